@@ -1,0 +1,158 @@
+//! When two spellings are the same key or choice, and when they only look alike.
+
+use super::text::is_any_of;
+use std::collections::{HashMap, HashSet};
+
+/// `name` without letter case, outer spaces and separators between words.
+///
+/// A separator at either end or between digits carries meaning (`-1`, `A-`, `1-2`), so it stays.
+pub(crate) fn fold(name: &str) -> String {
+    let mut folded = String::with_capacity(name.len());
+    let name = name.trim();
+    let mut word_end = 0;
+    let mut previous: Option<char> = None;
+    for (at, c) in name.char_indices().filter(|&(_, c)| !is_separator(c)) {
+        let joins_words = previous.is_some_and(|p| {
+            p.is_alphanumeric() && c.is_alphanumeric() && !(p.is_numeric() && c.is_numeric())
+        });
+        if !joins_words {
+            folded.push_str(&name[word_end..at]);
+        }
+        folded.extend(c.to_lowercase());
+        (previous, word_end) = (Some(c), at + c.len_utf8());
+    }
+    folded + &name[word_end..]
+}
+
+fn is_separator(c: char) -> bool {
+    matches!(c, '_' | '-') || c.is_whitespace()
+}
+
+/// Whether `written` may have been meant as `declared`. This only ever rejects or hints.
+pub(crate) fn resembles(written: &str, declared: &str) -> bool {
+    if written.len() > 4 * declared.len() + 16 {
+        return false;
+    }
+    let (written, declared) = (fold(written), fold(declared));
+    let shorter = written.chars().count().min(declared.chars().count());
+    let slips = match shorter {
+        0..=1 => 0,
+        2..=5 => 1,
+        _ => 2,
+    };
+    let extends = |long: &str, short: &str| {
+        long.starts_with(short) || (shorter >= 4 && long.ends_with(short))
+    };
+    strsim::osa_distance(&written, &declared) <= slips
+        || (shorter >= 3 && (extends(&written, &declared) || extends(&declared, &written)))
+}
+
+/// Whether `word` names a type, as it does where a model copies a schema in place of a value.
+pub(crate) fn is_type_name(word: &str) -> bool {
+    const TYPES: &[&str] = &[
+        "string", "str", "number", "float", "integer", "int", "boolean", "bool", "object", "array",
+    ];
+    is_any_of(word, TYPES)
+}
+
+/// How a spelling matched, from the closest to the loosest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Match {
+    /// The declared name.
+    Exact,
+    /// A `#[serde(alias)]`, which is as good as the name.
+    Alias,
+    /// An `#[llm(alias)]` or `#[llm(synonyms)]` entry.
+    Synonym,
+    /// One of the above in another letter case or with other separators.
+    Respelled,
+}
+
+/// The spellings of a set of keys or choices, each leading to an index.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Spellings {
+    written: HashMap<String, (usize, Match)>,
+    /// `None` where two indices fold alike, so that neither is matched loosely.
+    folded: HashMap<String, Option<usize>>,
+    longest: usize,
+}
+
+impl Spellings {
+    pub(crate) fn insert(&mut self, spelling: &str, index: usize, how: Match) {
+        let entry = self.written.entry(spelling.to_owned()).or_insert((index, how));
+        if how < entry.1 {
+            *entry = (index, how);
+        }
+        let folded = fold(spelling);
+        self.longest = self.longest.max(folded.chars().count());
+        let owner = self.folded.entry(folded).or_insert(Some(index));
+        *owner = owner.filter(|&owner| owner == index);
+    }
+
+    pub(crate) fn find(&self, text: &str) -> Option<(usize, Match)> {
+        let loosely = || Some(((*self.folded.get(&fold(text))?)?, Match::Respelled));
+        self.written.get(text).copied().or_else(loosely)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, usize, Match)> {
+        self.written.iter().map(|(spelling, &(index, how))| (spelling.as_str(), index, how))
+    }
+
+    /// No text with more letters and digits than this can match.
+    pub(crate) fn longest(&self) -> usize {
+        self.longest
+    }
+}
+
+/// Every key that a schema declares, at any depth.
+#[derive(Debug, Default)]
+pub(crate) struct Vocabulary {
+    written: HashSet<String>,
+    folded: HashSet<String>,
+    /// Whether the schema also holds maps or free-form values, where any key belongs.
+    pub(crate) open: bool,
+}
+
+impl Vocabulary {
+    pub(crate) fn insert(&mut self, key: &str) {
+        self.written.insert(key.to_owned());
+        self.folded.insert(fold(key));
+    }
+
+    pub(crate) fn knows(&self, key: &str) -> bool {
+        self.knows_exactly(key) || self.folded.contains(&fold(key))
+    }
+
+    pub(crate) fn knows_exactly(&self, key: &str) -> bool {
+        self.written.contains(key)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.written.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folding_joins_words_and_keeps_signs() {
+        for (a, b) in [("firstName", "first_name"), (" In Progress", "in-progress"), ("ÉTÉ", "été")]
+        {
+            assert_eq!(fold(a), fold(b));
+        }
+        for (a, b) in [("-1", "1"), ("A-", "A"), ("1-2", "12"), ("C++", "C"), ("_id", "id")] {
+            assert_ne!(fold(a), fold(b));
+        }
+    }
+
+    #[test]
+    fn a_spelling_shared_by_two_names_matches_neither() {
+        let mut units = Spellings::default();
+        units.insert("mW", 0, Match::Exact);
+        units.insert("MW", 1, Match::Exact);
+        assert_eq!(units.find("MW"), Some((1, Match::Exact)));
+        assert_eq!(units.find("mw"), None);
+    }
+}

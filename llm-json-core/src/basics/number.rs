@@ -1,0 +1,194 @@
+//! Numbers as text, read without rounding.
+
+use std::cmp::Ordering;
+
+/// The length of the JSON number that `bytes` starts with, and whether it is a plain integer.
+#[inline]
+pub(crate) fn scan(bytes: &[u8]) -> Option<(usize, bool)> {
+    let digits_from = |mut at: usize| {
+        while bytes.get(at).is_some_and(u8::is_ascii_digit) {
+            at += 1;
+        }
+        at
+    };
+    let first = usize::from(bytes.first() == Some(&b'-'));
+    let whole = match bytes.get(first)? {
+        b'0' => first + 1,
+        b'1'..=b'9' => digits_from(first + 1),
+        _ => return None,
+    };
+    let mut end = whole;
+    if bytes.get(end) == Some(&b'.') {
+        end = Some(digits_from(end + 1)).filter(|&after| after > end + 1)?;
+    }
+    if matches!(bytes.get(end), Some(b'e' | b'E')) {
+        let exponent = end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-')));
+        end = Some(digits_from(exponent)).filter(|&after| after > exponent)?;
+    }
+    // `-0` has a sign that only a float can hold.
+    Some((end, end == whole && !bytes.starts_with(b"-0")))
+}
+
+/// Whether `text` is a plain integer, if it is a JSON number at all.
+pub(crate) fn classify(text: &str) -> Option<bool> {
+    scan(text.as_bytes()).filter(|&(len, _)| len == text.len()).map(|(_, integer)| integer)
+}
+
+/// The JSON number that `text` spells, if it can only be read one way.
+///
+/// Takes `+5`, `.5`, `5.`, `1_000`, `1,250.50` and full-width digits. Refuses `1,250`, which is
+/// 1.25 in much of the world, and `010`, which may be octal or a code.
+pub(crate) fn respell(text: &str) -> Option<String> {
+    let narrow = |c: char| match c {
+        '０'..='９' | '．' | '－' | '＋' => char::from_u32(c as u32 - 0xFEE0).unwrap_or(c),
+        '−' => '-',
+        _ => c,
+    };
+    let text: String = text.trim().chars().map(narrow).collect();
+    let sign = if text.starts_with('-') { "-" } else { "" };
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(&text);
+    let (whole, rest) = unsigned.split_at(unsigned.find(['.', 'e', 'E']).unwrap_or(unsigned.len()));
+    let whole = match whole {
+        "" if rest.len() > 1 && rest.starts_with('.') => "0".to_owned(),
+        _ if whole.contains(',') => ungroup(whole, ',').filter(|_| {
+            whole.matches(',').count() > 1 || rest.starts_with('.') && rest.len() > 1
+        })?,
+        _ if whole.contains('_') => ungroup(whole, '_')?,
+        _ => whole.to_owned(),
+    };
+    let number = format!("{sign}{whole}{}", if rest == "." { "" } else { rest });
+    classify(&number).filter(|_| !whole.starts_with('-')).map(|_| number)
+}
+
+fn ungroup(whole: &str, separator: char) -> Option<String> {
+    let mut groups = whole.split(separator);
+    let thousands = (1..=3).contains(&groups.next()?.len()) && groups.all(|group| group.len() == 3);
+    thousands.then(|| whole.replace(separator, ""))
+}
+
+/// A JSON number as `digits × 10^exponent`, in the one form that equal numbers share.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Decimal {
+    negative: bool,
+    /// No zero at either end; empty for zero.
+    digits: String,
+    exponent: i64,
+}
+
+impl Decimal {
+    pub(crate) fn new(number: &str) -> Self {
+        let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+        let overflow = if exponent.starts_with('-') { i32::MIN } else { i32::MAX };
+        let exponent = i64::from(exponent.parse().unwrap_or(overflow));
+        let unsigned = mantissa.trim_start_matches('-');
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        let all = format!("{whole}{fraction}");
+        let digits = all.trim_matches('0').to_owned();
+        if digits.is_empty() {
+            return Self { negative: false, digits, exponent: 0 };
+        }
+        let zeros = all.len() - all.trim_end_matches('0').len();
+        let exponent = exponent + zeros as i64 - fraction.len() as i64;
+        Self { negative: mantissa.starts_with('-'), digits, exponent }
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.exponent >= 0
+    }
+
+    /// The plain digits of a whole number that is no longer than a `u128`.
+    pub(crate) fn to_integer(&self) -> Option<String> {
+        if self.digits.is_empty() {
+            return Some("0".to_owned());
+        }
+        let zeros = usize::try_from(self.exponent).ok().filter(|z| z + self.digits.len() <= 39)?;
+        let sign = if self.negative { "-" } else { "" };
+        Some(format!("{sign}{}{}", self.digits, "0".repeat(zeros)))
+    }
+
+    /// Whether [`Self::is_multiple_of`] can divide by this number.
+    pub(crate) fn is_usable_step(&self) -> bool {
+        !self.negative && self.digits.parse::<u64>().is_ok()
+    }
+
+    pub(crate) fn is_multiple_of(&self, step: &Self) -> bool {
+        let Ok(divisor) = step.digits.parse::<u64>() else { return false };
+        let Ok(shift) = usize::try_from(self.exponent - step.exponent) else {
+            return self.digits.is_empty();
+        };
+        // A `u64` has fewer than 64 factors of 2 or 5, so further zeros change nothing.
+        let digits = self.digits.bytes().chain(std::iter::repeat_n(b'0', shift.min(64)));
+        digits.fold(0, |rest, digit| (rest * 10 + u128::from(digit - b'0')) % u128::from(divisor))
+            == 0
+    }
+}
+
+/// A number to compare with a bound: integers exactly, others as the float they will become.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Magnitude {
+    Integer(i128),
+    Float(f64),
+}
+
+impl Magnitude {
+    #[inline]
+    pub(crate) fn new(number: &str, integer: bool) -> Self {
+        if integer {
+            if let Ok(small) = number.parse::<i64>() {
+                return Self::Integer(small.into());
+            }
+            if let Ok(large) = number.parse() {
+                return Self::Integer(large);
+            }
+        }
+        Self::Float(number.parse().unwrap_or(f64::INFINITY))
+    }
+
+    #[inline]
+    pub(crate) fn compare(self, other: Self) -> Ordering {
+        let floats = |a: f64, b: f64| a.partial_cmp(&b).unwrap_or(Ordering::Equal);
+        // Floats tie with integers that they cannot tell apart; the cast back settles those.
+        let mixed = |a: i128, b: f64| floats(a as f64, b).then_with(|| a.cmp(&(b as i128)));
+        match (self, other) {
+            (Self::Integer(a), Self::Integer(b)) => a.cmp(&b),
+            (Self::Float(a), Self::Float(b)) => floats(a, b),
+            (Self::Integer(a), Self::Float(b)) => mixed(a, b),
+            (Self::Float(a), Self::Integer(b)) => mixed(b, a).reverse(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn respelling_takes_only_what_has_one_reading() {
+        for (text, number) in [
+            (" +5 ", "5"),
+            ("-.5", "-0.5"),
+            ("5.", "5"),
+            ("1,250.50", "1250.50"),
+            ("1,250,000", "1250000"),
+            ("1_000", "1000"),
+            ("１２", "12"),
+        ] {
+            assert_eq!(respell(text).as_deref(), Some(number));
+        }
+        for text in
+            ["", ".", "-", "+-1", "1,250", "3,14", "1,25.0", "010", "1 000", "5%", "e5", "1,250."]
+        {
+            assert_eq!(respell(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn decimals_are_exact() {
+        assert_eq!(Decimal::new("1.50e1"), Decimal::new("15"));
+        assert_eq!(Decimal::new("9007199254740993.0").to_integer().unwrap(), "9007199254740993");
+        assert_eq!(Decimal::new("1e99999999999").to_integer(), None);
+        assert!(!Decimal::new("1.0000000000000000001").is_whole());
+        assert!(Decimal::new("19.99").is_multiple_of(&Decimal::new("0.01")));
+        assert!(!Decimal::new("1e300").is_multiple_of(&Decimal::new("3")));
+    }
+}

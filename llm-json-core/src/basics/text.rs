@@ -1,0 +1,55 @@
+//! Showing other people's text at a bounded length.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// The first `max_chars` characters of `text`, with `…` if there were more.
+pub(crate) fn clip(text: &str, max_chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// `text` as a JSON string.
+pub(crate) fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// The start of `text` as a JSON string, short enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    quoted(&clip(text, 60))
+}
+
+/// `text` with its line breaks and terminal controls spelled out, so that it stays on its line.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_disruptive(c) {
+            let _ = write!(line, "{}", c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// Whether printing `c` would move the cursor or reorder the line.
+pub(crate) fn is_disruptive(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The character boundary at or before `index`.
+pub(crate) fn floor_boundary(text: &str, index: usize) -> usize {
+    (0..=index.min(text.len())).rev().find(|&i| text.is_char_boundary(i)).unwrap_or(0)
+}
+
+/// `1 item`, `2 items`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whether `text` is one of `words`, in any ASCII letter case.
+pub(crate) fn is_any_of(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(text))
+}

@@ -1,0 +1,67 @@
+//! The issues of the syntax layer, in words.
+
+use crate::basics::text::{excerpt, floor_boundary};
+use crate::options::Limits;
+use crate::outcome::{Code, Issue, Mark, Rejection};
+use crate::reply::Finish;
+use crate::syntax::Fault;
+
+/// How much of an oversized reply a rejection keeps.
+const KEPT_BYTES: usize = 1000;
+
+pub(crate) fn too_large(text: &str, limits: Limits) -> Rejection {
+    let issue = Issue::mismatch(Code::TooLarge, format!("at most {} bytes", limits.bytes), "more");
+    Rejection::new(vec![issue], 0, &text[..floor_boundary(text, KEPT_BYTES.min(limits.bytes))])
+}
+
+pub(crate) fn too_deep(at: usize, max_depth: usize) -> Issue {
+    Issue::mismatch(Code::TooDeep, format!("at most {max_depth} levels of nesting"), "more")
+        .at(String::new(), at..at + 1)
+}
+
+pub(super) fn withheld(finish: Option<Finish>) -> Option<Issue> {
+    let found = match finish? {
+        Finish::Refusal => "a refusal",
+        Finish::ContentFilter => "a reply stopped by a content filter",
+        Finish::Stop | Finish::Length => return None,
+    };
+    Some(Issue::mismatch(Code::Withheld, "an answer", found))
+}
+
+pub(super) fn no_json(text: &str, finish: Option<Finish>) -> Issue {
+    if finish == Some(Finish::Length) {
+        return cut_off(text.len(), finish);
+    }
+    Issue::mismatch(
+        Code::NoJson,
+        "a JSON value",
+        if text.trim().is_empty() { "an empty reply" } else { "text with no JSON answer" },
+    )
+}
+
+pub(super) fn cut_off(at: usize, finish: Option<Finish>) -> Issue {
+    let found = if finish == Some(Finish::Length) {
+        "one cut off by the token limit"
+    } else {
+        "one that stops before its end"
+    };
+    Issue::mismatch(Code::CutOff, "a complete JSON value", found).at(String::new(), at..at)
+}
+
+pub(super) fn broken(fault: Fault, text: &str) -> Issue {
+    let rest = &text[fault.at..floor_boundary(text, fault.at + 24)];
+    let found = rest.lines().next().unwrap_or_default();
+    let width = rest.chars().next().map_or(0, char::len_utf8);
+    Issue::mismatch(fault.code, fault.expected, excerpt(found))
+        .at(String::new(), fault.at..fault.at + width)
+}
+
+/// The issue for a repair that strict mode may not make.
+pub(super) fn not_strict(mark: Mark, text: &str) -> Issue {
+    let fault = mark.kind.as_str().replace('_', " ");
+    let found = match &text[mark.span()] {
+        "" => fault,
+        found => format!("{} ({fault})", excerpt(found)),
+    };
+    Issue::mismatch(Code::Malformed, "plain JSON", found).at(String::new(), mark.span())
+}

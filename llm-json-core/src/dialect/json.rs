@@ -1,0 +1,71 @@
+//! JSON whose keys keep their order, whatever features `serde_json` was built with.
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Json {
+    Leaf(Value),
+    List(Vec<Json>),
+    Object(Vec<(String, Json)>),
+}
+
+impl Json {
+    pub(super) const EMPTY: Self = Self::Object(Vec::new());
+
+    /// The value that `text`, which is valid JSON, spells.
+    pub(super) fn parsed(text: &str) -> Self {
+        Self::Leaf(text.parse().unwrap_or_default())
+    }
+
+    pub(super) fn leaf(value: impl Into<Value>) -> Self {
+        Self::Leaf(value.into())
+    }
+
+    pub(super) fn of_type(name: &str) -> Self {
+        Self::EMPTY.with("type", Self::leaf(name))
+    }
+
+    pub(super) fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
+        Self::List(names.into_iter().map(|name| Self::leaf(name.as_str())).collect())
+    }
+
+    pub(super) fn with(mut self, key: &str, value: Self) -> Self {
+        self.set(key, value);
+        self
+    }
+
+    pub(super) fn set(&mut self, key: &str, value: Self) {
+        let Self::Object(members) = self else { return };
+        match members.iter_mut().find(|member| member.0 == key) {
+            Some(member) => member.1 = value,
+            None => members.push((key.to_owned(), value)),
+        }
+    }
+
+    pub(super) fn members(&self) -> &[(String, Self)] {
+        if let Self::Object(members) = self { members } else { &[] }
+    }
+
+    pub(super) fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<&Self> {
+        self.members().iter().find(|member| member.0 == key).map(|member| &member.1)
+    }
+
+    pub(super) fn as_str(&self) -> Option<&str> {
+        if let Self::Leaf(value) = self { value.as_str() } else { None }
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Leaf(value) => value.serialize(serializer),
+            Self::List(items) => serializer.collect_seq(items),
+            Self::Object(members) => serializer.collect_map(members.iter().map(|(key, value)| (key, value))),
+        }
+    }
+}

@@ -1,0 +1,252 @@
+use super::named_enum;
+use crate::basics::text::{excerpt, one_line};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+named_enum! {
+    /// What a [`Repair`] did.
+    #[non_exhaustive]
+    RepairKind {
+        /// Prose, tags, tokens or other values around the answer were passed over.
+        SurroundingText = "surrounding_text",
+        /// The answer was taken out of a code fence.
+        CodeFence = "code_fence",
+        /// A comma before a closing bracket was dropped.
+        TrailingComma = "trailing_comma",
+        /// A comma was supplied.
+        MissingComma = "missing_comma",
+        /// A doubled or leading comma was dropped.
+        ExtraComma = "extra_comma",
+        /// A comment was dropped.
+        Comment = "comment",
+        /// A key had no quotes.
+        BareKey = "bare_key",
+        /// A value had no quotes, or was a number that JSON does not allow, such as `.5`.
+        BareValue = "bare_value",
+        /// A string was in single, curly, triple or backtick quotes.
+        Quotes = "quotes",
+        /// Full-width or foreign punctuation, or an odd space, was read as its JSON twin.
+        Punctuation = "punctuation",
+        /// A Python or JavaScript literal such as `None` was read as its JSON twin.
+        Literal = "literal",
+        /// A string held a raw newline, tab or other control character.
+        ControlCharacter = "control_character",
+        /// A string held unescaped quotes.
+        InnerQuote = "inner_quote",
+        /// A string was written raw, so its backslashes were kept.
+        RawBackslash = "raw_backslash",
+        /// `\'`, or `\_` in a key, lost its backslash.
+        NeedlessEscape = "needless_escape",
+        /// JSON was escaped as if it stood inside a string.
+        EscapedJson = "escaped_json",
+        /// `{{` and `}}` were read as single braces.
+        DoubledBraces = "doubled_braces",
+        /// A closing bracket was supplied.
+        MissingCloser = "missing_closer",
+        /// A closing bracket of the wrong kind was put right.
+        MismatchedCloser = "mismatched_closer",
+        /// Adjacent values were read as one list.
+        AdjacentValues = "adjacent_values",
+        /// A key matched across letter case or separators.
+        KeySpelling = "key_spelling",
+        /// A key matched a declared alias.
+        KeyAlias = "key_alias",
+        /// An unknown key was dropped.
+        UnknownKey = "unknown_key",
+        /// A key given twice with one value was kept once.
+        DuplicateKey = "duplicate_key",
+        /// A choice matched across letter case or separators.
+        ChoiceSpelling = "choice_spelling",
+        /// A choice matched a declared synonym.
+        Synonym = "synonym",
+        /// A string was read as the number that it spells.
+        NumberFromString = "number_from_string",
+        /// A whole number such as `12.0` was read as an integer.
+        IntegerFromFloat = "integer_from_float",
+        /// A number was read as a string, as written.
+        StringFromNumber = "string_from_number",
+        /// `"true"`, `"false"`, `"yes"` or `"no"` was read as a boolean.
+        BoolFromString = "bool_from_string",
+        /// `"null"` was read as null.
+        NullFromString = "null_from_string",
+        /// One value became a list of one.
+        ListFromValue = "list_from_value",
+        /// A list of one became its value.
+        ValueFromList = "value_from_list",
+        /// The value was taken from under a wrapping key or an echoed schema.
+        Wrapper = "wrapper",
+        /// JSON inside a string was decoded.
+        JsonInString = "json_in_string",
+        /// Lossy: a bad list item was dropped.
+        DroppedItem = "dropped_item",
+        /// Lossy: a bad optional field or map entry was dropped.
+        DroppedField = "dropped_field",
+        /// Lossy: a cut-off reply was closed after its last complete value.
+        ClosedCutOff = "closed_cut_off",
+    }
+}
+
+impl RepairKind {
+    /// Whether this repair gives up information. Only [`Mode::Salvage`](crate::Mode) makes these.
+    pub fn is_lossy(self) -> bool {
+        matches!(self, Self::DroppedItem | Self::DroppedField | Self::ClosedCutOff)
+    }
+}
+
+/// A repair while the reply is still being read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    pub(crate) kind: RepairKind,
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+}
+
+impl Mark {
+    pub(crate) fn new(kind: RepairKind, span: Range<usize>) -> Self {
+        Self { kind, start: span.start as u32, end: span.end as u32 }
+    }
+
+    pub(crate) fn span(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// The repairs of one answer: those to its text, then those to its shape, which have paths.
+#[derive(Default)]
+pub(crate) struct Marks {
+    pub(crate) syntax: Vec<Mark>,
+    pub(crate) shape: Vec<(Mark, String)>,
+}
+
+impl Marks {
+    pub(crate) fn into_repairs(self, reply: &str) -> Vec<Repair> {
+        if self.syntax.is_empty() && self.shape.is_empty() {
+            return Vec::new();
+        }
+        let (shape, paths): (Vec<Mark>, Vec<String>) = self.shape.into_iter().unzip();
+        let source = Arc::new(Source { offset: 0, text: reply.into(), paths });
+        let repair = |mark: Mark, path: u32| Repair { mark, path, source: Arc::clone(&source) };
+        let syntax = self.syntax.into_iter().map(|mark| repair(mark, u32::MAX));
+        syntax.chain((0..shape.len()).map(|index| repair(shape[index], index as u32))).collect()
+    }
+}
+
+/// What the repairs of one reply share, so that thousands of them cost no allocation each.
+struct Source {
+    /// Where `text` starts in the reply.
+    offset: usize,
+    text: Box<str>,
+    paths: Vec<String>,
+}
+
+/// One local repair: what was done, where, and what was there.
+///
+/// ```
+/// use llm_json_core::{LlmOutput, RepairKind};
+///
+/// let parsed = Vec::<u8>::from_reply(r#"[1, "2"]"#).unwrap();
+/// let repair = &parsed.repairs[0];
+/// assert_eq!(repair.kind(), RepairKind::NumberFromString);
+/// assert_eq!((repair.path(), repair.span(), repair.found()), (Some("[1]"), 4..7, r#""2""#));
+/// ```
+#[derive(Clone)]
+pub struct Repair {
+    mark: Mark,
+    /// An index into the source's paths, or past their end.
+    path: u32,
+    source: Arc<Source>,
+}
+
+impl Repair {
+    /// What was done.
+    pub fn kind(&self) -> RepairKind {
+        self.mark.kind
+    }
+
+    /// Whether it gave up information.
+    pub fn is_lossy(&self) -> bool {
+        self.kind().is_lossy()
+    }
+
+    /// The bytes of the reply that were repaired; empty where something was supplied.
+    pub fn span(&self) -> Range<usize> {
+        self.mark.span()
+    }
+
+    /// The path of the repaired value. A repair to the text alone, such as a comma, has none.
+    pub fn path(&self) -> Option<&str> {
+        self.source.paths.get(self.path as usize).map(String::as_str)
+    }
+
+    /// The reply's text in [`Self::span`].
+    pub fn found(&self) -> &str {
+        let Range { start, end } = self.span();
+        let offset = self.source.offset;
+        self.source.text.get(start - offset..end.saturating_sub(offset)).unwrap_or_default()
+    }
+
+    fn fields(&self) -> Fields<'_> {
+        let (path, found) = (self.path().map(Cow::from), self.found().into());
+        Fields { kind: self.kind(), span: self.mark.start..self.mark.end, path, found }
+    }
+}
+
+/// A repair as it is compared and stored.
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename = "Repair")]
+struct Fields<'a> {
+    kind: RepairKind,
+    span: Range<u32>,
+    path: Option<Cow<'a, str>>,
+    found: Cow<'a, str>,
+}
+
+impl PartialEq for Repair {
+    fn eq(&self, other: &Self) -> bool {
+        self.fields() == other.fields()
+    }
+}
+
+impl Eq for Repair {}
+
+impl Serialize for Repair {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.fields().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Repair {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Fields { kind, span, path, found } = Fields::deserialize(deserializer)?;
+        let paths = path.into_iter().map(Cow::into_owned).collect();
+        let source = Arc::new(Source { offset: span.start as usize, text: found.into(), paths });
+        Ok(Self { mark: Mark { kind, start: span.start, end: span.end }, path: 0, source })
+    }
+}
+
+impl fmt::Debug for Repair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Repair")
+            .field("kind", &self.kind())
+            .field("span", &self.span())
+            .field("path", &self.path())
+            .field("found", &self.found())
+            .finish()
+    }
+}
+
+impl fmt::Display for Repair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path().filter(|path| !path.is_empty()) {
+            Some(path) => write!(f, "{} at {}", self.kind(), one_line(path))?,
+            None => write!(f, "{} at byte {}", self.kind(), self.mark.start)?,
+        }
+        match self.found() {
+            "" => Ok(()),
+            found => write!(f, ": {}", one_line(&excerpt(found))),
+        }
+    }
+}

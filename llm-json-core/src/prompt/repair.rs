@@ -1,0 +1,136 @@
+//! The repair prompt: the latest reply, its issues and the schema, and no history.
+
+use super::fence::block;
+use super::shorten::{self, MAX_REPLY_BYTES};
+use super::Wording;
+use crate::basics::text::clip;
+use crate::outcome::{Code, Issue, Rejection};
+use crate::schema::Schema;
+use std::collections::HashSet;
+use std::fmt;
+
+const MAX_ISSUES: usize = 10;
+const MAX_ISSUE_CHARS: usize = 400;
+
+/// A prompt that asks a model to put a rejected reply right. Print it, or call `to_string`.
+///
+/// ```
+/// use llm_json_core::LlmOutput;
+///
+/// let rejection = Vec::<u8>::from_reply("[1, 300]").unwrap_err();
+/// let prompt = Vec::<u8>::repair_prompt(&rejection).task("List the ages.").to_string();
+/// assert!(prompt.contains("List the ages."));
+/// assert!(prompt.contains("- [1]: expected at most 255, found 300"));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RepairPrompt<'a> {
+    schema: &'a Schema,
+    rejection: &'a Rejection,
+    task: Option<String>,
+    include_task: Option<bool>,
+    wording: Wording,
+}
+
+impl Schema {
+    /// A prompt that asks for `rejection`'s reply to be put right.
+    pub fn repair_prompt<'a>(&'a self, rejection: &'a Rejection) -> RepairPrompt<'a> {
+        RepairPrompt { schema: self, rejection, task: None, include_task: None, wording: Wording::default() }
+    }
+}
+
+impl RepairPrompt<'_> {
+    /// Gives the original task. It is left out when every issue is one of form alone, since all
+    /// the information is then in the reply. Without it, a model invents what is missing.
+    pub fn task(self, task: impl Into<String>) -> Self {
+        Self { task: Some(task.into()), ..self }
+    }
+
+    /// Forces the task in or out, whatever the issues are.
+    pub fn include_task(self, include: bool) -> Self {
+        Self { include_task: Some(include), ..self }
+    }
+
+    /// Sets how the schema is put.
+    pub fn wording(self, wording: Wording) -> Self {
+        Self { wording, ..self }
+    }
+
+    /// The rejection, for a caller who words the prompt.
+    pub fn rejection(&self) -> &Rejection {
+        self.rejection
+    }
+
+    /// The task, if the prompt is to hold it.
+    pub fn included_task(&self) -> Option<&str> {
+        let is_form_alone = |issue: &Issue| matches!(issue.code(), Code::Malformed | Code::UnknownKey);
+        let needed = || self.is_shortened() || !self.rejection.issues().iter().all(is_form_alone) || !self.has_whole_value();
+        self.task.as_deref().filter(|_| self.include_task.unwrap_or_else(needed))
+    }
+
+    fn is_shortened(&self) -> bool {
+        self.rejection.reply().len() > MAX_REPLY_BYTES
+    }
+
+    /// Reading stops at a syntax fault, so the reply may lack more than its issues say.
+    fn has_whole_value(&self) -> bool {
+        let reply = self.rejection.reply();
+        let balanced = reply.matches(['{', '[']).count() <= reply.matches(['}', ']']).count();
+        balanced && self.schema.0.required_keys().all(|key| reply.contains(key))
+    }
+
+    /// The first issue of each kind comes before any repeat, so that one fault in 200 items does
+    /// not crowd out the others.
+    fn listed_issues(&self) -> Vec<&Issue> {
+        let mut kinds = HashSet::new();
+        let kind = |issue: &Issue| (issue.code(), issue.path().replace(|c: char| c.is_ascii_digit(), ""));
+        let mut issues: Vec<(bool, usize, &Issue)> =
+            self.rejection.issues().iter().enumerate().map(|(index, issue)| (!kinds.insert(kind(issue)), index, issue)).collect();
+        issues.sort_by_key(|&(repeat, ..)| repeat);
+        issues.truncate(MAX_ISSUES);
+        issues.sort_by_key(|&(_, index, _)| index);
+        issues.into_iter().map(|(.., issue)| issue).collect()
+    }
+
+    /// The rejected reply, shortened around its faults if it is over-long.
+    pub(crate) fn reply(&self) -> String {
+        let reply = self.rejection.reply();
+        if !self.is_shortened() {
+            return reply.trim().to_owned();
+        }
+        shorten::around(reply, self.listed_issues().iter().filter_map(|issue| Some(issue.span()?.start)))
+    }
+
+    fn problems(&self) -> String {
+        let listed = self.listed_issues();
+        let mut lines = vec!["It has these problems:".to_owned()];
+        lines.extend(listed.iter().map(|issue| format!("- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS))));
+        if self.rejection.count() > listed.len() {
+            lines.push(format!("- and {} more like these", self.rejection.count() - listed.len()));
+        }
+        lines.join("\n")
+    }
+
+    fn instruction(&self) -> &'static str {
+        let too_long = |issue: &Issue| matches!(issue.code(), Code::CutOff | Code::TooLarge | Code::Runaway);
+        match self.rejection.issues().iter().any(too_long) {
+            true => "Be brief, so that the whole answer fits. Reply with the complete JSON only.",
+            false => "Reply with the complete, corrected JSON only.",
+        }
+    }
+
+    /// What to say next in a conversation that already holds the task, the schema and the reply.
+    pub(crate) fn follow_up(&self) -> String {
+        format!("That reply was rejected. {}\n\n{}", self.problems(), self.instruction())
+    }
+}
+
+impl fmt::Display for RepairPrompt<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(task) = self.included_task() {
+            write!(f, "{}\n\n", block("Task:", task))?;
+        }
+        let reply = block("This reply was rejected:", &self.reply());
+        write!(f, "{reply}\n{}\n\n{}\n\n{}", self.problems(), self.schema.section(self.wording), self.instruction())
+    }
+}

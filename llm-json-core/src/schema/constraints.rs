@@ -1,0 +1,199 @@
+//! Compiles the keywords that become rules and choices.
+
+use super::compile::Document;
+use super::conjunction::Conjunction;
+use super::{Bound, Choices, Constants, Form, Pattern, Rule, SchemaError, Types, hooks};
+use crate::basics::format::Format;
+use crate::basics::names::{Match, Spellings};
+use crate::basics::number::{self, Decimal, Magnitude};
+use crate::tree::{Cursor, Kind, Slice};
+use regex::Regex;
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+/// The pattern that `not_blank` is written as.
+const NOT_BLANK: &str = r"\S";
+
+/// The limits of the Rust number that schemars calls `format`.
+fn limits(format: &str) -> Option<[String; 2]> {
+    macro_rules! of {
+        ($number:ty) => {
+            [format!("{:?}", <$number>::MIN), format!("{:?}", <$number>::MAX)]
+        };
+    }
+    Some(match format {
+        "int8" => of!(i8),
+        "int16" => of!(i16),
+        "int32" => of!(i32),
+        "int64" => of!(i64),
+        "int128" => of!(i128),
+        "int" => of!(isize),
+        "uint8" => of!(u8),
+        "uint16" => of!(u16),
+        "uint32" => of!(u32),
+        "uint64" => of!(u64),
+        "uint128" => of!(u128),
+        "uint" => of!(usize),
+        "float" => of!(f32),
+        _ => return None,
+    })
+}
+
+pub(super) fn is_known_format(format: &str) -> bool {
+    format == "double" || Format::named(format).is_some() || limits(format).is_some()
+}
+
+fn bound(text: &str, exclusive: bool, remote: bool) -> Bound {
+    let value = Magnitude::new(text, number::classify(text) == Some(true));
+    Bound { value, text: text.to_owned(), exclusive, remote }
+}
+
+/// JSON Schema's `\d` and `\w` are ASCII, where Rust's take in every script.
+fn with_ascii_classes(pattern: &str) -> String {
+    let classes =
+        [(r"\d", "[0-9]"), (r"\D", "[^0-9]"), (r"\w", "[0-9A-Za-z_]"), (r"\W", "[^0-9A-Za-z_]")];
+    let narrow = |piece: &str| {
+        classes.iter().fold(piece.to_owned(), |piece, (from, to)| piece.replace(from, to))
+    };
+    pattern.split(r"\\").map(narrow).collect::<Vec<_>>().join(r"\\")
+}
+
+impl Pattern {
+    /// The pattern without `\d` and `\w`, for engines that lack them.
+    pub(crate) fn spelled_out(&self) -> &str {
+        self.regex.as_str()
+    }
+}
+
+impl<'t> Conjunction<'t> {
+    /// The tightest bound on one side: `Greater` for minimums.
+    fn bound(&self, side: Ordering) -> Option<Bound> {
+        let (inclusive, exclusive, index) = match side {
+            Ordering::Greater => ("minimum", "exclusiveMinimum", 0),
+            _ => ("maximum", "exclusiveMaximum", 1),
+        };
+        let of_type = self.all("format").filter_map(|format| limits(format.text()));
+        (self.all(exclusive).map(|value| bound(value.text(), true, false)))
+            .chain(self.all(inclusive).map(|value| bound(value.text(), false, false)))
+            .chain(of_type.map(|limits| bound(&limits[index], false, limits[index].len() > 6)))
+            .reduce(
+                |tightest, next| {
+                    if next.value.compare(tightest.value) == side { next } else { tightest }
+                },
+            )
+    }
+
+    fn lengths(&self, min: &str, max: &str) -> impl Iterator<Item = Rule> + use<> {
+        let count = |value: Cursor<'_>| {
+            Decimal::new(value.text())
+                .to_integer()
+                .and_then(|digits| digits.parse().ok())
+                .unwrap_or(usize::MAX)
+        };
+        let min = self.all(min).map(count).max().filter(|&min| min > 0).map(Rule::MinLen);
+        min.into_iter().chain(self.all(max).map(count).min().map(Rule::MaxLen))
+    }
+
+    pub(super) fn choices(&self) -> Option<Choices> {
+        let mut choices = Choices::default();
+        for value in self.constants()?.into_iter().filter_map(Cursor::as_str) {
+            if !matches!(choices.spellings.find(value), Some((_, Match::Exact))) {
+                let meaning = self.all(hooks::MEANINGS).find_map(|meanings| meanings.get(value));
+                choices.push(value, meaning.map(|meaning| meaning.text().to_owned()));
+            }
+        }
+        self.add_spellings(&mut choices.spellings);
+        choices.catch_all_but = self.all(hooks::CATCH_ALL).next().map(|names| {
+            let mut others = Spellings::default();
+            names.children().for_each(|name| others.insert(name.text(), 0, Match::Exact));
+            others
+        });
+        Some(choices)
+    }
+
+    /// Adds the declared aliases and synonyms of the names in `spellings`.
+    pub(super) fn add_spellings(&self, spellings: &mut Spellings) {
+        for (keyword, how) in [(hooks::ALIASES, Match::Alias), (hooks::SYNONYMS, Match::Synonym)] {
+            for entry in self.all(keyword).flat_map(Cursor::members) {
+                if let Some((index, Match::Exact)) = spellings.find(entry.text()) {
+                    spellings.insert(entry.key(), index, how);
+                }
+            }
+        }
+    }
+}
+
+impl<'t> Document<'t> {
+    pub(super) fn pattern(&self, source: &str, at: Cursor<'t>) -> Result<Pattern, SchemaError> {
+        let regex = Regex::new(&with_ascii_classes(source)).map_err(|error| {
+            let error = error.to_string();
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            self.error(at, format!("the pattern cannot be enforced: {cause}"))
+        })?;
+        Ok(Pattern { source: source.to_owned(), regex })
+    }
+
+    /// The rules of `all` that bear on a value of this form.
+    pub(super) fn rules(
+        &self,
+        all: &Conjunction<'t>,
+        form: &Form,
+    ) -> Result<Vec<Rule>, SchemaError> {
+        let mut rules = Vec::new();
+        let types = match form {
+            Form::Integer | Form::Number | Form::Decimal => {
+                rules.extend(all.bound(Ordering::Greater).map(Rule::Min));
+                rules.extend(all.bound(Ordering::Less).map(Rule::Max));
+                let steps = all.all("multipleOf").map(Cursor::text);
+                rules.extend(
+                    steps.map(|step| Rule::MultipleOf(Decimal::new(step), step.to_owned())),
+                );
+                Types::NUMBER
+            }
+            Form::String | Form::Choice(_) => {
+                rules.extend(all.lengths("minLength", "maxLength"));
+                for pattern in all.all("pattern") {
+                    rules.push(match pattern.text() {
+                        NOT_BLANK => Rule::NotBlank,
+                        source => Rule::Pattern(self.pattern(source, pattern)?),
+                    });
+                }
+                rules.extend(
+                    all.all("format")
+                        .filter_map(|name| Format::named(name.text()))
+                        .map(Rule::Format),
+                );
+                return Ok(rules);
+            }
+            Form::List(list) => {
+                rules.extend(all.lengths("minItems", "maxItems"));
+                let mut rest = all
+                    .all("items")
+                    .chain(all.all("additionalItems").filter(|_| !list.prefix.is_empty()));
+                if rest.any(|rest| rest.kind() == Kind::False) && !all.has(&["maxItems"]) {
+                    rules.push(Rule::MaxLen(list.prefix.len()));
+                }
+                rules.extend(
+                    all.all("uniqueItems")
+                        .any(|flag| flag.kind() == Kind::True)
+                        .then_some(Rule::Unique),
+                );
+                Types::ARRAY
+            }
+            Form::Object(_) => {
+                rules.extend(all.lengths("minProperties", "maxProperties"));
+                Types::OBJECT
+            }
+            Form::Bool => Types::BOOL,
+            _ => return Ok(rules),
+        };
+        if let Some(values) = all.constants() {
+            let mut constants = Constants::default();
+            for value in values.into_iter().filter(|value| types.has(Types::of(value.kind()))) {
+                constants.roots.push(constants.tree.graft(value, Some(Slice::default())));
+            }
+            rules.push(Rule::OneOf(Arc::new(constants)));
+        }
+        Ok(rules)
+    }
+}

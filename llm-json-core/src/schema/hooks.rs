@@ -1,0 +1,72 @@
+//! Rust functions that a derived schema refers to.
+//!
+//! JSON cannot hold a function. While a type's schema is generated, the derive puts each function
+//! in a registry and its index in a private keyword. That works through any `JsonSchema` type in
+//! between, so no check is lost inside a list, a map or a generic.
+
+use crate::tree::{Cursor, DeError};
+use std::cell::RefCell;
+
+/// The prefix of a check's keyword. Each has its own, so merging two schemas keeps both.
+pub(crate) const CHECK: &str = "x-llm-check-";
+pub(crate) const PARSE: &str = "x-llm-parse";
+pub(crate) const SELECT: &str = "x-llm-select";
+/// The order of `properties`, which a `serde_json::Map` may not keep.
+pub(crate) const ORDER: &str = "x-llm-order";
+/// Other spellings of keys or choices, as `{spelling: name}`.
+pub(crate) const ALIASES: &str = "x-llm-aliases";
+pub(crate) const SYNONYMS: &str = "x-llm-synonyms";
+/// The descriptions of choices, as `{choice: text}`.
+pub(crate) const MEANINGS: &str = "x-llm-meanings";
+/// Marks a `#[serde(other)]` choice, and lists the names that it does not catch.
+pub(crate) const CATCH_ALL: &str = "x-llm-catch-all";
+/// The prefix of a `pattern` that carries a reference to a map key's type. A pattern is all of a
+/// key's schema that schemars keeps.
+pub(crate) const KEY_TYPE: &str = "x-llm-key:";
+
+/// Deserializes a value and throws it away, to learn whether its type takes it.
+pub(crate) type Parse = fn(Cursor<'_>) -> Result<(), DeError>;
+
+/// Deserializes an untagged enum and gives the branch that serde took.
+pub(crate) type Select = fn(Cursor<'_>) -> Option<usize>;
+
+/// A user's `check = path`.
+#[derive(Clone, Copy, Debug)]
+pub struct Check {
+    /// The function's name; empty for a check that only parses.
+    pub name: &'static str,
+    /// Deserializes the value and calls the function.
+    pub run: fn(Cursor<'_>) -> Result<Result<(), String>, DeError>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Hook {
+    Check(Check),
+    Parse(Parse),
+    Select(Select),
+}
+
+thread_local! {
+    static REGISTRY: RefCell<Option<Vec<Hook>>> = const { RefCell::new(None) };
+}
+
+/// Runs `generate` and gives the hooks that it registered.
+pub(super) fn collect<R>(generate: impl FnOnce() -> R) -> (R, Vec<Hook>) {
+    let outer = REGISTRY.replace(Some(Vec::new()));
+    let generated = generate();
+    (generated, REGISTRY.replace(outer).unwrap_or_default())
+}
+
+/// Whether the schema being generated is for this crate. Other users of the derived `JsonSchema`
+/// get plain JSON Schema.
+pub(crate) fn collecting() -> bool {
+    REGISTRY.with_borrow(Option::is_some)
+}
+
+pub(crate) fn register(hook: Hook) -> Option<usize> {
+    REGISTRY.with_borrow_mut(|hooks| {
+        let hooks = hooks.as_mut()?;
+        hooks.push(hook);
+        Some(hooks.len() - 1)
+    })
+}

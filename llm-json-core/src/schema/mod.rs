@@ -1,0 +1,97 @@
+//! The compiled description of a type. Prompt text, provider schemas and checks all come from it,
+//! so they cannot drift apart.
+
+mod audit;
+mod compile;
+mod conjunction;
+mod constraints;
+mod encoding;
+mod graph;
+pub(crate) mod hooks;
+mod model;
+mod object;
+mod phrase;
+mod simplify;
+mod typed;
+
+pub(crate) use audit::is_keyword;
+pub(crate) use encoding::Encoding;
+pub(crate) use model::*;
+pub(crate) use phrase::alternatives;
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+/// What a reply must be: its shape, its rules and its descriptions. Cheap to clone.
+///
+/// A type's schema is [`LlmOutput::schema`](crate::LlmOutput::schema). One can also be built at
+/// run time from a JSON Schema, and then reads replies as [`serde_json::Value`]:
+///
+/// ```
+/// use llm_json_core::{Decoder, Schema};
+///
+/// let schema: Schema = r#"{"type": "array", "items": {"type": "integer"}}"#.parse()?;
+/// let parsed = Decoder::from_schema(schema).decode("Sure: [1, 2,]")?;
+/// assert_eq!(parsed.value, serde_json::json!([1, 2]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Schema(pub(crate) Arc<Model>);
+
+impl Schema {
+    /// Compiles a JSON Schema (draft 2020-12, or draft 7).
+    ///
+    /// A `Value` sorts its keys unless `serde_json/preserve_order` is on. To keep properties in
+    /// their written order either way, [`parse`](str::parse) the schema's text.
+    ///
+    /// # Errors
+    ///
+    /// If the schema is malformed, or has a keyword or format that cannot be enforced.
+    ///
+    /// ```
+    /// let schema = serde_json::json!({"type": "string", "not": {"const": ""}});
+    /// let error = llm_json_core::Schema::from_json_schema(&schema).unwrap_err();
+    /// assert_eq!(error.to_string(), "the keyword \"not\" cannot be enforced (at not)");
+    /// ```
+    pub fn from_json_schema(schema: &serde_json::Value) -> Result<Self, SchemaError> {
+        schema.to_string().parse()
+    }
+
+    /// The type's name or the schema's title, if it has one.
+    pub fn name(&self) -> Option<&str> {
+        self.0[ROOT].name.as_deref()
+    }
+}
+
+impl FromStr for Schema {
+    type Err = SchemaError;
+
+    fn from_str(json_schema: &str) -> Result<Self, SchemaError> {
+        compile::compile(json_schema, None).map(|model| Self(Arc::new(model)))
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schema").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
+/// Why a schema cannot be compiled, or cannot be expressed in a provider's dialect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SchemaError(String);
+
+impl SchemaError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl fmt::Display for SchemaError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SchemaError {}

@@ -1,0 +1,93 @@
+//! Types and rules in words. A prompt and an issue use the same ones.
+
+use super::{Form, Model, Rule, Ty, TyId};
+use crate::basics::text::{counted, quoted};
+
+/// An issue lists this many allowed values; the schema in the prompt has them all.
+const ALTERNATIVES_LISTED: usize = 12;
+
+/// `"a"`, or `one of "a", "b"`.
+pub(crate) fn alternatives(values: impl Iterator<Item = String>) -> String {
+    let mut values: Vec<String> = values.take(ALTERNATIVES_LISTED + 1).collect();
+    if let Some(unlisted) = values.get_mut(ALTERNATIVES_LISTED) {
+        "or another in the schema".clone_into(unlisted);
+    }
+    match &values[..] {
+        [only] => only.clone(),
+        _ => format!("one of {}", values.join(", ")),
+    }
+}
+
+impl Rule {
+    /// What the rule asks of a value of type `ty`.
+    pub(crate) fn phrase(&self, ty: &Ty) -> String {
+        let unit = match ty.form {
+            Form::List(_) => "item",
+            Form::Object(_) => "key",
+            _ => "character",
+        };
+        match self {
+            Self::Min(bound) if bound.exclusive => format!("above {}", bound.text),
+            Self::Min(bound) => format!("at least {}", bound.text),
+            Self::Max(bound) if bound.exclusive => format!("below {}", bound.text),
+            Self::Max(bound) => format!("at most {}", bound.text),
+            Self::MultipleOf(_, step) => format!("a multiple of {step}"),
+            Self::MinLen(len) => format!("at least {}", counted(*len, unit)),
+            Self::MaxLen(len) => format!("at most {}", counted(*len, unit)),
+            Self::NotBlank => "not blank".to_owned(),
+            Self::Pattern(pattern) => format!("matching /{}/", pattern.source),
+            Self::Format(format) => format.phrase().to_owned(),
+            Self::Unique => "no duplicates".to_owned(),
+            Self::OneOf(values) => alternatives(values.iter().map(|value| value.to_json())),
+        }
+    }
+
+    pub(crate) fn is_length(&self) -> bool {
+        matches!(self, Self::MinLen(_) | Self::MaxLen(_))
+    }
+
+    /// Whether this is the far limit of a wide Rust number, which no prompt needs.
+    pub(crate) fn is_remote(&self) -> bool {
+        matches!(self, Self::Min(bound) | Self::Max(bound) if bound.remote)
+    }
+}
+
+impl Ty {
+    /// What its custom checks ask, as far as their names tell.
+    pub(crate) fn check_phrases(&self) -> impl Iterator<Item = String> {
+        let names = self.checks.iter().map(|attached| attached.check.name);
+        names.filter(|name| !name.is_empty()).map(|name| format!("must pass {name}"))
+    }
+}
+
+impl Model {
+    /// What a value of type `id` is, such as `an integer`.
+    pub(crate) fn phrase(&self, id: TyId) -> String {
+        match &self[id].form {
+            Form::Any => "a JSON value".to_owned(),
+            Form::Never => "no value here".to_owned(),
+            Form::Null => "null".to_owned(),
+            Form::Bool => "true or false".to_owned(),
+            Form::Integer => "an integer".to_owned(),
+            Form::Number | Form::Decimal => "a number".to_owned(),
+            Form::String => "a string".to_owned(),
+            Form::Choice(choices) => alternatives(choices.values.iter().map(|value| quoted(value))),
+            Form::List(_) => "a list".to_owned(),
+            Form::Object(object) => match object.fields.iter().find(|field| field.required) {
+                Some(field) => format!("an object with the key {}", quoted(&field.name)),
+                None => "an object".to_owned(),
+            },
+            Form::Optional { some, .. } => format!("{} or null", self.phrase(*some)),
+            Form::Union(union) => {
+                let mut phrases: Vec<String> = union
+                    .branches
+                    .iter()
+                    .take(ALTERNATIVES_LISTED)
+                    .map(|&branch| self.phrase(branch))
+                    .collect();
+                phrases.dedup();
+                phrases.join(", or ")
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The schemas of Rust types, compiled once each.
+
+use super::{Model, Schema, Ty, compile, hooks};
+use schemars::{JsonSchema, SchemaGenerator};
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+type Generate = fn(&mut SchemaGenerator) -> schemars::Schema;
+
+static SHARED: Mutex<BTreeMap<TypeId, &OnceLock<Schema>>> = Mutex::new(BTreeMap::new());
+
+thread_local! {
+    /// Each thread takes the lock once for each type.
+    static SEEN: RefCell<BTreeMap<TypeId, &'static Schema>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+impl Schema {
+    pub(crate) fn of<T: JsonSchema + 'static>() -> &'static Self {
+        cached(TypeId::of::<T>(), SchemaGenerator::subschema_for::<T>)
+    }
+}
+
+fn cached(id: TypeId, generate: Generate) -> &'static Schema {
+    if let Ok(Some(schema)) = SEEN.try_with(|seen| seen.borrow().get(&id).copied()) {
+        return schema;
+    }
+    let slot: &OnceLock<Schema> = {
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        shared.entry(id).or_insert_with(|| Box::leak(Box::default()))
+    };
+    let schema = slot.get_or_init(|| Schema(Arc::new(build(generate))));
+    let _ = SEEN.try_with(|seen| seen.borrow_mut().insert(id, schema));
+    schema
+}
+
+fn build(generate: Generate) -> Model {
+    let (document, hooks) = hooks::collect(|| {
+        let mut generator = SchemaGenerator::default();
+        let root = generate(&mut generator);
+        serde_json::json!({ "allOf": [root], "$defs": generator.take_definitions(false) })
+    });
+    compile::compile(&document.to_string(), Some(&hooks)).unwrap_or_else(|defect| Model {
+        types: vec![Ty::default()],
+        defect: Some(defect),
+        ..Model::default()
+    })
+}

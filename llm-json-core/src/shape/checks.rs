@@ -1,0 +1,91 @@
+//! Applying a type's rules, its custom checks and its own parsing to a fitted value.
+
+use super::Fitter;
+use super::findings::At;
+use crate::basics::text::clip;
+use crate::outcome::{Code, Issue};
+use crate::rules;
+use crate::schema::hooks::Parse;
+use crate::schema::{Attached, Ty};
+use crate::tree::{Cursor, DeError, Kind, Node, NodeId};
+
+/// A message from a check or a parser may quote the whole value.
+const MAX_MESSAGE_CHARS: usize = 300;
+
+/// The issue for serde's refusal of `value`, which is at `path`, or of something within it.
+pub(crate) fn refusal(error: &DeError, value: Cursor<'_>, mut path: String) -> Issue {
+    let inner = error.node().filter(|&node| value.trace(node, &mut path));
+    let value = Cursor { id: inner.unwrap_or(value.id), ..value };
+    let message = error.to_string();
+    let expected = "a value that its type can parse".to_owned();
+    Issue::refusal(
+        Code::InvalidValue,
+        &clip(&message, MAX_MESSAGE_CHARS),
+        expected,
+        value.describe(),
+    )
+    .at(path, value.span())
+}
+
+impl Fitter<'_> {
+    /// Applies the rules and checks of `ty`. `sound` says that nothing inside `node` is at fault.
+    #[inline]
+    pub(super) fn conclude(&mut self, node: NodeId, ty: &Ty, at: &At<'_>, sound: bool) {
+        if !ty.rules.is_empty() && rules::broken(ty, self.value(node)).next().is_some() {
+            self.report_rules(node, ty, at);
+        } else if !ty.checks.is_empty() && !self.in_trial {
+            ty.checks.iter().for_each(|check| self.run_check(node, check, at, sound));
+        }
+    }
+
+    #[cold]
+    fn report_rules(&mut self, node: NodeId, ty: &Ty, at: &At<'_>) {
+        for rule in rules::broken(ty, self.value(node)).collect::<Vec<_>>() {
+            self.report(rules::code(rule), self.value(node).span(), at, |this| {
+                rules::issue(rule, ty, this.value(node))
+            });
+        }
+    }
+
+    fn run_check(&mut self, node: NodeId, attached: &Attached, at: &At<'_>, sound: bool) {
+        let Attached { check, foreign_keys } = attached;
+        let subject =
+            if foreign_keys.is_empty() { node } else { self.without_keys(node, foreign_keys) };
+        match (check.run)(self.value(subject)) {
+            Ok(Ok(())) => {}
+            Ok(Err(message)) => self.report(Code::Check, self.value(node).span(), at, |this| {
+                let expected = format!("a value that passes {}", check.name);
+                Issue::refusal(
+                    Code::Check,
+                    &clip(&message, MAX_MESSAGE_CHARS),
+                    expected,
+                    this.value(node).describe(),
+                )
+            }),
+            Err(error) if sound => self.refused(&error, subject, at),
+            // The fault inside it, which is already listed, is why it cannot be read.
+            Err(_) => {}
+        }
+    }
+
+    fn without_keys(&mut self, node: NodeId, keys: &[String]) -> NodeId {
+        let own =
+            self.value(node).members().filter(|member| !keys.iter().any(|key| key == member.key()));
+        let own: Vec<Node> = own.map(|member| *member.node()).collect();
+        self.tree.build(Kind::Object, &own, self.tree[node].span)
+    }
+
+    /// Runs a field's own `Deserialize`, when a full list of issues is wanted.
+    pub(super) fn probe(&mut self, node: NodeId, parse: Option<Parse>, at: &At<'_>) {
+        if let Some(parse) = parse.filter(|_| !self.in_trial)
+            && let Err(error) = parse(self.value(node))
+        {
+            self.refused(&error, node, at);
+        }
+    }
+
+    #[cold]
+    fn refused(&mut self, error: &DeError, node: NodeId, at: &At<'_>) {
+        self.record(Code::InvalidValue, |this| refusal(error, this.value(node), this.path(at)));
+    }
+}

@@ -1,0 +1,267 @@
+//! Recording issues and repairs. No path or message is built until one is needed.
+
+use super::Fitter;
+use crate::basics::path::{push_index, push_key};
+use crate::options::Mode;
+use crate::outcome::{Code, Issue, Layer, Mark, RepairKind};
+use crate::schema::TyId;
+use crate::tree::{NodeId, Slice};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::{AddAssign, Range};
+
+/// For each layer. Past this, issues are only counted.
+const MAX_LISTED: u32 = 1000;
+
+#[derive(Debug, Default)]
+pub(crate) struct Findings {
+    pub(crate) issues: Vec<Issue>,
+    pub(crate) unlisted: usize,
+    pub(crate) repairs: Vec<(Mark, String)>,
+}
+
+/// A place in the value, as a chain of steps on the call stack.
+#[derive(Clone, Copy)]
+pub(super) struct At<'a> {
+    parent: Option<&'a At<'a>>,
+    step: Step<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Root,
+    /// A value fitted on its own, out of its container.
+    Part {
+        in_list: bool,
+        field: Option<&'a str>,
+    },
+    Field(&'a str),
+    Key(Slice),
+    Index(usize),
+}
+
+impl<'a> At<'a> {
+    pub(super) const ROOT: Self = Self { parent: None, step: Step::Root };
+
+    pub(super) fn part(in_list: bool, field: Option<&'a str>) -> Self {
+        Self { parent: None, step: Step::Part { in_list, field } }
+    }
+
+    #[inline]
+    pub(super) fn field(&'a self, name: &'a str) -> Self {
+        Self { parent: Some(self), step: Step::Field(name) }
+    }
+
+    pub(super) fn key(&'a self, key: Slice) -> Self {
+        Self { parent: Some(self), step: Step::Key(key) }
+    }
+
+    #[inline]
+    pub(super) fn index(&'a self, index: usize) -> Self {
+        Self { parent: Some(self), step: Step::Index(index) }
+    }
+
+    pub(super) fn is_root(&self) -> bool {
+        matches!(self.step, Step::Root)
+    }
+
+    pub(super) fn is_item(&self) -> bool {
+        matches!(self.step, Step::Index(_) | Step::Part { in_list: true, .. })
+    }
+
+    pub(super) fn field_name(&self) -> Option<&'a str> {
+        match self.step {
+            Step::Field(name) => Some(name),
+            Step::Part { field, .. } => field,
+            _ => None,
+        }
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        std::iter::successors(self.parent, |at| at.parent).count()
+    }
+}
+
+/// Counts of what a fit found, which is all that a trial keeps.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub(super) misshapen: u32,
+    /// Semantic faults other than a wrong choice.
+    pub(super) broken: u32,
+    /// Wrong choices, which suggest another branch and not a bad value.
+    pub(super) mismatched: u32,
+    pub(super) repairs: u32,
+    /// Repairs that changed more than a spelling.
+    pub(super) reshaped: u32,
+    pub(super) dropped_keys: u32,
+    pub(super) known_keys: u32,
+    /// A digest of the repairs, equal where two fits make the same ones.
+    pub(super) digest: u64,
+}
+
+impl Tally {
+    #[inline]
+    pub(super) fn faults(&self) -> u32 {
+        self.misshapen + self.broken + self.mismatched
+    }
+
+    pub(super) fn is_exact(&self) -> bool {
+        self.faults() == 0 && self.repairs == 0
+    }
+
+    pub(super) fn count_fault(&mut self, code: Code) {
+        match code {
+            Code::NotAChoice => self.mismatched += 1,
+            _ if code.layer() == Layer::Semantic => self.broken += 1,
+            _ => self.misshapen += 1,
+        }
+    }
+
+    pub(super) fn count_repair(&mut self, kind: RepairKind, identity: impl Hash) {
+        use RepairKind::*;
+        self.repairs += 1;
+        self.reshaped +=
+            u32::from(!matches!(kind, KeySpelling | KeyAlias | ChoiceSpelling | Synonym));
+        self.dropped_keys += u32::from(matches!(kind, UnknownKey | DroppedField));
+        let mut hasher = DefaultHasher::new();
+        (kind, identity).hash(&mut hasher);
+        self.digest = self.digest.wrapping_add(hasher.finish());
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.misshapen += other.misshapen;
+        self.broken += other.broken;
+        self.mismatched += other.mismatched;
+        self.repairs += other.repairs;
+        self.reshaped += other.reshaped;
+        self.dropped_keys += other.dropped_keys;
+        self.known_keys += other.known_keys;
+        self.digest = self.digest.wrapping_add(other.digest);
+    }
+}
+
+/// What had been found at some point, to go back to.
+pub(super) struct Checkpoint {
+    tally: Tally,
+    issues: usize,
+    unlisted: usize,
+}
+
+impl Fitter<'_> {
+    pub(super) fn path(&self, at: &At<'_>) -> String {
+        let steps: Vec<Step<'_>> =
+            std::iter::successors(Some(at), |at| at.parent).map(|at| at.step).collect();
+        let mut path = String::new();
+        for step in steps.into_iter().rev() {
+            match step {
+                Step::Root | Step::Part { .. } => {}
+                Step::Field(name) => push_key(&mut path, name),
+                Step::Key(key) => push_key(&mut path, self.tree.text(self.reply, key)),
+                Step::Index(index) => push_index(&mut path, index),
+            }
+        }
+        path
+    }
+
+    /// Counts a fault, and lists the issue that `build` gives if there is room.
+    pub(super) fn record(&mut self, code: Code, build: impl FnOnce(&Self) -> Issue) {
+        self.tally.count_fault(code);
+        if self.in_trial {
+            return;
+        }
+        let semantic = self.tally.broken + self.tally.mismatched;
+        if MAX_LISTED
+            >= if code.layer() == Layer::Semantic { semantic } else { self.tally.misshapen }
+        {
+            let issue = build(self);
+            self.findings.issues.push(issue);
+        } else {
+            self.findings.unlisted += 1;
+        }
+    }
+
+    #[cold]
+    pub(super) fn report(
+        &mut self,
+        code: Code,
+        span: Range<usize>,
+        at: &At<'_>,
+        build: impl FnOnce(&Self) -> Issue,
+    ) {
+        self.record(code, |this| build(this).at(this.path(at), span));
+    }
+
+    /// Reports `node`, with what was expected and what was found.
+    #[cold]
+    pub(super) fn reject(
+        &mut self,
+        code: Code,
+        node: NodeId,
+        at: &At<'_>,
+        words: impl FnOnce(&Self) -> (String, String),
+    ) {
+        self.report(code, self.value(node).span(), at, |this| {
+            let (expected, found) = words(this);
+            Issue::mismatch(code, expected, found)
+        });
+    }
+
+    pub(super) fn repair(&mut self, kind: RepairKind, span: Range<usize>, at: &At<'_>) {
+        self.repair_to(kind, span, "", at);
+    }
+
+    /// Records a repair that could have led to more than one `target`.
+    pub(super) fn repair_to(
+        &mut self,
+        kind: RepairKind,
+        span: Range<usize>,
+        target: &str,
+        at: &At<'_>,
+    ) {
+        if self.in_trial {
+            self.tally.count_repair(kind, (span, target));
+        } else {
+            self.findings.repairs.push((Mark::new(kind, span), self.path(at)));
+        }
+    }
+
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            tally: self.tally,
+            issues: self.findings.issues.len(),
+            unlisted: self.findings.unlisted,
+        }
+    }
+
+    pub(super) fn forget_issues_since(&mut self, checkpoint: &Checkpoint) {
+        self.tally = checkpoint.tally;
+        self.findings.issues.truncate(checkpoint.issues);
+        self.findings.unlisted = checkpoint.unlisted;
+    }
+
+    pub(super) fn has_faults_since(&self, checkpoint: &Checkpoint) -> bool {
+        self.tally.faults() > checkpoint.tally.faults()
+    }
+
+    /// Fits a value that can be done without, and gives whether it stays. In salvage mode a bad
+    /// one goes, as a repair of kind `loss`.
+    pub(super) fn fit_or_drop(
+        &mut self,
+        node: NodeId,
+        id: TyId,
+        at: &At<'_>,
+        loss: RepairKind,
+    ) -> bool {
+        let (checkpoint, repairs, span) =
+            (self.checkpoint(), self.findings.repairs.len(), self.value(node).span());
+        self.fit(node, id, at);
+        if self.settings.mode != Mode::Salvage || !self.has_faults_since(&checkpoint) {
+            return true;
+        }
+        self.forget_issues_since(&checkpoint);
+        self.findings.repairs.truncate(repairs);
+        self.repair(loss, span, at);
+        false
+    }
+}

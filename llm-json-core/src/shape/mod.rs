@@ -1,0 +1,202 @@
+//! Fits a candidate to the schema, rewriting the tree in place, and applies the rules as it goes.
+//!
+//! One walk does both, because a rule can decide which branch of a union a value is. A *trial*
+//! is the same walk with its effects switched off: it only counts what it would have done.
+
+mod checks;
+mod encoded;
+mod findings;
+mod keys;
+mod list;
+mod object;
+mod scalar;
+mod union;
+mod wrapper;
+
+pub(crate) use checks::refusal;
+pub(crate) use findings::Findings;
+pub(crate) use wrapper::{NEUTRAL_KEYS, is_echo};
+
+use crate::options::Mode;
+use crate::outcome::{Code, Issue};
+use crate::schema::{Encoding, Field, Form, Model, ROOT, TyId};
+use crate::tree::{Cursor, Kind, NodeId, Slice, Tree};
+use findings::{At, Tally};
+use std::collections::HashMap;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub(crate) mode: Mode,
+    pub(crate) max_depth: usize,
+    pub(crate) encoding: Encoding,
+    /// Also run each field's own `Deserialize`, so that every refusal is listed with its path.
+    pub(crate) thorough: bool,
+    /// The candidate's brackets were repaired, so a key may sit at the wrong level.
+    pub(crate) rebracketed: bool,
+}
+
+/// A place for a value inside an answer.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot<'a> {
+    pub(crate) ty: TyId,
+    pub(crate) in_list: bool,
+    pub(crate) field: Option<&'a Field>,
+}
+
+/// Fits a whole answer.
+pub(crate) fn fit(
+    model: &Model,
+    settings: Settings,
+    reply: &str,
+    tree: &mut Tree,
+    root: NodeId,
+) -> Findings {
+    let mut fitter = Fitter::new(model, settings, reply, tree);
+    fitter.unwrap_encoded_root(root);
+    fitter.fit(root, ROOT, &At::ROOT);
+    fitter.findings
+}
+
+/// Fits one value from inside an answer. Paths are relative to it.
+pub(crate) fn fit_part(
+    model: &Model,
+    settings: Settings,
+    reply: &str,
+    tree: &mut Tree,
+    node: NodeId,
+    slot: Slot<'_>,
+) -> Findings {
+    let mut fitter = Fitter::new(model, settings, reply, tree);
+    fitter.fit(node, slot.ty, &At::part(slot.in_list, slot.field.map(|field| field.name.as_str())));
+    fitter.findings
+}
+
+struct Fitter<'a> {
+    model: &'a Model,
+    settings: Settings,
+    reply: &'a str,
+    tree: &'a mut Tree,
+    in_trial: bool,
+    tally: Tally,
+    findings: Findings,
+    /// How many more nested calls the stack is trusted with.
+    headroom: usize,
+    verdicts: Option<HashMap<union::Question, union::Verdict>>,
+    /// The JSON found in each string so far.
+    embedded: Option<HashMap<Slice, Option<NodeId>>>,
+}
+
+impl<'a> Fitter<'a> {
+    fn new(model: &'a Model, settings: Settings, reply: &'a str, tree: &'a mut Tree) -> Self {
+        Self {
+            model,
+            settings,
+            reply,
+            tree,
+            in_trial: false,
+            tally: Tally::default(),
+            findings: Findings::default(),
+            headroom: 2 * settings.max_depth + 64,
+            verdicts: None,
+            embedded: None,
+        }
+    }
+
+    #[inline]
+    fn value(&self, node: NodeId) -> Cursor<'_> {
+        self.tree.at(self.reply, node)
+    }
+
+    #[inline]
+    fn may_repair(&self) -> bool {
+        self.settings.mode != Mode::Strict
+    }
+
+    #[inline]
+    fn fit(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
+        let ty = &self.model[id];
+        match (&ty.form, self.tree[node].kind) {
+            (Form::String, Kind::String)
+            | (Form::Bool, Kind::True | Kind::False)
+            | (Form::Null, Kind::Null) => {
+                self.conclude(node, ty, at, true);
+            }
+            (Form::Integer, Kind::Integer)
+            | (Form::Number | Form::Decimal, Kind::Integer | Kind::Float) => {
+                self.number(node, ty, at);
+            }
+            (Form::Choice(choices), Kind::String | Kind::Bare) => {
+                self.choice(node, id, choices, at)
+            }
+            _ => self.descend(node, id, at),
+        }
+    }
+
+    fn descend(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
+        let ty = &self.model[id];
+        if let Form::Optional { some, none } = ty.form {
+            return self.optional(node, some, none, at);
+        }
+        if self.headroom == 0 {
+            return self.too_deep(node, at);
+        }
+        self.headroom -= 1;
+        match (&ty.form, self.tree[node].kind) {
+            (Form::Object(object), Kind::Object) => self.object(node, id, object, at),
+            (Form::List(list), Kind::Array) => self.list(node, ty, list, at),
+            (Form::Union(union), _) => self.union(node, id, union, at),
+            (Form::Any, _) => self.any(node, ty, at),
+            _ => self.convert(node, id, at),
+        }
+        self.headroom += 1;
+    }
+
+    /// Fits a value that is not of the wanted JSON type, if it has one reading as that type.
+    fn convert(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
+        let converted = self.decode_encoded(node, id, at)
+            || self.convert_scalar(node, id, at)
+            || self.may_repair() && (self.unwrap(node, id, at) || self.wrap_in_list(node, id, at));
+        if !converted {
+            self.wrong_type(node, id, at);
+        }
+    }
+
+    /// Fits `other` in place of `node`.
+    fn reinterpret(&mut self, node: NodeId, other: NodeId, id: TyId, at: &At<'_>) {
+        self.fit(other, id, at);
+        self.adopt(node, other);
+    }
+
+    fn adopt(&mut self, node: NodeId, other: NodeId) {
+        if !self.in_trial {
+            self.tree.replace(node, self.tree[other]);
+        }
+    }
+
+    /// What fitting `node` to `id` would come to.
+    fn trial(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> Tally {
+        let outer = (std::mem::replace(&mut self.in_trial, true), std::mem::take(&mut self.tally));
+        self.fit(node, id, at);
+        self.in_trial = outer.0;
+        std::mem::replace(&mut self.tally, outer.1)
+    }
+
+    #[cold]
+    fn wrong_type(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
+        self.reject(Code::WrongType, node, at, |this| {
+            (this.model.phrase(id), this.value(node).describe())
+        });
+    }
+
+    #[cold]
+    fn too_deep(&mut self, node: NodeId, at: &At<'_>) {
+        let issue = |_: &Self| {
+            Issue::mismatch(
+                Code::TooDeep,
+                "a flatter value",
+                "more nested unions and wrappers than the depth limit allows",
+            )
+        };
+        self.report(Code::TooDeep, self.value(node).span(), at, issue);
+    }
+}

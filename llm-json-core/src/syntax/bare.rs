@@ -1,0 +1,222 @@
+//! Values with no quotes: numbers, literals and bare text.
+
+use super::source::{Quote, Token, is_space};
+use super::{Halt, Observer, Run, Step};
+use crate::basics::names::is_type_name;
+use crate::basics::number;
+use crate::basics::text::is_any_of;
+use crate::outcome::{Code, RepairKind};
+use crate::tree::{Kind, Slice};
+
+pub(super) const EVERY_ITEM: &str = "every item to be written out";
+const QUOTED_TEXT: &str = "a JSON value, with text in double quotes";
+
+/// The value that `word` spells, and whether JSON spells it so.
+#[inline]
+pub(super) fn literal(word: &str) -> Option<(Kind, bool)> {
+    match word {
+        "true" => Some((Kind::True, true)),
+        "false" => Some((Kind::False, true)),
+        "null" => Some((Kind::Null, true)),
+        "True" | "TRUE" => Some((Kind::True, false)),
+        "False" | "FALSE" => Some((Kind::False, false)),
+        "None" | "Null" | "NULL" | "undefined" => Some((Kind::Null, false)),
+        _ => number::classify(word).map(|integer| (Kind::number(integer), true)),
+    }
+}
+
+fn starts_with_ellipsis(text: &str) -> bool {
+    text.starts_with("…") || text.starts_with("..") && !text.starts_with("../")
+}
+
+/// Whether a comment or a bare item says that items were left out.
+pub(super) fn stands_for_items(text: &str) -> bool {
+    const PHRASES: &[&str] = &[
+        "and so on",
+        "and more",
+        "more items",
+        "more entries",
+        "more here",
+        "add more",
+        "other items",
+        "other fields",
+        "rest of the",
+        "remaining",
+        "omitted",
+        "truncated",
+        "for brevity",
+        "省略",
+        "等等",
+    ];
+    let text = text.trim().trim_matches(['(', ')']).to_lowercase();
+    starts_with_ellipsis(&text)
+        || text.ends_with("...")
+        || text.ends_with('…')
+        || text.trim_end_matches('.').rsplit(' ').next() == Some("etc")
+        || PHRASES.iter().any(|phrase| text.contains(phrase))
+}
+
+/// Whether bare text is code or a non-value, which no quotes would make right.
+fn is_expression(text: &str) -> bool {
+    let call = text
+        .split_once('(')
+        .is_some_and(|(name, _)| name.ends_with(|c: char| c.is_ascii_alphanumeric()));
+    let arithmetic = [" * ", " + ", " / ", " - "].iter().any(|operator| {
+        text.split_once(operator).is_some_and(|(left, _)| number::classify(left).is_some())
+    });
+    call || arithmetic
+        || is_any_of(text.trim_start_matches(['-', '+']), &["nan", "infinity", "inf", "nil"])
+        || !text.contains(char::is_alphanumeric)
+}
+
+impl<O: Observer> Run<'_, O> {
+    #[inline]
+    pub(super) fn unquoted(&mut self, at: usize) -> Step {
+        let rest = &self.source.bytes()[at..];
+        let json = match rest {
+            [b't', b'r', b'u', b'e', ..] => Some((Kind::True, 4)),
+            [b'f', b'a', b'l', b's', b'e', ..] => Some((Kind::False, 5)),
+            [b'n', b'u', b'l', b'l', ..] => Some((Kind::Null, 4)),
+            _ => number::scan(rest).map(|(len, integer)| (Kind::number(integer), len)),
+        };
+        match json {
+            Some((kind, len))
+                if matches!(rest.get(len), Some(b',' | b'}' | b']' | b'\n' | b'\r')) =>
+            {
+                self.took_scalar(kind, Slice::new(at..at + len), at, at + len);
+                Ok(())
+            }
+            _ => self.word_or_text(at),
+        }
+    }
+
+    fn word_or_text(&mut self, at: usize) -> Step {
+        if self.closes_tuple(at) {
+            return self.close_tuple(at);
+        }
+        if self.opens_tuple(at)? {
+            return self.open(Kind::Array, at, at + 1);
+        }
+        let mut end = at;
+        while self
+            .source
+            .byte(end)?
+            .is_some_and(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))
+        {
+            end += 1;
+        }
+        if end == self.source.text.len() && !self.finished {
+            self.parser.pos = end;
+            return Err(Halt::CutOff);
+        }
+        match literal(&self.source.text[at..end]) {
+            Some((kind, is_json)) if self.ends_literal(end)? => {
+                if !is_json {
+                    self.mark(RepairKind::Literal, at..end);
+                }
+                self.took_scalar(kind, Slice::new(at..end), at, end);
+                Ok(())
+            }
+            _ => self.bare_text(at),
+        }
+    }
+
+    fn opens_tuple(&self, at: usize) -> Step<bool> {
+        if !self.source.has(at, "(")? {
+            return Ok(false);
+        }
+        let first = self.source.ahead(at + 1)?;
+        Ok(first.token != Token::Other
+            || matches!(self.source.byte(first.start)?, Some(b'0'..=b'9' | b'-')))
+    }
+
+    /// Whether a number or literal that ends at `end` is the whole value.
+    fn ends_literal(&self, end: usize) -> Step<bool> {
+        let next = self.source.ahead(end)?;
+        let gap = &self.source.text[end..next.start];
+        Ok(match next.token {
+            _ if gap.contains('\n') || self.closes_tuple(next.start) => true,
+            Token::Colon => false,
+            Token::Other if gap.is_empty() => false,
+            Token::Other if self.parser.draft.in_object => {
+                self.source.bare_key(next.start)?.is_some_and(|key| self.keys.knows(key))
+            }
+            Token::Other => {
+                let mut word_end = next.start;
+                while self
+                    .source
+                    .byte(word_end)?
+                    .is_some_and(|b| b.is_ascii_alphanumeric() || b"-.".contains(&b))
+                {
+                    word_end += 1;
+                }
+                // `[1 2]` lacks a comma, but `[1 250]` may be one number.
+                let word = &self.source.text[next.start..word_end];
+                literal(word).is_some() && word.bytes().take_while(u8::is_ascii_digit).count() != 3
+            }
+            Token::Quote(_) if gap.is_empty() => self.source.key(next.start)?.is_some(),
+            Token::Comment => !gap.is_empty() || self.source.has(next.start, "/")?,
+            _ => true,
+        })
+    }
+
+    /// Text with no quotes runs to the next comma, closer, comment or line end.
+    fn bare_text(&mut self, at: usize) -> Step {
+        let source = self.source;
+        let placeholder = source.has(at, "<")?;
+        let mut end = at;
+        while !placeholder
+            && !matches!(source.byte(end)?, Some(b'\n' | b'\r'))
+            && !self.closes_tuple(end)
+        {
+            let (token, token_end) = source.token(end)?;
+            let before = &source.text[at..end];
+            match token {
+                Token::End | Token::Tag | Token::Fence => {
+                    self.parser.pos = end;
+                    return Err(Halt::CutOff);
+                }
+                Token::Comma | Token::Close(_) => break,
+                Token::Comment if before.ends_with(' ') && source.has(end, "/")? => break,
+                // A comment, or part of `issue #12`.
+                Token::Comment if before.ends_with(' ') => return self.malformed(end, QUOTED_TEXT),
+                Token::Open(_) if is_type_name(before) => break,
+                Token::Open(_) | Token::Quote(Quote::Double | Quote::Escaped) => {
+                    return self.malformed(end, QUOTED_TEXT);
+                }
+                Token::Colon if self.ends_in_key(before, token_end)? => {
+                    return self.malformed(end, QUOTED_TEXT);
+                }
+                _ => end = token_end,
+            }
+        }
+        let text = source.text[at..end].trim_end_matches(is_space);
+        if placeholder || is_type_name(text) || text.contains(" | ") {
+            return self.fail(Code::SchemaEcho, at, "a value in place of this placeholder");
+        }
+        let is_item = !self.parser.draft.in_object;
+        if starts_with_ellipsis(text) || is_item && stands_for_items(text) {
+            return self.fail(Code::Elided, at, EVERY_ITEM);
+        }
+        let stray_quote = text.ends_with(['\'', '”', '`']) && !text.contains('“');
+        if is_expression(text) || stray_quote || text.starts_with(['「', '『', '«']) {
+            return self.malformed(at, QUOTED_TEXT);
+        }
+        let end = at + text.len();
+        self.mark(RepairKind::BareValue, at..end);
+        self.parser.draft.bare_text_end = Some(end);
+        self.took_scalar(Kind::Bare, Slice::new(at..end), at, end);
+        Ok(())
+    }
+
+    /// Whether bare text up to a colon has run into a key, so that a comma or brace is missing.
+    fn ends_in_key(&self, before: &str, after_colon: usize) -> Step<bool> {
+        if !self.parser.draft.in_object || self.keys.open {
+            return Ok(self.source.char(after_colon)?.is_some_and(is_space));
+        }
+        let words = before.trim_end_matches([' ', '\'', '”']);
+        let last: String =
+            words.chars().rev().take(64).take_while(|&c| c.is_alphanumeric() || c == '_').collect();
+        Ok(self.keys.knows(&last.chars().rev().collect::<String>()))
+    }
+}

@@ -1,0 +1,198 @@
+//! Finds the candidate values in a reply and parses them tolerantly.
+//!
+//! The parser is resumable. Each step either sees all the text that it depends on, or changes
+//! nothing and waits for more, so the result never depends on how the text was cut into chunks.
+
+mod bare;
+mod closer;
+mod escape;
+mod prose;
+mod source;
+mod string;
+mod value;
+mod whole;
+
+pub(crate) use escape::decode_prefix;
+pub(crate) use whole::{lone_scalar, lone_value, surroundings};
+
+use crate::basics::names::Vocabulary;
+use crate::outcome::{Code, Mark, RepairKind};
+use crate::tree::{Cursor, NodeId, Tree};
+use source::Source;
+use std::ops::Range;
+use string::OpenString;
+
+/// A step that waits on more than this many bytes is retried only once they have doubled, which
+/// keeps the total work linear however small the chunks are.
+const EAGER_LOOKAHEAD: usize = 128;
+
+/// An array or object found in a reply.
+#[derive(Clone, Debug)]
+pub(crate) struct Candidate {
+    pub(crate) root: NodeId,
+    pub(crate) span: Range<usize>,
+    /// Its repairs, as indices into the parser's marks.
+    pub(crate) marks: Range<usize>,
+    pub(crate) ending: Ending,
+    /// Whether its brackets were repaired, so that a key may sit at the wrong level.
+    pub(crate) rebracketed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Closed,
+    /// Only closers are missing, so it is whole if the model had finished.
+    Unclosed,
+    /// It stops in mid-value. The tree holds what was complete.
+    CutOff,
+    Broken(Fault),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Fault {
+    pub(crate) code: Code,
+    pub(crate) at: usize,
+    pub(crate) expected: &'static str,
+}
+
+/// Why a step did not complete.
+#[derive(Clone, Copy, Debug)]
+enum Halt {
+    NeedMore,
+    CutOff,
+    /// The fault is in [`Parser::fault`], to keep results in a register.
+    Fault,
+}
+
+type Step<T = ()> = Result<T, Halt>;
+
+/// Told of each value as the parser reaches it.
+pub(crate) trait Observer {
+    fn opened(&mut self, _container: Cursor<'_>) {}
+    fn scalar(&mut self, _value: Cursor<'_>) {}
+    fn closed(&mut self, _container: Cursor<'_>) {}
+    /// The candidate is over, whether or not its containers were closed.
+    fn ended(&mut self) {}
+}
+
+impl Observer for () {}
+
+/// The text so far, and what is known about it.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) keys: &'a Vocabulary,
+    /// No more text will come.
+    pub(crate) complete: bool,
+    /// The model is known to have finished.
+    pub(crate) finished: bool,
+}
+
+#[derive(Debug, Default)]
+enum State {
+    #[default]
+    Prose,
+    /// Inside a reasoning block, which ends with this text.
+    Reasoning(&'static str),
+    Value,
+    /// Inside a broken value, this many brackets deep.
+    Debris(usize),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Parser {
+    pub(crate) tree: Tree,
+    pub(crate) marks: Vec<Mark>,
+    pub(crate) candidates: Vec<Candidate>,
+    /// Where nesting passed the limit; nothing is read after that.
+    pub(crate) too_deep: Option<usize>,
+    max_depth: usize,
+    /// Take every valid escape at its word, even one that spells a TeX command.
+    literal_escapes: bool,
+    pos: usize,
+    retry_at: usize,
+    state: State,
+    prose: prose::Context,
+    draft: value::Draft,
+    stack: Vec<value::Frame>,
+    string: Option<OpenString>,
+    fault: Option<Fault>,
+}
+
+impl Parser {
+    pub(crate) fn new(max_depth: usize, strict: bool) -> Self {
+        Self { max_depth, literal_escapes: strict, ..Self::default() }
+    }
+
+    /// Reads on as far as `input` allows. Each call's text must extend that of the last.
+    pub(crate) fn feed(&mut self, input: Input<'_>, observer: &mut impl Observer) {
+        let len = input.text.len();
+        if len < self.retry_at && !input.complete {
+            return;
+        }
+        let source = Source::new(input.text, input.complete);
+        Run { parser: self, source, keys: input.keys, finished: input.finished, observer }.run();
+        let pending = len - self.string.as_ref().map_or(self.pos, |string| string.scanned);
+        self.retry_at = if pending > EAGER_LOOKAHEAD { len + pending } else { 0 };
+    }
+
+    /// The key (in an object) and the undecoded text so far of the string value being written.
+    pub(crate) fn open_string<'a>(&'a self, text: &'a str) -> Option<(&'a str, Range<usize>)> {
+        let content = self.string.as_ref()?.value_so_far()?;
+        Some((self.tree.text(text, self.draft.key), content))
+    }
+
+    /// The candidate being written, or else the last one.
+    pub(crate) fn latest_root(&self) -> Option<NodeId> {
+        self.stack.first().map(|frame| frame.node).or(self.candidates.last().map(|last| last.root))
+    }
+
+    /// Whether the text so far ends in a complete value and whitespace.
+    pub(crate) fn is_between_values(&self) -> bool {
+        self.stack.is_empty() && !self.candidates.is_empty()
+    }
+}
+
+/// The parser at work on one input.
+struct Run<'a, O> {
+    parser: &'a mut Parser,
+    source: Source<'a>,
+    keys: &'a Vocabulary,
+    finished: bool,
+    observer: &'a mut O,
+}
+
+impl<O: Observer> Run<'_, O> {
+    fn run(&mut self) {
+        while self.parser.too_deep.is_none() {
+            let step = match self.parser.state {
+                State::Value => self.value(),
+                _ if self.parser.pos == self.source.text.len() => return,
+                State::Prose => self.prose(),
+                State::Reasoning(closer) => self.reasoning(closer),
+                State::Debris(depth) => self.debris(depth),
+            };
+            match step {
+                Ok(()) => {}
+                Err(Halt::NeedMore) => return,
+                Err(Halt::CutOff) => self.cut_off(),
+                Err(Halt::Fault) => self.break_off(),
+            }
+        }
+    }
+
+    #[inline]
+    fn mark(&mut self, kind: RepairKind, span: Range<usize>) {
+        self.parser.marks.push(Mark::new(kind, span));
+    }
+
+    #[cold]
+    fn fail<T>(&mut self, code: Code, at: usize, expected: &'static str) -> Step<T> {
+        self.parser.fault = Some(Fault { code, at, expected });
+        Err(Halt::Fault)
+    }
+
+    fn malformed<T>(&mut self, at: usize, expected: &'static str) -> Step<T> {
+        self.fail(Code::Malformed, at, expected)
+    }
+}

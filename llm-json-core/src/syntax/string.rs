@@ -1,0 +1,328 @@
+//! Where a string ends, when its quotes may be of any kind and its inner quotes unescaped.
+
+use super::escape::{self, Escapes};
+use super::source::{Quote, Token};
+use super::value::Expect;
+use super::{Halt, Observer, Run, Step};
+use crate::outcome::RepairKind;
+use crate::tree::{Kind, Slice};
+use std::ops::Range;
+
+const ESCAPED_QUOTES: &str =
+    "the string to be closed, and the quotes inside it to be written `\\\"`";
+
+/// A string whose end has not been found yet.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OpenString {
+    quote: Quote,
+    is_key: bool,
+    start: usize,
+    content: usize,
+    pub(super) scanned: usize,
+    has_backslash: bool,
+    has_control: bool,
+    inner: Inner,
+    has_inner_quote: bool,
+}
+
+/// What the unescaped quotes so far have opened.
+#[derive(Clone, Copy, Debug)]
+enum Inner {
+    Nothing,
+    /// A quotation, whose text starts here.
+    Quotation(usize),
+    /// JSON or code, `depth` brackets deep at `since`.
+    Brackets {
+        depth: usize,
+        since: usize,
+    },
+}
+
+impl OpenString {
+    pub(super) fn value_so_far(&self) -> Option<Range<usize>> {
+        (!self.is_key && self.quote != Quote::Escaped).then_some(self.content..self.scanned)
+    }
+}
+
+/// The first `"`, `\` or control character from `at`, looking at eight bytes at a time.
+#[inline]
+fn skip_plain(bytes: &[u8], mut at: usize) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
+    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(*chunk);
+        let hits = (equal(word, b'"') | equal(word, b'\\') | below(word, 0x20)) & (ONES << 7);
+        if hits != 0 {
+            return at + hits.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    while bytes.get(at).is_some_and(|&byte| byte >= 0x20 && byte != b'"' && byte != b'\\') {
+        at += 1;
+    }
+    at
+}
+
+impl<O: Observer> Run<'_, O> {
+    #[inline]
+    pub(super) fn string(&mut self, mut quote: Quote, start: usize, mut content: usize) -> Step {
+        let is_key = self.parser.draft.expect == Expect::Key;
+        let bytes = self.source.bytes();
+        let mut scanned = content;
+        if quote == Quote::Double {
+            scanned = skip_plain(bytes, content);
+            if bytes.get(scanned) == Some(&b'"') && scanned > content {
+                let text = Slice::new(content..scanned);
+                if is_key {
+                    self.took_key(text, scanned + 1);
+                    return Ok(());
+                }
+                if matches!(self.closes_plainly(scanned), Ok(true)) {
+                    self.took_scalar(Kind::String, text, start, scanned + 1);
+                    return Ok(());
+                }
+            }
+        }
+        if matches!(quote, Quote::Double | Quote::Single) && scanned == content && !is_key {
+            let mark = bytes[start];
+            if self.source.byte(content)? == Some(mark)
+                && self.source.byte(content + 1)? == Some(mark)
+            {
+                (quote, content, scanned) = (Quote::Triple(mark), content + 2, content + 2);
+            }
+        }
+        let (has_backslash, has_control, has_inner_quote, inner) =
+            (false, false, false, Inner::Nothing);
+        self.resume_string(OpenString {
+            quote,
+            is_key,
+            start,
+            content,
+            scanned,
+            has_backslash,
+            has_control,
+            inner,
+            has_inner_quote,
+        })
+    }
+
+    pub(super) fn resume_string(&mut self, mut string: OpenString) -> Step {
+        match self.find_end(&mut string) {
+            Ok(end) => self.finish_string(&string, end),
+            Err(halt) => {
+                match halt {
+                    Halt::NeedMore => self.parser.string = Some(string),
+                    Halt::CutOff => self.parser.pos = self.source.text.len(),
+                    Halt::Fault => {}
+                }
+                Err(halt)
+            }
+        }
+    }
+
+    /// Moves `string.scanned` to the closing quote, and gives that quote's end.
+    fn find_end(&mut self, string: &mut OpenString) -> Step<usize> {
+        let source = self.source;
+        loop {
+            if matches!(string.quote, Quote::Double | Quote::Escaped) {
+                string.scanned = skip_plain(source.bytes(), string.scanned);
+            }
+            let at = string.scanned;
+            let c = source.char(at)?.ok_or(Halt::CutOff)?;
+            let mut end = at + c.len_utf8();
+            if c == '\\' {
+                let escaped = source.char(end)?.ok_or(Halt::CutOff)?;
+                end += escaped.len_utf8();
+                if string.quote == Quote::Escaped {
+                    match escaped {
+                        '"' => return Ok(end),
+                        // An escape of the inner JSON, whose subject may be escaped in turn.
+                        '\\' if source.has(end, "\\\"")? || source.has(end, "\\\\")? => end += 2,
+                        _ => {}
+                    }
+                }
+                string.has_backslash = true;
+            } else if c < ' ' {
+                string.has_control = true;
+            } else if string.quote == Quote::Escaped {
+                return self.malformed(at, "every quote to be escaped, or none");
+            } else if string.quote.may_close_with(c) {
+                match string.quote {
+                    Quote::Triple(b'"') if source.has(end, "\"\"")? => return Ok(end + 2),
+                    Quote::Triple(b'\'') if source.has(end, "''")? => return Ok(end + 2),
+                    Quote::Triple(_) => {}
+                    _ => {
+                        if string.is_key || self.closes(string, at, end)? {
+                            return Ok(end);
+                        }
+                        string.has_inner_quote = true;
+                    }
+                }
+            }
+            string.scanned = end;
+        }
+    }
+
+    /// Whether the `"` at `at` ends a string with no inner quote open. No quotation starts in
+    /// the middle of a word, so after a letter there is no need to look ahead.
+    #[inline]
+    fn closes_plainly(&self, at: usize) -> Step<bool> {
+        Ok(self.source.bytes()[at - 1].is_ascii_alphabetic()
+            || self.structure_follows(at + 1, false)?)
+    }
+
+    /// Whether the quote at `at..end` ends the string. If not, notes what it opens or closes.
+    fn closes(&mut self, string: &mut OpenString, at: usize, end: usize) -> Step<bool> {
+        let text = self.source.text;
+        let before = &text[string.content..at];
+        let previous = before.chars().next_back();
+        let single = matches!(string.quote, Quote::Single | Quote::CurlySingle);
+
+        if let Inner::Brackets { depth, since } = string.inner {
+            let depth = text[since..at].bytes().fold(depth, |depth, byte| match byte {
+                b'{' | b'[' => depth + 1,
+                b'}' | b']' => depth.saturating_sub(1),
+                _ => depth,
+            });
+            if depth > 0 {
+                string.inner = Inner::Brackets { depth, since: at };
+                return Ok(false);
+            }
+            string.inner = Inner::Nothing;
+        }
+        let in_word = previous.is_some_and(|c| c.is_ascii_alphanumeric());
+        if single && previous.is_some_and(char::is_alphanumeric) {
+            // An apostrophe.
+            if self.source.char(end)?.is_some_and(char::is_alphabetic) {
+                return Ok(false);
+            }
+        }
+        if let Inner::Quotation(start) = string.inner {
+            if !self.ends_quotation(start, at, end)? {
+                return self.malformed(at, ESCAPED_QUOTES);
+            }
+            string.inner = Inner::Nothing;
+            return Ok(false);
+        }
+        let after_letter = !single && previous.is_some_and(|c| c.is_ascii_alphabetic());
+        if after_letter || self.structure_follows(end, false)? {
+            return Ok(true);
+        }
+        let next = self.source.char(end)?.unwrap_or(' ');
+        if in_word {
+            // Inches, feet or a possessive, as in `3/4" pipe` or `the dogs' bowls`.
+            return Ok(next == ':' || next.is_alphanumeric() && next != 'x');
+        }
+        if next.is_whitespace() && !matches!(previous, Some('(' | '=')) {
+            return Ok(true);
+        }
+        string.inner = match before.trim_end().ends_with(['{', '[']) {
+            true => Inner::Brackets { depth: 1, since: at },
+            false => Inner::Quotation(end),
+        };
+        Ok(false)
+    }
+
+    /// Whether the quote at `at..end` can only be the end of the quotation that began at `start`.
+    /// Otherwise the string's own closing quote may be missing, or it is really several strings.
+    fn ends_quotation(&self, start: usize, at: usize, end: usize) -> Step<bool> {
+        let text = self.source.text;
+        let quoted = &text[start..at];
+        let next = self.source.ahead(end)?;
+        let is_key = next.token == Token::Colon
+            && (self.keys.knows(quoted) || {
+                let value = self.source.ahead(next.end)?;
+                value.token != Token::Other
+                    || text[value.start..].starts_with(|c: char| c.is_ascii_digit())
+            });
+        let in_code = text[..start].chars().rev().nth(1).is_some_and(|c| "(= ".contains(c));
+        let joins_strings = quoted.is_empty() && !in_code
+            || quoted.trim().starts_with('+') && quoted.trim().ends_with('+')
+            || quoted.len() > 2 && quoted.ends_with(char::is_whitespace);
+        Ok(!is_key && !joins_strings && !self.structure_follows(end, true)?)
+    }
+
+    /// Whether what follows a quote reads as the JSON around a string. With a quotation open,
+    /// that takes more: a key must have its colon, and if unquoted, be one of the schema's.
+    fn structure_follows(&self, end: usize, in_quotation: bool) -> Step<bool> {
+        let in_object = self.parser.draft.in_object;
+        let next = self.source.ahead(end)?;
+        let gap = &self.source.bytes()[end..next.start];
+        let is_known = |key: Option<&str>| key.is_some_and(|key| self.keys.knows(key));
+        Ok(match next.token {
+            Token::End | Token::Close(_) => true,
+            Token::Comma => {
+                let member = self.source.ahead(next.end)?;
+                match member.token {
+                    Token::Quote(_) if in_object && in_quotation => {
+                        self.source.key(member.start)?.is_some()
+                    }
+                    Token::Other if in_object => {
+                        let key = self.source.bare_key(member.start)?;
+                        if in_quotation { is_known(key) } else { key.is_some() }
+                    }
+                    Token::Other | Token::Open(_) => !in_quotation,
+                    _ => true,
+                }
+            }
+            Token::Quote(_) if in_object && gap.is_empty() => {
+                is_known(self.source.key(next.start)?)
+            }
+            Token::Quote(_) if in_object => self.source.key(next.start)?.is_some(),
+            Token::Quote(_) | Token::Comment => !gap.is_empty(),
+            Token::Fence | Token::Tag => {
+                !in_quotation && (gap.contains(&b'\n') || self.source.has(next.start, "<|")?)
+            }
+            Token::Other if self.closes_tuple(next.start) => !in_quotation,
+            Token::Other if in_object => {
+                !gap.is_empty() && is_known(self.source.bare_key(next.start)?)
+            }
+            _ => false,
+        })
+    }
+
+    fn finish_string(&mut self, string: &OpenString, end: usize) -> Step {
+        let raw = string.content..string.scanned;
+        let whole = string.start..end;
+        let mut text = Slice::new(raw.clone());
+        if string.has_backslash {
+            let parser = &mut *self.parser;
+            let escapes = Escapes {
+                quote: string.quote,
+                is_key: string.is_key,
+                literal: parser.literal_escapes,
+            };
+            let owned_from = parser.tree.owned.len();
+            match escape::decode(&self.source.text[raw], escapes, &mut parser.tree.owned) {
+                Ok(repair) => {
+                    text = parser.tree.owned_since(owned_from);
+                    repair.into_iter().for_each(|kind| self.mark(kind, whole.clone()));
+                }
+                Err(expected) => {
+                    // Resume after the string, whose brackets do not count.
+                    self.parser.pos = end;
+                    self.parser.draft.substantial = true;
+                    return self.malformed(string.start, expected);
+                }
+            }
+        }
+        match string.quote {
+            Quote::Double => {}
+            Quote::Escaped => self.mark(RepairKind::EscapedJson, whole.clone()),
+            _ => self.mark(RepairKind::Quotes, whole.clone()),
+        }
+        if string.has_control {
+            self.mark(RepairKind::ControlCharacter, whole.clone());
+        }
+        if string.has_inner_quote {
+            self.mark(RepairKind::InnerQuote, whole);
+        }
+        if string.is_key {
+            self.took_key(text, end);
+        } else {
+            self.took_scalar(Kind::String, text, string.start, end);
+        }
+        Ok(())
+    }
+}

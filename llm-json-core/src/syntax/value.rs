@@ -1,0 +1,345 @@
+//! The grammar of arrays and objects.
+
+use super::source::{MAX_KEY_BYTES, Token};
+use super::{Candidate, Ending, Halt, Observer, Run, State, Step, bare};
+use crate::outcome::{Code, RepairKind};
+use crate::tree::{Kind, Node, NodeId, Slice};
+use memchr::{memchr, memmem};
+
+/// An open array or object.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Frame {
+    pub(super) node: NodeId,
+    pub(super) kind: Kind,
+    pub(super) bracket: Bracket,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Bracket {
+    Plain,
+    /// `{{`, as in a format string.
+    Doubled,
+    /// A Python tuple.
+    Round,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Expect {
+    Key,
+    Colon,
+    #[default]
+    Value,
+    Separator,
+}
+
+/// The candidate being read.
+#[derive(Debug, Default)]
+pub(super) struct Draft {
+    pub(super) start: usize,
+    pub(super) root: NodeId,
+    pub(super) first_mark: usize,
+    pub(super) expect: Expect,
+    pub(super) in_object: bool,
+    pub(super) key: Slice,
+    /// The comma since the last value.
+    pub(super) comma: Option<usize>,
+    /// Where the last unquoted text ended.
+    pub(super) bare_text_end: Option<usize>,
+    /// The tree's size when a closer of the wrong kind was first read.
+    pub(super) mismatch: Option<usize>,
+    /// Whether it has a key, a string or a number, and so is more than brackets in prose.
+    pub(super) substantial: bool,
+    /// Whether it is only a part of a larger, broken value.
+    pub(super) piece: bool,
+}
+
+impl<O: Observer> Run<'_, O> {
+    /// Reads until the candidate ends.
+    pub(super) fn value(&mut self) -> Step {
+        if let Some(string) = self.parser.string.take() {
+            self.resume_string(string)?;
+        }
+        loop {
+            let at = self.source.skip_blanks(self.parser.pos);
+            self.parser.pos = at;
+            let (token, end) = self.source.token(at)?;
+            match (self.parser.draft.expect, token) {
+                (Expect::Key | Expect::Value, Token::Quote(quote)) => {
+                    self.string(quote, at, end)?
+                }
+                (Expect::Value, Token::Other) => self.unquoted(at)?,
+                (Expect::Key, Token::Other) if !self.closes_tuple(at) => self.bare_key(at)?,
+                (Expect::Value, Token::Open(kind)) => self.open(kind, at, end)?,
+                (Expect::Colon, Token::Colon) => {
+                    self.punctuation(at, end);
+                    self.parser.draft.expect = Expect::Value;
+                }
+                (Expect::Separator, Token::Comma) => {
+                    self.punctuation(at, end);
+                    self.expect_member(Some(at));
+                }
+                (_, Token::Close(kind)) => self.closer(kind, at, end)?,
+                _ => self.irregular(token, at, end)?,
+            }
+            if self.parser.stack.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Whatever JSON has no place for.
+    fn irregular(&mut self, token: Token, at: usize, end: usize) -> Step {
+        let Draft { expect, in_object, .. } = self.parser.draft;
+        match token {
+            Token::Space => self.punctuation(at, end),
+            Token::Comment if expect == Expect::Value && self.is_hash_word(at)? => {
+                return self.unquoted(at);
+            }
+            Token::Comment => return self.comment(at),
+            Token::End | Token::Tag | Token::Fence => return self.run_out(token, at, end),
+            Token::Comma if self.is_between_members() => {
+                self.mark(RepairKind::ExtraComma, at..end);
+                self.parser.pos = end;
+            }
+            Token::Open(Kind::Object) if expect == Expect::Key && self.double_brace(at) => {}
+            Token::Other if self.closes_tuple(at) => return self.close_tuple(at),
+            Token::Quote(_) | Token::Open(_) | Token::Other if expect == Expect::Separator => {
+                if self.has_ellipsis(at)? {
+                    return self.fail(Code::Elided, at, bare::EVERY_ITEM);
+                }
+                if !in_object && !self.item_may_follow(token, at)? {
+                    return self.malformed(at, "`,` or `]`");
+                }
+                self.mark(RepairKind::MissingComma, at..at);
+                self.expect_member(None);
+            }
+            _ => return self.unexpected(at),
+        }
+        Ok(())
+    }
+
+    pub(super) fn unexpected<T>(&mut self, at: usize) -> Step<T> {
+        let expected = match self.parser.draft.expect {
+            Expect::Key => "a key in double quotes",
+            Expect::Colon => "`:`",
+            Expect::Value => "a value",
+            Expect::Separator if self.parser.draft.in_object => "`,` or `}`",
+            Expect::Separator => "`,` or `]`",
+        };
+        self.malformed(at, expected)
+    }
+
+    /// Whether a key or an item is due, so that a closer could stand here too.
+    pub(super) fn is_between_members(&self) -> bool {
+        let draft = &self.parser.draft;
+        draft.expect == if draft.in_object { Expect::Key } else { Expect::Value }
+    }
+
+    #[inline]
+    fn expect_member(&mut self, comma: Option<usize>) {
+        let draft = &mut self.parser.draft;
+        draft.comma = comma;
+        draft.expect = if draft.in_object { Expect::Key } else { Expect::Value };
+    }
+
+    /// Steps over a bracket, separator or space, noting it if JSON spells it otherwise.
+    #[inline]
+    pub(super) fn punctuation(&mut self, at: usize, end: usize) {
+        if !matches!(self.source.bytes()[at], b'{' | b'}' | b'[' | b']' | b',' | b':') {
+            self.mark(RepairKind::Punctuation, at..end);
+        }
+        self.parser.pos = end;
+    }
+
+    /// Whether a list's next item can start at `at` with no comma before it. Words there are more
+    /// likely the rest of a misquoted string, or a remark.
+    fn item_may_follow(&self, token: Token, at: usize) -> Step<bool> {
+        let before = self.source.text[..at].trim_end();
+        let apart = before.len() < at;
+        Ok(match token {
+            Token::Open(_) => true,
+            Token::Quote(_) => apart,
+            _ => {
+                let after_word = before.ends_with(|c: char| c.is_alphanumeric());
+                let numeric = matches!(self.source.byte(at)?, Some(b'0'..=b'9' | b'-'));
+                apart && (after_word || numeric && before.ends_with('.'))
+            }
+        })
+    }
+
+    fn has_ellipsis(&self, at: usize) -> Step<bool> {
+        Ok(self.source.has(at, "..")? || self.source.has(at, "…")?)
+    }
+
+    /// Whether a `#` starts a value such as `#ff0000`, not a comment.
+    fn is_hash_word(&self, at: usize) -> Step<bool> {
+        Ok(self.source.has(at, "#")?
+            && self.source.char(at + 1)?.is_some_and(char::is_alphanumeric))
+    }
+
+    fn comment(&mut self, at: usize) -> Step {
+        let rest = &self.source.bytes()[at..];
+        let block = rest.starts_with(b"/*");
+        let found = match block {
+            true => memmem::find(&rest[2..], b"*/").map(|len| len + 4),
+            false => memchr(b'\n', rest),
+        };
+        let end = at + found.map_or_else(|| self.source.at_end(rest.len()), Ok)?;
+        let comment = &self.source.text[at..end];
+        // A comment with no end may have swallowed members.
+        if found.is_none() && (block || comment.contains([',', ':', '"'])) {
+            self.parser.pos = end;
+            return Err(Halt::CutOff);
+        }
+        if bare::stands_for_items(comment.trim_matches(['/', '*', '#'])) {
+            return self.fail(Code::Elided, at, bare::EVERY_ITEM);
+        }
+        self.mark(RepairKind::Comment, at..end);
+        self.parser.pos = end;
+        Ok(())
+    }
+
+    #[inline]
+    fn bare_key(&mut self, at: usize) -> Step {
+        let Some(key) = self.source.bare_key(at)? else {
+            if self.has_ellipsis(at)? {
+                return self.fail(Code::Elided, at, bare::EVERY_ITEM);
+            }
+            let rest = &self.source.text[at..];
+            if rest.len() < MAX_KEY_BYTES && rest.chars().all(|c| c.is_alphanumeric() || c == '_') {
+                self.parser.pos = self.source.text.len();
+                return Err(Halt::CutOff);
+            }
+            return self.unexpected(at);
+        };
+        let span = at..at + key.len();
+        let mut slice = Slice::new(span.clone());
+        if let Some(end) = self.parser.draft.bare_text_end.take() {
+            // In `summary: it fails, reason: unknown`, the comma may belong to the text.
+            let continues_line =
+                self.source.text[end..at].trim_matches([' ', ',', '，', ';']).is_empty();
+            if continues_line && !self.keys.open && !self.keys.knows(key) {
+                return self.malformed(end, "the text before this comma to be in double quotes");
+            }
+        }
+        if key.as_bytes().contains(&b'\\') {
+            slice = self.parser.tree.own(&key.replace('\\', ""));
+        }
+        self.mark(RepairKind::BareKey, span.clone());
+        self.took_key(slice, span.end);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn took_key(&mut self, key: Slice, end: usize) {
+        let colon = self.source.bytes().get(end) == Some(&b':');
+        self.parser.pos = end + usize::from(colon);
+        let draft = &mut self.parser.draft;
+        draft.expect = if colon { Expect::Value } else { Expect::Colon };
+        draft.key = key;
+        draft.substantial = true;
+    }
+
+    #[inline]
+    pub(super) fn took_scalar(&mut self, kind: Kind, text: Slice, at: usize, end: usize) {
+        let id = self.attach(Node::new(kind, text, Slice::new(at..end)));
+        self.observer.scalar(self.parser.tree.at(self.source.text, id));
+        self.parser.draft.substantial |= kind != Kind::Bare;
+        self.after_value(end);
+    }
+
+    #[inline]
+    pub(super) fn after_value(&mut self, end: usize) {
+        if self.source.bytes().get(end) == Some(&b',') {
+            self.parser.pos = end + 1;
+            self.expect_member(Some(end));
+        } else {
+            self.parser.pos = end;
+            self.parser.draft.expect = Expect::Separator;
+            self.parser.draft.comma = None;
+        }
+    }
+
+    #[inline]
+    fn attach(&mut self, node: Node) -> NodeId {
+        let parser = &mut *self.parser;
+        if parser.tree.nodes.len() == parser.tree.nodes.capacity() {
+            let more = nodes_to_come(parser.tree.nodes.len(), parser.pos, self.source.text.len());
+            parser.tree.nodes.reserve_exact(more);
+        }
+        if let Some(parent) = parser.stack.last() {
+            parser.tree[parent.node].body.len += 1;
+        }
+        let next = parser.tree.nodes.len() as NodeId + 1;
+        parser.tree.push(Node { key: parser.draft.key, next, ..node })
+    }
+
+    #[inline]
+    pub(super) fn open(&mut self, kind: Kind, at: usize, end: usize) -> Step {
+        if self.parser.stack.len() >= self.parser.max_depth {
+            self.parser.too_deep = Some(at);
+            return Err(Halt::NeedMore);
+        }
+        let children = Slice { start: self.parser.tree.nodes.len() as NodeId + 1, len: 0 };
+        let node = self.attach(Node::new(kind, children, Slice::new(at..end)));
+        let bracket = if self.source.bytes()[at] == b'(' { Bracket::Round } else { Bracket::Plain };
+        self.parser.stack.push(Frame { node, kind, bracket });
+        self.observer.opened(self.parser.tree.at(self.source.text, node));
+        self.punctuation(at, end);
+        self.parser.draft.in_object = kind == Kind::Object;
+        self.expect_member(None);
+        Ok(())
+    }
+
+    /// Takes a second `{` directly after the first.
+    fn double_brace(&mut self, at: usize) -> bool {
+        let Some(frame) = self.parser.stack.last_mut() else { return false };
+        let doubles = self.parser.tree[frame.node].span.start as usize + 1 == at
+            && self.source.bytes()[at] == b'{';
+        if doubles {
+            frame.bracket = Bracket::Doubled;
+            self.mark(RepairKind::DoubledBraces, at - 1..at + 1);
+            self.parser.pos = at + 1;
+        }
+        doubles
+    }
+
+    pub(super) fn begin_candidate(&mut self, kind: Kind, at: usize, end: usize) -> Step {
+        let (root, first_mark) = (self.parser.tree.nodes.len() as NodeId, self.parser.marks.len());
+        let piece = self.continues_a_broken_value(at);
+        self.parser.draft = Draft { start: at, root, first_mark, piece, ..Draft::default() };
+        self.parser.state = State::Value;
+        self.open(kind, at, end)
+    }
+
+    pub(super) fn end_candidate(&mut self, ending: Ending, rebracketed: bool) {
+        let parser = &mut *self.parser;
+        let Draft { start, root, first_mark, piece, .. } = parser.draft;
+        parser.candidates.push(Candidate {
+            root,
+            span: start..parser.pos,
+            marks: first_mark..parser.marks.len(),
+            ending,
+            rebracketed: rebracketed || parser.draft.mismatch.is_some(),
+        });
+        parser.stack.clear();
+        parser.state = State::Prose;
+        parser.prose.after_candidate(parser.pos);
+        if piece {
+            self.tear_last_candidate(start, "one whole value, from its first bracket");
+        }
+        self.observer.ended();
+    }
+}
+
+/// How many more nodes to make room for, going by the density so far. Doubling would take up to
+/// twice the memory, and copy more.
+#[cold]
+fn nodes_to_come(nodes: usize, read: usize, len: usize) -> usize {
+    if nodes == 0 {
+        return (len / 8).clamp(4, 256);
+    }
+    let projected = (nodes as u64 * (len - read) as u64 / read.max(1) as u64) as usize;
+    // One node for every eight bytes is dense already; a denser start says little of the rest.
+    (projected + projected / 16).min((len - read) / 8).max(nodes / 2)
+}

@@ -1,0 +1,190 @@
+//! A flat tree of JSON values that borrows the reply and keeps numbers as written.
+//!
+//! Siblings are linked, so wrapping, unwrapping or dropping a value rewrites one node in place.
+
+mod compare;
+mod cursor;
+mod de;
+
+pub use cursor::Cursor;
+pub use de::DeError;
+
+use std::ops::Range;
+
+pub(crate) type NodeId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Null,
+    False,
+    True,
+    Integer,
+    Float,
+    String,
+    /// Unquoted text, which the schema may show to be a string or a number.
+    Bare,
+    Array,
+    Object,
+}
+
+impl Kind {
+    pub(crate) fn number(integer: bool) -> Self {
+        if integer { Self::Integer } else { Self::Float }
+    }
+
+    pub(crate) fn is_container(self) -> bool {
+        matches!(self, Self::Array | Self::Object)
+    }
+
+    pub(crate) fn is_number(self) -> bool {
+        matches!(self, Self::Integer | Self::Float)
+    }
+
+    pub(crate) fn is_text(self) -> bool {
+        matches!(self, Self::String | Self::Bare)
+    }
+}
+
+/// A stretch of the reply, of the tree's own text, or of a container's children.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Slice {
+    pub(crate) start: u32,
+    pub(crate) len: u32,
+}
+
+/// Set in a slice's start where it counts into the tree's own text.
+const OWNED: u32 = 1 << 31;
+
+impl Slice {
+    #[inline]
+    pub(crate) fn new(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, len: (range.end - range.start) as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+
+    #[inline]
+    pub(crate) fn is_in_reply(self) -> bool {
+        self.start & OWNED == 0
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub(crate) kind: Kind,
+    /// The key, for a member of an object.
+    pub(crate) key: Slice,
+    /// A scalar's text, or a container's first child and number of children.
+    pub(crate) body: Slice,
+    /// Where the value stands in the reply.
+    pub(crate) span: Slice,
+    pub(crate) next: NodeId,
+}
+
+impl Node {
+    #[inline]
+    pub(crate) fn new(kind: Kind, body: Slice, span: Slice) -> Self {
+        Self { kind, key: Slice::default(), body, span, next: 0 }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Tree {
+    pub(crate) nodes: Vec<Node>,
+    /// Text that is not in the reply as such: decoded strings and corrected spellings.
+    pub(crate) owned: String,
+}
+
+impl Tree {
+    #[inline]
+    pub(crate) fn text<'t>(&'t self, reply: &'t str, slice: Slice) -> &'t str {
+        let source = if slice.is_in_reply() { reply } else { &self.owned };
+        &source[Slice { start: slice.start & !OWNED, ..slice }.range()]
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        (self.nodes.len() - 1) as NodeId
+    }
+
+    pub(crate) fn own(&mut self, text: &str) -> Slice {
+        let start = self.owned.len();
+        self.owned.push_str(text);
+        self.owned_since(start)
+    }
+
+    /// The text appended to [`Self::owned`] since it was `start` bytes long.
+    pub(crate) fn owned_since(&self, start: usize) -> Slice {
+        let slice = Slice::new(start..self.owned.len());
+        Slice { start: slice.start | OWNED, ..slice }
+    }
+
+    /// Gives `id` the content of `value`, keeping its key and its place among its siblings.
+    pub(crate) fn replace(&mut self, id: NodeId, value: Node) {
+        self[id] = Node { key: self[id].key, next: self[id].next, ..value };
+    }
+
+    /// Makes `children` the children of `parent`.
+    pub(crate) fn relink(&mut self, parent: NodeId, children: &[NodeId]) {
+        for pair in children.windows(2) {
+            self[pair[0]].next = pair[1];
+        }
+        let start = children.first().copied().unwrap_or_default();
+        self[parent].body = Slice { start, len: children.len() as u32 };
+    }
+
+    /// Adds a container of copies of `children`.
+    pub(crate) fn build(&mut self, kind: Kind, children: &[Node], span: Slice) -> NodeId {
+        let parent = self.push(Node::new(kind, Slice::default(), span));
+        let children: Vec<NodeId> = children.iter().map(|&child| self.push(child)).collect();
+        self.relink(parent, &children);
+        parent
+    }
+
+    /// Copies `value` here. With a `span`, the value comes from another text, and every node of it
+    /// is placed at that span of the reply.
+    pub(crate) fn graft(&mut self, value: Cursor<'_>, span: Option<Slice>) -> NodeId {
+        let node = *value.node();
+        let mut carry = |slice: Slice| match span {
+            None if slice.is_in_reply() => slice,
+            _ => self.own(value.tree.text(value.reply, slice)),
+        };
+        let key = carry(node.key);
+        let body = if node.kind.is_container() { node.body } else { carry(node.body) };
+        let id = self.push(Node { key, body, span: span.unwrap_or(node.span), ..node });
+        let mut previous: Option<NodeId> = None;
+        for child in value.children() {
+            let child = self.graft(child, span);
+            match previous.replace(child) {
+                Some(previous) => self[previous].next = child,
+                None => self[id].body.start = child,
+            }
+        }
+        id
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.nodes.clear();
+        self.owned.clear();
+    }
+}
+
+impl std::ops::Index<NodeId> for Tree {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+}
+
+impl std::ops::IndexMut<NodeId> for Tree {
+    #[inline]
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id as usize]
+    }
+}
