@@ -39,7 +39,7 @@ pub(super) fn no_json(text: &str, finish: Option<Finish>) -> Issue {
     )
 }
 
-pub(super) fn cut_off(at: usize, finish: Option<Finish>) -> Issue {
+pub(crate) fn cut_off(at: usize, finish: Option<Finish>) -> Issue {
     let found = if finish == Some(Finish::Length) {
         "one cut off by the token limit"
     } else {

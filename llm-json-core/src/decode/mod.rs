@@ -4,7 +4,7 @@ mod candidates;
 mod faults;
 mod select;
 
-pub(crate) use faults::{too_deep, too_large};
+pub(crate) use faults::{cut_off, too_deep, too_large};
 
 use crate::options::{Limits, Mode};
 use crate::outcome::{Code, Issue, Layer, Marks, Parsed, Rejection};

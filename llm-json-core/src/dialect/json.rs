@@ -65,7 +65,9 @@ impl Serialize for Json {
         match self {
             Self::Leaf(value) => value.serialize(serializer),
             Self::List(items) => serializer.collect_seq(items),
-            Self::Object(members) => serializer.collect_map(members.iter().map(|(key, value)| (key, value))),
+            Self::Object(members) => {
+                serializer.collect_map(members.iter().map(|(key, value)| (key, value)))
+            }
         }
     }
 }

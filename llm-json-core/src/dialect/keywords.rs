@@ -19,17 +19,28 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
         _ => ("minLength", "maxLength"),
     };
     let (keyword, value) = match rule {
-        Rule::Min(bound) => (if bound.exclusive { "exclusiveMinimum" } else { "minimum" }, Json::parsed(&bound.text)),
-        Rule::Max(bound) => (if bound.exclusive { "exclusiveMaximum" } else { "maximum" }, Json::parsed(&bound.text)),
+        Rule::Min(bound) => (
+            if bound.exclusive { "exclusiveMinimum" } else { "minimum" },
+            Json::parsed(&bound.text),
+        ),
+        Rule::Max(bound) => (
+            if bound.exclusive { "exclusiveMaximum" } else { "maximum" },
+            Json::parsed(&bound.text),
+        ),
         Rule::MultipleOf(_, step) => ("multipleOf", Json::parsed(step)),
         Rule::MinLen(len) => (min_len, Json::leaf(*len)),
         Rule::MaxLen(len) => (max_len, Json::leaf(*len)),
         Rule::NotBlank => ("pattern", Json::leaf(r"\S")),
-        Rule::Pattern(pattern) if target == Target::Standard => ("pattern", Json::leaf(pattern.source.as_str())),
+        Rule::Pattern(pattern) if target == Target::Standard => {
+            ("pattern", Json::leaf(pattern.source.as_str()))
+        }
         Rule::Pattern(pattern) => ("pattern", Json::leaf(pattern.spelled_out())),
         Rule::Format(format) => ("format", Json::leaf(format.name())),
         Rule::Unique => ("uniqueItems", Json::leaf(true)),
-        Rule::OneOf(values) => ("enum", Json::List(values.iter().map(|value| Json::parsed(&value.to_json())).collect())),
+        Rule::OneOf(values) => (
+            "enum",
+            Json::List(values.iter().map(|value| Json::parsed(&value.to_json())).collect()),
+        ),
     };
     if takes(target, rule, ty, &json_type) {
         if schema.get(keyword).is_none() {
@@ -45,7 +56,10 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
     }
     // A weaker keyword still rules out the commonest fault, an empty value.
     let at_least_one = Rule::MinLen(1);
-    if matches!(rule, Rule::NotBlank | Rule::MinLen(_)) && schema.get(min_len).is_none() && takes(target, &at_least_one, ty, &json_type) {
+    if matches!(rule, Rule::NotBlank | Rule::MinLen(_))
+        && schema.get(min_len).is_none()
+        && takes(target, &at_least_one, ty, &json_type)
+    {
         schema.set(min_len, Json::leaf(1));
     }
     false
@@ -87,7 +101,9 @@ fn takes(target: Target, rule: &Rule, ty: &Ty, json_type: &str) -> bool {
             None | Some(Anthropic) => true,
             Some(OpenAi) => *format != Format::Uri,
             Some(Gemini) => matches!(format, Format::Date | Format::Time | Format::DateTime),
-            Some(LlamaCpp) => matches!(format, Format::Date | Format::Time | Format::DateTime | Format::Uuid),
+            Some(LlamaCpp) => {
+                matches!(format, Format::Date | Format::Time | Format::DateTime | Format::Uuid)
+            }
         },
         Rule::OneOf(_) => match ty.form {
             Form::Integer | Form::Number | Form::Decimal => true,
@@ -101,8 +117,11 @@ fn takes(target: Target, rule: &Rule, ty: &Ty, json_type: &str) -> bool {
 /// Whether `pattern` keeps to the syntax that all engines share.
 fn is_portable(pattern: &str) -> bool {
     let flags_or_names = pattern.replace("(?:", "").contains("(?");
-    let rust_only = [r"\p", r"\P", r"\b", r"\B", r"\A", r"\z", r"\x{", r"\u{", "[:", "&&", "--", "~~"];
-    !flags_or_names && !rust_only.iter().any(|syntax| pattern.contains(syntax)) && !has_nested_class(pattern)
+    let rust_only =
+        [r"\p", r"\P", r"\b", r"\B", r"\A", r"\z", r"\x{", r"\u{", "[:", "&&", "--", "~~"];
+    !flags_or_names
+        && !rust_only.iter().any(|syntax| pattern.contains(syntax))
+        && !has_nested_class(pattern)
 }
 
 fn has_nested_class(pattern: &str) -> bool {
@@ -111,13 +130,17 @@ fn has_nested_class(pattern: &str) -> bool {
 
 fn has_large_range(pattern: &str) -> bool {
     let ranges = pattern.split('{').skip(1).filter_map(|rest| rest.split('}').next());
-    ranges.flat_map(|range| range.split(',')).any(|count| count.parse().is_ok_and(|count: usize| count > MAX_UNROLLED))
+    ranges
+        .flat_map(|range| range.split(','))
+        .any(|count| count.parse().is_ok_and(|count: usize| count > MAX_UNROLLED))
 }
 
 /// llama.cpp needs both anchors, and copies the pattern into the grammar of the raw JSON text, where
 /// anything that can match a quote or a backslash would break the string.
 fn suits_llama_cpp(pattern: &str) -> bool {
-    let Some(body) = pattern.strip_prefix('^').and_then(|rest| rest.strip_suffix('$')) else { return false };
+    let Some(body) = pattern.strip_prefix('^').and_then(|rest| rest.strip_suffix('$')) else {
+        return false;
+    };
     let body = body.replace(r"\.", "");
     !body.contains(['.', '\\', '"', '^', '$']) && !body.contains("(?") && !has_large_range(&body)
 }

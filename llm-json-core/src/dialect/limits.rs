@@ -6,9 +6,15 @@ use crate::schema::{Encoding, Model, SchemaError};
 
 pub(super) const ANTHROPIC_OPTIONAL: usize = 24;
 
-pub(super) fn check_recursion(model: &Model, dialect: Dialect, encoding: Encoding) -> Result<(), SchemaError> {
+pub(super) fn check_recursion(
+    model: &Model,
+    dialect: Dialect,
+    encoding: Encoding,
+) -> Result<(), SchemaError> {
     let (recursive, message) = match dialect {
-        Dialect::Anthropic => (model.unbounded(|_| true), "Anthropic's structured output takes no recursive type"),
+        Dialect::Anthropic => {
+            (model.unbounded(|_| true), "Anthropic's structured output takes no recursive type")
+        }
         Dialect::Gemini => (
             model.unbounded(|field| field.required && !encoding.may_omit(model, field)),
             "Gemini takes recursion only through a field that is optional or a list that may be empty",
@@ -18,7 +24,8 @@ pub(super) fn check_recursion(model: &Model, dialect: Dialect, encoding: Encodin
     if recursive.is_empty() {
         return Ok(());
     }
-    let name = recursive.iter().rev().find_map(|&id| model[id].name.as_deref()).unwrap_or("this schema");
+    let name =
+        recursive.iter().rev().find_map(|&id| model[id].name.as_deref()).unwrap_or("this schema");
     Err(SchemaError::new(format!("{message}, and {name} is recursive; ask for it by prompt alone")))
 }
 
@@ -33,19 +40,26 @@ pub(super) fn check_size(document: &Json, dialect: Dialect) -> Result<(), Schema
                 (size.depth, 10, "levels of nested objects"),
                 (size.enum_values, 1000, "enum values"),
                 (size.characters, 120_000, "characters of names and enum values"),
-                (size.large_enum_characters, 15_000, "characters in an enum of more than 250 values"),
+                (
+                    size.large_enum_characters,
+                    15_000,
+                    "characters in an enum of more than 250 values",
+                ),
             ],
         ),
         Dialect::Anthropic => (
             "Anthropic",
-            vec![(size.optional, ANTHROPIC_OPTIONAL, "optional properties"), (size.unions, 16, "nullable or union-typed properties")],
+            vec![
+                (size.optional, ANTHROPIC_OPTIONAL, "optional properties"),
+                (size.unions, 16, "nullable or union-typed properties"),
+            ],
         ),
         Dialect::Gemini | Dialect::LlamaCpp => return Ok(()),
     };
     match limits.into_iter().find(|(count, limit, _)| count > limit) {
-        Some((count, limit, what)) => {
-            Err(SchemaError::new(format!("{provider} takes at most {limit} {what}, and this schema needs {count}")))
-        }
+        Some((count, limit, what)) => Err(SchemaError::new(format!(
+            "{provider} takes at most {limit} {what}, and this schema needs {count}"
+        ))),
         None => Ok(()),
     }
 }
@@ -67,12 +81,14 @@ impl Size {
         let items = |keyword: &str| schema.get(keyword).map(Json::items).unwrap_or_default();
         let (properties, values) = (members("properties"), items("enum"));
         let depth = outer_objects + usize::from(schema.get("properties").is_some());
-        let characters: usize = values.iter().filter_map(Json::as_str).map(|value| value.chars().count()).sum();
+        let characters: usize =
+            values.iter().filter_map(Json::as_str).map(|value| value.chars().count()).sum();
 
         self.depth = self.depth.max(depth);
         self.properties += properties.len();
         self.optional += properties.len() - items("required").len();
-        self.unions += properties.iter().filter(|(_, property)| property.get("anyOf").is_some()).count();
+        self.unions +=
+            properties.iter().filter(|(_, property)| property.get("anyOf").is_some()).count();
         self.enum_values += values.len();
         self.characters += characters;
         if values.len() > 250 {

@@ -17,7 +17,9 @@ impl Writer<'_> {
 
     fn with_properties(&self, properties: Properties, required: Json) -> Json {
         let order = Json::names(properties.iter().map(|property| &property.0));
-        let mut schema = Json::of_type("object").with("properties", Json::Object(properties)).with("required", required);
+        let mut schema = Json::of_type("object")
+            .with("properties", Json::Object(properties))
+            .with("required", required);
         if self.target.dialect() == Some(Dialect::Gemini) && !order.items().is_empty() {
             schema.set("propertyOrdering", order);
         }
@@ -26,7 +28,11 @@ impl Writer<'_> {
 
     pub(super) fn object(&mut self, object: &Object, remarks: &mut Vec<String>) -> Json {
         let (model, mut properties, mut required) = (self.model, Vec::new(), Vec::new());
-        for field in object.fields.iter().filter(|field| field.required || !matches!(model[field.ty].form, Form::Never)) {
+        for field in object
+            .fields
+            .iter()
+            .filter(|field| field.required || !matches!(model[field.ty].form, Form::Never))
+        {
             let (schema, is_required) = self.field(field);
             required.extend(is_required.then(|| field.name.clone()));
             properties.push((field.name.clone(), self.annotate(schema, &field.notes, Vec::new())));
@@ -39,8 +45,11 @@ impl Writer<'_> {
             required.push(Encoding::ENTRIES.to_owned());
             properties.push((Encoding::ENTRIES.to_owned(), entries));
         }
-        let listed_keys = object.key.and_then(|key| model[key].choices()).filter(|_| self.lists_choice_keys());
-        for key in listed_keys.iter().flat_map(|keys| &keys.values).filter(|key| !object.declares(key)) {
+        let listed_keys =
+            object.key.and_then(|key| model[key].choices()).filter(|_| self.lists_choice_keys());
+        for key in
+            listed_keys.iter().flat_map(|keys| &keys.values).filter(|key| !object.declares(key))
+        {
             properties.push((key.clone(), self.any_of(object.entry_types())));
         }
         let schema = match properties.is_empty() && object.is_map() {
@@ -81,18 +90,22 @@ impl Writer<'_> {
         remarks.extend(key_patterns(map));
         let key = map.key.map_or_else(|| Json::of_type("string"), |key| self.write(key));
         let value = self.any_of(map.entry_types());
-        let entry = self.record(vec![(Encoding::KEY.to_owned(), key), (Encoding::VALUE.to_owned(), value)]);
+        let entry =
+            self.record(vec![(Encoding::KEY.to_owned(), key), (Encoding::VALUE.to_owned(), value)]);
         Json::of_type("array").with("items", entry)
     }
 
     fn with_declared_rest(&mut self, mut schema: Json, object: &Object) -> Json {
         if !object.patterns.is_empty() {
             let entries = object.patterns.iter().zip(object.entry_types());
-            let entries = entries.map(|(pattern, ty)| (pattern.source.clone(), self.write(ty))).collect();
+            let entries =
+                entries.map(|(pattern, ty)| (pattern.source.clone(), self.write(ty))).collect();
             schema.set("patternProperties", Json::Object(entries));
         }
         // `propertyNames` would bear on the fields' names too, and takes only strings.
-        if let Some(key) = object.key.filter(|&key| object.fields.is_empty() && self.model[key].is_text()) {
+        if let Some(key) =
+            object.key.filter(|&key| object.fields.is_empty() && self.model[key].is_text())
+        {
             schema.set("propertyNames", self.write(key));
         }
         match object.rest {
@@ -111,13 +124,23 @@ impl Writer<'_> {
         };
         if let Some(pattern) = key_pattern.filter(|_| self.target == Target::Mask) {
             let entry = Json::EMPTY.with(pattern, self.any_of(map.entry_types().take(1)));
-            return schema.with("patternProperties", entry).with("additionalProperties", Json::leaf(false));
+            return schema
+                .with("patternProperties", entry)
+                .with("additionalProperties", Json::leaf(false));
         }
         remarks.extend(key_patterns(map));
         if let Some(key) = map.key {
             let ty = &self.model[key];
-            let rules = ty.rules.iter().filter(|rule| !rule.is_remote()).map(|rule| format!(", {}", rule.phrase(ty)));
-            remarks.push(format!("each key is {}{}", self.model.phrase(key), rules.collect::<String>()));
+            let rules = ty
+                .rules
+                .iter()
+                .filter(|rule| !rule.is_remote())
+                .map(|rule| format!(", {}", rule.phrase(ty)));
+            remarks.push(format!(
+                "each key is {}{}",
+                self.model.phrase(key),
+                rules.collect::<String>()
+            ));
         }
         schema.with("additionalProperties", self.any_of(map.entry_types()))
     }

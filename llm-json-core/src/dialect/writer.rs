@@ -20,7 +20,14 @@ pub(super) struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub(super) fn new(model: &'a Model, target: Target) -> Self {
         let encoding = Encoding::of(target.dialect());
-        Self { model, target, encoding, names: model.definitions(), optional_left: None, wrote_never: false }
+        Self {
+            model,
+            target,
+            encoding,
+            names: model.definitions(),
+            optional_left: None,
+            wrote_never: false,
+        }
     }
 
     /// Makes a field that can be left out either optional or nullable, never both.
@@ -32,7 +39,9 @@ impl<'a> Writer<'a> {
         let document = self.document();
         match &self.model.defect {
             Some(defect) => Err(defect.clone()),
-            None if self.wrote_never => Err(SchemaError::new("the schema requires a value that nothing can satisfy")),
+            None if self.wrote_never => {
+                Err(SchemaError::new("the schema requires a value that nothing can satisfy"))
+            }
             None => Ok(document),
         }
     }
@@ -41,7 +50,10 @@ impl<'a> Writer<'a> {
         let mut document = Json::EMPTY;
         if self.target == Target::Standard {
             document.set("$schema", Json::leaf("https://json-schema.org/draft/2020-12/schema"));
-            self.model[ROOT].name.iter().for_each(|name| document.set("title", Json::leaf(name.as_str())));
+            self.model[ROOT]
+                .name
+                .iter()
+                .for_each(|name| document.set("title", Json::leaf(name.as_str())));
         }
         let mut root = self.inline(ROOT);
         if self.encoding.wraps_root(self.model) {
@@ -54,7 +66,10 @@ impl<'a> Writer<'a> {
         let mut names = self.names.clone();
         names.retain(|&id, _| !self.is_document(id));
         if !names.is_empty() {
-            document.set("$defs", Json::Object(names.into_iter().map(|(id, name)| (name, self.inline(id))).collect()));
+            document.set(
+                "$defs",
+                Json::Object(names.into_iter().map(|(id, name)| (name, self.inline(id))).collect()),
+            );
         }
         document
     }
@@ -91,9 +106,11 @@ impl<'a> Writer<'a> {
             Form::List(list) => self.list(ty, list, &mut remarks),
             Form::Object(object) => self.object(object, &mut remarks),
             Form::Optional { some, .. } => nullable(self.write(*some)),
-            Form::Union(union) if union.exclusive && self.target == Target::Standard => {
-                Json::EMPTY.with("oneOf", Json::List(union.branches.iter().map(|&id| self.write(id)).collect()))
-            }
+            Form::Union(union) if union.exclusive && self.target == Target::Standard => Json::EMPTY
+                .with(
+                    "oneOf",
+                    Json::List(union.branches.iter().map(|&id| self.write(id)).collect()),
+                ),
             Form::Union(union) => self.any_of(union.branches.iter().copied()),
         };
         for rule in &ty.rules {
@@ -108,20 +125,30 @@ impl<'a> Writer<'a> {
     }
 
     /// Puts `notes` and `remarks` before any description that `schema` has.
-    pub(super) fn annotate(&self, mut schema: Json, notes: &Notes, mut remarks: Vec<String>) -> Json {
+    pub(super) fn annotate(
+        &self,
+        mut schema: Json,
+        notes: &Notes,
+        mut remarks: Vec<String>,
+    ) -> Json {
         if self.target != Target::Standard {
             remarks.extend(notes.examples.iter().map(|example| format!("e.g. {example}")));
         } else if !notes.examples.is_empty() {
-            schema.set("examples", Json::List(notes.examples.iter().map(|text| Json::parsed(text)).collect()));
+            schema.set(
+                "examples",
+                Json::List(notes.examples.iter().map(|text| Json::parsed(text)).collect()),
+            );
         }
         let remarks = (!remarks.is_empty()).then(|| format!("({})", remarks.join("; ")));
-        let mut parts: Vec<&str> = notes.description.iter().chain(&remarks).map(String::as_str).collect();
+        let mut parts: Vec<&str> =
+            notes.description.iter().chain(&remarks).map(String::as_str).collect();
         if parts.is_empty() {
             return schema;
         }
         parts.extend(schema.get("description").and_then(Json::as_str));
         let description = Json::leaf(parts.join(" "));
-        let wants_bare_refs = matches!(self.target.dialect(), Some(Dialect::OpenAi | Dialect::Gemini));
+        let wants_bare_refs =
+            matches!(self.target.dialect(), Some(Dialect::OpenAi | Dialect::Gemini));
         if wants_bare_refs && schema.get("$ref").is_some() {
             schema = Json::EMPTY.with("anyOf", Json::List(vec![schema]));
         }
@@ -160,11 +187,22 @@ impl<'a> Writer<'a> {
             return array.with("items", self.write(list.item));
         }
         if !self.encoding.tuple_objects {
-            let array = array.with("prefixItems", Json::List(list.prefix.iter().map(|&id| self.write(id)).collect()));
-            return if ty.tuple().is_some() { array } else { array.with("items", self.write(list.item)) };
+            let array = array.with(
+                "prefixItems",
+                Json::List(list.prefix.iter().map(|&id| self.write(id)).collect()),
+            );
+            return if ty.tuple().is_some() {
+                array
+            } else {
+                array.with("items", self.write(list.item))
+            };
         }
         if let Some(items) = ty.tuple() {
-            let properties = items.iter().enumerate().map(|(index, &id)| (index.to_string(), self.write(id))).collect();
+            let properties = items
+                .iter()
+                .enumerate()
+                .map(|(index, &id)| (index.to_string(), self.write(id)))
+                .collect();
             return self.record(properties);
         }
         let leading: Vec<String> = list.prefix.iter().map(|&id| self.model.phrase(id)).collect();

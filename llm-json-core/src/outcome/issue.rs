@@ -144,6 +144,12 @@ impl Issue {
         Self { path, span: Some(span), ..self }
     }
 
+    /// This issue of a part, as one of the value that has the part at `path`.
+    pub(crate) fn under(self, path: &str) -> Self {
+        let joint = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
+        Self { path: format!("{path}{joint}{}", self.path), ..self }
+    }
+
     /// What kind of fault this is.
     pub fn code(&self) -> Code {
         self.code

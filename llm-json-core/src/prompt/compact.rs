@@ -117,24 +117,41 @@ impl Writer<'_> {
             }
             let mut path = path.to_owned();
             push_key(&mut path, &field.name);
-            members.push(format!("{}: {}", quoted(&field.name), self.write(field.ty, &path, remarks).text()));
+            members.push(format!(
+                "{}: {}",
+                quoted(&field.name),
+                self.write(field.ty, &path, remarks).text()
+            ));
         }
         for (index, entry) in object.entry_types().enumerate() {
             let key = match (object.patterns.get(index), object.key) {
                 (Some(pattern), _) => format!("<key matching /{}/>", one_line(&pattern.source)),
-                (None, Some(key)) => self.write(key, format!("{path} keys").trim_start(), Vec::new()).text(),
+                (None, Some(key)) => {
+                    self.write(key, format!("{path} keys").trim_start(), Vec::new()).text()
+                }
                 (None, None) => "<key>".to_owned(),
             };
-            members.push(format!("{key}: {}", self.write(entry, &format!("{path}[key]"), Vec::new()).text()));
+            members.push(format!(
+                "{key}: {}",
+                self.write(entry, &format!("{path}[key]"), Vec::new()).text()
+            ));
         }
         format!("{{{}}}", members.join(", "))
     }
 
     fn union(&mut self, union: &Union, path: &str) -> String {
         let branches = union.branches.iter().enumerate().map(|(index, &branch)| {
-            let tag = union.tag.as_ref().and_then(|tag| tag.values.values.get(tag.branches.iter().position(|&owner| owner == index)?));
-            let only_choice = self.model[branch].choices().filter(|choices| choices.values.len() == 1).map(|choices| &choices.values[0]);
-            let only_key = self.model[branch].object().filter(|object| object.fields.len() == 1).map(|object| &object.fields[0].name);
+            let tag = union.tag.as_ref().and_then(|tag| {
+                tag.values.values.get(tag.branches.iter().position(|&owner| owner == index)?)
+            });
+            let only_choice = self.model[branch]
+                .choices()
+                .filter(|choices| choices.values.len() == 1)
+                .map(|choices| &choices.values[0]);
+            let only_key = self.model[branch]
+                .object()
+                .filter(|object| object.fields.len() == 1)
+                .map(|object| &object.fields[0].name);
             let described = self.model[branch].notes.description.is_some();
             let path = match tag.or(only_choice).or(only_key.filter(|_| described)) {
                 Some(name) => format!("{path}({name})"),

@@ -12,7 +12,12 @@ pub(crate) struct Example {
     pub(crate) answer: String,
 }
 
-pub(crate) fn first_prompt(task: &str, schema: &Schema, wording: Wording, examples: &[Example]) -> String {
+pub(crate) fn first_prompt(
+    task: &str,
+    schema: &Schema,
+    wording: Wording,
+    examples: &[Example],
+) -> String {
     let mut sections = vec![block("Task:", task), schema.section(wording)];
     for Example { input, answer } in examples {
         sections.push(format!("{}\nExample answer:\n{answer}", block("Example task:", input)));

@@ -1,8 +1,8 @@
 //! The repair prompt: the latest reply, its issues and the schema, and no history.
 
+use super::Wording;
 use super::fence::block;
 use super::shorten::{self, MAX_REPLY_BYTES};
-use super::Wording;
 use crate::basics::text::clip;
 use crate::outcome::{Code, Issue, Rejection};
 use crate::schema::Schema;
@@ -35,7 +35,13 @@ pub struct RepairPrompt<'a> {
 impl Schema {
     /// A prompt that asks for `rejection`'s reply to be put right.
     pub fn repair_prompt<'a>(&'a self, rejection: &'a Rejection) -> RepairPrompt<'a> {
-        RepairPrompt { schema: self, rejection, task: None, include_task: None, wording: Wording::default() }
+        RepairPrompt {
+            schema: self,
+            rejection,
+            task: None,
+            include_task: None,
+            wording: Wording::default(),
+        }
     }
 }
 
@@ -63,8 +69,13 @@ impl RepairPrompt<'_> {
 
     /// The task, if the prompt is to hold it.
     pub fn included_task(&self) -> Option<&str> {
-        let is_form_alone = |issue: &Issue| matches!(issue.code(), Code::Malformed | Code::UnknownKey);
-        let needed = || self.is_shortened() || !self.rejection.issues().iter().all(is_form_alone) || !self.has_whole_value();
+        let is_form_alone =
+            |issue: &Issue| matches!(issue.code(), Code::Malformed | Code::UnknownKey);
+        let needed = || {
+            self.is_shortened()
+                || !self.rejection.issues().iter().all(is_form_alone)
+                || !self.has_whole_value()
+        };
         self.task.as_deref().filter(|_| self.include_task.unwrap_or_else(needed))
     }
 
@@ -83,9 +94,15 @@ impl RepairPrompt<'_> {
     /// not crowd out the others.
     fn listed_issues(&self) -> Vec<&Issue> {
         let mut kinds = HashSet::new();
-        let kind = |issue: &Issue| (issue.code(), issue.path().replace(|c: char| c.is_ascii_digit(), ""));
-        let mut issues: Vec<(bool, usize, &Issue)> =
-            self.rejection.issues().iter().enumerate().map(|(index, issue)| (!kinds.insert(kind(issue)), index, issue)).collect();
+        let kind =
+            |issue: &Issue| (issue.code(), issue.path().replace(|c: char| c.is_ascii_digit(), ""));
+        let mut issues: Vec<(bool, usize, &Issue)> = self
+            .rejection
+            .issues()
+            .iter()
+            .enumerate()
+            .map(|(index, issue)| (!kinds.insert(kind(issue)), index, issue))
+            .collect();
         issues.sort_by_key(|&(repeat, ..)| repeat);
         issues.truncate(MAX_ISSUES);
         issues.sort_by_key(|&(_, index, _)| index);
@@ -98,13 +115,18 @@ impl RepairPrompt<'_> {
         if !self.is_shortened() {
             return reply.trim().to_owned();
         }
-        shorten::around(reply, self.listed_issues().iter().filter_map(|issue| Some(issue.span()?.start)))
+        shorten::around(
+            reply,
+            self.listed_issues().iter().filter_map(|issue| Some(issue.span()?.start)),
+        )
     }
 
     fn problems(&self) -> String {
         let listed = self.listed_issues();
         let mut lines = vec!["It has these problems:".to_owned()];
-        lines.extend(listed.iter().map(|issue| format!("- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS))));
+        lines.extend(
+            listed.iter().map(|issue| format!("- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS))),
+        );
         if self.rejection.count() > listed.len() {
             lines.push(format!("- and {} more like these", self.rejection.count() - listed.len()));
         }
@@ -112,7 +134,8 @@ impl RepairPrompt<'_> {
     }
 
     fn instruction(&self) -> &'static str {
-        let too_long = |issue: &Issue| matches!(issue.code(), Code::CutOff | Code::TooLarge | Code::Runaway);
+        let too_long =
+            |issue: &Issue| matches!(issue.code(), Code::CutOff | Code::TooLarge | Code::Runaway);
         match self.rejection.issues().iter().any(too_long) {
             true => "Be brief, so that the whole answer fits. Reply with the complete JSON only.",
             false => "Reply with the complete, corrected JSON only.",
@@ -131,6 +154,12 @@ impl fmt::Display for RepairPrompt<'_> {
             write!(f, "{}\n\n", block("Task:", task))?;
         }
         let reply = block("This reply was rejected:", &self.reply());
-        write!(f, "{reply}\n{}\n\n{}\n\n{}", self.problems(), self.schema.section(self.wording), self.instruction())
+        write!(
+            f,
+            "{reply}\n{}\n\n{}\n\n{}",
+            self.problems(),
+            self.schema.section(self.wording),
+            self.instruction()
+        )
     }
 }

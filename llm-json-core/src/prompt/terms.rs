@@ -14,12 +14,14 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
     let (mut min, mut max, mut terms) = (None, None, Vec::new());
     for rule in ty.rules.iter().filter(|rule| !rule.is_remote()) {
         match rule {
-            Rule::MinLen(len) | Rule::MaxLen(len) if ty.tuple().is_some_and(|items| items.len() == *len) => {}
+            Rule::MinLen(len) | Rule::MaxLen(len)
+                if ty.tuple().is_some_and(|items| items.len() == *len) => {}
             Rule::Min(bound) if !bound.exclusive => min = Some(bound.text.clone()),
             Rule::Max(bound) if !bound.exclusive => max = Some(bound.text.clone()),
             Rule::MinLen(len) => min = Some(len.to_string()),
             Rule::MaxLen(len) => max = Some(len.to_string()),
-            Rule::OneOf(values) => terms.push(values.iter().map(|value| value.to_json()).collect::<Vec<_>>().join(" or ")),
+            Rule::OneOf(values) => terms
+                .push(values.iter().map(|value| value.to_json()).collect::<Vec<_>>().join(" or ")),
             _ => terms.push(one_line(&rule.phrase(ty))),
         }
     }
@@ -36,14 +38,17 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
 
 /// The description, then the examples.
 pub(super) fn notes(notes: &Notes) -> impl Iterator<Item = String> {
-    let examples = (!notes.examples.is_empty()).then(|| format!("e.g. {}", notes.examples.join(" or ")));
+    let examples =
+        (!notes.examples.is_empty()).then(|| format!("e.g. {}", notes.examples.join(" or ")));
     notes.description.as_deref().map(flowed).into_iter().chain(examples)
 }
 
 /// What each described choice means.
 pub(super) fn meanings(choices: &Choices) -> impl Iterator<Item = String> {
     let described = choices.values.iter().zip(&choices.descriptions);
-    described.filter_map(|(value, meaning)| Some(format!("{} = {}", quoted(value), flowed(meaning.as_ref()?))))
+    described.filter_map(|(value, meaning)| {
+        Some(format!("{} = {}", quoted(value), flowed(meaning.as_ref()?)))
+    })
 }
 
 pub(super) fn literals(choices: &Choices, joint: &str) -> String {

@@ -7,13 +7,22 @@ use std::collections::BTreeMap;
 
 pub(super) fn text(model: &Model) -> String {
     let names = model.definitions();
-    let is_identifier = |name: &&String| name.chars().all(|c| c.is_ascii_alphanumeric()) && !names.values().any(|other| other == *name);
+    let is_identifier = |name: &&String| {
+        name.chars().all(|c| c.is_ascii_alphanumeric())
+            && !names.values().any(|other| other == *name)
+    };
     let mut declared = names.clone();
-    declared.entry(ROOT).or_insert_with(|| model[ROOT].name.as_ref().filter(is_identifier).cloned().unwrap_or("Answer".to_owned()));
+    declared.entry(ROOT).or_insert_with(|| {
+        model[ROOT].name.as_ref().filter(is_identifier).cloned().unwrap_or("Answer".to_owned())
+    });
     let declarations = declared.iter().map(|(&id, name)| {
         let mut remarks = Vec::new();
         let ty = Writer { model, names: &names, depth: 0 }.inline(id, &mut remarks);
-        let comment = if remarks.is_empty() { String::new() } else { format!("// {}\n", terms::joined(&remarks)) };
+        let comment = if remarks.is_empty() {
+            String::new()
+        } else {
+            format!("// {}\n", terms::joined(&remarks))
+        };
         format!("{comment}type {name} = {ty};")
     });
     declarations.collect::<Vec<_>>().join("\n")
@@ -36,7 +45,11 @@ impl Writer<'_> {
     fn part(self, id: TyId) -> String {
         let mut remarks = Vec::new();
         let ty = self.write(id, &mut remarks);
-        if remarks.is_empty() { ty } else { format!("{ty} /* {} */", terms::joined(&remarks).replace("*/", "*\\/")) }
+        if remarks.is_empty() {
+            ty
+        } else {
+            format!("{ty} /* {} */", terms::joined(&remarks).replace("*/", "*\\/"))
+        }
     }
 
     fn inline(self, id: TyId, remarks: &mut Vec<String>) -> String {
@@ -58,7 +71,12 @@ impl Writer<'_> {
             Form::List(list) => self.list(ty, list),
             Form::Object(object) => self.object(object),
             Form::Optional { some, .. } => format!("{} | null", self.write(*some, remarks)),
-            Form::Union(union) => union.branches.iter().map(|&branch| self.part(branch)).collect::<Vec<_>>().join(" | "),
+            Form::Union(union) => union
+                .branches
+                .iter()
+                .map(|&branch| self.part(branch))
+                .collect::<Vec<_>>()
+                .join(" | "),
         }
     }
 
@@ -68,7 +86,10 @@ impl Writer<'_> {
             return array();
         }
         let rest = ty.tuple().is_none().then(|| format!("...{}", array()));
-        format!("[{}]", list.prefix.iter().map(|&id| self.part(id)).chain(rest).collect::<Vec<_>>().join(", "))
+        format!(
+            "[{}]",
+            list.prefix.iter().map(|&id| self.part(id)).chain(rest).collect::<Vec<_>>().join(", ")
+        )
     }
 
     fn object(self, object: &Object) -> String {
@@ -77,7 +98,9 @@ impl Writer<'_> {
             let ty = inner.write(id, &mut remarks);
             match terms::joined(&remarks).as_str() {
                 "" => format!("{indent}  {key}: {ty};\n"),
-                comment if ty.contains('\n') => format!("{indent}  // {comment}\n{indent}  {key}: {ty};\n"),
+                comment if ty.contains('\n') => {
+                    format!("{indent}  // {comment}\n{indent}  {key}: {ty};\n")
+                }
                 comment => format!("{indent}  {key}: {ty}; // {comment}\n"),
             }
         };
@@ -87,7 +110,10 @@ impl Writer<'_> {
         });
         let entries = object.entry_types().enumerate().map(|(index, entry)| {
             let key = object.key.map_or("string".to_owned(), |key| inner.part(key));
-            let pattern = object.patterns.get(index).map(|pattern| format!("keys matching /{}/", one_line(&pattern.source)));
+            let pattern = object
+                .patterns
+                .get(index)
+                .map(|pattern| format!("keys matching /{}/", one_line(&pattern.source)));
             member(format!("[key: {key}]"), entry, pattern.into_iter().collect())
         });
         format!("{{\n{}{indent}}}", fields.chain(entries).collect::<String>())

@@ -79,7 +79,10 @@ impl fmt::Display for Part {
 
 impl fmt::Debug for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Part").field("path", &self.path).field("value", &format_args!("{self}")).finish()
+        f.debug_struct("Part")
+            .field("path", &self.path)
+            .field("value", &format_args!("{self}"))
+            .finish()
     }
 }
 
@@ -106,7 +109,9 @@ impl<'a> Snapshot<'a> {
     /// Null before it starts. This copies all of it.
     pub fn to_value(&self) -> Value {
         let Some((parser, text)) = self.0 else { return Value::Null };
-        let Some(root) = parser.latest_root().map(|root| parser.tree.at(text, root)) else { return Value::Null };
+        let Some(root) = parser.latest_root().map(|root| parser.tree.at(text, root)) else {
+            return Value::Null;
+        };
         let open = parser.open_string(text).map(|(key, content)| {
             let mut so_far = String::new();
             decode_prefix(&text[content], &mut so_far);
@@ -123,7 +128,16 @@ fn with_open_string(value: Cursor<'_>, depth: usize, mut open: Option<(&str, Val
     }
     let last = value.children().len().wrapping_sub(1);
     let mut members: Vec<(&str, Value)> = (value.children().enumerate())
-        .map(|(index, child)| (child.key(), with_open_string(child, depth.saturating_sub(1), open.take_if(|_| depth > 0 && index == last))))
+        .map(|(index, child)| {
+            (
+                child.key(),
+                with_open_string(
+                    child,
+                    depth.saturating_sub(1),
+                    open.take_if(|_| depth > 0 && index == last),
+                ),
+            )
+        })
         .collect();
     members.extend(open);
     match value.kind() {

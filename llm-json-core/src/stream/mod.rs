@@ -2,14 +2,17 @@
 
 mod event;
 mod open_string;
+mod position;
 mod suspicion;
 mod watcher;
 
 pub use event::{Event, Part, Snapshot};
 
 use crate::decode::{self, Decoder};
+use crate::options::Mode;
 use crate::outcome::{Code, Issue, Parsed, Rejection};
 use crate::reply::{Constraint, Finish, Reply, Viewable};
+use crate::shape::Settings;
 use crate::syntax::{Input, Parser};
 use crate::tree::Cursor;
 use serde::de::DeserializeOwned;
@@ -50,6 +53,7 @@ struct State {
     undecoded: Vec<u8>,
     parser: Parser,
     watch: Watch,
+    settings: Settings,
     early_abort: bool,
     trailing_whitespace: usize,
     stop: Option<Stop>,
@@ -70,6 +74,7 @@ impl<T> Decoder<T> {
             undecoded: Vec::new(),
             parser: self.options.parser(),
             watch: Watch::default(),
+            settings: self.options.settings("".view()),
             early_abort: true,
             trailing_whitespace: 0,
             stop: None,
@@ -96,6 +101,7 @@ impl<T> StreamReader<T> {
 
     pub(crate) fn set_constraint(&mut self, constraint: Constraint) {
         self.state.reply.constraint = Some(constraint);
+        self.state.settings = self.decoder.options.settings(self.state.reply.view());
     }
 
     /// Reads a chunk of text.
@@ -161,19 +167,31 @@ impl<T: DeserializeOwned> StreamReader<T> {
         self.finish_with(finish, |_| {})
     }
 
-    pub(crate) fn finish_with(self, finish: Option<Finish>, inspect: impl FnOnce(Cursor<'_>)) -> Result<Parsed<T>, Rejection> {
+    pub(crate) fn finish_with(
+        self,
+        finish: Option<Finish>,
+        inspect: impl FnOnce(Cursor<'_>),
+    ) -> Result<Parsed<T>, Rejection> {
         let State { mut reply, undecoded, parser, stop, .. } = self.state;
         reply.finish = finish;
         let rejection = |issues: Vec<Issue>| Rejection::new(issues, 0, &reply.text);
+        let is_whole = parser.is_between_values();
         let read = || self.decoder.decode_with(reply.view(), Some(parser), inspect);
         match stop {
             None if undecoded.is_empty() => read(),
             None => Err(rejection(vec![decode::cut_off(reply.text.len(), finish)])),
+            // The last chunk may have held the rest of the value, and with it more issues.
+            Some(Stop::Doomed(issues)) if is_whole => {
+                Err(read().err().unwrap_or_else(|| rejection(issues)))
+            }
             Some(Stop::Doomed(issues)) => Err(rejection(issues)),
-            Some(Stop::TooLarge) => Err(decode::too_large(&reply.text, self.decoder.options.limits)),
+            Some(Stop::TooLarge) => {
+                Err(decode::too_large(&reply.text, self.decoder.options.limits))
+            }
             // The answer may have been whole before the whitespace began.
             Some(Stop::Runaway) => read().map_err(|_| {
-                let issue = Issue::mismatch(Code::Runaway, "a complete JSON value", "endless whitespace");
+                let issue =
+                    Issue::mismatch(Code::Runaway, "a complete JSON value", "endless whitespace");
                 Rejection::new(vec![issue], 0, reply.text.trim_end())
             }),
         }
@@ -190,7 +208,8 @@ impl State {
         flow?;
         if str::from_utf8(&bytes).is_err_and(|error| error.error_len().is_some()) {
             let at = self.reply.text.len();
-            let issue = Issue::mismatch(Code::Malformed, "UTF-8 text", "bytes that are not").at(String::new(), at..at);
+            let issue = Issue::mismatch(Code::Malformed, "UTF-8 text", "bytes that are not")
+                .at(String::new(), at..at);
             return self.stop(Stop::Doomed(vec![issue]));
         }
         self.undecoded = bytes;
@@ -212,16 +231,26 @@ impl State {
             return ControlFlow::Continue(());
         }
         // Salvage mode can drop most faults, so none is known to be fatal.
-        let may_abort = self.early_abort && options.mode != crate::options::Mode::Salvage;
-        let mut watcher = Watcher { model, settings: options.settings(self.reply.view()), may_abort, watch: &mut self.watch };
+        let may_abort = self.early_abort && options.mode != Mode::Salvage;
+        let mut watcher =
+            Watcher { model, settings: &self.settings, may_abort, watch: &mut self.watch };
         self.parser.feed(input, &mut watcher);
         watcher.follow_open_string(&self.parser, text);
 
         let content = chunk.trim_ascii_end().len();
-        self.trailing_whitespace = chunk.len() - content + if content == 0 { self.trailing_whitespace } else { 0 };
-        match self.watch.verdict.take() {
+        self.trailing_whitespace =
+            chunk.len() - content + if content == 0 { self.trailing_whitespace } else { 0 };
+        // The brackets in a reply that is one string are only text.
+        let too_deep = self
+            .parser
+            .too_deep
+            .filter(|_| self.early_abort && !text.trim_start().starts_with('"'));
+        let too_deep = || Some(vec![decode::too_deep(too_deep?, options.limits.depth)]);
+        match self.watch.take_verdict().or_else(too_deep) {
             Some(issues) => self.stop(Stop::Doomed(issues)),
-            None if self.early_abort && self.trailing_whitespace >= RUNAWAY_BYTES => self.stop(Stop::Runaway),
+            None if self.early_abort && self.trailing_whitespace >= RUNAWAY_BYTES => {
+                self.stop(Stop::Runaway)
+            }
             None => ControlFlow::Continue(()),
         }
     }

@@ -147,7 +147,12 @@ impl Parser {
         self.stack.first().map(|frame| frame.node).or(self.candidates.last().map(|last| last.root))
     }
 
-    /// Whether the text so far ends in a complete value and whitespace.
+    /// How many arrays and objects are open.
+    pub(crate) fn depth(&self) -> usize {
+        self.stack.len()
+    }
+
+    /// Whether a candidate has ended and no other has begun.
     pub(crate) fn is_between_values(&self) -> bool {
         self.stack.is_empty() && !self.candidates.is_empty()
     }

@@ -1,0 +1,123 @@
+//! Where in the schema the parser is.
+
+use crate::basics::names::Match;
+use crate::basics::path::{push_index, push_key};
+use crate::options::Mode;
+use crate::schema::{Form, Model, Object, Rest, TyId};
+use crate::shape::{Settings, Slot};
+use crate::tree::Kind;
+
+/// An open array or object.
+pub(super) struct Frame {
+    /// What it is being read as; `None` where that is not known.
+    pub(super) ty: Option<TyId>,
+    /// Its key, unless it is an item, a declared field or the answer itself.
+    pub(super) key: String,
+    pub(super) place: Option<Place>,
+    /// How many of its values are complete.
+    pub(super) children: usize,
+    /// The field that comes next in declared order; above 0 once a field has been seen.
+    pub(super) next_field: usize,
+}
+
+/// Where a value stands in its container.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub(super) ty: TyId,
+    step: Step,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Item(usize),
+    Field { owner: TyId, index: usize },
+    Entry,
+}
+
+impl Place {
+    pub(super) fn is_item(self) -> bool {
+        matches!(self.step, Step::Item(_))
+    }
+
+    pub(super) fn is_entry(self) -> bool {
+        matches!(self.step, Step::Entry)
+    }
+
+    pub(super) fn slot(self, model: &Model) -> Slot<'_> {
+        let field = match self.step {
+            Step::Field { owner, index } => model[owner].object().map(|owner| &owner.fields[index]),
+            _ => None,
+        };
+        Slot { ty: self.ty, in_list: self.is_item(), field }
+    }
+
+    fn push_to(self, path: &mut String, model: &Model, key: &str) {
+        match self.step {
+            Step::Item(index) => push_index(path, index),
+            _ => push_key(path, self.slot(model).field.map_or(key, |field| &field.name)),
+        }
+    }
+}
+
+impl Frame {
+    /// A container of this kind, where a value of type `wanted` belongs.
+    #[inline]
+    pub(super) fn new(model: &Model, wanted: Option<TyId>, kind: Kind) -> Self {
+        let ty = wanted.map(|id| model.present(id)).filter(|&id| match &model[id].form {
+            Form::List(_) => kind == Kind::Array,
+            Form::Object(_) => kind == Kind::Object,
+            Form::Union(union) => kind == Kind::Object && union.tag.is_some(),
+            _ => false,
+        });
+        Self { ty, key: String::new(), place: None, children: 0, next_field: 0 }
+    }
+
+    /// The place of its next value, if that is certain.
+    #[inline]
+    pub(super) fn place_of(&self, key: &str, model: &Model, settings: &Settings) -> Option<Place> {
+        let owner = self.ty?;
+        match &model[owner].form {
+            Form::List(list) => {
+                Some(Place { ty: list.item_at(self.children), step: Step::Item(self.children) })
+            }
+            Form::Object(object) => match object.fields.get(self.next_field) {
+                Some(field) if field.name == key => Some(Place {
+                    ty: field.ty,
+                    step: Step::Field { owner, index: self.next_field },
+                }),
+                _ => out_of_order(key, owner, object, settings),
+            },
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn advance_past(&mut self, place: Option<Place>) {
+        self.children += 1;
+        if let Some(Place { step: Step::Field { index, .. }, .. }) = place {
+            self.next_field = index + 1;
+        }
+    }
+}
+
+fn out_of_order(key: &str, owner: TyId, object: &Object, settings: &Settings) -> Option<Place> {
+    match (object.spellings.find(key), object.rest_for(key)) {
+        (Some((index, how)), _)
+            if how <= Match::Alias || settings.mode != Mode::Strict && !object.is_map() =>
+        {
+            Some(Place { ty: object.fields[index].ty, step: Step::Field { owner, index } })
+        }
+        (None, Rest::Keep(ty)) if !settings.encoding.closed_objects => {
+            Some(Place { ty, step: Step::Entry })
+        }
+        _ => None,
+    }
+}
+
+/// The path of the innermost of `frames`, or of the value at `last` within it.
+pub(super) fn path(frames: &[Frame], last: Option<(Place, &str)>, model: &Model) -> String {
+    let steps = frames.iter().filter_map(|frame| Some((frame.place?, frame.key.as_str())));
+    let mut path = String::new();
+    steps.chain(last).for_each(|(place, key)| place.push_to(&mut path, model, key));
+    path
+}
