@@ -17,6 +17,7 @@ mod tree;
 
 pub use decode::Decoder;
 pub use dialect::SchemaDocument;
+pub use llm_json_derive::LlmOutput;
 pub use options::{Limits, Mode};
 pub use outcome::{Code, Issue, Layer, Parsed, Rejection, Repair, RepairKind, Status};
 pub use output::LlmOutput;
@@ -24,3 +25,7 @@ pub use prompt::{RepairPrompt, Wording};
 pub use reply::{AsReply, Constraint, Dialect, Finish, Reply, Usage};
 pub use schema::{Schema, SchemaError};
 pub use stream::{Event, Part, Snapshot, StreamReader};
+
+#[doc(hidden)]
+#[path = "derived/mod.rs"]
+pub mod __private;

@@ -28,11 +28,7 @@ impl Writer<'_> {
 
     pub(super) fn object(&mut self, object: &Object, remarks: &mut Vec<String>) -> Json {
         let (model, mut properties, mut required) = (self.model, Vec::new(), Vec::new());
-        for field in object
-            .fields
-            .iter()
-            .filter(|field| field.required || !matches!(model[field.ty].form, Form::Never))
-        {
+        for field in model.possible_fields(object) {
             let (schema, is_required) = self.field(field);
             required.extend(is_required.then(|| field.name.clone()));
             properties.push((field.name.clone(), self.annotate(schema, &field.notes, Vec::new())));

@@ -110,7 +110,7 @@ impl Writer<'_> {
 
     fn object(&mut self, object: &Object, path: &str) -> String {
         let mut members = Vec::new();
-        for field in &object.fields {
+        for field in self.model.possible_fields(object) {
             let mut remarks: Vec<String> = terms::notes(&field.notes).collect();
             if !field.required && self.model.present(field.ty) == field.ty {
                 remarks.push("optional".to_owned());

@@ -104,7 +104,7 @@ impl Writer<'_> {
                 comment => format!("{indent}  {key}: {ty}; // {comment}\n"),
             }
         };
-        let fields = object.fields.iter().map(|field| {
+        let fields = self.model.possible_fields(object).map(|field| {
             let key = format!("{}{}", quoted(&field.name), if field.required { "" } else { "?" });
             member(key, field.ty, terms::notes(&field.notes).collect())
         });

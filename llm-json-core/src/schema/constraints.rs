@@ -11,9 +11,6 @@ use regex::Regex;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-/// The pattern that `not_blank` is written as.
-const NOT_BLANK: &str = r"\S";
-
 /// The limits of the Rust number that schemars calls `format`.
 fn limits(format: &str) -> Option<[String; 2]> {
     macro_rules! of {
@@ -154,7 +151,7 @@ impl<'t> Document<'t> {
                 rules.extend(all.lengths("minLength", "maxLength"));
                 for pattern in all.all("pattern") {
                     rules.push(match pattern.text() {
-                        NOT_BLANK => Rule::NotBlank,
+                        hooks::NOT_BLANK => Rule::NotBlank,
                         source => Rule::Pattern(self.pattern(source, pattern)?),
                     });
                 }

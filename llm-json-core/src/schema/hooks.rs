@@ -24,6 +24,9 @@ pub(crate) const CATCH_ALL: &str = "x-llm-catch-all";
 /// key's schema that schemars keeps.
 pub(crate) const KEY_TYPE: &str = "x-llm-key:";
 
+/// The pattern that `not_blank` is written as.
+pub(crate) const NOT_BLANK: &str = r"\S";
+
 /// Deserializes a value and throws it away, to learn whether its type takes it.
 pub(crate) type Parse = fn(Cursor<'_>) -> Result<(), DeError>;
 

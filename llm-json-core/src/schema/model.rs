@@ -355,6 +355,17 @@ impl Model {
         }
     }
 
+    /// The fields of `object`, less those that are declared only to forbid them.
+    pub(crate) fn possible_fields<'a>(
+        &'a self,
+        object: &'a Object,
+    ) -> impl Iterator<Item = &'a Field> {
+        object
+            .fields
+            .iter()
+            .filter(|field| field.required || !matches!(self[field.ty].form, Form::Never))
+    }
+
     /// The keys that the root must have.
     pub(crate) fn required_keys(&self) -> impl Iterator<Item = &str> {
         let fields = self[ROOT].object().into_iter().flat_map(|object| &object.fields);

@@ -1,0 +1,185 @@
+//! A derived type as data, with serde's attributes already resolved.
+
+use super::probe::{Missing, Probe, Sounding};
+use crate::basics::format::Format;
+use crate::schema::hooks::{Check, Parse, Select};
+use crate::tree::{Cursor, DeError};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::fmt::Display;
+use std::marker::PhantomData;
+
+pub(super) type Generate = fn(&mut SchemaGenerator) -> Schema;
+
+pub struct Container<'a> {
+    /// Gives a `$ref` to this type.
+    pub reference: Generate,
+    /// `deny_unknown_fields`.
+    pub closed: bool,
+    pub attrs: &'a [Attr<'a>],
+    pub body: Body<'a>,
+}
+
+pub enum Body<'a> {
+    Struct(Data<'a>),
+    Enum { tagging: Tagging, variants: &'a [Variant<'a>], select: Option<Select> },
+}
+
+pub enum Tagging {
+    External,
+    Internal { tag: &'static str },
+    Adjacent { tag: &'static str, content: &'static str },
+}
+
+pub struct Variant<'a> {
+    pub name: &'static str,
+    pub attrs: &'a [Attr<'a>],
+    pub data: Data<'a>,
+}
+
+pub enum Data<'a> {
+    Unit,
+    Newtype(Field<'a>),
+    Tuple(&'a [Field<'a>]),
+    Named(&'a [Field<'a>]),
+}
+
+pub struct Field<'a> {
+    pub name: &'static str,
+    pub wire: Wire,
+    pub attrs: &'a [Attr<'a>],
+}
+
+pub enum Attr<'a> {
+    Doc(&'static str),
+    Default,
+    Flatten,
+    Other,
+    Untagged,
+    /// A `#[serde(alias)]`.
+    Alias(&'static str),
+    /// An `#[llm(alias)]`, or a variant's synonym.
+    Synonym(&'static str),
+    Example(fn() -> Value),
+    /// The allowed values, and their synonyms.
+    OneOf(fn() -> Value, &'a [(&'static str, &'static str)]),
+    Min(fn() -> Value),
+    Max(fn() -> Value),
+    MinLen(usize),
+    MaxLen(usize),
+    NotBlank,
+    Pattern(&'static str),
+    Format(Format),
+    Unique,
+    Each(&'a [Attr<'a>]),
+    Check(Check),
+}
+
+/// How a field is written in JSON, and how serde reads it.
+pub struct Wire {
+    pub(super) source: Source,
+    pub(super) parse: Parse,
+    /// Whether serde reads the field when its key is absent, as it does an `Option`.
+    pub(super) is_optional: fn() -> bool,
+}
+
+pub(super) enum Source {
+    Type {
+        reference: Generate,
+        inline: Generate,
+    },
+    /// A `deserialize_with` function, and the field's own type if that has a schema.
+    Function {
+        sound: Sounding,
+        own: Option<(Sounding, Generate)>,
+    },
+}
+
+impl Wire {
+    pub const fn of<T: JsonSchema + DeserializeOwned>() -> Self {
+        Self::declared::<T>(parse::<T>, is_optional::<T>)
+    }
+
+    /// For `#[llm(wire = T)]`.
+    pub const fn declared<T: JsonSchema>(parse: Parse, is_optional: fn() -> bool) -> Self {
+        let reference = SchemaGenerator::subschema_for::<T>;
+        Self { source: Source::Type { reference, inline: T::json_schema }, parse, is_optional }
+    }
+
+    /// For a `deserialize_with` function.
+    pub const fn probed(parse: Parse, sound: Sounding, own: Option<(Sounding, Generate)>) -> Self {
+        Self { source: Source::Function { sound, own }, parse, is_optional: || false }
+    }
+
+    pub fn is_optional<T: DeserializeOwned>() -> bool {
+        is_optional::<T>()
+    }
+}
+
+fn parse<T: DeserializeOwned>(value: Cursor<'_>) -> Result<(), DeError> {
+    T::deserialize(value).map(drop)
+}
+
+fn is_optional<T: DeserializeOwned>() -> bool {
+    T::deserialize(Missing).is_ok()
+}
+
+impl Container<'_> {
+    /// Whether serde can read it from a map's key.
+    pub(super) fn may_be_key(&self) -> bool {
+        match &self.body {
+            Body::Struct(data) => matches!(data, Data::Newtype(_)),
+            Body::Enum { tagging, select, .. } => {
+                matches!(tagging, Tagging::External) || select.is_some()
+            }
+        }
+    }
+}
+
+/// Finds out whether `T` has a schema: the inherent constant hides the trait's where it applies.
+pub struct Maybe<T>(PhantomData<T>);
+
+impl<T: JsonSchema + DeserializeOwned> Maybe<T> {
+    pub const OWN: Option<(Sounding, Generate)> =
+        Some((|probe: Probe<'_>| drop(T::deserialize(probe)), SchemaGenerator::subschema_for::<T>));
+}
+
+pub trait Foreign {
+    const OWN: Option<(Sounding, Generate)> = None;
+}
+
+impl<T> Foreign for Maybe<T> {}
+
+/// Gives a check the value inside an `Option`, or any other value as it is.
+pub struct Present<'a, T>(pub &'a T);
+
+impl<'a, T> Present<'a, Option<T>> {
+    pub fn value(self) -> Option<&'a T> {
+        self.0.as_ref()
+    }
+}
+
+pub trait Always<'a, T> {
+    fn value(self) -> Option<&'a T>;
+}
+
+impl<'a, T> Always<'a, T> for Present<'a, T> {
+    fn value(self) -> Option<&'a T> {
+        Some(self.0)
+    }
+}
+
+pub fn verdict<E: Display>(result: Result<(), E>) -> Result<(), String> {
+    result.map_err(|error| error.to_string())
+}
+
+/// By way of text, so that the `f32` 0.1 stays 0.1.
+pub fn json(value: impl Serialize) -> Value {
+    serde_json::to_string(&value).and_then(|text| text.parse()).unwrap_or_default()
+}
+
+pub fn list(items: &[Value]) -> Value {
+    Value::Array(items.to_vec())
+}

@@ -1,0 +1,172 @@
+//! Types that share one object: flattened fields, and the content of an internally tagged variant.
+
+use super::description::{Attr, Field, Source};
+use super::{probe, structs, values};
+use crate::schema::hooks::{self, Check};
+use schemars::SchemaGenerator;
+use serde_json::{Map, Value, json};
+use std::cell::Cell;
+use std::collections::BTreeSet;
+
+/// Past this, a type must be holding itself. It is then referred to, which the compiler reports.
+const MAX_NESTING: usize = 16;
+
+const COMBINERS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+
+thread_local! {
+    static NESTING: Cell<usize> = const { Cell::new(0) };
+}
+
+/// A copy of the field's schema, which can be changed without changing its type's.
+fn inlined(generator: &mut SchemaGenerator, field: &Field<'_>) -> Value {
+    match field.wire.source {
+        Source::Function { sound, own } => probe::schema(generator, sound, own),
+        Source::Type { reference, .. } if NESTING.get() == MAX_NESTING => {
+            reference(generator).into()
+        }
+        Source::Type { inline, .. } => {
+            NESTING.set(NESTING.get() + 1);
+            let schema = inline(generator).into();
+            NESTING.set(NESTING.get() - 1);
+            schema
+        }
+    }
+}
+
+/// The content of an internally tagged variant, which still denies unknown keys if its type does.
+pub(super) fn beside_tag(generator: &mut SchemaGenerator, field: &Field<'_>) -> Value {
+    let mut schema = values::constrained(inlined(generator, field), field.attrs);
+    Opener { generator, keeps_denial: true }.open(&mut schema, 0);
+    schema
+}
+
+pub(super) fn flattened(generator: &mut SchemaGenerator, field: &Field<'_>) -> Value {
+    let mut schema = inlined(generator, field);
+    let optional = (field.wire.is_optional)();
+    if optional {
+        remove_null(&mut schema);
+    }
+    Opener { generator, keeps_denial: false }.open(&mut schema, 0);
+    let keys = keys(&schema);
+    if !optional || keys.is_empty() {
+        return schema;
+    }
+    // serde turns any fault into `None`. So the value must be sound, or have none of its keys.
+    let absent: Map<String, Value> = keys.into_iter().map(|key| (key, json!(false))).collect();
+    let mut absent = json!({ "properties": absent });
+    for keyword in [hooks::ALIASES, hooks::SYNONYMS] {
+        visit(&mut schema, &mut |part| {
+            for (spelling, name) in
+                part.get(keyword).and_then(Value::as_object).into_iter().flatten()
+            {
+                absent[keyword][spelling] = name.clone();
+            }
+        });
+    }
+    let parses = field.attrs.iter().filter_map(|attr| match attr {
+        Attr::Check(check @ Check { name: "", .. }) => values::check_schema(*check),
+        _ => None,
+    });
+    json!({ "anyOf": [{ "allOf": (std::iter::once(schema).chain(parses).collect::<Value>()) }, absent] })
+}
+
+fn remove_null(schema: &mut Value) {
+    if let Some(Value::Array(branches)) = schema.get_mut("anyOf") {
+        branches.retain(|branch| branch["type"] != "null");
+    }
+}
+
+/// One object that holds all of `parts`. A part's checks are told which keys are not its own.
+pub(super) fn merged(mut parts: Vec<Value>) -> Value {
+    let own: Vec<BTreeSet<String>> = parts.iter().map(keys).collect();
+    for (part, its_keys) in parts.iter_mut().zip(&own) {
+        let foreign: Vec<&String> =
+            own.iter().flatten().filter(|key| !its_keys.contains(*key)).collect();
+        visit(part, &mut |schema| {
+            for (_, listed) in schema.iter_mut().filter(|(key, _)| key.starts_with(hooks::CHECK)) {
+                listed.as_array_mut().into_iter().for_each(|listed| {
+                    listed.extend(foreign.iter().map(|key| json!(key)));
+                });
+            }
+        });
+    }
+    json!({ "type": "object", "allOf": parts })
+}
+
+/// Calls `action` on each schema that applies to the same value as `schema`.
+fn visit(schema: &mut Value, action: &mut impl FnMut(&mut Map<String, Value>)) {
+    let Value::Object(schema) = schema else { return };
+    action(schema);
+    for keyword in COMBINERS {
+        let parts = schema.get_mut(keyword).and_then(Value::as_array_mut);
+        parts.into_iter().flatten().for_each(|part| visit(part, action));
+    }
+}
+
+/// The keys that `schema` declares, in any of its branches.
+fn keys(schema: &Value) -> BTreeSet<String> {
+    let own = schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned();
+    let parts = COMBINERS.iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
+    own.chain(parts.flat_map(keys)).collect()
+}
+
+/// Rewrites a schema so that it speaks only of its own keys.
+struct Opener<'a> {
+    generator: &'a SchemaGenerator,
+    keeps_denial: bool,
+}
+
+impl Opener<'_> {
+    fn open(&self, value: &mut Value, references: usize) {
+        if *value == json!(true) || *value == json!({}) {
+            *value = json!({ "unevaluatedProperties": true });
+            return;
+        }
+        let Value::Object(schema) = value else { return };
+        if schema.get("anyOf").is_some_and(is_key_marker) {
+            schema.remove("anyOf");
+        }
+        let target = schema.get("$ref").and_then(|reference| self.definition(reference.as_str()?));
+        let references = references + usize::from(target.is_some());
+        if let Some(target) = target.filter(|_| references < MAX_NESTING) {
+            schema.remove("$ref");
+            let parts = schema.entry("allOf").or_insert(json!([]));
+            parts.as_array_mut().into_iter().for_each(|parts| parts.push(target.clone()));
+        }
+        for keyword in COMBINERS {
+            let parts = schema.get_mut(keyword).and_then(Value::as_array_mut);
+            parts.into_iter().flatten().for_each(|part| self.open(part, references));
+        }
+        let rest = schema.remove("additionalProperties").or(schema.remove("unevaluatedProperties"));
+        if let Some(rest) = rest.filter(|rest| self.keeps_denial || *rest != json!(false)) {
+            schema.insert("unevaluatedProperties".to_owned(), rest);
+        }
+        if value["type"] == "null" {
+            *value = structs::object(Vec::new(), false);
+        } else if value["type"] == "string" {
+            *value = unit_variants(value).unwrap_or(value.take());
+        }
+    }
+
+    /// A definition that is finished. One that is still being generated is not an object yet.
+    fn definition(&self, reference: &str) -> Option<&Value> {
+        let name = percent_encoding::percent_decode_str(reference.rsplit('/').next()?);
+        self.generator
+            .definitions()
+            .get(&*name.decode_utf8_lossy())
+            .filter(|found| found.is_object())
+    }
+}
+
+fn is_key_marker(branches: &Value) -> bool {
+    branches[0]["pattern"].as_str().is_some_and(|pattern| pattern.starts_with(hooks::KEY_TYPE))
+}
+
+/// Within an object, serde reads the unit variant `A` from `"A": null`.
+fn unit_variants(choices: &Value) -> Option<Value> {
+    let only = std::slice::from_ref(&choices["const"]);
+    let names = choices["enum"].as_array().map_or(only, Vec::as_slice).iter().map(Value::as_str);
+    let branch =
+        |name: &str| json!({ "properties": { name: { "type": "null" } }, "required": [name] });
+    Some(json!({ "anyOf": names.map(|name| name.map(branch)).collect::<Option<Value>>()? }))
+}

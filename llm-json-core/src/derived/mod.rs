@@ -1,0 +1,56 @@
+//! What the derive's output calls. None of it is public API.
+//!
+//! The derive only describes a type as data. Turning that into JSON Schema happens here, once for
+//! all types, which keeps the generated code small.
+
+mod applicable;
+mod description;
+mod enums;
+mod flatten;
+mod probe;
+mod structs;
+mod values;
+
+pub use crate::basics::format::Format;
+pub use crate::schema::hooks::Check;
+pub use applicable::{Accepts, Items, Length, List, MaybeNumber, NotANumber, Number, Range, Text};
+pub use description::{
+    Always, Attr, Body, Container, Data, Field, Foreign, Maybe, Present, Tagging, Variant, Wire,
+    json, list, verdict,
+};
+pub use schemars::{JsonSchema, Schema, SchemaGenerator};
+pub use serde::de::{Deserialize, DeserializeOwned};
+pub use std::borrow::Cow;
+
+use crate::schema::hooks;
+use serde_json::{Value, json};
+use std::any::TypeId;
+
+/// Tells apart types of one name, even within one module.
+pub fn id<T: 'static>() -> Cow<'static, str> {
+    format!("{:?}", TypeId::of::<T>()).into()
+}
+
+/// The JSON Schema of a derived type.
+pub fn describe(generator: &mut SchemaGenerator, container: &Container<'_>) -> Schema {
+    let body = match &container.body {
+        Body::Struct(data) => structs::schema(generator, data, container.closed),
+        Body::Enum { tagging, variants, select } => {
+            enums::schema(generator, tagging, variants, *select, container.closed)
+        }
+    };
+    let mut schema = values::constrained(body, container.attrs);
+    if container.may_be_key() && hooks::collecting() {
+        let own = (container.reference)(generator).to_value();
+        let pattern = format!("{}{}", hooks::KEY_TYPE, own["$ref"].as_str().unwrap_or_default());
+        schema = json!({ "allOf": [schema], "anyOf": [{ "type": "string", "pattern": pattern }] });
+    }
+    Schema::try_from(schema).unwrap_or_default()
+}
+
+/// Sets one of this crate's own keywords, unless the schema is being made for someone else.
+fn set_private(schema: &mut Value, keyword: &str, value: Value) {
+    if hooks::collecting() {
+        schema[keyword] = value;
+    }
+}

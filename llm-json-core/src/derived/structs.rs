@@ -1,0 +1,80 @@
+//! The schemas of structs, and of the content of variants.
+
+use super::description::{Attr, Data, Field};
+use super::{flatten, set_private, values};
+use crate::schema::hooks::{self, Hook};
+use schemars::SchemaGenerator;
+use serde_json::{Value, json};
+
+/// One key of an object.
+pub(super) struct Property<'a> {
+    pub(super) name: &'static str,
+    pub(super) schema: Value,
+    pub(super) required: bool,
+    /// Where its other spellings are.
+    pub(super) attrs: &'a [Attr<'a>],
+}
+
+pub(super) fn schema(generator: &mut SchemaGenerator, data: &Data<'_>, closed: bool) -> Value {
+    match data {
+        Data::Unit => json!({ "type": "null" }),
+        Data::Newtype(field) => field.schema(generator),
+        Data::Tuple(fields) => {
+            let items: Vec<Value> = fields.iter().map(|field| field.schema(generator)).collect();
+            let required = fields.iter().take_while(|field| !field.has_default()).count();
+            json!({ "type": "array", "prefixItems": items, "minItems": required, "maxItems": fields.len() })
+        }
+        Data::Named(fields) => named(generator, None, fields, closed),
+    }
+}
+
+/// An object of `fields`, after `tag` if there is one.
+pub(super) fn named<'a>(
+    generator: &mut SchemaGenerator,
+    tag: Option<Property<'a>>,
+    fields: &'a [Field<'a>],
+    closed: bool,
+) -> Value {
+    let mut run: Vec<Property<'_>> = tag.into_iter().collect();
+    let mut parts = Vec::new();
+    for field in fields {
+        if field.attrs.iter().any(|attr| matches!(attr, Attr::Flatten)) {
+            parts.push(object(std::mem::take(&mut run), false));
+            parts.push(flatten::flattened(generator, field));
+        } else {
+            run.push(property(generator, field));
+        }
+    }
+    if parts.is_empty() {
+        return object(run, closed);
+    }
+    parts.push(object(run, false));
+    let mut schema = flatten::merged(parts);
+    if closed {
+        schema["unevaluatedProperties"] = json!(false);
+    }
+    schema
+}
+
+fn property<'a>(generator: &mut SchemaGenerator, field: &Field<'a>) -> Property<'a> {
+    let mut schema = field.schema(generator);
+    set_private(&mut schema, hooks::PARSE, json!(hooks::register(Hook::Parse(field.wire.parse))));
+    let required = !field.has_default() && !(field.wire.is_optional)();
+    Property { name: field.name, schema, required, attrs: field.attrs }
+}
+
+pub(super) fn object(properties: Vec<Property<'_>>, closed: bool) -> Value {
+    let required = properties.iter().filter(|property| property.required);
+    let required: Value = required.map(|property| property.name).collect();
+    let mut schema = json!({ "type": "object", "properties": {}, "required": required });
+    let order = properties.iter().map(|property| property.name).collect();
+    set_private(&mut schema, hooks::ORDER, order);
+    for property in properties {
+        values::add_spellings(&mut schema, property.name, property.attrs);
+        schema["properties"][property.name] = property.schema;
+    }
+    if closed {
+        schema["additionalProperties"] = json!(false);
+    }
+    schema
+}

@@ -1,0 +1,221 @@
+//! Reads `#[llm(...)]` attributes and doc comments.
+
+use crate::entry::{self, Argument, Entry, Known, Value};
+use crate::errors::{Errors, suggestion};
+use proc_macro2::{Ident, TokenStream};
+use syn::{Attribute, Expr, ExprPath, Lit, LitStr, Meta, Path, Type};
+
+/// What an attribute stands on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Site {
+    Type,
+    Variant,
+    Field,
+    /// Inside `each(...)`.
+    Item,
+}
+
+const VALUES: &[Site] = &[Site::Field, Site::Item];
+
+/// Each attribute, where it may stand, and how it is written.
+const ATTRIBUTES: &[(&str, &[Site], &str)] = &[
+    ("one_of", VALUES, r#"one_of = ["a", "b"]"#),
+    ("synonyms", &[Site::Field, Site::Item, Site::Variant], r#"synonyms("other word" = "value")"#),
+    ("alias", &[Site::Field], r#"alias = "other_key""#),
+    ("min", VALUES, "min = 1"),
+    ("max", VALUES, "max = 5"),
+    ("min_len", VALUES, "min_len = 1"),
+    ("max_len", VALUES, "max_len = 200"),
+    ("not_blank", VALUES, "not_blank"),
+    ("pattern", VALUES, r#"pattern = "^[a-z]+$""#),
+    ("format", VALUES, r#"format = "email""#),
+    ("unique", VALUES, "unique"),
+    ("each", VALUES, "each(not_blank)"),
+    ("example", VALUES, r#"example = "text""#),
+    ("check", &[Site::Field, Site::Item, Site::Type], "check = path::to::function"),
+    ("wire", &[Site::Field], "wire = String"),
+    ("crate", &[Site::Type], "crate = path::to::llm_json_core"),
+];
+
+const REPEATABLE: &[&str] = &["alias", "check", "example", "pattern", "synonyms"];
+
+/// Each format's name in JSON Schema and in the runtime.
+const FORMATS: &[(&str, &str)] = &[
+    ("date", "Date"),
+    ("time", "Time"),
+    ("date-time", "DateTime"),
+    ("duration", "Duration"),
+    ("email", "Email"),
+    ("hostname", "Hostname"),
+    ("ipv4", "Ipv4"),
+    ("ipv6", "Ipv6"),
+    ("uri", "Uri"),
+    ("uuid", "Uuid"),
+];
+
+#[derive(Default)]
+pub(crate) struct Attrs {
+    pub(crate) doc: String,
+    pub(crate) rules: Vec<Rule>,
+    /// A field's aliases, or a variant's synonyms.
+    pub(crate) spellings: Vec<LitStr>,
+    pub(crate) wire: Option<Type>,
+    pub(crate) runtime: Option<Path>,
+    /// The name of each attribute, for an error to point at.
+    pub(crate) names: Vec<Ident>,
+}
+
+pub(crate) struct Rule {
+    pub(crate) name: Ident,
+    pub(crate) kind: Kind,
+}
+
+pub(crate) enum Kind {
+    OneOf(Vec<Value>),
+    Synonyms(Vec<(LitStr, LitStr)>),
+    Min(Value),
+    Max(Value),
+    MinLen(Value),
+    MaxLen(Value),
+    NotBlank,
+    Pattern(LitStr),
+    Format(Ident),
+    Unique,
+    Each(Vec<Rule>),
+    Example(Value),
+    Check(ExprPath),
+}
+
+impl Attrs {
+    pub(crate) fn parse(attributes: &[Attribute], site: Site, errors: &mut Errors) -> Self {
+        let mut attrs = Self { doc: doc(attributes), ..Self::default() };
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("llm")) {
+            match &attribute.meta {
+                Meta::List(list) => attrs.read(list.tokens.clone(), site, errors),
+                other => errors.add(other, "write `#[llm(...)]`, with the rules in the brackets"),
+            }
+        }
+        attrs
+    }
+
+    fn read(&mut self, list: TokenStream, site: Site, errors: &mut Errors) {
+        for tokens in entry::split(list) {
+            let Some(entry) = errors.ok(Entry::parse(tokens.clone())) else { continue };
+            let name = entry.name.to_string();
+            let Some(usage) = errors.ok(usage(&entry.name, site)) else { continue };
+            if self.names.contains(&entry.name) && !REPEATABLE.contains(&name.as_str()) {
+                errors.add(&entry.name, format!("`{name}` is given twice; keep one"));
+                continue;
+            }
+            self.names.push(entry.name.clone());
+            match self.take(entry, site, errors) {
+                Ok(Some(())) => {}
+                Ok(None) => errors.add(tokens, format!("write this as `{usage}`")),
+                Err(error) => _ = errors.ok::<()>(Err(error)),
+            }
+        }
+    }
+
+    /// Gives `None` if the entry is not in its attribute's form.
+    fn take(&mut self, entry: Entry, site: Site, errors: &mut Errors) -> syn::Result<Option<()>> {
+        let Entry { name, argument } = entry;
+        let kind = match (name.to_string().as_str(), argument) {
+            ("not_blank", Argument::None) => Some(Kind::NotBlank),
+            ("unique", Argument::None) => Some(Kind::Unique),
+            ("each", Argument::List(list)) if !list.is_empty() => {
+                let mut item = Self::default();
+                item.read(list, Site::Item, errors);
+                Some(Kind::Each(item.rules))
+            }
+            ("synonyms", Argument::List(list)) if site == Site::Variant => {
+                let words = entry::split(list).into_iter().map(|word| syn::parse2(word).ok());
+                let words: Option<Vec<LitStr>> = words.collect();
+                return Ok(words.map(|words| self.spellings.extend(words)));
+            }
+            ("synonyms", Argument::List(list)) => {
+                let pairs = entry::split(list).into_iter().map(|pair| entry::text_pair(pair).ok());
+                pairs.collect::<Option<_>>().map(Kind::Synonyms)
+            }
+            ("alias", Argument::Assigned(key)) => {
+                return Ok(syn::parse2(key).ok().map(|key| self.spellings.push(key)));
+            }
+            ("wire", Argument::Assigned(ty)) => {
+                return Ok(syn::parse2(ty).ok().map(|ty| self.wire = Some(ty)));
+            }
+            ("crate", Argument::Assigned(path)) => {
+                return Ok(syn::parse2(path).ok().map(|path| self.runtime = Some(path)));
+            }
+            ("check", Argument::Assigned(path)) => syn::parse2(path).ok().map(Kind::Check),
+            (name, Argument::Assigned(value)) => with_value(name, Value::parse(value)?)?,
+            _ => None,
+        };
+        Ok(kind.map(|kind| self.rules.push(Rule { name, kind })))
+    }
+}
+
+fn with_value(name: &str, value: Value) -> syn::Result<Option<Kind>> {
+    let is_number = matches!(value.known, Known::Number(_) | Known::Expression);
+    let is_count = match value.known {
+        Known::Number(entry::Number::Integer(count)) => count >= 0,
+        _ => matches!(value.known, Known::Expression),
+    };
+    Ok(Some(match name {
+        "min" if is_number => Kind::Min(value),
+        "max" if is_number => Kind::Max(value),
+        "min_len" if is_count => Kind::MinLen(value),
+        "max_len" if is_count => Kind::MaxLen(value),
+        "example" => Kind::Example(value),
+        _ => match (name, value.known) {
+            ("one_of", Known::List(values)) => Kind::OneOf(values),
+            ("pattern", Known::Text(pattern)) => Kind::Pattern(pattern),
+            ("format", Known::Text(format)) => Kind::Format(format_variant(&format)?),
+            _ => return Ok(None),
+        },
+    }))
+}
+
+fn format_variant(format: &LitStr) -> syn::Result<Ident> {
+    let written = format.value();
+    let variant = FORMATS.iter().find(|(name, _)| *name == written).ok_or_else(|| {
+        let names: Vec<&str> = FORMATS.iter().map(|(name, _)| *name).collect();
+        let advice = suggestion(&written, &names);
+        syn::Error::new_spanned(format, format!("unknown format `{written}`; {advice}"))
+    })?;
+    Ok(Ident::new(variant.1, format.span()))
+}
+
+/// How the attribute `name` is written, if it may stand at `site`.
+fn usage(name: &Ident, site: Site) -> syn::Result<&'static str> {
+    let fail = |message: String| Err(syn::Error::new_spanned(name, message));
+    match ATTRIBUTES.iter().find(|(known, ..)| name == known) {
+        Some(("synonyms", ..)) if site == Site::Variant => Ok(r#"synonyms("word", "other word")"#),
+        Some((_, sites, usage)) if sites.contains(&site) => Ok(usage),
+        Some(("alias", ..)) if site == Site::Variant => {
+            fail(r#"on a variant, write `synonyms("other word")`"#.to_owned())
+        }
+        Some((_, [Site::Type], _)) => fail(format!("`{name}` belongs on the type")),
+        Some(_) if site == Site::Item => fail(format!("`{name}` belongs outside `each(...)`")),
+        Some(_) => fail(format!("`{name}` belongs on a field")),
+        None => {
+            let here = ATTRIBUTES.iter().filter(|(_, sites, _)| sites.contains(&site));
+            let here: Vec<&str> = here.map(|(known, ..)| *known).collect();
+            fail(format!("unknown attribute `{name}`; {}", suggestion(&name.to_string(), &here)))
+        }
+    }
+}
+
+fn doc(attributes: &[Attribute]) -> String {
+    let text = |attribute: &Attribute| match &attribute.meta {
+        Meta::NameValue(doc) if doc.path.is_ident("doc") => match &doc.value {
+            Expr::Lit(literal) => match &literal.lit {
+                Lit::Str(text) => Some(text.value()),
+                _ => None,
+            },
+            _ => None,
+        },
+        _ => None,
+    };
+    let comments: Vec<String> = attributes.iter().filter_map(text).collect();
+    let lines = comments.iter().flat_map(|comment| comment.split('\n')).map(str::trim);
+    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+}

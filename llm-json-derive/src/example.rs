@@ -1,0 +1,65 @@
+//! Holds a literal example to the rules beside it, since a model will copy it.
+
+use crate::attrs::{Kind, Rule};
+use crate::entry::{Known, Value};
+use crate::valid::{Checker, regex};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+impl Checker<'_> {
+    pub(crate) fn example(&mut self, example: &Value, rules: &[Rule], ty: &TokenStream) {
+        match example.known {
+            Known::Number(_) => self.held_by(quote!(__llm::MaybeNumber::<#ty>::RANGE), example),
+            Known::Text(_) => {
+                let message = "the field is an integer; write the example without quotes";
+                self.assert(quote!(__llm::MaybeNumber::<#ty>::TAKES_TEXT), example, message);
+            }
+            _ => {}
+        }
+        rules.iter().for_each(|rule| self.obeys(example, rule));
+    }
+
+    fn obeys(&mut self, example: &Value, rule: &Rule) {
+        let message = format!("this example breaks `{}`; change one of them", rule.name);
+        let length = match &example.known {
+            Known::Text(text) => Some(text.value().chars().count()),
+            Known::List(items) => Some(items.len()),
+            _ => None,
+        };
+        let length = length.map(|length| Value::count(length, example.place()));
+        let obeyed = match (&rule.kind, &example.known, &length) {
+            (Kind::Synonyms(_) | Kind::Example(_) | Kind::Check(_), ..)
+            | (_, Known::Expression, _) => true,
+            (Kind::OneOf(values), ..) => values.iter().any(|value| value.equals(example)),
+            (Kind::Min(min), Known::Number(_), _) => {
+                return self.at_most(min, example, example, &message);
+            }
+            (Kind::Max(max), Known::Number(_), _) => {
+                return self.at_most(example, max, example, &message);
+            }
+            (Kind::MinLen(min), _, Some(len)) => return self.at_most(min, len, example, &message),
+            (Kind::MaxLen(max), _, Some(len)) => return self.at_most(len, max, example, &message),
+            (Kind::NotBlank, Known::Text(text), _) => !text.value().trim().is_empty(),
+            (Kind::Pattern(pattern), Known::Text(text), _) => {
+                regex(pattern).ok().is_none_or(|regex| regex.is_match(&text.value()))
+            }
+            (Kind::Format(format), Known::Text(text), _) => {
+                return self.assert(
+                    quote!(__llm::Format::#format.accepts(#text)),
+                    example,
+                    &message,
+                );
+            }
+            (Kind::Unique, Known::List(items), _) => (0..items.len())
+                .all(|index| !items[..index].iter().any(|earlier| earlier.equals(&items[index]))),
+            (Kind::Each(rules), Known::List(items), _) => {
+                items.iter().for_each(|item| rules.iter().for_each(|rule| self.obeys(item, rule)));
+                true
+            }
+            _ => false,
+        };
+        if !obeyed {
+            self.errors.add(example, message);
+        }
+    }
+}

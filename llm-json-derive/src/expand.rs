@@ -1,0 +1,247 @@
+//! Writes the checked model out as data for the runtime, inside an impl of `JsonSchema`.
+
+use crate::attrs::{Attrs, Kind, Rule};
+use crate::bounds::with_bounds;
+use crate::entry::{Known, Value};
+use crate::model::{Body, Container, Data, Field, Style, Tagging, Variant};
+use crate::valid::{Assertions, item_type};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{ExprPath, parse_quote};
+
+pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenStream {
+    let Container { ident, name, denies_unknown_fields: closed, .. } = container;
+    let runtime = container.attrs.runtime.clone().unwrap_or(parse_quote!(::llm_json_core));
+    let generics = with_bounds(container);
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let Assertions { free, generic } = assertions;
+
+    let mut attrs = common(&container.attrs);
+    attrs.extend(container.attrs.rules.iter().filter_map(|rule| match &rule.kind {
+        Kind::Check(function) => Some(check(function, &deserialized(&quote!(Self)))),
+        _ => None,
+    }));
+    attrs.extend(container.converts_fallibly.then(|| parses(&quote!(Self))));
+    let body = body(&container.body);
+    let forwarding = forwarding(container);
+    quote! {
+        #[allow(unused_imports, unused_braces, unused_parens, unreachable_patterns, private_bounds, deprecated, clippy::all)]
+        const _: () = {
+            use #runtime::__private::{self as __llm, Always as _, Foreign as _, NotANumber as _};
+
+            #(const _: () = #free;)*
+            #forwarding
+
+            #[automatically_derived]
+            impl #parameters __llm::JsonSchema for #ident #arguments #bounds {
+                fn schema_name() -> __llm::Cow<'static, str> {
+                    __llm::Cow::Borrowed(#name)
+                }
+
+                fn schema_id() -> __llm::Cow<'static, str> {
+                    __llm::id::<Self>()
+                }
+
+                fn json_schema(__generator: &mut __llm::SchemaGenerator) -> __llm::Schema {
+                    #(const { #generic };)*
+                    __llm::describe(__generator, &__llm::Container {
+                        reference: __llm::SchemaGenerator::subschema_for::<Self>,
+                        closed: #closed,
+                        attrs: &[#(#attrs),*],
+                        body: #body,
+                    })
+                }
+            }
+        };
+    }
+}
+
+/// Lets a field of a newtype take the rules that its content takes.
+fn forwarding(container: &Container) -> Option<TokenStream> {
+    let Body::Struct(Data { style: Style::Newtype, fields }) = &container.body else { return None };
+    let field =
+        fields.first().filter(|one| one.deserialize_with.is_none() || one.attrs.wire.is_some())?;
+    let (ident, content) = (&container.ident, field.wire_type());
+    let mut generics = container.generics.clone();
+    generics.params.insert(0, parse_quote!(__Kind));
+    generics.make_where_clause().predicates.push(parse_quote!(#content: __llm::Accepts<__Kind>));
+    let (parameters, _, bounds) = generics.split_for_impl();
+    let (_, arguments, _) = container.generics.split_for_impl();
+    Some(quote! {
+        #[automatically_derived]
+        impl #parameters __llm::Accepts<__Kind> for #ident #arguments #bounds {
+            const RANGE: __llm::Range = <#content as __llm::Accepts<__Kind>>::RANGE;
+        }
+    })
+}
+
+fn body(body: &Body) -> TokenStream {
+    let (tagging, variants) = match body {
+        Body::Struct(fields) => {
+            let data = data(fields);
+            return quote!(__llm::Body::Struct(#data));
+        }
+        Body::Enum(tagging, variants) => (tagging, variants),
+    };
+    let tagging = match tagging {
+        Tagging::External => quote!(External),
+        Tagging::Internal { tag } => quote!(Internal { tag: #tag }),
+        Tagging::Adjacent { tag, content } => quote!(Adjacent { tag: #tag, content: #content }),
+    };
+    let (select, variants) = (select(variants), variants.iter().map(variant));
+    quote! {
+        __llm::Body::Enum { tagging: __llm::Tagging::#tagging, variants: &[#(#variants),*], select: #select }
+    }
+}
+
+/// A function that tells which branch serde takes. Tagged variants, which come first, share one.
+fn select(variants: &[Variant]) -> TokenStream {
+    let tagged = variants.iter().filter(|variant| !variant.untagged).count();
+    if tagged == variants.len() {
+        return quote!(::core::option::Option::None);
+    }
+    let idents = variants.iter().map(|variant| &variant.ident);
+    let branches = (0..variants.len()).map(|index| index.saturating_sub(tagged.saturating_sub(1)));
+    quote! {
+        ::core::option::Option::Some(|__value| match <Self as __llm::Deserialize>::deserialize(__value).ok()? {
+            #(Self::#idents { .. } => ::core::option::Option::Some(#branches),)*
+            _ => ::core::option::Option::None,
+        })
+    }
+}
+
+fn variant(variant: &Variant) -> TokenStream {
+    let mut attrs = common(&variant.attrs);
+    attrs.extend(variant.aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
+    attrs.extend(variant.catches_all.then(|| quote!(__llm::Attr::Other)));
+    attrs.extend(variant.untagged.then(|| quote!(__llm::Attr::Untagged)));
+    let (name, data) = (&variant.name, data(&variant.data));
+    quote!(__llm::Variant { name: #name, attrs: &[#(#attrs),*], data: #data })
+}
+
+fn data(data: &Data) -> TokenStream {
+    let fields = data.fields.iter().map(field);
+    match data.style {
+        Style::Unit => quote!(__llm::Data::Unit),
+        Style::Newtype => quote!(__llm::Data::Newtype(#(#fields)*)),
+        Style::Tuple => quote!(__llm::Data::Tuple(&[#(#fields),*])),
+        Style::Named => quote!(__llm::Data::Named(&[#(#fields),*])),
+    }
+}
+
+fn field(field: &Field) -> TokenStream {
+    let (name, ty) = (&field.name, &field.ty);
+    let read = |deserializer: TokenStream| match &field.deserialize_with {
+        Some(function) => {
+            quote!({ let __read: ::core::result::Result<#ty, _> = #function(#deserializer); __read })
+        }
+        None => quote!(<#ty as __llm::Deserialize>::deserialize(#deserializer)),
+    };
+    let (value, probe) = (read(quote!(__value)), read(quote!(__probe)));
+    let parse = quote!(|__value| #value.map(::core::mem::drop));
+    let wire = match (&field.attrs.wire, &field.deserialize_with) {
+        (None, None) => quote_spanned!(ty.span()=> __llm::Wire::of::<#ty>()),
+        (Some(wire), None) => {
+            quote!(__llm::Wire::declared::<#wire>(#parse, __llm::Wire::is_optional::<#ty>))
+        }
+        (Some(wire), Some(_)) => quote!(__llm::Wire::declared::<#wire>(#parse, || false)),
+        (None, Some(_)) => quote! {
+            __llm::Wire::probed(#parse, |__probe| ::core::mem::drop(#probe), __llm::Maybe::<#ty>::OWN)
+        },
+    };
+    let mut attrs = common(&field.attrs);
+    attrs.extend(field.aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
+    attrs.extend(field.has_default.then(|| quote!(__llm::Attr::Default)));
+    if field.flatten {
+        attrs.push(quote!(__llm::Attr::Flatten));
+        attrs.extend(field.deserialize_with.is_none().then(|| parses(&ty.to_token_stream())));
+    } else {
+        attrs.extend(rules(&field.attrs.rules, &field.wire_type().to_token_stream(), &value));
+    }
+    quote!(__llm::Field { name: #name, wire: #wire, attrs: &[#(#attrs),*] })
+}
+
+/// What a type, a variant and a field may all have.
+fn common(attrs: &Attrs) -> Vec<TokenStream> {
+    let doc =
+        Some(&attrs.doc).filter(|doc| !doc.is_empty()).map(|doc| quote!(__llm::Attr::Doc(#doc)));
+    doc.into_iter()
+        .chain(attrs.spellings.iter().map(|word| quote!(__llm::Attr::Synonym(#word))))
+        .collect()
+}
+
+/// The rules of a value of type `ty`, which the expression `read` deserializes.
+fn rules(all: &[Rule], ty: &TokenStream, read: &TokenStream) -> Vec<TokenStream> {
+    let synonyms = all.iter().flat_map(|rule| match &rule.kind {
+        Kind::Synonyms(pairs) => &pairs[..],
+        _ => &[],
+    });
+    let synonyms: Vec<TokenStream> =
+        synonyms.map(|(word, value)| quote!((#word, #value))).collect();
+    let rule = |rule: &Rule| {
+        let attr = match &rule.kind {
+            Kind::OneOf(values) => {
+                let values = list(values);
+                quote!(OneOf(|| #values, &[#(#synonyms),*]))
+            }
+            Kind::Min(value) | Kind::Max(value) | Kind::Example(value) => {
+                let value = json(value);
+                match rule.kind {
+                    Kind::Min(_) => quote!(Min(|| #value)),
+                    Kind::Max(_) => quote!(Max(|| #value)),
+                    _ => quote!(Example(|| #value)),
+                }
+            }
+            Kind::MinLen(len) => quote!(MinLen(#len)),
+            Kind::MaxLen(len) => quote!(MaxLen(#len)),
+            Kind::NotBlank => quote!(NotBlank),
+            Kind::Pattern(pattern) => quote!(Pattern(#pattern)),
+            Kind::Format(format) => quote!(Format(__llm::Format::#format)),
+            Kind::Unique => quote!(Unique),
+            Kind::Each(each) => {
+                let item = item_type(ty, rule.name.span());
+                let each = rules(each, &item, &deserialized(&item));
+                quote!(Each(&[#(#each),*]))
+            }
+            Kind::Check(function) => return Some(check(function, read)),
+            Kind::Synonyms(_) => return None,
+        };
+        Some(quote!(__llm::Attr::#attr))
+    };
+    all.iter().filter_map(rule).collect()
+}
+
+fn json(value: &Value) -> TokenStream {
+    if let Known::List(items) = &value.known {
+        return list(items);
+    }
+    let value = value.expression();
+    quote!(__llm::json(#value))
+}
+
+fn list(items: &[Value]) -> TokenStream {
+    let items = items.iter().map(json);
+    quote!(__llm::list(&[#(#items),*]))
+}
+
+fn deserialized(ty: &TokenStream) -> TokenStream {
+    quote!(<#ty as __llm::Deserialize>::deserialize(__value))
+}
+
+fn check(function: &ExprPath, read: &TokenStream) -> TokenStream {
+    let name = function.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+    let call = quote_spanned!(function.span()=> |__present| __llm::verdict(#function(__present)));
+    quote! {
+        __llm::Attr::Check(__llm::Check {
+            name: #name,
+            run: |__value| #read.map(|__read| __llm::Present(&__read).value().map_or(::core::result::Result::Ok(()), #call)),
+        })
+    }
+}
+
+/// A check that only parses, so that a refusal is found with its path and cannot be swallowed.
+fn parses(ty: &TokenStream) -> TokenStream {
+    let read = deserialized(ty);
+    quote!(__llm::Attr::Check(__llm::Check { name: "", run: |__value| #read.map(|_| ::core::result::Result::Ok(())) }))
+}

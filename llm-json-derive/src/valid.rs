@@ -1,0 +1,238 @@
+//! Finds the mistakes in a model. What tokens cannot tell, such as what a type alias or a constant
+//! stands for, is left to the compiler as an assertion.
+
+use crate::attrs::{Kind, Rule};
+use crate::bounds::mentions_parameter;
+use crate::entry::{Known, Value};
+use crate::errors::{Errors, suggestion};
+use crate::model::{Body, Container, Field, Style, Variant};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use regex::Regex;
+use syn::{Generics, LitStr};
+
+/// Constant expressions that fail to compile where a rule is wrong.
+#[derive(Default)]
+pub(crate) struct Assertions {
+    /// These stand alone, so `cargo check` evaluates them.
+    pub(crate) free: Vec<TokenStream>,
+    /// These need the type's parameters in scope.
+    pub(crate) generic: Vec<TokenStream>,
+}
+
+pub(crate) fn check(container: &Container, errors: &mut Errors) -> Assertions {
+    let generics = &container.generics;
+    let mut checker = Checker { errors, generics, assertions: Assertions::default() };
+    for data in container.all_data() {
+        data.fields.iter().for_each(|field| checker.field(field, data.style));
+        let named = data.fields.iter().filter(|field| !field.flatten);
+        checker.spellings(named.map(|one| (&one.name, &one.aliases, &one.attrs.spellings)));
+    }
+    if let Body::Enum(_, variants) = &container.body {
+        variants.iter().for_each(|variant| checker.variant(variant));
+        checker
+            .spellings(variants.iter().map(|one| (&one.name, &one.aliases, &one.attrs.spellings)));
+    }
+    checker.assertions
+}
+
+pub(crate) struct Checker<'a> {
+    pub(crate) errors: &'a mut Errors,
+    generics: &'a Generics,
+    assertions: Assertions,
+}
+
+impl Checker<'_> {
+    fn variant(&mut self, variant: &Variant) {
+        for synonym in variant.attrs.spellings.iter().filter(|_| variant.untagged) {
+            self.errors.add(synonym, "an untagged variant has no name in JSON; remove this");
+        }
+    }
+
+    fn field(&mut self, field: &Field, style: Style) {
+        let attrs = &field.attrs;
+        if field.flatten {
+            for name in attrs.names.iter().filter(|name| *name != "wire") {
+                let advice = "put it inside the field's type, or use a `check` on this one";
+                self.errors.add(name, format!("a flattened field takes no `{name}`; {advice}"));
+            }
+            return;
+        }
+        for alias in attrs.spellings.iter().filter(|_| style != Style::Named) {
+            self.errors.add(alias, "this field has no key in JSON; remove the alias");
+        }
+        if field.deserialize_with.is_none() || attrs.wire.is_some() {
+            return self.rules(&attrs.rules, field.wire_type().to_token_stream());
+        }
+        for rule in &attrs.rules {
+            if !matches!(rule.kind, Kind::Check(_) | Kind::Example(_)) {
+                let message = "rules judge the JSON as written, and a function reads this field; \
+                               name the JSON's type too, as in `wire = String`";
+                self.errors.add(&rule.name, message);
+            }
+        }
+    }
+
+    /// Each added spelling must be new among a set of fields or variants.
+    fn spellings<'a>(
+        &mut self,
+        members: impl Iterator<Item = (&'a String, &'a Vec<String>, &'a Vec<LitStr>)> + Clone,
+    ) {
+        let declared = members.clone().flat_map(|(name, aliases, _)| aliases.iter().chain([name]));
+        self.new_words(declared.cloned().collect(), members.flat_map(|(.., added)| added));
+    }
+
+    fn new_words<'a>(&mut self, mut taken: Vec<String>, words: impl Iterator<Item = &'a LitStr>) {
+        for word in words {
+            if taken.contains(&word.value()) {
+                self.errors.add(word, "this spelling already has a meaning here; remove it");
+            }
+            taken.push(word.value());
+        }
+    }
+
+    fn rules(&mut self, rules: &[Rule], ty: TokenStream) {
+        for Rule { name, kind } in rules {
+            match kind {
+                Kind::OneOf(values) => self.one_of(name, values, &ty),
+                Kind::Min(bound) | Kind::Max(bound) => self.in_range(bound, &ty, name.span()),
+                Kind::MinLen(_) | Kind::MaxLen(_) => self.applies(name, &ty, "Length"),
+                Kind::NotBlank | Kind::Format(_) => self.applies(name, &ty, "Text"),
+                Kind::Pattern(pattern) => {
+                    self.applies(name, &ty, "Text");
+                    self.errors.ok(regex(pattern));
+                }
+                Kind::Unique => self.applies(name, &ty, "List"),
+                Kind::Each(rules) => self.rules(rules, item_type(&ty, name.span())),
+                Kind::Example(example) => self.example(example, rules, &ty),
+                Kind::Synonyms(_) | Kind::Check(_) => {}
+            }
+        }
+        self.synonyms(rules);
+        for pair in rules.iter().flat_map(|low| rules.iter().map(move |high| (low, high))) {
+            if let (Kind::Min(min), Kind::Max(max)) | (Kind::MinLen(min), Kind::MaxLen(max)) =
+                (&pair.0.kind, &pair.1.kind)
+            {
+                let message = format!("`{}` is above `{}`; swap them", pair.0.name, pair.1.name);
+                self.at_most(min, max, min, &message);
+            }
+        }
+    }
+
+    fn one_of(&mut self, name: &Ident, values: &[Value], ty: &TokenStream) {
+        let Some(first) = values.first() else {
+            return self
+                .errors
+                .add(name, r#"list at least one value, as in `one_of = ["a", "b"]`"#);
+        };
+        if first.text().is_some() {
+            self.applies(name, ty, "Text");
+        }
+        for (index, value) in values.iter().enumerate() {
+            match (&first.known, &value.known) {
+                _ if values[..index].iter().any(|earlier| earlier.equals(value)) => {
+                    self.errors.add(value, "this value is listed twice; remove one");
+                }
+                (Known::Text(_), Known::Text(_)) => {}
+                (Known::Number(_), Known::Number(_)) => self.in_range(value, ty, name.span()),
+                _ => {
+                    self.errors.add(value, "write string literals, or number literals, throughout")
+                }
+            }
+        }
+    }
+
+    fn synonyms(&mut self, rules: &[Rule]) {
+        let allowed: Option<Vec<String>> = rules.iter().find_map(|rule| match &rule.kind {
+            Kind::OneOf(values) => Some(values.iter().filter_map(Value::text).collect()),
+            _ => None,
+        });
+        let mut words = Vec::new();
+        for rule in rules {
+            let Kind::Synonyms(pairs) = &rule.kind else { continue };
+            let Some(allowed) = allowed.as_ref().filter(|allowed| !allowed.is_empty()) else {
+                let advice = "add `one_of = [...]` with strings, or put it on an enum's variant";
+                self.errors
+                    .add(&rule.name, format!("a synonym needs a value to stand for; {advice}"));
+                continue;
+            };
+            for (word, value) in pairs {
+                words.push(word);
+                if !allowed.contains(&value.value()) {
+                    let allowed: Vec<&str> = allowed.iter().map(String::as_str).collect();
+                    let advice = suggestion(&value.value(), &allowed);
+                    self.errors.add(value, format!("this value is not in `one_of`; {advice}"));
+                }
+            }
+        }
+        self.new_words(allowed.unwrap_or_default(), words.into_iter());
+    }
+
+    fn applies(&mut self, rule: &Ident, ty: &TokenStream, kind: &str) {
+        let (span, kind) = (rule.span(), Ident::new(kind, rule.span()));
+        let ty = placed(ty.clone(), span);
+        self.keep(quote_spanned!(span=> { let _ = <#ty as __llm::#kind>::RANGE; }));
+    }
+
+    fn in_range(&mut self, value: &Value, ty: &TokenStream, rule: Span) {
+        let ty = placed(ty.clone(), rule);
+        self.held_by(quote_spanned!(rule=> <#ty as __llm::Number>::RANGE), value);
+    }
+
+    pub(crate) fn held_by(&mut self, range: TokenStream, value: &Value) {
+        let number = value.expression();
+        let message = "the field's type cannot hold this number; write a whole one in its range";
+        self.assert(quote!(#range.holds(#number as i128, #number as f64)), value, message);
+    }
+
+    /// Reports `culprit` unless `low <= high`.
+    pub(crate) fn at_most(&mut self, low: &Value, high: &Value, culprit: &Value, message: &str) {
+        match (&low.known, &high.known) {
+            (Known::Number(low), Known::Number(high)) if low.compare(*high).is_le() => {}
+            (Known::Number(_), Known::Number(_)) => self.errors.add(culprit, message),
+            _ => {
+                let (low, high) = (low.expression(), high.expression());
+                self.assert(quote!((#low as f64) <= (#high as f64)), culprit, message);
+            }
+        }
+    }
+
+    pub(crate) fn assert(&mut self, condition: TokenStream, culprit: &Value, message: &str) {
+        let panic = quote_spanned!(culprit.place()=> ::core::panic!(#message));
+        self.keep(quote!(if !(#condition) { #panic }));
+    }
+
+    fn keep(&mut self, assertion: TokenStream) {
+        match mentions_parameter(assertion.clone(), self.generics) {
+            true => self.assertions.generic.push(assertion),
+            false => self.assertions.free.push(assertion),
+        }
+    }
+}
+
+/// The type of the items of `ty`, with any error reported at `span`.
+pub(crate) fn item_type(ty: &TokenStream, span: Span) -> TokenStream {
+    let ty = placed(ty.clone(), span);
+    quote_spanned!(span=> <#ty as __llm::Items>::Item)
+}
+
+/// `tokens` as if written at `span`, so that an error in them underlines the rule.
+fn placed(tokens: TokenStream, span: Span) -> TokenStream {
+    let place = |mut token: TokenTree| {
+        let here = token.span().located_at(span);
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), placed(group.stream(), span)).into();
+        }
+        token.set_span(here);
+        token
+    };
+    tokens.into_iter().map(place).collect()
+}
+
+pub(crate) fn regex(pattern: &LitStr) -> syn::Result<Regex> {
+    Regex::new(&pattern.value()).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        syn::Error::new_spanned(pattern, format!("this is not a valid regex: {cause}"))
+    })
+}
