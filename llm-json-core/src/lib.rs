@@ -1,8 +1,55 @@
-//! x
+//! Turns a language model's reply into a checked value of your type, or into an error that says
+//! exactly why not, at a cost with a known ceiling.
+//!
+//! **It repairs what has one reading, asks the model about the rest, and never guesses.**
+//!
+//! ```
+//! use llm_json_core::{Extractor, LlmOutput, Request, Status};
+//!
+//! /// A support ticket.
+//! #[derive(Debug, serde::Deserialize, LlmOutput)]
+//! struct Ticket {
+//!     #[llm(one_of = ["bug", "feature", "question"], synonyms("defect" = "bug"))]
+//!     category: String,
+//!     #[llm(min = 1, max = 5)]
+//!     priority: u8,
+//! }
+//!
+//! // Any closure will do as the model. This one is sloppy, but can be read only one way.
+//! let model = |_: &Request| "Sure! {category: 'Defect', priority: '2',}";
+//!
+//! let done = Extractor::<Ticket>::new().run("Classify: the app crashes on start.", model)?;
+//! assert_eq!((done.value.category.as_str(), done.status), ("bug", Status::Repaired));
+//! # Ok::<(), llm_json_core::ExtractError>(())
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | declare rules | the [derive](macro@LlmOutput) |
+//! | read a reply with no model | [`LlmOutput::from_reply`], [`Decoder`] |
+//! | retry, escalate, fall back | [`Extractor`] |
+//! | stream | [`Extractor::run_stream`], [`StreamReader`] |
+//! | use a JSON Schema known only at run time | [`Schema`] |
+//! | use a provider's structured output | [`Schema::lower`] |
+//! | measure and log | [`report`] |
+//! | test | [`testing`] |
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! - `chrono`, `rust_decimal`, `url`, `uuid`: those crates' types as fields.
+//! - `genai`: the `backend` module, a ready client for the common providers.
+//! - `mask`: the `mask` module, token masks for inference in your own process.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+// Each module depends only on those before it: basics, options, reply, outcome, tree, syntax,
+// schema, rules, shape, decode, dialect, prompt, output, stream, extract, and then the rest.
 mod basics;
 mod decode;
 mod dialect;
+mod extract;
 mod options;
 mod outcome;
 mod output;
@@ -15,8 +62,23 @@ mod stream;
 mod syntax;
 mod tree;
 
+#[cfg(feature = "genai")]
+pub mod backend;
+#[cfg(feature = "mask")]
+pub mod mask;
+pub mod report;
+pub mod testing;
+
+#[doc(hidden)]
+#[path = "derived/mod.rs"]
+pub mod __private;
+
 pub use decode::Decoder;
 pub use dialect::SchemaDocument;
+pub use extract::{
+    Attempt, ErrorKind, ExtractError, Extraction, Extractor, Message, ModelError, ModelOutput,
+    Outcome, Progress, Record, Request, Role, Rung, Task, Unverified,
+};
 pub use llm_json_derive::LlmOutput;
 pub use options::{Limits, Mode};
 pub use outcome::{Code, Issue, Layer, Parsed, Rejection, Repair, RepairKind, Status};
@@ -25,7 +87,3 @@ pub use prompt::{RepairPrompt, Wording};
 pub use reply::{AsReply, Constraint, Dialect, Finish, Reply, Usage};
 pub use schema::{Schema, SchemaError};
 pub use stream::{Event, Part, Snapshot, StreamReader};
-
-#[doc(hidden)]
-#[path = "derived/mod.rs"]
-pub mod __private;

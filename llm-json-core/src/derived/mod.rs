@@ -3,6 +3,8 @@
 //! The derive only describes a type as data. Turning that into JSON Schema happens here, once for
 //! all types, which keeps the generated code small.
 
+#![allow(missing_docs)]
+
 mod applicable;
 mod description;
 mod enums;

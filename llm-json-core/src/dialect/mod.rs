@@ -18,7 +18,7 @@ use writer::Writer;
 enum Target {
     Standard,
     Provider(Dialect),
-    #[cfg_attr(not(feature = "mask"), expect(dead_code))]
+    #[cfg_attr(not(feature = "mask"), allow(dead_code))]
     Mask,
 }
 

@@ -8,7 +8,9 @@ mod shorten;
 mod terms;
 mod typescript;
 
+pub(crate) use fence::block;
 pub(crate) use first::{Example, first_prompt};
+pub(crate) use repair::BE_BRIEF;
 pub use repair::RepairPrompt;
 
 use crate::schema::Schema;

@@ -9,6 +9,8 @@ use crate::schema::Schema;
 use std::collections::HashSet;
 use std::fmt;
 
+pub(crate) const BE_BRIEF: &str = "Be brief, so that the whole answer fits.";
+
 const MAX_ISSUES: usize = 10;
 const MAX_ISSUE_CHARS: usize = 400;
 
@@ -133,12 +135,12 @@ impl RepairPrompt<'_> {
         lines.join("\n")
     }
 
-    fn instruction(&self) -> &'static str {
+    fn instruction(&self) -> String {
         let too_long =
             |issue: &Issue| matches!(issue.code(), Code::CutOff | Code::TooLarge | Code::Runaway);
         match self.rejection.issues().iter().any(too_long) {
-            true => "Be brief, so that the whole answer fits. Reply with the complete JSON only.",
-            false => "Reply with the complete, corrected JSON only.",
+            true => format!("{BE_BRIEF} Reply with the complete JSON only."),
+            false => "Reply with the complete, corrected JSON only.".to_owned(),
         }
     }
 

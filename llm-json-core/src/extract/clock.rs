@@ -1,0 +1,98 @@
+//! Time and chance, which tests can take over.
+
+use futures_timer::Delay;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Longer waits overflow an `Instant`.
+const FOREVER: Duration = Duration::from_secs(1 << 30);
+
+/// A clock that moves only when told to, or when an extractor waits on it. Clones share their time.
+///
+/// ```
+/// use llm_json_core::testing::{ManualClock, ScriptedModel};
+/// use llm_json_core::{Extractor, ModelError};
+/// use std::time::Duration;
+///
+/// let busy = ModelError::transient("busy").with_retry_after(Duration::from_secs(30));
+/// let model = ScriptedModel::default().then_fail(busy).then("true");
+/// let clock = ManualClock::default();
+/// Extractor::<bool>::new().clock(&clock).run("Is 7 prime?", |request| model.reply(request))?;
+/// assert_eq!(clock.waits(), [Duration::from_secs(30)]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct ManualClock(Arc<Mutex<Timeline>>);
+
+#[derive(Debug, Default)]
+struct Timeline {
+    now: Duration,
+    waits: Vec<Duration>,
+}
+
+impl ManualClock {
+    fn timeline(&self) -> MutexGuard<'_, Timeline> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Moves the time on.
+    pub fn advance(&self, by: Duration) {
+        let mut timeline = self.timeline();
+        timeline.now = timeline.now.saturating_add(by);
+    }
+
+    /// Each wait that an extractor has made, in order.
+    pub fn waits(&self) -> Vec<Duration> {
+        self.timeline().waits.clone()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) enum Clock {
+    #[default]
+    System,
+    Manual(ManualClock),
+}
+
+impl Clock {
+    /// The time since some fixed moment.
+    pub(super) fn now(&self) -> Duration {
+        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+        match self {
+            Self::System => EPOCH.elapsed(),
+            Self::Manual(clock) => clock.timeline().now,
+        }
+    }
+
+    pub(super) fn rng(&self) -> fastrand::Rng {
+        match self {
+            Self::System => fastrand::Rng::new(),
+            Self::Manual(_) => fastrand::Rng::with_seed(1),
+        }
+    }
+
+    pub(super) fn sleep(&self, duration: Duration) {
+        match self {
+            Self::System => std::thread::sleep(duration),
+            Self::Manual(clock) => {
+                clock.timeline().waits.push(duration);
+                clock.advance(duration);
+            }
+        }
+    }
+
+    pub(super) async fn sleep_async(&self, duration: Duration) {
+        match self {
+            Self::System => self.alarm(Some(duration)).await,
+            Self::Manual(_) => self.sleep(duration),
+        }
+    }
+
+    /// Completes once `after` has really passed, and otherwise never.
+    pub(super) async fn alarm(&self, after: Option<Duration>) {
+        match (self, after) {
+            (Self::System, Some(after)) => Delay::new(after.min(FOREVER)).await,
+            _ => std::future::pending().await,
+        }
+    }
+}

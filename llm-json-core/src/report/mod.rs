@@ -1,0 +1,123 @@
+//! Success rates, alerts and logs.
+//!
+//! ```
+//! use llm_json_core::Extractor;
+//! use llm_json_core::report::Report;
+//!
+//! let report = Report::new();
+//! let extractor = Extractor::<Vec<u8>>::new().label("ages").report_to(&report);
+//! for reply in ["[4]", "[4,]", "Nobody knows."] {
+//!     let _ = extractor.run("List the ages.", |_| reply);
+//! }
+//! let ages = report.summary("ages").unwrap();
+//! assert_eq!((ages.clean, ages.repaired, ages.failed), (1, 1, 1));
+//! println!("{report}");
+//! ```
+
+mod alert;
+mod log;
+mod summary;
+mod table;
+
+pub use alert::{Alert, Rate};
+pub use log::AttemptLog;
+pub use summary::Summary;
+
+use crate::extract::{Extractor, Record};
+use alert::Alarm;
+use serde::{Serialize, Serializer};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Counts how runs end, by [label](Extractor::label). Clones share their counts, across threads.
+///
+/// It prints as a table with the labels side by side, and serializes as a map from each label to
+/// its [`Summary`].
+#[derive(Clone, Default)]
+pub struct Report(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    summaries: BTreeMap<String, Summary>,
+    alarms: Vec<Alarm>,
+}
+
+impl Report {
+    /// An empty report.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Calls `callback` when `rate`, over a label's last `window` runs, rises above `threshold`
+    /// (from 0 to 1). It is not called again until the rate has come back down.
+    ///
+    /// Until a label has had `window` runs, the missing ones count as good.
+    ///
+    /// ```
+    /// use llm_json_core::report::{Rate, Report};
+    ///
+    /// let report = Report::new().alert(Rate::Failure, 0.05, 200, |alert| eprintln!("{alert}"));
+    /// ```
+    #[must_use]
+    pub fn alert(
+        self,
+        rate: Rate,
+        threshold: f64,
+        window: usize,
+        callback: impl Fn(&Alert) + Send + Sync + 'static,
+    ) -> Self {
+        self.state().alarms.push(Alarm::new(rate, threshold, window, Arc::new(callback)));
+        self
+    }
+
+    /// Counts a run, such as one read from an [`AttemptLog`].
+    pub fn add(&self, record: &Record) {
+        let mut state = self.state();
+        state.summaries.entry(record.label.clone()).or_default().add(record);
+        let due: Vec<_> = state.alarms.iter_mut().filter_map(|alarm| alarm.add(record)).collect();
+        // A callback may well print the report.
+        drop(state);
+        due.into_iter().for_each(|(callback, alert)| callback(&alert));
+    }
+
+    /// The counts of one label, if it has had a run.
+    pub fn summary(&self, label: &str) -> Option<Summary> {
+        self.state().summaries.get(label).cloned()
+    }
+
+    /// The counts of every label.
+    pub fn summaries(&self) -> BTreeMap<String, Summary> {
+        self.state().summaries.clone()
+    }
+}
+
+impl<T> Extractor<T> {
+    /// Counts each run in `report`.
+    pub fn report_to(self, report: &Report) -> Self {
+        let report = report.clone();
+        self.on_finish(move |record| report.add(record))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&table::render(&self.summaries()))
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Report").field(&self.summaries()).finish()
+    }
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.summaries().serialize(serializer)
+    }
+}

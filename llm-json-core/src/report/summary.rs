@@ -1,0 +1,120 @@
+//! The counts of one label.
+
+use crate::extract::{Attempt, ErrorKind, Outcome, Record};
+use crate::outcome::{Code, Layer, Repair, RepairKind, Status};
+use crate::reply::Usage;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Replies make up keys, so the set of paths must not grow for ever.
+const MAX_PATHS: usize = 1000;
+
+/// How one label's runs ended, and what went wrong in them.
+///
+/// Each run is in exactly one of `clean`, `repaired`, `retried`, `salvaged`, `fallback` and
+/// `failed`. A path, code or repair counts once for each reply that has it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// All runs.
+    pub runs: u64,
+    /// Runs whose first reply was usable as sent.
+    pub clean: u64,
+    /// Runs whose first reply was usable after local repair.
+    pub repaired: u64,
+    /// Runs that were usable after one retry, after two, and so on.
+    pub retried: Vec<u64>,
+    /// Runs that ended in a salvaged value.
+    pub salvaged: u64,
+    /// Runs that ended in the caller's fallback.
+    pub fallback: u64,
+    /// Runs that gave no value.
+    pub failed: u64,
+    /// Why no model gave a value, for fallbacks and failures.
+    pub causes: BTreeMap<ErrorKind, u64>,
+    /// Rejected replies, by the first layer that failed.
+    pub layers: BTreeMap<Layer, u64>,
+    /// Rejected replies, by the paths of their issues, with indices left out. Only the first
+    /// 1,000 different paths are counted.
+    pub paths: BTreeMap<String, u64>,
+    /// Rejected replies, by the codes of their issues.
+    pub codes: BTreeMap<Code, u64>,
+    /// Replies, by the repairs made to them.
+    pub repairs: BTreeMap<RepairKind, u64>,
+    /// All attempts.
+    pub calls: u64,
+    /// Accepted replies that, without local repair, would have needed another call.
+    pub calls_saved: u64,
+    /// The tokens of all attempts, failed ones included.
+    pub usage: Usage,
+}
+
+impl Summary {
+    /// Runs in which a model gave a whole, checked value.
+    pub fn usable(&self) -> u64 {
+        self.clean + self.repaired + self.retried.iter().sum::<u64>()
+    }
+
+    /// The usable share of runs, from 0 to 1, if there were any.
+    pub fn success_rate(&self) -> Option<f64> {
+        (self.runs > 0).then(|| self.usable() as f64 / self.runs as f64)
+    }
+
+    /// All tokens spent, for each usable value, if there were any.
+    pub fn tokens_per_usable(&self) -> Option<f64> {
+        (self.usable() > 0).then(|| self.usage.total() as f64 / self.usable() as f64)
+    }
+
+    pub(super) fn add(&mut self, record: &Record) {
+        let replies = record.attempts.iter().filter(|attempt| attempt.outcome != Outcome::Failed);
+        let earlier_retries = replies.count().saturating_sub(2);
+        *match record.status {
+            Some(Status::Clean) => &mut self.clean,
+            Some(Status::Repaired) => &mut self.repaired,
+            Some(Status::Retried) => {
+                self.retried.resize(self.retried.len().max(earlier_retries + 1), 0);
+                &mut self.retried[earlier_retries]
+            }
+            Some(Status::Salvaged) => &mut self.salvaged,
+            Some(Status::Fallback) => &mut self.fallback,
+            None => &mut self.failed,
+        } += 1;
+        self.runs += 1;
+        self.usage = self.usage + record.usage();
+        count_once(&mut self.causes, record.failure);
+        record.attempts.iter().for_each(|attempt| self.add_attempt(attempt));
+    }
+
+    fn add_attempt(&mut self, attempt: &Attempt) {
+        let Attempt { repairs, issues, outcome, .. } = attempt;
+        let mended = !repairs.is_empty() && !repairs.iter().any(Repair::is_lossy);
+        self.calls += 1;
+        self.calls_saved += u64::from(mended && *outcome == Outcome::Accepted);
+        count_once(&mut self.layers, attempt.layer());
+        count_once(&mut self.codes, issues.iter().map(|issue| issue.code()));
+        count_once(&mut self.repairs, repairs.iter().map(Repair::kind));
+
+        let paths = issues.iter().map(|issue| without_indices(issue.path()));
+        for path in paths.filter(|path| !path.is_empty()).collect::<BTreeSet<String>>() {
+            if self.paths.len() < MAX_PATHS || self.paths.contains_key(&path) {
+                *self.paths.entry(path).or_default() += 1;
+            }
+        }
+    }
+}
+
+fn count_once<K: Ord>(counts: &mut BTreeMap<K, u64>, keys: impl IntoIterator<Item = K>) {
+    for key in keys.into_iter().collect::<BTreeSet<K>>() {
+        *counts.entry(key).or_default() += 1;
+    }
+}
+
+/// `items[].qty` for `items[3].qty`.
+fn without_indices(path: &str) -> String {
+    let mut pieces = path.split('[');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |path, piece| {
+        path + "[" + piece.trim_start_matches(|c: char| c.is_ascii_digit())
+    })
+}

@@ -1,0 +1,128 @@
+//! A model that plays canned replies.
+
+use crate::extract::{ModelError, Record, Request};
+use crate::reply::Reply;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Plays canned replies and errors in order, and keeps the requests. Clones share both.
+///
+/// A call past the end of the script gets a permanent error that says so.
+#[derive(Clone, Debug, Default)]
+pub struct ScriptedModel(Arc<Mutex<State>>);
+
+#[derive(Debug, Default)]
+struct State {
+    /// What each call writes, and how it then fails.
+    script: VecDeque<(Reply, Option<ModelError>)>,
+    requests: Vec<Request>,
+}
+
+impl ScriptedModel {
+    /// A model that gives these replies: strings or [`Reply`]s.
+    pub fn new(replies: impl IntoIterator<Item = impl Into<Reply>>) -> Self {
+        replies.into_iter().fold(Self::default(), Self::then)
+    }
+
+    /// A model that does what the real one did in a [logged](crate::report::AttemptLog) run.
+    pub fn replaying(record: &Record) -> Self {
+        let model = Self::default();
+        let calls =
+            record.attempts.iter().map(|attempt| (attempt.reply.clone(), attempt.error.clone()));
+        model.state().script.extend(calls);
+        model
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds a reply to the script.
+    #[must_use]
+    pub fn then(self, reply: impl Into<Reply>) -> Self {
+        self.state().script.push_back((reply.into(), None));
+        self
+    }
+
+    /// Adds a failed call to the script.
+    #[must_use]
+    pub fn then_fail(self, error: ModelError) -> Self {
+        self.state().script.push_back((Reply::default(), Some(error)));
+        self
+    }
+
+    fn play(&self, request: &Request) -> (Reply, Option<ModelError>) {
+        let mut state = self.state();
+        state.requests.push(request.clone());
+        state.script.pop_front().unwrap_or_else(|| {
+            let message = format!("the script has no reply for call {}", state.requests.len());
+            (Reply::default(), Some(ModelError::permanent(message)))
+        })
+    }
+
+    /// Plays the next call. For an async run, wrap it in `std::future::ready`.
+    ///
+    /// # Errors
+    ///
+    /// The scripted error, or that the script is over.
+    pub fn reply(&self, request: &Request) -> Result<Reply, ModelError> {
+        let (reply, error) = self.play(request);
+        error.map_or(Ok(reply), Err)
+    }
+
+    /// Plays the next call in chunks of `chars` characters (at least one).
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    /// use llm_json_core::testing::ScriptedModel;
+    ///
+    /// let model = ScriptedModel::new(["[4, 30]"]);
+    /// let done = Extractor::<Vec<u8>>::new().run_stream("Ages?", |r| model.stream(r, 2), |_, _| {})?;
+    /// assert_eq!(done.value, [4, 30]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn stream(
+        &self,
+        request: &Request,
+        chars: usize,
+    ) -> impl Iterator<Item = Result<Reply, ModelError>> + use<> {
+        let (mut end, error) = self.play(request);
+        let text: Vec<char> = std::mem::take(&mut end.text).chars().collect();
+        let chunk = |text: &[char]| Reply {
+            constraint: end.constraint,
+            ..Reply::new(String::from_iter(text))
+        };
+        let chunks: Vec<Reply> = text.chunks(chars.max(1)).map(chunk).collect();
+        chunks.into_iter().chain([end]).map(Ok).chain(error.map(Err))
+    }
+
+    /// The requests so far, in order.
+    pub fn requests(&self) -> Vec<Request> {
+        self.state().requests.clone()
+    }
+
+    /// Asserts that exactly `calls` calls were made.
+    ///
+    /// # Panics
+    ///
+    /// If there were more or fewer.
+    #[track_caller]
+    pub fn assert_calls(&self, calls: usize) {
+        let made = self.state().requests.len();
+        assert!(made == calls, "expected {calls} model calls, but there were {made}");
+    }
+
+    /// Asserts that the prompt of call number `call`, from 1, holds `text`.
+    ///
+    /// # Panics
+    ///
+    /// If it does not, or there was no such call.
+    #[track_caller]
+    pub fn assert_prompt_contains(&self, call: usize, text: &str) {
+        let requests = self.requests();
+        let Some(prompt) = requests.get(call.wrapping_sub(1)).map(Request::prompt) else {
+            panic!("there is no call {call}: the calls are numbered 1 to {}", requests.len());
+        };
+        assert!(prompt.contains(text), "expected {text:?} in the prompt of call {call}:\n{prompt}");
+    }
+}
