@@ -1,0 +1,141 @@
+//! Runs short tasks with known answers against a server, under three set-ups, and prints a table.
+
+mod tasks;
+
+use clap::{Parser, ValueEnum};
+use llm_json_core::backend::Backend;
+use llm_json_core::report::{AttemptLog, Report};
+use llm_json_core::{Constraint, ErrorKind, Extractor, Mode, Rung, Wording};
+use serde_json::Value;
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use tasks::Family;
+
+/// Measures how often a model's answers are usable and right, and what they cost.
+#[derive(Parser)]
+struct Options {
+    /// An OpenAI-compatible server, such as http://127.0.0.1:8080/v1
+    #[arg(long)]
+    url: String,
+    /// The model's name there
+    #[arg(long, default_value = "default")]
+    model: String,
+    #[arg(long, default_value_t = 0.0)]
+    temperature: f64,
+    /// Run only these set-ups
+    #[arg(long, value_enum)]
+    only: Vec<Setup>,
+    /// Run the tasks that wordings are tuned on
+    #[arg(long)]
+    tuning: bool,
+    /// Add every attempt to this log
+    #[arg(long)]
+    log: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Setup {
+    /// JSON Schema in the prompt, strict parsing, retries with the whole history
+    Usual,
+    /// This crate's defaults
+    Defaults,
+    /// The defaults, with native structured output
+    Structured,
+}
+
+impl Setup {
+    fn name(self) -> &'static str {
+        ["usual", "defaults", "structured"][self as usize]
+    }
+
+    fn extractor(self, family: &Family) -> Extractor<Value> {
+        let extractor = Extractor::from_schema((family.schema)().clone()).label(self.name());
+        match self {
+            Self::Usual => {
+                extractor.wording(Wording::JsonSchema).mode(Mode::Strict).replay_conversation(true)
+            }
+            Self::Defaults | Self::Structured => extractor,
+        }
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    evaluate(&Options::parse()).await.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+async fn evaluate(options: &Options) -> Result<(), Box<dyn Error>> {
+    let setups = if options.only.is_empty() { Setup::value_variants() } else { &options.only };
+    let report = Report::new();
+    let mut rows = Vec::new();
+    for &setup in setups {
+        let right = count_right(setup, options, &report).await?;
+        let summary = report.summary(setup.name()).unwrap_or_default();
+        let share =
+            |count: u64| format!("{count}/{} ({}%)", summary.runs, 100 * count / summary.runs);
+        let tokens =
+            summary.tokens_per_usable().map_or("-".to_owned(), |tokens| format!("{tokens:.0}"));
+        let (name, usable, right) = (setup.name(), share(summary.usable()), share(right));
+        rows.push(format!("| {name} | {usable} | {right} | {tokens} | {} |", summary.calls));
+    }
+    println!("{report}\n\n| set-up | usable | right | tokens per usable value | calls |");
+    println!("| --- | --- | --- | --- | --- |\n{}", rows.join("\n"));
+    Ok(())
+}
+
+async fn count_right(
+    setup: Setup,
+    options: &Options,
+    report: &Report,
+) -> Result<u64, Box<dyn Error>> {
+    let mut backend = Backend::compatible(&options.url, &options.model);
+    if !matches!(setup, Setup::Structured) {
+        backend = backend.constraint(Constraint::PromptOnly);
+    }
+    let log =
+        options.log.as_ref().map_or(Ok(AttemptLog::new(std::io::sink())), AttemptLog::append_to)?;
+    let rung = Rung::default().temperature(options.temperature).max_tokens(128);
+    let families = if options.tuning { tasks::TUNING } else { tasks::MEASURED };
+    let cases: Vec<(&Family, &(&str, &str))> = families
+        .iter()
+        .flat_map(|family| family.cases.iter().map(move |case| (family, case)))
+        .collect();
+
+    let mut right = 0;
+    for (number, &(family, (text, answer))) in (1..).zip(&cases) {
+        let extractor = setup.extractor(family).model(rung.clone()).report_to(report).log_to(&log);
+        let task = format!("{}\n{text}", family.instruction);
+        let verdict = match extractor.run_async(task, |request| backend.call(request)).await {
+            Ok(done) if is_same(&done.value, &answer.parse()?) => {
+                right += 1;
+                format!("right ({})", done.status)
+            }
+            Ok(done) => format!("wrong ({}): {}", done.status, done.value),
+            Err(error) if error.kind() == ErrorKind::Exhausted => "unusable".to_owned(),
+            Err(error) => return Err(error.into()),
+        };
+        eprintln!("{} {number}/{}: {verdict}", setup.name(), cases.len());
+    }
+    Ok(right)
+}
+
+/// Equal, apart from letter case, a plural `s` and the way that a number is written.
+fn is_same(given: &Value, answer: &Value) -> bool {
+    let stem = |text: &str| text.trim().to_lowercase().trim_end_matches('s').to_owned();
+    match (given, answer) {
+        (Value::String(a), Value::String(b)) => stem(a) == stem(b),
+        (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+        }
+        (Value::Object(_), Value::Object(b)) => b.iter().all(|(key, b)| is_same(&given[key], b)),
+        _ => given == answer,
+    }
+}
