@@ -3,7 +3,7 @@
 use crate::model::Container;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{Generics, Type, parse_quote};
+use syn::{Generics, Ident, Type, parse_quote};
 
 pub(crate) fn with_bounds(container: &Container) -> Generics {
     let mut generics = container.generics.clone();
@@ -23,7 +23,7 @@ pub(crate) fn with_bounds(container: &Container) -> Generics {
             predicates.push(parse_quote!(#ty: __llm::DeserializeOwned));
         }
         if !is_phantom(ty) {
-            for used in parameters(field.wire_type().to_token_stream(), &container.generics) {
+            for used in parameters(field.wire_type().to_token_stream(), container) {
                 predicates.push(parse_quote!(#used: __llm::JsonSchema + __llm::DeserializeOwned));
             }
         }
@@ -36,11 +36,30 @@ fn is_phantom(ty: &Type) -> bool {
     ty.path.segments.last().is_some_and(|last| last.ident == "PhantomData")
 }
 
-/// The type parameters in `tokens`, each as `T` or as `T::Associated`.
-fn parameters(tokens: TokenStream, generics: &Generics) -> Vec<TokenStream> {
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+/// `tokens` less the arguments of `name`, as in `Tree<T>`.
+fn without_arguments_of(name: &Ident, tokens: TokenStream) -> Vec<TokenTree> {
+    let (mut depth, mut follows_name) = (0, false);
+    let is_outside = |token: &TokenTree| {
+        match token {
+            TokenTree::Punct(sign) if sign.as_char() == '<' && (follows_name || depth > 0) => {
+                depth += 1
+            }
+            TokenTree::Punct(sign) if sign.as_char() == '>' && depth > 0 => depth -= 1,
+            TokenTree::Punct(sign) if sign.as_char() == ':' => return depth == 0,
+            _ => {}
+        }
+        follows_name = matches!(token, TokenTree::Ident(ident) if ident == name);
+        depth == 0
+    };
+    tokens.into_iter().filter(is_outside).collect()
+}
+
+/// The type parameters in `tokens`, each as `T` or as `T::Associated`. A recursive use of the
+/// container needs no more of them than the container does.
+fn parameters(tokens: TokenStream, container: &Container) -> Vec<TokenStream> {
+    let (tokens, generics) = (without_arguments_of(&container.ident, tokens), &container.generics);
     let used = |index: usize| match &tokens[index..] {
-        [TokenTree::Group(group), ..] => parameters(group.stream(), generics),
+        [TokenTree::Group(group), ..] => parameters(group.stream(), container),
         [TokenTree::Ident(name), rest @ ..]
             if generics.type_params().any(|parameter| parameter.ident == *name) =>
         {

@@ -78,14 +78,14 @@ impl Writer<'_> {
             Form::Any => "any JSON",
             Form::Never | Form::Optional { .. } => "nothing",
             Form::Null => return Shape::Literal("null".to_owned()),
-            Form::Bool => "true or false",
+            Form::Bool => "boolean",
             Form::Integer => "integer",
             Form::Number | Form::Decimal => "number",
             Form::String => "string",
             Form::Choice(choices) if choices.values.len() == 1 && rules.is_empty() => {
                 return Shape::Literal(quoted(&choices.values[0]));
             }
-            Form::Choice(choices) => &terms::literals(choices, " or "),
+            Form::Choice(choices) => &format!("one of {}", terms::literals(choices, ", ")),
             Form::List(list) => return Shape::Literal(self.list(ty, list, path)),
             Form::Object(object) => return Shape::Literal(self.object(object, path)),
             Form::Union(union) => return Shape::Literal(self.union(union, path)),

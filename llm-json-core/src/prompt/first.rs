@@ -23,6 +23,6 @@ pub(crate) fn first_prompt(
         sections.push(format!("{}\nExample answer:\n{answer}", block("Example task:", input)));
     }
     let subject = if examples.is_empty() { "" } else { " to the task at the top" };
-    sections.push(format!("Reply{subject} with the JSON only."));
-    sections.join("\n\n")
+    sections.push(format!("Reply{subject} with JSON only."));
+    sections.join("\n")
 }

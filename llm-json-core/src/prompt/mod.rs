@@ -57,9 +57,7 @@ impl Schema {
     /// The schema's text under a line that says what it is.
     fn section(&self, wording: Wording) -> String {
         let heading = match wording {
-            Wording::Compact => {
-                "Answer with JSON in this shape, replacing each <placeholder> with a value:"
-            }
+            Wording::Compact => "Answer format:",
             Wording::TypeScript => "Answer with JSON of this type:",
             Wording::JsonSchema => "Answer with JSON that is valid under this JSON Schema:",
         };

@@ -28,7 +28,7 @@ impl Fitter<'_> {
         let mut roles: Vec<(NodeId, Role)> = self
             .value(node)
             .members()
-            .map(|member| (member.id, self.role(member, object)))
+            .map(|member| (member.id, self.role(member, node, object)))
             .collect();
         if let Some(key_type) = object.key {
             let entries =
@@ -39,7 +39,7 @@ impl Fitter<'_> {
         roles
     }
 
-    fn role(&self, member: Cursor<'_>, object: &Object) -> Role {
+    fn role(&self, member: Cursor<'_>, owner: NodeId, object: &Object) -> Role {
         let key = member.key();
         let found = if object.fields.is_empty() { None } else { object.spellings.find(key) };
         match found {
@@ -47,7 +47,7 @@ impl Fitter<'_> {
             // Beside a map, `Name` may be an entry. It is the field only if that must be there.
             Some((index, how)) if self.may_repair() => match object.rest_for(key) {
                 rest @ Rest::Keep(_)
-                    if how == Match::Respelled && !object.fields[index].required =>
+                    if how == Match::Respelled && !self.lacks(owner, &object.fields[index]) =>
                 {
                     Role::Undeclared(rest)
                 }
@@ -55,6 +55,12 @@ impl Fitter<'_> {
             },
             _ => Role::Undeclared(object.rest_for(key)),
         }
+    }
+
+    /// Whether a required field is not among the first keys, which bounds the search.
+    fn lacks(&self, object: NodeId, field: &Field) -> bool {
+        let mut members = self.value(object).members().take(64);
+        field.required && !members.any(|member| member.key() == field.name)
     }
 
     pub(super) fn mark_repeats(&self, roles: &mut [(NodeId, Role)]) {

@@ -4,9 +4,10 @@ use super::Fitter;
 use super::findings::{At, Tally};
 use crate::basics::text::quoted;
 use crate::outcome::{Code, Issue};
-use crate::schema::{Encoding, Tag, TyId, Union, alternatives};
+use crate::schema::{Encoding, Object, Tag, TyId, Union, alternatives};
 use crate::tree::{Kind, NodeId, Slice};
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 /// A container (by its kind and children), a union, and whether it is a list's item.
 pub(super) type Question = (Kind, Slice, TyId, bool);
@@ -132,7 +133,40 @@ impl Fitter<'_> {
         }
         let kind = self.tree[node].kind;
         let encoded = self.settings.encoding != Encoding::default();
-        choose(&tallies, |index| encoded || self.model[union.branches[index]].takes(kind), kind)
+        let verdict = choose(
+            &tallies,
+            |index| encoded || self.model[union.branches[index]].takes(kind),
+            kind,
+        );
+        match verdict.branch {
+            Ok(index) if verdict.tally.dropped_keys > 0 && self.has_rival(node, union, index) => {
+                Verdict::none(Code::Ambiguous, verdict.tally.known_keys)
+            }
+            _ => verdict,
+        }
+    }
+
+    /// Whether another branch has all its required keys, and wants one that `chosen` would drop.
+    fn has_rival(&self, node: NodeId, union: &Union, chosen: usize) -> bool {
+        let (model, members) = (self.model, self.value(node).members());
+        let is_rival = |object: &Object| {
+            let found = || {
+                members.clone().filter_map(|member| {
+                    Some((member.key(), object.spellings.find(member.key())?.0))
+                })
+            };
+            let given: HashSet<usize> = found().map(|(_, index)| index).collect();
+            found().any(|(key, _)| !model.declares(union.branches[chosen], key))
+                && object
+                    .fields
+                    .iter()
+                    .enumerate()
+                    .all(|(index, field)| !field.required || given.contains(&index))
+        };
+        union
+            .branches
+            .iter()
+            .any(|&branch| model.any_branch(branch, &|ty| ty.object().is_some_and(is_rival)))
     }
 
     #[cold]

@@ -36,7 +36,6 @@ pub(super) fn stands_for_items(text: &str) -> bool {
         "and more",
         "more items",
         "more entries",
-        "more here",
         "add more",
         "other items",
         "other fields",
@@ -49,7 +48,11 @@ pub(super) fn stands_for_items(text: &str) -> bool {
         "等等",
     ];
     let text = text.trim().trim_matches(['(', ')']).to_lowercase();
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let counts_more = |pair: &[&str]| pair[1] == "more" && pair[0].ends_with(char::is_numeric);
     starts_with_ellipsis(&text)
+        || words.first() == Some(&"more")
+        || words.windows(2).any(counts_more)
         || text.ends_with("...")
         || text.ends_with('…')
         || text.trim_end_matches('.').rsplit(' ').next() == Some("etc")
@@ -109,6 +112,10 @@ impl<O: Observer> Run<'_, O> {
             self.parser.pos = end;
             return Err(Halt::CutOff);
         }
+        if self.source.has(end, ")")? && self.is_interval() {
+            self.parser.draft.substantial = false;
+            return self.malformed(end, QUOTED_TEXT);
+        }
         match literal(&self.source.text[at..end]) {
             Some((kind, is_json)) if self.ends_literal(end)? => {
                 if !is_json {
@@ -119,6 +126,13 @@ impl<O: Observer> Run<'_, O> {
             }
             _ => self.bare_text(at),
         }
+    }
+
+    /// Whether a `)` would end prose such as `[0, 1)`.
+    fn is_interval(&self) -> bool {
+        let [only] = self.parser.stack[..] else { return false };
+        let list = self.parser.tree.at(self.source.text, only.node);
+        only.kind == Kind::Array && list.only_child().is_some_and(|low| low.kind().is_number())
     }
 
     fn opens_tuple(&self, at: usize) -> Step<bool> {

@@ -162,7 +162,13 @@ impl<O: Observer> Run<'_, O> {
             _ => {
                 let after_word = before.ends_with(|c: char| c.is_alphanumeric());
                 let numeric = matches!(self.source.byte(at)?, Some(b'0'..=b'9' | b'-'));
-                apart && (after_word || numeric && before.ends_with('.'))
+                let mut is_literal = numeric;
+                for word in ["true", "false", "null", "none"] {
+                    is_literal |= self.source.has(at, word)?;
+                }
+                let on_new_line = self.source.text[before.len()..at].contains('\n');
+                apart
+                    && (after_word || numeric && before.ends_with('.') || is_literal && on_new_line)
             }
         })
     }

@@ -1,0 +1,133 @@
+//! Classifies support tickets.
+//!
+//! With no arguments the model is scripted, so no key or network is needed. With the `genai`
+//! feature, a real one classifies your own text:
+//!
+//! ```sh
+//! cargo run --example triage --features genai -- --url http://127.0.0.1:8080/v1 --model NAME "TEXT"
+//! ```
+
+use clap::Parser;
+use llm_json_core::testing::ScriptedModel;
+use llm_json_core::{Attempt, ExtractError, Extraction, Extractor, LlmOutput, ModelError};
+use serde::Deserialize;
+use std::process::ExitCode;
+
+/// A support ticket.
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+struct Ticket {
+    #[llm(one_of = ["bug", "feature", "question"], synonyms("defect" = "bug"))]
+    category: String,
+    /// One sentence, in the customer's language.
+    #[llm(not_blank, max_len = 200)]
+    summary: String,
+    #[llm(min = 1, max = 5)]
+    priority: u8,
+}
+
+type Outcome = Result<Extraction<Ticket>, ExtractError<ModelError>>;
+
+/// Each ticket, and what the scripted model says to it.
+const SCRIPT: [(&str, &[&str]); 3] = [
+    (
+        "The app crashes whenever I open my invoices.",
+        &[r#"{"category": "bug", "summary": "Opening invoices crashes the app.", "priority": 5}"#],
+    ),
+    (
+        "Could you add a dark mode? No hurry.",
+        &[
+            r#"{"category": "wish", "summary": "Wants a dark mode.", "priority": 0}"#,
+            r#"{"category": "feature", "summary": "Wants a dark mode.", "priority": 1}"#,
+        ],
+    ),
+    (
+        "hello??",
+        &[
+            "I am not sure what the customer wants.",
+            r#"{"category": "question", "priority": 1}"#,
+            r#"{"category": "question", "summary": " ", "priority": 1}"#,
+        ],
+    ),
+];
+
+/// Classifies support tickets, with a scripted model unless a real one is given.
+#[derive(Parser)]
+struct Options {
+    /// An OpenAI-compatible server; its key, if it needs one, is read from LLM_API_KEY
+    #[arg(long, requires_all = ["model", "text"])]
+    url: Option<String>,
+    /// The model's name there
+    #[arg(long, requires = "url")]
+    model: Option<String>,
+    /// The ticket to classify
+    #[arg(requires = "url")]
+    text: Option<String>,
+}
+
+fn main() -> ExitCode {
+    if let Options { url: Some(url), model: Some(model), text: Some(text) } = Options::parse() {
+        return classify_live(&url, &model, &text);
+    }
+    for (text, replies) in SCRIPT {
+        show(text, &classify_scripted(text, replies));
+    }
+    ExitCode::SUCCESS
+}
+
+fn classify_scripted(text: &str, replies: &[&str]) -> Outcome {
+    let model = ScriptedModel::new(replies.iter().copied());
+    Extractor::<Ticket>::new().run(task(text), |request| model.reply(request))
+}
+
+#[cfg(feature = "genai")]
+#[tokio::main(flavor = "current_thread")]
+async fn classify_live(url: &str, model: &str, text: &str) -> ExitCode {
+    let key = std::env::var("LLM_API_KEY").unwrap_or_default();
+    let backend = llm_json_core::backend::Backend::compatible(url, model).key(key);
+    let outcome = Extractor::new().run_async(task(text), |request| backend.call(request)).await;
+    show(text, &outcome);
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+#[cfg(not(feature = "genai"))]
+fn classify_live(_url: &str, _model: &str, _text: &str) -> ExitCode {
+    eprintln!("a real model needs the client: add `--features genai` to the cargo command");
+    ExitCode::FAILURE
+}
+
+fn task(text: &str) -> String {
+    format!("Classify this support ticket: {text}")
+}
+
+fn show(text: &str, outcome: &Outcome) {
+    println!("=== {text}");
+    let attempts = outcome.as_ref().map_or_else(ExtractError::attempts, |done| &done.attempts);
+    (1..).zip(attempts).for_each(|(number, attempt)| show_attempt(number, attempt));
+    match outcome {
+        Ok(done) => println!("\n=> {}: {:?}\n", done.status, done.value),
+        Err(error) => println!("\n=> error: {error}\n"),
+    }
+}
+
+fn show_attempt(number: usize, attempt: &Attempt) {
+    println!("\nprompt {number}:");
+    attempt.prompt.lines().for_each(|line| println!("  | {line}"));
+    println!("reply {number} ({}): {}", attempt.outcome, attempt.reply.text);
+    attempt.repairs.iter().for_each(|repair| println!("  repaired: {repair}"));
+    attempt.issues.iter().for_each(|issue| println!("  {} issue: {issue}", issue.layer()));
+}
+
+#[test]
+fn one_is_clean_one_is_retried_and_one_runs_out() {
+    use llm_json_core::{ErrorKind, Layer, Status};
+
+    let [clean, retried, hopeless] = SCRIPT.map(|(text, replies)| classify_scripted(text, replies));
+    assert_eq!(clean.unwrap().status, Status::Clean);
+    let retried = retried.unwrap();
+    assert_eq!((retried.status, retried.value.category.as_str()), (Status::Retried, "feature"));
+    assert_eq!(retried.attempts[0].issues.len(), 2);
+    let error = hopeless.unwrap_err();
+    let layers: Vec<_> = error.attempts().iter().filter_map(Attempt::layer).collect();
+    assert_eq!(error.kind(), ErrorKind::Exhausted);
+    assert_eq!(layers, [Layer::Syntax, Layer::Shape, Layer::Semantic]);
+}
