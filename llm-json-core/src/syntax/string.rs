@@ -276,7 +276,9 @@ impl<O: Observer> Run<'_, O> {
             }
             Token::Other if self.closes_tuple(next.start) => !in_quotation,
             Token::Other if in_object => {
-                !gap.is_empty() && is_known(self.source.bare_key(next.start)?)
+                let any_key_will_do = self.keys.open && !in_quotation && gap.contains(&b'\n');
+                let key = if gap.is_empty() { None } else { self.source.bare_key(next.start)? };
+                is_known(key) || any_key_will_do && key.is_some()
             }
             _ => false,
         })
