@@ -40,8 +40,8 @@ pub(super) fn standing(
             .any(|label| model.keys.knows(last_word(label))),
     };
     let keyless = model.keys.is_empty() || model.keys.open || value.kind() == Kind::Array;
-    let attempt = !is_placeholder
-        && !(intact && shape::is_echo(model, value))
+    let is_echo = is_placeholder || intact && shape::is_echo(model, value);
+    let attempt = !is_echo
         && (has_own_key
             || wanted && (keyless || candidate.ending == Ending::CutOff)
             || encoding.wraps_root(model));

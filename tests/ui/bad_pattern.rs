@@ -1,0 +1,12 @@
+use llm_json_core::LlmOutput;
+use serde::Deserialize;
+
+#[derive(Deserialize, LlmOutput)]
+struct Product {
+    #[llm(pattern = "^[A-Z{3}$")]
+    code: String,
+    #[llm(pattern = "^(?!test)")]
+    name: String,
+}
+
+fn main() {}
