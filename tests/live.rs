@@ -49,7 +49,10 @@ async fn structured() {
     let done = extractor(64).run_async(TASK, |request| backend.call(request)).await.unwrap();
     let reply = &done.attempts[0].reply;
     assert_eq!(reply.constraint, Some(Constraint::Schema(Dialect::LlamaCpp)));
-    assert_eq!((done.value, done.status, reply.finish), (maria(), Status::Clean, Some(Finish::Stop)));
+    assert_eq!(
+        (done.value, done.status, reply.finish),
+        (maria(), Status::Clean, Some(Finish::Stop))
+    );
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 /// The length of the JSON number that `bytes` starts with, and whether it is a plain integer.
-#[inline]
+#[inline(always)]
 pub(crate) fn scan(bytes: &[u8]) -> Option<(usize, bool)> {
     let digits_from = |mut at: usize| {
         while bytes.get(at).is_some_and(u8::is_ascii_digit) {
@@ -32,6 +32,37 @@ pub(crate) fn scan(bytes: &[u8]) -> Option<(usize, bool)> {
 /// Whether `text` is a plain integer, if it is a JSON number at all.
 pub(crate) fn classify(text: &str) -> Option<bool> {
     scan(text.as_bytes()).filter(|&(len, _)| len == text.len()).map(|(_, integer)| integer)
+}
+
+/// A JSON integer of up to 18 digits, which nearly all are.
+#[inline]
+pub(crate) fn short_integer(number: &[u8]) -> Option<i64> {
+    match number {
+        [b'-', digits @ ..] => append_digits(0, digits, 18).map(|value| -value),
+        digits => append_digits(0, digits, 18),
+    }
+}
+
+#[inline]
+fn append_digits(value: i64, digits: &[u8], most: usize) -> Option<i64> {
+    let append =
+        |value: i64, byte: &u8| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'));
+    (digits.len() <= most).then_some(digits)?.iter().try_fold(value, append)
+}
+
+/// The float nearest to a JSON number.
+#[inline]
+pub(crate) fn to_f64(number: &str) -> f64 {
+    const SCALES: [f64; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    // Fifteen digits and their scale are exact as floats, so one division rounds correctly.
+    let short = || {
+        let bytes = number.as_bytes();
+        let point = bytes.iter().take(9).position(|&byte| byte == b'.')?;
+        let fraction = &bytes[point + 1..];
+        let digits = append_digits(append_digits(0, &bytes[..point], 8)?, fraction, 7)?;
+        Some(digits as f64 / SCALES[fraction.len()])
+    };
+    short().or_else(|| number.parse().ok()).unwrap_or(f64::INFINITY)
 }
 
 /// The JSON number that `text` spells, if it can only be read one way.
@@ -133,29 +164,35 @@ pub(crate) enum Magnitude {
 impl Magnitude {
     #[inline]
     pub(crate) fn new(number: &str, integer: bool) -> Self {
-        if integer {
-            if let Ok(small) = number.parse::<i64>() {
-                return Self::Integer(small.into());
-            }
-            if let Ok(large) = number.parse() {
-                return Self::Integer(large);
-            }
+        let whole =
+            || short_integer(number.as_bytes()).map(i128::from).or_else(|| number.parse().ok());
+        match integer.then(whole).flatten() {
+            Some(whole) => Self::Integer(whole),
+            None => Self::Float(to_f64(number)),
         }
-        Self::Float(number.parse().unwrap_or(f64::INFINITY))
     }
 
     #[inline]
     pub(crate) fn compare(self, other: Self) -> Ordering {
-        let floats = |a: f64, b: f64| a.partial_cmp(&b).unwrap_or(Ordering::Equal);
-        // Floats tie with integers that they cannot tell apart; the cast back settles those.
-        let mixed = |a: i128, b: f64| floats(a as f64, b).then_with(|| a.cmp(&(b as i128)));
         match (self, other) {
             (Self::Integer(a), Self::Integer(b)) => a.cmp(&b),
-            (Self::Float(a), Self::Float(b)) => floats(a, b),
-            (Self::Integer(a), Self::Float(b)) => mixed(a, b),
-            (Self::Float(a), Self::Integer(b)) => mixed(b, a).reverse(),
+            (Self::Float(a), Self::Float(b)) => compare_floats(a, b),
+            (Self::Integer(a), Self::Float(b)) => compare_mixed(a, b),
+            (Self::Float(a), Self::Integer(b)) => compare_mixed(b, a).reverse(),
         }
     }
+}
+
+#[inline]
+fn compare_floats(a: f64, b: f64) -> Ordering {
+    a.partial_cmp(&b).unwrap_or(Ordering::Equal)
+}
+
+/// Kept out of line, or its slow 128-bit casts would be made ahead of time for every number.
+#[inline(never)]
+fn compare_mixed(whole: i128, float: f64) -> Ordering {
+    // Floats tie with integers that they cannot tell apart; the cast back settles those.
+    compare_floats(whole as f64, float).then_with(|| whole.cmp(&(float as i128)))
 }
 
 #[cfg(test)]
@@ -179,6 +216,18 @@ mod tests {
             ["", ".", "-", "+-1", "1,250", "3,14", "1,25.0", "010", "1 000", "5%", "e5", "1,250."]
         {
             assert_eq!(respell(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn short_numbers_read_as_the_standard_library_reads_them() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let whole = rng.i64(..) >> rng.u32(..64);
+            let short = (whole.unsigned_abs() < 10_u64.pow(18)).then_some(whole);
+            assert_eq!(short_integer(whole.to_string().as_bytes()), short);
+            let number = format!("{whole}.{:01$}", rng.u32(..) >> rng.u32(..32), rng.usize(..9));
+            assert_eq!(Ok(to_f64(&number)), number.parse(), "{number}");
         }
     }
 

@@ -49,22 +49,18 @@ impl Selection<'_> {
     }
 
     fn choose(&mut self) -> Result<Fit, Failure> {
-        let text = self.reply.text;
-        // A reply that is one object, and is wanted as one, leaves nothing to choose between.
-        if let [only] = &self.parser.candidates[..]
-            && self.parser.too_deep.is_none()
-            && only.span.len() == text.trim_ascii().len()
-            && self.value(only).kind() == Kind::Object
-            && self.model[ROOT].object().is_some()
-        {
-            let only = only.clone();
-            return self.fit(only);
-        }
         if let Some(scalar) = self.lone_scalar() {
             return self.fit(scalar);
         }
         if let Some(at) = self.parser.too_deep {
             return Err(faults::too_deep(at, self.settings.max_depth).into());
+        }
+        // One object, where one is wanted, leaves nothing to choose between.
+        if let [only] = &self.parser.candidates[..]
+            && self.value(only).members().len() > 0
+            && self.model[ROOT].object().is_some()
+        {
+            return self.fit(only.clone());
         }
         candidates::join_adjacent(self.model, self.reply, &mut self.parser);
         self.compare_candidates()

@@ -126,11 +126,50 @@ impl Marks {
         if self.syntax.is_empty() && self.shape.is_empty() {
             return Vec::new();
         }
-        let (shape, paths): (Vec<Mark>, Vec<String>) = self.shape.into_iter().unzip();
-        let source = Arc::new(Source { offset: 0, text: reply.into(), paths });
-        let repair = |mark: Mark, path: u32| Repair { mark, path, source: Arc::clone(&source) };
-        let syntax = self.syntax.into_iter().map(|mark| repair(mark, u32::MAX));
-        syntax.chain((0..shape.len()).map(|index| repair(shape[index], index as u32))).collect()
+        let (shape, mut paths): (Vec<Mark>, Vec<String>) = self.shape.into_iter().unzip();
+        let mut source: Option<Arc<Source>> = None;
+        let mut shared = |path: usize| {
+            let source = source.get_or_insert_with(|| {
+                Arc::new(Source {
+                    offset: 0,
+                    text: reply.into(),
+                    paths: std::mem::take(&mut paths),
+                })
+            });
+            Detail::Shared { path: path as u32, source: Arc::clone(source) }
+        };
+        let mut repairs = Vec::with_capacity(self.syntax.len() + shape.len());
+        repairs.extend(self.syntax.into_iter().map(|mark| {
+            let detail = Detail::short(reply, mark).unwrap_or_else(|| shared(usize::MAX));
+            Repair { mark, detail }
+        }));
+        repairs.extend((0..).zip(shape).map(|(path, mark)| Repair { mark, detail: shared(path) }));
+        repairs
+    }
+}
+
+/// What was there, and its path.
+#[derive(Clone)]
+enum Detail {
+    /// The reply from the start of the span. Most repairs are of a comma or a key, which fit.
+    Short([u8; SHORT]),
+    /// `path` is an index into the source's paths, or past their end.
+    Shared { path: u32, source: Arc<Source> },
+}
+
+const SHORT: usize = 15;
+
+impl Detail {
+    #[inline]
+    fn short(reply: &str, mark: Mark) -> Option<Self> {
+        let rest = &reply.as_bytes()[mark.start as usize..];
+        let padded = || {
+            let mut bytes = [0; SHORT];
+            bytes[..rest.len()].copy_from_slice(rest);
+            bytes
+        };
+        (mark.span().len() <= SHORT)
+            .then(|| Self::Short(rest.first_chunk().copied().unwrap_or_else(padded)))
     }
 }
 
@@ -155,9 +194,7 @@ struct Source {
 #[derive(Clone)]
 pub struct Repair {
     mark: Mark,
-    /// An index into the source's paths, or past their end.
-    path: u32,
-    source: Arc<Source>,
+    detail: Detail,
 }
 
 impl Repair {
@@ -178,14 +215,20 @@ impl Repair {
 
     /// The path of the repaired value. A repair to the text alone, such as a comma, has none.
     pub fn path(&self) -> Option<&str> {
-        self.source.paths.get(self.path as usize).map(String::as_str)
+        let Detail::Shared { path, source } = &self.detail else { return None };
+        source.paths.get(*path as usize).map(String::as_str)
     }
 
     /// The reply's text in [`Self::span`].
     pub fn found(&self) -> &str {
-        let Range { start, end } = self.span();
-        let offset = self.source.offset;
-        self.source.text.get(start - offset..end.saturating_sub(offset)).unwrap_or_default()
+        let span = self.span();
+        let found = match &self.detail {
+            Detail::Short(bytes) => str::from_utf8(&bytes[..span.len()]).ok(),
+            Detail::Shared { source, .. } => {
+                source.text.get(span.start - source.offset..span.end.saturating_sub(source.offset))
+            }
+        };
+        found.unwrap_or_default()
     }
 
     fn fields(&self) -> Fields<'_> {
@@ -223,7 +266,8 @@ impl<'de> Deserialize<'de> for Repair {
         let Fields { kind, span, path, found } = Fields::deserialize(deserializer)?;
         let paths = path.into_iter().map(Cow::into_owned).collect();
         let source = Arc::new(Source { offset: span.start as usize, text: found.into(), paths });
-        Ok(Self { mark: Mark { kind, start: span.start, end: span.end }, path: 0, source })
+        let mark = Mark { kind, start: span.start, end: span.end };
+        Ok(Self { mark, detail: Detail::Shared { path: 0, source } })
     }
 }
 

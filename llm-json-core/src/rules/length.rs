@@ -5,17 +5,33 @@
 use crate::tree::Cursor;
 
 #[inline]
-pub(super) fn is_at_least(value: Cursor<'_>, text: &str, min: usize) -> bool {
-    match value.kind().is_container() {
-        true => value.children().len() >= min,
-        false => text.len().div_ceil(4) >= min || text.chars().count() >= min,
-    }
+pub(super) fn is_at_least(value: Cursor<'_>, min: usize) -> bool {
+    let size = value.node().body.len as usize;
+    size.div_ceil(4) >= min || size >= min && length(value) >= min
 }
 
 #[inline]
-pub(super) fn is_at_most(value: Cursor<'_>, text: &str, max: usize) -> bool {
-    match value.kind().is_container() {
-        true => value.children().len() <= max,
-        false => text.len() <= max || text.chars().count() <= max,
+pub(super) fn is_at_most(value: Cursor<'_>, max: usize) -> bool {
+    value.node().body.len as usize <= max || length(value) <= max
+}
+
+#[inline]
+fn length(value: Cursor<'_>) -> usize {
+    if value.kind().is_container() { value.children().len() } else { value.text().chars().count() }
+}
+
+#[inline]
+pub(super) fn is_blank(text: &str) -> bool {
+    // No space starts with one of these bytes.
+    !matches!(text.as_bytes().first(), Some(b'!'..=b'~' | 0xC3..=0xE0 | 0xE4..=0xEE))
+        && text.chars().all(|c| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_space_is_blank() {
+        let mut spaces = ('\0'..=char::MAX).filter(|c| c.is_whitespace()).chain(['\u{feff}']);
+        assert!(spaces.all(|space| super::is_blank(&space.to_string())));
     }
 }

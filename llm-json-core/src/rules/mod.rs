@@ -13,28 +13,45 @@ use crate::schema::{Rule, Ty};
 use crate::tree::{Cursor, Kind};
 use std::cmp::Ordering;
 
-/// The rules of `ty` that `value` breaks.
+/// Whether `value` keeps every rule of `ty`.
 #[inline]
-pub(crate) fn broken<'a>(ty: &'a Ty, value: Cursor<'_>) -> impl Iterator<Item = &'a Rule> {
-    let (kind, text) = (value.kind(), value.text());
-    let number = match kind {
-        Kind::Integer | Kind::Float => Magnitude::new(text, kind == Kind::Integer),
+pub(crate) fn all_hold(ty: &Ty, value: Cursor<'_>) -> bool {
+    let number = magnitude(value);
+    for rule in &ty.rules {
+        if !holds(rule, value, number) {
+            return false;
+        }
+    }
+    true
+}
+
+/// The rules of `ty` that `value` breaks.
+pub(crate) fn broken<'a>(ty: &'a Ty, value: Cursor<'_>) -> Vec<&'a Rule> {
+    ty.rules.iter().filter(|rule| !holds(rule, value, magnitude(value))).collect()
+}
+
+#[inline(always)]
+fn magnitude(value: Cursor<'_>) -> Magnitude {
+    match value.kind() {
+        kind if kind.is_number() => Magnitude::new(value.text(), kind == Kind::Integer),
         _ => Magnitude::Integer(0),
-    };
-    ty.rules.iter().filter(move |rule| !match rule {
+    }
+}
+
+#[inline(always)]
+fn holds(rule: &Rule, value: Cursor<'_>, number: Magnitude) -> bool {
+    match rule {
         Rule::Min(bound) => range::is_within(number, bound, Ordering::Greater),
         Rule::Max(bound) => range::is_within(number, bound, Ordering::Less),
-        Rule::MultipleOf(step, _) => Decimal::new(text).is_multiple_of(step),
-        Rule::MinLen(min) => length::is_at_least(value, text, *min),
-        Rule::MaxLen(max) => length::is_at_most(value, text, *max),
-        Rule::NotBlank => {
-            text.contains(|c: char| !c.is_whitespace() && !matches!(c, '\u{200b}' | '\u{feff}'))
-        }
-        Rule::Pattern(pattern) => pattern.regex.is_match(text),
-        Rule::Format(format) => format.accepts(text),
+        Rule::MultipleOf(step, _) => Decimal::new(value.text()).is_multiple_of(step),
+        Rule::MinLen(min) => length::is_at_least(value, *min),
+        Rule::MaxLen(max) => length::is_at_most(value, *max),
+        Rule::NotBlank => !length::is_blank(value.text()),
+        Rule::Pattern(pattern) => pattern.regex.is_match(value.text()),
+        Rule::Format(format) => format.accepts(value.text()),
         Rule::Unique => unique::first_repeat(value).is_none(),
         Rule::OneOf(values) => values.iter().any(|allowed| allowed == value),
-    })
+    }
 }
 
 pub(crate) fn code(rule: &Rule) -> Code {

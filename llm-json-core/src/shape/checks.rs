@@ -29,9 +29,9 @@ pub(crate) fn refusal(error: &DeError, value: Cursor<'_>, mut path: String) -> I
 
 impl Fitter<'_> {
     /// Applies the rules and checks of `ty`. `sound` says that nothing inside `node` is at fault.
-    #[inline]
+    #[inline(always)]
     pub(super) fn conclude(&mut self, node: NodeId, ty: &Ty, at: &At<'_>, sound: bool) {
-        if !ty.rules.is_empty() && rules::broken(ty, self.value(node)).next().is_some() {
+        if !ty.rules.is_empty() && !rules::all_hold(ty, self.value(node)) {
             self.report_rules(node, ty, at);
         } else if !ty.checks.is_empty() && !self.in_trial {
             ty.checks.iter().for_each(|check| self.run_check(node, check, at, sound));
@@ -40,13 +40,14 @@ impl Fitter<'_> {
 
     #[cold]
     fn report_rules(&mut self, node: NodeId, ty: &Ty, at: &At<'_>) {
-        for rule in rules::broken(ty, self.value(node)).collect::<Vec<_>>() {
+        for rule in rules::broken(ty, self.value(node)) {
             self.report(rules::code(rule), self.value(node).span(), at, |this| {
                 rules::issue(rule, ty, this.value(node))
             });
         }
     }
 
+    #[inline(never)]
     fn run_check(&mut self, node: NodeId, attached: &Attached, at: &At<'_>, sound: bool) {
         let Attached { check, foreign_keys } = attached;
         let subject =

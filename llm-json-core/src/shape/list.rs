@@ -16,13 +16,14 @@ impl Fitter<'_> {
         } else {
             let Slice { start: mut item, len } = self.tree[node].body;
             for index in 0..len as usize {
-                self.fit(item, list.item_at(index), &at.index(index));
+                self.fit_inline(item, list.item_at(index), &at.index(index));
                 item = self.tree[item].next;
             }
         }
         self.conclude(node, ty, at, self.tally.faults() == faults);
     }
 
+    #[cold]
     fn salvage_items(&mut self, node: NodeId, item_type: TyId, at: &At<'_>) {
         let items: Vec<NodeId> = self.value(node).children().map(|item| item.id).collect();
         let kept: Vec<NodeId> = (items.iter().enumerate())

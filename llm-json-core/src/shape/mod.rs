@@ -112,8 +112,14 @@ impl<'a> Fitter<'a> {
         self.settings.mode != Mode::Strict
     }
 
-    #[inline]
+    #[inline(never)]
     fn fit(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
+        self.fit_inline(node, id, at);
+    }
+
+    /// For the loops over fields and items, where a call costs as much as a scalar's whole check.
+    #[inline(always)]
+    fn fit_inline(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
         let ty = &self.model[id];
         match (&ty.form, self.tree[node].kind) {
             (Form::String, Kind::String)
@@ -132,6 +138,7 @@ impl<'a> Fitter<'a> {
         }
     }
 
+    #[inline(never)]
     fn descend(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
         let ty = &self.model[id];
         if let Form::Optional { some, none } = ty.form {
@@ -152,6 +159,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Fits a value that is not of the wanted JSON type, if it has one reading as that type.
+    #[inline(never)]
     fn convert(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
         let converted = self.decode_encoded(node, id, at)
             || self.convert_scalar(node, id, at)

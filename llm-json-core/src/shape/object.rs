@@ -20,7 +20,7 @@ impl Fitter<'_> {
         self.tally.known_keys += len;
         while present != 0 {
             let field = &object.fields[present.trailing_zeros() as usize];
-            self.fit(member, field.ty, &at.field(&field.name));
+            self.fit_inline(member, field.ty, &at.field(&field.name));
             (member, present) = (self.tree[member].next, present & (present - 1));
         }
         self.conclude(node, &self.model[id], at, self.tally.faults() == faults);
@@ -38,18 +38,19 @@ impl Fitter<'_> {
         {
             return None;
         }
-        let mut keys = self.value(node).children().map(|member| member.key());
-        let (mut key, mut present) = (keys.next(), 0);
+        let mut members = self.value(node).children();
+        let (mut member, mut present) = (members.next(), 0);
         for (index, field) in object.fields.iter().enumerate() {
-            if key == Some(&field.name) {
-                (key, present) = (keys.next(), present | 1 << index);
+            if member.is_some_and(|member| member.has_key(&field.name)) {
+                (member, present) = (members.next(), present | 1 << index);
             } else if field.required {
                 return None;
             }
         }
-        key.is_none().then_some(present)
+        member.is_none().then_some(present)
     }
 
+    #[inline(never)]
     fn irregular_object(&mut self, node: NodeId, id: TyId, object: &Object, at: &At<'_>) {
         if self.may_repair() && self.unwrap(node, id, at) {
             return;

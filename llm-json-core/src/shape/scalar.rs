@@ -14,13 +14,13 @@ use crate::tree::{Kind, Node, NodeId};
 type Reading = (Kind, String, Option<RepairKind>);
 
 impl Fitter<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self, node: NodeId, ty: &Ty, at: &At<'_>) {
-        let text = self.value(node).text();
+        let text = || self.value(node).text();
         // A Rust integer has limits of its own, among its rules.
         let representable = match ty.form {
-            Form::Integer => self.model.typed || rules::fits_64_bits(text),
-            _ => rules::is_finite(text),
+            Form::Integer => self.model.typed || rules::fits_64_bits(text()),
+            _ => rules::is_finite(text()),
         };
         if !representable {
             return self.out_of_reach(node, at);
@@ -32,8 +32,9 @@ impl Fitter<'_> {
     }
 
     /// The rules see a decimal as a number; checks and serde get its text.
+    #[inline(never)]
     fn decimal(&mut self, node: NodeId, ty: &Ty, at: &At<'_>) {
-        if self.in_trial || rules::broken(ty, self.value(node)).next().is_some() {
+        if self.in_trial || !rules::all_hold(ty, self.value(node)) {
             return self.conclude(node, ty, at, true);
         }
         self.tree[node].kind = Kind::String;
@@ -47,7 +48,7 @@ impl Fitter<'_> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn choice(&mut self, node: NodeId, id: TyId, choices: &Choices, at: &At<'_>) {
         match choices.find(self.value(node).text()) {
             Some((_, Match::Exact)) => self.conclude(node, &self.model[id], at, true),
@@ -55,6 +56,7 @@ impl Fitter<'_> {
         }
     }
 
+    #[inline(never)]
     fn inexact_choice(
         &mut self,
         node: NodeId,

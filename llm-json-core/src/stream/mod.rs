@@ -70,7 +70,8 @@ impl<T> Decoder<T> {
     /// A reader for one reply that arrives in chunks.
     pub fn stream(&self) -> StreamReader<T> {
         let state = State {
-            reply: Reply::default(),
+            // Room for a short reply, which saves growing to it from nothing.
+            reply: Reply::new(String::with_capacity(512)),
             undecoded: Vec::new(),
             parser: self.options.parser(),
             watch: Watch::default(),
@@ -105,6 +106,7 @@ impl<T> StreamReader<T> {
     }
 
     /// Reads a chunk of text.
+    #[inline]
     pub fn push(&mut self, chunk: &str) -> ControlFlow<()> {
         if !self.state.undecoded.is_empty() {
             return self.push_bytes(chunk.as_bytes());
@@ -216,41 +218,60 @@ impl State {
         ControlFlow::Continue(())
     }
 
+    #[inline]
     fn push(&mut self, options: &decode::Options, chunk: &str) -> ControlFlow<()> {
         if self.stop.is_some() {
             return ControlFlow::Break(());
         }
+        let at = self.reply.text.len();
         self.reply.text.push_str(chunk);
         if self.reply.text.len() > options.limits.bytes {
             return self.stop(Stop::TooLarge);
         }
+        let content = chunk.trim_ascii_end().len();
+        self.trailing_whitespace =
+            chunk.len() - content + if content == 0 { self.trailing_whitespace } else { 0 };
+        if !self.parser.absorb(at, chunk) || self.watch.follows_string(&self.parser) {
+            self.read_on(options);
+        }
+        if self.watch.is_doomed()
+            || self.parser.too_deep.is_some()
+            || self.trailing_whitespace >= RUNAWAY_BYTES
+        {
+            return self.consider_stopping(options);
+        }
+        ControlFlow::Continue(())
+    }
+
+    #[inline(never)]
+    fn read_on(&mut self, options: &decode::Options) {
         let (text, model) = (self.reply.text.as_str(), options.model());
         let input = Input { text, keys: &model.keys, complete: false, finished: false };
         if !self.early_abort && self.watch.events.is_none() {
-            self.parser.feed(input, &mut ());
-            return ControlFlow::Continue(());
+            return self.parser.feed(input, &mut ());
         }
         // Salvage mode can drop most faults, so none is known to be fatal.
         let may_abort = self.early_abort && options.mode != Mode::Salvage;
         let mut watcher =
             Watcher { model, settings: &self.settings, may_abort, watch: &mut self.watch };
         self.parser.feed(input, &mut watcher);
-        watcher.follow_open_string(&self.parser, text);
+        if watcher.watch.follows_string(&self.parser) {
+            watcher.follow_open_string(&self.parser, text);
+        }
+    }
 
-        let content = chunk.trim_ascii_end().len();
-        self.trailing_whitespace =
-            chunk.len() - content + if content == 0 { self.trailing_whitespace } else { 0 };
+    #[cold]
+    fn consider_stopping(&mut self, options: &decode::Options) -> ControlFlow<()> {
+        if !self.early_abort {
+            return ControlFlow::Continue(());
+        }
         // The brackets in a reply that is one string are only text.
-        let too_deep = self
-            .parser
-            .too_deep
-            .filter(|_| self.early_abort && !text.trim_start().starts_with('"'));
+        let too_deep =
+            self.parser.too_deep.filter(|_| !self.reply.text.trim_start().starts_with('"'));
         let too_deep = || Some(vec![decode::too_deep(too_deep?, options.limits.depth)]);
         match self.watch.take_verdict().or_else(too_deep) {
             Some(issues) => self.stop(Stop::Doomed(issues)),
-            None if self.early_abort && self.trailing_whitespace >= RUNAWAY_BYTES => {
-                self.stop(Stop::Runaway)
-            }
+            None if self.trailing_whitespace >= RUNAWAY_BYTES => self.stop(Stop::Runaway),
             None => ControlFlow::Continue(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::event::Event;
 use super::position::Place;
-use super::watcher::Watcher;
+use super::watcher::{Watch, Watcher};
 use crate::basics::text::{excerpt, quoted};
 use crate::outcome::{Code, Issue};
 use crate::schema::{Form, Rule, Ty, alternatives};
@@ -20,6 +20,8 @@ pub(super) struct OpenString {
     text: String,
     chars: usize,
     letters: usize,
+    /// A string's start, and how many bytes it can grow to with no fault.
+    harmless: (usize, usize),
 }
 
 impl OpenString {
@@ -45,20 +47,32 @@ impl OpenString {
     }
 }
 
+impl Watch {
+    /// Whether there is an unfinished string that must be shown, or may be too long by now.
+    #[inline]
+    pub(super) fn follows_string(&self, parser: &Parser) -> bool {
+        parser.open_content().is_some_and(|content| {
+            let (start, bytes) = self.string.harmless;
+            let harmless = if start == content.start { bytes } else { FOLLOWED_BYTES };
+            self.events.is_some() || content.len() >= harmless
+        })
+    }
+}
+
 impl Watcher<'_> {
     /// Reports the growth of an unfinished string, and its fault if it is already too long.
-    #[inline]
     pub(super) fn follow_open_string(&mut self, parser: &Parser, reply: &str) {
         let Some((key, content)) = parser.open_string(reply) else { return };
-        let unwatched = self.watch.events.is_none();
-        if unwatched && content.len() < FOLLOWED_BYTES {
+        let text_at = |place: Place| {
+            Some((place, &self.model[self.model.present(place.ty)])).filter(|(_, ty)| ty.is_text())
+        };
+        let Some((place, ty)) = self.place_of(key).and_then(text_at) else {
+            self.watch.string.harmless = (content.start, usize::MAX);
             return;
-        }
-        let Some(place) = self.place_of(key) else { return };
-        let ty = &self.model[self.model.present(place.ty)];
-        let may_overrun =
-            || ty.choices().is_some() || ty.max_len().is_some_and(|max| content.len() > max);
-        if !ty.is_text() || unwatched && !may_overrun() {
+        };
+        let room = if ty.choices().is_some() { 0 } else { ty.max_len().unwrap_or(usize::MAX) };
+        if self.watch.events.is_none() && content.len() <= room {
+            self.watch.string.harmless = (content.start, room);
             return;
         }
         let open = &mut self.watch.string;

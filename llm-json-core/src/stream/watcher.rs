@@ -40,7 +40,7 @@ pub(super) struct Watch {
 
 impl Watch {
     #[inline]
-    fn is_doomed(&self) -> bool {
+    pub(super) fn is_doomed(&self) -> bool {
         self.trust == Trust::Attempt && !self.faults.is_empty()
     }
 
@@ -93,7 +93,7 @@ impl Observer for Watcher<'_> {
             let ty = &self.model[self.model.present(place.ty)];
             let is_suspect = || {
                 !ty.checks.is_empty()
-                    || ty.takes(container.kind()) && rules::broken(ty, container).next().is_some()
+                    || ty.takes(container.kind()) && !rules::all_hold(ty, container)
             };
             if self.watch.events.is_some() || is_suspect() {
                 self.check(container, place);
@@ -260,8 +260,7 @@ impl Watcher<'_> {
             (_, Kind::Null) => return self.model[wanted].takes(Kind::Null),
             _ => false,
         };
-        fits && ty.checks.is_empty()
-            && (ty.rules.is_empty() || rules::broken(ty, value).next().is_none())
+        fits && ty.checks.is_empty() && (ty.rules.is_empty() || rules::all_hold(ty, value))
     }
 
     /// Fits a copy of a complete value, and shows it or notes its faults.

@@ -73,7 +73,7 @@ fn is_expression(text: &str) -> bool {
 }
 
 impl<O: Observer> Run<'_, O> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn unquoted(&mut self, at: usize) -> Step {
         let rest = &self.source.bytes()[at..];
         let json = match rest {
@@ -93,6 +93,7 @@ impl<O: Observer> Run<'_, O> {
         }
     }
 
+    #[inline(never)]
     fn word_or_text(&mut self, at: usize) -> Step {
         if self.closes_tuple(at) {
             return self.close_tuple(at);

@@ -84,6 +84,7 @@ impl<O: Observer> Run<'_, O> {
     /// A closer of the wrong kind is a slip for the right one, or the right one is missing before
     /// it, or it is one too many. What follows tells which; if that misleads, the brackets end
     /// up unbalanced and the candidate is refused.
+    #[cold]
     fn wrong_closer(&mut self, kind: Kind, at: usize, end: usize) -> Step {
         let mut open = self.parser.stack.iter().rev().map(|frame| frame.kind);
         let (inner, parent, grandparent) = (open.next(), open.next(), open.next());

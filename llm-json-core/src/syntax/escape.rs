@@ -1,8 +1,8 @@
 //! What the backslashes in a string mean: escapes, or themselves.
 
+use super::scan::{next_backslash, skip_plain};
 use super::source::Quote;
 use crate::outcome::RepairKind;
-use memchr::memchr;
 
 /// TeX commands that start like a valid escape and could be nothing else: no text has a tab before
 /// `imes`. Commands such as `\tan` and `\to` are left out, since text does have one before `an`.
@@ -65,7 +65,7 @@ enum Escape {
 }
 
 /// Reads the escape that `text` starts with.
-#[inline]
+#[inline(always)]
 fn escape(text: &str, rules: Escapes) -> Escape {
     let short = |c| Escape::Valid(c, 2);
     match text.as_bytes().get(1) {
@@ -105,11 +105,31 @@ fn command(text: &str) -> (&str, &str) {
 
 #[inline]
 fn is_surely_tex(text: &str) -> bool {
-    if !text.as_bytes().get(2).is_some_and(u8::is_ascii_lowercase) {
-        return false;
-    }
+    matches!(text.as_bytes(), [_, b'a'..=b'z', b'a'..=b'z', ..]) && names_tex_command(text)
+}
+
+fn names_tex_command(text: &str) -> bool {
     let (name, rest) = command(text);
     TEX_ONLY.binary_search(&name).is_ok() || name == "text" && rest.starts_with('{')
+}
+
+/// Appends `text` from `at` for as long as it is plain or validly escaped, and gives where it
+/// stopped.
+#[inline]
+pub(super) fn decode_valid(text: &str, mut at: usize, literal: bool, out: &mut String) -> usize {
+    let rules = Escapes { quote: Quote::Double, is_key: false, literal };
+    while text.as_bytes().get(at) == Some(&b'\\') {
+        let rest = &text[at..];
+        let Escape::Valid(c, len) = escape(rest, rules) else { break };
+        if !literal && is_surely_tex(rest) {
+            break;
+        }
+        let plain = at + len..skip_plain(text.as_bytes(), at + len);
+        at = plain.end;
+        out.push(c);
+        out.push_str(&text[plain]);
+    }
+    at
 }
 
 /// Appends the text that `raw` stands for. Gives the repair that took, or what was expected.
@@ -126,7 +146,7 @@ pub(super) fn decode(
     }
     let (start, mut rest, mut repair) = (out.len(), raw, None);
     out.reserve(raw.len());
-    while let Some(at) = memchr(b'\\', rest.as_bytes()) {
+    while let Some(at) = next_backslash(rest.as_bytes()) {
         out.push_str(&rest[..at]);
         rest = &rest[at..];
         let (c, len) = match escape(rest, rules) {
@@ -175,7 +195,7 @@ fn is_raw_throughout(raw: &str, rules: Escapes) -> bool {
 pub(crate) fn decode_prefix(raw: &str, out: &mut String) -> usize {
     let rules = Escapes { quote: Quote::Double, is_key: false, literal: true };
     let mut rest = raw;
-    while let Some(at) = rest.bytes().position(|byte| byte == b'\\') {
+    while let Some(at) = next_backslash(rest.as_bytes()) {
         out.push_str(&rest[..at]);
         rest = &rest[at..];
         let (c, len) = match escape(rest, rules) {

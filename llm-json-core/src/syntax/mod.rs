@@ -7,6 +7,7 @@ mod bare;
 mod closer;
 mod escape;
 mod prose;
+mod scan;
 mod source;
 mod string;
 mod value;
@@ -136,10 +137,21 @@ impl Parser {
         self.retry_at = if pending > EAGER_LOOKAHEAD { len + pending } else { 0 };
     }
 
+    /// Takes `chunk`, which starts at `at`, if it only adds plain text to an open string, as most
+    /// chunks of a long one do. There is then no need to [`feed`](Self::feed).
+    #[inline]
+    pub(crate) fn absorb(&mut self, at: usize, chunk: &str) -> bool {
+        self.string.as_mut().is_some_and(|string| string.absorb(at, chunk))
+    }
+
     /// The key (in an object) and the undecoded text so far of the string value being written.
     pub(crate) fn open_string<'a>(&'a self, text: &'a str) -> Option<(&'a str, Range<usize>)> {
-        let content = self.string.as_ref()?.value_so_far()?;
-        Some((self.tree.text(text, self.draft.key), content))
+        self.open_content().map(|content| (self.tree.text(text, self.draft.key), content))
+    }
+
+    #[inline]
+    pub(crate) fn open_content(&self) -> Option<Range<usize>> {
+        self.string.as_ref()?.value_so_far()
     }
 
     /// The candidate being written, or else the last one.
@@ -188,7 +200,12 @@ impl<O: Observer> Run<'_, O> {
 
     #[inline]
     fn mark(&mut self, kind: RepairKind, span: Range<usize>) {
-        self.parser.marks.push(Mark::new(kind, span));
+        let marks = &mut self.parser.marks;
+        if marks.capacity() == 0 {
+            // One slip seldom comes alone.
+            marks.reserve(32);
+        }
+        marks.push(Mark::new(kind, span));
     }
 
     #[cold]

@@ -6,6 +6,16 @@ use crate::tree::Kind;
 /// Lookahead for a key stops here, so that it costs constant time.
 pub(super) const MAX_KEY_BYTES: usize = 128;
 
+/// For each byte, whether it is an ASCII letter, a digit or `_`.
+const IS_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Quote {
     Double,
@@ -102,6 +112,7 @@ impl<'a> Source<'a> {
     }
 
     /// Whether `word` stands at `at`, in any ASCII letter case.
+    #[inline]
     pub(super) fn has(self, at: usize, word: &str) -> Step<bool> {
         let rest = &self.bytes()[at..];
         let len = rest.len().min(word.len());
@@ -203,14 +214,24 @@ impl<'a> Source<'a> {
         Ok(None)
     }
 
-    /// The unquoted key at `at`, if a colon follows it.
+    /// The end of the usual unquoted key: one ASCII word, with a colon right after it.
     #[inline]
+    pub(super) fn word_before_colon(self, at: usize) -> Option<usize> {
+        let rest = &self.bytes()[at..];
+        let rest = &rest[..rest.len().min(MAX_KEY_BYTES)];
+        let len = rest.iter().position(|&byte| !IS_WORD[usize::from(byte)])?;
+        (len > 0 && rest[len] == b':').then_some(at + len)
+    }
+
+    /// The unquoted key at `at`, if a colon follows it.
     pub(super) fn bare_key(self, at: usize) -> Step<Option<&'a str>> {
+        if let Some(end) = self.word_before_colon(at) {
+            return Ok(Some(&self.text[at..end]));
+        }
         let mut end = at;
         while end - at < MAX_KEY_BYTES {
             match self.byte(end)? {
-                Some(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_') => end += 1,
-                Some(b':') => break,
+                Some(byte) if IS_WORD[usize::from(byte)] => end += 1,
                 _ => match self.char(end)? {
                     Some('\\') if self.has(end + 1, "_")? => end += 2,
                     Some(c) if c.is_alphanumeric() || "$@-. ".contains(c) => end += c.len_utf8(),

@@ -1,6 +1,7 @@
 //! Where a string ends, when its quotes may be of any kind and its inner quotes unescaped.
 
 use super::escape::{self, Escapes};
+use super::scan::{is_plain, skip_plain};
 use super::source::{Quote, Token};
 use super::value::Expect;
 use super::{Halt, Observer, Run, Step};
@@ -39,51 +40,75 @@ enum Inner {
 }
 
 impl OpenString {
+    /// Takes `chunk`, which starts at `at`, if it only adds plain text.
+    #[inline]
+    pub(super) fn absorb(&mut self, at: usize, chunk: &str) -> bool {
+        let plain = self.quote == Quote::Double && self.scanned == at && is_plain(chunk.as_bytes());
+        self.scanned += if plain { chunk.len() } else { 0 };
+        plain
+    }
+
+    #[inline]
     pub(super) fn value_so_far(&self) -> Option<Range<usize>> {
         (!self.is_key && self.quote != Quote::Escaped).then_some(self.content..self.scanned)
     }
 }
 
-/// The first `"`, `\` or control character from `at`, looking at eight bytes at a time.
-#[inline]
-fn skip_plain(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(*chunk);
-        let hits = (equal(word, b'"') | equal(word, b'\\') | below(word, 0x20)) & (ONES << 7);
-        if hits != 0 {
-            return at + hits.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-    }
-    while bytes.get(at).is_some_and(|&byte| byte >= 0x20 && byte != b'"' && byte != b'\\') {
-        at += 1;
-    }
-    at
-}
-
 impl<O: Observer> Run<'_, O> {
-    #[inline]
-    pub(super) fn string(&mut self, mut quote: Quote, start: usize, mut content: usize) -> Step {
-        let is_key = self.parser.draft.expect == Expect::Key;
-        let bytes = self.source.bytes();
-        let mut scanned = content;
-        if quote == Quote::Double {
-            scanned = skip_plain(bytes, content);
-            if bytes.get(scanned) == Some(&b'"') && scanned > content {
-                let text = Slice::new(content..scanned);
-                if is_key {
-                    self.took_key(text, scanned + 1);
-                    return Ok(());
-                }
-                if matches!(self.closes_plainly(scanned), Ok(true)) {
-                    self.took_scalar(Kind::String, text, start, scanned + 1);
-                    return Ok(());
-                }
+    /// Reads the string whose `"` is at `start`.
+    #[inline(always)]
+    pub(super) fn double_quoted(&mut self, start: usize, is_key: bool) -> Step {
+        let (bytes, content) = (self.source.bytes(), start + 1);
+        let end = skip_plain(bytes, content);
+        if bytes.get(end) == Some(&b'"') && end > content {
+            let text = Slice::new(content..end);
+            if is_key {
+                self.took_key(text, end + 1);
+                return Ok(());
+            }
+            if self.surely_closes(end) {
+                self.took_scalar(Kind::String, text, start, end + 1);
+                return Ok(());
             }
         }
+        if !is_key && bytes.get(end) == Some(&b'\\') && self.take_well_escaped(start, end) {
+            return Ok(());
+        }
+        self.string(Quote::Double, start, content, end)
+    }
+
+    /// Reads a value whose escapes, from the one at `first`, need no repair, decoding as it scans.
+    /// Any other string is left as it was, to be scanned first and decoded afterwards.
+    #[inline(never)]
+    fn take_well_escaped(&mut self, start: usize, first: usize) -> bool {
+        let (text, owned) = (self.source.text, &mut self.parser.tree.owned);
+        let owned_from = owned.len();
+        if owned.capacity() == 0 {
+            owned.reserve((text.len() - start).min(4096));
+        }
+        owned.push_str(&text[start + 1..first]);
+        let end = escape::decode_valid(text, first, self.parser.literal_escapes, owned);
+        let closed = text.as_bytes().get(end) == Some(&b'"') && self.surely_closes(end);
+        if closed {
+            let decoded = self.parser.tree.owned_since(owned_from);
+            self.took_scalar(Kind::String, decoded, start, end + 1);
+        } else {
+            self.parser.tree.owned.truncate(owned_from);
+        }
+        closed
+    }
+
+    /// Reads any string, whose text is plain from `content` to `scanned`.
+    #[inline(never)]
+    pub(super) fn string(
+        &mut self,
+        mut quote: Quote,
+        start: usize,
+        mut content: usize,
+        mut scanned: usize,
+    ) -> Step {
+        let is_key = self.parser.draft.expect == Expect::Key;
+        let bytes = self.source.bytes();
         if matches!(quote, Quote::Double | Quote::Single) && scanned == content && !is_key {
             let mark = bytes[start];
             if self.source.byte(content)? == Some(mark)
@@ -128,6 +153,21 @@ impl<O: Observer> Run<'_, O> {
             if matches!(string.quote, Quote::Double | Quote::Escaped) {
                 string.scanned = skip_plain(source.bytes(), string.scanned);
             }
+            if string.quote == Quote::Double {
+                let at = string.scanned;
+                match source.bytes()[at..] {
+                    [b'\\', escaped, ..] if escaped.is_ascii() => {
+                        (string.has_backslash, string.scanned) = (true, at + 2);
+                        continue;
+                    }
+                    [b'"', ..]
+                        if matches!(string.inner, Inner::Nothing) && self.surely_closes(at) =>
+                    {
+                        return Ok(at + 1);
+                    }
+                    _ => {}
+                }
+            }
             let at = string.scanned;
             let c = source.char(at)?.ok_or(Halt::CutOff)?;
             let mut end = at + c.len_utf8();
@@ -164,15 +204,20 @@ impl<O: Observer> Run<'_, O> {
         }
     }
 
-    /// Whether the `"` at `at` ends a string with no inner quote open. No quotation starts in
-    /// the middle of a word, so after a letter there is no need to look ahead.
-    #[inline]
-    fn closes_plainly(&self, at: usize) -> Step<bool> {
-        Ok(self.source.bytes()[at - 1].is_ascii_alphabetic()
-            || self.structure_follows(at + 1, false)?)
+    /// The commonest ways for the `"` at `at` to end a string with no inner quote open. No
+    /// quotation starts in the middle of a word, or before JSON's own punctuation.
+    #[inline(always)]
+    fn surely_closes(&self, at: usize) -> bool {
+        let bytes = self.source.bytes();
+        bytes[at - 1].is_ascii_alphabetic()
+            || matches!(
+                bytes[at + 1..],
+                [b'}' | b']', ..] | [b',', b'"' | b'}' | b']', ..] | [b',', b' ', b'"', ..]
+            )
     }
 
     /// Whether the quote at `at..end` ends the string. If not, notes what it opens or closes.
+    #[inline(never)]
     fn closes(&mut self, string: &mut OpenString, at: usize, end: usize) -> Step<bool> {
         let text = self.source.text;
         let before = &text[string.content..at];
@@ -210,7 +255,7 @@ impl<O: Observer> Run<'_, O> {
             return Ok(true);
         }
         let next = self.source.char(end)?.unwrap_or(' ');
-        if in_word {
+        if in_word && !matches!(next, '\r' | '\n') {
             // Inches, feet or a possessive, as in `3/4" pipe` or `the dogs' bowls`.
             return Ok(next == ':' || next.is_alphanumeric() && next != 'x');
         }

@@ -5,6 +5,7 @@ use super::{Candidate, Ending, Halt, Observer, Run, State, Step, bare};
 use crate::outcome::{Code, RepairKind};
 use crate::tree::{Kind, Node, NodeId, Slice};
 use memchr::{memchr, memmem};
+use std::ops::Range;
 
 /// An open array or object.
 #[derive(Clone, Copy, Debug)]
@@ -55,39 +56,68 @@ pub(super) struct Draft {
 
 impl<O: Observer> Run<'_, O> {
     /// Reads until the candidate ends.
+    #[inline(never)]
     pub(super) fn value(&mut self) -> Step {
         if let Some(string) = self.parser.string.take() {
             self.resume_string(string)?;
         }
+        // Most turns take a key and then its value, so those are tried first, in that order.
         loop {
-            let at = self.source.skip_blanks(self.parser.pos);
-            self.parser.pos = at;
-            let (token, end) = self.source.token(at)?;
-            match (self.parser.draft.expect, token) {
-                (Expect::Key | Expect::Value, Token::Quote(quote)) => {
-                    self.string(quote, at, end)?
-                }
-                (Expect::Value, Token::Other) => self.unquoted(at)?,
-                (Expect::Key, Token::Other) if !self.closes_tuple(at) => self.bare_key(at)?,
-                (Expect::Value, Token::Open(kind)) => self.open(kind, at, end)?,
-                (Expect::Colon, Token::Colon) => {
-                    self.punctuation(at, end);
-                    self.parser.draft.expect = Expect::Value;
-                }
-                (Expect::Separator, Token::Comma) => {
-                    self.punctuation(at, end);
-                    self.expect_member(Some(at));
-                }
-                (_, Token::Close(kind)) => self.closer(kind, at, end)?,
-                _ => self.irregular(token, at, end)?,
+            if self.parser.draft.expect == Expect::Key && self.next_byte() == b'"' {
+                self.double_quoted(self.parser.pos, true)?;
             }
-            if self.parser.stack.is_empty() {
-                return Ok(());
+            match (self.next_byte(), self.parser.draft.expect) {
+                (b'"', Expect::Value) => self.double_quoted(self.parser.pos, false)?,
+                (b'0'..=b'9' | b'a'..=b'z', Expect::Value) => self.unquoted(self.parser.pos)?,
+                (b'a'..=b'z', Expect::Key) => self.bare_key(self.parser.pos)?,
+                _ => {
+                    self.token(self.parser.pos)?;
+                    if self.parser.stack.is_empty() {
+                        return Ok(());
+                    }
+                }
             }
         }
     }
 
+    /// Moves past JSON's own whitespace, and gives the byte there, or zero at the end.
+    #[inline(always)]
+    fn next_byte(&mut self) -> u8 {
+        loop {
+            match self.source.bytes().get(self.parser.pos) {
+                Some(&byte) if byte > b' ' => return byte,
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.parser.pos += 1,
+                _ => return 0,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn token(&mut self, at: usize) -> Step {
+        let (token, end) = self.source.token(at)?;
+        match (self.parser.draft.expect, token) {
+            (Expect::Key | Expect::Value, Token::Quote(quote)) => {
+                self.string(quote, at, end, end)?
+            }
+            (Expect::Value, Token::Other) => self.unquoted(at)?,
+            (Expect::Key, Token::Other) if !self.closes_tuple(at) => self.bare_key(at)?,
+            (Expect::Value, Token::Open(kind)) => self.open(kind, at, end)?,
+            (Expect::Colon, Token::Colon) => {
+                self.punctuation(at, end);
+                self.parser.draft.expect = Expect::Value;
+            }
+            (Expect::Separator, Token::Comma) => {
+                self.punctuation(at, end);
+                self.expect_member(Some(at));
+            }
+            (_, Token::Close(kind)) => self.closer(kind, at, end)?,
+            _ => self.irregular(token, at, end)?,
+        }
+        Ok(())
+    }
+
     /// Whatever JSON has no place for.
+    #[inline(never)]
     fn irregular(&mut self, token: Token, at: usize, end: usize) -> Step {
         let Draft { expect, in_object, .. } = self.parser.draft;
         match token {
@@ -205,8 +235,25 @@ impl<O: Observer> Run<'_, O> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn bare_key(&mut self, at: usize) -> Step {
+        match self.source.word_before_colon(at) {
+            Some(end) if self.parser.draft.bare_text_end.is_none() => {
+                self.took_bare_key(Slice::new(at..end), at..end);
+                Ok(())
+            }
+            _ => self.unusual_bare_key(at),
+        }
+    }
+
+    #[inline(always)]
+    fn took_bare_key(&mut self, key: Slice, span: Range<usize>) {
+        self.took_key(key, span.end);
+        self.mark(RepairKind::BareKey, span);
+    }
+
+    #[inline(never)]
+    fn unusual_bare_key(&mut self, at: usize) -> Step {
         let Some(key) = self.source.bare_key(at)? else {
             if self.has_ellipsis(at)? {
                 return self.fail(Code::Elided, at, bare::EVERY_ITEM);
@@ -231,12 +278,11 @@ impl<O: Observer> Run<'_, O> {
         if key.as_bytes().contains(&b'\\') {
             slice = self.parser.tree.own(&key.replace('\\', ""));
         }
-        self.mark(RepairKind::BareKey, span.clone());
-        self.took_key(slice, span.end);
+        self.took_bare_key(slice, span);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn took_key(&mut self, key: Slice, end: usize) {
         let colon = self.source.bytes().get(end) == Some(&b':');
         self.parser.pos = end + usize::from(colon);
@@ -246,7 +292,7 @@ impl<O: Observer> Run<'_, O> {
         draft.substantial = true;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn took_scalar(&mut self, kind: Kind, text: Slice, at: usize, end: usize) {
         let id = self.attach(Node::new(kind, text, Slice::new(at..end)));
         self.observer.scalar(self.parser.tree.at(self.source.text, id));
@@ -254,7 +300,7 @@ impl<O: Observer> Run<'_, O> {
         self.after_value(end);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn after_value(&mut self, end: usize) {
         if self.source.bytes().get(end) == Some(&b',') {
             self.parser.pos = end + 1;
@@ -266,7 +312,7 @@ impl<O: Observer> Run<'_, O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn attach(&mut self, node: Node) -> NodeId {
         let parser = &mut *self.parser;
         if parser.tree.nodes.len() == parser.tree.nodes.capacity() {
@@ -343,7 +389,7 @@ impl<O: Observer> Run<'_, O> {
 #[cold]
 fn nodes_to_come(nodes: usize, read: usize, len: usize) -> usize {
     if nodes == 0 {
-        return (len / 8).clamp(4, 256);
+        return (len / 16).clamp(16, 256);
     }
     let projected = (nodes as u64 * (len - read) as u64 / read.max(1) as u64) as usize;
     // One node for every eight bytes is dense already; a denser start says little of the rest.

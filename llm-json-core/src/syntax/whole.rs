@@ -55,18 +55,28 @@ fn unwrapped(text: &str, range: Range<usize>) -> Range<usize> {
 /// The repairs of passing over what stands before and after `span`.
 pub(crate) fn surroundings(text: &str, span: Range<usize>) -> impl Iterator<Item = Mark> {
     [0..span.start, span.end..text.len()].into_iter().filter_map(|side| {
-        let is_blank = |c| matches!(c, ' ' | '\n' | '\r' | '\t');
-        let start = side.end - text[side.clone()].trim_start_matches(is_blank).len();
-        let around = text[start..side.end].trim_end_matches(is_blank);
-        let fence =
-            around.strip_prefix("```").is_some_and(|rest| rest.chars().all(char::is_alphanumeric));
+        let is_content = |byte: &u8| !matches!(byte, b' ' | b'\n' | b'\r' | b'\t');
+        let bytes = &text.as_bytes()[side.clone()];
+        let (first, last) =
+            (bytes.iter().position(is_content)?, bytes.iter().rposition(is_content)?);
+        let language = bytes[first..=last].strip_prefix(b"```");
+        let fence = language.is_some_and(|name| name.iter().all(u8::is_ascii_alphanumeric));
         let kind = if fence { RepairKind::CodeFence } else { RepairKind::SurroundingText };
-        (!around.is_empty()).then(|| Mark::new(kind, start..start + around.len()))
+        Some(Mark::new(kind, side.start + first..side.start + last + 1))
     })
 }
 
 /// The scalar that is the whole reply, reasoning and wrappings aside, if there is one.
 pub(crate) fn lone_scalar(text: &str, parser: &mut Parser) -> Option<Candidate> {
+    // Beside brackets, only a string can be the answer, and its quote would stand outside them.
+    if let [only] = &parser.candidates[..]
+        && !text[..only.span.start]
+            .bytes()
+            .chain(text[only.span.end..].bytes())
+            .any(|byte| byte == b'"')
+    {
+        return None;
+    }
     let first_mark = parser.marks.len();
     let everything = unwrapped(text, 0..text.len());
     let answer = unwrapped(text, parser.prose.answer_start.min(text.len())..text.len());

@@ -37,10 +37,22 @@ impl<'t> Cursor<'t> {
     }
 
     /// A scalar's text: decoded for a string, otherwise as written. Empty for a container.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn text(self) -> &'t str {
         let node = self.node();
         if node.kind.is_container() { "" } else { self.tree.text(self.reply, node.body) }
+    }
+
+    /// The bytes of a scalar's text. Not for a container.
+    #[inline]
+    pub(crate) fn bytes(self) -> &'t [u8] {
+        self.tree.bytes(self.reply, self.node().body)
+    }
+
+    #[inline]
+    pub(crate) fn has_key(self, key: &str) -> bool {
+        let own = self.node().key;
+        own.len as usize == key.len() && self.tree.bytes(self.reply, own) == key.as_bytes()
     }
 
     pub(crate) fn as_str(self) -> Option<&'t str> {
@@ -61,7 +73,7 @@ impl<'t> Cursor<'t> {
     }
 
     pub(crate) fn get(self, key: &str) -> Option<Self> {
-        self.members().find(|member| member.key() == key)
+        self.members().find(|member| member.has_key(key))
     }
 
     pub(crate) fn only_child(self) -> Option<Self> {

@@ -50,19 +50,16 @@ impl std::error::Error for DeError {}
 type Result<T> = std::result::Result<T, DeError>;
 
 #[inline]
-fn visit_number<'t, V: Visitor<'t>>(text: &str, integer: bool, visitor: V) -> Result<V::Value> {
-    if integer {
-        if let Ok(unsigned) = text.parse() {
-            return visitor.visit_u64(unsigned);
-        }
-        if let Ok(signed) = text.parse() {
-            return visitor.visit_i64(signed);
-        }
+fn visit_integer<'t, V: Visitor<'t>>(value: Cursor<'t>, visitor: V) -> Result<V::Value> {
+    let short = number::short_integer(value.bytes());
+    match short.map(i128::from).or_else(|| value.text().parse().ok()) {
+        Some(whole) if u64::try_from(whole).is_ok() => visitor.visit_u64(whole as u64),
+        Some(whole) if i64::try_from(whole).is_ok() => visitor.visit_i64(whole as i64),
+        _ => visitor.visit_f64(number::to_f64(value.text())),
     }
-    visitor.visit_f64(text.parse().map_err(DeError::custom)?)
 }
 
-/// Numbers that `visit_number` would round.
+/// Numbers that `deserialize_any` would round.
 macro_rules! parse_directly {
     ($($method:ident => $visit:ident,)*) => {$(
         fn $method<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
@@ -83,8 +80,8 @@ impl<'t> Deserializer<'t> for Cursor<'t> {
             Kind::Null => visitor.visit_unit(),
             Kind::False => visitor.visit_bool(false),
             Kind::True => visitor.visit_bool(true),
-            Kind::Integer => visit_number(self.text(), true, visitor),
-            Kind::Float => visit_number(self.text(), false, visitor),
+            Kind::Integer => visit_integer(self, visitor),
+            Kind::Float => visitor.visit_f64(number::to_f64(self.text())),
             Kind::String | Kind::Bare => visitor.visit_borrowed_str(self.text()),
             Kind::Array => {
                 let mut items = self.children();

@@ -105,6 +105,13 @@ impl Tree {
         &source[Slice { start: slice.start & !OWNED, ..slice }.range()]
     }
 
+    /// As [`Self::text`], less the cost of checking for character boundaries.
+    #[inline]
+    pub(crate) fn bytes<'t>(&'t self, reply: &'t str, slice: Slice) -> &'t [u8] {
+        let source = if slice.is_in_reply() { reply } else { &self.owned };
+        &source.as_bytes()[Slice { start: slice.start & !OWNED, ..slice }.range()]
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
