@@ -97,8 +97,19 @@ pub(super) enum Source {
     },
 }
 
+/// Stands in for its supertraits, so that the compiler's message says what to write.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be described to a model",
+    label = "add `#[derive(Deserialize, LlmOutput)]` to this type",
+    note = "for another crate's type, name the type that it is written as: `#[llm(wire = String)]`"
+)]
+pub trait Described: JsonSchema + DeserializeOwned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: JsonSchema + DeserializeOwned> Described for T {}
+
 impl Wire {
-    pub const fn of<T: JsonSchema + DeserializeOwned>() -> Self {
+    pub const fn of<T: Described>() -> Self {
         Self::declared::<T>(parse::<T>, is_optional::<T>)
     }
 
