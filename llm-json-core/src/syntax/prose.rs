@@ -1,6 +1,6 @@
 //! The text between candidates: prose, fences, reasoning blocks and the remains of broken values.
 
-use super::source::{Token, is_space};
+use super::source::{Ahead, Token, is_space};
 use super::{Ending, Fault, Observer, Run, State, Step};
 use crate::basics::text::floor_boundary;
 use crate::outcome::Code;
@@ -178,8 +178,29 @@ impl<O: Observer> Run<'_, O> {
                 !quoted_whole
                     && self.source.char(next.end)?.is_some_and(|c| !matches!(c, '\r' | '\n'))
             }
+            Token::Quote(_) | Token::Other => self.is_member(next)?,
             _ => false,
         })
+    }
+
+    /// Whether a declared key and a JSON value start at `next`. A remark such as `Note: …` is none.
+    fn is_member(&self, next: Ahead) -> Step<bool> {
+        let is_quoted = next.token != Token::Other;
+        let Some(key) = self.source.key(next.start)? else { return Ok(false) };
+        if !(self.keys.knows_exactly(key) || is_quoted && self.keys.knows(key)) {
+            return Ok(false);
+        }
+        let key_end = match is_quoted {
+            true => self.source.token(next.end + key.len())?.1,
+            false => next.start + key.len(),
+        };
+        let value = self.source.ahead(self.source.ahead(key_end)?.end)?;
+        let mut is_value = matches!(value.token, Token::Quote(_) | Token::Open(_))
+            || matches!(self.source.byte(value.start)?, Some(b'0'..=b'9' | b'-'));
+        for literal in ["true", "false"] {
+            is_value = is_value || self.source.has(value.start, literal)?;
+        }
+        Ok(is_value)
     }
 
     /// A closer that nothing opened is harmless, unless content stands before it.
