@@ -31,7 +31,13 @@ pub(super) fn next_backslash(bytes: &[u8]) -> Option<usize> {
 pub(super) fn is_plain(bytes: &[u8]) -> bool {
     let Some(last) = bytes.last_chunk() else { return !bytes.iter().copied().any(is_stop) };
     let (blocks, _) = bytes[..bytes.len() - 1].as_chunks();
-    stops(last) == 0 && blocks.iter().all(|block| stops(block) == 0)
+    !has_stop(last) && !blocks.iter().any(has_stop)
+}
+
+/// It has no branches, so that it compiles to a few vector instructions.
+#[inline(always)]
+fn has_stop(block: &[u8; BLOCK]) -> bool {
+    block.iter().fold(false, |found, &byte| found | is_stop(byte))
 }
 
 fn skip_last_few(bytes: &[u8], at: usize) -> usize {
@@ -45,7 +51,7 @@ fn skip_last_few(bytes: &[u8], at: usize) -> usize {
     at + skipped.min(left)
 }
 
-/// A full byte for each stop. It has no branches, so that it compiles to a few vector instructions.
+/// A full byte for each stop, found with no branches too.
 #[inline(always)]
 fn stops(block: &[u8; BLOCK]) -> u128 {
     let mut flags = [0; BLOCK];
