@@ -251,3 +251,15 @@ async fn the_deadline_ends_an_endless_or_stalled_stream() {
         ErrorKind::Deadline
     );
 }
+
+#[test]
+fn a_stream_that_ends_in_the_remains_of_a_broken_value_reads_as_the_whole() {
+    let decoder = decoder(json!({"properties": {"name": {"type": "string"}}}));
+    for reply in [r#"{"name": "a"} {"x" "name"#, r#"{"name":]{"name"a"#, r#"{"name"":}{""name"#] {
+        let mut reader = decoder.stream().early_abort(false);
+        assert!(reply.as_bytes().chunks(1).all(|byte| reader.push_bytes(byte).is_continue()));
+        let whole = decoder.decode(reply);
+        assert!(whole.is_err(), "{reply}");
+        assert_eq!(reader.finish(None), whole, "{reply}");
+    }
+}

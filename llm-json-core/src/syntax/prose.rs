@@ -144,6 +144,8 @@ impl<O: Observer> Run<'_, O> {
     /// Passes over the rest of a broken value, so that no piece of it is taken for the answer.
     pub(super) fn debris(&mut self, depth: usize) -> Step {
         let at = self.next_landmark();
+        // This may be the last step, if a stream ends here.
+        self.extend_broken_value();
         if self.reasoning_mark(at)? {
             return Ok(());
         }
@@ -155,11 +157,15 @@ impl<O: Observer> Run<'_, O> {
             Token::Open(_) => (State::Debris(depth + 1), end),
             _ => (State::Debris(depth), end),
         };
+        self.extend_broken_value();
+        Ok(())
+    }
+
+    fn extend_broken_value(&mut self) {
         if let Some(broken) = self.parser.candidates.last_mut() {
             broken.span.end = self.parser.pos;
         }
         self.parser.prose.gap_start = self.parser.pos;
-        Ok(())
     }
 
     /// Whether what follows the last candidate's closer shows that the closer came too early.
