@@ -5,6 +5,7 @@
 
 mod bare;
 mod closer;
+mod early_close;
 mod escape;
 mod prose;
 mod scan;

@@ -1,6 +1,6 @@
 //! The text between candidates: prose, fences, reasoning blocks and the remains of broken values.
 
-use super::source::{Ahead, Token, is_space};
+use super::source::{Token, is_space};
 use super::{Ending, Fault, Observer, Run, State, Step};
 use crate::basics::text::floor_boundary;
 use crate::outcome::Code;
@@ -57,8 +57,8 @@ impl<O: Observer> Run<'_, O> {
 
     pub(super) fn prose(&mut self) -> Step {
         if self.parser.prose.just_ended {
-            if self.value_goes_on(self.parser.pos)? {
-                self.tear_last_candidate(self.parser.pos, ONE_VALUE);
+            if let Some(rest) = self.rest_of_value(self.parser.pos)? {
+                self.tear_last_candidate(rest, ONE_VALUE);
             }
             self.parser.prose.just_ended = false;
         }
@@ -166,47 +166,6 @@ impl<O: Observer> Run<'_, O> {
             broken.span.end = self.parser.pos;
         }
         self.parser.prose.gap_start = self.parser.pos;
-    }
-
-    /// Whether what follows the last candidate's closer shows that the closer came too early.
-    fn value_goes_on(&self, end: usize) -> Step<bool> {
-        let next = self.source.ahead(end)?;
-        Ok(match next.token {
-            Token::Comma => {
-                let member = self.source.ahead(next.end)?;
-                matches!(member.token, Token::Quote(_))
-                    || self.source.bare_key(member.start)?.is_some_and(|key| self.keys.knows(key))
-            }
-            // In `{"text": "use "}" to close"}` the closer was part of a string.
-            Token::Quote(quote) if next.start == end => {
-                let start = self.parser.candidates.last().map_or(0, |last| last.span.start);
-                let quoted_whole = self.source.text[..start].ends_with(|c| quote.may_close_with(c));
-                !quoted_whole
-                    && self.source.char(next.end)?.is_some_and(|c| !matches!(c, '\r' | '\n'))
-            }
-            Token::Quote(_) | Token::Other => self.is_member(next)?,
-            _ => false,
-        })
-    }
-
-    /// Whether a declared key and a JSON value start at `next`. A remark such as `Note: …` is none.
-    fn is_member(&self, next: Ahead) -> Step<bool> {
-        let is_quoted = next.token != Token::Other;
-        let Some(key) = self.source.key(next.start)? else { return Ok(false) };
-        if !(self.keys.knows_exactly(key) || is_quoted && self.keys.knows(key)) {
-            return Ok(false);
-        }
-        let key_end = match is_quoted {
-            true => self.source.token(next.end + key.len())?.1,
-            false => next.start + key.len(),
-        };
-        let value = self.source.ahead(self.source.ahead(key_end)?.end)?;
-        let mut is_value = matches!(value.token, Token::Quote(_) | Token::Open(_))
-            || matches!(self.source.byte(value.start)?, Some(b'0'..=b'9' | b'-'));
-        for literal in ["true", "false"] {
-            is_value = is_value || self.source.has(value.start, literal)?;
-        }
-        Ok(is_value)
     }
 
     /// A closer that nothing opened is harmless, unless content stands before it.
