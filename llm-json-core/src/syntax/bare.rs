@@ -101,14 +101,8 @@ impl<O: Observer> Run<'_, O> {
         if self.opens_tuple(at)? {
             return self.open(Kind::Array, at, at + 1);
         }
-        let mut end = at;
-        while self
-            .source
-            .byte(end)?
-            .is_some_and(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))
-        {
-            end += 1;
-        }
+        let end =
+            self.source.skip_while(at, |b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))?;
         if end == self.source.text.len() && !self.finished {
             self.parser.pos = end;
             return Err(Halt::CutOff);
@@ -141,8 +135,7 @@ impl<O: Observer> Run<'_, O> {
             return Ok(false);
         }
         let first = self.source.ahead(at + 1)?;
-        Ok(first.token != Token::Other
-            || matches!(self.source.byte(first.start)?, Some(b'0'..=b'9' | b'-')))
+        Ok(first.token != Token::Other || self.source.starts_number(first.start)?)
     }
 
     /// Whether a number or literal that ends at `end` is the whole value.
@@ -157,14 +150,8 @@ impl<O: Observer> Run<'_, O> {
                 self.source.bare_key(next.start)?.is_some_and(|key| self.keys.knows(key))
             }
             Token::Other => {
-                let mut word_end = next.start;
-                while self
-                    .source
-                    .byte(word_end)?
-                    .is_some_and(|b| b.is_ascii_alphanumeric() || b"-.".contains(&b))
-                {
-                    word_end += 1;
-                }
+                let in_word = |b: u8| b.is_ascii_alphanumeric() || b"-.".contains(&b);
+                let word_end = self.source.skip_while(next.start, in_word)?;
                 // `[1 2]` lacks a comma, but `[1 250]` may be one number.
                 let word = &self.source.text[next.start..word_end];
                 literal(word).is_some() && word.bytes().take_while(u8::is_ascii_digit).count() != 3

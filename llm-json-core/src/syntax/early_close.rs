@@ -1,4 +1,6 @@
 //! Signs that a value's closer came too early, so that what was read is only a part of it.
+//!
+//! No scan here looks further than for a key, so that many candidates on one line cost linear time.
 
 use super::source::{Ahead, MAX_KEY_BYTES, Token};
 use super::{Observer, Run, Step};
@@ -33,13 +35,14 @@ impl<O: Observer> Run<'_, O> {
         if next.token != Token::Comment || self.source.text[at..next.start].contains('\n') {
             return Ok(next);
         }
-        let end = self.skip_while(next.end, |byte| byte != b'\n')?;
+        let end = self.source.skip_at_most(MAX_KEY_BYTES, next.end, |byte| byte != b'\n')?;
         if self.source.byte(end)? == Some(b'\n') { self.source.ahead(end) } else { Ok(next) }
     }
 
     /// Whether a number stands at `at` as an item would, and not as in `3 in all`.
     fn is_lone_number(&self, at: usize) -> Step<bool> {
-        let end = self.skip_while(at, |byte| matches!(byte, b'0'..=b'9' | b'-' | b'.'))?;
+        let in_number = |byte| matches!(byte, b'0'..=b'9' | b'-' | b'.');
+        let end = self.source.skip_at_most(MAX_KEY_BYTES, at, in_number)?;
         Ok(self.source.bytes()[at..end].last().is_some_and(u8::is_ascii_digit)
             && matches!(self.source.byte(end)?, None | Some(b',' | b'\r' | b'\n')))
     }
@@ -47,28 +50,18 @@ impl<O: Observer> Run<'_, O> {
     /// Whether a key of the schema and a JSON value start at `next`. A remark such as `Note: …` is
     /// none.
     fn is_member(&self, next: Ahead) -> Step<bool> {
-        let is_quoted = next.token != Token::Other;
         let Some(key) = self.source.key(next.start)? else { return Ok(false) };
-        let key_end = match is_quoted {
-            true if self.keys.open || self.keys.knows(key) => {
+        let key_end = match next.token {
+            Token::Quote(_) if self.keys.open || self.keys.knows(key) => {
                 self.source.token(next.end + key.len())?.1
             }
-            false if self.keys.knows_exactly(key) => next.start + key.len(),
+            Token::Other if self.keys.knows_exactly(key) => next.start + key.len(),
             _ => return Ok(false),
         };
         let value = self.source.ahead(self.source.ahead(key_end)?.end)?;
         Ok(matches!(value.token, Token::Quote(_) | Token::Open(_))
-            || matches!(self.source.byte(value.start)?, Some(b'0'..=b'9' | b'-'))
+            || self.source.starts_number(value.start)?
             || self.source.has(value.start, "true")?
             || self.source.has(value.start, "false")?)
-    }
-
-    /// Looks no further than for a key, so that many candidates on one line cost linear time.
-    fn skip_while(&self, start: usize, skips: impl Fn(u8) -> bool) -> Step<usize> {
-        let mut at = start;
-        while at - start < MAX_KEY_BYTES && self.source.byte(at)?.is_some_and(&skips) {
-            at += 1;
-        }
-        Ok(at)
     }
 }

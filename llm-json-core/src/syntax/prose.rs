@@ -71,9 +71,7 @@ impl<O: Observer> Run<'_, O> {
             Token::Open(kind) => return self.begin_candidate(kind, at, end),
             Token::Close(_) => self.stray_closer(at, end),
             Token::Fence => {
-                while self.source.byte(end)? == Some(b'`') {
-                    end += 1;
-                }
+                end = self.source.skip_while(end, |byte| byte == b'`')?;
                 if !self.parser.prose.fenced && self.source.has(end, "think")? {
                     self.enter_reasoning("```", end);
                     return Ok(());

@@ -122,6 +122,29 @@ impl<'a> Source<'a> {
         if len == word.len() { Ok(true) } else { self.at_end(false) }
     }
 
+    /// Whether a digit or a minus sign stands at `at`.
+    pub(super) fn starts_number(self, at: usize) -> Step<bool> {
+        Ok(matches!(self.byte(at)?, Some(b'0'..=b'9' | b'-')))
+    }
+
+    /// The end of the run of bytes from `start` that `skips` accepts.
+    pub(super) fn skip_while(self, start: usize, skips: impl Fn(u8) -> bool) -> Step<usize> {
+        self.skip_at_most(usize::MAX, start, skips)
+    }
+
+    pub(super) fn skip_at_most(
+        self,
+        max_len: usize,
+        start: usize,
+        skips: impl Fn(u8) -> bool,
+    ) -> Step<usize> {
+        let mut at = start;
+        while at - start < max_len && self.byte(at)?.is_some_and(&skips) {
+            at += 1;
+        }
+        Ok(at)
+    }
+
     /// Skips JSON's own whitespace.
     #[inline]
     pub(super) fn skip_blanks(self, mut at: usize) -> usize {

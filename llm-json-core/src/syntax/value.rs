@@ -191,7 +191,7 @@ impl<O: Observer> Run<'_, O> {
             Token::Quote(_) => apart,
             _ => {
                 let after_word = before.ends_with(|c: char| c.is_alphanumeric());
-                let numeric = matches!(self.source.byte(at)?, Some(b'0'..=b'9' | b'-'));
+                let numeric = self.source.starts_number(at)?;
                 let mut is_literal = numeric;
                 for word in ["true", "false", "null", "none"] {
                     is_literal |= self.source.has(at, word)?;
