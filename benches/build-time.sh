@@ -49,14 +49,18 @@ timed() {
     { time cargo "$@" --quiet; } 2>&1
 }
 
+time_program() {
+    cargo check --quiet # So that the timed check leaves out the dependencies.
+    touch src/main.rs
+    timed "100 structs, $1: check" check
+    timed "100 structs, $1: build" build
+}
+
 echo 'fn main() {}' >src/main.rs
 cargo fetch --quiet
 timed "cold: serde and serde_json" build
 write_program serde::Deserialize 'serde_json::from_str::<Line%d>' | grep -v '#\[llm' >src/main.rs
-timed "100 structs, Deserialize: check" check >/dev/null
-touch src/main.rs
-timed "100 structs, Deserialize: check" check
-timed "100 structs, Deserialize: build" build
+time_program Deserialize
 
 echo "llm-json-core = { path = \"$root/llm-json-core\" }" >>Cargo.toml
 echo 'fn main() {}' >src/main.rs
@@ -65,7 +69,4 @@ cargo clean --quiet
 timed "cold: those and llm-json-core" build
 write_program 'serde::Deserialize, llm_json_core::LlmOutput' \
     '<Line%d as llm_json_core::LlmOutput>::from_reply' >src/main.rs
-timed "100 structs, with LlmOutput: check" check >/dev/null
-touch src/main.rs
-timed "100 structs, with LlmOutput: check" check
-timed "100 structs, with LlmOutput: build" build
+time_program "with LlmOutput"
