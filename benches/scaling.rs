@@ -29,6 +29,7 @@ const KINDS: &[(&str, &str, [&str; 3])] = &[
     ("whitespace", OBJECT, ["{name: 1", " \u{a0}", "}"]),
     ("bare text", OBJECT, ["{name: ", "a b:", "}"]),
     ("equal candidates", OBJECT, ["", "{\"name\": \"x\"} and ", ""]),
+    ("candidates in comments", OBJECT, ["", "{\"name\": \"x\"} // ", ""]),
     ("failing candidates", OBJECT, ["", "{\"name\": []} and ", ""]),
     ("broken candidates", OBJECT, ["", "{\"name\" 1} ", ""]),
     ("adjacent values", LIST, ["", "{\"name\": \"x\"}\n", ""]),

@@ -46,6 +46,25 @@ fn no_proper_prefix_is_accepted_unless_the_model_had_finished() {
 }
 
 #[test]
+fn an_object_closed_before_its_last_members_is_never_accepted() {
+    const GAPS: [&str; 10] =
+        [",", "，", " ", "\n", "\r\n", "}", "]", "/* a [1] */", "// b {}\n", " # c\r\n"];
+    let optional = json!({"properties": {"a": {}, "b": {}, "c": {}}});
+    let decoders = [optional, json!({"type": "object"})].map(decoder);
+    for_each_seed(|rng| {
+        let members = ["a", "b", "c"].map(|key| format!("\"{key}\": {}", random::any(rng, 2)));
+        let (kept, rest) = members.split_at(rng.usize(1..3));
+        let gap: String = (0..rng.usize(..5)).map(|_| random::pick(rng, &GAPS)).collect();
+        let end = random::pick(rng, &["", "}", "\n}\nDone."]);
+        let reply = format!("{{{}}}{gap}{}{end}", kept.join(", "), rest.join(", "));
+        for decoder in &decoders {
+            let result = decoder.decode(Reply::new(&reply).with_finish(Finish::Stop));
+            assert!(result.is_err(), "{reply}");
+        }
+    });
+}
+
+#[test]
 fn valid_json_reads_as_serde_json_reads_it() {
     let anything = decoder(json!({}));
     for_each_seed(|rng| {

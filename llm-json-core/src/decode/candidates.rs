@@ -1,10 +1,11 @@
 //! Which of the bracketed things in a reply are attempts at the answer.
 
+use crate::basics::text::floor_boundary;
 use crate::outcome::{Code, Mark, RepairKind};
 use crate::reply::{Finish, View};
 use crate::schema::{Encoding, Form, Model, ROOT, Rule, Ty, TyId};
 use crate::shape;
-use crate::syntax::{Candidate, Ending, Fault, Parser};
+use crate::syntax::{self, Candidate, Ending, Fault, Parser};
 use crate::tree::{Cursor, Kind, Node, Slice};
 
 /// What a candidate counts for.
@@ -149,10 +150,15 @@ fn join(run: &[Candidate], reply: View<'_>, parser: &mut Parser) -> Candidate {
     let after = reply.text[span.end..].trim_start();
     let after_comma = after.strip_prefix(',').map(str::trim_start);
     let rest = after_comma.unwrap_or(after);
+    let comment = rest[..floor_boundary(rest, 128)].strip_prefix(['/', '#']);
+    let comment = comment.and_then(|text| text.lines().next());
+    let is_elided = ["..", "…", "etc"].iter().any(|sign| rest.starts_with(sign))
+        || comment.is_some_and(|text| syntax::stands_for_items(text.trim_matches(['/', '*', '#'])));
+    let dangles = after_comma.is_some() && (rest.is_empty() || comment.is_some());
     let ending =
         match run.iter().map(|member| member.ending).find(|&ending| ending != Ending::Closed) {
             Some(ending) => ending,
-            None if rest.starts_with("..") || rest.starts_with('…') || rest.starts_with("etc") => {
+            None if is_elided => {
                 let at = reply.text.len() - rest.len();
                 Ending::Broken(Fault {
                     code: Code::Elided,
@@ -160,9 +166,7 @@ fn join(run: &[Candidate], reply: View<'_>, parser: &mut Parser) -> Candidate {
                     expected: "every item to be written out",
                 })
             }
-            None if after_comma == Some("") || reply.finish == Some(Finish::Length) => {
-                Ending::CutOff
-            }
+            None if dangles || reply.finish == Some(Finish::Length) => Ending::CutOff,
             None => Ending::Closed,
         };
     if let [only] = run {
@@ -174,7 +178,14 @@ fn join(run: &[Candidate], reply: View<'_>, parser: &mut Parser) -> Candidate {
     let items: Vec<Node> = run.iter().map(|member| parser.tree[member.root]).collect();
     let root = parser.tree.build(Kind::Array, &items, Slice::new(span.clone()));
     let rebracketed = run.iter().any(|member| member.rebracketed);
-    Candidate { root, span, marks: first_mark..parser.marks.len(), ending, rebracketed }
+    Candidate {
+        root,
+        span,
+        marks: first_mark..parser.marks.len(),
+        ending,
+        rebracketed,
+        ..last.clone()
+    }
 }
 
 /// Whether a reply that is only this unquoted text could be the value, and is not just prose.

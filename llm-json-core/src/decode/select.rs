@@ -10,7 +10,7 @@ use crate::outcome::{Code, Issue, Mark, Marks, RepairKind};
 use crate::reply::{Finish, View};
 use crate::schema::{Model, ROOT};
 use crate::shape::{self, Findings, Settings};
-use crate::syntax::{self, Candidate, Ending, Parser};
+use crate::syntax::{self, Candidate, Ending, Fault, Parser};
 use crate::tree::{Cursor, Kind, NodeId};
 use std::cmp::Reverse;
 
@@ -95,6 +95,7 @@ impl Selection<'_> {
             let is_item =
                 candidates::is_loose_item(self.model, value) || self.was_joined(&candidate);
             let is_exact = candidate.marks.is_empty();
+            let may_be_part = candidate.before_stray_closer;
             match (self.fit(candidate), &winner) {
                 (Ok((_, repairs)), _)
                     if standing == Standing::Aside && !(is_exact && repairs.is_empty()) => {}
@@ -109,6 +110,10 @@ impl Selection<'_> {
                 (Ok(_), Some(_)) => {}
                 (Ok(fit), None) => winner = Some(fit),
                 (Err(failure), Some(_)) if standing == Standing::Attempt => return Err(failure),
+                (Err(_), Some((first, _))) if may_be_part => {
+                    let fault = Fault::early_closer(first.span.end);
+                    return Err(faults::broken(fault, self.reply.text).into());
+                }
                 (Err(failure), _) => {
                     // A bad item, unlike a bad draft, is not made good by what follows it.
                     let rank = (standing, Reverse(lost_item));

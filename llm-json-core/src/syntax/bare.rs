@@ -30,7 +30,7 @@ fn starts_with_ellipsis(text: &str) -> bool {
 }
 
 /// Whether a comment or a bare item says that items were left out.
-pub(super) fn stands_for_items(text: &str) -> bool {
+pub(crate) fn stands_for_items(text: &str) -> bool {
     const PHRASES: &[&str] = &[
         "and so on",
         "and more",

@@ -1,21 +1,79 @@
 //! Signs that a value's closer came too early, so that what was read is only a part of it.
-//!
-//! No scan here looks further than for a key, so that many candidates on one line cost linear time.
 
 use super::source::{Ahead, MAX_KEY_BYTES, Token};
-use super::{Observer, Run, Step};
+use super::{Fault, Observer, Run, Step};
+use crate::outcome::Code;
+use crate::tree::Kind;
+
+/// The spaces, comments, commas and spare closers after a candidate.
+struct Gap {
+    next: Ahead,
+    has_comma: bool,
+    /// Where its last comment ends, or zero.
+    comments_end: usize,
+}
+
+impl Fault {
+    /// A value goes on at `at`, past its closer.
+    pub(crate) fn early_closer(at: usize) -> Self {
+        let expected = "the value's closing bracket to come after all of its content";
+        Self { code: Code::Malformed, at, expected }
+    }
+}
 
 impl<O: Observer> Run<'_, O> {
-    /// Where the last candidate goes on, if it does, past its closer that ends at `end`.
-    pub(super) fn rest_of_value(&self, end: usize) -> Step<Option<usize>> {
-        let next = self.past_remark(end)?;
-        let goes_on = match next.token {
-            Token::Comma => {
-                let member = self.past_remark(next.end)?;
-                matches!(member.token, Token::Quote(_))
-                    || self.is_lone_number(member.start)?
-                    || self.source.bare_key(member.start)?.is_some_and(|key| self.keys.knows(key))
+    /// Tears the candidate that has just ended, if it goes on past its closer.
+    pub(super) fn look_past_closer(&mut self) -> Step {
+        let end = self.parser.pos;
+        let gap = self.gap(end)?;
+        if self.goes_on(end, &gap)? {
+            self.tear_last_candidate(Fault::early_closer(gap.next.start));
+            // The comments are inside the value, so nothing in them is another answer.
+            self.parser.pos = end.max(gap.comments_end);
+            self.parser.prose.after_breakage = true;
+            // Prose has lists too, as in `see [1], "Notes"`, and the answer may follow them.
+            if self.parser.tree[self.parser.draft.root].kind == Kind::Object {
+                self.parser.prose.remains = Some(gap.next.start);
             }
+        }
+        self.parser.comments_end = self.parser.comments_end.max(gap.comments_end);
+        Ok(())
+    }
+
+    /// Whether `at` is among a torn object's other members, which run to the end of the paragraph.
+    pub(super) fn is_in_remains(&mut self, at: usize) -> bool {
+        let remains = &mut self.parser.prose.remains;
+        let Some(from) = *remains else { return false };
+        let passed = &self.source.text[from.min(at)..at];
+        let ended = ["\n\n", "\n\r\n", "```"].iter().any(|end| passed.contains(end));
+        *remains = (!ended).then_some(at);
+        !ended
+    }
+
+    /// The gap from `at`. It stops at a comment that an earlier gap took in, since reading that
+    /// again for each candidate inside it would take quadratic time.
+    fn gap(&self, mut at: usize) -> Step<Gap> {
+        let (mut has_comma, mut comments_end) = (false, 0);
+        loop {
+            let next = self.source.ahead(at)?;
+            at = next.end;
+            match next.token {
+                Token::Comma => has_comma = true,
+                Token::Close(_) if self.parser.prose.open_brackets == 0 => {}
+                Token::Comment if next.start >= self.parser.comments_end => {
+                    at = self.source.comment_end(next.start)?.unwrap_or(self.source.text.len());
+                    comments_end = at;
+                }
+                _ => return Ok(Gap { next, has_comma, comments_end }),
+            }
+        }
+    }
+
+    fn goes_on(&self, end: usize, &Gap { next, has_comma, .. }: &Gap) -> Step<bool> {
+        Ok(match next.token {
+            // What follows it was not read, and may be anything.
+            Token::Comment => true,
+            Token::Quote(_) if has_comma => true,
             // In `{"text": "use "}" to close"}` the closer was part of a string.
             Token::Quote(quote) if next.start == end => {
                 let start = self.parser.candidates.last().map_or(0, |last| last.span.start);
@@ -23,45 +81,58 @@ impl<O: Observer> Run<'_, O> {
                 !quoted_whole
                     && self.source.char(next.end)?.is_some_and(|c| !matches!(c, '\r' | '\n'))
             }
-            Token::Quote(_) | Token::Other => self.is_member(next)?,
+            Token::Quote(quote) => match self.source.quoted(quote, next.end)? {
+                Some((key, end)) if self.keys.open || self.keys.knows(key) => {
+                    self.has_value(end)?
+                }
+                _ => false,
+            },
+            Token::Other => match self.source.bare_key(next.start)? {
+                Some(key) if has_comma && self.keys.knows(key) => true,
+                Some(key) if self.keys.knows_exactly(key) => {
+                    self.has_value(next.start + key.len())?
+                }
+                Some(key) if has_comma => self.is_unknown_member(next.start, key)?,
+                _ => has_comma && self.is_lone_item(next.start)?,
+            },
             _ => false,
-        };
-        Ok(goes_on.then_some(next.start))
+        })
     }
 
-    /// The next token, past a short comment at the end of the line.
-    fn past_remark(&self, at: usize) -> Step<Ahead> {
-        let next = self.source.ahead(at)?;
-        if next.token != Token::Comment || self.source.text[at..next.start].contains('\n') {
-            return Ok(next);
+    /// Whether the bare `key` at `at` starts a member, and is not prose that leads to the answer, as
+    /// in `{…}, giving: {…}`.
+    fn is_unknown_member(&self, at: usize, key: &str) -> Step<bool> {
+        let end = at + key.len();
+        let value = self.source.ahead(self.source.ahead(end)?.end)?;
+        let may_be_answer = matches!(value.token, Token::Open(_)) && !self.keys.open;
+        Ok(!key.contains(' ') && !may_be_answer && self.has_value(end)?)
+    }
+
+    /// Whether a colon and a JSON value follow the key that ends at `at`. A remark such as
+    /// `note: this is short` has none.
+    fn has_value(&self, at: usize) -> Step<bool> {
+        let colon = self.source.ahead(at)?;
+        if colon.token != Token::Colon {
+            return Ok(colon.token == Token::Comment);
         }
-        let end = self.source.skip_at_most(MAX_KEY_BYTES, next.end, |byte| byte != b'\n')?;
-        if self.source.byte(end)? == Some(b'\n') { self.source.ahead(end) } else { Ok(next) }
-    }
-
-    /// Whether a number stands at `at` as an item would, and not as in `3 in all`.
-    fn is_lone_number(&self, at: usize) -> Step<bool> {
-        let in_number = |byte| matches!(byte, b'0'..=b'9' | b'-' | b'.');
-        let end = self.source.skip_at_most(MAX_KEY_BYTES, at, in_number)?;
-        Ok(self.source.bytes()[at..end].last().is_some_and(u8::is_ascii_digit)
-            && matches!(self.source.byte(end)?, None | Some(b',' | b'\r' | b'\n')))
-    }
-
-    /// Whether a key of the schema and a JSON value start at `next`. A remark such as `Note: …` is
-    /// none.
-    fn is_member(&self, next: Ahead) -> Step<bool> {
-        let Some(key) = self.source.key(next.start)? else { return Ok(false) };
-        let key_end = match next.token {
-            Token::Quote(_) if self.keys.open || self.keys.knows(key) => {
-                self.source.token(next.end + key.len())?.1
-            }
-            Token::Other if self.keys.knows_exactly(key) => next.start + key.len(),
-            _ => return Ok(false),
-        };
-        let value = self.source.ahead(self.source.ahead(key_end)?.end)?;
-        Ok(matches!(value.token, Token::Quote(_) | Token::Open(_))
+        let value = self.source.ahead(colon.end)?;
+        Ok(matches!(value.token, Token::Quote(_) | Token::Open(_) | Token::Comment)
             || self.source.starts_number(value.start)?
-            || self.source.has(value.start, "true")?
-            || self.source.has(value.start, "false")?)
+            || self.source.starts_literal(value.start)?)
+    }
+
+    /// Whether a number, a literal or an ellipsis stands at `at` as an item would, and not as in
+    /// `3 in all`.
+    fn is_lone_item(&self, at: usize) -> Step<bool> {
+        if self.source.starts_ellipsis(at)? {
+            return Ok(true);
+        }
+        let in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
+        let end = self.source.skip_at_most(MAX_KEY_BYTES, at, in_word)?;
+        if super::bare::literal(&self.source.text[at..end]).is_none() {
+            return Ok(false);
+        }
+        let next = self.source.ahead(end)?;
+        Ok(next.token != Token::Other || self.source.text[end..next.start].contains('\n'))
     }
 }

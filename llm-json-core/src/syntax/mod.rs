@@ -14,6 +14,7 @@ mod string;
 mod value;
 mod whole;
 
+pub(crate) use bare::stands_for_items;
 pub(crate) use escape::decode_prefix;
 pub(crate) use whole::{lone_scalar, lone_value, surroundings};
 
@@ -38,6 +39,8 @@ pub(crate) struct Candidate {
     pub(crate) ending: Ending,
     /// Whether its brackets were repaired, so that a key may sit at the wrong level.
     pub(crate) rebracketed: bool,
+    /// Whether a closer that nothing opened follows, so that it may be part of an earlier candidate.
+    pub(crate) before_stray_closer: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +116,8 @@ pub(crate) struct Parser {
     literal_escapes: bool,
     pos: usize,
     retry_at: usize,
+    /// How far comments after candidates have been read.
+    comments_end: usize,
     state: State,
     prose: prose::Context,
     draft: value::Draft,

@@ -3,7 +3,6 @@
 use super::source::{Token, is_space};
 use super::{Ending, Fault, Observer, Run, State, Step};
 use crate::basics::text::floor_boundary;
-use crate::outcome::Code;
 use std::ops::Range;
 
 /// The opening and closing marks of reasoning blocks.
@@ -23,8 +22,6 @@ const REASONING: [(&str, &str); 13] = [
     ("◁think▷", "◁/think▷"),
 ];
 
-const ONE_VALUE: &str = "the value's closing bracket to come after all of its content";
-
 #[derive(Debug, Default)]
 pub(super) struct Context {
     /// Where the last reasoning block ended; `usize::MAX` inside one.
@@ -34,6 +31,8 @@ pub(super) struct Context {
     pub(super) open_brackets: usize,
     /// Whether a broken value came before, whose end may have been misjudged.
     pub(super) after_breakage: bool,
+    /// How far the remains of an object that closed too early are known to run.
+    pub(super) remains: Option<usize>,
     /// Where the text not yet examined for the last candidate's remains starts.
     gap_start: usize,
     just_ended: bool,
@@ -57,9 +56,7 @@ impl<O: Observer> Run<'_, O> {
 
     pub(super) fn prose(&mut self) -> Step {
         if self.parser.prose.just_ended {
-            if let Some(rest) = self.rest_of_value(self.parser.pos)? {
-                self.tear_last_candidate(rest, ONE_VALUE);
-            }
+            self.look_past_closer()?;
             self.parser.prose.just_ended = false;
         }
         let at = self.next_landmark();
@@ -181,8 +178,12 @@ impl<O: Observer> Run<'_, O> {
         let unsure = prose.after_breakage
             || self.parser.candidates.last().is_some_and(|last| last.rebracketed);
         prose.gap_start = end;
+        prose.remains.take_if(|from| has_content && *from < at);
+        if let Some(last) = self.parser.candidates.last_mut() {
+            last.before_stray_closer |= has_content || gap.is_empty();
+        }
         if has_content || unsure {
-            self.tear_last_candidate(at, ONE_VALUE);
+            self.tear_last_candidate(Fault::early_closer(at));
         }
     }
 
@@ -196,17 +197,18 @@ impl<O: Observer> Run<'_, O> {
         };
         let label = label[floor_boundary(label, label.len().saturating_sub(128))..].trim_end();
         if let Some(quoted) = label.strip_suffix(['"', '\'', '”']) {
-            return quoted.rsplit(['"', '\'', '“']).next().is_some_and(|key| self.keys.knows(key));
+            let key = quoted.rsplit(['"', '\'', '“']).next().unwrap_or_default();
+            return prose.after_breakage || self.keys.knows(key);
         }
         let separators: &[char] = if in_brackets { &['\n', ',', '{', ' '] } else { &['\n'] };
         label.rsplit(separators).next().is_some_and(|key| self.keys.knows_exactly(key.trim()))
     }
 
-    pub(super) fn tear_last_candidate(&mut self, at: usize, expected: &'static str) {
+    pub(super) fn tear_last_candidate(&mut self, fault: Fault) {
         if let Some(last) = self.parser.candidates.last_mut()
             && !matches!(last.ending, Ending::Broken(_))
         {
-            last.ending = Ending::Broken(Fault { code: Code::Malformed, at, expected });
+            last.ending = Ending::Broken(fault);
         }
     }
 }

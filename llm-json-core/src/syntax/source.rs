@@ -2,6 +2,7 @@
 
 use super::{Halt, Step};
 use crate::tree::Kind;
+use memchr::{memchr, memmem};
 
 /// Lookahead for a key stops here, so that it costs constant time.
 pub(super) const MAX_KEY_BYTES: usize = 128;
@@ -122,9 +123,37 @@ impl<'a> Source<'a> {
         if len == word.len() { Ok(true) } else { self.at_end(false) }
     }
 
+    fn has_any(self, at: usize, words: &[&str]) -> Step<bool> {
+        for word in words {
+            if self.has(at, word)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether a digit or a minus sign stands at `at`.
     pub(super) fn starts_number(self, at: usize) -> Step<bool> {
         Ok(matches!(self.byte(at)?, Some(b'0'..=b'9' | b'-')))
+    }
+
+    /// Whether `true`, `false`, `null` or Python's `None` starts at `at`.
+    pub(super) fn starts_literal(self, at: usize) -> Step<bool> {
+        self.has_any(at, &["true", "false", "null", "none"])
+    }
+
+    pub(super) fn starts_ellipsis(self, at: usize) -> Step<bool> {
+        self.has_any(at, &["..", "…"])
+    }
+
+    /// Where the comment at `at` ends, unless the text ends first.
+    pub(super) fn comment_end(self, at: usize) -> Step<Option<usize>> {
+        let rest = &self.bytes()[at..];
+        let len = match rest.strip_prefix(b"/*") {
+            Some(body) => memmem::find(body, b"*/").map(|len| len + 4),
+            None => memchr(b'\n', rest),
+        };
+        len.map_or_else(|| self.at_end(None), |len| Ok(Some(at + len)))
     }
 
     /// The end of the run of bytes from `start` that `skips` accepts.
@@ -203,12 +232,7 @@ impl<'a> Source<'a> {
     }
 
     fn ends_turn(self, after_bracket: usize) -> Step<bool> {
-        for rest in ["|", "｜", "/", "end_of_turn>", "eos>"] {
-            if self.has(after_bracket, rest)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        self.has_any(after_bracket, &["|", "｜", "/", "end_of_turn>", "eos>"])
     }
 
     #[inline]
@@ -225,12 +249,20 @@ impl<'a> Source<'a> {
     /// The key at `at`, quoted or not, if a colon follows it.
     pub(super) fn key(self, at: usize) -> Step<Option<&'a str>> {
         let (Token::Quote(quote), start) = self.token(at)? else { return self.bare_key(at) };
+        let Some((key, end)) = self.quoted(quote, start)? else { return Ok(None) };
+        Ok((self.ahead(end)?.token == Token::Colon).then_some(key))
+    }
+
+    /// The text from `start` to a closing `quote`, and where that ends, if it could be a key.
+    pub(super) fn quoted(self, quote: Quote, start: usize) -> Step<Option<(&'a str, usize)>> {
         let mut end = start;
         while end - start < MAX_KEY_BYTES {
             let Some(c) = self.char(end)?.filter(|&c| c != '\n') else { break };
             if quote.may_close_with(c) {
-                let is_key = self.ahead(end + c.len_utf8())?.token == Token::Colon;
-                return Ok(is_key.then(|| &self.text[start..end]));
+                return Ok(Some((&self.text[start..end], end + c.len_utf8())));
+            }
+            if quote == Quote::Escaped && self.has(end, "\\\"")? {
+                return Ok(Some((&self.text[start..end], end + 2)));
             }
             end += c.len_utf8();
         }

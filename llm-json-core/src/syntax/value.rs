@@ -1,10 +1,9 @@
 //! The grammar of arrays and objects.
 
 use super::source::{MAX_KEY_BYTES, Token};
-use super::{Candidate, Ending, Halt, Observer, Run, State, Step, bare};
+use super::{Candidate, Ending, Fault, Halt, Observer, Run, State, Step, bare};
 use crate::outcome::{Code, RepairKind};
 use crate::tree::{Kind, Node, NodeId, Slice};
-use memchr::{memchr, memmem};
 use std::ops::Range;
 
 /// An open array or object.
@@ -134,7 +133,7 @@ impl<O: Observer> Run<'_, O> {
             Token::Open(Kind::Object) if expect == Expect::Key && self.double_brace(at) => {}
             Token::Other if self.closes_tuple(at) => return self.close_tuple(at),
             Token::Quote(_) | Token::Open(_) | Token::Other if expect == Expect::Separator => {
-                if self.has_ellipsis(at)? {
+                if self.source.starts_ellipsis(at)? {
                     return self.fail(Code::Elided, at, bare::EVERY_ITEM);
                 }
                 if !in_object && !self.item_may_follow(token, at)? {
@@ -192,19 +191,12 @@ impl<O: Observer> Run<'_, O> {
             _ => {
                 let after_word = before.ends_with(|c: char| c.is_alphanumeric());
                 let numeric = self.source.starts_number(at)?;
-                let mut is_literal = numeric;
-                for word in ["true", "false", "null", "none"] {
-                    is_literal |= self.source.has(at, word)?;
-                }
+                let is_literal = numeric || self.source.starts_literal(at)?;
                 let on_new_line = self.source.text[before.len()..at].contains('\n');
                 apart
                     && (after_word || numeric && before.ends_with('.') || is_literal && on_new_line)
             }
         })
-    }
-
-    fn has_ellipsis(&self, at: usize) -> Step<bool> {
-        Ok(self.source.has(at, "..")? || self.source.has(at, "…")?)
     }
 
     /// Whether a `#` starts a value such as `#ff0000`, not a comment.
@@ -214,16 +206,11 @@ impl<O: Observer> Run<'_, O> {
     }
 
     fn comment(&mut self, at: usize) -> Step {
-        let rest = &self.source.bytes()[at..];
-        let block = rest.starts_with(b"/*");
-        let found = match block {
-            true => memmem::find(&rest[2..], b"*/").map(|len| len + 4),
-            false => memchr(b'\n', rest),
-        };
-        let end = at + found.map_or_else(|| self.source.at_end(rest.len()), Ok)?;
+        let found = self.source.comment_end(at)?;
+        let end = found.unwrap_or(self.source.text.len());
         let comment = &self.source.text[at..end];
         // A comment with no end may have swallowed members.
-        if found.is_none() && (block || comment.contains([',', ':', '"'])) {
+        if found.is_none() && (comment.starts_with("/*") || comment.contains([',', ':', '"'])) {
             self.parser.pos = end;
             return Err(Halt::CutOff);
         }
@@ -255,7 +242,7 @@ impl<O: Observer> Run<'_, O> {
     #[inline(never)]
     fn unusual_bare_key(&mut self, at: usize) -> Step {
         let Some(key) = self.source.bare_key(at)? else {
-            if self.has_ellipsis(at)? {
+            if self.source.starts_ellipsis(at)? {
                 return self.fail(Code::Elided, at, bare::EVERY_ITEM);
             }
             let rest = &self.source.text[at..];
@@ -358,7 +345,7 @@ impl<O: Observer> Run<'_, O> {
 
     pub(super) fn begin_candidate(&mut self, kind: Kind, at: usize, end: usize) -> Step {
         let (root, first_mark) = (self.parser.tree.nodes.len() as NodeId, self.parser.marks.len());
-        let piece = self.continues_a_broken_value(at);
+        let piece = self.is_in_remains(at) || self.continues_a_broken_value(at);
         self.parser.draft = Draft { start: at, root, first_mark, piece, ..Draft::default() };
         self.parser.state = State::Value;
         self.open(kind, at, end)
@@ -373,12 +360,14 @@ impl<O: Observer> Run<'_, O> {
             marks: first_mark..parser.marks.len(),
             ending,
             rebracketed: rebracketed || parser.draft.mismatch.is_some(),
+            before_stray_closer: false,
         });
         parser.stack.clear();
         parser.state = State::Prose;
         parser.prose.after_candidate(parser.pos);
         if piece {
-            self.tear_last_candidate(start, "one whole value, from its first bracket");
+            let expected = "one whole value, from its first bracket";
+            self.tear_last_candidate(Fault { code: Code::Malformed, at: start, expected });
         }
         self.observer.ended();
     }

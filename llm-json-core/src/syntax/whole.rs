@@ -94,6 +94,7 @@ pub(crate) fn lone_scalar(text: &str, parser: &mut Parser) -> Option<Candidate> 
         marks,
         ending: Ending::Closed,
         rebracketed: false,
+        before_stray_closer: false,
     })
 }
 
