@@ -153,18 +153,14 @@ fn join(run: &[Candidate], reply: View<'_>, parser: &mut Parser) -> Candidate {
     let comment = rest[..floor_boundary(rest, 128)].strip_prefix(['/', '#']);
     let comment = comment.and_then(|text| text.lines().next());
     let is_elided = ["..", "…", "etc"].iter().any(|sign| rest.starts_with(sign))
-        || comment.is_some_and(|text| syntax::stands_for_items(text.trim_matches(['/', '*', '#'])));
+        || comment.is_some_and(syntax::comment_stands_for_items);
     let dangles = after_comma.is_some() && (rest.is_empty() || comment.is_some());
     let ending =
         match run.iter().map(|member| member.ending).find(|&ending| ending != Ending::Closed) {
             Some(ending) => ending,
             None if is_elided => {
                 let at = reply.text.len() - rest.len();
-                Ending::Broken(Fault {
-                    code: Code::Elided,
-                    at,
-                    expected: "every item to be written out",
-                })
+                Ending::Broken(Fault { code: Code::Elided, at, expected: syntax::EVERY_ITEM })
             }
             None if dangles || reply.finish == Some(Finish::Length) => Ending::CutOff,
             None => Ending::Closed,

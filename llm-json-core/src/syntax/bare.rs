@@ -8,7 +8,7 @@ use crate::basics::text::is_any_of;
 use crate::outcome::{Code, RepairKind};
 use crate::tree::{Kind, Slice};
 
-pub(super) const EVERY_ITEM: &str = "every item to be written out";
+pub(crate) const EVERY_ITEM: &str = "every item to be written out";
 const QUOTED_TEXT: &str = "a JSON value, with text in double quotes";
 
 /// The value that `word` spells, and whether JSON spells it so.
@@ -25,12 +25,23 @@ pub(super) fn literal(word: &str) -> Option<(Kind, bool)> {
     }
 }
 
+/// Whether `byte` may be part of a number or a literal.
+#[inline]
+pub(super) fn in_literal(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)
+}
+
 fn starts_with_ellipsis(text: &str) -> bool {
     text.starts_with("…") || text.starts_with("..") && !text.starts_with("../")
 }
 
-/// Whether a comment or a bare item says that items were left out.
-pub(crate) fn stands_for_items(text: &str) -> bool {
+/// Whether `comment`, with or without its marks, says that items were left out.
+pub(crate) fn comment_stands_for_items(comment: &str) -> bool {
+    stands_for_items(comment.trim_matches(['/', '*', '#']))
+}
+
+/// Whether a comment's text or a bare item says that items were left out.
+fn stands_for_items(text: &str) -> bool {
     const PHRASES: &[&str] = &[
         "and so on",
         "and more",
@@ -101,8 +112,7 @@ impl<O: Observer> Run<'_, O> {
         if self.opens_tuple(at)? {
             return self.open(Kind::Array, at, at + 1);
         }
-        let end =
-            self.source.skip_while(at, |b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))?;
+        let end = self.source.skip_while(at, in_literal)?;
         if end == self.source.text.len() && !self.finished {
             self.parser.pos = end;
             return Err(Halt::CutOff);

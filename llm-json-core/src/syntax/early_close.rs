@@ -1,7 +1,7 @@
 //! Signs that a value's closer came too early, so that what was read is only a part of it.
 
 use super::source::{Ahead, MAX_KEY_BYTES, Token};
-use super::{Fault, Observer, Run, Step};
+use super::{Fault, Observer, Run, Step, bare};
 use crate::outcome::Code;
 use crate::tree::Kind;
 
@@ -9,7 +9,7 @@ use crate::tree::Kind;
 struct Gap {
     next: Ahead,
     has_comma: bool,
-    /// Where its last comment ends, or zero.
+    /// Where its last comment ends, or where it starts if it has none.
     comments_end: usize,
 }
 
@@ -29,7 +29,7 @@ impl<O: Observer> Run<'_, O> {
         if self.goes_on(end, &gap)? {
             self.tear_last_candidate(Fault::early_closer(gap.next.start));
             // The comments are inside the value, so nothing in them is another answer.
-            self.parser.pos = end.max(gap.comments_end);
+            self.parser.pos = gap.comments_end;
             self.parser.prose.after_breakage = true;
             // Prose has lists too, as in `see [1], "Notes"`, and the answer may follow them.
             if self.parser.tree[self.parser.draft.root].kind == Kind::Object {
@@ -53,7 +53,7 @@ impl<O: Observer> Run<'_, O> {
     /// The gap from `at`. It stops at a comment that an earlier gap took in, since reading that
     /// again for each candidate inside it would take quadratic time.
     fn gap(&self, mut at: usize) -> Step<Gap> {
-        let (mut has_comma, mut comments_end) = (false, 0);
+        let (mut has_comma, mut comments_end) = (false, at);
         loop {
             let next = self.source.ahead(at)?;
             at = next.end;
@@ -83,14 +83,14 @@ impl<O: Observer> Run<'_, O> {
             }
             Token::Quote(quote) => match self.source.quoted(quote, next.end)? {
                 Some((key, end)) if self.keys.open || self.keys.knows(key) => {
-                    self.has_value(end)?
+                    self.value_after(end)?.is_some()
                 }
                 _ => false,
             },
             Token::Other => match self.source.bare_key(next.start)? {
                 Some(key) if has_comma && self.keys.knows(key) => true,
                 Some(key) if self.keys.knows_exactly(key) => {
-                    self.has_value(next.start + key.len())?
+                    self.value_after(next.start + key.len())?.is_some()
                 }
                 Some(key) if has_comma => self.is_unknown_member(next.start, key)?,
                 _ => has_comma && self.is_lone_item(next.start)?,
@@ -102,23 +102,23 @@ impl<O: Observer> Run<'_, O> {
     /// Whether the bare `key` at `at` starts a member, and is not prose that leads to the answer, as
     /// in `{…}, giving: {…}`.
     fn is_unknown_member(&self, at: usize, key: &str) -> Step<bool> {
-        let end = at + key.len();
-        let value = self.source.ahead(self.source.ahead(end)?.end)?;
-        let may_be_answer = matches!(value.token, Token::Open(_)) && !self.keys.open;
-        Ok(!key.contains(' ') && !may_be_answer && self.has_value(end)?)
+        let Some(value) = self.value_after(at + key.len())? else { return Ok(false) };
+        let may_be_answer = matches!(value, Token::Open(_)) && !self.keys.open;
+        Ok(!key.contains(' ') && !may_be_answer)
     }
 
-    /// Whether a colon and a JSON value follow the key that ends at `at`. A remark such as
-    /// `note: this is short` has none.
-    fn has_value(&self, at: usize) -> Step<bool> {
+    /// The start of the JSON value of the key that ends at `at`, or a comment before it. A remark
+    /// such as `note: this is short` has none.
+    fn value_after(&self, at: usize) -> Step<Option<Token>> {
         let colon = self.source.ahead(at)?;
         if colon.token != Token::Colon {
-            return Ok(colon.token == Token::Comment);
+            return Ok((colon.token == Token::Comment).then_some(Token::Comment));
         }
         let value = self.source.ahead(colon.end)?;
-        Ok(matches!(value.token, Token::Quote(_) | Token::Open(_) | Token::Comment)
+        let is_json = matches!(value.token, Token::Quote(_) | Token::Open(_) | Token::Comment)
             || self.source.starts_number(value.start)?
-            || self.source.starts_literal(value.start)?)
+            || self.source.starts_literal(value.start)?;
+        Ok(is_json.then_some(value.token))
     }
 
     /// Whether a number, a literal or an ellipsis stands at `at` as an item would, and not as in
@@ -127,9 +127,8 @@ impl<O: Observer> Run<'_, O> {
         if self.source.starts_ellipsis(at)? {
             return Ok(true);
         }
-        let in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
-        let end = self.source.skip_at_most(MAX_KEY_BYTES, at, in_word)?;
-        if super::bare::literal(&self.source.text[at..end]).is_none() {
+        let end = self.source.skip_at_most(MAX_KEY_BYTES, at, bare::in_literal)?;
+        if bare::literal(&self.source.text[at..end]).is_none() {
             return Ok(false);
         }
         let next = self.source.ahead(end)?;

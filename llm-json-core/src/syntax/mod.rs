@@ -14,7 +14,7 @@ mod string;
 mod value;
 mod whole;
 
-pub(crate) use bare::stands_for_items;
+pub(crate) use bare::{EVERY_ITEM, comment_stands_for_items};
 pub(crate) use escape::decode_prefix;
 pub(crate) use whole::{lone_scalar, lone_value, surroundings};
 

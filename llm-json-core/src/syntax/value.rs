@@ -214,7 +214,7 @@ impl<O: Observer> Run<'_, O> {
             self.parser.pos = end;
             return Err(Halt::CutOff);
         }
-        if bare::stands_for_items(comment.trim_matches(['/', '*', '#'])) {
+        if bare::comment_stands_for_items(comment) {
             return self.fail(Code::Elided, at, bare::EVERY_ITEM);
         }
         self.mark(RepairKind::Comment, at..end);
