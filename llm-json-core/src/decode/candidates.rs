@@ -3,7 +3,7 @@
 use crate::basics::text::floor_boundary;
 use crate::outcome::{Code, Mark, RepairKind};
 use crate::reply::{Finish, View};
-use crate::schema::{Encoding, Form, Model, ROOT, Rule, Ty, TyId};
+use crate::schema::{Encoding, Form, ROOT, Rule, Ty, TyId, TypeGraph};
 use crate::shape;
 use crate::syntax::{self, Candidate, Ending, Fault, Parser};
 use crate::tree::{Cursor, Kind, Node, Slice};
@@ -20,7 +20,7 @@ pub(super) enum Standing {
 }
 
 pub(super) fn standing(
-    model: &Model,
+    graph: &TypeGraph,
     encoding: Encoding,
     text: &str,
     value: Cursor<'_>,
@@ -32,20 +32,20 @@ pub(super) fn standing(
     }
     let is_placeholder =
         matches!(candidate.ending, Ending::Broken(Fault { code: Code::SchemaEcho, .. }));
-    let wanted = model[ROOT].takes(value.kind())
-        || model[ROOT].takes(Kind::Array) && holds(model, value.kind());
+    let wanted = graph[ROOT].takes(value.kind())
+        || graph[ROOT].takes(Kind::Array) && holds(graph, value.kind());
     let has_own_key = match intact {
-        true => value.has_key_within(&|key| model.keys.knows(key)),
+        true => value.has_key_within(&|key| graph.keys.knows(key)),
         false => text[candidate.span.clone()]
             .split([':', '：', '\n'])
-            .any(|label| model.keys.knows(last_word(label))),
+            .any(|label| graph.keys.knows(last_word(label))),
     };
-    let keyless = model.keys.is_empty() || model.keys.open || value.kind() == Kind::Array;
-    let is_echo = is_placeholder || intact && shape::is_echo(model, value);
+    let keyless = graph.keys.is_empty() || graph.keys.open || value.kind() == Kind::Array;
+    let is_echo = is_placeholder || intact && shape::is_echo(graph, value);
     let attempt = !is_echo
         && (has_own_key
             || wanted && (keyless || candidate.ending == Ending::CutOff)
-            || encoding.wraps_root(model));
+            || encoding.wraps_root(graph));
     if attempt { Standing::Attempt } else { Standing::Bystander }
 }
 
@@ -83,44 +83,44 @@ fn is_aside(text: &str, value: Cursor<'_>, candidate: &Candidate) -> bool {
 }
 
 /// Whether the root is a list whose items may be of this kind.
-fn holds(model: &Model, kind: Kind) -> bool {
-    item_type(model).is_some_and(|item| model[item].takes(kind))
+fn holds(graph: &TypeGraph, kind: Kind) -> bool {
+    item_type(graph).is_some_and(|item| graph[item].takes(kind))
 }
 
-fn item_type(model: &Model) -> Option<TyId> {
-    match &model[model.present(ROOT)].form {
+fn item_type(graph: &TypeGraph) -> Option<TyId> {
+    match &graph[graph.present(ROOT)].form {
         Form::List(list) if list.prefix.is_empty() => Some(list.item),
         _ => None,
     }
 }
 
 /// Whether `value` is an item of the wanted list, written without the list.
-pub(super) fn is_loose_item(model: &Model, value: Cursor<'_>) -> bool {
-    let Some(item) = item_type(model).filter(|_| holds(model, value.kind())) else { return false };
+pub(super) fn is_loose_item(graph: &TypeGraph, value: Cursor<'_>) -> bool {
+    let Some(item) = item_type(graph).filter(|_| holds(graph, value.kind())) else { return false };
     match value.kind() {
         Kind::Object => {
-            let has_fields = model.any_branch(item, &|ty| {
+            let has_fields = graph.any_branch(item, &|ty| {
                 ty.object().is_some_and(|object| !object.fields.is_empty())
             });
-            !shape::is_echo(model, value)
-                && (!has_fields || value.members().any(|member| model.declares(item, member.key())))
+            !shape::is_echo(graph, value)
+                && (!has_fields || value.members().any(|member| graph.declares(item, member.key())))
         }
         _ => {
-            matches!(model[item].form, Form::List(_))
+            matches!(graph[item].form, Form::List(_))
                 && !value.children().any(|child| child.kind() == Kind::Array)
         }
     }
 }
 
 /// Where a list is wanted, makes each run of adjacent values one candidate, all or nothing.
-pub(super) fn join_adjacent(model: &Model, reply: View<'_>, parser: &mut Parser) {
+pub(super) fn join_adjacent(graph: &TypeGraph, reply: View<'_>, parser: &mut Parser) {
     let is_member = |candidate: &Candidate| {
         let value = parser.tree.at(reply.text, candidate.root);
-        holds(model, value.kind())
-            && (candidate.ending != Ending::Closed || !shape::is_echo(model, value))
+        holds(graph, value.kind())
+            && (candidate.ending != Ending::Closed || !shape::is_echo(graph, value))
     };
     let is_loose =
-        |candidate: &Candidate| is_loose_item(model, parser.tree.at(reply.text, candidate.root));
+        |candidate: &Candidate| is_loose_item(graph, parser.tree.at(reply.text, candidate.root));
     if !parser.candidates.iter().any(|candidate| {
         candidate.ending != Ending::CutOff && is_member(candidate) && is_loose(candidate)
     }) {
@@ -185,7 +185,7 @@ fn join(run: &[Candidate], reply: View<'_>, parser: &mut Parser) -> Candidate {
 }
 
 /// Whether a reply that is only this unquoted text could be the value, and is not just prose.
-pub(super) fn may_be_bare_answer(model: &Model, text: &str) -> bool {
+pub(super) fn may_be_bare_answer(graph: &TypeGraph, text: &str) -> bool {
     let one_word = text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     let fits = |ty: &Ty| match &ty.form {
         Form::Choice(choices) => one_word || choices.find(text).is_some(),
@@ -196,5 +196,5 @@ pub(super) fn may_be_bare_answer(model: &Model, text: &str) -> bool {
         Form::Bool | Form::Integer | Form::Number | Form::Decimal => !text.contains(' '),
         _ => false,
     };
-    model.any_branch(ROOT, &fits)
+    graph.any_branch(ROOT, &fits)
 }

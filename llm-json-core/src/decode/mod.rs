@@ -9,7 +9,7 @@ pub(crate) use faults::{cut_off, too_deep, too_large};
 use crate::options::{Limits, Mode};
 use crate::outcome::{Code, Issue, Layer, Marks, Parsed, Rejection};
 use crate::reply::{AsReply, Finish, View};
-use crate::schema::{Encoding, Model, Schema};
+use crate::schema::{Encoding, Schema, TypeGraph};
 use crate::shape::{self, Settings};
 use crate::syntax::{Input, Parser};
 use crate::tree::{Cursor, NodeId, Tree};
@@ -51,12 +51,12 @@ pub(crate) struct Answer {
 }
 
 /// The issues of a reply that gave no answer.
-pub(crate) struct Failure {
+pub(crate) struct Faults {
     issues: Vec<Issue>,
     unlisted: usize,
 }
 
-impl From<Issue> for Failure {
+impl From<Issue> for Faults {
     fn from(issue: Issue) -> Self {
         Self { issues: vec![issue], unlisted: 0 }
     }
@@ -125,7 +125,7 @@ impl<T: DeserializeOwned> Decoder<T> {
 }
 
 impl Options {
-    pub(crate) fn model(&self) -> &Model {
+    pub(crate) fn graph(&self) -> &TypeGraph {
         &self.schema.0
     }
 
@@ -149,13 +149,13 @@ impl Options {
             return Err(too_large(reply.text, self.limits));
         }
         let settings = self.settings(reply);
-        self.read(reply, parser, settings).or_else(|failure| {
+        self.read(reply, parser, settings).or_else(|faults| {
             let salvage =
                 || self.read(reply, None, Settings { mode: Mode::Salvage, ..settings }).ok();
             (self.mode == Mode::Salvage)
                 .then(salvage)
                 .flatten()
-                .ok_or_else(|| self.rejection(reply, failure))
+                .ok_or_else(|| self.rejection(reply, faults))
         })
     }
 
@@ -164,9 +164,9 @@ impl Options {
         reply: View<'_>,
         parser: Option<Parser>,
         settings: Settings,
-    ) -> Result<Answer, Failure> {
-        let model = self.model();
-        if let Some(defect) = &model.defect {
+    ) -> Result<Answer, Faults> {
+        let graph = self.graph();
+        if let Some(defect) = &graph.defect {
             return Err(Issue::mismatch(
                 Code::UnsupportedSchema,
                 "a type whose schema can be enforced",
@@ -180,19 +180,19 @@ impl Options {
         let mut parser = parser.unwrap_or_else(|| self.parser());
         let finished = reply.finish == Some(Finish::Stop);
         parser
-            .feed(Input { text: reply.text, keys: &model.keys, complete: true, finished }, &mut ());
-        select::answer(model, settings, reply, parser)
+            .feed(Input { text: reply.text, keys: &graph.keys, complete: true, finished }, &mut ());
+        select::answer(graph, settings, reply, parser)
     }
 
     /// Serde stops at its first refusal, and fitting does not look for those. So a reply that has
     /// failed is read once more, running each field's own parsing, to list them all.
     #[cold]
-    fn rejection(&self, reply: View<'_>, failure: Failure) -> Rejection {
+    fn rejection(&self, reply: View<'_>, faults: Faults) -> Rejection {
         let settings = Settings { thorough: true, ..self.settings(reply) };
         let worth_it =
-            self.model().typed && failure.issues.iter().any(|issue| issue.layer() != Layer::Syntax);
-        let Failure { issues, unlisted } =
-            worth_it.then(|| self.read(reply, None, settings).err()).flatten().unwrap_or(failure);
+            self.graph().typed && faults.issues.iter().any(|issue| issue.layer() != Layer::Syntax);
+        let Faults { issues, unlisted } =
+            worth_it.then(|| self.read(reply, None, settings).err()).flatten().unwrap_or(faults);
         Rejection::new(issues, unlisted, reply.text)
     }
 }

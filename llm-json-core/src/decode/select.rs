@@ -4,11 +4,11 @@
 //! may have been correcting itself.
 
 use super::candidates::{self, Standing};
-use super::{Answer, Failure, faults};
+use super::{Answer, Faults, faults};
 use crate::options::Mode;
 use crate::outcome::{Code, Issue, Mark, Marks, RepairKind};
 use crate::reply::{Finish, View};
-use crate::schema::{Model, ROOT};
+use crate::schema::{ROOT, TypeGraph};
 use crate::shape::{self, Findings, Settings};
 use crate::syntax::{self, Candidate, Ending, Fault, Parser};
 use crate::tree::{Cursor, Kind, NodeId};
@@ -21,12 +21,12 @@ const MAX_LISTED: usize = 1000;
 type Fit = (Candidate, Vec<(Mark, String)>);
 
 pub(super) fn answer(
-    model: &Model,
+    graph: &TypeGraph,
     settings: Settings,
     reply: View<'_>,
     parser: Parser,
-) -> Result<Answer, Failure> {
-    let mut selection = Selection { model, settings, reply, parser };
+) -> Result<Answer, Faults> {
+    let mut selection = Selection { graph, settings, reply, parser };
     let chosen = selection.choose();
     let Selection { parser: Parser { tree, mut marks, .. }, .. } = selection;
     let (candidate, shape) = chosen?;
@@ -37,7 +37,7 @@ pub(super) fn answer(
 }
 
 struct Selection<'a> {
-    model: &'a Model,
+    graph: &'a TypeGraph,
     settings: Settings,
     reply: View<'a>,
     parser: Parser,
@@ -48,7 +48,7 @@ impl Selection<'_> {
         self.parser.tree.at(self.reply.text, candidate.root)
     }
 
-    fn choose(&mut self) -> Result<Fit, Failure> {
+    fn choose(&mut self) -> Result<Fit, Faults> {
         if let Some(scalar) = self.lone_scalar() {
             return self.fit(scalar);
         }
@@ -58,11 +58,11 @@ impl Selection<'_> {
         // One object, where one is wanted, leaves nothing to choose between.
         if let [only] = &self.parser.candidates[..]
             && self.value(only).members().len() > 0
-            && self.model[ROOT].object().is_some()
+            && self.graph[ROOT].object().is_some()
         {
             return self.fit(only.clone());
         }
-        candidates::join_adjacent(self.model, self.reply, &mut self.parser);
+        candidates::join_adjacent(self.graph, self.reply, &mut self.parser);
         self.compare_candidates()
     }
 
@@ -72,18 +72,18 @@ impl Selection<'_> {
         // Only a string shows where it ends.
         let may_be_cut = self.reply.finish == Some(Finish::Length) && value.kind() != Kind::String;
         let is_prose =
-            value.kind() == Kind::Bare && !candidates::may_be_bare_answer(self.model, value.text());
+            value.kind() == Kind::Bare && !candidates::may_be_bare_answer(self.graph, value.text());
         (!may_be_cut && !is_prose).then_some(scalar)
     }
 
-    fn compare_candidates(&mut self) -> Result<Fit, Failure> {
+    fn compare_candidates(&mut self) -> Result<Fit, Faults> {
         let mut winner: Option<Fit> = None;
-        let mut closest: Option<((Standing, Reverse<bool>), Failure)> = None;
+        let mut closest: Option<((Standing, Reverse<bool>), Faults)> = None;
         let mut lost_item = false;
         for candidate in std::mem::take(&mut self.parser.candidates) {
             let value = self.value(&candidate);
             let standing = candidates::standing(
-                self.model,
+                self.graph,
                 self.settings.encoding,
                 self.reply.text,
                 value,
@@ -93,7 +93,7 @@ impl Selection<'_> {
                 continue;
             }
             let is_item =
-                candidates::is_loose_item(self.model, value) || self.was_joined(&candidate);
+                candidates::is_loose_item(self.graph, value) || self.was_joined(&candidate);
             let is_exact = candidate.marks.is_empty();
             let may_be_part = candidate.before_stray_closer;
             match (self.fit(candidate), &winner) {
@@ -109,17 +109,17 @@ impl Selection<'_> {
                 }
                 (Ok(_), Some(_)) => {}
                 (Ok(fit), None) => winner = Some(fit),
-                (Err(failure), Some(_)) if standing == Standing::Attempt => return Err(failure),
+                (Err(faults), Some(_)) if standing == Standing::Attempt => return Err(faults),
                 (Err(_), Some((first, _))) if may_be_part => {
                     let fault = Fault::early_closer(first.span.end);
                     return Err(faults::broken(fault, self.reply.text).into());
                 }
-                (Err(failure), _) => {
+                (Err(faults), _) => {
                     // A bad item, unlike a bad draft, is not made good by what follows it.
                     let rank = (standing, Reverse(lost_item));
                     lost_item |= is_item && standing == Standing::Attempt;
                     if closest.as_ref().is_none_or(|(best, _)| rank >= *best) {
-                        closest = Some((rank, failure));
+                        closest = Some((rank, faults));
                     }
                 }
             }
@@ -133,7 +133,7 @@ impl Selection<'_> {
         winner.filter(|winner| !lost_item || is_whole_list(winner)).ok_or_else(|| {
             closest.map_or_else(
                 || faults::no_json(self.reply.text, self.reply.finish).into(),
-                |(_, failure)| failure,
+                |(_, faults)| faults,
             )
         })
     }
@@ -145,7 +145,7 @@ impl Selection<'_> {
     }
 
     /// Runs one candidate through the three layers.
-    fn fit(&mut self, mut candidate: Candidate) -> Result<Fit, Failure> {
+    fn fit(&mut self, mut candidate: Candidate) -> Result<Fit, Faults> {
         let View { text, finish, .. } = self.reply;
         match candidate.ending {
             Ending::Closed => {}
@@ -168,7 +168,7 @@ impl Selection<'_> {
         }
         let settings = Settings { rebracketed: candidate.rebracketed, ..self.settings };
         let Findings { mut issues, mut unlisted, repairs } =
-            shape::fit(self.model, settings, text, &mut self.parser.tree, candidate.root);
+            shape::fit(self.graph, settings, text, &mut self.parser.tree, candidate.root);
         if settings.mode == Mode::Strict {
             let marks = self.parser.marks[candidate.marks.clone()].iter().copied();
             let mut marks = syntax::surroundings(text, candidate.span.clone()).chain(marks);
@@ -176,7 +176,7 @@ impl Selection<'_> {
                 .extend(marks.by_ref().take(MAX_LISTED).map(|mark| faults::not_strict(mark, text)));
             unlisted += marks.count();
         }
-        if issues.is_empty() { Ok((candidate, repairs)) } else { Err(Failure { issues, unlisted }) }
+        if issues.is_empty() { Ok((candidate, repairs)) } else { Err(Faults { issues, unlisted }) }
     }
 
     /// Where the last complete scalar under `root` ends.

@@ -1,6 +1,6 @@
 //! A derived type as data, with serde's attributes already resolved.
 
-use super::probe::{Missing, Probe, Sounding};
+use super::probe::{Missing, Probe, ReadProbe};
 use crate::basics::format::Format;
 use crate::schema::hooks::{Check, Parse, Select};
 use crate::tree::{Cursor, DeError};
@@ -92,8 +92,8 @@ pub(super) enum Source {
     },
     /// A `deserialize_with` function, and the field's own type if that has a schema.
     Function {
-        sound: Sounding,
-        own: Option<(Sounding, Generate)>,
+        read: ReadProbe,
+        own: Option<(ReadProbe, Generate)>,
     },
 }
 
@@ -120,8 +120,8 @@ impl Wire {
     }
 
     /// For a `deserialize_with` function.
-    pub const fn probed(parse: Parse, sound: Sounding, own: Option<(Sounding, Generate)>) -> Self {
-        Self { source: Source::Function { sound, own }, parse, is_optional: || false }
+    pub const fn probed(parse: Parse, read: ReadProbe, own: Option<(ReadProbe, Generate)>) -> Self {
+        Self { source: Source::Function { read, own }, parse, is_optional: || false }
     }
 
     pub fn is_optional<T: DeserializeOwned>() -> bool {
@@ -153,12 +153,12 @@ impl Container<'_> {
 pub struct Maybe<T>(PhantomData<T>);
 
 impl<T: JsonSchema + DeserializeOwned> Maybe<T> {
-    pub const OWN: Option<(Sounding, Generate)> =
+    pub const OWN: Option<(ReadProbe, Generate)> =
         Some((|probe: Probe<'_>| drop(T::deserialize(probe)), SchemaGenerator::subschema_for::<T>));
 }
 
 pub trait Foreign {
-    const OWN: Option<(Sounding, Generate)> = None;
+    const OWN: Option<(ReadProbe, Generate)> = None;
 }
 
 impl<T> Foreign for Maybe<T> {}

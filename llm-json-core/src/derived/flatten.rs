@@ -20,7 +20,7 @@ thread_local! {
 /// A copy of the field's schema, which can be changed without changing its type's.
 fn inlined(generator: &mut SchemaGenerator, field: &Field<'_>) -> Value {
     match field.wire.source {
-        Source::Function { sound, own } => probe::schema(generator, sound, own),
+        Source::Function { read, own } => probe::schema(generator, read, own),
         Source::Type { reference, .. } if NESTING.get() == MAX_NESTING => {
             reference(generator).into()
         }

@@ -36,7 +36,7 @@ fn no_data() -> Error {
 }
 
 /// Runs a `Deserialize` or a function against a probe.
-pub type Sounding = fn(Probe<'_>);
+pub type ReadProbe = fn(Probe<'_>);
 
 /// Notes what is asked of it, from the outside in.
 #[derive(Clone, Copy)]
@@ -53,22 +53,22 @@ enum Hint {
     Any,
 }
 
-fn hints(sound: Sounding) -> Vec<Hint> {
+fn hints(read: ReadProbe) -> Vec<Hint> {
     let hints = RefCell::default();
-    sound(Probe(&hints));
+    read(Probe(&hints));
     hints.into_inner()
 }
 
-/// The schema of what `sound` asks for. If that is, or holds, the field's `own` struct or enum,
+/// The schema of what `read` asks for. If that is, or holds, the field's `own` struct or enum,
 /// its schema is used. An own scalar's is not: the function may well take another format.
 pub(super) fn schema(
     generator: &mut SchemaGenerator,
-    sound: Sounding,
-    own: Option<(Sounding, Generate)>,
+    read: ReadProbe,
+    own: Option<(ReadProbe, Generate)>,
 ) -> Value {
-    let asked = hints(sound);
+    let asked = hints(read);
     let known = own.filter(|_| matches!(asked.last(), Some(Hint::Named(_)))).and_then(
-        |(sound, generate)| Some((asked.strip_suffix(&hints(sound)[..])?, generate(generator))),
+        |(read, generate)| Some((asked.strip_suffix(&hints(read)[..])?, generate(generator))),
     );
     let (outer, inner) = known.map_or((&asked[..], json!({})), |(outer, own)| (outer, own.into()));
     outer.iter().rfold(inner, |inner, hint| match *hint {

@@ -10,7 +10,7 @@ impl Field<'_> {
     pub(super) fn schema(&self, generator: &mut SchemaGenerator) -> Value {
         let schema = match self.wire.source {
             Source::Type { reference, .. } => reference(generator).into(),
-            Source::Function { sound, own } => probe::schema(generator, sound, own),
+            Source::Function { read, own } => probe::schema(generator, read, own),
         };
         constrained(schema, self.attrs)
     }

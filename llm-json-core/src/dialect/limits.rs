@@ -2,21 +2,21 @@
 
 use super::json::Json;
 use crate::reply::Dialect;
-use crate::schema::{Encoding, Model, SchemaError};
+use crate::schema::{Encoding, SchemaError, TypeGraph};
 
 pub(super) const ANTHROPIC_OPTIONAL: usize = 24;
 
 pub(super) fn check_recursion(
-    model: &Model,
+    graph: &TypeGraph,
     dialect: Dialect,
     encoding: Encoding,
 ) -> Result<(), SchemaError> {
     let (recursive, message) = match dialect {
         Dialect::Anthropic => {
-            (model.unbounded(|_| true), "Anthropic's structured output takes no recursive type")
+            (graph.unbounded(|_| true), "Anthropic's structured output takes no recursive type")
         }
         Dialect::Gemini => (
-            model.unbounded(|field| field.required && !encoding.may_omit(model, field)),
+            graph.unbounded(|field| field.required && !encoding.may_omit(graph, field)),
             "Gemini takes recursion only through a field that is optional or a list that may be empty",
         ),
         Dialect::OpenAi | Dialect::LlamaCpp => return Ok(()),
@@ -25,7 +25,7 @@ pub(super) fn check_recursion(
         return Ok(());
     }
     let name =
-        recursive.iter().rev().find_map(|&id| model[id].name.as_deref()).unwrap_or("this schema");
+        recursive.iter().rev().find_map(|&id| graph[id].name.as_deref()).unwrap_or("this schema");
     Err(SchemaError::new(format!("{message}, and {name} is recursive; ask for it by prompt alone")))
 }
 

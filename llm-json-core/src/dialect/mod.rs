@@ -102,13 +102,13 @@ impl Schema {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn lower(&self, dialect: Dialect) -> Result<SchemaDocument, SchemaError> {
-        let model = &*self.0;
-        limits::check_recursion(model, dialect, Encoding::of(Some(dialect)))?;
+        let graph = &*self.0;
+        limits::check_recursion(graph, dialect, Encoding::of(Some(dialect)))?;
         let within_limits = |writer: Writer<'_>| {
             let document = writer.checked_document()?;
             limits::check_size(&document, dialect).map(|()| SchemaDocument(document))
         };
-        let writer = || Writer::new(model, Target::Provider(dialect));
+        let writer = || Writer::new(graph, Target::Provider(dialect));
         within_limits(writer()).or_else(|error| match dialect {
             Dialect::Anthropic => within_limits(writer().sparing(limits::ANTHROPIC_OPTIONAL)),
             _ => Err(error),

@@ -27,8 +27,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn object(&mut self, object: &Object, remarks: &mut Vec<String>) -> Json {
-        let (model, mut properties, mut required) = (self.model, Vec::new(), Vec::new());
-        for field in model.possible_fields(object) {
+        let (graph, mut properties, mut required) = (self.graph, Vec::new(), Vec::new());
+        for field in graph.possible_fields(object) {
             let (schema, is_required) = self.field(field);
             required.extend(is_required.then(|| field.name.clone()));
             properties.push((field.name.clone(), self.annotate(schema, &field.notes, Vec::new())));
@@ -42,7 +42,7 @@ impl Writer<'_> {
             properties.push((Encoding::ENTRIES.to_owned(), entries));
         }
         let listed_keys =
-            object.key.and_then(|key| model[key].choices()).filter(|_| self.lists_choice_keys());
+            object.key.and_then(|key| graph[key].choices()).filter(|_| self.lists_choice_keys());
         for key in
             listed_keys.iter().flat_map(|keys| &keys.values).filter(|key| !object.declares(key))
         {
@@ -69,17 +69,17 @@ impl Writer<'_> {
     /// The field's schema, and whether it is required.
     fn field(&mut self, field: &Field) -> (Json, bool) {
         if field.required {
-            return (self.write(field.ty), !self.encoding.may_omit(self.model, field));
+            return (self.write(field.ty), !self.encoding.may_omit(self.graph, field));
         }
         if let Some(left @ 1..) = &mut self.optional_left {
             *left -= 1;
-            return (self.write(self.model.present(field.ty)), false);
+            return (self.write(self.graph.present(field.ty)), false);
         }
         let schema = self.write(field.ty);
         if self.optional_left.is_none() && self.target.dialect() != Some(Dialect::OpenAi) {
             return (schema, false);
         }
-        (if self.model.present(field.ty) == field.ty { nullable(schema) } else { schema }, true)
+        (if self.graph.present(field.ty) == field.ty { nullable(schema) } else { schema }, true)
     }
 
     fn entries(&mut self, map: &Object, remarks: &mut Vec<String>) -> Json {
@@ -100,7 +100,7 @@ impl Writer<'_> {
         }
         // `propertyNames` would bear on the fields' names too, and takes only strings.
         if let Some(key) =
-            object.key.filter(|&key| object.fields.is_empty() && self.model[key].is_text())
+            object.key.filter(|&key| object.fields.is_empty() && self.graph[key].is_text())
         {
             schema.set("propertyNames", self.write(key));
         }
@@ -112,7 +112,7 @@ impl Writer<'_> {
     }
 
     fn with_free_keys(&mut self, schema: Json, map: &Object, remarks: &mut Vec<String>) -> Json {
-        let key_pattern = match (&map.patterns[..], map.key.map(|key| &self.model[key].form)) {
+        let key_pattern = match (&map.patterns[..], map.key.map(|key| &self.graph[key].form)) {
             ([first, ..], _) => Some(first.spelled_out()),
             (_, Some(Form::Integer | Form::Number)) => Some("^-?(0|[1-9][0-9]{0,17})$"),
             (_, Some(Form::Bool)) => Some("^(true|false)$"),
@@ -126,7 +126,7 @@ impl Writer<'_> {
         }
         remarks.extend(key_patterns(map));
         if let Some(key) = map.key {
-            let ty = &self.model[key];
+            let ty = &self.graph[key];
             let rules = ty
                 .rules
                 .iter()
@@ -134,7 +134,7 @@ impl Writer<'_> {
                 .map(|rule| format!(", {}", rule.phrase(ty)));
             remarks.push(format!(
                 "each key is {}{}",
-                self.model.phrase(key),
+                self.graph.phrase(key),
                 rules.collect::<String>()
             ));
         }

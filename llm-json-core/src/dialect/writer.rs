@@ -1,14 +1,14 @@
-//! Walks a model and writes each type for one target.
+//! Walks a type graph and writes each type for one target.
 
 use super::json::Json;
 use super::{Target, keywords};
 use crate::basics::text::quoted;
 use crate::reply::Dialect;
-use crate::schema::{Choices, Encoding, Form, List, Model, Notes, ROOT, SchemaError, Ty, TyId};
+use crate::schema::{Choices, Encoding, Form, List, Notes, ROOT, SchemaError, Ty, TyId, TypeGraph};
 use std::collections::BTreeMap;
 
 pub(super) struct Writer<'a> {
-    pub(super) model: &'a Model,
+    pub(super) graph: &'a TypeGraph,
     pub(super) target: Target,
     pub(super) encoding: Encoding,
     names: BTreeMap<TyId, String>,
@@ -18,13 +18,13 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(model: &'a Model, target: Target) -> Self {
+    pub(super) fn new(graph: &'a TypeGraph, target: Target) -> Self {
         let encoding = Encoding::of(target.dialect());
         Self {
-            model,
+            graph,
             target,
             encoding,
-            names: model.definitions(),
+            names: graph.definitions(),
             optional_left: None,
             wrote_never: false,
         }
@@ -37,7 +37,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn checked_document(mut self) -> Result<Json, SchemaError> {
         let document = self.document();
-        match &self.model.defect {
+        match &self.graph.defect {
             Some(defect) => Err(defect.clone()),
             None if self.wrote_never => {
                 Err(SchemaError::new("the schema requires a value that nothing can satisfy"))
@@ -50,13 +50,13 @@ impl<'a> Writer<'a> {
         let mut document = Json::EMPTY;
         if self.target == Target::Standard {
             document.set("$schema", Json::leaf("https://json-schema.org/draft/2020-12/schema"));
-            self.model[ROOT]
+            self.graph[ROOT]
                 .name
                 .iter()
                 .for_each(|name| document.set("title", Json::leaf(name.as_str())));
         }
         let mut root = self.inline(ROOT);
-        if self.encoding.wraps_root(self.model) {
+        if self.encoding.wraps_root(self.graph) {
             root = self.record(vec![(Encoding::VALUE.to_owned(), root)]);
         }
         if root == Json::leaf(false) {
@@ -89,7 +89,7 @@ impl<'a> Writer<'a> {
     }
 
     fn inline(&mut self, id: TyId) -> Json {
-        let ty = &self.model[id];
+        let ty = &self.graph[id];
         let mut remarks = Vec::new();
         let mut schema = match &ty.form {
             Form::Any => self.any(&mut remarks),
@@ -156,8 +156,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn any_of(&mut self, types: impl Iterator<Item = TyId>) -> Json {
-        let model = self.model;
-        let possible = types.filter(|&id| !matches!(model[id].form, Form::Never));
+        let graph = self.graph;
+        let possible = types.filter(|&id| !matches!(graph[id].form, Form::Never));
         let mut branches: Vec<Json> = possible.map(|id| self.write(id)).collect();
         branches.dedup();
         self.wrote_never |= branches.is_empty();
@@ -205,7 +205,7 @@ impl<'a> Writer<'a> {
                 .collect();
             return self.record(properties);
         }
-        let leading: Vec<String> = list.prefix.iter().map(|&id| self.model.phrase(id)).collect();
+        let leading: Vec<String> = list.prefix.iter().map(|&id| self.graph.phrase(id)).collect();
         remarks.push(format!("starts with {}", leading.join(", then ")));
         array.with("items", self.any_of(list.prefix.iter().copied().chain([list.item])))
     }

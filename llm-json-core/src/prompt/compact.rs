@@ -3,12 +3,12 @@
 use super::terms;
 use crate::basics::path::push_key;
 use crate::basics::text::{one_line, quoted};
-use crate::schema::{Form, List, Model, Object, ROOT, Ty, TyId, Union};
+use crate::schema::{Form, List, Object, ROOT, Ty, TyId, TypeGraph, Union};
 use std::collections::BTreeMap;
 
-pub(super) fn text(model: &Model) -> String {
-    let names = model.definitions();
-    let mut writer = Writer { model, names: &names, notes: Vec::new() };
+pub(super) fn text(graph: &TypeGraph) -> String {
+    let names = graph.definitions();
+    let mut writer = Writer { graph, names: &names, notes: Vec::new() };
     let mut lines = Vec::new();
     if !names.contains_key(&ROOT) {
         lines.push(writer.inline(ROOT, "", Vec::new()).text());
@@ -46,7 +46,7 @@ impl Shape {
 }
 
 struct Writer<'a> {
-    model: &'a Model,
+    graph: &'a TypeGraph,
     names: &'a BTreeMap<TyId, String>,
     /// What does not fit in a placeholder, by path.
     notes: Vec<(String, Vec<String>)>,
@@ -60,7 +60,7 @@ impl Writer<'_> {
     }
 
     fn inline(&mut self, id: TyId, path: &str, mut remarks: Vec<String>) -> Shape {
-        let ty = &self.model[id];
+        let ty = &self.graph[id];
         remarks.extend(terms::notes(&ty.notes));
         if let Form::Optional { some, .. } = ty.form {
             return match self.write(some, path, remarks) {
@@ -110,9 +110,9 @@ impl Writer<'_> {
 
     fn object(&mut self, object: &Object, path: &str) -> String {
         let mut members = Vec::new();
-        for field in self.model.possible_fields(object) {
+        for field in self.graph.possible_fields(object) {
             let mut remarks: Vec<String> = terms::notes(&field.notes).collect();
-            if !field.required && self.model.present(field.ty) == field.ty {
+            if !field.required && self.graph.present(field.ty) == field.ty {
                 remarks.push("optional".to_owned());
             }
             let mut path = path.to_owned();
@@ -144,15 +144,15 @@ impl Writer<'_> {
             let tag = union.tag.as_ref().and_then(|tag| {
                 tag.values.values.get(tag.branches.iter().position(|&owner| owner == index)?)
             });
-            let only_choice = self.model[branch]
+            let only_choice = self.graph[branch]
                 .choices()
                 .filter(|choices| choices.values.len() == 1)
                 .map(|choices| &choices.values[0]);
-            let only_key = self.model[branch]
+            let only_key = self.graph[branch]
                 .object()
                 .filter(|object| object.fields.len() == 1)
                 .map(|object| &object.fields[0].name);
-            let described = self.model[branch].notes.description.is_some();
+            let described = self.graph[branch].notes.description.is_some();
             let path = match tag.or(only_choice).or(only_key.filter(|_| described)) {
                 Some(name) => format!("{path}({name})"),
                 None => path.to_owned(),

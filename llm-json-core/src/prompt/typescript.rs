@@ -2,22 +2,22 @@
 
 use super::terms;
 use crate::basics::text::{one_line, quoted};
-use crate::schema::{Form, List, Model, Object, ROOT, Ty, TyId};
+use crate::schema::{Form, List, Object, ROOT, Ty, TyId, TypeGraph};
 use std::collections::BTreeMap;
 
-pub(super) fn text(model: &Model) -> String {
-    let names = model.definitions();
+pub(super) fn text(graph: &TypeGraph) -> String {
+    let names = graph.definitions();
     let is_identifier = |name: &&String| {
         name.chars().all(|c| c.is_ascii_alphanumeric())
             && !names.values().any(|other| other == *name)
     };
     let mut declared = names.clone();
     declared.entry(ROOT).or_insert_with(|| {
-        model[ROOT].name.as_ref().filter(is_identifier).cloned().unwrap_or("Answer".to_owned())
+        graph[ROOT].name.as_ref().filter(is_identifier).cloned().unwrap_or("Answer".to_owned())
     });
     let declarations = declared.iter().map(|(&id, name)| {
         let mut remarks = Vec::new();
-        let ty = Writer { model, names: &names, depth: 0 }.inline(id, &mut remarks);
+        let ty = Writer { graph, names: &names, depth: 0 }.inline(id, &mut remarks);
         let comment = if remarks.is_empty() {
             String::new()
         } else {
@@ -30,7 +30,7 @@ pub(super) fn text(model: &Model) -> String {
 
 #[derive(Clone, Copy)]
 struct Writer<'a> {
-    model: &'a Model,
+    graph: &'a TypeGraph,
     names: &'a BTreeMap<TyId, String>,
     depth: usize,
 }
@@ -53,7 +53,7 @@ impl Writer<'_> {
     }
 
     fn inline(self, id: TyId, remarks: &mut Vec<String>) -> String {
-        let ty = &self.model[id];
+        let ty = &self.graph[id];
         remarks.extend(terms::notes(&ty.notes));
         remarks.extend(matches!(ty.form, Form::Integer).then(|| "integer".to_owned()));
         remarks.extend(terms::rules(ty));
@@ -104,7 +104,7 @@ impl Writer<'_> {
                 comment => format!("{indent}  {key}: {ty}; // {comment}\n"),
             }
         };
-        let fields = self.model.possible_fields(object).map(|field| {
+        let fields = self.graph.possible_fields(object).map(|field| {
             let key = format!("{}{}", quoted(&field.name), if field.required { "" } else { "?" });
             member(key, field.ty, terms::notes(&field.notes).collect())
         });

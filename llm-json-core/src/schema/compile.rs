@@ -1,4 +1,4 @@
-//! Turns a JSON Schema into a [`Model`].
+//! Turns a JSON Schema into a [`TypeGraph`].
 //!
 //! Each distinct conjunction of schemas becomes one type. A conjunction with an undecided union
 //! becomes a union of conjunctions, one for each branch. A work list stands in for recursion, so
@@ -7,7 +7,7 @@
 use super::audit::constrains;
 use super::conjunction::{self, Conjunction, Expansion, MAX_NESTING, Part, UNION_KEYWORDS};
 use super::hooks::{self, Hook};
-use super::{Attached, Form, List, Model, SchemaError, Ty, TyId, Types, Union, simplify};
+use super::{Attached, Form, List, SchemaError, Ty, TyId, TypeGraph, Types, Union, simplify};
 use crate::basics::names::Vocabulary;
 use crate::basics::text::excerpt;
 use crate::syntax::{self, Parser};
@@ -20,7 +20,7 @@ const MAX_TYPES: usize = 50_000;
 const MAX_DEPTH: usize = 256;
 
 /// `hooks` is given for the schema of a Rust type.
-pub(super) fn compile(text: &str, hooks: Option<&[Hook]>) -> Result<Model, SchemaError> {
+pub(super) fn compile(text: &str, hooks: Option<&[Hook]>) -> Result<TypeGraph, SchemaError> {
     let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str::<IgnoredAny>(text)
         .map_err(|error| SchemaError::new(format!("the schema is not JSON: {error}")))?;

@@ -1,7 +1,7 @@
 //! How a dialect writes what its provider cannot express. Lowering a schema and reading the reply
 //! back both follow this one table.
 
-use super::{Field, Form, Model, ROOT};
+use super::{Field, Form, ROOT, TypeGraph};
 use crate::reply::Dialect;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,14 +35,14 @@ impl Encoding {
         }
     }
 
-    pub(crate) fn wraps_root(self, model: &Model) -> bool {
+    pub(crate) fn wraps_root(self, graph: &TypeGraph) -> bool {
         self.closed_objects
-            && model[ROOT].object().is_none_or(|root| root.is_map() && root.fields.is_empty())
+            && graph[ROOT].object().is_none_or(|root| root.is_map() && root.fields.is_empty())
     }
 
     /// Whether a required field may be left out to mean an empty list or null.
-    pub(crate) fn may_omit(self, model: &Model, field: &Field) -> bool {
-        let ty = &model[field.ty];
+    pub(crate) fn may_omit(self, graph: &TypeGraph, field: &Field) -> bool {
+        let ty = &graph[field.ty];
         let can_be_empty = match ty.form {
             Form::List(_) => ty.min_len() == 0,
             Form::Optional { .. } => true,

@@ -1,89 +1,379 @@
-//! How the types of a model hold one another.
+//! A schema in normal form: every `$ref`, `allOf` and list of types is resolved, so each type has
+//! one form and one flat list of rules.
 
-use super::{Field, Form, Model, ROOT, TyId};
-use std::collections::{BTreeMap, HashSet};
+use super::SchemaError;
+use super::hooks::{Check, Parse, Select};
+use crate::basics::format::Format;
+use crate::basics::names::{Match, Spellings, Vocabulary};
+use crate::basics::number::{Decimal, Magnitude};
+use crate::tree::{Cursor, Kind, NodeId, Tree};
+use regex::Regex;
+use std::sync::Arc;
 
-/// A type this far below the last definition gets its own, which bounds recursion in the writers.
-const MAX_INLINE_DEPTH: usize = 24;
+pub(crate) type TyId = usize;
 
-impl Model {
-    /// The types that `id` holds directly, through the fields that pass `through`.
-    fn held(&self, id: TyId, through: &impl Fn(&Field) -> bool) -> Vec<TyId> {
+pub(crate) const ROOT: TyId = 0;
+
+#[derive(Debug, Default)]
+pub(crate) struct TypeGraph {
+    pub(crate) types: Vec<Ty>,
+    pub(crate) keys: Vocabulary,
+    /// Whether it describes a Rust type, whose own `Deserialize` has the last word.
+    pub(crate) typed: bool,
+    /// Why a Rust type's schema did not compile. Every use of the graph reports it.
+    pub(crate) defect: Option<SchemaError>,
+}
+
+impl std::ops::Index<TyId> for TypeGraph {
+    type Output = Ty;
+
+    #[inline]
+    fn index(&self, id: TyId) -> &Ty {
+        &self.types[id]
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ty {
+    pub(crate) form: Form,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) checks: Vec<Attached>,
+    pub(crate) name: Option<String>,
+    pub(crate) notes: Notes,
+    /// The JSON types that it takes with no conversion.
+    pub(crate) takes: Types,
+    /// Whether it is recursive or holds a type that is.
+    pub(crate) unbounded: bool,
+}
+
+/// A custom check, with the keys of the object that belong to other, flattened types.
+#[derive(Clone, Debug)]
+pub(crate) struct Attached {
+    pub(crate) check: Check,
+    pub(crate) foreign_keys: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Notes {
+    pub(crate) description: Option<String>,
+    /// As JSON text.
+    pub(crate) examples: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Form {
+    #[default]
+    Any,
+    Never,
+    Null,
+    Bool,
+    Integer,
+    Number,
+    /// A number that reaches serde as text, so that no digit is lost to a float.
+    Decimal,
+    String,
+    Choice(Box<Choices>),
+    List(List),
+    Object(Box<Object>),
+    Optional {
+        some: TyId,
+        none: TyId,
+    },
+    Union(Box<Union>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Choices {
+    pub(crate) values: Vec<String>,
+    /// One for each value.
+    pub(crate) descriptions: Vec<Option<String>>,
+    pub(crate) spellings: Spellings,
+    /// For `#[serde(other)]`: any string is taken, unless it spells one of these.
+    pub(crate) catch_all_but: Option<Spellings>,
+}
+
+impl Choices {
+    pub(crate) fn push(&mut self, value: &str, description: Option<String>) {
+        self.spellings.insert(value, self.values.len(), Match::Exact);
+        self.values.push(value.to_owned());
+        self.descriptions.push(description);
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, text: &str) -> Option<(usize, Match)> {
+        // Comparing a few values is quicker than hashing one.
+        let exact = self.values.iter().take(8).position(|value| value == text);
+        exact.map(|index| (index, Match::Exact)).or_else(|| self.spellings.find(text))
+    }
+
+    pub(crate) fn catches(&self, text: &str) -> bool {
+        self.catch_all_but.as_ref().is_some_and(|others| others.find(text).is_none())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct List {
+    /// The types of a tuple's items.
+    pub(crate) prefix: Vec<TyId>,
+    pub(crate) item: TyId,
+}
+
+impl List {
+    #[inline]
+    pub(crate) fn item_at(&self, index: usize) -> TyId {
+        self.prefix.get(index).copied().unwrap_or(self.item)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub(crate) fields: Vec<Field>,
+    pub(crate) spellings: Spellings,
+    pub(crate) patterns: Vec<Pattern>,
+    /// The type of an undeclared key's value for each non-empty set of patterns that it matches,
+    /// indexed by that set as bits, less one.
+    pub(crate) patterned: Vec<TyId>,
+    pub(crate) rest: Rest,
+    /// The type of undeclared keys themselves.
+    pub(crate) key: Option<TyId>,
+}
+
+impl Object {
+    /// What becomes of an undeclared key.
+    pub(crate) fn rest_for(&self, key: &str) -> Rest {
+        let matches = self.patterns.iter().rev().map(|pattern| pattern.regex.is_match(key));
+        match matches.fold(0, |set, matched| set << 1 | usize::from(matched)) {
+            0 => self.rest,
+            set => Rest::Keep(self.patterned[set - 1]),
+        }
+    }
+
+    /// The types that the values of undeclared keys may have.
+    pub(crate) fn entry_types(&self) -> impl Iterator<Item = TyId> {
+        let single = (0..self.patterns.len()).map(|index| self.patterned[(1 << index) - 1]);
+        single.chain(if let Rest::Keep(ty) = self.rest { Some(ty) } else { None })
+    }
+
+    pub(crate) fn is_map(&self) -> bool {
+        self.entry_types().next().is_some()
+    }
+
+    pub(crate) fn declares(&self, key: &str) -> bool {
+        self.spellings.find(key).is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rest {
+    Drop,
+    Deny,
+    Keep(TyId),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub(crate) name: String,
+    pub(crate) ty: TyId,
+    pub(crate) required: bool,
+    pub(crate) notes: Notes,
+    pub(crate) parse: Option<Parse>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Union {
+    pub(crate) branches: Vec<TyId>,
+    /// `oneOf`: a value may match only one branch.
+    pub(crate) exclusive: bool,
+    pub(crate) tag: Option<Tag>,
+    /// Which branch serde takes, for an untagged enum.
+    pub(crate) select: Option<Select>,
+}
+
+/// A key whose value names the branch of a union.
+#[derive(Clone, Debug)]
+pub(crate) struct Tag {
+    pub(crate) key: String,
+    pub(crate) key_spellings: Spellings,
+    pub(crate) values: Choices,
+    /// One for each value.
+    pub(crate) branches: Vec<usize>,
+    pub(crate) catch_all: Option<usize>,
+}
+
+impl Tag {
+    pub(crate) fn branch_named(&self, text: &str) -> Option<usize> {
+        self.values.find(text).map(|(index, _)| self.branches[index]).or(self.catch_all)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Rule {
+    Min(Bound),
+    Max(Bound),
+    MultipleOf(Decimal, String),
+    /// In characters, items or keys.
+    MinLen(usize),
+    MaxLen(usize),
+    NotBlank,
+    Pattern(Pattern),
+    Format(Format),
+    Unique,
+    /// Allowed values other than strings.
+    OneOf(Arc<Constants>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Bound {
+    pub(crate) value: Magnitude,
+    pub(crate) text: String,
+    pub(crate) exclusive: bool,
+    /// The far limit of a wide Rust number: enforced, but only noise in a prompt.
+    pub(crate) remote: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    pub(crate) source: String,
+    pub(crate) regex: Regex,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Constants {
+    pub(crate) tree: Tree,
+    pub(crate) roots: Vec<NodeId>,
+}
+
+impl Constants {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Cursor<'_>> {
+        self.roots.iter().map(|&root| self.tree.at("", root))
+    }
+}
+
+/// A set of JSON types.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Types(pub(crate) u8);
+
+impl Types {
+    pub(crate) const NULL: Self = Self(1);
+    pub(crate) const BOOL: Self = Self(2);
+    pub(crate) const INTEGER: Self = Self(4);
+    pub(crate) const NUMBER: Self = Self(4 | 8);
+    pub(crate) const STRING: Self = Self(16);
+    pub(crate) const ARRAY: Self = Self(32);
+    pub(crate) const OBJECT: Self = Self(64);
+    pub(crate) const ALL: Self = Self(127);
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "null" => Self::NULL,
+            "boolean" => Self::BOOL,
+            "integer" => Self::INTEGER,
+            "number" => Self::NUMBER,
+            "string" => Self::STRING,
+            "array" => Self::ARRAY,
+            "object" => Self::OBJECT,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Null => Self::NULL,
+            Kind::False | Kind::True => Self::BOOL,
+            Kind::Integer => Self::INTEGER,
+            Kind::Float => Self::NUMBER,
+            Kind::String | Kind::Bare => Self::STRING,
+            Kind::Array => Self::ARRAY,
+            Kind::Object => Self::OBJECT,
+        }
+    }
+
+    pub(crate) fn has(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Ty {
+    pub(crate) fn takes(&self, kind: Kind) -> bool {
+        self.takes.has(Types::of(kind))
+    }
+
+    pub(crate) fn object(&self) -> Option<&Object> {
+        if let Form::Object(object) = &self.form { Some(object) } else { None }
+    }
+
+    pub(crate) fn choices(&self) -> Option<&Choices> {
+        if let Form::Choice(choices) = &self.form { Some(choices) } else { None }
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self.form, Form::String | Form::Choice(_))
+    }
+
+    pub(crate) fn min_len(&self) -> usize {
+        self.rules
+            .iter()
+            .find_map(|rule| if let Rule::MinLen(n) = rule { Some(*n) } else { None })
+            .unwrap_or(0)
+    }
+
+    pub(crate) fn max_len(&self) -> Option<usize> {
+        self.rules.iter().find_map(|rule| if let Rule::MaxLen(n) = rule { Some(*n) } else { None })
+    }
+
+    /// The items of a list that has no others.
+    pub(crate) fn tuple(&self) -> Option<&[TyId]> {
+        let Form::List(list) = &self.form else { return None };
+        let fixed =
+            !list.prefix.is_empty() && self.max_len().is_some_and(|max| max <= list.prefix.len());
+        fixed.then_some(&list.prefix)
+    }
+}
+
+impl TypeGraph {
+    /// `id`, or what it holds if it is optional.
+    pub(crate) fn present(&self, id: TyId) -> TyId {
+        if let Form::Optional { some, .. } = self[id].form { some } else { id }
+    }
+
+    /// Whether `id`, or any of its branches, passes `test`.
+    pub(crate) fn any_branch(&self, id: TyId, test: &impl Fn(&Ty) -> bool) -> bool {
         match &self[id].form {
-            Form::List(list) if self[id].tuple().is_some() => list.prefix.clone(),
-            Form::List(list) => list.prefix.iter().copied().chain([list.item]).collect(),
-            Form::Object(object) => {
-                let fields =
-                    object.fields.iter().filter(|field| through(field)).map(|field| field.ty);
-                fields.chain(object.entry_types()).chain(object.key).collect()
+            Form::Optional { some, .. } => self.any_branch(*some, test),
+            Form::Union(union) => {
+                union.branches.iter().any(|&branch| self.any_branch(branch, test))
             }
-            Form::Optional { some, .. } => vec![*some],
-            Form::Union(union) => union.branches.clone(),
-            _ => Vec::new(),
+            _ => test(&self[id]),
         }
     }
 
-    /// The types in use, each after one that holds it.
-    pub(super) fn reachable(&self) -> Vec<TyId> {
-        let (mut order, mut seen) = (vec![ROOT], HashSet::from([ROOT]));
-        let mut next = 0;
-        while let Some(&id) = order.get(next) {
-            order.extend(self.held(id, &|_| true).into_iter().filter(|&held| seen.insert(held)));
-            next += 1;
-        }
-        order
+    /// The fields of `object`, less those that are declared only to forbid them.
+    pub(crate) fn possible_fields<'a>(
+        &'a self,
+        object: &'a Object,
+    ) -> impl Iterator<Item = &'a Field> {
+        object
+            .fields
+            .iter()
+            .filter(|field| field.required || !matches!(self[field.ty].form, Form::Never))
     }
 
-    /// The types that lead to a cycle through the fields that pass `through`.
-    pub(crate) fn unbounded(&self, through: impl Fn(&Field) -> bool) -> Vec<TyId> {
-        let order = self.reachable();
-        let mut holders = vec![Vec::new(); self.types.len()];
-        let mut unsettled = vec![0; self.types.len()];
-        for &id in &order {
-            for held in self.held(id, &through) {
-                holders[held].push(id);
-                unsettled[id] += 1;
-            }
-        }
-        let mut finite: Vec<TyId> =
-            order.iter().copied().filter(|&id| unsettled[id] == 0).collect();
-        while let Some(id) = finite.pop() {
-            for &holder in &holders[id] {
-                unsettled[holder] -= 1;
-                finite.extend((unsettled[holder] == 0).then_some(holder));
-            }
-        }
-        order.into_iter().filter(|&id| unsettled[id] > 0).collect()
+    /// The keys that the root must have.
+    pub(crate) fn required_keys(&self) -> impl Iterator<Item = &str> {
+        let fields = self[ROOT].object().into_iter().flat_map(|object| &object.fields);
+        fields.filter(|field| field.required).map(|field| field.name.as_str())
     }
 
-    /// A unique name for each type that must be written once and referred to: those that are
-    /// recursive, used twice or very deep.
-    pub(crate) fn definitions(&self) -> BTreeMap<TyId, String> {
-        let order = self.reachable();
-        let mut uses = vec![0; self.types.len()];
-        uses[ROOT] = 1;
-        order.iter().flat_map(|&id| self.held(id, &|_| true)).for_each(|held| uses[held] += 1);
-
-        let (mut names, mut taken) = (BTreeMap::new(), HashSet::new());
-        let mut depths = vec![0; self.types.len()];
-        for id in order {
-            let held = self.held(id, &|_| true);
-            let compound = self[id].object().is_some()
-                || held.iter().any(|&held| !self.held(held, &|_| true).is_empty());
-            if !held.is_empty() && (uses[id] > 1 && compound || depths[id] >= MAX_INLINE_DEPTH) {
-                let given = self[id].name.as_deref().unwrap_or_default();
-                let mut name = given.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "");
-                if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-                    name.insert_str(0, "Type");
-                }
-                while !taken.insert(name.clone()) {
-                    name = format!("{name}{}", names.len() + 1);
-                }
-                names.insert(id, name);
-                depths[id] = 0;
-            }
-            held.into_iter().for_each(|held| depths[held] = depths[id] + 1);
-        }
-        names
+    /// Whether `id` is an object that declares `key`, in any of its branches.
+    pub(crate) fn declares(&self, id: TyId, key: &str) -> bool {
+        self.any_branch(id, &|ty| ty.object().is_some_and(|object| object.declares(key)))
     }
 }

@@ -8,15 +8,15 @@ mod constraints;
 mod encoding;
 mod graph;
 pub(crate) mod hooks;
-mod model;
 mod object;
 mod phrase;
 mod simplify;
 mod typed;
+mod walk;
 
 pub(crate) use audit::is_keyword;
 pub(crate) use encoding::Encoding;
-pub(crate) use model::*;
+pub(crate) use graph::*;
 pub(crate) use phrase::alternatives;
 
 use std::fmt;
@@ -37,7 +37,7 @@ use std::sync::Arc;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Schema(pub(crate) Arc<Model>);
+pub struct Schema(pub(crate) Arc<TypeGraph>);
 
 impl Schema {
     /// Compiles a JSON Schema (draft 2020-12, or draft 7).
@@ -68,7 +68,7 @@ impl FromStr for Schema {
     type Err = SchemaError;
 
     fn from_str(json_schema: &str) -> Result<Self, SchemaError> {
-        compile::compile(json_schema, None).map(|model| Self(Arc::new(model)))
+        compile::compile(json_schema, None).map(|graph| Self(Arc::new(graph)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Types and rules in words. A prompt and an issue use the same ones.
 
-use super::{Form, Model, Rule, Ty, TyId};
+use super::{Form, Rule, Ty, TyId, TypeGraph};
 use crate::basics::text::{counted, quoted};
 
 /// An issue lists this many allowed values; the schema in the prompt has them all.
@@ -60,7 +60,7 @@ impl Ty {
     }
 }
 
-impl Model {
+impl TypeGraph {
     /// What a value of type `id` is, such as `an integer`.
     pub(crate) fn phrase(&self, id: TyId) -> String {
         match &self[id].form {

@@ -1,35 +1,35 @@
 //! Recognises what a union stands for: an option, a set of choices, or a tagged enum.
 
-use super::{Choices, Form, Model, Tag, Ty, TyId, Types, Union};
+use super::{Choices, Form, Tag, Ty, TyId, TypeGraph, Types, Union};
 use crate::basics::names::{Match, Spellings};
 
-pub(super) fn finish(types: Vec<Ty>, typed: bool) -> Model {
-    let mut model = Model { types, typed, ..Model::default() };
-    let mut done = vec![false; model.types.len()];
+pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {
+    let mut graph = TypeGraph { types, typed, ..TypeGraph::default() };
+    let mut done = vec![false; graph.types.len()];
     for id in 0..done.len() {
-        model.simplify(id, &mut done);
+        graph.simplify(id, &mut done);
     }
     for id in 0..done.len() {
-        let tag = if let Form::Union(union) = &model[id].form { model.tag(union) } else { None };
-        if let Form::Union(union) = &mut model.types[id].form {
+        let tag = if let Form::Union(union) = &graph[id].form { graph.tag(union) } else { None };
+        if let Form::Union(union) = &mut graph.types[id].form {
             union.tag = tag;
         }
     }
-    for id in model.unbounded(|_| true) {
-        model.types[id].unbounded = true;
+    for id in graph.unbounded(|_| true) {
+        graph.types[id].unbounded = true;
     }
-    for id in model.reachable() {
-        let ty = &model.types[id];
-        model.keys.open |=
+    for id in graph.reachable() {
+        let ty = &graph.types[id];
+        graph.keys.open |=
             matches!(ty.form, Form::Any) || ty.object().is_some_and(|object| object.is_map());
         for (spelling, ..) in ty.object().into_iter().flat_map(|object| object.spellings.iter()) {
-            model.keys.insert(spelling);
+            graph.keys.insert(spelling);
         }
     }
-    model
+    graph
 }
 
-impl Model {
+impl TypeGraph {
     fn simplify(&mut self, id: TyId, done: &mut [bool]) {
         if std::mem::replace(&mut done[id], true) {
             return;

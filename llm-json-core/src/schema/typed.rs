@@ -1,6 +1,6 @@
 //! The schemas of Rust types, compiled once each.
 
-use super::{Model, Schema, Ty, compile, hooks};
+use super::{Schema, Ty, TypeGraph, compile, hooks};
 use schemars::{JsonSchema, SchemaGenerator};
 use std::any::TypeId;
 use std::cell::RefCell;
@@ -35,15 +35,15 @@ fn cached(id: TypeId, generate: Generate) -> &'static Schema {
     schema
 }
 
-fn build(generate: Generate) -> Model {
+fn build(generate: Generate) -> TypeGraph {
     let (document, hooks) = hooks::collect(|| {
         let mut generator = SchemaGenerator::default();
         let root = generate(&mut generator);
         serde_json::json!({ "allOf": [root], "$defs": generator.take_definitions(false) })
     });
-    compile::compile(&document.to_string(), Some(&hooks)).unwrap_or_else(|defect| Model {
+    compile::compile(&document.to_string(), Some(&hooks)).unwrap_or_else(|defect| TypeGraph {
         types: vec![Ty::default()],
         defect: Some(defect),
-        ..Model::default()
+        ..TypeGraph::default()
     })
 }

@@ -21,7 +21,7 @@ fn entries(list: Cursor<'_>) -> Option<Vec<Node>> {
 
 impl Fitter<'_> {
     pub(super) fn unwrap_encoded_root(&mut self, root: NodeId) {
-        if self.settings.encoding.wraps_root(self.model)
+        if self.settings.encoding.wraps_root(self.graph)
             && let Some(value) = self.value(root).get(Encoding::VALUE)
             && self.value(root).children().len() == 1
         {
@@ -31,7 +31,7 @@ impl Fitter<'_> {
 
     /// Fits a map that was written as a list, or a tuple that was written as an object.
     pub(super) fn decode_encoded(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> bool {
-        let (value, ty, encoding) = (self.value(node), &self.model[id], self.settings.encoding);
+        let (value, ty, encoding) = (self.value(node), &self.graph[id], self.settings.encoding);
         let span = value.node().span;
         match &ty.form {
             Form::Object(map) if encoding.closed_objects && map.is_map() => {
@@ -59,7 +59,7 @@ impl Fitter<'_> {
 
     /// `node` with its members as the user's type has them.
     pub(super) fn decode_members(&mut self, node: NodeId, object: &Object) -> NodeId {
-        let (model, encoding) = (self.model, self.settings.encoding);
+        let (graph, encoding) = (self.graph, self.settings.encoding);
         if encoding == Encoding::default() {
             return node;
         }
@@ -69,7 +69,7 @@ impl Fitter<'_> {
             let absent = encoding.null_is_absent
                 && member.kind() == Kind::Null
                 && field.is_some_and(|field| {
-                    !field.required && !matches!(model[field.ty].form, Form::Optional { .. })
+                    !field.required && !matches!(graph[field.ty].form, Form::Optional { .. })
                 });
             let holds_entries = encoding.closed_objects
                 && object.is_map()
@@ -86,10 +86,10 @@ impl Fitter<'_> {
                 object.spellings.find(member.key()).is_some_and(|found| found.0 == index)
             };
             if field.required
-                && encoding.may_omit(model, field)
+                && encoding.may_omit(graph, field)
                 && !self.value(node).members().any(is_given)
             {
-                let kind = if matches!(model[field.ty].form, Form::List(_)) {
+                let kind = if matches!(graph[field.ty].form, Form::List(_)) {
                     Kind::Array
                 } else {
                     Kind::Null
@@ -110,7 +110,7 @@ impl Fitter<'_> {
         }
         let text = format!("[{}]", self.value(node).text());
         let parser = Parser::new(self.settings.max_depth.saturating_sub(at.depth()) + 1, true);
-        if let Some((parser, list)) = syntax::lone_value(&text, &self.model.keys, parser)
+        if let Some((parser, list)) = syntax::lone_value(&text, &self.graph.keys, parser)
             && let Some(value) =
                 parser.tree.at(&text, list).only_child().filter(|_| parser.marks.is_empty())
         {

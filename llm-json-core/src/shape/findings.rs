@@ -23,11 +23,11 @@ pub(crate) struct Findings {
 #[derive(Clone, Copy)]
 pub(super) struct At<'a> {
     parent: Option<&'a At<'a>>,
-    step: Step<'a>,
+    step: Hop<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum Hop<'a> {
     Root,
     /// A value fitted on its own, out of its container.
     Part {
@@ -40,38 +40,38 @@ enum Step<'a> {
 }
 
 impl<'a> At<'a> {
-    pub(super) const ROOT: Self = Self { parent: None, step: Step::Root };
+    pub(super) const ROOT: Self = Self { parent: None, step: Hop::Root };
 
     pub(super) fn part(in_list: bool, field: Option<&'a str>) -> Self {
-        Self { parent: None, step: Step::Part { in_list, field } }
+        Self { parent: None, step: Hop::Part { in_list, field } }
     }
 
     #[inline]
     pub(super) fn field(&'a self, name: &'a str) -> Self {
-        Self { parent: Some(self), step: Step::Field(name) }
+        Self { parent: Some(self), step: Hop::Field(name) }
     }
 
     pub(super) fn key(&'a self, key: Slice) -> Self {
-        Self { parent: Some(self), step: Step::Key(key) }
+        Self { parent: Some(self), step: Hop::Key(key) }
     }
 
     #[inline]
     pub(super) fn index(&'a self, index: usize) -> Self {
-        Self { parent: Some(self), step: Step::Index(index) }
+        Self { parent: Some(self), step: Hop::Index(index) }
     }
 
     pub(super) fn is_root(&self) -> bool {
-        matches!(self.step, Step::Root)
+        matches!(self.step, Hop::Root)
     }
 
     pub(super) fn is_item(&self) -> bool {
-        matches!(self.step, Step::Index(_) | Step::Part { in_list: true, .. })
+        matches!(self.step, Hop::Index(_) | Hop::Part { in_list: true, .. })
     }
 
     pub(super) fn field_name(&self) -> Option<&'a str> {
         match self.step {
-            Step::Field(name) => Some(name),
-            Step::Part { field, .. } => field,
+            Hop::Field(name) => Some(name),
+            Hop::Part { field, .. } => field,
             _ => None,
         }
     }
@@ -150,15 +150,15 @@ pub(super) struct Checkpoint {
 
 impl Fitter<'_> {
     pub(super) fn path(&self, at: &At<'_>) -> String {
-        let steps: Vec<Step<'_>> =
+        let steps: Vec<Hop<'_>> =
             std::iter::successors(Some(at), |at| at.parent).map(|at| at.step).collect();
         let mut path = String::new();
         for step in steps.into_iter().rev() {
             match step {
-                Step::Root | Step::Part { .. } => {}
-                Step::Field(name) => push_key(&mut path, name),
-                Step::Key(key) => push_key(&mut path, self.tree.text(self.reply, key)),
-                Step::Index(index) => push_index(&mut path, index),
+                Hop::Root | Hop::Part { .. } => {}
+                Hop::Field(name) => push_key(&mut path, name),
+                Hop::Key(key) => push_key(&mut path, self.tree.text(self.reply, key)),
+                Hop::Index(index) => push_index(&mut path, index),
             }
         }
         path

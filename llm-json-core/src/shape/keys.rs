@@ -82,7 +82,7 @@ impl Fitter<'_> {
     /// Fits a map's key as a value of the key's type.
     fn fit_key(&mut self, member: NodeId, key_type: TyId, at: &At<'_>) {
         let (value, key) = (self.value(member), self.tree[member].key);
-        let kind = match self.model[key_type].form {
+        let kind = match self.graph[key_type].form {
             Form::Integer | Form::Number => {
                 number::classify(value.key()).map_or(Kind::String, Kind::number)
             }
@@ -152,7 +152,7 @@ impl Fitter<'_> {
         let droppable = may_drop
             && !absent.iter().any(|field| misspelt(&field))
             && (absent.is_empty() || !value.has_key_within(&is_absent))
-            && !(self.settings.rebracketed && self.model.keys.knows(value.key()));
+            && !(self.settings.rebracketed && self.graph.keys.knows(value.key()));
         let (key_span, at) = (value.key_span(), &at.key(self.tree[member].key));
         if droppable {
             return self.repair(RepairKind::UnknownKey, self.whole_member(member), at);

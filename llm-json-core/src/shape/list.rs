@@ -34,7 +34,7 @@ impl Fitter<'_> {
             .collect();
         if kept.is_empty() && !items.is_empty() {
             self.reject(Code::WrongType, node, at, |this| {
-                (format!("items that are {}", this.model.phrase(item_type)), "none".to_owned())
+                (format!("items that are {}", this.graph.phrase(item_type)), "none".to_owned())
             });
         } else if !self.in_trial {
             self.tree.relink(node, &kept);
@@ -44,7 +44,7 @@ impl Fitter<'_> {
     /// Reads one value as a list of one. Never inside a list, where `[1, 2]` could be `[[1, 2]]`
     /// as well as `[[1], [2]]`.
     pub(super) fn wrap_in_list(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> bool {
-        let ty = &self.model[id];
+        let ty = &self.graph[id];
         let Form::List(List { prefix, item }) = &ty.form else { return false };
         if at.is_item() || !prefix.is_empty() || !self.is_one_item(node, *item, at) {
             return false;
@@ -56,21 +56,21 @@ impl Fitter<'_> {
     }
 
     fn is_one_item(&mut self, node: NodeId, item: TyId, at: &At<'_>) -> bool {
-        let (value, model) = (self.value(node), self.model);
+        let (value, graph) = (self.value(node), self.graph);
         match value.kind() {
             Kind::Null | Kind::Array => false,
             Kind::Object => {
-                let is_map = model.any_branch(item, &|ty| {
+                let is_map = graph.any_branch(item, &|ty| {
                     ty.object().is_some_and(|object| object.fields.is_empty())
                 });
-                let fits = |key: &str| is_map || model.declares(item, key);
+                let fits = |key: &str| is_map || graph.declares(item, key);
                 // A map that holds a list may be a wrapper around the real list.
                 value.members().any(|member| fits(member.key()))
                     && !(is_map && value.members().any(|member| member.kind().is_container()))
             }
             kind => {
                 let free_text = kind.is_text()
-                    && model.any_branch(item, &|ty| matches!(ty.form, Form::String | Form::Any));
+                    && graph.any_branch(item, &|ty| matches!(ty.form, Form::String | Form::Any));
                 !(free_text && may_not_be_one(value.text()))
                     && self.trial(node, item, &at.index(0)).misshapen == 0
             }

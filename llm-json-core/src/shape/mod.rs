@@ -19,7 +19,7 @@ pub(crate) use wrapper::{NEUTRAL_KEYS, is_echo};
 
 use crate::options::Mode;
 use crate::outcome::{Code, Issue};
-use crate::schema::{Encoding, Field, Form, Model, ROOT, TyId};
+use crate::schema::{Encoding, Field, Form, ROOT, TyId, TypeGraph};
 use crate::tree::{Cursor, Kind, NodeId, Slice, Tree};
 use findings::{At, Tally};
 use std::collections::HashMap;
@@ -45,13 +45,13 @@ pub(crate) struct Slot<'a> {
 
 /// Fits a whole answer.
 pub(crate) fn fit(
-    model: &Model,
+    graph: &TypeGraph,
     settings: Settings,
     reply: &str,
     tree: &mut Tree,
     root: NodeId,
 ) -> Findings {
-    let mut fitter = Fitter::new(model, settings, reply, tree);
+    let mut fitter = Fitter::new(graph, settings, reply, tree);
     fitter.unwrap_encoded_root(root);
     fitter.fit(root, ROOT, &At::ROOT);
     fitter.findings
@@ -59,20 +59,20 @@ pub(crate) fn fit(
 
 /// Fits one value from inside an answer. Paths are relative to it.
 pub(crate) fn fit_part(
-    model: &Model,
+    graph: &TypeGraph,
     settings: Settings,
     reply: &str,
     tree: &mut Tree,
     node: NodeId,
     slot: Slot<'_>,
 ) -> Findings {
-    let mut fitter = Fitter::new(model, settings, reply, tree);
+    let mut fitter = Fitter::new(graph, settings, reply, tree);
     fitter.fit(node, slot.ty, &At::part(slot.in_list, slot.field.map(|field| field.name.as_str())));
     fitter.findings
 }
 
 struct Fitter<'a> {
-    model: &'a Model,
+    graph: &'a TypeGraph,
     settings: Settings,
     reply: &'a str,
     tree: &'a mut Tree,
@@ -87,9 +87,9 @@ struct Fitter<'a> {
 }
 
 impl<'a> Fitter<'a> {
-    fn new(model: &'a Model, settings: Settings, reply: &'a str, tree: &'a mut Tree) -> Self {
+    fn new(graph: &'a TypeGraph, settings: Settings, reply: &'a str, tree: &'a mut Tree) -> Self {
         Self {
-            model,
+            graph,
             settings,
             reply,
             tree,
@@ -120,7 +120,7 @@ impl<'a> Fitter<'a> {
     /// For the loops over fields and items, where a call costs as much as a scalar's whole check.
     #[inline(always)]
     fn fit_inline(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
-        let ty = &self.model[id];
+        let ty = &self.graph[id];
         match (&ty.form, self.tree[node].kind) {
             (Form::String, Kind::String)
             | (Form::Bool, Kind::True | Kind::False)
@@ -140,7 +140,7 @@ impl<'a> Fitter<'a> {
 
     #[inline(never)]
     fn descend(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
-        let ty = &self.model[id];
+        let ty = &self.graph[id];
         if let Form::Optional { some, none } = ty.form {
             return self.optional(node, some, none, at);
         }
@@ -192,7 +192,7 @@ impl<'a> Fitter<'a> {
     #[cold]
     fn wrong_type(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
         self.reject(Code::WrongType, node, at, |this| {
-            (this.model.phrase(id), this.value(node).describe())
+            (this.graph.phrase(id), this.value(node).describe())
         });
     }
 

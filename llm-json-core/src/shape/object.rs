@@ -23,7 +23,7 @@ impl Fitter<'_> {
             self.fit_inline(member, field.ty, &at.field(&field.name));
             (member, present) = (self.tree[member].next, present & (present - 1));
         }
-        self.conclude(node, &self.model[id], at, self.tally.faults() == faults);
+        self.conclude(node, &self.graph[id], at, self.tally.faults() == faults);
     }
 
     /// The fields that are present, as bits, if the keys are exactly those of the fields, in
@@ -56,7 +56,7 @@ impl Fitter<'_> {
             return;
         }
         let decoded = self.decode_members(node, object);
-        self.members(decoded, &self.model[id], object, at);
+        self.members(decoded, &self.graph[id], object, at);
         self.adopt(node, decoded);
     }
 
@@ -134,7 +134,7 @@ impl Fitter<'_> {
     #[cold]
     pub(super) fn missing_key(&mut self, object: NodeId, name: &str, id: TyId, at: &At<'_>) {
         self.report(Code::MissingKey, self.value(object).span(), &at.field(name), |this| {
-            Issue::mismatch(Code::MissingKey, this.model.phrase(id), "no such key")
+            Issue::mismatch(Code::MissingKey, this.graph.phrase(id), "no such key")
         });
     }
 

@@ -19,7 +19,7 @@ impl Fitter<'_> {
         let text = || self.value(node).text();
         // A Rust integer has limits of its own, among its rules.
         let representable = match ty.form {
-            Form::Integer => self.model.typed || rules::fits_64_bits(text()),
+            Form::Integer => self.graph.typed || rules::fits_64_bits(text()),
             _ => rules::is_finite(text()),
         };
         if !representable {
@@ -51,7 +51,7 @@ impl Fitter<'_> {
     #[inline(always)]
     pub(super) fn choice(&mut self, node: NodeId, id: TyId, choices: &Choices, at: &At<'_>) {
         match choices.find(self.value(node).text()) {
-            Some((_, Match::Exact)) => self.conclude(node, &self.model[id], at, true),
+            Some((_, Match::Exact)) => self.conclude(node, &self.graph[id], at, true),
             found => self.inexact_choice(node, id, choices, found, at),
         }
     }
@@ -70,7 +70,7 @@ impl Fitter<'_> {
             Some((_, Match::Synonym)) if self.may_repair() => Some(RepairKind::Synonym),
             Some((_, Match::Respelled)) if self.may_repair() => Some(RepairKind::ChoiceSpelling),
             _ if choices.catches(self.value(node).text()) => {
-                return self.conclude(node, &self.model[id], at, true);
+                return self.conclude(node, &self.graph[id], at, true);
             }
             _ => return self.not_a_choice(node, choices, at),
         };
@@ -97,7 +97,7 @@ impl Fitter<'_> {
     }
 
     pub(super) fn optional(&mut self, node: NodeId, some: TyId, none: TyId, at: &At<'_>) {
-        let (kind, ty) = (self.tree[node].kind, &self.model[some]);
+        let (kind, ty) = (self.tree[node].kind, &self.graph[some]);
         let text = self.value(node).text();
         let is_choice = || ty.choices().is_some_and(|choices| choices.find(text).is_some());
         let says_none = kind == Kind::Bare && text == "none";
@@ -125,7 +125,7 @@ impl Fitter<'_> {
     }
 
     pub(super) fn convert_scalar(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> bool {
-        let ty = &self.model[id];
+        let ty = &self.graph[id];
         let value = self.value(node);
         let (kind, text) = (value.kind(), value.text());
         let reading = match &ty.form {

@@ -59,7 +59,7 @@ impl Fitter<'_> {
     fn is_contested(&self, node: NodeId, union: &Union) -> bool {
         let kind = self.tree[node].kind;
         let could_read = |&&branch: &&TyId| {
-            let ty = &self.model[branch];
+            let ty = &self.graph[branch];
             ty.takes(kind)
                 || kind == Kind::Array && ty.takes(Kind::Object)
                 || kind == Kind::String && ty.takes(Kind::Float)
@@ -135,7 +135,7 @@ impl Fitter<'_> {
         let encoded = self.settings.encoding != Encoding::default();
         let verdict = choose(
             &tallies,
-            |index| encoded || self.model[union.branches[index]].takes(kind),
+            |index| encoded || self.graph[union.branches[index]].takes(kind),
             kind,
         );
         match verdict.branch {
@@ -148,7 +148,7 @@ impl Fitter<'_> {
 
     /// Whether another branch has all its required keys, and wants one that `chosen` would drop.
     fn has_rival(&self, node: NodeId, union: &Union, chosen: usize) -> bool {
-        let (model, members) = (self.model, self.value(node).members());
+        let (graph, members) = (self.graph, self.value(node).members());
         let is_rival = |object: &Object| {
             let found = || {
                 members.clone().filter_map(|member| {
@@ -156,7 +156,7 @@ impl Fitter<'_> {
                 })
             };
             let given: HashSet<usize> = found().map(|(_, index)| index).collect();
-            found().any(|(key, _)| !model.declares(union.branches[chosen], key))
+            found().any(|(key, _)| !graph.declares(union.branches[chosen], key))
                 && object
                     .fields
                     .iter()
@@ -166,7 +166,7 @@ impl Fitter<'_> {
         union
             .branches
             .iter()
-            .any(|&branch| model.any_branch(branch, &|ty| ty.object().is_some_and(is_rival)))
+            .any(|&branch| graph.any_branch(branch, &|ty| ty.object().is_some_and(is_rival)))
     }
 
     #[cold]
@@ -176,7 +176,7 @@ impl Fitter<'_> {
         }
         self.reject(code, node, at, |this| {
             (
-                format!("exactly one of: {}", this.model.phrase(id)),
+                format!("exactly one of: {}", this.graph.phrase(id)),
                 format!("{}, which fits several", this.value(node).describe()),
             )
         });

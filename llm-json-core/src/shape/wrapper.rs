@@ -5,7 +5,7 @@ use super::findings::At;
 use crate::basics::names::{fold, is_type_name};
 use crate::basics::text::is_any_of;
 use crate::outcome::{Code, RepairKind};
-use crate::schema::{Form, Model, ROOT, TyId, Types, is_keyword};
+use crate::schema::{Form, ROOT, TyId, TypeGraph, Types, is_keyword};
 use crate::syntax::{self, Parser};
 use crate::tree::{Cursor, Kind, NodeId};
 
@@ -20,26 +20,26 @@ const DISOWNING_KEYS: &[&str] =
     &["error", "errors", "example", "schema", "template", "excluded", "invalid", "not"];
 
 /// Whether `value` is a JSON Schema with no answer in it.
-pub(crate) fn is_echo(model: &Model, value: Cursor<'_>) -> bool {
-    is_schema(model, ROOT, value) && answer_in_schema(value).is_none()
+pub(crate) fn is_echo(graph: &TypeGraph, value: Cursor<'_>) -> bool {
+    is_schema(graph, ROOT, value) && answer_in_schema(value).is_none()
 }
 
-fn is_schema(model: &Model, id: TyId, value: Cursor<'_>) -> bool {
+fn is_schema(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
     const STRUCTURE: &[&str] =
         &["properties", "items", "enum", "anyOf", "oneOf", "$schema", "$defs"];
-    let takes_any_key = model.any_branch(id, &|ty| {
+    let takes_any_key = graph.any_branch(id, &|ty| {
         ty.object().is_some_and(|object| object.fields.is_empty() && object.is_map())
     });
     let announced = describes_a_type(value)
         || value.get("$schema").is_some()
         || value.only_child().is_some_and(|only| only.key() == "properties");
-    let is_structure = |key: &str| STRUCTURE.contains(&key) && !model.declares(id, key);
+    let is_structure = |key: &str| STRUCTURE.contains(&key) && !graph.declares(id, key);
     announced
         && !takes_any_key
         && value.members().any(|member| is_structure(member.key()))
         && value
             .members()
-            .all(|member| is_keyword(member.key()) || !model.declares(id, member.key()))
+            .all(|member| is_keyword(member.key()) || !graph.declares(id, member.key()))
 }
 
 fn describes_a_type(value: Cursor<'_>) -> bool {
@@ -61,9 +61,9 @@ fn answer_in_schema(schema: Cursor<'_>) -> Option<Cursor<'_>> {
 impl Fitter<'_> {
     /// Fits what `node` wraps, if it is only a wrapper.
     pub(super) fn unwrap(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> bool {
-        let (value, ty) = (self.value(node), &self.model[id]);
+        let (value, ty) = (self.value(node), &self.graph[id]);
         let (inner, repair) = match value.kind() {
-            Kind::Object if at.is_root() && is_schema(self.model, id, value) => {
+            Kind::Object if at.is_root() && is_schema(self.graph, id, value) => {
                 match answer_in_schema(value) {
                     Some(answer) => (Some(answer.id), RepairKind::Wrapper),
                     None => {
@@ -101,10 +101,10 @@ impl Fitter<'_> {
 
     /// Whether `member`, the only one of its object, is the value wanted and not a part of it.
     fn is_wrapped(&self, member: Cursor<'_>, id: TyId, at: &At<'_>) -> bool {
-        let (model, key) = (self.model, member.key());
-        let item = if let Form::List(list) = &model[id].form { Some(list.item) } else { None };
-        let is_map = model.any_branch(id, &|ty| ty.object().is_some_and(|object| object.is_map()));
-        if is_map || model.declares(id, key) || item.is_some_and(|item| model.declares(item, key)) {
+        let (graph, key) = (self.graph, member.key());
+        let item = if let Form::List(list) = &graph[id].form { Some(list.item) } else { None };
+        let is_map = graph.any_branch(id, &|ty| ty.object().is_some_and(|object| object.is_map()));
+        if is_map || graph.declares(id, key) || item.is_some_and(|item| graph.declares(item, key)) {
             return false;
         }
         // An empty object under a strange key would pass for one whose fields are all optional.
@@ -113,9 +113,9 @@ impl Fitter<'_> {
         }
         let folded = fold(key);
         let names = [
-            model[id].name.as_deref(),
+            graph[id].name.as_deref(),
             at.field_name(),
-            item.and_then(|item| model[item].name.as_deref()),
+            item.and_then(|item| graph[item].name.as_deref()),
         ];
         let is_own_name = names.into_iter().flatten().map(fold).any(|name| {
             folded.strip_prefix(&name).is_some_and(|rest| {
@@ -123,14 +123,14 @@ impl Fitter<'_> {
             })
         });
         let neutral = is_own_name || is_any_of(key, NEUTRAL_KEYS);
-        if model.keys.knows(key) {
+        if graph.keys.knows(key) {
             // A key that the schema uses elsewhere, as for another variant, may mean something.
             return at.field_name() == Some(key)
                 || neutral && item.is_some() && member.kind() == Kind::Array;
         }
         neutral
             || member.kind() == Kind::Object
-                && model[id].takes.has(Types::OBJECT)
+                && graph[id].takes.has(Types::OBJECT)
                 && !is_any_of(key, DISOWNING_KEYS)
     }
 
@@ -147,7 +147,7 @@ impl Fitter<'_> {
         let text = text.to_owned();
         let parser = Parser::new(self.settings.max_depth.saturating_sub(at.depth()), false);
         let root =
-            syntax::lone_value(&text, &self.model.keys, parser).and_then(|(parser, root)| {
+            syntax::lone_value(&text, &self.graph.keys, parser).and_then(|(parser, root)| {
                 let value = parser.tree.at(&text, root);
                 // `"[see above]"` is a remark.
                 let is_remark = value.kind() == Kind::Array

@@ -61,7 +61,7 @@ struct State {
 
 /// Why no more is read.
 enum Stop {
-    Doomed(Vec<Issue>),
+    Fatal(Vec<Issue>),
     Runaway,
     TooLarge,
 }
@@ -183,10 +183,10 @@ impl<T: DeserializeOwned> StreamReader<T> {
             None if undecoded.is_empty() => read(),
             None => Err(rejection(vec![decode::cut_off(reply.text.len(), finish)])),
             // The last chunk may have held the rest of the value, and with it more issues.
-            Some(Stop::Doomed(issues)) if is_whole => {
+            Some(Stop::Fatal(issues)) if is_whole => {
                 Err(read().err().unwrap_or_else(|| rejection(issues)))
             }
-            Some(Stop::Doomed(issues)) => Err(rejection(issues)),
+            Some(Stop::Fatal(issues)) => Err(rejection(issues)),
             Some(Stop::TooLarge) => {
                 Err(decode::too_large(&reply.text, self.decoder.options.limits))
             }
@@ -212,7 +212,7 @@ impl State {
             let at = self.reply.text.len();
             let issue = Issue::mismatch(Code::Malformed, "UTF-8 text", "bytes that are not")
                 .at(String::new(), at..at);
-            return self.stop(Stop::Doomed(vec![issue]));
+            return self.stop(Stop::Fatal(vec![issue]));
         }
         self.undecoded = bytes;
         ControlFlow::Continue(())
@@ -234,7 +234,7 @@ impl State {
         if !self.parser.absorb(at, chunk) || self.watch.follows_string(&self.parser) {
             self.read_on(options);
         }
-        if self.watch.is_doomed()
+        if self.watch.has_fatal_faults()
             || self.parser.too_deep.is_some()
             || self.trailing_whitespace >= RUNAWAY_BYTES
         {
@@ -245,15 +245,15 @@ impl State {
 
     #[inline(never)]
     fn read_on(&mut self, options: &decode::Options) {
-        let (text, model) = (self.reply.text.as_str(), options.model());
-        let input = Input { text, keys: &model.keys, complete: false, finished: false };
+        let (text, graph) = (self.reply.text.as_str(), options.graph());
+        let input = Input { text, keys: &graph.keys, complete: false, finished: false };
         if !self.early_abort && self.watch.events.is_none() {
             return self.parser.feed(input, &mut ());
         }
         // Salvage mode can drop most faults, so none is known to be fatal.
         let may_abort = self.early_abort && options.mode != Mode::Salvage;
         let mut watcher =
-            Watcher { model, settings: &self.settings, may_abort, watch: &mut self.watch };
+            Watcher { graph, settings: &self.settings, may_abort, watch: &mut self.watch };
         self.parser.feed(input, &mut watcher);
         if watcher.watch.follows_string(&self.parser) {
             watcher.follow_open_string(&self.parser, text);
@@ -269,8 +269,8 @@ impl State {
         let too_deep =
             self.parser.too_deep.filter(|_| !self.reply.text.trim_start().starts_with('"'));
         let too_deep = || Some(vec![decode::too_deep(too_deep?, options.limits.depth)]);
-        match self.watch.take_verdict().or_else(too_deep) {
-            Some(issues) => self.stop(Stop::Doomed(issues)),
+        match self.watch.take_fatal_faults().or_else(too_deep) {
+            Some(issues) => self.stop(Stop::Fatal(issues)),
             None if self.trailing_whitespace >= RUNAWAY_BYTES => self.stop(Stop::Runaway),
             None => ControlFlow::Continue(()),
         }

@@ -64,7 +64,7 @@ impl Watcher<'_> {
     pub(super) fn follow_open_string(&mut self, parser: &Parser, reply: &str) {
         let Some((key, content)) = parser.open_string(reply) else { return };
         let text_at = |place: Place| {
-            Some((place, &self.model[self.model.present(place.ty)])).filter(|(_, ty)| ty.is_text())
+            Some((place, &self.graph[self.graph.present(place.ty)])).filter(|(_, ty)| ty.is_text())
         };
         let Some((place, ty)) = self.place_of(key).and_then(text_at) else {
             self.watch.string.harmless = (content.start, usize::MAX);
@@ -88,8 +88,8 @@ impl Watcher<'_> {
 
         if let Some(issue) = open.overrun(ty) {
             let raw = &reply[content.clone()];
-            self.weigh(key, Kind::String, raw, Some(place), false);
-            self.doom(raw, vec![issue.at(self.path(Some((place, key))), content)]);
+            self.revise_trust(key, Kind::String, raw, Some(place), false);
+            self.note_fatal(raw, vec![issue.at(self.path(Some((place, key))), content)]);
         }
         self.show_text(key, place, delta);
     }
@@ -104,7 +104,7 @@ impl Watcher<'_> {
     }
 
     fn show_text(&mut self, key: &str, place: Place, delta: String) {
-        let is_free_text = matches!(self.model[self.model.present(place.ty)].form, Form::String);
+        let is_free_text = matches!(self.graph[self.graph.present(place.ty)].form, Form::String);
         if is_free_text && !delta.is_empty() && self.watch.events.is_some() {
             self.emit(Event::Text { path: self.path(Some((place, key))), delta });
         }

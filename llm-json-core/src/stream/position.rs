@@ -3,7 +3,7 @@
 use crate::basics::names::Match;
 use crate::basics::path::{push_index, push_key};
 use crate::options::Mode;
-use crate::schema::{Form, Model, Object, Rest, TyId};
+use crate::schema::{Form, Object, Rest, TyId, TypeGraph};
 use crate::shape::{Settings, Slot};
 use crate::tree::Kind;
 
@@ -24,11 +24,11 @@ pub(super) struct Frame {
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     pub(super) ty: TyId,
-    step: Step,
+    seat: Seat,
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum Seat {
     Item(usize),
     Field { owner: TyId, index: usize },
     Entry,
@@ -36,25 +36,25 @@ enum Step {
 
 impl Place {
     pub(super) fn is_item(self) -> bool {
-        matches!(self.step, Step::Item(_))
+        matches!(self.seat, Seat::Item(_))
     }
 
     pub(super) fn is_entry(self) -> bool {
-        matches!(self.step, Step::Entry)
+        matches!(self.seat, Seat::Entry)
     }
 
-    pub(super) fn slot(self, model: &Model) -> Slot<'_> {
-        let field = match self.step {
-            Step::Field { owner, index } => model[owner].object().map(|owner| &owner.fields[index]),
+    pub(super) fn slot(self, graph: &TypeGraph) -> Slot<'_> {
+        let field = match self.seat {
+            Seat::Field { owner, index } => graph[owner].object().map(|owner| &owner.fields[index]),
             _ => None,
         };
         Slot { ty: self.ty, in_list: self.is_item(), field }
     }
 
-    fn push_to(self, path: &mut String, model: &Model, key: &str) {
-        match self.step {
-            Step::Item(index) => push_index(path, index),
-            _ => push_key(path, self.slot(model).field.map_or(key, |field| &field.name)),
+    fn push_to(self, path: &mut String, graph: &TypeGraph, key: &str) {
+        match self.seat {
+            Seat::Item(index) => push_index(path, index),
+            _ => push_key(path, self.slot(graph).field.map_or(key, |field| &field.name)),
         }
     }
 }
@@ -62,8 +62,8 @@ impl Place {
 impl Frame {
     /// A container of this kind, where a value of type `wanted` belongs.
     #[inline]
-    pub(super) fn new(model: &Model, wanted: Option<TyId>, kind: Kind) -> Self {
-        let ty = wanted.map(|id| model.present(id)).filter(|&id| match &model[id].form {
+    pub(super) fn new(graph: &TypeGraph, wanted: Option<TyId>, kind: Kind) -> Self {
+        let ty = wanted.map(|id| graph.present(id)).filter(|&id| match &graph[id].form {
             Form::List(_) => kind == Kind::Array,
             Form::Object(_) => kind == Kind::Object,
             Form::Union(union) => kind == Kind::Object && union.tag.is_some(),
@@ -74,16 +74,21 @@ impl Frame {
 
     /// The place of its next value, if that is certain.
     #[inline]
-    pub(super) fn place_of(&self, key: &str, model: &Model, settings: &Settings) -> Option<Place> {
+    pub(super) fn place_of(
+        &self,
+        key: &str,
+        graph: &TypeGraph,
+        settings: &Settings,
+    ) -> Option<Place> {
         let owner = self.ty?;
-        match &model[owner].form {
+        match &graph[owner].form {
             Form::List(list) => {
-                Some(Place { ty: list.item_at(self.children), step: Step::Item(self.children) })
+                Some(Place { ty: list.item_at(self.children), seat: Seat::Item(self.children) })
             }
             Form::Object(object) => match object.fields.get(self.next_field) {
                 Some(field) if field.name == key => Some(Place {
                     ty: field.ty,
-                    step: Step::Field { owner, index: self.next_field },
+                    seat: Seat::Field { owner, index: self.next_field },
                 }),
                 _ => out_of_order(key, owner, object, settings),
             },
@@ -94,7 +99,7 @@ impl Frame {
     #[inline]
     pub(super) fn advance_past(&mut self, place: Option<Place>) {
         self.children += 1;
-        if let Some(Place { step: Step::Field { index, .. }, .. }) = place {
+        if let Some(Place { seat: Seat::Field { index, .. }, .. }) = place {
             self.next_field = index + 1;
         }
     }
@@ -105,19 +110,19 @@ fn out_of_order(key: &str, owner: TyId, object: &Object, settings: &Settings) ->
         (Some((index, how)), _)
             if how <= Match::Alias || settings.mode != Mode::Strict && !object.is_map() =>
         {
-            Some(Place { ty: object.fields[index].ty, step: Step::Field { owner, index } })
+            Some(Place { ty: object.fields[index].ty, seat: Seat::Field { owner, index } })
         }
         (None, Rest::Keep(ty)) if !settings.encoding.closed_objects => {
-            Some(Place { ty, step: Step::Entry })
+            Some(Place { ty, seat: Seat::Entry })
         }
         _ => None,
     }
 }
 
 /// The path of the innermost of `frames`, or of the value at `last` within it.
-pub(super) fn path(frames: &[Frame], last: Option<(Place, &str)>, model: &Model) -> String {
+pub(super) fn path(frames: &[Frame], last: Option<(Place, &str)>, graph: &TypeGraph) -> String {
     let steps = frames.iter().filter_map(|frame| Some((frame.place?, frame.key.as_str())));
     let mut path = String::new();
-    steps.chain(last).for_each(|(place, key)| place.push_to(&mut path, model, key));
+    steps.chain(last).for_each(|(place, key)| place.push_to(&mut path, graph, key));
     path
 }

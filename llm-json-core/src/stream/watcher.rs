@@ -13,7 +13,7 @@ use crate::basics::text::{excerpt, is_any_of, quoted};
 use crate::options::Mode;
 use crate::outcome::{Code, Issue, Layer};
 use crate::rules;
-use crate::schema::{Encoding, Form, Model, ROOT, Rest, Rule, Tag, TyId, Union, alternatives};
+use crate::schema::{Encoding, Form, ROOT, Rest, Rule, Tag, TyId, TypeGraph, Union, alternatives};
 use crate::shape::{self, NEUTRAL_KEYS, Settings};
 use crate::syntax::Observer;
 use crate::tree::{Cursor, Kind, Tree};
@@ -40,19 +40,19 @@ pub(super) struct Watch {
 
 impl Watch {
     #[inline]
-    pub(super) fn is_doomed(&self) -> bool {
+    pub(super) fn has_fatal_faults(&self) -> bool {
         self.trust == Trust::Attempt && !self.faults.is_empty()
     }
 
-    /// The faults that doom the reply, if there are any.
+    /// The faults that no repair can mend, if there are any.
     #[inline]
-    pub(super) fn take_verdict(&mut self) -> Option<Vec<Issue>> {
-        self.is_doomed().then(|| std::mem::take(&mut self.faults))
+    pub(super) fn take_fatal_faults(&mut self) -> Option<Vec<Issue>> {
+        self.has_fatal_faults().then(|| std::mem::take(&mut self.faults))
     }
 }
 
 pub(super) struct Watcher<'a> {
-    pub(super) model: &'a Model,
+    pub(super) graph: &'a TypeGraph,
     pub(super) settings: &'a Settings,
     pub(super) may_abort: bool,
     pub(super) watch: &'a mut Watch,
@@ -60,7 +60,7 @@ pub(super) struct Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn opened(&mut self, container: Cursor<'_>) {
-        let (model, key) = (self.model, container.key());
+        let (graph, key) = (self.graph, container.key());
         let mut place = None;
         let wanted = if self.watch.frames.is_empty() {
             self.begin(&container.reply[..container.span().start])
@@ -70,7 +70,7 @@ impl Observer for Watcher<'_> {
             place.map(|place| place.ty).or_else(|| self.unwrap(key))
         };
         let key = if place.is_some_and(Place::is_entry) { key.to_owned() } else { String::new() };
-        self.watch.frames.push(Frame { key, place, ..Frame::new(model, wanted, container.kind()) });
+        self.watch.frames.push(Frame { key, place, ..Frame::new(graph, wanted, container.kind()) });
     }
 
     fn scalar(&mut self, value: Cursor<'_>) {
@@ -90,7 +90,7 @@ impl Observer for Watcher<'_> {
     fn closed(&mut self, container: Cursor<'_>) {
         let Some(Frame { place, .. }) = self.watch.frames.pop() else { return };
         if let Some(place) = place.filter(|_| self.watch.frames.len() <= MAX_CHECKED_DEPTH) {
-            let ty = &self.model[self.model.present(place.ty)];
+            let ty = &self.graph[self.graph.present(place.ty)];
             let is_suspect = || {
                 !ty.checks.is_empty()
                     || ty.takes(container.kind()) && !rules::all_hold(ty, container)
@@ -111,22 +111,22 @@ impl Watcher<'_> {
     /// Starts on a candidate, and gives the type wanted of it.
     fn begin(&mut self, before: &str) -> Option<TyId> {
         let watch = &mut *self.watch;
-        if watch.is_doomed() {
+        if watch.has_fatal_faults() {
             return None;
         }
         watch.faults.clear();
         watch.shown = [watch.shown.contains(&true), false];
         (watch.trust, watch.wrappers) = (Trust::after(before), 0);
-        (!self.settings.encoding.wraps_root(self.model)).then_some(ROOT)
+        (!self.settings.encoding.wraps_root(self.graph)).then_some(ROOT)
     }
 
     /// The root's type, if the container under `key` is the answer in a wrapper.
     fn unwrap(&mut self, key: &str) -> Option<TyId> {
         let is_first = matches!(&self.watch.frames[..], [root] if root.children == 0);
-        if !is_first || self.watch.is_doomed() || !is_any_of(key, NEUTRAL_KEYS) {
+        if !is_first || self.watch.has_fatal_faults() || !is_any_of(key, NEUTRAL_KEYS) {
             return None;
         }
-        if key != Encoding::VALUE || !self.settings.encoding.wraps_root(self.model) {
+        if key != Encoding::VALUE || !self.settings.encoding.wraps_root(self.graph) {
             self.watch.trust = Trust::Doubtful;
         }
         self.watch.wrappers = 1;
@@ -135,11 +135,11 @@ impl Watcher<'_> {
 
     #[inline]
     pub(super) fn place_of(&self, key: &str) -> Option<Place> {
-        self.watch.frames.last()?.place_of(key, self.model, self.settings)
+        self.watch.frames.last()?.place_of(key, self.graph, self.settings)
     }
 
     pub(super) fn path(&self, last: Option<(Place, &str)>) -> String {
-        position::path(&self.watch.frames, last, self.model)
+        position::path(&self.watch.frames, last, self.graph)
     }
 
     #[inline]
@@ -152,14 +152,14 @@ impl Watcher<'_> {
     /// Reads the enclosing tagged union as the branch that `value` names, if it is the tag.
     fn take_tag(&mut self, value: Cursor<'_>) -> Option<Place> {
         let frame = self.watch.frames.last_mut()?;
-        let Form::Union(union) = &self.model[frame.ty?].form else { return None };
+        let Form::Union(union) = &self.graph[frame.ty?].form else { return None };
         let Union { tag: Some(tag), branches, .. } = &**union else { return None };
         if value.key() != tag.key {
             return None;
         }
         frame.ty = tag.branch_named(value.text()).map(|branch| branches[branch]);
         if frame.ty.is_none() && value.kind() == Kind::String {
-            self.weigh(value.key(), value.kind(), value.text(), None, true);
+            self.revise_trust(value.key(), value.kind(), value.text(), None, true);
             self.bad_tag(value, tag);
         }
         self.place_of(value.key())
@@ -170,7 +170,7 @@ impl Watcher<'_> {
         let mut path = self.path(None);
         push_key(&mut path, &tag.key);
         let issue = Issue::mismatch(Code::NotAChoice, expected, value.describe());
-        self.doom(value.text(), vec![issue.at(path, value.span())]);
+        self.note_fatal(value.text(), vec![issue.at(path, value.span())]);
     }
 
     /// Notes what the mere presence of `value` shows.
@@ -178,18 +178,18 @@ impl Watcher<'_> {
     fn arrive(&mut self, value: Cursor<'_>, place: Option<Place>) {
         if self.watch.frames.len() == self.watch.wrappers + 1 || self.watch.trust == Trust::Unproven
         {
-            self.weigh(value.key(), value.kind(), value.text(), place, false);
+            self.revise_trust(value.key(), value.kind(), value.text(), place, false);
         }
         let Some(Frame { ty: Some(id), children, next_field, .. }) = self.watch.frames.last()
         else {
             return;
         };
-        let ty = &self.model[*id];
+        let ty = &self.graph[*id];
         match (&ty.form, place) {
             (Form::List(_), _) if ty.max_len() == Some(*children) => {
                 let expected = Rule::MaxLen(*children).phrase(ty);
                 let issue = Issue::mismatch(Code::TooLong, expected, "more");
-                self.doom(value.text(), vec![issue.at(self.path(None), value.span())]);
+                self.note_fatal(value.text(), vec![issue.at(self.path(None), value.span())]);
             }
             // With no known key before it, this one may be a wrapper.
             (Form::Object(object), None) if *next_field > 0 && !object.declares(value.key()) => {
@@ -212,11 +212,11 @@ impl Watcher<'_> {
         push_key(&mut path, key);
         let issue =
             Issue::mismatch(Code::UnknownKey, format!("a key that is {keys}"), excerpt(key));
-        self.doom("", vec![issue.at(path, span)]);
+        self.note_fatal("", vec![issue.at(path, span)]);
     }
 
     /// Revises the trust in the candidate, given the start of one of its values.
-    pub(super) fn weigh(
+    pub(super) fn revise_trust(
         &mut self,
         key: &str,
         kind: Kind,
@@ -225,7 +225,7 @@ impl Watcher<'_> {
         is_tag: bool,
     ) {
         let watch = &mut *self.watch;
-        if !watch.is_doomed() && kind.is_text() && is_placeholder(text) {
+        if !watch.has_fatal_faults() && kind.is_text() && is_placeholder(text) {
             watch.trust = Trust::Doubtful;
         }
         if watch.trust != Trust::Unproven {
@@ -235,7 +235,7 @@ impl Watcher<'_> {
         let is_field = is_tag || place.is_some_and(|place| !place.is_item() && !is_entry);
         watch.trust = match (&watch.frames[watch.wrappers..], place) {
             ([list], Some(place)) if place.is_item() => {
-                Trust::of_item(kind, list.children, self.model[place.ty].takes(kind))
+                Trust::of_item(kind, list.children, self.graph[place.ty].takes(kind))
             }
             ([_], _) => Trust::of_member(key, text, is_field, is_entry),
             ([_, item], _) if item.place.is_some_and(Place::is_item) => {
@@ -248,7 +248,7 @@ impl Watcher<'_> {
     /// Whether a scalar passes as it is, which takes no copy to tell.
     #[inline]
     fn is_plainly_right(&self, value: Cursor<'_>, wanted: TyId) -> bool {
-        let ty = &self.model[self.model.present(wanted)];
+        let ty = &self.graph[self.graph.present(wanted)];
         let fits = match (&ty.form, value.kind()) {
             (Form::String, Kind::String)
             | (Form::Bool, Kind::True | Kind::False)
@@ -257,7 +257,7 @@ impl Watcher<'_> {
             (Form::Choice(choices), Kind::String) => {
                 matches!(choices.find(value.text()), Some((_, Match::Exact)))
             }
-            (_, Kind::Null) => return self.model[wanted].takes(Kind::Null),
+            (_, Kind::Null) => return self.graph[wanted].takes(Kind::Null),
             _ => false,
         };
         fits && ty.checks.is_empty() && (ty.rules.is_empty() || rules::all_hold(ty, value))
@@ -265,7 +265,7 @@ impl Watcher<'_> {
 
     /// Fits a copy of a complete value, and shows it or notes its faults.
     fn check(&mut self, value: Cursor<'_>, place: Place) {
-        let slot = place.slot(self.model);
+        let slot = place.slot(self.graph);
         let stands_for_absent = value.kind() == Kind::Null
             && self.settings.encoding.null_is_absent
             && slot.field.is_some_and(|field| !field.required);
@@ -276,7 +276,7 @@ impl Watcher<'_> {
         scratch.clear();
         let copy = scratch.graft(value, None);
         let issues =
-            shape::fit_part(self.model, *self.settings, value.reply, scratch, copy, slot).issues;
+            shape::fit_part(self.graph, *self.settings, value.reply, scratch, copy, slot).issues;
         if issues.is_empty() && self.watch.events.is_none() {
             return;
         }
@@ -288,13 +288,16 @@ impl Watcher<'_> {
         // A misshapen item or container may yet be read as something else, with its neighbours.
         let stands_alone = !place.is_item() && !value.kind().is_container();
         if stands_alone || issues.iter().all(|issue| issue.layer() == Layer::Semantic) {
-            self.doom(value.text(), issues.into_iter().map(|issue| issue.under(&path)).collect());
+            self.note_fatal(
+                value.text(),
+                issues.into_iter().map(|issue| issue.under(&path)).collect(),
+            );
         }
     }
 
     /// Notes faults that no repair can mend, in a value written as `text`.
     #[cold]
-    pub(super) fn doom(&mut self, text: &str, issues: Vec<Issue>) {
+    pub(super) fn note_fatal(&mut self, text: &str, issues: Vec<Issue>) {
         if self.may_abort && self.watch.faults.is_empty() && !is_placeholder(text) {
             self.watch.faults = issues;
         }

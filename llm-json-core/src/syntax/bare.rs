@@ -1,7 +1,7 @@
 //! Values with no quotes: numbers, literals and bare text.
 
 use super::source::{Quote, Token, is_space};
-use super::{Halt, Observer, Run, Step};
+use super::{Halt, Observer, Run, Scan};
 use crate::basics::names::is_type_name;
 use crate::basics::number;
 use crate::basics::text::is_any_of;
@@ -85,7 +85,7 @@ fn is_expression(text: &str) -> bool {
 
 impl<O: Observer> Run<'_, O> {
     #[inline(always)]
-    pub(super) fn unquoted(&mut self, at: usize) -> Step {
+    pub(super) fn unquoted(&mut self, at: usize) -> Scan {
         let rest = &self.source.bytes()[at..];
         let json = match rest {
             [b't', b'r', b'u', b'e', ..] => Some((Kind::True, 4)),
@@ -105,7 +105,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     #[inline(never)]
-    fn word_or_text(&mut self, at: usize) -> Step {
+    fn word_or_text(&mut self, at: usize) -> Scan {
         if self.closes_tuple(at) {
             return self.close_tuple(at);
         }
@@ -140,7 +140,7 @@ impl<O: Observer> Run<'_, O> {
         only.kind == Kind::Array && list.only_child().is_some_and(|low| low.kind().is_number())
     }
 
-    fn opens_tuple(&self, at: usize) -> Step<bool> {
+    fn opens_tuple(&self, at: usize) -> Scan<bool> {
         if !self.source.has(at, "(")? {
             return Ok(false);
         }
@@ -149,7 +149,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     /// Whether a number or literal that ends at `end` is the whole value.
-    fn ends_literal(&self, end: usize) -> Step<bool> {
+    fn ends_literal(&self, end: usize) -> Scan<bool> {
         let next = self.source.ahead(end)?;
         let gap = &self.source.text[end..next.start];
         Ok(match next.token {
@@ -173,7 +173,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     /// Text with no quotes runs to the next comma, closer, comment or line end.
-    fn bare_text(&mut self, at: usize) -> Step {
+    fn bare_text(&mut self, at: usize) -> Scan {
         let source = self.source;
         let placeholder = source.has(at, "<")?;
         let mut end = at;
@@ -222,7 +222,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     /// Whether bare text up to a colon has run into a key, so that a comma or brace is missing.
-    fn ends_in_key(&self, before: &str, after_colon: usize) -> Step<bool> {
+    fn ends_in_key(&self, before: &str, after_colon: usize) -> Scan<bool> {
         if !self.parser.draft.in_object || self.keys.open {
             return Ok(self.source.char(after_colon)?.is_some_and(is_space));
         }

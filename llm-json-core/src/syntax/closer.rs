@@ -2,13 +2,13 @@
 
 use super::source::Token;
 use super::value::{Bracket, Expect};
-use super::{Ending, Halt, Observer, Run, State, Step};
+use super::{Ending, Halt, Observer, Run, Scan, State};
 use crate::outcome::RepairKind;
 use crate::tree::{Kind, NodeId};
 
 impl<O: Observer> Run<'_, O> {
     #[inline]
-    pub(super) fn closer(&mut self, kind: Kind, at: usize, mut end: usize) -> Step {
+    pub(super) fn closer(&mut self, kind: Kind, at: usize, mut end: usize) -> Scan {
         let Some(&frame) = self.parser.stack.last() else { return Ok(()) };
         if self.parser.draft.expect != Expect::Separator && !self.is_between_members() {
             return self.unexpected(at);
@@ -68,7 +68,7 @@ impl<O: Observer> Run<'_, O> {
         self.parser.stack.last().is_some_and(|frame| frame.bracket == Bracket::Round)
     }
 
-    pub(super) fn close_tuple(&mut self, at: usize) -> Step {
+    pub(super) fn close_tuple(&mut self, at: usize) -> Scan {
         let items =
             self.parser.stack.last().map_or(0, |frame| self.parser.tree[frame.node].body.len);
         // `(5)` is no tuple: it is five, or to an accountant minus five.
@@ -85,7 +85,7 @@ impl<O: Observer> Run<'_, O> {
     /// it, or it is one too many. What follows tells which; if that misleads, the brackets end
     /// up unbalanced and the candidate is refused.
     #[cold]
-    fn wrong_closer(&mut self, kind: Kind, at: usize, end: usize) -> Step {
+    fn wrong_closer(&mut self, kind: Kind, at: usize, end: usize) -> Scan {
         let mut open = self.parser.stack.iter().rev().map(|frame| frame.kind);
         let (inner, parent, grandparent) = (open.next(), open.next(), open.next());
         let next = self.source.ahead(end)?;
@@ -126,14 +126,14 @@ impl<O: Observer> Run<'_, O> {
         Ok(())
     }
 
-    fn is_closing_fence(&self, token: Token, end: usize) -> Step<bool> {
+    fn is_closing_fence(&self, token: Token, end: usize) -> Scan<bool> {
         Ok(token == Token::Fence
             && self.parser.prose.fenced
             && !self.source.char(end)?.is_some_and(char::is_alphanumeric))
     }
 
     /// The text, its fence or its turn ends with containers still open.
-    pub(super) fn run_out(&mut self, token: Token, at: usize, end: usize) -> Step {
+    pub(super) fn run_out(&mut self, token: Token, at: usize, end: usize) -> Scan {
         let fenced = self.is_closing_fence(token, end)?;
         if self.parser.draft.expect != Expect::Separator {
             return Err(Halt::CutOff);

@@ -1,7 +1,7 @@
 //! Signs that a value's closer came too early, so that what was read is only a part of it.
 
 use super::source::{Ahead, MAX_KEY_BYTES, Token};
-use super::{Fault, Observer, Run, Step, bare};
+use super::{Fault, Observer, Run, Scan, bare};
 use crate::outcome::Code;
 use crate::tree::Kind;
 
@@ -23,7 +23,7 @@ impl Fault {
 
 impl<O: Observer> Run<'_, O> {
     /// Tears the candidate that has just ended, if it goes on past its closer.
-    pub(super) fn look_past_closer(&mut self) -> Step {
+    pub(super) fn look_past_closer(&mut self) -> Scan {
         let end = self.parser.pos;
         let gap = self.gap(end)?;
         if self.goes_on(end, &gap)? {
@@ -52,7 +52,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// The gap from `at`. It stops at a comment that an earlier gap took in, since reading that
     /// again for each candidate inside it would take quadratic time.
-    fn gap(&self, mut at: usize) -> Step<Gap> {
+    fn gap(&self, mut at: usize) -> Scan<Gap> {
         let (mut has_comma, mut comments_end) = (false, at);
         loop {
             let next = self.source.ahead(at)?;
@@ -69,7 +69,7 @@ impl<O: Observer> Run<'_, O> {
         }
     }
 
-    fn goes_on(&self, end: usize, &Gap { next, has_comma, .. }: &Gap) -> Step<bool> {
+    fn goes_on(&self, end: usize, &Gap { next, has_comma, .. }: &Gap) -> Scan<bool> {
         Ok(match next.token {
             // What follows it was not read, and may be anything.
             Token::Comment => true,
@@ -101,7 +101,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whether the bare `key` at `at` starts a member, and is not prose that leads to the answer, as
     /// in `{…}, giving: {…}`.
-    fn is_unknown_member(&self, at: usize, key: &str) -> Step<bool> {
+    fn is_unknown_member(&self, at: usize, key: &str) -> Scan<bool> {
         let Some(value) = self.value_after(at + key.len())? else { return Ok(false) };
         let may_be_answer = matches!(value, Token::Open(_)) && !self.keys.open;
         Ok(!key.contains(' ') && !may_be_answer)
@@ -109,7 +109,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// The start of the JSON value of the key that ends at `at`, or a comment before it. A remark
     /// such as `note: this is short` has none.
-    fn value_after(&self, at: usize) -> Step<Option<Token>> {
+    fn value_after(&self, at: usize) -> Scan<Option<Token>> {
         let colon = self.source.ahead(at)?;
         if colon.token != Token::Colon {
             return Ok((colon.token == Token::Comment).then_some(Token::Comment));
@@ -123,7 +123,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whether a number, a literal or an ellipsis stands at `at` as an item would, and not as in
     /// `3 in all`.
-    fn is_lone_item(&self, at: usize) -> Step<bool> {
+    fn is_lone_item(&self, at: usize) -> Scan<bool> {
         if self.source.starts_ellipsis(at)? {
             return Ok(true);
         }

@@ -69,7 +69,7 @@ enum Halt {
     Fault,
 }
 
-type Step<T = ()> = Result<T, Halt>;
+type Scan<T = ()> = Result<T, Halt>;
 
 /// Told of each value as the parser reaches it.
 pub(crate) trait Observer {
@@ -215,12 +215,12 @@ impl<O: Observer> Run<'_, O> {
     }
 
     #[cold]
-    fn fail<T>(&mut self, code: Code, at: usize, expected: &'static str) -> Step<T> {
+    fn fail<T>(&mut self, code: Code, at: usize, expected: &'static str) -> Scan<T> {
         self.parser.fault = Some(Fault { code, at, expected });
         Err(Halt::Fault)
     }
 
-    fn malformed<T>(&mut self, at: usize, expected: &'static str) -> Step<T> {
+    fn malformed<T>(&mut self, at: usize, expected: &'static str) -> Scan<T> {
         self.fail(Code::Malformed, at, expected)
     }
 }

@@ -1,7 +1,7 @@
 //! The text between candidates: prose, fences, reasoning blocks and the remains of broken values.
 
 use super::source::{Token, is_space};
-use super::{Ending, Fault, Observer, Run, State, Step};
+use super::{Ending, Fault, Observer, Run, Scan, State};
 use crate::basics::text::floor_boundary;
 use std::ops::Range;
 
@@ -54,7 +54,7 @@ impl<O: Observer> Run<'_, O> {
         self.parser.pos
     }
 
-    pub(super) fn prose(&mut self) -> Step {
+    pub(super) fn prose(&mut self) -> Scan {
         if self.parser.prose.just_ended {
             self.look_past_closer()?;
             self.parser.prose.just_ended = false;
@@ -82,7 +82,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     /// Takes a mark that opens or closes reasoning, if one is at `at`.
-    fn reasoning_mark(&mut self, at: usize) -> Step<bool> {
+    fn reasoning_mark(&mut self, at: usize) -> Scan<bool> {
         if !matches!(self.source.byte(at)?, Some(b'<' | b'[' | 0xE2)) {
             return Ok(false);
         }
@@ -111,7 +111,7 @@ impl<O: Observer> Run<'_, O> {
         (self.parser.state, self.parser.pos) = (State::Prose, end);
     }
 
-    pub(super) fn reasoning(&mut self, closer: &'static str) -> Step {
+    pub(super) fn reasoning(&mut self, closer: &'static str) -> Scan {
         let at = self.next_landmark();
         if self.source.has(at, closer)? {
             let end = at + closer.len();
@@ -137,7 +137,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     /// Passes over the rest of a broken value, so that no piece of it is taken for the answer.
-    pub(super) fn debris(&mut self, depth: usize) -> Step {
+    pub(super) fn debris(&mut self, depth: usize) -> Scan {
         let at = self.next_landmark();
         // This may be the last step, if a stream ends here.
         self.extend_broken_value();

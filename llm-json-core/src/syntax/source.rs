@@ -1,6 +1,6 @@
 //! Looking ahead in text that may not be complete.
 
-use super::{Halt, Step};
+use super::{Halt, Scan};
 use crate::tree::Kind;
 use memchr::{memchr, memmem};
 
@@ -99,22 +99,22 @@ impl<'a> Source<'a> {
 
     /// The answer at the end of the text, if that is really the end.
     #[inline]
-    pub(super) fn at_end<T>(self, answer: T) -> Step<T> {
+    pub(super) fn at_end<T>(self, answer: T) -> Scan<T> {
         if self.complete { Ok(answer) } else { Err(Halt::NeedMore) }
     }
 
     #[inline]
-    pub(super) fn byte(self, at: usize) -> Step<Option<u8>> {
+    pub(super) fn byte(self, at: usize) -> Scan<Option<u8>> {
         self.bytes().get(at).map_or_else(|| self.at_end(None), |&byte| Ok(Some(byte)))
     }
 
-    pub(super) fn char(self, at: usize) -> Step<Option<char>> {
+    pub(super) fn char(self, at: usize) -> Scan<Option<char>> {
         self.text[at..].chars().next().map_or_else(|| self.at_end(None), |c| Ok(Some(c)))
     }
 
     /// Whether `word` stands at `at`, in any ASCII letter case.
     #[inline]
-    pub(super) fn has(self, at: usize, word: &str) -> Step<bool> {
+    pub(super) fn has(self, at: usize, word: &str) -> Scan<bool> {
         let rest = &self.bytes()[at..];
         let len = rest.len().min(word.len());
         if !rest[..len].eq_ignore_ascii_case(&word.as_bytes()[..len]) {
@@ -123,7 +123,7 @@ impl<'a> Source<'a> {
         if len == word.len() { Ok(true) } else { self.at_end(false) }
     }
 
-    fn has_any(self, at: usize, words: &[&str]) -> Step<bool> {
+    fn has_any(self, at: usize, words: &[&str]) -> Scan<bool> {
         for word in words {
             if self.has(at, word)? {
                 return Ok(true);
@@ -133,21 +133,21 @@ impl<'a> Source<'a> {
     }
 
     /// Whether a digit or a minus sign stands at `at`.
-    pub(super) fn starts_number(self, at: usize) -> Step<bool> {
+    pub(super) fn starts_number(self, at: usize) -> Scan<bool> {
         Ok(matches!(self.byte(at)?, Some(b'0'..=b'9' | b'-')))
     }
 
     /// Whether `true`, `false`, `null` or Python's `None` starts at `at`.
-    pub(super) fn starts_literal(self, at: usize) -> Step<bool> {
+    pub(super) fn starts_literal(self, at: usize) -> Scan<bool> {
         self.has_any(at, &["true", "false", "null", "none"])
     }
 
-    pub(super) fn starts_ellipsis(self, at: usize) -> Step<bool> {
+    pub(super) fn starts_ellipsis(self, at: usize) -> Scan<bool> {
         self.has_any(at, &["..", "…"])
     }
 
     /// Where the comment at `at` ends, unless the text ends first.
-    pub(super) fn comment_end(self, at: usize) -> Step<Option<usize>> {
+    pub(super) fn comment_end(self, at: usize) -> Scan<Option<usize>> {
         let rest = &self.bytes()[at..];
         let len = match rest.strip_prefix(b"/*") {
             Some(body) => memmem::find(body, b"*/").map(|len| len + 4),
@@ -157,7 +157,7 @@ impl<'a> Source<'a> {
     }
 
     /// The end of the run of bytes from `start` that `skips` accepts.
-    pub(super) fn skip_while(self, start: usize, skips: impl Fn(u8) -> bool) -> Step<usize> {
+    pub(super) fn skip_while(self, start: usize, skips: impl Fn(u8) -> bool) -> Scan<usize> {
         self.skip_at_most(usize::MAX, start, skips)
     }
 
@@ -166,7 +166,7 @@ impl<'a> Source<'a> {
         max_len: usize,
         start: usize,
         skips: impl Fn(u8) -> bool,
-    ) -> Step<usize> {
+    ) -> Scan<usize> {
         let mut at = start;
         while at - start < max_len && self.byte(at)?.is_some_and(&skips) {
             at += 1;
@@ -185,7 +185,7 @@ impl<'a> Source<'a> {
 
     /// The token at `at`, and where it ends.
     #[inline(always)]
-    pub(super) fn token(self, at: usize) -> Step<(Token, usize)> {
+    pub(super) fn token(self, at: usize) -> Scan<(Token, usize)> {
         let token = match self.byte(at)? {
             None => return Ok((Token::End, at)),
             Some(b'"') => Token::Quote(Quote::Double),
@@ -201,7 +201,7 @@ impl<'a> Source<'a> {
         Ok((token, at + 1))
     }
 
-    fn rare_token(self, at: usize) -> Step<(Token, usize)> {
+    fn rare_token(self, at: usize) -> Scan<(Token, usize)> {
         let Some(c) = self.char(at)? else { return Ok((Token::End, at)) };
         let end = at + c.len_utf8();
         let token = match c {
@@ -231,12 +231,12 @@ impl<'a> Source<'a> {
         Ok((token, end))
     }
 
-    fn ends_turn(self, after_bracket: usize) -> Step<bool> {
+    fn ends_turn(self, after_bracket: usize) -> Scan<bool> {
         self.has_any(after_bracket, &["|", "｜", "/", "end_of_turn>", "eos>"])
     }
 
     #[inline]
-    pub(super) fn ahead(self, mut at: usize) -> Step<Ahead> {
+    pub(super) fn ahead(self, mut at: usize) -> Scan<Ahead> {
         loop {
             let start = self.skip_blanks(at);
             match self.token(start)? {
@@ -247,14 +247,14 @@ impl<'a> Source<'a> {
     }
 
     /// The key at `at`, quoted or not, if a colon follows it.
-    pub(super) fn key(self, at: usize) -> Step<Option<&'a str>> {
+    pub(super) fn key(self, at: usize) -> Scan<Option<&'a str>> {
         let (Token::Quote(quote), start) = self.token(at)? else { return self.bare_key(at) };
         let Some((key, end)) = self.quoted(quote, start)? else { return Ok(None) };
         Ok((self.ahead(end)?.token == Token::Colon).then_some(key))
     }
 
     /// The text from `start` to a closing `quote`, and where that ends, if it could be a key.
-    pub(super) fn quoted(self, quote: Quote, start: usize) -> Step<Option<(&'a str, usize)>> {
+    pub(super) fn quoted(self, quote: Quote, start: usize) -> Scan<Option<(&'a str, usize)>> {
         let mut end = start;
         while end - start < MAX_KEY_BYTES {
             let Some(c) = self.char(end)?.filter(|&c| c != '\n') else { break };
@@ -279,7 +279,7 @@ impl<'a> Source<'a> {
     }
 
     /// The unquoted key at `at`, if a colon follows it.
-    pub(super) fn bare_key(self, at: usize) -> Step<Option<&'a str>> {
+    pub(super) fn bare_key(self, at: usize) -> Scan<Option<&'a str>> {
         if let Some(end) = self.word_before_colon(at) {
             return Ok(Some(&self.text[at..end]));
         }

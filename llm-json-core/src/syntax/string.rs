@@ -4,7 +4,7 @@ use super::escape::{self, Escapes};
 use super::scan::{is_plain, skip_plain};
 use super::source::{Quote, Token};
 use super::value::Expect;
-use super::{Halt, Observer, Run, Step};
+use super::{Halt, Observer, Run, Scan};
 use crate::outcome::RepairKind;
 use crate::tree::{Kind, Slice};
 use std::ops::Range;
@@ -57,7 +57,7 @@ impl OpenString {
 impl<O: Observer> Run<'_, O> {
     /// Reads the string whose `"` is at `start`.
     #[inline(always)]
-    pub(super) fn double_quoted(&mut self, start: usize, is_key: bool) -> Step {
+    pub(super) fn double_quoted(&mut self, start: usize, is_key: bool) -> Scan {
         let (bytes, content) = (self.source.bytes(), start + 1);
         let end = skip_plain(bytes, content);
         if bytes.get(end) == Some(&b'"') && end > content {
@@ -106,7 +106,7 @@ impl<O: Observer> Run<'_, O> {
         start: usize,
         mut content: usize,
         mut scanned: usize,
-    ) -> Step {
+    ) -> Scan {
         let is_key = self.parser.draft.expect == Expect::Key;
         let bytes = self.source.bytes();
         if matches!(quote, Quote::Double | Quote::Single) && scanned == content && !is_key {
@@ -132,7 +132,7 @@ impl<O: Observer> Run<'_, O> {
         })
     }
 
-    pub(super) fn resume_string(&mut self, mut string: OpenString) -> Step {
+    pub(super) fn resume_string(&mut self, mut string: OpenString) -> Scan {
         match self.find_end(&mut string) {
             Ok(end) => self.finish_string(&string, end),
             Err(halt) => {
@@ -147,7 +147,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     /// Moves `string.scanned` to the closing quote, and gives that quote's end.
-    fn find_end(&mut self, string: &mut OpenString) -> Step<usize> {
+    fn find_end(&mut self, string: &mut OpenString) -> Scan<usize> {
         let source = self.source;
         loop {
             if matches!(string.quote, Quote::Double | Quote::Escaped) {
@@ -218,7 +218,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whether the quote at `at..end` ends the string. If not, notes what it opens or closes.
     #[inline(never)]
-    fn closes(&mut self, string: &mut OpenString, at: usize, end: usize) -> Step<bool> {
+    fn closes(&mut self, string: &mut OpenString, at: usize, end: usize) -> Scan<bool> {
         let text = self.source.text;
         let before = &text[string.content..at];
         let previous = before.chars().next_back();
@@ -271,7 +271,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whether the quote at `at..end` can only be the end of the quotation that began at `start`.
     /// Otherwise the string's own closing quote may be missing, or it is really several strings.
-    fn ends_quotation(&self, start: usize, at: usize, end: usize) -> Step<bool> {
+    fn ends_quotation(&self, start: usize, at: usize, end: usize) -> Scan<bool> {
         let text = self.source.text;
         let quoted = &text[start..at];
         let next = self.source.ahead(end)?;
@@ -290,7 +290,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whether what follows a quote reads as the JSON around a string. With a quotation open,
     /// that takes more: a key must have its colon, and if unquoted, be one of the schema's.
-    fn structure_follows(&self, end: usize, in_quotation: bool) -> Step<bool> {
+    fn structure_follows(&self, end: usize, in_quotation: bool) -> Scan<bool> {
         let in_object = self.parser.draft.in_object;
         let next = self.source.ahead(end)?;
         let gap = &self.source.bytes()[end..next.start];
@@ -329,7 +329,7 @@ impl<O: Observer> Run<'_, O> {
         })
     }
 
-    fn finish_string(&mut self, string: &OpenString, end: usize) -> Step {
+    fn finish_string(&mut self, string: &OpenString, end: usize) -> Scan {
         let raw = string.content..string.scanned;
         let whole = string.start..end;
         let mut text = Slice::new(raw.clone());

@@ -1,7 +1,7 @@
 //! The grammar of arrays and objects.
 
 use super::source::{MAX_KEY_BYTES, Token};
-use super::{Candidate, Ending, Fault, Halt, Observer, Run, State, Step, bare};
+use super::{Candidate, Ending, Fault, Halt, Observer, Run, Scan, State, bare};
 use crate::outcome::{Code, RepairKind};
 use crate::tree::{Kind, Node, NodeId, Slice};
 use std::ops::Range;
@@ -56,7 +56,7 @@ pub(super) struct Draft {
 impl<O: Observer> Run<'_, O> {
     /// Reads until the candidate ends.
     #[inline(never)]
-    pub(super) fn value(&mut self) -> Step {
+    pub(super) fn value(&mut self) -> Scan {
         if let Some(string) = self.parser.string.take() {
             self.resume_string(string)?;
         }
@@ -92,7 +92,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     #[inline(always)]
-    fn token(&mut self, at: usize) -> Step {
+    fn token(&mut self, at: usize) -> Scan {
         let (token, end) = self.source.token(at)?;
         match (self.parser.draft.expect, token) {
             (Expect::Key | Expect::Value, Token::Quote(quote)) => {
@@ -117,7 +117,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whatever JSON has no place for.
     #[inline(never)]
-    fn irregular(&mut self, token: Token, at: usize, end: usize) -> Step {
+    fn irregular(&mut self, token: Token, at: usize, end: usize) -> Scan {
         let Draft { expect, in_object, .. } = self.parser.draft;
         match token {
             Token::Space => self.punctuation(at, end),
@@ -147,7 +147,7 @@ impl<O: Observer> Run<'_, O> {
         Ok(())
     }
 
-    pub(super) fn unexpected<T>(&mut self, at: usize) -> Step<T> {
+    pub(super) fn unexpected<T>(&mut self, at: usize) -> Scan<T> {
         let expected = match self.parser.draft.expect {
             Expect::Key => "a key in double quotes",
             Expect::Colon => "`:`",
@@ -182,7 +182,7 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whether a list's next item can start at `at` with no comma before it. Words there are more
     /// likely the rest of a misquoted string, or a remark.
-    fn item_may_follow(&self, token: Token, at: usize) -> Step<bool> {
+    fn item_may_follow(&self, token: Token, at: usize) -> Scan<bool> {
         let before = self.source.text[..at].trim_end();
         let apart = before.len() < at;
         Ok(match token {
@@ -200,12 +200,12 @@ impl<O: Observer> Run<'_, O> {
     }
 
     /// Whether a `#` starts a value such as `#ff0000`, not a comment.
-    fn is_hash_word(&self, at: usize) -> Step<bool> {
+    fn is_hash_word(&self, at: usize) -> Scan<bool> {
         Ok(self.source.has(at, "#")?
             && self.source.char(at + 1)?.is_some_and(char::is_alphanumeric))
     }
 
-    fn comment(&mut self, at: usize) -> Step {
+    fn comment(&mut self, at: usize) -> Scan {
         let found = self.source.comment_end(at)?;
         let end = found.unwrap_or(self.source.text.len());
         let comment = &self.source.text[at..end];
@@ -223,7 +223,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     #[inline(always)]
-    fn bare_key(&mut self, at: usize) -> Step {
+    fn bare_key(&mut self, at: usize) -> Scan {
         match self.source.word_before_colon(at) {
             Some(end) if self.parser.draft.bare_text_end.is_none() => {
                 self.took_bare_key(Slice::new(at..end), at..end);
@@ -240,7 +240,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     #[inline(never)]
-    fn unusual_bare_key(&mut self, at: usize) -> Step {
+    fn unusual_bare_key(&mut self, at: usize) -> Scan {
         let Some(key) = self.source.bare_key(at)? else {
             if self.source.starts_ellipsis(at)? {
                 return self.fail(Code::Elided, at, bare::EVERY_ITEM);
@@ -314,7 +314,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     #[inline]
-    pub(super) fn open(&mut self, kind: Kind, at: usize, end: usize) -> Step {
+    pub(super) fn open(&mut self, kind: Kind, at: usize, end: usize) -> Scan {
         if self.parser.stack.len() >= self.parser.max_depth {
             self.parser.too_deep = Some(at);
             return Err(Halt::NeedMore);
@@ -343,7 +343,7 @@ impl<O: Observer> Run<'_, O> {
         doubles
     }
 
-    pub(super) fn begin_candidate(&mut self, kind: Kind, at: usize, end: usize) -> Step {
+    pub(super) fn begin_candidate(&mut self, kind: Kind, at: usize, end: usize) -> Scan {
         let (root, first_mark) = (self.parser.tree.nodes.len() as NodeId, self.parser.marks.len());
         let piece = self.is_in_remains(at) || self.continues_a_broken_value(at);
         self.parser.draft = Draft { start: at, root, first_mark, piece, ..Draft::default() };

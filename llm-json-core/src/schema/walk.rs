@@ -1,0 +1,89 @@
+//! How the types of a graph hold one another.
+
+use super::{Field, Form, ROOT, TyId, TypeGraph};
+use std::collections::{BTreeMap, HashSet};
+
+/// A type this far below the last definition gets its own, which bounds recursion in the writers.
+const MAX_INLINE_DEPTH: usize = 24;
+
+impl TypeGraph {
+    /// The types that `id` holds directly, through the fields that pass `through`.
+    fn held(&self, id: TyId, through: &impl Fn(&Field) -> bool) -> Vec<TyId> {
+        match &self[id].form {
+            Form::List(list) if self[id].tuple().is_some() => list.prefix.clone(),
+            Form::List(list) => list.prefix.iter().copied().chain([list.item]).collect(),
+            Form::Object(object) => {
+                let fields =
+                    object.fields.iter().filter(|field| through(field)).map(|field| field.ty);
+                fields.chain(object.entry_types()).chain(object.key).collect()
+            }
+            Form::Optional { some, .. } => vec![*some],
+            Form::Union(union) => union.branches.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The types in use, each after one that holds it.
+    pub(super) fn reachable(&self) -> Vec<TyId> {
+        let (mut order, mut seen) = (vec![ROOT], HashSet::from([ROOT]));
+        let mut next = 0;
+        while let Some(&id) = order.get(next) {
+            order.extend(self.held(id, &|_| true).into_iter().filter(|&held| seen.insert(held)));
+            next += 1;
+        }
+        order
+    }
+
+    /// The types that lead to a cycle through the fields that pass `through`.
+    pub(crate) fn unbounded(&self, through: impl Fn(&Field) -> bool) -> Vec<TyId> {
+        let order = self.reachable();
+        let mut holders = vec![Vec::new(); self.types.len()];
+        let mut unsettled = vec![0; self.types.len()];
+        for &id in &order {
+            for held in self.held(id, &through) {
+                holders[held].push(id);
+                unsettled[id] += 1;
+            }
+        }
+        let mut finite: Vec<TyId> =
+            order.iter().copied().filter(|&id| unsettled[id] == 0).collect();
+        while let Some(id) = finite.pop() {
+            for &holder in &holders[id] {
+                unsettled[holder] -= 1;
+                finite.extend((unsettled[holder] == 0).then_some(holder));
+            }
+        }
+        order.into_iter().filter(|&id| unsettled[id] > 0).collect()
+    }
+
+    /// A unique name for each type that must be written once and referred to: those that are
+    /// recursive, used twice or very deep.
+    pub(crate) fn definitions(&self) -> BTreeMap<TyId, String> {
+        let order = self.reachable();
+        let mut uses = vec![0; self.types.len()];
+        uses[ROOT] = 1;
+        order.iter().flat_map(|&id| self.held(id, &|_| true)).for_each(|held| uses[held] += 1);
+
+        let (mut names, mut taken) = (BTreeMap::new(), HashSet::new());
+        let mut depths = vec![0; self.types.len()];
+        for id in order {
+            let held = self.held(id, &|_| true);
+            let compound = self[id].object().is_some()
+                || held.iter().any(|&held| !self.held(held, &|_| true).is_empty());
+            if !held.is_empty() && (uses[id] > 1 && compound || depths[id] >= MAX_INLINE_DEPTH) {
+                let given = self[id].name.as_deref().unwrap_or_default();
+                let mut name = given.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "");
+                if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+                    name.insert_str(0, "Type");
+                }
+                while !taken.insert(name.clone()) {
+                    name = format!("{name}{}", names.len() + 1);
+                }
+                names.insert(id, name);
+                depths[id] = 0;
+            }
+            held.into_iter().for_each(|held| depths[held] = depths[id] + 1);
+        }
+        names
+    }
+}
