@@ -28,7 +28,11 @@
 //! | declare rules | the [derive](macro@LlmOutput) |
 //! | read a reply with no model | [`LlmOutput::from_reply`], [`Decoder`] |
 //! | retry, escalate, fall back | [`Extractor`] |
-//! | stream | [`Extractor::run_stream`], [`StreamReader`] |
+//! | hold a conversation, attach files | [`Task`], [`Extractor::system`] |
+//! | own the loop | [`Stepper`] |
+//! | call tools | [`tools`] |
+//! | work through many documents | [`batch`] |
+//! | stream | [`Extractor::run_stream`], [`Partial`], [`StreamReader`] |
 //! | use a JSON Schema known only at run time | [`Schema`] |
 //! | use a provider's structured output | [`Schema::lower`] |
 //! | measure and log | [`report`] |
@@ -39,22 +43,27 @@
 //! None is on by default.
 //!
 //! - `chrono`, `rust_decimal`, `url`, `uuid`: those crates' types as fields.
-//! - `genai`: the `backend` module, a ready client for the common providers.
+//! - `client` (or `genai`): the `backend` module, a ready client for the common providers.
+//! - `lenient`: `Schema::lenient`, for JSON Schemas that others wrote.
 //! - `mask`: the `mask` module, token masks for inference in your own process.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-// Each module depends only on those before it: basics, options, reply, outcome, tree, syntax,
-// schema, rules, shape, decode, dialect, prompt, output, stream, extract, and then the rest.
+// Each module depends only on those before it: basics, options, reply, facts, outcome, tree, syntax,
+// schema, rules, shape, decode, dialect, prompt, output, stream, retry, conversation, extract, and
+// then the rest.
 mod basics;
+mod conversation;
 mod decode;
 mod dialect;
 mod extract;
+mod facts;
 mod options;
 mod outcome;
 mod output;
 mod prompt;
 mod reply;
+mod retry;
 mod rules;
 mod schema;
 mod shape;
@@ -62,28 +71,32 @@ mod stream;
 mod syntax;
 mod tree;
 
-#[cfg(feature = "genai")]
+#[cfg(feature = "client")]
 pub mod backend;
+pub mod batch;
 #[cfg(feature = "mask")]
 pub mod mask;
 pub mod report;
 pub mod testing;
+pub mod tools;
 
 #[doc(hidden)]
 #[path = "derived/mod.rs"]
 pub mod __private;
 
+pub use batch::ordered::Progress;
+pub use conversation::{Attachment, Cost, Message, Price, Request, Role, Rung, Task};
 pub use decode::Decoder;
 pub use dialect::SchemaDocument;
 pub use extract::{
-    Attempt, ErrorKind, ExtractError, Extraction, Extractor, Message, ModelError, ModelOutput,
-    Outcome, Progress, Record, Request, Role, Rung, Task, Unverified,
+    Attempt, ErrorKind, ExtractError, Extraction, Extractor, ModelError, ModelOutput, Outcome,
+    Record, Step, Stepper, Unverified, Update,
 };
 pub use llm_json_derive::LlmOutput;
 pub use options::{Limits, Mode};
 pub use outcome::{Code, Issue, Layer, Parsed, Rejection, Repair, RepairKind, Status};
 pub use output::LlmOutput;
-pub use prompt::{RepairPrompt, Wording};
-pub use reply::{AsReply, Constraint, Dialect, Finish, Reply, Usage};
+pub use prompt::{FirstPrompt, RepairPrompt, Wording};
+pub use reply::{AsReply, Constraint, Dialect, Finish, Reply, ToolCall, Usage};
 pub use schema::{Schema, SchemaError};
-pub use stream::{Event, Part, Snapshot, StreamReader};
+pub use stream::{Event, HasPartial, Part, Partial, Snapshot, StreamReader};

@@ -130,7 +130,8 @@ impl fmt::Debug for Mask {
 }
 
 /// Why a mask could not be made or could not go on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub struct MaskError(String);
 
 impl MaskError {
@@ -138,11 +139,3 @@ impl MaskError {
         Self(format!("{cause:#}"))
     }
 }
-
-impl fmt::Display for MaskError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for MaskError {}

@@ -2,6 +2,7 @@
 
 use crate::entry::{self, Argument, Entry, Known, Value};
 use crate::errors::{Errors, suggestion};
+use llm_json_formats::Format;
 use proc_macro2::{Ident, TokenStream};
 use syn::{Attribute, Expr, ExprPath, Lit, LitStr, Meta, Path, Type};
 
@@ -24,6 +25,9 @@ const ATTRIBUTES: &[(&str, &[Site], &str)] = &[
     ("alias", &[Site::Field], r#"alias = "other_key""#),
     ("min", VALUES, "min = 1"),
     ("max", VALUES, "max = 5"),
+    ("exclusive_min", VALUES, "exclusive_min = 0"),
+    ("exclusive_max", VALUES, "exclusive_max = 1"),
+    ("multiple_of", VALUES, "multiple_of = 0.01"),
     ("min_len", VALUES, "min_len = 1"),
     ("max_len", VALUES, "max_len = 200"),
     ("not_blank", VALUES, "not_blank"),
@@ -34,24 +38,12 @@ const ATTRIBUTES: &[(&str, &[Site], &str)] = &[
     ("example", VALUES, r#"example = "text""#),
     ("check", &[Site::Field, Site::Item, Site::Type], "check = path::to::function"),
     ("wire", &[Site::Field], "wire = String"),
+    ("verbatim", &[Site::Field], "verbatim"),
+    ("partial", &[Site::Field, Site::Type], "partial"),
     ("crate", &[Site::Type], "crate = path::to::llm_json_core"),
 ];
 
 const REPEATABLE: &[&str] = &["alias", "check", "example", "pattern", "synonyms"];
-
-/// Each format's name in JSON Schema and in the runtime.
-const FORMATS: &[(&str, &str)] = &[
-    ("date", "Date"),
-    ("time", "Time"),
-    ("date-time", "DateTime"),
-    ("duration", "Duration"),
-    ("email", "Email"),
-    ("hostname", "Hostname"),
-    ("ipv4", "Ipv4"),
-    ("ipv6", "Ipv6"),
-    ("uri", "Uri"),
-    ("uuid", "Uuid"),
-];
 
 #[derive(Default)]
 pub(crate) struct Attrs {
@@ -60,6 +52,9 @@ pub(crate) struct Attrs {
     /// A field's aliases, or a variant's synonyms.
     pub(crate) spellings: Vec<LitStr>,
     pub(crate) wire: Option<Type>,
+    pub(crate) is_verbatim: bool,
+    /// On a type, what its partial form derives.
+    pub(crate) partial: Option<Vec<Path>>,
     pub(crate) runtime: Option<Path>,
     /// The name of each attribute, for an error to point at.
     pub(crate) names: Vec<Ident>,
@@ -72,14 +67,19 @@ pub(crate) struct Rule {
 
 pub(crate) enum Kind {
     OneOf(Vec<Value>),
+    /// `one_of = CONSTANT`.
+    OneOfConstant(Value),
     Synonyms(Vec<(LitStr, LitStr)>),
     Min(Value),
     Max(Value),
+    ExclusiveMin(Value),
+    ExclusiveMax(Value),
+    MultipleOf(Value),
     MinLen(Value),
     MaxLen(Value),
     NotBlank,
     Pattern(LitStr),
-    Format(Ident),
+    Format(Format),
     Unique,
     Each(Vec<Rule>),
     Example(Value),
@@ -122,6 +122,19 @@ impl Attrs {
         let kind = match (name.to_string().as_str(), argument) {
             ("not_blank", Argument::None) => Some(Kind::NotBlank),
             ("unique", Argument::None) => Some(Kind::Unique),
+            ("verbatim", Argument::None) => {
+                self.is_verbatim = true;
+                return Ok(Some(()));
+            }
+            ("partial", Argument::None) => {
+                self.partial = Some(Vec::new());
+                return Ok(Some(()));
+            }
+            ("partial", Argument::List(list)) if site == Site::Type => {
+                self.partial =
+                    entry::split(list).into_iter().map(|path| syn::parse2(path).ok()).collect();
+                return Ok(self.partial.as_ref().map(drop));
+            }
             ("each", Argument::List(list)) if !list.is_empty() => {
                 let mut item = Self::default();
                 item.read(list, Site::Item, errors);
@@ -162,26 +175,28 @@ fn with_value(name: &str, value: Value) -> syn::Result<Option<Kind>> {
     Ok(Some(match name {
         "min" if is_number => Kind::Min(value),
         "max" if is_number => Kind::Max(value),
+        "exclusive_min" if is_number => Kind::ExclusiveMin(value),
+        "exclusive_max" if is_number => Kind::ExclusiveMax(value),
+        "multiple_of" if is_number => Kind::MultipleOf(value),
+        "one_of" if matches!(value.known, Known::Expression) => Kind::OneOfConstant(value),
         "min_len" if is_count => Kind::MinLen(value),
         "max_len" if is_count => Kind::MaxLen(value),
         "example" => Kind::Example(value),
         _ => match (name, value.known) {
             ("one_of", Known::List(values)) => Kind::OneOf(values),
             ("pattern", Known::Text(pattern)) => Kind::Pattern(pattern),
-            ("format", Known::Text(format)) => Kind::Format(format_variant(&format)?),
+            ("format", Known::Text(format)) => Kind::Format(named_format(&format)?),
             _ => return Ok(None),
         },
     }))
 }
 
-fn format_variant(format: &LitStr) -> syn::Result<Ident> {
-    let written = format.value();
-    let variant = FORMATS.iter().find(|(name, _)| *name == written).ok_or_else(|| {
-        let names: Vec<&str> = FORMATS.iter().map(|(name, _)| *name).collect();
-        let advice = suggestion(&written, &names);
-        syn::Error::new_spanned(format, format!("unknown format `{written}`; {advice}"))
-    })?;
-    Ok(Ident::new(variant.1, format.span()))
+fn named_format(name: &LitStr) -> syn::Result<Format> {
+    let written = name.value();
+    Format::named(&written).ok_or_else(|| {
+        let advice = suggestion(&written, &Format::ALL.map(Format::name));
+        syn::Error::new_spanned(name, format!("unknown format `{written}`; {advice}"))
+    })
 }
 
 /// How the attribute `name` is written, if it may stand at `site`.

@@ -3,9 +3,11 @@
 use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::cmp::Ordering;
-use syn::parse::{ParseStream, Parser};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseBuffer, ParseStream, Parser};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Lit, LitStr, Token};
+use syn::{Expr, Lit, LitStr, Token, Type};
 
 /// `name`, `name = tokens` or `name(tokens)`.
 pub(crate) struct Entry {
@@ -19,26 +21,29 @@ pub(crate) enum Argument {
     List(TokenStream),
 }
 
-/// Splits at the commas that are outside all brackets, those of generics included.
+/// Splits a list at its commas. Those inside a type or an expression, as in `Map<K, V>`, stay.
 pub(crate) fn split(tokens: TokenStream) -> Vec<TokenStream> {
-    let mut pieces = vec![TokenStream::new()];
-    let (mut depth, mut previous) = (0_usize, ' ');
-    for token in tokens {
-        let punctuation = if let TokenTree::Punct(punct) = &token { punct.as_char() } else { ' ' };
-        match (std::mem::replace(&mut previous, punctuation), punctuation) {
-            (_, ',') if depth == 0 => {
-                pieces.push(TokenStream::new());
-                continue;
-            }
-            // A shift, as in `1 << 8`.
-            ('<', '<') | (_, '>') => depth = depth.saturating_sub(1),
-            (_, '<') => depth += 1,
-            _ => {}
-        }
-        pieces.last_mut().into_iter().for_each(|piece| piece.extend([token.clone()]));
+    let pieces = |input: ParseStream<'_>| {
+        Punctuated::<TokenStream, Token![,]>::parse_terminated_with(input, piece)
+    };
+    let pieces = pieces.parse2(tokens.clone()).map_or_else(|_| vec![tokens], Vec::from_iter);
+    pieces.into_iter().filter(|piece| !piece.is_empty()).collect()
+}
+
+fn piece(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    fn ends_as<T: Parse>(input: ParseStream<'_>) -> Option<ParseBuffer<'_>> {
+        let ahead = input.fork();
+        (ahead.parse::<T>().is_ok() && (ahead.is_empty() || ahead.peek(Token![,]))).then_some(ahead)
     }
-    pieces.retain(|piece| !piece.is_empty());
-    pieces
+    let mut tokens = TokenStream::new();
+    if input.peek(Ident::peek_any) && input.peek2(Token![=]) {
+        tokens.extend([input.parse::<TokenTree>()?, input.parse::<TokenTree>()?]);
+    }
+    let end = ends_as::<Type>(input).or_else(|| ends_as::<Expr>(input)).map(|ahead| ahead.cursor());
+    while !input.is_empty() && end.map_or(!input.peek(Token![,]), |end| input.cursor() < end) {
+        tokens.extend([input.parse::<TokenTree>()?]);
+    }
+    Ok(tokens)
 }
 
 impl Entry {
@@ -91,7 +96,7 @@ impl Number {
         }
     }
 
-    fn float(self) -> f64 {
+    pub(crate) fn float(self) -> f64 {
         match self {
             Self::Integer(integer) => integer as f64,
             Self::Float(float) => float,

@@ -37,19 +37,31 @@ impl Checker<'_> {
             (Kind::Max(max), Known::Number(_), _) => {
                 return self.at_most(example, max, example, &message);
             }
+            (Kind::OneOfConstant(values), Known::Text(text), _) => {
+                return self.assert_chosen(values, text, &message);
+            }
+            (Kind::OneOfConstant(_), ..) => true,
+            (Kind::ExclusiveMin(min), Known::Number(_), _) => {
+                return self.below(min, example, example, &message);
+            }
+            (Kind::ExclusiveMax(max), Known::Number(_), _) => {
+                return self.below(example, max, example, &message);
+            }
+            (Kind::MultipleOf(step), Known::Number(number), _) => match step.known {
+                Known::Number(step) => {
+                    let steps = number.float() / step.float();
+                    // 19.99 ÷ 0.01 is not quite whole in binary.
+                    (steps - steps.round()).abs() <= steps.abs() * 1e-12
+                }
+                _ => true,
+            },
             (Kind::MinLen(min), _, Some(len)) => return self.at_most(min, len, example, &message),
             (Kind::MaxLen(max), _, Some(len)) => return self.at_most(len, max, example, &message),
             (Kind::NotBlank, Known::Text(text), _) => !text.value().trim().is_empty(),
             (Kind::Pattern(pattern), Known::Text(text), _) => {
                 regex(pattern).ok().is_none_or(|regex| regex.is_match(&text.value()))
             }
-            (Kind::Format(format), Known::Text(text), _) => {
-                return self.assert(
-                    quote!(__llm::Format::#format.accepts(#text)),
-                    example,
-                    &message,
-                );
-            }
+            (Kind::Format(format), Known::Text(text), _) => format.accepts(&text.value()),
             (Kind::Unique, Known::List(items), _) => (0..items.len())
                 .all(|index| !items[..index].iter().any(|earlier| earlier.equals(&items[index]))),
             (Kind::Each(rules), Known::List(items), _) => {

@@ -1,14 +1,16 @@
 //! Writes the checked model out as data for the runtime, inside an impl of `JsonSchema`.
 
-use crate::attrs::{Attrs, Kind, Rule};
+use crate::attrs::{Attrs, Kind, Rule, Site};
 use crate::bounds::with_bounds;
 use crate::entry::{Known, Value};
+use crate::errors::Errors;
 use crate::model::{Body, Container, Data, Field, Style, Tagging, Variant};
+use crate::partial;
 use crate::valid::{Assertions, item_type};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{ExprPath, parse_quote};
+use syn::{DeriveInput, ExprPath, parse_quote};
 
 pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenStream {
     let Container { ident, name, denies_unknown_fields: closed, .. } = container;
@@ -25,13 +27,16 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
     attrs.extend(container.converts_fallibly.then(|| parses(&quote!(Self))));
     let body = body(&container.body);
     let forwarding = forwarding(container);
+    let (partial_type, partial_impls) = partial::form(container, &runtime).unzip();
     quote! {
+        #partial_type
         #[allow(unused_imports, unused_braces, unused_parens, unreachable_patterns, private_bounds, deprecated, clippy::all)]
         const _: () = {
             use #runtime::__private::{self as __llm, Always as _, Foreign as _, NotANumber as _};
 
             #(const _: () = #free;)*
             #forwarding
+            #partial_impls
 
             #[automatically_derived]
             impl #parameters __llm::JsonSchema for #ident #arguments #bounds {
@@ -51,6 +56,29 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
                         attrs: &[#(#attrs),*],
                         body: #body,
                     })
+                }
+            }
+        };
+    }
+}
+
+/// An impl for a type that could not be described, so that its uses add no errors of their own.
+pub(crate) fn stub(input: &DeriveInput) -> TokenStream {
+    let runtime = Attrs::parse(&input.attrs, Site::Type, &mut Errors::default()).runtime;
+    let (runtime, ident) = (runtime.unwrap_or(parse_quote!(::llm_json_core)), &input.ident);
+    let (parameters, arguments, bounds) = input.generics.split_for_impl();
+    quote! {
+        const _: () = {
+            use #runtime::__private as __llm;
+
+            #[automatically_derived]
+            impl #parameters __llm::JsonSchema for #ident #arguments #bounds {
+                fn schema_name() -> __llm::Cow<'static, str> {
+                    ::core::unreachable!()
+                }
+
+                fn json_schema(_: &mut __llm::SchemaGenerator) -> __llm::Schema {
+                    ::core::unreachable!()
                 }
             }
         };
@@ -153,6 +181,7 @@ fn field(field: &Field) -> TokenStream {
     let mut attrs = common(&field.attrs);
     attrs.extend(field.aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
     attrs.extend(field.has_default.then(|| quote!(__llm::Attr::Default)));
+    attrs.extend(field.attrs.is_verbatim.then(|| quote!(__llm::Attr::Verbatim)));
     if field.flatten {
         attrs.push(quote!(__llm::Attr::Flatten));
         attrs.extend(field.deserialize_with.is_none().then(|| parses(&ty.to_token_stream())));
@@ -185,19 +214,23 @@ fn rules(all: &[Rule], ty: &TokenStream, read: &TokenStream) -> Vec<TokenStream>
                 let values = list(values);
                 quote!(OneOf(|| #values, &[#(#synonyms),*]))
             }
-            Kind::Min(value) | Kind::Max(value) | Kind::Example(value) => {
-                let value = json(value);
-                match rule.kind {
-                    Kind::Min(_) => quote!(Min(|| #value)),
-                    Kind::Max(_) => quote!(Max(|| #value)),
-                    _ => quote!(Example(|| #value)),
-                }
+            Kind::OneOfConstant(values) => {
+                quote!(OneOf(|| __llm::json(#values.split_at(0).1), &[#(#synonyms),*]))
             }
+            Kind::Min(value) => valued(quote!(Min), value),
+            Kind::Max(value) => valued(quote!(Max), value),
+            Kind::ExclusiveMin(value) => valued(quote!(ExclusiveMin), value),
+            Kind::ExclusiveMax(value) => valued(quote!(ExclusiveMax), value),
+            Kind::MultipleOf(value) => valued(quote!(MultipleOf), value),
+            Kind::Example(value) => valued(quote!(Example), value),
             Kind::MinLen(len) => quote!(MinLen(#len)),
             Kind::MaxLen(len) => quote!(MaxLen(#len)),
             Kind::NotBlank => quote!(NotBlank),
             Kind::Pattern(pattern) => quote!(Pattern(#pattern)),
-            Kind::Format(format) => quote!(Format(__llm::Format::#format)),
+            Kind::Format(format) => {
+                let name = format.name();
+                quote!(Format(#name))
+            }
             Kind::Unique => quote!(Unique),
             Kind::Each(each) => {
                 let item = item_type(ty, rule.name.span());
@@ -210,6 +243,11 @@ fn rules(all: &[Rule], ty: &TokenStream, read: &TokenStream) -> Vec<TokenStream>
         Some(quote!(__llm::Attr::#attr))
     };
     all.iter().filter_map(rule).collect()
+}
+
+fn valued(attr: TokenStream, value: &Value) -> TokenStream {
+    let value = json(value);
+    quote!(#attr(|| #value))
 }
 
 fn json(value: &Value) -> TokenStream {

@@ -10,6 +10,7 @@ mod errors;
 mod example;
 mod expand;
 mod model;
+mod partial;
 mod serde_attrs;
 mod valid;
 
@@ -24,11 +25,13 @@ use syn::{DeriveInput, parse_macro_input};
 ///
 /// | `#[llm(...)]` | on | asks for |
 /// | --- | --- | --- |
-/// | `one_of = ["a", "b"]` | a string or number | one of these values |
+/// | `one_of = ["a", "b"]` | a string or number | one of these values, or of those in a constant |
 /// | `synonyms("yes" = "a")` | a field with `one_of` | nothing; reads the left as the right |
 /// | `synonyms("yes", "ok")` | a variant | nothing; reads these as the variant |
 /// | `alias = "key"` | a named field | nothing; reads this key as the field |
 /// | `min = 1`, `max = 5` | a number | an inclusive bound |
+/// | `exclusive_min = 0`, `exclusive_max = 1` | a number | an exclusive bound |
+/// | `multiple_of = 0.01` | a number | an exact multiple |
 /// | `min_len = 1`, `max_len = 5` | a string, list or map | a count of characters or items |
 /// | `not_blank` | a string | more than whitespace |
 /// | `pattern = "^a+$"` | a string | a match of this regular expression |
@@ -38,6 +41,8 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `example = 3` | any field | nothing; shown to the model |
 /// | `check = path` | any field, or the type | `Ok` from `fn(&T) -> Result<(), String>` |
 /// | `wire = Type` | any field | the JSON of this type, where the field's is unknown |
+/// | `verbatim` | a named field | nothing; takes each escape in it at its word, as in a file's content |
+/// | `partial` | a struct, and then its fields | nothing; makes a `Partial` form that fills in while streaming |
 /// | `crate = path` | the type | nothing; finds `llm_json_core` under another name |
 ///
 /// Rules on an `Option` apply to a present value.
@@ -46,12 +51,10 @@ pub fn derive_llm_output(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     let mut errors = Errors::default();
     // The impl is emitted in spite of errors, or each use of the type would add one more.
-    let mut tokens = serde_attrs::container(input, &mut errors)
-        .map(|container| {
-            let assertions = valid::check(&container, &mut errors);
-            expand::container(&container, assertions)
-        })
-        .unwrap_or_default();
+    let mut tokens = match serde_attrs::container(input.clone(), &mut errors) {
+        Some(container) => expand::container(&container, valid::check(&container, &mut errors)),
+        None => expand::stub(&input),
+    };
     tokens.extend(errors.into_tokens());
     tokens.into()
 }

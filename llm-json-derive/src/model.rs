@@ -1,10 +1,11 @@
 //! A type as serde reads it, with its `#[llm(...)]` attributes.
 
 use crate::attrs::Attrs;
-use syn::{ExprPath, Generics, Ident, Type};
+use syn::{ExprPath, Generics, Ident, Type, Visibility};
 
 pub(crate) struct Container {
     pub(crate) ident: Ident,
+    pub(crate) visibility: Visibility,
     pub(crate) generics: Generics,
     pub(crate) name: String,
     pub(crate) denies_unknown_fields: bool,
@@ -50,6 +51,8 @@ pub(crate) enum Style {
 }
 
 pub(crate) struct Field {
+    /// Its name and visibility in Rust, if it has a name.
+    pub(crate) member: Option<(Ident, Visibility)>,
     pub(crate) name: String,
     pub(crate) ty: Type,
     pub(crate) aliases: Vec<String>,
@@ -76,6 +79,7 @@ impl Data {
     /// One value of type `ty`, which stands for all that the user's fields hold.
     pub(crate) fn standing_for(ty: Type, deserialize_with: Option<ExprPath>) -> Self {
         let field = Field {
+            member: None,
             name: String::new(),
             ty,
             aliases: Vec::new(),

@@ -56,6 +56,7 @@ pub(crate) fn container(mut input: DeriveInput, errors: &mut Errors) -> Option<C
     }
     Some(Container {
         ident: input.ident.clone(),
+        visibility: input.vis.clone(),
         generics: input.generics.clone(),
         name: serde.attrs.name().deserialize_name().value.clone(),
         denies_unknown_fields: serde.attrs.deny_unknown_fields(),
@@ -180,6 +181,7 @@ fn field(serde: &ast::Field<'_>, errors: &mut Errors) -> Option<Field> {
     }
     let name = serde.attrs.name().deserialize_name().value.clone();
     Some(Field {
+        member: serde.original.ident.clone().map(|ident| (ident, serde.original.vis.clone())),
         aliases: other_names(serde.attrs.aliases(), &name),
         name,
         ty: serde.ty.clone(),

@@ -1,14 +1,14 @@
 //! Finds the mistakes in a model. What tokens cannot tell, such as what a type alias or a constant
 //! stands for, is left to the compiler as an assertion.
 
-use crate::attrs::{Kind, Rule};
+use crate::attrs::{Attrs, Kind, Rule};
 use crate::bounds::mentions_parameter;
 use crate::entry::{Known, Value};
 use crate::errors::{Errors, suggestion};
-use crate::model::{Body, Container, Field, Style, Variant};
+use crate::model::{Body, Container, Data, Field, Style, Variant};
+use llm_json_formats::Pattern;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use regex::Regex;
 use syn::{Generics, LitStr};
 
 /// Constant expressions that fail to compile where a rule is wrong.
@@ -33,6 +33,7 @@ pub(crate) fn check(container: &Container, errors: &mut Errors) -> Assertions {
         checker
             .spellings(variants.iter().map(|one| (&one.name, &one.aliases, &one.attrs.spellings)));
     }
+    checker.partial(container);
     checker.assertions
 }
 
@@ -43,6 +44,25 @@ pub(crate) struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    fn partial(&mut self, container: &Container) {
+        let name = |attrs: &Attrs| attrs.names.iter().find(|name| *name == "partial").cloned();
+        let is_struct = matches!(container.body, Body::Struct(Data { style: Style::Named, .. }));
+        match name(&container.attrs) {
+            Some(name) if !is_struct => {
+                self.errors.add(name, "only a struct with named fields has a partial form")
+            }
+            Some(name) if container.all_fields().any(|field| field.flatten) => {
+                self.errors.add(name, "a struct with a flattened field has no partial form");
+            }
+            Some(_) => {}
+            None => {
+                for name in container.all_fields().filter_map(|field| name(&field.attrs)) {
+                    self.errors.add(name, "put `#[llm(partial)]` on the type too");
+                }
+            }
+        }
+    }
+
     fn variant(&mut self, variant: &Variant) {
         for synonym in variant.attrs.spellings.iter().filter(|_| variant.untagged) {
             self.errors.add(synonym, "an untagged variant has no name in JSON; remove this");
@@ -60,6 +80,12 @@ impl Checker<'_> {
         }
         for alias in attrs.spellings.iter().filter(|_| style != Style::Named) {
             self.errors.add(alias, "this field has no key in JSON; remove the alias");
+        }
+        for name in attrs.names.iter().filter(|name| *name == "verbatim" && style != Style::Named) {
+            self.errors.add(
+                name,
+                "this field has no key in JSON; put `verbatim` on the named field that holds it",
+            );
         }
         if field.deserialize_with.is_none() || attrs.wire.is_some() {
             return self.rules(&attrs.rules, field.wire_type().to_token_stream());
@@ -95,7 +121,26 @@ impl Checker<'_> {
         for Rule { name, kind } in rules {
             match kind {
                 Kind::OneOf(values) => self.one_of(name, values, &ty),
-                Kind::Min(bound) | Kind::Max(bound) => self.in_range(bound, &ty, name.span()),
+                Kind::OneOfConstant(values) => {
+                    let message = "this constant is empty; list at least one value";
+                    let check = quote_spanned!(values.place()=> __llm::MaybeNumber::<#ty>::can_choose(#values.split_at(0).1));
+                    self.assert(check, values, message);
+                }
+                Kind::Min(bound)
+                | Kind::Max(bound)
+                | Kind::ExclusiveMin(bound)
+                | Kind::ExclusiveMax(bound) => {
+                    self.in_range(bound, &ty, name.span());
+                }
+                Kind::MultipleOf(step) => {
+                    self.in_range(step, &ty, name.span());
+                    self.below(
+                        &Value::count(0, step.place()),
+                        step,
+                        step,
+                        "write a number above zero",
+                    );
+                }
                 Kind::MinLen(_) | Kind::MaxLen(_) => self.applies(name, &ty, "Length"),
                 Kind::NotBlank | Kind::Format(_) => self.applies(name, &ty, "Text"),
                 Kind::Pattern(pattern) => {
@@ -115,6 +160,16 @@ impl Checker<'_> {
             {
                 let message = format!("`{}` is above `{}`; swap them", pair.0.name, pair.1.name);
                 self.at_most(min, max, min, &message);
+            }
+            if let (Kind::ExclusiveMin(min), Kind::Max(max) | Kind::ExclusiveMax(max))
+            | (Kind::Min(min), Kind::ExclusiveMax(max)) = (&pair.0.kind, &pair.1.kind)
+            {
+                self.below(
+                    min,
+                    max,
+                    min,
+                    &format!("no number is between `{}` and `{}`", pair.0.name, pair.1.name),
+                );
             }
         }
     }
@@ -150,6 +205,17 @@ impl Checker<'_> {
         let mut words = Vec::new();
         for rule in rules {
             let Kind::Synonyms(pairs) = &rule.kind else { continue };
+            if let Some(Kind::OneOfConstant(values)) = rules
+                .iter()
+                .map(|rule| &rule.kind)
+                .find(|kind| matches!(kind, Kind::OneOfConstant(_)))
+            {
+                for (word, value) in pairs {
+                    words.push(word);
+                    self.assert_chosen(values, value, "this value is not in `one_of`");
+                }
+                continue;
+            }
             let Some(allowed) = allowed.as_ref().filter(|allowed| !allowed.is_empty()) else {
                 let advice = "add `one_of = [...]` with strings, or put it on an enum's variant";
                 self.errors
@@ -197,6 +263,18 @@ impl Checker<'_> {
         }
     }
 
+    /// Reports `culprit` unless `low < high`.
+    pub(crate) fn below(&mut self, low: &Value, high: &Value, culprit: &Value, message: &str) {
+        let (low, high) = (low.expression(), high.expression());
+        self.assert(quote!((#low as f64) < (#high as f64)), culprit, message);
+    }
+
+    /// Reports `text` unless the constant `values` has it.
+    pub(crate) fn assert_chosen(&mut self, values: &Value, text: &LitStr, message: &str) {
+        let panic = quote_spanned!(text.span()=> ::core::panic!(#message));
+        self.keep(quote!(if !__llm::has_choice(#values.split_at(0).1, #text) { #panic }));
+    }
+
     pub(crate) fn assert(&mut self, condition: TokenStream, culprit: &Value, message: &str) {
         let panic = quote_spanned!(culprit.place()=> ::core::panic!(#message));
         self.keep(quote!(if !(#condition) { #panic }));
@@ -229,10 +307,8 @@ fn placed(tokens: TokenStream, span: Span) -> TokenStream {
     tokens.into_iter().map(place).collect()
 }
 
-pub(crate) fn regex(pattern: &LitStr) -> syn::Result<Regex> {
-    Regex::new(&pattern.value()).map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+pub(crate) fn regex(pattern: &LitStr) -> syn::Result<Pattern> {
+    Pattern::rust(&pattern.value()).map_err(|cause| {
         syn::Error::new_spanned(pattern, format!("this is not a valid regex: {cause}"))
     })
 }

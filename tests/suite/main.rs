@@ -1,6 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
-#[cfg(feature = "genai")]
+#[cfg(feature = "client")]
 mod backend;
 mod cases;
 mod derive_rules;

@@ -1,21 +1,21 @@
-//! One call through genai, plain or streamed.
+//! One call, plain or streamed. A plain one is a stream of one frame.
 
 use super::Backend;
-use super::ending::Ending;
-use super::failure::{self, Failure};
-use crate::extract::{ModelError, Request, Role};
+use super::answer::Answer;
+use super::failure::{Complaint, Failure, Secrets, in_transit};
+use super::frames::Frames;
+use super::truncation;
+use super::wire::{Ask, merge};
+use crate::conversation::Request;
+use crate::extract::ModelError;
 use crate::reply::{Constraint, Reply};
-use futures_timer::Delay;
-use futures_util::future::{Either, select};
 use futures_util::{Stream, StreamExt, stream};
-use genai::chat::{ChatMessage, ChatOptions, ChatRequest, ChatStream, ChatStreamEvent};
-use genai::resolver::{AuthData, Endpoint};
-use genai::{Client, Error, ServiceTarget, WebConfig};
-use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
-use tracing::Dispatch;
-use tracing::instrument::{WithDispatch, WithSubscriber};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::redirect::Policy;
+use reqwest::{Client, RequestBuilder, Url};
+use serde_json::Value;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest that a server may stay silent.
@@ -24,181 +24,200 @@ const READ_TIMEOUT: Duration = Duration::from_secs(600);
 pub(super) struct Call {
     backend: Backend,
     request: Request,
-    /// What no message may show.
-    secrets: Vec<String>,
-}
-
-/// genai logs the bodies of errors, in which a server may echo a key or a prompt.
-fn unlogged<F: Future>(future: F) -> WithDispatch<F> {
-    future.with_subscriber(Dispatch::none())
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    secrets: Secrets,
+    started: Instant,
 }
 
 impl Call {
     pub(super) fn new(mut backend: Backend, request: Request) -> Self {
-        let key = backend.key.or_else(|| std::env::var(backend.provider.key_variable()?).ok());
+        let key = backend.key.or_else(|| std::env::var(backend.provider.key_variable?).ok());
         backend.key = key.map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
         backend.model = request.model().map_or(backend.model, str::to_owned);
-        let query = backend.url.split_once('?').map(|(_, query)| query.to_owned());
-        let secrets = backend.key.clone().into_iter().chain(query).filter(|one| !one.is_empty());
-        Self { secrets: secrets.collect(), backend, request }
+        Self { secrets: Secrets::of(&backend), backend, request, started: Instant::now() }
     }
 
     pub(super) async fn whole(self) -> Result<Reply, ModelError> {
-        let sent = pin!(self.stepping_down(|constraint| self.send(constraint)));
-        let limit = self.request.time_left().filter(|&left| left < READ_TIMEOUT);
-        let Some(limit) = limit else { return sent.await };
-        match select(sent, Delay::new(limit)).await {
-            Either::Left((result, _)) => result,
-            Either::Right(_) => Err(ModelError::transient("no reply came before the deadline")),
+        let (mut reply, mut rest) = Arc::new(self).stepping_down(false).await?;
+        while let Some(chunk) = rest.next().await.map_err(|failure| failure.error)? {
+            let text = reply.absorb(chunk);
+            reply.text.push_str(&text);
         }
+        Ok(reply)
     }
 
     pub(super) async fn streamed(
         self,
     ) -> Result<impl Stream<Item = Result<Reply, ModelError>>, ModelError> {
-        let (first, rest) = self.stepping_down(|constraint| self.open(constraint)).await?;
+        let (first, rest) = Arc::new(self).stepping_down(true).await?;
         let rest = stream::try_unfold(rest, |mut rest| async {
             let chunk = rest.next().await.map_err(|failure| failure.error)?;
             Ok(chunk.map(|chunk| (chunk, rest)))
         });
-        Ok(stream::iter(first.map(Ok)).chain(rest))
+        Ok(stream::iter([Ok(first)]).chain(rest))
     }
 
     /// A weaker constraint is remembered only once it has worked, in case the fault lay elsewhere.
-    async fn stepping_down<T, F: Future<Output = Result<T, Failure>>>(
-        &self,
-        attempt: impl Fn(Constraint) -> F,
-    ) -> Result<T, ModelError> {
-        let Backend { provider, model, shared, constraint: wanted, .. } = &self.backend;
-        let mut constraint = lock(&shared.stepped_down).get(model).copied().unwrap_or(*wanted);
+    async fn stepping_down(self: Arc<Self>, streamed: bool) -> Result<(Reply, Chunks), ModelError> {
+        let (backend, schema) = (&self.backend, self.request.schema());
+        let (model, memory) = (backend.model.as_str(), &backend.shared.stepped_down);
+        tracing::Span::current().record("gen_ai.provider.name", backend.provider.name);
+        let first = match self.request.tools() {
+            Some(_) => Constraint::PromptOnly,
+            None => (memory.recall(model, schema))
+                .unwrap_or_else(|| backend.usable(backend.constraint, schema)),
+        };
+        let mut constraint = first;
         loop {
-            match (attempt(constraint).await, provider.below(constraint)) {
-                (Ok(done), _) => {
-                    if constraint != *wanted {
-                        lock(&shared.stepped_down).insert(model.clone(), constraint);
+            let failure = match Arc::clone(&self).open(constraint, streamed).await {
+                Ok(opened) => {
+                    if constraint != first {
+                        memory.remember(model, schema, constraint);
                     }
-                    return Ok(done);
+                    return Ok(opened);
                 }
-                (Err(Failure { refuses_constraint: true, .. }), Some(weaker)) => {
-                    tracing::warn!(target: "llm_json_core", model, refused = ?constraint, next = ?weaker, "stepping down");
-                    constraint = weaker;
-                }
-                (Err(failure), _) => return Err(failure.error),
-            }
+                Err(failure) => failure,
+            };
+            let below = |refusal| backend.below(constraint, refusal, schema);
+            let next = failure.refusal.and_then(below).ok_or(failure.error)?;
+            tracing::warn!(target: "llm_json_core", model, refused = ?constraint, ?next, "stepping down");
+            constraint = next;
         }
     }
 
-    fn prepare(
-        &self,
+    /// Reads as far as the first chunk, since some servers refuse a request only there.
+    async fn open(
+        self: Arc<Self>,
         constraint: Constraint,
-    ) -> Result<(&Client, ServiceTarget, ChatRequest, ChatOptions), ModelError> {
-        let Backend { provider, model, url, key, shared, .. } = &self.backend;
-        let options =
-            provider.options(model, &self.request, constraint).map_err(ModelError::permanent)?;
-        let key = match (key, provider.key_variable()) {
-            (Some(key), _) => key,
-            (None, Some(name)) => return Err(ModelError::permanent(format!("no key: set {name}"))),
-            // genai insists on one, and a server that needs none ignores it.
-            (None, None) => "none",
-        };
-        let client = shared.client.get_or_init(|| {
-            let (connect_timeout, read_timeout) = (Some(CONNECT_TIMEOUT), Some(READ_TIMEOUT));
-            let config = WebConfig { connect_timeout, read_timeout, ..WebConfig::default() };
-            Client::builder().with_web_config(config).build().map_err(|error| error.to_string())
-        });
-        let client = client.as_ref().map_err(|cause| ModelError::permanent(cause.as_str()))?;
-        let target = ServiceTarget {
-            endpoint: Endpoint::from_owned(url.as_str()),
-            auth: AuthData::from_single(key),
-            model: provider.model(model),
-        };
-        let messages = self.request.messages().iter().map(|message| match message.role {
-            Role::User => ChatMessage::user(message.content.as_str()),
-            Role::Assistant => ChatMessage::assistant(message.content.as_str()),
-        });
-        Ok((client, target, ChatRequest::new(messages.collect()), options))
-    }
-
-    async fn send(&self, constraint: Constraint) -> Result<Reply, Failure> {
-        let (client, target, chat, options) = self.prepare(constraint)?;
-        let options = options.with_capture_raw_body(true);
-        let mut ending = Ending::default();
-        let reply = match unlogged(client.exec_chat(target, chat, Some(&options))).await {
-            Ok(response) => {
-                let (text, body) =
-                    (response.texts().concat(), response.captured_raw_body.unwrap_or_default());
-                ending.reason = response.stop_reason;
-                ending.observe(&body);
-                if text.is_empty() && !ending.is_stated() {
-                    let error = Error::ChatResponse { model_iden: response.model_iden, body };
-                    return Err(failure::classify(&error, &self.secrets));
-                }
-                ending.into_reply(text, Some(&response.usage))?
-            }
-            Err(error) => {
-                if let Error::ChatResponseGeneration { response_body, .. } = &error {
-                    ending.observe(response_body);
-                }
-                if !ending.is_blocked {
-                    return Err(failure::classify(&error, &self.secrets));
-                }
-                ending.into_reply(String::new(), None)?
-            }
-        };
-        Ok(reply.with_constraint(constraint))
-    }
-
-    /// Reads as far as the first chunk, since a refused request shows only then.
-    async fn open(&self, constraint: Constraint) -> Result<(Option<Reply>, Chunks), Failure> {
-        let (client, target, chat, options) = self.prepare(constraint)?;
-        let ending = Arc::<Mutex<Ending>>::default();
-        let observer = Arc::clone(&ending);
-        let options = options.with_raw_frame_fn(move |_, frame| {
-            lock(&observer).observe(&frame.data.parse().unwrap_or_default());
-        });
-        let opened = unlogged(client.exec_chat_stream(target, chat, Some(&options))).await;
-        let events = opened.map_err(|error| failure::classify(&error, &self.secrets))?.stream;
+        streamed: bool,
+    ) -> Result<(Reply, Chunks), Failure> {
+        let sent = self.prepare(constraint, streamed).map_err(ModelError::permanent)?.send();
+        let response = sent.await.map_err(in_transit)?;
+        let rejected = (!response.status().is_success())
+            .then(|| (response.status(), response.headers().clone()));
+        let frames = Some(Frames::new(response, streamed));
         let mut chunks =
-            Chunks { events: Some(events), ending, constraint, secrets: self.secrets.clone() };
-        Ok((chunks.next().await?, chunks))
+            Chunks { call: self, frames, rejected, answer: Answer::new(constraint), constraint };
+        Ok((chunks.next().await?.unwrap_or_default(), chunks))
+    }
+
+    fn prepare(&self, constraint: Constraint, streamed: bool) -> Result<RequestBuilder, String> {
+        let Backend { provider, wire, model, url, key, headers, body_fields, shared, .. } =
+            &self.backend;
+        let ask = Ask::new(model, &self.request, constraint, streamed)?;
+        let mut body = wire.body(&ask)?;
+        merge(&mut body, body_fields);
+
+        let mut url = Url::parse(url).map_err(|error| format!("the URL is not valid: {error}"))?;
+        wire.locate(&mut url, &ask);
+
+        if let (None, Some(name)) = (key, provider.key_variable) {
+            return Err(format!("no key: set {name}"));
+        }
+        let usual = wire.headers(key.as_deref());
+        let usual = usual.iter().map(|(name, value)| (*name, value));
+        let mut all = HeaderMap::new();
+        for (name, value) in usual.chain(headers.iter().map(|(name, value)| (&name[..], value))) {
+            let parsed = (HeaderName::try_from(name), HeaderValue::try_from(value.trim()));
+            let (Ok(name), Ok(mut value)) = parsed else {
+                return Err(format!(
+                    "the header {name:?} has a character that HTTP does not allow"
+                ));
+            };
+            value.set_sensitive(true);
+            all.insert(name, value);
+        }
+
+        let client = shared.client.get_or_init(connect).as_ref()?;
+        let builder = client.post(url).headers(all).json(&body);
+        Ok(match self.request.time_left() {
+            Some(left) => builder.timeout(left.saturating_sub(self.started.elapsed())),
+            None => builder,
+        })
     }
 }
 
+fn connect() -> Result<Client, String> {
+    // A key in a header such as `x-api-key` must not follow a redirect to another server.
+    let redirects = Policy::custom(|attempt| match attempt.previous() {
+        [first, rest @ ..] if first.origin() == attempt.url().origin() && rest.len() < 5 => {
+            attempt.follow()
+        }
+        _ => attempt.stop(),
+    });
+    let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT).read_timeout(READ_TIMEOUT);
+    builder.redirect(redirects).build().map_err(|error| error.to_string())
+}
+
 struct Chunks {
+    call: Arc<Call>,
     /// `None` once the reply has ended.
-    events: Option<ChatStream>,
-    ending: Arc<Mutex<Ending>>,
+    frames: Option<Frames>,
+    /// The head of a response whose status is an error.
+    rejected: Option<(reqwest::StatusCode, HeaderMap)>,
+    answer: Answer,
     constraint: Constraint,
-    secrets: Vec<String>,
 }
 
 impl Chunks {
     async fn next(&mut self) -> Result<Option<Reply>, Failure> {
-        let Some(events) = &mut self.events else { return Ok(None) };
-        let end = loop {
-            match unlogged(events.next()).await {
-                Some(Ok(ChatStreamEvent::Chunk(chunk))) => {
-                    return Ok(Some(Reply::new(chunk.content).with_constraint(self.constraint)));
-                }
-                Some(Ok(ChatStreamEvent::End(end))) => break end,
-                Some(Ok(_)) => {}
-                Some(Err(error)) if !lock(&self.ending).is_blocked => {
-                    return Err(failure::classify(&error, &self.secrets));
-                }
-                Some(Err(_)) | None => break Default::default(),
+        match self.read().await {
+            Ok(chunk) => Ok(chunk.map(|chunk| chunk.with_constraint(self.constraint))),
+            Err(Failure { error, refusal }) => {
+                let billed = self.answer.billed(&self.call.request.question.transcript.text);
+                Err(Failure {
+                    error: billed.into_iter().fold(error, ModelError::with_usage),
+                    refusal,
+                })
             }
-        };
-        self.events = None;
-        let mut ending = std::mem::take(&mut *lock(&self.ending));
-        ending.reason = ending.reason.or(end.captured_stop_reason);
-        if !ending.is_stated() {
-            return Err(ModelError::transient("the stream ended with no finish reason").into());
         }
-        let last = ending.into_reply(String::new(), end.captured_usage.as_ref())?;
-        Ok(Some(last.with_constraint(self.constraint)))
+    }
+
+    async fn read(&mut self) -> Result<Option<Reply>, Failure> {
+        let Some(frames) = &mut self.frames else { return Ok(None) };
+        let (answer, is_stream) = (&mut self.answer, frames.is_stream);
+        loop {
+            let text = frames.next().await?.unwrap_or_default();
+            let json: Value = text.parse().unwrap_or_default();
+            let is_last = !is_stream || matches!(text.trim(), "" | "[DONE]");
+            self.call.backend.wire.absorb(&text, &json, answer);
+            if let Some(complaint) = Complaint::find(&text, &json, self.rejected.as_ref()) {
+                match complaint.failed_generation().filter(|_| !answer.has_content()) {
+                    Some(generated) => answer.write(generated),
+                    None if complaint.is_content_filter() => answer.is_blocked = true,
+                    None => return Err(complaint.into_failure(&self.call.secrets)),
+                }
+                break;
+            }
+            if is_last {
+                match (answer.has_ended(), is_stream) {
+                    (false, true) => {
+                        return Err(ModelError::transient(
+                            "the stream ended with no finish reason",
+                        )
+                        .into());
+                    }
+                    (false, false) if !answer.has_content() => {
+                        let said = format!("the server's response has no reply: {text}");
+                        return Err(ModelError::transient(self.call.secrets.hide(&said)).into());
+                    }
+                    _ => break,
+                }
+            }
+            // To skip a frame that cannot be read would drop part of the text.
+            if json.is_null() && text.trim_start().starts_with('{') {
+                return Err(ModelError::transient("the stream has a broken event").into());
+            }
+            match answer.take_text() {
+                text if text.is_empty() => {}
+                text => return Ok(Some(Reply::new(text))),
+            }
+        }
+        self.frames = None;
+        let cuts_prompts = self.call.backend.provider.cuts_prompts || answer.cuts_prompts;
+        let suspect = |usage| truncation::suspect(&self.call.request, usage, cuts_prompts);
+        match answer.counted().and_then(suspect) {
+            Some(reason) => Err(ModelError::unsuitable(reason).into()),
+            None => Ok(Some(answer.conclude()?)),
+        }
     }
 }

@@ -1,6 +1,5 @@
-//! Facts about text, names, numbers and formats. Nothing here knows of schemas or replies.
+//! Facts about text, names, numbers and paths. Nothing here knows of schemas or replies.
 
-pub(crate) mod format;
 pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod path;

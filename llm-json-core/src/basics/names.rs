@@ -47,6 +47,36 @@ pub(crate) fn resembles(written: &str, declared: &str) -> bool {
         || (shorter >= 3 && (extends(&written, &declared) || extends(&declared, &written)))
 }
 
+/// Whether two keys have a word in common, as `date_due` and `dueDate` do, or `category` and
+/// `categories`. This only ever rejects or hints.
+pub(crate) fn share_a_word(a: &[String], b: &[String]) -> bool {
+    a.iter().any(|word| b.contains(word))
+}
+
+/// The words of a key, in lower case and without the endings of plurals.
+pub(crate) fn words(key: &str) -> Vec<String> {
+    const FILLERS: &[&str] = &["is", "has", "of", "at", "by", "to", "in", "on", "the", "a"];
+    let (mut spaced, mut previous) = (String::new(), ' ');
+    for c in key.chars().take(128) {
+        let starts_word =
+            c.is_uppercase() && previous.is_lowercase() || c.is_numeric() != previous.is_numeric();
+        spaced.extend(starts_word.then_some(' '));
+        spaced.extend(c.to_lowercase());
+        previous = c;
+    }
+    let words = spaced
+        .split(|c: char| !c.is_alphabetic())
+        .filter(|word| !word.is_empty() && !FILLERS.contains(word));
+    let stem = |word: &str| {
+        let singular = word.strip_suffix("ies").map_or_else(
+            || word.trim_end_matches(['s', 'e']).to_owned(),
+            |stem| format!("{stem}y"),
+        );
+        if singular.len() < 2 { word.to_owned() } else { singular }
+    };
+    words.map(stem).collect()
+}
+
 /// Whether `word` names a type, as it does where a model copies a schema in place of a value.
 pub(crate) fn is_type_name(word: &str) -> bool {
     const TYPES: &[&str] = &[
@@ -104,23 +134,54 @@ impl Spellings {
     }
 }
 
+/// What the backslashes of a string may be.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Backslashes {
+    /// Escapes, or what the model did not double, as in TeX.
+    #[default]
+    MayBeRaw,
+    /// Escapes alone.
+    Escapes,
+    /// Its key has fields of both kinds, so only what they read alike is taken.
+    Disputed,
+}
+
 /// Every key that a schema declares, at any depth.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Vocabulary {
     written: HashSet<String>,
-    folded: HashSet<String>,
+    folded: HashMap<String, Backslashes>,
+    has_verbatim: bool,
     /// Whether the schema also holds maps or free-form values, where any key belongs.
     pub(crate) open: bool,
 }
 
 impl Vocabulary {
-    pub(crate) fn insert(&mut self, key: &str) {
+    pub(crate) fn insert(&mut self, key: &str, is_verbatim: bool) {
+        let own = if is_verbatim { Backslashes::Escapes } else { Backslashes::MayBeRaw };
+        let known = self.folded.entry(fold(key)).or_insert(own);
+        *known = if *known == own { own } else { Backslashes::Disputed };
+        self.has_verbatim |= is_verbatim;
         self.written.insert(key.to_owned());
-        self.folded.insert(fold(key));
+    }
+
+    pub(crate) fn extend(&mut self, other: &Self) {
+        for key in &other.written {
+            let own = other.folded.get(&fold(key)).copied().unwrap_or_default();
+            self.insert(key, own != Backslashes::MayBeRaw);
+            self.insert(key, own == Backslashes::Escapes);
+        }
+        self.open |= other.open;
     }
 
     pub(crate) fn knows(&self, key: &str) -> bool {
-        self.knows_exactly(key) || self.folded.contains(&fold(key))
+        self.knows_exactly(key) || self.folded.contains_key(&fold(key))
+    }
+
+    /// How the strings under the innermost declared one of `keys` are read.
+    pub(crate) fn backslashes<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Backslashes {
+        let mut keys = keys.take_while(|_| self.has_verbatim);
+        keys.find_map(|key| self.folded.get(&fold(key)).copied()).unwrap_or_default()
     }
 
     pub(crate) fn knows_exactly(&self, key: &str) -> bool {

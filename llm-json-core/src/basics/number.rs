@@ -137,6 +137,33 @@ impl Decimal {
         Some(format!("{sign}{}{}", self.digits, "0".repeat(zeros)))
     }
 
+    /// Its plain digits, if a decimal of 96 bits and at most 28 places holds it exactly.
+    pub(crate) fn to_96_bits(&self) -> Option<String> {
+        let whole =
+            Self { exponent: self.exponent.max(0), negative: false, digits: self.digits.clone() }
+                .to_integer()?;
+        let places = usize::try_from(-self.exponent.min(0)).ok().filter(|&places| places <= 28)?;
+        whole.parse::<u128>().ok().filter(|mantissa| mantissa >> 96 == 0)?;
+        let padded = format!("{whole:0>0$}", places + 1);
+        let (whole, fraction) = padded.split_at(padded.len() - places);
+        Some(format!(
+            "{}{whole}{}{fraction}",
+            if self.negative { "-" } else { "" },
+            if places > 0 { "." } else { "" }
+        ))
+    }
+
+    pub(crate) fn is_zero(&self) -> bool {
+        self.digits.is_empty()
+    }
+
+    pub(crate) fn compare(&self, other: &Self) -> Ordering {
+        let sign = |number: &Self| if number.negative { -1 } else { i8::from(!number.is_zero()) };
+        let size = |number: &Self| number.exponent + number.digits.len() as i64;
+        let by_size = size(self).cmp(&size(other)).then_with(|| self.digits.cmp(&other.digits));
+        sign(self).cmp(&sign(other)).then(if self.negative { by_size.reverse() } else { by_size })
+    }
+
     /// Whether [`Self::is_multiple_of`] can divide by this number.
     pub(crate) fn is_usable_step(&self) -> bool {
         !self.negative && self.digits.parse::<u64>().is_ok()

@@ -1,15 +1,19 @@
 //! Paths such as `items[1].qty`, in JSON names.
 
 use super::text::{clip, quoted};
+use std::borrow::Cow;
 use std::fmt::Write;
+use std::num::NonZeroU32;
 
 /// A key is cut here, or one huge key above many faults would cost quadratic memory.
 const MAX_KEY_CHARS: usize = 64;
 
 pub(crate) fn push_key(path: &mut String, key: &str) {
-    let key = clip(key, MAX_KEY_CHARS);
+    let is_usual = key.len() <= MAX_KEY_CHARS
+        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '$');
-    if key.is_empty() || !key.chars().all(plain) {
+    let key = if is_usual { key.into() } else { clip(key, MAX_KEY_CHARS) };
+    if key.is_empty() || !is_usual && !key.chars().all(plain) {
         let _ = write!(path, "[{}]", quoted(&key));
         return;
     }
@@ -20,5 +24,94 @@ pub(crate) fn push_key(path: &mut String, key: &str) {
 }
 
 pub(crate) fn push_index(path: &mut String, index: usize) {
-    let _ = write!(path, "[{index}]");
+    path.push('[');
+    path.push_str(itoa::Buffer::new().format(index));
+    path.push(']');
+}
+
+/// What follows `key` in `path`, if that is where `path` goes first.
+pub(crate) fn strip_key<'a>(path: &'a str, key: &str) -> Option<&'a str> {
+    let mut first = String::new();
+    push_key(&mut first, key);
+    let rest = path.strip_prefix('.').unwrap_or(path).strip_prefix(&first)?;
+    (rest.is_empty() || rest.starts_with(['.', '['])).then_some(rest)
+}
+
+/// One step of a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Segment<'a> {
+    Key(Cow<'a, str>),
+    Index(usize),
+}
+
+/// The first step of `path`, and the rest of it.
+pub(crate) fn split_first(path: &str) -> Option<(Segment<'_>, &str)> {
+    let Some(inner) = path.strip_prefix('[') else {
+        let path = path.strip_prefix('.').unwrap_or(path);
+        let (key, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+        return (!key.is_empty()).then(|| (Segment::Key(key.into()), rest));
+    };
+    if inner.starts_with('"') {
+        let mut strings = serde_json::Deserializer::from_str(inner).into_iter::<String>();
+        let key = strings.next()?.ok()?;
+        return Some((Segment::Key(key.into()), inner[strings.byte_offset()..].strip_prefix(']')?));
+    }
+    let (index, rest) = inner.split_once(']')?;
+    Some((Segment::Index(index.parse().ok()?), rest))
+}
+
+/// `items[].qty` for `items[3].qty`.
+pub(crate) fn without_indices(path: &str) -> String {
+    let mut pieces = path.split('[');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |path, piece| {
+        path + "[" + piece.trim_start_matches(|c: char| c.is_ascii_digit())
+    })
+}
+
+/// `inner`, a path within the value at `outer`, as a path from the root.
+pub(crate) fn joined(outer: &str, inner: &str) -> String {
+    let needs_dot = !(outer.is_empty() || inner.is_empty() || inner.starts_with(['[', '.']));
+    let inner = if outer.is_empty() { inner.trim_start_matches('.') } else { inner };
+    format!("{outer}{}{inner}", if needs_dot { "." } else { "" })
+}
+
+/// Many paths that share their starts. A million repairs 120 levels down then take memory for a
+/// million steps, and not for 120 million.
+#[derive(Debug, Default)]
+pub(crate) struct Paths {
+    /// Each path's parent, and where its last step ends in `text`.
+    steps: Vec<(Option<PathId>, usize)>,
+    text: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PathId(NonZeroU32);
+
+impl PathId {
+    pub(crate) fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+impl Paths {
+    /// Adds the path that is `parent` and then what `step` appends.
+    pub(crate) fn add(&mut self, parent: Option<PathId>, step: impl FnOnce(&mut String)) -> PathId {
+        step(&mut self.text);
+        self.steps.push((parent, self.text.len()));
+        PathId(NonZeroU32::MIN.saturating_add(self.steps.len() as u32 - 1))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub(crate) fn spell(&self, id: PathId) -> String {
+        let chain: Vec<PathId> =
+            std::iter::successors(Some(id), |id| self.steps[id.index()].0).collect();
+        chain.iter().rev().fold(String::new(), |path, id| {
+            let start = id.index().checked_sub(1).map_or(0, |before| self.steps[before].1);
+            joined(&path, &self.text[start..self.steps[id.index()].1])
+        })
+    }
 }

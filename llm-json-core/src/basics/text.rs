@@ -16,6 +16,20 @@ pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+/// Appends `text` as a JSON string.
+#[inline]
+pub(crate) fn push_quoted(json: &mut String, text: &str) {
+    if text
+        .bytes()
+        .fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
+    {
+        return json.push_str(&quoted(text));
+    }
+    json.push('"');
+    json.push_str(text);
+    json.push('"');
+}
+
 /// The start of `text` as a JSON string, short enough for a message.
 pub(crate) fn excerpt(text: &str) -> String {
     quoted(&clip(text, 60))
@@ -52,4 +66,14 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 /// Whether `text` is one of `words`, in any ASCII letter case.
 pub(crate) fn is_any_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// `text` less Markdown emphasis and a full stop, as `done` is of `**done**.`.
+pub(crate) fn undecorated(text: &str) -> &str {
+    fn unstopped(text: &str) -> &str {
+        text.strip_suffix(['.', '。']).filter(|rest| !rest.ends_with('.')).unwrap_or(text)
+    }
+    let text = unstopped(text);
+    let within = |mark: &str| text.strip_prefix(mark)?.strip_suffix(mark);
+    ["***", "**", "__", "*", "_", "`"].into_iter().find_map(within).map_or(text, unstopped)
 }

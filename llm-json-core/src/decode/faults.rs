@@ -5,6 +5,7 @@ use crate::options::Limits;
 use crate::outcome::{Code, Issue, Mark, Rejection};
 use crate::reply::Finish;
 use crate::syntax::Fault;
+use std::ops::Range;
 
 /// How much of an oversized reply a rejection keeps.
 const KEPT_BYTES: usize = 1000;
@@ -19,7 +20,7 @@ pub(crate) fn too_deep(at: usize, max_depth: usize) -> Issue {
         .at(String::new(), at..at + 1)
 }
 
-pub(super) fn withheld(finish: Option<Finish>) -> Option<Issue> {
+pub(crate) fn withheld(finish: Option<Finish>) -> Option<Issue> {
     let found = match finish? {
         Finish::Refusal => "a refusal",
         Finish::ContentFilter => "a reply stopped by a content filter",
@@ -48,12 +49,27 @@ pub(crate) fn cut_off(at: usize, finish: Option<Finish>) -> Issue {
     Issue::mismatch(Code::CutOff, "a complete JSON value", found).at(String::new(), at..at)
 }
 
-pub(super) fn broken(fault: Fault, text: &str) -> Issue {
+pub(crate) fn broken(fault: Fault, text: &str) -> Issue {
     let rest = &text[fault.at..floor_boundary(text, fault.at + 24)];
     let found = rest.lines().next().unwrap_or_default();
     let width = rest.chars().next().map_or(0, char::len_utf8);
     Issue::mismatch(fault.code, fault.expected, excerpt(found))
         .at(String::new(), fault.at..fault.at + width)
+}
+
+pub(super) fn second_answer(span: Range<usize>) -> Issue {
+    Issue::mismatch(Code::Ambiguous, "one answer", "a second one that differs from the first")
+        .at(String::new(), span)
+}
+
+pub(super) fn scattered_items(span: Range<usize>) -> Issue {
+    Issue::mismatch(Code::Ambiguous, "one list with every item in it", "items in several places")
+        .at(String::new(), span)
+}
+
+pub(super) fn template(span: Range<usize>) -> Issue {
+    Issue::mismatch(Code::SchemaEcho, "an answer with real values", "placeholders")
+        .at(String::new(), span)
 }
 
 /// The issue for a repair that strict mode may not make.

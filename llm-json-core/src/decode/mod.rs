@@ -1,18 +1,28 @@
 //! Runs the three layers over a reply, picks the answer and hands it to serde.
 
-mod candidates;
+mod draft;
 mod faults;
+mod join;
+mod layout;
+mod mending;
+mod options;
+mod residue;
+mod scalars;
 mod select;
+mod standing;
 
-pub(crate) use faults::{cut_off, too_deep, too_large};
+pub(crate) use draft::Draft;
+pub(crate) use faults::{broken, cut_off, too_deep, too_large, withheld};
+pub(crate) use layout::{ends_line, is_introduced};
+pub(crate) use options::{Answer, Options};
 
 use crate::options::{Limits, Mode};
-use crate::outcome::{Code, Issue, Layer, Marks, Parsed, Rejection};
-use crate::reply::{AsReply, Finish, View};
-use crate::schema::{Encoding, Schema, TypeGraph};
-use crate::shape::{self, Settings};
-use crate::syntax::{Input, Parser};
-use crate::tree::{Cursor, NodeId, Tree};
+use crate::outcome::{Parsed, Rejection};
+use crate::reply::{AsReply, View};
+use crate::schema::Schema;
+use crate::shape;
+use crate::syntax::Parser;
+use crate::tree::Cursor;
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
 use std::fmt;
@@ -35,33 +45,6 @@ pub struct Decoder<T> {
     output: PhantomData<fn() -> T>,
 }
 
-/// All of a decoder that does not depend on its type, so that it is compiled once.
-#[derive(Clone, Debug)]
-pub(crate) struct Options {
-    pub(crate) schema: Cow<'static, Schema>,
-    pub(crate) mode: Mode,
-    pub(crate) limits: Limits,
-}
-
-/// A fitted candidate that broke no rule.
-pub(crate) struct Answer {
-    tree: Tree,
-    root: NodeId,
-    marks: Marks,
-}
-
-/// The issues of a reply that gave no answer.
-pub(crate) struct Faults {
-    issues: Vec<Issue>,
-    unlisted: usize,
-}
-
-impl From<Issue> for Faults {
-    fn from(issue: Issue) -> Self {
-        Self { issues: vec![issue], unlisted: 0 }
-    }
-}
-
 impl Decoder<serde_json::Value> {
     /// A decoder for a schema that was built at run time.
     pub fn from_schema(schema: Schema) -> Self {
@@ -71,10 +54,11 @@ impl Decoder<serde_json::Value> {
 
 impl<T> Decoder<T> {
     pub(crate) fn new(schema: Cow<'static, Schema>) -> Self {
-        Self {
-            options: Options { schema, mode: Mode::default(), limits: Limits::default() },
-            output: PhantomData,
-        }
+        Self::with_options(Options::new(schema))
+    }
+
+    pub(crate) fn with_options(options: Options) -> Self {
+        Self { options, output: PhantomData }
     }
 
     /// Sets which repairs are allowed.
@@ -86,6 +70,24 @@ impl<T> Decoder<T> {
     /// Sets how large and how deep a reply may be.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.options.limits = limits;
+        self
+    }
+
+    /// Sets whether words may stand around the answer, as they may by default. Fences, tags,
+    /// reasoning blocks and repairs are allowed either way.
+    ///
+    /// The reader does not understand prose, so turn this off where a refusal that shows an
+    /// example, or a correction made in words alone, must never pass.
+    ///
+    /// ```
+    /// use llm_json_core::LlmOutput;
+    ///
+    /// let decoder = Vec::<u8>::decoder().allow_prose(false);
+    /// assert!(decoder.decode("```json\n[1, 2,]\n```").is_ok());
+    /// assert!(decoder.decode("I cannot say, but it would look like this:\n[1, 2]").is_err());
+    /// ```
+    pub fn allow_prose(mut self, on: bool) -> Self {
+        self.options.allows_prose = on;
         self
     }
 
@@ -113,87 +115,13 @@ impl<T: DeserializeOwned> Decoder<T> {
         parser: Option<Parser>,
         inspect: impl FnOnce(Cursor<'_>),
     ) -> Result<Parsed<T>, Rejection> {
-        let Answer { tree, root, marks } = self.options.answer(reply, parser)?;
-        let answer = tree.at(reply.text, root);
-        let value = T::deserialize(answer).map_err(|error| {
-            self.options.rejection(reply, shape::refusal(&error, answer, String::new()).into())
+        let answer = self.options.answer(reply, parser)?;
+        let fitted = answer.value(reply.text);
+        let value = T::deserialize(fitted).map_err(|error| {
+            self.options.rejection(reply, shape::refusal(&error, fitted, String::new()).into())
         })?;
-        inspect(answer);
-        drop(tree);
-        Ok(Parsed { value, repairs: marks.into_repairs(reply.text) })
-    }
-}
-
-impl Options {
-    pub(crate) fn graph(&self) -> &TypeGraph {
-        &self.schema.0
-    }
-
-    pub(crate) fn parser(&self) -> Parser {
-        Parser::new(self.limits.depth, self.mode == Mode::Strict)
-    }
-
-    pub(crate) fn settings(&self, reply: View<'_>) -> Settings {
-        Settings {
-            // Salvage is a second resort: it must never win over a reading that loses nothing.
-            mode: if self.mode == Mode::Salvage { Mode::Safe } else { self.mode },
-            max_depth: self.limits.depth,
-            encoding: Encoding::of(reply.dialect),
-            thorough: false,
-            rebracketed: false,
-        }
-    }
-
-    fn answer(&self, reply: View<'_>, parser: Option<Parser>) -> Result<Answer, Rejection> {
-        if reply.text.len() > self.limits.bytes {
-            return Err(too_large(reply.text, self.limits));
-        }
-        let settings = self.settings(reply);
-        self.read(reply, parser, settings).or_else(|faults| {
-            let salvage =
-                || self.read(reply, None, Settings { mode: Mode::Salvage, ..settings }).ok();
-            (self.mode == Mode::Salvage)
-                .then(salvage)
-                .flatten()
-                .ok_or_else(|| self.rejection(reply, faults))
-        })
-    }
-
-    fn read(
-        &self,
-        reply: View<'_>,
-        parser: Option<Parser>,
-        settings: Settings,
-    ) -> Result<Answer, Faults> {
-        let graph = self.graph();
-        if let Some(defect) = &graph.defect {
-            return Err(Issue::mismatch(
-                Code::UnsupportedSchema,
-                "a type whose schema can be enforced",
-                format!("that {defect}"),
-            )
-            .into());
-        }
-        if let Some(issue) = faults::withheld(reply.finish) {
-            return Err(issue.into());
-        }
-        let mut parser = parser.unwrap_or_else(|| self.parser());
-        let finished = reply.finish == Some(Finish::Stop);
-        parser
-            .feed(Input { text: reply.text, keys: &graph.keys, complete: true, finished }, &mut ());
-        select::answer(graph, settings, reply, parser)
-    }
-
-    /// Serde stops at its first refusal, and fitting does not look for those. So a reply that has
-    /// failed is read once more, running each field's own parsing, to list them all.
-    #[cold]
-    fn rejection(&self, reply: View<'_>, faults: Faults) -> Rejection {
-        let settings = Settings { thorough: true, ..self.settings(reply) };
-        let worth_it =
-            self.graph().typed && faults.issues.iter().any(|issue| issue.layer() != Layer::Syntax);
-        let Faults { issues, unlisted } =
-            worth_it.then(|| self.read(reply, None, settings).err()).flatten().unwrap_or(faults);
-        Rejection::new(issues, unlisted, reply.text)
+        inspect(fitted);
+        Ok(Parsed { value, repairs: answer.into_repairs(reply.text) })
     }
 }
 
@@ -205,11 +133,12 @@ impl<T> Clone for Decoder<T> {
 
 impl<T> fmt::Debug for Decoder<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Options { schema, mode, limits } = &self.options;
+        let Options { schema, mode, limits, allows_prose, .. } = &self.options;
         f.debug_struct("Decoder")
             .field("schema", schema)
             .field("mode", mode)
             .field("limits", limits)
+            .field("allows_prose", allows_prose)
             .finish()
     }
 }

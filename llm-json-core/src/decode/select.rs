@@ -1,156 +1,272 @@
 //! Picks the answer among a reply's candidates.
 //!
-//! The attempt that fits wins, unless another that fits differs, or a later one fails: the model
-//! may have been correcting itself.
+//! The attempt that fits wins, unless another that fits differs, a later one fails, or an earlier
+//! one that failed may have said something else. The residue then has the last word.
 
-use super::candidates::{self, Standing};
-use super::{Answer, Faults, faults};
+use super::layout::{self, Layout};
+use super::residue::Residue;
+use super::standing::{self, Standing};
+use super::{faults, join, mending, scalars};
 use crate::options::Mode;
-use crate::outcome::{Code, Issue, Mark, Marks, RepairKind};
+use crate::outcome::{Issue, Mark, Marks, RepairKind, ShapeRepairs};
 use crate::reply::{Finish, View};
 use crate::schema::{ROOT, TypeGraph};
-use crate::shape::{self, Findings, Settings};
-use crate::syntax::{self, Candidate, Ending, Fault, Parser};
-use crate::tree::{Cursor, Kind, NodeId};
-use std::cmp::Reverse;
+use crate::shape::{self, Findings, Mending, Settings};
+use crate::syntax::{self, Candidate, Ending, Parser};
+use crate::tree::{Cursor, Kind, NodeId, Tree};
+use std::cell::OnceCell;
+use std::ops::Range;
 
 /// How many repairs strict mode lists as issues.
 const MAX_LISTED: usize = 1000;
+/// A reply with more failed attempts than this is not a model correcting itself.
+const MAX_FAILED_ATTEMPTS: usize = 100;
 
-/// A candidate that fits, with the repairs to its shape.
-type Fit = (Candidate, Vec<(Mark, String)>);
-
-pub(super) fn answer(
-    graph: &TypeGraph,
-    settings: Settings,
-    reply: View<'_>,
-    parser: Parser,
-) -> Result<Answer, Faults> {
-    let mut selection = Selection { graph, settings, reply, parser };
-    let chosen = selection.choose();
-    let Selection { parser: Parser { tree, mut marks, .. }, .. } = selection;
-    let (candidate, shape) = chosen?;
-    marks.truncate(candidate.marks.end);
-    marks.drain(..candidate.marks.start);
-    marks.extend(syntax::surroundings(reply.text, candidate.span));
-    Ok(Answer { tree, root: candidate.root, marks: Marks { syntax: marks, shape } })
+/// The issues of a reply that gave no answer.
+#[derive(Clone)]
+pub(super) struct Faults {
+    pub(super) issues: Vec<Issue>,
+    pub(super) unlisted: usize,
 }
 
-struct Selection<'a> {
-    graph: &'a TypeGraph,
-    settings: Settings,
-    reply: View<'a>,
-    parser: Parser,
+impl From<Issue> for Faults {
+    fn from(issue: Issue) -> Self {
+        Self { issues: vec![issue], unlisted: 0 }
+    }
+}
+
+/// A candidate that fits, with the repairs to its shape.
+pub(super) struct Fit {
+    pub(super) candidate: Candidate,
+    repairs: ShapeRepairs,
+}
+
+/// A candidate that does not.
+pub(super) struct Misfit {
+    pub(super) candidate: Candidate,
+    standing: Standing,
+    /// Whether it is an item of the wanted list, or several.
+    is_loose: bool,
+    pub(super) faults: Faults,
+}
+
+pub(super) struct Selection<'a> {
+    pub(super) graph: &'a TypeGraph,
+    pub(super) settings: Settings,
+    pub(super) allows_prose: bool,
+    pub(super) reply: View<'a>,
+    pub(super) parser: Parser,
+    /// The attempts that failed, in order, or else the closest of the other candidates.
+    pub(super) misfits: Vec<Misfit>,
+    /// Every candidate's place, and whether it is the answer or the same again.
+    pub(super) places: Vec<(Range<usize>, bool)>,
 }
 
 impl Selection<'_> {
-    fn value(&self, candidate: &Candidate) -> Cursor<'_> {
+    pub(super) fn value(&self, candidate: &Candidate) -> Cursor<'_> {
         self.parser.tree.at(self.reply.text, candidate.root)
     }
 
-    fn choose(&mut self) -> Result<Fit, Faults> {
-        if let Some(scalar) = self.lone_scalar() {
+    fn layout(&self) -> Layout<'_> {
+        Layout { text: self.reply.text, parser: &self.parser }
+    }
+
+    /// The tree, the answer's place in it, and every repair that `fit` took.
+    pub(super) fn into_parts(mut self, Fit { candidate, repairs }: Fit) -> (Tree, NodeId, Marks) {
+        let (tree, mut marks) =
+            (std::mem::take(&mut self.parser.tree), std::mem::take(&mut self.parser.marks));
+        marks.truncate(candidate.marks.end);
+        marks.drain(..candidate.marks.start);
+        marks.extend(syntax::surroundings(self.reply.text, candidate.span));
+        self.parser.recycle();
+        (tree, candidate.root, Marks { syntax: marks, shape: repairs })
+    }
+
+    pub(super) fn choose(&mut self) -> Result<Fit, Faults> {
+        if let Some(scalar) = scalars::whole_reply(self.graph, self.reply, &mut self.parser) {
             return self.fit(scalar);
         }
         if let Some(at) = self.parser.too_deep {
             return Err(faults::too_deep(at, self.settings.max_depth).into());
         }
-        // One object, where one is wanted, leaves nothing to choose between.
+        // One value of the wanted kind, with nothing around it, leaves nothing to choose or explain.
         if let [only] = &self.parser.candidates[..]
-            && self.value(only).members().len() > 0
-            && self.graph[ROOT].object().is_some()
+            && self.value(only).children().len() > 0
+            && self.is_plainly_the_answer(only)
         {
-            return self.fit(only.clone());
+            let only = only.clone();
+            return self.fit(only.clone()).inspect_err(|faults| {
+                self.places.push((only.span.clone(), false));
+                self.misfits.push(Misfit {
+                    candidate: only,
+                    standing: Standing::Attempt,
+                    is_loose: false,
+                    faults: faults.clone(),
+                });
+            });
         }
-        candidates::join_adjacent(self.graph, self.reply, &mut self.parser);
-        self.compare_candidates()
+        join::join_adjacent(self.graph, self.reply, &mut self.parser);
+        scalars::add_set_apart(self.graph, self.reply, &mut self.parser);
+        let winner = self.compare_candidates()?;
+        self.residue_fault(&winner.candidate, self.is_loose(&winner))
+            .map_or(Ok(winner), |issue| Err(issue.into()))
     }
 
-    fn lone_scalar(&mut self) -> Option<Candidate> {
-        let scalar = syntax::lone_scalar(self.reply.text, &mut self.parser)?;
-        let value = self.value(&scalar);
-        // Only a string shows where it ends.
-        let may_be_cut = self.reply.finish == Some(Finish::Length) && value.kind() != Kind::String;
-        let is_prose =
-            value.kind() == Kind::Bare && !candidates::may_be_bare_answer(self.graph, value.text());
-        (!may_be_cut && !is_prose).then_some(scalar)
+    fn is_plainly_the_answer(&self, only: &Candidate) -> bool {
+        let (text, value, root) = (self.reply.text, self.value(only), &self.graph[ROOT]);
+        let (before, after) =
+            (text[..only.span.start].trim_ascii(), text[only.span.end..].trim_ascii());
+        matches!((before, after), ("", "") | ("```json" | "```", "```"))
+            && match value.kind() {
+                Kind::Object => root.object().is_some(),
+                _ => {
+                    root.takes(Kind::Array)
+                        && value.children().next().is_some_and(|first| first.kind() == Kind::Object)
+                }
+            }
     }
 
     fn compare_candidates(&mut self) -> Result<Fit, Faults> {
         let mut winner: Option<Fit> = None;
-        let mut closest: Option<((Standing, Reverse<bool>), Faults)> = None;
-        let mut lost_item = false;
+        // Each repeat is compared with the one before it, so that a huge one is read only twice.
+        let mut latest_repeat: Option<NodeId> = None;
+        let mut loose_items = 0;
         for candidate in std::mem::take(&mut self.parser.candidates) {
-            let value = self.value(&candidate);
-            let standing = candidates::standing(
-                self.graph,
-                self.settings.encoding,
-                self.reply.text,
-                value,
-                &candidate,
-            );
-            if standing == Standing::Aside && winner.is_none() {
+            let standing =
+                standing::standing(self.graph, self.settings.encoding, self.layout(), &candidate);
+            self.places.push((candidate.span.clone(), false));
+            if standing == Standing::Sample || standing == Standing::Aside && winner.is_none() {
                 continue;
             }
-            let is_item =
-                candidates::is_loose_item(self.graph, value) || self.was_joined(&candidate);
-            let is_exact = candidate.marks.is_empty();
-            let may_be_part = candidate.before_stray_closer;
-            match (self.fit(candidate), &winner) {
-                (Ok((_, repairs)), _)
-                    if standing == Standing::Aside && !(is_exact && repairs.is_empty()) => {}
-                (Ok((rival, _)), Some((first, _))) if self.value(&rival) != self.value(first) => {
-                    let issue = Issue::mismatch(
-                        Code::Ambiguous,
-                        "one answer",
-                        "a second one that differs from the first",
-                    );
-                    return Err(issue.at(String::new(), rival.span).into());
+            let value = self.value(&candidate);
+            let is_loose =
+                standing::is_loose_item(self.graph, value) || self.mending(&candidate).joined;
+            let may_be_item = value.kind() == Kind::Object
+                && standing::holds(self.graph, Kind::Object)
+                && !shape::is_echo(self.graph, value);
+            loose_items += usize::from(standing != Standing::Aside && (is_loose || may_be_item));
+            match self.fit(candidate.clone()) {
+                Ok(fit)
+                    if standing == Standing::Aside
+                        && !(candidate.marks.is_empty() && fit.repairs.marks.is_empty()) => {}
+                Ok(fit) => {
+                    let earlier = latest_repeat.replace(fit.candidate.root);
+                    if earlier.is_some_and(|earlier| {
+                        self.parser.tree.at(self.reply.text, earlier) != self.value(&fit.candidate)
+                    }) {
+                        return Err(faults::second_answer(fit.candidate.span).into());
+                    }
+                    self.places
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|place| place.1 = standing != Standing::Aside);
+                    winner.get_or_insert(fit);
                 }
-                (Ok(_), Some(_)) => {}
-                (Ok(fit), None) => winner = Some(fit),
-                (Err(faults), Some(_)) if standing == Standing::Attempt => return Err(faults),
-                (Err(_), Some((first, _))) if may_be_part => {
-                    let fault = Fault::early_closer(first.span.end);
-                    return Err(faults::broken(fault, self.reply.text).into());
-                }
-                (Err(faults), _) => {
-                    // A bad item, unlike a bad draft, is not made good by what follows it.
-                    let rank = (standing, Reverse(lost_item));
-                    lost_item |= is_item && standing == Standing::Attempt;
-                    if closest.as_ref().is_none_or(|(best, _)| rank >= *best) {
-                        closest = Some((rank, faults));
+                Err(faults) if standing == Standing::Attempt => {
+                    self.misfits.retain(|misfit| misfit.standing == Standing::Attempt);
+                    self.misfits.push(Misfit {
+                        candidate,
+                        standing,
+                        is_loose,
+                        faults: faults.clone(),
+                    });
+                    if winner.is_some() || self.misfits.len() > MAX_FAILED_ATTEMPTS {
+                        return Err(faults);
                     }
                 }
+                Err(faults) if self.misfits.last().is_none_or(|last| last.standing <= standing) => {
+                    self.misfits = vec![Misfit { candidate, standing, is_loose, faults }];
+                }
+                Err(_) => {}
             }
         }
-        let is_whole_list = |(fit, repairs): &Fit| {
-            !self.was_joined(fit)
-                && !repairs
-                    .iter()
-                    .any(|(mark, path)| mark.kind == RepairKind::ListFromValue && path.is_empty())
-        };
-        winner.filter(|winner| !lost_item || is_whole_list(winner)).ok_or_else(|| {
-            closest.map_or_else(
+        let Some(winner) = winner else {
+            // A bad item, unlike a bad draft, is not made good by what follows it.
+            let closest =
+                self.misfits.iter().find(|misfit| misfit.is_loose).or(self.misfits.last());
+            return Err(closest.map_or_else(
                 || faults::no_json(self.reply.text, self.reply.finish).into(),
-                |(_, faults)| faults,
-            )
-        })
+                |misfit| misfit.faults.clone(),
+            ));
+        };
+        let mut attempts =
+            self.misfits.iter().filter(|misfit| misfit.standing == Standing::Attempt);
+        match attempts.find(|earlier| !self.replaces(&winner, earlier)) {
+            Some(earlier) => Err(earlier.faults.clone()),
+            None if self.is_loose(&winner) && loose_items > 1 => {
+                Err(faults::scattered_items(winner.candidate.span).into())
+            }
+            None => Ok(winner),
+        }
     }
 
-    fn was_joined(&self, candidate: &Candidate) -> bool {
-        self.parser.marks[candidate.marks.clone()]
-            .last()
-            .is_some_and(|mark| mark.kind == RepairKind::AdjacentValues)
+    /// Whether `winner` is a correction of `earlier`, so that nothing is lost with that.
+    fn replaces(&self, winner: &Fit, earlier: &Misfit) -> bool {
+        let (text, value) = (self.reply.text, self.value(&winner.candidate));
+        if earlier.is_loose && self.is_loose(winner) {
+            return false;
+        }
+        if self.is_readable(&earlier.candidate) {
+            let keys = self.value(&earlier.candidate).members().map(Cursor::key);
+            let mut fields = keys.filter(|key| self.graph.declares(ROOT, key));
+            return value.kind() != Kind::Object || fields.all(|key| value.get(key).is_some());
+        }
+        // What could not be read is plainly the same answer if all its words come again, in order.
+        let words = |span: Range<usize>| {
+            text[span].split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+        };
+        let mut later = words(winner.candidate.span.clone());
+        words(earlier.candidate.span.clone()).all(|word| later.any(|again| again == word))
+    }
+
+    pub(super) fn is_readable(&self, candidate: &Candidate) -> bool {
+        candidate.ending == Ending::Closed
+            || candidate.ending == Ending::Unclosed && self.reply.finish == Some(Finish::Stop)
+    }
+
+    /// Whether `fit` is a list whose brackets were not written.
+    fn is_loose(&self, fit: &Fit) -> bool {
+        let span = &fit.candidate.span;
+        let is_root_wrapped =
+            |(mark, _): &(Mark, _)| mark.kind == RepairKind::ListFromValue && mark.span() == *span;
+        self.mending(&fit.candidate).joined || fit.repairs.marks.iter().any(is_root_wrapped)
+    }
+
+    pub(super) fn mending(&self, candidate: &Candidate) -> Mending {
+        mending::of(self.reply.text, candidate, &self.parser.marks[candidate.marks.clone()])
+    }
+
+    /// Why `candidate` may not be all of the answer, going by the text around it.
+    pub(super) fn residue_fault(&self, candidate: &Candidate, is_loose: bool) -> Option<Issue> {
+        let (View { text, finish, .. }, span, layout) =
+            (self.reply, &candidate.span, self.layout());
+        let is_set_apart =
+            || layout::is_introduced(text, span.start) && layout::ends_line(text, span.end);
+        if finish == Some(Finish::Length)
+            && span.end < text.len()
+            && candidate.ending == Ending::Closed
+            && (!is_set_apart() || layout.has_open_fence_after(span.end))
+        {
+            return Some(faults::cut_off(text.len(), finish));
+        }
+        let residue = Residue {
+            layout,
+            keys: &self.graph.keys,
+            value: self.value(candidate),
+            is_loose,
+            allows_prose: self.allows_prose,
+            candidates: &self.places,
+            given: OnceCell::new(),
+        };
+        residue.fault().map(|fault| faults::broken(fault, text))
     }
 
     /// Runs one candidate through the three layers.
     fn fit(&mut self, mut candidate: Candidate) -> Result<Fit, Faults> {
         let View { text, finish, .. } = self.reply;
         match candidate.ending {
-            Ending::Closed => {}
-            Ending::Unclosed if finish == Some(Finish::Stop) => {}
             Ending::Broken(fault) => return Err(faults::broken(fault, text).into()),
+            _ if self.is_readable(&candidate) => {}
             _ if self.settings.mode == Mode::Salvage
                 && self.value(&candidate).children().len() > 0 =>
             {
@@ -162,11 +278,17 @@ impl Selection<'_> {
                     .push(Mark::new(RepairKind::ClosedCutOff, kept..candidate.span.end));
                 candidate.marks = first_mark..self.parser.marks.len();
             }
-            Ending::Unclosed | Ending::CutOff => {
-                return Err(faults::cut_off(candidate.span.end, finish).into());
-            }
+            _ => return Err(faults::cut_off(candidate.span.end, finish).into()),
         }
-        let settings = Settings { rebracketed: candidate.rebracketed, ..self.settings };
+        let mut mending = self.mending(&candidate);
+        if let Some(fault) = mending::second_reading(text, &self.parser, &candidate, mending) {
+            return Err(faults::broken(fault, text).into());
+        }
+        // Where a reply was cut off is known, so no closer can belong elsewhere.
+        if !self.is_readable(&candidate) {
+            mending = Mending { joined: mending.joined, ..Mending::default() };
+        }
+        let settings = Settings { mending, ..self.settings };
         let Findings { mut issues, mut unlisted, repairs } =
             shape::fit(self.graph, settings, text, &mut self.parser.tree, candidate.root);
         if settings.mode == Mode::Strict {
@@ -175,8 +297,17 @@ impl Selection<'_> {
             issues
                 .extend(marks.by_ref().take(MAX_LISTED).map(|mark| faults::not_strict(mark, text)));
             unlisted += marks.count();
+        } else if issues.is_empty()
+            && !self.graph.takes_anything()
+            && shape::is_template(self.value(&candidate))
+        {
+            issues.push(faults::template(candidate.span.clone()));
         }
-        if issues.is_empty() { Ok((candidate, repairs)) } else { Err(Faults { issues, unlisted }) }
+        if issues.is_empty() {
+            Ok(Fit { candidate, repairs })
+        } else {
+            Err(Faults { issues, unlisted })
+        }
     }
 
     /// Where the last complete scalar under `root` ends.

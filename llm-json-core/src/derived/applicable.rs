@@ -79,6 +79,54 @@ pub trait NotANumber {
 
 impl<T> NotANumber for MaybeNumber<T> {}
 
+/// The type of the values in a constant that `one_of` names.
+#[diagnostic::on_unimplemented(
+    message = "`one_of` takes a constant list of `&str` or of numbers, and not of `{Self}`"
+)]
+pub trait Choice {
+    type Kind;
+}
+
+impl Choice for &str {
+    type Kind = IsText;
+}
+
+macro_rules! numeric_choice {
+    ($($number:ty)*) => {$(
+        impl Choice for $number {
+            type Kind = IsNumber;
+        }
+    )*};
+}
+
+numeric_choice!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+
+impl<T> MaybeNumber<T> {
+    /// Whether there are any `choices`. It compiles only if a `T` can hold them.
+    pub const fn can_choose<C: Choice>(choices: &[C]) -> bool
+    where
+        T: Accepts<C::Kind>,
+    {
+        !choices.is_empty()
+    }
+}
+
+pub const fn has_choice(mut choices: &[&str], wanted: &str) -> bool {
+    while let [choice, rest @ ..] = choices {
+        let (mut choice, mut wanted) = (choice.as_bytes(), wanted.as_bytes());
+        while let ([a, choice_rest @ ..], [b, wanted_rest @ ..]) = (choice, wanted)
+            && *a == *b
+        {
+            (choice, wanted) = (choice_rest, wanted_rest);
+        }
+        if choice.is_empty() && wanted.is_empty() {
+            return true;
+        }
+        choices = rest;
+    }
+    false
+}
+
 macro_rules! integer {
     ($($integer:ty)*) => {$(
         impl Accepts<IsNumber> for $integer {

@@ -1,7 +1,6 @@
 //! A derived type as data, with serde's attributes already resolved.
 
 use super::probe::{Missing, Probe, ReadProbe};
-use crate::basics::format::Format;
 use crate::schema::hooks::{Check, Parse, Select};
 use crate::tree::{Cursor, DeError};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -67,12 +66,16 @@ pub enum Attr<'a> {
     OneOf(fn() -> Value, &'a [(&'static str, &'static str)]),
     Min(fn() -> Value),
     Max(fn() -> Value),
+    ExclusiveMin(fn() -> Value),
+    ExclusiveMax(fn() -> Value),
+    MultipleOf(fn() -> Value),
     MinLen(usize),
     MaxLen(usize),
     NotBlank,
     Pattern(&'static str),
-    Format(Format),
+    Format(&'static str),
     Unique,
+    Verbatim,
     Each(&'a [Attr<'a>]),
     Check(Check),
 }

@@ -13,9 +13,13 @@ mod probe;
 mod structs;
 mod values;
 
-pub use crate::basics::format::Format;
 pub use crate::schema::hooks::Check;
-pub use applicable::{Accepts, Items, Length, List, MaybeNumber, NotANumber, Number, Range, Text};
+pub use crate::stream::partial::{
+    Change, HasPartial, Partial, fill_fields, fill_items, fill_whole, fill_within,
+};
+pub use applicable::{
+    Accepts, Choice, Items, Length, List, MaybeNumber, NotANumber, Number, Range, Text, has_choice,
+};
 pub use description::{
     Always, Attr, Body, Container, Data, Field, Foreign, Maybe, Present, Tagging, Variant, Wire,
     json, list, verdict,

@@ -59,6 +59,9 @@ pub(super) fn named<'a>(
 fn property<'a>(generator: &mut SchemaGenerator, field: &Field<'a>) -> Property<'a> {
     let mut schema = field.schema(generator);
     set_private(&mut schema, hooks::PARSE, json!(hooks::register(Hook::Parse(field.wire.parse))));
+    if field.attrs.iter().any(|attr| matches!(attr, Attr::Verbatim)) {
+        set_private(&mut schema, hooks::VERBATIM, json!(true));
+    }
     let required = !field.has_default() && !(field.wire.is_optional)();
     Property { name: field.name, schema, required, attrs: field.attrs }
 }

@@ -58,11 +58,14 @@ fn rule(attr: &Attr<'_>) -> Option<Value> {
         }
         Attr::Min(bound) => json!({ "minimum": bound() }),
         Attr::Max(bound) => json!({ "maximum": bound() }),
+        Attr::ExclusiveMin(bound) => json!({ "exclusiveMinimum": bound() }),
+        Attr::ExclusiveMax(bound) => json!({ "exclusiveMaximum": bound() }),
+        Attr::MultipleOf(step) => json!({ "multipleOf": step() }),
         Attr::MinLen(len) => json!({ "minLength": len, "minItems": len, "minProperties": len }),
         Attr::MaxLen(len) => json!({ "maxLength": len, "maxItems": len, "maxProperties": len }),
         Attr::NotBlank => json!({ "pattern": hooks::NOT_BLANK }),
         Attr::Pattern(pattern) => json!({ "pattern": pattern }),
-        Attr::Format(format) => json!({ "format": format.name() }),
+        Attr::Format(format) => json!({ "format": format }),
         Attr::Unique => json!({ "uniqueItems": true }),
         Attr::Each(attrs) => {
             let item = constrained(json!({}), attrs);

@@ -1,5 +1,7 @@
 //! JSON whose keys keep their order, whatever features `serde_json` was built with.
 
+use crate::schema::with_parsed;
+use crate::tree::{Cursor, Kind};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -18,6 +20,24 @@ impl Json {
         Self::Leaf(text.parse().unwrap_or_default())
     }
 
+    /// As [`Self::parsed`], keeping the order of keys.
+    pub(super) fn parsed_in_order(text: &str) -> Self {
+        with_parsed(text, Self::copied).unwrap_or(Self::EMPTY)
+    }
+
+    fn copied(value: Cursor<'_>) -> Self {
+        match value.kind() {
+            Kind::Object => Self::Object(
+                value
+                    .members()
+                    .map(|member| (member.key().to_owned(), Self::copied(member)))
+                    .collect(),
+            ),
+            Kind::Array => Self::List(value.children().map(Self::copied).collect()),
+            _ => Self::parsed(&value.to_json()),
+        }
+    }
+
     pub(super) fn leaf(value: impl Into<Value>) -> Self {
         Self::Leaf(value.into())
     }
@@ -32,6 +52,13 @@ impl Json {
 
     pub(super) fn with(mut self, key: &str, value: Self) -> Self {
         self.set(key, value);
+        self
+    }
+
+    pub(super) fn without(mut self, keys: &[&str]) -> Self {
+        if let Self::Object(members) = &mut self {
+            members.retain(|member| !keys.contains(&member.0.as_str()));
+        }
         self
     }
 

@@ -1,14 +1,13 @@
 //! Which rules each target takes as keywords.
 
-use super::Target;
 use super::json::Json;
-use crate::basics::format::Format;
-use crate::reply::Dialect::{Anthropic, Gemini, LlamaCpp, OpenAi};
+use super::writer::Target;
+use crate::facts::{Bounds, Facts, Patterns};
 use crate::schema::{Form, Rule, Ty};
+use llm_json_formats::Portable;
 
-/// Grammar engines unroll a length into that many states, and refuse or stall on large ones.
-const MAX_UNROLLED: usize = 100;
-const MAX_UNROLLED_CHARS: usize = 1000;
+/// Above this, a float skips integers, and llguidance soon fails.
+const MAX_MODERATE: f64 = 1e15;
 
 /// Adds `rule` to `schema` as far as `target` takes it, and gives whether that says all of it.
 pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -> bool {
@@ -31,10 +30,19 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
         Rule::MinLen(len) => (min_len, Json::leaf(*len)),
         Rule::MaxLen(len) => (max_len, Json::leaf(*len)),
         Rule::NotBlank => ("pattern", Json::leaf(r"\S")),
+        Rule::NonZero => ("not", Json::EMPTY.with("const", Json::leaf(0))),
+        Rule::SinglePrecision => return true,
+        Rule::OwnFormat(_) => return false,
         Rule::Pattern(pattern) if target == Target::Standard => {
-            ("pattern", Json::leaf(pattern.source.as_str()))
+            ("pattern", Json::leaf(pattern.source()))
         }
-        Rule::Pattern(pattern) => ("pattern", Json::leaf(pattern.spelled_out())),
+        Rule::Pattern(pattern) => match pattern
+            .portable()
+            .filter(|portable| target.has(|facts| takes_pattern(facts, portable)))
+        {
+            Some(portable) => ("pattern", Json::leaf(portable.text)),
+            None => return false,
+        },
         Rule::Format(format) => ("format", Json::leaf(format.name())),
         Rule::Unique => ("uniqueItems", Json::leaf(true)),
         Rule::OneOf(values) => (
@@ -66,81 +74,48 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
 }
 
 fn takes(target: Target, rule: &Rule, ty: &Ty, json_type: &str) -> bool {
-    if target == Target::Standard {
-        return true;
-    }
-    // `None` is the mask.
-    let dialect = target.dialect();
+    let Some(facts) = target.facts() else { return true };
     match rule {
-        Rule::Min(bound) | Rule::Max(bound) => match dialect {
-            None => !bound.remote || bound.text.len() < 12,
-            Some(OpenAi) => true,
-            Some(Anthropic) => false,
-            Some(Gemini) => !bound.exclusive,
-            Some(LlamaCpp) => json_type == "integer" && bound.text.parse::<i32>().is_ok(),
-        },
-        Rule::MultipleOf(..) => matches!(dialect, None | Some(OpenAi)),
-        Rule::MinLen(len) | Rule::MaxLen(len) => match (json_type, dialect) {
-            ("array", None | Some(OpenAi)) => true,
-            ("array", Some(Anthropic)) => matches!(rule, Rule::MinLen(1)),
-            ("array", _) => *len <= MAX_UNROLLED || ty.tuple().is_some(),
-            ("string", None | Some(LlamaCpp)) => *len <= MAX_UNROLLED_CHARS,
-            _ => false,
-        },
-        Rule::Pattern(pattern) => {
-            let pattern = pattern.spelled_out();
-            is_portable(pattern)
-                && match dialect {
-                    None | Some(OpenAi) => true,
-                    Some(Anthropic) => !has_large_range(pattern),
-                    Some(Gemini) => false,
-                    Some(LlamaCpp) => suits_llama_cpp(pattern),
-                }
-        }
-        Rule::Format(format) => match dialect {
-            None | Some(Anthropic) => true,
-            Some(OpenAi) => *format != Format::Uri,
-            Some(Gemini) => matches!(format, Format::Date | Format::Time | Format::DateTime),
-            Some(LlamaCpp) => {
-                matches!(format, Format::Date | Format::Time | Format::DateTime | Format::Uuid)
+        Rule::Min(bound) | Rule::Max(bound) => match facts.bounds {
+            Bounds::None => false,
+            Bounds::SmallIntegers => json_type == "integer" && bound.text.parse::<i32>().is_ok(),
+            Bounds::Inclusive => !bound.exclusive,
+            Bounds::Moderate => {
+                bound.text.parse::<f64>().is_ok_and(|bound| bound.abs() < MAX_MODERATE)
             }
+            Bounds::All => true,
         },
+        Rule::MultipleOf(..) => facts.takes_multiple_of,
+        Rule::MinLen(len) | Rule::MaxLen(len) => {
+            let most = match (json_type, rule) {
+                ("array", Rule::MinLen(_)) => facts.min_items,
+                ("array", _) => facts.max_items,
+                ("string", _) => facts.string_length,
+                _ => None,
+            };
+            most.is_some_and(|most| *len <= most || ty.tuple().is_some())
+        }
+        Rule::Pattern(_) => true,
+        Rule::Format(format) => facts.formats.contains(format),
         Rule::OneOf(_) => match ty.form {
             Form::Integer | Form::Number | Form::Decimal => true,
-            Form::Bool => dialect != Some(Gemini),
-            _ => dialect.is_none(),
+            Form::Bool => facts.takes_boolean_enum,
+            _ => facts.takes_compound_enum,
         },
-        Rule::NotBlank | Rule::Unique => false,
+        Rule::NotBlank
+        | Rule::Unique
+        | Rule::NonZero
+        | Rule::SinglePrecision
+        | Rule::OwnFormat(_) => false,
     }
 }
 
-/// Whether `pattern` keeps to the syntax that all engines share.
-fn is_portable(pattern: &str) -> bool {
-    let flags_or_names = pattern.replace("(?:", "").contains("(?");
-    let rust_only =
-        [r"\p", r"\P", r"\b", r"\B", r"\A", r"\z", r"\x{", r"\u{", "[:", "&&", "--", "~~"];
-    !flags_or_names
-        && !rust_only.iter().any(|syntax| pattern.contains(syntax))
-        && !has_nested_class(pattern)
-}
-
-fn has_nested_class(pattern: &str) -> bool {
-    pattern.split(']').any(|piece| piece.replace(r"\[", "").matches('[').count() > 1)
-}
-
-fn has_large_range(pattern: &str) -> bool {
-    let ranges = pattern.split('{').skip(1).filter_map(|rest| rest.split('}').next());
-    ranges
-        .flat_map(|range| range.split(','))
-        .any(|count| count.parse().is_ok_and(|count: usize| count > MAX_UNROLLED))
-}
-
-/// llama.cpp needs both anchors, and copies the pattern into the grammar of the raw JSON text, where
-/// anything that can match a quote or a backslash would break the string.
-fn suits_llama_cpp(pattern: &str) -> bool {
-    let Some(body) = pattern.strip_prefix('^').and_then(|rest| rest.strip_suffix('$')) else {
-        return false;
-    };
-    let body = body.replace(r"\.", "");
-    !body.contains(['.', '\\', '"', '^', '$']) && !body.contains("(?") && !has_large_range(&body)
+fn takes_pattern(facts: &Facts, pattern: &Portable) -> bool {
+    let is_small = pattern.unrolled <= Patterns::MAX_COUNT;
+    match facts.patterns {
+        Patterns::None => false,
+        Patterns::Grammar => is_small && pattern.suits_grammar,
+        Patterns::Bounded => is_small,
+        Patterns::Portable => true,
+    }
 }

@@ -1,26 +1,25 @@
 //! What a provider would refuse, found before any call.
 
 use super::json::Json;
+use crate::facts::{Measure, Recursion};
 use crate::reply::Dialect;
 use crate::schema::{Encoding, SchemaError, TypeGraph};
-
-pub(super) const ANTHROPIC_OPTIONAL: usize = 24;
 
 pub(super) fn check_recursion(
     graph: &TypeGraph,
     dialect: Dialect,
     encoding: Encoding,
 ) -> Result<(), SchemaError> {
-    let (recursive, message) = match dialect {
-        Dialect::Anthropic => {
-            (graph.unbounded(|_| true), "Anthropic's structured output takes no recursive type")
-        }
-        Dialect::Gemini => (
+    let facts = dialect.facts();
+    let (recursive, limit) = match facts.recursion {
+        Recursion::Refused => (graph.unbounded(|_| true), "no recursive type"),
+        Recursion::ThroughOptionalFields => (
             graph.unbounded(|field| field.required && !encoding.may_omit(graph, field)),
-            "Gemini takes recursion only through a field that is optional or a list that may be empty",
+            "recursion only through a field that is optional or a list that may be empty",
         ),
-        Dialect::OpenAi | Dialect::LlamaCpp => return Ok(()),
+        Recursion::Allowed => return Ok(()),
     };
+    let message = format!("{} takes {limit}", facts.name);
     if recursive.is_empty() {
         return Ok(());
     }
@@ -32,40 +31,25 @@ pub(super) fn check_recursion(
 pub(super) fn check_size(document: &Json, dialect: Dialect) -> Result<(), SchemaError> {
     let mut size = Size::default();
     size.add(document, 0);
-    let (provider, limits) = match dialect {
-        Dialect::OpenAi => (
-            "OpenAI",
-            vec![
-                (size.properties, 5000, "properties"),
-                (size.depth, 10, "levels of nested objects"),
-                (size.enum_values, 1000, "enum values"),
-                (size.characters, 120_000, "characters of names and enum values"),
-                (
-                    size.large_enum_characters,
-                    15_000,
-                    "characters in an enum of more than 250 values",
-                ),
-            ],
-        ),
-        Dialect::Anthropic => (
-            "Anthropic",
-            vec![
-                (size.optional, ANTHROPIC_OPTIONAL, "optional properties"),
-                (size.unions, 16, "nullable or union-typed properties"),
-            ],
-        ),
-        Dialect::Gemini | Dialect::LlamaCpp => return Ok(()),
-    };
-    match limits.into_iter().find(|(count, limit, _)| count > limit) {
-        Some((count, limit, what)) => Err(SchemaError::new(format!(
-            "{provider} takes at most {limit} {what}, and this schema needs {count}"
-        ))),
-        None => Ok(()),
+    size.check(dialect)
+}
+
+/// What the strict tools of one request have used up of their provider's limits.
+#[derive(Default)]
+pub(super) struct Rations(Size);
+
+impl Rations {
+    /// Counts one more strict tool, if there is room for it.
+    pub(super) fn take(&mut self, schema: &Json, dialect: Dialect) -> bool {
+        let mut total = Size { strict_tools: self.0.strict_tools + 1, ..self.0 };
+        total.add(schema, 0);
+        total.check(dialect).map(|()| self.0 = total).is_ok()
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Size {
+    strict_tools: usize,
     properties: usize,
     optional: usize,
     unions: usize,
@@ -76,6 +60,30 @@ struct Size {
 }
 
 impl Size {
+    fn check(&self, dialect: Dialect) -> Result<(), SchemaError> {
+        let facts = dialect.facts();
+        facts.limits.iter().try_for_each(|&(measure, limit)| {
+            let (count, what) = match measure {
+                Measure::Properties => (self.properties, "properties"),
+                Measure::OptionalProperties => (self.optional, "optional properties"),
+                Measure::UnionProperties => (self.unions, "nullable or union-typed properties"),
+                Measure::Depth => (self.depth, "levels of nested objects"),
+                Measure::EnumValues => (self.enum_values, "enum values"),
+                Measure::Characters => (self.characters, "characters of names and enum values"),
+                Measure::LargeEnumCharacters => {
+                    (self.large_enum_characters, "characters in an enum of more than 250 values")
+                }
+                Measure::StrictTools => (self.strict_tools, "strict tools"),
+            };
+            let refusal = || {
+                SchemaError::new(format!(
+                    "{} takes at most {limit} {what}, and this schema needs {count}",
+                    facts.name
+                ))
+            };
+            if count <= limit { Ok(()) } else { Err(refusal()) }
+        })
+    }
     fn add(&mut self, schema: &Json, outer_objects: usize) {
         let members = |keyword: &str| schema.get(keyword).map(Json::members).unwrap_or_default();
         let items = |keyword: &str| schema.get(keyword).map(Json::items).unwrap_or_default();

@@ -1,122 +1,13 @@
 //! Writes a schema as JSON Schema: whole, or lowered to what a provider takes.
 
+mod document;
 mod json;
 mod keywords;
 mod limits;
 mod object;
+mod tools;
 mod writer;
 
-use crate::reply::Dialect;
-use crate::schema::{Encoding, Schema, SchemaError};
-use json::Json;
-use serde::{Serialize, Serializer};
-use std::fmt;
-use writer::Writer;
-
-/// Who will read the JSON Schema.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Target {
-    Standard,
-    Provider(Dialect),
-    #[cfg_attr(not(feature = "mask"), allow(dead_code))]
-    Mask,
-}
-
-impl Target {
-    fn dialect(self) -> Option<Dialect> {
-        if let Self::Provider(dialect) = self { Some(dialect) } else { None }
-    }
-}
-
-/// A JSON Schema whose properties are in declared order.
-///
-/// It serializes and prints in that order: `{}` is minified and `{:#}` indented.
-///
-/// ```
-/// use llm_json_core::{Dialect, LlmOutput};
-///
-/// let document = Vec::<bool>::schema().lower(Dialect::Gemini)?;
-/// assert_eq!(document.to_string(), r#"{"type":"array","items":{"type":"boolean"}}"#);
-/// # Ok::<(), llm_json_core::SchemaError>(())
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SchemaDocument(Json);
-
-impl SchemaDocument {
-    /// The schema as a `Value`, which sorts its keys unless `serde_json/preserve_order` is on.
-    /// Models write fields in the schema's order, so serialize the document itself where you can.
-    pub fn to_value(&self) -> serde_json::Value {
-        serde_json::to_value(self).unwrap_or_default()
-    }
-}
-
-impl Serialize for SchemaDocument {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
-    }
-}
-
-impl fmt::Display for SchemaDocument {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = if f.alternate() {
-            serde_json::to_string_pretty(self)
-        } else {
-            serde_json::to_string(self)
-        };
-        f.write_str(&text.map_err(|_| fmt::Error)?)
-    }
-}
-
-impl Schema {
-    /// This schema as standard JSON Schema (draft 2020-12). Custom checks are named in descriptions.
-    ///
-    /// ```
-    /// use llm_json_core::LlmOutput;
-    ///
-    /// assert_eq!(u8::schema().to_json_schema().to_value()["maximum"], 255);
-    /// ```
-    pub fn to_json_schema(&self) -> SchemaDocument {
-        SchemaDocument(Writer::new(&self.0, Target::Standard).document())
-    }
-
-    /// This schema in the subset that a provider's structured output takes.
-    ///
-    /// Rules that the provider refuses move into descriptions and are still enforced on reading.
-    /// Shapes that it cannot express are re-encoded: mark the reply with
-    /// [`Constraint::Schema`](crate::Constraint::Schema) and it is converted back.
-    ///
-    /// # Errors
-    ///
-    /// If the provider cannot take the schema at all: it is recursive, or past a size limit.
-    ///
-    /// ```
-    /// use llm_json_core::{Constraint, Dialect, LlmOutput, Reply};
-    ///
-    /// // OpenAI wants an object at the root.
-    /// let lowered = Vec::<u8>::schema().lower(Dialect::OpenAi)?.to_value();
-    /// assert_eq!(lowered["properties"]["value"]["type"], "array");
-    ///
-    /// let reply = Reply::new(r#"{"value": [1, 2]}"#).with_constraint(Constraint::Schema(Dialect::OpenAi));
-    /// let parsed = Vec::<u8>::from_reply(reply)?;
-    /// assert_eq!((parsed.value, parsed.repairs), (vec![1, 2], vec![]));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn lower(&self, dialect: Dialect) -> Result<SchemaDocument, SchemaError> {
-        let graph = &*self.0;
-        limits::check_recursion(graph, dialect, Encoding::of(Some(dialect)))?;
-        let within_limits = |writer: Writer<'_>| {
-            let document = writer.checked_document()?;
-            limits::check_size(&document, dialect).map(|()| SchemaDocument(document))
-        };
-        let writer = || Writer::new(graph, Target::Provider(dialect));
-        within_limits(writer()).or_else(|error| match dialect {
-            Dialect::Anthropic => within_limits(writer().sparing(limits::ANTHROPIC_OPTIONAL)),
-            _ => Err(error),
-        })
-    }
-
-    #[cfg(feature = "mask")]
-    pub(crate) fn lower_for_mask(&self) -> Result<SchemaDocument, SchemaError> {
-        Writer::new(&self.0, Target::Mask).checked_document().map(SchemaDocument)
-    }
-}
+pub use document::SchemaDocument;
+pub(crate) use tools::wire_name;
+pub use tools::{Tool, ToolFormat, ToolSet};

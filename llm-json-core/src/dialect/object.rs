@@ -1,9 +1,8 @@
 //! Writes objects and maps, re-encoding them where a target has no optional or free keys.
 
-use super::Target;
 use super::json::Json;
-use super::writer::{Writer, nullable};
-use crate::reply::Dialect;
+use super::writer::{Target, Writer, nullable};
+use crate::facts::Optionals;
 use crate::schema::{Encoding, Field, Form, Object, Rest};
 
 type Properties = Vec<(String, Json)>;
@@ -20,7 +19,7 @@ impl Writer<'_> {
         let mut schema = Json::of_type("object")
             .with("properties", Json::Object(properties))
             .with("required", required);
-        if self.target.dialect() == Some(Dialect::Gemini) && !order.items().is_empty() {
+        if self.target.has(|facts| facts.wants_property_ordering) && !order.items().is_empty() {
             schema.set("propertyOrdering", order);
         }
         schema
@@ -76,7 +75,9 @@ impl Writer<'_> {
             return (self.write(self.graph.present(field.ty)), false);
         }
         let schema = self.write(field.ty);
-        if self.optional_left.is_none() && self.target.dialect() != Some(Dialect::OpenAi) {
+        if self.optional_left.is_none()
+            && !self.target.has(|facts| facts.optionals == Optionals::AsNullable)
+        {
             return (schema, false);
         }
         (if self.graph.present(field.ty) == field.ty { nullable(schema) } else { schema }, true)
@@ -94,8 +95,9 @@ impl Writer<'_> {
     fn with_declared_rest(&mut self, mut schema: Json, object: &Object) -> Json {
         if !object.patterns.is_empty() {
             let entries = object.patterns.iter().zip(object.entry_types());
-            let entries =
-                entries.map(|(pattern, ty)| (pattern.source.clone(), self.write(ty))).collect();
+            let entries = entries
+                .map(|(pattern, ty)| (pattern.source().to_owned(), self.write(ty)))
+                .collect();
             schema.set("patternProperties", Json::Object(entries));
         }
         // `propertyNames` would bear on the fields' names too, and takes only strings.
@@ -113,13 +115,15 @@ impl Writer<'_> {
 
     fn with_free_keys(&mut self, schema: Json, map: &Object, remarks: &mut Vec<String>) -> Json {
         let key_pattern = match (&map.patterns[..], map.key.map(|key| &self.graph[key].form)) {
-            ([first, ..], _) => Some(first.spelled_out()),
-            (_, Some(Form::Integer | Form::Number)) => Some("^-?(0|[1-9][0-9]{0,17})$"),
-            (_, Some(Form::Bool)) => Some("^(true|false)$"),
+            ([first, ..], _) => first.portable().map(|portable| portable.text),
+            (_, Some(Form::Integer | Form::Number)) => Some("^-?(0|[1-9][0-9]{0,17})$".to_owned()),
+            (_, Some(Form::Bool)) => Some("^(true|false)$".to_owned()),
             _ => None,
         };
-        if let Some(pattern) = key_pattern.filter(|_| self.target == Target::Mask) {
-            let entry = Json::EMPTY.with(pattern, self.any_of(map.entry_types().take(1)));
+        if let Some(pattern) =
+            key_pattern.filter(|_| self.target.has(|facts| facts.takes_key_patterns))
+        {
+            let entry = Json::EMPTY.with(&pattern, self.any_of(map.entry_types().take(1)));
             return schema
                 .with("patternProperties", entry)
                 .with("additionalProperties", Json::leaf(false));
@@ -143,5 +147,5 @@ impl Writer<'_> {
 }
 
 fn key_patterns(map: &Object) -> impl Iterator<Item = String> {
-    map.patterns.iter().map(|pattern| format!("keys matching /{}/", pattern.source))
+    map.patterns.iter().map(|pattern| format!("keys matching /{}/", pattern.source()))
 }

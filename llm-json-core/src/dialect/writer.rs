@@ -1,11 +1,36 @@
 //! Walks a type graph and writes each type for one target.
 
 use super::json::Json;
-use super::{Target, keywords};
+use super::keywords;
 use crate::basics::text::quoted;
+use crate::facts::{Facts, LLGUIDANCE};
 use crate::reply::Dialect;
 use crate::schema::{Choices, Encoding, Form, List, Notes, ROOT, SchemaError, Ty, TyId, TypeGraph};
 use std::collections::BTreeMap;
+
+/// Who will read the JSON Schema.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Target {
+    Standard,
+    Provider(Dialect),
+    #[cfg_attr(not(feature = "mask"), allow(dead_code))]
+    Mask,
+}
+
+impl Target {
+    /// What it can express, unless that is everything.
+    pub(super) fn facts(self) -> Option<&'static Facts> {
+        match self {
+            Self::Standard => None,
+            Self::Provider(dialect) => Some(dialect.facts()),
+            Self::Mask => Some(&LLGUIDANCE),
+        }
+    }
+
+    pub(super) fn has(self, fact: impl FnOnce(&Facts) -> bool) -> bool {
+        self.facts().is_some_and(fact)
+    }
+}
 
 pub(super) struct Writer<'a> {
     pub(super) graph: &'a TypeGraph,
@@ -19,7 +44,7 @@ pub(super) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub(super) fn new(graph: &'a TypeGraph, target: Target) -> Self {
-        let encoding = Encoding::of(target.dialect());
+        let encoding = target.facts().map_or(Encoding::PLAIN, |facts| facts.encoding);
         Self {
             graph,
             target,
@@ -28,6 +53,10 @@ impl<'a> Writer<'a> {
             optional_left: None,
             wrote_never: false,
         }
+    }
+
+    pub(super) fn with_encoding(self, encoding: Encoding) -> Self {
+        Self { encoding, ..self }
     }
 
     /// Makes a field that can be left out either optional or nullable, never both.
@@ -116,11 +145,14 @@ impl<'a> Writer<'a> {
         for rule in &ty.rules {
             let implied = ty.tuple().is_some() && self.encoding.tuple_objects && rule.is_length();
             let noise = rule.is_remote() && self.target != Target::Mask;
-            if !implied && !noise && !keywords::express(self.target, rule, ty, &mut schema) {
+            if !implied
+                && !noise
+                && !keywords::express(self.target, rule, ty, &mut schema)
+                && !rule.is_remote()
+            {
                 remarks.push(rule.phrase(ty));
             }
         }
-        remarks.extend(ty.check_phrases());
         self.annotate(schema, &ty.notes, remarks)
     }
 
@@ -147,9 +179,7 @@ impl<'a> Writer<'a> {
         }
         parts.extend(schema.get("description").and_then(Json::as_str));
         let description = Json::leaf(parts.join(" "));
-        let wants_bare_refs =
-            matches!(self.target.dialect(), Some(Dialect::OpenAi | Dialect::Gemini));
-        if wants_bare_refs && schema.get("$ref").is_some() {
+        if self.target.has(|facts| facts.wants_bare_refs) && schema.get("$ref").is_some() {
             schema = Json::EMPTY.with("anyOf", Json::List(vec![schema]));
         }
         schema.with("description", description)
@@ -169,14 +199,13 @@ impl<'a> Writer<'a> {
     }
 
     fn any(&self, remarks: &mut Vec<String>) -> Json {
-        if self.encoding.closed_objects {
+        if self.encoding.json_text {
             remarks.push("any JSON value, written as JSON text inside this string".to_owned());
             return Json::of_type("string");
         }
-        if self.target.dialect() != Some(Dialect::LlamaCpp) {
+        if !self.target.has(|facts| facts.misreads_empty_schema) {
             return Json::EMPTY;
         }
-        // llama.cpp reads an empty schema as any object.
         let types = ["string", "number", "boolean", "null", "array", "object"];
         Json::EMPTY.with("type", Json::List(types.map(Json::leaf).into()))
     }

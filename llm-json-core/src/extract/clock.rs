@@ -2,7 +2,7 @@
 
 use futures_timer::Delay;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 /// Longer waits overflow an `Instant`.
 const FOREVER: Duration = Duration::from_secs(1 << 30);
@@ -48,7 +48,7 @@ impl ManualClock {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) enum Clock {
+pub(crate) enum Clock {
     #[default]
     System,
     Manual(ManualClock),
@@ -56,11 +56,19 @@ pub(super) enum Clock {
 
 impl Clock {
     /// The time since some fixed moment.
-    pub(super) fn now(&self) -> Duration {
+    pub(crate) fn now(&self) -> Duration {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         match self {
             Self::System => EPOCH.elapsed(),
             Self::Manual(clock) => clock.timeline().now,
+        }
+    }
+
+    /// The date and time. A manual clock starts in 1970.
+    pub(super) fn timestamp(&self) -> SystemTime {
+        match self {
+            Self::System => SystemTime::now(),
+            Self::Manual(_) => SystemTime::UNIX_EPOCH + self.now().min(FOREVER),
         }
     }
 
@@ -71,7 +79,7 @@ impl Clock {
         }
     }
 
-    pub(super) fn sleep(&self, duration: Duration) {
+    pub(crate) fn sleep(&self, duration: Duration) {
         match self {
             Self::System => std::thread::sleep(duration),
             Self::Manual(clock) => {
@@ -81,7 +89,7 @@ impl Clock {
         }
     }
 
-    pub(super) async fn sleep_async(&self, duration: Duration) {
+    pub(crate) async fn sleep_async(&self, duration: Duration) {
         match self {
             Self::System => self.alarm(Some(duration)).await,
             Self::Manual(_) => self.sleep(duration),

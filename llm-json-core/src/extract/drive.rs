@@ -1,36 +1,93 @@
 //! The drivers for a model that answers all at once.
 
-use super::machine::Step;
-use super::run::Run;
-use super::{ExtractError, Extraction, Extractor, ModelOutput, Request, Task};
-use serde::de::DeserializeOwned;
+use super::builder::Extractor;
+use super::error::ExtractError;
+use super::extraction::Extraction;
+use super::model_output::ModelOutput;
+use super::stepper::{Step, Stepper};
+use crate::conversation::{Request, Task};
+use crate::reply::Reply;
+use futures_util::future::{Either, select};
 use std::fmt::Debug;
+use std::pin::pin;
 use tracing::Instrument;
 
-impl<T: DeserializeOwned, E: Debug + 'static> Run<'_, T, E> {
-    /// Waits as long as the machine says, and gives the next call to make.
+impl<T, E: Debug + 'static> Stepper<T, E> {
+    /// A run that waits its turn, where a lone one would give up.
+    pub(crate) fn in_job(extractor: &Extractor<T>, task: Task, can_await: bool) -> Self {
+        let mut stepper = Self::new(extractor, task, can_await);
+        stepper.machine.is_patient = true;
+        stepper
+    }
+
+    /// Waits as long as it is told to, and gives the next call to make.
     pub(super) fn next_call(&mut self) -> Option<Request> {
         loop {
             match self.step() {
                 Step::Call(request) => return Some(request),
-                Step::Wait(pause) => self.extractor.clock.sleep(pause),
-                Step::Stop => return None,
+                Step::Wait(pause) => self.machine.plan.clock.sleep(pause),
+                Step::Check(_) => {}
+                Step::Done => return None,
             }
         }
     }
 
     pub(super) async fn next_call_async(&mut self) -> Option<Request> {
         loop {
-            match self.step() {
+            // No reference to the value may be held over an await, or `T` would have to be `Sync`.
+            let pause = match self.step() {
                 Step::Call(request) => return Some(request),
-                Step::Wait(pause) => self.extractor.clock.sleep_async(pause).await,
-                Step::Stop => return None,
+                Step::Wait(pause) => Some(pause),
+                Step::Check(_) => None,
+                Step::Done => return None,
+            };
+            match pause {
+                Some(pause) => self.machine.plan.clock.sleep_async(pause).await,
+                None => self.await_checks().await,
+            }
+        }
+    }
+
+    async fn await_checks(&mut self) {
+        for index in 0..self.extractor.checks.awaited.len() {
+            let pending = match &self.candidate {
+                Some(one) => {
+                    self.extractor.checks.awaited[index](&one.parsed.value, &self.machine.task)
+                }
+                None => return,
+            };
+            let finding = pending.await;
+            self.take_finding(finding);
+        }
+    }
+
+    pub(crate) fn drive<O: ModelOutput<Error = E>>(
+        &mut self,
+        mut model: impl FnMut(&Request) -> O,
+    ) {
+        while let Some(request) = self.next_call() {
+            self.take(self.machine.trace.attempt.in_scope(|| model(&request)));
+        }
+    }
+
+    pub(crate) async fn drive_async<O: ModelOutput<Error = E>, F: Future<Output = O>>(
+        &mut self,
+        mut model: impl FnMut(Request) -> F,
+    ) {
+        while let Some(request) = self.next_call_async().await {
+            let (span, clock) =
+                (self.machine.trace.attempt.clone(), self.machine.plan.clock.clone());
+            let alarm = pin!(clock.alarm(request.rung.timeout.and(request.time_left)));
+            let call = pin!(span.in_scope(|| model(request)).instrument(span));
+            match select(call, alarm).await {
+                Either::Left((output, _)) => self.take(output),
+                Either::Right(_) => self.time_out(Reply::default()),
             }
         }
     }
 }
 
-impl<T: DeserializeOwned> Extractor<T> {
+impl<T> Extractor<T> {
     /// Asks `model` for a value until one passes, making at most [`max_calls`](Self::max_calls).
     ///
     /// # Errors
@@ -39,12 +96,10 @@ impl<T: DeserializeOwned> Extractor<T> {
     pub fn run<O: ModelOutput>(
         &self,
         task: impl Into<Task>,
-        mut model: impl FnMut(&Request) -> O,
+        model: impl FnMut(&Request) -> O,
     ) -> Result<Extraction<T>, ExtractError<O::Error>> {
-        let mut run = Run::start(self, task.into());
-        while let Some(request) = run.next_call() {
-            run.take(run.trace.attempt.in_scope(|| model(&request)).into_reply());
-        }
+        let mut run = self.start(task);
+        run.drive(model);
         run.finish()
     }
 
@@ -69,14 +124,10 @@ impl<T: DeserializeOwned> Extractor<T> {
     pub async fn run_async<O: ModelOutput, F: Future<Output = O>>(
         &self,
         task: impl Into<Task>,
-        mut model: impl FnMut(Request) -> F,
+        model: impl FnMut(Request) -> F,
     ) -> Result<Extraction<T>, ExtractError<O::Error>> {
-        let mut run = Run::start(self, task.into());
-        while let Some(request) = run.next_call_async().await {
-            let span = run.trace.attempt.clone();
-            let output = span.in_scope(|| model(request)).instrument(span).await;
-            run.take(output.into_reply());
-        }
+        let mut run = Stepper::new(self, task.into(), true);
+        run.drive_async(model).await;
         run.finish()
     }
 }

@@ -1,45 +1,16 @@
 //! Why a run gave no value.
 
-use super::attempt::total_usage;
-use super::{Attempt, model};
+use super::model_error::{ModelError, as_error};
+use super::record::{Attempt, ErrorKind, total_cost, total_usage};
 use crate::basics::text::{clip, counted, one_line};
-use crate::outcome::{Rejection, named_enum};
+use crate::conversation::Cost;
+use crate::outcome::Rejection;
 use crate::reply::Usage;
 use std::convert::Infallible;
 use std::error::Error;
 use std::fmt;
 
-named_enum! {
-    /// Why no model gave a value.
-    #[non_exhaustive]
-    ErrorKind {
-        /// Every reply was rejected, and no retry is left.
-        Exhausted = "exhausted",
-        /// The model closure returned a permanent error.
-        Model = "model",
-        /// Transient errors outlasted their retries.
-        Unavailable = "unavailable",
-        /// The model declined the task.
-        Refused = "refused",
-        /// The provider withheld the reply.
-        ContentFilter = "content_filter",
-        /// The next call would pass the token budget.
-        TokenBudget = "token_budget",
-        /// The deadline passed, or would have during a wait.
-        Deadline = "deadline",
-        /// The first model is paused after repeated failures, and there is no other.
-        CircuitOpen = "circuit_open",
-        /// An example breaks the rules, or the type's schema cannot be enforced. No call was made.
-        Setup = "setup",
-    }
-}
-
 impl ErrorKind {
-    /// A fallback would hide a fault that someone must mend, or a refusal that they must hear of.
-    pub(super) fn allows_fallback(self) -> bool {
-        !matches!(self, Self::Model | Self::Refused | Self::ContentFilter | Self::Setup)
-    }
-
     fn phrase(self) -> &'static str {
         match self {
             Self::Exhausted => "no reply was usable",
@@ -51,6 +22,11 @@ impl ErrorKind {
             Self::Deadline => "the deadline allows no further call",
             Self::CircuitOpen => "the model is paused after repeated failures",
             Self::Setup => "the extractor cannot run",
+            Self::Check => "a check could not be run",
+            Self::CostBudget => "the budget in money allows no further call",
+            Self::Cancelled => "the run was cancelled",
+            Self::Panicked => "the run panicked",
+            Self::Unverified => "the value failed verification",
         }
     }
 }
@@ -65,18 +41,32 @@ impl ErrorKind {
 /// assert_eq!((error.kind(), error.attempts().len()), (ErrorKind::Model, 1));
 /// assert_eq!(error.model_error().unwrap().kind(), std::io::ErrorKind::Other);
 /// ```
-pub struct ExtractError<E = Infallible>(pub(super) Box<Failure<E>>);
+pub struct ExtractError<E = Infallible>(Box<Details<E>>);
 
 #[derive(Clone)]
-pub(super) struct Failure<E> {
-    pub(super) kind: ErrorKind,
-    pub(super) attempts: Vec<Attempt>,
-    pub(super) rejection: Option<Rejection>,
-    pub(super) model_error: Option<E>,
-    pub(super) setup_fault: Option<String>,
+struct Details<E> {
+    kind: ErrorKind,
+    attempts: Vec<Attempt>,
+    rejection: Option<Rejection>,
+    model_error: Option<E>,
+    /// A bad setting, a check's own error or a panic's message.
+    fault: Option<ModelError>,
 }
 
 impl<E> ExtractError<E> {
+    pub(crate) fn new(kind: ErrorKind, attempts: Vec<Attempt>) -> Self {
+        Self(Box::new(Details { kind, attempts, rejection: None, model_error: None, fault: None }))
+    }
+
+    pub(crate) fn with_causes(
+        mut self,
+        rejection: Option<Rejection>,
+        model_error: Option<E>,
+        fault: Option<ModelError>,
+    ) -> Self {
+        (self.0.rejection, self.0.model_error, self.0.fault) = (rejection, model_error, fault);
+        self
+    }
     /// Why the run ended.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -90,6 +80,11 @@ impl<E> ExtractError<E> {
     /// The tokens of all attempts.
     pub fn usage(&self) -> Usage {
         total_usage(self.attempts())
+    }
+
+    /// The cost of the attempts whose models have prices, if any has.
+    pub fn cost(&self) -> Option<Cost> {
+        total_cost(self.attempts())
     }
 
     /// Why the latest reply was rejected, if any was.
@@ -108,7 +103,10 @@ impl<E> ExtractError<E> {
     }
 
     fn detail(&self) -> Option<String> {
-        let Some(last) = self.attempts().last() else { return self.0.setup_fault.clone() };
+        if let Some(fault) = &self.0.fault {
+            return Some(fault.to_string());
+        }
+        let last = self.attempts().last()?;
         match (&last.error, &last.issues[..]) {
             (Some(error), _) => Some(error.to_string()),
             (None, _) if matches!(self.kind(), ErrorKind::Refused | ErrorKind::ContentFilter) => {
@@ -150,9 +148,13 @@ impl<E: fmt::Debug> fmt::Debug for ExtractError<E> {
 
 impl<E: fmt::Debug + 'static> Error for ExtractError<E> {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        match &self.0.model_error {
-            Some(error) => model::as_error(error),
-            None => Some(self.rejection()?),
+        let found_within = || Some(self.attempts().last()?.error.as_ref()? as _);
+        match (&self.0.fault, &self.0.model_error) {
+            (Some(fault), _) => {
+                fault.get_ref().filter(|_| self.kind() == ErrorKind::Check).map(|error| error as _)
+            }
+            (None, Some(error)) => as_error(error).or_else(found_within),
+            (None, None) => Some(self.rejection()?),
         }
     }
 }

@@ -1,53 +1,10 @@
 //! Which model gets each call, and how many calls there can be.
 
+use crate::conversation::Rung;
 use std::time::Duration;
 
 /// A server that asks for a longer wait is taken to be down.
-const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
-
-/// A model and its settings. They reach the caller's closure in each [`Request`](crate::Request).
-/// A name alone does wherever a `Rung` does.
-///
-/// ```
-/// use llm_json_core::{Extractor, Rung};
-///
-/// let extractor = Extractor::<bool>::new()
-///     .model("medium")
-///     .retry_with(Rung::new("small").temperature(0.0).max_tokens(200))
-///     .escalate_to("large", 1);
-/// // One, two retries, one escalated, and two more after transient errors.
-/// assert_eq!(extractor.max_calls(), 6);
-/// ```
-#[derive(Clone, Debug, Default, PartialEq)]
-#[must_use]
-pub struct Rung {
-    pub(super) name: Option<String>,
-    pub(super) temperature: Option<f64>,
-    pub(super) max_tokens: Option<u32>,
-}
-
-impl Rung {
-    /// The model of this name. [`Rung::default`] names none.
-    pub fn new(name: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), ..Self::default() }
-    }
-
-    /// Sets the temperature. By default none is sent, since some models refuse any.
-    pub fn temperature(self, temperature: f64) -> Self {
-        Self { temperature: Some(temperature), ..self }
-    }
-
-    /// Sets the limit on a reply's tokens.
-    pub fn max_tokens(self, max_tokens: u32) -> Self {
-        Self { max_tokens: Some(max_tokens), ..self }
-    }
-}
-
-impl<S: AsRef<str>> From<S> for Rung {
-    fn from(name: S) -> Self {
-        Self::new(name.as_ref())
-    }
-}
+pub(super) const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug)]
 pub(super) struct Ladder {
@@ -101,6 +58,13 @@ impl Ladder {
                 .filter(|(_, calls)| call < *calls)
                 .map(|(rung, _)| rung),
         }
+    }
+
+    pub(super) fn rungs(&self) -> impl Iterator<Item = &Rung> {
+        [&self.first]
+            .into_iter()
+            .chain(&self.retry)
+            .chain(self.escalations.iter().map(|(rung, _)| rung))
     }
 
     pub(super) fn after(&self, position: Position) -> Position {

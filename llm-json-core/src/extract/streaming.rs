@@ -1,65 +1,87 @@
 //! The drivers for a model that answers in chunks.
 
-use super::machine::Verdict;
-use super::run::Run;
-use super::{ExtractError, Extraction, Extractor, ModelOutput, Request, Task};
-use crate::options::Mode;
-use crate::outcome::RepairKind;
+use super::builder::Extractor;
+use super::error::ExtractError;
+use super::exchange::Watch;
+use super::extraction::Extraction;
+use super::model_output::ModelOutput;
+use super::stepper::Stepper;
+use crate::conversation::{Request, Task};
 use crate::reply::Reply;
-use crate::stream::{Event, Snapshot, StreamReader};
+use crate::stream::{Event, Snapshot};
 use futures_util::future::{Either, select};
 use futures_util::{Stream, StreamExt};
-use serde::de::DeserializeOwned;
 use std::fmt::Debug;
 use std::ops::ControlFlow;
 use std::pin::pin;
-use std::time::Duration;
 use tracing::Instrument;
 
 /// One streamed call.
 struct Call<T, E> {
-    reader: StreamReader<T>,
-    /// What the chunks have said, apart from their text.
-    facts: Reply,
+    watch: Watch<T>,
+    /// What the chunks have said. Its text is kept here unless a reader keeps it.
+    reply: Reply,
+    max_bytes: usize,
     error: Option<E>,
     late: bool,
 }
 
-impl<T: DeserializeOwned, E: Debug + 'static> Run<'_, T, E> {
+impl<T, E: Debug + 'static> Stepper<T, E> {
     fn open(&self, on_event: &mut impl FnMut(Event, Snapshot<'_>)) -> Call<T, E> {
-        if !self.machine.attempts.is_empty() {
+        let watch = self.exchange.watch();
+        // While parts are asked for, the rest of what was shown still stands.
+        if !self.attempts().is_empty() && !matches!(watch, Watch::Part) {
             on_event(Event::Restart, Snapshot::EMPTY);
         }
-        let reader = self.extractor.decoder.stream().early_abort(self.extractor.early_abort);
-        Call { reader: reader.with_events(), facts: Reply::default(), error: None, late: false }
+        let max_bytes = self.extractor.decoder.options.limits.bytes;
+        Call { watch, reply: Reply::default(), max_bytes, error: None, late: false }
     }
 
-    fn close(&mut self, Call { reader, facts, error, late }: Call<T, E>) {
-        let reply = Reply { text: reader.text().to_owned(), ..facts };
-        if let Some(error) = error {
-            return self.take_error(reply, error);
+    fn close(&mut self, call: Call<T, E>, on_event: &mut impl FnMut(Event, Snapshot<'_>)) {
+        let Call { watch, mut reply, error, late, .. } = call;
+        let was_hidden = matches!(watch, Watch::Part);
+        let reader = if let Watch::Value(reader) = watch { Some(*reader) } else { None };
+        if let Some(reader) = &reader {
+            reader.text().clone_into(&mut reply.text);
         }
-        if late {
-            return self.record(reply, Verdict::Late);
+        match error {
+            Some(error) => self.take_error(reply, error),
+            None if late => self.time_out(reply),
+            None => self.take_reply(reply, reader),
         }
-        let aborted = reader.is_aborted();
-        let mut read = reader.finish_with(reply.finish, self.keep_answer());
-        // A stream that just stops has lost its end in transit, which salvage must not paper over.
-        let was_closed = read.as_ref().is_ok_and(|parsed| {
-            parsed.repairs.iter().any(|repair| repair.kind() == RepairKind::ClosedCutOff)
-        });
-        if was_closed && reply.finish.is_none() {
-            read = self.extractor.decoder.clone().mode(Mode::Safe).decode(&reply);
+        if was_hidden {
+            self.show_afresh(on_event);
         }
-        self.take_reading(reply, read, aborted);
+    }
+
+    /// Shows the value that was read as if it had just been streamed.
+    fn show_afresh(&self, on_event: &mut impl FnMut(Event, Snapshot<'_>)) {
+        let Some(attempt) = self.attempts().last().filter(|_| self.candidate.is_some()) else {
+            return;
+        };
+        on_event(Event::Restart, Snapshot::EMPTY);
+        let mut reader = self.extractor.decoder.stream().early_abort(false).with_events();
+        if let Some(constraint) = attempt.reply.constraint.filter(|_| attempt.merged.is_none()) {
+            reader.set_constraint(constraint);
+        }
+        let _ = reader.push(attempt.text_read());
+        reader.drain_events(on_event);
     }
 
     fn finish_stream(
         self,
         mut on_event: impl FnMut(Event, Snapshot<'_>),
     ) -> Result<Extraction<T>, ExtractError<E>> {
+        let options = self.extractor.decoder.options.clone();
+        let source = self.candidate.as_ref().map(|candidate| candidate.salvaged_from);
         let result = self.finish();
-        on_event(Event::Finished(result.as_ref().ok().map(|done| done.status)), Snapshot::EMPTY);
+        let done = result.as_ref().ok();
+        let attempt = done.zip(source).and_then(|(done, salvaged_from)| {
+            salvaged_from.map_or(done.attempts.last(), |index| done.attempts.get(index))
+        });
+        let snapshot = attempt
+            .map_or(Snapshot::EMPTY, |attempt| Snapshot::of_answer(&options, attempt.view_read()));
+        on_event(Event::Finished(done.map(|done| done.status)), snapshot);
         result
     }
 }
@@ -67,39 +89,61 @@ impl<T: DeserializeOwned, E: Debug + 'static> Run<'_, T, E> {
 impl<T, E> Call<T, E> {
     fn take(
         &mut self,
-        chunk: Result<Reply, E>,
-        time_left: Option<Duration>,
+        chunk: impl ModelOutput<Error = E>,
+        is_late: bool,
         on_event: &mut impl FnMut(Event, Snapshot<'_>),
     ) -> ControlFlow<()> {
-        let Reply { text, finish, usage, constraint } = match chunk {
-            Ok(chunk) => chunk,
-            Err(error) => {
-                self.error = Some(error);
-                return ControlFlow::Break(());
+        if let Some(text) = chunk.as_text() {
+            self.push(text, on_event)?;
+        } else {
+            let chunk = match chunk.into_reply() {
+                Ok(chunk) => chunk,
+                Err(error) => {
+                    self.error = Some(error);
+                    return ControlFlow::Break(());
+                }
+            };
+            if let (Watch::Value(reader), Some(constraint)) = (&mut self.watch, chunk.constraint) {
+                reader.set_constraint(constraint);
             }
-        };
-        let facts = &mut self.facts;
-        (facts.finish, facts.usage) = (finish.or(facts.finish), usage.or(facts.usage));
-        if let Some(constraint) = constraint {
-            facts.constraint = Some(constraint);
-            self.reader.set_constraint(constraint);
+            let text = self.reply.absorb(chunk);
+            self.push(&text, on_event)?;
         }
-        let flow = self.reader.push(&text);
-        for event in self.reader.take_events() {
-            on_event(event, self.reader.snapshot());
+        if is_late { self.time_out() } else { ControlFlow::Continue(()) }
+    }
+
+    fn push(
+        &mut self,
+        text: &str,
+        on_event: &mut impl FnMut(Event, Snapshot<'_>),
+    ) -> ControlFlow<()> {
+        if let Watch::Value(reader) = &mut self.watch {
+            let flow = reader.push(text);
+            reader.drain_events(on_event);
+            return flow;
         }
-        flow?;
-        if time_left == Some(Duration::ZERO) { self.time_out() } else { ControlFlow::Continue(()) }
+        if matches!(self.watch, Watch::Prose) && !text.is_empty() {
+            on_event(
+                Event::Text { path: "text".to_owned(), delta: text.to_owned() },
+                Snapshot::EMPTY,
+            );
+        }
+        self.reply.text.push_str(text);
+        if self.reply.text.len() > self.max_bytes {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     /// A model that has finished in time is not late for want of its server's last words.
     fn time_out(&mut self) -> ControlFlow<()> {
-        self.late = self.facts.finish.is_none();
+        self.late = self.reply.finish.is_none();
         ControlFlow::Break(())
     }
 }
 
-impl<T: DeserializeOwned> Extractor<T> {
+impl<T> Extractor<T> {
     /// As [`run`](Self::run), for a model that gives an iterator of chunks.
     ///
     /// A chunk is text, a [`Reply`] that adds a finish reason or usage to its text, or a `Result`
@@ -132,22 +176,20 @@ impl<T: DeserializeOwned> Extractor<T> {
         mut model: impl FnMut(&Request) -> I,
         mut on_event: impl FnMut(Event, Snapshot<'_>),
     ) -> Result<Extraction<T>, ExtractError<O::Error>> {
-        let mut run = Run::start(self, task.into());
+        let mut run = self.start(task);
         while let Some(request) = run.next_call() {
             let mut call = run.open(&mut on_event);
-            let _ = run.trace.attempt.in_scope(|| {
-                model(&request).into_iter().try_for_each(|chunk| {
-                    let time_left = run.machine.time_left(self.clock.now());
-                    call.take(chunk.into_reply(), time_left, &mut on_event)
-                })
+            let _ = run.machine.trace.attempt.in_scope(|| {
+                let mut chunks = model(&request).into_iter();
+                chunks.try_for_each(|chunk| call.take(chunk, run.machine.is_late(), &mut on_event))
             });
-            run.close(call);
+            run.close(call, &mut on_event);
         }
         run.finish_stream(on_event)
     }
 
     /// As [`run_stream`](Self::run_stream), for a model that gives an async `Stream` of chunks.
-    /// The deadline also ends a stream that has stalled.
+    /// The deadline or a rung's timeout also ends a stream that has stalled.
     ///
     /// # Errors
     ///
@@ -158,18 +200,17 @@ impl<T: DeserializeOwned> Extractor<T> {
         mut model: impl FnMut(Request) -> S,
         mut on_event: impl FnMut(Event, Snapshot<'_>),
     ) -> Result<Extraction<T>, ExtractError<O::Error>> {
-        let mut run = Run::start(self, task.into());
+        let mut run = Stepper::new(self, task.into(), true);
         while let Some(request) = run.next_call_async().await {
             let mut call = run.open(&mut on_event);
-            let (span, machine) = (run.trace.attempt.clone(), &run.machine);
+            let (span, machine) = (run.machine.trace.attempt.clone(), &run.machine);
             let read = async {
-                let mut alarm = pin!(self.clock.alarm(request.time_left()));
+                let mut alarm = pin!(self.time().alarm(request.time_left()));
                 let mut chunks = pin!(model(request));
                 loop {
                     match select(chunks.next(), &mut alarm).await {
                         Either::Left((Some(chunk), _)) => {
-                            let time_left = machine.time_left(self.clock.now());
-                            call.take(chunk.into_reply(), time_left, &mut on_event)?;
+                            call.take(chunk, machine.is_late(), &mut on_event)?;
                         }
                         Either::Left((None, _)) => return ControlFlow::Continue(()),
                         Either::Right(_) => return call.time_out(),
@@ -177,7 +218,7 @@ impl<T: DeserializeOwned> Extractor<T> {
                 }
             };
             let _ = read.instrument(span).await;
-            run.close(call);
+            run.close(call, &mut on_event);
         }
         run.finish_stream(on_event)
     }

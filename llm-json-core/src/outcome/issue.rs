@@ -1,4 +1,5 @@
 use super::named_enum;
+use crate::basics::path;
 use crate::basics::text::one_line;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -70,6 +71,12 @@ named_enum! {
         Check = "check",
         /// The type's own `Deserialize` refused the value.
         InvalidValue = "invalid_value",
+        /// A retry has fewer items in a list than an earlier reply had good ones.
+        ItemsLost = "items_lost",
+        /// A call names a tool that there is not.
+        UnknownTool = "unknown_tool",
+        /// A check's remark on a value that it lets pass.
+        Warning = "warning",
     }
 }
 
@@ -82,9 +89,9 @@ impl Code {
                 Layer::Syntax
             }
             MissingKey | UnknownKey | DuplicateKey | WrongType | SchemaEcho | Ambiguous
-            | UnsupportedSchema => Layer::Shape,
+            | UnsupportedSchema | UnknownTool => Layer::Shape,
             NotAChoice | OutOfRange | TooShort | TooLong | Blank | Pattern | Format | NotUnique
-            | Check | InvalidValue => Layer::Semantic,
+            | Check | InvalidValue | ItemsLost | Warning => Layer::Semantic,
         }
     }
 }
@@ -117,6 +124,20 @@ impl Issue {
         Self { code: Code::Check, path, message, expected: None, found: None, span: None }
     }
 
+    /// A remark for a check to return. The value is accepted, the model is not told, and the remark
+    /// is kept in [`Attempt::warnings`](crate::Attempt::warnings).
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Issue};
+    ///
+    /// let extractor = Extractor::<u8>::new().check(|&age| (age > 110).then(|| Issue::warning("", "very old")));
+    /// assert_eq!(extractor.run("How old?", |_| "122")?.warnings()[0].message(), "very old");
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn warning(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { code: Code::Warning, ..Self::new(path, message) }
+    }
+
     pub(crate) fn mismatch(
         code: Code,
         expected: impl Into<String>,
@@ -146,8 +167,16 @@ impl Issue {
 
     /// This issue of a part, as one of the value that has the part at `path`.
     pub(crate) fn under(self, path: &str) -> Self {
-        let joint = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
-        Self { path: format!("{path}{joint}{}", self.path), ..self }
+        Self { path: path::joined(path, &self.path), ..self }
+    }
+
+    pub(crate) fn with_path(self, path: String) -> Self {
+        Self { path, ..self }
+    }
+
+    /// This issue, for a text that its span does not point into.
+    pub(crate) fn unplaced(self) -> Self {
+        Self { span: None, ..self }
     }
 
     /// What kind of fault this is.
@@ -170,12 +199,12 @@ impl Issue {
         &self.message
     }
 
-    /// What would have been right. Only an issue made with [`Issue::new`] lacks it.
+    /// What would have been right. Only the issues of run-time checks lack it.
     pub fn expected(&self) -> Option<&str> {
         self.expected.as_deref()
     }
 
-    /// What was there, shortened. Only an issue made with [`Issue::new`] lacks it.
+    /// What was there, shortened. Only the issues of run-time checks lack it.
     pub fn found(&self) -> Option<&str> {
         self.found.as_deref()
     }

@@ -8,7 +8,7 @@ mod repair;
 pub use issue::{Code, Issue, Layer};
 pub use parsed::{Parsed, Status};
 pub use rejection::Rejection;
-pub(crate) use repair::{Mark, Marks};
+pub(crate) use repair::{Mark, Marks, ShapeRepairs};
 pub use repair::{Repair, RepairKind};
 
 /// Declares an enum whose variants have stable names, shared by `as_str`, `Display` and serde.

@@ -58,6 +58,10 @@ impl Rejection {
         &self.reply
     }
 
+    pub(crate) fn map_issues(self, change: impl FnMut(Issue) -> Issue) -> Self {
+        Self { issues: self.issues.into_iter().map(change).collect(), ..self }
+    }
+
     /// How many issues were found, listed or not.
     pub(crate) fn count(&self) -> usize {
         self.issues.len() + self.unlisted

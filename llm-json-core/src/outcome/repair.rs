@@ -1,10 +1,11 @@
 use super::named_enum;
+use crate::basics::path::{PathId, Paths};
 use crate::basics::text::{excerpt, one_line};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 named_enum! {
     /// What a [`Repair`] did.
@@ -36,7 +37,7 @@ named_enum! {
         ControlCharacter = "control_character",
         /// A string held unescaped quotes.
         InnerQuote = "inner_quote",
-        /// A string was written raw, so its backslashes were kept.
+        /// A backslash that the model did not double was kept.
         RawBackslash = "raw_backslash",
         /// `\'`, or `\_` in a key, lost its backslash.
         NeedlessEscape = "needless_escape",
@@ -86,6 +87,12 @@ named_enum! {
         DroppedField = "dropped_field",
         /// Lossy: a cut-off reply was closed after its last complete value.
         ClosedCutOff = "closed_cut_off",
+        /// The colon after a declared key was supplied.
+        MissingColon = "missing_colon",
+        /// Null was read as the absence of a field that may be absent but not null.
+        AbsentFromNull = "absent_from_null",
+        /// A scalar lost its Markdown emphasis or its full stop.
+        Decoration = "decoration",
     }
 }
 
@@ -118,32 +125,35 @@ impl Mark {
 #[derive(Default)]
 pub(crate) struct Marks {
     pub(crate) syntax: Vec<Mark>,
-    pub(crate) shape: Vec<(Mark, String)>,
+    pub(crate) shape: ShapeRepairs,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ShapeRepairs {
+    pub(crate) marks: Vec<(Mark, PathId)>,
+    pub(crate) paths: Paths,
 }
 
 impl Marks {
     pub(crate) fn into_repairs(self, reply: &str) -> Vec<Repair> {
-        if self.syntax.is_empty() && self.shape.is_empty() {
+        let ShapeRepairs { marks: shape, mut paths } = self.shape;
+        if self.syntax.is_empty() && shape.is_empty() {
             return Vec::new();
         }
-        let (shape, mut paths): (Vec<Mark>, Vec<String>) = self.shape.into_iter().unzip();
         let mut source: Option<Arc<Source>> = None;
-        let mut shared = |path: usize| {
-            let source = source.get_or_insert_with(|| {
-                Arc::new(Source {
-                    offset: 0,
-                    text: reply.into(),
-                    paths: std::mem::take(&mut paths),
-                })
-            });
-            Detail::Shared { path: path as u32, source: Arc::clone(source) }
+        let mut shared = |path: Option<PathId>| {
+            let source =
+                source.get_or_insert_with(|| Source::new(0, reply, std::mem::take(&mut paths)));
+            Detail::Shared { path, source: Arc::clone(source) }
         };
         let mut repairs = Vec::with_capacity(self.syntax.len() + shape.len());
         repairs.extend(self.syntax.into_iter().map(|mark| {
-            let detail = Detail::short(reply, mark).unwrap_or_else(|| shared(usize::MAX));
+            let detail = Detail::short(reply, mark).unwrap_or_else(|| shared(None));
             Repair { mark, detail }
         }));
-        repairs.extend((0..).zip(shape).map(|(path, mark)| Repair { mark, detail: shared(path) }));
+        repairs.extend(
+            shape.into_iter().map(|(mark, path)| Repair { mark, detail: shared(Some(path)) }),
+        );
         repairs
     }
 }
@@ -153,8 +163,10 @@ impl Marks {
 enum Detail {
     /// The reply from the start of the span. Most repairs are of a comma or a key, which fit.
     Short([u8; SHORT]),
-    /// `path` is an index into the source's paths, or past their end.
-    Shared { path: u32, source: Arc<Source> },
+    Shared {
+        path: Option<PathId>,
+        source: Arc<Source>,
+    },
 }
 
 const SHORT: usize = 15;
@@ -178,7 +190,21 @@ struct Source {
     /// Where `text` starts in the reply.
     offset: usize,
     text: Box<str>,
-    paths: Vec<String>,
+    paths: Paths,
+    /// Each path as text, made when it is first asked for.
+    spelled: OnceLock<Box<[OnceLock<Box<str>>]>>,
+}
+
+impl Source {
+    fn new(offset: usize, text: &str, paths: Paths) -> Arc<Self> {
+        Arc::new(Self { offset, text: text.into(), paths, spelled: OnceLock::new() })
+    }
+
+    fn path(&self, id: PathId) -> &str {
+        let all =
+            self.spelled.get_or_init(|| (0..self.paths.len()).map(|_| OnceLock::new()).collect());
+        all[id.index()].get_or_init(|| self.paths.spell(id).into())
+    }
 }
 
 /// One local repair: what was done, where, and what was there.
@@ -198,6 +224,18 @@ pub struct Repair {
 }
 
 impl Repair {
+    /// A repair that keeps only its own stretch of the reply.
+    pub(crate) fn new(
+        kind: RepairKind,
+        span: Range<usize>,
+        path: Option<&str>,
+        found: &str,
+    ) -> Self {
+        let mut paths = Paths::default();
+        let path = path.map(|path| paths.add(None, |text| text.push_str(path)));
+        let detail = Detail::Shared { path, source: Source::new(span.start, found, paths) };
+        Self { mark: Mark::new(kind, span), detail }
+    }
     /// What was done.
     pub fn kind(&self) -> RepairKind {
         self.mark.kind
@@ -216,7 +254,7 @@ impl Repair {
     /// The path of the repaired value. A repair to the text alone, such as a comma, has none.
     pub fn path(&self) -> Option<&str> {
         let Detail::Shared { path, source } = &self.detail else { return None };
-        source.paths.get(*path as usize).map(String::as_str)
+        path.map(|path| source.path(path))
     }
 
     /// The reply's text in [`Self::span`].
@@ -264,10 +302,7 @@ impl Serialize for Repair {
 impl<'de> Deserialize<'de> for Repair {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Fields { kind, span, path, found } = Fields::deserialize(deserializer)?;
-        let paths = path.into_iter().map(Cow::into_owned).collect();
-        let source = Arc::new(Source { offset: span.start as usize, text: found.into(), paths });
-        let mark = Mark { kind, start: span.start, end: span.end };
-        Ok(Self { mark, detail: Detail::Shared { path: 0, source } })
+        Ok(Self::new(kind, span.start as usize..span.end as usize, path.as_deref(), &found))
     }
 }
 

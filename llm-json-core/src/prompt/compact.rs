@@ -125,7 +125,7 @@ impl Writer<'_> {
         }
         for (index, entry) in object.entry_types().enumerate() {
             let key = match (object.patterns.get(index), object.key) {
-                (Some(pattern), _) => format!("<key matching /{}/>", one_line(&pattern.source)),
+                (Some(pattern), _) => format!("<key matching /{}/>", one_line(pattern.source())),
                 (None, Some(key)) => {
                     self.write(key, format!("{path} keys").trim_start(), Vec::new()).text()
                 }

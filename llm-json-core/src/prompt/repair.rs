@@ -1,18 +1,53 @@
 //! The repair prompt: the latest reply, its issues and the schema, and no history.
 
-use super::Wording;
 use super::fence::block;
 use super::shorten::{self, MAX_REPLY_BYTES};
-use crate::basics::text::clip;
+use super::wording::Wording;
+use crate::basics::text::{clip, one_line};
 use crate::outcome::{Code, Issue, Rejection};
 use crate::schema::Schema;
 use std::collections::HashSet;
 use std::fmt;
 
-pub(crate) const BE_BRIEF: &str = "Be brief, so that the whole answer fits.";
+pub(crate) const BE_BRIEF: &str =
+    "Be brief in your wording, so that the whole answer fits, but leave out no item.";
 
-const MAX_ISSUES: usize = 10;
-const MAX_ISSUE_CHARS: usize = 400;
+/// How many issues a prompt lists, and how much of each.
+pub(crate) const MAX_ISSUES: usize = 10;
+pub(crate) const MAX_ISSUE_CHARS: usize = 400;
+
+/// A part of a rejected answer that is asked for alone.
+#[derive(Clone, Debug)]
+pub(crate) struct AskedPart {
+    /// Its key in the reply.
+    pub(crate) key: String,
+    pub(crate) path: String,
+    /// What tells it from its like, on one line.
+    pub(crate) context: String,
+    /// `None` if it was missing.
+    pub(crate) written: Option<String>,
+    pub(crate) issues: Vec<Issue>,
+    pub(crate) is_removable: bool,
+}
+
+impl fmt::Display for AskedPart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let context =
+            if self.context.is_empty() { String::new() } else { format!(" ({})", self.context) };
+        let heading = format!("{} is {}{context}", self.key, one_line(&self.path));
+        match &self.written {
+            Some(written) => f.write_str(&block(&format!("{heading}:"), written))?,
+            None => write!(f, "{heading}.")?,
+        }
+        for issue in self.issues.iter().take(MAX_ISSUES) {
+            write!(f, "\n- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS))?;
+        }
+        if self.is_removable {
+            f.write_str("\n- If it should not be in the list at all, give null for it.")?;
+        }
+        Ok(())
+    }
+}
 
 /// A prompt that asks a model to put a rejected reply right. Print it, or call `to_string`.
 ///
@@ -32,6 +67,10 @@ pub struct RepairPrompt<'a> {
     task: Option<String>,
     include_task: Option<bool>,
     wording: Wording,
+    /// Whether a system prompt has the schema already.
+    pub(crate) schema_is_given: bool,
+    /// The parts to ask for in place of the whole, and the schema of that answer.
+    pub(crate) parts: Option<(&'a [AskedPart], &'a Schema)>,
 }
 
 impl Schema {
@@ -43,6 +82,8 @@ impl Schema {
             task: None,
             include_task: None,
             wording: Wording::default(),
+            schema_is_given: false,
+            parts: None,
         }
     }
 }
@@ -74,14 +115,14 @@ impl RepairPrompt<'_> {
         let is_form_alone =
             |issue: &Issue| matches!(issue.code(), Code::Malformed | Code::UnknownKey);
         let needed = || {
-            self.is_shortened()
+            self.parts.is_none() && self.is_over_long()
                 || !self.rejection.issues().iter().all(is_form_alone)
                 || !self.has_whole_value()
         };
         self.task.as_deref().filter(|_| self.include_task.unwrap_or_else(needed))
     }
 
-    fn is_shortened(&self) -> bool {
+    fn is_over_long(&self) -> bool {
         self.rejection.reply().len() > MAX_REPLY_BYTES
     }
 
@@ -111,10 +152,11 @@ impl RepairPrompt<'_> {
         issues.into_iter().map(|(.., issue)| issue).collect()
     }
 
-    /// The rejected reply, shortened around its faults if it is over-long.
+    /// The rejected reply, shortened around its faults if it is over-long and the task is there
+    /// to redo it from. Otherwise what is not shown would be lost.
     pub(crate) fn reply(&self) -> String {
         let reply = self.rejection.reply();
-        if !self.is_shortened() {
+        if !self.is_over_long() || self.included_task().is_none() {
             return reply.trim().to_owned();
         }
         shorten::around(
@@ -146,22 +188,36 @@ impl RepairPrompt<'_> {
 
     /// What to say next in a conversation that already holds the task, the schema and the reply.
     pub(crate) fn follow_up(&self) -> String {
-        format!("That reply was rejected. {}\n\n{}", self.problems(), self.instruction())
+        match self.parts {
+            Some((parts, schema)) => self.request_for(parts, schema),
+            None => {
+                format!("That reply was rejected. {}\n\n{}", self.problems(), self.instruction())
+            }
+        }
+    }
+
+    fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
+        let parts: Vec<String> = parts.iter().map(ToString::to_string).collect();
+        format!(
+            "Your answer was kept, apart from what follows.\n\n{}\n\n{}\n\nReply in this format, with JSON only: the corrected parts, and not the whole answer.",
+            parts.join("\n\n"),
+            schema.section(self.wording),
+        )
     }
 }
 
 impl fmt::Display for RepairPrompt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(task) = self.included_task() {
+        if let Some(task) = self.included_task().filter(|task| !task.is_empty()) {
             write!(f, "{}\n\n", block("Task:", task))?;
         }
-        let reply = block("This reply was rejected:", &self.reply());
-        write!(
-            f,
-            "{reply}\n{}\n\n{}\n\n{}",
-            self.problems(),
-            self.schema.section(self.wording),
-            self.instruction()
-        )
+        if let Some((parts, schema)) = self.parts {
+            return f.write_str(&self.request_for(parts, schema));
+        }
+        write!(f, "{}\n{}\n\n", block("This reply was rejected:", &self.reply()), self.problems())?;
+        if !self.schema_is_given {
+            write!(f, "{}\n\n", self.schema.section(self.wording))?;
+        }
+        f.write_str(&self.instruction())
     }
 }

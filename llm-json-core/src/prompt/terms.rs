@@ -3,7 +3,7 @@
 use crate::basics::text::{one_line, quoted};
 use crate::schema::{Choices, Form, Notes, Rule, Ty};
 
-/// The rules and checks of `ty`, a range first.
+/// The rules of `ty`, a range first.
 pub(super) fn rules(ty: &Ty) -> Vec<String> {
     let unit = match ty.form {
         Form::List(_) => " items",
@@ -33,7 +33,7 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
         (None, Some(max)) => Some(format!("max {max}{unit}")),
         (None, None) => None,
     };
-    range.into_iter().chain(terms).chain(ty.check_phrases()).collect()
+    range.into_iter().chain(terms).collect()
 }
 
 /// The description, then the examples.
@@ -65,6 +65,6 @@ pub(super) fn joined(remarks: &[String]) -> String {
 }
 
 /// A description on one line, so that it cannot pass for a part of the schema.
-fn flowed(text: &str) -> String {
+pub(super) fn flowed(text: &str) -> String {
     one_line(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }

@@ -113,7 +113,7 @@ impl Writer<'_> {
             let pattern = object
                 .patterns
                 .get(index)
-                .map(|pattern| format!("keys matching /{}/", one_line(&pattern.source)));
+                .map(|pattern| format!("keys matching /{}/", one_line(pattern.source())));
             member(format!("[key: {key}]"), entry, pattern.into_iter().collect())
         });
         format!("{{\n{}{indent}}}", fields.chain(entries).collect::<String>())

@@ -1,28 +1,19 @@
-//! Runs as JSON Lines: the attempt log, and lines for fine-tuning.
+//! Runs as JSON Lines.
 
-use crate::extract::{Extractor, Record};
-use crate::outcome::Status;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use super::lines::{self, VERSION};
+use crate::extract::{Extractor, Observer, Record};
+use serde::Serialize;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-/// Every later release reads the lines of this version.
-const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Line<'a> {
     version: u32,
     #[serde(flatten)]
     record: &'a Record,
-}
-
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
 }
 
 /// Writes each run as a line of JSON, with every prompt and reply. Clones share their writer.
@@ -87,7 +78,9 @@ impl AttemptLog {
     ///
     /// If the writer fails.
     pub fn write(&self, record: &Record) -> io::Result<()> {
-        let json = serde_json::to_string(&Line { version: VERSION, record })?;
+        // Only a run that was read from version 1 has no timestamp, and it is written as it was.
+        let version = if record.timestamp.is_some() { VERSION } else { 1 };
+        let json = serde_json::to_string(&Line { version, record })?;
         let mut sink = self.sink();
         let start = if std::mem::replace(&mut sink.torn, true) { "\n" } else { "" };
         sink.writer.write_all(format!("{start}{json}\n").as_bytes())?;
@@ -103,25 +96,37 @@ impl AttemptLog {
 
     /// The runs in a log's text. A line that cannot be read gives an error with its number, and
     /// the lines after it are still read.
+    ///
+    /// A run that failed [verification](crate::Extraction::verify) has a second line that says so.
+    /// It is given once, as that line has it.
     pub fn parse(text: &str) -> impl Iterator<Item = io::Result<Record>> {
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
-        lines.filter(|(_, line)| !line.trim().is_empty()).map(|(number, line): (u64, &str)| {
-            parse_line(line).map_err(|cause| {
-                io::Error::new(
-                    io::ErrorKind::InvalidData,
-                    format!("line {number} of the log: {cause}"),
-                )
-            })
-        })
+        lines::records(text.as_bytes(), text.as_bytes())
+    }
+
+    /// As [`parse`](Self::parse), for a file of any size. It need not be valid UTF-8, as it may not
+    /// be where a line was torn.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened.
+    pub fn read<P: AsRef<Path>>(
+        path: P,
+    ) -> io::Result<impl Iterator<Item = io::Result<Record>> + use<P>> {
+        let open = || File::open(&path).map(BufReader::new);
+        Ok(lines::records(open()?, open()?))
     }
 }
 
-fn parse_line(line: &str) -> Result<Record, String> {
-    let describe =
-        |error: serde_json::Error| error.to_string().replace(" line 1 column", " column");
-    match serde_json::from_str::<Versioned>(line).map_err(describe)?.version {
-        VERSION => serde_json::from_str(line).map_err(describe),
-        other => Err(format!("it has format version {other}, and this release reads {VERSION}")),
+impl Observer for AttemptLog {
+    fn finished(&self, record: &Record) {
+        if let Err(error) = self.write(record) {
+            tracing::warn!(target: "llm_json_core", %error, "a run could not be logged");
+            self.sink().error.get_or_insert(error);
+        }
+    }
+
+    fn amended(&self, _: &Record, after: &Record) {
+        self.finished(after);
     }
 }
 
@@ -134,34 +139,6 @@ impl fmt::Debug for AttemptLog {
 impl<T> Extractor<T> {
     /// Writes each run to `log`, on the thread that finishes it.
     pub fn log_to(self, log: &AttemptLog) -> Self {
-        let log = log.clone();
-        self.on_finish(move |record| {
-            if let Err(error) = log.write(record) {
-                tracing::warn!(target: "llm_json_core", %error, "a run could not be logged");
-                log.sink().error.get_or_insert(error);
-            }
-        })
-    }
-}
-
-impl Record {
-    /// The first prompt and the final, checked answer, as a line of chat-format fine-tuning data.
-    /// A run that failed, was salvaged or fell back has none.
-    ///
-    /// ```
-    /// use llm_json_core::Extractor;
-    ///
-    /// let extractor = Extractor::<Vec<u8>>::new().on_finish(|record| {
-    ///     let line = record.fine_tuning_line().unwrap();
-    ///     assert!(line.starts_with(r#"{"messages":["#) && line.contains(r#""content":"[4]""#));
-    /// });
-    /// extractor.run("List the ages.", |_| "Sure: ['4',]")?;
-    /// # Ok::<(), llm_json_core::ExtractError>(())
-    /// ```
-    pub fn fine_tuning_line(&self) -> Option<String> {
-        let answer = self.answer.as_ref().filter(|_| self.status != Some(Status::Salvaged))?;
-        let prompt = &self.attempts.first()?.prompt;
-        let messages = json!([{ "role": "user", "content": prompt }, { "role": "assistant", "content": answer }]);
-        Some(json!({ "messages": messages }).to_string())
+        self.observed_by(log.clone())
     }
 }

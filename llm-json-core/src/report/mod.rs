@@ -1,4 +1,4 @@
-//! Success rates, alerts and logs.
+//! Success rates, accuracy, cost, alerts and logs.
 //!
 //! ```
 //! use llm_json_core::Extractor;
@@ -14,17 +14,25 @@
 //! println!("{report}");
 //! ```
 
+mod accuracy;
 mod alert;
+mod html;
+mod lines;
 mod log;
+mod samples;
 mod summary;
 mod table;
+mod tuning;
 
+pub use accuracy::Accuracy;
 pub use alert::{Alert, Rate};
+pub(crate) use lines::{LogLines, parse_line};
 pub use log::AttemptLog;
 pub use summary::Summary;
 
-use crate::extract::{Extractor, Record};
+use crate::extract::{Extractor, Observer, Record};
 use alert::Alarm;
+use samples::Samples;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -33,13 +41,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// Counts how runs end, by [label](Extractor::label). Clones share their counts, across threads.
 ///
 /// It prints as a table with the labels side by side, and serializes as a map from each label to
-/// its [`Summary`].
+/// its [`Summary`]. It also keeps a few runs of each label, for its [page](Self::to_html).
 #[derive(Clone, Default)]
 pub struct Report(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
     summaries: BTreeMap<String, Summary>,
+    samples: BTreeMap<String, Samples>,
     alarms: Vec<Alarm>,
 }
 
@@ -79,6 +88,7 @@ impl Report {
     pub fn add(&self, record: &Record) {
         let mut state = self.state();
         state.summaries.entry(record.label.clone()).or_default().add(record);
+        state.samples.entry(record.label.clone()).or_default().offer(record);
         let due: Vec<_> = state.alarms.iter_mut().filter_map(|alarm| alarm.add(record)).collect();
         // A callback may well print the report.
         drop(state);
@@ -94,13 +104,38 @@ impl Report {
     pub fn summaries(&self) -> BTreeMap<String, Summary> {
         self.state().summaries.clone()
     }
+
+    /// One HTML page that needs no other file: the labels side by side, and a few runs of each,
+    /// attempt by attempt, with each fault marked in its reply. It shows those runs' text.
+    ///
+    /// ```
+    /// let report = llm_json_core::report::Report::new();
+    /// assert!(report.to_html().starts_with("<!doctype html>"));
+    /// ```
+    pub fn to_html(&self) -> String {
+        let state = self.state();
+        html::page(&state.summaries, &state.samples)
+    }
+}
+
+impl Observer for Report {
+    fn finished(&self, record: &Record) {
+        self.add(record);
+    }
+
+    fn amended(&self, before: &Record, after: &Record) {
+        let mut state = self.state();
+        state.summaries.entry(after.label.clone()).or_default().amend(before, after);
+        let samples = state.samples.entry(after.label.clone()).or_default();
+        samples.withdraw(before);
+        samples.offer(after);
+    }
 }
 
 impl<T> Extractor<T> {
     /// Counts each run in `report`.
     pub fn report_to(self, report: &Report) -> Self {
-        let report = report.clone();
-        self.on_finish(move |record| report.add(record))
+        self.observed_by(report.clone())
     }
 }
 

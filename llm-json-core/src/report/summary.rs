@@ -1,5 +1,8 @@
 //! The counts of one label.
 
+use super::accuracy::Accuracy;
+use crate::basics::path::without_indices;
+use crate::conversation::Cost;
 use crate::extract::{Attempt, ErrorKind, Outcome, Record};
 use crate::outcome::{Code, Layer, Repair, RepairKind, Status};
 use crate::reply::Usage;
@@ -29,7 +32,7 @@ pub struct Summary {
     pub salvaged: u64,
     /// Runs that ended in the caller's fallback.
     pub fallback: u64,
-    /// Runs that gave no value.
+    /// Runs that gave no value, or whose value failed [verification](crate::Extraction::verify).
     pub failed: u64,
     /// Why no model gave a value, for fallbacks and failures.
     pub causes: BTreeMap<ErrorKind, u64>,
@@ -48,6 +51,12 @@ pub struct Summary {
     pub calls_saved: u64,
     /// The tokens of all attempts, failed ones included.
     pub usage: Usage,
+    /// What they cost, if any model has a [price](crate::Rung::price).
+    pub cost: Option<Cost>,
+    /// The whole answers that equal their [expected values](crate::Task::with_expected).
+    pub accuracy: Accuracy,
+    /// The same for each field, by its path without indices. Only the first 1,000 are counted.
+    pub field_accuracy: BTreeMap<String, Accuracy>,
 }
 
 impl Summary {
@@ -66,10 +75,16 @@ impl Summary {
         (self.usable() > 0).then(|| self.usage.total() as f64 / self.usable() as f64)
     }
 
-    pub(super) fn add(&mut self, record: &Record) {
+    /// All the money spent, for each usable value, if there were any.
+    pub fn cost_per_usable(&self) -> Option<f64> {
+        self.cost.filter(|_| self.usable() > 0).map(|cost| cost.amount() / self.usable() as f64)
+    }
+
+    /// The one count that `record` is in.
+    fn ending(&mut self, record: &Record) -> &mut u64 {
         let replies = record.attempts.iter().filter(|attempt| attempt.outcome != Outcome::Failed);
         let earlier_retries = replies.count().saturating_sub(2);
-        *match record.status {
+        match record.status {
             Some(Status::Clean) => &mut self.clean,
             Some(Status::Repaired) => &mut self.repaired,
             Some(Status::Retried) => {
@@ -79,8 +94,35 @@ impl Summary {
             Some(Status::Salvaged) => &mut self.salvaged,
             Some(Status::Fallback) => &mut self.fallback,
             None => &mut self.failed,
-        } += 1;
+        }
+    }
+
+    /// Moves a run that was counted as `before` to the failures.
+    pub(super) fn amend(&mut self, before: &Record, after: &Record) {
+        let count = self.ending(before);
+        *count = count.saturating_sub(1);
+        *self.ending(after) += 1;
+        if let Some(count) = before.failure.and_then(|cause| self.causes.get_mut(&cause)) {
+            *count = count.saturating_sub(1);
+        }
+        count_once(&mut self.causes, after.failure);
+        self.accuracy.right =
+            self.accuracy.right.saturating_sub(u64::from(before.grades.get("") == Some(&true)));
+    }
+
+    pub(super) fn add(&mut self, record: &Record) {
+        *self.ending(record) += 1;
         self.runs += 1;
+        self.cost = self.cost.into_iter().chain(record.cost()).reduce(|total, cost| total + cost);
+        for (path, &is_right) in &record.grades {
+            if path.is_empty() {
+                self.accuracy.add(is_right);
+            } else if self.field_accuracy.len() < MAX_PATHS
+                || self.field_accuracy.contains_key(path)
+            {
+                self.field_accuracy.entry(path.clone()).or_default().add(is_right);
+            }
+        }
         self.usage = self.usage + record.usage();
         count_once(&mut self.causes, record.failure);
         record.attempts.iter().for_each(|attempt| self.add_attempt(attempt));
@@ -108,13 +150,4 @@ fn count_once<K: Ord>(counts: &mut BTreeMap<K, u64>, keys: impl IntoIterator<Ite
     for key in keys.into_iter().collect::<BTreeSet<K>>() {
         *counts.entry(key).or_default() += 1;
     }
-}
-
-/// `items[].qty` for `items[3].qty`.
-fn without_indices(path: &str) -> String {
-    let mut pieces = path.split('[');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |path, piece| {
-        path + "[" + piece.trim_start_matches(|c: char| c.is_ascii_digit())
-    })
 }

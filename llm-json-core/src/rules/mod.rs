@@ -4,7 +4,7 @@ mod length;
 mod range;
 mod unique;
 
-pub(crate) use range::{fits_64_bits, is_finite};
+pub(crate) use range::{fits_64_bits, is_exact_float, is_in_float_range};
 
 use crate::basics::number::{Decimal, Magnitude};
 use crate::basics::text::counted;
@@ -18,7 +18,7 @@ use std::cmp::Ordering;
 pub(crate) fn all_hold(ty: &Ty, value: Cursor<'_>) -> bool {
     let number = magnitude(value);
     for rule in &ty.rules {
-        if !holds(rule, value, number) {
+        if !holds(rule, ty, value, number) {
             return false;
         }
     }
@@ -27,7 +27,7 @@ pub(crate) fn all_hold(ty: &Ty, value: Cursor<'_>) -> bool {
 
 /// The rules of `ty` that `value` breaks.
 pub(crate) fn broken<'a>(ty: &'a Ty, value: Cursor<'_>) -> Vec<&'a Rule> {
-    ty.rules.iter().filter(|rule| !holds(rule, value, magnitude(value))).collect()
+    ty.rules.iter().filter(|rule| !holds(rule, ty, value, magnitude(value))).collect()
 }
 
 #[inline(always)]
@@ -39,29 +39,45 @@ fn magnitude(value: Cursor<'_>) -> Magnitude {
 }
 
 #[inline(always)]
-fn holds(rule: &Rule, value: Cursor<'_>, number: Magnitude) -> bool {
+fn holds(rule: &Rule, ty: &Ty, value: Cursor<'_>, number: Magnitude) -> bool {
     match rule {
-        Rule::Min(bound) => range::is_within(number, bound, Ordering::Greater),
-        Rule::Max(bound) => range::is_within(number, bound, Ordering::Less),
+        Rule::Min(bound) => range::is_within(value, number, ty, bound, Ordering::Greater),
+        Rule::Max(bound) => range::is_within(value, number, ty, bound, Ordering::Less),
+        Rule::NonZero => !Decimal::new(value.text()).is_zero(),
+        Rule::SinglePrecision => {
+            value.text().parse() != Ok(0.0_f32) || Decimal::new(value.text()).is_zero()
+        }
+        Rule::OwnFormat(_) => true,
         Rule::MultipleOf(step, _) => Decimal::new(value.text()).is_multiple_of(step),
         Rule::MinLen(min) => length::is_at_least(value, *min),
         Rule::MaxLen(max) => length::is_at_most(value, *max),
         Rule::NotBlank => !length::is_blank(value.text()),
-        Rule::Pattern(pattern) => pattern.regex.is_match(value.text()),
+        Rule::Pattern(pattern) => pattern.is_match(value.text()),
         Rule::Format(format) => format.accepts(value.text()),
         Rule::Unique => unique::first_repeat(value).is_none(),
+        // A number may be megabytes long, so it is read only once.
+        Rule::OneOf(values) if value.kind().is_number() => {
+            let number = Decimal::new(value.text());
+            values
+                .iter()
+                .any(|allowed| allowed.kind().is_number() && Decimal::new(allowed.text()) == number)
+        }
         Rule::OneOf(values) => values.iter().any(|allowed| allowed == value),
     }
 }
 
 pub(crate) fn code(rule: &Rule) -> Code {
     match rule {
-        Rule::Min(_) | Rule::Max(_) | Rule::MultipleOf(..) => Code::OutOfRange,
+        Rule::Min(_)
+        | Rule::Max(_)
+        | Rule::MultipleOf(..)
+        | Rule::NonZero
+        | Rule::SinglePrecision => Code::OutOfRange,
         Rule::MinLen(_) => Code::TooShort,
         Rule::MaxLen(_) => Code::TooLong,
         Rule::NotBlank => Code::Blank,
         Rule::Pattern(_) => Code::Pattern,
-        Rule::Format(_) => Code::Format,
+        Rule::Format(_) | Rule::OwnFormat(_) => Code::Format,
         Rule::Unique => Code::NotUnique,
         Rule::OneOf(_) => Code::NotAChoice,
     }

@@ -88,6 +88,15 @@ pub(crate) fn is_keyword(key: &str) -> bool {
     constrains(key) || ANNOTATIONS.contains(&key) || REFERENCES.iter().any(|entry| entry.0 == key)
 }
 
+/// Whether `member` is a keyword of a schema that the compiler takes as it is.
+#[cfg(feature = "lenient")]
+pub(super) fn is_well_formed(member: Cursor<'_>) -> bool {
+    CONSTRAINTS
+        .iter()
+        .chain(REFERENCES)
+        .any(|(keyword, value)| *keyword == member.key() && value.unmet(member).is_none())
+}
+
 impl Value {
     /// What `value` should have been, if it is not.
     fn unmet(self, value: Cursor<'_>) -> Option<&'static str> {
@@ -139,7 +148,11 @@ impl<'t> Document<'t> {
         let known = || CONSTRAINTS.iter().chain(REFERENCES);
         let Some((_, value)) = known().find(|entry| entry.0 == keyword) else {
             // As schemars writes it, for flattened types, this is the same as `additionalProperties`.
-            let harmless = keyword == "unevaluatedProperties" && self.typed()
+            // Its `not` for a `NonZero` becomes a rule.
+            let is_zero = |value: Cursor<'_>| value.key() == "const" && value.text() == "0";
+            let harmless = self.typed()
+                && (keyword == "unevaluatedProperties"
+                    || keyword == "not" && member.only_child().is_some_and(is_zero))
                 || keyword == "$id" && schema.id == self.root.id
                 || keyword.starts_with("x-")
                 || ANNOTATIONS.contains(&keyword);

@@ -21,6 +21,14 @@ const MAX_DEPTH: usize = 256;
 
 /// `hooks` is given for the schema of a Rust type.
 pub(super) fn compile(text: &str, hooks: Option<&[Hook]>) -> Result<TypeGraph, SchemaError> {
+    with_parsed(text, |root| compile_parsed(root, hooks))?
+}
+
+/// Shows `read` the schema that `text` spells.
+pub(crate) fn with_parsed<R>(
+    text: &str,
+    read: impl FnOnce(Cursor<'_>) -> R,
+) -> Result<R, SchemaError> {
     let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str::<IgnoredAny>(text)
         .map_err(|error| SchemaError::new(format!("the schema is not JSON: {error}")))?;
@@ -33,8 +41,10 @@ pub(super) fn compile(text: &str, hooks: Option<&[Hook]>) -> Result<TypeGraph, S
                     "the schema nests more than {MAX_DEPTH} levels deep, or has a lone surrogate"
                 ))
             })?;
-    let root = parser.tree.at(&text, parser.tree[list].body.start);
+    Ok(read(parser.tree.at(&text, parser.tree[list].body.start)))
+}
 
+fn compile_parsed(root: Cursor<'_>, hooks: Option<&[Hook]>) -> Result<TypeGraph, SchemaError> {
     let document = Document { root, hooks, members: HashMap::new() };
     let mut compiler =
         Compiler { document, types: Vec::new(), known: HashMap::new(), queue: Vec::new() };

@@ -2,12 +2,12 @@
 
 use super::compile::Document;
 use super::conjunction::Conjunction;
-use super::{Bound, Choices, Constants, Form, Pattern, Rule, SchemaError, Types, hooks};
-use crate::basics::format::Format;
+use super::{Bound, Choices, Constants, Form, Rule, SchemaError, Types, hooks};
 use crate::basics::names::{Match, Spellings};
 use crate::basics::number::{self, Decimal, Magnitude};
 use crate::tree::{Cursor, Kind, Slice};
-use regex::Regex;
+use llm_json_formats::Format;
+use llm_json_formats::Pattern;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -40,26 +40,18 @@ pub(super) fn is_known_format(format: &str) -> bool {
     format == "double" || Format::named(format).is_some() || limits(format).is_some()
 }
 
+/// How to ask for the formats that schemars gives dates and times with no zone.
+fn own_format(format: &str) -> Option<&'static str> {
+    match format {
+        "partial-date-time" => Some("date-time as YYYY-MM-DDThh:mm:ss, with no zone"),
+        "partial-time" => Some("time as hh:mm:ss, with no zone"),
+        _ => None,
+    }
+}
+
 fn bound(text: &str, exclusive: bool, remote: bool) -> Bound {
     let value = Magnitude::new(text, number::classify(text) == Some(true));
-    Bound { value, text: text.to_owned(), exclusive, remote }
-}
-
-/// JSON Schema's `\d` and `\w` are ASCII, where Rust's take in every script.
-fn with_ascii_classes(pattern: &str) -> String {
-    let classes =
-        [(r"\d", "[0-9]"), (r"\D", "[^0-9]"), (r"\w", "[0-9A-Za-z_]"), (r"\W", "[^0-9A-Za-z_]")];
-    let narrow = |piece: &str| {
-        classes.iter().fold(piece.to_owned(), |piece, (from, to)| piece.replace(from, to))
-    };
-    pattern.split(r"\\").map(narrow).collect::<Vec<_>>().join(r"\\")
-}
-
-impl Pattern {
-    /// The pattern without `\d` and `\w`, for engines that lack them.
-    pub(crate) fn spelled_out(&self) -> &str {
-        self.regex.as_str()
-    }
+    Bound { value, text: text.to_owned(), exclusive, of_type: false, remote }
 }
 
 impl<'t> Conjunction<'t> {
@@ -73,11 +65,18 @@ impl<'t> Conjunction<'t> {
         (self.all(exclusive).map(|value| bound(value.text(), true, false)))
             .chain(self.all(inclusive).map(|value| bound(value.text(), false, false)))
             .chain(of_type.map(|limits| bound(&limits[index], false, limits[index].len() > 6)))
-            .reduce(
-                |tightest, next| {
-                    if next.value.compare(tightest.value) == side { next } else { tightest }
-                },
-            )
+            .reduce(|tightest, next| {
+                let order = Decimal::new(&next.text).compare(&Decimal::new(&tightest.text));
+                if order == side { next } else { tightest }
+            })
+            .map(|tightest| {
+                let mut limits = self.all("format").filter_map(|format| limits(format.text()));
+                Bound {
+                    of_type: !tightest.exclusive
+                        && limits.any(|limits| limits[index] == tightest.text),
+                    ..tightest
+                }
+            })
     }
 
     fn lengths(&self, min: &str, max: &str) -> impl Iterator<Item = Rule> + use<> {
@@ -122,12 +121,8 @@ impl<'t> Conjunction<'t> {
 
 impl<'t> Document<'t> {
     pub(super) fn pattern(&self, source: &str, at: Cursor<'t>) -> Result<Pattern, SchemaError> {
-        let regex = Regex::new(&with_ascii_classes(source)).map_err(|error| {
-            let error = error.to_string();
-            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            self.error(at, format!("the pattern cannot be enforced: {cause}"))
-        })?;
-        Ok(Pattern { source: source.to_owned(), regex })
+        let pattern = if self.typed() { Pattern::rust(source) } else { Pattern::ecma(source) };
+        pattern.map_err(|cause| self.error(at, format!("the pattern cannot be enforced: {cause}")))
     }
 
     /// The rules of `all` that bear on a value of this form.
@@ -145,6 +140,12 @@ impl<'t> Document<'t> {
                 rules.extend(
                     steps.map(|step| Rule::MultipleOf(Decimal::new(step), step.to_owned())),
                 );
+                rules.extend(all.all("not").next().map(|_| Rule::NonZero));
+                rules.extend(
+                    all.all("format")
+                        .any(|format| format.text() == "float")
+                        .then_some(Rule::SinglePrecision),
+                );
                 Types::NUMBER
             }
             Form::String | Form::Choice(_) => {
@@ -159,6 +160,11 @@ impl<'t> Document<'t> {
                     all.all("format")
                         .filter_map(|name| Format::named(name.text()))
                         .map(Rule::Format),
+                );
+                rules.extend(
+                    all.all("format")
+                        .filter_map(|name| own_format(name.text()))
+                        .map(Rule::OwnFormat),
                 );
                 return Ok(rules);
             }

@@ -1,20 +1,22 @@
 //! A schema in normal form: every `$ref`, `allOf` and list of types is resolved, so each type has
 //! one form and one flat list of rules.
 
-use super::SchemaError;
+use super::error::SchemaError;
 use super::hooks::{Check, Parse, Select};
-use crate::basics::format::Format;
 use crate::basics::names::{Match, Spellings, Vocabulary};
 use crate::basics::number::{Decimal, Magnitude};
 use crate::tree::{Cursor, Kind, NodeId, Tree};
-use regex::Regex;
+use llm_json_formats::Format;
+use llm_json_formats::Pattern;
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 pub(crate) type TyId = usize;
 
 pub(crate) const ROOT: TyId = 0;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct TypeGraph {
     pub(crate) types: Vec<Ty>,
     pub(crate) keys: Vocabulary,
@@ -22,6 +24,20 @@ pub(crate) struct TypeGraph {
     pub(crate) typed: bool,
     /// Why a Rust type's schema did not compile. Every use of the graph reports it.
     pub(crate) defect: Option<SchemaError>,
+    /// For a lenient schema, of which the types say only what guides repairs and prompts.
+    pub(crate) oracle: Option<Arc<dyn Oracle>>,
+}
+
+/// Enforces all of a JSON Schema.
+pub(crate) trait Oracle: Debug + Send + Sync + RefUnwindSafe {
+    /// Each part of `value` that is at fault, with what is wrong.
+    fn faults(&self, value: Cursor<'_>) -> Vec<(NodeId, String)>;
+
+    /// The schema as it was given.
+    fn source(&self) -> &str;
+
+    /// The keywords and formats in it that assert nothing.
+    fn annotations(&self) -> &[String];
 }
 
 impl std::ops::Index<TyId> for TypeGraph {
@@ -128,6 +144,10 @@ impl List {
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
     pub(crate) fields: Vec<Field>,
+    /// How many of them are required.
+    pub(crate) required: usize,
+    /// Whether it is a Rust struct that schemars described, which leaves serde's aliases out.
+    pub(crate) may_hide_aliases: bool,
     pub(crate) spellings: Spellings,
     pub(crate) patterns: Vec<Pattern>,
     /// The type of an undeclared key's value for each non-empty set of patterns that it matches,
@@ -141,7 +161,7 @@ pub(crate) struct Object {
 impl Object {
     /// What becomes of an undeclared key.
     pub(crate) fn rest_for(&self, key: &str) -> Rest {
-        let matches = self.patterns.iter().rev().map(|pattern| pattern.regex.is_match(key));
+        let matches = self.patterns.iter().rev().map(|pattern| pattern.is_match(key));
         match matches.fold(0, |set, matched| set << 1 | usize::from(matched)) {
             0 => self.rest,
             set => Rest::Keep(self.patterned[set - 1]),
@@ -177,6 +197,8 @@ pub(crate) struct Field {
     pub(crate) required: bool,
     pub(crate) notes: Notes,
     pub(crate) parse: Option<Parse>,
+    /// Whether the escapes in its strings are always taken at their word.
+    pub(crate) verbatim: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -211,12 +233,17 @@ pub(crate) enum Rule {
     Min(Bound),
     Max(Bound),
     MultipleOf(Decimal, String),
+    NonZero,
+    /// An `f32` must not turn a small number into zero.
+    SinglePrecision,
     /// In characters, items or keys.
     MinLen(usize),
     MaxLen(usize),
     NotBlank,
     Pattern(Pattern),
     Format(Format),
+    /// A form that the type's own parsing enforces, in words.
+    OwnFormat(&'static str),
     Unique,
     /// Allowed values other than strings.
     OneOf(Arc<Constants>),
@@ -227,14 +254,10 @@ pub(crate) struct Bound {
     pub(crate) value: Magnitude,
     pub(crate) text: String,
     pub(crate) exclusive: bool,
+    /// Whether it is a limit of the Rust number's type.
+    pub(crate) of_type: bool,
     /// The far limit of a wide Rust number: enforced, but only noise in a prompt.
     pub(crate) remote: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Pattern {
-    pub(crate) source: String,
-    pub(crate) regex: Regex,
 }
 
 #[derive(Debug, Default)]
@@ -353,6 +376,16 @@ impl TypeGraph {
             }
             _ => test(&self[id]),
         }
+    }
+
+    /// Whether `field` may be left out but not be null, so that null can only mean that it is.
+    #[inline]
+    pub(crate) fn is_absent_if_null(&self, field: &Field) -> bool {
+        !field.required && !self[field.ty].takes(Kind::Null)
+    }
+
+    pub(crate) fn takes_anything(&self) -> bool {
+        matches!(self[ROOT].form, Form::Any)
     }
 
     /// The fields of `object`, less those that are declared only to forbid them.

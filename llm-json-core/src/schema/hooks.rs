@@ -16,6 +16,8 @@ pub(crate) const ORDER: &str = "x-llm-order";
 /// Other spellings of keys or choices, as `{spelling: name}`.
 pub(crate) const ALIASES: &str = "x-llm-aliases";
 pub(crate) const SYNONYMS: &str = "x-llm-synonyms";
+/// Marks a field whose strings are never taken as written raw.
+pub(crate) const VERBATIM: &str = "x-llm-verbatim";
 /// The descriptions of choices, as `{choice: text}`.
 pub(crate) const MEANINGS: &str = "x-llm-meanings";
 /// Marks a `#[serde(other)]` choice, and lists the names that it does not catch.

@@ -5,17 +5,23 @@ mod audit;
 mod compile;
 mod conjunction;
 mod constraints;
+mod edit;
 mod encoding;
+mod error;
 mod graph;
 pub(crate) mod hooks;
+#[cfg(feature = "lenient")]
+mod lenient;
 mod object;
 mod phrase;
 mod simplify;
 mod typed;
 mod walk;
 
+pub(crate) use crate::facts::Encoding;
 pub(crate) use audit::is_keyword;
-pub(crate) use encoding::Encoding;
+pub(crate) use compile::with_parsed;
+pub use error::SchemaError;
 pub(crate) use graph::*;
 pub(crate) use phrase::alternatives;
 
@@ -47,7 +53,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If the schema is malformed, or has a keyword or format that cannot be enforced.
+    /// If the schema is malformed, or has a keyword or format that cannot be enforced. With the
+    /// feature `lenient`, `Schema::lenient` takes those.
     ///
     /// ```
     /// let schema = serde_json::json!({"type": "string", "not": {"const": ""}});
@@ -56,6 +63,16 @@ impl Schema {
     /// ```
     pub fn from_json_schema(schema: &serde_json::Value) -> Result<Self, SchemaError> {
         schema.to_string().parse()
+    }
+
+    /// The keywords and formats of a lenient schema that assert nothing, each with its place, such
+    /// as `properties.id.nullable`. Any other schema has none.
+    pub fn annotations(&self) -> &[String] {
+        self.0.oracle.as_ref().map_or(&[], |oracle| oracle.annotations())
+    }
+
+    pub(crate) fn is_lenient(&self) -> bool {
+        self.0.oracle.is_some()
     }
 
     /// The type's name or the schema's title, if it has one.
@@ -78,20 +95,8 @@ impl fmt::Debug for Schema {
     }
 }
 
-/// Why a schema cannot be compiled, or cannot be expressed in a provider's dialect.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SchemaError(String);
-
-impl SchemaError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+impl From<TypeGraph> for Schema {
+    fn from(graph: TypeGraph) -> Self {
+        Self(Arc::new(graph))
     }
 }
-
-impl fmt::Display for SchemaError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for SchemaError {}

@@ -3,9 +3,10 @@
 use super::compile::Compiler;
 use super::conjunction::{Conjunction, key_type, notes_of};
 use super::hooks::{self, Hook};
-use super::{Field, Notes, Object, Pattern, Rest, SchemaError};
+use super::{Field, Notes, Object, Rest, SchemaError};
 use crate::basics::names::{Match, Spellings};
 use crate::tree::{Cursor, Kind};
+use llm_json_formats::Pattern;
 use std::collections::HashSet;
 
 /// Each set of patterns that a key can match gets its own type.
@@ -75,7 +76,7 @@ impl<'t> Compiler<'t> {
                 .iter()
                 .map(|properties| self.document.member((*properties)?, name))
                 .collect();
-            let matches = |index: usize| undeclared.patterns[index].pattern.regex.is_match(name);
+            let matches = |index: usize| undeclared.patterns[index].pattern.is_match(name);
             let ty = self.type_of_field(&undeclared.schemas(matches, &declared))?;
             let own = || declared.iter().flatten();
             let notes =
@@ -88,7 +89,10 @@ impl<'t> Compiler<'t> {
             });
             spellings.insert(name, fields.len(), Match::Exact);
             let (required, notes) = (is_required.contains(name), notes.unwrap_or_default());
-            fields.push(Field { name: name.to_owned(), ty, required, notes, parse });
+            let verbatim = own().any(|schema| {
+                schema.get(hooks::VERBATIM).is_some_and(|flag| flag.kind() == Kind::True)
+            });
+            fields.push(Field { name: name.to_owned(), ty, required, notes, parse, verbatim });
         }
         all.add_spellings(&mut spellings);
 
@@ -106,7 +110,12 @@ impl<'t> Compiler<'t> {
         let key =
             if undeclared.keys.is_empty() { None } else { Some(self.type_of(&undeclared.keys)?) };
         let patterns = undeclared.patterns.into_iter().map(|entry| entry.pattern).collect();
-        Ok(Object { fields, spellings, patterns, patterned, rest, key })
+        let required = fields.iter().filter(|field| field.required).count();
+        let is_foreign = |schema: &Cursor<'t>| {
+            schema.get("properties").is_some() && schema.get(hooks::ORDER).is_none()
+        };
+        let may_hide_aliases = self.document.typed() && all.0.iter().any(is_foreign);
+        Ok(Object { fields, required, may_hide_aliases, spellings, patterns, patterned, rest, key })
     }
 
     /// An object with no properties is free-form, unless it is a Rust struct with no fields.

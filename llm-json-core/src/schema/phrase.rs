@@ -35,7 +35,10 @@ impl Rule {
             Self::MinLen(len) => format!("at least {}", counted(*len, unit)),
             Self::MaxLen(len) => format!("at most {}", counted(*len, unit)),
             Self::NotBlank => "not blank".to_owned(),
-            Self::Pattern(pattern) => format!("matching /{}/", pattern.source),
+            Self::NonZero => "not 0".to_owned(),
+            Self::SinglePrecision => "a number that fits in 32 bits".to_owned(),
+            Self::OwnFormat(words) => (*words).to_owned(),
+            Self::Pattern(pattern) => format!("matching /{}/", pattern.source()),
             Self::Format(format) => format.phrase().to_owned(),
             Self::Unique => "no duplicates".to_owned(),
             Self::OneOf(values) => alternatives(values.iter().map(|value| value.to_json())),
@@ -48,15 +51,8 @@ impl Rule {
 
     /// Whether this is the far limit of a wide Rust number, which no prompt needs.
     pub(crate) fn is_remote(&self) -> bool {
-        matches!(self, Self::Min(bound) | Self::Max(bound) if bound.remote)
-    }
-}
-
-impl Ty {
-    /// What its custom checks ask, as far as their names tell.
-    pub(crate) fn check_phrases(&self) -> impl Iterator<Item = String> {
-        let names = self.checks.iter().map(|attached| attached.check.name);
-        names.filter(|name| !name.is_empty()).map(|name| format!("must pass {name}"))
+        matches!(self, Self::SinglePrecision)
+            || matches!(self, Self::Min(bound) | Self::Max(bound) if bound.remote)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Recognises what a union stands for: an option, a set of choices, or a tagged enum.
 
-use super::{Choices, Form, Tag, Ty, TyId, TypeGraph, Types, Union};
-use crate::basics::names::{Match, Spellings};
+use super::graph::{Choices, Form, Tag, Ty, TyId, TypeGraph, Types, Union};
+use crate::basics::names::{Match, Spellings, Vocabulary};
+use std::collections::HashMap;
 
 pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {
     let mut graph = TypeGraph { types, typed, ..TypeGraph::default() };
@@ -15,21 +16,27 @@ pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {
             union.tag = tag;
         }
     }
-    for id in graph.unbounded(|_| true) {
-        graph.types[id].unbounded = true;
-    }
-    for id in graph.reachable() {
-        let ty = &graph.types[id];
-        graph.keys.open |=
-            matches!(ty.form, Form::Any) || ty.object().is_some_and(|object| object.is_map());
-        for (spelling, ..) in ty.object().into_iter().flat_map(|object| object.spellings.iter()) {
-            graph.keys.insert(spelling);
-        }
-    }
-    graph
+    graph.indexed()
 }
 
 impl TypeGraph {
+    /// Works out what depends on the root: which types are recursive, and which keys are in use.
+    pub(super) fn indexed(mut self) -> Self {
+        for id in self.unbounded(|_| true) {
+            self.types[id].unbounded = true;
+        }
+        self.keys = Vocabulary::default();
+        for id in self.reachable() {
+            let ty = &self.types[id];
+            self.keys.open |=
+                matches!(ty.form, Form::Any) || ty.object().is_some_and(|object| object.is_map());
+            let Some(object) = ty.object() else { continue };
+            for (spelling, index, _) in object.spellings.iter() {
+                self.keys.insert(spelling, object.fields[index].verbatim);
+            }
+        }
+        self
+    }
     fn simplify(&mut self, id: TyId, done: &mut [bool]) {
         if std::mem::replace(&mut done[id], true) {
             return;
@@ -63,7 +70,15 @@ impl TypeGraph {
         if union.select.is_some() {
             return;
         }
-        union.branches.retain(|&branch| !matches!(self[branch].form, Form::Never));
+        // Thirty levels of `anyOf: [A, A]` would otherwise be a billion branches. A `oneOf` keeps its
+        // twins, which make a match ambiguous, unless they are unions: those can then only go.
+        let mut uses: HashMap<TyId, usize> = HashMap::new();
+        union.branches.iter().for_each(|&branch| *uses.entry(branch).or_default() += 1);
+        union.branches.retain(|branch| match self[*branch].form {
+            Form::Never => false,
+            Form::Union(_) if union.exclusive => uses[branch] == 1,
+            _ => union.exclusive || uses.remove(branch).is_some(),
+        });
         let is_option = |some: TyId, none: TyId| {
             matches!(self[none].form, Form::Null)
                 && !(union.exclusive && self[some].takes.has(Types::NULL))

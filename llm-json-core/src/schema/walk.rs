@@ -1,6 +1,6 @@
 //! How the types of a graph hold one another.
 
-use super::{Field, Form, ROOT, TyId, TypeGraph};
+use super::graph::{Field, Form, ROOT, Rule, Ty, TyId, TypeGraph};
 use std::collections::{BTreeMap, HashSet};
 
 /// A type this far below the last definition gets its own, which bounds recursion in the writers.
@@ -25,13 +25,32 @@ impl TypeGraph {
 
     /// The types in use, each after one that holds it.
     pub(super) fn reachable(&self) -> Vec<TyId> {
-        let (mut order, mut seen) = (vec![ROOT], HashSet::from([ROOT]));
+        self.reachable_from(ROOT)
+    }
+
+    fn reachable_from(&self, start: TyId) -> Vec<TyId> {
+        let (mut order, mut seen) = (vec![start], HashSet::from([start]));
         let mut next = 0;
         while let Some(&id) = order.get(next) {
             order.extend(self.held(id, &|_| true).into_iter().filter(|&held| seen.insert(held)));
             next += 1;
         }
         order
+    }
+
+    /// Whether any type in use passes `test`.
+    pub(crate) fn has_type(&self, test: impl Fn(&Ty) -> bool) -> bool {
+        self.reachable().into_iter().any(|id| test(&self[id]))
+    }
+
+    /// Whether `id`, or a type in it, has a rule or check that serde would not enforce itself.
+    pub(crate) fn has_rules_within(&self, id: TyId) -> bool {
+        let is_own = |rule: &Rule| {
+            rule.is_remote() || matches!(rule, Rule::Min(bound) | Rule::Max(bound) if bound.of_type)
+        };
+        let has_rules =
+            |&id: &TyId| !self[id].checks.is_empty() || !self[id].rules.iter().all(is_own);
+        self.reachable_from(id).iter().any(has_rules)
     }
 
     /// The types that lead to a cycle through the fields that pass `through`.

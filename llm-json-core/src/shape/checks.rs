@@ -33,7 +33,7 @@ impl Fitter<'_> {
     pub(super) fn conclude(&mut self, node: NodeId, ty: &Ty, at: &At<'_>, sound: bool) {
         if !ty.rules.is_empty() && !rules::all_hold(ty, self.value(node)) {
             self.report_rules(node, ty, at);
-        } else if !ty.checks.is_empty() && !self.in_trial {
+        } else if !ty.checks.is_empty() && !self.in_trial && self.settings.runs_checks {
             ty.checks.iter().for_each(|check| self.run_check(node, check, at, sound));
         }
     }
@@ -74,6 +74,31 @@ impl Fitter<'_> {
             self.value(node).members().filter(|member| !keys.iter().any(|key| key == member.key()));
         let own: Vec<Node> = own.map(|member| *member.node()).collect();
         self.tree.build(Kind::Object, &own, self.tree[node].span)
+    }
+
+    /// Applies the assertions of a lenient schema that its types leave out.
+    #[cold]
+    pub(super) fn consult_oracle(&mut self, root: NodeId) {
+        for (node, message) in self
+            .graph
+            .oracle
+            .iter()
+            .flat_map(|oracle| oracle.faults(self.value(root)))
+            .collect::<Vec<_>>()
+        {
+            self.record(Code::InvalidValue, |this| {
+                let (value, mut path) = (this.value(node), String::new());
+                this.value(root).trace(node, &mut path);
+                let expected = "a value that is valid under the schema".to_owned();
+                Issue::refusal(
+                    Code::InvalidValue,
+                    &clip(&message, MAX_MESSAGE_CHARS),
+                    expected,
+                    value.describe(),
+                )
+                .at(path, value.span())
+            });
+        }
     }
 
     /// Runs a field's own `Deserialize`, when a full list of issues is wanted.

@@ -9,14 +9,19 @@ use crate::syntax::{self, Parser};
 use crate::tree::{Cursor, Kind, Node, NodeId, Slice};
 
 /// The members that a list of `{"key": …, "value": …}` stands for.
-fn entries(list: Cursor<'_>) -> Option<Vec<Node>> {
-    let entry = |item: Cursor<'_>| {
-        let key = item
-            .get(Encoding::KEY)
-            .filter(|key| !key.kind().is_container() && item.children().len() == 2)?;
-        Some(Node { key: key.node().body, ..*item.get(Encoding::VALUE)?.node() })
+pub(super) fn entries(list: Cursor<'_>) -> Option<Vec<Node>> {
+    let member = |item: Cursor<'_>| {
+        entry(item).map(|(key, value)| Node { key: key.node().body, ..*value.node() })
     };
-    (list.kind() == Kind::Array).then(|| list.children().map(entry).collect())?
+    (list.kind() == Kind::Array).then(|| list.children().map(member).collect())?
+}
+
+/// The key and the value of one such item.
+pub(crate) fn entry(item: Cursor<'_>) -> Option<(Cursor<'_>, Cursor<'_>)> {
+    let key = item
+        .get(Encoding::KEY)
+        .filter(|key| !key.kind().is_container() && item.children().len() == 2)?;
+    Some((key, item.get(Encoding::VALUE)?))
 }
 
 impl Fitter<'_> {
@@ -68,9 +73,7 @@ impl Fitter<'_> {
             let field = object.spellings.find(member.key()).map(|(index, _)| &object.fields[index]);
             let absent = encoding.null_is_absent
                 && member.kind() == Kind::Null
-                && field.is_some_and(|field| {
-                    !field.required && !matches!(graph[field.ty].form, Form::Optional { .. })
-                });
+                && field.is_some_and(|field| graph.is_absent_if_null(field));
             let holds_entries = encoding.closed_objects
                 && object.is_map()
                 && field.is_none()
@@ -81,7 +84,9 @@ impl Fitter<'_> {
             }
         }
         let span = self.tree[node].span;
-        for (index, field) in object.fields.iter().enumerate() {
+        for (index, field) in
+            object.fields.iter().enumerate().take_while(|_| encoding.absent_is_empty)
+        {
             let is_given = |member: Cursor<'_>| {
                 object.spellings.find(member.key()).is_some_and(|found| found.0 == index)
             };
@@ -105,7 +110,7 @@ impl Fitter<'_> {
 
     /// The free-form value that the string `node` holds as JSON text; otherwise `node` itself.
     pub(super) fn decode_json_text(&mut self, node: NodeId, at: &At<'_>) -> NodeId {
-        if !self.settings.encoding.closed_objects || self.tree[node].kind != Kind::String {
+        if !self.settings.encoding.json_text || self.tree[node].kind != Kind::String {
             return node;
         }
         let text = format!("[{}]", self.value(node).text());

@@ -1,11 +1,12 @@
 //! Recording issues and repairs. No path or message is built until one is needed.
 
 use super::Fitter;
-use crate::basics::path::{push_index, push_key};
+use crate::basics::path::{PathId, push_index, push_key};
 use crate::options::Mode;
-use crate::outcome::{Code, Issue, Layer, Mark, RepairKind};
-use crate::schema::TyId;
-use crate::tree::{NodeId, Slice};
+use crate::outcome::{Code, Issue, Layer, Mark, RepairKind, ShapeRepairs};
+use crate::schema::{Object, TyId};
+use crate::tree::{NodeId, Slice, Tree};
+use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{AddAssign, Range};
 
@@ -16,15 +17,19 @@ const MAX_LISTED: u32 = 1000;
 pub(crate) struct Findings {
     pub(crate) issues: Vec<Issue>,
     pub(crate) unlisted: usize,
-    pub(crate) repairs: Vec<(Mark, String)>,
+    pub(crate) repairs: ShapeRepairs,
 }
 
 /// A place in the value, as a chain of steps on the call stack.
-#[derive(Clone, Copy)]
 pub(super) struct At<'a> {
     parent: Option<&'a At<'a>>,
     step: Hop<'a>,
+    /// Its path among the repairs', once one has needed it.
+    path: Cell<Option<PathId>>,
 }
+
+/// An object that is being fitted, and its type.
+pub(super) type Owner<'a> = (NodeId, &'a Object);
 
 #[derive(Clone, Copy)]
 enum Hop<'a> {
@@ -34,30 +39,49 @@ enum Hop<'a> {
         in_list: bool,
         field: Option<&'a str>,
     },
-    Field(&'a str),
+    Field(&'a str, Option<Owner<'a>>),
     Key(Slice),
     Index(usize),
 }
 
 impl<'a> At<'a> {
-    pub(super) const ROOT: Self = Self { parent: None, step: Hop::Root };
+    #[inline]
+    fn new(parent: Option<&'a Self>, step: Hop<'a>) -> Self {
+        Self { parent, step, path: Cell::new(None) }
+    }
+
+    pub(super) fn root() -> Self {
+        Self::new(None, Hop::Root)
+    }
 
     pub(super) fn part(in_list: bool, field: Option<&'a str>) -> Self {
-        Self { parent: None, step: Hop::Part { in_list, field } }
+        Self::new(None, Hop::Part { in_list, field })
+    }
+
+    pub(super) fn field(&'a self, name: &'a str) -> Self {
+        Self::new(Some(self), Hop::Field(name, None))
     }
 
     #[inline]
-    pub(super) fn field(&'a self, name: &'a str) -> Self {
-        Self { parent: Some(self), step: Hop::Field(name) }
+    pub(super) fn field_of(&'a self, owner: Owner<'a>, name: &'a str) -> Self {
+        Self::new(Some(self), Hop::Field(name, Some(owner)))
     }
 
     pub(super) fn key(&'a self, key: Slice) -> Self {
-        Self { parent: Some(self), step: Hop::Key(key) }
+        Self::new(Some(self), Hop::Key(key))
     }
 
     #[inline]
     pub(super) fn index(&'a self, index: usize) -> Self {
-        Self { parent: Some(self), step: Hop::Index(index) }
+        Self::new(Some(self), Hop::Index(index))
+    }
+
+    /// The nearest object above this place, past any lists.
+    pub(super) fn owner(&self) -> Option<Owner<'a>> {
+        std::iter::successors(Some(self), |at| at.parent).find_map(|at| match at.step {
+            Hop::Field(_, owner) => owner,
+            _ => None,
+        })
     }
 
     pub(super) fn is_root(&self) -> bool {
@@ -70,7 +94,7 @@ impl<'a> At<'a> {
 
     pub(super) fn field_name(&self) -> Option<&'a str> {
         match self.step {
-            Hop::Field(name) => Some(name),
+            Hop::Field(name, _) => Some(name),
             Hop::Part { field, .. } => field,
             _ => None,
         }
@@ -148,20 +172,35 @@ pub(super) struct Checkpoint {
     unlisted: usize,
 }
 
+impl Hop<'_> {
+    fn push_to(self, path: &mut String, tree: &Tree, reply: &str) {
+        match self {
+            Self::Root | Self::Part { .. } => {}
+            Self::Field(name, _) => push_key(path, name),
+            Self::Key(key) => push_key(path, tree.text(reply, key)),
+            Self::Index(index) => push_index(path, index),
+        }
+    }
+}
+
 impl Fitter<'_> {
     pub(super) fn path(&self, at: &At<'_>) -> String {
         let steps: Vec<Hop<'_>> =
             std::iter::successors(Some(at), |at| at.parent).map(|at| at.step).collect();
         let mut path = String::new();
-        for step in steps.into_iter().rev() {
-            match step {
-                Hop::Root | Hop::Part { .. } => {}
-                Hop::Field(name) => push_key(&mut path, name),
-                Hop::Key(key) => push_key(&mut path, self.tree.text(self.reply, key)),
-                Hop::Index(index) => push_index(&mut path, index),
-            }
-        }
+        steps.into_iter().rev().for_each(|step| step.push_to(&mut path, self.tree, self.reply));
         path
+    }
+
+    fn path_id(&mut self, at: &At<'_>) -> PathId {
+        let id = at.path.get().unwrap_or_else(|| {
+            let parent = at.parent.map(|parent| self.path_id(parent));
+            let mut step = String::new();
+            at.step.push_to(&mut step, self.tree, self.reply);
+            self.findings.repairs.paths.add(parent, |text| text.push_str(&step))
+        });
+        at.path.set(Some(id));
+        id
     }
 
     /// Counts a fault, and lists the issue that `build` gives if there is room.
@@ -222,7 +261,8 @@ impl Fitter<'_> {
         if self.in_trial {
             self.tally.count_repair(kind, (span, target));
         } else {
-            self.findings.repairs.push((Mark::new(kind, span), self.path(at)));
+            let path = self.path_id(at);
+            self.findings.repairs.marks.push((Mark::new(kind, span), path));
         }
     }
 
@@ -254,13 +294,13 @@ impl Fitter<'_> {
         loss: RepairKind,
     ) -> bool {
         let (checkpoint, repairs, span) =
-            (self.checkpoint(), self.findings.repairs.len(), self.value(node).span());
+            (self.checkpoint(), self.findings.repairs.marks.len(), self.value(node).span());
         self.fit(node, id, at);
         if self.settings.mode != Mode::Salvage || !self.has_faults_since(&checkpoint) {
             return true;
         }
         self.forget_issues_since(&checkpoint);
-        self.findings.repairs.truncate(repairs);
+        self.findings.repairs.marks.truncate(repairs);
         self.repair(loss, span, at);
         false
     }

@@ -2,19 +2,44 @@
 
 use super::Fitter;
 use super::findings::At;
-use crate::basics::names::{Match, resembles};
+use crate::basics::names::Match;
 use crate::basics::number;
-use crate::basics::text::{excerpt, quoted};
+use crate::basics::text::excerpt;
 use crate::outcome::{Code, Issue, RepairKind};
-use crate::schema::{Field, Form, Object, Rest, TyId, alternatives};
+use crate::schema::{Field, Form, Object, Rest, TyId};
 use crate::tree::{Cursor, Kind, Node, NodeId, Slice};
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Field(usize, Match),
     Undeclared(Rest),
     Repeat { equal: bool, declared: bool },
+}
+
+impl Role {
+    /// What `key` is to `object`. `is_lacking` says whether a field must be there and is not.
+    pub(crate) fn of(
+        key: &str,
+        object: &Object,
+        may_repair: bool,
+        is_lacking: impl FnOnce(&Field) -> bool,
+    ) -> Self {
+        let found = if object.fields.is_empty() { None } else { object.spellings.find(key) };
+        match found {
+            Some((index, how @ (Match::Exact | Match::Alias))) => Self::Field(index, how),
+            // Beside a map, `Name` may be an entry. It is the field only if that must be there.
+            Some((index, how)) if may_repair => match object.rest_for(key) {
+                rest @ Rest::Keep(_)
+                    if how == Match::Respelled && !is_lacking(&object.fields[index]) =>
+                {
+                    Self::Undeclared(rest)
+                }
+                _ => Self::Field(index, how),
+            },
+            _ => Self::Undeclared(object.rest_for(key)),
+        }
+    }
 }
 
 impl Fitter<'_> {
@@ -40,21 +65,7 @@ impl Fitter<'_> {
     }
 
     fn role(&self, member: Cursor<'_>, owner: NodeId, object: &Object) -> Role {
-        let key = member.key();
-        let found = if object.fields.is_empty() { None } else { object.spellings.find(key) };
-        match found {
-            Some((index, how @ (Match::Exact | Match::Alias))) => Role::Field(index, how),
-            // Beside a map, `Name` may be an entry. It is the field only if that must be there.
-            Some((index, how)) if self.may_repair() => match object.rest_for(key) {
-                rest @ Rest::Keep(_)
-                    if how == Match::Respelled && !self.lacks(owner, &object.fields[index]) =>
-                {
-                    Role::Undeclared(rest)
-                }
-                _ => Role::Field(index, how),
-            },
-            _ => Role::Undeclared(object.rest_for(key)),
-        }
+        Role::of(member.key(), object, self.may_repair(), |field| self.lacks(owner, field))
     }
 
     /// Whether a required field is not among the first keys, which bounds the search.
@@ -133,53 +144,8 @@ impl Fitter<'_> {
         });
     }
 
-    /// Drops an undeclared key, unless it is forbidden or may hold what an `absent` field lacks.
-    pub(super) fn unknown_key(
-        &mut self,
-        member: NodeId,
-        object: &Object,
-        absent: &[&Field],
-        may_drop: bool,
-        at: &At<'_>,
-    ) {
-        let value = self.value(member);
-        let misspelt = |field: &&&Field| resembles(value.key(), &field.name);
-        let is_absent = |key: &str| {
-            object.spellings.find(key).is_some_and(|(index, _)| {
-                absent.iter().any(|field| field.name == object.fields[index].name)
-            })
-        };
-        let droppable = may_drop
-            && !absent.iter().any(|field| misspelt(&field))
-            && (absent.is_empty() || !value.has_key_within(&is_absent))
-            && !(self.settings.rebracketed && self.graph.keys.knows(value.key()));
-        let (key_span, at) = (value.key_span(), &at.key(self.tree[member].key));
-        if droppable {
-            return self.repair(RepairKind::UnknownKey, self.whole_member(member), at);
-        }
-        self.report(Code::UnknownKey, key_span, at, |this| {
-            let key = this.value(member).key();
-            let near = absent.iter().find(|field| resembles(key, &field.name));
-            let expected = match object.fields.is_empty() && object.patterns.is_empty() {
-                true => "no keys".to_owned(),
-                false => {
-                    let patterns =
-                        object.patterns.iter().map(|pattern| format!("/{}/", pattern.source));
-                    format!(
-                        "a key that is {}",
-                        alternatives(
-                            object.fields.iter().map(|field| quoted(&field.name)).chain(patterns)
-                        )
-                    )
-                }
-            };
-            Issue::mismatch(Code::UnknownKey, expected, excerpt(key))
-                .hint(near.map(|field| format!("did you mean {}?", quoted(&field.name))))
-        });
-    }
-
     /// The span of a member from its key's opening quote to the end of its value.
-    fn whole_member(&self, member: NodeId) -> std::ops::Range<usize> {
+    pub(super) fn whole_member(&self, member: NodeId) -> std::ops::Range<usize> {
         let value = self.value(member);
         let start = value.key_span().start.min(value.span().start);
         start - usize::from(self.reply[..start].ends_with('"'))..value.span().end

@@ -2,15 +2,21 @@
 
 use super::Fitter;
 use super::findings::At;
+use crate::basics::number;
 use crate::basics::text::is_any_of;
 use crate::options::Mode;
 use crate::outcome::{Code, RepairKind};
 use crate::schema::{Form, List, Ty, TyId};
-use crate::tree::{Kind, NodeId, Slice};
+use crate::tree::{Cursor, Kind, NodeId, Slice};
 
 impl Fitter<'_> {
     pub(super) fn list(&mut self, node: NodeId, ty: &Ty, list: &List, at: &At<'_>) {
         let faults = self.tally.faults();
+        if let Some(only) = self.value(node).only_child().filter(|&only| {
+            is_grouped_number(only) && !self.graph[list.item_at(0)].takes(Kind::String)
+        }) {
+            return self.wrong_type(only.id, list.item_at(0), &at.index(0));
+        }
         if self.settings.mode == Mode::Salvage && list.prefix.is_empty() {
             self.salvage_items(node, list.item, at);
         } else {
@@ -46,7 +52,11 @@ impl Fitter<'_> {
     pub(super) fn wrap_in_list(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> bool {
         let ty = &self.graph[id];
         let Form::List(List { prefix, item }) = &ty.form else { return false };
-        if at.is_item() || !prefix.is_empty() || !self.is_one_item(node, *item, at) {
+        if at.is_item()
+            || !self.may_renest()
+            || !prefix.is_empty()
+            || !self.is_one_item(node, *item, at)
+        {
             return false;
         }
         self.repair(RepairKind::ListFromValue, self.value(node).span(), at);
@@ -76,6 +86,11 @@ impl Fitter<'_> {
             }
         }
     }
+}
+
+/// `"101,102,103"` is as likely three numbers as one.
+fn is_grouped_number(value: Cursor<'_>) -> bool {
+    value.kind().is_text() && value.text().contains(',') && number::respell(value.text()).is_some()
 }
 
 /// Whether `text` reads as several items, or as none.

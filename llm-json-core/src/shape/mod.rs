@@ -4,18 +4,27 @@
 //! is the same walk with its effects switched off: it only counts what it would have done.
 
 mod checks;
+mod echo;
 mod encoded;
 mod findings;
 mod keys;
 mod list;
+mod nesting;
 mod object;
+mod plain;
 mod scalar;
+mod strangers;
 mod union;
 mod wrapper;
 
 pub(crate) use checks::refusal;
+pub(crate) use echo::{is_echo, is_placeholder, is_template};
+pub(crate) use encoded::entry;
 pub(crate) use findings::Findings;
-pub(crate) use wrapper::{NEUTRAL_KEYS, is_echo};
+pub(crate) use keys::Role;
+pub(crate) use nesting::Mending;
+pub(crate) use plain::fits_as_is;
+pub(crate) use wrapper::{ARGUMENT_KEYS, NAME_KEYS, NEUTRAL_KEYS};
 
 use crate::options::Mode;
 use crate::outcome::{Code, Issue};
@@ -31,8 +40,9 @@ pub(crate) struct Settings {
     pub(crate) encoding: Encoding,
     /// Also run each field's own `Deserialize`, so that every refusal is listed with its path.
     pub(crate) thorough: bool,
-    /// The candidate's brackets were repaired, so a key may sit at the wrong level.
-    pub(crate) rebracketed: bool,
+    /// Off for a value that is still being written, which the caller's checks do not expect.
+    pub(crate) runs_checks: bool,
+    pub(crate) mending: Mending,
 }
 
 /// A place for a value inside an answer.
@@ -53,7 +63,15 @@ pub(crate) fn fit(
 ) -> Findings {
     let mut fitter = Fitter::new(graph, settings, reply, tree);
     fitter.unwrap_encoded_root(root);
-    fitter.fit(root, ROOT, &At::ROOT);
+    if settings.thorough || !fits_as_is(graph, ROOT, fitter.value(root)) {
+        fitter.fit(root, ROOT, &At::root());
+    }
+    if settings.mending.moved_closers() && fitter.findings.issues.is_empty() {
+        fitter.hold_to_one_nesting(root, ROOT);
+    }
+    if graph.oracle.is_some() && settings.runs_checks && fitter.findings.issues.is_empty() {
+        fitter.consult_oracle(root);
+    }
     fitter.findings
 }
 
@@ -81,6 +99,8 @@ struct Fitter<'a> {
     findings: Findings,
     /// How many more nested calls the stack is trusted with.
     headroom: usize,
+    /// How many more times an unknown key may be compared with an absent field.
+    comparisons_left: usize,
     verdicts: Option<HashMap<union::Question, union::Verdict>>,
     /// The JSON found in each string so far.
     embedded: Option<HashMap<Slice, Option<NodeId>>>,
@@ -97,6 +117,7 @@ impl<'a> Fitter<'a> {
             tally: Tally::default(),
             findings: Findings::default(),
             headroom: 2 * settings.max_depth + 64,
+            comparisons_left: strangers::MAX_COMPARISONS,
             verdicts: None,
             embedded: None,
         }

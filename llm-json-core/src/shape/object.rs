@@ -3,12 +3,14 @@
 use super::Fitter;
 use super::findings::At;
 use super::keys::Role;
+use super::plain::in_declared_order;
+use super::strangers::Host;
 use crate::basics::number;
 use crate::options::Mode;
 use crate::outcome::{Code, Issue, RepairKind};
 use crate::rules;
-use crate::schema::{Encoding, Field, Object, ROOT, Rest, Ty, TyId};
-use crate::tree::{Kind, NodeId, Slice};
+use crate::schema::{Field, Object, ROOT, Rest, Ty, TyId};
+use crate::tree::{Cursor, Kind, NodeId, Slice};
 
 impl Fitter<'_> {
     pub(super) fn object(&mut self, node: NodeId, id: TyId, object: &Object, at: &At<'_>) {
@@ -20,34 +22,27 @@ impl Fitter<'_> {
         self.tally.known_keys += len;
         while present != 0 {
             let field = &object.fields[present.trailing_zeros() as usize];
-            self.fit_inline(member, field.ty, &at.field(&field.name));
+            self.fit_inline(member, field.ty, &at.field_of((node, object), &field.name));
             (member, present) = (self.tree[member].next, present & (present - 1));
+        }
+        if (len as usize) < object.fields.len() && self.may_repair() {
+            self.find_swallowed_field(node, object, at);
         }
         self.conclude(node, &self.graph[id], at, self.tally.faults() == faults);
     }
 
-    /// The fields that are present, as bits, if the keys are exactly those of the fields, in
-    /// their order, with no required one missing. Then no key needs looking up or recording.
+    /// The fields that are present, as bits, if they come in order and none is null for absent.
     #[inline]
     fn declared_in_order(&self, node: NodeId, object: &Object) -> Option<u64> {
-        let settings = &self.settings;
-        if object.fields.len() > 64
-            || settings.mode == Mode::Salvage
-            || settings.thorough
-            || settings.encoding != Encoding::default()
-        {
+        if self.settings.mode == Mode::Salvage || self.settings.thorough {
             return None;
         }
-        let mut members = self.value(node).children();
-        let (mut member, mut present) = (members.next(), 0);
-        for (index, field) in object.fields.iter().enumerate() {
-            if member.is_some_and(|member| member.has_key(&field.name)) {
-                (member, present) = (members.next(), present | 1 << index);
-            } else if field.required {
-                return None;
-            }
-        }
-        member.is_none().then_some(present)
+        let mut present = 0;
+        let is_given = |index: usize, member: Cursor<'_>| {
+            present |= 1 << index;
+            member.kind() != Kind::Null || !self.graph.is_absent_if_null(&object.fields[index])
+        };
+        in_declared_order(object, self.value(node), is_given).then_some(present)
     }
 
     #[inline(never)]
@@ -63,19 +58,12 @@ impl Fitter<'_> {
     pub(super) fn members(&mut self, node: NodeId, ty: &Ty, object: &Object, at: &At<'_>) {
         let faults = self.tally.faults();
         let roles = self.roles(node, object, at);
-        let mut present = vec![false; object.fields.len()];
-        for (_, role) in &roles {
-            if let Role::Field(index, _) = role {
-                present[*index] = true;
-            }
-        }
-        let absent: Vec<&Field> = object
-            .fields
-            .iter()
-            .zip(present)
-            .filter(|(_, present)| !present)
-            .map(|(field, _)| field)
-            .collect();
+        let is_field = |(_, role): &(NodeId, Role)| {
+            if let Role::Field(index, _) = *role { Some(index) } else { None }
+        };
+        let mut given: Vec<usize> = roles.iter().filter_map(is_field).collect();
+        given.sort_unstable();
+        let host = Host { node, object, given: &given };
         let is_known =
             |role: &Role| matches!(role, Role::Field(..) | Role::Undeclared(Rest::Keep(_)));
         let known = roles.iter().filter(|(_, role)| is_known(role)).count();
@@ -86,7 +74,7 @@ impl Fitter<'_> {
             let stays = match role {
                 Role::Field(index, how) => {
                     let field = &object.fields[index];
-                    let at = &at.field(&field.name);
+                    let at = &at.field_of((node, object), &field.name);
                     self.rename(member, field, how, at);
                     self.field(member, field, at)
                 }
@@ -97,9 +85,9 @@ impl Fitter<'_> {
                     RepairKind::DroppedField,
                 ),
                 Role::Undeclared(rest) => {
-                    let may_drop = rest == Rest::Drop && known > 0 && self.may_repair();
-                    self.unknown_key(member, object, &absent, may_drop, at);
-                    false
+                    let may_drop = rest == Rest::Drop
+                        && (known > 0 && self.may_repair() || self.graph.oracle.is_some());
+                    self.unknown_key(member, &host, may_drop, at)
                 }
                 Role::Repeat { equal, declared } => {
                     self.repeated_key(member, equal, declared, at);
@@ -108,8 +96,12 @@ impl Fitter<'_> {
             };
             kept.extend(stays.then_some(member));
         }
-        for field in absent.iter().filter(|field| field.required) {
-            self.missing_key(node, &field.name, field.ty, at);
+        if given.iter().filter(|&&index| object.fields[index].required).count() < object.required {
+            for field in host.absent().filter(|field| field.required) {
+                self.missing_key(node, &field.name, field.ty, at);
+            }
+        } else if given.len() < object.fields.len() && self.may_repair() {
+            self.find_swallowed_field(node, object, at);
         }
         if !self.in_trial {
             self.tree.relink(node, &kept);
@@ -119,6 +111,13 @@ impl Fitter<'_> {
 
     /// Fits a field's value, and gives whether it stays.
     fn field(&mut self, member: NodeId, field: &Field, at: &At<'_>) -> bool {
+        if self.tree[member].kind == Kind::Null
+            && self.may_repair()
+            && self.graph.is_absent_if_null(field)
+        {
+            self.repair(RepairKind::AbsentFromNull, self.value(member).span(), at);
+            return false;
+        }
         let checkpoint = self.checkpoint();
         if field.required {
             self.fit(member, field.ty, at);
@@ -147,12 +146,15 @@ impl Fitter<'_> {
     }
 
     /// Any JSON will do, so long as no key repeats and no number overflows.
-    fn free_form(&mut self, node: NodeId, at: &At<'_>) {
+    pub(super) fn free_form(&mut self, node: NodeId, at: &At<'_>) {
         let value = self.value(node);
         match value.kind() {
-            Kind::Integer | Kind::Float if !rules::is_finite(value.text()) => {
+            Kind::Integer
+                if !rules::fits_64_bits(value.text()) && !rules::is_exact_float(value.text()) =>
+            {
                 self.out_of_reach(node, at)
             }
+            Kind::Float if !rules::is_in_float_range(value.text()) => self.out_of_reach(node, at),
             Kind::Bare if !self.in_trial => {
                 if let Some(number) = number::respell(value.text()) {
                     self.tree[node].kind = Kind::number(number::classify(&number) == Some(true));

@@ -4,11 +4,14 @@ use super::Fitter;
 use super::findings::At;
 use crate::basics::names::{Match, resembles};
 use crate::basics::number::{self, Decimal};
-use crate::basics::text::{is_any_of, quoted};
+use crate::basics::text::{is_any_of, quoted, undecorated};
 use crate::outcome::{Code, Issue, RepairKind};
 use crate::rules;
 use crate::schema::{Choices, Form, Ty, TyId, alternatives};
 use crate::tree::{Kind, Node, NodeId};
+
+/// Only this many choices are searched for a "did you mean", since a reply may have many faults.
+const MAX_HINTED_CHOICES: usize = 500;
 
 /// A scalar read as another: its kind and text, and the repair to report, if any.
 type Reading = (Kind, String, Option<RepairKind>);
@@ -20,7 +23,7 @@ impl Fitter<'_> {
         // A Rust integer has limits of its own, among its rules.
         let representable = match ty.form {
             Form::Integer => self.graph.typed || rules::fits_64_bits(text()),
-            _ => rules::is_finite(text()),
+            _ => rules::is_in_float_range(text()),
         };
         if !representable {
             return self.out_of_reach(node, at);
@@ -34,8 +37,17 @@ impl Fitter<'_> {
     /// The rules see a decimal as a number; checks and serde get its text.
     #[inline(never)]
     fn decimal(&mut self, node: NodeId, ty: &Ty, at: &At<'_>) {
+        let Some(digits) = Decimal::new(self.value(node).text()).to_96_bits() else {
+            return self.reject(Code::OutOfRange, node, at, |this| {
+                ("a number of at most 28 digits".to_owned(), this.value(node).describe())
+            });
+        };
         if self.in_trial || !rules::all_hold(ty, self.value(node)) {
             return self.conclude(node, ty, at, true);
+        }
+        // `1.50` keeps its last zero, which a decimal can show.
+        if self.value(node).text().contains(['e', 'E']) || self.value(node).text().len() > 28 {
+            self.tree[node].body = self.tree.own(&digits);
         }
         self.tree[node].kind = Kind::String;
         self.conclude(node, &Ty { checks: ty.checks.clone(), ..Ty::default() }, at, true);
@@ -72,7 +84,18 @@ impl Fitter<'_> {
             _ if choices.catches(self.value(node).text()) => {
                 return self.conclude(node, &self.graph[id], at, true);
             }
-            _ => return self.not_a_choice(node, choices, at),
+            _ => {
+                let plain = choices
+                    .find(undecorated(self.value(node).text()))
+                    .filter(|_| self.may_repair());
+                let Some((index, _)) = plain else { return self.not_a_choice(node, choices, at) };
+                return self.read_as(
+                    node,
+                    (Kind::String, choices.values[index].clone(), Some(RepairKind::Decoration)),
+                    id,
+                    at,
+                );
+            }
         };
         let value = found.map(|(index, _)| choices.values[index].clone()).unwrap_or_default();
         self.read_as(node, (Kind::String, value, repair), id, at);
@@ -82,8 +105,12 @@ impl Fitter<'_> {
     pub(super) fn not_a_choice(&mut self, node: NodeId, choices: &Choices, at: &At<'_>) {
         self.report(Code::NotAChoice, self.value(node).span(), at, |this| {
             let value = this.value(node);
-            let near: Vec<&String> =
-                choices.values.iter().filter(|choice| resembles(value.text(), choice)).collect();
+            let near: Vec<&String> = choices
+                .values
+                .iter()
+                .take(MAX_HINTED_CHOICES)
+                .filter(|choice| resembles(value.text(), choice))
+                .collect();
             // A choice inside a longer text may be its opposite, as in `undone`.
             let hint = match near[..] {
                 [only] if value.text().len() <= only.len() + 1 => {
@@ -165,7 +192,8 @@ impl Fitter<'_> {
             }
             Form::Bool if kind.is_text() => {
                 let words = [(Kind::True, ["true", "yes"]), (Kind::False, ["false", "no"])];
-                let said = words.into_iter().find(|(_, words)| is_any_of(text.trim(), words));
+                let said =
+                    words.into_iter().find(|(_, words)| is_any_of(undecorated(text.trim()), words));
                 said.map(|(kind, [word, _])| {
                     (kind, word.to_owned(), Some(RepairKind::BoolFromString))
                 })

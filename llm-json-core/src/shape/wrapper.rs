@@ -1,61 +1,46 @@
 //! Values inside something else: a wrapping key, an echoed schema, a list of one or a string.
 
 use super::Fitter;
+use super::echo::{answer_in_schema, is_schema};
+use super::encoded::entries;
 use super::findings::At;
-use crate::basics::names::{fold, is_type_name};
+use crate::basics::names::fold;
 use crate::basics::text::is_any_of;
 use crate::outcome::{Code, RepairKind};
-use crate::schema::{Form, ROOT, TyId, TypeGraph, Types, is_keyword};
+use crate::schema::{Form, TyId, Types};
 use crate::syntax::{self, Parser};
 use crate::tree::{Cursor, Kind, NodeId};
 
 /// Keys that add no meaning to the value under them.
 pub(crate) const NEUTRAL_KEYS: &[&str] = &[
     "items", "data", "result", "results", "list", "array", "value", "values", "output", "response",
-    "answer",
+    "answer", "json",
 ];
 
 /// Keys that say that the object under them is not the answer.
 const DISOWNING_KEYS: &[&str] =
     &["error", "errors", "example", "schema", "template", "excluded", "invalid", "not"];
 
-/// Whether `value` is a JSON Schema with no answer in it.
-pub(crate) fn is_echo(graph: &TypeGraph, value: Cursor<'_>) -> bool {
-    is_schema(graph, ROOT, value) && answer_in_schema(value).is_none()
-}
+/// Where the envelope of a call keeps its arguments.
+pub(crate) const ARGUMENT_KEYS: &[&str] =
+    &["arguments", "parameters", "args", "input", "tool_input", "action_input"];
+/// Where it keeps the tool's name.
+pub(crate) const NAME_KEYS: &[&str] =
+    &["name", "function", "tool", "tool_name", "function_name", "action"];
 
-fn is_schema(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
-    const STRUCTURE: &[&str] =
-        &["properties", "items", "enum", "anyOf", "oneOf", "$schema", "$defs"];
-    let takes_any_key = graph.any_branch(id, &|ty| {
-        ty.object().is_some_and(|object| object.fields.is_empty() && object.is_map())
-    });
-    let announced = describes_a_type(value)
-        || value.get("$schema").is_some()
-        || value.only_child().is_some_and(|only| only.key() == "properties");
-    let is_structure = |key: &str| STRUCTURE.contains(&key) && !graph.declares(id, key);
-    announced
-        && !takes_any_key
-        && value.members().any(|member| is_structure(member.key()))
-        && value
-            .members()
-            .all(|member| is_keyword(member.key()) || !graph.declares(id, member.key()))
-}
-
-fn describes_a_type(value: Cursor<'_>) -> bool {
-    let names_a_type = |name: Cursor<'_>| {
-        is_type_name(name.text()) || name.children().any(|name| is_type_name(name.text()))
-    };
-    value.get("type").is_some_and(names_a_type)
-        || ["$ref", "anyOf", "oneOf"].iter().any(|keyword| value.get(keyword).is_some())
-}
-
-/// The values that a model wrote where the schema had its descriptions.
-fn answer_in_schema(schema: Cursor<'_>) -> Option<Cursor<'_>> {
-    let properties = schema.get("properties").filter(|value| value.kind() == Kind::Object);
-    let filled = properties.or(schema.get("items").filter(|value| value.kind() == Kind::Array))?;
-    let is_description = |value: Cursor<'_>| is_type_name(value.text()) || describes_a_type(value);
-    (filled.children().len() > 0 && !filled.children().any(is_description)).then_some(filled)
+/// The arguments in `value`, if it is `{"name": "…", "arguments": …}` or the like.
+pub(super) fn enveloped(value: Cursor<'_>) -> Option<Cursor<'_>> {
+    let arguments = value.members().take(4).find(|member| ARGUMENT_KEYS.contains(&member.key()))?;
+    let is_label =
+        |member: Cursor<'_>, keys: &[&str]| member.kind().is_text() && keys.contains(&member.key());
+    let is_envelope = value.members().any(|member| is_label(member, NAME_KEYS))
+        && value.members().all(|member| {
+            member.id == arguments.id
+                || is_label(member, NAME_KEYS)
+                || is_label(member, &["type", "id"])
+        });
+    (is_envelope && (arguments.kind() == Kind::Object || arguments.text().starts_with('{')))
+        .then_some(arguments)
 }
 
 impl Fitter<'_> {
@@ -74,13 +59,30 @@ impl Fitter<'_> {
                     }
                 }
             }
-            Kind::Object => (
-                value
-                    .only_child()
-                    .filter(|&only| self.is_wrapped(only, id, at))
-                    .map(|only| only.id),
-                RepairKind::Wrapper,
-            ),
+            _ if !self.may_renest() => return false,
+            Kind::Object => {
+                // Among the branches of a union, the envelope's name would matter.
+                let is_foreign = |member: Cursor<'_>| {
+                    ty.object()
+                        .is_some_and(|object| !object.is_map() && !object.declares(member.key()))
+                };
+                let arguments =
+                    enveloped(value).filter(|_| !self.in_trial && value.members().all(is_foreign));
+                let inner =
+                    arguments.or(value.only_child().filter(|&only| self.is_wrapped(only, id, at)));
+                (inner.map(|inner| inner.id), RepairKind::Wrapper)
+            }
+            // `[{"key": "env", "value": "prod"}]` is a list of entries, and no map with those two keys.
+            Kind::Array
+                if ty.object().is_some_and(|object| object.is_map())
+                    && value.children().any(is_entry) =>
+            {
+                let span = value.node().span;
+                (
+                    entries(value).map(|members| self.tree.build(Kind::Object, &members, span)),
+                    RepairKind::Wrapper,
+                )
+            }
             Kind::Array => (
                 value
                     .only_child()
@@ -152,10 +154,17 @@ impl Fitter<'_> {
                 // `"[see above]"` is a remark.
                 let is_remark = value.kind() == Kind::Array
                     && value.only_child().is_some_and(|only| only.kind() == Kind::Bare);
-                (!is_remark && !parser.candidates[0].rebracketed)
-                    .then(|| self.tree.graft(value, Some(span)))
+                let is_mended = parser.marks.iter().any(|mark| {
+                    matches!(mark.kind, RepairKind::MissingCloser | RepairKind::MismatchedCloser)
+                });
+                (!is_remark && !is_mended).then(|| self.tree.graft(value, Some(span)))
             });
         self.embedded.get_or_insert_default().insert(body, root);
         root
     }
+}
+
+fn is_entry(item: Cursor<'_>) -> bool {
+    item.members().len() == 2
+        && item.members().any(|member| member.key().eq_ignore_ascii_case("value"))
 }

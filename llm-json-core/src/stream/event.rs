@@ -1,15 +1,19 @@
 //! What a user interface is told while a reply is written.
 
+use crate::basics::names::Vocabulary;
 use crate::outcome::Status;
-use crate::syntax::{Parser, decode_prefix};
-use crate::tree::{Cursor, Kind, NodeId, Slice, Tree};
-use serde::Deserialize;
+use crate::syntax::{self, Parser};
+use crate::tree::Cursor;
 use serde::de::DeserializeOwned;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 use std::fmt;
-use std::sync::Arc;
 
 /// Progress of a streamed reply. Only the final result has passed every check.
+///
+/// It serializes as an object whose `event` is its name, such as
+/// `{"event": "item", "path": "[0]", "value": 7}`.
 ///
 /// See [`StreamReader::take_events`](crate::StreamReader::take_events) and
 /// [`Extractor::run_stream`](crate::Extractor::run_stream).
@@ -34,120 +38,96 @@ pub enum Event {
     Finished(Option<Status>),
 }
 
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        match self {
+            Self::Text { path, delta } => {
+                map.serialize_entry("event", "text")?;
+                map.serialize_entry("path", path)?;
+                map.serialize_entry("delta", delta)?;
+            }
+            Self::Field(part) | Self::Item(part) => {
+                map.serialize_entry(
+                    "event",
+                    if matches!(self, Self::Field(_)) { "field" } else { "item" },
+                )?;
+                map.serialize_entry("path", part.path())?;
+                map.serialize_entry("value", &part.parse::<Value>())?;
+            }
+            Self::Restart => map.serialize_entry("event", "restart")?,
+            Self::Finished(status) => {
+                map.serialize_entry("event", "finished")?;
+                map.serialize_entry("status", status)?;
+            }
+        }
+        map.end()
+    }
+}
+
 /// A complete value inside an answer, after local repair.
 #[derive(Clone)]
 pub struct Part {
-    path: String,
-    tree: Arc<Tree>,
-    root: NodeId,
+    /// Its path and then `[`, its JSON and `]`. Most parts are never looked at, so one allocation
+    /// is all that they cost.
+    text: String,
+    path_len: usize,
 }
 
 impl Part {
-    pub(super) fn new(path: String, value: Cursor<'_>) -> Self {
-        let mut tree = Tree::default();
-        let root = tree.graft(value, Some(Slice::default()));
-        Self { path, tree: Arc::new(tree), root }
+    #[inline]
+    pub(super) fn new(path: &str, value: Cursor<'_>) -> Self {
+        // Room for the spaces that are added after commas and colons.
+        let written = value.span().len();
+        let mut text = String::with_capacity(path.len() + written + written / 4 + 2);
+        text.push_str(path);
+        text.push('[');
+        value.write_json(&mut text);
+        text.push(']');
+        Self { text, path_len: path.len() }
     }
 
-    fn value(&self) -> Cursor<'_> {
-        self.tree.at("", self.root)
+    /// Shows `read` the value.
+    pub(super) fn with_value<R>(&self, read: impl FnOnce(Cursor<'_>) -> Option<R>) -> Option<R> {
+        let json = &self.text[self.path_len..];
+        let (mut parser, list) =
+            syntax::lone_value(json, &Vocabulary::default(), Parser::new(usize::MAX, true))?;
+        let result = read(parser.tree.at(json, list).only_child()?);
+        parser.recycle();
+        parser.tree.recycle();
+        result
     }
 
     /// Where it stands, such as `items[1]`.
     pub fn path(&self) -> &str {
-        &self.path
+        &self.text[..self.path_len]
     }
 
     /// The value as a `U`, if it is one. `serde_json::Value` suits any.
     pub fn parse<U: DeserializeOwned>(&self) -> Option<U> {
-        U::deserialize(self.value()).ok()
+        self.with_value(|value| U::deserialize(value).ok())
     }
 }
 
 impl PartialEq for Part {
     fn eq(&self, other: &Self) -> bool {
-        self.path == other.path && self.value() == other.value()
+        let equal = self.with_value(|own| other.with_value(|others| Some(own == others)));
+        self.path() == other.path() && equal == Some(true)
     }
 }
 
 /// Prints the value as JSON.
 impl fmt::Display for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.value().to_json())
+        f.write_str(&self.text[self.path_len + 1..self.text.len() - 1])
     }
 }
 
 impl fmt::Debug for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Part")
-            .field("path", &self.path)
+            .field("path", &self.path())
             .field("value", &format_args!("{self}"))
             .finish()
-    }
-}
-
-/// A view of the value so far, which costs nothing until it is asked for.
-///
-/// ```
-/// use llm_json_core::LlmOutput;
-///
-/// let mut reader = Vec::<String>::decoder().stream();
-/// let _ = reader.push(r#"["one", "tw"#);
-/// assert_eq!(reader.snapshot().to_value(), serde_json::json!(["one", "tw"]));
-/// ```
-#[derive(Clone, Copy)]
-pub struct Snapshot<'a>(Option<(&'a Parser, &'a str)>);
-
-impl<'a> Snapshot<'a> {
-    pub(crate) const EMPTY: Self = Self(None);
-
-    pub(super) fn new(parser: &'a Parser, text: &'a str) -> Self {
-        Self(Some((parser, text)))
-    }
-
-    /// The value as written and unchecked, with any unfinished string and no unfinished number.
-    /// Null before it starts. This copies all of it.
-    pub fn to_value(&self) -> Value {
-        let Some((parser, text)) = self.0 else { return Value::Null };
-        let Some(root) = parser.latest_root().map(|root| parser.tree.at(text, root)) else {
-            return Value::Null;
-        };
-        let open = parser.open_string(text).map(|(key, content)| {
-            let mut so_far = String::new();
-            decode_prefix(&text[content], &mut so_far);
-            (key, Value::String(so_far))
-        });
-        with_open_string(root, parser.depth().saturating_sub(1), open)
-    }
-}
-
-/// `value`, with `open` added to the container that is `depth` levels down its last children.
-fn with_open_string(value: Cursor<'_>, depth: usize, mut open: Option<(&str, Value)>) -> Value {
-    if open.is_none() {
-        return Value::deserialize(value).unwrap_or_default();
-    }
-    let last = value.children().len().wrapping_sub(1);
-    let mut members: Vec<(&str, Value)> = (value.children().enumerate())
-        .map(|(index, child)| {
-            (
-                child.key(),
-                with_open_string(
-                    child,
-                    depth.saturating_sub(1),
-                    open.take_if(|_| depth > 0 && index == last),
-                ),
-            )
-        })
-        .collect();
-    members.extend(open);
-    match value.kind() {
-        Kind::Object => members.into_iter().collect(),
-        _ => members.into_iter().map(|(_, item)| item).collect(),
-    }
-}
-
-impl fmt::Debug for Snapshot<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Snapshot").field(&self.to_value()).finish()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::event::Event;
 use super::position::Place;
-use super::watcher::{Watch, Watcher};
+use super::watcher::{OpenString, Watch, Watcher};
 use crate::basics::text::{excerpt, quoted};
 use crate::outcome::{Code, Issue};
 use crate::schema::{Form, Rule, Ty, alternatives};
@@ -11,18 +11,6 @@ use crate::tree::{Cursor, Kind};
 
 /// A shorter string waits for its end, unless events are wanted.
 const FOLLOWED_BYTES: usize = 48;
-
-#[derive(Default)]
-pub(super) struct OpenString {
-    /// Where its content starts in the reply, which identifies it.
-    start: usize,
-    decoded_to: usize,
-    text: String,
-    chars: usize,
-    letters: usize,
-    /// A string's start, and how many bytes it can grow to with no fault.
-    harmless: (usize, usize),
-}
 
 impl OpenString {
     /// The issue that the string already has, however it goes on.
@@ -77,14 +65,17 @@ impl Watcher<'_> {
         }
         let open = &mut self.watch.string;
         if open.start != content.start {
-            let start = content.start;
-            *open = OpenString { start, decoded_to: start, ..OpenString::default() };
+            open.text.clear();
+            (open.start, open.decoded_to, open.chars, open.letters) =
+                (content.start, content.start, 0, 0);
         }
         let shown = open.text.len();
         open.decoded_to += decode_prefix(&reply[open.decoded_to..content.end], &mut open.text);
         let delta = open.text[shown..].to_owned();
         open.chars += delta.chars().count();
-        open.letters += delta.chars().filter(|c| c.is_alphanumeric()).count();
+        if ty.choices().is_some() {
+            open.letters += delta.chars().filter(|c| c.is_alphanumeric()).count();
+        }
 
         if let Some(issue) = open.overrun(ty) {
             let raw = &reply[content.clone()];
@@ -96,7 +87,11 @@ impl Watcher<'_> {
 
     /// Reports what is left of a string that has closed.
     pub(super) fn show_rest_of_string(&mut self, value: Cursor<'_>, place: Place) {
-        let (Some(text), open) = (value.as_str(), &self.watch.string) else { return };
+        let is_free_text = matches!(self.graph[self.graph.present(place.ty)].form, Form::String);
+        let (Some(text), open) = (value.as_str().filter(|_| is_free_text), &self.watch.string)
+        else {
+            return;
+        };
         let shown = if value.span().contains(&open.start) { open.text.as_str() } else { "" };
         // If it turned out to be written raw, only the finished value is right.
         let delta = text.strip_prefix(shown).unwrap_or_default().to_owned();

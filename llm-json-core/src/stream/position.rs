@@ -1,19 +1,19 @@
 //! Where in the schema the parser is.
 
-use crate::basics::names::Match;
 use crate::basics::path::{push_index, push_key};
 use crate::options::Mode;
-use crate::schema::{Form, Object, Rest, TyId, TypeGraph};
-use crate::shape::{Settings, Slot};
+use crate::schema::{Form, Rest, TyId, TypeGraph};
+use crate::shape::{Role, Settings, Slot};
 use crate::tree::Kind;
 
 /// An open array or object.
 pub(super) struct Frame {
     /// What it is being read as; `None` where that is not known.
     pub(super) ty: Option<TyId>,
-    /// Its key, unless it is an item, a declared field or the answer itself.
-    pub(super) key: String,
+    kind: Kind,
     pub(super) place: Option<Place>,
+    /// How long the path was outside it.
+    pub(super) outer_path_len: usize,
     /// How many of its values are complete.
     pub(super) children: usize,
     /// The field that comes next in declared order; above 0 once a field has been seen.
@@ -43,6 +43,7 @@ impl Place {
         matches!(self.seat, Seat::Entry)
     }
 
+    #[inline]
     pub(super) fn slot(self, graph: &TypeGraph) -> Slot<'_> {
         let field = match self.seat {
             Seat::Field { owner, index } => graph[owner].object().map(|owner| &owner.fields[index]),
@@ -51,7 +52,8 @@ impl Place {
         Slot { ty: self.ty, in_list: self.is_item(), field }
     }
 
-    fn push_to(self, path: &mut String, graph: &TypeGraph, key: &str) {
+    #[inline]
+    pub(super) fn push_to(self, path: &mut String, graph: &TypeGraph, key: &str) {
         match self.seat {
             Seat::Item(index) => push_index(path, index),
             _ => push_key(path, self.slot(graph).field.map_or(key, |field| &field.name)),
@@ -62,14 +64,24 @@ impl Place {
 impl Frame {
     /// A container of this kind, where a value of type `wanted` belongs.
     #[inline]
-    pub(super) fn new(graph: &TypeGraph, wanted: Option<TyId>, kind: Kind) -> Self {
+    pub(super) fn new(
+        graph: &TypeGraph,
+        settings: &Settings,
+        wanted: Option<TyId>,
+        kind: Kind,
+    ) -> Self {
+        let encoding = settings.encoding;
         let ty = wanted.map(|id| graph.present(id)).filter(|&id| match &graph[id].form {
-            Form::List(_) => kind == Kind::Array,
-            Form::Object(_) => kind == Kind::Object,
+            Form::List(_) => {
+                kind == Kind::Array || encoding.tuple_objects && graph[id].tuple().is_some()
+            }
+            Form::Object(map) => {
+                kind == Kind::Object || encoding.closed_objects && map.fields.is_empty()
+            }
             Form::Union(union) => kind == Kind::Object && union.tag.is_some(),
             _ => false,
         });
-        Self { ty, key: String::new(), place: None, children: 0, next_field: 0 }
+        Self { ty, kind, place: None, outer_path_len: 0, children: 0, next_field: 0 }
     }
 
     /// The place of its next value, if that is certain.
@@ -81,19 +93,40 @@ impl Frame {
         settings: &Settings,
     ) -> Option<Place> {
         let owner = self.ty?;
-        match &graph[owner].form {
-            Form::List(list) => {
-                Some(Place { ty: list.item_at(self.children), seat: Seat::Item(self.children) })
+        match (&graph[owner].form, self.kind) {
+            (Form::List(list), kind) => {
+                let index = if kind == Kind::Array { self.children } else { key.parse().ok()? };
+                Some(Place { ty: list.item_at(index), seat: Seat::Item(index) })
             }
-            Form::Object(object) => match object.fields.get(self.next_field) {
-                Some(field) if field.name == key => Some(Place {
-                    ty: field.ty,
-                    seat: Seat::Field { owner, index: self.next_field },
-                }),
-                _ => out_of_order(key, owner, object, settings),
-            },
+            (Form::Object(object), Kind::Object) => {
+                let index = match object.fields.get(self.next_field) {
+                    Some(field) if field.name == key => self.next_field,
+                    // Whether a field is lacking shows only at the end.
+                    _ => match Role::of(key, object, settings.mode != Mode::Strict, |_| false) {
+                        Role::Field(index, _) => index,
+                        Role::Undeclared(Rest::Keep(ty))
+                            if !object.declares(key) && !settings.encoding.closed_objects =>
+                        {
+                            return Some(Place { ty, seat: Seat::Entry });
+                        }
+                        _ => return None,
+                    },
+                };
+                Some(Place { ty: object.fields[index].ty, seat: Seat::Field { owner, index } })
+            }
             _ => None,
         }
+    }
+
+    /// The place of the entry `key`, if this is a map that is written as a list of entries.
+    pub(super) fn place_of_entry(&self, key: &str, graph: &TypeGraph) -> Option<Place> {
+        let map = graph[self.ty?].object().filter(|_| self.kind == Kind::Array)?;
+        let Rest::Keep(ty) = map.rest_for(key) else { return None };
+        Some(Place { ty, seat: Seat::Entry })
+    }
+
+    pub(super) fn is_object(&self) -> bool {
+        self.kind == Kind::Object
     }
 
     #[inline]
@@ -103,26 +136,4 @@ impl Frame {
             self.next_field = index + 1;
         }
     }
-}
-
-fn out_of_order(key: &str, owner: TyId, object: &Object, settings: &Settings) -> Option<Place> {
-    match (object.spellings.find(key), object.rest_for(key)) {
-        (Some((index, how)), _)
-            if how <= Match::Alias || settings.mode != Mode::Strict && !object.is_map() =>
-        {
-            Some(Place { ty: object.fields[index].ty, seat: Seat::Field { owner, index } })
-        }
-        (None, Rest::Keep(ty)) if !settings.encoding.closed_objects => {
-            Some(Place { ty, seat: Seat::Entry })
-        }
-        _ => None,
-    }
-}
-
-/// The path of the innermost of `frames`, or of the value at `last` within it.
-pub(super) fn path(frames: &[Frame], last: Option<(Place, &str)>, graph: &TypeGraph) -> String {
-    let steps = frames.iter().filter_map(|frame| Some((frame.place?, frame.key.as_str())));
-    let mut path = String::new();
-    steps.chain(last).for_each(|(place, key)| place.push_to(&mut path, graph, key));
-    path
 }

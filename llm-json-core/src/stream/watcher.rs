@@ -4,10 +4,8 @@
 //! what a value will be read as, it looks away.
 
 use super::event::{Event, Part};
-use super::open_string::OpenString;
-use super::position::{self, Frame, Place};
-use super::suspicion::{Trust, is_placeholder};
-use crate::basics::names::Match;
+use super::position::{Frame, Place};
+use super::trust::{Trust, may_be_placeholder};
 use crate::basics::path::push_key;
 use crate::basics::text::{excerpt, is_any_of, quoted};
 use crate::options::Mode;
@@ -28,6 +26,8 @@ pub(super) struct Watch {
     pub(super) events: Option<Vec<Event>>,
     pub(super) string: OpenString,
     frames: Vec<Frame>,
+    /// The path of the innermost frame.
+    path: String,
     /// How many frames are only a wrapper around the answer.
     wrappers: usize,
     trust: Trust,
@@ -36,6 +36,19 @@ pub(super) struct Watch {
     /// Whether an earlier candidate's events stand, and whether this one has any.
     shown: [bool; 2],
     scratch: Tree,
+}
+
+/// What has been seen of the string that is being written.
+#[derive(Default)]
+pub(super) struct OpenString {
+    /// Where its content starts in the reply, which identifies it.
+    pub(super) start: usize,
+    pub(super) decoded_to: usize,
+    pub(super) text: String,
+    pub(super) chars: usize,
+    pub(super) letters: usize,
+    /// A string's start, and how many bytes it can grow to with no fault.
+    pub(super) harmless: (usize, usize),
 }
 
 impl Watch {
@@ -63,14 +76,17 @@ impl Observer for Watcher<'_> {
         let (graph, key) = (self.graph, container.key());
         let mut place = None;
         let wanted = if self.watch.frames.is_empty() {
-            self.begin(&container.reply[..container.span().start])
+            self.begin(container)
         } else {
             place = self.place_of(key);
             self.arrive(container, place);
             place.map(|place| place.ty).or_else(|| self.unwrap(key))
         };
-        let key = if place.is_some_and(Place::is_entry) { key.to_owned() } else { String::new() };
-        self.watch.frames.push(Frame { key, place, ..Frame::new(graph, wanted, container.kind()) });
+        let outer_path_len = self.watch.path.len();
+        place.inspect(|place| place.push_to(&mut self.watch.path, graph, key));
+        let mut frame = Frame::new(graph, self.settings, wanted, container.kind());
+        (frame.place, frame.outer_path_len) = (place, outer_path_len);
+        self.watch.frames.push(frame);
     }
 
     fn scalar(&mut self, value: Cursor<'_>) {
@@ -79,16 +95,18 @@ impl Observer for Watcher<'_> {
         if let Some(place) = place {
             if self.watch.events.is_some() {
                 self.show_rest_of_string(value, place);
-                self.check(value, place);
-            } else if !self.is_plainly_right(value, place.ty) {
-                self.check(value, place);
             }
+            self.check(value, place, value.key());
         }
         self.advance_past(place);
     }
 
     fn closed(&mut self, container: Cursor<'_>) {
-        let Some(Frame { place, .. }) = self.watch.frames.pop() else { return };
+        let Some(Frame { place, outer_path_len, .. }) = self.watch.frames.pop() else { return };
+        self.watch.path.truncate(outer_path_len);
+        if place.is_none() && self.watch.events.is_some() {
+            self.show_entry(container);
+        }
         if let Some(place) = place.filter(|_| self.watch.frames.len() <= MAX_CHECKED_DEPTH) {
             let ty = &self.graph[self.graph.present(place.ty)];
             let is_suspect = || {
@@ -96,7 +114,7 @@ impl Observer for Watcher<'_> {
                     || ty.takes(container.kind()) && !rules::all_hold(ty, container)
             };
             if self.watch.events.is_some() || is_suspect() {
-                self.check(container, place);
+                self.check(container, place, container.key());
             }
         }
         self.advance_past(place);
@@ -104,19 +122,20 @@ impl Observer for Watcher<'_> {
 
     fn ended(&mut self) {
         self.watch.frames.clear();
+        self.watch.path.clear();
     }
 }
 
 impl Watcher<'_> {
     /// Starts on a candidate, and gives the type wanted of it.
-    fn begin(&mut self, before: &str) -> Option<TyId> {
+    fn begin(&mut self, root: Cursor<'_>) -> Option<TyId> {
         let watch = &mut *self.watch;
         if watch.has_fatal_faults() {
             return None;
         }
         watch.faults.clear();
         watch.shown = [watch.shown.contains(&true), false];
-        (watch.trust, watch.wrappers) = (Trust::after(before), 0);
+        (watch.trust, watch.wrappers) = (Trust::at(root.reply, root.span().start), 0);
         (!self.settings.encoding.wraps_root(self.graph)).then_some(ROOT)
     }
 
@@ -139,7 +158,21 @@ impl Watcher<'_> {
     }
 
     pub(super) fn path(&self, last: Option<(Place, &str)>) -> String {
-        position::path(&self.watch.frames, last, self.graph)
+        let mut path =
+            String::with_capacity(self.watch.path.len() + last.map_or(0, |(_, key)| key.len() + 8));
+        path.push_str(&self.watch.path);
+        last.inspect(|(place, key)| place.push_to(&mut path, self.graph, key));
+        path
+    }
+
+    /// Shows `{"key": …, "value": …}` as the entry that it stands for, if it is in such a map.
+    fn show_entry(&mut self, item: Cursor<'_>) {
+        if let Some((key, value)) = shape::entry(item)
+            && let Some(place) =
+                self.watch.frames.last().and_then(|map| map.place_of_entry(key.text(), self.graph))
+        {
+            self.check(value, place, key.text());
+        }
     }
 
     #[inline]
@@ -176,11 +209,12 @@ impl Watcher<'_> {
     /// Notes what the mere presence of `value` shows.
     #[inline]
     fn arrive(&mut self, value: Cursor<'_>, place: Option<Place>) {
-        if self.watch.frames.len() == self.watch.wrappers + 1 || self.watch.trust == Trust::Unproven
-        {
+        let is_at_root = self.watch.frames.len() == self.watch.wrappers + 1;
+        if is_at_root && value.kind().is_text() || self.watch.trust == Trust::Unproven {
             self.revise_trust(value.key(), value.kind(), value.text(), place, false);
         }
-        let Some(Frame { ty: Some(id), children, next_field, .. }) = self.watch.frames.last()
+        let Some(frame @ Frame { ty: Some(id), children, next_field, .. }) =
+            self.watch.frames.last()
         else {
             return;
         };
@@ -192,7 +226,9 @@ impl Watcher<'_> {
                 self.note_fatal(value.text(), vec![issue.at(self.path(None), value.span())]);
             }
             // With no known key before it, this one may be a wrapper.
-            (Form::Object(object), None) if *next_field > 0 && !object.declares(value.key()) => {
+            (Form::Object(object), None)
+                if frame.is_object() && *next_field > 0 && !object.declares(value.key()) =>
+            {
                 let forbidden = match object.rest_for(value.key()) {
                     Rest::Deny => true,
                     Rest::Drop => self.settings.mode == Mode::Strict,
@@ -225,7 +261,7 @@ impl Watcher<'_> {
         is_tag: bool,
     ) {
         let watch = &mut *self.watch;
-        if !watch.has_fatal_faults() && kind.is_text() && is_placeholder(text) {
+        if !watch.has_fatal_faults() && kind.is_text() && may_be_placeholder(text) {
             watch.trust = Trust::Doubtful;
         }
         if watch.trust != Trust::Unproven {
@@ -237,38 +273,38 @@ impl Watcher<'_> {
             ([list], Some(place)) if place.is_item() => {
                 Trust::of_item(kind, list.children, self.graph[place.ty].takes(kind))
             }
-            ([_], _) => Trust::of_member(key, text, is_field, is_entry),
+            ([_], _) => Trust::of_member(key, text, kind, is_field, is_entry),
             ([_, item], _) if item.place.is_some_and(Place::is_item) => {
-                Trust::of_member(key, text, is_field, is_entry)
+                Trust::of_member(key, text, kind, is_field, is_entry)
             }
             _ => Trust::Unproven,
         };
     }
 
-    /// Whether a scalar passes as it is, which takes no copy to tell.
+    /// Shows a complete value, or notes its faults.
     #[inline]
-    fn is_plainly_right(&self, value: Cursor<'_>, wanted: TyId) -> bool {
-        let ty = &self.graph[self.graph.present(wanted)];
-        let fits = match (&ty.form, value.kind()) {
-            (Form::String, Kind::String)
-            | (Form::Bool, Kind::True | Kind::False)
-            | (Form::Integer | Form::Number, Kind::Integer)
-            | (Form::Number, Kind::Float) => true,
-            (Form::Choice(choices), Kind::String) => {
-                matches!(choices.find(value.text()), Some((_, Match::Exact)))
-            }
-            (_, Kind::Null) => return self.graph[wanted].takes(Kind::Null),
-            _ => false,
-        };
-        fits && ty.checks.is_empty() && (ty.rules.is_empty() || rules::all_hold(ty, value))
+    fn check(&mut self, value: Cursor<'_>, place: Place, key: &str) {
+        if !shape::fits_as_is(self.graph, place.ty, value) {
+            self.fit_copy(value, place, key);
+        } else if self.watch.events.is_some() {
+            let watch = &mut *self.watch;
+            let len = watch.path.len();
+            place.push_to(&mut watch.path, self.graph, key);
+            let part = Part::new(&watch.path, value);
+            watch.path.truncate(len);
+            self.show(part, place);
+        }
     }
 
-    /// Fits a copy of a complete value, and shows it or notes its faults.
-    fn check(&mut self, value: Cursor<'_>, place: Place) {
+    fn show(&mut self, part: Part, place: Place) {
+        self.emit(if place.is_item() { Event::Item(part) } else { Event::Field(part) });
+    }
+
+    #[inline(never)]
+    fn fit_copy(&mut self, value: Cursor<'_>, place: Place, key: &str) {
         let slot = place.slot(self.graph);
         let stands_for_absent = value.kind() == Kind::Null
-            && self.settings.encoding.null_is_absent
-            && slot.field.is_some_and(|field| !field.required);
+            && slot.field.is_some_and(|field| self.graph.is_absent_if_null(field));
         if stands_for_absent || self.watch.events.is_none() && !self.watch.faults.is_empty() {
             return;
         }
@@ -280,10 +316,9 @@ impl Watcher<'_> {
         if issues.is_empty() && self.watch.events.is_none() {
             return;
         }
-        let path = self.path(Some((place, value.key())));
+        let path = self.path(Some((place, key)));
         if issues.is_empty() {
-            let part = Part::new(path, self.watch.scratch.at(value.reply, copy));
-            return self.emit(if place.is_item() { Event::Item(part) } else { Event::Field(part) });
+            return self.show(Part::new(&path, self.watch.scratch.at(value.reply, copy)), place);
         }
         // A misshapen item or container may yet be read as something else, with its neighbours.
         let stands_alone = !place.is_item() && !value.kind().is_container();
@@ -298,11 +333,12 @@ impl Watcher<'_> {
     /// Notes faults that no repair can mend, in a value written as `text`.
     #[cold]
     pub(super) fn note_fatal(&mut self, text: &str, issues: Vec<Issue>) {
-        if self.may_abort && self.watch.faults.is_empty() && !is_placeholder(text) {
+        if self.may_abort && self.watch.faults.is_empty() && !may_be_placeholder(text) {
             self.watch.faults = issues;
         }
     }
 
+    #[inline]
     pub(super) fn emit(&mut self, event: Event) {
         let Some(events) = &mut self.watch.events else { return };
         if std::mem::replace(&mut self.watch.shown, [false, true])[0] {

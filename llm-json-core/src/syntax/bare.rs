@@ -25,22 +25,22 @@ pub(super) fn literal(word: &str) -> Option<(Kind, bool)> {
     }
 }
 
+/// Whether `word` is a number, a boolean or null.
+pub(crate) fn is_literal(word: &str) -> bool {
+    literal(word).is_some()
+}
+
 /// Whether `byte` may be part of a number or a literal.
 #[inline]
 pub(super) fn in_literal(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)
 }
 
-fn starts_with_ellipsis(text: &str) -> bool {
+pub(super) fn starts_with_ellipsis(text: &str) -> bool {
     text.starts_with("…") || text.starts_with("..") && !text.starts_with("../")
 }
 
-/// Whether `comment`, with or without its marks, says that items were left out.
-pub(crate) fn comment_stands_for_items(comment: &str) -> bool {
-    stands_for_items(comment.trim_matches(['/', '*', '#']))
-}
-
-/// Whether a comment's text or a bare item says that items were left out.
+/// Whether a bare item says that items were left out.
 fn stands_for_items(text: &str) -> bool {
     const PHRASES: &[&str] = &[
         "and so on",
@@ -78,7 +78,12 @@ fn is_expression(text: &str) -> bool {
     let arithmetic = [" * ", " + ", " / ", " - "].iter().any(|operator| {
         text.split_once(operator).is_some_and(|(left, _)| number::classify(left).is_some())
     });
+    // `null (not given)` is a null with a remark as likely as it is text.
+    let first_word = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let is_remarked_on = literal(first_word).is_some_and(|(kind, _)| !kind.is_number());
     call || arithmetic
+        || is_remarked_on
+        || text.ends_with(':')
         || is_any_of(text.trim_start_matches(['-', '+']), &["nan", "infinity", "inf", "nil"])
         || !text.contains(char::is_alphanumeric)
 }

@@ -17,6 +17,8 @@ impl<O: Observer> Run<'_, O> {
             Bracket::Plain if kind == frame.kind => {}
             Bracket::Plain => return self.wrong_closer(kind, at, end),
             Bracket::Doubled if self.source.has(at, "}}")? => end += 1,
+            // In `{{"a": 1}`, the prompt had written the first brace for the model.
+            Bracket::Doubled if kind == Kind::Object && self.parser.stack.len() == 1 => {}
             Bracket::Doubled | Bracket::Round => return self.unexpected(at),
         }
         self.drop_trailing_comma();
@@ -45,7 +47,7 @@ impl<O: Observer> Run<'_, O> {
             }
             None => {
                 self.parser.pos = end;
-                self.end_candidate(ending, false);
+                self.end_candidate(ending);
             }
         }
     }
@@ -128,7 +130,7 @@ impl<O: Observer> Run<'_, O> {
 
     fn is_closing_fence(&self, token: Token, end: usize) -> Scan<bool> {
         Ok(token == Token::Fence
-            && self.parser.prose.fenced
+            && self.parser.is_in_fence()
             && !self.source.char(end)?.is_some_and(char::is_alphanumeric))
     }
 
@@ -141,7 +143,6 @@ impl<O: Observer> Run<'_, O> {
         if self.parser.draft.mismatch.is_some_and(|nodes| nodes < self.parser.tree.nodes.len()) {
             return self.malformed(at, "brackets that match");
         }
-        self.parser.draft.mismatch = Some(self.parser.tree.nodes.len());
         let end = self.source.text[..at].trim_end().len();
         while !self.parser.stack.is_empty() {
             self.mark(RepairKind::MissingCloser, end..end);
@@ -164,7 +165,7 @@ impl<O: Observer> Run<'_, O> {
         if self.reasoning_end(self.parser.draft.start..end).is_some() {
             self.parser.candidates.clear();
         }
-        self.end_candidate(Ending::CutOff, true);
+        self.end_candidate(Ending::CutOff);
     }
 
     /// Ends the candidate at a fault, and arranges to pass over the rest of it.
@@ -176,16 +177,14 @@ impl<O: Observer> Run<'_, O> {
 
         if let Some(end) = self.reasoning_end(failed.clone()) {
             self.abandon_candidate();
-            self.leave_reasoning(end);
+            self.leave_unopened_reasoning(end);
         } else if self.parser.draft.substantial {
             self.parser.pos = failed.end;
-            self.end_candidate(Ending::Broken(fault), false);
-            self.parser.prose.after_breakage = true;
+            self.end_candidate(Ending::Broken(fault));
             self.parser.state = State::Debris(depth);
         } else {
             self.abandon_candidate();
             self.parser.pos = failed.end;
-            self.parser.prose.open_brackets += depth;
         }
     }
 

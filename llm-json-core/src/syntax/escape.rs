@@ -1,67 +1,37 @@
-//! What the backslashes in a string mean: escapes, or themselves.
+//! Decodes a string, one backslash at a time.
 
+use super::backslash::{self, Evidence, Reading};
 use super::scan::{next_backslash, skip_plain};
 use super::source::Quote;
+use super::tex;
+use crate::basics::names::Backslashes;
 use crate::outcome::RepairKind;
 
-/// TeX commands that start like a valid escape and could be nothing else: no text has a tab before
-/// `imes`. Commands such as `\tan` and `\to` are left out, since text does have one before `an`.
-const TEX_ONLY: &[&str] = &[
-    "bar",
-    "begin",
-    "beta",
-    "bf",
-    "big",
-    "bigcap",
-    "bigcup",
-    "binom",
-    "bmod",
-    "boldsymbol",
-    "bot",
-    "boxed",
-    "bullet",
-    "forall",
-    "frac",
-    "nabla",
-    "notin",
-    "rangle",
-    "rceil",
-    "rfloor",
-    "rho",
-    "right",
-    "rightarrow",
-    "textbf",
-    "textit",
-    "textrm",
-    "texttt",
-    "tfrac",
-    "therefore",
-    "theta",
-    "tilde",
-    "times",
-    "triangle",
-];
-
-/// The commands left out above, which are read as TeX once a string is known to be raw.
-const TEX_ALSO: &[&str] =
-    &["ne", "neg", "neq", "ni", "not", "nu", "rm", "tan", "tanh", "tau", "text", "to", "top"];
-
-const ESCAPED_BACKSLASHES: &str = "each backslash in this string to be written `\\\\`";
+pub(crate) const ESCAPED_BACKSLASHES: &str = "each backslash in this string to be written `\\\\`";
 
 #[derive(Clone, Copy)]
 pub(super) struct Escapes {
     pub(super) quote: Quote,
     pub(super) is_key: bool,
-    /// Take every valid escape at its word.
-    pub(super) literal: bool,
+    pub(super) backslashes: Backslashes,
+}
+
+/// What decoding a string took.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Decoded {
+    pub(super) repair: Option<RepairKind>,
+    /// It has an escape that would be in doubt, should another string be written raw.
+    pub(super) is_tentative: bool,
 }
 
 enum Escape {
     /// The character, and the escape's length.
     Valid(char, usize),
     Needless(char),
+    /// No escape at all, so the backslash is itself.
     Invalid,
-    LoneSurrogate,
+    /// An escape gone wrong, or one of another language. It says what was expected.
+    Broken(&'static str),
 }
 
 /// Reads the escape that `text` starts with.
@@ -81,6 +51,24 @@ fn escape(text: &str, rules: Escapes) -> Escape {
         Some(b'`') if rules.quote == Quote::Backtick => short('`'),
         Some(b'\'') => Escape::Needless('\''),
         Some(b'_') if rules.is_key => Escape::Needless('_'),
+        _ => foreign(text, rules.quote),
+    }
+}
+
+/// `\x41` and `\U0001F600` are escapes in Python, and may be meant so.
+#[cold]
+fn foreign(text: &str, quote: Quote) -> Escape {
+    let has_digits = |count: usize| {
+        text.get(2..2 + count)
+            .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    match text[1..].chars().next() {
+        Some(c @ ('“' | '”' | '„' | '‘' | '’' | '«' | '»')) => Escape::Needless(c),
+        Some('x') if has_digits(2) => Escape::Broken(ESCAPED_BACKSLASHES),
+        Some('U') if has_digits(8) => Escape::Broken(ESCAPED_BACKSLASHES),
+        Some('0') if quote != Quote::Double || text[2..].starts_with("33") => {
+            Escape::Broken(ESCAPED_BACKSLASHES)
+        }
         _ => Escape::Invalid,
     }
 }
@@ -90,38 +78,31 @@ fn unicode(text: &str) -> Escape {
         let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
         digits.chars().try_fold(0, |unit, digit| Some(unit * 16 + digit.to_digit(16)? as u16))
     };
-    let Some(first) = unit(0) else { return Escape::Invalid };
+    let Some(first) = unit(0) else {
+        // `\underline` is a word, and `\u00e` has lost a digit.
+        let (name, _) = tex::word(text);
+        let is_word = name.len() > 2 && !name[1..].bytes().all(|byte| byte.is_ascii_hexdigit());
+        return if is_word {
+            Escape::Invalid
+        } else {
+            Escape::Broken("four hexadecimal digits after each `\\u`")
+        };
+    };
     let second = if (0xD800..0xDC00).contains(&first) { unit(6) } else { None };
     match char::decode_utf16(std::iter::once(first).chain(second)).next() {
         Some(Ok(c)) => Escape::Valid(c, 6 * c.len_utf16()),
-        _ => Escape::LoneSurrogate,
+        _ => Escape::Broken("both halves of a surrogate pair in this string"),
     }
 }
 
-/// The letters after the backslash that `text` starts with, and what follows them.
-fn command(text: &str) -> (&str, &str) {
-    text[1..].split_at(text[1..].bytes().take_while(u8::is_ascii_alphabetic).count())
-}
-
+/// Appends `text` from `at` for as long as it is plain or has escapes that are beyond doubt, and
+/// gives where it stopped.
 #[inline]
-fn is_surely_tex(text: &str) -> bool {
-    matches!(text.as_bytes(), [_, b'a'..=b'z', b'a'..=b'z', ..]) && names_tex_command(text)
-}
-
-fn names_tex_command(text: &str) -> bool {
-    let (name, rest) = command(text);
-    TEX_ONLY.binary_search(&name).is_ok() || name == "text" && rest.starts_with('{')
-}
-
-/// Appends `text` from `at` for as long as it is plain or validly escaped, and gives where it
-/// stopped.
-#[inline]
-pub(super) fn decode_valid(text: &str, mut at: usize, literal: bool, out: &mut String) -> usize {
-    let rules = Escapes { quote: Quote::Double, is_key: false, literal };
+pub(super) fn decode_valid(text: &str, mut at: usize, out: &mut String) -> usize {
+    let rules = Escapes { quote: Quote::Double, is_key: false, backslashes: Backslashes::Escapes };
     while text.as_bytes().get(at) == Some(&b'\\') {
-        let rest = &text[at..];
-        let Escape::Valid(c, len) = escape(rest, rules) else { break };
-        if !literal && is_surely_tex(rest) {
+        let Escape::Valid(c, len) = escape(&text[at..], rules) else { break };
+        if backslash::needs_context(text, at) {
             break;
         }
         let plain = at + len..skip_plain(text.as_bytes(), at + len);
@@ -132,90 +113,82 @@ pub(super) fn decode_valid(text: &str, mut at: usize, literal: bool, out: &mut S
     at
 }
 
-/// Appends the text that `raw` stands for. Gives the repair that took, or what was expected.
-pub(super) fn decode(
-    raw: &str,
-    rules: Escapes,
-    out: &mut String,
-) -> Result<Option<RepairKind>, &'static str> {
+/// Appends the text that `raw` stands for. Gives what that took, or what was expected.
+pub(super) fn decode(raw: &str, rules: Escapes, out: &mut String) -> Result<Decoded, &'static str> {
     if rules.quote == Quote::Escaped {
-        let rules = Escapes { quote: Quote::Double, ..rules };
-        let mut once = String::new();
+        let (rules, mut once) = (Escapes { quote: Quote::Double, ..rules }, String::new());
         decode(raw, rules, &mut once)?;
         return decode(&once, rules, out);
     }
-    let (start, mut rest, mut repair) = (out.len(), raw, None);
-    out.reserve(raw.len());
-    while let Some(at) = next_backslash(rest.as_bytes()) {
-        out.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let (c, len) = match escape(rest, rules) {
-            Escape::Valid(c, len) if rules.literal || !is_surely_tex(rest) => (c, len),
-            Escape::Needless(c) => {
-                repair = Some(RepairKind::NeedlessEscape);
-                (c, 2)
-            }
-            Escape::LoneSurrogate => return Err("both halves of a surrogate pair in this string"),
-            Escape::Valid(..) | Escape::Invalid if is_raw_throughout(raw, rules) => {
-                out.truncate(start);
-                out.push_str(raw);
-                return Ok(Some(RepairKind::RawBackslash));
-            }
-            Escape::Valid(..) | Escape::Invalid => return Err(ESCAPED_BACKSLASHES),
-        };
-        out.push(c);
-        rest = &rest[len..];
+    let evidence = (rules.backslashes != Backslashes::Escapes).then(|| Evidence::of(raw));
+    let (mut at, mut decoded) = (0, Decoded::default());
+    if evidence.is_some() && backslash::is_windows_path(raw) {
+        decoded.repair = Some(RepairKind::RawBackslash);
+    } else {
+        while let Some(plain) = next_backslash(&raw.as_bytes()[at..]) {
+            out.push_str(&raw[at..at + plain]);
+            at += plain;
+            at += decode_one(raw, at, rules, evidence.as_ref(), &mut decoded, out)?;
+        }
     }
-    out.push_str(rest);
-    Ok(repair)
+    out.push_str(&raw[at..]);
+    let kept_raw = decoded.repair == Some(RepairKind::RawBackslash);
+    if kept_raw && rules.backslashes != Backslashes::MayBeRaw {
+        Err(ESCAPED_BACKSLASHES)
+    } else {
+        Ok(decoded)
+    }
 }
 
-/// Whether every backslash of a string that has a raw one reads as raw too. A string that mixes
-/// `\sqrt` with a real `\n` has no one reading.
-fn is_raw_throughout(raw: &str, rules: Escapes) -> bool {
-    let mut in_path = false;
-    let mut previous = 0;
-    raw.match_indices('\\').all(|(at, _)| {
-        let text = &raw[at..];
-        let drive = matches!(raw.as_bytes()[..at], [c, b':'] | [.., b' ' | b'(', c, b':'] if c.is_ascii_uppercase());
-        in_path = drive || in_path && !raw[previous..at].contains(' ');
-        previous = at;
-        match escape(text, rules) {
-            // In Python's quotes, `\xe9` is an escape.
-            Escape::Invalid => rules.quote == Quote::Double || in_path || !text[1..].starts_with(['x', 'U', '0']),
-            Escape::Valid(c, 2) if c.is_control() => {
-                in_path || is_surely_tex(text) || TEX_ALSO.contains(&command(text).0)
-            }
-            _ => false,
+/// Appends what the backslash at `at` stands for, and gives how many bytes that took.
+fn decode_one(
+    raw: &str,
+    at: usize,
+    rules: Escapes,
+    evidence: Option<&Evidence<'_>>,
+    decoded: &mut Decoded,
+    out: &mut String,
+) -> Result<usize, &'static str> {
+    let (c, len, reading) = match (escape(&raw[at..], rules), evidence) {
+        (Escape::Valid('\\', 2), Some(evidence)) => ('\\', 2, evidence.pair(at)),
+        (Escape::Valid(c, 2), Some(evidence)) if c.is_control() => (c, 2, evidence.control(at)),
+        (Escape::Valid(c, len), _) => (c, len, Reading::Escape),
+        (Escape::Needless(c), _) => {
+            decoded.repair.get_or_insert(RepairKind::NeedlessEscape);
+            (c, 1 + c.len_utf8(), Reading::Escape)
         }
-    })
+        (Escape::Invalid, _) => ('\\', 1, Reading::Raw),
+        (Escape::Broken(expected), _) => return Err(expected),
+    };
+    match reading {
+        Reading::Escape | Reading::LikelyEscape => out.push(c),
+        Reading::Raw => {
+            out.push_str(&raw[at..at + len]);
+            decoded.repair = Some(RepairKind::RawBackslash);
+        }
+        Reading::Either => return Err(ESCAPED_BACKSLASHES),
+    }
+    decoded.is_tentative |= reading == Reading::LikelyEscape;
+    Ok(len)
 }
 
 /// Decodes the start of an unfinished string for display, and gives how much of it was used.
 pub(crate) fn decode_prefix(raw: &str, out: &mut String) -> usize {
-    let rules = Escapes { quote: Quote::Double, is_key: false, literal: true };
+    let rules = Escapes { quote: Quote::Double, is_key: false, backslashes: Backslashes::Escapes };
     let mut rest = raw;
     while let Some(at) = next_backslash(rest.as_bytes()) {
         out.push_str(&rest[..at]);
         rest = &rest[at..];
         let (c, len) = match escape(rest, rules) {
             Escape::Valid(c, len) => (c, len),
-            Escape::Needless(c) => (c, 2),
+            Escape::Needless(c) => (c, 1 + c.len_utf8()),
             // The rest of a `\u` escape or pair may be on its way.
             _ if rest.len() < 12 && rest[1..].starts_with('u') => return raw.len() - rest.len(),
-            Escape::Invalid | Escape::LoneSurrogate => ('\\', 1),
+            Escape::Invalid | Escape::Broken(_) => ('\\', 1),
         };
         out.push(c);
         rest = &rest[len..];
     }
     out.push_str(rest);
     raw.len()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn commands_are_sorted_for_searching() {
-        assert!(super::TEX_ONLY.is_sorted());
-    }
 }

@@ -1,27 +1,50 @@
-//! Finds the candidate values in a reply and parses them tolerantly.
+//! Finds the candidate values in a reply and parses them tolerantly. It reports what it saw, and
+//! leaves it to `decode` to judge which is the answer and whether that is whole.
+//!
+//! ```text
+//! reply     = (prose | fence | mark | reasoning | container)*
+//! container = "{" (key ":" value)* "}" | "[" value* "]" | "(" value* ")" inside another
+//! key       = string | a word
+//! value     = container | string | number | literal | text up to a comma, closer or line end
+//! string    = "…" | '…' | “…” | `…` | """…""" | \"…\"
+//! ```
+//!
+//! Commas between members may be missing, doubled or trailing, and comments may stand beside them.
+//! The colon or one quote of a declared key may be missing. Punctuation may be full-width, braces
+//! doubled, and a closer missing or of the wrong kind. Each departure from JSON leaves a mark. A
+//! container that breaks these rules is a broken candidate, up to where its brackets balance.
 //!
 //! The parser is resumable. Each step either sees all the text that it depends on, or changes
 //! nothing and waits for more, so the result never depends on how the text was cut into chunks.
 
+mod backslash;
 mod bare;
 mod closer;
-mod early_close;
+mod comment;
 mod escape;
+mod framing;
+mod key;
 mod prose;
+mod quotes;
 mod scan;
 mod source;
 mod string;
+mod tex;
 mod value;
 mod whole;
 
-pub(crate) use bare::{EVERY_ITEM, comment_stands_for_items};
-pub(crate) use escape::decode_prefix;
-pub(crate) use whole::{lone_scalar, lone_value, surroundings};
+pub(crate) use bare::{EVERY_ITEM, is_literal};
+pub(crate) use comment::counts_what_is_left_out;
+pub(crate) use escape::{ESCAPED_BACKSLASHES, decode_prefix};
+pub(crate) use framing::{Framing, framing, opening_reasoning, reasoning_len};
+pub(crate) use source::is_space;
+pub(crate) use whole::{lone_value, scalar, surroundings, unwrapped, value_at};
 
 use crate::basics::names::Vocabulary;
 use crate::outcome::{Code, Mark, RepairKind};
 use crate::tree::{Cursor, NodeId, Tree};
 use source::Source;
+use std::cell::Cell;
 use std::ops::Range;
 use string::OpenString;
 
@@ -37,10 +60,6 @@ pub(crate) struct Candidate {
     /// Its repairs, as indices into the parser's marks.
     pub(crate) marks: Range<usize>,
     pub(crate) ending: Ending,
-    /// Whether its brackets were repaired, so that a key may sit at the wrong level.
-    pub(crate) rebracketed: bool,
-    /// Whether a closer that nothing opened follows, so that it may be part of an earlier candidate.
-    pub(crate) before_stray_closer: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,7 +116,7 @@ pub(crate) struct Input<'a> {
 enum State {
     #[default]
     Prose,
-    /// Inside a reasoning block, which ends with this text.
+    /// Inside a reasoning block of this name.
     Reasoning(&'static str),
     Value,
     /// Inside a broken value, this many brackets deep.
@@ -109,6 +128,12 @@ pub(crate) struct Parser {
     pub(crate) tree: Tree,
     pub(crate) marks: Vec<Mark>,
     pub(crate) candidates: Vec<Candidate>,
+    /// Each reasoning block. One that is still open ends at `usize::MAX`.
+    pub(crate) reasoning: Vec<Range<usize>>,
+    /// The backticks of each fence outside those, opening and closing by turns.
+    pub(crate) fences: Vec<Range<usize>>,
+    /// Where each string starts whose escapes would be in doubt, should another be written raw.
+    pub(crate) tentative_strings: Vec<usize>,
     /// Where nesting passed the limit; nothing is read after that.
     pub(crate) too_deep: Option<usize>,
     max_depth: usize,
@@ -116,19 +141,39 @@ pub(crate) struct Parser {
     literal_escapes: bool,
     pos: usize,
     retry_at: usize,
-    /// How far comments after candidates have been read.
-    comments_end: usize,
     state: State,
-    prose: prose::Context,
     draft: value::Draft,
     stack: Vec<value::Frame>,
     string: Option<OpenString>,
     fault: Option<Fault>,
 }
 
+thread_local! {
+    static SPARE: Cell<(Vec<Candidate>, Vec<value::Frame>)> = const { Cell::new((Vec::new(), Vec::new())) };
+}
+
 impl Parser {
     pub(crate) fn new(max_depth: usize, strict: bool) -> Self {
-        Self { max_depth, literal_escapes: strict, ..Self::default() }
+        let (candidates, stack) = SPARE.try_with(Cell::take).unwrap_or_default();
+        Self {
+            max_depth,
+            literal_escapes: strict,
+            tree: Tree::recycled(),
+            candidates,
+            stack,
+            ..Self::default()
+        }
+    }
+
+    /// Leaves its buffers for the thread's next parser.
+    pub(crate) fn recycle(&mut self) {
+        let (mut candidates, mut stack) =
+            (std::mem::take(&mut self.candidates), std::mem::take(&mut self.stack));
+        if candidates.capacity() <= 16 {
+            candidates.clear();
+            stack.clear();
+            let _ = SPARE.try_with(|spare| spare.set((candidates, stack)));
+        }
     }
 
     /// Reads on as far as `input` allows. Each call's text must extend that of the last.
@@ -170,6 +215,10 @@ impl Parser {
         self.stack.len()
     }
 
+    fn is_in_fence(&self) -> bool {
+        self.fences.len() % 2 == 1
+    }
+
     /// Whether a candidate has ended and no other has begun.
     pub(crate) fn is_between_values(&self) -> bool {
         self.stack.is_empty() && !self.candidates.is_empty()
@@ -187,21 +236,27 @@ struct Run<'a, O> {
 
 impl<O: Observer> Run<'_, O> {
     fn run(&mut self) {
-        while self.parser.too_deep.is_none() {
-            let step = match self.parser.state {
-                State::Value => self.value(),
-                _ if self.parser.pos == self.source.text.len() => return,
-                State::Prose => self.prose(),
-                State::Reasoning(closer) => self.reasoning(closer),
-                State::Debris(depth) => self.debris(depth),
-            };
-            match step {
-                Ok(()) => {}
-                Err(Halt::NeedMore) => return,
-                Err(Halt::CutOff) => self.cut_off(),
-                Err(Halt::Fault) => self.break_off(),
-            }
+        while self.step() {}
+    }
+
+    /// Gives whether there is more that can be read now.
+    #[inline]
+    fn step(&mut self) -> bool {
+        let step = match self.parser.state {
+            _ if self.parser.too_deep.is_some() => return false,
+            State::Value => self.value(),
+            _ if self.parser.pos == self.source.text.len() => return false,
+            State::Prose => self.prose(),
+            State::Reasoning(name) => self.reasoning(name),
+            State::Debris(depth) => self.debris(depth),
+        };
+        match step {
+            Ok(()) => {}
+            Err(Halt::NeedMore) => return false,
+            Err(Halt::CutOff) => self.cut_off(),
+            Err(Halt::Fault) => self.break_off(),
         }
+        true
     }
 
     #[inline]

@@ -76,7 +76,7 @@ pub(super) struct Ahead {
     pub(super) end: usize,
 }
 
-pub(super) fn is_space(c: char) -> bool {
+pub(crate) fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'..='\u{200d}' | '\u{2060}')
 }
 
@@ -123,7 +123,7 @@ impl<'a> Source<'a> {
         if len == word.len() { Ok(true) } else { self.at_end(false) }
     }
 
-    fn has_any(self, at: usize, words: &[&str]) -> Scan<bool> {
+    pub(super) fn has_any(self, at: usize, words: &[&str]) -> Scan<bool> {
         for word in words {
             if self.has(at, word)? {
                 return Ok(true);

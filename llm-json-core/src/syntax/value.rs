@@ -1,10 +1,9 @@
 //! The grammar of arrays and objects.
 
-use super::source::{MAX_KEY_BYTES, Token};
-use super::{Candidate, Ending, Fault, Halt, Observer, Run, Scan, State, bare};
+use super::source::{Quote, Token};
+use super::{Candidate, Ending, Halt, Observer, Run, Scan, State, bare};
 use crate::outcome::{Code, RepairKind};
 use crate::tree::{Kind, Node, NodeId, Slice};
-use std::ops::Range;
 
 /// An open array or object.
 #[derive(Clone, Copy, Debug)]
@@ -49,8 +48,6 @@ pub(super) struct Draft {
     pub(super) mismatch: Option<usize>,
     /// Whether it has a key, a string or a number, and so is more than brackets in prose.
     pub(super) substantial: bool,
-    /// Whether it is only a part of a larger, broken value.
-    pub(super) piece: bool,
 }
 
 impl<O: Observer> Run<'_, O> {
@@ -63,10 +60,10 @@ impl<O: Observer> Run<'_, O> {
         // Most turns take a key and then its value, so those are tried first, in that order.
         loop {
             if self.parser.draft.expect == Expect::Key && self.next_byte() == b'"' {
-                self.double_quoted(self.parser.pos, true)?;
+                self.quoted_key(self.parser.pos)?;
             }
             match (self.next_byte(), self.parser.draft.expect) {
-                (b'"', Expect::Value) => self.double_quoted(self.parser.pos, false)?,
+                (b'"', Expect::Value) => self.double_quoted(self.parser.pos)?,
                 (b'0'..=b'9' | b'a'..=b'z', Expect::Value) => self.unquoted(self.parser.pos)?,
                 (b'a'..=b'z', Expect::Key) => self.bare_key(self.parser.pos)?,
                 _ => {
@@ -95,6 +92,7 @@ impl<O: Observer> Run<'_, O> {
     fn token(&mut self, at: usize) -> Scan {
         let (token, end) = self.source.token(at)?;
         match (self.parser.draft.expect, token) {
+            (Expect::Key, Token::Quote(Quote::Double)) => self.quoted_key(at)?,
             (Expect::Key | Expect::Value, Token::Quote(quote)) => {
                 self.string(quote, at, end, end)?
             }
@@ -132,6 +130,9 @@ impl<O: Observer> Run<'_, O> {
             }
             Token::Open(Kind::Object) if expect == Expect::Key && self.double_brace(at) => {}
             Token::Other if self.closes_tuple(at) => return self.close_tuple(at),
+            Token::Quote(_) | Token::Open(_) | Token::Other if expect == Expect::Colon => {
+                return self.missing_colon(token, at);
+            }
             Token::Quote(_) | Token::Open(_) | Token::Other if expect == Expect::Separator => {
                 if self.source.starts_ellipsis(at)? {
                     return self.fail(Code::Elided, at, bare::EVERY_ITEM);
@@ -205,80 +206,6 @@ impl<O: Observer> Run<'_, O> {
             && self.source.char(at + 1)?.is_some_and(char::is_alphanumeric))
     }
 
-    fn comment(&mut self, at: usize) -> Scan {
-        let found = self.source.comment_end(at)?;
-        let end = found.unwrap_or(self.source.text.len());
-        let comment = &self.source.text[at..end];
-        // A comment with no end may have swallowed members.
-        if found.is_none() && (comment.starts_with("/*") || comment.contains([',', ':', '"'])) {
-            self.parser.pos = end;
-            return Err(Halt::CutOff);
-        }
-        if bare::comment_stands_for_items(comment) {
-            return self.fail(Code::Elided, at, bare::EVERY_ITEM);
-        }
-        self.mark(RepairKind::Comment, at..end);
-        self.parser.pos = end;
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn bare_key(&mut self, at: usize) -> Scan {
-        match self.source.word_before_colon(at) {
-            Some(end) if self.parser.draft.bare_text_end.is_none() => {
-                self.took_bare_key(Slice::new(at..end), at..end);
-                Ok(())
-            }
-            _ => self.unusual_bare_key(at),
-        }
-    }
-
-    #[inline(always)]
-    fn took_bare_key(&mut self, key: Slice, span: Range<usize>) {
-        self.took_key(key, span.end);
-        self.mark(RepairKind::BareKey, span);
-    }
-
-    #[inline(never)]
-    fn unusual_bare_key(&mut self, at: usize) -> Scan {
-        let Some(key) = self.source.bare_key(at)? else {
-            if self.source.starts_ellipsis(at)? {
-                return self.fail(Code::Elided, at, bare::EVERY_ITEM);
-            }
-            let rest = &self.source.text[at..];
-            if rest.len() < MAX_KEY_BYTES && rest.chars().all(|c| c.is_alphanumeric() || c == '_') {
-                self.parser.pos = self.source.text.len();
-                return Err(Halt::CutOff);
-            }
-            return self.unexpected(at);
-        };
-        let span = at..at + key.len();
-        let mut slice = Slice::new(span.clone());
-        if let Some(end) = self.parser.draft.bare_text_end.take() {
-            // In `summary: it fails, reason: unknown`, the comma may belong to the text.
-            let continues_line =
-                self.source.text[end..at].trim_matches([' ', ',', '，', ';']).is_empty();
-            if continues_line && !self.keys.open && !self.keys.knows(key) {
-                return self.malformed(end, "the text before this comma to be in double quotes");
-            }
-        }
-        if key.as_bytes().contains(&b'\\') {
-            slice = self.parser.tree.own(&key.replace('\\', ""));
-        }
-        self.took_bare_key(slice, span);
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn took_key(&mut self, key: Slice, end: usize) {
-        let colon = self.source.bytes().get(end) == Some(&b':');
-        self.parser.pos = end + usize::from(colon);
-        let draft = &mut self.parser.draft;
-        draft.expect = if colon { Expect::Value } else { Expect::Colon };
-        draft.key = key;
-        draft.substantial = true;
-    }
-
     #[inline(always)]
     pub(super) fn took_scalar(&mut self, kind: Kind, text: Slice, at: usize, end: usize) {
         let id = self.attach(Node::new(kind, text, Slice::new(at..end)));
@@ -345,30 +272,18 @@ impl<O: Observer> Run<'_, O> {
 
     pub(super) fn begin_candidate(&mut self, kind: Kind, at: usize, end: usize) -> Scan {
         let (root, first_mark) = (self.parser.tree.nodes.len() as NodeId, self.parser.marks.len());
-        let piece = self.is_in_remains(at) || self.continues_a_broken_value(at);
-        self.parser.draft = Draft { start: at, root, first_mark, piece, ..Draft::default() };
+        self.parser.draft = Draft { start: at, root, first_mark, ..Draft::default() };
         self.parser.state = State::Value;
         self.open(kind, at, end)
     }
 
-    pub(super) fn end_candidate(&mut self, ending: Ending, rebracketed: bool) {
+    pub(super) fn end_candidate(&mut self, ending: Ending) {
         let parser = &mut *self.parser;
-        let Draft { start, root, first_mark, piece, .. } = parser.draft;
-        parser.candidates.push(Candidate {
-            root,
-            span: start..parser.pos,
-            marks: first_mark..parser.marks.len(),
-            ending,
-            rebracketed: rebracketed || parser.draft.mismatch.is_some(),
-            before_stray_closer: false,
-        });
+        let Draft { start, root, first_mark, .. } = parser.draft;
+        let (span, marks) = (start..parser.pos, first_mark..parser.marks.len());
+        parser.candidates.push(Candidate { root, span, marks, ending });
         parser.stack.clear();
         parser.state = State::Prose;
-        parser.prose.after_candidate(parser.pos);
-        if piece {
-            let expected = "one whole value, from its first bracket";
-            self.tear_last_candidate(Fault { code: Code::Malformed, at: start, expected });
-        }
         self.observer.ended();
     }
 }

@@ -1,9 +1,9 @@
 //! Texts that are one value and nothing else.
 
 use super::escape::{self, Escapes};
-use super::source::{Quote, is_space};
-use super::{Candidate, Ending, Input, Parser, bare};
-use crate::basics::names::Vocabulary;
+use super::source::{Quote, Source, Token, is_space};
+use super::{Candidate, Ending, Input, Parser, Run, State, bare};
+use crate::basics::names::{Backslashes, Vocabulary};
 use crate::outcome::{Mark, RepairKind};
 use crate::tree::{Kind, Node, NodeId, Slice};
 use std::ops::Range;
@@ -21,8 +21,30 @@ pub(crate) fn lone_value(
     (whole && parser.too_deep.is_none()).then_some((parser, root))
 }
 
+/// Parses the one array or object whose opener is at `at`. Gives where reading stopped, and the
+/// candidate unless the brackets turned out to be prose.
+pub(crate) fn value_at(
+    input: Input<'_>,
+    at: usize,
+    parser: &mut Parser,
+) -> (usize, Option<Candidate>) {
+    parser.tree.clear();
+    parser.marks.clear();
+    let source = Source::new(input.text, true);
+    let mut run =
+        Run { parser, source, keys: input.keys, finished: input.finished, observer: &mut () };
+    run.parser.pos = at + 1;
+    if let Ok((Token::Open(kind), end)) = source.token(at)
+        && run.begin_candidate(kind, at, end).is_ok()
+    {
+        while !matches!(run.parser.state, State::Prose) && run.step() {}
+    }
+    parser.state = State::Prose;
+    (parser.pos.max(at + 1), parser.candidates.pop())
+}
+
 /// `range` less the whitespace, fences, tags and end-of-turn tokens at its ends.
-fn unwrapped(text: &str, range: Range<usize>) -> Range<usize> {
+pub(crate) fn unwrapped(text: &str, range: Range<usize>) -> Range<usize> {
     let is_tag = |name: &str| name.len() < 32 && !name.contains([' ', '"']);
     let mut body = &text[range];
     // Real wrappings are a few layers deep.
@@ -66,36 +88,12 @@ pub(crate) fn surroundings(text: &str, span: Range<usize>) -> impl Iterator<Item
     })
 }
 
-/// The scalar that is the whole reply, reasoning and wrappings aside, if there is one.
-pub(crate) fn lone_scalar(text: &str, parser: &mut Parser) -> Option<Candidate> {
-    // Beside brackets, only a string can be the answer, and its quote would stand outside them.
-    if let [only] = &parser.candidates[..]
-        && !text[..only.span.start]
-            .bytes()
-            .chain(text[only.span.end..].bytes())
-            .any(|byte| byte == b'"')
-    {
-        return None;
-    }
+/// Reads `span` as one string, or as one word or phrase with no quotes, and adds it to the tree.
+pub(crate) fn scalar(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Candidate> {
     let first_mark = parser.marks.len();
-    let everything = unwrapped(text, 0..text.len());
-    let answer = unwrapped(text, parser.prose.answer_start.min(text.len())..text.len());
-    // Tags inside a reply that is one JSON string are its content, not reasoning.
-    let is_one_string = text.trim_start_matches(is_space).starts_with('"');
-    let node = is_one_string
-        .then(|| string(text, everything, parser))
-        .flatten()
-        .or_else(|| string(text, answer.clone(), parser))
-        .or_else(|| word(text, answer, parser))?;
+    let node = string(text, span.clone(), parser).or_else(|| word(text, span.clone(), parser))?;
     let (root, marks) = (parser.tree.push(node), first_mark..parser.marks.len());
-    Some(Candidate {
-        root,
-        span: node.span.range(),
-        marks,
-        ending: Ending::Closed,
-        rebracketed: false,
-        before_stray_closer: false,
-    })
+    Some(Candidate { root, span, marks, ending: Ending::Closed })
 }
 
 fn string(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Node> {
@@ -110,13 +108,11 @@ fn string(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Node> {
             return None;
         }
     }
-    // Quotes of another kind around JSON are only decoration.
-    if quote != Quote::Double && !parser.candidates.is_empty() {
-        return None;
-    }
     let owned_from = parser.tree.owned.len();
-    let escapes = Escapes { quote, is_key: false, literal: parser.literal_escapes };
-    let escaped = escape::decode(raw, escapes, &mut parser.tree.owned).ok()?;
+    let backslashes =
+        if parser.literal_escapes { Backslashes::Escapes } else { Backslashes::MayBeRaw };
+    let escapes = Escapes { quote, is_key: false, backslashes };
+    let escaped = escape::decode(raw, escapes, &mut parser.tree.owned).ok()?.repair;
     let quotes = (quote != Quote::Double).then_some(RepairKind::Quotes);
     let control = raw.contains(|c| c < ' ').then_some(RepairKind::ControlCharacter);
     let repairs = [escaped, quotes, control].into_iter().flatten();
@@ -126,7 +122,7 @@ fn string(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Node> {
 
 fn word(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Node> {
     let word = &text[span.clone()];
-    if word.is_empty() || !parser.candidates.is_empty() || word.contains(['\n', '"', '{', '[']) {
+    if word.is_empty() || word.contains(['\n', '"', '{', '[']) {
         return None;
     }
     let (kind, repair) = match bare::literal(word) {

@@ -1,6 +1,7 @@
 //! A model that plays canned replies.
 
-use crate::extract::{ModelError, Record, Request};
+use crate::conversation::Request;
+use crate::extract::{ModelError, Record};
 use crate::reply::Reply;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

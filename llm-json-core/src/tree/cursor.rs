@@ -2,7 +2,7 @@
 
 use super::{Kind, Node, NodeId, Tree};
 use crate::basics::path::{push_index, push_key};
-use crate::basics::text::{clip, counted, excerpt, quoted};
+use crate::basics::text::{clip, counted, excerpt, push_quoted};
 use std::ops::Range;
 
 /// One value of a tree. It is also the `Deserializer` that hands the value to serde.
@@ -86,6 +86,11 @@ impl<'t> Cursor<'t> {
             || self.children().any(|child| child.has_key_within(test))
     }
 
+    /// How many values it is made of, itself included.
+    pub(crate) fn size(self) -> usize {
+        1 + self.children().map(Self::size).sum::<usize>()
+    }
+
     pub(crate) fn span(self) -> Range<usize> {
         self.node().span.range()
     }
@@ -130,13 +135,13 @@ impl<'t> Cursor<'t> {
         json
     }
 
-    fn write_json(self, json: &mut String) {
+    pub(crate) fn write_json(self, json: &mut String) {
         let (open, close) = match self.kind() {
             Kind::Null => return json.push_str("null"),
             Kind::False => return json.push_str("false"),
             Kind::True => return json.push_str("true"),
             Kind::Integer | Kind::Float => return json.push_str(self.text()),
-            Kind::String | Kind::Bare => return json.push_str(&quoted(self.text())),
+            Kind::String | Kind::Bare => return push_quoted(json, self.text()),
             Kind::Array => ('[', ']'),
             Kind::Object => ('{', '}'),
         };
@@ -146,7 +151,7 @@ impl<'t> Cursor<'t> {
                 json.push_str(", ");
             }
             if self.kind() == Kind::Object {
-                json.push_str(&quoted(child.key()));
+                push_quoted(json, child.key());
                 json.push_str(": ");
             }
             child.write_json(json);

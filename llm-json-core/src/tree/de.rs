@@ -10,7 +10,8 @@ use serde::forward_to_deserialize_any;
 use std::fmt;
 
 /// A type's own refusal of a value.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.message)]
 pub struct DeError(Box<Refusal>);
 
 #[derive(Debug)]
@@ -38,14 +39,6 @@ impl de::Error for DeError {
         Self(Box::new(Refusal { message: message.to_string(), node: None }))
     }
 }
-
-impl fmt::Display for DeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
-    }
-}
-
-impl std::error::Error for DeError {}
 
 type Result<T> = std::result::Result<T, DeError>;
 
@@ -162,7 +155,11 @@ impl<'t> de::MapAccess<'t> for Members<'t> {
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'t>>(&mut self, seed: S) -> Result<S::Value> {
-        seed.deserialize(self.current).map_err(|error| error.within(self.current.id))
+        let read = match self.current.node().must_be_ignored {
+            true => seed.deserialize(Ignored),
+            false => seed.deserialize(self.current),
+        };
+        read.map_err(|error| error.within(self.current.id))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -196,6 +193,27 @@ impl<'t> de::VariantAccess<'t> for Cursor<'t> {
 
     fn struct_variant<V: Visitor<'t>>(self, _: &[&str], visitor: V) -> Result<V::Value> {
         self.deserialize_any(visitor)
+    }
+}
+
+/// A value that can only be skipped.
+struct Ignored;
+
+impl<'t> Deserializer<'t> for Ignored {
+    type Error = DeError;
+
+    fn deserialize_any<V: Visitor<'t>>(self, _: V) -> Result<V::Value> {
+        Err(DeError::custom("use only the keys that the answer format shows"))
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_unit()
+    }
+
+    forward_to_deserialize_any! {
+        <V: Visitor<'t>>
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option
+        unit unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier
     }
 }
 

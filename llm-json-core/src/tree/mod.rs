@@ -9,6 +9,7 @@ mod de;
 pub use cursor::Cursor;
 pub use de::DeError;
 
+use std::cell::Cell;
 use std::ops::Range;
 
 pub(crate) type NodeId = u32;
@@ -75,6 +76,8 @@ impl Slice {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Node {
     pub(crate) kind: Kind,
+    /// Set on an unknown key that serde must not take as an alias, since its rules have not run.
+    pub(crate) must_be_ignored: bool,
     /// The key, for a member of an object.
     pub(crate) key: Slice,
     /// A scalar's text, or a container's first child and number of children.
@@ -87,7 +90,7 @@ pub(crate) struct Node {
 impl Node {
     #[inline]
     pub(crate) fn new(kind: Kind, body: Slice, span: Slice) -> Self {
-        Self { kind, key: Slice::default(), body, span, next: 0 }
+        Self { kind, must_be_ignored: false, key: Slice::default(), body, span, next: 0 }
     }
 }
 
@@ -98,7 +101,27 @@ pub(crate) struct Tree {
     pub(crate) owned: String,
 }
 
+/// A thread keeps a tree's buffers for its next read, up to this many bytes of each.
+const MAX_SPARE_BYTES: usize = 1 << 20;
+
+thread_local! {
+    static SPARE: Cell<Tree> = const { Cell::new(Tree { nodes: Vec::new(), owned: String::new() }) };
+}
+
 impl Tree {
+    /// An empty tree, with the buffers of the last one that this thread was done with.
+    pub(crate) fn recycled() -> Self {
+        SPARE.try_with(Cell::take).unwrap_or_default()
+    }
+
+    pub(crate) fn recycle(mut self) {
+        if (self.nodes.capacity() * size_of::<Node>()).max(self.owned.capacity()) <= MAX_SPARE_BYTES
+        {
+            self.clear();
+            let _ = SPARE.try_with(|spare| spare.set(self));
+        }
+    }
+
     #[inline]
     pub(crate) fn text<'t>(&'t self, reply: &'t str, slice: Slice) -> &'t str {
         let source = if slice.is_in_reply() { reply } else { &self.owned };

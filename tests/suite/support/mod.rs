@@ -1,5 +1,5 @@
 pub mod random;
-#[cfg(feature = "genai")]
+#[cfg(feature = "client")]
 pub mod server;
 
 use llm_json_core::{Code, Decoder, LlmOutput, Rejection, Schema};

@@ -1,0 +1,21 @@
+//! Jobs of any size: tasks go in as they are needed, and results come out as they finish.
+//!
+//! ```
+//! use llm_json_core::{Extractor, Task};
+//!
+//! let tasks = (1..=1000).map(|n| Task::new(format!("Is {n} even?")).with_id(format!("doc-{n}")));
+//! let mut even = 0;
+//! let tally = Extractor::<bool>::new().job().concurrency(8).run(tasks, |_| "true", |finished| {
+//!     even += usize::from(finished.result.is_ok_and(|done| done.value));
+//! })?;
+//! assert_eq!((tally.finished, tally.failed, even), (1000, 0, 1000));
+//! # Ok::<(), llm_json_core::batch::JobError>(())
+//! ```
+
+mod drive;
+mod job;
+pub(crate) mod ordered;
+mod resume;
+mod schedule;
+
+pub use job::{Finished, Job, JobError, Outage, Tally};

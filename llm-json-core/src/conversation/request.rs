@@ -1,0 +1,104 @@
+//! What goes out to a model.
+
+use super::attachment::Attachment;
+use super::message::Message;
+use super::rung::Rung;
+use super::transcript::Transcript;
+use crate::dialect::ToolSet;
+use crate::schema::Schema;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// What a request asks, whichever model gets it.
+#[derive(Clone, Debug)]
+pub(crate) struct Question {
+    pub(crate) transcript: Transcript,
+    pub(crate) schema: Schema,
+    pub(crate) tools: Option<ToolSet>,
+}
+
+/// One call to a model, for the caller's closure to make.
+///
+/// ```
+/// use llm_json_core::{Extractor, Request};
+///
+/// Extractor::<bool>::new().model("small").run("Is 7 prime?", |request: &Request| {
+///     assert!(request.prompt().contains("Is 7 prime?"));
+///     assert_eq!((request.attempt(), request.model()), (1, Some("small")));
+///     "true"
+/// })?;
+/// # Ok::<(), llm_json_core::ExtractError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub(crate) question: Arc<Question>,
+    pub(crate) task_id: Option<String>,
+    pub(crate) attempt: usize,
+    pub(crate) rung: Rung,
+    pub(crate) time_left: Option<Duration>,
+    /// How many output tokens the budgets leave, for a provider that insists on a limit.
+    #[cfg_attr(not(feature = "client"), allow(dead_code))]
+    pub(crate) affordable_tokens: Option<u32>,
+}
+
+impl Request {
+    /// All of the text to send, as one string: the system prompt, any tools, the history and the
+    /// prompt. [Attachments](Self::attachments) are not in it.
+    pub fn prompt(&self) -> String {
+        self.question.transcript.text.clone()
+    }
+
+    /// The same as messages, with their attachments and without the [tools](Self::tools).
+    pub fn messages(&self) -> &[Message] {
+        &self.question.transcript.messages
+    }
+
+    /// The files of all its messages, in order.
+    pub fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        self.messages().iter().flat_map(|message| &message.attachments)
+    }
+
+    /// The schema of the answer, to [lower](Schema::lower) for a provider's structured output. In a
+    /// [targeted retry](crate::Extractor::targeted_retries) it is that of the parts asked for, and
+    /// in a turn with tools it takes anything.
+    pub fn schema(&self) -> &Schema {
+        &self.question.schema
+    }
+
+    /// The tools that the model may call, in a [turn](crate::tools::Toolbox::extractor).
+    pub fn tools(&self) -> Option<&ToolSet> {
+        self.question.tools.as_ref()
+    }
+
+    /// The [id](crate::Task::with_id) of its task.
+    pub fn task_id(&self) -> Option<&str> {
+        self.task_id.as_deref()
+    }
+
+    /// Which attempt of the run this is, from 1.
+    pub fn attempt(&self) -> usize {
+        self.attempt
+    }
+
+    /// The name of the model that this call is for, if its [`Rung`] has one.
+    pub fn model(&self) -> Option<&str> {
+        self.rung.name.as_deref()
+    }
+
+    /// The temperature to send, if one was asked for.
+    pub fn temperature(&self) -> Option<f64> {
+        self.rung.temperature
+    }
+
+    /// The limit on the reply's tokens, if one was asked for. It is doubled after a cut-off reply,
+    /// and lowered to what is left of the budgets.
+    pub fn max_tokens(&self) -> Option<u32> {
+        self.rung.max_tokens
+    }
+
+    /// The time until the deadline or the rung's [timeout](Rung::timeout), whichever comes first.
+    /// Use it as the call's timeout.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.time_left
+    }
+}

@@ -1,0 +1,84 @@
+//! What was done to a candidate's brackets, and whether the text allows another reading of them.
+//! Repairs must not stack into a guess.
+
+use crate::outcome::{Code, Mark, RepairKind};
+use crate::shape::Mending;
+use crate::syntax::{Candidate, ESCAPED_BACKSLASHES, Fault, Parser};
+use crate::tree::{Cursor, Kind};
+
+const MATCHING: &str = "brackets that match";
+
+pub(super) fn of(text: &str, candidate: &Candidate, marks: &[Mark]) -> Mending {
+    let after = text[candidate.span.end..].trim_start_matches([' ', '\t', '\r', '\n', ',']);
+    let mut mending =
+        Mending { dropped_closer: after.starts_with([']', '}']), ..Mending::default() };
+    for mark in marks {
+        match mark.kind {
+            RepairKind::MissingCloser | RepairKind::ClosedCutOff => mending.supplied_closer = true,
+            RepairKind::MismatchedCloser => {
+                (mending.supplied_closer, mending.dropped_closer) = (true, true)
+            }
+            RepairKind::AdjacentValues => mending.joined = true,
+            _ => {}
+        }
+    }
+    mending
+}
+
+/// Why the repairs to the text of `candidate`, taken together, may have misread it.
+pub(super) fn second_reading(
+    text: &str,
+    parser: &Parser,
+    candidate: &Candidate,
+    mending: Mending,
+) -> Option<Fault> {
+    let marks = &parser.marks[candidate.marks.clone()];
+    let fault = |at: usize, expected: &'static str| Fault { code: Code::Malformed, at, expected };
+    // Beside `"C:\Users"`, `"temp\new"` may be written raw too.
+    let tentative = &parser.tentative_strings
+        [parser.tentative_strings.partition_point(|&at| at < candidate.span.start)..];
+    if let Some(&at) = tentative.first().filter(|at| candidate.span.contains(at)) {
+        let mut raw = marks.iter().filter(|mark| mark.kind == RepairKind::RawBackslash);
+        if raw.next().is_some() {
+            return Some(fault(at, ESCAPED_BACKSLASHES));
+        }
+    }
+    if !mending.moved_closers() || marks.iter().any(|mark| mark.kind == RepairKind::ClosedCutOff) {
+        return None;
+    }
+    // In `[1, 2[` and `[[, [3]]`, the comma seems wrong only because a bracket is.
+    let touches_bracket = |mark: &&Mark| {
+        let (before, after) =
+            (text[..mark.start as usize].trim_end(), text[mark.end as usize..].trim_start());
+        let is_bracket = |c: char| "[]{}".contains(c);
+        match mark.kind {
+            RepairKind::MissingComma
+            | RepairKind::ExtraComma
+            | RepairKind::TrailingComma
+            | RepairKind::MissingColon => {
+                before.ends_with(is_bracket) || after.starts_with(is_bracket)
+            }
+            _ => false,
+        }
+    };
+    let swallower = || {
+        swallows_a_closer(parser.tree.at(text, candidate.root)).filter(|_| mending.supplied_closer)
+    };
+    marks
+        .iter()
+        .find(touches_bracket)
+        .map(|mark| mark.start as usize)
+        .or_else(swallower)
+        .map(|at| fault(at, MATCHING))
+}
+
+/// Where a string has a closer that it does not open, as the last one of `["Ann", "Bob]"` has. The
+/// closer that seems to be missing may be that one.
+fn swallows_a_closer(value: Cursor<'_>) -> Option<usize> {
+    if value.kind() != Kind::String {
+        return value.children().last().and_then(swallows_a_closer);
+    }
+    let text = value.text();
+    (text.matches([']', '}']).count() > text.matches(['[', '{']).count())
+        .then_some(value.span().start)
+}

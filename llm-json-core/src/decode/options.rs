@@ -1,0 +1,182 @@
+//! All of a decoder that does not depend on its type, so that it is compiled once.
+
+use super::faults;
+use super::select::{Faults, Selection};
+use crate::options::{Limits, Mode};
+use crate::outcome::{Code, Issue, Layer, Marks, Rejection, Repair, RepairKind};
+use crate::reply::{Finish, View};
+use crate::schema::{Encoding, Schema, TypeGraph};
+use crate::shape::{Mending, Settings};
+use crate::syntax::{Input, Parser};
+use crate::tree::{Cursor, NodeId, Tree};
+use std::borrow::Cow;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Options {
+    pub(crate) schema: Cow<'static, Schema>,
+    pub(crate) mode: Mode,
+    pub(crate) limits: Limits,
+    pub(crate) allows_prose: bool,
+    /// What is converted back whatever a reply says of its constraint.
+    pub(crate) encoding: Option<Encoding>,
+    /// The text is JSON that this crate wrote, so its escapes mean what they say.
+    pub(crate) is_rereading: bool,
+}
+
+/// A fitted candidate that broke no rule.
+pub(crate) struct Answer {
+    tree: Tree,
+    root: NodeId,
+    marks: Marks,
+}
+
+impl Answer {
+    pub(crate) fn value<'a>(&'a self, reply: &'a str) -> Cursor<'a> {
+        self.tree.at(reply, self.root)
+    }
+
+    /// The kinds of repair that its shape took.
+    pub(crate) fn repair_kinds(&self) -> impl Iterator<Item = RepairKind> {
+        self.marks.shape.marks.iter().map(|(mark, _)| mark.kind)
+    }
+
+    pub(crate) fn into_repairs(self, reply: &str) -> Vec<Repair> {
+        self.tree.recycle();
+        self.marks.into_repairs(reply)
+    }
+}
+
+impl Options {
+    pub(crate) fn new(schema: Cow<'static, Schema>) -> Self {
+        let (mode, limits) = (Mode::default(), Limits::default());
+        Self { schema, mode, limits, allows_prose: true, encoding: None, is_rereading: false }
+    }
+
+    /// These options, for an answer that was repaired already and then written out again.
+    pub(crate) fn rereading(&self) -> Self {
+        Self { mode: Mode::Safe, encoding: None, is_rereading: true, ..self.clone() }
+    }
+
+    pub(crate) fn graph(&self) -> &TypeGraph {
+        &self.schema.0
+    }
+
+    pub(crate) fn parser(&self) -> Parser {
+        Parser::new(self.limits.depth, self.mode == Mode::Strict || self.is_rereading)
+    }
+
+    pub(crate) fn settings(&self, reply: View<'_>) -> Settings {
+        Settings {
+            // Salvage is a second resort: it must never win over a reading that loses nothing.
+            mode: if self.mode == Mode::Salvage { Mode::Safe } else { self.mode },
+            max_depth: self.limits.depth,
+            encoding: self.encoding.unwrap_or_else(|| Encoding::of(reply.constraint)),
+            thorough: false,
+            runs_checks: true,
+            mending: Mending::default(),
+        }
+    }
+
+    /// Reads a reply, going on from `parser` if that has read some of it.
+    pub(crate) fn answer(
+        &self,
+        reply: View<'_>,
+        parser: Option<Parser>,
+    ) -> Result<Answer, Rejection> {
+        if reply.text.len() > self.limits.bytes {
+            return Err(faults::too_large(reply.text, self.limits));
+        }
+        let settings = self.settings(reply);
+        let mut read = self.read(reply, parser, settings);
+        if self.graph().oracle.is_some() {
+            read = self.valid_as_written(reply, &read).map_or(read, Ok);
+        }
+        read.or_else(|faults| {
+            let salvage =
+                || self.read(reply, None, Settings { mode: Mode::Salvage, ..settings }).ok();
+            (self.mode == Mode::Salvage)
+                .then(salvage)
+                .flatten()
+                .ok_or_else(|| self.rejection(reply, faults))
+        })
+    }
+
+    /// A lenient schema with `properties` and no `type` allows a number, though its outline wants an
+    /// object. What is valid as it stands is not to be rejected for its type, or converted.
+    #[cold]
+    fn valid_as_written(&self, reply: View<'_>, read: &Result<Answer, Faults>) -> Option<Answer> {
+        let is_about_type = match read {
+            Ok(answer) => answer
+                .repair_kinds()
+                .any(|kind| !matches!(kind, RepairKind::KeySpelling | RepairKind::Wrapper)),
+            Err(faults) => faults.issues.iter().all(|issue| issue.code() == Code::WrongType),
+        };
+        let anything = Self {
+            schema: Cow::Borrowed(Schema::of::<serde_json::Value>()),
+            mode: Mode::Strict,
+            ..self.clone()
+        };
+        let answer = (is_about_type && !self.settings(reply).encoding.object_root)
+            .then(|| anything.answer(reply, None))?
+            .ok()?;
+        self.graph().oracle.as_ref()?.faults(answer.value(reply.text)).is_empty().then_some(answer)
+    }
+
+    fn read(
+        &self,
+        reply: View<'_>,
+        parser: Option<Parser>,
+        settings: Settings,
+    ) -> Result<Answer, Faults> {
+        if let Some(defect) = &self.graph().defect {
+            let expected = "a type whose schema can be enforced";
+            return Err(Issue::mismatch(
+                Code::UnsupportedSchema,
+                expected,
+                format!("that {defect}"),
+            )
+            .into());
+        }
+        if let Some(issue) = faults::withheld(reply.finish) {
+            return Err(issue.into());
+        }
+        let mut selection = self.selection(reply, parser, settings);
+        let fit = selection.choose()?;
+        let (tree, root, marks) = selection.into_parts(fit);
+        Ok(Answer { tree, root, marks })
+    }
+
+    #[inline]
+    pub(super) fn selection<'a>(
+        &'a self,
+        reply: View<'a>,
+        parser: Option<Parser>,
+        settings: Settings,
+    ) -> Selection<'a> {
+        let (graph, mut parser) = (self.graph(), parser.unwrap_or_else(|| self.parser()));
+        let finished = reply.finish == Some(Finish::Stop);
+        parser
+            .feed(Input { text: reply.text, keys: &graph.keys, complete: true, finished }, &mut ());
+        Selection {
+            graph,
+            settings,
+            allows_prose: self.allows_prose,
+            reply,
+            parser,
+            misfits: Vec::new(),
+            places: Vec::new(),
+        }
+    }
+
+    /// Serde stops at its first refusal, and fitting does not look for those. So a reply that has
+    /// failed is read once more, running each field's own parsing, to list them all.
+    #[cold]
+    pub(super) fn rejection(&self, reply: View<'_>, faults: Faults) -> Rejection {
+        let settings = Settings { thorough: true, ..self.settings(reply) };
+        let worth_it =
+            self.graph().typed && faults.issues.iter().any(|issue| issue.layer() != Layer::Syntax);
+        let Faults { issues, unlisted } =
+            worth_it.then(|| self.read(reply, None, settings).err()).flatten().unwrap_or(faults);
+        Rejection::new(issues, unlisted, reply.text)
+    }
+}

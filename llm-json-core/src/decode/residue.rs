@@ -1,0 +1,339 @@
+//! Accounts for the text outside the chosen value: nothing that is discarded may have been part
+//! of the answer. What is not known to be harmless here costs a retry, and never a value.
+
+use super::layout::Layout;
+use crate::basics::names::{Vocabulary, fold};
+use crate::basics::text::{floor_boundary, is_any_of};
+use crate::outcome::Code;
+use crate::syntax::{self, EVERY_ITEM, Fault, is_space};
+use crate::tree::{Cursor, Kind};
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ops::Range;
+
+const ALL_INSIDE: &str = "all of the answer to be inside one pair of brackets";
+const NO_PROSE: &str = "the JSON alone, with no other text";
+
+/// No key is longer, so that looking back from a colon costs constant time.
+const MAX_KEY_BYTES: usize = 128;
+/// Text this near a value touches it.
+const TOUCHING_BYTES: usize = 512;
+
+const QUOTES: [char; 7] = ['"', '\'', '“', '”', '‘', '’', '„'];
+const COMMAS: [char; 4] = [',', '，', '、', ';'];
+const CLOSERS: [char; 4] = [']', '}', '］', '｝'];
+
+pub(super) struct Residue<'a> {
+    pub(super) layout: Layout<'a>,
+    pub(super) keys: &'a Vocabulary,
+    /// The chosen value, as fitted.
+    pub(super) value: Cursor<'a>,
+    /// Whether it is a list that was written without its brackets, so that nothing marks its end.
+    pub(super) is_loose: bool,
+    pub(super) allows_prose: bool,
+    /// Every candidate, in order, and whether it is the answer or the same again.
+    pub(super) candidates: &'a [(Range<usize>, bool)],
+    /// The keys that the value has anywhere, folded.
+    pub(super) given: OnceCell<HashSet<String>>,
+}
+
+/// The text between two candidates, less reasoning, fences and tags.
+struct Gap {
+    text: String,
+    at: usize,
+    /// Whether a candidate stands before it, and after it, and then whether that is the answer.
+    sides: [Option<bool>; 2],
+}
+
+impl Residue<'_> {
+    /// The first sign that the answer is not all in the value.
+    pub(super) fn fault(&self) -> Option<Fault> {
+        let mut open = Vec::new();
+        (0..=self.candidates.len()).find_map(|index| {
+            let (before, after) = (
+                index.checked_sub(1).map(|last| &self.candidates[last]),
+                self.candidates.get(index),
+            );
+            let range = before.map_or(0, |one| one.0.end)
+                ..after.map_or(self.layout.text.len(), |one| one.0.start);
+            let at = range.end - self.layout.text[range.clone()].trim_start().len();
+            let gap = Gap {
+                text: self.layout.content(range),
+                at,
+                sides: [before, after].map(|one| Some(one?.1)),
+            };
+            // What opens before the answer does not excuse what closes after it.
+            if gap.sides[0] == Some(true) {
+                open.clear();
+            }
+            self.fault_in(&gap, &mut open)
+        })
+    }
+
+    fn fault_in(&self, gap: &Gap, open: &mut Vec<char>) -> Option<Fault> {
+        let fault = |code: Code, expected: &'static str| Some(Fault { code, at: gap.at, expected });
+        let [follows_answer, precedes_answer] = gap.sides.map(|side| side == Some(true));
+        // A closer with no content before it loses nothing.
+        let text = match follows_answer {
+            true => gap.text.trim_start_matches(|c| CLOSERS.contains(&c) || c == ' '),
+            false => &gap.text,
+        };
+        if !self.allows_prose
+            && (!text.trim_matches(is_space).is_empty() || gap.sides.contains(&Some(false)))
+        {
+            return fault(Code::Malformed, NO_PROSE);
+        }
+        if follows_answer && self.promises_more(text) {
+            return fault(Code::Elided, EVERY_ITEM);
+        }
+        let is_bare_joint = gap.sides.iter().all(Option::is_some) && self.joins_two_values(text);
+        let is_harmful = has_unmatched_closer(text, follows_answer, open)
+            || self.has_member(text)
+            || follows_answer && self.goes_on(text)
+            || precedes_answer && self.began_earlier(text)
+            || is_bare_joint && follows_answer != precedes_answer;
+        if is_harmful { fault(Code::Malformed, ALL_INSIDE) } else { None }
+    }
+
+    /// Whether two values stand side by side as items do, as in `[], [2]`.
+    fn joins_two_values(&self, text: &str) -> bool {
+        let joint = text.trim_matches(' ');
+        joint.trim_matches(is_space).starts_with(COMMAS)
+            && joint.trim_matches(|c| is_space(c) || COMMAS.contains(&c)).is_empty()
+            || joint.is_empty() && self.value.kind() == Kind::Array
+    }
+
+    /// Whether a list is followed by `...`, or a list with no closer by a comma or a comment.
+    fn promises_more(&self, text: &str) -> bool {
+        let text = text.trim_start_matches(is_space);
+        let rest = text.trim_start_matches(|c| COMMAS.contains(&c) || is_space(c));
+        let has_comma = rest.len() < text.len();
+        let is_elided = ["..", "…", "etc"].iter().any(|sign| rest.starts_with(sign));
+        let counts_more =
+            || syntax::counts_what_is_left_out(rest.lines().next().unwrap_or_default());
+        is_elided && has_comma
+            || self.is_loose
+                && (is_elided
+                    || has_comma && rest.is_empty()
+                    || rest.starts_with("//")
+                    || rest.starts_with("/*")
+                    || counts_more())
+    }
+
+    /// Whether `text` has a key of the answer before a colon: a quoted one that is declared, or a
+    /// bare one whose field is absent. `Answer: 9` beside a given `answer` is only prose.
+    fn has_member(&self, text: &str) -> bool {
+        text.match_indices([':', '：']).any(|(colon, mark)| {
+            let label = without_trailing_comment(
+                &text[floor_boundary(text, colon.saturating_sub(MAX_KEY_BYTES))..colon],
+            );
+            let rest = text[colon + mark.len()..].trim_start();
+            let label = label.trim_end_matches(['*', '`']);
+            let Some(quoted) = label.strip_suffix(QUOTES) else {
+                return self.names_absent_field(label, rest);
+            };
+            let key = quoted.trim_end_matches('\\').rsplit(QUOTES).next().unwrap_or_default();
+            let is_entry = self.keys.open
+                && self.value.kind() == Kind::Object
+                && (rest.is_empty() || starts_json(rest));
+            (self.keys.knows(key) || is_entry) && !self.restates(key, rest)
+        })
+    }
+
+    /// Whether `rest` starts with the value that `key` has in the answer, so that it adds nothing.
+    fn restates(&self, key: &str, rest: &str) -> bool {
+        let Some(member) = self.value.members().take(64).find(|member| member.key() == key) else {
+            return false;
+        };
+        let rest = rest.strip_prefix(&member.reply[member.span()]);
+        rest.is_some_and(|rest| !rest.trim_start_matches('.').starts_with(char::is_alphanumeric))
+    }
+
+    fn names_absent_field(&self, label: &str, rest: &str) -> bool {
+        /// How prose labels its remarks, whatever fields there are.
+        const HEADINGS: &[&str] = &[
+            "Note",
+            "Notes",
+            "Explanation",
+            "Example",
+            "Output",
+            "Result",
+            "Answer",
+            "Response",
+            "Reasoning",
+        ];
+        let phrase = label
+            .rsplit(|c: char| !(c.is_alphanumeric() || "_- ".contains(c)))
+            .next()
+            .unwrap_or_default();
+        let (phrase, word) =
+            (phrase.trim_matches([' ', '-']), phrase.rsplit(' ').next().unwrap_or_default());
+        let given = || self.given.get_or_init(|| keys_within(self.value));
+        // Text that goes on from a closer belongs to the last object, at whatever depth.
+        let last_lacks = |key: &str| {
+            let mut last =
+                std::iter::successors(Some(self.value), |value| value.children().take(64).last());
+            !last.any(|value| value.members().take(64).any(|member| member.key() == key))
+        };
+        let is_absent = |key: &str| match self.keys.knows_exactly(key) {
+            true => !given().contains(&fold(key)) || last_lacks(key),
+            false => {
+                !HEADINGS.contains(&key) && self.keys.knows(key) && !given().contains(&fold(key))
+            }
+        };
+        // In `the city: Paris`, the key is a word of a sentence unless JSON follows.
+        is_absent(phrase) || word.len() < phrase.len() && starts_json(rest) && is_absent(word)
+    }
+
+    /// Whether the text after the answer reads as more of it, and not as prose.
+    fn goes_on(&self, text: &str) -> bool {
+        if !self.value.kind().is_container() {
+            return false;
+        }
+        let (rest, has_comma) = past_punctuation(text);
+        let line = rest[..floor_boundary(rest, TOUCHING_BYTES)].lines().next().unwrap_or_default();
+        let line = line.split("//").next().unwrap_or_default().trim();
+        let passed = &text[..text.len() - rest.len()];
+        // In `{"text": "use "}" to close"`, the closer was inside a string.
+        if passed.is_empty() && line.starts_with('"') && line[1..].contains(char::is_alphanumeric) {
+            return true;
+        }
+        match self.value.kind() {
+            _ if line.is_empty() => false,
+            Kind::Object => {
+                has_comma && (starts_json(line) && !is_sentence(line) || starts_with_member(line))
+            }
+            _ => {
+                (has_comma || passed.matches('\n').count() < 2)
+                    && self.reads_as_items(line, has_comma)
+            }
+        }
+    }
+
+    /// Whether the text before the answer reads as its start, as in `0, [1, 2]` and `"bar": {…}`.
+    fn began_earlier(&self, text: &str) -> bool {
+        let rest = text.trim_end_matches(is_space);
+        let (is_same_line, has_comma) =
+            (!text[rest.len()..].contains('\n'), rest.ends_with(COMMAS));
+        let rest = rest.trim_end_matches(COMMAS);
+        let line = rest[floor_boundary(rest, rest.len().saturating_sub(TOUCHING_BYTES))..]
+            .lines()
+            .next_back()
+            .unwrap_or_default()
+            .trim();
+        if line.is_empty() || !self.value.kind().is_container() {
+            return false;
+        }
+        if let Some(label) = line.strip_suffix([':', '：']) {
+            let label = label.trim_start_matches(|c| COMMAS.contains(&c) || c == '{' || c == ' ');
+            let is_one_quoted_key = label.starts_with(QUOTES) && label.ends_with(QUOTES);
+            // Alone at the start, `"person": {…}` only names the value.
+            return is_one_quoted_key
+                && (label.len() + 1 < line.len() || label.contains([':', ',']))
+                || self.keys.knows_exactly(label)
+                    && self.value.get(label).is_none()
+                    && self.value.kind() == Kind::Object;
+        }
+        let is_greeting = line.starts_with(char::is_uppercase) && !syntax::is_literal(line);
+        (has_comma || is_same_line)
+            && !is_greeting
+            && (self.reads_as_items(line, has_comma) || has_comma && starts_with_member(line))
+    }
+
+    /// Whether `line` is only values and commas. After a comma, bare words may be items too.
+    fn reads_as_items(&self, line: &str, has_comma: bool) -> bool {
+        let takes_words = has_comma
+            && self.value.kind() == Kind::Array
+            && self.value.children().all(|item| item.kind().is_text());
+        let is_item = |piece: &str| {
+            let piece = piece.trim_matches(|c| is_space(c) || "[]()".contains(c));
+            let is_quoted = piece.starts_with(QUOTES)
+                && piece.ends_with(QUOTES)
+                && piece.contains(char::is_alphanumeric);
+            piece.is_empty()
+                || is_quoted
+                || syntax::is_literal(piece)
+                || takes_words && !is_sentence(piece)
+        };
+        line.contains(char::is_alphanumeric)
+            && (has_comma && line.starts_with('"') || line.split(COMMAS).all(is_item))
+    }
+}
+
+/// Whether `text` has a closer that nothing in the residue opened. `open` is what has been opened.
+fn has_unmatched_closer(text: &str, follows_answer: bool, open: &mut Vec<char>) -> bool {
+    let mut has_content = !follows_answer;
+    text.chars().any(|c| match c {
+        '[' | '{' | '［' | '｛' | '(' => {
+            open.push(c);
+            false
+        }
+        // Intervals pair a round bracket with a square one, as `(0, 1]` does.
+        ')' => {
+            open.pop_if(|opener| matches!(opener, '(' | '['));
+            false
+        }
+        _ if CLOSERS.contains(&c) => open.pop().is_none() && has_content,
+        _ => {
+            has_content |= !is_space(c) && !COMMAS.contains(&c);
+            false
+        }
+    })
+}
+
+/// What follows the spaces, commas, closers and comments that `text` starts with, and whether
+/// there was a comma.
+fn past_punctuation(mut text: &str) -> (&str, bool) {
+    let mut has_comma = false;
+    loop {
+        text = text.trim_start_matches(|c| is_space(c) || CLOSERS.contains(&c) || c == ')');
+        text = if let Some(rest) = text.strip_prefix([',', '，', '、']) {
+            has_comma = true;
+            rest
+        } else if let Some(rest) = text.strip_prefix("/*") {
+            rest.split_once("*/").map_or("", |(_, rest)| rest)
+        } else if text.starts_with("//") || text.starts_with('#') {
+            text.find('\n').map_or("", |end| &text[end..])
+        } else {
+            return (text, has_comma);
+        };
+    }
+}
+
+fn without_trailing_comment(label: &str) -> &str {
+    let label = label.trim_end();
+    label
+        .strip_suffix("*/")
+        .and_then(|rest| rest.rsplit_once("/*"))
+        .map_or(label, |(label, _)| label.trim_end())
+}
+
+fn starts_json(text: &str) -> bool {
+    let word = text
+        .split(|c: char| !(c.is_ascii_alphanumeric() || "-.".contains(c)))
+        .next()
+        .unwrap_or_default();
+    text.starts_with(QUOTES) || text.starts_with(['{', '[', '/']) || syntax::is_literal(word)
+}
+
+/// Whether `line` starts with one word, quoted or not, and a colon.
+fn starts_with_member(line: &str) -> bool {
+    line.split_once([':', '：'])
+        .is_some_and(|(key, _)| key.starts_with(QUOTES) || !key.trim().contains(' '))
+}
+
+fn is_sentence(text: &str) -> bool {
+    let first = text.split(' ').next().unwrap_or_default();
+    text.ends_with(['.', '!', '?', ':', '。', '！', '？', '：'])
+        || text.split(' ').count() > 3
+        || is_any_of(first, &["so", "thus", "then", "which", "where", "as"])
+}
+
+fn keys_within(value: Cursor<'_>) -> HashSet<String> {
+    let (mut written, mut pending) = (HashSet::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        written.extend(value.members().map(Cursor::key));
+        pending.extend(value.children().filter(|child| child.kind().is_container()));
+    }
+    written.into_iter().map(fold).collect()
+}

@@ -1,0 +1,91 @@
+//! The pace that all of an extractor's runs keep together.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub(super) struct Throttle {
+    pub(super) requests: Option<usize>,
+    pub(super) tokens: Option<u64>,
+    pub(super) state: Mutex<State>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    /// When each call of the last minute began, and its tokens.
+    calls: VecDeque<(Duration, u64)>,
+    tokens: u128,
+    /// How many calls have left `calls`.
+    expired: usize,
+    /// Until when each model's server has asked to be left alone.
+    quiet: HashMap<Option<String>, Duration>,
+}
+
+/// Names an admitted call.
+#[derive(Clone, Copy)]
+pub(super) struct Ticket(usize);
+
+impl Throttle {
+    /// The same limits, with no calls counted.
+    pub(super) fn afresh(&self) -> Self {
+        Self { state: Mutex::default(), ..*self }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn keep_quiet(&self, model: &Option<String>, until: Duration) {
+        let mut state = self.state();
+        let known = state.quiet.entry(model.clone()).or_default();
+        *known = until.max(*known);
+    }
+
+    pub(super) fn quiet_until(&self, model: &Option<String>) -> Duration {
+        self.state().quiet.get(model).copied().unwrap_or_default()
+    }
+
+    /// Counts a call of about this many tokens, or says how long to wait before asking again.
+    pub(super) fn admit(&self, tokens: u64, now: Duration) -> Result<Option<Ticket>, Duration> {
+        if self.requests.is_none() && self.tokens.is_none() {
+            return Ok(None);
+        }
+        let mut state = self.state();
+        while let Some(&(_, spent)) =
+            state.calls.front().filter(|call| call.0.saturating_add(MINUTE) <= now)
+        {
+            state.calls.pop_front();
+            state.tokens -= u128::from(spent);
+            state.expired += 1;
+        }
+        let (mut calls, mut total) = (state.calls.len(), state.tokens + u128::from(tokens));
+        let mut wait = None;
+        for &(began, spent) in &state.calls {
+            if self.requests.is_none_or(|most| calls < most)
+                && self.tokens.is_none_or(|most| total <= most.into())
+            {
+                break;
+            }
+            (calls, total) = (calls - 1, total - u128::from(spent));
+            wait = Some(began.saturating_add(MINUTE).saturating_sub(now));
+        }
+        wait.map_or(Ok(()), Err)?;
+        state.calls.push_back((now, tokens));
+        state.tokens += u128::from(tokens);
+        Ok(Some(Ticket(state.expired + state.calls.len() - 1)))
+    }
+
+    /// Replaces a call's estimate by the tokens that it took.
+    pub(super) fn settle(&self, Ticket(serial): Ticket, tokens: u64) {
+        let state = &mut *self.state();
+        if let Some(call) =
+            serial.checked_sub(state.expired).and_then(|index| state.calls.get_mut(index))
+        {
+            state.tokens = state.tokens + u128::from(tokens) - u128::from(call.1);
+            call.1 = tokens;
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! Whether a valid escape is meant as one, as in `"a\nb"`, or is a backslash that the model did not
+//! double, as in `"$a \neq b$"` and `"C:\temp"`.
+
+use super::tex::{self, Command};
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reading {
+    Escape,
+    /// An escape, unless another string of the reply turns out to be written raw.
+    LikelyEscape,
+    Raw,
+    Either,
+}
+
+/// Whether the valid escape at `at` needs its whole string to be looked at. Nearly none does.
+#[inline]
+pub(super) fn needs_context(text: &str, at: usize) -> bool {
+    let bytes = text.as_bytes();
+    match bytes[at + 1..] {
+        [b'b', ..] => true,
+        [b'n', b'a'..=b'z', ..] if tex::command(&text[at..]).is_some() => true,
+        [b'n', b'a'..=b'z' | b'0'..=b'9' | b'_', ..] => {
+            // A path has no space for a while, and text soon does.
+            let before = bytes[..at].iter().rev().take(MAX_WORD_BYTES);
+            before.take_while(|&&byte| byte != b'"').all(|&byte| byte != b' ')
+                || word_start(text, at) < at && has_drive(&text[word_start(text, at)..])
+        }
+        [b't' | b'r' | b'f', next, ..] => {
+            next.is_ascii_lowercase() || next.is_ascii_digit() || next == b'_'
+        }
+        _ => false,
+    }
+}
+
+/// How far a path is followed on either side of a backslash.
+const MAX_WORD_BYTES: usize = 128;
+
+fn in_path(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"\\._-:%~".contains(&byte)
+}
+
+/// Where the run of a path's characters that holds `at` starts.
+fn word_start(text: &str, at: usize) -> usize {
+    let len = text.as_bytes()[..at]
+        .iter()
+        .rev()
+        .take(MAX_WORD_BYTES)
+        .take_while(|&&byte| in_path(byte))
+        .count();
+    (at - len..=at).find(|&start| text.is_char_boundary(start)).unwrap_or(at)
+}
+
+/// `A:` and `Q:` are more often labels, and `x:` a key.
+fn has_drive(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'C'..=b'P' | b'R'..=b'Z' | b'c'..=b'e', b':', b'\\', next, ..] if *next != b'\\')
+}
+
+/// Each backslash of `raw` that no other escapes, with the byte after it.
+fn backslashes(raw: &str) -> impl Iterator<Item = (usize, u8)> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let at = from + memchr::memchr(b'\\', raw.as_bytes().get(from..)?)?;
+        from = at + 2;
+        Some((at, raw.as_bytes().get(at + 1).copied().unwrap_or(0)))
+    })
+}
+
+fn is_invalid(raw: &str, at: usize) -> bool {
+    match raw.as_bytes()[at + 1..] {
+        [b'u', ref digits @ ..] => {
+            !digits.get(..4).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+        }
+        [next, ..] => !b"\"'\\/bfnrt".contains(&next),
+        [] => true,
+    }
+}
+
+/// Whether `raw` is one Windows path and nothing else, with none of its backslashes doubled.
+pub(super) fn is_windows_path(raw: &str) -> bool {
+    let has_invalid = || backslashes(raw).any(|(at, _)| is_invalid(raw, at));
+    let is_rooted = match raw.as_bytes() {
+        [drive, b':', b'\\', ..] => has_drive(raw) || drive.is_ascii_alphabetic() && has_invalid(),
+        _ => {
+            (raw.starts_with(".\\") || raw.starts_with("..\\") || raw.starts_with('%'))
+                && has_invalid()
+        }
+    };
+    // `\nDone.` is a new line, and `\notes` a folder.
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && !name.contains(['/', ':', '*', '?', '"', '<', '>', '|', '\n'])
+            && !name.ends_with([' ', '.', ',', '!'])
+            && name.split(' ').count() <= 4
+            && (!name.starts_with(['n', 'r', 't', 'f'])
+                || matches!(name.as_bytes(), [_, b'a'..=b'z' | b'0'..=b'9' | b'_', ..]))
+    };
+    is_rooted && raw.split('\\').skip(1).all(is_name) && (!raw.contains(' ') || has_invalid())
+}
+
+/// What a whole string shows about its backslashes.
+pub(super) struct Evidence<'a> {
+    raw: &'a str,
+    math: Vec<Range<usize>>,
+    /// Where each `\n` is that can only be a new line.
+    newlines: Vec<usize>,
+    /// From each raw `\begin` to its `\end`.
+    environments: Vec<Range<usize>>,
+    /// It has a backslash that is no escape.
+    has_raw: bool,
+    /// That one is TeX's.
+    has_raw_tex: bool,
+    /// It has a command whose backslash is doubled, as JSON wants.
+    has_doubled: bool,
+}
+
+impl<'a> Evidence<'a> {
+    pub(super) fn of(raw: &'a str) -> Self {
+        let math = tex::math(raw);
+        let (newlines, environments) = (Vec::new(), Vec::new());
+        let mut seen = Self {
+            raw,
+            math,
+            newlines,
+            environments,
+            has_raw: false,
+            has_raw_tex: false,
+            has_doubled: false,
+        };
+        let mut open = Vec::new();
+        for (at, next) in backslashes(raw) {
+            let (command, (name, rest)) = (tex::command(&raw[at..]), tex::word(&raw[at..]));
+            let is_raw = is_invalid(raw, at)
+                || command == Some(Command::Unmistakable)
+                || next == b'b' && name.len() > 1;
+            seen.has_raw |= is_raw;
+            seen.has_raw_tex |= is_raw
+                && (command.is_some()
+                    || !name.is_empty() && rest.starts_with('{')
+                    || seen.math_around(at + 2).is_some());
+            match (next, name) {
+                (b'n', _) if command.is_none() => seen.newlines.push(at),
+                (b'\\', _) if open.is_empty() => {
+                    seen.has_doubled |=
+                        raw[at + 2..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '(');
+                }
+                (_, "begin") => open.push(at),
+                (_, "end") if open.len() == 1 => {
+                    seen.environments.extend(open.pop().map(|start| start..at))
+                }
+                (_, "end") => _ = open.pop(),
+                _ => {}
+            }
+        }
+        seen.environments.extend(open.first().map(|&start| start..raw.len()));
+        seen
+    }
+
+    fn math_around(&self, at: usize) -> Option<&Range<usize>> {
+        around(&self.math, at)
+    }
+
+    /// How to read the `\\` at `at`: as one backslash, or as TeX's line break.
+    pub(super) fn pair(&self, at: usize) -> Reading {
+        let after = &self.raw[at + 2..];
+        let is_doubled_again = after.starts_with("\\\\") || self.raw[..at].ends_with('\\');
+        let starts_word = after.starts_with(char::is_alphabetic);
+        let ends_row = after.is_empty()
+            || after.starts_with(|c: char| c.is_whitespace() || c.is_ascii_digit() || c == '\\');
+        match () {
+            () if !self.has_raw || is_doubled_again => Reading::Escape,
+            // `\\server\share` may have lost half of its first two.
+            () if at == 0 && !self.has_raw_tex && starts_word && self.raw.bytes().all(in_path) => {
+                Reading::Either
+            }
+            () if around(&self.environments, at).is_some() && starts_word => Reading::Either,
+            () if around(&self.environments, at).is_some() && !self.has_doubled => Reading::Raw,
+            () if !ends_row => Reading::Escape,
+            () if self.has_raw_tex && !self.has_doubled => Reading::Raw,
+            () => Reading::Either,
+        }
+    }
+
+    /// How to read the `\b`, `\f`, `\n`, `\r` or `\t` at `at`.
+    pub(super) fn control(&self, at: usize) -> Reading {
+        let (before, text) = self.raw.split_at(at);
+        let (name, rest) = tex::word(text);
+        let math = self.math_around(at);
+        match tex::command(text) {
+            // Only a list of escapes, as in a test of a parser, has a backspace.
+            _ if name.starts_with('b') => {
+                let is_listed = name == "b"
+                    && rest.starts_with('\\')
+                    && before.as_bytes().iter().rev().nth(1) == Some(&b'\\');
+                if is_listed && !self.has_raw { Reading::Escape } else { Reading::Raw }
+            }
+            Some(Command::Unmistakable) => Reading::Raw,
+            Some(Command::Mistakable) => self.mistakable(at, math),
+            // A command that is not listed. After `\n`, a tab only indents.
+            None if math.is_some()
+                && matches!(name.as_bytes(), [b't' | b'r' | b'f', b'a'..=b'z', _, ..])
+                && !(before.ends_with("\\n") || before.ends_with("\\t")) =>
+            {
+                Reading::Either
+            }
+            None => self.in_word(at),
+        }
+    }
+
+    fn mistakable(&self, at: usize, math: Option<&Range<usize>>) -> Reading {
+        let (before, text) = self.raw.split_at(at);
+        let has_newline = |within: &Range<usize>| {
+            let next = self.newlines.partition_point(|&newline| newline < within.start);
+            self.newlines.get(next).is_some_and(|newline| within.contains(newline))
+        };
+        // A line seldom ends in a space, and where no other ends in `\n`, this one hardly does.
+        let may_be_newline = |within: &Range<usize>| {
+            text.starts_with("\\n")
+                && tex::word(text).0.len() == 2
+                && !before.ends_with(' ')
+                && has_newline(within)
+        };
+        match math {
+            Some(math) if may_be_newline(math) => Reading::Either,
+            Some(_) => Reading::Raw,
+            None if self.has_raw_tex && !may_be_newline(&(0..self.raw.len())) => Reading::Raw,
+            None if self.has_raw
+                || before.ends_with(' ')
+                || before.is_empty() && tex::word(text).0.len() > 2 =>
+            {
+                Reading::Either
+            }
+            None if self.in_word(at) == Reading::Either => Reading::Either,
+            None => Reading::LikelyEscape,
+        }
+    }
+
+    /// An escape in the middle of a word may be part of a path, as in `lib\tests\Parser.cs`.
+    fn in_word(&self, at: usize) -> Reading {
+        let start = word_start(self.raw, at);
+        let len =
+            self.raw[at..].bytes().take(MAX_WORD_BYTES).take_while(|&byte| in_path(byte)).count();
+        let Some(word) = self.raw.get(start..at + len) else { return Reading::Escape };
+        let bytes = self.raw.as_bytes();
+        if start == at
+            || self.has_raw_tex
+            || !bytes.get(at + 2).is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_')
+        {
+            return Reading::Escape;
+        }
+        let has_raw_folder = backslashes(word)
+            .any(|(at, next)| at > 0 && next.is_ascii_alphanumeric() && is_invalid(word, at));
+        let is_lower = !bytes[at + 2].is_ascii_uppercase();
+        let is_one_line_break = bytes[at + 1] == b'n'
+            && word.matches('\\').count() == 1
+            && !word.trim_end_matches('.').contains('.');
+        match () {
+            () if has_raw_folder || has_drive(word) && is_lower && !is_one_line_break => {
+                Reading::Either
+            }
+            () if is_lower && word.len() == self.raw.len() => Reading::LikelyEscape,
+            () => Reading::Escape,
+        }
+    }
+}
+
+/// The one of `spans`, which are in order, that holds `at`.
+fn around(spans: &[Range<usize>], at: usize) -> Option<&Range<usize>> {
+    spans.get(spans.partition_point(|span| span.end <= at)).filter(|span| span.contains(&at))
+}

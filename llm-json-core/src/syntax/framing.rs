@@ -1,0 +1,187 @@
+//! The marks that models write around an answer: reasoning, calls and the ends of turns.
+
+use super::Scan;
+use super::source::Source;
+
+/// No tag is longer, so that looking for one costs constant time.
+const MAX_TAG_BYTES: usize = 128;
+
+/// A tag with one of these in its name marks reasoning, whether or not [`MARKS`] has it.
+const REASONING_WORDS: [&str; 3] = ["think", "thought", "reason"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Framing {
+    /// It opens reasoning of this name.
+    Opens(&'static str),
+    /// It closes reasoning of this name. With none open, the template opened it in the prompt.
+    Closes(&'static str),
+    /// It closes reasoning of this name if that is open, and is otherwise only a tag.
+    Ends(&'static str),
+    /// A tool call follows.
+    Call,
+    /// Any other tag or special token.
+    Tag,
+}
+
+use Framing::{Call, Closes, Ends, Opens, Tag};
+
+/// Each mark, in any letter case, with its meaning and the models that write it.
+const MARKS: &[(&str, Framing, &str)] = &[
+    ("<think>", Opens("think"), "DeepSeek, Qwen, GLM"),
+    ("</think>", Closes("think"), "DeepSeek, Qwen, GLM"),
+    ("[think]", Opens("think"), "Mistral"),
+    ("[/think]", Closes("think"), "Mistral"),
+    ("◁think▷", Opens("think"), "Kimi"),
+    ("◁/think▷", Closes("think"), "Kimi"),
+    ("<|channel>thought", Opens("channel"), "Gemma"),
+    ("<channel|>", Closes("channel"), "Gemma"),
+    ("<|channel|>analysis", Opens("analysis channel"), "gpt-oss"),
+    ("<|channel|>final", Closes("analysis channel"), "gpt-oss"),
+    ("<|end|>", Ends("analysis channel"), "gpt-oss; the end of a turn for Phi"),
+    ("assistantfinal", Closes("analysis channel"), "gpt-oss, with its special tokens stripped"),
+    ("assistantcommentary", Closes("analysis channel"), "gpt-oss, likewise"),
+    ("<|inner_prefix|>", Opens("inner"), "Apertus"),
+    ("<|inner_suffix|>", Closes("inner"), "Apertus"),
+    ("[begin final response]", Closes("steps"), "Apriel"),
+    ("[end final response]", Tag, "Apriel"),
+    ("<reflection>", Opens("reflection"), "any, when prompted"),
+    ("</reflection>", Closes("reflection"), "any, when prompted"),
+    ("<analysis>", Opens("analysis"), "any, when prompted"),
+    ("</analysis>", Closes("analysis"), "any, when prompted"),
+    ("<scratchpad>", Opens("scratchpad"), "any, when prompted"),
+    ("</scratchpad>", Closes("scratchpad"), "any, when prompted"),
+    ("<tool_call>", Call, "Hermes, Qwen"),
+    ("<tool_calls>", Call, "Hunyuan, Jamba"),
+    ("<toolcall>", Call, "Nemotron"),
+    ("<|tool_call_start|>", Call, "LFM"),
+    ("<|tool_call_begin|>", Call, "Kimi"),
+    ("<｜tool▁call▁begin｜>", Call, "DeepSeek"),
+    ("<function_calls>", Call, "OLMo"),
+    ("<|tool_call|>", Call, "Granite"),
+    ("<function_call>", Call, "Granite"),
+    ("<|python_tag|>", Call, "Llama"),
+    ("[tool_calls]", Call, "Mistral"),
+    ("[args]", Tag, "Mistral"),
+    ("[call_id]", Tag, "Mistral"),
+    ("[inst]", Tag, "Mistral"),
+    ("[/inst]", Tag, "Mistral"),
+    ("[end of text]", Tag, "llama.cpp"),
+];
+
+/// Whether `byte` can start a mark. 0xE2 starts `◁`.
+#[inline]
+pub(super) fn may_start_mark(bytes: &[u8]) -> bool {
+    match bytes {
+        [b'<' | b'[' | 0xE2, ..] => true,
+        [b'a', ..] => b"assistant".starts_with(&bytes[..bytes.len().min(9)]),
+        _ => false,
+    }
+}
+
+/// The mark that `text` starts with, and its length.
+pub(crate) fn framing(text: &str) -> Option<(Framing, usize)> {
+    Source::new(text, true).framing(0).ok().flatten()
+}
+
+/// The name of the reasoning that `text`, which is a reply from `at`, opens, and the mark's length.
+pub(crate) fn opening_reasoning(text: &str, at: usize) -> Option<(&'static str, usize)> {
+    Source::new(text, true).opening_reasoning(at).ok().flatten().map(|(name, end)| (name, end - at))
+}
+
+/// How much of `text` is the rest of the reasoning `name`, with its closing mark.
+pub(crate) fn reasoning_len(text: &str, name: &'static str) -> usize {
+    let source = Source::new(text, true);
+    let end_at = |(at, _): (usize, char)| source.closing_reasoning(at, name).ok().flatten();
+    text.char_indices().find_map(end_at).unwrap_or(text.len())
+}
+
+/// The name of reasoning that stands in a fence, as in "```thinking".
+const FENCED: &str = "```";
+
+impl Source<'_> {
+    /// The name of the reasoning that opens at `at`, and where its mark ends.
+    pub(super) fn opening_reasoning(self, at: usize) -> Scan<Option<(&'static str, usize)>> {
+        const CHANNEL: &str = "analysis";
+        Ok(match self.bytes().get(at) {
+            // With its special tokens stripped, gpt-oss begins `analysisWe need to…`.
+            Some(b'a') if at == 0 => {
+                let is_channel = self.has(0, CHANNEL)?
+                    && self.char(CHANNEL.len())?.is_some_and(char::is_uppercase);
+                is_channel.then_some(("analysis channel", CHANNEL.len()))
+            }
+            Some(b'`') => {
+                let end = at + FENCED.len();
+                (self.has(at, FENCED)? && self.has_any(end, &REASONING_WORDS)?)
+                    .then_some((FENCED, end))
+            }
+            _ => self.framing(at)?.and_then(|(mark, end)| {
+                if let Opens(name) = mark { Some((name, end)) } else { None }
+            }),
+        })
+    }
+
+    /// Where the mark at `at` ends, if it closes the reasoning `name`.
+    pub(super) fn closing_reasoning(self, at: usize, name: &'static str) -> Scan<Option<usize>> {
+        Ok(match self.framing(at)? {
+            Some((Closes(closed) | Ends(closed), end)) if closed == name => Some(end),
+            _ => (name == FENCED && self.has(at, FENCED)?).then_some(at + FENCED.len()),
+        })
+    }
+    /// The mark at `at`, and where it ends.
+    pub(super) fn framing(self, at: usize) -> Scan<Option<(Framing, usize)>> {
+        let rest = &self.bytes()[at..];
+        // Most brackets start a list.
+        if !may_start_mark(rest)
+            || matches!(rest, [b'[', b'{' | b'"' | b'0'..=b'9' | b'\n' | b']', ..])
+        {
+            return Ok(None);
+        }
+        for &(mark, meaning, _) in MARKS.iter().filter(|mark| mark.0.as_bytes()[0] == rest[0]) {
+            if self.has(at, mark)? {
+                return Ok(Some((meaning, at + mark.len())));
+            }
+        }
+        // DSPy's section markers, as in `[[ ## answer ## ]]`.
+        let (inner, closer) = match rest[0] {
+            b'<' => (at + 1, ">"),
+            b'[' if self.has(at, "[[ ## ")? => (at + 6, "]]"),
+            b'[' => (at + 1, "]"),
+            _ => return Ok(None),
+        };
+        let end = self.skip_at_most(MAX_TAG_BYTES, inner, |byte| !b"<>[]{}\n".contains(&byte))?;
+        let Some(name) = self.text.get(inner..end) else { return Ok(None) };
+        let meaning = match closer {
+            _ if !self.has(end, closer)? => None,
+            ">" => tag(name),
+            "]]" => Some(Tag),
+            // `[THOUGHT]` is a mark, but `[reason]` may be a list.
+            _ => tag(name).filter(|&meaning| meaning != Tag && !name.contains(char::is_lowercase)),
+        };
+        Ok(meaning.map(|meaning| (meaning, end + closer.len())))
+    }
+}
+
+/// What a tag that is not in the table means, by the text between its brackets.
+fn tag(inner: &str) -> Option<Framing> {
+    let (name, attributes) = inner.split_once(' ').unwrap_or((inner, "="));
+    let name = name.trim_matches(['|', '｜']);
+    let is_name = name.trim_start_matches('/').starts_with(char::is_alphabetic)
+        && name.chars().all(|c| c.is_alphanumeric() || "/_-:.=▁".contains(c));
+    if !is_name || !attributes.contains('=') && attributes != "/" {
+        return None;
+    }
+    // In `<function=think_twice>`, the name is `function`.
+    let name = name.split('=').next().unwrap_or(name).to_lowercase();
+    let word = REASONING_WORDS.into_iter().find(|word| name.contains(word));
+    let closes = name.starts_with('/')
+        || inner.ends_with('|') && !inner.starts_with('|')
+        || name
+            .split(['_', '-', '▁', ':'])
+            .any(|part| part.starts_with("end") || matches!(part, "stop" | "close"));
+    Some(match word {
+        Some(_) if inner.ends_with('/') => Tag,
+        Some(word) if closes => Closes(word),
+        Some(word) => Opens(word),
+        None => Tag,
+    })
+}

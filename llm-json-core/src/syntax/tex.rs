@@ -1,0 +1,146 @@
+//! TeX commands that start like a JSON escape, and the math that they stand in.
+
+use std::ops::Range;
+
+/// Commands that could be nothing else: no text has a tab before `imes`. Those that start with `\b`
+/// need no listing, since no text has a backspace.
+const UNMISTAKABLE: &[&str] = &[
+    "fbox",
+    "flat",
+    "footnote",
+    "footnotesize",
+    "forall",
+    "frac",
+    "frown",
+    "nabla",
+    "natural",
+    "ncong",
+    "nearrow",
+    "newcommand",
+    "newline",
+    "newpage",
+    "nexists",
+    "ngeq",
+    "nleq",
+    "nmid",
+    "noindent",
+    "nolimits",
+    "nonumber",
+    "normalsize",
+    "notin",
+    "nparallel",
+    "nrightarrow",
+    "nsubseteq",
+    "nsupseteq",
+    "nwarrow",
+    "rangle",
+    "rbrace",
+    "rbrack",
+    "rceil",
+    "renewcommand",
+    "rfloor",
+    "rho",
+    "right",
+    "rightarrow",
+    "rightharpoonup",
+    "rightleftarrows",
+    "rightleftharpoons",
+    "rtimes",
+    "rvert",
+    "tbinom",
+    "textbf",
+    "textcolor",
+    "textdegree",
+    "textit",
+    "textnormal",
+    "textrm",
+    "textsc",
+    "textsf",
+    "textstyle",
+    "texttt",
+    "tfrac",
+    "therefore",
+    "theta",
+    "thickapprox",
+    "tilde",
+    "times",
+    "triangle",
+    "triangledown",
+    "triangleleft",
+    "triangleq",
+    "triangleright",
+];
+
+/// Commands that text can spell too, as a line that starts with `e` spells `\ne`.
+const MISTAKABLE: &[&str] = &[
+    "ne", "neg", "neq", "ni", "not", "nsim", "nu", "ref", "rm", "rule", "tag", "tan", "tanh",
+    "tau", "text", "tiny", "to", "top", "tt",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Command {
+    Unmistakable,
+    Mistakable,
+}
+
+/// The letters after the backslash that `text` starts with, and what follows them.
+pub(super) fn word(text: &str) -> (&str, &str) {
+    text[1..].split_at(text[1..].bytes().take_while(u8::is_ascii_alphabetic).count())
+}
+
+/// The command that `text` starts with, if its letters spell a whole one.
+pub(super) fn command(text: &str) -> Option<Command> {
+    let (name, rest) = word(text);
+    if UNMISTAKABLE.binary_search(&name).is_ok() {
+        return Some(Command::Unmistakable);
+    }
+    MISTAKABLE.binary_search(&name).ok()?;
+    Some(if name.len() > 2 && rest.starts_with('{') {
+        Command::Unmistakable
+    } else {
+        Command::Mistakable
+    })
+}
+
+/// The stretches of `raw` between `$…$`, `$$…$$`, `\(…\)` or `\[…\]`, in order.
+pub(super) fn math(raw: &str) -> Vec<Range<usize>> {
+    let (bytes, mut spans) = (raw.as_bytes(), Vec::new());
+    let (mut at, mut open): (usize, Option<(u8, usize)>) = (0, None);
+    while at < bytes.len() {
+        let after_backslash = at > 0 && bytes[at - 1] == b'\\';
+        let mut end = at + 1;
+        match (bytes[at], open) {
+            (b'$', _) if !after_backslash => {
+                end += usize::from(bytes.get(end) == Some(&b'$'));
+                // In `$5 or $6` and `$HOME:$PATH`, the second sign closes nothing.
+                let closes = !bytes
+                    .get(end)
+                    .is_some_and(|&next| next.is_ascii_alphanumeric() || b"{(_".contains(&next));
+                open = match open {
+                    Some((b'$', start)) if closes => {
+                        spans.push(start..at);
+                        None
+                    }
+                    None | Some((b'$', _)) => Some((b'$', end)),
+                    other => other,
+                };
+            }
+            (opener @ (b'(' | b'['), _) if after_backslash => open = Some((opener, end)),
+            (b')', Some((b'(', start))) | (b']', Some((b'[', start))) if after_backslash => {
+                spans.push(start..at);
+                open = None;
+            }
+            _ => {}
+        }
+        at = end;
+    }
+    spans
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn commands_are_sorted_for_searching() {
+        assert!(super::UNMISTAKABLE.is_sorted() && super::MISTAKABLE.is_sorted());
+    }
+}

@@ -1,0 +1,165 @@
+//! The string formats that can be enforced.
+
+use email_address::EmailAddress;
+use regex::Regex;
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::sync::LazyLock;
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
+
+/// A string format of JSON Schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Format {
+    Date,
+    Time,
+    DateTime,
+    Duration,
+    Email,
+    Hostname,
+    Ipv4,
+    Ipv6,
+    Uri,
+    Uuid,
+}
+
+use Format::*;
+
+impl Format {
+    /// Every format.
+    pub const ALL: [Self; 10] =
+        [Date, Time, DateTime, Duration, Email, Hostname, Ipv4, Ipv6, Uri, Uuid];
+
+    /// The format that JSON Schema calls `name`.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| format.name() == name)
+    }
+
+    /// Its name in JSON Schema.
+    pub fn name(self) -> &'static str {
+        self.words().0
+    }
+
+    /// How it is put to a model.
+    pub fn phrase(self) -> &'static str {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Date => ("date", "date as YYYY-MM-DD"),
+            Time => ("time", "time as hh:mm:ssZ"),
+            DateTime => ("date-time", "date-time as YYYY-MM-DDThh:mm:ssZ"),
+            Duration => ("duration", "duration in whole numbers, as P3DT4H30M"),
+            Email => ("email", "email address"),
+            Hostname => ("hostname", "hostname"),
+            Ipv4 => ("ipv4", "IPv4 address"),
+            Ipv6 => ("ipv6", "IPv6 address"),
+            Uri => ("uri", "absolute URI"),
+            Uuid => ("uuid", "UUID"),
+        }
+    }
+
+    /// Whether `text` is in this format.
+    pub fn accepts(self, text: &str) -> bool {
+        match self {
+            Date => text.len() == 10 && is_date_time(&format!("{text}T00:00:00Z")),
+            // A leap second ends a month in UTC, which is one of these two days in any zone.
+            Time => ["2016-12-31", "2017-01-01"]
+                .iter()
+                .any(|day| is_date_time(&format!("{day}T{text}"))),
+            DateTime => is_date_time(text),
+            Duration => is_duration(text),
+            Email => is_email(text),
+            Hostname => is_hostname(text),
+            Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
+            Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
+            Uri => fluent_uri::Uri::parse(text).is_ok(),
+            // The other lengths are forms with no hyphens, or with braces.
+            Uuid => text.len() == 36 && uuid::Uuid::try_parse(text).is_ok(),
+        }
+    }
+}
+
+fn is_date_time(text: &str) -> bool {
+    // `time` takes any character between the two halves.
+    matches!(text.as_bytes().get(10), Some(b'T' | b't'))
+        && OffsetDateTime::parse(text, &Rfc3339).is_ok()
+}
+
+fn is_duration(text: &str) -> bool {
+    static UNITS: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+        Regex::new(&"^P(#W|(#Y)?(#M)?(#D)?(T(#H)?(#M)?(#S)?)?)$".replace('#', "[0-9]+"))
+    });
+    !text.ends_with(['P', 'T']) && UNITS.as_ref().is_ok_and(|units| units.is_match(text))
+}
+
+fn is_email(text: &str) -> bool {
+    let Some((local, domain)) = text.rsplit_once('@') else { return false };
+    let is_domain = match domain.strip_prefix('[').and_then(|literal| literal.strip_suffix(']')) {
+        Some(literal) => literal
+            .strip_prefix("IPv6:")
+            .map_or(Ipv4.accepts(literal), |address| Ipv6.accepts(address)),
+        None => is_hostname(domain),
+    };
+    is_domain && local.is_ascii() && EmailAddress::is_valid_local_part(local)
+}
+
+fn is_hostname(text: &str) -> bool {
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            && label.trim_matches('-') == label
+    };
+    text.len() <= 253 && text.split('.').all(is_label)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Format::{self, *};
+
+    #[test]
+    fn formats_tell_good_from_bad() {
+        let table: [(Format, &[&str], &[&str]); 10] = [
+            (Date, &["2024-02-29"], &["2023-02-29", "2024-1-05", "2024-00-01", "2024-04-31"]),
+            (
+                Time,
+                &["23:59:60Z", "01:29:60+01:30", "08:00:00.5+01:00"],
+                &["08:00:00", "24:00:00Z", "12:00:60Z"],
+            ),
+            (
+                DateTime,
+                &["2024-01-05T10:00:00Z"],
+                &["2024-01-05", "2024-01-05T10:00:00", "2024-01-05 10:00:00Z"],
+            ),
+            (
+                Duration,
+                &["P1Y2M3DT4H", "PT5M", "P2W"],
+                &["P", "PT", "P1DT", "P1D2Y", "PT1.5S", "3 days"],
+            ),
+            (
+                Email,
+                &["a.b+c@example.com", "\"a b\"@example.com", "a@[1.2.3.4]", "a@[IPv6:::1]"],
+                &["a..b@example.com", "a@", "a b@c.d", "a@b@c", "a@[1.2.3]", "Ann <a@b.c>"],
+            ),
+            (Hostname, &["a-1.example"], &["-a.example", "a..b", ""]),
+            (Ipv4, &["10.0.0.1"], &["10.0.0.01", "10.0.0", "256.0.0.1"]),
+            (Ipv6, &["::1", "::ffff:1.2.3.4"], &["1::2::3", "fffff::"]),
+            (
+                Uri,
+                &["https://example.com/a%20b?q=1", "urn:isbn:1"],
+                &["example.com", "http://a b", "a:%zz", "http://[x", "http://a:port/", "a:#b#c"],
+            ),
+            (
+                Uuid,
+                &["31ee7c02-9a4b-4d10-8f55-0b6c2d7e91aa"],
+                &["31ee7c029a4b4d108f550b6c2d7e91aa", "x"],
+            ),
+        ];
+        for (format, good, bad) in table {
+            assert_eq!(Format::named(format.name()), Some(format));
+            good.iter().for_each(|text| assert!(format.accepts(text), "{text}"));
+            bad.iter().for_each(|text| assert!(!format.accepts(text), "{text}"));
+        }
+    }
+}
