@@ -27,6 +27,9 @@ struct Options {
     /// Stop reading a doomed reply, and print "bytes_read"
     #[arg(long, requires = "stream")]
     abort: bool,
+    /// Take any valid JSON Schema, with keywords and formats that are not known
+    #[arg(long)]
+    lenient: bool,
     /// JSON Lines of {"schema", "reply", "finish"?}, in UTF-8
     file: PathBuf,
 }
@@ -80,7 +83,8 @@ fn replay(options: &Options) -> io::Result<ExitCode> {
 fn replay_line(line: &str, options: &Options) -> Result<(String, Value), Box<dyn Error>> {
     let logged: Logged = serde_json::from_str(line)
         .map_err(|error| error.to_string().replace(" at line 1 column", " at column"))?;
-    let schema: Schema = logged.schema.get().parse()?;
+    let schema = logged.schema.get();
+    let schema: Schema = if options.lenient { Schema::lenient(schema)? } else { schema.parse()? };
     let mut reply = Reply::new(logged.reply);
     reply.finish = serde_json::from_value::<Option<Finish>>(json!(
         logged.finish.map(|name| name.trim().to_lowercase())

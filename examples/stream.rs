@@ -1,11 +1,12 @@
-//! Fields fill in as a scripted model writes. Its first reply is dropped at a bad choice, long
+//! A typed value fills in as a scripted model writes. Its first reply is dropped at a bad choice, long
 //! before its end, and the retry succeeds.
 
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Event, ExtractError, Extraction, Extractor, LlmOutput, ModelError};
+use llm_json_core::{Event, ExtractError, Extraction, Extractor, LlmOutput, ModelError, Partial};
 use serde::Deserialize;
 
 #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+#[llm(partial(Debug))]
 struct Recipe {
     name: String,
     #[llm(one_of = ["easy", "hard"])]
@@ -29,15 +30,14 @@ fn reply(difficulty: &str) -> String {
 
 fn cook(mut show: impl FnMut(String)) -> Result<Extraction<Recipe>, ExtractError<ModelError>> {
     let model = ScriptedModel::new([reply("so-so"), reply("easy")]);
-    let on_event = |event: Event, snapshot: llm_json_core::Snapshot<'_>| match event {
-        Event::Text { path, delta, .. } => show(format!("{path} += {delta:?}")),
-        Event::Field(field) => {
-            show(format!("{} is checked; so far {}", field.path(), snapshot.to_value()))
-        }
-        Event::Item(item) => show(format!("{} = {:?}", item.path(), item.parse::<Step>())),
-        Event::Restart => show("-- restart --".to_owned()),
-        Event::Finished(status) => show(format!("-- finished: {status:?} --")),
-        _ => {}
+    let mut recipe = PartialRecipe::default();
+    let on_event = |event: Event, _: llm_json_core::Snapshot<'_>| {
+        recipe.apply(&event);
+        show(match event {
+            Event::Restart => "-- restart --".to_owned(),
+            Event::Finished(status) => format!("-- finished: {status:?} --"),
+            _ => format!("{recipe:?}"),
+        });
     };
     Extractor::new().run_stream(
         "A pancake recipe, please.",
@@ -47,7 +47,10 @@ fn cook(mut show: impl FnMut(String)) -> Result<Extraction<Recipe>, ExtractError
 }
 
 fn main() -> Result<(), ExtractError<ModelError>> {
-    let done = cook(|line| println!("{line}"))?;
+    let mut lines = Vec::new();
+    let done = cook(|line| lines.push(line))?;
+    lines.dedup();
+    println!("{}", lines.join("\n"));
     for attempt in &done.attempts {
         println!("\n{} after {} bytes", attempt.outcome, attempt.reply.text.len());
         attempt.issues.iter().for_each(|issue| println!("  {issue}"));
@@ -63,6 +66,6 @@ fn the_first_reply_is_dropped_and_the_second_fills_in() {
     assert_eq!(done.attempts[0].outcome, llm_json_core::Outcome::Aborted);
     assert!(done.attempts[0].reply.text.len() < reply("so-so").len() / 2);
     let restart = lines.iter().position(|line| line == "-- restart --").unwrap();
-    assert!(lines[restart..].iter().any(|line| line.starts_with("steps[1] = Some(Step")));
+    assert!(lines[restart..].iter().any(|line| line.ends_with("minutes: 5 }]) }")));
     assert_eq!(lines.last().unwrap(), "-- finished: Some(Retried) --");
 }

@@ -19,6 +19,7 @@ fn cases() -> impl Iterator<Item = (Case, Reply, Decoder<Value>)> {
         include_str!("../cases/written.jsonl"),
         include_str!("../cases/recorded.jsonl"),
         include_str!("../cases/awkward.jsonl"),
+        include_str!("../cases/faults.jsonl"),
     ];
     files.into_iter().flat_map(str::lines).map(|line| {
         let case: Case = serde_json::from_str(line).unwrap();

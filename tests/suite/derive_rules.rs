@@ -75,10 +75,10 @@ fn each_rule_is_shown_in_each_wording() {
             "\"a\"",
             "not empty",
             "0 to 9",
-            "is_odd",
         ] {
             assert!(text.contains(shown), "{shown} is not in\n{text}");
         }
+        assert!(!text.contains("is_odd"), "a Rust name is in\n{text}");
     }
     let json = Everything::schema().text(Wording::JsonSchema);
     for keyword in [
@@ -214,7 +214,7 @@ fn a_field_adds_rules_to_those_of_its_newtype() {
 #[test]
 fn a_type_that_cannot_be_enforced_rejects_every_reply() {
     #[derive(Debug, Deserialize, schemars::JsonSchema)]
-    #[schemars(extend("not" = {"const": 0}))]
+    #[schemars(extend("if" = {"const": 0}))]
     struct Odd(u8);
     assert_issues::<Odd>("1", &[("", UnsupportedSchema)]);
     let error = llm_json_core::Extractor::<Odd>::new().run("Pick.", |_| "1").unwrap_err();

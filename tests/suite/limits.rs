@@ -64,3 +64,26 @@ fn thousands_of_faults_are_counted_but_not_all_listed() {
         rejection.to_string().starts_with("reply rejected in the semantic layer, with 5000 issues")
     );
 }
+
+/// Each of these once took exponential or quadratic time, and would now hang the suite if it did.
+#[test]
+fn costly_kinds_of_input_get_an_answer() {
+    let link = |n: usize| json!({"$ref": format!("#/$defs/d{n}")});
+    let mut defs: Value =
+        (0..30).map(|n| (format!("d{n}"), json!({"anyOf": [link(n + 1), link(n + 1)]}))).collect();
+    defs["d30"] = json!({"type": "integer"});
+    assert!(decoder(json!({"$ref": "#/$defs/d0", "$defs": defs})).decode("\"x\"").is_err());
+
+    let lists =
+        decoder(json!({"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}));
+    assert!(lists.decode(nested("[", &["\"1\""; 20_000].join(","), "]", 120)).is_ok());
+
+    let repeats = format!("{{\"a\":1.{}}}{}", "0".repeat(200_000), "\n{\"a\":1}".repeat(5000));
+    assert!(decoder(json!({"properties": {"a": {"type": "number"}}})).decode(repeats).is_ok());
+
+    let members = |prefix: &str, value: Value| {
+        (0..5000).map(|n| (format!("{prefix}{n}x"), value.clone())).collect::<Value>()
+    };
+    let wide = decoder(json!({"properties": members("field", json!({"type": "integer"}))}));
+    assert!(wide.decode(members("other", json!(1)).to_string()).is_err());
+}

@@ -3,14 +3,23 @@
 #[cfg(feature = "client")]
 mod backend;
 mod cases;
+mod conversation;
+mod damage;
 mod derive_rules;
 mod derive_serde;
 mod dialects;
 mod extract;
+mod jobs;
 mod ladder;
 mod limits;
 #[cfg(feature = "mask")]
 mod mask;
+mod partial;
+mod patterns;
+#[cfg(feature = "client")]
+mod server_faults;
+#[cfg(feature = "client")]
+mod wire;
 mod prompts;
 mod properties;
 mod repairs;
@@ -18,3 +27,6 @@ mod report;
 mod runtime_schema;
 mod streaming;
 mod support;
+mod targeted;
+mod tools;
+mod typed_faults;

@@ -100,7 +100,7 @@ fn other_peoples_text_cannot_close_its_block() {
 
 #[test]
 fn the_task_is_left_out_only_when_the_reply_holds_all_the_information() {
-    let malformed = GOOD.replace("\"summary\":", "\"summary\"");
+    let malformed = GOOD.replace("\"summary\":", "\"summary\"::");
     let has_task = |extractor, reply: &str| {
         prompts(extractor, "THE TASK", &[reply, GOOD])[1].contains("THE TASK")
     };
@@ -144,7 +144,7 @@ fn two_hundred_faults_give_the_reply_once_and_a_short_list() {
 #[test]
 fn an_over_long_reply_is_shortened_around_its_faults() {
     let mut items = vec![r#"{"sku": "货号", "qty": 1}"#.to_owned(); 5000];
-    items[2500] = r#"{"sku": "THE FAULT" "qty" 1}"#.to_owned();
+    items[2500] = r#"{"sku": "THE FAULT", "qty":: 1}"#.to_owned();
     let rejection = Order::from_reply(order_of(&items)).unwrap_err();
     let prompt = Order::repair_prompt(&rejection).task("THE TASK").to_string();
     assert!(prompt.len() < 3000 && prompt.contains("THE FAULT") && prompt.contains("THE TASK"));

@@ -11,7 +11,7 @@ fn what_cannot_be_enforced_is_an_error_at_any_depth() {
         (json!({"items": {"contains": {}}}), "(at items.contains)"),
         (json!({"properties": {"a": {"minlength": 1}}}), r#"did you mean "minLength"?"#),
         (json!({"anyOf": [{"format": "color"}]}), r#"the format "color" cannot be enforced"#),
-        (json!({"pattern": "(?=a)"}), "the pattern cannot be enforced"),
+        (json!({"pattern": "(a"}), "the pattern cannot be enforced"),
         (json!({"minimum": "1"}), "expected a number"),
         (json!({"type": "text"}), "expected JSON Schema type names"),
         (json!({"$ref": "other.json"}), "is not a JSON pointer"),

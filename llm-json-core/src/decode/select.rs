@@ -154,7 +154,12 @@ impl Selection<'_> {
                     if earlier.is_some_and(|earlier| {
                         self.parser.tree.at(self.reply.text, earlier) != self.value(&fit.candidate)
                     }) {
-                        return Err(faults::second_answer(fit.candidate.span).into());
+                        // In `{"a": 1}, "b": {"c": 2}`, the first closer is the real fault.
+                        let first = winner.as_ref().map(|first| &first.candidate);
+                        let split = first.and_then(|first| self.residue_fault(first, false));
+                        return Err(split
+                            .unwrap_or_else(|| faults::second_answer(fit.candidate.span))
+                            .into());
                     }
                     self.places
                         .last_mut()
@@ -203,7 +208,10 @@ impl Selection<'_> {
     /// Whether `winner` is a correction of `earlier`, so that nothing is lost with that.
     fn replaces(&self, winner: &Fit, earlier: &Misfit) -> bool {
         let (text, value) = (self.reply.text, self.value(&winner.candidate));
-        if earlier.is_loose && self.is_loose(winner) {
+        // A form of blanks is no echo of ours, so it is as much an answer as the other.
+        let has_blank =
+            self.value(&earlier.candidate).children().any(|member| shape::is_blank(member.text()));
+        if has_blank || earlier.is_loose && self.is_loose(winner) {
             return false;
         }
         if self.is_readable(&earlier.candidate) {

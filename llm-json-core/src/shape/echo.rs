@@ -45,15 +45,18 @@ pub(super) fn answer_in_schema(schema: Cursor<'_>) -> Option<Cursor<'_>> {
 
 /// Whether `text` is a placeholder of our own prompts, such as `<string, max 80 chars>`, or a blank.
 pub(crate) fn is_placeholder(text: &str) -> bool {
-    let Some(words) = text.strip_prefix('<') else {
-        return text.len() >= 3 && text.bytes().all(|byte| byte == b'_');
-    };
+    let Some(words) = text.strip_prefix('<') else { return is_blank(text) };
     let first = words.split([' ', ',', '>']).next().unwrap_or_default();
     words.ends_with('>')
         && !words.contains("</")
         && (is_type_name(first) && first != "object"
             || words.starts_with("one of ")
             || words.starts_with("any JSON"))
+}
+
+/// Whether `text` is the `___` of a form that someone else wrote.
+pub(crate) fn is_blank(text: &str) -> bool {
+    text.len() >= 3 && text.bytes().all(|byte| byte == b'_')
 }
 
 /// Whether `value` has strings, and all of them are placeholders.

@@ -18,7 +18,7 @@ mod union;
 mod wrapper;
 
 pub(crate) use checks::refusal;
-pub(crate) use echo::{is_echo, is_placeholder, is_template};
+pub(crate) use echo::{is_blank, is_echo, is_placeholder, is_template};
 pub(crate) use encoded::entry;
 pub(crate) use findings::Findings;
 pub(crate) use keys::Role;

@@ -223,8 +223,11 @@ impl<'a> Evidence<'a> {
         match math {
             Some(math) if may_be_newline(math) => Reading::Either,
             Some(_) => Reading::Raw,
+            // A superscript or a subscript is math without delimiters: `1000^{\rm th}`.
+            None if before.ends_with("^{") || before.ends_with("_{") => Reading::Raw,
             None if self.has_raw_tex && !may_be_newline(&(0..self.raw.len())) => Reading::Raw,
             None if self.has_raw
+                || text.starts_with("\\r")
                 || before.ends_with(' ')
                 || before.is_empty() && tex::word(text).0.len() > 2 =>
             {

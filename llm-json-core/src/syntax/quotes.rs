@@ -78,16 +78,15 @@ impl<O: Observer> Run<'_, O> {
         }
         // `„Zima"` opens with one kind of quote and closes with another.
         let in_quotation = quote == Quote::Double && has_open_curly(before);
-        let ends = self.structure_follows(end, in_quotation)?;
+        let follows_letter = !single && previous.is_some_and(|c| c.is_ascii_alphabetic());
+        let ends = follows_letter && !in_quotation || self.structure_follows(end, in_quotation)?;
         if ends || in_quotation && self.parser.draft.in_object {
             return Ok(ends);
         }
         let next = self.source.char(end)?.unwrap_or(' ');
         // Among items, `"4" 5"` or `"да"/"нет"` may as well be two, so only a word in quotes will do.
         let opens_a_word = matches!(previous, Some(' ' | '(' | '=')) && next.is_alphanumeric();
-        if !self.parser.draft.in_object && !opens_a_word
-            || !single && previous.is_some_and(|c| c.is_ascii_alphabetic())
-        {
+        if !self.parser.draft.in_object && !opens_a_word || follows_letter {
             return Ok(true);
         }
         if in_word && !matches!(next, '\r' | '\n') {

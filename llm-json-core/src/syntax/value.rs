@@ -149,6 +149,10 @@ impl<O: Observer> Run<'_, O> {
     }
 
     pub(super) fn unexpected<T>(&mut self, at: usize) -> Scan<T> {
+        // `"bug" | "feature"` is a type.
+        if self.source.has(at, "| \"")? {
+            return self.fail(Code::SchemaEcho, at, "one value in place of this choice");
+        }
         let expected = match self.parser.draft.expect {
             Expect::Key => "a key in double quotes",
             Expect::Colon => "`:`",
