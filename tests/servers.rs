@@ -15,8 +15,18 @@ use llm_json_core::{
 use serde_json::{Value, json};
 
 const PATTERNS: [&str; 12] = [
-    r"^[a-z0-9\.]{3}$", r"^€?[0-9]{2}$", "^é+$", "^[!-/]{6}$", "^a{2}?b$", r"^[\w.-]{1,5}$",
-    r"^\d{3}-\d{2}$", "^(red|green)(, blue)?$", r"^[A-Z]{2}\.[^x]$", r"^\S\s.$", "abc", r"^\(\d\)\+[\]\-]$",
+    r"^[a-z0-9\.]{3}$",
+    r"^€?[0-9]{2}$",
+    "^é+$",
+    "^[!-/]{6}$",
+    "^a{2}?b$",
+    r"^[\w.-]{1,5}$",
+    r"^\d{3}-\d{2}$",
+    "^(red|green)(, blue)?$",
+    r"^[A-Z]{2}\.[^x]$",
+    r"^\S\s.$",
+    "abc",
+    r"^\(\d\)\+[\]\-]$",
 ];
 
 fn chat() -> Backend {
@@ -33,7 +43,13 @@ fn wire_forms() -> [Backend; 3] {
 }
 
 /// One call, and why it gave no value.
-async fn ask(backend: &Backend, schema: &Value, task: Task, tokens: u32, streamed: bool) -> (Option<ErrorKind>, Attempt) {
+async fn ask(
+    backend: &Backend,
+    schema: &Value,
+    task: Task,
+    tokens: u32,
+    streamed: bool,
+) -> (Option<ErrorKind>, Attempt) {
     let extractor = Extractor::from_schema(Schema::from_json_schema(schema).unwrap())
         .system("Be brief.")
         .model(Rung::default().max_tokens(tokens))
@@ -41,7 +57,9 @@ async fn ask(backend: &Backend, schema: &Value, task: Task, tokens: u32, streame
         .transient_retries(0)
         .early_abort(false);
     let result = match streamed {
-        true => extractor.run_stream_async(task, |request| backend.stream(request), |_, _| {}).await,
+        true => {
+            extractor.run_stream_async(task, |request| backend.stream(request), |_, _| {}).await
+        }
         false => extractor.run_async(task, |request| backend.call(request)).await,
     };
     match result {
@@ -56,22 +74,40 @@ async fn each_wire_form_carries_a_conversation_and_its_counts() {
     // Long enough that a count which left out cached tokens would pass for a cut.
     let history = [Message::user("a ".repeat(700)), Message::assistant("Noted.")];
     let task = Task::new("Yes or no?").with_history(history);
-    for (backend, streamed) in wire_forms().iter().flat_map(|backend| [(backend, false), (backend, true)]) {
-        let (_, attempt) = ask(backend, &json!({"type": "boolean"}), task.clone(), 30, streamed).await;
+    for (backend, streamed) in
+        wire_forms().iter().flat_map(|backend| [(backend, false), (backend, true)])
+    {
+        let (_, attempt) =
+            ask(backend, &json!({"type": "boolean"}), task.clone(), 30, streamed).await;
         let Attempt { reply, usage, error, .. } = &attempt;
-        assert!(error.is_none() && reply.finish.is_some() && reply.model.is_some(), "{backend:?} {reply:?} {error:?}");
-        assert!(!usage.estimated && usage.input_tokens > 1400 && usage.output_tokens > 0, "{backend:?} {usage:?}");
-        println!("{backend:?} {streamed} {reply:?}");
+        assert!(
+            error.is_none() && reply.finish.is_some() && reply.model.is_some(),
+            "{backend:?} {reply:?} {error:?}"
+        );
+        assert!(
+            !usage.estimated && usage.input_tokens > 1400 && usage.output_tokens > 0,
+            "{backend:?} {usage:?}"
+        );
     }
 }
 
 #[tokio::test]
 #[ignore = "needs a server"]
 async fn an_over_long_prompt_is_an_error() {
-    for (backend, words) in wire_forms().iter().flat_map(|backend| [(backend, 1500), (backend, 9000)]) {
+    for (backend, words) in
+        wire_forms().iter().flat_map(|backend| [(backend, 1500), (backend, 9000)])
+    {
         let backend = if words == 1500 { &chat() } else { backend };
-        let (kind, attempt) = ask(backend, &json!({"type": "boolean"}), Task::new("word ".repeat(words)), 9, false).await;
-        assert_eq!(kind, Some(ErrorKind::Model), "{backend:?} {words} {:?} {:?}", attempt.reply, attempt.error);
+        let (kind, attempt) =
+            ask(backend, &json!({"type": "boolean"}), Task::new("word ".repeat(words)), 9, false)
+                .await;
+        assert_eq!(
+            kind,
+            Some(ErrorKind::Model),
+            "{backend:?} {words} {:?} {:?}",
+            attempt.reply,
+            attempt.error
+        );
     }
 }
 
@@ -82,17 +118,22 @@ async fn no_schema_breaks_the_server_and_each_finished_reply_has_its_shape() {
     for seed in 0..120 {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let mut schema = random::object_schema(rng, 2);
-        schema["properties"]["code"] = json!({"type": "string", "pattern": PATTERNS[seed as usize % PATTERNS.len()]});
+        schema["properties"]["code"] =
+            json!({"type": "string", "pattern": PATTERNS[seed as usize % PATTERNS.len()]});
         schema["required"].as_array_mut().unwrap().push(json!("code"));
         let backend = chat().body_field("seed", seed);
-        let (_, attempt) = ask(&backend, &schema, Task::new("Fill it in."), 400, seed % 2 == 0).await;
+        let (_, attempt) =
+            ask(&backend, &schema, Task::new("Fill it in."), 400, seed % 2 == 0).await;
         let is_finished = attempt.reply.finish == Some(Finish::Stop);
         finished += usize::from(is_finished);
         if attempt.reply.constraint != Some(Constraint::Schema(Dialect::LlamaCpp))
             || attempt.error.is_some()
             || is_finished && matches!(attempt.layer(), Some(Layer::Syntax | Layer::Shape))
         {
-            failures.push(format!("{schema}\n{}\n{:?} {:?}", attempt.reply.text, attempt.error, attempt.issues));
+            failures.push(format!(
+                "{schema}\n{}\n{:?} {:?}",
+                attempt.reply.text, attempt.error, attempt.issues
+            ));
         }
     }
     println!("{finished} of 120 replies ended normally");

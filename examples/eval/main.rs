@@ -1,11 +1,12 @@
-//! Runs short tasks with known answers against a server, under three set-ups, and prints a table.
+//! Runs short tasks with known answers against a server, under several set-ups, and prints a table.
 
+mod retries;
 mod tasks;
 
 use clap::{Parser, ValueEnum};
 use llm_json_core::backend::Backend;
 use llm_json_core::report::{AttemptLog, Report};
-use llm_json_core::{Constraint, ErrorKind, Extractor, Mode, Rung, Wording};
+use llm_json_core::{Constraint, ErrorKind, Extractor, Mode, Reply, Rung, Wording};
 use serde_json::Value;
 use std::error::Error;
 use std::path::PathBuf;
@@ -29,6 +30,9 @@ struct Options {
     /// Run the tasks that wordings are tuned on
     #[arg(long)]
     tuning: bool,
+    /// Measure retries of a list with one fault, targeted and whole, in place of the set-ups
+    #[arg(long)]
+    retries: bool,
     /// Add every attempt to this log
     #[arg(long)]
     log: Option<PathBuf>,
@@ -38,6 +42,10 @@ struct Options {
 enum Setup {
     /// JSON Schema in the prompt, strict parsing, retries with the whole history
     Usual,
+    /// The usual way, with fences and prose round the JSON stripped first
+    Stripping,
+    /// The stripping way, with native structured output
+    Native,
     /// This crate's defaults
     Defaults,
     /// The defaults, with native structured output
@@ -46,17 +54,27 @@ enum Setup {
 
 impl Setup {
     fn name(self) -> &'static str {
-        ["usual", "defaults", "structured"][self as usize]
+        ["usual", "stripping", "native", "defaults", "structured"][self as usize]
     }
 
     fn extractor(self, family: &Family) -> Extractor<Value> {
         let extractor = Extractor::from_schema((family.schema)().clone()).label(self.name());
         match self {
-            Self::Usual => {
+            Self::Usual | Self::Stripping | Self::Native => {
                 extractor.wording(Wording::JsonSchema).mode(Mode::Strict).replay_conversation(true)
             }
             Self::Defaults | Self::Structured => extractor,
         }
+    }
+
+    /// What a rival that strips would read: the text from the first `{` to the last `}`.
+    fn prepare(self, mut reply: Reply) -> Reply {
+        if let (Self::Stripping | Self::Native, Some(start)) = (self, reply.text.find('{'))
+            && let Some(length) = reply.text[start..].rfind('}')
+        {
+            reply.text = reply.text[start..=start + length].to_owned();
+        }
+        reply
     }
 }
 
@@ -72,6 +90,13 @@ async fn main() -> ExitCode {
 }
 
 async fn evaluate(options: &Options) -> Result<(), Box<dyn Error>> {
+    if options.retries {
+        return retries::measure(
+            &Backend::compatible(&options.url, &options.model),
+            options.temperature,
+        )
+        .await;
+    }
     let setups = if options.only.is_empty() { Setup::value_variants() } else { &options.only };
     let report = Report::new();
     let mut rows = Vec::new();
@@ -96,7 +121,7 @@ async fn count_right(
     report: &Report,
 ) -> Result<u64, Box<dyn Error>> {
     let mut backend = Backend::compatible(&options.url, &options.model);
-    if !matches!(setup, Setup::Structured) {
+    if !matches!(setup, Setup::Native | Setup::Structured) {
         backend = backend.constraint(Constraint::PromptOnly);
     }
     let log =
@@ -112,7 +137,8 @@ async fn count_right(
     for (number, &(family, (text, answer))) in (1..).zip(&cases) {
         let extractor = setup.extractor(family).model(rung.clone()).report_to(report).log_to(&log);
         let task = format!("{}\n{text}", family.instruction);
-        let verdict = match extractor.run_async(task, |request| backend.call(request)).await {
+        let model = async |request| backend.call(request).await.map(|reply| setup.prepare(reply));
+        let verdict = match extractor.run_async(task, model).await {
             Ok(done) if is_same(&done.value, &answer.parse()?) => {
                 right += 1;
                 format!("right ({})", done.status)

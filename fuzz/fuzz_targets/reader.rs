@@ -1,4 +1,5 @@
 //! Reads arbitrary text in every mode, whole and streamed, and holds the results to each other.
+//! Then it damages one bracket of the value that came of it, and holds the result to that value.
 //!
 //! The first three bytes pick the schema, the finish reason and the size of the chunks.
 
@@ -18,6 +19,7 @@ static DECODERS: LazyLock<Vec<Decoder<Value>>> = LazyLock::new(|| {
 
 fuzz_target!(|data: &[u8]| {
     let [schema, finish, chunk, text @ ..] = data else { return };
+    let damage = usize::from(finish / 3) * 16 + usize::from(chunk / 16);
     let Ok(text) = str::from_utf8(text) else { return };
     let decoder = &DECODERS[usize::from(*schema) % DECODERS.len()];
     let mut reply = Reply::new(text);
@@ -30,6 +32,7 @@ fuzz_target!(|data: &[u8]| {
     }
     if let Ok(safe) = &safe {
         assert_eq!(salvage.ok().as_ref(), Some(safe), "salvage changed a safe reading");
+        survives_damage(decoder, &safe.value, damage);
     }
     let chunk = usize::from(chunk % 16) + 1;
     assert_eq!(streamed(decoder, &reply, chunk, false), safe, "chunks changed the result");
@@ -37,6 +40,28 @@ fuzz_target!(|data: &[u8]| {
         assert_eq!(Ok(watched), safe, "early abort changed a value");
     }
 });
+
+/// With one bracket deleted, replaced or added, `value` must come back equal or be rejected.
+fn survives_damage(decoder: &Decoder<Value>, value: &Value, choice: usize) {
+    let mut text = value.to_string();
+    let (mut in_string, mut escaped, mut brackets) = (false, false, Vec::new());
+    for (at, byte) in text.bytes().enumerate() {
+        brackets.extend((!in_string && b"[]{}".contains(&byte)).then_some(at));
+        in_string ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+    }
+    if brackets.is_empty() {
+        return;
+    }
+    let (at, kind) = (brackets[choice / 9 % brackets.len()], choice % 9);
+    text.replace_range(at..at + usize::from(kind < 5), ["", "[", "]", "{", "}", "[", "]", "{", "}"][kind]);
+    // Damage that leaves valid JSON cannot be seen.
+    if text.parse::<Value>().is_err()
+        && let Ok(parsed) = decoder.decode(Reply::new(&text).with_finish(Finish::Stop))
+    {
+        assert_eq!(&parsed.value, value, "a wrong bracket changed the value: {text}");
+    }
+}
 
 /// Reads a reply, and puts whatever comes of it to use.
 fn read(decoder: &Decoder<Value>, reply: &Reply) -> Outcome {

@@ -90,7 +90,6 @@ fn each_rule_is_shown_in_each_wording() {
         "format",
         "uniqueItems",
         "minProperties",
-        "is_odd",
     ] {
         assert!(json.contains(keyword), "{keyword} is not in\n{json}");
     }

@@ -16,17 +16,17 @@ mod limits;
 mod mask;
 mod partial;
 mod patterns;
-#[cfg(feature = "client")]
-mod server_faults;
-#[cfg(feature = "client")]
-mod wire;
 mod prompts;
 mod properties;
 mod repairs;
 mod report;
 mod runtime_schema;
+#[cfg(feature = "client")]
+mod server_faults;
 mod streaming;
 mod support;
 mod targeted;
 mod tools;
 mod typed_faults;
+#[cfg(feature = "client")]
+mod wire;

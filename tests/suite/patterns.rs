@@ -16,8 +16,11 @@ fn a_pattern_goes_only_where_it_is_known_to_be_safe() {
     }
     // These are sent in another spelling, or not at all.
     for (pattern, hazard) in [(r"^[a-z0-9\.]{3}$", r"\."), ("^a{2}?$", "}?")] {
-        let lowered = schema(&json!({"type": "string", "pattern": pattern})).lower(Dialect::LlamaCpp);
-        assert!(!lowered.unwrap().to_value()["pattern"].as_str().unwrap_or_default().contains(hazard));
+        let lowered =
+            schema(&json!({"type": "string", "pattern": pattern})).lower(Dialect::LlamaCpp);
+        assert!(
+            !lowered.unwrap().to_value()["pattern"].as_str().unwrap_or_default().contains(hazard)
+        );
     }
     assert!(is_sent(r"^[\w.-]+$", Dialect::OpenAi) && is_sent(r"^[\w.-]+$", Dialect::Anthropic));
     assert!(!is_sent("^(?!x)a+$", Dialect::OpenAi));
@@ -42,7 +45,8 @@ fn a_json_schemas_pattern_means_what_ecma_262_says() {
         (r"^\0$", "\0", true),
         (r"^\p{L}{1,300}$", "élan", true),
     ] {
-        let result = decoder(json!({"type": "string", "pattern": pattern})).decode(json!(text).to_string());
+        let result =
+            decoder(json!({"type": "string", "pattern": pattern})).decode(json!(text).to_string());
         assert_eq!(result.is_ok(), matches, "{pattern}");
     }
 }
@@ -55,9 +59,13 @@ fn formats_follow_their_standards() {
         ("uri", "a:#b#c", false),
         ("email", "\"a b\"@example.com", true),
         ("email", "a@[1.2.3.4]", true),
-        ("duration", "PT1.5S", true),
+        ("duration", "PT1.5S", false),
     ] {
-        let result = decoder(json!({"type": "string", "format": format})).decode(json!(text).to_string());
+        let result =
+            decoder(json!({"type": "string", "format": format})).decode(json!(text).to_string());
         assert_eq!(result.is_ok(), is_valid, "{text}");
     }
+    let shown = schema(&json!({"type": "string", "format": "duration"}))
+        .text(llm_json_core::Wording::Compact);
+    assert!(shown.contains("whole numbers"), "{shown}");
 }

@@ -10,7 +10,10 @@ use llm_json_core::{
 use serde_json::{Value, json};
 
 fn chat(text: &str, reason: &str, usage: Value) -> Canned {
-    json(200, json!({"choices": [{"message": {"content": text}, "finish_reason": reason}], "usage": usage}))
+    json(
+        200,
+        json!({"choices": [{"message": {"content": text}, "finish_reason": reason}], "usage": usage}),
+    )
 }
 
 fn finished(text: &str) -> Canned {
@@ -38,7 +41,11 @@ fn once<T: LlmOutput>() -> Extractor<T> {
 }
 
 /// Why the run failed, if it did, and its attempts.
-async fn run<T>(extractor: &Extractor<T>, task: &str, backend: &Backend) -> (Option<ErrorKind>, Vec<Attempt>) {
+async fn run<T>(
+    extractor: &Extractor<T>,
+    task: &str,
+    backend: &Backend,
+) -> (Option<ErrorKind>, Vec<Attempt>) {
     match extractor.run_async(task, |request| backend.call(request)).await {
         Ok(done) => (None, done.attempts),
         Err(error) => (Some(error.kind()), error.attempts().to_vec()),
@@ -47,7 +54,8 @@ async fn run<T>(extractor: &Extractor<T>, task: &str, backend: &Backend) -> (Opt
 
 async fn outcome(backend: fn(&Server) -> Backend, canned: Canned) -> (Option<ErrorKind>, Attempt) {
     let server = Server::start([canned]);
-    let (kind, mut attempts) = run(&once::<u8>().mode(Mode::Salvage), "task", &backend(&server)).await;
+    let (kind, mut attempts) =
+        run(&once::<u8>().mode(Mode::Salvage), "task", &backend(&server)).await;
     (kind, attempts.remove(0))
 }
 
@@ -56,9 +64,16 @@ async fn an_ending_that_is_not_known_is_never_a_finished_one_and_is_still_billed
     let usage = json!({"prompt_tokens": 30, "completion_tokens": 9});
     for reason in ["insufficient_system_resource", "network_error", "error", "not_yet_invented"] {
         let (kind, attempt) = outcome(compatible, chat("12", reason, usage.clone())).await;
-        assert_eq!((kind, attempt.usage), (Some(ErrorKind::Unavailable), Usage::new(30, 9)), "{reason}");
+        assert_eq!(
+            (kind, attempt.usage),
+            (Some(ErrorKind::Unavailable), Usage::new(30, 9)),
+            "{reason}"
+        );
     }
-    assert_eq!(outcome(compatible, chat("12", "eos", usage)).await.1.reply.finish, Some(Finish::Stop));
+    assert_eq!(
+        outcome(compatible, chat("12", "eos", usage)).await.1.reply.finish,
+        Some(Finish::Stop)
+    );
     let zeros = json!({"prompt_tokens": 0, "completion_tokens": 0});
     assert!(outcome(compatible, chat("12", "stop", zeros)).await.1.usage.estimated);
 }
@@ -68,7 +83,9 @@ async fn each_providers_filter_is_a_filter() {
     let ended = |reason| json(200, json!({"candidates": [{"finishReason": reason}]}));
     let kinds = [
         outcome(compatible, chat("12", "sensitive", Value::Null)).await.0,
-        outcome(compatible, refusal(json!({"code": "content_filter", "message": "Filtered"}))).await.0,
+        outcome(compatible, refusal(json!({"code": "content_filter", "message": "Filtered"})))
+            .await
+            .0,
         outcome(gemini, ended("MODEL_ARMOR")).await.0,
         outcome(gemini, ended("PUP_LIMITED_DISABLED")).await.0,
     ];
@@ -79,21 +96,28 @@ async fn each_providers_filter_is_a_filter() {
 async fn a_prompt_that_the_server_cut_is_an_error_unless_the_rest_was_cached() {
     let task = "word ".repeat(9000);
     for (counted, cached, is_cut) in [(4000, 0, true), (100, 9000, false), (9100, 0, false)] {
-        let usage = json!({"prompt_tokens": counted, "prompt_tokens_details": {"cached_tokens": cached}});
+        let usage =
+            json!({"prompt_tokens": counted, "prompt_tokens_details": {"cached_tokens": cached}});
         let server = Server::start([chat("12", "stop", usage)]);
         assert_eq!(run(&once::<u8>(), &task, &compatible(&server)).await.0.is_some(), is_cut);
     }
     let server = Server::start([chat("12", "stop", json!({"prompt_tokens": 4096}))]);
-    let (kind, _) = run(&once::<u8>(), &task[..21_000], &Backend::ollama("m").url(&server.url)).await;
+    let (kind, _) =
+        run(&once::<u8>(), &task[..21_000], &Backend::ollama("m").url(&server.url)).await;
     assert_eq!(kind, Some(ErrorKind::Model));
 }
 
 #[tokio::test]
 async fn strict_goes_only_with_openais_dialect_which_is_tried_next() {
-    let server = Server::start([refusal(json!({"message": "Invalid schema for response_format"})), finished(GOOD)]);
+    let server = Server::start([
+        refusal(json!({"message": "Invalid schema for response_format"})),
+        finished(GOOD),
+    ]);
     let (_, attempts) = run(&once::<Ticket>(), "task", &compatible(&server)).await;
     assert_eq!(attempts[0].reply.constraint, Some(Constraint::Schema(Dialect::OpenAi)));
-    let strict = |index: usize| server.received()[index].body["response_format"]["json_schema"]["strict"].clone();
+    let strict = |index: usize| {
+        server.received()[index].body["response_format"]["json_schema"]["strict"].clone()
+    };
     assert_eq!([strict(0), strict(1)], [Value::Null, json!(true)]);
 }
 
@@ -114,14 +138,25 @@ async fn a_refused_schema_steps_down_alone_and_a_list_skips_json_mode() {
         json!({"message": "The specified schema produces a constraint that has too many states for serving."}),
         json!({"message": "Provider returned error", "metadata": {"raw": "response_format is unsupported"}}),
     ] {
-        let server = Server::start([refusal(error), finished("[1]"), finished(GOOD), finished("[1]")]);
+        let server =
+            Server::start([refusal(error), finished("[1]"), finished(GOOD), finished("[1]")]);
         let backend = compatible(&server);
         let constraint = |(_, attempts): (_, Vec<Attempt>)| attempts[0].reply.constraint.unwrap();
-        assert_eq!(constraint(run(&once::<Vec<u8>>(), "task", &backend).await), Constraint::PromptOnly);
-        assert_eq!(constraint(run(&once::<Ticket>(), "task", &backend).await), Constraint::Schema(Dialect::LlamaCpp));
-        assert_eq!(constraint(run(&once::<Vec<u8>>(), "task", &backend).await), Constraint::PromptOnly);
+        assert_eq!(
+            constraint(run(&once::<Vec<u8>>(), "task", &backend).await),
+            Constraint::PromptOnly
+        );
+        assert_eq!(
+            constraint(run(&once::<Ticket>(), "task", &backend).await),
+            Constraint::Schema(Dialect::LlamaCpp)
+        );
+        assert_eq!(
+            constraint(run(&once::<Vec<u8>>(), "task", &backend).await),
+            Constraint::PromptOnly
+        );
     }
-    let hidden = refusal(json!({"message": "Provider returned error", "metadata": {"raw": "THE CAUSE"}}));
+    let hidden =
+        refusal(json!({"message": "Provider returned error", "metadata": {"raw": "THE CAUSE"}}));
     assert!(outcome(compatible, hidden).await.1.error.unwrap().to_string().contains("THE CAUSE"));
 }
 
@@ -142,10 +177,16 @@ async fn an_overflow_or_a_spent_quota_escalates() {
 #[tokio::test]
 async fn reasoning_counts_against_the_budget() {
     let usage = json!({"promptTokenCount": 10, "thoughtsTokenCount": 4000});
-    let thinking = || json(200, json!({"candidates": [{"finishReason": "MAX_TOKENS"}], "usageMetadata": usage}));
+    let thinking = || {
+        json(200, json!({"candidates": [{"finishReason": "MAX_TOKENS"}], "usageMetadata": usage}))
+    };
     let server = Server::start([thinking(), thinking()]);
-    let (kind, attempts) = run(&once::<u8>().max_retries(2).token_budget(3000), "task", &gemini(&server)).await;
-    assert_eq!((kind, attempts.len(), attempts[0].usage.reasoning_tokens), (Some(ErrorKind::TokenBudget), 1, 4000));
+    let (kind, attempts) =
+        run(&once::<u8>().max_retries(2).token_budget(3000), "task", &gemini(&server)).await;
+    assert_eq!(
+        (kind, attempts.len(), attempts[0].usage.reasoning_tokens),
+        (Some(ErrorKind::TokenBudget), 1, 4000)
+    );
 
     let outside = json!({"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 915});
     assert_eq!(outcome(compatible, chat("12", "stop", outside)).await.1.usage, Usage::new(10, 905));
@@ -167,7 +208,12 @@ async fn addresses_are_joined_as_the_providers_own_clients_join_them() {
         (Backend::openai("gpt-5-pro").responses_api(), "", "/v1/responses"),
     ] {
         let server = Server::start([]);
-        run(&once::<u8>(), "task", &backend.url(format!("{}{base}", server.url)).key("sk-test-key")).await;
+        run(
+            &once::<u8>(),
+            "task",
+            &backend.url(format!("{}{base}", server.url)).key("sk-test-key"),
+        )
+        .await;
         assert_eq!(server.received()[0].path, path);
     }
 }
@@ -185,10 +231,14 @@ async fn odd_frames_do_not_end_a_run() {
         json!({"candidates": [{"content": {"parts": [{"text": "12"}]}, "finishReason": "STOP"}]}),
     ]);
     for (backend, canned) in [(compatible as fn(&Server) -> Backend, chunks), (gemini, parts)] {
-        let busy = json(429, json!({"error": {"type": "invalid_request_error", "message": "Slow down"}}));
+        let busy =
+            json(429, json!({"error": {"type": "invalid_request_error", "message": "Slow down"}}));
         let server = Server::start([busy, canned]);
         let (extractor, backend) = (once::<u8>().transient_retries(1), backend(&server));
-        let done = extractor.run_stream_async("task", |request| backend.stream(request), |_, _| {}).await.unwrap();
+        let done = extractor
+            .run_stream_async("task", |request| backend.stream(request), |_, _| {})
+            .await
+            .unwrap();
         assert_eq!((done.value, done.attempts[1].usage), (12, Usage::new(30, 9)));
     }
 }

@@ -10,10 +10,12 @@ use std::num::NonZeroI32;
 fn an_alias_that_only_serde_knows_is_read() {
     #[derive(Deserialize, schemars::JsonSchema)]
     struct Address {
+        #[expect(dead_code)]
+        city: String,
         #[serde(alias = "zip")]
         postcode: Option<String>,
     }
-    let parsed = Address::from_reply(r#"{"zip": "1011"}"#).unwrap();
+    let parsed = Address::from_reply(r#"{"city": "Ely", "zip": "1011"}"#).unwrap();
     assert_eq!(parsed.value.postcode.as_deref(), Some("1011"));
 }
 

@@ -8,10 +8,15 @@ use crate::tree::{Cursor, Kind};
 
 const MATCHING: &str = "brackets that match";
 
+fn has_spare_closer(text: &str, candidate: &Candidate) -> bool {
+    text[candidate.span.end..]
+        .trim_start_matches([' ', '\t', '\r', '\n', ','])
+        .starts_with([']', '}'])
+}
+
 pub(super) fn of(text: &str, candidate: &Candidate, marks: &[Mark]) -> Mending {
-    let after = text[candidate.span.end..].trim_start_matches([' ', '\t', '\r', '\n', ',']);
     let mut mending =
-        Mending { dropped_closer: after.starts_with([']', '}']), ..Mending::default() };
+        Mending { dropped_closer: has_spare_closer(text, candidate), ..Mending::default() };
     for mark in marks {
         match mark.kind {
             RepairKind::MissingCloser | RepairKind::ClosedCutOff => mending.supplied_closer = true,
@@ -45,6 +50,10 @@ pub(super) fn second_reading(
     }
     if !mending.moved_closers() || marks.iter().any(|mark| mark.kind == RepairKind::ClosedCutOff) {
         return None;
+    }
+    // With a closer too many as well, the one that seemed to be missing was not.
+    if mending.supplied_closer && has_spare_closer(text, candidate) {
+        return Some(fault(candidate.span.end, MATCHING));
     }
     // In `[1, 2[` and `[[, [3]]`, the comma seems wrong only because a bracket is.
     let touches_bracket = |mark: &&Mark| {

@@ -73,7 +73,13 @@ impl Residue<'_> {
     fn fault_in(&self, gap: &Gap, open: &mut Vec<char>) -> Option<Fault> {
         let fault = |code: Code, expected: &'static str| Some(Fault { code, at: gap.at, expected });
         let [follows_answer, precedes_answer] = gap.sides.map(|side| side == Some(true));
-        // A closer with no content before it loses nothing.
+        // A spare closer loses nothing, unless it may end what began before the answer did.
+        if follows_answer && gap.text.trim_start_matches(is_space).starts_with(CLOSERS) {
+            let start = self.candidates.iter().find(|one| one.1).map_or(0, |one| one.0.start);
+            if self.layout.text[..start].contains(['{', '[']) {
+                return fault(Code::Malformed, ALL_INSIDE);
+            }
+        }
         let text = match follows_answer {
             true => gap.text.trim_start_matches(|c| CLOSERS.contains(&c) || c == ' '),
             false => &gap.text,
@@ -98,7 +104,9 @@ impl Residue<'_> {
     /// Whether two values stand side by side as items do, as in `[], [2]`.
     fn joins_two_values(&self, text: &str) -> bool {
         let joint = text.trim_matches(' ');
-        joint.trim_matches(is_space).starts_with(COMMAS)
+        // `};` ends a line of code.
+        !joint.starts_with(";\n")
+            && joint.trim_matches(is_space).starts_with(COMMAS)
             && joint.trim_matches(|c| is_space(c) || COMMAS.contains(&c)).is_empty()
             || joint.is_empty() && self.value.kind() == Kind::Array
     }
@@ -223,6 +231,11 @@ impl Residue<'_> {
             .trim();
         if line.is_empty() || !self.value.kind().is_container() {
             return false;
+        }
+        // What stands in `[{` or after `//` is part of something else.
+        let is_opened = line.chars().all(|c| "[{ ".contains(c));
+        if is_opened || self.is_loose && line.ends_with("//") {
+            return true;
         }
         if let Some(label) = line.strip_suffix([':', '：']) {
             let label = label.trim_start_matches(|c| COMMAS.contains(&c) || c == '{' || c == ' ');

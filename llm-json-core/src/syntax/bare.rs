@@ -212,7 +212,8 @@ impl<O: Observer> Run<'_, O> {
             return self.fail(Code::SchemaEcho, at, "a value in place of this placeholder");
         }
         let is_item = !self.parser.draft.in_object;
-        if starts_with_ellipsis(text) || is_item && stands_for_items(text) {
+        let trails_off = text.ends_with("...") || text.ends_with('…');
+        if starts_with_ellipsis(text) || trails_off || is_item && stands_for_items(text) {
             return self.fail(Code::Elided, at, EVERY_ITEM);
         }
         let stray_quote = text.ends_with(['\'', '”', '`']) && !text.contains('“');

@@ -99,7 +99,9 @@ impl<O: Observer> Run<'_, O> {
         } else {
             Ending::Unclosed
         };
-        if !self.parser.draft.substantial {
+        // `[}]` may be `[{}]`, and `[{]` may be `[]`.
+        let is_empty = self.source.text[..at].trim_end().ends_with(['[', '{']);
+        if !self.parser.draft.substantial || is_empty {
             return self.unexpected(at);
         }
 

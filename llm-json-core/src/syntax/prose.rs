@@ -27,7 +27,10 @@ impl<O: Observer> Run<'_, O> {
             return self.begin_candidate(Kind::Object, at, at + 1);
         }
         let closes_fence = self.parser.is_in_fence() && self.source.bytes().get(at) == Some(&b'`');
-        if !closes_fence && let Some((name, end)) = self.source.opening_reasoning(at)? {
+        if !closes_fence
+            && let Some((name, end)) = self.source.opening_reasoning(at)?
+            && !self.may_be_in_string(at)
+        {
             self.enter_reasoning(name, at..end);
             return Ok(());
         }
@@ -41,6 +44,14 @@ impl<O: Observer> Run<'_, O> {
             },
         }
         Ok(())
+    }
+
+    /// Whether a quote stands before `at` on its line of prose, as in `[] "a <think>"]`.
+    fn may_be_in_string(&self, at: usize) -> bool {
+        const NEAR_BYTES: usize = 256;
+        let prose_start = self.parser.candidates.last().map_or(at, |last| last.span.end);
+        let near = &self.source.bytes()[prose_start.max(at.saturating_sub(NEAR_BYTES)).min(at)..at];
+        near.iter().rev().take_while(|&&byte| byte != b'\n').any(|&byte| byte == b'"')
     }
 
     fn fence(&mut self, at: usize, end: usize) -> Scan {

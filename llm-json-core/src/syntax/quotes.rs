@@ -148,7 +148,8 @@ impl<O: Observer> Run<'_, O> {
         let joins_strings = quoted.is_empty() && !in_code
             || quoted.trim().starts_with('+') && quoted.trim().ends_with('+')
             || quoted.len() > 2 && quoted.ends_with(char::is_whitespace) && (runs_on || !in_code);
-        Ok(!is_key && !joins_strings && !self.structure_follows(end, true)?)
+        let opens_key = self.source.key(at)?.is_some_and(|key| self.keys.knows_exactly(key));
+        Ok(!is_key && !opens_key && !joins_strings && !self.structure_follows(end, true)?)
     }
 
     /// Whether what follows a quote reads as the JSON around a string. With a quotation open,
