@@ -1,10 +1,10 @@
 //! Classifies support tickets.
 //!
-//! With no arguments the model is scripted, so no key or network is needed. With the `genai`
+//! With no arguments the model is scripted, so no key or network is needed. With the `client`
 //! feature, a real one classifies your own text:
 //!
 //! ```sh
-//! cargo run --example triage --features genai -- --url http://127.0.0.1:8080/v1 --model NAME "TEXT"
+//! cargo run --example triage --features client -- --url http://127.0.0.1:8080/v1 --model NAME "TEXT"
 //! ```
 
 use clap::Parser;
@@ -79,7 +79,7 @@ fn classify_scripted(text: &str, replies: &[&str]) -> Outcome {
     Extractor::<Ticket>::new().run(task(text), |request| model.reply(request))
 }
 
-#[cfg(feature = "genai")]
+#[cfg(feature = "client")]
 #[tokio::main(flavor = "current_thread")]
 async fn classify_live(url: &str, model: &str, text: &str) -> ExitCode {
     let key = std::env::var("LLM_API_KEY").unwrap_or_default();
@@ -89,9 +89,9 @@ async fn classify_live(url: &str, model: &str, text: &str) -> ExitCode {
     if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-#[cfg(not(feature = "genai"))]
+#[cfg(not(feature = "client"))]
 fn classify_live(_url: &str, _model: &str, _text: &str) -> ExitCode {
-    eprintln!("a real model needs the client: add `--features genai` to the cargo command");
+    eprintln!("a real model needs the client: add `--features client` to the cargo command");
     ExitCode::FAILURE
 }
 

@@ -1,11 +1,12 @@
 //! Compiles and runs the code in the README and the manual, as doctests.
 //!
-//! `docs/providers.md` needs other clients' crates, so `tests/recipes` compiles that page.
+//! `docs/recipes.md` needs other crates, so `tests/recipes` compiles that page.
 
 #![cfg(doctest)]
 
 macro_rules! pages {
-    ($($name:ident: $path:literal,)*) => {$(
+    ($($(#[$only:meta])? $name:ident: $path:literal,)*) => {$(
+        $(#[$only])?
         #[doc = include_str!($path)]
         mod $name {}
     )*};
@@ -16,6 +17,12 @@ pages! {
     attributes: "../docs/attributes.md",
     repairs: "../docs/repairs.md",
     retry_loop: "../docs/loop.md",
-    streaming: "../docs/streaming.md",
+    conversations: "../docs/conversations.md",
+    tools: "../docs/tools.md",
+    jobs: "../docs/jobs.md",
+    measuring: "../docs/measuring.md",
+    #[cfg(feature = "client")]
+    providers: "../docs/providers.md",
+streaming: "../docs/streaming.md",
     testing: "../docs/testing.md",
 }

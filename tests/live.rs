@@ -1,7 +1,7 @@
 //! The ready client against a real model, which `.ci/with-model` starts on loopback:
 //!
 //! ```sh
-//! .ci/with-model 135M cargo test --features genai --test live -- --ignored
+//! .ci/with-model 135M cargo test --features client --test live -- --ignored
 //! ```
 
 use llm_json_core::backend::Backend;

@@ -1,6 +1,6 @@
 //! A derived type as data, with serde's attributes already resolved.
 
-use super::probe::{Missing, Probe, ReadProbe};
+use super::probe::{Generate, Missing, Probe, ReadProbe};
 use crate::schema::hooks::{Check, Parse, Select};
 use crate::tree::{Cursor, DeError};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -9,8 +9,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::fmt::Display;
 use std::marker::PhantomData;
-
-pub(super) type Generate = fn(&mut SchemaGenerator) -> Schema;
 
 pub struct Container<'a> {
     /// Gives a `$ref` to this type.

@@ -1,7 +1,7 @@
 //! Types that share one object: flattened fields, and the content of an internally tagged variant.
 
 use super::description::{Attr, Field, Source};
-use super::{probe, structs, values};
+use super::{probe, values};
 use crate::schema::hooks::{self, Check};
 use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
@@ -142,7 +142,7 @@ impl Opener<'_> {
             schema.insert("unevaluatedProperties".to_owned(), rest);
         }
         if value["type"] == "null" {
-            *value = structs::object(Vec::new(), false);
+            *value = json!({ "type": "object", "properties": {} });
         } else if value["type"] == "string" {
             *value = unit_variants(value).unwrap_or(value.take());
         }

@@ -1,12 +1,13 @@
 //! Deserializers that hold no data, to learn what a type or a `deserialize_with` function asks for.
 
-use super::description::Generate;
-use schemars::SchemaGenerator;
+use schemars::{Schema, SchemaGenerator};
 use serde::de::value::Error;
 use serde::de::{DeserializeSeed, Deserializer, Error as _, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 use serde_json::{Value, json};
 use std::cell::RefCell;
+
+pub(super) type Generate = fn(&mut SchemaGenerator) -> Schema;
 
 /// A recursive type would ask without end.
 const MAX_HINTS: usize = 8;

@@ -1,7 +1,7 @@
 //! Refuses whatever in a JSON Schema would otherwise go unenforced.
 
-use super::compile::Document;
 use super::constraints::is_known_format;
+use super::document::Document;
 use super::{SchemaError, Types};
 use crate::basics::names::resembles;
 use crate::basics::number::Decimal;

@@ -6,12 +6,12 @@
 
 use super::audit::constrains;
 use super::conjunction::{self, Conjunction, Expansion, MAX_NESTING, Part, UNION_KEYWORDS};
+use super::document::Document;
 use super::hooks::{self, Hook};
 use super::{Attached, Form, List, SchemaError, Ty, TyId, TypeGraph, Types, Union, simplify};
 use crate::basics::names::Vocabulary;
-use crate::basics::text::excerpt;
 use crate::syntax::{self, Parser};
-use crate::tree::{Cursor, Kind, NodeId};
+use crate::tree::{Cursor, Kind};
 use serde::de::IgnoredAny;
 use std::collections::HashMap;
 
@@ -45,7 +45,7 @@ pub(crate) fn with_parsed<R>(
 }
 
 fn compile_parsed(root: Cursor<'_>, hooks: Option<&[Hook]>) -> Result<TypeGraph, SchemaError> {
-    let document = Document { root, hooks, members: HashMap::new() };
+    let document = Document::new(root, hooks);
     let mut compiler =
         Compiler { document, types: Vec::new(), known: HashMap::new(), queue: Vec::new() };
     compiler.type_of(&[root])?;
@@ -53,58 +53,6 @@ fn compile_parsed(root: Cursor<'_>, hooks: Option<&[Hook]>) -> Result<TypeGraph,
         compiler.define(id, &key)?;
     }
     Ok(simplify::finish(compiler.types, hooks.is_some()))
-}
-
-/// The JSON Schema being compiled.
-pub(super) struct Document<'t> {
-    pub(super) root: Cursor<'t>,
-    hooks: Option<&'t [Hook]>,
-    members: HashMap<NodeId, HashMap<&'t str, Cursor<'t>>>,
-}
-
-impl<'t> Document<'t> {
-    pub(super) fn typed(&self) -> bool {
-        self.hooks.is_some()
-    }
-
-    pub(super) fn hook(&self, index: &str) -> Option<Hook> {
-        self.hooks?.get(index.parse::<usize>().ok()?).copied()
-    }
-
-    pub(super) fn error(&self, at: Cursor<'t>, message: impl Into<String>) -> SchemaError {
-        let (message, mut path) = (message.into(), String::new());
-        self.root.trace(at.id, &mut path);
-        SchemaError::new(if path.is_empty() { message } else { format!("{message} (at {path})") })
-    }
-
-    /// Like [`Cursor::get`], for objects that may have thousands of keys.
-    pub(super) fn member(&mut self, object: Cursor<'t>, key: &str) -> Option<Cursor<'t>> {
-        let index = || object.members().map(|member| (member.key(), member)).collect();
-        self.members.entry(object.id).or_insert_with(index).get(key).copied()
-    }
-
-    pub(super) fn resolve(
-        &mut self,
-        reference: &str,
-        at: Cursor<'t>,
-    ) -> Result<Cursor<'t>, SchemaError> {
-        let pointer = reference
-            .strip_prefix('#')
-            .filter(|pointer| pointer.is_empty() || pointer.starts_with('/'));
-        let target = pointer.and_then(|pointer| {
-            let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
-            pointer.split('/').skip(1).try_fold(self.root, |parent, step| match parent.kind() {
-                Kind::Array => parent.children().nth(step.parse().ok()?),
-                _ => self.member(parent, &step.replace("~1", "/").replace("~0", "~")),
-            })
-        });
-        target.ok_or_else(|| {
-            self.error(
-                at,
-                format!("{} is not a JSON pointer to a place in this schema", excerpt(reference)),
-            )
-        })
-    }
 }
 
 /// What identifies a type: its parts, and which of their JSON types it stands for.

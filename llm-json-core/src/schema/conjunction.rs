@@ -1,7 +1,7 @@
 //! A flat list of schemas that all apply to one value.
 
 use super::audit::constrains;
-use super::compile::Document;
+use super::document::Document;
 use super::{Notes, SchemaError, Types, hooks};
 use crate::basics::number::Decimal;
 use crate::tree::{Cursor, Kind, NodeId};

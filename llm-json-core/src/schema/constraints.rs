@@ -1,7 +1,7 @@
 //! Compiles the keywords that become rules and choices.
 
-use super::compile::Document;
 use super::conjunction::Conjunction;
+use super::document::Document;
 use super::{Bound, Choices, Constants, Form, Rule, SchemaError, Types, hooks};
 use crate::basics::names::{Match, Spellings};
 use crate::basics::number::{self, Decimal, Magnitude};

@@ -5,6 +5,7 @@ mod audit;
 mod compile;
 mod conjunction;
 mod constraints;
+mod document;
 mod edit;
 mod encoding;
 mod error;

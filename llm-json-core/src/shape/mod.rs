@@ -63,11 +63,15 @@ pub(crate) fn fit(
 ) -> Findings {
     let mut fitter = Fitter::new(graph, settings, reply, tree);
     fitter.unwrap_encoded_root(root);
+    // Repairs can hide a doubt, as by dropping a null, and can also bring one out.
+    let doubt = fitter.doubtful_nesting(root);
     if settings.thorough || !fits_as_is(graph, ROOT, fitter.value(root)) {
         fitter.fit(root, ROOT, &At::root());
     }
-    if settings.mending.moved_closers() && fitter.findings.issues.is_empty() {
-        fitter.hold_to_one_nesting(root, ROOT);
+    if fitter.findings.issues.is_empty()
+        && let Some(span) = doubt.or_else(|| fitter.doubtful_nesting(root))
+    {
+        fitter.reject_nesting(span);
     }
     if graph.oracle.is_some() && settings.runs_checks && fitter.findings.issues.is_empty() {
         fitter.consult_oracle(root);

@@ -3,8 +3,9 @@
 use super::Fitter;
 use super::findings::At;
 use crate::outcome::{Code, Issue};
-use crate::schema::{Form, Object, Rest, Ty, TyId, TypeGraph};
+use crate::schema::{Form, Object, ROOT, Rest, Ty, TyId, TypeGraph};
 use crate::tree::{Cursor, Kind, NodeId};
+use std::ops::Range;
 
 /// What was done to a candidate's brackets. After any of it, no repair may change the nesting again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,18 +30,19 @@ impl Fitter<'_> {
         self.may_repair() && self.settings.mending == Mending::default()
     }
 
-    /// Rejects the answer at `root` if a closer could as well belong somewhere else.
-    #[cold]
-    pub(super) fn hold_to_one_nesting(&mut self, root: NodeId, ty: TyId) {
+    /// The place of a value in the answer at `root` whose closer could as well belong elsewhere.
+    #[inline]
+    pub(super) fn doubtful_nesting(&self, root: NodeId) -> Option<Range<usize>> {
         let nesting = Nesting { graph: self.graph, mending: self.settings.mending };
-        if let Some(span) = nesting.doubt(self.value(root), &Some(vec![ty])).map(Cursor::span) {
-            let issue = Issue::mismatch(
-                Code::Malformed,
-                "brackets that match",
-                "some that can be mended in two ways",
-            );
-            self.report(Code::Malformed, span, &At::root(), |_| issue);
-        }
+        let doubt = || nesting.doubt(self.value(root), &Some(vec![ROOT]));
+        nesting.mending.moved_closers().then(doubt)?.map(Cursor::span)
+    }
+
+    #[cold]
+    pub(super) fn reject_nesting(&mut self, span: Range<usize>) {
+        let found = "some that can be mended in two ways";
+        let issue = Issue::mismatch(Code::Malformed, "brackets that match", found);
+        self.report(Code::Malformed, span, &At::root(), |_| issue);
     }
 }
 

@@ -1,1 +1,1 @@
-#![doc = include_str!("../../../docs/providers.md")]
+#![doc = include_str!("../../../docs/recipes.md")]
