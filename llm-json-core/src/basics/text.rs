@@ -77,3 +77,18 @@ pub(crate) fn undecorated(text: &str) -> &str {
     let within = |mark: &str| text.strip_prefix(mark)?.strip_suffix(mark);
     ["***", "**", "__", "*", "_", "`"].into_iter().find_map(within).map_or(text, unstopped)
 }
+
+/// `a == b`, less the call to `memcmp`, which costs more than comparing a short key does.
+#[inline(always)]
+pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            2..4 => ends_match::<2>(a, b),
+            4..8 => ends_match::<4>(a, b),
+            8..=16 => ends_match::<8>(a, b),
+            _ => a == b,
+        }
+}

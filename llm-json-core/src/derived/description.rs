@@ -3,7 +3,7 @@
 use super::probe::{Generate, Missing, Probe, ReadProbe};
 use crate::schema::hooks::{Check, Parse, Select};
 use crate::tree::{Cursor, DeError};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

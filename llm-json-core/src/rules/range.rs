@@ -1,7 +1,7 @@
 //! Bounds on numbers: the declared ones, and those of what will hold the number.
 
 use crate::basics::number::{self, Decimal, Magnitude};
-use crate::schema::{Bound, Form, Ty};
+use crate::schema::{Bound, Form, Rule, Ty};
 use crate::tree::Cursor;
 use std::cmp::Ordering;
 
@@ -19,6 +19,25 @@ pub(super) fn is_within(
         (Ordering::Equal, ..) => breaks_tie(value.text(), ty, bound, allowed),
         (side, ..) => side == allowed,
     }
+}
+
+/// Whether all of a type's rules are bounds, and a number's whole part alone shows that it keeps
+/// them, as that of `12.5` does for 0 to 100. `false` proves nothing.
+#[inline(always)]
+pub(crate) fn is_well_inside(ty: &Ty, number: &[u8]) -> bool {
+    // With more digits, a number could round to a bound.
+    const MAX_BYTES: usize = 15;
+    let digits = number.iter().take(MAX_BYTES).take_while(|byte| byte.is_ascii_digit());
+    let (len, whole) = digits
+        .fold((0, 0_i64), |(len, whole), digit| (len + 1, 10 * whole + i64::from(digit - b'0')));
+    let keeps = |rule: &Rule| match *rule {
+        Rule::Min(Bound { value: Magnitude::Integer(min), .. }) => min < whole.into(),
+        Rule::Max(Bound { value: Magnitude::Integer(max), .. }) => max > whole.into(),
+        _ => false,
+    };
+    number.len() <= MAX_BYTES
+        && number[len..].iter().all(|byte| matches!(byte, b'.' | b'0'..=b'9'))
+        && ty.rules.iter().all(keeps)
 }
 
 /// `1.0000000000000000001` is 1 as a float. It must keep its bound both as written and as the

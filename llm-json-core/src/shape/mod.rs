@@ -23,7 +23,7 @@ pub(crate) use encoded::entry;
 pub(crate) use findings::Findings;
 pub(crate) use keys::Role;
 pub(crate) use nesting::Mending;
-pub(crate) use plain::fits_as_is;
+pub(crate) use plain::{fits_as_is, fits_round_its_children};
 pub(crate) use wrapper::{ARGUMENT_KEYS, NAME_KEYS, NEUTRAL_KEYS};
 
 use crate::options::Mode;

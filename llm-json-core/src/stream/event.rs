@@ -75,14 +75,19 @@ pub struct Part {
 }
 
 impl Part {
+    /// `is_json` says that the value's text in the reply needed no repair, and so can be copied.
     #[inline]
-    pub(super) fn new(path: &str, value: Cursor<'_>) -> Self {
+    pub(super) fn new(path: &str, value: Cursor<'_>, is_json: bool) -> Self {
         // Room for the spaces that are added after commas and colons.
         let written = value.span().len();
         let mut text = String::with_capacity(path.len() + written + written / 4 + 2);
         text.push_str(path);
         text.push('[');
-        value.write_json(&mut text);
+        if is_json {
+            text.push_str(&value.reply[value.span()])
+        } else {
+            value.write_json(&mut text)
+        }
         text.push(']');
         Self { text, path_len: path.len() }
     }
@@ -119,7 +124,7 @@ impl PartialEq for Part {
 /// Prints the value as JSON.
 impl fmt::Display for Part {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text[self.path_len + 1..self.text.len() - 1])
+        f.write_str(&self.with_value(|value| Some(value.to_json())).unwrap_or_default())
     }
 }
 

@@ -18,6 +18,10 @@ pub(super) struct Frame {
     pub(super) children: usize,
     /// The field that comes next in declared order; above 0 once a field has been seen.
     pub(super) next_field: usize,
+    /// Whether all of those values fit as they are.
+    pub(super) is_plain: bool,
+    /// How many repairs the parser had made before it.
+    pub(super) earlier_repairs: usize,
 }
 
 /// Where a value stands in its container.
@@ -81,7 +85,16 @@ impl Frame {
             Form::Union(union) => kind == Kind::Object && union.tag.is_some(),
             _ => false,
         });
-        Self { ty, kind, place: None, outer_path_len: 0, children: 0, next_field: 0 }
+        Self {
+            ty,
+            kind,
+            place: None,
+            outer_path_len: 0,
+            children: 0,
+            next_field: 0,
+            is_plain: true,
+            earlier_repairs: 0,
+        }
     }
 
     /// The place of its next value, if that is certain.
@@ -130,8 +143,9 @@ impl Frame {
     }
 
     #[inline]
-    pub(super) fn advance_past(&mut self, place: Option<Place>) {
+    pub(super) fn advance_past(&mut self, place: Option<Place>, is_plain: bool) {
         self.children += 1;
+        self.is_plain &= is_plain;
         if let Some(Place { seat: Seat::Field { index, .. }, .. }) = place {
             self.next_field = index + 1;
         }

@@ -72,7 +72,7 @@ pub(super) struct Watcher<'a> {
 }
 
 impl Observer for Watcher<'_> {
-    fn opened(&mut self, container: Cursor<'_>) {
+    fn opened(&mut self, container: Cursor<'_>, repairs: usize) {
         let (graph, key) = (self.graph, container.key());
         let mut place = None;
         let wanted = if self.watch.frames.is_empty() {
@@ -85,39 +85,47 @@ impl Observer for Watcher<'_> {
         let outer_path_len = self.watch.path.len();
         place.inspect(|place| place.push_to(&mut self.watch.path, graph, key));
         let mut frame = Frame::new(graph, self.settings, wanted, container.kind());
-        (frame.place, frame.outer_path_len) = (place, outer_path_len);
+        (frame.place, frame.outer_path_len, frame.earlier_repairs) =
+            (place, outer_path_len, repairs);
         self.watch.frames.push(frame);
     }
 
     fn scalar(&mut self, value: Cursor<'_>) {
         let place = self.place_of(value.key()).or_else(|| self.take_tag(value));
         self.arrive(value, place);
-        if let Some(place) = place {
-            if self.watch.events.is_some() {
+        let is_plain = place.is_some_and(|place| {
+            if self.watch.events.is_some() && value.kind().is_text() {
                 self.show_rest_of_string(value, place);
             }
-            self.check(value, place, value.key());
-        }
-        self.advance_past(place);
+            self.check(value, place, value.key())
+        });
+        self.advance_past(place, is_plain);
     }
 
-    fn closed(&mut self, container: Cursor<'_>) {
-        let Some(Frame { place, outer_path_len, .. }) = self.watch.frames.pop() else { return };
-        self.watch.path.truncate(outer_path_len);
+    fn closed(&mut self, container: Cursor<'_>, repairs: usize) {
+        let Some(frame) = self.watch.frames.pop() else { return };
+        let (place, key) = (frame.place, container.key());
+        self.watch.path.truncate(frame.outer_path_len);
         if place.is_none() && self.watch.events.is_some() {
             self.show_entry(container);
         }
+        let is_plain = frame.is_plain
+            && place.is_some_and(|place| {
+                shape::fits_round_its_children(self.graph, place.ty, container)
+            });
         if let Some(place) = place.filter(|_| self.watch.frames.len() <= MAX_CHECKED_DEPTH) {
             let ty = &self.graph[self.graph.present(place.ty)];
             let is_suspect = || {
                 !ty.checks.is_empty()
                     || ty.takes(container.kind()) && !rules::all_hold(ty, container)
             };
-            if self.watch.events.is_some() || is_suspect() {
-                self.check(container, place, container.key());
+            if is_plain {
+                self.show_as_is(container, place, key, repairs == frame.earlier_repairs);
+            } else if self.watch.events.is_some() || is_suspect() {
+                self.fit_copy(container, place, key);
             }
         }
-        self.advance_past(place);
+        self.advance_past(place, is_plain);
     }
 
     fn ended(&mut self) {
@@ -176,9 +184,9 @@ impl Watcher<'_> {
     }
 
     #[inline]
-    fn advance_past(&mut self, place: Option<Place>) {
+    fn advance_past(&mut self, place: Option<Place>, is_plain: bool) {
         if let Some(parent) = self.watch.frames.last_mut() {
-            parent.advance_past(place);
+            parent.advance_past(place, is_plain);
         }
     }
 
@@ -281,16 +289,25 @@ impl Watcher<'_> {
         };
     }
 
-    /// Shows a complete value, or notes its faults.
+    /// Shows a complete value, or notes its faults. Gives whether it fits as it is.
     #[inline]
-    fn check(&mut self, value: Cursor<'_>, place: Place, key: &str) {
-        if !shape::fits_as_is(self.graph, place.ty, value) {
-            self.fit_copy(value, place, key);
-        } else if self.watch.events.is_some() {
+    fn check(&mut self, value: Cursor<'_>, place: Place, key: &str) -> bool {
+        let is_plain = shape::fits_as_is(self.graph, place.ty, value);
+        if is_plain {
+            self.show_as_is(value, place, key, false)
+        } else {
+            self.fit_copy(value, place, key)
+        }
+        is_plain
+    }
+
+    #[inline]
+    fn show_as_is(&mut self, value: Cursor<'_>, place: Place, key: &str, is_json: bool) {
+        if self.watch.events.is_some() {
             let watch = &mut *self.watch;
             let len = watch.path.len();
             place.push_to(&mut watch.path, self.graph, key);
-            let part = Part::new(&watch.path, value);
+            let part = Part::new(&watch.path, value, is_json);
             watch.path.truncate(len);
             self.show(part, place);
         }
@@ -318,7 +335,8 @@ impl Watcher<'_> {
         }
         let path = self.path(Some((place, key)));
         if issues.is_empty() {
-            return self.show(Part::new(&path, self.watch.scratch.at(value.reply, copy)), place);
+            return self
+                .show(Part::new(&path, self.watch.scratch.at(value.reply, copy), false), place);
         }
         // A misshapen item or container may yet be read as something else, with its neighbours.
         let stands_alone = !place.is_item() && !value.kind().is_container();

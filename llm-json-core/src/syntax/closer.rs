@@ -39,7 +39,7 @@ impl<O: Observer> Run<'_, O> {
     #[inline]
     fn close(&mut self, end: usize, ending: Ending) {
         let Some(node) = self.seal(end) else { return };
-        self.observer.closed(self.parser.tree.at(self.source.text, node));
+        self.observer.closed(self.parser.tree.at(self.source.text, node), self.parser.marks.len());
         match self.parser.stack.last() {
             Some(parent) => {
                 self.parser.draft.in_object = parent.kind == Kind::Object;

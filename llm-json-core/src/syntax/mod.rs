@@ -92,9 +92,10 @@ type Scan<T = ()> = Result<T, Halt>;
 
 /// Told of each value as the parser reaches it.
 pub(crate) trait Observer {
-    fn opened(&mut self, _container: Cursor<'_>) {}
+    /// `repairs` counts the parser's so far, here and in `closed`.
+    fn opened(&mut self, _container: Cursor<'_>, _repairs: usize) {}
     fn scalar(&mut self, _value: Cursor<'_>) {}
-    fn closed(&mut self, _container: Cursor<'_>) {}
+    fn closed(&mut self, _container: Cursor<'_>, _repairs: usize) {}
     /// The candidate is over, whether or not its containers were closed.
     fn ended(&mut self) {}
 }

@@ -254,7 +254,7 @@ impl<O: Observer> Run<'_, O> {
         let node = self.attach(Node::new(kind, children, Slice::new(at..end)));
         let bracket = if self.source.bytes()[at] == b'(' { Bracket::Round } else { Bracket::Plain };
         self.parser.stack.push(Frame { node, kind, bracket });
-        self.observer.opened(self.parser.tree.at(self.source.text, node));
+        self.observer.opened(self.parser.tree.at(self.source.text, node), self.parser.marks.len());
         self.punctuation(at, end);
         self.parser.draft.in_object = kind == Kind::Object;
         self.expect_member(None);

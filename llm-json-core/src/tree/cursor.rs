@@ -2,7 +2,7 @@
 
 use super::{Kind, Node, NodeId, Tree};
 use crate::basics::path::{push_index, push_key};
-use crate::basics::text::{clip, counted, excerpt, push_quoted};
+use crate::basics::text::{clip, counted, excerpt, push_quoted, same_bytes};
 use std::ops::Range;
 
 /// One value of a tree. It is also the `Deserializer` that hands the value to serde.
@@ -49,10 +49,10 @@ impl<'t> Cursor<'t> {
         self.tree.bytes(self.reply, self.node().body)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_key(self, key: &str) -> bool {
         let own = self.node().key;
-        own.len as usize == key.len() && self.tree.bytes(self.reply, own) == key.as_bytes()
+        same_bytes(self.tree.bytes(self.reply, own), key.as_bytes())
     }
 
     pub(crate) fn as_str(self) -> Option<&'t str> {

@@ -44,11 +44,19 @@ type Result<T> = std::result::Result<T, DeError>;
 
 #[inline]
 fn visit_integer<'t, V: Visitor<'t>>(value: Cursor<'t>, visitor: V) -> Result<V::Value> {
-    let short = number::short_integer(value.bytes());
-    match short.map(i128::from).or_else(|| value.text().parse().ok()) {
-        Some(whole) if u64::try_from(whole).is_ok() => visitor.visit_u64(whole as u64),
-        Some(whole) if i64::try_from(whole).is_ok() => visitor.visit_i64(whole as i64),
-        _ => visitor.visit_f64(number::to_f64(value.text())),
+    match number::short_integer(value.bytes()) {
+        Some(whole @ 0..) => visitor.visit_u64(whole as u64),
+        Some(whole) => visitor.visit_i64(whole),
+        None => visit_long_integer(value.text(), visitor),
+    }
+}
+
+#[cold]
+fn visit_long_integer<'t, V: Visitor<'t>>(text: &str, visitor: V) -> Result<V::Value> {
+    match (text.parse(), text.parse()) {
+        (Ok(whole), _) => visitor.visit_u64(whole),
+        (_, Ok(whole)) => visitor.visit_i64(whole),
+        _ => visitor.visit_f64(number::to_f64(text)),
     }
 }
 
@@ -117,9 +125,26 @@ impl<'t> Deserializer<'t> for Cursor<'t> {
         deserialize_f32 => visit_f32,
     }
 
+    // The commonest types are tried as themselves first, which is small enough to inline.
+    #[inline]
+    fn deserialize_string<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
+        match self.kind() {
+            Kind::String => visitor.visit_borrowed_str(self.text()),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    #[inline]
+    fn deserialize_bool<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
+        match self.kind() {
+            kind @ (Kind::True | Kind::False) => visitor.visit_bool(kind == Kind::True),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
     forward_to_deserialize_any! {
         <V: Visitor<'t>>
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f64 char str string bytes byte_buf unit unit_struct
+        i8 i16 i32 i64 u8 u16 u32 u64 f64 char str bytes byte_buf unit unit_struct
         seq tuple tuple_struct map struct identifier
     }
 }
