@@ -1,4 +1,4 @@
-//! How often one retry mends a list of six people in which one age has a digit too many.
+//! How often one retry mends a list of six people in which one age is 999.
 
 use llm_json_core::backend::Backend;
 use llm_json_core::{Constraint, ErrorKind, Extractor, LlmOutput, Rung, Task};
@@ -23,7 +23,7 @@ fn case(number: usize) -> Result<(Task, Vec<Person>), serde_json::Error> {
     let people: Vec<Person> = (0..6).map(person).collect();
     let facts: String = people.iter().map(|one| format!(" {} is {}.", one.name, one.age)).collect();
     let mut faulty = people.clone();
-    faulty[number % 6].age *= 10;
+    faulty[number % 6].age = 999;
     let task =
         Task::new(format!("List the people.{facts}")).with_reply(serde_json::to_string(&faulty)?);
     Ok((task, people))
@@ -36,8 +36,9 @@ pub async fn measure(native: &Backend, temperature: f64) -> Result<(), Box<dyn E
         ("targeted, native", native, true),
         ("targeted, prompt only", &plain, true),
         ("whole, native", native, false),
+        ("whole, prompt only", &plain, false),
     ] {
-        let rung = Rung::default().temperature(temperature).max_tokens(160);
+        let rung = Rung::default().temperature(temperature).max_tokens(128);
         let extractor =
             Extractor::<Vec<Person>>::new().model(rung).max_retries(1).targeted_retries(targeted);
         let (mut usable, mut right, mut tokens) = (0, 0, 0);

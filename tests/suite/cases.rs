@@ -6,15 +6,15 @@ use serde::Deserialize;
 use serde_json::Value;
 
 #[derive(Deserialize)]
-struct Case {
-    id: String,
+pub struct Case {
+    pub id: String,
     schema: Value,
     reply: String,
     finish: Option<Finish>,
     expect: Value,
 }
 
-fn cases() -> impl Iterator<Item = (Case, Reply, Decoder<Value>)> {
+pub fn cases() -> impl Iterator<Item = (Case, Reply, Decoder<Value>)> {
     let files = [
         include_str!("../cases/written.jsonl"),
         include_str!("../cases/recorded.jsonl"),
@@ -31,7 +31,7 @@ fn cases() -> impl Iterator<Item = (Case, Reply, Decoder<Value>)> {
 }
 
 /// `value` as a typed caller sees it: null and undeclared keys are absent, and `1` is `1.0`.
-fn comparable(value: &Value, schema: &Value) -> Value {
+pub fn comparable(value: &Value, schema: &Value) -> Value {
     match value {
         Value::Object(members) => {
             let fields = &schema["properties"];

@@ -27,6 +27,7 @@ mod streaming;
 mod support;
 mod targeted;
 mod tools;
+mod typed_cases;
 mod typed_faults;
 #[cfg(feature = "client")]
 mod wire;

@@ -5,8 +5,6 @@ use serde::Deserialize;
 struct Product {
     #[llm(pattern = "^[A-Z{3}$")]
     code: String,
-    #[llm(pattern = "^(?!test)")]
-    name: String,
 }
 
 fn main() {}

@@ -232,9 +232,10 @@ impl Residue<'_> {
         if line.is_empty() || !self.value.kind().is_container() {
             return false;
         }
-        // What stands in `[{` or after `//` is part of something else.
+        // What stands in `[{`, after `//` or after `1.` is part of something else.
+        let is_numbered = line.strip_suffix(['.', ')']).is_some_and(syntax::is_literal);
         let is_opened = line.chars().all(|c| "[{ ".contains(c));
-        if is_opened || self.is_loose && line.ends_with("//") {
+        if is_opened || self.is_loose && (is_numbered || line.ends_with("//")) {
             return true;
         }
         if let Some(label) = line.strip_suffix([':', '：']) {
@@ -260,6 +261,7 @@ impl Residue<'_> {
             && self.value.children().all(|item| item.kind().is_text());
         let is_item = |piece: &str| {
             let piece = piece.trim_matches(|c| is_space(c) || "[]()".contains(c));
+            let piece = piece.strip_prefix("and ").unwrap_or(piece);
             let is_quoted = piece.starts_with(QUOTES)
                 && piece.ends_with(QUOTES)
                 && piece.contains(char::is_alphanumeric);

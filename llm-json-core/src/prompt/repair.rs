@@ -199,7 +199,7 @@ impl RepairPrompt<'_> {
     fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
         let parts: Vec<String> = parts.iter().map(ToString::to_string).collect();
         format!(
-            "Your answer was kept, apart from what follows.\n\n{}\n\n{}\n\nReply in this format, with JSON only: the corrected parts, and not the whole answer.",
+            "Correct only these parts of your answer.\n\n{}\n\n{}\nReply with JSON only.",
             parts.join("\n\n"),
             schema.section(self.wording),
         )

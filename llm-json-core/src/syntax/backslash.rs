@@ -258,6 +258,13 @@ impl<'a> Evidence<'a> {
             && word.matches('\\').count() == 1
             && !word.trim_end_matches('.').contains('.');
         match () {
+            // No text has a form feed or a lone return between words, as `.\tmp\foo` would.
+            () if is_lower
+                && matches!(bytes[at + 1], b'f' | b'r')
+                && word.matches('\\').count() > 1 =>
+            {
+                Reading::Either
+            }
             () if has_raw_folder || has_drive(word) && is_lower && !is_one_line_break => {
                 Reading::Either
             }

@@ -46,12 +46,12 @@ impl<O: Observer> Run<'_, O> {
         Ok(())
     }
 
-    /// Whether a quote stands before `at` on its line of prose, as in `[] "a <think>"]`.
+    /// Whether a quote is open before `at` on a line after a value, as in `[] "a <think>"]`.
     fn may_be_in_string(&self, at: usize) -> bool {
         const NEAR_BYTES: usize = 256;
-        let prose_start = self.parser.candidates.last().map_or(at, |last| last.span.end);
-        let near = &self.source.bytes()[prose_start.max(at.saturating_sub(NEAR_BYTES)).min(at)..at];
-        near.iter().rev().take_while(|&&byte| byte != b'\n').any(|&byte| byte == b'"')
+        let near = self.source.bytes()[..at].iter().rev().take(NEAR_BYTES);
+        let quotes = near.take_while(|&&byte| byte != b'\n').filter(|&&byte| byte == b'"');
+        !self.parser.candidates.is_empty() && quotes.count() % 2 == 1
     }
 
     fn fence(&mut self, at: usize, end: usize) -> Scan {

@@ -61,6 +61,9 @@ impl<O: Observer> Run<'_, O> {
                 return Ok(false);
             }
             *inner = Inner::Nothing;
+            if quote == Quote::Double && self.surely_closes(at) {
+                return Ok(true);
+            }
         }
         let in_word = previous.is_some_and(|c| c.is_ascii_alphanumeric());
         if single && previous.is_some_and(char::is_alphanumeric) {

@@ -21,7 +21,11 @@ const UNMISTAKABLE: &[&str] = &[
     "newpage",
     "nexists",
     "ngeq",
+    "ngeqslant",
+    "ngtr",
+    "nleftarrow",
     "nleq",
+    "nleqslant",
     "nmid",
     "noindent",
     "nolimits",
@@ -73,8 +77,8 @@ const UNMISTAKABLE: &[&str] = &[
 
 /// Commands that text can spell too, as a line that starts with `e` spells `\ne`.
 const MISTAKABLE: &[&str] = &[
-    "ne", "neg", "neq", "ni", "not", "nsim", "nu", "ref", "rm", "rule", "tag", "tan", "tanh",
-    "tau", "text", "tiny", "to", "top", "tt",
+    "ne", "neg", "neq", "ni", "nless", "not", "nprec", "nsim", "nsubset", "nsucc", "nu", "ref",
+    "rm", "rule", "tag", "tan", "tanh", "tau", "text", "tiny", "to", "top", "tt",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
