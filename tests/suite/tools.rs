@@ -180,6 +180,12 @@ fn a_lenient_schema_enforces_what_the_strict_one_refuses() {
             json!({"a": 1, "b": 2}),
             json!({"a": 1}),
         ),
+        (json!({"pattern": r"^[\w-.]+$"}), json!("a-b"), json!("a b")),
+        (
+            json!({"$ref": "#/$defs/List<A>", "$defs": {"List<A>": {"maxItems": 1}}}),
+            json!([1]),
+            json!([1, 2]),
+        ),
         (json!({"dependencies": {"a": ["b"]}}), json!({"b": 1}), json!({"a": 1})),
         (json!({"type": "array", "contains": {"const": 1}}), json!([2, 1]), json!([2])),
         (

@@ -233,7 +233,8 @@ impl Residue<'_> {
             return false;
         }
         // What stands in `[{`, after `//` or after `1.` is part of something else.
-        let is_numbered = line.strip_suffix(['.', ')']).is_some_and(syntax::is_literal);
+        let is_numbered = self.value.children().len() == 1
+            && line.strip_suffix(['.', ')']).is_some_and(syntax::is_literal);
         let is_opened = line.chars().all(|c| "[{ ".contains(c));
         if is_opened || self.is_loose && (is_numbered || line.ends_with("//")) {
             return true;

@@ -16,15 +16,13 @@ const MAX_MESSAGE_CHARS: usize = 300;
 pub(crate) fn refusal(error: &DeError, value: Cursor<'_>, mut path: String) -> Issue {
     let inner = error.node().filter(|&node| value.trace(node, &mut path));
     let value = Cursor { id: inner.unwrap_or(value.id), ..value };
-    let message = error.to_string();
-    let expected = "a value that its type can parse".to_owned();
-    Issue::refusal(
-        Code::InvalidValue,
-        &clip(&message, MAX_MESSAGE_CHARS),
-        expected,
-        value.describe(),
-    )
-    .at(path, value.span())
+    invalid(value, path, &error.to_string(), "a value that its type can parse")
+}
+
+fn invalid(value: Cursor<'_>, path: String, message: &str, expected: &str) -> Issue {
+    let message = clip(message, MAX_MESSAGE_CHARS);
+    Issue::refusal(Code::InvalidValue, &message, expected.to_owned(), value.describe())
+        .at(path, value.span())
 }
 
 impl Fitter<'_> {
@@ -89,14 +87,7 @@ impl Fitter<'_> {
             self.record(Code::InvalidValue, |this| {
                 let (value, mut path) = (this.value(node), String::new());
                 this.value(root).trace(node, &mut path);
-                let expected = "a value that is valid under the schema".to_owned();
-                Issue::refusal(
-                    Code::InvalidValue,
-                    &clip(&message, MAX_MESSAGE_CHARS),
-                    expected,
-                    value.describe(),
-                )
-                .at(path, value.span())
+                invalid(value, path, &message, "a value that is valid under the schema")
             });
         }
     }

@@ -3,6 +3,7 @@
 
 mod annotations;
 mod outline;
+mod respell;
 
 use super::error::SchemaError;
 use super::graph::{Oracle, TypeGraph};
@@ -73,10 +74,13 @@ fn validator(root: Cursor<'_>) -> Result<(Validator, Draft), SchemaError> {
     let named = drafts.iter().find(|(name, _)| {
         declared.as_ref().and_then(Value::as_str).is_some_and(|uri| uri.contains(name))
     });
+    let mut respelt = schema.clone();
+    respell::respell(&mut respelt);
     let build = |draft: Draft| {
         let options =
             jsonschema::options().with_draft(draft).offline().should_validate_formats(true);
-        options.build(&schema).map(|validator| (validator, draft)).map_err(|error| {
+        let built = options.build(&schema).or_else(|error| options.build(&respelt).or(Err(error)));
+        built.map(|validator| (validator, draft)).map_err(|error| {
             let (cause, place) = (one_line(&clip(&error.to_string(), 300)), error.instance_path());
             SchemaError::new(if place.is_empty() { cause } else { format!("{cause} (at {place})") })
         })
