@@ -24,7 +24,7 @@ struct Options {
     /// Feed each reply this many bytes at a time
     #[arg(long, value_name = "BYTES")]
     stream: Option<NonZeroUsize>,
-    /// Stop reading a doomed reply, and print "bytes_read"
+    /// Stop reading at a fault that no repair can mend, and print "bytes_read"
     #[arg(long, requires = "stream")]
     abort: bool,
     /// Take any valid JSON Schema, with keywords and formats that are not known

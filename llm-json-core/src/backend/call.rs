@@ -21,14 +21,14 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest that a server may stay silent.
 const READ_TIMEOUT: Duration = Duration::from_secs(600);
 
-pub(super) struct Call {
+pub(super) struct HttpCall {
     backend: Backend,
     request: Request,
     secrets: Secrets,
     started: Instant,
 }
 
-impl Call {
+impl HttpCall {
     pub(super) fn new(mut backend: Backend, request: Request) -> Self {
         let key = backend.key.or_else(|| std::env::var(backend.provider.key_variable?).ok());
         backend.key = key.map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
@@ -149,7 +149,7 @@ fn connect() -> Result<Client, String> {
 }
 
 struct Chunks {
-    call: Arc<Call>,
+    call: Arc<HttpCall>,
     /// `None` once the reply has ended.
     frames: Option<Frames>,
     /// The head of a response whose status is an error.

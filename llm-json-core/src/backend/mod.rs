@@ -157,7 +157,7 @@ impl Backend {
         &self,
         request: Request,
     ) -> impl Future<Output = Result<Reply, ModelError>> + Send + use<> {
-        call::Call::new(self.clone(), request).whole()
+        call::HttpCall::new(self.clone(), request).whole()
     }
 
     /// Makes one streamed call, for
@@ -167,7 +167,7 @@ impl Backend {
         &self,
         request: Request,
     ) -> impl Stream<Item = Result<Reply, ModelError>> + Send + use<> {
-        call::Call::new(self.clone(), request).streamed().try_flatten_stream()
+        call::HttpCall::new(self.clone(), request).streamed().try_flatten_stream()
     }
 }
 

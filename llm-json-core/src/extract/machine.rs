@@ -27,7 +27,7 @@ pub(super) enum Next {
 }
 
 /// A call that has been asked for and not answered.
-struct Call {
+struct PendingCall {
     request: Request,
     began: Duration,
     ticket: Option<Ticket>,
@@ -45,7 +45,7 @@ pub(super) struct Machine {
     pub(super) is_patient: bool,
     opening: Arc<Question>,
     question: Arc<Question>,
-    call: Option<Call>,
+    call: Option<PendingCall>,
     over: bool,
     starts_over: bool,
     published: bool,
@@ -228,7 +228,7 @@ impl Machine {
     fn begin(&mut self, request: Request, ticket: Option<Ticket>, now: Duration) -> Request {
         self.owes_breaker = self.position.tier == 0;
         self.trace.begin_attempt(request.attempt, &request.rung);
-        self.call = Some(Call { request: request.clone(), began: now, ticket });
+        self.call = Some(PendingCall { request: request.clone(), began: now, ticket });
         request
     }
 

@@ -17,7 +17,7 @@ use std::pin::pin;
 use tracing::Instrument;
 
 /// One streamed call.
-struct Call<T, E> {
+struct StreamedCall<T, E> {
     watch: Watch<T>,
     /// What the chunks have said. Its text is kept here unless a reader keeps it.
     reply: Reply,
@@ -27,18 +27,18 @@ struct Call<T, E> {
 }
 
 impl<T, E: Debug + 'static> Stepper<T, E> {
-    fn open(&self, on_event: &mut impl FnMut(Event, Snapshot<'_>)) -> Call<T, E> {
+    fn open(&self, on_event: &mut impl FnMut(Event, Snapshot<'_>)) -> StreamedCall<T, E> {
         let watch = self.exchange.watch();
         // While parts are asked for, the rest of what was shown still stands.
         if !self.attempts().is_empty() && !matches!(watch, Watch::Part) {
             on_event(Event::Restart, Snapshot::EMPTY);
         }
         let max_bytes = self.extractor.decoder.options.limits.bytes;
-        Call { watch, reply: Reply::default(), max_bytes, error: None, late: false }
+        StreamedCall { watch, reply: Reply::default(), max_bytes, error: None, late: false }
     }
 
-    fn close(&mut self, call: Call<T, E>, on_event: &mut impl FnMut(Event, Snapshot<'_>)) {
-        let Call { watch, mut reply, error, late, .. } = call;
+    fn close(&mut self, call: StreamedCall<T, E>, on_event: &mut impl FnMut(Event, Snapshot<'_>)) {
+        let StreamedCall { watch, mut reply, error, late, .. } = call;
         let was_hidden = matches!(watch, Watch::Part);
         let reader = if let Watch::Value(reader) = watch { Some(*reader) } else { None };
         if let Some(reader) = &reader {
@@ -86,7 +86,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
     }
 }
 
-impl<T, E> Call<T, E> {
+impl<T, E> StreamedCall<T, E> {
     fn take(
         &mut self,
         chunk: impl ModelOutput<Error = E>,

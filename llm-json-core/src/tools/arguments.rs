@@ -14,14 +14,14 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 /// Arguments as JSON, and where each piece of that stands in the reply.
-struct Json<'a> {
+struct PlacedJson<'a> {
     text: Cow<'a, str>,
     finish: Option<Finish>,
     /// Each piece's start in `text`, and its place in the reply, which is exact if it is as long.
     pieces: Vec<(Range<usize>, Range<usize>)>,
 }
 
-impl<'a> Json<'a> {
+impl<'a> PlacedJson<'a> {
     fn of(arguments: &Arguments, reply: &'a str, tool: &Tool) -> Self {
         let (text, finish, place): (Cow<'a, str>, _, _) = match arguments {
             Arguments::Json(span, finish)
@@ -88,7 +88,7 @@ pub(super) fn read(
     options: &Options,
     path: &str,
 ) -> Result<(String, Vec<Repair>), Vec<Issue>> {
-    let json = Json::of(arguments, reply, tool);
+    let json = PlacedJson::of(arguments, reply, tool);
     let is_python = matches!(arguments, Arguments::Python(_));
     let options = Options {
         schema: Cow::Owned(tool.arguments.clone()),
