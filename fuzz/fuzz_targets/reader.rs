@@ -50,11 +50,15 @@ fn survives_damage(decoder: &Decoder<Value>, value: &Value, choice: usize) {
         in_string ^= byte == b'"' && !escaped;
         escaped = byte == b'\\' && !escaped;
     }
-    if brackets.is_empty() {
+    // A backspace, for one, is read as a raw `\b` with or without damage.
+    if brackets.is_empty() || !decoder.decode(&text).is_ok_and(|parsed| parsed.value == *value) {
         return;
     }
     let (at, kind) = (brackets[choice / 9 % brackets.len()], choice % 9);
-    text.replace_range(at..at + usize::from(kind < 5), ["", "[", "]", "{", "}", "[", "]", "{", "}"][kind]);
+    text.replace_range(
+        at..at + usize::from(kind < 5),
+        ["", "[", "]", "{", "}", "[", "]", "{", "}"][kind],
+    );
     // Damage that leaves valid JSON cannot be seen.
     if text.parse::<Value>().is_err()
         && let Ok(parsed) = decoder.decode(Reply::new(&text).with_finish(Finish::Stop))

@@ -144,9 +144,14 @@ impl<T: DeserializeOwned> ValueExchange<T> {
         let parts = targets.read(reply.view()).or_else(|rejection| {
             let whole = self.read_whole(&self.decoder, reply, None);
             let fallback = || targets.read_only_part(reply.view());
-            whole.result.is_err().then(fallback).flatten().ok_or((rejection, whole))
+            whole
+                .result
+                .is_err()
+                .then(fallback)
+                .flatten()
+                .ok_or_else(|| Box::new((rejection, whole)))
         });
-        let (merged, repairs) = match parts {
+        let (merged, repairs) = match parts.map_err(|both| *both) {
             Ok(parts) => targets.merge(reply.view(), parts),
             Err((_, whole)) if whole.result.is_ok() || targets.is_whole_again(reply.view()) => {
                 self.answers.push((self.replies, reply.clone()));

@@ -42,7 +42,8 @@ impl Ledger {
             && std::iter::zip(calls, &self.entries)
                 .all(|(new, old)| new.call.name == old.call.name || old.verdict.is_err());
         // From the surest match to the loosest.
-        let matches: [&dyn Fn(usize, &Entry, usize, &Entry) -> bool; 5] = [
+        type Test<'a> = &'a dyn Fn(usize, &Entry, usize, &Entry) -> bool;
+        let matches: [Test<'_>; 5] = [
             &|_, new, _, old| new.is_same(old),
             &|place, _, seat, _| is_resent && place == seat,
             &|_, new, _, old| old.verdict.is_err() && new.call.name == old.call.name,

@@ -29,7 +29,7 @@ type Build<A> = dyn Fn(usize, &Tool, &str, &Options) -> Result<A, Vec<Issue>> + 
 
 /// Tools whose calls are read as `A`. Cheap to clone.
 ///
-/// See the [module](self) for an example.
+/// See the [module](crate::tools) for an example.
 #[must_use]
 pub struct Toolbox<A> {
     pub(super) tools: ToolSet,
