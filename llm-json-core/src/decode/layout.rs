@@ -77,7 +77,9 @@ pub(crate) fn lead_in(text: &str, at: usize) -> &str {
         .find(|&from| text.is_char_boundary(from))
         .unwrap_or(at);
     let mut line = text[from..at].rsplit(['\n', '\r']).next().unwrap_or_default();
-    let mut next = 0;
+    // In `[a] [b] [c]`, each value would otherwise try every earlier one as a mark.
+    let mut next =
+        line.rfind('[').map_or(0, |last| last - usize::from(line[..last].ends_with('[')));
     while let Some(c) = line[next..].chars().next() {
         match framing_len(&line[next..]) {
             Some(len) => (line, next) = (&line[next + len..], 0),
@@ -93,7 +95,12 @@ pub(super) fn lead_out(text: &str, at: usize) -> &str {
     let to =
         (at..=text.len().min(at + NEAR_BYTES)).rfind(|&to| text.is_char_boundary(to)).unwrap_or(at);
     let line = text[at..to].split(['\n', '\r']).next().unwrap_or_default();
-    let end = line.char_indices().map(|(at, _)| at).find(|&at| framing_len(&line[at..]).is_some());
+    let last = line.find('[').unwrap_or(line.len());
+    let end = line
+        .char_indices()
+        .map(|(at, _)| at)
+        .take_while(|&at| at <= last)
+        .find(|&at| framing_len(&line[at..]).is_some());
     line[..end.unwrap_or(line.len())].trim_matches(is_space)
 }
 

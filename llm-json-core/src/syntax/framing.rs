@@ -127,6 +127,7 @@ impl Source<'_> {
             _ => (name == FENCED && self.has(at, FENCED)?).then_some(at + FENCED.len()),
         })
     }
+
     /// The mark at `at`, and where it ends.
     pub(super) fn framing(self, at: usize) -> Scan<Option<(Framing, usize)>> {
         let rest = &self.bytes()[at..];

@@ -77,6 +77,18 @@ impl<O: Observer> Run<'_, O> {
         closed
     }
 
+    /// The text of a string that was scanned in pieces, if its escapes are beyond doubt too.
+    fn well_escaped(&mut self, raw: Range<usize>) -> Option<Slice> {
+        let (text, tree) = (&self.source.text[..raw.end], &mut self.parser.tree);
+        let (owned_from, first) = (tree.owned.len(), skip_plain(text.as_bytes(), raw.start));
+        tree.owned.push_str(&text[raw.start..first]);
+        if escape::decode_valid(text, first, &mut tree.owned) == raw.end {
+            return Some(tree.owned_since(owned_from));
+        }
+        tree.owned.truncate(owned_from);
+        None
+    }
+
     /// Reads any string, whose text is plain from `content` to `scanned`.
     #[inline(never)]
     pub(super) fn string(
@@ -213,7 +225,12 @@ impl<O: Observer> Run<'_, O> {
         let raw = string.content..string.scanned;
         let whole = string.start..end;
         let mut text = Slice::new(raw.clone());
-        if string.has_backslash {
+        if string.has_backslash
+            && string.quote == Quote::Double
+            && let Some(decoded) = self.well_escaped(raw.clone())
+        {
+            text = decoded;
+        } else if string.has_backslash {
             let escapes = Escapes {
                 quote: string.quote,
                 is_key: string.is_key,
