@@ -62,3 +62,14 @@ fn whitespace_is_bounded_and_a_forbidden_token_is_an_error() {
     assert!(!mask.is_finished() && mask.apply(&mut [0.0; TOKENS]).is_err());
     assert!(masker().start(&"false".parse().unwrap()).is_err());
 }
+
+#[test]
+fn a_rule_that_the_engine_fails_on_is_left_to_the_reader() {
+    for text in [
+        r#"{"type": "object", "patternProperties": {"\\bid\\b": {"type": "integer"}}}"#,
+        r#"{"type": "number", "minimum": -1e19, "maximum": 1e300}"#,
+    ] {
+        let mut mask = masker().start(&text.parse().unwrap()).unwrap();
+        assert!(mask.apply(&mut [0.0; TOKENS]).is_ok(), "{text}");
+    }
+}

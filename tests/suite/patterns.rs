@@ -69,3 +69,11 @@ fn formats_follow_their_standards() {
         .text(llm_json_core::Wording::Compact);
     assert!(shown.contains("whole numbers"), "{shown}");
 }
+
+#[test]
+fn a_derives_word_class_is_ascii() {
+    #[derive(serde::Deserialize, LlmOutput)]
+    #[expect(dead_code)]
+    struct Word(#[llm(pattern = r"^\w+$", example = "elan")] String);
+    assert!(Word::from_reply(r#""elan""#).is_ok() && Word::from_reply(r#""élan""#).is_err());
+}
