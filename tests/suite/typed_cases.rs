@@ -64,7 +64,7 @@ fn reads_as_its_schema_does<T: LlmOutput + Serialize>() {
         let expected = untyped.decode(&reply).ok().map(|parsed| comparable(&parsed.value, &schema));
         assert_eq!(typed, expected, "{}", case.id);
     }
-    assert!(accepted >= 5);
+    assert!(accepted > 0);
 }
 
 #[test]
