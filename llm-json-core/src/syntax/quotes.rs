@@ -148,7 +148,9 @@ impl<O: Observer> Run<'_, O> {
         let in_code = text[..start].chars().rev().nth(1).is_some_and(|c| "(= `".contains(c));
         // `"abc "` may end in a space, but `"a, "b` has lost a quote.
         let runs_on = self.source.char(end)?.is_some_and(char::is_alphanumeric);
-        let joins_strings = quoted.is_empty() && !in_code
+        // `"a"{},"b"` is two strings with a wrong bracket between them.
+        let is_punctuation = quoted.chars().all(|c| "{}[],".contains(c));
+        let joins_strings = is_punctuation && !in_code
             || quoted.trim().starts_with('+') && quoted.trim().ends_with('+')
             || quoted.len() > 2 && quoted.ends_with(char::is_whitespace) && (runs_on || !in_code);
         let opens_key = self.source.key(at)?.is_some_and(|key| self.keys.knows_exactly(key));
