@@ -84,7 +84,11 @@ impl Nesting<'_> {
     }
 
     fn could_hold(&self, wanted: &Wanted, holder: Kind, child: Cursor<'_>) -> bool {
-        self.any(&self.wanted_in(wanted, holder, child), |ty| ty.takes(child.kind()))
+        let inner = self.wanted_in(wanted, holder, child);
+        // Any field may be written as null, to say that it is absent.
+        self.any(&inner, |ty| {
+            ty.takes(child.kind()) || holder == Kind::Object && child.kind() == Kind::Null
+        })
     }
 
     /// A value in `value` whose place is in doubt.
