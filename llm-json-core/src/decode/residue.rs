@@ -48,6 +48,8 @@ struct Gap {
 impl Residue<'_> {
     /// The first sign that the answer is not all in the value.
     pub(super) fn fault(&self) -> Option<Fault> {
+        let start = self.candidates.iter().find(|one| one.1).map_or(0, |one| one.0.start);
+        let follows_opener = self.layout.text[..start].contains(['{', '[']);
         let mut open = Vec::new();
         (0..=self.candidates.len()).find_map(|index| {
             let (before, after) = (
@@ -66,19 +68,20 @@ impl Residue<'_> {
             if gap.sides[0] == Some(true) {
                 open.clear();
             }
-            self.fault_in(&gap, &mut open)
+            self.fault_in(&gap, &mut open, follows_opener)
         })
     }
 
-    fn fault_in(&self, gap: &Gap, open: &mut Vec<char>) -> Option<Fault> {
+    /// `follows_opener` says whether a bracket opens anywhere before the answer.
+    fn fault_in(&self, gap: &Gap, open: &mut Vec<char>, follows_opener: bool) -> Option<Fault> {
         let fault = |code: Code, expected: &'static str| Some(Fault { code, at: gap.at, expected });
         let [follows_answer, precedes_answer] = gap.sides.map(|side| side == Some(true));
         // A spare closer loses nothing, unless it may end what began before the answer did.
-        if follows_answer && gap.text.trim_start_matches(is_space).starts_with(CLOSERS) {
-            let start = self.candidates.iter().find(|one| one.1).map_or(0, |one| one.0.start);
-            if self.layout.text[..start].contains(['{', '[']) {
-                return fault(Code::Malformed, ALL_INSIDE);
-            }
+        if follows_answer
+            && follows_opener
+            && gap.text.trim_start_matches(is_space).starts_with(CLOSERS)
+        {
+            return fault(Code::Malformed, ALL_INSIDE);
         }
         let text = match follows_answer {
             true => gap.text.trim_start_matches(|c| CLOSERS.contains(&c) || c == ' '),
