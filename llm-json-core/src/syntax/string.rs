@@ -60,32 +60,37 @@ impl<O: Observer> Run<'_, O> {
     /// Any other string is left as it was, to be scanned first and decoded afterwards.
     #[inline(never)]
     fn take_well_escaped(&mut self, start: usize, first: usize) -> bool {
-        let (text, owned) = (self.source.text, &mut self.parser.tree.owned);
-        let owned_from = owned.len();
-        if owned.capacity() == 0 {
-            owned.reserve((text.len() - start).min(4096));
-        }
-        owned.push_str(&text[start + 1..first]);
-        let end = escape::decode_valid(text, first, owned);
-        let closed = text.as_bytes().get(end) == Some(&b'"') && self.surely_closes(end);
-        if closed {
-            let decoded = self.parser.tree.owned_since(owned_from);
-            self.took_scalar(Kind::String, decoded, start, end + 1);
-        } else {
-            self.parser.tree.owned.truncate(owned_from);
-        }
-        closed
+        let text = self.source.text;
+        let closes = |run: &Self, end: usize| {
+            text.as_bytes().get(end) == Some(&b'"') && run.surely_closes(end)
+        };
+        let Some((decoded, end)) = self.well_escaped(text, start + 1..first, closes) else {
+            return false;
+        };
+        self.took_scalar(Kind::String, decoded, start, end + 1);
+        true
     }
 
-    /// The text of a string that was scanned in pieces, if its escapes are beyond doubt too.
-    fn well_escaped(&mut self, raw: Range<usize>) -> Option<Slice> {
-        let (text, tree) = (&self.source.text[..raw.end], &mut self.parser.tree);
-        let (owned_from, first) = (tree.owned.len(), skip_plain(text.as_bytes(), raw.start));
-        tree.owned.push_str(&text[raw.start..first]);
-        if escape::decode_valid(text, first, &mut tree.owned) == raw.end {
-            return Some(tree.owned_since(owned_from));
+    /// Decodes the `plain` start of a string in `text`, and on while its escapes are beyond doubt.
+    /// Gives the result and where it stopped, or leaves nothing behind if that is not its end.
+    #[inline(always)]
+    fn well_escaped(
+        &mut self,
+        text: &str,
+        plain: Range<usize>,
+        is_end: impl Fn(&Self, usize) -> bool,
+    ) -> Option<(Slice, usize)> {
+        let owned = &mut self.parser.tree.owned;
+        let owned_from = owned.len();
+        if owned.capacity() == 0 {
+            owned.reserve((text.len() - plain.start).min(4096));
         }
-        tree.owned.truncate(owned_from);
+        owned.push_str(&text[plain.clone()]);
+        let end = escape::decode_valid(text, plain.end, owned);
+        if is_end(self, end) {
+            return Some((self.parser.tree.owned_since(owned_from), end));
+        }
+        self.parser.tree.owned.truncate(owned_from);
         None
     }
 
@@ -225,9 +230,11 @@ impl<O: Observer> Run<'_, O> {
         let raw = string.content..string.scanned;
         let whole = string.start..end;
         let mut text = Slice::new(raw.clone());
+        let so_far = &self.source.text[..raw.end];
+        let plain = || raw.start..skip_plain(so_far.as_bytes(), raw.start);
         if string.has_backslash
             && string.quote == Quote::Double
-            && let Some(decoded) = self.well_escaped(raw.clone())
+            && let Some((decoded, _)) = self.well_escaped(so_far, plain(), |_, end| end == raw.end)
         {
             text = decoded;
         } else if string.has_backslash {
