@@ -23,6 +23,8 @@ pages! {
     measuring: "../docs/measuring.md",
     #[cfg(feature = "client")]
     providers: "../docs/providers.md",
-streaming: "../docs/streaming.md",
+    streaming: "../docs/streaming.md",
+    sources: "../docs/sources.md",
+    doubts: "../docs/doubts.md",
     testing: "../docs/testing.md",
 }

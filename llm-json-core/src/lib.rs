@@ -74,11 +74,15 @@ mod tree;
 #[cfg(feature = "client")]
 pub mod backend;
 pub mod batch;
+pub mod cache;
+pub mod doubt;
 #[cfg(feature = "mask")]
 pub mod mask;
 pub mod report;
+pub mod source;
 pub mod testing;
 pub mod tools;
+pub mod wire;
 
 #[doc(hidden)]
 #[path = "derived/mod.rs"]

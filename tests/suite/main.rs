@@ -1,14 +1,20 @@
 //! The integration tests, in one binary so that they link once.
 
+mod agent;
 #[cfg(feature = "client")]
 mod backend;
+mod batches;
+mod cache;
+mod calibration;
 mod cases;
 mod conversation;
 mod damage;
 mod derive_rules;
 mod derive_serde;
 mod dialects;
+mod doubts;
 mod extract;
+mod history;
 mod jobs;
 mod ladder;
 mod limits;
@@ -16,18 +22,28 @@ mod limits;
 mod mask;
 mod partial;
 mod patterns;
+mod pieces;
 mod prompts;
 mod properties;
+#[cfg(feature = "client")]
+mod provider_faults;
+mod queries;
 mod repairs;
 mod report;
+mod resuming;
+mod review;
 mod runtime_schema;
 #[cfg(feature = "client")]
 mod server_faults;
+mod sources;
 mod streaming;
 mod support;
 mod targeted;
+mod text_calls;
 mod tools;
+mod turns;
 mod typed_cases;
 mod typed_faults;
+mod unfaithful;
 #[cfg(feature = "client")]
 mod wire;

@@ -1,0 +1,1 @@
+//! Replies that are kept, so that none is paid for twice.

@@ -1,0 +1,1 @@
+//! Which fields need a person's eye.

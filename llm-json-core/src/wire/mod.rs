@@ -1,0 +1,1 @@
+//! Each API's JSON, in and out, with no HTTP.
