@@ -9,6 +9,7 @@ use crate::reply::Dialect;
 use crate::schema::{Encoding, Form, ROOT, Schema, SchemaError};
 use serde_json::Value;
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 /// OpenAI's limit, which is the lowest.
@@ -134,9 +135,15 @@ pub(crate) fn wire_name(name: &str) -> String {
     mapped
 }
 
-/// The tools of a [`Toolbox`](crate::tools::Toolbox), without their Rust type. Cheap to clone.
+/// The tools that a request offers, and how they may be called. Cheap to clone.
+///
+/// A turn that is held to some tools, or to one, offers only those.
 #[derive(Clone, Debug)]
-pub struct ToolSet(pub(crate) Arc<[Tool]>);
+pub struct ToolSet {
+    pub(crate) tools: Arc<[Tool]>,
+    /// How many calls a reply may have.
+    pub(crate) calls: RangeInclusive<usize>,
+}
 
 impl ToolSet {
     pub(crate) fn new(tools: Vec<Tool>) -> Result<Self, SchemaError> {
@@ -155,7 +162,7 @@ impl ToolSet {
         if tools.is_empty() {
             Err(SchemaError::new("there are no tools"))
         } else {
-            Ok(Self(tools.into()))
+            Ok(Self { tools: tools.into(), calls: 0..=usize::MAX })
         }
     }
 
@@ -165,8 +172,9 @@ impl ToolSet {
     /// provider would refuse is mapped, and is mapped back on reading.
     pub fn definitions(&self, format: ToolFormat) -> SchemaDocument {
         let mut rations = Rations::default();
-        let all =
-            Json::List(self.0.iter().map(|tool| tool.definition(format, &mut rations)).collect());
+        let all = Json::List(
+            self.tools.iter().map(|tool| tool.definition(format, &mut rations)).collect(),
+        );
         SchemaDocument(match format {
             ToolFormat::Gemini => Json::List(vec![Json::EMPTY.with("functionDeclarations", all)]),
             ToolFormat::OpenAiChat
@@ -176,6 +184,26 @@ impl ToolSet {
         })
     }
 
+    /// The tools' names, as they are sent.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.tools.iter().map(|tool| tool.wire_name.as_str())
+    }
+
+    /// Whether the model may call a tool. If not, send the definitions with the choice `none`.
+    pub fn may_call(&self) -> bool {
+        *self.calls.end() > 0
+    }
+
+    /// Whether the model must call a tool: the choice `required` or `any`.
+    pub fn must_call(&self) -> bool {
+        *self.calls.start() > 0
+    }
+
+    /// Whether a reply may have only one call: `parallel_tool_calls: false`.
+    pub fn is_one_at_a_time(&self) -> bool {
+        *self.calls.end() == 1
+    }
+
     pub(crate) fn for_log(&self) -> Vec<Value> {
         serde_json::from_value(self.definitions(ToolFormat::OpenAiChat).to_value())
             .unwrap_or_default()
@@ -183,7 +211,7 @@ impl ToolSet {
 
     /// Each tool's name, description and schema.
     pub(crate) fn described(&self) -> impl Iterator<Item = (&str, &str, &Schema)> {
-        self.0
+        self.tools
             .iter()
             .map(|tool| (tool.wire_name.as_str(), tool.description.as_str(), &tool.arguments))
     }

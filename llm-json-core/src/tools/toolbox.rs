@@ -238,7 +238,7 @@ impl<A> Toolbox<A> {
         let (index, how) =
             self.named(&written.name).ok_or_else(|| vec![under(self.unknown_tool(written))])?;
         let (json, mut repairs) =
-            arguments::read(arguments, reply, &self.tools.0[index], &self.options, path)?;
+            arguments::read(arguments, reply, &self.tools.tools[index], &self.options, path)?;
         let renamed = match how {
             Match::Exact | Match::Alias => None,
             Match::Synonym => Some(RepairKind::Synonym),
@@ -255,7 +255,7 @@ impl<A> Toolbox<A> {
 
     /// The caller's value for arguments that have been fitted.
     pub(super) fn build(&self, index: usize, json: &str) -> Result<A, Vec<Issue>> {
-        let tool = &self.tools.0[index];
+        let tool = &self.tools.tools[index];
         let wrapper = format!("{{{}: ", quoted(Encoding::VALUE));
         let unwrapped = json.strip_prefix(&wrapper).and_then(|rest| rest.strip_suffix('}'));
         (self.build)(
@@ -267,7 +267,7 @@ impl<A> Toolbox<A> {
     }
 
     fn unknown_tool(&self, written: &Written) -> Issue {
-        let names = || self.tools.0.iter().map(|tool| tool.wire_name.as_str());
+        let names = || self.tools.tools.iter().map(|tool| tool.wire_name.as_str());
         let own_words = words(&written.name);
         let near = names()
             .find(|name| resembles(&written.name, name))
@@ -299,7 +299,7 @@ impl<A> Clone for Toolbox<A> {
 
 impl<A> fmt::Debug for Toolbox<A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<&str> = self.tools.0.iter().map(|tool| tool.name.as_str()).collect();
+        let names: Vec<&str> = self.tools.tools.iter().map(|tool| tool.name.as_str()).collect();
         f.debug_struct("Toolbox").field("tools", &names).finish_non_exhaustive()
     }
 }

@@ -144,7 +144,8 @@ impl<A> TurnExchange<A> {
             // Servers refuse a history whose arguments are not JSON.
             _ => "{}".to_owned(),
         };
-        let tool = self.toolbox.named(&written.name).map(|(index, _)| &self.toolbox.tools.0[index]);
+        let tool =
+            self.toolbox.named(&written.name).map(|(index, _)| &self.toolbox.tools.tools[index]);
         let name = tool.map_or_else(|| wire_name(&written.name), |tool| tool.wire_name.clone());
         let unreadable = (checked.is_err() && as_written.is_none()).then(|| source.to_owned());
         // The spans of a native call's issues point into its arguments, and not into the reply.
