@@ -190,7 +190,7 @@ pub(crate) enum Rest {
     Keep(TyId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) ty: TyId,
