@@ -78,7 +78,7 @@ pub(crate) fn joined(outer: &str, inner: &str) -> String {
 
 /// Many paths that share their starts. A million repairs 120 levels down then take memory for a
 /// million steps, and not for 120 million.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Paths {
     /// Each path's parent, and where its last step ends in `text`.
     steps: Vec<(Option<PathId>, usize)>,

@@ -21,18 +21,29 @@ pub(crate) struct Options {
     pub(crate) encoding: Option<Encoding>,
     /// The text is JSON that this crate wrote, so its escapes mean what they say.
     pub(crate) is_rereading: bool,
+    /// What would be queried is taken as written, and listed in [`Answer::queries`].
+    pub(crate) takes_queries: bool,
+    /// An unknown key is a fault, as it is among a tool's arguments.
+    pub(crate) denies_unknown_keys: bool,
 }
 
 /// A fitted candidate that broke no rule.
 pub(crate) struct Answer {
-    tree: Tree,
-    root: NodeId,
-    marks: Marks,
+    pub(crate) tree: Tree,
+    pub(crate) root: NodeId,
+    pub(super) marks: Marks,
+    pub(super) queries: Vec<Issue>,
 }
 
 impl Answer {
     pub(crate) fn value<'a>(&'a self, reply: &'a str) -> Cursor<'a> {
         self.tree.at(reply, self.root)
+    }
+
+    /// The queries that were taken as written.
+    #[allow(dead_code)]
+    pub(crate) fn queries(&self) -> &[Issue] {
+        &self.queries
     }
 
     /// The kinds of repair that its shape took.
@@ -49,12 +60,27 @@ impl Answer {
 impl Options {
     pub(crate) fn new(schema: Cow<'static, Schema>) -> Self {
         let (mode, limits) = (Mode::default(), Limits::default());
-        Self { schema, mode, limits, allows_prose: true, encoding: None, is_rereading: false }
+        Self {
+            schema,
+            mode,
+            limits,
+            allows_prose: true,
+            encoding: None,
+            is_rereading: false,
+            takes_queries: false,
+            denies_unknown_keys: false,
+        }
     }
 
     /// These options, for an answer that was repaired already and then written out again.
     pub(crate) fn rereading(&self) -> Self {
-        Self { mode: Mode::Safe, encoding: None, is_rereading: true, ..self.clone() }
+        Self {
+            mode: Mode::Safe,
+            encoding: None,
+            is_rereading: true,
+            takes_queries: true,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn graph(&self) -> &TypeGraph {
@@ -73,6 +99,8 @@ impl Options {
             encoding: self.encoding.unwrap_or_else(|| Encoding::of(reply.constraint)),
             thorough: false,
             runs_checks: true,
+            takes_queries: self.takes_queries,
+            denies_unknown_keys: self.denies_unknown_keys,
             mending: Mending::default(),
         }
     }
@@ -141,9 +169,10 @@ impl Options {
             return Err(issue.into());
         }
         let mut selection = self.selection(reply, parser, settings);
-        let fit = selection.choose()?;
+        let mut fit = selection.choose()?;
+        let queries = std::mem::take(&mut fit.queries);
         let (tree, root, marks) = selection.into_parts(fit);
-        Ok(Answer { tree, root, marks })
+        Ok(Answer { tree, root, marks, queries })
     }
 
     #[inline]
@@ -175,7 +204,7 @@ impl Options {
         let settings = Settings { thorough: true, ..self.settings(reply) };
         let worth_it =
             self.graph().typed && faults.issues.iter().any(|issue| issue.layer() != Layer::Syntax);
-        let Faults { issues, unlisted } =
+        let Faults { issues, unlisted, .. } =
             worth_it.then(|| self.read(reply, None, settings).err()).flatten().unwrap_or(faults);
         Rejection::new(issues, unlisted, reply.text)
     }

@@ -27,11 +27,14 @@ const MAX_FAILED_ATTEMPTS: usize = 100;
 pub(super) struct Faults {
     pub(super) issues: Vec<Issue>,
     pub(super) unlisted: usize,
+    /// Those made to the shape of its other parts.
+    #[allow(dead_code)]
+    pub(super) repairs: Box<ShapeRepairs>,
 }
 
 impl From<Issue> for Faults {
     fn from(issue: Issue) -> Self {
-        Self { issues: vec![issue], unlisted: 0 }
+        Self { issues: vec![issue], unlisted: 0, repairs: Box::default() }
     }
 }
 
@@ -39,6 +42,7 @@ impl From<Issue> for Faults {
 pub(super) struct Fit {
     pub(super) candidate: Candidate,
     repairs: ShapeRepairs,
+    pub(super) queries: Vec<Issue>,
 }
 
 /// A candidate that does not.
@@ -72,7 +76,10 @@ impl Selection<'_> {
     }
 
     /// The tree, the answer's place in it, and every repair that `fit` took.
-    pub(super) fn into_parts(mut self, Fit { candidate, repairs }: Fit) -> (Tree, NodeId, Marks) {
+    pub(super) fn into_parts(
+        mut self,
+        Fit { candidate, repairs, .. }: Fit,
+    ) -> (Tree, NodeId, Marks) {
         let (tree, mut marks) =
             (std::mem::take(&mut self.parser.tree), std::mem::take(&mut self.parser.marks));
         marks.truncate(candidate.marks.end);
@@ -297,7 +304,7 @@ impl Selection<'_> {
             mending = Mending { joined: mending.joined, ..Mending::default() };
         }
         let settings = Settings { mending, ..self.settings };
-        let Findings { mut issues, mut unlisted, repairs } =
+        let Findings { mut issues, mut unlisted, repairs, queries } =
             shape::fit(self.graph, settings, text, &mut self.parser.tree, candidate.root);
         if settings.mode == Mode::Strict {
             let marks = self.parser.marks[candidate.marks.clone()].iter().copied();
@@ -312,9 +319,9 @@ impl Selection<'_> {
             issues.push(faults::template(candidate.span.clone()));
         }
         if issues.is_empty() {
-            Ok(Fit { candidate, repairs })
+            Ok(Fit { candidate, repairs, queries })
         } else {
-            Err(Faults { issues, unlisted })
+            Err(Faults { issues, unlisted, repairs: Box::new(repairs) })
         }
     }
 

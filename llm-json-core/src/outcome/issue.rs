@@ -77,6 +77,15 @@ named_enum! {
         UnknownTool = "unknown_tool",
         /// A check's remark on a value that it lets pass.
         Warning = "warning",
+        /// The reply is valid as it stands, but may not mean what it says. The loop asks once, and
+        /// takes the same again as written.
+        Query = "query",
+        /// A value that must stand in the source is not there.
+        NotInSource = "not_in_source",
+        /// A retry changed a value that had passed.
+        Changed = "changed",
+        /// A check's reason for a person to look at a value that it lets pass.
+        Doubt = "doubt",
     }
 }
 
@@ -89,9 +98,11 @@ impl Code {
                 Layer::Syntax
             }
             MissingKey | UnknownKey | DuplicateKey | WrongType | SchemaEcho | Ambiguous
-            | UnsupportedSchema | UnknownTool => Layer::Shape,
+            | UnsupportedSchema | UnknownTool | Query => Layer::Shape,
             NotAChoice | OutOfRange | TooShort | TooLong | Blank | Pattern | Format | NotUnique
-            | Check | InvalidValue | ItemsLost | Warning => Layer::Semantic,
+            | Check | InvalidValue | ItemsLost | Warning | NotInSource | Changed | Doubt => {
+                Layer::Semantic
+            }
         }
     }
 }
@@ -136,6 +147,19 @@ impl Issue {
     /// ```
     pub fn warning(path: impl Into<String>, message: impl Into<String>) -> Self {
         Self { code: Code::Warning, ..Self::new(path, message) }
+    }
+
+    /// A reason for a person to look at a field, for a check to return. Like a
+    /// [warning](Self::warning), it rejects nothing and the model is not told.
+    ///
+    /// ```
+    /// use llm_json_core::{Code, Issue};
+    ///
+    /// let doubt = Issue::doubt("total", "ten times this seller's usual bill");
+    /// assert_eq!((doubt.code(), doubt.path()), (Code::Doubt, "total"));
+    /// ```
+    pub fn doubt(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { code: Code::Doubt, ..Self::new(path, message) }
     }
 
     pub(crate) fn mismatch(

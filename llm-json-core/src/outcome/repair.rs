@@ -128,7 +128,7 @@ pub(crate) struct Marks {
     pub(crate) shape: ShapeRepairs,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ShapeRepairs {
     pub(crate) marks: Vec<(Mark, PathId)>,
     pub(crate) paths: Paths,

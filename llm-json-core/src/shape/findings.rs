@@ -1,6 +1,6 @@
 //! Recording issues and repairs. No path or message is built until one is needed.
 
-use super::Fitter;
+use super::{Fitter, Settings};
 use crate::basics::path::{PathId, push_index, push_key};
 use crate::options::Mode;
 use crate::outcome::{Code, Issue, Layer, Mark, RepairKind, ShapeRepairs};
@@ -18,6 +18,14 @@ pub(crate) struct Findings {
     pub(crate) issues: Vec<Issue>,
     pub(crate) unlisted: usize,
     pub(crate) repairs: ShapeRepairs,
+    /// The queries that were taken as written. Any others are among the issues.
+    pub(crate) queries: Vec<Issue>,
+}
+
+impl Findings {
+    pub(crate) fn query(&mut self, settings: &Settings, query: Issue) {
+        if settings.takes_queries { &mut self.queries } else { &mut self.issues }.push(query);
+    }
 }
 
 /// A place in the value, as a chain of steps on the call stack.

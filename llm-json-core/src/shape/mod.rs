@@ -42,6 +42,8 @@ pub(crate) struct Settings {
     pub(crate) thorough: bool,
     /// Off for a value that is still being written, which the caller's checks do not expect.
     pub(crate) runs_checks: bool,
+    pub(crate) takes_queries: bool,
+    pub(crate) denies_unknown_keys: bool,
     pub(crate) mending: Mending,
 }
 

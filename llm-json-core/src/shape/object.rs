@@ -86,6 +86,7 @@ impl Fitter<'_> {
                 ),
                 Role::Undeclared(rest) => {
                     let may_drop = rest == Rest::Drop
+                        && !self.settings.denies_unknown_keys
                         && (known > 0 && self.may_repair() || self.graph.oracle.is_some());
                     self.unknown_key(member, &host, may_drop, at)
                 }

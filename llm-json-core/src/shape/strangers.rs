@@ -71,6 +71,21 @@ impl Fitter<'_> {
             self.free_form(member, at);
             return true;
         }
+        if !is_harmless
+            && may_drop
+            && self.may_repair()
+            && near.is_some_and(|field| !field.required)
+        {
+            if !self.in_trial {
+                let found = excerpt(self.value(member).key());
+                let query = Issue::mismatch(Code::Query, "only the schema's keys", found)
+                    .hint(near.map(|field| format!("did you mean {}?", quoted(&field.name))))
+                    .at(self.path(at), key_span);
+                self.findings.query(&self.settings, query);
+            }
+            self.repair(RepairKind::UnknownKey, self.whole_member(member), at);
+            return false;
+        }
         if is_harmless {
             self.repair(RepairKind::UnknownKey, self.whole_member(member), at);
             return self.leave_to_serde(member, host);

@@ -47,7 +47,7 @@ pub trait Partial: Default {
                 });
             }
             Event::Restart => *self = Self::default(),
-            Event::Finished(_) => {}
+            _ => {}
         }
     }
 

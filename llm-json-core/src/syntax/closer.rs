@@ -164,7 +164,7 @@ impl<O: Observer> Run<'_, O> {
                 self.parser.tree[parent.node].body.len -= 1;
             }
         }
-        if self.reasoning_end(self.parser.draft.start..end).is_some() {
+        if self.reasoning_ended_in(self.parser.draft.start..end).is_some() {
             self.parser.candidates.clear();
         }
         self.end_candidate(Ending::CutOff);
@@ -177,9 +177,9 @@ impl<O: Observer> Run<'_, O> {
         let failed = self.parser.pos..fault.at.max(self.parser.pos);
         self.parser.string = None;
 
-        if let Some(end) = self.reasoning_end(failed.clone()) {
+        if let Some(block) = self.reasoning_ended_in(failed.clone()) {
             self.abandon_candidate();
-            self.leave_unopened_reasoning(end);
+            self.leave_unopened_reasoning(block);
         } else if self.parser.draft.substantial {
             self.parser.pos = failed.end;
             self.end_candidate(Ending::Broken(fault));

@@ -7,7 +7,7 @@ use super::source::Source;
 const MAX_TAG_BYTES: usize = 128;
 
 /// A tag with one of these in its name marks reasoning, whether or not [`MARKS`] has it.
-const REASONING_WORDS: [&str; 3] = ["think", "thought", "reason"];
+pub(super) const REASONING_WORDS: [&str; 3] = ["think", "thought", "reason"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Framing {
@@ -83,51 +83,7 @@ pub(crate) fn framing(text: &str) -> Option<(Framing, usize)> {
     Source::new(text, true).framing(0).ok().flatten()
 }
 
-/// The name of the reasoning that `text`, which is a reply from `at`, opens, and the mark's length.
-pub(crate) fn opening_reasoning(text: &str, at: usize) -> Option<(&'static str, usize)> {
-    Source::new(text, true).opening_reasoning(at).ok().flatten().map(|(name, end)| (name, end - at))
-}
-
-/// How much of `text` is the rest of the reasoning `name`, with its closing mark.
-pub(crate) fn reasoning_len(text: &str, name: &'static str) -> usize {
-    let source = Source::new(text, true);
-    let end_at = |(at, _): (usize, char)| source.closing_reasoning(at, name).ok().flatten();
-    text.char_indices().find_map(end_at).unwrap_or(text.len())
-}
-
-/// The name of reasoning that stands in a fence, as in "```thinking".
-const FENCED: &str = "```";
-
 impl Source<'_> {
-    /// The name of the reasoning that opens at `at`, and where its mark ends.
-    pub(super) fn opening_reasoning(self, at: usize) -> Scan<Option<(&'static str, usize)>> {
-        const CHANNEL: &str = "analysis";
-        Ok(match self.bytes().get(at) {
-            // With its special tokens stripped, gpt-oss begins `analysisWe need to…`.
-            Some(b'a') if at == 0 => {
-                let is_channel = self.has(0, CHANNEL)?
-                    && self.char(CHANNEL.len())?.is_some_and(char::is_uppercase);
-                is_channel.then_some(("analysis channel", CHANNEL.len()))
-            }
-            Some(b'`') => {
-                let end = at + FENCED.len();
-                (self.has(at, FENCED)? && self.has_any(end, &REASONING_WORDS)?)
-                    .then_some((FENCED, end))
-            }
-            _ => self.framing(at)?.and_then(|(mark, end)| {
-                if let Opens(name) = mark { Some((name, end)) } else { None }
-            }),
-        })
-    }
-
-    /// Where the mark at `at` ends, if it closes the reasoning `name`.
-    pub(super) fn closing_reasoning(self, at: usize, name: &'static str) -> Scan<Option<usize>> {
-        Ok(match self.framing(at)? {
-            Some((Closes(closed) | Ends(closed), end)) if closed == name => Some(end),
-            _ => (name == FENCED && self.has(at, FENCED)?).then_some(at + FENCED.len()),
-        })
-    }
-
     /// The mark at `at`, and where it ends.
     pub(super) fn framing(self, at: usize) -> Scan<Option<(Framing, usize)>> {
         let rest = &self.bytes()[at..];

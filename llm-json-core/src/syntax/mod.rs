@@ -26,6 +26,7 @@ mod framing;
 mod key;
 mod prose;
 mod quotes;
+mod reasoning;
 mod scan;
 mod source;
 mod string;
@@ -36,7 +37,9 @@ mod whole;
 pub(crate) use bare::{EVERY_ITEM, is_literal};
 pub(crate) use comment::counts_what_is_left_out;
 pub(crate) use escape::{ESCAPED_BACKSLASHES, decode_prefix};
-pub(crate) use framing::{Framing, framing, opening_reasoning, reasoning_len};
+pub(crate) use framing::{Framing, framing};
+#[allow(unused_imports)]
+pub(crate) use reasoning::{opening_reasoning, reasoning_len, unopened_reasoning};
 pub(crate) use source::is_space;
 pub(crate) use whole::{lone_value, scalar, surroundings, unwrapped, value_at};
 
@@ -98,6 +101,8 @@ pub(crate) trait Observer {
     fn closed(&mut self, _container: Cursor<'_>, _repairs: usize) {}
     /// The candidate is over, whether or not its containers were closed.
     fn ended(&mut self) {}
+    /// The text from `start` on has turned out to be reasoning.
+    fn voided(&mut self, _start: usize) {}
 }
 
 impl Observer for () {}

@@ -1,6 +1,7 @@
 //! The text between candidates: prose, fences, reasoning blocks and the rest of broken values.
 
-use super::framing::{Framing, may_start_mark};
+use super::framing::may_start_mark;
+use super::reasoning::unopened_reasoning;
 use super::source::Token;
 use super::{Observer, Run, Scan, State};
 use crate::tree::Kind;
@@ -27,15 +28,17 @@ impl<O: Observer> Run<'_, O> {
             return self.begin_candidate(Kind::Object, at, at + 1);
         }
         let closes_fence = self.parser.is_in_fence() && self.source.bytes().get(at) == Some(&b'`');
-        if !closes_fence
-            && let Some((name, end)) = self.source.opening_reasoning(at)?
-            && !self.may_be_in_string(at)
-        {
-            self.enter_reasoning(name, at..end);
-            return Ok(());
+        if !closes_fence && !self.is_in_code() {
+            if let Some((name, end)) = self.source.opening_reasoning(at)? {
+                self.enter_reasoning(name, at..end);
+                return Ok(());
+            }
+            if let Some(block) = self.source.unopened_reasoning(self.last_reasoning_end(), at)? {
+                self.leave_unopened_reasoning(block);
+                return Ok(());
+            }
         }
         match self.source.framing(at)? {
-            Some((Framing::Closes(_), end)) => self.leave_unopened_reasoning(end),
             Some((_, end)) => self.parser.pos = end,
             None => match self.source.token(at)? {
                 (Token::Open(kind), end) => return self.begin_candidate(kind, at, end),
@@ -46,12 +49,14 @@ impl<O: Observer> Run<'_, O> {
         Ok(())
     }
 
-    /// Whether a quote is open before `at` on a line after a value, as in `[] "a <think>"]`.
-    fn may_be_in_string(&self, at: usize) -> bool {
-        const NEAR_BYTES: usize = 256;
-        let near = self.source.bytes()[..at].iter().rev().take(NEAR_BYTES);
-        let quotes = near.take_while(|&&byte| byte != b'\n').filter(|&&byte| byte == b'"');
-        !self.parser.candidates.is_empty() && quotes.count() % 2 == 1
+    /// Whether a fence is open. One in mid-line may be only mentioned, and never closed.
+    fn is_in_code(&self) -> bool {
+        self.parser.is_in_fence()
+            && self.parser.fences.last().is_some_and(|fence| self.source.starts_line(fence.start))
+    }
+
+    fn last_reasoning_end(&self) -> usize {
+        self.parser.reasoning.last().map_or(0, |block| block.end)
     }
 
     fn fence(&mut self, at: usize, end: usize) -> Scan {
@@ -66,14 +71,18 @@ impl<O: Observer> Run<'_, O> {
         (self.parser.state, self.parser.pos) = (State::Reasoning(name), mark.end);
     }
 
-    /// The template opened the block in the prompt, so all before `end` was reasoning.
-    pub(super) fn leave_unopened_reasoning(&mut self, end: usize) {
+    /// Forgets what was found in `block`, which has turned out to be reasoning.
+    pub(super) fn leave_unopened_reasoning(&mut self, block: Range<usize>) {
+        fn drop_from<T>(found: &mut Vec<T>, start: usize, place: impl Fn(&T) -> usize) {
+            found.truncate(found.partition_point(|one| place(one) < start));
+        }
         let parser = &mut *self.parser;
-        parser.candidates.clear();
-        parser.fences.clear();
-        parser.reasoning.clear();
-        parser.reasoning.push(0..end);
-        (parser.state, parser.pos) = (State::Prose, end);
+        drop_from(&mut parser.candidates, block.start, |candidate| candidate.span.end - 1);
+        drop_from(&mut parser.fences, block.start, |fence| fence.start);
+        drop_from(&mut parser.reasoning, block.start, |earlier| earlier.start);
+        (parser.state, parser.pos) = (State::Prose, block.end);
+        self.observer.voided(block.start);
+        parser.reasoning.push(block);
     }
 
     pub(super) fn reasoning(&mut self, name: &'static str) -> Scan {
@@ -87,13 +96,11 @@ impl<O: Observer> Run<'_, O> {
         Ok(())
     }
 
-    /// The end of the last mark in `range` that closes reasoning.
-    pub(super) fn reasoning_end(&self, range: Range<usize>) -> Option<usize> {
+    /// The reasoning that the last closing mark in `range` ends.
+    pub(super) fn reasoning_ended_in(&self, range: Range<usize>) -> Option<Range<usize>> {
         let text = self.source.text.get(..range.end)?;
-        range.rev().filter(|&at| may_start_mark(&text.as_bytes()[at..])).find_map(|at| {
-            let (mark, len) = super::framing(text.get(at..)?)?;
-            matches!(mark, Framing::Closes(_)).then_some(at + len)
-        })
+        let mut marks = range.rev().filter(|&at| may_start_mark(&text.as_bytes()[at..]));
+        marks.find_map(|at| unopened_reasoning(text, self.last_reasoning_end().min(at), at))
     }
 
     /// Passes over the rest of a broken value, so that no piece of it is taken for the answer.
@@ -101,8 +108,8 @@ impl<O: Observer> Run<'_, O> {
         let at = self.next_landmark();
         // This may be the last step, if a stream ends here.
         self.extend_broken_value();
-        if let Some((Framing::Closes(_), end)) = self.source.framing(at)? {
-            self.leave_unopened_reasoning(end);
+        if let Some(block) = self.source.unopened_reasoning(self.last_reasoning_end(), at)? {
+            self.leave_unopened_reasoning(block);
             return Ok(());
         }
         let (token, end) = self.source.token(at)?;
