@@ -178,6 +178,7 @@ impl Answer {
             constraint: None,
             model: self.model.clone(),
             tool_calls,
+            ..Reply::default()
         })
     }
 }

@@ -7,7 +7,12 @@ use std::sync::Arc;
 
 /// An image, a PDF or a recording. Clones share their bytes.
 ///
-/// It prints and serializes as its type and size alone, since a URL can hold a secret too.
+/// It prints and serializes as its type and size alone, since a URL can hold a secret too. A
+/// [`History`](crate::history::History) keeps its content.
+///
+/// Until a server has counted it, budgets and rate limits take an image or a URL as 1,600 tokens, a
+/// PDF as 2,000 for each 50 kB, audio and video as one for each 500 bytes, and anything else as one
+/// for each four bytes.
 ///
 /// ```
 /// use llm_json_core::Attachment;
@@ -37,6 +42,7 @@ pub(crate) enum Media {
     Image,
     Pdf,
     Audio,
+    Video,
     Other,
 }
 
@@ -80,8 +86,22 @@ impl Attachment {
         match self.media_type.split_once('/') {
             Some(("image", _)) => Media::Image,
             Some(("audio", _)) => Media::Audio,
+            Some(("video", _)) => Media::Video,
             Some(("application", "pdf")) => Media::Pdf,
             _ => Media::Other,
+        }
+    }
+
+    /// A guess at the tokens that a provider counts for it, from its type and size alone.
+    pub(crate) fn estimated_tokens(&self) -> u64 {
+        // Providers scale an image down, so its size says little.
+        const IMAGE: u64 = 1600;
+        let Some(size) = self.size.map(|size| size as u64) else { return IMAGE };
+        match self.media() {
+            Media::Image => IMAGE,
+            Media::Pdf => size.div_ceil(50_000).max(1) * 2000,
+            Media::Audio | Media::Video => size.div_ceil(500),
+            Media::Other => size.div_ceil(4),
         }
     }
 

@@ -54,7 +54,7 @@ fn part(attachment: &Attachment) -> Result<Value, String> {
         Media::Audio => audio_format(attachment).zip(attachment.base64()).map(|(format, data)| {
             json!({ "type": "input_audio", "input_audio": { "data": data, "format": format } })
         }),
-        Media::Other => None,
+        Media::Video | Media::Other => None,
     };
     part.ok_or_else(|| attachment.refused_by(API))
 }

@@ -126,6 +126,6 @@ fn part(file: &Attachment) -> Option<Value> {
         (Media::Pdf, None) => {
             json!({ "type": "input_file", "filename": "attachment.pdf", "file_data": file.data_url()? })
         }
-        (Media::Audio | Media::Other, _) => return None,
+        (Media::Audio | Media::Video | Media::Other, _) => return None,
     })
 }

@@ -1,9 +1,19 @@
 //! What a model sends back.
 
+mod call;
+mod token;
+mod usage;
+
+#[cfg(feature = "client")]
+pub(crate) use call::MADE_UP;
+pub(crate) use call::made_up_call_id;
+pub use call::{CallFragment, ToolCall};
+pub use token::Token;
+pub use usage::Usage;
+pub(crate) use usage::estimate_tokens;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::hash::{Hash, Hasher};
-use std::ops::Add;
 
 /// A model's text, with what its server said about it.
 ///
@@ -37,6 +47,20 @@ pub struct Reply {
     /// Blocks that the provider wants sent back with this turn, such as signed reasoning.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub provider_state: Vec<Value>,
+    /// How likely the model found each token of the text, in order, if its server says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tokens: Vec<Token>,
+    /// Whether the request's tools were sent as definitions, so that calls are not expected in the
+    /// text. In a stream, the first chunk says so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub native_tools: bool,
+    /// In a stream's chunk, what it adds to calls that are still being written.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub call_fragments: Vec<CallFragment>,
+    /// What the server itself found wrong with the reply, such as a call that it could not parse.
+    /// Such a reply is never accepted, and the model is told why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
 }
 
 impl Reply {
@@ -71,8 +95,59 @@ impl Reply {
         self
     }
 
-    /// Takes in the facts of a stream's next chunk, and gives that chunk's text.
+    /// Adds a piece of the call at `index`, for a stream's chunk.
+    #[must_use]
+    pub fn with_call_fragment(
+        mut self,
+        index: usize,
+        name: impl Into<String>,
+        arguments: impl Into<String>,
+    ) -> Self {
+        self.call_fragments.push(CallFragment {
+            index,
+            name: name.into(),
+            arguments: arguments.into(),
+        });
+        self
+    }
+
+    /// Says that the request's tools were sent as definitions.
+    #[must_use]
+    pub fn with_native_tools(self) -> Self {
+        Self { native_tools: true, ..self }
+    }
+
+    /// Sets the text's tokens, each as its text or bytes and the natural logarithm of its
+    /// probability. A stream's chunk takes the tokens of its own text.
+    ///
+    /// Tokens before and after the text, such as reasoning, are left out. So are all from the first
+    /// that does not spell the text.
+    ///
+    /// ```
+    /// use llm_json_core::Reply;
+    ///
+    /// let reply = Reply::new("[42]").with_tokens([("[", 0.0), ("42", -0.7), ("]", 0.0)]);
+    /// assert_eq!(&reply.text[reply.tokens[1].range.clone()], "42");
+    /// assert!(reply.tokens[1].probability() < 0.5);
+    /// ```
+    #[must_use]
+    pub fn with_tokens(self, tokens: impl IntoIterator<Item = (impl AsRef<[u8]>, f64)>) -> Self {
+        let mut spelling = token::Spelling::default();
+        tokens.into_iter().for_each(|(bytes, log)| spelling.push(bytes.as_ref(), log));
+        Self { tokens: spelling.placed_in(&self.text), ..self }
+    }
+
     pub(crate) fn absorb(&mut self, chunk: Self) -> String {
+        self.join(chunk, self.text.len())
+    }
+
+    /// Takes in the facts of a stream's next chunk, which follows `written` bytes of text, and
+    /// gives that chunk's text.
+    pub(crate) fn join(&mut self, chunk: Self, written: usize) -> String {
+        let offset = if chunk.text.is_empty() { 0 } else { written };
+        self.tokens.extend(chunk.tokens.into_iter().map(|token| token.after(offset)));
+        self.native_tools |= chunk.native_tools;
+        self.fault = chunk.fault.or(self.fault.take());
         self.finish = chunk.finish.or(self.finish);
         self.usage = chunk.usage.or(self.usage);
         self.constraint = chunk.constraint.or(self.constraint);
@@ -91,43 +166,9 @@ impl Reply {
     }
 }
 
-/// A call to a tool, as the model wrote it and before any check.
-///
-/// ```
-/// use llm_json_core::{Reply, ToolCall};
-///
-/// let reply = Reply::default().with_tool_call(ToolCall::new("call_1", "get_order", r#"{"id": 7}"#));
-/// assert_eq!(reply.tool_calls[0].name, "get_order");
-/// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ToolCall {
-    /// What its result must quote. Empty where the provider gives none.
-    pub id: String,
-    /// The tool's name.
-    pub name: String,
-    /// The arguments as text, which need not be valid JSON.
-    pub arguments: String,
-    /// Gemini's thought signature, which must be sent back with the call.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub signature: Option<String>,
-}
-
-/// An id for a call that came with none. It has nine letters and digits, as Mistral's templates want.
-pub(crate) fn made_up_call_id(serial: usize) -> String {
-    format!("{MADE_UP}{serial:05}")
-}
-
-pub(crate) const MADE_UP: &str = "llmj";
-
-impl ToolCall {
-    /// A call with no signature.
-    pub fn new(
-        id: impl Into<String>,
-        name: impl Into<String>,
-        arguments: impl Into<String>,
-    ) -> Self {
-        Self { id: id.into(), name: name.into(), arguments: arguments.into(), signature: None }
+impl Usage {
+    pub(crate) fn estimate(prompt: &str, reply: &Reply) -> Self {
+        Self { estimated: true, ..Self::new(estimate_tokens(prompt), reply.estimated_tokens()) }
     }
 }
 
@@ -190,83 +231,6 @@ pub enum Dialect {
     LlamaCpp,
 }
 
-/// A count of tokens. Equality leaves out how many of them were cached or spent on reasoning.
-#[derive(Clone, Copy, Debug, Default, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Usage {
-    /// Tokens of the prompt.
-    pub input_tokens: u64,
-    /// Tokens of the reply, with any reasoning.
-    pub output_tokens: u64,
-    /// Whether any part was estimated from text because the model reported none.
-    pub estimated: bool,
-    /// How many of the input tokens were read from the provider's cache.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub cached_tokens: u64,
-    /// How many of the output tokens were reasoning.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub reasoning_tokens: u64,
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
-}
-
-/// A token for every four ASCII characters, and one for each other character.
-pub(crate) fn estimate_tokens(text: &str) -> u64 {
-    let quarters = match text.is_ascii() {
-        true => text.len() as u64,
-        false => text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum(),
-    };
-    quarters.div_ceil(4)
-}
-
-impl Usage {
-    /// Counts that a model reported.
-    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self { input_tokens, output_tokens, ..Self::default() }
-    }
-
-    /// Input and output together.
-    pub fn total(&self) -> u64 {
-        self.input_tokens.saturating_add(self.output_tokens)
-    }
-
-    pub(crate) fn estimate(prompt: &str, reply: &Reply) -> Self {
-        Self { estimated: true, ..Self::new(estimate_tokens(prompt), reply.estimated_tokens()) }
-    }
-
-    fn identity(&self) -> (u64, u64, bool) {
-        (self.input_tokens, self.output_tokens, self.estimated)
-    }
-}
-
-impl PartialEq for Usage {
-    fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
-    }
-}
-
-impl Hash for Usage {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.identity().hash(state);
-    }
-}
-
-impl Add for Usage {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
-            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
-            estimated: self.estimated || other.estimated,
-            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
-            reasoning_tokens: self.reasoning_tokens.saturating_add(other.reasoning_tokens),
-        }
-    }
-}
-
 /// A string or a [`Reply`], owned or borrowed. This trait is sealed.
 pub trait AsReply: sealed::Viewable {}
 
@@ -292,7 +256,8 @@ mod sealed {
 
     impl Viewable for Reply {
         fn view(&self) -> View<'_> {
-            View { text: &self.text, finish: self.finish, constraint: self.constraint }
+            let text = if self.fault.is_some() { "" } else { &self.text };
+            View { text, finish: self.finish, constraint: self.constraint }
         }
     }
 
