@@ -1,7 +1,7 @@
 //! New schemas made from the parts of a compiled one.
 
 use super::error::SchemaError;
-use super::graph::{Choices, Field, Form, Notes, Object, ROOT, Rest, Ty, TyId, TypeGraph, Types};
+use super::graph::{Choices, Field, Form, Object, ROOT, Rest, Ty, TyId, TypeGraph, Types};
 use crate::basics::names::{Match, Spellings};
 use crate::basics::path::strip_key;
 use crate::basics::text::quoted;
@@ -17,14 +17,7 @@ impl TypeGraph {
         let (mut fields, mut spellings) = (Vec::new(), Spellings::default());
         for (name, ty) in members {
             spellings.insert(&name, fields.len(), Match::Exact);
-            fields.push(Field {
-                name,
-                ty,
-                required: true,
-                notes: Notes::default(),
-                parse: None,
-                verbatim: false,
-            });
+            fields.push(Field { name, ty, required: true, ..Field::default() });
         }
         let (patterns, patterned) = (Vec::new(), Vec::new());
         let (required, may_hide_aliases) = (fields.len(), false);
