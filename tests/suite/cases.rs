@@ -8,7 +8,7 @@ use serde_json::Value;
 #[derive(Deserialize)]
 pub struct Case {
     pub id: String,
-    schema: Value,
+    pub schema: Value,
     reply: String,
     finish: Option<Finish>,
     expect: Value,
@@ -20,6 +20,8 @@ pub fn cases() -> impl Iterator<Item = (Case, Reply, Decoder<Value>)> {
         include_str!("../cases/recorded.jsonl"),
         include_str!("../cases/awkward.jsonl"),
         include_str!("../cases/faults.jsonl"),
+        include_str!("../cases/guesses.jsonl"),
+        include_str!("../cases/variants.jsonl"),
     ];
     files.into_iter().flat_map(str::lines).map(|line| {
         let case: Case = serde_json::from_str(line).unwrap();

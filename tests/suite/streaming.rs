@@ -2,6 +2,8 @@
 
 #![allow(dead_code)]
 
+mod agreement;
+
 use crate::properties::for_each_seed;
 use crate::support::{BAD, GOOD, Ticket, decoder, issues, random, ticket};
 use futures_util::{StreamExt, stream};

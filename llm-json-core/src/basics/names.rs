@@ -2,13 +2,20 @@
 
 use super::text::is_any_of;
 use std::collections::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
 
-/// `name` without letter case, outer spaces and separators between words.
+/// `name` without letter case, Unicode form, outer spaces and separators between words.
 ///
 /// A separator at either end or between digits carries meaning (`-1`, `A-`, `1-2`), so it stays.
 pub(crate) fn fold(name: &str) -> String {
     let mut folded = String::with_capacity(name.len());
-    let name = name.trim();
+    let composed: String;
+    let name = if name.is_ascii() {
+        name.trim()
+    } else {
+        composed = name.trim().nfc().filter_map(untypeset).collect();
+        &composed
+    };
     let mut word_end = 0;
     let mut previous: Option<char> = None;
     for (at, c) in name.char_indices().filter(|&(_, c)| !is_separator(c)) {
@@ -22,6 +29,18 @@ pub(crate) fn fold(name: &str) -> String {
         (previous, word_end) = (Some(c), at + c.len_utf8());
     }
     folded + &name[word_end..]
+}
+
+/// The character that a keyboard has for a typographer's, unless that is invisible.
+fn untypeset(c: char) -> Option<char> {
+    match c {
+        '‘' | '’' | 'ʼ' => Some('\''),
+        '“' | '”' => Some('"'),
+        '\u{2010}'..='\u{2014}' | '−' => Some('-'),
+        '！'..='～' => char::from_u32(c as u32 - '！' as u32 + '!' as u32),
+        '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{fe0f}' | '\u{feff}' => None,
+        _ => Some(c),
+    }
 }
 
 fn is_separator(c: char) -> bool {

@@ -1,9 +1,10 @@
 //! What was done to a candidate's brackets, and whether the text allows another reading of them.
 //! Repairs must not stack into a guess.
 
+use super::joints;
 use crate::outcome::{Code, Mark, RepairKind};
 use crate::shape::Mending;
-use crate::syntax::{Candidate, ESCAPED_BACKSLASHES, Fault, Parser};
+use crate::syntax::{Candidate, Fault, Parser};
 use crate::tree::{Cursor, Kind};
 
 const MATCHING: &str = "brackets that match";
@@ -39,14 +40,8 @@ pub(super) fn second_reading(
 ) -> Option<Fault> {
     let marks = &parser.marks[candidate.marks.clone()];
     let fault = |at: usize, expected: &'static str| Fault { code: Code::Malformed, at, expected };
-    // Beside `"C:\Users"`, `"temp\new"` may be written raw too.
-    let tentative = &parser.tentative_strings
-        [parser.tentative_strings.partition_point(|&at| at < candidate.span.start)..];
-    if let Some(&at) = tentative.first().filter(|at| candidate.span.contains(at)) {
-        let mut raw = marks.iter().filter(|mark| mark.kind == RepairKind::RawBackslash);
-        if raw.next().is_some() {
-            return Some(fault(at, ESCAPED_BACKSLASHES));
-        }
+    if let Some(fault) = joints::doubtful(parser.tree.at(text, candidate.root), marks) {
+        return Some(fault);
     }
     if !mending.moved_closers() || marks.iter().any(|mark| mark.kind == RepairKind::ClosedCutOff) {
         return None;

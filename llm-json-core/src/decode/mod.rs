@@ -1,11 +1,15 @@
 //! Runs the three layers over a reply, picks the answer and hands it to serde.
 
+mod as_written;
+mod caveats;
 mod draft;
 mod faults;
 mod join;
+mod joints;
 mod layout;
 mod mending;
 mod options;
+mod prose;
 mod residue;
 mod scalars;
 mod select;

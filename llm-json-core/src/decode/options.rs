@@ -129,25 +129,10 @@ impl Options {
         })
     }
 
-    /// A lenient schema with `properties` and no `type` allows a number, though its outline wants an
-    /// object. What is valid as it stands is not to be rejected for its type, or converted.
-    #[cold]
-    fn valid_as_written(&self, reply: View<'_>, read: &Result<Answer, Faults>) -> Option<Answer> {
-        let is_about_type = match read {
-            Ok(answer) => answer
-                .repair_kinds()
-                .any(|kind| !matches!(kind, RepairKind::KeySpelling | RepairKind::Wrapper)),
-            Err(faults) => faults.issues.iter().all(|issue| issue.code() == Code::WrongType),
-        };
-        let anything = Self {
-            schema: Cow::Borrowed(Schema::of::<serde_json::Value>()),
-            mode: Mode::Strict,
-            ..self.clone()
-        };
-        let answer = (is_about_type && !self.settings(reply).encoding.object_root)
-            .then(|| anything.answer(reply, None))?
-            .ok()?;
-        self.graph().oracle.as_ref()?.faults(answer.value(reply.text)).is_empty().then_some(answer)
+    /// The answer in `text`, which is a reply up to where another value begins.
+    pub(crate) fn answer_so_far(&self, text: &str, settings: Settings) -> Option<Answer> {
+        let reply = View { text, finish: None, constraint: None };
+        self.read(reply, None, Settings { takes_queries: true, ..settings }).ok()
     }
 
     fn read(

@@ -2,6 +2,10 @@
 //! of the answer. What is not known to be harmless here costs a retry, and never a value.
 
 use super::layout::Layout;
+use super::prose::{
+    CLOSERS, COMMAS, QUOTES, has_unmatched_closer, is_answer_label, is_operation, is_sentence,
+    past_punctuation, starts_json, starts_with_member, without_trailing_comment,
+};
 use crate::basics::names::{Vocabulary, fold};
 use crate::basics::text::{floor_boundary, is_any_of};
 use crate::outcome::Code;
@@ -18,10 +22,6 @@ const NO_PROSE: &str = "the JSON alone, with no other text";
 const MAX_KEY_BYTES: usize = 128;
 /// Text this near a value touches it.
 const TOUCHING_BYTES: usize = 512;
-
-const QUOTES: [char; 7] = ['"', '\'', '“', '”', '‘', '’', '„'];
-const COMMAS: [char; 4] = [',', '，', '、', ';'];
-const CLOSERS: [char; 4] = [']', '}', '］', '｝'];
 
 pub(super) struct Residue<'a> {
     pub(super) layout: Layout<'a>,
@@ -92,13 +92,19 @@ impl Residue<'_> {
         {
             return fault(Code::Malformed, NO_PROSE);
         }
+        // In `[1] + [2]`, the operator has a candidate on each side.
+        let is_operator = gap.sides.iter().all(Option::is_some)
+            && matches!(text.trim_matches(' '), "+" | "*" | "|" | "-");
+        if is_operator && (follows_answer || precedes_answer) {
+            return fault(Code::Malformed, ALL_INSIDE);
+        }
         if follows_answer && self.promises_more(text) {
             return fault(Code::Elided, EVERY_ITEM);
         }
         let is_bare_joint = gap.sides.iter().all(Option::is_some) && self.joins_two_values(text);
         let is_harmful = has_unmatched_closer(text, follows_answer, open)
             || self.has_member(text)
-            || follows_answer && self.goes_on(text)
+            || follows_answer && (self.goes_on(text) || self.is_overruled(text))
             || precedes_answer && self.began_earlier(text)
             || is_bare_joint && follows_answer != precedes_answer;
         if is_harmful { fault(Code::Malformed, ALL_INSIDE) } else { None }
@@ -131,23 +137,56 @@ impl Residue<'_> {
                     || counts_more())
     }
 
+    /// Whether a line such as `Final answer: null` gives something else as the answer.
+    fn is_overruled(&self, text: &str) -> bool {
+        let mut labelled = text.lines().filter_map(|line| line.rsplit_once([':', '：']));
+        labelled.any(|(label, rest)| {
+            let said = rest.trim_matches(|c| is_space(c) || "*`.\"".contains(c));
+            let differs = match self.value.kind().is_container() {
+                true => is_any_of(said, &["null", "none"]),
+                false => {
+                    !said.is_empty()
+                        && !said.contains(' ')
+                        && !said.eq_ignore_ascii_case(self.value.text())
+                }
+            };
+            differs && is_answer_label(label)
+        })
+    }
+
     /// Whether `text` has a key of the answer before a colon: a quoted one that is declared, or a
     /// bare one whose field is absent. `Answer: 9` beside a given `answer` is only prose.
     fn has_member(&self, text: &str) -> bool {
-        text.match_indices([':', '：']).any(|(colon, mark)| {
+        let paragraph = text.find("\n\n").or(text.find("\n\r\n")).unwrap_or(text.len());
+        text.match_indices([':', '：', '=']).any(|(colon, mark)| {
             let label = without_trailing_comment(
                 &text[floor_boundary(text, colon.saturating_sub(MAX_KEY_BYTES))..colon],
             );
-            let rest = text[colon + mark.len()..].trim_start();
+            let rest = text[colon + mark.len()..]
+                .trim_start_matches(|c| is_space(c) || c == '>' && mark == "=");
             let label = label.trim_end_matches(['*', '`']);
-            let Some(quoted) = label.strip_suffix(QUOTES) else {
-                return self.names_absent_field(label, rest);
+            let quoted = label.strip_suffix(QUOTES);
+            let Some(quoted) = quoted.filter(|_| mark != "=") else {
+                return (mark != "=" || starts_json(rest))
+                    && self.names_absent_field(quoted.unwrap_or(label), rest);
             };
-            let key = quoted.trim_end_matches('\\').rsplit(QUOTES).next().unwrap_or_default();
+            let (lead, key) =
+                quoted.trim_end_matches('\\').rsplit_once(QUOTES).unwrap_or(("", quoted));
+            // Markdown such as `- "age": in years` explains a field that is given.
+            let words = rest[..floor_boundary(rest, MAX_KEY_BYTES)]
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches(['*', '`', ' ']);
+            let is_explained = (lead.trim_end_matches(' ').ends_with(['-', '*', '`', '•', '.'])
+                || colon > paragraph && words.split(' ').count() > 2)
+                && !words.is_empty()
+                && !starts_json(words)
+                && self.given().contains(&fold(key));
             let is_entry = self.keys.open
                 && self.value.kind() == Kind::Object
                 && (rest.is_empty() || starts_json(rest));
-            (self.keys.knows(key) || is_entry) && !self.restates(key, rest)
+            (self.keys.knows(key) || is_entry) && !is_explained && !self.restates(key, rest)
         })
     }
 
@@ -158,6 +197,10 @@ impl Residue<'_> {
         };
         let rest = rest.strip_prefix(&member.reply[member.span()]);
         rest.is_some_and(|rest| !rest.trim_start_matches('.').starts_with(char::is_alphanumeric))
+    }
+
+    fn given(&self) -> &HashSet<String> {
+        self.given.get_or_init(|| keys_within(self.value))
     }
 
     fn names_absent_field(&self, label: &str, rest: &str) -> bool {
@@ -179,7 +222,6 @@ impl Residue<'_> {
             .unwrap_or_default();
         let (phrase, word) =
             (phrase.trim_matches([' ', '-']), phrase.rsplit(' ').next().unwrap_or_default());
-        let given = || self.given.get_or_init(|| keys_within(self.value));
         // Text that goes on from a closer belongs to the last object, at whatever depth.
         let last_lacks = |key: &str| {
             let mut last =
@@ -187,9 +229,11 @@ impl Residue<'_> {
             !last.any(|value| value.members().take(64).any(|member| member.key() == key))
         };
         let is_absent = |key: &str| match self.keys.knows_exactly(key) {
-            true => !given().contains(&fold(key)) || last_lacks(key),
+            true => !self.given().contains(&fold(key)) || last_lacks(key),
             false => {
-                !HEADINGS.contains(&key) && self.keys.knows(key) && !given().contains(&fold(key))
+                !HEADINGS.contains(&key)
+                    && self.keys.knows(key)
+                    && !self.given().contains(&fold(key))
             }
         };
         // In `the city: Paris`, the key is a word of a sentence unless JSON follows.
@@ -200,6 +244,11 @@ impl Residue<'_> {
     fn goes_on(&self, text: &str) -> bool {
         if !self.value.kind().is_container() {
             return false;
+        }
+        if is_operation(
+            text[..floor_boundary(text, TOUCHING_BYTES)].lines().next().unwrap_or_default(),
+        ) {
+            return true;
         }
         let (rest, has_comma) = past_punctuation(text);
         let line = rest[..floor_boundary(rest, TOUCHING_BYTES)].lines().next().unwrap_or_default();
@@ -215,8 +264,13 @@ impl Residue<'_> {
                 has_comma && (starts_json(line) && !is_sentence(line) || starts_with_member(line))
             }
             _ => {
+                // A bullet right under the list is as good as a comma.
+                let bulleted = line.strip_prefix(['-', '*', '•']).filter(|item| {
+                    item.starts_with(' ') && passed.contains('\n') && !item.contains(':')
+                });
                 (has_comma || passed.matches('\n').count() < 2)
-                    && self.reads_as_items(line, has_comma)
+                    && self
+                        .reads_as_items(bulleted.unwrap_or(line), has_comma || bulleted.is_some())
             }
         }
     }
@@ -239,7 +293,16 @@ impl Residue<'_> {
         let is_numbered = self.value.children().len() == 1
             && line.strip_suffix(['.', ')']).is_some_and(syntax::is_literal);
         let is_opened = line.chars().all(|c| "[{ ".contains(c));
-        if is_opened || self.is_loose && (is_numbered || line.ends_with("//")) {
+        // So is what stands in `sorted(` or after `3 *`.
+        let is_operand = is_same_line
+            && self.value.kind() == Kind::Array
+            && (line
+                .strip_suffix('(')
+                .is_some_and(|name| name.ends_with(|c: char| c.is_ascii_alphanumeric()))
+                || line
+                    .strip_suffix(['*', '+'])
+                    .is_some_and(|left| left.ends_with(' ') || left.ends_with(char::is_numeric)));
+        if is_opened || is_operand || self.is_loose && (is_numbered || line.ends_with("//")) {
             return true;
         }
         if let Some(label) = line.strip_suffix([':', '：']) {
@@ -277,75 +340,6 @@ impl Residue<'_> {
         line.contains(char::is_alphanumeric)
             && (has_comma && line.starts_with('"') || line.split(COMMAS).all(is_item))
     }
-}
-
-/// Whether `text` has a closer that nothing in the residue opened. `open` is what has been opened.
-fn has_unmatched_closer(text: &str, follows_answer: bool, open: &mut Vec<char>) -> bool {
-    let mut has_content = !follows_answer;
-    text.chars().any(|c| match c {
-        '[' | '{' | '［' | '｛' | '(' => {
-            open.push(c);
-            false
-        }
-        // Intervals pair a round bracket with a square one, as `(0, 1]` does.
-        ')' => {
-            open.pop_if(|opener| matches!(opener, '(' | '['));
-            false
-        }
-        _ if CLOSERS.contains(&c) => open.pop().is_none() && has_content,
-        _ => {
-            has_content |= !is_space(c) && !COMMAS.contains(&c);
-            false
-        }
-    })
-}
-
-/// What follows the spaces, commas, closers and comments that `text` starts with, and whether
-/// there was a comma.
-fn past_punctuation(mut text: &str) -> (&str, bool) {
-    let mut has_comma = false;
-    loop {
-        text = text.trim_start_matches(|c| is_space(c) || CLOSERS.contains(&c) || c == ')');
-        text = if let Some(rest) = text.strip_prefix([',', '，', '、']) {
-            has_comma = true;
-            rest
-        } else if let Some(rest) = text.strip_prefix("/*") {
-            rest.split_once("*/").map_or("", |(_, rest)| rest)
-        } else if text.starts_with("//") || text.starts_with('#') {
-            text.find('\n').map_or("", |end| &text[end..])
-        } else {
-            return (text, has_comma);
-        };
-    }
-}
-
-fn without_trailing_comment(label: &str) -> &str {
-    let label = label.trim_end();
-    label
-        .strip_suffix("*/")
-        .and_then(|rest| rest.rsplit_once("/*"))
-        .map_or(label, |(label, _)| label.trim_end())
-}
-
-fn starts_json(text: &str) -> bool {
-    let word = text
-        .split(|c: char| !(c.is_ascii_alphanumeric() || "-.".contains(c)))
-        .next()
-        .unwrap_or_default();
-    text.starts_with(QUOTES) || text.starts_with(['{', '[', '/']) || syntax::is_literal(word)
-}
-
-/// Whether `line` starts with one word, quoted or not, and a colon.
-fn starts_with_member(line: &str) -> bool {
-    line.split_once([':', '：'])
-        .is_some_and(|(key, _)| key.starts_with(QUOTES) || !key.trim().contains(' '))
-}
-
-fn is_sentence(text: &str) -> bool {
-    let first = text.split(' ').next().unwrap_or_default();
-    text.ends_with(['.', '!', '?', ':', '。', '！', '？', '：'])
-        || text.split(' ').count() > 3
-        || is_any_of(first, &["so", "thus", "then", "which", "where", "as"])
 }
 
 fn keys_within(value: Cursor<'_>) -> HashSet<String> {

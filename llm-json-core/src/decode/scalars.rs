@@ -1,6 +1,7 @@
 //! Answers that have no brackets to show where they are.
 
 use super::layout::Layout;
+use super::prose::is_answer_label;
 use crate::basics::number;
 use crate::basics::text::{is_any_of, undecorated};
 use crate::outcome::{Mark, RepairKind};
@@ -79,7 +80,10 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
             .filter(|one| could_be_root(graph, parser.tree.at(text, one.root)))
         {
             Some(scalar) => {
-                has_answer |= has_fence || is_last && reply.finish != Some(Finish::Length);
+                has_answer |= has_fence
+                    || is_last
+                        && reply.finish != Some(Finish::Length)
+                        && concludes(graph, Layout { text, parser }, &scalar);
                 scalars.push(scalar);
             }
             None => {
@@ -92,6 +96,56 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
         parser.candidates.append(&mut scalars);
         parser.candidates.sort_by_key(|candidate| candidate.span.start);
     }
+}
+
+/// Whether a scalar on the last line is what the text before it comes to. It may as well be a page
+/// number, a confidence or the end of a sentence.
+fn concludes(graph: &TypeGraph, layout: Layout<'_>, scalar: &Candidate) -> bool {
+    let (before, value) =
+        (layout.content(0..scalar.span.start), layout.parser.tree.at(layout.text, scalar.root));
+    let lead = before.trim_end_matches(|c| is_space(c) || c == '*');
+    if lead.is_empty() || is_answer_label(lead) {
+        return true;
+    }
+    let is_set_off = lead.ends_with(['.', '!', '。', '！'])
+        || before[lead.len()..].matches('\n').count() > 1
+            && !lead.ends_with([':', '：', '?', '？']);
+    let (root, own) = (&graph[ROOT], value.text());
+    let truth = |word: &str| {
+        ["yes", "true", "no", "false"]
+            .iter()
+            .position(|one| one.eq_ignore_ascii_case(word))
+            .map(|index| index < 2)
+    };
+    let is_rival = |word: &str| {
+        let word = word.trim_matches(['.', ',']);
+        root.takes(Kind::True) && truth(word).is_some() && truth(word) != truth(own)
+            || root.takes(Kind::Integer) && word.contains(char::is_numeric) && word != own
+    };
+    // Any words could be the string, unless it is one of several choices.
+    let has_rival_text = |ty: &Ty| match ty.choices() {
+        Some(choices) => {
+            let own = choices.find(own).map(|(index, _)| index);
+            let mut others =
+                choices.values.iter().enumerate().filter(|&(index, _)| Some(index) != own);
+            let lower = lead.to_lowercase().replace(['_', '-'], " ");
+            others.any(|(_, choice)| match choice.len() {
+                1 => has_word(lead, choice),
+                _ => has_word(&lower, &choice.to_lowercase().replace(['_', '-'], " ")),
+            })
+        }
+        None => ty.takes(Kind::String) && !matches!(ty.form, Form::Decimal),
+    };
+    is_set_off
+        && !lead.split(|c: char| !(c.is_alphanumeric() || ".,".contains(c))).any(is_rival)
+        && !graph.any_branch(ROOT, &has_rival_text)
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let in_word = |c: char| c.is_ascii_alphanumeric();
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(in_word) && !text[at + word.len()..].starts_with(in_word)
+    })
 }
 
 /// The lines of `text` that lie wholly in `gap`.

@@ -6,9 +6,9 @@
 use super::layout::{self, Layout};
 use super::residue::Residue;
 use super::standing::{self, Standing};
-use super::{faults, join, mending, scalars};
+use super::{caveats, faults, join, mending, scalars};
 use crate::options::Mode;
-use crate::outcome::{Issue, Mark, Marks, RepairKind, ShapeRepairs};
+use crate::outcome::{Code, Issue, Mark, Marks, RepairKind, ShapeRepairs};
 use crate::reply::{Finish, View};
 use crate::schema::{ROOT, TypeGraph};
 use crate::shape::{self, Findings, Mending, Settings};
@@ -218,7 +218,13 @@ impl Selection<'_> {
         // A form of blanks is no echo of ours, so it is as much an answer as the other.
         let has_blank =
             self.value(&earlier.candidate).children().any(|member| shape::is_blank(member.text()));
-        if has_blank || earlier.is_loose && self.is_loose(winner) {
+        let is_other_kind =
+            !value.kind().is_container() && self.value(&earlier.candidate).kind().is_container();
+        if has_blank || is_other_kind || earlier.is_loose && self.is_loose(winner) {
+            return false;
+        }
+        // A queried answer may be right, so the later one is a second answer.
+        if earlier.faults.issues.iter().all(|issue| issue.code() == Code::Query) {
             return false;
         }
         if self.is_readable(&earlier.candidate) {
@@ -304,8 +310,13 @@ impl Selection<'_> {
             mending = Mending { joined: mending.joined, ..Mending::default() };
         }
         let settings = Settings { mending, ..self.settings };
-        let Findings { mut issues, mut unlisted, repairs, queries } =
+        let mut findings =
             shape::fit(self.graph, settings, text, &mut self.parser.tree, candidate.root);
+        if !self.parser.caveats.is_empty() {
+            let value = self.value(&candidate);
+            caveats::settle(self.graph, &settings, value, &self.parser, &candidate, &mut findings);
+        }
+        let Findings { mut issues, mut unlisted, repairs, queries } = findings;
         if settings.mode == Mode::Strict {
             let marks = self.parser.marks[candidate.marks.clone()].iter().copied();
             let mut marks = syntax::surroundings(text, candidate.span.clone()).chain(marks);

@@ -1,7 +1,7 @@
 //! Which of the bracketed things in a reply are attempts at the answer.
 
 use super::layout::{self, Layout};
-use crate::basics::text::is_any_of;
+use super::prose::is_answer_label;
 use crate::outcome::Code;
 use crate::schema::{Encoding, Form, ROOT, TyId, TypeGraph};
 use crate::shape;
@@ -99,12 +99,8 @@ fn is_aside(text: &str, value: Cursor<'_>) -> bool {
         span.end + text[span.end..].bytes().take(8).take_while(|byte| b"]}".contains(byte)).count(),
     );
     let has_words = value.children().any(|child| child.kind() == Kind::Bare);
-    let label =
-        before.trim_end_matches([':', '*', ' ']).rsplit([' ', '*']).next().unwrap_or_default();
-    let cites = is_any_of(
-        label,
-        &["source", "sources", "see", "ref", "reference", "references", "citation", "citations"],
-    );
+    // After any label but the answer's own, such as `Source:`, `[1]` is a citation.
+    let cites = !before.is_empty() && !is_answer_label(before);
     indexes_a_word
         || !match value.children().len() {
             0 => introduced && ends_line,

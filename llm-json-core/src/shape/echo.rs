@@ -9,7 +9,7 @@ pub(crate) fn is_echo(graph: &TypeGraph, value: Cursor<'_>) -> bool {
     is_schema(graph, ROOT, value) && answer_in_schema(value).is_none()
 }
 
-pub(super) fn is_schema(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
+pub(crate) fn is_schema(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
     const STRUCTURE: &[&str] =
         &["properties", "items", "enum", "anyOf", "oneOf", "$schema", "$defs"];
     let takes_any_key = graph.any_branch(id, &|ty| {

@@ -4,7 +4,7 @@ use super::{Fitter, Settings};
 use crate::basics::path::{PathId, push_index, push_key};
 use crate::options::Mode;
 use crate::outcome::{Code, Issue, Layer, Mark, RepairKind, ShapeRepairs};
-use crate::schema::{Object, TyId};
+use crate::schema::TyId;
 use crate::tree::{NodeId, Slice, Tree};
 use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -24,7 +24,10 @@ pub(crate) struct Findings {
 
 impl Findings {
     pub(crate) fn query(&mut self, settings: &Settings, query: Issue) {
-        if settings.takes_queries { &mut self.queries } else { &mut self.issues }.push(query);
+        let list = if settings.takes_queries { &mut self.queries } else { &mut self.issues };
+        if list.len() < MAX_LISTED as usize {
+            list.push(query);
+        }
     }
 }
 
@@ -36,9 +39,6 @@ pub(super) struct At<'a> {
     path: Cell<Option<PathId>>,
 }
 
-/// An object that is being fitted, and its type.
-pub(super) type Owner<'a> = (NodeId, &'a Object);
-
 #[derive(Clone, Copy)]
 enum Hop<'a> {
     Root,
@@ -47,7 +47,7 @@ enum Hop<'a> {
         in_list: bool,
         field: Option<&'a str>,
     },
-    Field(&'a str, Option<Owner<'a>>),
+    Field(&'a str),
     Key(Slice),
     Index(usize),
 }
@@ -66,13 +66,9 @@ impl<'a> At<'a> {
         Self::new(None, Hop::Part { in_list, field })
     }
 
-    pub(super) fn field(&'a self, name: &'a str) -> Self {
-        Self::new(Some(self), Hop::Field(name, None))
-    }
-
     #[inline]
-    pub(super) fn field_of(&'a self, owner: Owner<'a>, name: &'a str) -> Self {
-        Self::new(Some(self), Hop::Field(name, Some(owner)))
+    pub(super) fn field(&'a self, name: &'a str) -> Self {
+        Self::new(Some(self), Hop::Field(name))
     }
 
     pub(super) fn key(&'a self, key: Slice) -> Self {
@@ -82,14 +78,6 @@ impl<'a> At<'a> {
     #[inline]
     pub(super) fn index(&'a self, index: usize) -> Self {
         Self::new(Some(self), Hop::Index(index))
-    }
-
-    /// The nearest object above this place, past any lists.
-    pub(super) fn owner(&self) -> Option<Owner<'a>> {
-        std::iter::successors(Some(self), |at| at.parent).find_map(|at| match at.step {
-            Hop::Field(_, owner) => owner,
-            _ => None,
-        })
     }
 
     pub(super) fn is_root(&self) -> bool {
@@ -102,7 +90,7 @@ impl<'a> At<'a> {
 
     pub(super) fn field_name(&self) -> Option<&'a str> {
         match self.step {
-            Hop::Field(name, _) => Some(name),
+            Hop::Field(name) => Some(name),
             Hop::Part { field, .. } => field,
             _ => None,
         }
@@ -178,13 +166,14 @@ pub(super) struct Checkpoint {
     tally: Tally,
     issues: usize,
     unlisted: usize,
+    strangers: usize,
 }
 
 impl Hop<'_> {
     fn push_to(self, path: &mut String, tree: &Tree, reply: &str) {
         match self {
             Self::Root | Self::Part { .. } => {}
-            Self::Field(name, _) => push_key(path, name),
+            Self::Field(name) => push_key(path, name),
             Self::Key(key) => push_key(path, tree.text(reply, key)),
             Self::Index(index) => push_index(path, index),
         }
@@ -200,7 +189,7 @@ impl Fitter<'_> {
         path
     }
 
-    fn path_id(&mut self, at: &At<'_>) -> PathId {
+    pub(super) fn path_id(&mut self, at: &At<'_>) -> PathId {
         let id = at.path.get().unwrap_or_else(|| {
             let parent = at.parent.map(|parent| self.path_id(parent));
             let mut step = String::new();
@@ -254,6 +243,15 @@ impl Fitter<'_> {
         });
     }
 
+    /// Asks about something that fits. It is no fault, so it decides no union and loses no item.
+    #[cold]
+    pub(super) fn query(&mut self, expected: &str, found: String, span: Range<usize>, at: &At<'_>) {
+        if !self.in_trial {
+            let query = Issue::mismatch(Code::Query, expected, found).at(self.path(at), span);
+            self.findings.query(&self.settings, query);
+        }
+    }
+
     pub(super) fn repair(&mut self, kind: RepairKind, span: Range<usize>, at: &At<'_>) {
         self.repair_to(kind, span, "", at);
     }
@@ -279,6 +277,7 @@ impl Fitter<'_> {
             tally: self.tally,
             issues: self.findings.issues.len(),
             unlisted: self.findings.unlisted,
+            strangers: self.strangers.len(),
         }
     }
 
@@ -286,6 +285,7 @@ impl Fitter<'_> {
         self.tally = checkpoint.tally;
         self.findings.issues.truncate(checkpoint.issues);
         self.findings.unlisted = checkpoint.unlisted;
+        self.strangers.truncate(checkpoint.strangers);
     }
 
     pub(super) fn has_faults_since(&self, checkpoint: &Checkpoint) -> bool {

@@ -6,7 +6,7 @@ use crate::basics::number;
 use crate::basics::text::is_any_of;
 use crate::options::Mode;
 use crate::outcome::{Code, RepairKind};
-use crate::schema::{Form, List, Ty, TyId};
+use crate::schema::{Form, List, Rule, Ty, TyId};
 use crate::tree::{Cursor, Kind, NodeId, Slice};
 
 impl Fitter<'_> {
@@ -16,6 +16,9 @@ impl Fitter<'_> {
             is_grouped_number(only) && !self.graph[list.item_at(0)].takes(Kind::String)
         }) {
             return self.wrong_type(only.id, list.item_at(0), &at.index(0));
+        }
+        if self.refuse_remark(node, Some(list), at) {
+            return;
         }
         if self.settings.mode == Mode::Salvage && list.prefix.is_empty() {
             self.salvage_items(node, list.item, at);
@@ -27,6 +30,26 @@ impl Fitter<'_> {
             }
         }
         self.conclude(node, ty, at, self.tally.faults() == faults);
+    }
+
+    /// Rejects the list `node` if text with no quotes in it may be a remark, and not an item.
+    #[inline]
+    pub(super) fn refuse_remark(&mut self, node: NodeId, list: Option<&List>, at: &At<'_>) -> bool {
+        if !self.tree.has_bare_text {
+            return false;
+        }
+        let is_choice = |index: usize, text: &str| {
+            let names = |ty: &Ty| ty.choices().is_some_and(|choices| choices.find(text).is_some());
+            list.is_some_and(|list| self.graph.any_branch(list.item_at(index), &names))
+        };
+        let Some(remark) = remark_in(self.value(node), is_choice).map(|item| item.id) else {
+            return false;
+        };
+        self.reject(Code::Malformed, remark, at, |this| {
+            let found = format!("{} with no quotes", this.value(remark).describe());
+            ("every item to be written out, with text in double quotes".to_owned(), found)
+        });
+        true
     }
 
     #[cold]
@@ -69,19 +92,15 @@ impl Fitter<'_> {
         let (value, graph) = (self.value(node), self.graph);
         match value.kind() {
             Kind::Null | Kind::Array => false,
-            Kind::Object => {
-                let is_map = graph.any_branch(item, &|ty| {
-                    ty.object().is_some_and(|object| object.fields.is_empty())
-                });
-                let fits = |key: &str| is_map || graph.declares(item, key);
-                // A map that holds a list may be a wrapper around the real list.
-                value.members().any(|member| fits(member.key()))
-                    && !(is_map && value.members().any(|member| member.kind().is_container()))
-            }
+            Kind::Object => value.members().any(|member| graph.declares(item, member.key())),
+            // For a list of strings, `3` may be a count and `"None found"` a remark.
             kind => {
-                let free_text = kind.is_text()
-                    && graph.any_branch(item, &|ty| matches!(ty.form, Form::String | Form::Any));
-                !(free_text && may_not_be_one(value.text()))
+                let is_free_text = |ty: &Ty| {
+                    let has_form = ty.rules.iter().any(|rule| matches!(rule, Rule::Format(_)));
+                    matches!(ty.form, Form::String | Form::Any) && !has_form
+                };
+                (!graph.any_branch(item, &is_free_text)
+                    || kind.is_text() && is_one_word(value.text()))
                     && self.trial(node, item, &at.index(0)).misshapen == 0
             }
         }
@@ -93,15 +112,44 @@ fn is_grouped_number(value: Cursor<'_>) -> bool {
     value.kind().is_text() && value.text().contains(',') && number::respell(value.text()).is_some()
 }
 
-/// Whether `text` reads as several items, or as none.
-fn may_not_be_one(text: &str) -> bool {
-    const NOTHING: &[&str] =
-        &["", "-", "none", "null", "nil", "n/a", "na", "no", "nothing", "empty", "unknown", "无"];
-    let text = text.trim();
-    is_any_of(text.trim_end_matches('.'), NOTHING)
-        || text.contains([',', ';', '\n', '\t', '|', '，', '；', '、', '•', '[', '{', '和'])
-        || text.contains('/') && !text.contains("://")
-        || text.matches("://").count() > 1
-        || text.matches(['#', '@']).count() > 1
-        || [" and ", " or ", " & ", " + "].iter().any(|joint| text.contains(joint))
+/// Whether `text` is one word, name or address, and no way to write null. Scripts with no spaces do
+/// not show where a word ends.
+fn is_one_word(text: &str) -> bool {
+    const NULLS: &[&str] = &["none", "null", "nil", "na", "no", "nothing", "empty", "unknown"];
+    let is_unspaced = |c: char| matches!(c, '\u{e00}'..='\u{109f}' | '\u{2e80}'..='\u{9fff}');
+    let joints = if text.matches("://").count() == 1 { "-_.:/?=&%#~" } else { "-_.'+" };
+    let word = text.replacen(['@', '#'], "", 1);
+    word.contains(char::is_alphabetic)
+        && word.chars().all(|c| c.is_alphanumeric() && !is_unspaced(c) || joints.contains(c))
+        && !word.ends_with('.')
+        && !is_any_of(text, NULLS)
+}
+
+/// The unquoted text in `list` that may be no item, as in `["a", usw.]` and `[red, and so on]`.
+fn remark_in<'t>(list: Cursor<'t>, is_choice: impl Fn(usize, &str) -> bool) -> Option<Cursor<'t>> {
+    let is_word =
+        |item: &Cursor<'_>| item.kind() == Kind::Bare && number::respell(item.text()).is_none();
+    let first = list.children().find(is_word)?;
+    if !list.children().all(|item| is_word(&item)) {
+        return Some(first);
+    }
+    let mut most_words = 0;
+    let mut texts = list.children().enumerate().filter(|&(index, item)| {
+        let (text, is_last) = (item.text(), index + 1 == list.children().len());
+        let words = text.split(' ').count();
+        let is_longest = words > most_words;
+        most_words = most_words.max(words);
+        // Not a bullet, a number, half of `(fine, white)` or a sentence.
+        let is_name =
+            text.split(' ').next().is_some_and(|first| first.ends_with(char::is_alphanumeric))
+                && text.ends_with(char::is_alphanumeric)
+                && !text.contains(['(', ')']);
+        // An editor's `[omitted]` stands alone, and a closing phrase is unlike the items before it.
+        let stands_out = index == 0
+            || is_longest && text.split(' ').any(|word| !word.starts_with(char::is_uppercase))
+            || is_any_of(text, &["etc"])
+            || text.ends_with('等');
+        !is_choice(index, text) && (!is_name || is_last && stands_out)
+    });
+    texts.next().map(|(_, item)| item)
 }

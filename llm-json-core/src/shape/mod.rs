@@ -9,21 +9,25 @@ mod encoded;
 mod findings;
 mod keys;
 mod list;
+mod misnamed;
 mod nesting;
 mod object;
 mod plain;
 mod scalar;
 mod strangers;
+mod survey;
+mod swallowed;
 mod union;
 mod wrapper;
 
 pub(crate) use checks::refusal;
-pub(crate) use echo::{is_blank, is_echo, is_placeholder, is_template};
+pub(crate) use echo::{is_blank, is_echo, is_placeholder, is_schema, is_template};
 pub(crate) use encoded::entry;
 pub(crate) use findings::Findings;
 pub(crate) use keys::Role;
 pub(crate) use nesting::Mending;
 pub(crate) use plain::{fits_as_is, fits_round_its_children};
+pub(crate) use survey::has_absent_field;
 pub(crate) use wrapper::{ARGUMENT_KEYS, NAME_KEYS, NEUTRAL_KEYS};
 
 use crate::options::Mode;
@@ -70,13 +74,16 @@ pub(crate) fn fit(
     if settings.thorough || !fits_as_is(graph, ROOT, fitter.value(root)) {
         fitter.fit(root, ROOT, &At::root());
     }
-    if fitter.findings.issues.is_empty()
+    if fitter.tally.faults() == 0
         && let Some(span) = doubt.or_else(|| fitter.doubtful_nesting(root))
     {
         fitter.reject_nesting(span);
     }
-    if graph.oracle.is_some() && settings.runs_checks && fitter.findings.issues.is_empty() {
+    if graph.oracle.is_some() && settings.runs_checks && fitter.tally.faults() == 0 {
         fitter.consult_oracle(root);
+    }
+    if !fitter.strangers.is_empty() {
+        fitter.query_strangers(root);
     }
     fitter.findings
 }
@@ -92,6 +99,8 @@ pub(crate) fn fit_part(
 ) -> Findings {
     let mut fitter = Fitter::new(graph, settings, reply, tree);
     fitter.fit(node, slot.ty, &At::part(slot.in_list, slot.field.map(|field| field.name.as_str())));
+    // Only a whole answer is queried.
+    fitter.findings.issues.retain(|issue| issue.code() != Code::Query);
     fitter.findings
 }
 
@@ -105,7 +114,9 @@ struct Fitter<'a> {
     findings: Findings,
     /// How many more nested calls the stack is trusted with.
     headroom: usize,
-    /// How many more times an unknown key may be compared with an absent field.
+    /// The unknown keys that were dropped.
+    strangers: Vec<strangers::Stranger>,
+    /// How many more times an unknown key may be compared with a field.
     comparisons_left: usize,
     verdicts: Option<HashMap<union::Question, union::Verdict>>,
     /// The JSON found in each string so far.
@@ -123,6 +134,7 @@ impl<'a> Fitter<'a> {
             tally: Tally::default(),
             findings: Findings::default(),
             headroom: 2 * settings.max_depth + 64,
+            strangers: Vec::new(),
             comparisons_left: strangers::MAX_COMPARISONS,
             verdicts: None,
             embedded: None,

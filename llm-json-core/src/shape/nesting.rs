@@ -163,7 +163,7 @@ impl Nesting<'_> {
     }
 }
 
-fn member_type(object: &Object, key: &str) -> Option<TyId> {
+pub(super) fn member_type(object: &Object, key: &str) -> Option<TyId> {
     match (object.spellings.find(key), object.rest_for(key)) {
         (Some((index, _)), _) => Some(object.fields[index].ty),
         (None, Rest::Keep(entry)) => Some(entry),

@@ -22,7 +22,7 @@ impl Fitter<'_> {
         self.tally.known_keys += len;
         while present != 0 {
             let field = &object.fields[present.trailing_zeros() as usize];
-            self.fit_inline(member, field.ty, &at.field_of((node, object), &field.name));
+            self.fit_inline(member, field.ty, &at.field(&field.name));
             (member, present) = (self.tree[member].next, present & (present - 1));
         }
         if (len as usize) < object.fields.len() && self.may_repair() {
@@ -63,18 +63,18 @@ impl Fitter<'_> {
         };
         let mut given: Vec<usize> = roles.iter().filter_map(is_field).collect();
         given.sort_unstable();
-        let host = Host { node, object, given: &given };
         let is_known =
             |role: &Role| matches!(role, Role::Field(..) | Role::Undeclared(Rest::Keep(_)));
         let known = roles.iter().filter(|(_, role)| is_known(role)).count();
         self.tally.known_keys += known as u32;
+        let host = Host { node, object, given: &given, has_known_key: known > 0 };
 
         let mut kept = Vec::with_capacity(roles.len());
         for (member, role) in roles {
             let stays = match role {
                 Role::Field(index, how) => {
                     let field = &object.fields[index];
-                    let at = &at.field_of((node, object), &field.name);
+                    let at = &at.field(&field.name);
                     self.rename(member, field, how, at);
                     self.field(member, field, at)
                 }
@@ -84,12 +84,7 @@ impl Fitter<'_> {
                     &at.key(self.tree[member].key),
                     RepairKind::DroppedField,
                 ),
-                Role::Undeclared(rest) => {
-                    let may_drop = rest == Rest::Drop
-                        && !self.settings.denies_unknown_keys
-                        && (known > 0 && self.may_repair() || self.graph.oracle.is_some());
-                    self.unknown_key(member, &host, may_drop, at)
-                }
+                Role::Undeclared(rest) => self.unknown_key(member, &host, rest, at),
                 Role::Repeat { equal, declared } => {
                     self.repeated_key(member, equal, declared, at);
                     false
@@ -163,7 +158,7 @@ impl Fitter<'_> {
                     self.free_form(node, at);
                 }
             }
-            Kind::Array => {
+            Kind::Array if !self.refuse_remark(node, None, at) => {
                 let Slice { start: mut item, len } = self.tree[node].body;
                 for index in 0..len as usize {
                     self.free_form(item, &at.index(index));

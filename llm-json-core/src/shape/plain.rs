@@ -1,6 +1,6 @@
 //! Values that fit as they are, which takes no copy and no record to tell.
 
-use super::strangers::swallower;
+use super::swallowed::swallower;
 use crate::basics::names::Match;
 use crate::basics::text::same_bytes;
 use crate::rules;

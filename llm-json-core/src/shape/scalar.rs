@@ -173,7 +173,13 @@ impl Fitter<'_> {
                     self.out_of_reach(node, at);
                     return true;
                 }
-                Decimal::new(text).to_integer().map(|digits| (Kind::Integer, digits, repair))
+                let reading =
+                    Decimal::new(text).to_integer().map(|digits| (Kind::Integer, digits, repair));
+                if reading.is_some() && repair.is_some() && may_be_thousands(text) {
+                    let (found, span) = (text.to_owned(), value.span());
+                    self.query("a whole number, with no point or separator", found, span, at);
+                }
+                reading
             }
             Form::Decimal if kind.is_text() && number::classify(text).is_some() => {
                 Some((Kind::Float, text.to_owned(), None))
@@ -181,6 +187,16 @@ impl Fitter<'_> {
             _ if !self.may_repair() => None,
             Form::Integer | Form::Number | Form::Decimal if kind.is_text() => {
                 number_from(text, &ty.form)
+            }
+            // As text, `[12 34 56]` may be one item.
+            Form::String
+                if kind.is_number()
+                    && at.is_item()
+                    && self.reply[..value.span().start]
+                        .trim_end_matches(' ')
+                        .ends_with(char::is_numeric) =>
+            {
+                None
             }
             Form::String | Form::Choice(_) if kind.is_number() => {
                 Some((Kind::String, text.to_owned(), Some(RepairKind::StringFromNumber)))
@@ -227,16 +243,17 @@ fn number_from(text: &str, form: &Form) -> Option<Reading> {
     let integer = number::classify(&number)?;
     let repair = Some(RepairKind::NumberFromString);
     match form {
-        // As a count, "1.000" is one in some countries and a thousand in others.
-        Form::Integer
-            if number
-                .split_once('.')
-                .is_some_and(|(whole, fraction)| whole.len() <= 3 && fraction.len() == 3) =>
-        {
-            None
-        }
+        Form::Integer if may_be_thousands(&number) => None,
         Form::Integer => Some((Kind::Integer, Decimal::new(&number).to_integer()?, repair)),
         Form::Number if integer && !rules::fits_64_bits(&number) => None,
         _ => Some((Kind::number(integer), number, repair)),
     }
+}
+
+/// As a count, `1.000` is one in some countries and a thousand in others.
+fn may_be_thousands(number: &str) -> bool {
+    let digits = number.trim_start_matches('-').split_once('.');
+    digits.is_some_and(|(whole, fraction)| {
+        whole.len() <= 3 && whole != "0" && fraction.len() == 3 && !fraction.contains(['e', 'E'])
+    })
 }

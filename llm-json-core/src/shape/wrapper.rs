@@ -4,7 +4,7 @@ use super::Fitter;
 use super::echo::{answer_in_schema, is_schema};
 use super::encoded::entries;
 use super::findings::At;
-use crate::basics::names::fold;
+use crate::basics::names::{fold, words};
 use crate::basics::text::is_any_of;
 use crate::outcome::{Code, RepairKind};
 use crate::schema::{Form, TyId, Types};
@@ -17,9 +17,24 @@ pub(crate) const NEUTRAL_KEYS: &[&str] = &[
     "answer", "json",
 ];
 
-/// Keys that say that the object under them is not the answer.
-const DISOWNING_KEYS: &[&str] =
-    &["error", "errors", "example", "schema", "template", "excluded", "invalid", "not"];
+/// Words that add none to such a key, or to the type's name, as in `final_answer` and `person_info`.
+const NEUTRAL_WORDS: &[&str] = &[
+    "final",
+    "extracted",
+    "extraction",
+    "parsed",
+    "structured",
+    "info",
+    "information",
+    "details",
+    "object",
+    "record",
+    "payload",
+    "properties",
+    "fields",
+    "arguments",
+    "parameters",
+];
 
 /// Where the envelope of a call keeps its arguments.
 pub(crate) const ARGUMENT_KEYS: &[&str] =
@@ -124,16 +139,23 @@ impl Fitter<'_> {
                 rest.is_empty() || item.is_some() && matches!(rest, "s" | "es" | "list")
             })
         });
-        let neutral = is_own_name || is_any_of(key, NEUTRAL_KEYS);
+        let neutral = is_own_name || is_any_of(key, NEUTRAL_KEYS) || {
+            let allowed = NEUTRAL_KEYS
+                .iter()
+                .chain(NEUTRAL_WORDS)
+                .copied()
+                .chain(names.into_iter().flatten());
+            let (allowed, own): (Vec<String>, _) = (allowed.flat_map(words).collect(), words(key));
+            !own.is_empty()
+                && !key.contains(char::is_numeric)
+                && own.iter().all(|word| allowed.contains(word))
+        };
         if graph.keys.knows(key) {
             // A key that the schema uses elsewhere, as for another variant, may mean something.
             return at.field_name() == Some(key)
                 || neutral && item.is_some() && member.kind() == Kind::Array;
         }
         neutral
-            || member.kind() == Kind::Object
-                && graph[id].takes.has(Types::OBJECT)
-                && !is_any_of(key, DISOWNING_KEYS)
     }
 
     /// The array or object that the string `node` holds, added to the tree.

@@ -1,10 +1,12 @@
 //! Reads a reply while it is being written, with the parser that reads whole replies.
 
+mod complete;
 mod event;
 mod open_string;
 pub(crate) mod partial;
 mod position;
 mod reader;
+mod showing;
 mod snapshot;
 mod trust;
 mod watcher;

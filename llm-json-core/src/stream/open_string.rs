@@ -66,11 +66,10 @@ impl Watcher<'_> {
         let open = &mut self.watch.string;
         if open.start != content.start {
             open.text.clear();
-            (open.start, open.decoded_to, open.chars, open.letters) =
-                (content.start, content.start, 0, 0);
+            (open.start, open.decoded_to, open.chars, open.letters) = (content.start, 0, 0, 0);
         }
         let shown = open.text.len();
-        open.decoded_to += decode_prefix(&reply[open.decoded_to..content.end], &mut open.text);
+        open.decoded_to = decode_prefix(&reply[content.clone()], open.decoded_to, &mut open.text);
         let delta = open.text[shown..].to_owned();
         open.chars += delta.chars().count();
         if ty.choices().is_some() {
@@ -93,7 +92,6 @@ impl Watcher<'_> {
             return;
         };
         let shown = if value.span().contains(&open.start) { open.text.as_str() } else { "" };
-        // If it turned out to be written raw, only the finished value is right.
         let delta = text.strip_prefix(shown).unwrap_or_default().to_owned();
         self.show_text(value.key(), place, delta);
     }

@@ -5,6 +5,7 @@ use crate::options::Mode;
 use crate::schema::{Form, Rest, TyId, TypeGraph};
 use crate::shape::{Role, Settings, Slot};
 use crate::tree::Kind;
+use std::collections::BTreeSet;
 
 /// An open array or object.
 pub(super) struct Frame {
@@ -18,6 +19,9 @@ pub(super) struct Frame {
     pub(super) children: usize,
     /// The field that comes next in declared order; above 0 once a field has been seen.
     pub(super) next_field: usize,
+    /// The fields that have come, as bits, and any entries that were shown. A repeat has no place.
+    fields: u128,
+    pub(super) entries: BTreeSet<String>,
     /// Whether all of those values fit as they are.
     pub(super) is_plain: bool,
     /// How many repairs the parser had made before it.
@@ -92,6 +96,8 @@ impl Frame {
             outer_path_len: 0,
             children: 0,
             next_field: 0,
+            fields: 0,
+            entries: BTreeSet::new(),
             is_plain: true,
             earlier_repairs: 0,
         }
@@ -120,12 +126,19 @@ impl Frame {
                         Role::Undeclared(Rest::Keep(ty))
                             if !object.declares(key) && !settings.encoding.closed_objects =>
                         {
-                            return Some(Place { ty, seat: Seat::Entry });
+                            let choices = object.key.and_then(|key| graph[key].choices());
+                            let is_as_written = choices
+                                .is_none_or(|choices| choices.values.iter().any(|one| one == key));
+                            let is_new = !self.entries.contains(key);
+                            return (is_as_written && is_new)
+                                .then_some(Place { ty, seat: Seat::Entry });
                         }
                         _ => return None,
                     },
                 };
-                Some(Place { ty: object.fields[index].ty, seat: Seat::Field { owner, index } })
+                let place =
+                    Place { ty: object.fields[index].ty, seat: Seat::Field { owner, index } };
+                (self.fields & bit(index) == 0).then_some(place)
             }
             _ => None,
         }
@@ -148,6 +161,12 @@ impl Frame {
         self.is_plain &= is_plain;
         if let Some(Place { seat: Seat::Field { index, .. }, .. }) = place {
             self.next_field = index + 1;
+            self.fields |= bit(index);
         }
     }
+}
+
+#[inline]
+fn bit(index: usize) -> u128 {
+    if index < u128::BITS as usize { 1 << index } else { 0 }
 }

@@ -254,10 +254,10 @@ impl State {
         if !self.early_abort && self.watch.events.is_none() {
             return self.parser.feed(input, &mut ());
         }
-        // Salvage mode can drop most faults, so none is known to be fatal.
-        let may_abort = self.early_abort && options.mode != Mode::Salvage;
+        // Salvage mode can drop most faults, and a lenient schema judges only the whole.
+        let may_abort = self.early_abort && options.mode != Mode::Salvage && graph.oracle.is_none();
         let mut watcher =
-            Watcher { graph, settings: &self.settings, may_abort, watch: &mut self.watch };
+            Watcher { options, graph, settings: &self.settings, may_abort, watch: &mut self.watch };
         self.parser.feed(input, &mut watcher);
         if watcher.watch.follows_string(&self.parser) {
             watcher.follow_open_string(&self.parser, text);

@@ -61,7 +61,14 @@ impl<'a> Snapshot<'a> {
 fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Value> {
     let (text, settings) = (reply.text, Settings { runs_checks: false, ..options.settings(reply) });
     let mut tree = Tree::default();
-    let root = tree.graft(parser.tree.at(text, parser.latest_root()?), None);
+    let latest = parser.tree.at(text, parser.latest_root()?);
+    // What follows an answer does not replace it.
+    if parser.candidates.first().is_some_and(|first| first.root != latest.id)
+        && let Some(answer) = options.answer_so_far(&text[..latest.span().start], settings)
+    {
+        return Value::deserialize(answer.value(text)).ok();
+    }
+    let root = tree.graft(latest, None);
     let children = |tree: &Tree, node: NodeId| {
         tree.at(text, node).children().map(|child| child.id).collect::<Vec<_>>()
     };
@@ -71,7 +78,7 @@ fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Val
 
     if let (Some((key, content)), Some(&holder)) = (parser.open_string(text), open.last()) {
         let mut so_far = String::new();
-        decode_prefix(&text[content.clone()], &mut so_far);
+        decode_prefix(&text[content.clone()], 0, &mut so_far);
         let string = Node {
             key: tree.own(key),
             ..Node::new(Kind::String, tree.own(&so_far), Slice::new(content))

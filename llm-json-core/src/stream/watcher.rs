@@ -3,13 +3,15 @@
 //! It never changes the parser's tree, so it cannot change the final result. Where it cannot be sure
 //! what a value will be read as, it looks away.
 
-use super::event::{Event, Part};
+use super::event::Event;
 use super::position::{Frame, Place};
+use super::showing::Showing;
 use super::trust::{Trust, may_be_placeholder};
 use crate::basics::path::push_key;
 use crate::basics::text::{excerpt, is_any_of, quoted};
+use crate::decode::Options;
 use crate::options::Mode;
-use crate::outcome::{Code, Issue, Layer};
+use crate::outcome::{Code, Issue};
 use crate::rules;
 use crate::schema::{Encoding, Form, ROOT, Rest, Rule, Tag, TyId, TypeGraph, Union, alternatives};
 use crate::shape::{self, NEUTRAL_KEYS, Settings};
@@ -27,15 +29,14 @@ pub(super) struct Watch {
     pub(super) string: OpenString,
     frames: Vec<Frame>,
     /// The path of the innermost frame.
-    path: String,
+    pub(super) path: String,
     /// How many frames are only a wrapper around the answer.
     wrappers: usize,
     trust: Trust,
     /// The first faults that no repair can mend, which count if this is an attempt.
-    faults: Vec<Issue>,
-    /// Whether an earlier candidate's events stand, and whether this one has any.
-    shown: [bool; 2],
-    scratch: Tree,
+    pub(super) faults: Vec<Issue>,
+    pub(super) showing: Showing,
+    pub(super) scratch: Tree,
 }
 
 /// What has been seen of the string that is being written.
@@ -65,6 +66,7 @@ impl Watch {
 }
 
 pub(super) struct Watcher<'a> {
+    pub(super) options: &'a Options,
     pub(super) graph: &'a TypeGraph,
     pub(super) settings: &'a Settings,
     pub(super) may_abort: bool,
@@ -93,13 +95,13 @@ impl Observer for Watcher<'_> {
     fn scalar(&mut self, value: Cursor<'_>) {
         let place = self.place_of(value.key()).or_else(|| self.take_tag(value));
         self.arrive(value, place);
-        let is_plain = place.is_some_and(|place| {
+        let is_plain = place.filter(|_| !self.may_be_reread(value)).is_some_and(|place| {
             if self.watch.events.is_some() && value.kind().is_text() {
                 self.show_rest_of_string(value, place);
             }
             self.check(value, place, value.key())
         });
-        self.advance_past(place, is_plain);
+        self.advance_past(place, value, is_plain);
     }
 
     fn closed(&mut self, container: Cursor<'_>, repairs: usize) {
@@ -108,6 +110,13 @@ impl Observer for Watcher<'_> {
         self.watch.path.truncate(frame.outer_path_len);
         if place.is_none() && self.watch.events.is_some() {
             self.show_entry(container);
+        }
+        // The answer is then under `properties`, and a `title` beside that was the schema's.
+        if self.watch.frames.is_empty()
+            && !frame.is_plain
+            && shape::is_schema(self.graph, ROOT, container)
+        {
+            self.withdraw();
         }
         let is_plain = frame.is_plain
             && place.is_some_and(|place| {
@@ -125,12 +134,18 @@ impl Observer for Watcher<'_> {
                 self.fit_copy(container, place, key);
             }
         }
-        self.advance_past(place, is_plain);
+        self.advance_past(place, container, is_plain);
     }
 
     fn ended(&mut self) {
         self.watch.frames.clear();
         self.watch.path.clear();
+    }
+
+    fn voided(&mut self, start: usize) {
+        if start <= self.watch.showing.start {
+            self.restart();
+        }
     }
 }
 
@@ -142,8 +157,10 @@ impl Watcher<'_> {
             return None;
         }
         watch.faults.clear();
-        watch.shown = [watch.shown.contains(&true), false];
         (watch.trust, watch.wrappers) = (Trust::at(root.reply, root.span().start), 0);
+        if watch.events.is_some() {
+            self.choose_what_to_show(&root.reply[..root.span().start]);
+        }
         (!self.settings.encoding.wraps_root(self.graph)).then_some(ROOT)
     }
 
@@ -184,8 +201,11 @@ impl Watcher<'_> {
     }
 
     #[inline]
-    fn advance_past(&mut self, place: Option<Place>, is_plain: bool) {
+    fn advance_past(&mut self, place: Option<Place>, value: Cursor<'_>, is_plain: bool) {
         if let Some(parent) = self.watch.frames.last_mut() {
+            if self.watch.events.is_some() && place.is_some_and(Place::is_entry) {
+                parent.entries.insert(value.key().to_owned());
+            }
             parent.advance_past(place, is_plain);
         }
     }
@@ -217,6 +237,10 @@ impl Watcher<'_> {
     /// Notes what the mere presence of `value` shows.
     #[inline]
     fn arrive(&mut self, value: Cursor<'_>, place: Option<Place>) {
+        // With a second member, it was no wrapper.
+        if self.watch.wrappers == 1 && self.watch.frames.len() == 1 {
+            self.withdraw();
+        }
         let is_at_root = self.watch.frames.len() == self.watch.wrappers + 1;
         if is_at_root && value.kind().is_text() || self.watch.trust == Trust::Unproven {
             self.revise_trust(value.key(), value.kind(), value.text(), place, false);
@@ -287,81 +311,5 @@ impl Watcher<'_> {
             }
             _ => Trust::Unproven,
         };
-    }
-
-    /// Shows a complete value, or notes its faults. Gives whether it fits as it is.
-    #[inline]
-    fn check(&mut self, value: Cursor<'_>, place: Place, key: &str) -> bool {
-        let is_plain = shape::fits_as_is(self.graph, place.ty, value);
-        if is_plain {
-            self.show_as_is(value, place, key, false)
-        } else {
-            self.fit_copy(value, place, key)
-        }
-        is_plain
-    }
-
-    #[inline]
-    fn show_as_is(&mut self, value: Cursor<'_>, place: Place, key: &str, is_json: bool) {
-        if self.watch.events.is_some() {
-            let watch = &mut *self.watch;
-            let len = watch.path.len();
-            place.push_to(&mut watch.path, self.graph, key);
-            let part = Part::new(&watch.path, value, is_json);
-            watch.path.truncate(len);
-            self.show(part, place);
-        }
-    }
-
-    fn show(&mut self, part: Part, place: Place) {
-        self.emit(if place.is_item() { Event::Item(part) } else { Event::Field(part) });
-    }
-
-    #[inline(never)]
-    fn fit_copy(&mut self, value: Cursor<'_>, place: Place, key: &str) {
-        let slot = place.slot(self.graph);
-        let stands_for_absent = value.kind() == Kind::Null
-            && slot.field.is_some_and(|field| self.graph.is_absent_if_null(field));
-        if stands_for_absent || self.watch.events.is_none() && !self.watch.faults.is_empty() {
-            return;
-        }
-        let scratch = &mut self.watch.scratch;
-        scratch.clear();
-        let copy = scratch.graft(value, None);
-        let issues =
-            shape::fit_part(self.graph, *self.settings, value.reply, scratch, copy, slot).issues;
-        if issues.is_empty() && self.watch.events.is_none() {
-            return;
-        }
-        let path = self.path(Some((place, key)));
-        if issues.is_empty() {
-            return self
-                .show(Part::new(&path, self.watch.scratch.at(value.reply, copy), false), place);
-        }
-        // A misshapen item or container may yet be read as something else, with its neighbours.
-        let stands_alone = !place.is_item() && !value.kind().is_container();
-        if stands_alone || issues.iter().all(|issue| issue.layer() == Layer::Semantic) {
-            self.note_fatal(
-                value.text(),
-                issues.into_iter().map(|issue| issue.under(&path)).collect(),
-            );
-        }
-    }
-
-    /// Notes faults that no repair can mend, in a value written as `text`.
-    #[cold]
-    pub(super) fn note_fatal(&mut self, text: &str, issues: Vec<Issue>) {
-        if self.may_abort && self.watch.faults.is_empty() && !may_be_placeholder(text) {
-            self.watch.faults = issues;
-        }
-    }
-
-    #[inline]
-    pub(super) fn emit(&mut self, event: Event) {
-        let Some(events) = &mut self.watch.events else { return };
-        if std::mem::replace(&mut self.watch.shown, [false, true])[0] {
-            events.push(Event::Restart);
-        }
-        events.push(event);
     }
 }

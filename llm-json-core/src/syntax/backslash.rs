@@ -10,6 +10,7 @@ pub(super) enum Reading {
     /// An escape, unless another string of the reply turns out to be written raw.
     LikelyEscape,
     Raw,
+    /// A query if the string is valid JSON, and otherwise a fault.
     Either,
 }
 
@@ -28,6 +29,21 @@ pub(super) fn needs_context(text: &str, at: usize) -> bool {
         }
         [b't' | b'r' | b'f', next, ..] => {
             next.is_ascii_lowercase() || next.is_ascii_digit() || next == b'_'
+        }
+        _ => false,
+    }
+}
+
+/// Whether the rest of an unfinished string could show the valid escape at `at` to be raw.
+pub(super) fn may_turn_raw(raw: &str, at: usize) -> bool {
+    let may_be_path = matches!(raw.as_bytes(), [_, b':' , b'\\', ..] | [b'.', b'\\', ..] | [b'.', b'.', b'\\', ..] | [b'%', b'A'..=b'Z' | b'a'..=b'z', ..]);
+    match raw.as_bytes()[at + 1..] {
+        [b'\\', next, ..] => !next.is_ascii_graphic() || next.is_ascii_digit() || next == b'\\',
+        [b'\\' | b'b', ..] => true,
+        _ if may_be_path => true,
+        [b'f' | b'n' | b'r' | b't', ..] => {
+            let (name, rest) = tex::word(&raw[at..]);
+            rest.is_empty() && name.len() < MAX_WORD_BYTES || tex::command(&raw[at..]).is_some()
         }
         _ => false,
     }
@@ -106,7 +122,9 @@ pub(super) struct Evidence<'a> {
     newlines: Vec<usize>,
     /// From each raw `\begin` to its `\end`.
     environments: Vec<Range<usize>>,
-    /// It has a backslash that is no escape.
+    /// It is not valid JSON, so none of its escapes has to be taken at its word.
+    pub(super) has_invalid: bool,
+    /// It has a backslash that is surely no escape.
     has_raw: bool,
     /// That one is TeX's.
     has_raw_tex: bool,
@@ -123,6 +141,7 @@ impl<'a> Evidence<'a> {
             math,
             newlines,
             environments,
+            has_invalid: false,
             has_raw: false,
             has_raw_tex: false,
             has_doubled: false,
@@ -130,9 +149,8 @@ impl<'a> Evidence<'a> {
         let mut open = Vec::new();
         for (at, next) in backslashes(raw) {
             let (command, (name, rest)) = (tex::command(&raw[at..]), tex::word(&raw[at..]));
-            let is_raw = is_invalid(raw, at)
-                || command == Some(Command::Unmistakable)
-                || next == b'b' && name.len() > 1;
+            seen.has_invalid |= is_invalid(raw, at);
+            let is_raw = is_invalid(raw, at) || command == Some(Command::Unmistakable);
             seen.has_raw |= is_raw;
             seen.has_raw_tex |= is_raw
                 && (command.is_some()
@@ -156,8 +174,22 @@ impl<'a> Evidence<'a> {
         seen
     }
 
+    /// In a script, two `$` with lines or statements between them are no delimiters.
     fn math_around(&self, at: usize) -> Option<&Range<usize>> {
-        around(&self.math, at)
+        const MAX_FORMULA_BYTES: usize = 512;
+        around(&self.math, at).filter(|&math| {
+            let is_display =
+                self.raw[..math.start].ends_with("$$") || self.raw[..math.start].ends_with('[');
+            self.has_raw
+                || math.len() < MAX_FORMULA_BYTES
+                    && !self.raw[math.clone()].contains(['"', ';', '#'])
+                    && (is_display || !self.has_newline(math))
+        })
+    }
+
+    fn has_newline(&self, within: &Range<usize>) -> bool {
+        let next = self.newlines.partition_point(|&newline| newline < within.start);
+        self.newlines.get(next).is_some_and(|newline| within.contains(newline))
     }
 
     /// How to read the `\\` at `at`: as one backslash, or as TeX's line break.
@@ -183,23 +215,45 @@ impl<'a> Evidence<'a> {
 
     /// How to read the `\b`, `\f`, `\n`, `\r` or `\t` at `at`.
     pub(super) fn control(&self, at: usize) -> Reading {
+        let reading = self.likeliest(at);
+        // In valid JSON, a new line or an indent is never changed.
+        let is_layout = self.raw[at..].starts_with("\\n") || self.indents(at);
+        if reading == Reading::Raw && is_layout && !self.has_invalid {
+            Reading::Either
+        } else {
+            reading
+        }
+    }
+
+    fn indents(&self, at: usize) -> bool {
+        let before = self.raw[..at].trim_end_matches(' ');
+        self.raw[at..].starts_with("\\t")
+            && (before.is_empty()
+                || ["\\n", "\\t", "\n"].iter().any(|start| before.ends_with(start)))
+    }
+
+    fn likeliest(&self, at: usize) -> Reading {
         let (before, text) = self.raw.split_at(at);
         let (name, rest) = tex::word(text);
         let math = self.math_around(at);
         match tex::command(text) {
-            // Only a list of escapes, as in a test of a parser, has a backspace.
-            _ if name.starts_with('b') => {
+            Some(Command::Unmistakable) => Reading::Raw,
+            Some(Command::Mistakable) => self.mistakable(at, math),
+            // Only a list of escapes, as in a test of a parser, plainly means its backspace.
+            None if name.starts_with('b') => {
                 let is_listed = name == "b"
                     && rest.starts_with('\\')
                     && before.as_bytes().iter().rev().nth(1) == Some(&b'\\');
-                if is_listed && !self.has_raw { Reading::Escape } else { Reading::Raw }
+                match () {
+                    () if self.has_raw || math.is_some() && name.len() > 2 => Reading::Raw,
+                    () if is_listed => Reading::Escape,
+                    () => Reading::Either,
+                }
             }
-            Some(Command::Unmistakable) => Reading::Raw,
-            Some(Command::Mistakable) => self.mistakable(at, math),
-            // A command that is not listed. After `\n`, a tab only indents.
+            // A command that is not listed.
             None if math.is_some()
                 && matches!(name.as_bytes(), [b't' | b'r' | b'f', b'a'..=b'z', _, ..])
-                && !(before.ends_with("\\n") || before.ends_with("\\t")) =>
+                && !self.indents(at) =>
             {
                 Reading::Either
             }
@@ -209,19 +263,16 @@ impl<'a> Evidence<'a> {
 
     fn mistakable(&self, at: usize, math: Option<&Range<usize>>) -> Reading {
         let (before, text) = self.raw.split_at(at);
-        let has_newline = |within: &Range<usize>| {
-            let next = self.newlines.partition_point(|&newline| newline < within.start);
-            self.newlines.get(next).is_some_and(|newline| within.contains(newline))
-        };
         // A line seldom ends in a space, and where no other ends in `\n`, this one hardly does.
         let may_be_newline = |within: &Range<usize>| {
             text.starts_with("\\n")
                 && tex::word(text).0.len() == 2
                 && !before.ends_with(' ')
-                && has_newline(within)
+                && self.has_newline(within)
         };
         match math {
             Some(math) if may_be_newline(math) => Reading::Either,
+            Some(math) if !self.has_raw && self.has_newline(math) => Reading::Either,
             Some(_) => Reading::Raw,
             // A superscript or a subscript is math without delimiters: `1000^{\rm th}`.
             None if before.ends_with("^{") || before.ends_with("_{") => Reading::Raw,

@@ -40,36 +40,6 @@ pub(super) fn starts_with_ellipsis(text: &str) -> bool {
     text.starts_with("…") || text.starts_with("..") && !text.starts_with("../")
 }
 
-/// Whether a bare item says that items were left out.
-fn stands_for_items(text: &str) -> bool {
-    const PHRASES: &[&str] = &[
-        "and so on",
-        "and more",
-        "more items",
-        "more entries",
-        "add more",
-        "other items",
-        "other fields",
-        "rest of the",
-        "remaining",
-        "omitted",
-        "truncated",
-        "for brevity",
-        "省略",
-        "等等",
-    ];
-    let text = text.trim().trim_matches(['(', ')']).to_lowercase();
-    let words: Vec<&str> = text.split_whitespace().collect();
-    let counts_more = |pair: &[&str]| pair[1] == "more" && pair[0].ends_with(char::is_numeric);
-    starts_with_ellipsis(&text)
-        || words.first() == Some(&"more")
-        || words.windows(2).any(counts_more)
-        || text.ends_with("...")
-        || text.ends_with('…')
-        || text.trim_end_matches('.').rsplit(' ').next() == Some("etc")
-        || PHRASES.iter().any(|phrase| text.contains(phrase))
-}
-
 /// Whether bare text is code or a non-value, which no quotes would make right.
 fn is_expression(text: &str) -> bool {
     let call = text
@@ -169,7 +139,7 @@ impl<O: Observer> Run<'_, O> {
                 let word_end = self.source.skip_while(next.start, in_word)?;
                 // `[1 2]` lacks a comma, but `[1 250]` may be one number.
                 let word = &self.source.text[next.start..word_end];
-                literal(word).is_some() && word.bytes().take_while(u8::is_ascii_digit).count() != 3
+                literal(word).is_some() && word.bytes().take_while(u8::is_ascii_digit).count() < 3
             }
             Token::Quote(_) if gap.is_empty() => self.source.key(next.start)?.is_some(),
             Token::Comment => !gap.is_empty() || self.source.has(next.start, "/")?,
@@ -211,9 +181,8 @@ impl<O: Observer> Run<'_, O> {
         if placeholder || is_type_name(text) || text.contains(" | ") {
             return self.fail(Code::SchemaEcho, at, "a value in place of this placeholder");
         }
-        let is_item = !self.parser.draft.in_object;
         let trails_off = text.ends_with("...") || text.ends_with('…');
-        if starts_with_ellipsis(text) || trails_off || is_item && stands_for_items(text) {
+        if starts_with_ellipsis(text) || trails_off {
             return self.fail(Code::Elided, at, EVERY_ITEM);
         }
         let stray_quote = text.ends_with(['\'', '”', '`']) && !text.contains('“');
@@ -222,7 +191,7 @@ impl<O: Observer> Run<'_, O> {
         }
         let end = at + text.len();
         self.mark(RepairKind::BareValue, at..end);
-        self.parser.draft.bare_text_end = Some(end);
+        (self.parser.draft.bare_text_end, self.parser.tree.has_bare_text) = (Some(end), true);
         self.took_scalar(Kind::Bare, Slice::new(at..end), at, end);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::bare::{EVERY_ITEM, starts_with_ellipsis};
 use super::source::Token;
 use super::value::Expect;
-use super::{Halt, Observer, Run, Scan};
+use super::{Caveat, Halt, Observer, Run, Scan};
 use crate::outcome::{Code, RepairKind};
 
 impl<O: Observer> Run<'_, O> {
@@ -16,26 +16,40 @@ impl<O: Observer> Run<'_, O> {
             self.parser.pos = end;
             return Err(Halt::CutOff);
         }
-        if self.takes_a_members_place(at, end)? || counts_what_is_left_out(comment) {
+        let is_last =
+            matches!(self.source.ahead(end)?.token, Token::Close(_) | Token::End | Token::Fence);
+        let before = self.source.text[..at].trim_end_matches([' ', '\t']);
+        let has_own_line = before.ends_with(['\n', '\r']);
+        let takes_a_place = match self.parser.draft.in_object {
+            // Fields have names, so only a comment with none after it to be about can stand for some.
+            true => {
+                is_last
+                    && (before.ends_with('{')
+                        || has_own_line && before.trim_end().ends_with(['{', '}', ']']))
+            }
+            // `[1, // the first` is beside an item, and `[1, 2 // etc.` may be in place of the next.
+            false => {
+                has_own_line
+                    || is_last
+                        && (self.parser.draft.expect == Expect::Value || !self.has_commented_item())
+            }
+        };
+        if takes_a_place || counts_what_is_left_out(comment) {
             return self.fail(Code::Elided, at, EVERY_ITEM);
         }
+        self.parser.caveats.extend((is_last && has_own_line).then_some((at, Caveat::LastComment)));
         self.mark(RepairKind::Comment, at..end);
         self.parser.pos = end;
         Ok(())
     }
 
-    /// Whether the comment at `at..end` stands where the next item would, as in `[1, /* etc. */]`,
-    /// and not beside one, as in `[1, // the first`. Fields have names, so a comment among them
-    /// takes a place only as the last line, with no field to be about.
-    fn takes_a_members_place(&self, at: usize, end: usize) -> Scan<bool> {
-        let before = self.source.text[..at].trim_end_matches([' ', '\t']);
-        let (has_own_line, draft) = (before.ends_with(['\n', '\r']), &self.parser.draft);
-        let is_last =
-            matches!(self.source.ahead(end)?.token, Token::Close(_) | Token::End | Token::Fence);
-        Ok(match draft.in_object {
-            true => is_last && (has_own_line || before.ends_with('{')),
-            false => has_own_line || is_last && draft.expect == Expect::Value,
-        })
+    /// Whether the open list has had a comment, so that its items are being annotated.
+    fn has_commented_item(&self) -> bool {
+        let start =
+            self.parser.stack.last().map_or(0, |list| self.parser.tree[list.node].span.start);
+        let mut marks =
+            self.parser.marks.iter().rev().take(64).take_while(|mark| mark.start > start);
+        marks.any(|mark| mark.kind == RepairKind::Comment)
     }
 }
 

@@ -3,11 +3,11 @@
 use super::backslash::{self, Evidence, Reading};
 use super::scan::{next_backslash, skip_plain};
 use super::source::Quote;
-use super::tex;
+use super::{Caveat, tex};
 use crate::basics::names::Backslashes;
 use crate::outcome::RepairKind;
 
-pub(crate) const ESCAPED_BACKSLASHES: &str = "each backslash in this string to be written `\\\\`";
+const ESCAPED_BACKSLASHES: &str = "each backslash in this string to be written `\\\\`";
 
 #[derive(Clone, Copy)]
 pub(super) struct Escapes {
@@ -20,8 +20,7 @@ pub(super) struct Escapes {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Decoded {
     pub(super) repair: Option<RepairKind>,
-    /// It has an escape that would be in doubt, should another string be written raw.
-    pub(super) is_tentative: bool,
+    pub(super) caveat: Option<Caveat>,
 }
 
 enum Escape {
@@ -117,27 +116,49 @@ pub(super) fn decode_valid(text: &str, mut at: usize, out: &mut String) -> usize
 pub(super) fn decode(raw: &str, rules: Escapes, out: &mut String) -> Result<Decoded, &'static str> {
     if rules.quote == Quote::Escaped {
         let (rules, mut once) = (Escapes { quote: Quote::Double, ..rules }, String::new());
-        decode(raw, rules, &mut once)?;
-        return decode(&once, rules, out);
+        let outer = decode(raw, rules, &mut once)?;
+        let inner = decode(&once, rules, out)?;
+        return Ok(Decoded { caveat: outer.caveat.max(inner.caveat), ..inner });
     }
-    let evidence = (rules.backslashes != Backslashes::Escapes).then(|| Evidence::of(raw));
-    let (mut at, mut decoded) = (0, Decoded::default());
-    if evidence.is_some() && backslash::is_windows_path(raw) {
-        decoded.repair = Some(RepairKind::RawBackslash);
+    if rules.backslashes == Backslashes::Escapes {
+        return decode_with(raw, rules, None, out);
+    }
+    let (evidence, len) = (Evidence::of(raw), out.len());
+    let decoded = if backslash::is_windows_path(raw) {
+        out.push_str(raw);
+        // `C:\new` has a new line, if it is valid JSON.
+        let caveat = (!evidence.has_invalid && raw.contains("\\n")).then_some(Caveat::Escapes);
+        Decoded { repair: Some(RepairKind::RawBackslash), caveat }
     } else {
-        while let Some(plain) = next_backslash(&raw.as_bytes()[at..]) {
-            out.push_str(&raw[at..at + plain]);
-            at += plain;
-            at += decode_one(raw, at, rules, evidence.as_ref(), &mut decoded, out)?;
-        }
+        decode_with(raw, rules, Some(&evidence), out)?
+    };
+    let is_disputed = decoded.repair == Some(RepairKind::RawBackslash)
+        && rules.backslashes == Backslashes::Disputed;
+    if decoded.caveat != Some(Caveat::Escapes) && !is_disputed {
+        return Ok(decoded);
+    }
+    if evidence.has_invalid {
+        return Err(ESCAPED_BACKSLASHES);
+    }
+    out.truncate(len);
+    Ok(Decoded { caveat: Some(Caveat::Escapes), ..decode_with(raw, rules, None, out)? })
+}
+
+/// With no `evidence`, every escape is taken at its word, and one that is invalid is a fault.
+fn decode_with(
+    raw: &str,
+    rules: Escapes,
+    evidence: Option<&Evidence<'_>>,
+    out: &mut String,
+) -> Result<Decoded, &'static str> {
+    let (mut at, mut decoded) = (0, Decoded::default());
+    while let Some(plain) = next_backslash(&raw.as_bytes()[at..]) {
+        out.push_str(&raw[at..at + plain]);
+        at += plain;
+        at += decode_one(raw, at, rules, evidence, &mut decoded, out)?;
     }
     out.push_str(&raw[at..]);
-    let kept_raw = decoded.repair == Some(RepairKind::RawBackslash);
-    if kept_raw && rules.backslashes != Backslashes::MayBeRaw {
-        Err(ESCAPED_BACKSLASHES)
-    } else {
-        Ok(decoded)
-    }
+    Ok(decoded)
 }
 
 /// Appends what the backslash at `at` stands for, and gives how many bytes that took.
@@ -157,38 +178,45 @@ fn decode_one(
             decoded.repair.get_or_insert(RepairKind::NeedlessEscape);
             (c, 1 + c.len_utf8(), Reading::Escape)
         }
-        (Escape::Invalid, _) => ('\\', 1, Reading::Raw),
+        (Escape::Invalid, Some(_)) => ('\\', 1, Reading::Raw),
+        (Escape::Invalid, None) => return Err(ESCAPED_BACKSLASHES),
         (Escape::Broken(expected), _) => return Err(expected),
     };
     match reading {
-        Reading::Escape | Reading::LikelyEscape => out.push(c),
         Reading::Raw => {
             out.push_str(&raw[at..at + len]);
             decoded.repair = Some(RepairKind::RawBackslash);
+            return Ok(len);
         }
-        Reading::Either => return Err(ESCAPED_BACKSLASHES),
+        Reading::Escape => {}
+        Reading::LikelyEscape => _ = decoded.caveat.get_or_insert(Caveat::EscapesBesideRaw),
+        Reading::Either => decoded.caveat = Some(Caveat::Escapes),
     }
-    decoded.is_tentative |= reading == Reading::LikelyEscape;
+    out.push(c);
     Ok(len)
 }
 
-/// Decodes the start of an unfinished string for display, and gives how much of it was used.
-pub(crate) fn decode_prefix(raw: &str, out: &mut String) -> usize {
+/// Decodes an unfinished string from `from` for display, and gives how far. It stops at whatever the
+/// rest of the string could give another reading.
+pub(crate) fn decode_prefix(raw: &str, mut from: usize, out: &mut String) -> usize {
     let rules = Escapes { quote: Quote::Double, is_key: false, backslashes: Backslashes::Escapes };
-    let mut rest = raw;
-    while let Some(at) = next_backslash(rest.as_bytes()) {
-        out.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let (c, len) = match escape(rest, rules) {
+    while let Some(plain) = next_backslash(&raw.as_bytes()[from..]) {
+        let at = from + plain;
+        out.push_str(&raw[from..at]);
+        let (c, len) = match escape(&raw[at..], rules) {
+            _ if at + 1 == raw.len() || backslash::may_turn_raw(raw, at) => return at,
             Escape::Valid(c, len) => (c, len),
             Escape::Needless(c) => (c, 1 + c.len_utf8()),
-            // The rest of a `\u` escape or pair may be on its way.
-            _ if rest.len() < 12 && rest[1..].starts_with('u') => return raw.len() - rest.len(),
-            Escape::Invalid | Escape::Broken(_) => ('\\', 1),
+            // The rest of a `\u` escape may be on its way, and a backtick may be the quote.
+            Escape::Invalid if !raw[at + 1..].starts_with(['u', '`']) => ('\\', 1),
+            Escape::Invalid | Escape::Broken(_) => return at,
         };
         out.push(c);
-        rest = &rest[len..];
+        from = at + len;
     }
+    // In `"a”,` the curly quote may turn out to close the string.
+    let rest = &raw[from..];
+    let rest = rest.trim_end_matches([' ', ',']).strip_suffix('”').unwrap_or(rest);
     out.push_str(rest);
-    raw.len()
+    from + rest.len()
 }

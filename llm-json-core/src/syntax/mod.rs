@@ -36,7 +36,7 @@ mod whole;
 
 pub(crate) use bare::{EVERY_ITEM, is_literal};
 pub(crate) use comment::counts_what_is_left_out;
-pub(crate) use escape::{ESCAPED_BACKSLASHES, decode_prefix};
+pub(crate) use escape::decode_prefix;
 pub(crate) use framing::{Framing, framing};
 #[allow(unused_imports)]
 pub(crate) use reasoning::{opening_reasoning, reasoning_len, unopened_reasoning};
@@ -80,6 +80,17 @@ pub(crate) struct Fault {
     pub(crate) code: Code,
     pub(crate) at: usize,
     pub(crate) expected: &'static str,
+}
+
+/// Something that the parser has let pass, but that only the whole candidate can clear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Caveat {
+    /// A string such as `"temp\new"`, which is in doubt should another be written raw.
+    EscapesBesideRaw,
+    /// A string such as `"$\nu$"`, whose valid escapes may not be meant as such.
+    Escapes,
+    /// A comment on an object's last line, where it may stand for more members.
+    LastComment,
 }
 
 /// Why a step did not complete.
@@ -138,8 +149,8 @@ pub(crate) struct Parser {
     pub(crate) reasoning: Vec<Range<usize>>,
     /// The backticks of each fence outside those, opening and closing by turns.
     pub(crate) fences: Vec<Range<usize>>,
-    /// Where each string starts whose escapes would be in doubt, should another be written raw.
-    pub(crate) tentative_strings: Vec<usize>,
+    /// Where each starts, in order.
+    pub(crate) caveats: Vec<(usize, Caveat)>,
     /// Where nesting passed the limit; nothing is read after that.
     pub(crate) too_deep: Option<usize>,
     max_depth: usize,

@@ -248,7 +248,7 @@ impl<O: Observer> Run<'_, O> {
             match escape::decode(&self.source.text[raw], escapes, &mut parser.tree.owned) {
                 Ok(decoded) => {
                     text = parser.tree.owned_since(owned_from);
-                    parser.tentative_strings.extend(decoded.is_tentative.then_some(string.start));
+                    parser.caveats.extend(decoded.caveat.map(|caveat| (string.start, caveat)));
                     decoded.repair.into_iter().for_each(|kind| self.mark(kind, whole.clone()));
                 }
                 Err(expected) => {

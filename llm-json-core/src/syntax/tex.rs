@@ -2,88 +2,11 @@
 
 use std::ops::Range;
 
-/// Commands that could be nothing else: no text has a tab before `imes`. Those that start with `\b`
-/// need no listing, since no text has a backspace.
-const UNMISTAKABLE: &[&str] = &[
-    "fbox",
-    "flat",
-    "footnote",
-    "footnotesize",
-    "forall",
-    "frac",
-    "frown",
-    "nabla",
-    "natural",
-    "ncong",
-    "nearrow",
-    "newcommand",
-    "newline",
-    "newpage",
-    "nexists",
-    "ngeq",
-    "ngeqslant",
-    "ngtr",
-    "nleftarrow",
-    "nleq",
-    "nleqslant",
-    "nmid",
-    "noindent",
-    "nolimits",
-    "nonumber",
-    "normalsize",
-    "notin",
-    "nparallel",
-    "nrightarrow",
-    "nsubseteq",
-    "nsupseteq",
-    "nwarrow",
-    "rangle",
-    "rbrace",
-    "rbrack",
-    "rceil",
-    "renewcommand",
-    "rfloor",
-    "rho",
-    "right",
-    "rightarrow",
-    "rightharpoonup",
-    "rightleftarrows",
-    "rightleftharpoons",
-    "rtimes",
-    "rvert",
-    "tbinom",
-    "textbf",
-    "textcolor",
-    "textdegree",
-    "textit",
-    "textnormal",
-    "textrm",
-    "textsc",
-    "textsf",
-    "textstyle",
-    "texttt",
-    "tfrac",
-    "therefore",
-    "theta",
-    "thickapprox",
-    "tilde",
-    "times",
-    "triangle",
-    "triangledown",
-    "triangleleft",
-    "triangleq",
-    "triangleright",
-];
-
-/// Commands that text can spell too, as a line that starts with `e` spells `\ne`.
-const MISTAKABLE: &[&str] = &[
-    "ne", "neg", "neq", "ni", "nless", "not", "nprec", "nsim", "nsubset", "nsucc", "nu", "ref",
-    "rm", "rule", "tag", "tan", "tanh", "tau", "text", "tiny", "to", "top", "tt",
-];
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Command {
+    /// It could be nothing else: no text has a tab before `imes`.
     Unmistakable,
+    /// Text can spell it too, as a line that starts with `mid` spells `\nmid`.
     Mistakable,
 }
 
@@ -95,15 +18,30 @@ pub(super) fn word(text: &str) -> (&str, &str) {
 /// The command that `text` starts with, if its letters spell a whole one.
 pub(super) fn command(text: &str) -> Option<Command> {
     let (name, rest) = word(text);
-    if UNMISTAKABLE.binary_search(&name).is_ok() {
-        return Some(Command::Unmistakable);
+    match name {
+        "backslash" | "bar" | "because" | "begin" | "beta" | "bf" | "big" | "bigcap" | "bigcup"
+        | "bigl" | "bigr" | "binom" | "bmod" | "boldsymbol" | "bot" | "boxed" | "bullet"
+        | "fbox" | "flat" | "footnote" | "footnotesize" | "forall" | "frac" | "frown" | "nabla"
+        | "natural" | "nearrow" | "newcommand" | "newline" | "newpage" | "noindent"
+        | "nolimits" | "nonumber" | "normalsize" | "notin" | "nwarrow" | "rangle" | "rbrace"
+        | "rbrack" | "rceil" | "renewcommand" | "rfloor" | "rho" | "right" | "rightarrow"
+        | "rightharpoonup" | "rightleftarrows" | "rightleftharpoons" | "rtimes" | "rvert"
+        | "textbf" | "textcolor" | "textdegree" | "textit" | "textnormal" | "textrm" | "textsc"
+        | "textsf" | "textstyle" | "texttt" | "therefore" | "theta" | "thickapprox" | "tilde"
+        | "times" | "triangle" | "triangledown" | "triangleleft" | "triangleq"
+        | "triangleright" => Some(Command::Unmistakable),
+        "not" | "ref" | "rule" | "tag" | "tan" | "tbinom" | "text" | "tfrac"
+            if rest.starts_with('{') =>
+        {
+            Some(Command::Unmistakable)
+        }
+        "ncong" | "ne" | "neg" | "neq" | "nexists" | "ngeq" | "ngeqslant" | "ngtr" | "ni"
+        | "nleftarrow" | "nleq" | "nleqslant" | "nless" | "nmid" | "not" | "nparallel"
+        | "nprec" | "nrightarrow" | "nsim" | "nsubset" | "nsubseteq" | "nsucc" | "nsupseteq"
+        | "nu" | "ref" | "rm" | "rule" | "tag" | "tan" | "tanh" | "tau" | "tfrac" | "text"
+        | "tiny" | "to" | "top" | "tt" => Some(Command::Mistakable),
+        _ => None,
     }
-    MISTAKABLE.binary_search(&name).ok()?;
-    Some(if name.len() > 2 && rest.starts_with('{') {
-        Command::Unmistakable
-    } else {
-        Command::Mistakable
-    })
 }
 
 /// The stretches of `raw` between `$…$`, `$$…$$`, `\(…\)` or `\[…\]`, in order.
@@ -139,12 +77,4 @@ pub(super) fn math(raw: &str) -> Vec<Range<usize>> {
         at = end;
     }
     spans
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn commands_are_sorted_for_searching() {
-        assert!(super::UNMISTAKABLE.is_sorted() && super::MISTAKABLE.is_sorted());
-    }
 }

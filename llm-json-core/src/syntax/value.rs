@@ -199,7 +199,8 @@ impl<O: Observer> Run<'_, O> {
                 let is_literal = numeric || self.source.starts_literal(at)?;
                 let on_new_line = self.source.text[before.len()..at].contains('\n');
                 apart
-                    && (after_word || numeric && before.ends_with('.') || is_literal && on_new_line)
+                    && is_literal
+                    && (after_word || on_new_line || numeric && before.ends_with('.'))
             }
         })
     }

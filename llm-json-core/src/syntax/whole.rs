@@ -1,8 +1,8 @@
 //! Texts that are one value and nothing else.
 
-use super::escape::{self, Escapes};
+use super::escape::{self, Decoded, Escapes};
 use super::source::{Quote, Source, Token, is_space};
-use super::{Candidate, Ending, Input, Parser, Run, State, bare};
+use super::{Candidate, Caveat, Ending, Input, Parser, Run, State, bare};
 use crate::basics::names::{Backslashes, Vocabulary};
 use crate::outcome::{Mark, RepairKind};
 use crate::tree::{Kind, Node, NodeId, Slice};
@@ -18,7 +18,8 @@ pub(crate) fn lone_value(
     let [only] = &parser.candidates[..] else { return None };
     let whole = only.ending == Ending::Closed && only.span == unwrapped(text, 0..text.len());
     let root = only.root;
-    (whole && parser.too_deep.is_none()).then_some((parser, root))
+    let is_clear = parser.caveats.iter().all(|&(_, caveat)| caveat == Caveat::EscapesBesideRaw);
+    (whole && is_clear && parser.too_deep.is_none()).then_some((parser, root))
 }
 
 /// Parses the one array or object whose opener is at `at`. Gives where reading stopped, and the
@@ -30,6 +31,7 @@ pub(crate) fn value_at(
 ) -> (usize, Option<Candidate>) {
     parser.tree.clear();
     parser.marks.clear();
+    parser.caveats.clear();
     let source = Source::new(input.text, true);
     let mut run =
         Run { parser, source, keys: input.keys, finished: input.finished, observer: &mut () };
@@ -112,7 +114,12 @@ fn string(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Node> {
     let backslashes =
         if parser.literal_escapes { Backslashes::Escapes } else { Backslashes::MayBeRaw };
     let escapes = Escapes { quote, is_key: false, backslashes };
-    let escaped = escape::decode(raw, escapes, &mut parser.tree.owned).ok()?.repair;
+    let Decoded { repair: escaped, caveat } =
+        escape::decode(raw, escapes, &mut parser.tree.owned).ok()?;
+    if let Some(caveat) = caveat {
+        let index = parser.caveats.partition_point(|&(at, _)| at < span.start);
+        parser.caveats.insert(index, (span.start, caveat));
+    }
     let quotes = (quote != Quote::Double).then_some(RepairKind::Quotes);
     let control = raw.contains(|c| c < ' ').then_some(RepairKind::ControlCharacter);
     let repairs = [escaped, quotes, control].into_iter().flatten();

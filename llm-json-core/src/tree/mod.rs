@@ -99,13 +99,15 @@ pub(crate) struct Tree {
     pub(crate) nodes: Vec<Node>,
     /// Text that is not in the reply as such: decoded strings and corrected spellings.
     pub(crate) owned: String,
+    /// Whether any node was [`Kind::Bare`], so that a clean reply need not be searched for one.
+    pub(crate) has_bare_text: bool,
 }
 
 /// A thread keeps a tree's buffers for its next read, up to this many bytes of each.
 const MAX_SPARE_BYTES: usize = 1 << 20;
 
 thread_local! {
-    static SPARE: Cell<Tree> = const { Cell::new(Tree { nodes: Vec::new(), owned: String::new() }) };
+    static SPARE: Cell<Tree> = const { Cell::new(Tree { nodes: Vec::new(), owned: String::new(), has_bare_text: false }) };
 }
 
 impl Tree {
@@ -179,6 +181,7 @@ impl Tree {
     /// is placed at that span of the reply.
     pub(crate) fn graft(&mut self, value: Cursor<'_>, span: Option<Slice>) -> NodeId {
         let node = *value.node();
+        self.has_bare_text |= node.kind == Kind::Bare;
         let mut carry = |slice: Slice| match span {
             None if slice.is_in_reply() => slice,
             _ => self.own(value.tree.text(value.reply, slice)),
@@ -200,6 +203,7 @@ impl Tree {
     pub(crate) fn clear(&mut self) {
         self.nodes.clear();
         self.owned.clear();
+        self.has_bare_text = false;
     }
 }
 

@@ -1,0 +1,62 @@
+//! Which candidate's events are given. None stands that the finished reading could contradict.
+
+use super::event::Event;
+use super::watcher::Watcher;
+
+/// The text before each later candidate is read again, up to this much more than the reply has.
+const SPARE_REREAD_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
+pub(super) struct Showing {
+    /// Where the candidate starts whose events were given last.
+    pub(super) start: usize,
+    has_events: bool,
+    /// The candidate being read gives none.
+    is_muted: bool,
+    has_begun: bool,
+    reread_bytes: usize,
+}
+
+impl Watcher<'_> {
+    /// A candidate begins after `before`. If that holds an answer, the new one can repeat it or spoil
+    /// it but not replace it, so `see [1]` leaves the answer on show.
+    pub(super) fn choose_what_to_show(&mut self, before: &str) {
+        let showing = &mut self.watch.showing;
+        let is_first = !std::mem::replace(&mut showing.has_begun, true);
+        let can_reread = showing.reread_bytes <= before.len() + SPARE_REREAD_BYTES;
+        if !is_first && can_reread {
+            showing.reread_bytes += before.len();
+            if self.options.answer_so_far(before, *self.settings).is_some() {
+                showing.is_muted = true;
+                return;
+            }
+        }
+        (showing.start, showing.is_muted) = (before.len(), !can_reread);
+        self.restart();
+    }
+
+    /// Voids all that was shown.
+    pub(super) fn restart(&mut self) {
+        if std::mem::take(&mut self.watch.showing.has_events) {
+            self.watch.events.iter_mut().for_each(|events| events.push(Event::Restart));
+        }
+    }
+
+    /// Voids what this candidate has shown, and shows no more of it.
+    #[cold]
+    pub(super) fn withdraw(&mut self) {
+        if !std::mem::replace(&mut self.watch.showing.is_muted, true) {
+            self.restart();
+        }
+    }
+
+    #[inline]
+    pub(super) fn emit(&mut self, event: Event) {
+        if let Some(events) = &mut self.watch.events
+            && !self.watch.showing.is_muted
+        {
+            self.watch.showing.has_events = true;
+            events.push(event);
+        }
+    }
+}
