@@ -37,7 +37,7 @@ pub fn get(id: u32) -> Action {
     Action::GetOrder { id }
 }
 
-fn calling(calls: &[(&str, &str, &str)]) -> Reply {
+pub fn calling(calls: &[(&str, &str, &str)]) -> Reply {
     let calls = calls.iter().map(|&(id, name, arguments)| ToolCall::new(id, name, arguments));
     calls.fold(Reply::default(), Reply::with_tool_call)
 }
@@ -94,6 +94,76 @@ fn a_call_is_read_like_any_reply() {
     );
     assert!(read("get_order", "").is_err());
     assert!(read("get_ordr", "{}").unwrap_err().to_string().contains("did you mean \"get_order\""));
+}
+
+#[test]
+fn an_argument_that_the_tool_lacks_is_a_fault_at_any_level() {
+    for (name, arguments, path) in [
+        ("get_order", r#"{"id": 1, "dry_run": true}"#, "dry_run"),
+        ("get_order", r#"{"id": 1, "dry_run": null}"#, "dry_run"),
+        ("note", r#"{"text": "x", "dry_run": true}"#, "dry_run"),
+        ("wait", r#"{"value": 3, "dry_run": true}"#, "dry_run"),
+        ("escalate", r#"{"dry_run": true}"#, "dry_run"),
+    ] {
+        let rejection = tools().read(name, arguments).unwrap_err();
+        assert_eq!(issues(&rejection), [(path, Code::UnknownKey)], "{name} {arguments}");
+    }
+    let schema = r#"{"type": "object", "properties": {"to": {"type": "object", "properties": {"city": {}}}}}"#;
+    for schema in [schema.parse().unwrap(), Schema::lenient(schema).unwrap()] {
+        let tools = Toolbox::from_tools([Tool::new("ship", "", schema)]).unwrap();
+        assert!(tools.read("ship", r#"{"to": {"city": "Oslo"}}"#).is_ok());
+        let rejection = tools.read("ship", r#"{"to": {"city": "Oslo", "rush": 1}}"#).unwrap_err();
+        assert_eq!(issues(&rejection), [("to.rush", Code::UnknownKey)]);
+    }
+}
+
+/// An enum of tools with a check of its own, in one of serde's taggings.
+macro_rules! tagged {
+    ($name:ident $(, $($tagging:tt)*)?) => {
+        #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+        #[llm(check = $name::is_forward)]
+        $(#[serde($($tagging)*)])?
+        enum $name {
+            Move { from: u8, to: u8 },
+            Ping { first: std::net::Ipv4Addr, second: Even },
+            Stop,
+        }
+
+        impl $name {
+            fn is_forward(&self) -> Result<(), String> {
+                match self {
+                    Self::Move { from, to } if from >= to => Err("move forward".to_owned()),
+                    _ => Ok(()),
+                }
+            }
+        }
+
+        let tools = Toolbox::<$name>::new().unwrap();
+        assert_eq!(tools.read("Move", "{to: '2', from: 1}").unwrap().value, $name::Move { from: 1, to: 2 });
+        assert_eq!(tools.read("Stop", "").unwrap().value, $name::Stop);
+        assert_eq!(issues(&tools.read("Move", "{to: 1, from: 2}").unwrap_err()), [("", Code::Check)]);
+        let odd = tools.read("Ping", r#"{"first": "10.0.0.1", "second": 3}"#).unwrap_err();
+        assert_eq!((issues(&odd), odd.issues()[0].span()), (vec![("second", Code::InvalidValue)], Some(32..33)));
+    };
+}
+
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+#[serde(try_from = "u8")]
+struct Even(u8);
+
+impl TryFrom<u8> for Even {
+    type Error = &'static str;
+
+    fn try_from(number: u8) -> Result<Self, Self::Error> {
+        number.is_multiple_of(2).then_some(Self(number)).ok_or("it is odd")
+    }
+}
+
+#[test]
+fn an_enum_has_its_own_checks_and_parsing_in_every_tagging() {
+    tagged!(External);
+    tagged!(Internal, tag = "tool");
+    tagged!(Adjacent, tag = "tool", content = "arguments");
 }
 
 #[test]

@@ -204,6 +204,10 @@ impl ToolSet {
         *self.calls.end() == 1
     }
 
+    pub(crate) fn has(&self, tool: &Tool) -> bool {
+        self.names().any(|name| name == tool.wire_name)
+    }
+
     pub(crate) fn for_log(&self) -> Vec<Value> {
         serde_json::from_value(self.definitions(ToolFormat::OpenAiChat).to_value())
             .unwrap_or_default()

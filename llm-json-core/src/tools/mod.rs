@@ -21,10 +21,13 @@
 //! ```
 
 mod arguments;
+mod catalog;
 mod envelope;
+mod input;
 mod ledger;
 mod python;
 mod tagged;
+mod tagging;
 mod text;
 mod toolbox;
 mod turn;

@@ -23,6 +23,8 @@ pub(super) struct Found {
     pub(super) calls: Vec<Written>,
     /// The words for the user: the rest of the reply, less reasoning and special tokens.
     pub(super) prose: String,
+    /// What may be meant as a call, and has been left in the words.
+    pub(super) queries: Vec<Issue>,
 }
 
 pub(super) fn find(
@@ -48,13 +50,13 @@ pub(super) fn find(
             at + c.len_utf8()
         });
     }
-    let Found { calls, prose } = finder.found;
+    let Found { calls, prose, queries } = finder.found;
     let prose = if calls.is_empty() {
         prose
     } else {
         prose.split_inclusive('\n').filter(|line| !is_left_by_calls(line)).collect()
     };
-    Found { calls, prose: prose.trim().to_owned() }
+    Found { calls, prose: prose.trim().to_owned(), queries }
 }
 
 /// Whether `line` is only the fence or the separator of calls that have been taken out.

@@ -1,5 +1,6 @@
 //! One turn of an agent: ask, check each call, and send the faults back as those calls' results.
 
+use super::input::Input;
 use super::ledger::{Entry, Ledger};
 use super::toolbox::Toolbox;
 use super::written::Written;
@@ -74,20 +75,23 @@ impl<A: 'static> Toolbox<A> {
     /// ```
     pub fn extractor(&self) -> Extractor<Turn<A>> {
         let (toolbox, guide) =
-            (self.clone(), Arc::<str>::from(prompt::tool_guide(self.tools.described())));
+            (self.clone(), Arc::<str>::from(prompt::tool_guide(self.catalog.set.described())));
         let begin =
             move |extractor: &Extractor<Turn<A>>, task: Arc<Task>| -> Box<dyn Exchange<Turn<A>>> {
                 let mut toolbox = toolbox.clone();
-                toolbox.options =
-                    Options { schema: toolbox.options.schema, ..extractor.decoder.options.clone() };
+                toolbox.catalog.options = Options {
+                    schema: toolbox.catalog.options.schema,
+                    ..extractor.decoder.options.clone()
+                };
                 // A tool must never run on part of its arguments.
-                if toolbox.options.mode == Mode::Salvage {
-                    toolbox.options.mode = Mode::Safe;
+                if toolbox.catalog.options.mode == Mode::Salvage {
+                    toolbox.catalog.options.mode = Mode::Safe;
                 }
                 let (system, guide) = (extractor.style.system.clone(), Arc::clone(&guide));
                 Box::new(TurnExchange { toolbox, guide, system, task, state: State::default() })
             };
-        Extractor::with_exchange(Decoder::with_options(self.options.clone()), begin).label("tools")
+        Extractor::with_exchange(Decoder::with_options(self.catalog.options.clone()), begin)
+            .label("tools")
     }
 }
 
@@ -113,7 +117,30 @@ struct State {
     warnings: Vec<Issue>,
 }
 
+/// A call that has passed its rules.
+struct Checked {
+    tool: usize,
+    json: String,
+    repairs: Vec<Repair>,
+}
+
 impl<A> TurnExchange<A> {
+    fn check(&self, written: &Written, text: &str) -> Result<Checked, Vec<Issue>> {
+        let catalog = &self.toolbox.catalog;
+        let input = Input::of(catalog, &catalog.set, written, text).map_err(|issue| vec![issue])?;
+        let fitted = input.fit()?;
+        let json = input.value(&fitted).to_json();
+        let repairs = input.build(fitted, "", &mut self.toolbox.building(&mut None))?;
+        Ok(Checked { tool: input.tool, json, repairs })
+    }
+
+    fn build(&self, tool: usize, json: &str) -> Result<A, Vec<Issue>> {
+        let mut toolbox = self.toolbox.clone();
+        toolbox.catalog.options = toolbox.catalog.options.rereading();
+        let written = Written::native(&toolbox.catalog.tool(tool).name, json, None);
+        Ok(toolbox.check(&written, json, "")?.value)
+    }
+
     fn own_message(&self) -> Option<Message> {
         let Task { text, attachments, history, .. } = &*self.task;
         let has_words = !text.is_empty() || !attachments.is_empty() || history.is_empty();
@@ -121,8 +148,10 @@ impl<A> TurnExchange<A> {
     }
 
     fn question(&self) -> Question {
-        let (schema, tools) =
-            (self.toolbox.options.schema.clone().into_owned(), Some(self.toolbox.tools.clone()));
+        let (schema, tools) = (
+            self.toolbox.catalog.options.schema.clone().into_owned(),
+            Some(self.toolbox.catalog.set.clone()),
+        );
         Question { transcript: self.state.transcript.clone(), schema, tools }
     }
 
@@ -134,8 +163,7 @@ impl<A> TurnExchange<A> {
         native: Option<&ToolCall>,
         repairs: &mut Vec<Repair>,
     ) -> Entry {
-        let (checked, source) =
-            (self.toolbox.check(written, text, ""), &text[written.span.clone()]);
+        let (checked, source) = (self.check(written, text), &text[written.span.clone()]);
         let as_written =
             native.filter(|_| serde_json::from_str::<Map<String, Value>>(source).is_ok());
         let arguments = match (&checked, as_written) {
@@ -144,8 +172,11 @@ impl<A> TurnExchange<A> {
             // Servers refuse a history whose arguments are not JSON.
             _ => "{}".to_owned(),
         };
-        let tool =
-            self.toolbox.named(&written.name).map(|(index, _)| &self.toolbox.tools.tools[index]);
+        let tool = self
+            .toolbox
+            .catalog
+            .named(&written.name)
+            .map(|(index, _)| &self.toolbox.catalog.set.tools[index]);
         let name = tool.map_or_else(|| wire_name(&written.name), |tool| tool.wire_name.clone());
         let unreadable = (checked.is_err() && as_written.is_none()).then(|| source.to_owned());
         // The spans of a native call's issues point into its arguments, and not into the reply.
@@ -168,7 +199,8 @@ impl<A> TurnExchange<A> {
         reply: &Reply,
         repairs: &mut Vec<Repair>,
     ) -> Result<(Vec<Entry>, String), Rejection> {
-        let found = self.toolbox.find(self.toolbox.within_limits(reply.view())?);
+        let found =
+            self.toolbox.catalog.find(self.toolbox.catalog.within_limits(reply.view())?, false);
         let count = reply.tool_calls.len() + found.calls.len();
         let fault = match reply.finish {
             Some(Finish::Length) => Some(decode::cut_off(reply.text.len(), reply.finish)),
@@ -220,7 +252,7 @@ impl<A> TurnExchange<A> {
         let entries = &self.state.ledger.entries;
         let call = |entry: &Entry| {
             let (tool, json) = entry.verdict.clone()?;
-            Ok(Call { id: entry.call.id.clone(), value: self.toolbox.build(tool, &json)? })
+            Ok(Call { id: entry.call.id.clone(), value: self.build(tool, &json)? })
         };
         let calls = entries.iter().map(call).collect::<Result<_, Vec<Issue>>>()?;
         // What goes with a correction is an apology. Words alone are the model's last word.

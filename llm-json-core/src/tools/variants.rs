@@ -1,57 +1,27 @@
-//! The variants of an enum as tools, and their arguments as that enum's JSON again.
+//! The variants of an enum as tools.
 
+use super::tagging::{OwnChecks, Tagging};
 use crate::basics::names::{Match, Spellings};
-use crate::basics::text::quoted;
 use crate::dialect::Tool;
 use crate::schema::{Choices, Form, Object, ROOT, Rest, SchemaError, Ty, TyId, TypeGraph};
 use crate::shape::ARGUMENT_KEYS;
 
-/// How serde reads a variant, given its name and its arguments.
-#[derive(Clone, Debug)]
-pub(super) enum Tagging {
-    /// `"name"`
-    Unit,
-    /// `{"name": arguments}`
-    External,
-    /// `{"tag": "name", …arguments}`
-    Internal { tag: String },
-    /// `{"tag": "name", "content": arguments}`
-    Adjacent { tag: String, content: String },
-}
-
-impl Tagging {
-    pub(super) fn json(&self, name: &str, arguments: &str) -> String {
-        let name = quoted(name);
-        match self {
-            Self::Unit => name,
-            Self::External => format!("{{{name}: {arguments}}}"),
-            Self::Internal { tag } if arguments == "{}" => format!("{{{}: {name}}}", quoted(tag)),
-            Self::Internal { tag } => format!("{{{}: {name}, {}", quoted(tag), &arguments[1..]),
-            Self::Adjacent { tag, content } => {
-                format!("{{{}: {name}, {}: {arguments}}}", quoted(tag), quoted(content))
-            }
-        }
-    }
-
-    /// The key that the arguments stand under in that JSON.
-    pub(super) fn key<'a>(&'a self, name: &'a str) -> Option<&'a str> {
-        match self {
-            Self::External => Some(name),
-            Self::Adjacent { content, .. } => Some(content),
-            Self::Unit | Self::Internal { .. } => None,
-        }
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Variants {
     pub(super) tools: Vec<Tool>,
-    pub(super) taggings: Vec<Tagging>,
+    /// One for each tool.
+    pub(super) taggings: Vec<(Tagging, OwnChecks)>,
     /// The aliases and synonyms of their names.
     pub(super) names: Spellings,
 }
 
 impl Variants {
+    /// Tools that are the variants of no enum.
+    pub(super) fn untagged(tools: Vec<Tool>) -> Self {
+        let taggings = tools.iter().map(|_| (Tagging::None, OwnChecks::default())).collect();
+        Self { tools, taggings, names: Spellings::default() }
+    }
+
     pub(super) fn of(graph: &TypeGraph) -> Result<Self, SchemaError> {
         graph.defect.clone().map_or(Ok(()), Err)?;
         let branches =
@@ -84,6 +54,11 @@ impl Variants {
         content: Option<&str>,
     ) -> Option<()> {
         let (ty, mut own) = (&graph[branch], graph.clone());
+        let holders = if branch == ROOT { &[ROOT][..] } else { &[branch, ROOT] };
+        let checked = |tagging: Tagging| {
+            let checks = holders.iter().flat_map(|&holder| graph[holder].checks.clone());
+            (tagging, OwnChecks::new(checks.collect()))
+        };
         let described = |ty: &Ty| ty.notes.description.clone();
         match (&ty.form, tag) {
             (Form::Choice(names), _) => {
@@ -95,7 +70,7 @@ impl Variants {
                         names.descriptions[index].clone(),
                         own.clone(),
                         nothing,
-                        Tagging::Unit,
+                        checked(Tagging::Unit),
                     );
                 }
             }
@@ -112,12 +87,12 @@ impl Variants {
                     }
                 };
                 self.add_spellings(&names.spellings, 0);
-                self.add(&names.values[0], described(ty), own, arguments, tagging);
+                self.add(&names.values[0], described(ty), own, arguments, checked(tagging));
             }
             (Form::Object(object), None) if object.rest == Rest::Deny => {
                 let [only] = &object.fields[..] else { return None };
                 self.add_spellings(&object.spellings, 0);
-                self.add(&only.name, described(ty), own, only.ty, Tagging::External);
+                self.add(&only.name, described(ty), own, only.ty, checked(Tagging::External));
             }
             _ => return None,
         }
@@ -138,7 +113,7 @@ impl Variants {
         description: Option<String>,
         mut graph: TypeGraph,
         arguments: TyId,
-        tagging: Tagging,
+        tagging: (Tagging, OwnChecks),
     ) {
         let own = graph.types[arguments].notes.description.take();
         self.names.insert(name, self.tools.len(), Match::Exact);

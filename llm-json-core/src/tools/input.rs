@@ -1,0 +1,119 @@
+//! Reads a call's arguments, once, with the reader of all other replies.
+
+use super::arguments::PlacedJson;
+use super::catalog::{Build, Catalog, unknown_tool};
+use super::written::{Arguments, Written};
+use crate::basics::names::Match;
+use crate::basics::text::excerpt;
+use crate::basics::{number, path};
+use crate::decode::{Answer, Options};
+use crate::dialect::ToolSet;
+use crate::outcome::{Code, Issue, Repair, RepairKind};
+use crate::tree::Cursor;
+use std::ops::Range;
+
+/// The arguments of a call to a known tool. The paths of its issues start at the arguments, and
+/// their spans point into the reply.
+pub(super) struct Input<'a> {
+    catalog: &'a Catalog,
+    pub(super) tool: usize,
+    pub(super) options: Options,
+    reply: &'a str,
+    json: PlacedJson<'a>,
+    is_python: bool,
+    /// The repair that the tool's name took.
+    renamed: Option<(RepairKind, Range<usize>)>,
+}
+
+impl<'a> Input<'a> {
+    /// The input of a call that stands in `reply`, and must be to one of the tools `offered`.
+    pub(super) fn of(
+        catalog: &'a Catalog,
+        offered: &ToolSet,
+        written: &Written,
+        reply: &'a str,
+    ) -> Result<Self, Issue> {
+        let arguments = written.arguments.as_ref().map_err(Issue::clone)?;
+        let named = catalog.named(&written.name);
+        let (tool, how) = (named.filter(|&(tool, _)| offered.has(catalog.tool(tool))))
+            .ok_or_else(|| unknown_tool(written, offered))?;
+        let renamed = match how {
+            Match::Exact | Match::Alias => None,
+            Match::Synonym => Some(RepairKind::Synonym),
+            Match::Respelled => Some(RepairKind::ChoiceSpelling),
+        };
+        let is_rereading =
+            catalog.options.is_rereading || matches!(arguments, Arguments::Parameters(_));
+        Ok(Self {
+            catalog,
+            tool,
+            options: Options { is_rereading, ..catalog.options_for(tool) },
+            reply,
+            json: PlacedJson::of(arguments, reply, catalog.tool(tool)),
+            is_python: matches!(arguments, Arguments::Python(_)),
+            renamed: renamed.map(|kind| (kind, written.name_span.clone().unwrap_or_default())),
+        })
+    }
+
+    pub(super) fn fit(&self) -> Result<Answer, Vec<Issue>> {
+        let fitted = self.options.answer(self.json.view(), None);
+        fitted.map_err(|rejection| self.placed(rejection.issues().to_vec()))
+    }
+
+    pub(super) fn value<'t>(&'t self, fitted: &'t Answer) -> Cursor<'t> {
+        fitted.value(self.json.view().text)
+    }
+
+    /// Hands the call to `build`, and gives its repairs, whose paths start at `path`.
+    pub(super) fn build(
+        &self,
+        mut fitted: Answer,
+        path: &str,
+        build: &mut Build<'_>,
+    ) -> Result<Vec<Repair>, Vec<Issue>> {
+        let text = self.json.view().text;
+        let built = self.catalog.build(self.tool, (text, &mut fitted.tree, fitted.root), build);
+        built.map_err(|issues| self.placed(issues))?;
+
+        let mut repairs = Vec::new();
+        let mut add = |kind, span: Range<usize>, path: Option<&str>| {
+            repairs.push(Repair::new(kind, span.clone(), path, &self.reply[span]));
+        };
+        for repair in fitted.into_repairs(text) {
+            match repair.kind() {
+                RepairKind::BareValue
+                    if self.is_python && number::respell(repair.found()).is_none() =>
+                {
+                    let found = excerpt(repair.found());
+                    let issue = Issue::mismatch(Code::Malformed, "a literal value", found);
+                    return Err(self.placed(vec![issue.at(String::new(), repair.span())]));
+                }
+                RepairKind::BareKey
+                | RepairKind::Quotes
+                | RepairKind::Punctuation
+                | RepairKind::Literal
+                    if self.is_python => {}
+                kind => add(
+                    kind,
+                    self.json.in_reply(repair.span(), self.reply).unwrap_or_default(),
+                    repair.path().map(|inner| path::joined(path, inner)).as_deref(),
+                ),
+            }
+        }
+        if let Some((kind, span)) = self.renamed.clone() {
+            add(kind, span, Some(path));
+        }
+        Ok(repairs)
+    }
+
+    fn placed(&self, issues: Vec<Issue>) -> Vec<Issue> {
+        let placed = |issue: Issue| {
+            let path = issue.path().to_owned();
+            match issue.span().and_then(|span| self.json.in_reply(span, self.reply)) {
+                Some(span) => issue.at(path, span),
+                None => issue.unplaced(),
+            }
+        };
+        issues.into_iter().map(placed).collect()
+    }
+}
