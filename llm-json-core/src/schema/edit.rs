@@ -59,8 +59,8 @@ impl TypeGraph {
 
     /// The graph of the type `root`.
     pub(crate) fn rooted_at(mut self, root: TyId) -> Self {
-        // It speaks of the old root.
-        self.oracle = None;
+        // They speak of the old root.
+        (self.oracle, self.parse) = (None, None);
         self.types.swap(ROOT, root);
         for id in self.types.iter_mut().flat_map(Ty::references) {
             *id = match *id {
@@ -86,8 +86,8 @@ impl TypeGraph {
         }
         let root = self.restrict(ROOT, path, values).map_err(fail)?;
         let root = root.ok_or_else(|| fail("name no string in the schema".to_owned()))?;
-        let oracle = self.oracle.take();
-        Ok(Self { oracle, ..self.rooted_at(root) })
+        let (oracle, parse) = (self.oracle.take(), self.parse);
+        Ok(Self { oracle, parse, ..self.rooted_at(root) })
     }
 
     /// A copy of `id` with the choices applied, if `path` leads to a string in it.

@@ -22,6 +22,8 @@ pub(crate) struct TypeGraph {
     pub(crate) keys: Vocabulary,
     /// Whether it describes a Rust type, whose own `Deserialize` has the last word.
     pub(crate) typed: bool,
+    /// That `Deserialize`, which alone knows the aliases that schemars' derive leaves out.
+    pub(crate) parse: Option<Parse>,
     /// Why a Rust type's schema did not compile. Every use of the graph reports it.
     pub(crate) defect: Option<SchemaError>,
     /// For a lenient schema, of which the types say only what guides repairs and prompts.

@@ -1,7 +1,9 @@
 //! The schemas of Rust types, compiled once each.
 
-use super::{Schema, Ty, TypeGraph, compile, hooks};
+use super::hooks::{self, Parse};
+use super::{Schema, Ty, TypeGraph, compile};
 use schemars::{JsonSchema, SchemaGenerator};
+use serde::de::DeserializeOwned;
 use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -17,12 +19,14 @@ thread_local! {
 }
 
 impl Schema {
-    pub(crate) fn of<T: JsonSchema + 'static>() -> &'static Self {
-        cached(TypeId::of::<T>(), SchemaGenerator::subschema_for::<T>)
+    pub(crate) fn of<T: JsonSchema + DeserializeOwned + 'static>() -> &'static Self {
+        cached(TypeId::of::<T>(), SchemaGenerator::subschema_for::<T>, |value| {
+            T::deserialize(value).map(drop)
+        })
     }
 }
 
-fn cached(id: TypeId, generate: Generate) -> &'static Schema {
+fn cached(id: TypeId, generate: Generate, parse: Parse) -> &'static Schema {
     if let Ok(Some(schema)) = SEEN.try_with(|seen| seen.borrow().get(&id).copied()) {
         return schema;
     }
@@ -30,7 +34,8 @@ fn cached(id: TypeId, generate: Generate) -> &'static Schema {
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         shared.entry(id).or_insert_with(|| Box::leak(Box::default()))
     };
-    let schema = slot.get_or_init(|| Schema(Arc::new(build(generate))));
+    let schema =
+        slot.get_or_init(|| Schema(Arc::new(TypeGraph { parse: Some(parse), ..build(generate) })));
     let _ = SEEN.try_with(|seen| seen.borrow_mut().insert(id, schema));
     schema
 }

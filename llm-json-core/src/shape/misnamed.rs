@@ -115,8 +115,7 @@ impl Fitter<'_> {
     ) -> bool {
         /// Each verdict costs a reading of the whole answer.
         const MAX_VERDICTS: usize = 32;
-        let (Some(parse), Some(host)) = (None::<crate::schema::hooks::Parse>, stranger.alias_in)
-        else {
+        let (Some(parse), Some(host)) = (self.graph.parse, stranger.alias_in) else {
             return false;
         };
         let (member, question) =
