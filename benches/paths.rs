@@ -1,4 +1,6 @@
 //! Each way that a clean reply reaches the reader, as a multiple of `serde_json::from_str`.
+//!
+//! With `PROFILE=row,column`, counted from 0, it only runs that cell 1,000 times, for a profiler.
 
 mod support;
 
@@ -40,7 +42,8 @@ fn main() {
     println!("| --- | --- | --- | --- | --- | --- |");
     let tools = Toolbox::<Action>::new().expect("an enum of tools");
     let extractor = Extractor::<Batch<Row>>::new();
-    for (size, bytes) in support::SIZES {
+    let profiled = std::env::var("PROFILE").ok();
+    for (line, (size, bytes)) in support::SIZES.into_iter().enumerate() {
         let text = support::replies(row, bytes).clean;
         let constrained = Reply::new(&text).with_constraint(Constraint::Schema(Dialect::OpenAi));
         let chunks = support::chunks(&text);
@@ -54,6 +57,14 @@ fn main() {
             },
             &|| Some(extractor.run_stream("", |_| chunks.iter().copied(), |_, _| {}).ok()?.value),
         ];
+        if let Some(cell) = &profiled {
+            if let Some(column) =
+                (0..paths.len()).find(|column| *cell == format!("{line},{column}"))
+            {
+                return assert!((0..1000).all(|_| paths[column]().is_some()));
+            }
+            continue;
+        }
         assert!(paths.iter().all(|path| path().is_some() && path() == plain()));
         let jobs = paths.map(|path| move || path().is_some());
         let [base, times @ ..] = support::race(61, jobs.each_ref().map(|job| job as _));
