@@ -53,6 +53,7 @@
 // schema, rules, shape, decode, dialect, prompt, output, stream, retry, conversation, extract, and
 // then the rest.
 mod basics;
+mod cited;
 mod conversation;
 mod decode;
 mod dialect;
@@ -89,6 +90,7 @@ pub mod wire;
 pub mod __private;
 
 pub use batch::ordered::Progress;
+pub use cited::Cited;
 pub use conversation::{Attachment, Cost, Message, Price, Request, Role, Rung, Task};
 pub use decode::Decoder;
 pub use dialect::SchemaDocument;

@@ -4,7 +4,7 @@ use crate::entry::{self, Argument, Entry, Known, Value};
 use crate::errors::{Errors, suggestion};
 use llm_json_formats::Format;
 use proc_macro2::{Ident, TokenStream};
-use syn::{Attribute, Expr, ExprPath, Lit, LitStr, Meta, Path, Type};
+use syn::{Attribute, Expr, ExprPath, Lit, LitBool, LitStr, Meta, Path, Type};
 
 /// What an attribute stands on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,9 @@ const ATTRIBUTES: &[(&str, &[Site], &str)] = &[
     ("pattern", VALUES, r#"pattern = "^[a-z]+$""#),
     ("format", VALUES, r#"format = "email""#),
     ("unique", VALUES, "unique"),
+    ("sourced", VALUES, "sourced` or `sourced = false"),
+    ("key", &[Site::Field], "key"),
+    ("description", &[Site::Field, Site::Variant, Site::Type], r#"description = "text""#),
     ("each", VALUES, "each(not_blank)"),
     ("example", VALUES, r#"example = "text""#),
     ("check", &[Site::Field, Site::Item, Site::Type], "check = path::to::function"),
@@ -47,12 +50,14 @@ const REPEATABLE: &[&str] = &["alias", "check", "example", "pattern", "synonyms"
 
 #[derive(Default)]
 pub(crate) struct Attrs {
+    /// What the model is told: the `description`, or else the doc comment.
     pub(crate) doc: String,
     pub(crate) rules: Vec<Rule>,
     /// A field's aliases, or a variant's synonyms.
     pub(crate) spellings: Vec<LitStr>,
     pub(crate) wire: Option<Type>,
     pub(crate) is_verbatim: bool,
+    pub(crate) is_key: bool,
     /// On a type, what its partial form derives.
     pub(crate) partial: Option<Vec<Path>>,
     pub(crate) runtime: Option<Path>,
@@ -81,6 +86,7 @@ pub(crate) enum Kind {
     Pattern(LitStr),
     Format(Format),
     Unique,
+    Sourced(bool),
     Each(Vec<Rule>),
     Example(Value),
     Check(ExprPath),
@@ -122,6 +128,17 @@ impl Attrs {
         let kind = match (name.to_string().as_str(), argument) {
             ("not_blank", Argument::None) => Some(Kind::NotBlank),
             ("unique", Argument::None) => Some(Kind::Unique),
+            ("sourced", Argument::None) => Some(Kind::Sourced(true)),
+            ("sourced", Argument::Assigned(flag)) => {
+                syn::parse2(flag).ok().map(|flag: LitBool| Kind::Sourced(flag.value))
+            }
+            ("description", Argument::Assigned(text)) => {
+                return Ok(syn::parse2(text).ok().map(|text: LitStr| self.doc = text.value()));
+            }
+            ("key", Argument::None) => {
+                self.is_key = true;
+                return Ok(Some(()));
+            }
             ("verbatim", Argument::None) => {
                 self.is_verbatim = true;
                 return Ok(Some(()));

@@ -182,6 +182,7 @@ fn field(field: &Field) -> TokenStream {
     attrs.extend(field.aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
     attrs.extend(field.has_default.then(|| quote!(__llm::Attr::Default)));
     attrs.extend(field.attrs.is_verbatim.then(|| quote!(__llm::Attr::Verbatim)));
+    attrs.extend(field.attrs.is_key.then(|| quote!(__llm::Attr::Key)));
     if field.flatten {
         attrs.push(quote!(__llm::Attr::Flatten));
         attrs.extend(field.deserialize_with.is_none().then(|| parses(&ty.to_token_stream())));
@@ -232,6 +233,7 @@ fn rules(all: &[Rule], ty: &TokenStream, read: &TokenStream) -> Vec<TokenStream>
                 quote!(Format(#name))
             }
             Kind::Unique => quote!(Unique),
+            Kind::Sourced(flag) => quote!(Sourced(#flag)),
             Kind::Each(each) => {
                 let item = item_type(ty, rule.name.span());
                 let each = rules(each, &item, &deserialized(&item));

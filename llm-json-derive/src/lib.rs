@@ -37,7 +37,11 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `pattern = "^a+$"` | a string | a match of this regular expression |
 /// | `format = "email"` | a string | a JSON Schema format |
 /// | `unique` | a list | no item twice |
+/// | `sourced` | a string, number, date, time or list of them | a value that stands in the task's source |
+/// | `sourced = false` | any field | nothing; raises no doubt if it is not in the source, as for a summary |
+/// | `key` | a named field | nothing; items from different pieces of a source that agree in it are one |
 /// | `each(...)` | a list or map | these rules of each item |
+/// | `description = "text"` | a field, variant or type | nothing; shown to the model in place of the doc comment |
 /// | `example = 3` | any field | nothing; shown to the model |
 /// | `check = path` | any field, or the type | `Ok` from `fn(&T) -> Result<(), String>` |
 /// | `wire = Type` | any field | the JSON of this type, where the field's is unknown |

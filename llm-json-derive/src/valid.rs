@@ -81,17 +81,17 @@ impl Checker<'_> {
         for alias in attrs.spellings.iter().filter(|_| style != Style::Named) {
             self.errors.add(alias, "this field has no key in JSON; remove the alias");
         }
-        for name in attrs.names.iter().filter(|name| *name == "verbatim" && style != Style::Named) {
-            self.errors.add(
-                name,
-                "this field has no key in JSON; put `verbatim` on the named field that holds it",
-            );
+        for name in attrs.names.iter().filter(|_| style != Style::Named) {
+            if name == "verbatim" || name == "key" {
+                let advice = format!("put `{name}` on the named field that holds it");
+                self.errors.add(name, format!("this field has no key in JSON; {advice}"));
+            }
         }
         if field.deserialize_with.is_none() || attrs.wire.is_some() {
             return self.rules(&attrs.rules, field.wire_type().to_token_stream());
         }
         for rule in &attrs.rules {
-            if !matches!(rule.kind, Kind::Check(_) | Kind::Example(_)) {
+            if !matches!(rule.kind, Kind::Check(_) | Kind::Example(_) | Kind::Sourced(false)) {
                 let message = "rules judge the JSON as written, and a function reads this field; \
                                name the JSON's type too, as in `wire = String`";
                 self.errors.add(&rule.name, message);
@@ -148,9 +148,10 @@ impl Checker<'_> {
                     self.errors.ok(regex(pattern));
                 }
                 Kind::Unique => self.applies(name, &ty, "List"),
+                Kind::Sourced(true) => self.applies(name, &ty, "Sourced"),
                 Kind::Each(rules) => self.rules(rules, item_type(&ty, name.span())),
                 Kind::Example(example) => self.example(example, rules, &ty),
-                Kind::Synonyms(_) | Kind::Check(_) => {}
+                Kind::Synonyms(_) | Kind::Check(_) | Kind::Sourced(false) => {}
             }
         }
         self.synonyms(rules);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::marker::PhantomData;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::num::NonZero;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -42,6 +43,22 @@ kinds! {
         "for a number, write `min` or `max`";
     List IsList "this rule applies to a list, and `{Self}` is not one" "not a list";
 }
+
+pub enum IsFindable {}
+
+#[diagnostic::on_unimplemented(
+    message = "`sourced` applies to strings, numbers, dates, times and lists of them, and `{Self}` is none of those",
+    label = "this cannot be found in a text",
+    note = "for a value that is judged, such as a `bool` or an enum, make the field a `Cited<T>`",
+    note = "for a struct, mark its own fields",
+    note = "for a type that is written in JSON as another, add `#[llm(wire = OtherType)]`"
+)]
+pub trait Sourced {
+    const RANGE: Range = Range(None);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Accepts<IsFindable> + ?Sized> Sourced for T {}
 
 #[diagnostic::on_unimplemented(
     message = "`each` applies to a list or a map, and `{Self}` is not one",
@@ -127,6 +144,20 @@ pub const fn has_choice(mut choices: &[&str], wanted: &str) -> bool {
     false
 }
 
+macro_rules! findable {
+    ($($scalar:ty),*) => {$(
+        impl Accepts<IsFindable> for $scalar {}
+    )*};
+}
+
+findable!(f32, f64, serde_json::Number, IpAddr, Ipv4Addr, Ipv6Addr);
+#[cfg(feature = "rust_decimal")]
+findable!(rust_decimal::Decimal);
+#[cfg(feature = "chrono")]
+findable!(chrono::NaiveDate, chrono::NaiveTime, chrono::NaiveDateTime);
+#[cfg(feature = "chrono")]
+impl<Zone: chrono::TimeZone> Accepts<IsFindable> for chrono::DateTime<Zone> {}
+
 macro_rules! integer {
     ($($integer:ty)*) => {$(
         impl Accepts<IsNumber> for $integer {
@@ -137,6 +168,8 @@ macro_rules! integer {
         impl Accepts<IsNumber> for NonZero<$integer> {
             const RANGE: Range = <$integer as Accepts<IsNumber>>::RANGE;
         }
+
+        findable!($integer, NonZero<$integer>);
     )*};
 }
 
@@ -152,6 +185,7 @@ macro_rules! text {
     ($($text:ty),*) => {$(
         impl Accepts<IsText> for $text {}
         impl Accepts<HasLength> for $text {}
+        findable!($text);
     )*};
 }
 
@@ -176,6 +210,7 @@ macro_rules! lists {
     ($([$($generics:tt)*] $list:ty,)*) => {$(
         collection!([$($generics)*] $list => T);
         impl<$($generics)*> Accepts<IsList> for $list {}
+        impl<$($generics)*> Accepts<IsFindable> for $list where T: Accepts<IsFindable> {}
     )*};
 }
 

@@ -74,6 +74,8 @@ pub enum Attr<'a> {
     Format(&'static str),
     Unique,
     Verbatim,
+    Sourced(bool),
+    Key,
     Each(&'a [Attr<'a>]),
     Check(Check),
 }

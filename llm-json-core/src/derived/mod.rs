@@ -18,7 +18,8 @@ pub use crate::stream::partial::{
     Change, HasPartial, Partial, fill_fields, fill_items, fill_whole, fill_within,
 };
 pub use applicable::{
-    Accepts, Choice, Items, Length, List, MaybeNumber, NotANumber, Number, Range, Text, has_choice,
+    Accepts, Choice, Items, Length, List, MaybeNumber, NotANumber, Number, Range, Sourced, Text,
+    has_choice,
 };
 pub use description::{
     Always, Attr, Body, Container, Data, Field, Foreign, Maybe, Present, Tagging, Variant, Wire,

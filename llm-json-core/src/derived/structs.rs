@@ -62,6 +62,9 @@ fn property<'a>(generator: &mut SchemaGenerator, field: &Field<'a>) -> Property<
     if field.attrs.iter().any(|attr| matches!(attr, Attr::Verbatim)) {
         set_private(&mut schema, hooks::VERBATIM, json!(true));
     }
+    if field.attrs.iter().any(|attr| matches!(attr, Attr::Key)) {
+        set_private(&mut schema, hooks::KEY, json!(true));
+    }
     let required = !field.has_default() && !(field.wire.is_optional)();
     Property { name: field.name, schema, required, attrs: field.attrs }
 }

@@ -67,6 +67,7 @@ fn rule(attr: &Attr<'_>) -> Option<Value> {
         Attr::Pattern(pattern) => json!({ "pattern": pattern }),
         Attr::Format(format) => json!({ "format": format }),
         Attr::Unique => json!({ "uniqueItems": true }),
+        Attr::Sourced(flag) if hooks::collecting() => json!({ hooks::SOURCED: flag }),
         Attr::Each(attrs) => {
             let item = constrained(json!({}), attrs);
             json!({ "items": item, "additionalProperties": item })

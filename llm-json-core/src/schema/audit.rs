@@ -2,7 +2,7 @@
 
 use super::constraints::is_known_format;
 use super::document::Document;
-use super::{SchemaError, Types};
+use super::{SchemaError, Types, hooks};
 use crate::basics::names::resembles;
 use crate::basics::number::Decimal;
 use crate::basics::text::excerpt;
@@ -57,6 +57,8 @@ const CONSTRAINTS: &[(&str, Value)] = &[
 ];
 
 const REFERENCES: &[(&str, Value)] = &[("$ref", Value::Text), ("allOf", Value::Schemas)];
+
+const MARKS: &[(&str, Value)] = &[(hooks::SOURCED, Value::Flag), (hooks::KEY, Value::Flag)];
 
 const ANNOTATIONS: &[&str] = &[
     "$anchor",
@@ -145,7 +147,7 @@ impl<'t> Document<'t> {
 
     fn audit_keyword(&self, schema: Cursor<'t>, member: Cursor<'t>) -> Result<(), SchemaError> {
         let keyword = member.key();
-        let known = || CONSTRAINTS.iter().chain(REFERENCES);
+        let known = || CONSTRAINTS.iter().chain(REFERENCES).chain(MARKS);
         let Some((_, value)) = known().find(|entry| entry.0 == keyword) else {
             // As schemars writes it, for flattened types, this is the same as `additionalProperties`.
             // Its `not` for a `NonZero` becomes a rule.

@@ -110,11 +110,19 @@ impl<'t> Compiler<'t> {
     }
 
     fn define(&mut self, id: TyId, key: &Key) -> Result<(), SchemaError> {
+        let all = Conjunction(key.parts.iter().map(|&part| self.schema(part)).collect());
+        self.types[id].sourced = all.sourced();
         if let Some(union) = self.split_union(&key.parts)? {
             self.types[id].form = Form::Union(Box::new(union));
             return Ok(());
         }
-        let all = Conjunction(key.parts.iter().map(|&part| self.schema(part)).collect());
+        if all.types().or(Types::NULL) == Types::BOOL.or(Types::NULL)
+            && let Some(flag) = all.all(hooks::SOURCED).find(|flag| flag.kind() == Kind::True)
+        {
+            let message =
+                "a boolean cannot be found in a source; ask for a sourced quote beside it";
+            return Err(self.document.error(flag, message));
+        }
         let mut types = all.types().and(key.only);
         let decimal = self.document.typed() && is_decimal(&all);
         if decimal {

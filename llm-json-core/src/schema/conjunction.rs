@@ -81,8 +81,11 @@ impl<'t> Document<'t> {
         self.audit(schema)?;
 
         let notes = if noted { notes_of(schema) } else { Notes::default() };
-        let matters =
-            |member: Cursor<'_>| constrains(member.key()) || member.key().starts_with(hooks::CHECK);
+        let matters = |member: Cursor<'_>| {
+            constrains(member.key())
+                || member.key() == hooks::SOURCED
+                || member.key().starts_with(hooks::CHECK)
+        };
         if schema.kind() == Kind::False
             || schema.members().any(matters)
             || notes != Notes::default()
@@ -126,6 +129,11 @@ impl<'t> Conjunction<'t> {
 
     pub(super) fn has(&self, keywords: &[&str]) -> bool {
         keywords.iter().any(|keyword| self.all(keyword).next().is_some())
+    }
+
+    /// As with any rule, one schema that asks for it is enough.
+    pub(super) fn sourced(&self) -> Option<bool> {
+        self.all(hooks::SOURCED).map(|flag| flag.kind() == Kind::True).max()
     }
 
     /// The values that every `enum` and `const` allows.

@@ -28,6 +28,9 @@ pub(crate) struct TypeGraph {
     pub(crate) defect: Option<SchemaError>,
     /// For a lenient schema, of which the types say only what guides repairs and prompts.
     pub(crate) oracle: Option<Arc<dyn Oracle>>,
+    /// That of the root.
+    pub(crate) sourced: Option<bool>,
+    pub(crate) has_sourced_type: bool,
 }
 
 /// Enforces all of a JSON Schema.
@@ -62,6 +65,8 @@ pub(crate) struct Ty {
     pub(crate) takes: Types,
     /// Whether it is recursive or holds a type that is.
     pub(crate) unbounded: bool,
+    /// Whether its values must stand in the source, or need not. If unsaid, it is as what holds it.
+    pub(crate) sourced: Option<bool>,
 }
 
 /// A custom check, with the keys of the object that belong to other, flattened types.
@@ -201,6 +206,10 @@ pub(crate) struct Field {
     pub(crate) parse: Option<Parse>,
     /// Whether the escapes in its strings are always taken at their word.
     pub(crate) verbatim: bool,
+    /// That of its type.
+    pub(crate) sourced: Option<bool>,
+    /// Whether it identifies its object, alone or with others, among the items of a list.
+    pub(crate) is_key: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -384,6 +393,11 @@ impl TypeGraph {
     #[inline]
     pub(crate) fn is_absent_if_null(&self, field: &Field) -> bool {
         !field.required && !self[field.ty].takes(Kind::Null)
+    }
+
+    /// Whether a reply cannot be judged without a source.
+    pub(crate) fn needs_source(&self) -> bool {
+        self.has_sourced_type
     }
 
     pub(crate) fn takes_anything(&self) -> bool {

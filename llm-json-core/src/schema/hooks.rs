@@ -18,6 +18,10 @@ pub(crate) const ALIASES: &str = "x-llm-aliases";
 pub(crate) const SYNONYMS: &str = "x-llm-synonyms";
 /// Marks a field whose strings are never taken as written raw.
 pub(crate) const VERBATIM: &str = "x-llm-verbatim";
+/// Whether a value, and all in it, must stand in the source (`true`) or need not be sought (`false`).
+pub(crate) const SOURCED: &str = "x-llm-sourced";
+/// Marks a field that identifies its object among the items of a list.
+pub(crate) const KEY: &str = "x-llm-key";
 /// The descriptions of choices, as `{choice: text}`.
 pub(crate) const MEANINGS: &str = "x-llm-meanings";
 /// Marks a `#[serde(other)]` choice, and lists the names that it does not catch.

@@ -89,10 +89,21 @@ impl<'t> Compiler<'t> {
             });
             spellings.insert(name, fields.len(), Match::Exact);
             let (required, notes) = (is_required.contains(name), notes.unwrap_or_default());
-            let verbatim = own().any(|schema| {
-                schema.get(hooks::VERBATIM).is_some_and(|flag| flag.kind() == Kind::True)
+            let is_marked = |keyword| {
+                own()
+                    .any(|schema| schema.get(keyword).is_some_and(|flag| flag.kind() == Kind::True))
+            };
+            let (verbatim, is_key) = (is_marked(hooks::VERBATIM), is_marked(hooks::KEY));
+            fields.push(Field {
+                name: name.to_owned(),
+                ty,
+                required,
+                notes,
+                parse,
+                verbatim,
+                is_key,
+                sourced: None,
             });
-            fields.push(Field { name: name.to_owned(), ty, required, notes, parse, verbatim });
         }
         all.add_spellings(&mut spellings);
 

@@ -16,6 +16,14 @@ pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {
             union.tag = tag;
         }
     }
+    let sourced: Vec<Option<bool>> =
+        (0..done.len()).map(|id| graph[id].sourced.or(graph[graph.present(id)].sourced)).collect();
+    for ty in &mut graph.types {
+        if let Form::Object(object) = &mut ty.form {
+            object.fields.iter_mut().for_each(|field| field.sourced = sourced[field.ty]);
+        }
+    }
+    graph.sourced = sourced[0];
     graph.indexed()
 }
 
@@ -25,9 +33,10 @@ impl TypeGraph {
         for id in self.unbounded(|_| true) {
             self.types[id].unbounded = true;
         }
-        self.keys = Vocabulary::default();
+        (self.keys, self.has_sourced_type) = (Vocabulary::default(), false);
         for id in self.reachable() {
             let ty = &self.types[id];
+            self.has_sourced_type |= ty.sourced == Some(true);
             self.keys.open |=
                 matches!(ty.form, Form::Any) || ty.object().is_some_and(|object| object.is_map());
             let Some(object) = ty.object() else { continue };
@@ -86,7 +95,8 @@ impl TypeGraph {
         self.types[id].form = match union.branches[..] {
             [] => Form::Never,
             [only] => {
-                let Ty { form, rules, checks, .. } = self[only].clone();
+                let Ty { form, rules, checks, sourced, .. } = self[only].clone();
+                self.types[id].sourced = sourced;
                 (self.types[id].rules, self.types[id].checks) = (rules, checks);
                 form
             }

@@ -1,1 +1,38 @@
-//! Finding a value in a text.
+//! Documents, and where a value stands in them. Nothing here knows of models.
+//!
+//! A match is exact in meaning, and never fuzzy: `1250.5` is found at `1.250,50`, and `5` is not
+//! found in `12.5`. `docs/sources.md` lists the notations.
+//!
+//! ```
+//! use llm_json_core::source::Source;
+//!
+//! let bill = Source::new("ACME Ltd.\nTotal: 1.250,50 €").named("bill.txt");
+//! let evidence = bill.find_number("1250.5");
+//! let span = &evidence.spans()[0];
+//! assert_eq!((&bill.text()[span.range.clone()], span.line, span.column), ("1.250,50", 2, 8));
+//!
+//! assert!(bill.find_text("Acme Ltd").is_found());
+//! assert!(!bill.find_number("250.5").is_found());
+//! ```
+
+mod calendar;
+mod clock;
+mod cut;
+mod document;
+mod evidence;
+mod fact;
+mod figures;
+mod find;
+mod index;
+mod layout;
+mod lines;
+mod numerals;
+mod scan;
+mod sought;
+mod words;
+
+pub(crate) use cut::{Piece, cut};
+pub use document::{Source, TooLarge};
+pub use evidence::{Evidence, Span};
+pub(crate) use find::find_all;
+pub(crate) use sought::{Sought, same};

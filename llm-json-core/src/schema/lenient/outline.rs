@@ -87,7 +87,7 @@ impl<'t> Outliner<'t> {
         has_own_base: bool,
     ) -> Option<(&'t str, String)> {
         let (keyword, is_full) = (member.key(), self.detail == Detail::Full);
-        if ["title", hooks::VERBATIM].contains(&keyword) {
+        if ["title", hooks::VERBATIM, hooks::SOURCED, hooks::KEY].contains(&keyword) {
             return Some((keyword, member.to_json()));
         }
         let held = holds(keyword, self.draft).filter(|_| audit::is_well_formed(member))?;

@@ -1,0 +1,30 @@
+//! A judgement, with the words that it rests on.
+
+use llm_json_derive::LlmOutput;
+use serde::{Deserialize, Serialize};
+
+/// A value that is judged and not copied, with a quote that must stand in the
+/// [source](crate::source).
+///
+/// The model writes `{"quote": …, "value": …}`, the quote first. That the quote is there does not
+/// prove that the value follows from it.
+///
+/// ```
+/// use llm_json_core::{Cited, LlmOutput};
+///
+/// #[derive(serde::Deserialize, LlmOutput)]
+/// struct Bill {
+///     paid: Cited<bool>,
+/// }
+/// assert!(Bill::schema().to_compact().contains(r#""quote": string"#));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, LlmOutput)]
+#[llm(crate = crate, description = "")]
+pub struct Cited<T> {
+    /// The passage that shows it, as the model copied it.
+    #[llm(sourced, not_blank, description = "one unbroken passage that shows the value")]
+    pub quote: String,
+    /// What the model concluded.
+    #[llm(sourced = false, description = "")]
+    pub value: T,
+}

@@ -1,0 +1,152 @@
+//! A document that values are taken from.
+
+use super::index::Index;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// A document that values are taken from. Any string converts into one.
+///
+/// It is indexed when it is first searched. Clones are cheap, and share the text and the index.
+#[derive(Clone)]
+pub struct Source {
+    shared: Arc<Shared>,
+    /// All of the text, but for a piece.
+    range: Range<usize>,
+    name: Arc<str>,
+    is_in_prompt: bool,
+}
+
+struct Shared {
+    text: Box<str>,
+    index: OnceLock<Index>,
+}
+
+/// A source has more than [`Source::MAX_BYTES`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a source has {bytes} bytes, and the limit is {} (32 MiB)", Source::MAX_BYTES)]
+pub struct TooLarge {
+    bytes: usize,
+}
+
+impl Source {
+    /// The most that a source may have: 32 MiB. A run refuses a larger one.
+    pub const MAX_BYTES: usize = 32 << 20;
+
+    /// A source with no name.
+    pub fn new(text: impl Into<String>) -> Self {
+        let text = text.into().into_boxed_str();
+        let range = 0..text.len();
+        let shared = Arc::new(Shared { text, index: OnceLock::new() });
+        Self { shared, range, name: Arc::default(), is_in_prompt: true }
+    }
+
+    /// Names it, in the prompt and in each [`Span`](super::Span).
+    #[must_use]
+    pub fn named(self, name: impl AsRef<str>) -> Self {
+        Self { name: name.as_ref().into(), ..self }
+    }
+
+    /// Keeps it out of the prompt, as for the text of a scan that the model gets as an attachment.
+    #[must_use]
+    pub fn out_of_prompt(self) -> Self {
+        Self { is_in_prompt: false, ..self }
+    }
+
+    /// Its name, which is empty if it was given none.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its text, unchanged.
+    pub fn text(&self) -> &str {
+        &self.shared.text[self.range.clone()]
+    }
+
+    /// Whether it can be searched.
+    ///
+    /// # Errors
+    ///
+    /// If it has more than [`MAX_BYTES`](Self::MAX_BYTES). Nothing is found in such a source.
+    pub fn check(&self) -> Result<(), TooLarge> {
+        let bytes = self.shared.text.len();
+        if bytes > Self::MAX_BYTES { Err(TooLarge { bytes }) } else { Ok(()) }
+    }
+
+    pub(crate) fn is_in_prompt(&self) -> bool {
+        self.is_in_prompt
+    }
+
+    /// The piece at `range` of the whole. Its spans point into the whole.
+    pub(crate) fn part(&self, range: Range<usize>) -> Self {
+        Self { range, ..self.clone() }
+    }
+
+    pub(crate) fn whole(&self) -> Self {
+        self.part(0..self.shared.text.len())
+    }
+
+    /// Where it lies in the whole.
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// The text of the whole, and its index.
+    pub(super) fn indexed(&self) -> Option<(&str, &Index)> {
+        let Shared { text, index } = &*self.shared;
+        self.check().ok().map(|()| (&**text, index.get_or_init(|| Index::of(text))))
+    }
+}
+
+impl<S: AsRef<str>> From<S> for Source {
+    fn from(text: S) -> Self {
+        Self::new(text.as_ref())
+    }
+}
+
+impl From<&Source> for Source {
+    fn from(source: &Source) -> Self {
+        source.clone()
+    }
+}
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Self) -> bool {
+        (self.name(), self.is_in_prompt, self.text())
+            == (other.name(), other.is_in_prompt, other.text())
+    }
+}
+
+impl Eq for Source {}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Source");
+        fields.field("name", &self.name()).field("bytes", &self.range.len()).finish_non_exhaustive()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<'a> {
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    name: Cow<'a, str>,
+    text: Cow<'a, str>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    out_of_prompt: bool,
+}
+
+impl Serialize for Source {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (name, text) = (self.name().into(), self.text().into());
+        Stored { name, text, out_of_prompt: !self.is_in_prompt }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Source {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Stored { name, text, out_of_prompt } = Stored::deserialize(deserializer)?;
+        Ok(Self { is_in_prompt: !out_of_prompt, ..Self::new(text).named(name) })
+    }
+}

@@ -1,0 +1,148 @@
+//! Finds values in sources, all in one pass.
+
+use super::document::Source;
+use super::evidence::{Evidence, Span};
+use super::fact::{Fact, Reading};
+use super::index::Index;
+use super::scan::scan;
+use super::sought::{Key, Sought};
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+/// How many places in each source are kept for a value, and how many more each time it is sought.
+/// The rows of a list then find their own `1`, and the output stays in proportion to the answer.
+const PLACES: (usize, usize) = (100, 16);
+
+impl Source {
+    /// Where `text` stands, whatever its case, spacing, punctuation and Unicode form. A date or time
+    /// that is written as in RFC 3339 is found in any usual spelling.
+    ///
+    /// ```
+    /// # use llm_json_core::source::Source;
+    /// let letter = Source::new("MÜLLER & Söhne, 3. April 2025");
+    /// assert!(letter.find_text("Müller Söhne").is_found() && letter.find_text("2025-04-03").is_found());
+    /// assert!(!letter.find_text("Müll").is_found());
+    /// ```
+    pub fn find_text(&self, text: &str) -> Evidence {
+        self.find(Sought::text(text))
+    }
+
+    /// Where `number`, which must print as JSON writes numbers, stands in any usual notation.
+    ///
+    /// ```
+    /// # use llm_json_core::source::Source;
+    /// let report = Source::new("Three sites lost $1.2 million.");
+    /// assert!(report.find_number(3).is_found() && report.find_number(1_200_000).is_found());
+    /// assert!(!report.find_number(2).is_found());
+    /// ```
+    pub fn find_number(&self, number: impl std::fmt::Display) -> Evidence {
+        let json = number.to_string();
+        self.find(Sought::number(&json).unwrap_or_else(|| Sought::text(&json)))
+    }
+
+    fn find(&self, sought: Sought) -> Evidence {
+        find_all(std::slice::from_ref(self), &[sought]).pop().unwrap_or_default()
+    }
+}
+
+/// The evidence of each value. Its spans are in the order of the sources, and then of the text.
+pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
+    let mut wanted: HashMap<&Key, usize> = HashMap::new();
+    for key in sought.iter().flat_map(|sought| &sought.keys) {
+        *wanted.entry(key).or_insert(PLACES.0) += PLACES.1;
+    }
+    let mut spans: HashMap<&Sought, Vec<Span>> =
+        sought.iter().map(|sought| (sought, Vec::new())).collect();
+    for source in sources.iter().filter(|_| !wanted.is_empty()) {
+        let Some((text, index)) = source.indexed() else { continue };
+        let places = places(text, index, source.range(), &wanted);
+        for (sought, spans) in &mut spans {
+            let mut ranges: Vec<Range<usize>> =
+                sought.keys.iter().filter_map(|key| places.get(key)).flatten().cloned().collect();
+            ranges.sort_by_key(|range| (range.start, range.end));
+            ranges.dedup_by(|later, earlier| later.start < earlier.end);
+            spans.extend(ranges.into_iter().map(|range| {
+                let range = with_edges(text, range, &sought.edges);
+                let (line, column) = index.lines.place(text, range.start);
+                Span { source: source.name().to_owned(), range, line, column }
+            }));
+        }
+    }
+    let evidence: HashMap<&Sought, Evidence> =
+        spans.into_iter().map(|(sought, spans)| (sought, Evidence::new(spans))).collect();
+    sought.iter().map(|sought| evidence[sought].clone()).collect()
+}
+
+type Places<'k> = HashMap<&'k Key, Vec<Range<usize>>>;
+
+/// The places of each key `within` the text, up to the number that is wanted.
+fn places<'k>(
+    text: &str,
+    index: &Index,
+    within: Range<usize>,
+    wanted: &HashMap<&'k Key, usize>,
+) -> Places<'k> {
+    let (mut words, mut symbols, mut facts) =
+        ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()), BTreeMap::new());
+    for (&key, &most) in wanted {
+        let (bytes, (keys, patterns)) = match key {
+            Key::Words(folded) => (folded, &mut words),
+            Key::Symbols(bytes) => (bytes, &mut symbols),
+            Key::Fact(fact) => {
+                facts.insert(*fact, (key, most, Vec::new()));
+                continue;
+            }
+        };
+        keys.push(key);
+        patterns.push((&bytes[..], most));
+    }
+    let shifted = |range: &Range<usize>, by: usize| range.start + by..range.end + by;
+    let mut places = Places::new();
+
+    let folded = index.words.folded_within(&within);
+    let is_bound = &index.is_bound[folded.start..];
+    for (key, found) in
+        words
+            .0
+            .into_iter()
+            .zip(scan(&index.words.folded[folded.clone()], &words.1, &|at| is_bound[at]))
+    {
+        places.insert(
+            key,
+            found.iter().map(|range| index.words.unfolded(&shifted(range, folded.start))).collect(),
+        );
+    }
+    for (key, found) in
+        symbols.0.into_iter().zip(scan(text[within.clone()].as_bytes(), &symbols.1, &|_| true))
+    {
+        places.insert(key, found.iter().map(|range| shifted(range, within.start)).collect());
+    }
+
+    let is_number = |fact: &Fact| matches!(fact, Fact::Number(_));
+    let numbers = if facts.keys().any(is_number) { &index.numbers[..] } else { &[] };
+    let dates = if facts.keys().all(is_number) { &[] } else { index.dates(text) };
+    for reading in starting_within(numbers, &within).iter().chain(starting_within(dates, &within)) {
+        if let Some((_, most, found)) = facts.get_mut(&reading.fact)
+            && found.len() < *most
+            && reading.range().end <= within.end
+        {
+            found.push(reading.range());
+        }
+    }
+    places.extend(facts.into_values().map(|(key, _, found)| (key, found)));
+    places
+}
+
+fn starting_within<'a>(readings: &'a [Reading], range: &Range<usize>) -> &'a [Reading] {
+    let before = |at: usize| readings.partition_point(|reading| reading.range().start < at);
+    &readings[before(range.start)..before(range.end)]
+}
+
+/// `range`, and as much of the value's own punctuation as stands around it: `(Ltd.)`.
+fn with_edges(text: &str, range: Range<usize>, [before, after]: &[Box<str>; 2]) -> Range<usize> {
+    let shared = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
+    let lead: usize =
+        text[..range.start].chars().rev().zip(before.chars().rev()).map_while(shared).sum();
+    let tail: usize = text[range.end..].chars().zip(after.chars()).map_while(shared).sum();
+    range.start - lead..range.end + tail
+}

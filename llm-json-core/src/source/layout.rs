@@ -1,0 +1,301 @@
+//! The headings and tables of a plain text, and how well each line would start a piece.
+
+use std::ops::Range;
+
+const MAX_HEADING_BYTES: usize = 200;
+const MAX_HEADER_BYTES: usize = 2000;
+/// Fewer lines with equal commas are chance.
+const MIN_TABLE_LINES: usize = 3;
+/// A quote that is still open after so many lines was never one.
+const MAX_CELL_LINES: usize = 20;
+/// The level of a heading that has no marks: below all that do.
+const PLAIN: usize = 7;
+
+/// How good a place to cut is, from the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Seam {
+    /// Within a row, or after a heading or a header.
+    Unwanted,
+    /// Before an indented line, which goes on from the last.
+    Continuation,
+    Line,
+    /// After a line that ends a sentence.
+    FullStop,
+    Paragraph,
+    Heading,
+}
+
+pub(super) struct Line {
+    pub(super) start: usize,
+    pub(super) seam: Seam,
+}
+
+pub(super) struct Heading {
+    pub(super) range: Range<usize>,
+    /// From 1, for the highest.
+    pub(super) level: usize,
+}
+
+pub(super) struct Table {
+    /// Empty if it has none.
+    pub(super) header: Range<usize>,
+    pub(super) end: usize,
+}
+
+/// Each list is in the order of the text.
+pub(super) struct Layout<'a> {
+    text: &'a str,
+    pub(super) lines: Vec<Line>,
+    pub(super) headings: Vec<Heading>,
+    pub(super) tables: Vec<Table>,
+}
+
+/// What the rows of one table have in common.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Columns {
+    Pipes,
+    /// This many of a tab, a semicolon or a comma.
+    Delimited(char, usize),
+    /// Only spaces, as in the text of a PDF, and a figure at either end.
+    Figures,
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn of(text: &'a str) -> Self {
+        let ends = memchr::memchr3_iter(b'\n', b'\r', b'\x0c', text.as_bytes());
+        let starts = ends.filter(|&at| !text[at..].starts_with("\r\n")).map(|at| at + 1);
+        let starts = [0].into_iter().chain(starts).filter(|&start| start < text.len());
+        let lines = starts.map(|start| Line { start, seam: Seam::Line }).collect();
+        let mut layout = Self { text, lines, headings: Vec::new(), tables: Vec::new() };
+        (1..layout.lines.len())
+            .for_each(|index| layout.lines[index].seam = layout.seam_before(index));
+        let mut index = 0;
+        while index < layout.lines.len() {
+            index =
+                layout.add_heading(index).or_else(|| layout.add_table(index)).unwrap_or(index + 1);
+        }
+        layout
+    }
+
+    fn start(&self, index: usize) -> usize {
+        self.lines.get(index).map_or(self.text.len(), |line| line.start)
+    }
+
+    /// With its line break. Past the last, a line is empty.
+    fn raw(&self, index: usize) -> &'a str {
+        &self.text[self.start(index)..self.start(index + 1)]
+    }
+
+    fn line(&self, index: usize) -> &'a str {
+        self.raw(index).trim_start_matches('\u{feff}').trim()
+    }
+
+    fn seam_before(&self, index: usize) -> Seam {
+        let indent = |index| self.raw(index).len() - self.raw(index).trim_start().len();
+        match self.line(index - 1) {
+            _ if self.line(index).is_empty() => Seam::Line,
+            previous if previous.is_empty() || self.raw(index - 1).ends_with('\x0c') => {
+                Seam::Paragraph
+            }
+            _ if indent(index) > indent(index - 1) => Seam::Continuation,
+            previous if previous.ends_with(['.', '!', '?', '。', '！', '？']) => Seam::FullStop,
+            _ => Seam::Line,
+        }
+    }
+
+    /// Keeps the lines up to `last`, and the first after those that is not blank, with the one before.
+    fn keep_together(&mut self, lines: Range<usize>) {
+        let filled = (lines.end..self.lines.len()).find(|&index| !self.line(index).is_empty());
+        let end = filled.map_or(self.lines.len(), |index| index + 1);
+        self.lines[lines.start + 1..end].iter_mut().for_each(|line| line.seam = Seam::Unwanted);
+    }
+
+    /// Adds the heading at line `index`, if it is one, and gives the line after it.
+    fn add_heading(&mut self, index: usize) -> Option<usize> {
+        let line =
+            Some(self.line(index)).filter(|line| (1..=MAX_HEADING_BYTES).contains(&line.len()))?;
+        let marks = line.len() - line.trim_start_matches('#').len();
+        let below = self.line(index + 1);
+        let is_underlined = |mark| {
+            below.len() >= 3
+                && below.chars().all(|c| c == mark)
+                && columns(line).is_none()
+                && !line.contains("  ")
+        };
+        let stands_apart = index == 0 || self.line(index - 1).is_empty();
+        let (level, lines) = match marks {
+            1..=6 if line[marks..].starts_with(' ') && !line[marks..].starts_with(" |") => {
+                (marks, 1)
+            }
+            _ if stands_apart && is_underlined('=') => (1, 2),
+            _ if stands_apart && is_underlined('-') => (2, 2),
+            _ if is_plain_heading(line, stands_apart && below.is_empty()) => (PLAIN, 1),
+            _ => return None,
+        };
+        self.headings.push(Heading { range: self.start(index)..self.start(index + 1), level });
+        if self.lines[index].seam != Seam::Unwanted {
+            self.lines[index].seam = Seam::Heading;
+        }
+        self.keep_together(index..index + lines);
+        Some(index + lines)
+    }
+
+    /// Adds the table that starts at line `first`, if one does, and gives the line after it.
+    fn add_table(&mut self, first: usize) -> Option<usize> {
+        let is_ruled = is_rule(self.line(first + 1));
+        let body = first + 1 + usize::from(is_ruled);
+        let top = Some(self.line(first)).filter(|top| !top.is_empty() && !is_rule(top))?;
+        let heads_figures =
+            || names_columns(top) && columns(self.line(body)) == Some(Columns::Figures);
+        let kind = columns(top).or_else(|| heads_figures().then_some(Columns::Figures))?;
+        let (mut end, mut rows) = (body, 1);
+        while let Some(next) = self.row_end(end, kind) {
+            self.lines[end + 1..next].iter_mut().for_each(|line| line.seam = Seam::Unwanted);
+            (end, rows) = (next, rows + 1);
+        }
+        if rows < MIN_TABLE_LINES - usize::from(is_ruled || kind == Columns::Pipes) {
+            return None;
+        }
+        let has_header =
+            top.len() <= MAX_HEADER_BYTES && (is_ruled || is_header(top, self.line(body), kind));
+        if has_header {
+            self.keep_together(first..body);
+        }
+        let header = self.start(first)..self.start(if has_header { body } else { first });
+        self.tables.push(Table { header, end: self.start(end) });
+        Some(end)
+    }
+
+    /// The line after the row that starts at line `index`, if it is a row of this kind.
+    fn row_end(&self, index: usize, kind: Columns) -> Option<usize> {
+        let line = Some(self.line(index)).filter(|line| !line.is_empty())?;
+        let Columns::Delimited(delimiter, count) = kind else {
+            let is_row = if kind == Columns::Pipes {
+                line.contains('|')
+            } else {
+                ends_in_figure(line) && !is_plain_heading(line, false)
+            };
+            return is_row.then_some(index + 1);
+        };
+        // A quoted cell may hold line breaks.
+        let mut quotes = 0;
+        let mut lines = index..self.lines.len().min(index + MAX_CELL_LINES);
+        let last = lines.find(|&index| {
+            quotes += self.raw(index).matches('"').count();
+            quotes % 2 == 0
+        });
+        let is_row = |end: &usize| {
+            let found =
+                cells(&self.text[self.start(index)..self.start(*end)], delimiter).count() - 1;
+            // A row may lack its last cells, or have a comma that nobody quoted.
+            found == count || count > 1 && found.abs_diff(count) == 1
+        };
+        last.map(|last| last + 1)
+            .filter(is_row)
+            .or_else(|| (line.matches(delimiter).count() == count).then_some(index + 1))
+    }
+}
+
+fn cells(row: &str, delimiter: char) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    row.split(move |c| {
+        is_quoted ^= c == '"';
+        c == delimiter && !is_quoted
+    })
+}
+
+/// How `line` is divided, if it could be the first of a table.
+fn columns(line: &str) -> Option<Columns> {
+    let delimited = |delimiter: char| {
+        let count = line.contains(delimiter).then(|| cells(line, delimiter).count() - 1)?;
+        // Prose has long clauses between its commas, and `1,250` is one figure.
+        let is_prose = || {
+            line.ends_with(['.', ',', ';'])
+                || cells(line, delimiter).any(|cell| cell.split_whitespace().count() > 4)
+        };
+        let is_figure = || {
+            line.contains(' ')
+                && cells(line, delimiter)
+                    .skip(1)
+                    .all(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        (count > 0 && (delimiter == '\t' || !is_prose() && !is_figure()))
+            .then_some(Columns::Delimited(delimiter, count))
+    };
+    let pipes = line.contains('|').then_some(Columns::Pipes);
+    pipes
+        .or_else(|| ['\t', ';', ','].into_iter().find_map(delimited))
+        .or_else(|| ends_in_figure(line).then_some(Columns::Figures))
+}
+
+/// Whether the first or the last word of `line` is a figure.
+fn ends_in_figure(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    [words.next(), words.next_back()].into_iter().flatten().any(is_figure)
+}
+
+fn is_figure(word: &str) -> bool {
+    word.contains(char::is_numeric) && !word.contains(char::is_alphabetic) && !word.ends_with('.')
+}
+
+/// `|---|:--|` or `-----  ----`.
+fn is_rule(line: &str) -> bool {
+    line.chars().all(|c| "-=|:+ \t─━┼".contains(c))
+        && line.contains(['-', '=', '─', '━'])
+        && line.len() >= 3
+}
+
+fn names_columns(line: &str) -> bool {
+    !line.contains(char::is_numeric)
+        && !line.ends_with(['.', ':', ','])
+        && (2..=16).contains(&line.split_whitespace().count())
+}
+
+/// Whether `top` names the columns of `row`, and is not a row itself: it has no figure but years.
+fn is_header(top: &str, row: &str, kind: Columns) -> bool {
+    let is_year =
+        |cell: &str| cell.len() == 4 && (cell.starts_with("19") || cell.starts_with("20"));
+    let delimiter = match kind {
+        Columns::Pipes => '|',
+        Columns::Delimited(delimiter, _) => delimiter,
+        Columns::Figures => return names_columns(top),
+    };
+    let mut pairs = cells(top, delimiter).map(str::trim).zip(cells(row, delimiter).map(str::trim));
+    pairs
+        .all(|(name, value)| !is_figure(name.trim_matches('"')) || is_year(name) && !is_year(value))
+}
+
+/// `ARTICLE IV`, `Note 9. Goodwill`, `3.3 Low precision`, or a few capitals between blank lines.
+fn is_plain_heading(line: &str, stands_alone: bool) -> bool {
+    const DIVISIONS: &[&str] = &[
+        "article", "section", "chapter", "part", "note", "schedule", "exhibit", "annex",
+        "appendix", "§",
+    ];
+    let mut words = line.split_whitespace();
+    let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let is_ordinal = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_digit() || ".:IVXABCDEF".contains(c))
+    };
+    let is_title = |word: &str| word.starts_with(|c: char| c.is_uppercase() || "-–—".contains(c));
+    let is_division = || {
+        crate::basics::text::is_any_of(first, DIVISIONS)
+            && !first.starts_with(char::is_lowercase)
+            && is_ordinal(second)
+    };
+    let is_numbered = || {
+        first.contains('.')
+            && first.len() <= 8
+            && !first.ends_with('.')
+            && is_figure(first)
+            && is_title(second)
+    };
+    let has_no_figures = |from| !line.split_whitespace().skip(from).any(is_figure);
+    line.len() <= 80
+        && !line.ends_with([',', ';'])
+        && !line.contains(['|', '\t'])
+        && (is_division() && words.next().is_none_or(is_title) && has_no_figures(2)
+            || is_numbered() && has_no_figures(1) && !line.ends_with('.')
+            || stands_alone
+                && line.contains(char::is_uppercase)
+                && !line.contains(char::is_lowercase))
+}

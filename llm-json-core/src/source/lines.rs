@@ -1,0 +1,32 @@
+//! The line and column of a byte, at a cost that does not grow with the line.
+
+const STRIDE: usize = 256;
+
+/// The line and column at every [`STRIDE`]th byte.
+pub(super) struct Lines(Vec<(usize, usize)>);
+
+impl Lines {
+    pub(super) fn of(text: &str) -> Self {
+        // An editor gives a byte order mark no column.
+        let mut place = (1, usize::from(!text.starts_with('\u{feff}')));
+        let mark = |from| {
+            let next = advance(place, text.as_bytes(), from, text.len().min(from + STRIDE));
+            std::mem::replace(&mut place, next)
+        };
+        Self((0..=text.len()).step_by(STRIDE).map(mark).collect())
+    }
+
+    pub(super) fn place(&self, text: &str, at: usize) -> (usize, usize) {
+        advance(self.0[at / STRIDE], text.as_bytes(), at - at % STRIDE, at)
+    }
+}
+
+fn advance(place: (usize, usize), text: &[u8], from: usize, to: usize) -> (usize, usize) {
+    let ((mut line, mut column), mut rest) = (place, from);
+    for at in memchr::memchr2_iter(b'\n', b'\r', &text[from..to]).map(|at| from + at) {
+        line += usize::from(!text[at..].starts_with(b"\r\n"));
+        (column, rest) = (1, at + 1);
+    }
+    let starts_character = |byte: &&u8| **byte & 0xC0 != 0x80;
+    (line, column + text[rest..to].iter().filter(starts_character).count())
+}

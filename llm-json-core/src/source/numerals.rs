@@ -1,0 +1,144 @@
+//! Numbers in words: `twenty-one`, `a hundred and five`, `三百五十`.
+
+use super::words::Word;
+
+#[derive(Clone, Copy)]
+enum Numeral {
+    Count(u64),
+    /// A power of ten that multiplies the count before it: `hundred`.
+    Minor(u32),
+    /// One that multiplies all since the last of its kind: `thousand`, `万`.
+    Major(u32),
+}
+
+fn numeral(word: Word<'_>) -> Option<Numeral> {
+    use Numeral::*;
+    Some(match word.spelling() {
+        b"zero" => Count(0),
+        b"one" => Count(1),
+        b"two" => Count(2),
+        b"three" => Count(3),
+        b"four" => Count(4),
+        b"five" => Count(5),
+        b"six" => Count(6),
+        b"seven" => Count(7),
+        b"eight" => Count(8),
+        b"nine" => Count(9),
+        b"ten" => Count(10),
+        b"eleven" => Count(11),
+        b"twelve" => Count(12),
+        b"thirteen" => Count(13),
+        b"fourteen" => Count(14),
+        b"fifteen" => Count(15),
+        b"sixteen" => Count(16),
+        b"seventeen" => Count(17),
+        b"eighteen" => Count(18),
+        b"nineteen" => Count(19),
+        b"twenty" => Count(20),
+        b"thirty" => Count(30),
+        b"forty" => Count(40),
+        b"fifty" => Count(50),
+        b"sixty" => Count(60),
+        b"seventy" => Count(70),
+        b"eighty" => Count(80),
+        b"ninety" => Count(90),
+        b"hundred" => Minor(2),
+        b"thousand" => Major(3),
+        b"lakh" | b"lakhs" => Major(5),
+        b"million" => Major(6),
+        b"crore" | b"crores" => Major(7),
+        b"billion" => Major(9),
+        b"trillion" => Major(12),
+        han @ [0xe3..=0xe9, _, _] => match str::from_utf8(han).ok()? {
+            "零" | "〇" => Count(0),
+            "一" => Count(1),
+            "二" | "两" | "兩" => Count(2),
+            "三" => Count(3),
+            "四" => Count(4),
+            "五" => Count(5),
+            "六" => Count(6),
+            "七" => Count(7),
+            "八" => Count(8),
+            "九" => Count(9),
+            "十" => Minor(1),
+            "百" => Minor(2),
+            "千" => Minor(3),
+            "万" | "萬" => Major(4),
+            "亿" | "億" => Major(8),
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
+/// The power of ten that `word` names.
+pub(super) fn scale(word: Word<'_>) -> Option<u32> {
+    match numeral(word)? {
+        Numeral::Minor(power) | Numeral::Major(power) => Some(power),
+        Numeral::Count(_) => None,
+    }
+}
+
+/// The longest number in words that starts at `first`, and its last word.
+pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
+    let mut sum = Sum { done: 0, section: 0, count: None, minor: u32::MAX, major: u32::MAX };
+    sum.add(numeral(first)?)?;
+    // `million` alone is no number, but `a million` and `十` are.
+    let follows_article = || first.previous().is_some_and(|word| word.is_any_of(&["a"]));
+    if sum.count.is_none() && !first.is_any_of(&["十"]) && !follows_article() {
+        return None;
+    }
+    let mut last = first;
+    while let Some(mut next) = following(last) {
+        if sum.count.is_none() && next.is_any_of(&["and", "零"]) {
+            // In `between one hundred and two hundred` it joins two numbers.
+            let starts_another = |word| {
+                following(word)
+                    .and_then(scale)
+                    .is_some_and(|power| power >= sum.minor.min(sum.major))
+            };
+            let Some(after) = following(next).filter(|&word| !starts_another(word)) else { break };
+            next = after;
+        }
+        if numeral(next).and_then(|numeral| sum.add(numeral)).is_none() {
+            break;
+        }
+        last = next;
+    }
+    Some((sum.done + sum.section + sum.count.unwrap_or(0), last))
+}
+
+fn following(word: Word<'_>) -> Option<Word<'_>> {
+    word.next().filter(|next| matches!(next.gap_before().trim(), "" | "-" | "‐" | "‑"))
+}
+
+/// A number so far. Its powers must fall, which also keeps it within 64 bits.
+struct Sum {
+    done: u64,
+    /// What the next major power will multiply, but for `count`.
+    section: u64,
+    count: Option<u64>,
+    minor: u32,
+    major: u32,
+}
+
+impl Sum {
+    fn add(&mut self, numeral: Numeral) -> Option<()> {
+        match (numeral, self.count) {
+            (Numeral::Count(count), None) => self.count = Some(count),
+            (Numeral::Count(units @ 1..10), Some(tens @ 20..)) if tens % 10 == 0 => {
+                self.count = Some(tens + units);
+            }
+            (Numeral::Minor(power), count) if power < self.minor => {
+                self.section += count.unwrap_or(1) * 10_u64.pow(power);
+                (self.count, self.minor) = (None, power);
+            }
+            (Numeral::Major(power), count) if power < self.major => {
+                self.done += (self.section + count.unwrap_or(0)).max(1) * 10_u64.pow(power);
+                (self.section, self.count, self.minor, self.major) = (0, None, u32::MAX, power);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,56 @@
+//! Finds many byte strings in one pass.
+
+use aho_corasick::automaton::{Automaton, StateID};
+use aho_corasick::nfa::contiguous::NFA;
+use aho_corasick::{Anchored, PatternID};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// The places of each pattern that start and end at a bound and do not overlap, up to the number
+/// that is given with it.
+pub(super) fn scan(
+    text: &[u8],
+    patterns: &[(&[u8], usize)],
+    is_bound: &dyn Fn(usize) -> bool,
+) -> Vec<Vec<Range<usize>>> {
+    let mut places = vec![Vec::<Range<usize>>::new(); patterns.len()];
+    // What cannot fit is not worth an automaton, however long a model made it.
+    let fitting: Vec<usize> =
+        (0..patterns.len()).filter(|&index| patterns[index].0.len() <= text.len()).collect();
+    if fitting.is_empty() {
+        return places;
+    }
+    let built =
+        NFA::builder().prefilter(false).build(fitting.iter().map(|&index| patterns[index].0));
+    let Ok((Ok(mut state), automaton)) = built.map(|nfa| (nfa.start_state(Anchored::No), nfa))
+    else {
+        return places;
+    };
+    // Stepping by hand passes over the matches within a word, and those of a pattern that has all its
+    // places. In `aaaa…` there would be one of each pattern at every byte.
+    let mut wanted: BTreeMap<StateID, Vec<PatternID>> = BTreeMap::new();
+    for (end, &byte) in (1..).zip(text) {
+        state = automaton.next_state(Anchored::No, state, byte);
+        if !automaton.is_match(state) || !is_bound(end) {
+            continue;
+        }
+        let all = || {
+            (0..automaton.match_len(state))
+                .map(|index| automaton.match_pattern(state, index))
+                .collect()
+        };
+        wanted.entry(state).or_insert_with(all).retain(|id| {
+            let index = fitting[id.as_usize()];
+            let ((pattern, most), places) = (patterns[index], &mut places[index]);
+            let start = end - pattern.len();
+            if places.len() < most
+                && is_bound(start)
+                && places.last().is_none_or(|last| last.end <= start)
+            {
+                places.push(start..end);
+            }
+            places.len() < most
+        });
+    }
+    places
+}

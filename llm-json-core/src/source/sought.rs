@@ -1,0 +1,100 @@
+//! A value, in the form in which it is looked for.
+
+use super::calendar;
+use super::fact::{Fact, Number, Zone};
+use super::words::Words;
+use crate::schema::{Rule, Ty};
+use llm_json_formats::Format;
+
+/// The longest date and time of RFC 3339, with nanoseconds.
+const MAX_DATE_BYTES: usize = 35;
+
+/// A value is found wherever any of its keys is. The first says what it means.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Sought {
+    pub(super) keys: Vec<Key>,
+    /// The punctuation before and after a text's words. A span takes in as much as the source has.
+    pub(super) edges: [Box<str>; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Key {
+    Fact(Fact),
+    /// Folded.
+    Words(Box<[u8]>),
+    /// A text with no letter or digit, such as `€`, as it is.
+    Symbols(Box<[u8]>),
+}
+
+impl Sought {
+    /// A scalar of type `ty`, given as a string's content or a number's JSON.
+    pub(crate) fn of(text: &str, ty: &Ty, is_number: bool) -> Self {
+        let is_date = |rule: &Rule| {
+            matches!(
+                rule,
+                Rule::Format(Format::Date | Format::Time | Format::DateTime) | Rule::OwnFormat(_)
+            )
+        };
+        let typed = match is_number {
+            true => Self::number(text),
+            // As text, `10:30:00` would be found in `10:30:00 PM`.
+            false if ty.rules.iter().any(is_date) => Self::date(text),
+            false => None,
+        };
+        typed.unwrap_or_else(|| Self::text(text))
+    }
+
+    /// A string. One that is written as a date or time of RFC 3339 is sought as that too.
+    pub(crate) fn text(text: &str) -> Self {
+        let (mut sought, text) = (Self::date(text).unwrap_or_default(), text.trim());
+        let words = Words::of(text);
+        if !words.folded.is_empty() {
+            let inner = words.unfolded(&(0..words.folded.len()));
+            sought.edges = [text[..inner.start].into(), text[inner.end..].into()];
+            sought.keys.push(Key::Words(words.folded.into()));
+        } else if !text.is_empty() {
+            sought.keys.push(Key::Symbols(text.as_bytes().into()));
+        }
+        sought
+    }
+
+    /// A number in JSON's notation, unless it has over 19 digits that count.
+    pub(crate) fn number(json: &str) -> Option<Self> {
+        Number::of_json(json).map(|number| Self::of_facts([Fact::Number(number)]))
+    }
+
+    fn date(text: &str) -> Option<Self> {
+        let is_standard = matches!(
+            text.as_bytes(),
+            [b'0'..=b'9', _, b':', ..] | [b'0'..=b'9', _, _, _, b'-', ..]
+        );
+        let words = (is_standard && text.len() <= MAX_DATE_BYTES).then(|| Words::of(text))?;
+        let readings = calendar::readings(words.first(text));
+        let mut facts = readings
+            .iter()
+            .filter(|reading| reading.range() == (0..text.len()))
+            .map(|reading| reading.fact);
+        let on = |fact, zone| match fact {
+            Fact::Time(micros, _) => Fact::Time(micros, zone),
+            Fact::Moment(micros, _) => Fact::Moment(micros, zone),
+            other => other,
+        };
+        // Where only one side states a zone, the clocks are compared.
+        Some(match facts.next()? {
+            own @ (Fact::Time(_, Zone::Own) | Fact::Moment(_, Zone::Own)) => {
+                Self::of_facts([facts.next()?, on(own, Zone::Unstated)])
+            }
+            date @ Fact::Date(_) => Self::of_facts([date]),
+            unstated => Self::of_facts([unstated, on(unstated, Zone::Own)]),
+        })
+    }
+
+    fn of_facts(facts: impl IntoIterator<Item = Fact>) -> Self {
+        Self { keys: facts.into_iter().map(Key::Fact).collect(), ..Self::default() }
+    }
+}
+
+/// Whether two values differ only as a value may from its source.
+pub(crate) fn same(a: &Sought, b: &Sought) -> bool {
+    a.keys.first() == b.keys.first()
+}

@@ -1,0 +1,285 @@
+//! A text as its runs of letters and of digits, with case and Unicode form folded away.
+
+use std::ops::Range;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::{canonical_combining_class, is_combining_mark};
+
+/// Follows each run of digits, so that `1.5` is not `15`.
+const END_OF_DIGITS: u8 = b' ';
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Letters,
+    Digits,
+    /// One character of a script that has no spaces.
+    Single,
+}
+
+#[derive(Clone, Copy)]
+struct Run {
+    /// Where it starts in the folded text.
+    at: u32,
+    start: u32,
+    end: u32,
+    kind: Kind,
+}
+
+#[derive(Default)]
+pub(super) struct Words {
+    /// The spellings of all words, with nothing between them.
+    pub(super) folded: Vec<u8>,
+    runs: Vec<Run>,
+    /// The kind of the last run, while it may still grow.
+    open: Option<Kind>,
+}
+
+impl Words {
+    pub(super) fn of(text: &str) -> Self {
+        let mut words = Self { folded: Vec::with_capacity(text.len()), ..Self::default() };
+        let (bytes, mut at) = (text.as_bytes(), 0);
+        while let Some(&byte) = bytes.get(at) {
+            at = match byte {
+                b'a'..=b'z' | b'A'..=b'Z' => {
+                    words.add_ascii(bytes, at, Kind::Letters, u8::is_ascii_alphabetic)
+                }
+                b'0'..=b'9' => words.add_ascii(bytes, at, Kind::Digits, u8::is_ascii_digit),
+                0x80.. => words.add_cluster(text, at),
+                _ => {
+                    words.close();
+                    at + 1
+                }
+            };
+        }
+        words.close();
+        words
+    }
+
+    #[inline]
+    fn add_ascii(
+        &mut self,
+        text: &[u8],
+        from: usize,
+        kind: Kind,
+        is_of_kind: fn(&u8) -> bool,
+    ) -> usize {
+        let to = from + text[from..].iter().take_while(|byte| is_of_kind(byte)).count();
+        self.extend(kind, from..to);
+        // This bit makes a letter small, and a digit has it already.
+        self.folded.extend(text[from..to].iter().map(|byte| byte | 0x20));
+        to
+    }
+
+    /// Adds the character at `from` with its accents, which may come in any order.
+    fn add_cluster(&mut self, text: &str, from: usize) -> usize {
+        let mut chars = text[from..].chars();
+        let Some(first) = chars.next() else { return text.len() };
+        let accents = chars.take_while(|&c| !c.is_ascii() && canonical_combining_class(c) != 0);
+        let to = from + first.len_utf8() + accents.map(char::len_utf8).sum::<usize>();
+        match first {
+            _ if is_invisible(first) => {}
+            '™' | '℠' => self.close(),
+            // `10²` is not `102`, nor is `1½` `11⁄2`.
+            _ if first.is_numeric() && digit(first).is_none() && !is_unspaced(first) => {
+                let continues = is_raised(first) && text[..from].ends_with(is_raised);
+                if !continues {
+                    self.close();
+                }
+                text[from..to].nfkd().for_each(|c| self.add_char(c, from..to));
+                if !(is_raised(first) && text[to..].starts_with(is_raised)) {
+                    self.close();
+                }
+            }
+            _ => text[from..to].nfkd().for_each(|c| self.add_char(c, from..to)),
+        }
+        to
+    }
+
+    fn add_char(&mut self, c: char, place: Range<usize>) {
+        // The vowels and finals of Hangul belong to their syllable as accents do to a letter.
+        if is_combining_mark(c) || matches!(c, '\u{1160}'..='\u{11ff}') {
+            let (Some(Kind::Letters | Kind::Single), Some(run)) = (self.open, self.runs.last_mut())
+            else {
+                return;
+            };
+            run.end = place.end as u32;
+            // `İ` is the capital of `i`.
+            if !(c == '\u{307}' && self.folded.ends_with(b"i")) {
+                self.push(c);
+            }
+        } else if let Some(digit) = digit(c) {
+            self.extend(Kind::Digits, place);
+            self.folded.push(b'0' + digit);
+        } else if is_unspaced(c) && c.is_alphanumeric() {
+            self.close();
+            self.extend(Kind::Single, place);
+            self.push(c);
+        } else if c.is_alphanumeric() && c != 'ʼ' {
+            self.extend(Kind::Letters, place);
+            // By way of capitals, so that `ß` is `ss` and `ς` is `σ`.
+            let capitals = c.to_lowercase().flat_map(char::to_uppercase);
+            capitals.flat_map(char::to_lowercase).for_each(|c| self.push(c));
+        } else {
+            self.close();
+        }
+    }
+
+    fn push(&mut self, c: char) {
+        self.folded.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+    }
+
+    /// Makes the last run reach over `place`, or starts one there.
+    #[inline]
+    fn extend(&mut self, kind: Kind, place: Range<usize>) {
+        let (start, end) = (place.start as u32, place.end as u32);
+        match self.runs.last_mut() {
+            Some(run) if self.open == Some(kind) => run.end = end,
+            _ => {
+                self.close();
+                self.runs.push(Run { at: self.folded.len() as u32, start, end, kind });
+                self.open = Some(kind);
+            }
+        }
+    }
+
+    #[inline]
+    fn close(&mut self) {
+        if self.open.take() == Some(Kind::Digits) {
+            self.folded.push(END_OF_DIGITS);
+        }
+    }
+
+    /// The first word of `text`, which these were made of.
+    pub(super) fn first<'a>(&'a self, text: &'a str) -> Option<Word<'a>> {
+        (!self.runs.is_empty()).then_some(Word { text, words: self, index: 0 })
+    }
+
+    /// The folded text of the words that lie wholly in `range` of the text.
+    pub(super) fn folded_within(&self, range: &Range<usize>) -> Range<usize> {
+        let first = self.runs.partition_point(|run| (run.start as usize) < range.start);
+        let after = self.runs.partition_point(|run| run.end as usize <= range.end);
+        self.folded_start(first)..self.folded_start(after.max(first))
+    }
+
+    /// Where the words at `range` of the folded text stand in the text.
+    pub(super) fn unfolded(&self, range: &Range<usize>) -> Range<usize> {
+        let run_with = |at| self.runs[self.runs.partition_point(|run| run.at as usize <= at) - 1];
+        run_with(range.start).start as usize..run_with(range.end - 1).end as usize
+    }
+
+    fn folded_start(&self, index: usize) -> usize {
+        self.runs.get(index).map_or(self.folded.len(), |run| run.at as usize)
+    }
+}
+
+/// One run, from which its neighbours can be reached.
+#[derive(Clone, Copy)]
+pub(super) struct Word<'a> {
+    pub(super) text: &'a str,
+    words: &'a Words,
+    index: usize,
+}
+
+impl<'a> Word<'a> {
+    fn run(self) -> Run {
+        self.words.runs[self.index]
+    }
+
+    pub(super) fn next(self) -> Option<Self> {
+        (self.index + 1 < self.words.runs.len()).then_some(Self { index: self.index + 1, ..self })
+    }
+
+    pub(super) fn previous(self) -> Option<Self> {
+        Some(Self { index: self.index.checked_sub(1)?, ..self })
+    }
+
+    /// The next word, if one of `gaps` is all that stands before it.
+    pub(super) fn next_over(self, gaps: &[&str]) -> Option<Self> {
+        self.next().filter(|next| gaps.contains(&next.gap_before()))
+    }
+
+    pub(super) fn start(self) -> usize {
+        self.run().start as usize
+    }
+
+    pub(super) fn end(self) -> usize {
+        self.run().end as usize
+    }
+
+    pub(super) fn folded_start(self) -> usize {
+        self.run().at as usize
+    }
+
+    pub(super) fn as_written(self) -> &'a str {
+        &self.text[self.start()..self.end()]
+    }
+
+    /// In small letters or ASCII digits, with accents apart.
+    pub(super) fn spelling(self) -> &'a [u8] {
+        let end = self.words.folded_start(self.index + 1) - usize::from(self.is_digits());
+        &self.words.folded[self.folded_start()..end]
+    }
+
+    pub(super) fn is_any_of(self, spellings: &[&str]) -> bool {
+        spellings.iter().any(|spelling| spelling.as_bytes() == self.spelling())
+    }
+
+    pub(super) fn is_digits(self) -> bool {
+        self.run().kind == Kind::Digits
+    }
+
+    /// Its value, if it is a run of so many digits, which must be under ten.
+    pub(super) fn value(self, digits: std::ops::RangeInclusive<usize>) -> Option<u32> {
+        let spelling = self.is_digits().then(|| self.spelling())?;
+        let append = |value, digit: &u8| value * 10 + u32::from(digit - b'0');
+        digits.contains(&spelling.len()).then(|| spelling.iter().fold(0, append))
+    }
+
+    /// The spaces and punctuation since the previous word.
+    pub(super) fn gap_before(self) -> &'a str {
+        // The words of one character, as of `½`, overlap.
+        self.text.get(self.previous().map_or(0, Self::end)..self.start()).unwrap_or_default()
+    }
+
+    pub(super) fn gap_after(self) -> &'a str {
+        self.next().map_or_else(|| &self.text[self.end()..], Self::gap_before)
+    }
+
+    /// Whether no text may end before it or start with it: the `5` of `12.5`, or the `t` of `can't`.
+    pub(super) fn is_bound_to_previous(self) -> bool {
+        let Some(previous) = self.previous() else { return false };
+        previous.end() > self.start()
+            || match self.spelling() {
+                b"t" => {
+                    matches!(self.gap_before(), "'" | "’" | "ʼ")
+                        && previous.spelling().ends_with(b"n")
+                }
+                _ => self.is_digits() && previous.is_digits() && self.gap_before() == ".",
+            }
+    }
+}
+
+/// Soft hyphens, joiners, marks of direction, variation selectors and the Arabic stretch.
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{640}' | '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
+        | '\u{2060}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{e0100}'..='\u{e01ef}')
+}
+
+pub(super) fn is_raised(c: char) -> bool {
+    matches!(c, '⁰' | '¹' | '²' | '³' | '⁴'..='⁹')
+}
+
+/// Thai, Lao, Tibetan, Burmese, Hangul (whose particles join their noun), Khmer, kana and Han.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{109f}' | '\u{1100}'..='\u{115f}' | '\u{1780}'..='\u{17ff}' | '\u{3005}'..='\u{31ff}'
+        | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+}
+
+/// The value of a decimal digit of any script in daily use.
+fn digit(c: char) -> Option<u8> {
+    const ZEROS: [u32; 22] = [
+        0x30, 0x660, 0x6f0, 0x7c0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66,
+        0xde6, 0xe50, 0xed0, 0xf20, 0x1040, 0x1090, 0x17e0, 0x1810, 0xff10,
+    ];
+    let zero = ZEROS[ZEROS.partition_point(|&zero| zero <= c as u32).checked_sub(1)?];
+    u8::try_from(c as u32 - zero).ok().filter(|&digit| digit < 10)
+}
