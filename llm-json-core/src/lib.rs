@@ -46,6 +46,7 @@
 //! - `client` (or `genai`): the `backend` module, a ready client for the common providers.
 //! - `lenient`: `Schema::lenient`, for JSON Schemas that others wrote.
 //! - `mask`: the `mask` module, token masks for inference in your own process.
+//! - `wire`: the `wire` module, each provider's JSON with no HTTP. `client` implies it.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -83,6 +84,7 @@ pub mod report;
 pub mod source;
 pub mod testing;
 pub mod tools;
+#[cfg(feature = "wire")]
 pub mod wire;
 
 #[doc(hidden)]

@@ -272,8 +272,7 @@ async fn other_faults_end_the_run_at_once_and_never_show_the_key() {
     for streamed in [false, true] {
         for canned in [
             failure(401, &format!("Incorrect API key provided: {KEY}, for response_format")),
-            failure(400, "max_tokens is too large"),
-            failure(400, "Invalid schema for response_format 'answer'"),
+            failure(400, "temperature is too large"),
             failure(400, "The maximum context length is 10 tokens (9 in the response_format)"),
             json(429, json!({"error": {"message": "Pay up", "code": "insufficient_quota"}})),
             Canned { headers: vec![("x-should-retry", "false")], ..failure(500, "no") },

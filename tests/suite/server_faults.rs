@@ -108,7 +108,7 @@ async fn a_prompt_that_the_server_cut_is_an_error_unless_the_rest_was_cached() {
 }
 
 #[tokio::test]
-async fn strict_goes_only_with_openais_dialect_which_is_tried_next() {
+async fn a_compatible_server_is_asked_strictly_and_then_in_openais_dialect() {
     let server = Server::start([
         refusal(json!({"message": "Invalid schema for response_format"})),
         finished(GOOD),
@@ -118,7 +118,7 @@ async fn strict_goes_only_with_openais_dialect_which_is_tried_next() {
     let strict = |index: usize| {
         server.received()[index].body["response_format"]["json_schema"]["strict"].clone()
     };
-    assert_eq!([strict(0), strict(1)], [Value::Null, json!(true)]);
+    assert_eq!([strict(0), strict(1)], [true, true]);
 }
 
 #[tokio::test]

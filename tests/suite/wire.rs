@@ -25,7 +25,7 @@ const APIS: [Api; 4] = [Chat, Responses, Anthropic, Gemini];
 impl Api {
     fn backend(self, server: &Server) -> Backend {
         let backend = match self {
-            Chat => Backend::openai("m"),
+            Chat => Backend::openai("m").chat_api(),
             Responses => Backend::openai("m").responses_api(),
             Anthropic => Backend::anthropic("m"),
             Gemini => Backend::gemini("m"),

@@ -13,119 +13,170 @@
 //! # Ok(()) }
 //! ```
 
-mod answer;
 mod call;
-mod failure;
-mod frames;
-mod provider;
+mod credentials;
+mod http;
 mod steps;
-mod truncation;
-mod wire;
+
+pub use credentials::Unsigned;
+#[allow(unused_imports)]
+pub(crate) use http::in_transit;
 
 use crate::conversation::Request;
 use crate::extract::ModelError;
 use crate::reply::{Constraint, Reply};
-use futures_util::{Stream, TryFutureExt};
-use provider::Provider;
+use crate::wire::Api;
+use credentials::Credentials;
+use futures_util::{FutureExt, Stream, TryFutureExt};
 use serde_json::Value;
+use std::error::Error;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
-use wire::Wire;
 
 /// A provider and a model. Clones share their connections, and what they have learnt of the server.
 ///
 /// It asks for native structured output. If the server refuses that, it steps down to JSON mode and
 /// then to the prompt alone, says so in [`Reply::constraint`], and remembers it for that model and
-/// schema. Stepping down adds at most three refused requests to a call.
+/// schema. It does likewise without strict tools, a forced choice or token probabilities.
 #[derive(Clone)]
 #[must_use]
 pub struct Backend {
-    provider: &'static Provider,
-    wire: &'static dyn Wire,
-    model: String,
-    url: String,
-    key: Option<String>,
-    constraint: Constraint,
-    headers: Vec<(String, String)>,
-    body_fields: Value,
+    api: Api,
+    credentials: Credentials,
     shared: Arc<Shared>,
 }
 
 #[derive(Default)]
 struct Shared {
     client: OnceLock<Result<reqwest::Client, String>>,
-    stepped_down: steps::Memory,
+    plans: steps::Memory,
 }
 
 impl Backend {
-    fn new(provider: &'static Provider, model: String) -> Self {
-        Self {
-            provider,
-            wire: provider.wire,
-            model,
-            url: provider.url.to_owned(),
-            key: None,
-            constraint: Constraint::Schema(provider.dialect),
-            headers: Vec::new(),
-            body_fields: serde_json::json!({}),
-            shared: Arc::default(),
-        }
+    fn new(api: Api) -> Self {
+        Self { api, credentials: Credentials::default(), shared: Arc::default() }
     }
 
-    /// OpenAI, with the key in `OPENAI_API_KEY`.
+    /// What was learnt of the server may not hold after a change.
+    fn changed(self, change: impl FnOnce(Api) -> Api) -> Self {
+        Self { api: change(self.api), shared: Arc::default(), ..self }
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn api(&self) -> &Api {
+        &self.api
+    }
+
+    /// OpenAI, with the key in `OPENAI_API_KEY`. Tools go to its Responses API, and so does anything
+    /// else that its chat API will not take.
     pub fn openai(model: impl Into<String>) -> Self {
-        Self::new(&provider::OPENAI, model.into())
+        Self::new(Api::openai(model))
     }
 
     /// Anthropic, with the key in `ANTHROPIC_API_KEY`.
     pub fn anthropic(model: impl Into<String>) -> Self {
-        Self::new(&provider::ANTHROPIC, model.into())
+        Self::new(Api::anthropic(model))
     }
 
-    /// Gemini, with the key in `GEMINI_API_KEY`.
+    /// Gemini, with the key in `GEMINI_API_KEY` or else `GOOGLE_API_KEY`.
     pub fn gemini(model: impl Into<String>) -> Self {
-        Self::new(&provider::GEMINI, model.into())
+        Self::new(Api::gemini(model))
     }
 
     /// Ollama on this machine, through its OpenAI-compatible endpoint.
     pub fn ollama(model: impl Into<String>) -> Self {
-        Self::new(&provider::OLLAMA, model.into())
+        Self::new(Api::ollama(model))
     }
 
     /// Any OpenAI-compatible server, such as llama.cpp or vLLM. No key is read from the environment.
     pub fn compatible(url: impl AsRef<str>, model: impl Into<String>) -> Self {
-        Self::new(&provider::COMPATIBLE, model.into()).url(url)
+        Self::new(Api::compatible(url, model))
     }
 
-    /// Speaks OpenAI's Responses API, which is the only way to some of its models.
+    /// Speaks OpenAI's Responses API, whatever the request.
     ///
     /// ```
-    /// let backend = llm_json_core::backend::Backend::openai("gpt-5-pro").responses_api();
+    /// let backend = llm_json_core::backend::Backend::openai("gpt-5").responses_api();
     /// ```
     pub fn responses_api(self) -> Self {
-        Self { wire: &wire::Responses, shared: Arc::default(), ..self }
+        self.changed(Api::responses_api)
+    }
+
+    /// Speaks OpenAI's chat API, whatever the request.
+    pub fn chat_api(self) -> Self {
+        self.changed(Api::chat_api)
     }
 
     /// Sets the API's base URL, such as `http://127.0.0.1:8080/v1`. A URL with no path gets the
     /// provider's usual one.
     pub fn url(self, url: impl AsRef<str>) -> Self {
-        Self { url: url.as_ref().trim().to_owned(), shared: Arc::default(), ..self }
-    }
-
-    /// Sets the key, in place of the environment's.
-    pub fn key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), ..self }
+        self.changed(|api| api.url(url))
     }
 
     /// Sets the first thing to ask for: another dialect, a forced tool call, JSON mode, or nothing
     /// beyond the prompt.
     pub fn constraint(self, constraint: Constraint) -> Self {
-        Self { constraint, shared: Arc::default(), ..self }
+        self.changed(|api| api.constraint(constraint))
     }
 
-    /// Sets a header on every request. Its value is kept out of errors, as a key is.
+    /// Sets whether a task is marked for Anthropic's cache. See [`Api::cache_tasks`].
+    pub fn cache_tasks(self, caches_tasks: bool) -> Self {
+        self.changed(|api| api.cache_tasks(caches_tasks))
+    }
+
+    /// Sets the key, in place of the environment's.
+    pub fn key(mut self, key: impl Into<String>) -> Self {
+        self.credentials.key = Some(key.into());
+        self
+    }
+
+    /// Sets a header on every request. Its value is kept out of errors, as a key is. One that
+    /// carries a credential, such as `authorization` or `api-key`, replaces the environment's key.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.headers.push((name.into(), value.into()));
+        self.credentials.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Asks `token` for a bearer token before each request, in place of the environment's key. Keep
+    /// a token until it expires, as the clouds' own libraries do.
+    ///
+    /// An error ends the run, unless it is a [transient](ModelError::transient) one.
+    ///
+    /// ```
+    /// # async fn entra_token() -> std::io::Result<String> { Ok(String::new()) }
+    /// let azure = llm_json_core::backend::Backend::openai("my-deployment")
+    ///     .url("https://my-resource.openai.azure.com/openai/v1")
+    ///     .bearer(entra_token);
+    /// ```
+    pub fn bearer<F, T, E>(self, token: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<T, E>> + Send + 'static,
+        T: Into<String>,
+        E: Into<Box<dyn Error + Send + Sync>>,
+    {
+        let header = |token: T| {
+            vec![("authorization".to_owned(), format!("Bearer {}", token.into().trim()))]
+        };
+        self.sign(move |_| token().map_ok(header))
+    }
+
+    /// As [`bearer`](Self::bearer), for any headers that `sign` makes from the request, such as
+    /// those of AWS's Signature Version 4. Their values are kept out of errors.
+    ///
+    /// ```
+    /// # fn signature(_: &[u8]) -> String { String::new() }
+    /// let backend = llm_json_core::backend::Backend::anthropic("claude-sonnet-5").sign(|request| async move {
+    ///     Ok::<_, std::io::Error>(vec![("x-signature".to_owned(), signature(&request.body))])
+    /// });
+    /// ```
+    pub fn sign<F, E>(mut self, sign: impl Fn(Unsigned) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Vec<(String, String)>, E>> + Send + 'static,
+        E: Into<Box<dyn Error + Send + Sync>>,
+    {
+        self.credentials.sign_with(Box::new(move |request| {
+            sign(request).map_err(|error| error.into()).boxed()
+        }));
         self
     }
 
@@ -139,9 +190,8 @@ impl Backend {
     /// let openai = Backend::openai("gpt-5").body_field("reasoning_effort", "low");
     /// let gemini = Backend::gemini("gemini-3-flash").body_field("generationConfig", json!({"seed": 7}));
     /// ```
-    pub fn body_field(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
-        self.body_fields[name.into()] = value.into();
-        self
+    pub fn body_field(self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+        Self { api: self.api.body_field(name, value), ..self }
     }
 
     /// Makes one call, for [`Extractor::run_async`](crate::Extractor::run_async). A model named by
@@ -157,27 +207,24 @@ impl Backend {
         &self,
         request: Request,
     ) -> impl Future<Output = Result<Reply, ModelError>> + Send + use<> {
-        call::HttpCall::new(self.clone(), request).whole()
+        call::HttpCall::new(self.clone(), request, false).whole()
     }
 
     /// Makes one streamed call, for
-    /// [`Extractor::run_stream_async`](crate::Extractor::run_stream_async). Tool calls come whole,
-    /// with the last chunk. A stream that ends with no finish reason ends in a transient error.
+    /// [`Extractor::run_stream_async`](crate::Extractor::run_stream_async). Tool calls come in
+    /// [fragments](Reply::call_fragments), and then whole with the last chunk. A stream that breaks
+    /// off ends in a transient error.
     pub fn stream(
         &self,
         request: Request,
     ) -> impl Stream<Item = Result<Reply, ModelError>> + Send + use<> {
-        call::HttpCall::new(self.clone(), request).streamed().try_flatten_stream()
+        call::HttpCall::new(self.clone(), request, true).chunks().try_flatten_stream()
     }
 }
 
-/// The URL and the headers are left out with the key, since they may hold one.
+/// The headers are left out with the key, since they may hold one.
 impl fmt::Debug for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Backend")
-            .field("provider", &self.provider.name)
-            .field("model", &self.model)
-            .field("constraint", &self.constraint)
-            .finish_non_exhaustive()
+        f.debug_struct("Backend").field("api", &self.api).finish_non_exhaustive()
     }
 }

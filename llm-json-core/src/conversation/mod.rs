@@ -9,7 +9,7 @@ mod task;
 mod transcript;
 
 pub use attachment::Attachment;
-#[cfg(feature = "client")]
+#[cfg(feature = "wire")]
 pub(crate) use attachment::Media;
 pub(crate) use message::stored;
 pub use message::{Message, Role};

@@ -37,7 +37,7 @@ pub struct Request {
     pub(crate) rung: Rung,
     pub(crate) time_left: Option<Duration>,
     /// How many output tokens the budgets leave, for a provider that insists on a limit.
-    #[cfg_attr(not(feature = "client"), allow(dead_code))]
+    #[cfg_attr(not(feature = "wire"), allow(dead_code))]
     pub(crate) affordable_tokens: Option<u32>,
 }
 

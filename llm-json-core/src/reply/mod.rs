@@ -4,10 +4,12 @@ mod call;
 mod token;
 mod usage;
 
-#[cfg(feature = "client")]
+#[cfg(feature = "wire")]
 pub(crate) use call::MADE_UP;
 pub(crate) use call::made_up_call_id;
 pub use call::{CallFragment, ToolCall};
+#[cfg(feature = "wire")]
+pub(crate) use token::Spelling;
 pub use token::Token;
 pub use usage::Usage;
 pub(crate) use usage::estimate_tokens;
@@ -44,7 +46,9 @@ pub struct Reply {
     /// The tool calls that the server parsed out of the reply.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tool_calls: Vec<ToolCall>,
-    /// Blocks that the provider wants sent back with this turn, such as signed reasoning.
+    /// What the provider wants sent back with this turn, such as signed reasoning. Copy it into the
+    /// turn's [`Message`](crate::Message) as it is. The ready client's names the provider that made
+    /// it, and goes to no other.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub provider_state: Vec<Value>,
     /// How likely the model found each token of the text, in order, if its server says.
@@ -139,6 +143,13 @@ impl Reply {
 
     pub(crate) fn absorb(&mut self, chunk: Self) -> String {
         self.join(chunk, self.text.len())
+    }
+
+    /// Takes in a stream's next chunk, text and all.
+    #[cfg(feature = "wire")]
+    pub(crate) fn append(&mut self, chunk: Self) {
+        let text = self.join(chunk, self.text.len());
+        self.text.push_str(&text);
     }
 
     /// Takes in the facts of a stream's next chunk, which follows `written` bytes of text, and

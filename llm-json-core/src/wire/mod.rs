@@ -1,1 +1,43 @@
-//! Each API's JSON, in and out, with no HTTP.
+//! Each API's JSON, in and out, with no HTTP: for a client of your own, a queue or a batch.
+//!
+//! ```
+//! use llm_json_core::wire::Api;
+//! use llm_json_core::{Extractor, Request};
+//!
+//! # fn post(_: &str, _: &serde_json::Value) -> (u16, &'static str) {
+//! #     (200, r#"{"content": [{"type": "text", "text": "{\"value\": [4, 30]}"}], "stop_reason": "end_turn"}"#)
+//! # }
+//! let api = Api::anthropic("claude-sonnet-5");
+//! let done = Extractor::<Vec<u8>>::new().run("List the ages: Ann is 4, Bo is 30.", |request: &Request| {
+//!     let (status, response) = post(&api.endpoint(request)?, &api.body(request)?);
+//!     api.reply(request, status, response)
+//! })?;
+//! assert_eq!(done.value, [4, 30]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// What only a client needs, such as a server's objection to a request, is read here all the same.
+#![cfg_attr(not(feature = "client"), allow(dead_code, unused_imports))]
+
+mod answer;
+mod api;
+mod ask;
+mod definitions;
+mod ending;
+mod failure;
+mod forms;
+mod frames;
+mod json;
+mod provider;
+mod reader;
+mod reading;
+mod secrets;
+mod state;
+mod truncation;
+
+pub use api::Api;
+pub(crate) use ask::Plan;
+pub(crate) use failure::{Failure, Head, Objection, in_transit};
+pub(crate) use provider::Form;
+pub(crate) use reader::{Next, Reader};
+pub(crate) use secrets::Secrets;

@@ -12,7 +12,7 @@ pub(super) fn suspect(request: &Request, usage: Usage, cuts_prompts: bool) -> Op
     // Some servers leave cached tokens out of their count.
     let counted = usage.input_tokens.saturating_add(usage.cached_tokens);
     let least: u64 = request.messages().iter().map(|message| fewest_tokens(&message.content)).sum();
-    if least.saturating_sub(counted) >= MIN_GAP.max(least / 4) {
+    if counted > 0 && least.saturating_sub(counted) >= MIN_GAP.max(least / 4) {
         Some(format!(
             "the server read {counted} tokens of a prompt of at least {least}, so it cut the prompt"
         ))
