@@ -50,20 +50,23 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-// Each module depends only on those before it: basics, options, reply, facts, outcome, tree, syntax,
-// schema, rules, shape, decode, dialect, prompt, output, stream, retry, conversation, extract, and
-// then the rest.
+// Imports run one way, in the order that `docs/architecture.md` lists.
+mod answer;
 mod basics;
 mod cited;
 mod conversation;
 mod decode;
 mod dialect;
+mod exchange;
 mod extract;
 mod facts;
+mod fingerprint;
 mod options;
 mod outcome;
 mod output;
+mod pace;
 mod prompt;
+mod record;
 mod reply;
 mod retry;
 mod rules;
@@ -78,8 +81,11 @@ pub mod backend;
 pub mod batch;
 pub mod cache;
 pub mod doubt;
+pub mod evidence;
+pub mod history;
 #[cfg(feature = "mask")]
 pub mod mask;
+pub mod pieces;
 pub mod report;
 pub mod source;
 pub mod testing;
@@ -100,11 +106,14 @@ pub use extract::{
     Attempt, ErrorKind, ExtractError, Extraction, Extractor, ModelError, ModelOutput, Outcome,
     Record, Step, Stepper, Unverified, Update,
 };
+pub use fingerprint::Fingerprint;
 pub use llm_json_derive::LlmOutput;
 pub use options::{Limits, Mode};
 pub use outcome::{Code, Issue, Layer, Parsed, Rejection, Repair, RepairKind, Status};
 pub use output::LlmOutput;
 pub use prompt::{FirstPrompt, RepairPrompt, Wording};
-pub use reply::{AsReply, Constraint, Dialect, Finish, Reply, ToolCall, Usage};
+pub use reply::{
+    AsReply, CallFragment, Constraint, Dialect, Finish, Reply, Token, ToolCall, Usage,
+};
 pub use schema::{Schema, SchemaError};
 pub use stream::{Event, HasPartial, Part, Partial, Snapshot, StreamReader};

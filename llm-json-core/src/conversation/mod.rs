@@ -2,6 +2,7 @@
 
 mod attachment;
 pub(crate) mod chat;
+mod identity;
 mod message;
 mod request;
 mod rung;
@@ -13,8 +14,8 @@ pub use attachment::Attachment;
 pub(crate) use attachment::Media;
 pub(crate) use message::stored;
 pub use message::{Message, Role};
-pub(crate) use request::Question;
 pub use request::Request;
+pub(crate) use request::{Question, Seat};
 pub use rung::{Cost, Price, Rung};
 pub(crate) use task::Expected;
 pub use task::Task;

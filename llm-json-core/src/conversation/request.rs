@@ -17,6 +17,13 @@ pub(crate) struct Question {
     pub(crate) tools: Option<ToolSet>,
 }
 
+/// Which part of a run a call is for. The default is the answer itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Seat {
+    pub(crate) opinion: Option<usize>,
+    pub(crate) piece: Option<usize>,
+}
+
 /// One call to a model, for the caller's closure to make.
 ///
 /// ```
@@ -39,6 +46,14 @@ pub struct Request {
     /// How many output tokens the budgets leave, for a provider that insists on a limit.
     #[cfg_attr(not(feature = "wire"), allow(dead_code))]
     pub(crate) affordable_tokens: Option<u32>,
+    /// The limit on the reply's tokens before the budgets lowered it.
+    pub(crate) wanted_tokens: Option<u32>,
+    /// Tells it from the other calls of its run.
+    pub(crate) serial: usize,
+    pub(crate) seat: Seat,
+    /// How often this model has answered this very question in this seat.
+    pub(crate) repeat: usize,
+    pub(crate) wants_probabilities: bool,
 }
 
 impl Request {
@@ -75,9 +90,24 @@ impl Request {
         self.task_id.as_deref()
     }
 
-    /// Which attempt of the run this is, from 1.
+    /// Which attempt this is, from 1. Each piece and each opinion counts its own.
     pub fn attempt(&self) -> usize {
         self.attempt
+    }
+
+    /// Which [piece](crate::Extractor::piece_size) of a long source it is about, from 0.
+    pub fn piece(&self) -> Option<usize> {
+        self.seat.piece
+    }
+
+    /// Which [second opinion](crate::Extractor::second_opinions) it is for, from 0.
+    pub fn opinion(&self) -> Option<usize> {
+        self.seat.opinion
+    }
+
+    /// Whether the reply should [carry](crate::Reply::with_tokens) the probabilities of its tokens.
+    pub fn wants_probabilities(&self) -> bool {
+        self.wants_probabilities
     }
 
     /// The name of the model that this call is for, if its [`Rung`] has one.
@@ -94,6 +124,11 @@ impl Request {
     /// and lowered to what is left of the budgets.
     pub fn max_tokens(&self) -> Option<u32> {
         self.rung.max_tokens
+    }
+
+    /// A guess at its prompt's tokens, with those of its attachments.
+    pub(crate) fn estimated_input_tokens(&self) -> u64 {
+        self.question.transcript.estimated_tokens()
     }
 
     /// The time until the deadline or the rung's [timeout](Rung::timeout), whichever comes first.

@@ -81,13 +81,14 @@ impl<S: AsRef<str>> From<S> for Rung {
 pub struct Price {
     input: f64,
     cached_input: f64,
+    cache_write: f64,
     output: f64,
 }
 
 impl Price {
     /// The prices of a million input tokens and of a million output tokens.
     pub fn per_million(input: f64, output: f64) -> Self {
-        Self { input, cached_input: input, output }
+        Self { input, cached_input: input, cache_write: input * 1.25, output }
     }
 
     /// Sets the price of a million input tokens that were read from the provider's cache.
@@ -95,15 +96,23 @@ impl Price {
         Self { cached_input, ..self }
     }
 
+    /// Sets the price of a million input tokens that were written to the provider's cache: a quarter
+    /// more than other input by default.
+    pub fn cache_write(self, cache_write: f64) -> Self {
+        Self { cache_write, ..self }
+    }
+
     pub(crate) fn is_valid(self) -> bool {
-        [self.input, self.cached_input, self.output]
+        [self.input, self.cached_input, self.cache_write, self.output]
             .iter()
             .all(|price| price.is_finite() && *price >= 0.0)
     }
 
     pub(crate) fn of(self, usage: Usage) -> Cost {
         let cached = usage.cached_tokens.min(usage.input_tokens);
-        let millionfold = (usage.input_tokens - cached) as f64 * self.input
+        let written = usage.cache_write_tokens.min(usage.input_tokens - cached);
+        let millionfold = (usage.input_tokens - cached - written) as f64 * self.input
+            + written as f64 * self.cache_write
             + cached as f64 * self.cached_input
             + usage.output_tokens as f64 * self.output;
         Cost::from(millionfold / 1e6)

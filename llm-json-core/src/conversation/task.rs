@@ -3,6 +3,8 @@
 use super::attachment::Attachment;
 use super::message::Message;
 use crate::reply::Reply;
+use crate::source::Source;
+use crate::tree::Cursor;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -32,6 +34,7 @@ pub struct Task {
     pub(crate) id: Option<String>,
     pub(crate) history: Vec<Message>,
     pub(crate) attachments: Vec<Attachment>,
+    pub(crate) sources: Vec<Source>,
     pub(crate) reply: Option<Box<Reply>>,
     pub(crate) expected: Option<Expected>,
     data: Vec<Data>,
@@ -45,6 +48,7 @@ impl Task {
             id: None,
             history: Vec::new(),
             attachments: Vec::new(),
+            sources: Vec::new(),
             reply: None,
             expected: None,
             data: Vec::new(),
@@ -77,6 +81,29 @@ impl Task {
         self
     }
 
+    /// Adds a document to take the answer from: a string, or a [`Source`] with a name. It goes into
+    /// the prompt unchanged and fenced, and the result says where each value stands in it. A second
+    /// source with no name is named `2`, and so on.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Task};
+    ///
+    /// let text = "Total due: 1.250,50 EUR";
+    /// let done = Extractor::<f64>::new().run(Task::new("The total?").with_source(text), |_| "1250.5")?;
+    /// assert_eq!(&text[done.evidence("").unwrap().spans()[0].range.clone()], "1.250,50");
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Source>) -> Self {
+        let (source, number): (Source, usize) = (source.into(), self.sources.len() + 1);
+        self.sources.push(if source.name().is_empty() && number > 1 {
+            source.named(number.to_string())
+        } else {
+            source
+        });
+        self
+    }
+
     /// Adds a value for [checks](crate::Extractor::check_with) to read with [`Self::data`]. It is
     /// never sent or logged.
     #[must_use]
@@ -102,7 +129,7 @@ impl Task {
     pub fn with_expected<U: Serialize + DeserializeOwned>(self, answer: &U) -> Self {
         let value = serde_json::to_value(answer).map_err(|error| error.to_string());
         let normalize =
-            |json: &str| serde_json::to_value(serde_json::from_str::<U>(json).ok()?).ok();
+            |answer: Cursor<'_>| serde_json::to_value(U::deserialize(answer).ok()?).ok();
         Self { expected: Some(Expected { value, normalize }), ..self }
     }
 
@@ -131,6 +158,11 @@ impl Task {
         self.id.as_deref()
     }
 
+    /// Its sources, in order.
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
     /// The last value of type `D` that [`Self::with_data`] added.
     pub fn data<D: Any>(&self) -> Option<&D> {
         self.data.iter().rev().find_map(|data| data.0.0.downcast_ref())
@@ -138,7 +170,23 @@ impl Task {
 
     /// Whether it says anything that an answer could be redone from.
     pub(crate) fn has_content(&self) -> bool {
-        !(self.text.trim().is_empty() && self.history.is_empty() && self.attachments.is_empty())
+        !(self.text.trim().is_empty() && self.is_text_alone())
+    }
+
+    pub(crate) fn is_text_alone(&self) -> bool {
+        self.history.is_empty() && self.attachments.is_empty() && self.sources.is_empty()
+    }
+
+    /// Why it cannot be run.
+    pub(crate) fn fault(&self) -> Option<String> {
+        if let Some(Err(cause)) = self.expected.as_ref().map(|expected| &expected.value) {
+            return Some(format!("the expected value is not JSON: {cause}"));
+        }
+        let mut names = std::collections::HashSet::new();
+        if let Some(twice) = self.sources.iter().find(|source| !names.insert(source.name())) {
+            return Some(format!("two sources are named {:?}", twice.name()));
+        }
+        self.sources.iter().find_map(|source| source.check().err()).map(|error| error.to_string())
     }
 }
 
@@ -154,7 +202,7 @@ pub(crate) struct Expected {
     /// Or why it cannot be written as JSON.
     pub(crate) value: Result<Value, String>,
     /// Reads an answer as the expected value's type, and writes it again.
-    pub(crate) normalize: fn(&str) -> Option<Value>,
+    pub(crate) normalize: fn(Cursor<'_>) -> Option<Value>,
 }
 
 impl PartialEq for Expected {

@@ -1,8 +1,10 @@
 //! A conversation as it is sent: as messages, and as one text for a model that takes no others.
 
+use super::attachment::Attachment;
 use super::message::{Message, Role};
 use crate::basics::text::{one_line, quoted};
 use crate::prompt::block;
+use crate::reply::estimate_tokens;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Transcript {
@@ -10,6 +12,8 @@ pub(crate) struct Transcript {
     pub(crate) text: String,
     /// How many messages, from the first, later requests are likely to repeat.
     pub(crate) shared: usize,
+    /// How many bytes at the start of the next message a retry with the task repeats.
+    pub(crate) task_bytes: usize,
 }
 
 impl Transcript {
@@ -50,6 +54,14 @@ impl Transcript {
             self.write(&block(&heading, &call.arguments));
         }
         self.messages.push(message);
+    }
+
+    /// A guess at its tokens, with those of its attachments.
+    pub(crate) fn estimated_tokens(&self) -> u64 {
+        let attachments = self.messages.iter().flat_map(|message| &message.attachments);
+        attachments
+            .map(Attachment::estimated_tokens)
+            .fold(estimate_tokens(&self.text), u64::saturating_add)
     }
 
     /// Adds to the one text alone.

@@ -15,7 +15,6 @@ mod scalars;
 mod select;
 mod standing;
 
-pub(crate) use draft::Draft;
 pub(crate) use faults::{broken, cut_off, too_deep, too_large, withheld};
 pub(crate) use layout::{ends_line, is_introduced};
 pub(crate) use options::{Answer, Options};
@@ -26,7 +25,7 @@ use crate::reply::{AsReply, View};
 use crate::schema::Schema;
 use crate::shape;
 use crate::syntax::Parser;
-use crate::tree::Cursor;
+use crate::tree::{Cursor, DeError};
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
 use std::fmt;
@@ -121,11 +120,23 @@ impl<T: DeserializeOwned> Decoder<T> {
     ) -> Result<Parsed<T>, Rejection> {
         let answer = self.options.answer(reply, parser)?;
         let fitted = answer.value(reply.text);
-        let value = T::deserialize(fitted).map_err(|error| {
-            self.options.rejection(reply, shape::refusal(&error, fitted, String::new()).into())
-        })?;
+        let value =
+            T::deserialize(fitted).map_err(|error| self.options.refusal(reply, fitted, &error))?;
         inspect(fitted);
         Ok(Parsed { value, repairs: answer.into_repairs(reply.text) })
+    }
+}
+
+impl Options {
+    /// The rejection of a reply whose `fitted` answer its type's own parsing has refused.
+    #[cold]
+    pub(crate) fn refusal(
+        &self,
+        reply: View<'_>,
+        fitted: Cursor<'_>,
+        error: &DeError,
+    ) -> Rejection {
+        self.rejection(reply, shape::refusal(error, fitted, String::new()).into())
     }
 }
 

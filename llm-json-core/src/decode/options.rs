@@ -25,6 +25,8 @@ pub(crate) struct Options {
     pub(crate) takes_queries: bool,
     /// An unknown key is a fault, as it is among a tool's arguments.
     pub(crate) denies_unknown_keys: bool,
+    /// Whoever reads with these holds the answer to its sources, or has reason not to.
+    pub(crate) leaves_sources: bool,
 }
 
 /// A fitted candidate that broke no rule.
@@ -69,6 +71,7 @@ impl Options {
             is_rereading: false,
             takes_queries: false,
             denies_unknown_keys: false,
+            leaves_sources: false,
         }
     }
 
@@ -149,6 +152,10 @@ impl Options {
                 format!("that {defect}"),
             )
             .into());
+        }
+        if self.graph().needs_source() && !self.leaves_sources {
+            let expected = "a source, since the type has a sourced field";
+            return Err(Issue::mismatch(Code::UnsupportedSchema, expected, "none").into());
         }
         if let Some(issue) = faults::withheld(reply.finish) {
             return Err(issue.into());

@@ -1,22 +1,58 @@
 //! The extractor, and its settings for reading and measuring.
 
 use super::checks::Checks;
-use super::clock::{Clock, ManualClock};
-use super::exchange::Exchange;
-use super::plan::{Observer, Plan, Style};
-use super::record::{Attempt, Record};
-use super::value_exchange::ValueExchange;
+use super::plan::{Memory, Observer, Plan};
 use crate::conversation::Task;
 use crate::decode::Decoder;
+use crate::exchange::{Dialogue, Exchange, Style, ValueExchange};
+use crate::fingerprint::{Fingerprint, Hasher};
 use crate::options::{Limits, Mode};
 use crate::output::LlmOutput;
+use crate::pace::{Clock, ManualClock};
+use crate::record::{Attempt, Record};
 use crate::schema::Schema;
 use serde::de::DeserializeOwned;
+use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 type Fallback<T> = Arc<dyn Fn(&str, &[Attempt]) -> Option<T> + Send + Sync>;
-type Begin<T> = Arc<dyn Fn(&Extractor<T>, Arc<Task>) -> Box<dyn Exchange<T>> + Send + Sync>;
+
+/// What an extractor's runs ask for: a value, a value in pieces, or a turn with tools.
+pub(crate) trait Protocol<T>: Send + Sync {
+    fn begin(&self, extractor: &Extractor<T>, task: Arc<Task>) -> Box<dyn Exchange<T>>;
+
+    /// Why `extractor` cannot run `task`, or with no task why it can run none.
+    fn setup_fault(&self, extractor: &Extractor<T>, task: Option<&Task>) -> Option<String>;
+
+    /// Adds its own settings to the fingerprint of `task`.
+    fn identify(&self, _task: &Task, _hasher: &mut Hasher) {}
+
+    /// How many pieces `task` is read in, if it is cut at all.
+    fn pieces(&self, _task: &Task) -> usize {
+        0
+    }
+
+    /// Itself, if it has settings that can be changed.
+    fn as_any(&self) -> Option<&dyn Any> {
+        None
+    }
+}
+
+/// Asks for one value in one go.
+pub(crate) struct Values;
+
+impl<T: DeserializeOwned + 'static> Protocol<T> for Values {
+    fn begin(&self, extractor: &Extractor<T>, task: Arc<Task>) -> Box<dyn Exchange<T>> {
+        let (options, style) = (extractor.decoder.options.clone(), Arc::clone(&extractor.style));
+        Box::new(ValueExchange::new(Dialogue::new(options, style, task, extractor.keeps_answer())))
+    }
+
+    fn setup_fault(&self, extractor: &Extractor<T>, task: Option<&Task>) -> Option<String> {
+        (task?.sources.is_empty() && extractor.schema().0.needs_source())
+            .then(|| "the type has a sourced field, and the task has no source".to_owned())
+    }
+}
 
 /// Asks a model for a `T`, and asks again, a capped number of times, about what it got wrong.
 ///
@@ -35,42 +71,32 @@ type Begin<T> = Arc<dyn Fn(&Extractor<T>, Arc<Task>) -> Box<dyn Exchange<T>> + S
 pub struct Extractor<T> {
     pub(crate) decoder: Decoder<T>,
     pub(crate) style: Arc<Style>,
-    pub(super) plan: Arc<Plan>,
+    pub(crate) plan: Arc<Plan>,
     pub(super) checks: Checks<T>,
     pub(super) fallbacks: Vec<Fallback<T>>,
-    pub(super) begin: Begin<T>,
+    pub(crate) protocol: Arc<dyn Protocol<T>>,
 }
 
 impl<T: LlmOutput> Extractor<T> {
     /// An extractor that makes safe local repairs and retries twice.
     pub fn new() -> Self {
-        Self::with_decoder(T::decoder())
+        Self::with_protocol(T::decoder(), Values)
     }
 }
 
 impl Extractor<serde_json::Value> {
     /// An extractor for a schema that was built at run time.
     pub fn from_schema(schema: Schema) -> Self {
-        Self::with_decoder(Decoder::from_schema(schema))
+        Self::with_protocol(Decoder::from_schema(schema), Values)
     }
 }
 
 impl<T> Extractor<T> {
-    fn with_decoder(decoder: Decoder<T>) -> Self
-    where
-        T: DeserializeOwned + 'static,
-    {
-        Self::with_exchange(decoder, |extractor, task| {
-            let Self { decoder, style, plan, .. } = extractor;
-            let keeps_answer = !plan.observers.is_empty();
-            Box::new(ValueExchange::new(decoder.clone(), Arc::clone(style), task, keeps_answer))
-        })
-    }
-
-    pub(crate) fn with_exchange(
-        decoder: Decoder<T>,
-        begin: impl Fn(&Self, Arc<Task>) -> Box<dyn Exchange<T>> + Send + Sync + 'static,
+    pub(crate) fn with_protocol(
+        mut decoder: Decoder<T>,
+        protocol: impl Protocol<T> + 'static,
     ) -> Self {
+        decoder.options.leaves_sources = true;
         let plan = Plan {
             label: decoder.schema().name().unwrap_or("unlabelled").to_owned(),
             setup_fault: decoder.schema().0.defect.as_ref().map(ToString::to_string),
@@ -82,22 +108,22 @@ impl<T> Extractor<T> {
             plan: Arc::new(plan),
             checks: Checks::default(),
             fallbacks: Vec::new(),
-            begin: Arc::new(begin),
+            protocol: Arc::new(protocol),
         }
     }
 
-    pub(super) fn plan_mut(&mut self) -> &mut Plan {
+    pub(crate) fn plan_mut(&mut self) -> &mut Plan {
         Arc::make_mut(&mut self.plan)
     }
 
-    pub(super) fn style_mut(&mut self) -> &mut Style {
+    pub(crate) fn style_mut(&mut self) -> &mut Style {
         let style = Arc::make_mut(&mut self.style);
         style.briefing = OnceLock::new();
         style
     }
 
     /// Makes every run end at once with this fault, or with an earlier one.
-    pub(super) fn with_setup_fault(mut self, fault: String) -> Self {
+    pub(crate) fn with_setup_fault(mut self, fault: String) -> Self {
         self.plan_mut().setup_fault.get_or_insert(fault);
         self
     }
@@ -107,9 +133,20 @@ impl<T> Extractor<T> {
         self
     }
 
+    pub(crate) fn remembering(mut self, memory: impl Memory + 'static) -> Self {
+        self.plan_mut().memories.push(Arc::new(memory));
+        self
+    }
+
+    /// Whether anyone will look at a run's answer as JSON or as a tree.
+    pub(crate) fn keeps_answer(&self) -> bool {
+        let Plan { observers, opinions, least_probability, .. } = &*self.plan;
+        !observers.is_empty() || !opinions.is_empty() || least_probability.is_some()
+    }
+
     /// The value that an earlier run of `task` logged as `answer`, if it still passes the rules.
     pub(crate) fn restore(&self, task: &Task, answer: &str) -> Option<T> {
-        (self.begin)(self, Arc::new(task.clone())).restore(answer)
+        self.protocol.begin(self, Arc::new(task.clone())).restore(answer)
     }
 
     pub(crate) fn label_text(&self) -> &str {
@@ -130,11 +167,12 @@ impl<T> Extractor<T> {
             .setup_fault
             .clone()
             .or_else(|| self.plan.pricing_fault(has_cost_budget))
+            .or_else(|| self.protocol.setup_fault(self, None))
             .or(unawaited)
     }
 }
 
-/// Reading replies.
+/// # Reading replies
 impl<T> Extractor<T> {
     /// The schema that answers are held to, with any [choices](Self::choices).
     pub fn schema(&self) -> &Schema {
@@ -179,8 +217,30 @@ impl<T> Extractor<T> {
     }
 }
 
-/// Measuring and testing.
+/// # Measuring and testing
 impl<T> Extractor<T> {
+    /// Names `task` as this extractor would put it: its words, history, attachments and sources, the
+    /// system prompt, the examples, the type's fields and descriptions, and the models that are asked
+    /// first and for opinions. A [job](crate::batch::Job) resumes a task only if this is the same.
+    ///
+    /// Rules and checks are not in it, since they run again, nor are limits or this crate's own words.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Task};
+    ///
+    /// let (extractor, task) = (Extractor::<bool>::new(), Task::new("Is 7 prime?"));
+    /// assert_eq!(extractor.fingerprint(&task), extractor.clone().max_retries(5).fingerprint(&task));
+    /// assert_ne!(extractor.fingerprint(&task), extractor.clone().system("Be brief.").fingerprint(&task));
+    /// ```
+    pub fn fingerprint(&self, task: &Task) -> Fingerprint {
+        let mut hasher = Hasher::default();
+        task.identify(&mut hasher);
+        self.style.identify(hasher.add_shape(&self.schema().0));
+        self.plan.identify(&mut hasher);
+        self.protocol.identify(task, &mut hasher);
+        hasher.finish()
+    }
+
     /// Sets the name of its runs in reports, logs and spans: the type's name by default.
     pub fn label(mut self, label: impl Into<String>) -> Self {
         self.plan_mut().label = label.into();
@@ -224,7 +284,7 @@ impl<T> Clone for Extractor<T> {
             plan: Arc::clone(&self.plan),
             checks: self.checks.clone(),
             fallbacks: self.fallbacks.clone(),
-            begin: Arc::clone(&self.begin),
+            protocol: Arc::clone(&self.protocol),
         }
     }
 }

@@ -31,10 +31,10 @@ impl<T> Clone for Checks<T> {
     }
 }
 
-/// Checks.
+/// # Checks
 impl<T> Extractor<T> {
     /// Adds a check that needs run-time context. Its issues are sent for repair like any other,
-    /// apart from [warnings](Issue::warning).
+    /// apart from [warnings](Issue::warning) and [doubts](Issue::doubt).
     ///
     /// ```
     /// use llm_json_core::{Extractor, Issue};

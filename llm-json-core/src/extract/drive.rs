@@ -4,60 +4,147 @@ use super::builder::Extractor;
 use super::error::ExtractError;
 use super::extraction::Extraction;
 use super::model_output::ModelOutput;
-use super::stepper::{Step, Stepper};
+use super::stepper::{End, Stepper, ended};
+use super::strand::Halt;
 use crate::conversation::{Request, Task};
+use crate::record::{ErrorKind, ModelError};
 use crate::reply::Reply;
 use futures_util::future::{Either, select};
 use std::fmt::Debug;
-use std::pin::pin;
-use tracing::Instrument;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
+use std::task::Poll;
+use std::time::Duration;
+use tracing::{Instrument, Span};
+
+/// How many calls of one run the async drivers make at a time.
+const WIDTH: usize = 8;
 
 impl<T, E: Debug + 'static> Stepper<T, E> {
     /// A run that waits its turn, where a lone one would give up.
     pub(crate) fn in_job(extractor: &Extractor<T>, task: Task, can_await: bool) -> Self {
         let mut stepper = Self::new(extractor, task, can_await);
-        stepper.machine.is_patient = true;
+        stepper.account.is_patient = true;
         stepper
     }
 
-    /// Waits as long as it is told to, and gives the next call to make.
-    pub(super) fn next_call(&mut self) -> Option<Request> {
+    /// Waits as long as it is told to, until calls are under way or the run is done.
+    fn settle(&mut self, width: usize) {
         loop {
-            match self.step() {
-                Step::Call(request) => return Some(request),
-                Step::Wait(pause) => self.machine.plan.clock.sleep(pause),
-                Step::Check(_) => {}
-                Step::Done => return None,
+            match self.advance(width) {
+                Halt::Wait(pause) if pause.is_zero() || self.account.calls.is_empty() => {
+                    self.account.keep_wait(pause);
+                    self.account.plan.clock.sleep(pause);
+                }
+                Halt::Check => {}
+                _ => return,
             }
         }
     }
 
-    pub(super) async fn next_call_async(&mut self) -> Option<Request> {
+    /// The next call to make, with its span.
+    pub(super) fn next_call(&mut self) -> Option<(Request, Span)> {
+        self.settle(1);
+        self.account.calls.values().next().map(|call| (call.request.clone(), call.span.clone()))
+    }
+
+    /// Every call that could be made now, pieces and opinions side by side. With none, the run is done.
+    pub(crate) fn due(&mut self) -> Vec<Request> {
+        self.settle(usize::MAX);
+        self.account.calls.values().map(|call| call.request.clone()).collect()
+    }
+
+    /// The same, for a run that may have async checks.
+    pub(crate) async fn due_async(&mut self) -> Vec<Request> {
         loop {
-            // No reference to the value may be held over an await, or `T` would have to be `Sync`.
-            let pause = match self.step() {
-                Step::Call(request) => return Some(request),
-                Step::Wait(pause) => Some(pause),
-                Step::Check(_) => None,
-                Step::Done => return None,
-            };
-            match pause {
-                Some(pause) => self.machine.plan.clock.sleep_async(pause).await,
-                None => self.await_checks().await,
+            match self.advance(usize::MAX) {
+                Halt::Wait(pause) if pause.is_zero() || self.account.calls.is_empty() => {
+                    self.account.keep_wait(pause);
+                    self.account.plan.clock.sleep_async(pause).await;
+                }
+                Halt::Check => self.await_checks().await,
+                _ => return self.account.calls.values().map(|call| call.request.clone()).collect(),
             }
         }
+    }
+
+    /// Takes the result of one of the calls that are [due](Self::due).
+    pub(crate) fn take_for(&mut self, request: &Request, output: impl ModelOutput<Error = E>) {
+        let (reply, end) = ended(output);
+        self.end_call(request.serial, reply, end, None);
     }
 
     async fn await_checks(&mut self) {
+        let clock = self.account.plan.clock.clone();
         for index in 0..self.extractor.checks.awaited.len() {
-            let pending = match &self.candidate {
-                Some(one) => {
-                    self.extractor.checks.awaited[index](&one.parsed.value, &self.machine.task)
-                }
+            let alarm = pin!(clock.alarm(self.account.until_deadline()));
+            // No reference to the value may be held over an await, or `T` would have to be `Sync`.
+            let pending = match &self.strand.candidate {
+                Some((value, _)) => self.extractor.checks.awaited[index](value, &self.account.task),
                 None => return,
             };
-            let finding = pending.await;
-            self.take_finding(finding);
+            let finding = match select(pending, alarm).await {
+                Either::Left((finding, _)) => Some(finding),
+                Either::Right(_) => None,
+            };
+            match finding {
+                Some(finding) => self.take_finding(finding),
+                None => self.leave_unchecked(
+                    ErrorKind::Deadline,
+                    ModelError::permanent("it passed during a check"),
+                ),
+            }
+        }
+    }
+
+    /// Makes calls with `call`, side by side, until the run is done. If it `yields_its_own`, it stops
+    /// at each call that is no errand's, and gives that.
+    pub(super) async fn call_async<F: Future<Output = (Reply, End<E>)>>(
+        &mut self,
+        yields_its_own: bool,
+        mut call: impl FnMut(Request, Span) -> F,
+    ) -> Option<(Request, Span)> {
+        let (clock, mut unbegun) = (self.account.plan.clock.clone(), 0);
+        let mut under_way: Vec<(usize, Pin<Box<F>>)> = Vec::new();
+        loop {
+            let halt = self.advance(WIDTH);
+            for (&serial, due) in self.account.calls.range(unbegun..) {
+                let (request, span) = (due.request.clone(), due.span.clone());
+                if yields_its_own && self.strand.climb.call() == Some(serial) {
+                    return Some((request, span));
+                }
+                under_way.push((serial, Box::pin(call(request, span))));
+                unbegun = serial + 1;
+            }
+            let pause = match halt {
+                Halt::Check => {
+                    self.await_checks().await;
+                    continue;
+                }
+                Halt::Wait(pause) => Some(pause),
+                Halt::Busy if !under_way.is_empty() => None,
+                Halt::Busy | Halt::Done => return None,
+            };
+            let first_to_end = poll_fn(|context| {
+                let ready = |(place, (_, call)): (usize, &mut (usize, Pin<Box<F>>))| match call
+                    .as_mut()
+                    .poll(context)
+                {
+                    Poll::Ready(ended) => Some((place, ended)),
+                    Poll::Pending => None,
+                };
+                under_way.iter_mut().enumerate().find_map(ready).map_or(Poll::Pending, Poll::Ready)
+            });
+            let ended = match select(first_to_end, pin!(clock.sleep_if(pause))).await {
+                Either::Left((ended, _)) => Some(ended),
+                Either::Right(_) => None,
+            };
+            match ended {
+                Some((place, (reply, end))) => {
+                    self.end_call(under_way.remove(place).0, reply, end, None)
+                }
+                None => self.account.keep_wait(pause.unwrap_or(Duration::ZERO)),
+            }
         }
     }
 
@@ -65,8 +152,10 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
         &mut self,
         mut model: impl FnMut(&Request) -> O,
     ) {
-        while let Some(request) = self.next_call() {
-            self.take(self.machine.trace.attempt.in_scope(|| model(&request)));
+        while let Some((request, span)) = self.next_call() {
+            let output = span.in_scope(|| model(&request));
+            drop(span);
+            self.take_for(&request, output);
         }
     }
 
@@ -74,16 +163,18 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
         &mut self,
         mut model: impl FnMut(Request) -> F,
     ) {
-        while let Some(request) = self.next_call_async().await {
-            let (span, clock) =
-                (self.machine.trace.attempt.clone(), self.machine.plan.clock.clone());
-            let alarm = pin!(clock.alarm(request.rung.timeout.and(request.time_left)));
-            let call = pin!(span.in_scope(|| model(request)).instrument(span));
-            match select(call, alarm).await {
-                Either::Left((output, _)) => self.take(output),
-                Either::Right(_) => self.time_out(Reply::default()),
+        let clock = &self.account.plan.clock.clone();
+        let call = move |request: Request, span: Span| {
+            let time_left = request.time_left;
+            let call = span.in_scope(|| model(request)).instrument(span);
+            async move {
+                match select(pin!(call), pin!(clock.alarm(time_left))).await {
+                    Either::Left((output, _)) => ended(output),
+                    Either::Right(_) => (Reply::default(), End::Late),
+                }
             }
-        }
+        };
+        self.call_async(false, call).await;
     }
 }
 
@@ -104,6 +195,7 @@ impl<T> Extractor<T> {
     }
 
     /// As [`run`](Self::run), on any async runtime. The future is `Send` when the model's is.
+    /// Up to eight pieces or second opinions are asked for at a time.
     ///
     /// # Errors
     ///

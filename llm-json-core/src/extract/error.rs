@@ -1,35 +1,14 @@
 //! Why a run gave no value.
 
-use super::model_error::{ModelError, as_error};
-use super::record::{Attempt, ErrorKind, total_cost, total_usage};
 use crate::basics::text::{clip, counted, one_line};
 use crate::conversation::Cost;
+use crate::exchange::Failure;
 use crate::outcome::Rejection;
+use crate::record::{Attempt, ErrorKind, Piece, as_error, total_cost, total_usage};
 use crate::reply::Usage;
 use std::convert::Infallible;
 use std::error::Error;
 use std::fmt;
-
-impl ErrorKind {
-    fn phrase(self) -> &'static str {
-        match self {
-            Self::Exhausted => "no reply was usable",
-            Self::Model => "the model call failed",
-            Self::Unavailable => "the model stayed unavailable",
-            Self::Refused => "the model refused the task",
-            Self::ContentFilter => "a content filter stopped the reply",
-            Self::TokenBudget => "the token budget allows no further call",
-            Self::Deadline => "the deadline allows no further call",
-            Self::CircuitOpen => "the model is paused after repeated failures",
-            Self::Setup => "the extractor cannot run",
-            Self::Check => "a check could not be run",
-            Self::CostBudget => "the budget in money allows no further call",
-            Self::Cancelled => "the run was cancelled",
-            Self::Panicked => "the run panicked",
-            Self::Unverified => "the value failed verification",
-        }
-    }
-}
 
 /// A run that gave no value, with every attempt. `E` is the model closure's own error.
 ///
@@ -45,31 +24,34 @@ pub struct ExtractError<E = Infallible>(Box<Details<E>>);
 
 #[derive(Clone)]
 struct Details<E> {
-    kind: ErrorKind,
+    failure: Failure,
     attempts: Vec<Attempt>,
-    rejection: Option<Rejection>,
     model_error: Option<E>,
-    /// A bad setting, a check's own error or a panic's message.
-    fault: Option<ModelError>,
 }
 
 impl<E> ExtractError<E> {
     pub(crate) fn new(kind: ErrorKind, attempts: Vec<Attempt>) -> Self {
-        Self(Box::new(Details { kind, attempts, rejection: None, model_error: None, fault: None }))
+        Self::of(kind.into(), attempts, None)
+    }
+
+    pub(crate) fn of(failure: Failure, attempts: Vec<Attempt>, model_error: Option<E>) -> Self {
+        Self(Box::new(Details { failure, attempts, model_error }))
     }
 
     pub(crate) fn with_causes(
         mut self,
         rejection: Option<Rejection>,
         model_error: Option<E>,
-        fault: Option<ModelError>,
+        fault: Option<crate::record::ModelError>,
     ) -> Self {
-        (self.0.rejection, self.0.model_error, self.0.fault) = (rejection, model_error, fault);
+        (self.0.failure.rejection, self.0.model_error, self.0.failure.fault) =
+            (rejection, model_error, fault);
         self
     }
+
     /// Why the run ended.
     pub fn kind(&self) -> ErrorKind {
-        self.0.kind
+        self.0.failure.cause
     }
 
     /// Every attempt, in order.
@@ -89,7 +71,12 @@ impl<E> ExtractError<E> {
 
     /// Why the latest reply was rejected, if any was.
     pub fn rejection(&self) -> Option<&Rejection> {
-        self.0.rejection.as_ref()
+        self.0.failure.rejection.as_ref()
+    }
+
+    /// For a source that was read in [pieces](crate::pieces), what each of them gave or why it failed.
+    pub fn pieces(&self) -> &[Piece] {
+        &self.0.failure.pieces
     }
 
     /// The closure's error, if the last call ended in one.
@@ -103,11 +90,14 @@ impl<E> ExtractError<E> {
     }
 
     fn detail(&self) -> Option<String> {
-        if let Some(fault) = &self.0.fault {
+        if let Some(fault) = &self.0.failure.fault {
             return Some(fault.to_string());
         }
         let last = self.attempts().last()?;
-        match (&last.error, &last.issues[..]) {
+        // What pieces came to is no attempt of its own.
+        let of_whole =
+            self.rejection().filter(|_| last.issues.is_empty() && !self.pieces().is_empty());
+        match (&last.error, of_whole.map_or(&last.issues[..], Rejection::issues)) {
             (Some(error), _) => Some(error.to_string()),
             (None, _) if matches!(self.kind(), ErrorKind::Refused | ErrorKind::ContentFilter) => {
                 Some(last.reply.text.clone()).filter(|text| !text.is_empty())
@@ -149,7 +139,14 @@ impl<E: fmt::Debug> fmt::Debug for ExtractError<E> {
 impl<E: fmt::Debug + 'static> Error for ExtractError<E> {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         let found_within = || Some(self.attempts().last()?.error.as_ref()? as _);
-        match (&self.0.fault, &self.0.model_error) {
+        match (
+            self.0
+                .failure
+                .fault
+                .as_ref()
+                .filter(|_| self.kind() == ErrorKind::Check || self.pieces().is_empty()),
+            &self.0.model_error,
+        ) {
             (Some(fault), _) => {
                 fault.get_ref().filter(|_| self.kind() == ErrorKind::Check).map(|error| error as _)
             }

@@ -1,11 +1,12 @@
 //! A run that gave a value, and the check of its facts.
 
-use super::builder::Extractor;
 use super::plan::Plan;
-use super::record::{Attempt, ErrorKind, Outcome, Record, total_cost, total_usage};
 use crate::conversation::Cost;
-use crate::outcome::{Issue, Status};
+use crate::outcome::{Doubt, Issue, Status};
+use crate::record::{Attempt, ErrorKind, Outcome, Record, total_cost, total_usage};
 use crate::reply::Usage;
+use crate::source::Evidence;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,6 +23,8 @@ pub struct Extraction<T> {
     pub attempts: Vec<Attempt>,
     /// Why no model gave a value, when the status is [`Status::Fallback`].
     pub fallback_cause: Option<ErrorKind>,
+    doubts: Vec<Doubt>,
+    evidence: BTreeMap<String, Evidence>,
     receipt: Receipt,
 }
 
@@ -31,7 +34,7 @@ struct Receipt(Option<Arc<Shown>>);
 
 struct Shown {
     plan: Arc<Plan>,
-    /// Without its attempts, which the extraction has.
+    /// Without its attempts, doubts and evidence, which the extraction has.
     record: Record,
     is_amended: AtomicBool,
 }
@@ -49,35 +52,46 @@ impl fmt::Debug for Receipt {
 }
 
 impl<T> Extraction<T> {
-    pub(super) fn new(
-        value: T,
-        status: Status,
-        mut record: Record,
-        extractor: &Extractor<T>,
-    ) -> Self {
-        let (attempts, fallback_cause) = (std::mem::take(&mut record.attempts), record.failure);
-        let shown = (!extractor.plan.observers.is_empty()).then(|| {
-            Arc::new(Shown { plan: Arc::clone(&extractor.plan), record, is_amended: false.into() })
-        });
-        Self { value, status, attempts, fallback_cause, receipt: Receipt(shown) }
+    pub(super) fn new(value: T, status: Status, mut record: Record, plan: &Arc<Plan>) -> Self {
+        let done = Self::taken_from(value, status, &mut record);
+        let shown = || Arc::new(Shown { plan: Arc::clone(plan), record, is_amended: false.into() });
+        Self { receipt: Receipt((!plan.observers.is_empty()).then(shown)), ..done }
     }
 
     /// A run from a log, which no observer has been shown.
-    pub(crate) fn restored(value: T, status: Status, record: Record) -> Self {
+    pub(crate) fn restored(value: T, status: Status, mut record: Record) -> Self {
+        Self::taken_from(value, status, &mut record)
+    }
+
+    fn taken_from(value: T, status: Status, record: &mut Record) -> Self {
         Self {
             value,
             status,
-            attempts: record.attempts,
+            attempts: std::mem::take(&mut record.attempts),
             fallback_cause: record.failure,
+            doubts: std::mem::take(&mut record.doubts),
+            evidence: std::mem::take(&mut record.evidence),
             receipt: Receipt(None),
         }
     }
 
-    /// What the checks remarked on in this value.
+    /// The fields that need a person's eye, each with all its reasons. See the
+    /// [`doubt`](crate::doubt) module. A fallback's value is not looked at, and has none.
+    pub fn doubts(&self) -> &[Doubt] {
+        &self.doubts
+    }
+
+    /// Where the value at `path`, such as `lines[3].qty`, stands in the task's
+    /// [sources](crate::Task::with_source), if it was found there.
+    pub fn evidence(&self, path: &str) -> Option<&Evidence> {
+        self.evidence.get(path)
+    }
+
+    /// What the checks remarked on in this value, and what a retry changed or confirmed in it.
     pub fn warnings(&self) -> &[Issue] {
         let gave_value = |attempt: &&Attempt| {
-            attempt.outcome == Outcome::Accepted
-                || attempt.repairs.iter().any(|repair| repair.is_lossy())
+            let is_salvaged = attempt.repairs.iter().any(|repair| repair.is_lossy());
+            attempt.opinion.is_none() && (attempt.outcome == Outcome::Accepted || is_salvaged)
         };
         let source =
             self.attempts.iter().rfind(gave_value).filter(|_| self.status != Status::Fallback);
@@ -134,7 +148,13 @@ impl<T> Extraction<T> {
         if let Some(shown) = &self.receipt.0
             && !shown.is_amended.swap(true, Ordering::Relaxed)
         {
-            let before = Record { attempts: self.attempts.clone(), ..shown.record.clone() };
+            let (doubts, evidence) = (self.doubts.clone(), self.evidence.clone());
+            let before = Record {
+                attempts: self.attempts.clone(),
+                doubts,
+                evidence,
+                ..shown.record.clone()
+            };
             let after = before.clone().unverified();
             shown.plan.observers.iter().for_each(|observer| observer.amended(&before, &after));
         }

@@ -1,37 +1,48 @@
 //! An extractor's settings for which models are asked, how often and at what cost.
 
-use super::breaker::Breaker;
 use super::builder::Extractor;
-use super::record::Attempt;
-use super::throttle::Throttle;
-use crate::conversation::Rung;
+use crate::conversation::{Rung, Task};
+use crate::pace::{Breaker, Ladder, Throttle};
+use crate::record::Attempt;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Cost and failure.
+/// # Models, cost and failure
 impl<T> Extractor<T> {
+    fn ladder_mut(&mut self) -> &mut Ladder {
+        Arc::make_mut(&mut self.plan_mut().ladder)
+    }
+
+    /// This extractor for calls that take hours: with no deadline, pause, rate limit or breaker.
+    pub(crate) fn unhurried(self) -> Self {
+        let mut extractor = self.backoff(Duration::ZERO, Duration::ZERO);
+        let plan = extractor.plan_mut();
+        (plan.deadline, plan.breaker, plan.throttle) = (None, None, Arc::default());
+        extractor
+    }
+
     /// Sets how often a rejected reply is sent back for repair: twice by default.
     pub fn max_retries(mut self, retries: usize) -> Self {
-        self.plan_mut().ladder.max_retries = retries;
+        self.ladder_mut().max_retries = retries;
         self
     }
 
     /// Sets the model that is asked first.
     pub fn model(mut self, rung: impl Into<Rung>) -> Self {
-        self.plan_mut().ladder.first = rung.into();
+        self.ladder_mut().first = rung.into();
         self
     }
 
     /// Sends the retries to another model, usually a cheaper one.
     pub fn retry_with(mut self, rung: impl Into<Rung>) -> Self {
-        self.plan_mut().ladder.retry = Some(rung.into());
+        self.ladder_mut().retry = Some(rung.into());
         self
     }
 
     /// Adds a model to turn to when those before it have failed. It starts afresh from the first
     /// prompt, and gets up to `calls` calls.
     pub fn escalate_to(mut self, rung: impl Into<Rung>, calls: usize) -> Self {
-        self.plan_mut().ladder.escalations.extend((calls > 0).then(|| (rung.into(), calls)));
+        self.ladder_mut().escalations.extend((calls > 0).then(|| (rung.into(), calls)));
         self
     }
 
@@ -66,14 +77,14 @@ impl<T> Extractor<T> {
     /// Sets how often in one run a [transient error](crate::ModelError::transient) is retried:
     /// twice by default. These are counted apart from [`max_retries`](Self::max_retries).
     pub fn transient_retries(mut self, retries: usize) -> Self {
-        self.plan_mut().ladder.transient_retries = retries;
+        self.ladder_mut().transient_retries = retries;
         self
     }
 
     /// Sets the wait after a transient error, which doubles from `first` (0.5 s by default) up to
     /// `longest` (8 s), less up to a quarter at random. A server's retry-after replaces it.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
-        let ladder = &mut self.plan_mut().ladder;
+        let ladder = self.ladder_mut();
         (ladder.first_pause, ladder.longest_pause) = (first, longest);
         self
     }
@@ -119,7 +130,8 @@ impl<T> Extractor<T> {
         self
     }
 
-    /// Makes no call, and reads no more of a stream, once a run has taken this long.
+    /// Makes no call, and reads no more of a stream, once a run has taken this long. The async drivers
+    /// also drop a call or a check that is under way.
     pub fn deadline(mut self, after: Duration) -> Self {
         self.plan_mut().deadline = Some(after);
         self
@@ -132,9 +144,22 @@ impl<T> Extractor<T> {
         self
     }
 
+    /// Sets whether the [cache](crate::cache) is passed over, so that a run that failed can go another
+    /// way. The new replies take the place of the old.
+    pub fn ask_afresh(mut self, on: bool) -> Self {
+        self.plan_mut().asks_afresh = on;
+        self
+    }
+
     /// The most calls that one run can make: the first, the retries, each escalation's calls and
-    /// the retries of transient errors.
+    /// the retries of transient errors, and the same for each second opinion. For a source that is
+    /// read in pieces, see [`max_calls_for`](Self::max_calls_for).
     pub fn max_calls(&self) -> usize {
-        self.plan.ladder.max_calls()
+        self.plan.max_calls(0)
+    }
+
+    /// The most calls that a run of `task` can make, with all its [pieces](Self::piece_size).
+    pub fn max_calls_for(&self, task: &Task) -> usize {
+        self.plan.max_calls(self.protocol.pieces(task))
     }
 }

@@ -1,20 +1,23 @@
 //! The settings of an extractor that do not depend on its type.
 
-use super::breaker::Breaker;
-use super::clock::Clock;
-use super::ladder::Ladder;
-use super::record::Record;
-use super::throttle::Throttle;
-use crate::conversation::Cost;
-use crate::prompt::{Briefing, Example, FirstPrompt, RepairPrompt, Wording};
-use crate::schema::Schema;
-use std::sync::{Arc, OnceLock};
+use crate::conversation::{Cost, Request, Rung};
+use crate::fingerprint::Hasher;
+use crate::outcome::Probability;
+use crate::pace::{Breaker, Clock, Ladder, Throttle};
+use crate::record::{Attempt, ModelError, Record};
+use crate::reply::Reply;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// Who is called, within what limits, and who is told of it.
 #[derive(Clone, Default)]
-pub(super) struct Plan {
-    pub(super) ladder: Ladder,
+pub(crate) struct Plan {
+    pub(super) ladder: Arc<Ladder>,
+    pub(crate) opinions: Vec<Rung>,
+    /// A value with a token that is less likely than this is in doubt.
+    pub(crate) least_probability: Option<Probability>,
+    pub(super) memories: Vec<Arc<dyn Memory>>,
+    pub(super) asks_afresh: bool,
     pub(super) token_budget: Option<u64>,
     pub(super) cost_budget: Option<Cost>,
     pub(super) deadline: Option<Duration>,
@@ -28,9 +31,35 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    /// The reply to `request`, if there is one already. The memory that was added last is asked first.
+    pub(super) fn recall(&self, request: &Request) -> Option<Recalled> {
+        let is_wanted =
+            |found: &Recalled| !(self.asks_afresh && matches!(found, Recalled::Free(_)));
+        self.memories.iter().rev().find_map(|memory| memory.recall(request).filter(is_wanted))
+    }
+
+    /// The most calls of a run in so many pieces. Each piece climbs the ladder. Then one question
+    /// settles what they differ on, and what they came to stands for the first call of one more climb.
+    pub(super) fn max_calls(&self, pieces: usize) -> usize {
+        let most = |ladder: &Ladder| {
+            let to_settle = if pieces > 0 { ladder.transient_retries } else { 0 };
+            ladder.max_calls().saturating_mul(pieces + 1).saturating_add(to_settle)
+        };
+        let opinions = self.opinions.iter().map(|rung| most(&self.ladder.for_only(rung)));
+        opinions.fold(most(&self.ladder), usize::saturating_add)
+    }
+
+    pub(super) fn identify(&self, hasher: &mut Hasher) {
+        for rung in [&self.ladder.first].into_iter().chain(&self.opinions) {
+            // A higher limit is how a task that was cut off is mended, and no reason to ask the others again.
+            Rung { max_tokens: None, ..rung.clone() }.identify(hasher);
+        }
+        hasher.add_some("least probability", self.least_probability.map(Probability::get));
+    }
+
     /// Why costs cannot be worked out, given whether a budget depends on them.
     pub(super) fn pricing_fault(&self, has_budget: bool) -> Option<String> {
-        self.ladder.rungs().find_map(|rung| {
+        self.ladder.rungs().chain(&self.opinions).find_map(|rung| {
             let fault = match rung.price {
                 Some(price) if !price.is_valid() => "a price that is negative or not a number",
                 None if has_budget => "no price, which a budget in money needs",
@@ -55,28 +84,20 @@ impl<F: Fn(&Record) + Send + Sync> Observer for F {
     }
 }
 
-type FirstWording = Arc<dyn Fn(&FirstPrompt<'_>) -> String + Send + Sync>;
-type RepairWording = Arc<dyn Fn(&RepairPrompt<'_>) -> String + Send + Sync>;
+/// Has the replies to some requests, so that they need not be paid for again.
+pub(crate) trait Memory: Send + Sync {
+    fn recall(&self, request: &Request) -> Option<Recalled>;
 
-/// The caller's choices about what is said, and about what is made of a bad reply.
-#[derive(Clone, Default)]
-pub(crate) struct Style {
-    pub(crate) system: Option<String>,
-    pub(super) wording: Wording,
-    pub(crate) examples: Vec<Example>,
-    pub(super) include_task: Option<bool>,
-    pub(super) replay: bool,
-    pub(super) targeted: Option<bool>,
-    pub(super) salvages_last: bool,
-    pub(super) reads_streams_out: bool,
-    pub(super) first_wording: Option<FirstWording>,
-    pub(super) repair_wording: Option<RepairWording>,
-    /// Worked out by the first run. Any change to the settings clears it.
-    pub(super) briefing: OnceLock<Briefing>,
+    /// Is shown each whole reply that was paid for, before it is read.
+    fn keep(&self, request: &Request, attempt: &Attempt);
 }
 
-impl Style {
-    pub(super) fn briefing(&self, schema: &Schema) -> &Briefing {
-        self.briefing.get_or_init(|| Briefing::new(schema, self.wording, self.examples.clone()))
-    }
+pub(crate) enum Recalled {
+    /// It counts for nothing in budgets and reports.
+    Free(Reply),
+    /// It was made for this very task, so it counts in the budgets. Unless an earlier run has reported
+    /// it, it counts in the reports too.
+    Paid { reply: Reply, cost: Option<Cost>, is_reported: bool },
+    /// The call was made for this very task, and failed.
+    Failed(ModelError),
 }

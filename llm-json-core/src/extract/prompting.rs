@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-/// Prompts.
+/// # Prompts
 impl<T> Extractor<T> {
     /// Sets a system prompt. The schema and examples join it, so that all runs share a prefix that
     /// providers can cache, and the task has a message to itself.
@@ -43,6 +43,7 @@ impl<T> Extractor<T> {
             Ok(graph) => self.decoder.options.schema = Cow::Owned(Schema::from(graph)),
             Err(error) => return self.with_setup_fault(error.to_string()),
         }
+        self.style_mut().choices.push((path.to_owned(), values));
         let examples = std::mem::take(&mut self.style_mut().examples);
         examples
             .into_iter()

@@ -1,19 +1,20 @@
 //! One run of an extractor, moved on by its caller.
 
+use super::account::{Account, Ending};
 use super::builder::Extractor;
 use super::checks::Finding;
 use super::error::ExtractError;
-use super::exchange::{Exchange, Reading};
 use super::extraction::Extraction;
-use super::machine::{Machine, Next};
-use super::model_error::ModelError;
 use super::model_output::ModelOutput;
-use super::record::{Attempt, ErrorKind, Outcome};
-use crate::conversation::{Request, Task};
-use crate::outcome::{Code, Issue, Parsed, Rejection, Repair, Status};
+use super::strand::{Candidate, Crew, Halt, Stage, Strand};
+use crate::conversation::{Request, Seat, Task};
+use crate::exchange::{Findings, Panel};
+use crate::outcome::{Issue, Status};
+use crate::record::{Attempt, ErrorKind, ModelError, Outcome, Record};
 use crate::reply::Reply;
 use crate::retry;
 use crate::stream::StreamReader;
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::error::Error;
 use std::fmt;
@@ -60,284 +61,29 @@ pub enum Step<'a, T> {
 #[must_use]
 pub struct Stepper<T, E = Infallible> {
     pub(super) extractor: Extractor<T>,
-    pub(super) machine: Machine,
-    pub(super) exchange: Box<dyn Exchange<T>>,
-    pub(super) candidate: Option<Candidate<T>>,
-    model_error: Option<E>,
-    /// What ended the run, if it was neither a call nor a reply.
-    fault: Option<ModelError>,
+    pub(super) account: Account,
+    pub(super) strand: Strand<T>,
+    /// They are asked once there is a value, so that they never take what its retries need.
+    opinions: Option<Box<(Panel, Crew)>>,
+    /// The closure's error for each piece, or for the whole, whose last call ended in one.
+    model_errors: BTreeMap<Option<usize>, E>,
 }
 
-/// A value that has passed its type's rules.
-pub(super) struct Candidate<T> {
-    pub(super) parsed: Parsed<T>,
-    answer: Option<String>,
-    /// What the checks have found so far.
-    issues: Vec<Issue>,
-    /// The attempt that it was salvaged from, once no call was left.
-    pub(super) salvaged_from: Option<usize>,
-    stage: Stage,
+/// How a call ended, with the closure's own error.
+pub(super) enum End<E> {
+    Whole,
+    Dropped,
+    Late,
+    Error(E),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    Read,
-    Shown,
-    Accepted,
-}
-
-impl<T> Candidate<T> {
-    pub(super) fn is_faulty(&self) -> bool {
-        self.issues.iter().any(|issue| issue.code() != Code::Warning)
-    }
-}
-
+/// # Running
 impl<T> Extractor<T> {
     /// Begins a run that the caller moves on, step by step.
     pub fn start<E: fmt::Debug + 'static>(&self, task: impl Into<Task>) -> Stepper<T, E> {
         Stepper::new(self, task.into(), false)
     }
-}
 
-impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
-    pub(super) fn new(extractor: &Extractor<T>, mut task: Task, can_await: bool) -> Self {
-        let unwritable = task.expected.as_ref().and_then(|expected| expected.value.as_ref().err());
-        let unwritable = unwritable.map(|cause| format!("the expected value is not JSON: {cause}"));
-        let fault = extractor.setup_fault(false, can_await).or(unwritable);
-
-        let (reply, task) = (task.reply.take(), Arc::new(task));
-        let mut exchange = (extractor.begin)(extractor, Arc::clone(&task));
-        let machine = Machine::new(Arc::clone(&extractor.plan), task, exchange.open(None));
-        let extractor = extractor.clone();
-        let mut stepper =
-            Self { extractor, machine, exchange, candidate: None, model_error: None, fault: None };
-        match (fault, reply) {
-            (Some(fault), _) => stepper.end_with(ErrorKind::Setup, ModelError::permanent(fault)),
-            (None, Some(reply)) => stepper.take_reply(*reply, None),
-            (None, None) => {}
-        }
-        stepper
-    }
-
-    /// What to do next. Until a call's result is given, this is the same call again.
-    pub fn step(&mut self) -> Step<'_, T> {
-        loop {
-            match self.candidate.as_ref().map(|candidate| (candidate.stage, candidate.is_faulty()))
-            {
-                Some((Stage::Accepted, _)) => return Step::Done,
-                Some((Stage::Read, false)) => break,
-                Some(_) => self.judge(),
-                None => match self.machine.next() {
-                    Next::Call(request) => return Step::Call(request),
-                    Next::Wait(pause) => return Step::Wait(pause),
-                    Next::StartOver => {
-                        let question = self.exchange.open(self.machine.rejection.as_ref());
-                        self.machine.ask(question);
-                    }
-                    Next::Stop if self.salvage() => {}
-                    Next::Stop => return Step::Done,
-                },
-            }
-        }
-        self.candidate.as_mut().map_or(Step::Done, |candidate| {
-            candidate.stage = Stage::Shown;
-            Step::Check(&candidate.parsed.value)
-        })
-    }
-
-    /// Takes the result of the call that [`Step::Call`] asked for: text, a [`Reply`], or a `Result`
-    /// of one. It is ignored if no call is due, as when a queue delivers it twice.
-    pub fn take(&mut self, output: impl ModelOutput<Error = E>) {
-        match output.into_reply() {
-            _ if !self.machine.awaits_reply() => {}
-            Ok(reply) => self.take_reply(reply, None),
-            Err(error) => self.take_error(Reply::default(), error),
-        }
-    }
-
-    /// Adds issues or [warnings](Issue::warning) to the value of [`Step::Check`]. Issues go back to
-    /// the model under the usual cap. They are ignored if no value is being checked.
-    pub fn add_issues(&mut self, issues: impl IntoIterator<Item = Issue>) {
-        if let Some(candidate) = self.candidate.as_mut().filter(|one| one.stage != Stage::Accepted)
-        {
-            let repairs = &candidate.parsed.repairs;
-            candidate
-                .issues
-                .extend(issues.into_iter().map(|issue| retry::as_written(issue, repairs)));
-        }
-    }
-
-    /// Ends the run with [`ErrorKind::Check`], because the value of [`Step::Check`] could not be
-    /// checked. The model is not told. It is ignored if no value is being checked.
-    pub fn fail_check(&mut self, error: impl Into<Box<dyn Error + Send + Sync>>) {
-        let Some(candidate) = self.candidate.take_if(|one| one.stage != Stage::Accepted) else {
-            return;
-        };
-        if candidate.salvaged_from.is_none() {
-            self.machine.close_attempt(Outcome::Unchecked);
-            self.machine.settle_breaker(true);
-        }
-        self.end_with(ErrorKind::Check, ModelError::permanent(error));
-    }
-
-    /// The task of this run.
-    pub fn task(&self) -> &Task {
-        &self.machine.task
-    }
-
-    /// Every attempt so far, in order.
-    pub fn attempts(&self) -> &[Attempt] {
-        &self.machine.attempts
-    }
-
-    /// Ends the run, and adds it to the report and the log. Before [`Step::Done`], a value that is
-    /// being checked is judged on its issues so far, and no further call is made.
-    ///
-    /// # Errors
-    ///
-    /// If no reply passed and no fallback applies. The error has every attempt.
-    pub fn finish(mut self) -> Result<Extraction<T>, ExtractError<E>> {
-        while self.candidate.is_some() || self.machine.has_stopped() {
-            if matches!(self.step(), Step::Done) {
-                break;
-            }
-        }
-        if self.candidate.is_none() && !self.machine.has_stopped() {
-            self.machine.cancel(ErrorKind::Cancelled);
-        }
-        let Self { extractor, mut machine, candidate, model_error, fault, .. } = self;
-        let (value, answer) = match candidate {
-            Some(Candidate { parsed, answer, salvaged_from, .. }) => {
-                let status = status(&parsed, &machine.attempts, salvaged_from.is_some());
-                (Some((parsed.value, status)), answer)
-            }
-            None => {
-                let value =
-                    extractor.fall_back(machine.cause, &machine.task.text, &machine.attempts);
-                (value.map(|value| (value, Status::Fallback)), None)
-            }
-        };
-        let record = machine.publish(value.as_ref().map(|(_, status)| *status), answer);
-        match value {
-            Some((value, status)) => Ok(Extraction::new(value, status, record, &extractor)),
-            None => {
-                let rejection = machine.rejection.take();
-                Err(ExtractError::new(machine.cause, record.attempts).with_causes(
-                    rejection,
-                    model_error,
-                    fault,
-                ))
-            }
-        }
-    }
-
-    pub(crate) fn end_with(&mut self, cause: ErrorKind, fault: ModelError) {
-        self.machine.cancel(cause);
-        (self.candidate, self.fault) = (None, Some(fault));
-    }
-
-    pub(super) fn take_error(&mut self, so_far: Reply, error: E) {
-        self.machine.fail(so_far, ModelError::of(&error));
-        self.model_error = Some(error);
-    }
-
-    pub(super) fn time_out(&mut self, so_far: Reply) {
-        self.machine.time_out(so_far);
-        self.model_error = None;
-    }
-
-    pub(super) fn take_reply(&mut self, reply: Reply, streamed: Option<StreamReader<T>>) {
-        let aborted = streamed.as_ref().is_some_and(StreamReader::is_aborted);
-        // The attempt comes first, so that it is kept even if a type's own check panics.
-        self.machine.add_attempt(reply, None);
-        self.model_error = None;
-        let Some(attempt) = self.machine.attempts.last_mut() else { return };
-        let mut reading = self.exchange.read(&attempt.reply, streamed);
-        attempt.merged = reading.merged.take();
-        attempt.repairs =
-            reading.result.as_ref().map(|parsed| parsed.repairs.clone()).unwrap_or_default();
-        if let Err(rejection) = self.consider(reading, None) {
-            self.reject(rejection, aborted);
-        }
-    }
-
-    /// Makes what was read the candidate, and runs the blocking checks on it.
-    fn consider(
-        &mut self,
-        reading: Reading<T>,
-        salvaged_from: Option<usize>,
-    ) -> Result<(), Rejection> {
-        let Reading { result, answer, warnings: issues, .. } = reading;
-        self.candidate =
-            Some(Candidate { parsed: result?, answer, issues, salvaged_from, stage: Stage::Read });
-        for index in 0..self.extractor.checks.blocking.len() {
-            let Some(candidate) = &self.candidate else { break };
-            let finding =
-                self.extractor.checks.blocking[index](&candidate.parsed.value, &self.machine.task);
-            self.take_finding(finding);
-        }
-        Ok(())
-    }
-
-    pub(super) fn take_finding(&mut self, finding: Finding) {
-        match finding {
-            Ok(issues) => self.add_issues(issues),
-            Err(error) => self.fail_check(error),
-        }
-    }
-
-    /// Accepts or rejects the candidate, by what the checks have found.
-    fn judge(&mut self) {
-        let Some(mut candidate) = self.candidate.take() else { return };
-        let (warnings, issues): (Vec<Issue>, Vec<Issue>) =
-            candidate.issues.drain(..).partition(|issue| issue.code() == Code::Warning);
-        let index = candidate.salvaged_from.unwrap_or(self.machine.attempts.len() - 1);
-        let attempt = &mut self.machine.attempts[index];
-        attempt.warnings = warnings;
-        match (issues.is_empty(), candidate.salvaged_from) {
-            (true, None) => self.machine.accept(),
-            (true, Some(_)) => attempt.repairs = candidate.parsed.repairs.clone(),
-            (false, None) => {
-                let rejection = Rejection::new(issues, 0, attempt.text_read());
-                return self.reject(rejection, false);
-            }
-            (false, Some(_)) => return,
-        }
-        self.candidate = Some(Candidate { stage: Stage::Accepted, ..candidate });
-    }
-
-    fn reject(&mut self, rejection: Rejection, aborted: bool) {
-        if self.machine.reject(rejection, aborted)
-            && let Some(rejection) = &self.machine.rejection
-        {
-            let question = self.exchange.follow_up(rejection, aborted);
-            self.machine.ask(question);
-        }
-    }
-
-    /// Tries the next best of the rejected replies, if the way that the run ended allows it.
-    fn salvage(&mut self) -> bool {
-        let salvaged = self.machine.cause.allows_fallback().then(|| self.exchange.salvage());
-        let Some((nth, reading)) = salvaged.flatten() else { return false };
-        let attempts = self.machine.attempts.iter().enumerate();
-        let mut replies = attempts.filter(|(_, attempt)| attempt.outcome != Outcome::Failed);
-        let index = replies.nth(nth).map(|(index, _)| index);
-        self.consider(reading, index).is_ok()
-    }
-}
-
-fn status<T>(parsed: &Parsed<T>, attempts: &[Attempt], is_last_resort: bool) -> Status {
-    let replies = attempts.iter().filter(|attempt| attempt.outcome != Outcome::Failed).count();
-    if is_last_resort || parsed.repairs.iter().any(Repair::is_lossy) {
-        Status::Salvaged
-    } else if replies > 1 {
-        Status::Retried
-    } else {
-        parsed.status()
-    }
-}
-
-impl<T> Extractor<T> {
     pub(crate) fn fall_back(
         &self,
         cause: ErrorKind,
@@ -349,11 +95,231 @@ impl<T> Extractor<T> {
     }
 }
 
+impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
+    pub(super) fn new(extractor: &Extractor<T>, mut task: Task, can_await: bool) -> Self {
+        let Extractor { plan, protocol, .. } = extractor;
+        let fault = extractor.setup_fault(false, can_await).or_else(|| task.fault());
+        let fault = fault.or_else(|| protocol.setup_fault(extractor, Some(&task)));
+        let mut record = Box::new(Record::EMPTY);
+        record.fingerprint = (!plan.observers.is_empty()).then(|| extractor.fingerprint(&task));
+
+        let (reply, task) = (task.reply.take(), Arc::new(task));
+        let exchange = protocol.begin(extractor, Arc::clone(&task));
+        let strand = Strand::new(exchange, Arc::clone(&plan.ladder), Seat::default());
+        if !plan.observers.is_empty() {
+            record.label.clone_from(&plan.label);
+            record.describe(&task, &strand.climb.question, extractor.schema(), &plan.opinions);
+        }
+        let account = Account::new(Arc::clone(plan), task, extractor.schema().clone(), record);
+        let extractor = extractor.clone();
+        let mut run =
+            Self { extractor, account, strand, opinions: None, model_errors: BTreeMap::new() };
+        match (fault, reply) {
+            (Some(fault), _) => run.end_with(ErrorKind::Setup, ModelError::permanent(fault)),
+            (None, Some(reply)) => {
+                let attempt = run.strand.climb.start_from(&mut run.account, *reply);
+                run.strand.read(&mut run.account, attempt, None);
+            }
+            (None, None) => {}
+        }
+        run
+    }
+
+    /// What to do next. Until a call's result is given, this is the same call again.
+    pub fn step(&mut self) -> Step<'_, T> {
+        let halt = self.advance(1);
+        match (self.account.calls.values().next(), halt, &self.strand.candidate) {
+            (Some(call), ..) => Step::Call(call.request.clone()),
+            (_, Halt::Wait(pause), _) => {
+                self.account.keep_wait(pause);
+                Step::Wait(pause)
+            }
+            (_, Halt::Check, Some((value, _))) => Step::Check(value),
+            _ => Step::Done,
+        }
+    }
+
+    /// Goes on as far as it can, beginning calls until `width` are under way. It halts once at each
+    /// value that has passed the blocking checks, and the next time judges it.
+    pub(super) fn advance(&mut self, width: usize) -> Halt {
+        loop {
+            match (self.strand.advance(&mut self.account, width), &mut self.strand.candidate) {
+                (Halt::Check, Some((_, Candidate { stage: stage @ Stage::Read, .. }))) => {
+                    *stage = Stage::Shown;
+                    if self.passes_blocking_checks() {
+                        return Halt::Check;
+                    }
+                }
+                (Halt::Check, _) => self.strand.judge(&mut self.account),
+                (Halt::Done, Some(_)) if !self.account.plan.opinions.is_empty() => {
+                    let twins = self
+                        .account
+                        .plan
+                        .opinions
+                        .iter()
+                        .map_while(|_| self.strand.exchange.twin());
+                    let (panel, crew) = &mut **self.opinions.get_or_insert_with(|| {
+                        Box::new((Panel::new(twins.collect()), Crew::default()))
+                    });
+                    return crew.advance(panel, &self.strand.climb, &mut self.account, width);
+                }
+                (halt, _) => return halt,
+            }
+        }
+    }
+
+    fn passes_blocking_checks(&mut self) -> bool {
+        for index in 0..self.extractor.checks.blocking.len() {
+            let Some((value, _)) = &self.strand.candidate else { break };
+            let finding = self.extractor.checks.blocking[index](value, &self.account.task);
+            self.take_finding(finding);
+        }
+        self.strand.candidate.as_ref().is_some_and(|(_, candidate)| !candidate.is_faulty())
+    }
+
+    pub(super) fn take_finding(&mut self, finding: Finding) {
+        match finding {
+            Ok(issues) => self.add_issues(issues),
+            Err(error) => self.fail_check(error),
+        }
+    }
+
+    /// Takes the result of the call that [`Step::Call`] asked for: text, a [`Reply`], or a `Result`
+    /// of one. It is ignored if no call is due, as when a queue delivers it twice.
+    pub fn take(&mut self, output: impl ModelOutput<Error = E>) {
+        if let Some(&serial) = self.account.calls.keys().next() {
+            let (reply, end) = ended(output);
+            self.end_call(serial, reply, end, None);
+        }
+    }
+
+    /// `streamed` is the reader that followed the reply, if it is the run's own.
+    pub(super) fn end_call(
+        &mut self,
+        serial: usize,
+        reply: Reply,
+        end: End<E>,
+        streamed: Option<StreamReader<T>>,
+    ) {
+        let Some(seat) = self.account.calls.get(&serial).map(|call| call.request.seat) else {
+            return;
+        };
+        let (ending, error) = match end {
+            End::Whole => (Ending::Whole, None),
+            End::Dropped => (Ending::Dropped, None),
+            End::Late if self.account.until_deadline() == Some(Duration::ZERO) => {
+                (Ending::Abandoned("the deadline passed before the reply's end"), None)
+            }
+            End::Late => (Ending::Abandoned("the call timed out"), None),
+            End::Error(error) => (Ending::Failed(ModelError::of(&error)), Some(error)),
+        };
+        if seat.opinion.is_none() {
+            self.model_errors.remove(&seat.piece);
+            self.model_errors.extend(error.map(|error| (seat.piece, error)));
+        }
+        let opinion = self.opinions.as_mut().and_then(|opinions| opinions.1.calling(serial));
+        match opinion.or_else(|| self.strand.errand_calling(serial)) {
+            Some(errand) => errand.end_call(&mut self.account, reply, ending, None),
+            None => self.strand.end_call(&mut self.account, reply, ending, streamed),
+        }
+    }
+
+    /// Drops the run with no word to its observers, since it will be replayed.
+    pub(crate) fn suspend(mut self) {
+        self.account.suspend();
+    }
+
+    fn being_checked(&mut self) -> Option<&mut Candidate> {
+        self.strand
+            .candidate
+            .as_mut()
+            .map(|(_, candidate)| candidate)
+            .filter(|one| one.stage != Stage::Accepted)
+    }
+
+    /// Adds issues, [warnings](Issue::warning) or [doubts](Issue::doubt) to the value of
+    /// [`Step::Check`]. Issues go back to the model under the usual cap. They are ignored if no value
+    /// is being checked.
+    pub fn add_issues(&mut self, issues: impl IntoIterator<Item = Issue>) {
+        if let Some(Candidate { issues: found, repairs, .. }) = self.being_checked() {
+            found.extend(issues.into_iter().map(|issue| retry::as_written(issue, repairs)));
+        }
+    }
+
+    /// Ends the run with [`ErrorKind::Check`], because the value of [`Step::Check`] could not be
+    /// checked. The model is not told. It is ignored if no value is being checked.
+    pub fn fail_check(&mut self, error: impl Into<Box<dyn Error + Send + Sync>>) {
+        self.leave_unchecked(ErrorKind::Check, ModelError::permanent(error));
+    }
+
+    pub(super) fn leave_unchecked(&mut self, cause: ErrorKind, fault: ModelError) {
+        let Some(candidate) = self.being_checked() else { return };
+        if let Some(attempt) = candidate.attempt.filter(|_| !candidate.is_salvaged) {
+            self.account.close(attempt, Outcome::Unchecked);
+            self.strand.climb.settle_breaker(&self.account, true);
+        }
+        self.end_with(cause, fault);
+    }
+
+    pub(crate) fn end_with(&mut self, cause: ErrorKind, fault: ModelError) {
+        self.account.abandon_calls();
+        self.strand.cancel(cause, Some(fault));
+    }
+
+    /// The task of this run.
+    pub fn task(&self) -> &Task {
+        &self.account.task
+    }
+
+    /// Every attempt so far, in the order in which they ended.
+    pub fn attempts(&self) -> &[Attempt] {
+        &self.account.attempts
+    }
+
+    /// Ends the run, and adds it to the report and the log. Before [`Step::Done`], a value that is
+    /// being checked is judged on its issues so far, and no further call is made.
+    ///
+    /// # Errors
+    ///
+    /// If no reply passed and no fallback applies. The error has every attempt.
+    pub fn finish(mut self) -> Result<Extraction<T>, ExtractError<E>> {
+        let halt = std::iter::repeat_with(|| self.advance(0)).find(|halt| *halt != Halt::Check);
+        if halt != Some(Halt::Done) && self.strand.candidate.is_none() {
+            self.strand.cancel(ErrorKind::Cancelled, None);
+        }
+        let Self { extractor, mut account, mut strand, opinions, model_errors } = self;
+        if let Some((value, Candidate { answer, mut findings, .. })) = strand.candidate {
+            if let Some(opinions) = opinions {
+                opinions.0.weigh(&account.plan.opinions, &mut findings, &extractor.schema().0);
+            }
+            let record = account.publish(Some(account.status), None, answer, findings);
+            return Ok(Extraction::new(value, account.status, record, &account.plan));
+        }
+        let failure = strand.failure(&account);
+        let value = extractor.fall_back(failure.cause, &account.task.text, &account.attempts);
+        let status = value.as_ref().map(|_| Status::Fallback);
+        let record = account.publish(status, Some(failure.cause), None, Findings::default());
+        match value {
+            Some(value) => Ok(Extraction::new(value, Status::Fallback, record, &account.plan)),
+            None => {
+                Err(ExtractError::of(failure, record.attempts, model_errors.into_values().next()))
+            }
+        }
+    }
+}
+
+pub(super) fn ended<O: ModelOutput>(output: O) -> (Reply, End<O::Error>) {
+    match output.into_reply() {
+        Ok(reply) => (reply, End::Whole),
+        Err(error) => (Reply::default(), End::Error(error)),
+    }
+}
+
 impl<T, E> fmt::Debug for Stepper<T, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Stepper")
-            .field("task_id", &self.machine.task.id)
-            .field("attempts", &self.machine.attempts.len())
+            .field("task_id", &self.account.task.id)
+            .field("attempts", &self.account.attempts.len())
             .finish_non_exhaustive()
     }
 }

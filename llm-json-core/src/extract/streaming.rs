@@ -2,19 +2,27 @@
 
 use super::builder::Extractor;
 use super::error::ExtractError;
-use super::exchange::Watch;
 use super::extraction::Extraction;
 use super::model_output::ModelOutput;
-use super::stepper::Stepper;
+use super::stepper::{End, Stepper};
+use super::strand::Candidate;
 use crate::conversation::{Request, Task};
-use crate::reply::Reply;
+use crate::decode::Options;
+use crate::exchange::{Follower, Watch};
+use crate::options::Mode;
+use crate::outcome::Repair;
+use crate::pace::Clock;
+use crate::reply::{Reply, View, Viewable};
 use crate::stream::{Event, Snapshot};
 use futures_util::future::{Either, select};
 use futures_util::{Stream, StreamExt};
 use std::fmt::Debug;
 use std::ops::ControlFlow;
 use std::pin::pin;
-use tracing::Instrument;
+use std::time::Duration;
+use tracing::{Instrument, Span};
+
+type OnEvent<'a> = &'a mut dyn FnMut(Event, Snapshot<'_>);
 
 /// One streamed call.
 struct StreamedCall<T, E> {
@@ -22,113 +30,174 @@ struct StreamedCall<T, E> {
     /// What the chunks have said. Its text is kept here unless a reader keeps it.
     reply: Reply,
     max_bytes: usize,
-    error: Option<E>,
-    late: bool,
+    clock: Clock,
+    /// When its time is up.
+    due: Option<Duration>,
+    end: End<E>,
+}
+
+/// What the caller has been shown.
+struct Screen<T> {
+    /// The last attempt that was shown as it came, if any was.
+    attempt: Option<usize>,
+    follower: Option<Box<dyn Follower<T>>>,
 }
 
 impl<T, E: Debug + 'static> Stepper<T, E> {
-    fn open(&self, on_event: &mut impl FnMut(Event, Snapshot<'_>)) -> StreamedCall<T, E> {
-        let watch = self.exchange.watch();
+    fn open(
+        &self,
+        request: &Request,
+        screen: &Screen<T>,
+        on_event: OnEvent<'_>,
+    ) -> StreamedCall<T, E> {
+        let is_own = self.strand.climb.call() == Some(request.serial);
+        let watch = if is_own { self.strand.exchange.watch() } else { Watch::Part };
         // While parts are asked for, the rest of what was shown still stands.
-        if !self.attempts().is_empty() && !matches!(watch, Watch::Part) {
+        if screen.attempt.is_some() && !matches!(watch, Watch::Part) {
             on_event(Event::Restart, Snapshot::EMPTY);
         }
-        let max_bytes = self.extractor.decoder.options.limits.bytes;
-        StreamedCall { watch, reply: Reply::default(), max_bytes, error: None, late: false }
+        StreamedCall::new(
+            watch,
+            request,
+            self.extractor.decoder.options.limits.bytes,
+            self.extractor.time(),
+        )
     }
 
-    fn close(&mut self, call: StreamedCall<T, E>, on_event: &mut impl FnMut(Event, Snapshot<'_>)) {
-        let StreamedCall { watch, mut reply, error, late, .. } = call;
-        let was_hidden = matches!(watch, Watch::Part);
-        let reader = if let Watch::Value(reader) = watch { Some(*reader) } else { None };
-        if let Some(reader) = &reader {
-            reader.text().clone_into(&mut reply.text);
+    fn close(&mut self, request: &Request, call: StreamedCall<T, E>, screen: &mut Screen<T>) {
+        let StreamedCall { watch, mut reply, end, .. } = call;
+        let (attempt, mut reader) = (Some(self.attempts().len()), None);
+        match watch {
+            Watch::Value(value) => {
+                value.text().clone_into(&mut reply.text);
+                (screen.attempt, reader) = (attempt, Some(*value));
+            }
+            Watch::Turn(follower) => *screen = Screen { attempt, follower: Some(follower) },
+            Watch::Part => {}
         }
-        match error {
-            Some(error) => self.take_error(reply, error),
-            None if late => self.time_out(reply),
-            None => self.take_reply(reply, reader),
-        }
-        if was_hidden {
-            self.show_afresh(on_event);
-        }
-    }
-
-    /// Shows the value that was read as if it had just been streamed.
-    fn show_afresh(&self, on_event: &mut impl FnMut(Event, Snapshot<'_>)) {
-        let Some(attempt) = self.attempts().last().filter(|_| self.candidate.is_some()) else {
-            return;
-        };
-        on_event(Event::Restart, Snapshot::EMPTY);
-        let mut reader = self.extractor.decoder.stream().early_abort(false).with_events();
-        if let Some(constraint) = attempt.reply.constraint.filter(|_| attempt.merged.is_none()) {
-            reader.set_constraint(constraint);
-        }
-        let _ = reader.push(attempt.text_read());
-        reader.drain_events(on_event);
+        self.end_call(request.serial, reply, end, reader);
     }
 
     fn finish_stream(
-        self,
-        mut on_event: impl FnMut(Event, Snapshot<'_>),
+        mut self,
+        screen: Screen<T>,
+        on_event: OnEvent<'_>,
     ) -> Result<Extraction<T>, ExtractError<E>> {
-        let options = self.extractor.decoder.options.clone();
-        let source = self.candidate.as_ref().map(|candidate| candidate.salvaged_from);
+        let (options, mut place) = (self.extractor.decoder.options.clone(), None);
+        if let Some((value, candidate)) = &mut self.strand.candidate {
+            let Candidate { attempt, gathered, repairs, is_salvaged, .. } = candidate;
+            let read = attempt.map(|index| &self.account.attempts[index]);
+            let is_lossy = *is_salvaged || repairs.iter().any(Repair::is_lossy);
+            let was_shown = screen.attempt == *attempt
+                && !is_lossy
+                && read.is_some_and(|read| read.merged.is_none());
+            let fresh = || {
+                if let Watch::Turn(follower) = self.strand.exchange.watch() {
+                    Some(follower)
+                } else {
+                    None
+                }
+            };
+            match screen.follower.or_else(|| screen.attempt.is_none().then(fresh)?) {
+                Some(mut follower) => follower.settle(value, on_event),
+                None if was_shown => {}
+                None => {
+                    let text =
+                        gathered.as_ref().map(Viewable::view).or(read.map(|read| read.view_read()));
+                    if screen.attempt.is_some() {
+                        on_event(Event::Restart, Snapshot::EMPTY);
+                    }
+                    show_afresh(&options, text, is_lossy, on_event);
+                }
+            }
+            place = Some((*attempt, gathered.take()));
+        }
         let result = self.finish();
         let done = result.as_ref().ok();
-        let attempt = done.zip(source).and_then(|(done, salvaged_from)| {
-            salvaged_from.map_or(done.attempts.last(), |index| done.attempts.get(index))
+        let text = done.zip(place.as_ref()).and_then(|(done, (attempt, gathered))| {
+            gathered
+                .as_ref()
+                .map(Viewable::view)
+                .or_else(|| Some(done.attempts.get((*attempt)?)?.view_read()))
         });
-        let snapshot = attempt
-            .map_or(Snapshot::EMPTY, |attempt| Snapshot::of_answer(&options, attempt.view_read()));
+        let snapshot = text.map_or(Snapshot::EMPTY, |text| Snapshot::of_answer(&options, text));
         on_event(Event::Finished(done.map(|done| done.status)), snapshot);
         result
     }
 }
 
+/// Shows the value that was read in `text` as if it had just been streamed.
+fn show_afresh(options: &Options, text: Option<View<'_>>, is_lossy: bool, on_event: OnEvent<'_>) {
+    let mode = if is_lossy { Mode::Salvage } else { Mode::Safe };
+    let lenient = Options { mode, takes_queries: true, ..options.clone() };
+    let Some(json) =
+        text.and_then(|text| Some(lenient.answer(text, None).ok()?.value(text.text).to_json()))
+    else {
+        return;
+    };
+    let decoder = crate::decode::Decoder::<()>::with_options(options.rereading());
+    let mut reader = decoder.stream().early_abort(false).with_events();
+    let _ = reader.push(&json);
+    reader.drain_events(&mut |event, snapshot: Snapshot<'_>| on_event(event, snapshot));
+}
+
 impl<T, E> StreamedCall<T, E> {
+    fn new(watch: Watch<T>, request: &Request, max_bytes: usize, clock: &Clock) -> Self {
+        let due = request.time_left().map(|left| clock.now().saturating_add(left));
+        Self {
+            watch,
+            reply: Reply::default(),
+            max_bytes,
+            clock: clock.clone(),
+            due,
+            end: End::Whole,
+        }
+    }
+
     fn take(
         &mut self,
         chunk: impl ModelOutput<Error = E>,
-        is_late: bool,
         on_event: &mut impl FnMut(Event, Snapshot<'_>),
     ) -> ControlFlow<()> {
-        if let Some(text) = chunk.as_text() {
-            self.push(text, on_event)?;
-        } else {
-            let chunk = match chunk.into_reply() {
-                Ok(chunk) => chunk,
-                Err(error) => {
-                    self.error = Some(error);
-                    return ControlFlow::Break(());
-                }
-            };
-            if let (Watch::Value(reader), Some(constraint)) = (&mut self.watch, chunk.constraint) {
-                reader.set_constraint(constraint);
+        let flow = match (chunk.as_text(), &mut self.watch) {
+            (Some(text), Watch::Value(reader)) => {
+                let flow = reader.push(text);
+                reader.drain_events(on_event);
+                flow
             }
-            let text = self.reply.absorb(chunk);
-            self.push(&text, on_event)?;
+            _ => match chunk.into_reply() {
+                Ok(chunk) => self.join(chunk, on_event),
+                Err(error) => return self.stop(End::Error(error)),
+            },
+        };
+        match flow {
+            ControlFlow::Break(()) => self.stop(End::Dropped),
+            _ if self.due.is_some_and(|due| self.clock.now() >= due) => self.time_out(),
+            _ => flow,
         }
-        if is_late { self.time_out() } else { ControlFlow::Continue(()) }
     }
 
-    fn push(
+    fn join(
         &mut self,
-        text: &str,
+        chunk: Reply,
         on_event: &mut impl FnMut(Event, Snapshot<'_>),
     ) -> ControlFlow<()> {
-        if let Watch::Value(reader) = &mut self.watch {
-            let flow = reader.push(text);
-            reader.drain_events(on_event);
-            return flow;
+        match &mut self.watch {
+            Watch::Value(reader) => {
+                chunk
+                    .constraint
+                    .into_iter()
+                    .for_each(|constraint| reader.set_constraint(constraint));
+                let text = self.reply.join(chunk, reader.text().len());
+                let flow = reader.push(&text);
+                reader.drain_events(on_event);
+                return flow;
+            }
+            Watch::Turn(follower) => follower.follow(&chunk, on_event),
+            Watch::Part => {}
         }
-        if matches!(self.watch, Watch::Prose) && !text.is_empty() {
-            on_event(
-                Event::Text { path: "text".to_owned(), delta: text.to_owned() },
-                Snapshot::EMPTY,
-            );
-        }
-        self.reply.text.push_str(text);
+        let text = self.reply.join(chunk, self.reply.text.len());
+        self.reply.text.push_str(&text);
         if self.reply.text.len() > self.max_bytes {
             ControlFlow::Break(())
         } else {
@@ -136,10 +205,31 @@ impl<T, E> StreamedCall<T, E> {
         }
     }
 
+    fn stop(&mut self, end: End<E>) -> ControlFlow<()> {
+        self.end = end;
+        ControlFlow::Break(())
+    }
+
     /// A model that has finished in time is not late for want of its server's last words.
     fn time_out(&mut self) -> ControlFlow<()> {
-        self.late = self.reply.finish.is_none();
-        ControlFlow::Break(())
+        self.stop(if self.reply.finish.is_none() { End::Late } else { End::Whole })
+    }
+
+    async fn read<O: ModelOutput<Error = E>>(
+        &mut self,
+        chunks: impl Stream<Item = O>,
+        on_event: &mut impl FnMut(Event, Snapshot<'_>),
+    ) -> ControlFlow<()> {
+        let clock = self.clock.clone();
+        let (mut chunks, mut alarm) =
+            (pin!(chunks), pin!(clock.alarm(self.due.map(|due| due.saturating_sub(clock.now())))));
+        loop {
+            match select(chunks.next(), &mut alarm).await {
+                Either::Left((Some(chunk), _)) => self.take(chunk, on_event)?,
+                Either::Left((None, _)) => return ControlFlow::Continue(()),
+                Either::Right(_) => return self.time_out(),
+            }
+        }
     }
 }
 
@@ -176,16 +266,16 @@ impl<T> Extractor<T> {
         mut model: impl FnMut(&Request) -> I,
         mut on_event: impl FnMut(Event, Snapshot<'_>),
     ) -> Result<Extraction<T>, ExtractError<O::Error>> {
-        let mut run = self.start(task);
-        while let Some(request) = run.next_call() {
-            let mut call = run.open(&mut on_event);
-            let _ = run.machine.trace.attempt.in_scope(|| {
-                let mut chunks = model(&request).into_iter();
-                chunks.try_for_each(|chunk| call.take(chunk, run.machine.is_late(), &mut on_event))
-            });
-            run.close(call, &mut on_event);
+        let (mut run, mut screen) = (self.start(task), Screen { attempt: None, follower: None });
+        while let Some((request, span)) = run.next_call() {
+            let mut call = run.open(&request, &screen, &mut on_event);
+            let entered = span.entered();
+            let _ =
+                model(&request).into_iter().try_for_each(|chunk| call.take(chunk, &mut on_event));
+            drop(entered);
+            run.close(&request, call, &mut screen);
         }
-        run.finish_stream(on_event)
+        run.finish_stream(screen, &mut on_event)
     }
 
     /// As [`run_stream`](Self::run_stream), for a model that gives an async `Stream` of chunks.
@@ -200,26 +290,27 @@ impl<T> Extractor<T> {
         mut model: impl FnMut(Request) -> S,
         mut on_event: impl FnMut(Event, Snapshot<'_>),
     ) -> Result<Extraction<T>, ExtractError<O::Error>> {
-        let mut run = Stepper::new(self, task.into(), true);
-        while let Some(request) = run.next_call_async().await {
-            let mut call = run.open(&mut on_event);
-            let (span, machine) = (run.machine.trace.attempt.clone(), &run.machine);
-            let read = async {
-                let mut alarm = pin!(self.time().alarm(request.time_left()));
-                let mut chunks = pin!(model(request));
-                loop {
-                    match select(chunks.next(), &mut alarm).await {
-                        Either::Left((Some(chunk), _)) => {
-                            call.take(chunk, machine.is_late(), &mut on_event)?;
-                        }
-                        Either::Left((None, _)) => return ControlFlow::Continue(()),
-                        Either::Right(_) => return call.time_out(),
-                    }
+        let (mut run, mut screen) =
+            (Stepper::new(self, task.into(), true), Screen { attempt: None, follower: None });
+        let (max_bytes, clock) = (self.decoder.options.limits.bytes, self.time());
+        loop {
+            // Nothing is shown of a piece or an opinion, so those can be read side by side.
+            let errand = |request: Request, span: Span| {
+                let mut call = StreamedCall::<(), _>::new(Watch::Part, &request, max_bytes, clock);
+                let chunks = span.in_scope(|| model(request));
+                async move {
+                    let _ = call.read(chunks, &mut ignore).instrument(span).await;
+                    (call.reply, call.end)
                 }
             };
-            let _ = read.instrument(span).await;
-            run.close(call, &mut on_event);
+            let Some((request, span)) = run.call_async(true, errand).await else { break };
+            let mut call = run.open(&request, &screen, &mut on_event);
+            let chunks = span.in_scope(|| model(request.clone()));
+            let _ = call.read(chunks, &mut on_event).instrument(span).await;
+            run.close(&request, call, &mut screen);
         }
-        run.finish_stream(on_event)
+        run.finish_stream(screen, &mut on_event)
     }
 }
+
+fn ignore(_: Event, _: Snapshot<'_>) {}

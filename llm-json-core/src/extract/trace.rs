@@ -1,15 +1,14 @@
 //! `tracing` spans, with the `gen_ai.*` fields of OpenTelemetry's conventions. Paths, issues and
 //! errors can quote a reply, so they count as its text.
 
-use super::record::{Attempt, Record};
-use crate::conversation::Rung;
+use crate::conversation::Request;
+use crate::record::{Attempt, Record};
 use crate::reply::Finish;
 use tracing::field::Empty;
 use tracing::{Span, info_span};
 
 pub(super) struct Trace {
     extraction: Span,
-    pub(super) attempt: Span,
     with_text: bool,
 }
 
@@ -25,16 +24,21 @@ impl Trace {
             attempts = Empty,
             tokens = Empty,
             cost = Empty,
+            doubts = Empty,
         );
-        Self { extraction, attempt: Span::none(), with_text }
+        Self { extraction, with_text }
     }
 
-    pub(super) fn begin_attempt(&mut self, number: usize, rung: &Rung) {
-        self.attempt = info_span!(
+    pub(super) fn begin_attempt(&self, request: &Request) -> Span {
+        let rung = &request.rung;
+        info_span!(
             target: "llm_json_core",
             parent: &self.extraction,
             "attempt",
-            number,
+            number = request.attempt,
+            piece = request.piece(),
+            opinion = request.opinion(),
+            cached = Empty,
             model = rung.name,
             outcome = Empty,
             layer = Empty,
@@ -59,11 +63,10 @@ impl Trace {
             gen_ai.usage.output_tokens = Empty,
             gen_ai.usage.cache_read.input_tokens = Empty,
             gen_ai.usage.reasoning.output_tokens = Empty,
-        );
+        )
     }
 
-    pub(super) fn end_attempt(&mut self, attempt: &Attempt) {
-        let span = std::mem::replace(&mut self.attempt, Span::none());
+    pub(super) fn end_attempt(&self, span: &Span, attempt: &Attempt) {
         if span.is_disabled() {
             return;
         }
@@ -74,6 +77,7 @@ impl Trace {
         span.record("outcome", attempt.outcome.as_str())
             .record("layer", attempt.layer().map(|layer| layer.as_str()))
             .record("issues", attempt.issues.len())
+            .record("cached", attempt.cached.then_some(true))
             .record("repairs", attempt.repairs.len())
             .record("input_tokens", attempt.usage.input_tokens)
             .record("output_tokens", attempt.usage.output_tokens)
@@ -81,7 +85,7 @@ impl Trace {
             .record("gen_ai.response.model", &attempt.reply.model)
             .record("gen_ai.response.finish_reasons", attempt.reply.finish.map(finish_reason));
         // The conventions are for what a server counted.
-        if !attempt.usage.estimated {
+        if !attempt.usage.estimated && !attempt.cached {
             span.record("gen_ai.usage.input_tokens", attempt.usage.input_tokens)
                 .record("gen_ai.usage.output_tokens", attempt.usage.output_tokens)
                 .record("gen_ai.usage.cache_read.input_tokens", attempt.usage.cached_tokens)
@@ -98,6 +102,7 @@ impl Trace {
         (self.extraction.record("status", record.status.map(|status| status.as_str())))
             .record("failure", record.failure.map(|kind| kind.as_str()))
             .record("attempts", record.attempts.len())
+            .record("doubts", record.status.map(|_| record.doubts.len()))
             .record("tokens", record.usage().total())
             .record("cost", record.cost().map(|cost| cost.amount()));
     }

@@ -1,10 +1,12 @@
 //! What reading a reply gives: a value with its repairs, or a rejection with its issues.
 
+mod doubt;
 mod issue;
 mod parsed;
 mod rejection;
 mod repair;
 
+pub use doubt::{Doubt, Other, Probability, Reason};
 pub use issue::{Code, Issue, Layer};
 pub use parsed::{Parsed, Status};
 pub use rejection::Rejection;

@@ -1,5 +1,6 @@
 use super::{Issue, Layer};
 use crate::basics::text::{counted, floor_boundary, is_disruptive};
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
@@ -56,6 +57,15 @@ impl Rejection {
     /// The text that was rejected. Of a reply past the size limit, only the start is kept.
     pub fn reply(&self) -> &str {
         &self.reply
+    }
+
+    /// This rejection with `more` issues, less those at a path that has one already.
+    pub(crate) fn and(mut self, mut more: Vec<Issue>) -> Self {
+        let known: HashSet<&str> = self.issues.iter().map(Issue::path).collect();
+        more.retain(|issue| !known.contains(issue.path()));
+        self.issues.append(&mut more);
+        self.issues.sort_by_key(Issue::layer);
+        self
     }
 
     pub(crate) fn map_issues(self, change: impl FnMut(Issue) -> Issue) -> Self {

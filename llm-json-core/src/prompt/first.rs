@@ -14,7 +14,7 @@ pub(crate) struct Example {
 }
 
 /// What the first prompts of all of an extractor's runs have in common.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Briefing {
     schema_text: String,
     heading: &'static str,

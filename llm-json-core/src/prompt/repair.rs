@@ -49,6 +49,32 @@ impl fmt::Display for AskedPart {
     }
 }
 
+/// The rest of a list that was cut off.
+#[derive(Clone, Debug)]
+pub(crate) struct AskedRest {
+    pub(crate) path: String,
+    /// How many of its items are kept, and the last few of those.
+    pub(crate) kept: usize,
+    pub(crate) last: Vec<String>,
+}
+
+impl fmt::Display for AskedRest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = if self.path.is_empty() { "the list".to_owned() } else { one_line(&self.path) };
+        let heading = format!(
+            "Your reply was cut off. The first {} items of {list} are kept, and end with these:",
+            self.kept
+        );
+        write!(
+            f,
+            "{}\nGo on from there. Reply in the same form, but begin {list} with those {} items again, \
+             and follow them with every item that remains.",
+            block(&heading, &self.last.join(",\n")),
+            self.last.len(),
+        )
+    }
+}
+
 /// A prompt that asks a model to put a rejected reply right. Print it, or call `to_string`.
 ///
 /// ```
@@ -71,6 +97,8 @@ pub struct RepairPrompt<'a> {
     pub(crate) schema_is_given: bool,
     /// The parts to ask for in place of the whole, and the schema of that answer.
     pub(crate) parts: Option<(&'a [AskedPart], &'a Schema)>,
+    /// Or else the rest of a list.
+    pub(crate) rest: Option<AskedRest>,
 }
 
 impl Schema {
@@ -84,6 +112,7 @@ impl Schema {
             wording: Wording::default(),
             schema_is_given: false,
             parts: None,
+            rest: None,
         }
     }
 }
@@ -181,6 +210,7 @@ impl RepairPrompt<'_> {
         let too_long =
             |issue: &Issue| matches!(issue.code(), Code::CutOff | Code::TooLarge | Code::Runaway);
         match self.rejection.issues().iter().any(too_long) {
+            _ if self.rest.is_some() => "Reply with JSON only.".to_owned(),
             true => format!("{BE_BRIEF} Reply with the complete JSON only."),
             false => "Reply with the complete, corrected JSON only.".to_owned(),
         }
@@ -188,9 +218,10 @@ impl RepairPrompt<'_> {
 
     /// What to say next in a conversation that already holds the task, the schema and the reply.
     pub(crate) fn follow_up(&self) -> String {
-        match self.parts {
-            Some((parts, schema)) => self.request_for(parts, schema),
-            None => {
+        match (self.parts, &self.rest) {
+            (Some((parts, schema)), _) => self.request_for(parts, schema),
+            (None, Some(rest)) => format!("{rest} Reply with JSON only."),
+            (None, None) => {
                 format!("That reply was rejected. {}\n\n{}", self.problems(), self.instruction())
             }
         }
@@ -214,7 +245,15 @@ impl fmt::Display for RepairPrompt<'_> {
         if let Some((parts, schema)) = self.parts {
             return f.write_str(&self.request_for(parts, schema));
         }
-        write!(f, "{}\n{}\n\n", block("This reply was rejected:", &self.reply()), self.problems())?;
+        match &self.rest {
+            Some(rest) => write!(f, "{rest}\n\n")?,
+            None => write!(
+                f,
+                "{}\n{}\n\n",
+                block("This reply was rejected:", &self.reply()),
+                self.problems()
+            )?,
+        }
         if !self.schema_is_given {
             write!(f, "{}\n\n", self.schema.section(self.wording))?;
         }

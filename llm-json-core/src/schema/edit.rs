@@ -147,6 +147,16 @@ fn narrowed(declared: Option<&Choices>, values: &[String]) -> Result<Choices, St
     Ok(choices)
 }
 
+impl Object {
+    /// The field of exactly this name.
+    pub(crate) fn field(&self, name: &str) -> Option<&Field> {
+        let near = self.fields.iter().take(8).find(|field| field.name == name);
+        near.or_else(|| {
+            Some(&self.fields[self.spellings.find(name)?.0]).filter(|field| field.name == name)
+        })
+    }
+}
+
 impl Ty {
     /// Each place where this type names another.
     fn references(&mut self) -> Vec<&mut TyId> {

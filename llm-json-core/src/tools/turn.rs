@@ -9,7 +9,8 @@ use crate::basics::text::{clip, one_line};
 use crate::conversation::{Message, Question, Task, Transcript};
 use crate::decode::{self, Decoder, Options};
 use crate::dialect::wire_name;
-use crate::extract::{Exchange, Extractor, Reading, Watch};
+use crate::exchange::{Exchange, Reading, Watch};
+use crate::extract::{Extractor, Protocol};
 use crate::options::Mode;
 use crate::outcome::{Code, Issue, Parsed, Rejection, Repair};
 use crate::prompt::{self, BE_BRIEF};
@@ -74,24 +75,27 @@ impl<A: 'static> Toolbox<A> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn extractor(&self) -> Extractor<Turn<A>> {
-        let (toolbox, guide) =
-            (self.clone(), Arc::<str>::from(prompt::tool_guide(self.catalog.set.described())));
-        let begin =
-            move |extractor: &Extractor<Turn<A>>, task: Arc<Task>| -> Box<dyn Exchange<Turn<A>>> {
-                let mut toolbox = toolbox.clone();
-                toolbox.catalog.options = Options {
-                    schema: toolbox.catalog.options.schema,
-                    ..extractor.decoder.options.clone()
-                };
-                // A tool must never run on part of its arguments.
-                if toolbox.catalog.options.mode == Mode::Salvage {
-                    toolbox.catalog.options.mode = Mode::Safe;
-                }
-                let (system, guide) = (extractor.style.system.clone(), Arc::clone(&guide));
-                Box::new(TurnExchange { toolbox, guide, system, task, state: State::default() })
-            };
-        Extractor::with_exchange(Decoder::with_options(self.catalog.options.clone()), begin)
+        Extractor::with_protocol(Decoder::with_options(self.catalog.options.clone()), self.clone())
             .label("tools")
+    }
+}
+
+impl<A: 'static> Protocol<Turn<A>> for Toolbox<A> {
+    fn begin(&self, extractor: &Extractor<Turn<A>>, task: Arc<Task>) -> Box<dyn Exchange<Turn<A>>> {
+        let mut toolbox = self.clone();
+        toolbox.catalog.options =
+            Options { schema: toolbox.catalog.options.schema, ..extractor.decoder.options.clone() };
+        // A tool must never run on part of its arguments.
+        if toolbox.catalog.options.mode == Mode::Salvage {
+            toolbox.catalog.options.mode = Mode::Safe;
+        }
+        let guide = prompt::tool_guide(self.catalog.set.described()).into();
+        let system = extractor.style.system.clone();
+        Box::new(TurnExchange { toolbox, guide, system, task, state: State::default() })
+    }
+
+    fn setup_fault(&self, _: &Extractor<Turn<A>>, _: Option<&Task>) -> Option<String> {
+        None
     }
 }
 
@@ -364,7 +368,12 @@ impl<A> Exchange<Turn<A>> for TurnExchange<A> {
         self.question()
     }
 
-    fn read(&mut self, reply: &Reply, _: Option<StreamReader<Turn<A>>>) -> Reading<Turn<A>> {
+    fn read(
+        &mut self,
+        reply: &Reply,
+        _: usize,
+        _: Option<StreamReader<Turn<A>>>,
+    ) -> Reading<Turn<A>> {
         let mut repairs = Vec::new();
         let (entries, words) = match self.entries(reply, &mut repairs) {
             Ok(found) => found,
@@ -397,12 +406,12 @@ impl<A> Exchange<Turn<A>> for TurnExchange<A> {
     }
 
     fn watch(&self) -> Watch<Turn<A>> {
-        Watch::Prose
+        Watch::Part
     }
 
     fn restore(&mut self, answer: &str) -> Option<Turn<A>> {
         self.open(None);
-        Some(self.read(&serde_json::from_str(answer).ok()?, None).result.ok()?.value)
+        Some(self.read(&serde_json::from_str(answer).ok()?, 0, None).result.ok()?.value)
     }
 }
 

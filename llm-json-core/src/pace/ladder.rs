@@ -4,29 +4,29 @@ use crate::conversation::Rung;
 use std::time::Duration;
 
 /// A server that asks for a longer wait is taken to be down.
-pub(super) const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
+pub(crate) const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug)]
-pub(super) struct Ladder {
-    pub(super) first: Rung,
-    pub(super) retry: Option<Rung>,
-    pub(super) max_retries: usize,
+pub(crate) struct Ladder {
+    pub(crate) first: Rung,
+    pub(crate) retry: Option<Rung>,
+    pub(crate) max_retries: usize,
     /// Stronger models, each with its number of calls, which is at least one.
-    pub(super) escalations: Vec<(Rung, usize)>,
-    pub(super) transient_retries: usize,
-    pub(super) first_pause: Duration,
-    pub(super) longest_pause: Duration,
+    pub(crate) escalations: Vec<(Rung, usize)>,
+    pub(crate) transient_retries: usize,
+    pub(crate) first_pause: Duration,
+    pub(crate) longest_pause: Duration,
 }
 
 /// A place on the ladder. Tier 0 is the first model with its retries.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Position {
-    pub(super) tier: usize,
-    pub(super) call: usize,
+pub(crate) struct Position {
+    pub(crate) tier: usize,
+    pub(crate) call: usize,
 }
 
 impl Position {
-    pub(super) fn next_tier(self) -> Self {
+    pub(crate) fn next_tier(self) -> Self {
         Self { tier: self.tier + 1, call: 0 }
     }
 }
@@ -46,7 +46,12 @@ impl Default for Ladder {
 }
 
 impl Ladder {
-    pub(super) fn rung(&self, Position { tier, call }: Position) -> Option<&Rung> {
+    /// One model, with this ladder's retries and none of its other models.
+    pub(crate) fn for_only(&self, rung: &Rung) -> Self {
+        Self { first: rung.clone(), retry: None, escalations: Vec::new(), ..*self }
+    }
+
+    pub(crate) fn rung(&self, Position { tier, call }: Position) -> Option<&Rung> {
         match (tier, call) {
             (0, 0) => Some(&self.first),
             (0, _) => {
@@ -60,25 +65,25 @@ impl Ladder {
         }
     }
 
-    pub(super) fn rungs(&self) -> impl Iterator<Item = &Rung> {
+    pub(crate) fn rungs(&self) -> impl Iterator<Item = &Rung> {
         [&self.first]
             .into_iter()
             .chain(&self.retry)
             .chain(self.escalations.iter().map(|(rung, _)| rung))
     }
 
-    pub(super) fn after(&self, position: Position) -> Position {
+    pub(crate) fn after(&self, position: Position) -> Position {
         let next = Position { call: position.call + 1, ..position };
         if self.rung(next).is_some() { next } else { position.next_tier() }
     }
 
-    pub(super) fn max_calls(&self) -> usize {
+    pub(crate) fn max_calls(&self) -> usize {
         let escalated = self.escalations.iter().map(|(_, calls)| *calls);
         escalated.chain([self.max_retries, self.transient_retries]).fold(1, usize::saturating_add)
     }
 
     /// How long to wait before a call is made again, unless it should not be. `jitter` is in 0..1.
-    pub(super) fn pause(
+    pub(crate) fn pause(
         &self,
         used: usize,
         asked: Option<Duration>,

@@ -1,13 +1,15 @@
 //! The account of a run.
 
-use super::model_error::ModelError;
+use super::attempt::{Attempt, total_cost, total_usage};
 use crate::conversation::{Attachment, Cost, Message, stored};
-use crate::outcome::{Issue, Layer, Repair, Status, named_enum};
-use crate::reply::{Reply, Usage, View, Viewable};
+use crate::fingerprint::Fingerprint;
+use crate::outcome::{Doubt, Probability, Status, named_enum};
+use crate::reply::Usage;
+use crate::source::{Evidence, Source};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 named_enum! {
     /// Why no model gave a value.
@@ -45,94 +47,30 @@ named_enum! {
 }
 
 impl ErrorKind {
+    pub(crate) fn phrase(self) -> &'static str {
+        match self {
+            Self::Exhausted => "no reply was usable",
+            Self::Model => "the model call failed",
+            Self::Unavailable => "the model stayed unavailable",
+            Self::Refused => "the model refused the task",
+            Self::ContentFilter => "a content filter stopped the reply",
+            Self::TokenBudget => "the token budget allows no further call",
+            Self::Deadline => "the deadline allows no further call",
+            Self::CircuitOpen => "the model is paused after repeated failures",
+            Self::Setup => "the extractor cannot run",
+            Self::Check => "a check could not be run",
+            Self::CostBudget => "the budget in money allows no further call",
+            Self::Cancelled => "the run was cancelled",
+            Self::Panicked => "the run panicked",
+            Self::Unverified => "the value failed verification",
+        }
+    }
+
     /// A fallback would hide a fault that someone must mend, or a refusal that they must hear of.
-    pub(super) fn allows_fallback(self) -> bool {
+    pub(crate) fn allows_fallback(self) -> bool {
         use ErrorKind::*;
         matches!(self, Exhausted | Unavailable | TokenBudget | CostBudget | Deadline | CircuitOpen)
     }
-}
-
-named_enum! {
-    /// How an [`Attempt`] ended.
-    #[non_exhaustive]
-    Outcome {
-        /// Its reply gave the value.
-        Accepted = "accepted",
-        /// Its reply had issues.
-        Rejected = "rejected",
-        /// Its stream was dropped, since what had come could not be mended.
-        Aborted = "aborted",
-        /// The call or its stream failed.
-        Failed = "failed",
-        /// Its reply was read, but the run ended before the checks did.
-        Unchecked = "unchecked",
-    }
-}
-
-/// One call to a model, and what came of it.
-///
-/// ```
-/// use llm_json_core::{Extractor, Layer, Outcome};
-///
-/// let error = Extractor::<u8>::new().max_retries(0).run("Pick a byte.", |_| "300").unwrap_err();
-/// let attempt = &error.attempts()[0];
-/// assert_eq!((attempt.outcome, attempt.layer()), (Outcome::Rejected, Some(Layer::Semantic)));
-/// assert_eq!(attempt.reply.text, "300");
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Attempt {
-    /// The name of the model, if its [`Rung`](crate::Rung) has one.
-    pub model: Option<String>,
-    /// What was sent, as [`Request::prompt`](crate::Request::prompt) gives it.
-    pub prompt: String,
-    /// What came back; after a failure, as much as had.
-    pub reply: Reply,
-    /// How it ended.
-    pub outcome: Outcome,
-    /// The local repairs of a reply that was read as a value.
-    pub repairs: Vec<Repair>,
-    /// Why the reply was rejected.
-    pub issues: Vec<Issue>,
-    /// Why the call failed.
-    pub error: Option<ModelError>,
-    /// The tokens that the model reported, or else an estimate.
-    pub usage: Usage,
-    /// How long the call took.
-    pub elapsed: Duration,
-    /// What the checks remarked on without rejecting it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<Issue>,
-    /// After a [targeted retry](crate::Extractor::targeted_retries), the earlier answer with this
-    /// reply's parts in it. The spans of `issues` then point into this.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub merged: Option<String>,
-    /// What it cost, if its model has a [price](crate::Rung::price).
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cost: Option<Cost>,
-}
-
-impl Attempt {
-    /// The text that the rules and checks were run on.
-    pub(crate) fn text_read(&self) -> &str {
-        self.view_read().text
-    }
-
-    pub(crate) fn view_read(&self) -> View<'_> {
-        self.merged.as_ref().map_or_else(|| self.reply.view(), Viewable::view)
-    }
-    /// The layer that rejected the reply, if one did.
-    pub fn layer(&self) -> Option<Layer> {
-        self.issues.iter().map(Issue::layer).min()
-    }
-}
-
-pub(super) fn total_usage(attempts: &[Attempt]) -> Usage {
-    attempts.iter().fold(Usage::default(), |total, attempt| total + attempt.usage)
-}
-
-pub(super) fn total_cost(attempts: &[Attempt]) -> Option<Cost> {
-    attempts.iter().filter_map(|attempt| attempt.cost).reduce(|total, cost| total + cost)
 }
 
 /// A finished run, without its type: what [reports and logs](crate::report) are made of.
@@ -178,10 +116,40 @@ pub struct Record {
     /// right, by its path without indices. The empty path is the whole answer.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub grades: BTreeMap<String, bool>,
+    /// The task's [fingerprint](crate::Extractor::fingerprint). A log before version 3 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<Fingerprint>,
+    /// The task's [sources](crate::Task::with_source).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Source>,
+    /// Where each value that was found stands in those, by its path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub evidence: BTreeMap<String, Evidence>,
+    /// The fields that need a person's eye.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
+    /// The probability of each value's least likely token, by its path, where the replies say.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub probabilities: BTreeMap<String, Probability>,
+    /// Names the schema, with its rules and descriptions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) schema: Option<Fingerprint>,
+    /// The models that were to give second opinions, whether or not they could.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) opinions: Vec<String>,
+    /// The expected value, as JSON text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) expected: Option<String>,
+    /// The paths in the answer at which it differs from that. A missing item has its list's path.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) wrong: Vec<String>,
+    /// Those at which it differs by more than case, spacing or notation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unlike: Vec<String>,
 }
 
 impl Record {
-    pub(super) const EMPTY: Self = Self {
+    pub(crate) const EMPTY: Self = Self {
         label: String::new(),
         task: String::new(),
         status: None,
@@ -196,6 +164,16 @@ impl Record {
         user_prompt: None,
         tools: Vec::new(),
         grades: BTreeMap::new(),
+        fingerprint: None,
+        sources: Vec::new(),
+        evidence: BTreeMap::new(),
+        doubts: Vec::new(),
+        probabilities: BTreeMap::new(),
+        schema: None,
+        opinions: Vec::new(),
+        expected: None,
+        wrong: Vec::new(),
+        unlike: Vec::new(),
     };
 
     /// This run, once its value has failed verification.
@@ -208,6 +186,7 @@ impl Record {
     pub fn cost(&self) -> Option<Cost> {
         total_cost(&self.attempts)
     }
+
     /// The tokens of all attempts.
     pub fn usage(&self) -> Usage {
         total_usage(&self.attempts)

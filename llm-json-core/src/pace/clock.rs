@@ -65,14 +65,14 @@ impl Clock {
     }
 
     /// The date and time. A manual clock starts in 1970.
-    pub(super) fn timestamp(&self) -> SystemTime {
+    pub(crate) fn timestamp(&self) -> SystemTime {
         match self {
             Self::System => SystemTime::now(),
             Self::Manual(_) => SystemTime::UNIX_EPOCH + self.now().min(FOREVER),
         }
     }
 
-    pub(super) fn rng(&self) -> fastrand::Rng {
+    pub(crate) fn rng(&self) -> fastrand::Rng {
         match self {
             Self::System => fastrand::Rng::new(),
             Self::Manual(_) => fastrand::Rng::with_seed(1),
@@ -96,8 +96,16 @@ impl Clock {
         }
     }
 
+    /// Sleeps for `pause`, or with none for ever.
+    pub(crate) async fn sleep_if(&self, pause: Option<Duration>) {
+        match pause {
+            Some(pause) => self.sleep_async(pause).await,
+            None => std::future::pending().await,
+        }
+    }
+
     /// Completes once `after` has really passed, and otherwise never.
-    pub(super) async fn alarm(&self, after: Option<Duration>) {
+    pub(crate) async fn alarm(&self, after: Option<Duration>) {
         match (self, after) {
             (Self::System, Some(after)) => Delay::new(after.min(FOREVER)).await,
             _ => std::future::pending().await,

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 #[derive(Debug)]
-pub(super) struct Breaker {
+pub(crate) struct Breaker {
     failures: usize,
     pause: Duration,
     state: Mutex<State>,
@@ -17,7 +17,7 @@ struct State {
 }
 
 impl Breaker {
-    pub(super) fn new(failures: usize, pause: Duration) -> Self {
+    pub(crate) fn new(failures: usize, pause: Duration) -> Self {
         Self { failures: failures.max(1), pause, state: Mutex::default() }
     }
 
@@ -27,7 +27,7 @@ impl Breaker {
 
     /// Whether the first model may be tried. After a pause one run may, and that starts the next
     /// pause, so the others keep away even if that run never reports.
-    pub(super) fn admits(&self, now: Duration) -> bool {
+    pub(crate) fn admits(&self, now: Duration) -> bool {
         let mut state = self.state();
         if state.failed_in_a_row < self.failures {
             return true;
@@ -39,7 +39,7 @@ impl Breaker {
         is_over
     }
 
-    pub(super) fn report(&self, succeeded: bool, now: Duration) {
+    pub(crate) fn report(&self, succeeded: bool, now: Duration) {
         let mut state = self.state();
         state.failed_in_a_row = if succeeded { 0 } else { state.failed_in_a_row.saturating_add(1) };
         state.paused_until = now.saturating_add(self.pause);

@@ -7,14 +7,14 @@ use std::time::Duration;
 const MINUTE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub(super) struct Throttle {
-    pub(super) requests: Option<usize>,
-    pub(super) tokens: Option<u64>,
-    pub(super) state: Mutex<State>,
+pub(crate) struct Throttle {
+    pub(crate) requests: Option<usize>,
+    pub(crate) tokens: Option<u64>,
+    pub(crate) state: Mutex<State>,
 }
 
 #[derive(Default)]
-pub(super) struct State {
+pub(crate) struct State {
     /// When each call of the last minute began, and its tokens.
     calls: VecDeque<(Duration, u64)>,
     tokens: u128,
@@ -26,11 +26,11 @@ pub(super) struct State {
 
 /// Names an admitted call.
 #[derive(Clone, Copy)]
-pub(super) struct Ticket(usize);
+pub(crate) struct Ticket(usize);
 
 impl Throttle {
     /// The same limits, with no calls counted.
-    pub(super) fn afresh(&self) -> Self {
+    pub(crate) fn afresh(&self) -> Self {
         Self { state: Mutex::default(), ..*self }
     }
 
@@ -38,18 +38,18 @@ impl Throttle {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn keep_quiet(&self, model: &Option<String>, until: Duration) {
+    pub(crate) fn keep_quiet(&self, model: &Option<String>, until: Duration) {
         let mut state = self.state();
         let known = state.quiet.entry(model.clone()).or_default();
         *known = until.max(*known);
     }
 
-    pub(super) fn quiet_until(&self, model: &Option<String>) -> Duration {
+    pub(crate) fn quiet_until(&self, model: &Option<String>) -> Duration {
         self.state().quiet.get(model).copied().unwrap_or_default()
     }
 
     /// Counts a call of about this many tokens, or says how long to wait before asking again.
-    pub(super) fn admit(&self, tokens: u64, now: Duration) -> Result<Option<Ticket>, Duration> {
+    pub(crate) fn admit(&self, tokens: u64, now: Duration) -> Result<Option<Ticket>, Duration> {
         if self.requests.is_none() && self.tokens.is_none() {
             return Ok(None);
         }
@@ -79,7 +79,7 @@ impl Throttle {
     }
 
     /// Replaces a call's estimate by the tokens that it took.
-    pub(super) fn settle(&self, Ticket(serial): Ticket, tokens: u64) {
+    pub(crate) fn settle(&self, Ticket(serial): Ticket, tokens: u64) {
         let state = &mut *self.state();
         if let Some(call) =
             serial.checked_sub(state.expired).and_then(|index| state.calls.get_mut(index))

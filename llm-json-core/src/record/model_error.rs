@@ -96,7 +96,7 @@ impl ModelError {
     }
 
     /// What a closure's own error amounts to.
-    pub(super) fn of<E: fmt::Debug + 'static>(error: &E) -> Self {
+    pub(crate) fn of<E: fmt::Debug + 'static>(error: &E) -> Self {
         let (printed, inner) = Self::printed_within(error);
         let any: &dyn Any = error;
         let mut chain = std::iter::successors(as_error(any), |&error| error.source());
@@ -132,7 +132,7 @@ thread_local! {
 }
 
 /// No one bound takes both `Box<dyn Error>` and `impl Error`, so the common types are recognised.
-pub(super) fn as_error(any: &dyn Any) -> Option<&(dyn Error + 'static)> {
+pub(crate) fn as_error(any: &dyn Any) -> Option<&(dyn Error + 'static)> {
     fn exactly<E: Error + 'static>(any: &dyn Any) -> Option<&(dyn Error + 'static)> {
         Some(any.downcast_ref::<E>()?)
     }

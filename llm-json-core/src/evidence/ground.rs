@@ -1,0 +1,121 @@
+//! Holds an answer to its sources.
+
+use super::leaves::{Absence, Leaf, leaves};
+use super::turns::share_out;
+use crate::answer::{Kind, Node};
+use crate::basics::text::{clip, excerpt};
+use crate::outcome::{Code, Doubt, Issue, Reason};
+use crate::schema::TypeGraph;
+use crate::source::{self, Evidence, Sought, Source};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+/// As many as the reader lists of any one layer.
+const MAX_FAULTS: usize = 1000;
+
+/// Where an answer's values are sought.
+#[derive(Clone, Default)]
+pub(crate) struct Grounds {
+    pub(crate) sources: Vec<Source>,
+    /// A value that came from a piece is sought there, and failing that in the piece's context.
+    pub(crate) pieces: Arc<[Excerpt]>,
+}
+
+/// A piece of a long source, as a model is shown it.
+#[derive(Clone)]
+pub(crate) struct Excerpt {
+    pub(crate) text: Source,
+    /// Lines from elsewhere that it needs, such as its table's header.
+    pub(crate) context: Vec<Source>,
+}
+
+#[derive(Default)]
+pub(crate) struct Grounding {
+    /// Of each value that was found, by its path.
+    pub(crate) evidence: BTreeMap<String, Evidence>,
+    /// The sourced values that were not.
+    pub(crate) faults: Vec<Issue>,
+    /// The others that were not.
+    pub(crate) doubts: Vec<Doubt>,
+}
+
+impl Grounds {
+    pub(crate) fn of(sources: Vec<Source>) -> Self {
+        Self { sources, pieces: Arc::default() }
+    }
+
+    /// Seeks every string and number of `root`. The spans of faults point into the values' replies.
+    pub(crate) fn ground(&self, root: &Node, graph: &TypeGraph) -> Grounding {
+        let mut grounding = Grounding::default();
+        if self.sources.is_empty() {
+            return grounding;
+        }
+        let mut by_piece: BTreeMap<Option<usize>, Vec<Leaf<'_>>> = BTreeMap::new();
+        for leaf in leaves(root, graph) {
+            by_piece.entry(leaf.node.origin.piece).or_default().push(leaf);
+        }
+        for (piece, leaves) in by_piece {
+            let excerpt = piece.and_then(|piece| self.pieces.get(piece));
+            let sources =
+                excerpt.map_or(&self.sources[..], |excerpt| std::slice::from_ref(&excerpt.text));
+            let sought: Vec<Sought> = leaves.iter().map(|leaf| leaf.sought.clone()).collect();
+            let mut places: HashMap<&Sought, Evidence> =
+                sought.iter().zip(source::find_all(sources, &sought)).collect();
+            if let Some(excerpt) = excerpt.filter(|_| !places.values().all(Evidence::is_found)) {
+                for (sought, in_context) in
+                    sought.iter().zip(source::find_all(&excerpt.context, &sought))
+                {
+                    places.entry(sought).and_modify(|own| {
+                        if !own.is_found() {
+                            *own = in_context
+                        }
+                    });
+                }
+            }
+            let evidence = share_out(&leaves, &places);
+            std::iter::zip(leaves, evidence)
+                .for_each(|(leaf, evidence)| grounding.add(leaf, evidence));
+        }
+        grounding
+    }
+}
+
+impl Grounding {
+    fn add(&mut self, leaf: Leaf<'_>, evidence: Evidence) {
+        match leaf.absence {
+            _ if evidence.is_found() => {
+                self.evidence.extend(leaf.quote_of.map(|judgement| (judgement, evidence.clone())));
+                self.evidence.insert(leaf.path, evidence);
+            }
+            Absence::Fault if self.faults.len() < MAX_FAULTS => self.faults.push(fault(leaf)),
+            Absence::Doubt => self.doubts.push(Doubt::new(
+                leaf.path,
+                Reason::NotInSource,
+                "it is not in the source",
+            )),
+            Absence::Fault | Absence::Nothing => {}
+        }
+    }
+}
+
+/// Its words must not push the model to any value that is merely there.
+fn fault(Leaf { node, path, may_be_null, quote_of, .. }: Leaf<'_>) -> Issue {
+    let value = if node.kind == Kind::Text {
+        excerpt(&node.text)
+    } else {
+        clip(&node.text, 60).into_owned()
+    };
+    let expected = if quote_of.is_some() {
+        "words copied exactly from the source"
+    } else {
+        "what the source states"
+    };
+    let otherwise = match (may_be_null, node.is_item) {
+        (true, _) => "give null",
+        (false, true) => "leave it out",
+        (false, false) => "keep your value",
+    };
+    Issue::mismatch(Code::NotInSource, expected, format!("{value}, which is not there"))
+        .hint(Some(format!("if the source does not state it, {otherwise}, and never take another value in its place")))
+        .at(path, node.origin.span.clone())
+}

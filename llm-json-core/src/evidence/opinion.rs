@@ -1,0 +1,40 @@
+//! Holds an answer to a second opinion.
+
+use super::leaves::reads_the_same;
+use crate::answer::{Difference, Node, differences};
+use crate::outcome::{Doubt, Reason};
+use crate::schema::TypeGraph;
+use serde_json::Value;
+
+/// A doubt for each place where the `opinion` of the model `name` differs from `answer`.
+pub(crate) fn disagreements(
+    answer: &Node,
+    opinion: &Node,
+    name: &str,
+    graph: &TypeGraph,
+) -> Vec<Doubt> {
+    let doubt = |Difference { path, own, other }: Difference<'_>| {
+        let doubt = |message: String| Doubt::new(path, Reason::OpinionDiffers, message);
+        match (own, other) {
+            (None, Some(item)) if item.is_item && item.key.is_empty() => {
+                doubt(format!("{name} also has {}", item.shown()))
+                    .with_other_item(name, item.to_value())
+            }
+            (_, Some(other)) => {
+                doubt(format!("{name} has {}", other.shown())).with_other(name, other.to_value())
+            }
+            (_, None) => doubt(format!("{name} does not have it")).with_other(name, Value::Null),
+        }
+    };
+    // Two models that judge alike may well quote different words.
+    let is_quote = |path: &str| path.ends_with("quote") && answer.is_quote(&answer.locate(path).0);
+    let found = differences(answer, opinion, &|a, b| reads_the_same(a, b, graph));
+    found.into_iter().filter(|difference| !is_quote(&difference.path)).map(doubt).collect()
+}
+
+/// A doubt for each value of `answer`, since the model `name` gave no opinion.
+pub(crate) fn unconfirmed(answer: &Node, name: &str, why: &str) -> Vec<Doubt> {
+    let (message, mut doubts) = (format!("{name} gave no opinion: {why}"), Vec::new());
+    answer.for_each_leaf(&mut |path, _| doubts.push(Doubt::new(path, Reason::NoOpinion, &message)));
+    doubts
+}

@@ -1,0 +1,376 @@
+//! The asking for one answer: the caller's own, or that of a piece or an opinion within it.
+
+use super::account::{Account, Ending};
+use super::climb::{Climb, Next};
+use crate::conversation::{Question, Seat};
+use crate::exchange::{Errand, Exchange, Failure, Findings, Foreman, Reading, Report};
+use crate::outcome::{Code, Doubt, Issue, Parsed, Reason, Rejection, Repair, Status};
+use crate::pace::Ladder;
+use crate::record::{ErrorKind, Outcome};
+use crate::reply::Reply;
+use crate::stream::StreamReader;
+use serde::de::IgnoredAny;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Why a strand can go no further for now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Halt {
+    /// A call has to end first.
+    Busy,
+    /// Some of it can go on after this long.
+    Wait(Duration),
+    /// Its candidate is to be checked and then judged.
+    Check,
+    Done,
+}
+
+pub(super) struct Strand<T> {
+    pub(super) climb: Climb,
+    pub(super) exchange: Box<dyn Exchange<T>>,
+    pub(super) candidate: Option<(T, Candidate)>,
+    /// The errands that stand for its first call.
+    crew: Option<Crew>,
+}
+
+/// What is known of a value that has passed its type's rules.
+pub(super) struct Candidate {
+    /// The attempt that it came from, unless errands gave it.
+    pub(super) attempt: Option<usize>,
+    /// Its JSON, if errands gave it.
+    pub(super) gathered: Option<String>,
+    /// Whether it was made of a rejected reply, once no call was left.
+    pub(super) is_salvaged: bool,
+    pub(super) repairs: Vec<Repair>,
+    pub(super) answer: Option<String>,
+    pub(super) findings: Findings,
+    /// What the checks have found so far. Once it is accepted, its warnings.
+    pub(super) issues: Vec<Issue>,
+    pub(super) stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Read,
+    Shown,
+    Accepted,
+}
+
+fn is_fault(issue: &Issue) -> bool {
+    !matches!(issue.code(), Code::Warning | Code::Doubt)
+}
+
+impl Candidate {
+    pub(super) fn is_faulty(&self) -> bool {
+        self.issues.iter().any(is_fault)
+    }
+
+    /// Accepts it, unless the checks have found faults.
+    fn judge(&mut self, climb: &mut Climb, account: &mut Account) -> Result<(), Rejection> {
+        let (faults, remarks): (Vec<Issue>, Vec<Issue>) = self.issues.drain(..).partition(is_fault);
+        let (doubts, warnings): (Vec<Issue>, _) =
+            remarks.into_iter().partition(|issue| issue.code() == Code::Doubt);
+        // The warnings of a run are found in its last attempt that gave a value.
+        let is_own = |index: &usize| {
+            account.attempts[*index].opinion == climb.seat.opinion
+                && account.attempts[*index].outcome == Outcome::Accepted
+        };
+        if let Some(index) = self
+            .attempt
+            .or_else(|| (0..account.attempts.len()).rfind(is_own).filter(|_| faults.is_empty()))
+        {
+            account.attempts[index].warnings.clone_from(&warnings);
+        }
+        if !faults.is_empty() {
+            let text = self.attempt.map(|index| account.attempts[index].text_read());
+            return Err(Rejection::new(
+                faults,
+                0,
+                text.or(self.gathered.as_deref()).unwrap_or_default(),
+            ));
+        }
+        self.findings.doubts.extend(
+            doubts.iter().map(|issue| Doubt::new(issue.path(), Reason::Check, issue.message())),
+        );
+        (self.issues, self.stage) = (warnings, Stage::Accepted);
+        for (index, repairs) in self.findings.kept_repairs.drain(..) {
+            account.attempts[index].repairs = repairs;
+        }
+        match self.attempt {
+            Some(index) if self.is_salvaged => {
+                account.attempts[index].repairs.clone_from(&self.repairs)
+            }
+            Some(index) => account.close(index, Outcome::Accepted),
+            None => {}
+        }
+        climb.settle_breaker(account, !self.is_salvaged);
+        if climb.seat.opinion.is_none() {
+            account.status = self.status(climb.failure.rejection.is_some(), account.status);
+        }
+        Ok(())
+    }
+
+    /// The status of the whole, of which other parts have `so_far`.
+    fn status(&self, was_retried: bool, so_far: Status) -> Status {
+        match so_far {
+            _ if self.is_salvaged || self.repairs.iter().any(Repair::is_lossy) => Status::Salvaged,
+            Status::Clean | Status::Repaired if was_retried => Status::Retried,
+            Status::Clean if !self.repairs.is_empty() => Status::Repaired,
+            _ => so_far,
+        }
+    }
+}
+
+impl<T> Strand<T> {
+    pub(super) fn new(mut exchange: Box<dyn Exchange<T>>, ladder: Arc<Ladder>, seat: Seat) -> Self {
+        let climb = Climb::new(ladder, seat, exchange.open(None));
+        Self { climb, crew: exchange.foreman().map(|_| Crew::default()), exchange, candidate: None }
+    }
+
+    /// Goes on as far as it can, beginning calls until `width` are under way.
+    pub(super) fn advance(&mut self, account: &mut Account, width: usize) -> Halt {
+        loop {
+            if let Some((_, candidate)) = &self.candidate {
+                return if candidate.stage == Stage::Accepted { Halt::Done } else { Halt::Check };
+            }
+            if let (Some(crew), Some(foreman)) = (&mut self.crew, self.exchange.foreman()) {
+                match crew.advance(foreman, &self.climb, account, width) {
+                    Halt::Done => self.gather(account),
+                    halt => return halt,
+                }
+                continue;
+            }
+            match self.climb.next(account, width) {
+                Next::Busy => return Halt::Busy,
+                Next::Wait(pause) => return Halt::Wait(pause),
+                Next::Read(attempt) => self.read(account, attempt, None),
+                Next::StartOver => {
+                    let question = self.exchange.open(self.climb.failure.rejection.as_ref());
+                    self.ask(question);
+                }
+                Next::Stop if self.salvage() => {}
+                Next::Stop => return Halt::Done,
+            }
+        }
+    }
+
+    fn ask(&mut self, question: Question) {
+        self.climb.question = Arc::new(question);
+        if !self.exchange.can_ask() {
+            self.climb.stop(ErrorKind::Exhausted);
+        }
+    }
+
+    fn gather(&mut self, account: &mut Account) {
+        self.crew = None;
+        match self.exchange.gathered() {
+            Some(Ok(reading)) => self.consider(account, reading, None, Outcome::Rejected),
+            Some(Err(failure)) => {
+                self.climb.stop(failure.cause);
+                self.climb.failure = failure;
+            }
+            None => {}
+        }
+    }
+
+    /// The errand that makes the call of this serial number, unless this strand does so itself.
+    pub(super) fn errand_calling(&mut self, serial: usize) -> Option<&mut Strand<IgnoredAny>> {
+        self.crew.as_mut()?.calling(serial)
+    }
+
+    pub(super) fn end_call(
+        &mut self,
+        account: &mut Account,
+        reply: Reply,
+        ending: Ending,
+        streamed: Option<StreamReader<T>>,
+    ) {
+        if let Some(attempt) = self.climb.end_call(account, reply, ending) {
+            self.read(account, attempt, streamed);
+        }
+    }
+
+    /// The attempt is in the account already, so that it is kept even if a type's own check panics.
+    pub(super) fn read(
+        &mut self,
+        account: &mut Account,
+        index: usize,
+        streamed: Option<StreamReader<T>>,
+    ) {
+        let is_aborted = streamed.as_ref().is_some_and(StreamReader::is_aborted);
+        let attempt = &mut account.attempts[index];
+        let mut reading = match &attempt.reply.fault {
+            None => self.exchange.read(&attempt.reply, index, streamed),
+            Some(fault) => {
+                self.exchange.read(&Reply::default(), index, None);
+                Err(Rejection::new(
+                    vec![Issue::mismatch(Code::NoJson, "a usable reply", fault)],
+                    0,
+                    "",
+                ))
+                .into()
+            }
+        };
+        attempt.merged = reading.merged.take();
+        attempt.repairs =
+            reading.result.as_ref().map(|parsed| parsed.repairs.clone()).unwrap_or_default();
+        self.consider(
+            account,
+            reading,
+            Some(index),
+            if is_aborted { Outcome::Aborted } else { Outcome::Rejected },
+        );
+    }
+
+    /// Makes what was read the candidate, or else gives its attempt the outcome `if_rejected`.
+    fn consider(
+        &mut self,
+        account: &mut Account,
+        reading: Reading<T>,
+        attempt: Option<usize>,
+        if_rejected: Outcome,
+    ) {
+        if let Err(rejection) = self.propose(reading, attempt, false) {
+            self.reject(account, attempt, rejection, if_rejected);
+        }
+    }
+
+    fn propose(
+        &mut self,
+        reading: Reading<T>,
+        attempt: Option<usize>,
+        is_salvaged: bool,
+    ) -> Result<(), Rejection> {
+        let Reading { result, answer, merged: gathered, warnings: issues, findings } = reading;
+        let Parsed { value, repairs } = result?;
+        let stage = Stage::Read;
+        self.candidate = Some((
+            value,
+            Candidate { attempt, gathered, is_salvaged, repairs, answer, findings, issues, stage },
+        ));
+        Ok(())
+    }
+
+    /// Accepts or rejects the candidate, by what the checks have found.
+    pub(super) fn judge(&mut self, account: &mut Account) {
+        let Some((_, candidate)) = &mut self.candidate else { return };
+        if let Err(rejection) = candidate.judge(&mut self.climb, account) {
+            let (attempt, is_salvaged) = (candidate.attempt, candidate.is_salvaged);
+            self.candidate = None;
+            if !is_salvaged {
+                self.reject(account, attempt, rejection, Outcome::Rejected);
+            }
+        }
+    }
+
+    fn reject(
+        &mut self,
+        account: &mut Account,
+        attempt: Option<usize>,
+        rejection: Rejection,
+        outcome: Outcome,
+    ) {
+        let is_unread = outcome == Outcome::Aborted
+            || attempt.is_some_and(|index| account.attempts[index].reply.fault.is_some());
+        if self.climb.reject(account, attempt, rejection, outcome)
+            && let Some(rejection) = &self.climb.failure.rejection
+        {
+            let question = self.exchange.follow_up(rejection, is_unread);
+            self.ask(question);
+        }
+    }
+
+    /// Tries the next best of the rejected replies, if the way that the strand ended allows it.
+    fn salvage(&mut self) -> bool {
+        let salvaged = self.climb.failure.cause.allows_fallback().then(|| self.exchange.salvage());
+        salvaged
+            .flatten()
+            .is_some_and(|(attempt, reading)| self.propose(reading, Some(attempt), true).is_ok())
+    }
+
+    /// Ends it with no value, whatever it was doing.
+    pub(super) fn cancel(&mut self, cause: ErrorKind, fault: Option<crate::record::ModelError>) {
+        self.climb.cancel(cause, fault);
+        (self.candidate, self.crew) = (None, None);
+    }
+
+    /// Why it gave no value.
+    pub(super) fn failure(&mut self, account: &Account) -> Failure {
+        self.climb.settle_breaker(account, false);
+        let mut failure = std::mem::replace(&mut self.climb.failure, ErrorKind::Exhausted.into());
+        self.exchange.explain(&mut failure);
+        failure
+    }
+}
+
+/// The errands that are under way, each with its place in the order in which they were handed out.
+#[derive(Default)]
+pub(super) struct Crew {
+    strands: Vec<(usize, Strand<IgnoredAny>)>,
+    handed_out: usize,
+}
+
+impl Crew {
+    /// Moves on the errands of `foreman`, which are within the strand of `holder`.
+    pub(super) fn advance(
+        &mut self,
+        foreman: &mut dyn Foreman,
+        holder: &Climb,
+        account: &mut Account,
+        width: usize,
+    ) -> Halt {
+        let (mut next, mut wait) = (0, None::<Duration>);
+        loop {
+            if next == self.strands.len() {
+                let Some(errand) = (next < width.max(1)).then(|| foreman.next()).flatten() else {
+                    break;
+                };
+                self.strands.push((self.handed_out, strand_for(errand, holder, account)));
+                self.handed_out += 1;
+            }
+            match self.strands[next].1.advance(account, width) {
+                Halt::Check => self.strands[next].1.judge(account),
+                Halt::Busy => next += 1,
+                Halt::Wait(pause) => {
+                    (next, wait) = (next + 1, Some(wait.map_or(pause, |wait| wait.min(pause))))
+                }
+                Halt::Done => {
+                    let (errand, strand) = self.strands.remove(next);
+                    foreman.hear(errand, report(strand, account));
+                }
+            }
+        }
+        if self.strands.is_empty() { Halt::Done } else { wait.map_or(Halt::Busy, Halt::Wait) }
+    }
+
+    pub(super) fn calling(&mut self, serial: usize) -> Option<&mut Strand<IgnoredAny>> {
+        self.strands.iter_mut().find_map(|(_, strand)| match strand.climb.call() == Some(serial) {
+            true => Some(strand),
+            false => strand.errand_calling(serial),
+        })
+    }
+}
+
+fn strand_for(errand: Errand, holder: &Climb, account: &Account) -> Strand<IgnoredAny> {
+    let ladder = match errand.opinion {
+        Some(index) => Arc::new(holder.ladder.for_only(&account.plan.opinions[index])),
+        None if errand.asks_once => {
+            Arc::new(Ladder { max_retries: 0, ..holder.ladder.for_only(&holder.ladder.first) })
+        }
+        None => Arc::clone(&holder.ladder),
+    };
+    Strand::new(
+        errand.exchange,
+        ladder,
+        Seat { opinion: errand.opinion.or(holder.seat.opinion), piece: errand.piece },
+    )
+}
+
+fn report(mut strand: Strand<IgnoredAny>, account: &Account) -> Report {
+    if let Some((_, Candidate { findings, issues, .. })) = strand.candidate {
+        return Ok((findings, issues));
+    }
+    let error = strand.climb.last_attempt().and_then(|index| account.attempts[index].error.clone());
+    let failure = strand.failure(account);
+    Err(Failure { fault: failure.fault.or(error), ..failure })
+}

@@ -1,0 +1,202 @@
+//! How a later answer departs from what had passed.
+
+use super::passed::{Marks, Passed, Standing};
+use super::rejected::Extent;
+use crate::answer::{Kind, Node, align};
+use crate::basics::path::push_key;
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum How {
+    /// It had to stay, and is gone.
+    Lost,
+    /// It could go, and is gone.
+    Withdrawn,
+    /// It is gone with every other item of its list, and they were all at fault.
+    Emptied,
+    Changed,
+    Added,
+    /// The items of this list are in another order.
+    Reordered,
+}
+
+pub(super) struct Departure<'a> {
+    pub(super) how: How,
+    /// The value's path in the later answer. For an item that is gone, that of what held it.
+    pub(super) path: String,
+    /// What the earlier answer had, and its path there.
+    pub(super) was: Option<(&'a Node, String)>,
+    /// Whether no issue could have been asking for it.
+    pub(super) is_unasked: bool,
+}
+
+impl Passed {
+    /// How `later` departs from the value at `path`.
+    pub(super) fn departures(&self, path: &[usize], later: &Node) -> Vec<Departure<'_>> {
+        let marks = path.iter().fold(&self.marks, |marks, &index| &marks.children[index]);
+        let words = self.root.spell(path);
+        let mut walk = Walk {
+            passed: self,
+            later,
+            scalars: OnceCell::new(),
+            old_path: words.clone(),
+            new_path: words,
+            found: Vec::new(),
+        };
+        walk.compare(self.root.at(path), marks, later);
+        walk.found
+    }
+
+    /// Whether `later` does nothing but mend what was at fault.
+    pub(crate) fn is_kept_by(&self, later: &Node) -> bool {
+        !self.departures(&[], later).iter().any(|departure| departure.is_unasked)
+    }
+}
+
+struct Walk<'a, 'l> {
+    passed: &'a Passed,
+    later: &'l Node,
+    scalars: OnceCell<HashSet<&'l Node>>,
+    old_path: String,
+    new_path: String,
+    found: Vec<Departure<'a>>,
+}
+
+impl<'a> Walk<'a, '_> {
+    fn note(&mut self, how: How, was: Option<&'a Node>, standing: Standing) {
+        let was = was.map(|was| (was, self.old_path.clone()));
+        let is_unasked = how == How::Lost || how != How::Withdrawn && standing == Standing::Passed;
+        self.found.push(Departure { how, path: self.new_path.clone(), was, is_unasked });
+    }
+
+    fn compare(&mut self, old: &'a Node, marks: &Marks, new: &Node) {
+        if new.is_null() && !old.is_null() {
+            return self.gone(old, marks);
+        }
+        if marks.standing >= Standing::Faulty || !marks.holds_fault && old == new {
+            return;
+        }
+        // Another variant of an enum has other fields, and is a change as a whole.
+        let is_other_variant = new.ty.is_some() && old.ty != new.ty;
+        if old.is_container() && old.kind == new.kind && !is_other_variant {
+            self.compare_children(old, marks, new);
+        } else if old.is_container() && new.ty.is_none() {
+            self.gone(old, marks);
+        } else if old != new && !(old.is_null() && self.passed.has_stray_key) {
+            self.note(How::Changed, Some(old), marks.standing);
+        }
+    }
+
+    fn compare_children(&mut self, old: &'a Node, marks: &Marks, new: &Node) {
+        let is_unsettled = |index: usize| {
+            marks.children[index].holds_fault || marks.children[index].standing >= Standing::Faulty
+        };
+        let mut partners = align(old, new, &is_unsettled);
+        unpair_copies(old, new, &mut partners, &is_unsettled);
+        let (lens, first) = ((self.old_path.len(), self.new_path.len()), self.found.len());
+        let mut is_paired = vec![false; new.children.len()];
+        for (index, &partner) in partners.iter().enumerate() {
+            let (child, marks) = (&old.children[index], &marks.children[index]);
+            old.push_step(&mut self.old_path, index);
+            match partner {
+                Some(place) => {
+                    is_paired[place] = true;
+                    new.push_step(&mut self.new_path, place);
+                    self.compare(child, marks, &new.children[place]);
+                }
+                None => {
+                    if !child.is_item {
+                        push_key(&mut self.new_path, &child.key);
+                    }
+                    self.gone(child, marks);
+                }
+            }
+            self.old_path.truncate(lens.0);
+            self.new_path.truncate(lens.1);
+        }
+        let gone = &mut self.found[first..];
+        if new.is_empty() && gone.len() > 1 && marks.standing < Standing::Open {
+            for one in gone.iter_mut().filter(|one| one.how == How::Withdrawn) {
+                (one.how, one.is_unasked) = (How::Emptied, true);
+            }
+        }
+        let places = partners
+            .iter()
+            .zip(&marks.children)
+            .filter(|(_, marks)| marks.standing != Standing::Spare);
+        if old.kind == Kind::List && !places.filter_map(|(place, _)| *place).is_sorted() {
+            self.note(How::Reordered, None, marks.standing);
+        }
+        if !marks.may_grow && self.passed.extent == Extent::Whole {
+            self.note_additions(new, &is_paired, marks.standing);
+        }
+    }
+
+    fn note_additions(&mut self, new: &Node, is_paired: &[bool], standing: Standing) {
+        let len = self.new_path.len();
+        for (place, child) in
+            new.children.iter().enumerate().filter(|(place, _)| !is_paired[*place])
+        {
+            if child.is_item || !(child.is_empty() || self.passed.has_stray_key) {
+                new.push_step(&mut self.new_path, place);
+                self.note(How::Added, None, standing);
+                self.new_path.truncate(len);
+            }
+        }
+    }
+
+    fn gone(&mut self, old: &'a Node, marks: &Marks) {
+        let may_be_null = marks.may_be_null && !old.is_item;
+        if may_be_null
+            || !marks.owes(old, Standing::Spare) && !marks.has_own_fault
+            || self.has_moved(old)
+        {
+            return;
+        }
+        // An item that is at fault may be withdrawn with all that is in it, unless it was only cut off.
+        let is_withdrawable = old.is_item && marks.has_own_fault;
+        match marks.owes(old, Standing::Open) && !is_withdrawable {
+            true => self.note(How::Lost, Some(old), marks.standing),
+            false if marks.standing == Standing::Spare => {}
+            false => self.note(How::Withdrawn, Some(old), marks.standing),
+        }
+    }
+
+    /// Whether `old` stood in a damaged text, and all its scalars are somewhere in the later answer.
+    fn has_moved(&self, old: &Node) -> bool {
+        if self.passed.extent != Extent::Doubtful {
+            return false;
+        }
+        let scalars = self.scalars.get_or_init(|| {
+            let mut scalars = HashSet::new();
+            self.later.for_each(&mut |node| scalars.extend((!node.is_container()).then_some(node)));
+            scalars
+        });
+        let mut has_moved = true;
+        old.for_each(&mut |node| {
+            has_moved &= node.is_container() || node.is_null() || scalars.contains(node)
+        });
+        has_moved
+    }
+}
+
+/// A row that has become a copy of another row has not been changed, but lost.
+fn unpair_copies(
+    old: &Node,
+    new: &Node,
+    partners: &mut [Option<usize>],
+    is_unsettled: &dyn Fn(usize) -> bool,
+) {
+    let rows = OnceCell::<HashSet<&Node>>::new();
+    for (index, partner) in partners.iter_mut().enumerate().filter(|_| old.is_list()) {
+        let row = &old.children[index];
+        partner.take_if(|place| {
+            let later = &new.children[*place];
+            row.is_container()
+                && !is_unsettled(index)
+                && row != later
+                && rows.get_or_init(|| old.children.iter().collect()).contains(later)
+        });
+    }
+}

@@ -1,0 +1,174 @@
+//! What a rejected answer got right.
+
+use super::rejected::{Extent, Rejected};
+use crate::answer::Node;
+use crate::outcome::{Code, Issue, Layer};
+use std::collections::HashSet;
+
+/// What a retry may do with a value, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Standing {
+    /// It must stay.
+    #[default]
+    Passed,
+    /// A check saw it beside the value that it named, so it may be the one to change.
+    Covered,
+    /// An issue is about what holds it, and may be asking for less, so it may change or go.
+    Open,
+    /// It is at fault.
+    Faulty,
+    /// It is no part of the answer, as a repeat in a set is not, so it may go with no word.
+    Spare,
+}
+
+/// The marks of a value and of each one in it, in a tree of the answer's own shape.
+#[derive(Clone, Default)]
+pub(super) struct Marks {
+    pub(super) standing: Standing,
+    /// Whether it is at fault, or a field of it is. An item within it answers for itself.
+    pub(super) has_own_fault: bool,
+    /// Whether anything in it is at fault.
+    pub(super) holds_fault: bool,
+    /// Whether more is expected in it, as in a list that is too short.
+    pub(super) may_grow: bool,
+    /// Whether the model is told that it may give null for it.
+    pub(super) may_be_null: bool,
+    pub(super) children: Vec<Marks>,
+}
+
+/// An answer, with what each of its values may become in a retry.
+#[derive(Clone)]
+pub(crate) struct Passed {
+    pub(super) root: Node,
+    pub(super) marks: Marks,
+    pub(super) extent: Extent,
+    /// Whether any absent field may be the one that a key was meant as.
+    pub(super) has_stray_key: bool,
+}
+
+impl Passed {
+    /// What passed in `root`, a whole answer that was rejected for `issues`.
+    pub(crate) fn of(root: Node, issues: &[Issue]) -> Self {
+        let mut passed =
+            Self { marks: Marks::of(&root), root, extent: Extent::Whole, has_stray_key: false };
+        issues.iter().for_each(|issue| passed.mark(issue));
+        passed
+    }
+
+    pub(super) fn in_rejected(rejected: &Rejected) -> Self {
+        let mut passed =
+            Self { extent: rejected.extent, ..Self::of(rejected.root.clone(), &rejected.issues) };
+        if rejected.extent != Extent::Whole {
+            // A model that is stuck in a loop repeats its items, and only one of each is owed.
+            passed.marks.spare_repeats(&passed.root, true);
+            passed.marks.leave_open_end();
+        }
+        passed
+    }
+
+    fn mark(&mut self, issue: &Issue) {
+        let (path, rest) = self.root.locate(issue.path());
+        let (node, code) = (self.root.at(&path), issue.code());
+        if code.layer() == Layer::Syntax && path.is_empty() {
+            return;
+        }
+        // The value of `"correo"` may come back as `"email"`, at any level.
+        self.has_stray_key |= matches!(code, Code::UnknownKey | Code::Query);
+        if code == Code::Check && issue.expected().is_none() {
+            self.marks.at(&self.root.covered_by_check(&path)).raise(Standing::Covered);
+        }
+        self.marks.blame(&self.root, &path);
+        let marks = self.marks.at(&path);
+        match code {
+            _ if !rest.is_empty() => marks.may_grow = true,
+            _ if !node.is_container() => marks.raise(Standing::Faulty),
+            Code::TooShort => marks.may_grow = true,
+            Code::NotUnique if node.is_list() => {
+                marks.may_grow = true;
+                marks.spare_repeats(node, false);
+            }
+            // A check's words are unknown to us, and may be "keep only the urgent ones".
+            Code::TooLong | Code::Check | Code::InvalidValue => marks.raise(Standing::Open),
+            _ => marks.raise(Standing::Faulty),
+        }
+        if code == Code::NotInSource {
+            marks.may_be_null = true;
+            // A judgement whose quote is not there has nothing left to stand on.
+            if self.root.is_quote(&path) {
+                let holder = self.marks.at(&path[..path.len() - 1]);
+                holder.raise(Standing::Open);
+                holder.may_be_null = true;
+            }
+        }
+    }
+}
+
+impl Node {
+    /// What a run-time check may mean by an issue at `path`. It sees the whole value, and "total: not
+    /// the sum of the lines" does not say which is wrong. One that names an item has said so.
+    pub(super) fn covered_by_check(&self, path: &[usize]) -> Vec<usize> {
+        let item = (1..=path.len()).map(|len| &path[..len]).find(|start| self.at(start).is_item);
+        item.unwrap_or_default().to_vec()
+    }
+}
+
+impl Marks {
+    fn of(node: &Node) -> Self {
+        let standing = match (node.slot, node.ty) {
+            (None, _) => Standing::Spare,
+            (_, None) => Standing::Faulty,
+            _ => Standing::Passed,
+        };
+        Self { standing, children: node.children.iter().map(Self::of).collect(), ..Self::default() }
+    }
+
+    fn at(&mut self, path: &[usize]) -> &mut Self {
+        path.iter().fold(self, |marks, &index| &mut marks.children[index])
+    }
+
+    fn raise(&mut self, standing: Standing) {
+        if self.standing < standing {
+            self.standing = standing;
+            self.children.iter_mut().for_each(|child| child.raise(standing));
+        }
+    }
+
+    /// Notes a fault at `path` in each value on the way, and gives whether it is `node`'s own.
+    fn blame(&mut self, node: &Node, path: &[usize]) -> bool {
+        let is_own = path.split_first().is_none_or(|(&index, rest)| {
+            let child = &node.children[index];
+            self.children[index].blame(child, rest) && !child.is_item
+        });
+        (self.holds_fault, self.has_own_fault) = (true, self.has_own_fault || is_own);
+        is_own
+    }
+
+    fn spare_repeats(&mut self, node: &Node, at_any_depth: bool) {
+        let mut seen = HashSet::new();
+        for (marks, child) in std::iter::zip(&mut self.children, &node.children) {
+            if node.is_list() && !seen.insert(child) {
+                marks.raise(Standing::Spare);
+            } else if at_any_depth {
+                marks.spare_repeats(child, true);
+            }
+        }
+    }
+
+    /// The last value that was read may have been cut short, as `12` is from `125`.
+    fn leave_open_end(&mut self) {
+        self.holds_fault = true;
+        match self.children.last_mut() {
+            Some(last) => last.leave_open_end(),
+            None => self.raise(Standing::Spare),
+        }
+    }
+
+    /// Whether any scalar of `node` has to be there in a retry.
+    pub(super) fn owes(&self, node: &Node, below: Standing) -> bool {
+        let mut children = std::iter::zip(&self.children, &node.children);
+        match node.is_container() {
+            true => children.any(|(marks, child)| marks.owes(child, below)),
+            false => self.standing < below && (node.is_item || !node.is_null()),
+        }
+    }
+}
