@@ -1,15 +1,13 @@
 //! The drivers of a job: on threads, and in one async stream.
 
-use super::job::{Finished, Job, JobError, Tally};
-use super::schedule::{Order, Outcome, Schedule, Ticket};
+use super::guard::{run_one, run_one_async};
+use super::job::{Finished, Job, JobError, Outcome, Tally};
+use super::schedule::{Order, Schedule, Ticket};
 use crate::conversation::{Request, Task};
-use crate::extract::{ErrorKind, ExtractError, Extractor, ModelError, ModelOutput, Stepper};
+use crate::extract::{Extractor, ModelOutput};
 use futures_util::future::{Either, select};
 use futures_util::stream::{self, FuturesUnordered};
-use futures_util::{FutureExt, Stream, StreamExt};
-use std::any::Any;
-use std::fmt::Debug;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use futures_util::{Stream, StreamExt};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 impl<T> Job<T> {
@@ -28,13 +26,14 @@ impl<T> Job<T> {
         T: Send,
     {
         let (mut schedule, mut tasks) = (Schedule::new(self, false), tasks.into_iter());
-        let (extractor, span) = (schedule.extractor.clone(), tracing::Span::current());
-        let ((orders, queue), (reports, ended)) = (mpsc::channel::<Ticket>(), mpsc::channel());
+        let span = tracing::Span::current();
+        let (orders, queue) = mpsc::channel::<(Ticket, Extractor<T>)>();
+        let (reports, ended) = mpsc::channel();
         let queue = Mutex::new(queue);
         let next_ticket = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
         let work = || {
             let _entered = span.enter();
-            while let Some(ticket) = next_ticket() {
+            while let Some((ticket, extractor)) = next_ticket() {
                 let outcome = run_one(&extractor, ticket.task.clone(), &model);
                 let _ = reports.send((ticket, outcome));
             }
@@ -45,13 +44,13 @@ impl<T> Job<T> {
             loop {
                 match schedule.next() {
                     Order::Fetch => schedule.admit(tasks.next().map(Into::into)),
-                    Order::Run(ticket) => {
+                    Order::Run(ticket, extractor) => {
                         running += 1;
                         if workers < running {
                             scope.spawn(work);
                             workers += 1;
                         }
-                        let _ = orders.send(ticket);
+                        let _ = orders.send((ticket, extractor));
                     }
                     Order::Collect => {
                         running -= 1;
@@ -61,7 +60,7 @@ impl<T> Job<T> {
                             .for_each(|(ticket, outcome)| schedule.settle(ticket, outcome));
                     }
                     Order::Emit(finished) => on_finished(finished),
-                    Order::Sleep(pause) => extractor.time().sleep(pause),
+                    Order::Sleep(pause) => schedule.extractor.time().sleep(pause),
                     Order::End(result) => return result,
                 }
             }
@@ -108,11 +107,9 @@ impl<T> Job<T> {
                         }
                         Either::Right((None, task)) => schedule.admit(task.await.map(Into::into)),
                     },
-                    Order::Run(ticket) => running.push(run_one_async(
-                        schedule.extractor.clone(),
-                        ticket,
-                        Arc::clone(&model),
-                    )),
+                    Order::Run(ticket, extractor) => {
+                        running.push(run_ticket(extractor, ticket, Arc::clone(&model)))
+                    }
                     Order::Collect => running
                         .next()
                         .await
@@ -130,54 +127,11 @@ impl<T> Job<T> {
     }
 }
 
-fn run_one<T, O: ModelOutput>(
-    extractor: &Extractor<T>,
-    task: Task,
-    model: impl Fn(&Request) -> O,
-) -> Outcome<T, O::Error> {
-    let mut run = guarded(|| Stepper::in_job(extractor, task, false))?;
-    let driven = catch_unwind(AssertUnwindSafe(|| run.drive(model)));
-    conclude(run, driven)
-}
-
-async fn run_one_async<T, O: ModelOutput, F: Future<Output = O>>(
+async fn run_ticket<T, O: ModelOutput, F: Future<Output = O>>(
     extractor: Extractor<T>,
     ticket: Ticket,
     model: Arc<impl Fn(Request) -> F>,
 ) -> (Ticket, Outcome<T, O::Error>) {
-    let mut run = match guarded(|| Stepper::in_job(&extractor, ticket.task.clone(), true)) {
-        Ok(run) => run,
-        Err(error) => return (ticket, Err(error)),
-    };
-    let driven = AssertUnwindSafe(run.drive_async(&*model)).catch_unwind().await;
-    (ticket, conclude(run, driven))
-}
-
-/// Finishes `run`, which keeps its attempts even if driving it panicked.
-fn conclude<T, E: Debug + 'static>(
-    mut run: Stepper<T, E>,
-    driven: std::thread::Result<()>,
-) -> Outcome<T, E> {
-    if let Err(panic) = driven {
-        run.end_with(ErrorKind::Panicked, described(&*panic));
-    }
-    guarded(|| run.finish())?
-}
-
-/// Runs code that calls the caller's own, such as a wording or an observer.
-fn guarded<R, E>(work: impl FnOnce() -> R) -> Result<R, ExtractError<E>> {
-    let failed = |panic: Box<dyn Any + Send>| {
-        ExtractError::new(ErrorKind::Panicked, Vec::new()).with_causes(
-            None,
-            None,
-            Some(described(&*panic)),
-        )
-    };
-    catch_unwind(AssertUnwindSafe(work)).map_err(failed)
-}
-
-fn described(panic: &(dyn Any + Send)) -> ModelError {
-    let message =
-        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-    ModelError::permanent(message.unwrap_or("with no message"))
+    let outcome = run_one_async(&extractor, ticket.task.clone(), &*model).await;
+    (ticket, outcome)
 }

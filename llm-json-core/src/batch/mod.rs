@@ -13,8 +13,13 @@
 //! ```
 
 mod drive;
+mod guard;
+mod ids;
+mod in_flight;
 mod job;
+mod lock;
 pub(crate) mod ordered;
+mod replay;
 mod resume;
 mod schedule;
 

@@ -1,11 +1,15 @@
 //! Decides which task of a job runs next, and which results go out. It makes no calls and never
 //! waits, so the blocking and async drivers behave alike.
 
-use super::job::{Finished, Job, JobError, Outage, Tally};
-use super::resume::Resume;
+use super::guard::unstarted;
+use super::ids::Ids;
+use super::job::{Finished, Job, JobError, Outage, Outcome, Spent, Tally, attempts_of};
+use super::replay::Earlier;
+use super::resume::{Past, Resume};
 use crate::conversation::{Cost, Task};
-use crate::extract::{ErrorKind, ExtractError, Extraction, Extractor};
+use crate::extract::{ErrorKind, Extractor};
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// This many tasks in a row that find the provider unavailable make an outage. Fewer may be
@@ -20,11 +24,12 @@ const MAX_HELD: usize = 64;
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-pub(super) type Outcome<T, E> = Result<Extraction<T>, ExtractError<E>>;
-
 /// A task on its way through the job.
 pub(super) struct Ticket {
     pub(super) task: Task,
+    earlier: Earlier,
+    /// The file that has the replies of its run, until that is logged.
+    notes: Option<PathBuf>,
     /// How often it has been run again outside an outage.
     chances_used: usize,
 }
@@ -32,7 +37,7 @@ pub(super) struct Ticket {
 pub(super) enum Order<T, E> {
     /// Give [`Schedule::admit`] the next task.
     Fetch,
-    Run(Ticket),
+    Run(Ticket, Extractor<T>),
     Emit(Finished<T, E>),
     /// Give [`Schedule::settle`] the next run that ends.
     Collect,
@@ -53,7 +58,7 @@ pub(super) struct Schedule<T, E> {
     cost_budget: Option<Cost>,
     resume: Option<Resume>,
     tally: Tally,
-    fetched: u64,
+    ids: Ids,
     has_input: bool,
     running: usize,
     /// Tasks to run, with what each came to last time.
@@ -72,17 +77,15 @@ pub(super) struct Schedule<T, E> {
 impl<T, E> Schedule<T, E> {
     pub(super) fn new(job: &Job<T>, can_await: bool) -> Self {
         let (mut extractor, mut tally) = (job.extractor.clone(), Tally::default());
+        let open = |path| Resume::open(path, extractor.label_text(), job.has_fresh_limits, None);
         let opened = match extractor.setup_fault(job.cost_budget.is_some(), can_await) {
             Some(fault) => Err(JobError::Setup(fault)),
-            None => job
-                .log
-                .as_ref()
-                .map(|path| Resume::open(path, extractor.label_text(), &mut tally))
-                .transpose()
-                .map_err(JobError::Log),
+            None => job.log.as_deref().map(open).transpose(),
         };
         let (resume, halt) =
             opened.map_or_else(|error| (None, Some(Halt::Error(error))), |resume| (resume, None));
+        let before = resume.as_ref().map(|resume| resume.spent_before).unwrap_or_default();
+        tally.spend(before);
         if let Some(resume) = &resume {
             extractor = extractor.log_to(&resume.log);
         }
@@ -90,10 +93,10 @@ impl<T, E> Schedule<T, E> {
             extractor,
             concurrency: job.concurrency,
             outage: job.outage,
-            cost_budget: job.cost_budget,
+            cost_budget: job.cost_limit(before),
             resume,
             tally,
-            fetched: 0,
+            ids: Ids::default(),
             has_input: true,
             running: 0,
             ready: VecDeque::new(),
@@ -149,8 +152,16 @@ impl<T, E> Schedule<T, E> {
             self.halt = Some(Halt::Early(JobError::CostBudget));
             return None;
         }
+        let (ticket, _) = self.ready.front_mut()?;
+        let mut extractor = ticket.earlier.given_to(&self.extractor);
+        if let Some(resume) = &mut self.resume {
+            let begun = resume.begin(&ticket.task, &self.extractor);
+            let notes = begun.map_err(|error| self.halt = Some(Halt::Error(error.into()))).ok()?;
+            ticket.notes = Some(notes.path.clone());
+            extractor = extractor.remembering(notes);
+        }
         (self.running, self.is_rested) = (self.running + 1, false);
-        self.ready.pop_front().map(|(ticket, _)| Order::Run(ticket))
+        self.ready.pop_front().map(|(ticket, _)| Order::Run(ticket, extractor))
     }
 
     /// How long to leave the provider alone, unless the job has waited long enough.
@@ -185,39 +196,45 @@ impl<T, E> Schedule<T, E> {
             self.has_input = false;
             return;
         };
-        task.id.get_or_insert_with(|| self.fetched.to_string());
-        self.fetched += 1;
-        match self.resume.as_mut().map_or(Ok(None), |resume| resume.result(&task, &self.extractor))
-        {
-            Ok(Some(outcome)) => self.finish(task, outcome, true),
-            Ok(None) => self.ready.push_back((Ticket { task, chances_used: 0 }, None)),
+        if let Err(taken) = self.ids.admit(&mut task) {
+            return self.finish(task, Err(unstarted(ErrorKind::Setup, taken)), false);
+        }
+        let past = self.resume.as_mut().map(|resume| resume.past(&task, &self.extractor));
+        match past.unwrap_or(Ok(Past::Unfinished(Earlier::default()))) {
+            Ok(Past::Finished(outcome)) => self.finish(task, outcome, true),
+            Ok(Past::Unfinished(earlier)) => {
+                self.ready.push_back((Ticket { task, earlier, notes: None, chances_used: 0 }, None))
+            }
             Err(error) => self.halt = Some(Halt::Error(error.into())),
         }
     }
 
     /// Takes what a run came to.
-    pub(super) fn settle(&mut self, ticket: Ticket, outcome: Outcome<T, E>) {
+    pub(super) fn settle(&mut self, mut ticket: Ticket, outcome: Outcome<T, E>) {
         self.running -= 1;
-        let (usage, cost, cause, attempts) = match &outcome {
-            Ok(done) => (done.usage(), done.cost(), done.fallback_cause, &done.attempts[..]),
-            Err(error) => (error.usage(), error.cost(), Some(error.kind()), error.attempts()),
-        };
-        (self.tally.usage, self.tally.cost) =
-            (self.tally.usage + usage, self.tally.cost + cost.unwrap_or_default());
-        if let Some(error) = self.resume.as_ref().and_then(|resume| resume.log.take_error()) {
-            self.halt = Some(Halt::Error(error.into()));
+        let attempts = attempts_of(&outcome);
+        self.tally.spend(Spent::on(attempts));
+        match self.resume.as_ref().and_then(|resume| resume.log.take_error()) {
+            Some(error) => self.halt = Some(Halt::Error(error.into())),
+            // The error may have been this run's, whichever run it was seen after.
+            None if matches!(self.halt, Some(Halt::Error(_))) => {}
+            None => drop(ticket.notes.take().map(std::fs::remove_file)),
         }
-        self.failing_in_a_row = if matches!(cause, Some(ErrorKind::Model | ErrorKind::Check)) {
-            self.failing_in_a_row + 1
-        } else {
-            0
-        };
+        let cause = outcome.as_ref().map_or_else(|e| Some(e.kind()), |done| done.fallback_cause);
+        // A reply from the log or the cache says nothing about the provider today.
+        let mut calls = attempts.iter().filter(|attempt| !attempt.cached).peekable();
+        match cause {
+            Some(ErrorKind::Model | ErrorKind::Check) => {
+                self.failing_in_a_row += usize::from(!ticket.earlier.failed_alone)
+            }
+            _ if calls.peek().is_some() => self.failing_in_a_row = 0,
+            _ => {}
+        }
         if self.failing_in_a_row >= FAILING_STREAK {
             self.halt.get_or_insert(Halt::Early(JobError::Failing));
         }
         // A deadline that passes with no word from the provider is the provider's doing.
-        let was_silent =
-            attempts.iter().all(|attempt| attempt.error.is_some() && attempt.reply.text.is_empty());
+        let was_silent = calls.all(|call| call.error.is_some() && call.reply.text.is_empty());
         match cause {
             Some(ErrorKind::Unavailable | ErrorKind::CircuitOpen) => self.hold(ticket, outcome),
             Some(ErrorKind::Deadline) if was_silent => self.hold(ticket, outcome),
@@ -229,9 +246,10 @@ impl<T, E> Schedule<T, E> {
         }
     }
 
-    fn hold(&mut self, ticket: Ticket, outcome: Outcome<T, E>) {
+    fn hold(&mut self, mut ticket: Ticket, outcome: Outcome<T, E>) {
         // A task that has failed beside others that did not says nothing about the provider.
-        self.unavailable_in_a_row += usize::from(ticket.chances_used == 0);
+        let failed_alone = ticket.chances_used > 0 || ticket.earlier.failed_alone;
+        self.unavailable_in_a_row += usize::from(!failed_alone);
         if self.down.is_none() && self.unavailable_in_a_row >= OUTAGE_STREAK {
             self.down = Some((self.extractor.time().now(), FIRST_PAUSE));
             self.tally.outages += 1;
@@ -239,6 +257,7 @@ impl<T, E> Schedule<T, E> {
         if self.down.is_none() && ticket.chances_used >= SECOND_CHANCES {
             return self.finish(ticket.task, outcome, false);
         }
+        ticket.earlier.add(attempts_of(&outcome));
         self.held.push_back((ticket, outcome));
     }
 
@@ -254,14 +273,6 @@ impl<T, E> Schedule<T, E> {
     }
 
     fn finish(&mut self, task: Task, result: Outcome<T, E>, resumed: bool) {
-        self.tally.finished += 1;
-        self.tally.failed += u64::from(result.is_err());
-        self.tally.resumed += u64::from(resumed);
-        self.results.push_back(Finished {
-            id: task.id.unwrap_or_default(),
-            result,
-            resumed,
-            tally: self.tally,
-        });
+        self.results.push_back(self.tally.finish(task.id, result, resumed));
     }
 }

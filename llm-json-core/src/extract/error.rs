@@ -38,17 +38,6 @@ impl<E> ExtractError<E> {
         Self(Box::new(Details { failure, attempts, model_error }))
     }
 
-    pub(crate) fn with_causes(
-        mut self,
-        rejection: Option<Rejection>,
-        model_error: Option<E>,
-        fault: Option<crate::record::ModelError>,
-    ) -> Self {
-        (self.0.failure.rejection, self.0.model_error, self.0.failure.fault) =
-            (rejection, model_error, fault);
-        self
-    }
-
     /// Why the run ended.
     pub fn kind(&self) -> ErrorKind {
         self.0.failure.cause
