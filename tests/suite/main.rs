@@ -3,6 +3,7 @@
 mod agent;
 #[cfg(feature = "client")]
 mod backend;
+#[cfg(feature = "wire")]
 mod batches;
 mod cache;
 mod calibration;

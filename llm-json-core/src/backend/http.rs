@@ -18,19 +18,23 @@ impl Backend {
         Ok(client.map_err(|error| ModelError::permanent(&error[..]))?.request(method, url))
     }
 
-    /// Sends a request once. A status that is no success is an error.
-    #[allow(dead_code)]
-    pub(crate) async fn send(&self, request: RequestBuilder) -> Result<Response, ModelError> {
-        let (response, secrets) = self.exchange(request).await?;
+    /// Sends a request once. A status that is no success is an error, and comes with it.
+    pub(crate) async fn send(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<Response, (Option<u16>, ModelError)> {
+        let (response, secrets) = self.exchange(request).await.map_err(|error| (None, error))?;
         let head = head(&response);
         match head.is_success() {
             true => Ok(response),
-            false => Err(head.complaint(&response.text().await.unwrap_or_default(), &secrets)),
+            false => Err((
+                Some(head.status),
+                head.complaint(&response.text().await.unwrap_or_default(), &secrets),
+            )),
         }
     }
 
     /// `message` as it may be shown.
-    #[allow(dead_code)]
     pub(crate) fn hide(&self, message: &str) -> String {
         self.credentials.secrets(&self.api).hide(message)
     }

@@ -19,7 +19,6 @@ mod http;
 mod steps;
 
 pub use credentials::Unsigned;
-#[allow(unused_imports)]
 pub(crate) use http::in_transit;
 
 use crate::conversation::Request;
@@ -62,7 +61,6 @@ impl Backend {
         Self { api: change(self.api), shared: Arc::default(), ..self }
     }
 
-    #[allow(dead_code)]
     pub(crate) fn api(&self) -> &Api {
         &self.api
     }

@@ -21,6 +21,10 @@ mod lock;
 pub(crate) mod ordered;
 mod replay;
 mod resume;
+#[cfg(feature = "wire")]
+mod rounds;
 mod schedule;
 
 pub use job::{Finished, Job, JobError, Outage, Tally};
+#[cfg(feature = "wire")]
+pub use rounds::{Batch, Batches, Standing};

@@ -102,10 +102,17 @@ impl Price {
         Self { cache_write, ..self }
     }
 
-    pub(crate) fn is_valid(self) -> bool {
+    pub(crate) fn rates(self) -> [f64; 4] {
         [self.input, self.cached_input, self.cache_write, self.output]
-            .iter()
-            .all(|price| price.is_finite() && *price >= 0.0)
+    }
+
+    #[cfg(feature = "wire")]
+    pub(crate) fn from_rates([input, cached_input, cache_write, output]: [f64; 4]) -> Self {
+        Self { input, cached_input, cache_write, output }
+    }
+
+    pub(crate) fn is_valid(self) -> bool {
+        self.rates().iter().all(|price| price.is_finite() && *price >= 0.0)
     }
 
     pub(crate) fn of(self, usage: Usage) -> Cost {

@@ -241,11 +241,15 @@ impl Account {
             Recalled::Paid { reply, cost, is_reported } => {
                 let attempt = Attempt { cost, ..attempt_of(request, reply, Ending::Whole) };
                 self.charge(&attempt);
+                let has_budget =
+                    self.plan.token_budget.is_some() || self.plan.cost_budget.is_some();
+                let may_be_cut_by_budget =
+                    has_budget && attempt.reply.finish == Some(Finish::Length);
                 let attempt = if is_reported { unpaid(attempt) } else { attempt };
                 self.plan
                     .memories
                     .iter()
-                    .filter(|_| !is_reported)
+                    .filter(|_| !is_reported && !may_be_cut_by_budget)
                     .for_each(|memory| memory.keep(request, &attempt));
                 attempt
             }

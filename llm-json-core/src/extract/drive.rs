@@ -49,12 +49,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
     }
 
     /// Every call that could be made now, pieces and opinions side by side. With none, the run is done.
-    pub(crate) fn due(&mut self) -> Vec<Request> {
-        self.settle(usize::MAX);
-        self.account.calls.values().map(|call| call.request.clone()).collect()
-    }
-
-    /// The same, for a run that may have async checks.
+    #[cfg(feature = "wire")]
     pub(crate) async fn due_async(&mut self) -> Vec<Request> {
         loop {
             match self.advance(usize::MAX) {
@@ -68,7 +63,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
         }
     }
 
-    /// Takes the result of one of the calls that are [due](Self::due).
+    /// Takes the result of one of the calls that are [due](Self::due_async).
     pub(crate) fn take_for(&mut self, request: &Request, output: impl ModelOutput<Error = E>) {
         let (reply, end) = ended(output);
         self.end_call(request.serial, reply, end, None);

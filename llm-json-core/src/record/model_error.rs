@@ -80,6 +80,12 @@ impl ModelError {
         Self { retry_after: Some(retry_after), ..self }
     }
 
+    /// The same error, once any wait that it asked for is over.
+    #[cfg(feature = "wire")]
+    pub(crate) fn waited_out(self) -> Self {
+        Self { retry_after: None, ..self }
+    }
+
     /// Whether the call is worth making again.
     pub fn is_transient(&self) -> bool {
         self.transient

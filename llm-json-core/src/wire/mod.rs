@@ -39,5 +39,5 @@ pub use api::Api;
 pub(crate) use ask::Plan;
 pub(crate) use failure::{Failure, Head, Objection, in_transit};
 pub(crate) use provider::Form;
-pub(crate) use reader::{Next, Reader};
+pub(crate) use reader::{Next, Reader, billed};
 pub(crate) use secrets::Secrets;

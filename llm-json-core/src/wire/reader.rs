@@ -12,7 +12,7 @@ use super::secrets::Secrets;
 use super::{forms, truncation};
 use crate::conversation::{Message, Request};
 use crate::extract::ModelError;
-use crate::reply::{Reply, ToolCall};
+use crate::reply::{Constraint, Reply, ToolCall, Usage};
 use serde_json::Value;
 
 pub(crate) struct Reader {
@@ -170,6 +170,13 @@ impl Reader {
         }
         Ok(reply)
     }
+}
+
+/// What a whole response was billed for, with no request to read it by. An estimate has no input.
+pub(crate) fn billed(form: Form, body: &str) -> Option<Usage> {
+    let mut answer = Answer::new(Constraint::PromptOnly);
+    forms::of(form).absorb(body, &body.parse().ok()?, &mut answer);
+    answer.billed("")
 }
 
 /// The call that Groq found fault with, which our own check can mend or explain.

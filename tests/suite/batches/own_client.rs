@@ -1,0 +1,124 @@
+//! Rounds taken out as lines, and the job's folder.
+
+use super::{Said, extractor, said, tasks};
+use llm_json_core::batch::{Batch, Batches, JobError};
+use llm_json_core::wire::Api;
+use llm_json_core::{Extractor, Task};
+use serde_json::{Value, json};
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use tempfile::TempDir;
+
+/// OpenAI's results for `batch`, with `model` given each request's body.
+fn results(batch: &Batch, model: impl Fn(&str) -> String) -> Vec<String> {
+    let answer = |line: &str| {
+        let id = line.parse::<Value>().unwrap()["custom_id"].take();
+        let body = json!({
+            "choices": [{"message": {"content": model(line)}, "finish_reason": "stop"}],
+            "usage": {"prompt_tokens": 100, "completion_tokens": 10},
+        });
+        json!({"custom_id": id, "response": {"status_code": 200, "body": body}}).to_string()
+    };
+    fs::read_to_string(&batch.path).unwrap().lines().map(answer).collect()
+}
+
+fn first_round(folder: &Path) -> (Batches<Said>, Batch) {
+    let batches = extractor().job().in_batches(folder);
+    let mut standing = batches.take_round(&Api::openai("m"), || tasks(3), drop).unwrap();
+    (batches, standing.open.remove(0))
+}
+
+#[test]
+fn results_may_be_saved_in_any_usual_way_repeated_or_torn() {
+    type Saved = fn(Vec<String>) -> String;
+    let ways: [(Saved, u64); 5] = [
+        (|lines| format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")), 3),
+        (|lines| lines.concat(), 3),
+        (|lines| [&lines[..], &lines[..]].concat().join("\n"), 3),
+        (|lines| format!("{}\n{}\n{}", lines[0], &lines[1][..90], lines[2]), 2),
+        (|_| String::new(), 0),
+    ];
+    for (saved, taken) in ways {
+        let folder = TempDir::new().unwrap();
+        let (batches, batch) = first_round(folder.path());
+        batches.give_results(&batch.name, saved(results(&batch, |_| said(1))).as_bytes()).unwrap();
+        let standing = batches.take_round(&Api::openai("m"), || tasks(3), drop).unwrap();
+        let asked_again: u64 = standing.open.iter().map(|batch| batch.requests).sum();
+        let (finished, cost) = (standing.tally.finished, standing.tally.cost.amount());
+        assert_eq!((finished, cost, asked_again), (taken, taken as f64, 3 - taken));
+        assert!(!batch.path.exists());
+    }
+}
+
+#[test]
+fn the_wrong_file_changes_nothing() {
+    let (folder, other) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let (batches, batch) = first_round(folder.path());
+    let anothers = results(&first_round(other.path()).1, |_| said(1)).join("\n");
+    for wrong in [anothers, fs::read_to_string(&batch.path).unwrap(), "<html>".to_owned()] {
+        assert!(batches.give_results(&batch.name, wrong.as_bytes()).is_err(), "{wrong}");
+    }
+    assert!(matches!(batches.give_results("nameless", &b""[..]), Err(JobError::Setup(_))));
+    batches.assign(&batch.name, Some("batch_7")).unwrap();
+    let again = first_round(folder.path()).1;
+    assert_eq!((again.name, again.id.as_deref()), (batch.name, Some("batch_7")));
+}
+
+#[test]
+fn all_pieces_go_in_one_round() {
+    let folder = TempDir::new().unwrap();
+    let batches = Extractor::<Vec<u32>>::new().piece_size(30).job().in_batches(folder.path());
+    let rows = [7001, 7002, 7003];
+    let source = rows.map(|row| format!("This row holds {row}.\n\n")).concat();
+    let tasks = || [Task::new("List the rows.").with_source(&source)];
+    let api = Api::compatible("http://127.0.0.1:1/v1", "m");
+    let batch = batches.take_round(&api, tasks, drop).unwrap().open.remove(0);
+    let row_in =
+        |line: &str| *rows.iter().rfind(|row| line.contains(&format!("holds {row}"))).unwrap();
+    let lines = results(&batch, |line| format!("[{}]", row_in(line)));
+    batches.give_results(&batch.name, lines.join("\n").as_bytes()).unwrap();
+    let mut value = Vec::new();
+    batches.take_round(&api, tasks, |one| value = one.result.unwrap().value).unwrap();
+    assert_eq!((batch.requests, value), (3, rows.to_vec()));
+}
+
+#[test]
+fn a_second_process_is_refused_and_results_that_were_never_committed_do_not_count() {
+    let folder = TempDir::new().unwrap();
+    let (batches, batch) = first_round(folder.path());
+    batches.give_results(&batch.name, results(&batch, |_| said(1)).join("\n").as_bytes()).unwrap();
+    let path = folder.path().join("results.jsonl");
+    let twice = fs::read(&path).unwrap();
+    fs::File::options()
+        .append(true)
+        .open(path)
+        .unwrap()
+        .write_all(&twice[..twice.len() - 9])
+        .unwrap();
+
+    let meanwhile = |_| assert!(matches!(batches.assign("any", None), Err(JobError::InUse(_))));
+    let tally = batches.take_round(&Api::openai("m"), || tasks(3), meanwhile).unwrap().tally;
+    assert_eq!((tally.finished, tally.cost.amount()), (3, 3.0));
+}
+
+#[test]
+fn a_folder_of_version_1_opens_and_a_later_or_damaged_one_is_refused() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/batches-v1");
+    let open = |change: fn(String) -> String| {
+        let folder = TempDir::new().unwrap();
+        for name in ["state.json", "results.jsonl"] {
+            let text = fs::read_to_string(fixture.join(name)).unwrap();
+            fs::write(folder.path().join(name), change(text)).unwrap();
+        }
+        extractor().job().in_batches(folder.path()).take_round(&Api::openai("m"), || tasks(3), drop)
+    };
+    let standing = open(|text| text).unwrap();
+    let ids: Vec<_> = standing.open.iter().map(|batch| batch.id.as_deref()).collect();
+    assert_eq!(ids, [None, None, None, None, None, Some("batch_7")]);
+    assert_eq!((standing.rounds, standing.tally.cost.amount()), (2, 1.0));
+
+    let later = open(|text| text.replace("\"version\": 1", "\"version\": 2")).unwrap_err();
+    assert!(format!("{later:?}").contains("version 2"), "{later:?}");
+    assert!(matches!(open(|text| text.replace("\"key\"", "\"yek\"")), Err(JobError::Log(_))));
+}
