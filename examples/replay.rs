@@ -1,11 +1,16 @@
 //! Runs logged replies against their JSON Schemas, with no model.
 //!
 //! Each line of the file is `{"schema": …, "reply": "…", "finish": "stop"}`, where `finish` is
-//! optional. One line of JSON is printed for each, and a summary goes to standard error.
+//! optional. With `"tools": [{"name": …, "parameters": …}]` in place of the schema, the reply is read
+//! for calls, and with a `"source"` its sourced values are sought there. Those two kinds are never
+//! streamed. One line of JSON is printed for each, and a summary goes to standard error.
 
 use clap::{Parser, ValueEnum};
-use llm_json_core::{Decoder, Finish, Mode, Parsed, Rejection, Reply, Schema};
-use serde::Deserialize;
+use llm_json_core::tools::{AnyCall, Tool, Toolbox};
+use llm_json_core::{
+    Decoder, Finish, Mode, Parsed, Rejection, Repair, Reply, Schema, SchemaError, Status,
+};
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -30,7 +35,7 @@ struct Options {
     /// Take any valid JSON Schema, with keywords and formats that are not known
     #[arg(long)]
     lenient: bool,
-    /// JSON Lines of {"schema", "reply", "finish"?}, in UTF-8
+    /// JSON Lines of {"schema" or "tools", "reply", "finish"?, "source"?}, in UTF-8
     file: PathBuf,
 }
 
@@ -44,9 +49,19 @@ enum ModeName {
 #[derive(Deserialize)]
 struct Logged {
     /// As text, so that its properties keep their order.
-    schema: Box<RawValue>,
+    schema: Option<Box<RawValue>>,
+    /// A list of definitions, or an object from each name to its parameters.
+    tools: Option<Box<RawValue>>,
+    /// The text that sourced values must stand in.
+    source: Option<String>,
     reply: String,
     finish: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Definition {
+    name: String,
+    parameters: Option<Box<RawValue>>,
 }
 
 fn main() -> ExitCode {
@@ -83,19 +98,28 @@ fn replay(options: &Options) -> io::Result<ExitCode> {
 fn replay_line(line: &str, options: &Options) -> Result<(String, Value), Box<dyn Error>> {
     let logged: Logged = serde_json::from_str(line)
         .map_err(|error| error.to_string().replace(" at line 1 column", " at column"))?;
-    let schema = logged.schema.get();
-    let schema: Schema = if options.lenient { Schema::lenient(schema)? } else { schema.parse()? };
     let mut reply = Reply::new(logged.reply);
     reply.finish = serde_json::from_value::<Option<Finish>>(json!(
         logged.finish.map(|name| name.trim().to_lowercase())
     ))
     .map_err(|error| format!("\"finish\": {error}"))?;
 
+    let schema = match (logged.schema, logged.tools) {
+        (Some(schema), None) => compile(schema.get(), options)?,
+        (None, Some(tools)) => {
+            return Ok(describe(toolbox(tools.get(), options)?.read_text(reply)));
+        }
+        _ => return Err(r#"a line needs either "schema" or "tools""#.into()),
+    };
     let decoder = Decoder::from_schema(schema).mode(match options.mode {
         ModeName::Strict => Mode::Strict,
         ModeName::Safe => Mode::Safe,
         ModeName::Salvage => Mode::Salvage,
     });
+    if let Some(source) = logged.source {
+        let grounded = decoder.decode_with_sources(reply, [source]);
+        return Ok(grounded.map_or_else(rejected, |read| accepted(read.value, &read.repairs)));
+    }
     let Some(size) = options.stream else { return Ok(describe(decoder.decode(reply))) };
     let mut reader = decoder.stream().early_abort(options.abort);
     let mut bytes_read = 0;
@@ -110,19 +134,43 @@ fn replay_line(line: &str, options: &Options) -> Result<(String, Value), Box<dyn
     Ok((label, printed))
 }
 
-fn describe(result: Result<Parsed<Value>, Rejection>) -> (String, Value) {
-    match result {
-        Ok(parsed) => {
-            let repairs: Vec<&str> = parsed.repairs.iter().map(|r| r.kind().as_str()).collect();
-            let printed = json!({"ok": true, "value": parsed.value, "repairs": repairs});
-            (parsed.status().to_string(), printed)
-        }
-        Err(rejection) => {
-            let issues: Vec<Value> = (rejection.issues().iter())
-                .map(|issue| json!({"path": issue.path(), "message": issue.message()}))
-                .collect();
-            let printed = json!({"ok": false, "layer": rejection.layer(), "issues": issues});
-            (format!("rejected ({})", rejection.layer()), printed)
-        }
-    }
+fn compile(schema: &str, options: &Options) -> Result<Schema, SchemaError> {
+    if options.lenient { Schema::lenient(schema) } else { schema.parse() }
+}
+
+fn toolbox(tools: &str, options: &Options) -> Result<Toolbox<AnyCall>, Box<dyn Error>> {
+    let in_tools = |error| format!("\"tools\": {error}");
+    let definitions: Vec<Definition> = if tools.starts_with('{') {
+        let by_name: BTreeMap<_, _> = serde_json::from_str(tools).map_err(in_tools)?;
+        by_name.into_iter().map(|(name, parameters)| Definition { name, parameters }).collect()
+    } else {
+        serde_json::from_str(tools).map_err(in_tools)?
+    };
+    let tool = |Definition { name, parameters }| {
+        let schema = parameters.as_deref().map_or(r#"{"type": "object"}"#, RawValue::get);
+        compile(schema, options).map(|schema| Tool::new(name, "", schema))
+    };
+    Ok(Toolbox::from_tools(definitions.into_iter().map(tool).collect::<Result<Vec<_>, _>>()?)?)
+}
+
+fn describe(result: Result<Parsed<impl Serialize>, Rejection>) -> (String, Value) {
+    result.map_or_else(rejected, |read| accepted(read.value, &read.repairs))
+}
+
+fn accepted(value: impl Serialize, repairs: &[Repair]) -> (String, Value) {
+    let status = match repairs {
+        [] => Status::Clean,
+        _ if repairs.iter().any(Repair::is_lossy) => Status::Salvaged,
+        _ => Status::Repaired,
+    };
+    let repairs: Vec<&str> = repairs.iter().map(|repair| repair.kind().as_str()).collect();
+    (status.to_string(), json!({"ok": true, "value": value, "repairs": repairs}))
+}
+
+fn rejected(rejection: Rejection) -> (String, Value) {
+    let issues: Vec<Value> = (rejection.issues().iter())
+        .map(|issue| json!({"path": issue.path(), "message": issue.message()}))
+        .collect();
+    let printed = json!({"ok": false, "layer": rejection.layer(), "issues": issues});
+    (format!("rejected ({})", rejection.layer()), printed)
 }

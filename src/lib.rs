@@ -19,6 +19,7 @@ pages! {
     retry_loop: "../docs/loop.md",
     conversations: "../docs/conversations.md",
     tools: "../docs/tools.md",
+    calls: "../docs/calls.md",
     jobs: "../docs/jobs.md",
     measuring: "../docs/measuring.md",
     #[cfg(feature = "client")]

@@ -16,7 +16,7 @@ mod select;
 mod standing;
 
 pub(crate) use faults::{broken, cut_off, too_deep, too_large, withheld};
-pub(crate) use layout::{ends_line, is_introduced};
+pub(crate) use layout::is_introduced;
 pub(crate) use options::{Answer, Options};
 
 use crate::options::{Limits, Mode};

@@ -1,4 +1,4 @@
-//! The marks that models write around an answer: reasoning, calls and the ends of turns.
+//! The marks that models write around an answer: reasoning and the ends of turns.
 
 use super::Scan;
 use super::source::Source;
@@ -17,13 +17,11 @@ pub(crate) enum Framing {
     Closes(&'static str),
     /// It closes reasoning of this name if that is open, and is otherwise only a tag.
     Ends(&'static str),
-    /// A tool call follows.
-    Call,
     /// Any other tag or special token.
     Tag,
 }
 
-use Framing::{Call, Closes, Ends, Opens, Tag};
+use Framing::{Closes, Ends, Opens, Tag};
 
 /// Each mark, in any letter case, with its meaning and the models that write it.
 const MARKS: &[(&str, Framing, &str)] = &[
@@ -50,17 +48,7 @@ const MARKS: &[(&str, Framing, &str)] = &[
     ("</analysis>", Closes("analysis"), "any, when prompted"),
     ("<scratchpad>", Opens("scratchpad"), "any, when prompted"),
     ("</scratchpad>", Closes("scratchpad"), "any, when prompted"),
-    ("<tool_call>", Call, "Hermes, Qwen"),
-    ("<tool_calls>", Call, "Hunyuan, Jamba"),
-    ("<toolcall>", Call, "Nemotron"),
-    ("<|tool_call_start|>", Call, "LFM"),
-    ("<|tool_call_begin|>", Call, "Kimi"),
-    ("<｜tool▁call▁begin｜>", Call, "DeepSeek"),
-    ("<function_calls>", Call, "OLMo"),
-    ("<|tool_call|>", Call, "Granite"),
-    ("<function_call>", Call, "Granite"),
-    ("<|python_tag|>", Call, "Llama"),
-    ("[tool_calls]", Call, "Mistral"),
+    ("[tool_calls]", Tag, "Mistral"),
     ("[args]", Tag, "Mistral"),
     ("[call_id]", Tag, "Mistral"),
     ("[inst]", Tag, "Mistral"),

@@ -38,7 +38,6 @@ pub(crate) use bare::{EVERY_ITEM, is_literal};
 pub(crate) use comment::counts_what_is_left_out;
 pub(crate) use escape::decode_prefix;
 pub(crate) use framing::{Framing, framing};
-#[allow(unused_imports)]
 pub(crate) use reasoning::{opening_reasoning, reasoning_len, unopened_reasoning};
 pub(crate) use source::is_space;
 pub(crate) use whole::{lone_value, scalar, surroundings, unwrapped, value_at};

@@ -1,9 +1,8 @@
 //! All of a toolbox that does not depend on its type, so that it is compiled once.
 
 use super::tagging::{OwnChecks, Tagging};
-use super::text::{self, Found};
+use super::text::{self, Found, Known, Written};
 use super::variants::Variants;
-use super::written::Written;
 use crate::basics::names::{Match, Spellings, Vocabulary, resembles, share_a_word, words};
 use crate::basics::path;
 use crate::basics::text::{excerpt, quoted};
@@ -58,11 +57,12 @@ impl Catalog {
     }
 
     pub(super) fn named(&self, name: &str) -> Option<(usize, Match)> {
-        let names = &self.index.names;
-        // OpenAI's models know their tools by this namespace, and sometimes write it.
-        let unprefixed =
-            || Some((names.find(name.strip_prefix("functions.")?)?.0, Match::Respelled));
-        names.find(name).or_else(unprefixed)
+        self.known().named(name)
+    }
+
+    pub(super) fn known(&self) -> Known<'_> {
+        let Index { names, keys, .. } = &*self.index;
+        Known { tools: &self.set.tools, names, keys, max_depth: self.options.limits.depth }
     }
 
     /// How the arguments of a tool are read.
@@ -84,11 +84,8 @@ impl Catalog {
     }
 
     /// The calls in a reply's text. `natively` says that the tools were sent as definitions.
-    pub(super) fn find(&self, reply: View<'_>, _natively: bool) -> Found {
-        // An envelope, and a list of them, stand above the arguments.
-        let max_depth = self.options.limits.depth + 2;
-        let is_tool = |name: &str| self.named(name).is_some();
-        text::find(reply, &self.index.keys, max_depth, &is_tool)
+    pub(super) fn find(&self, reply: View<'_>, natively: bool) -> Found {
+        text::find(reply, self.known(), natively)
     }
 
     /// Tags the fitted `arguments` as their enum does, runs its own checks and hands them to `build`.

@@ -1,14 +1,12 @@
 //! Reads a call's arguments, once, with the reader of all other replies.
 
-use super::arguments::PlacedJson;
 use super::catalog::{Build, Catalog, unknown_tool};
-use super::written::{Arguments, Written};
+use super::text::{Arguments, Written};
 use crate::basics::names::Match;
-use crate::basics::text::excerpt;
-use crate::basics::{number, path};
+use crate::basics::path;
 use crate::decode::{Answer, Options};
 use crate::dialect::ToolSet;
-use crate::outcome::{Code, Issue, Repair, RepairKind};
+use crate::outcome::{Issue, Repair, RepairKind};
 use crate::tree::Cursor;
 use std::ops::Range;
 
@@ -19,8 +17,7 @@ pub(super) struct Input<'a> {
     pub(super) tool: usize,
     pub(super) options: Options,
     reply: &'a str,
-    json: PlacedJson<'a>,
-    is_python: bool,
+    json: &'a Arguments,
     /// The repair that the tool's name took.
     renamed: Option<(RepairKind, Range<usize>)>,
 }
@@ -30,7 +27,7 @@ impl<'a> Input<'a> {
     pub(super) fn of(
         catalog: &'a Catalog,
         offered: &ToolSet,
-        written: &Written,
+        written: &'a Written,
         reply: &'a str,
     ) -> Result<Self, Issue> {
         let arguments = written.arguments.as_ref().map_err(Issue::clone)?;
@@ -42,15 +39,13 @@ impl<'a> Input<'a> {
             Match::Synonym => Some(RepairKind::Synonym),
             Match::Respelled => Some(RepairKind::ChoiceSpelling),
         };
-        let is_rereading =
-            catalog.options.is_rereading || matches!(arguments, Arguments::Parameters(_));
+        let is_rereading = catalog.options.is_rereading || arguments.is_exact;
         Ok(Self {
             catalog,
             tool,
             options: Options { is_rereading, ..catalog.options_for(tool) },
             reply,
-            json: PlacedJson::of(arguments, reply, catalog.tool(tool)),
-            is_python: matches!(arguments, Arguments::Python(_)),
+            json: arguments,
             renamed: renamed.map(|kind| (kind, written.name_span.clone().unwrap_or_default())),
         })
     }
@@ -80,25 +75,12 @@ impl<'a> Input<'a> {
             repairs.push(Repair::new(kind, span.clone(), path, &self.reply[span]));
         };
         for repair in fitted.into_repairs(text) {
-            match repair.kind() {
-                RepairKind::BareValue
-                    if self.is_python && number::respell(repair.found()).is_none() =>
-                {
-                    let found = excerpt(repair.found());
-                    let issue = Issue::mismatch(Code::Malformed, "a literal value", found);
-                    return Err(self.placed(vec![issue.at(String::new(), repair.span())]));
-                }
-                RepairKind::BareKey
-                | RepairKind::Quotes
-                | RepairKind::Punctuation
-                | RepairKind::Literal
-                    if self.is_python => {}
-                kind => add(
-                    kind,
-                    self.json.in_reply(repair.span(), self.reply).unwrap_or_default(),
-                    repair.path().map(|inner| path::joined(path, inner)).as_deref(),
-                ),
-            }
+            let span = self.json.in_reply(repair.span(), self.reply).unwrap_or_default();
+            add(
+                repair.kind(),
+                span,
+                repair.path().map(|inner| path::joined(path, inner)).as_deref(),
+            );
         }
         if let Some((kind, span)) = self.renamed.clone() {
             add(kind, span, Some(path));

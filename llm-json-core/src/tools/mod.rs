@@ -20,19 +20,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod arguments;
 mod catalog;
-mod envelope;
 mod input;
 mod ledger;
-mod python;
-mod tagged;
 mod tagging;
 mod text;
 mod toolbox;
 mod turn;
 mod variants;
-mod written;
 
 pub use crate::dialect::{Tool, ToolFormat, ToolSet};
 pub use toolbox::{AnyCall, Toolbox};

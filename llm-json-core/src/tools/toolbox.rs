@@ -2,8 +2,8 @@
 
 use super::catalog::Catalog;
 use super::input::Input;
+use super::text::Written;
 use super::variants::Variants;
-use super::written::Written;
 use crate::decode;
 use crate::dialect::{SchemaDocument, Tool, ToolFormat};
 use crate::options::Limits;

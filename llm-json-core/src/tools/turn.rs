@@ -2,8 +2,8 @@
 
 use super::input::Input;
 use super::ledger::{Entry, Ledger};
+use super::text::Written;
 use super::toolbox::Toolbox;
-use super::written::Written;
 use crate::basics::path::{self, Segment};
 use crate::basics::text::{clip, one_line};
 use crate::conversation::{Message, Question, Task, Transcript};
@@ -218,7 +218,7 @@ impl<A> TurnExchange<A> {
             }
             _ => None,
         };
-        if let Some(issue) = fault {
+        if let Some(issue) = fault.or(found.queries.first().cloned()) {
             return Err(Rejection::new(vec![issue], 0, &reply.text));
         }
         let native = |call: &ToolCall| {

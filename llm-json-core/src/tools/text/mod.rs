@@ -1,0 +1,27 @@
+//! Finds the calls that are written in a reply's text, as open models write them when no server
+//! parses them.
+//!
+//! A marked call counts at top level, and an unmarked one only where calls open the reply. Anywhere
+//! else, a tool's name written as a call is a query, and so is markup that we do not know. So
+//! nothing is run from an example, and nothing is skipped in silence.
+
+mod context;
+mod envelope;
+mod finder;
+mod known;
+mod literals;
+mod marked;
+mod marks;
+mod reader;
+mod scan;
+mod suspects;
+mod tagged;
+mod unmarked;
+mod words;
+mod written;
+
+pub(super) use finder::{Found, find};
+pub(super) use known::Known;
+#[allow(unused_imports)]
+pub(super) use words::Words;
+pub(super) use written::{Arguments, Written};
