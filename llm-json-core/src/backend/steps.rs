@@ -42,7 +42,9 @@ const STEPS: &[(&[&str], Change)] = &[
     (&["maxcompletiontokens"], |plan| plan.renames_limit = true),
     (&["maxtokens"], |plan| plan.long_streams = false),
     (&["thoughtsignature"], |plan| plan.fills_signatures = true),
-    (&["reasoningcontent"], |plan| plan.fills_reasoning = true),
+    (&["mustbepassedback", "missingreasoningcontent", "reasoningcontentismissing"], |plan| {
+        plan.fills_reasoning = true
+    }),
     (&["paralleltool"], |plan| plan.limits_calls = false),
     (&["toolchoice", "forcedtool", "forcestool", "functioncallingconfig"], |plan| {
         plan.forces_calls = false

@@ -3,7 +3,7 @@
 use crate::basics::text::{excerpt, floor_boundary};
 use crate::options::Limits;
 use crate::outcome::{Code, Issue, Mark, Rejection};
-use crate::reply::Finish;
+use crate::reply::{Finish, View};
 use crate::syntax::Fault;
 use std::ops::Range;
 
@@ -20,8 +20,11 @@ pub(crate) fn too_deep(at: usize, max_depth: usize) -> Issue {
         .at(String::new(), at..at + 1)
 }
 
-pub(crate) fn withheld(finish: Option<Finish>) -> Option<Issue> {
-    let found = match finish? {
+pub(crate) fn withheld(reply: View<'_>) -> Option<Issue> {
+    if let Some(fault) = reply.fault {
+        return Some(Issue::mismatch(Code::NoJson, "an answer", format!("none: {fault}")));
+    }
+    let found = match reply.finish? {
         Finish::Refusal => "a refusal",
         Finish::ContentFilter => "a reply stopped by a content filter",
         Finish::Stop | Finish::Length => return None,

@@ -134,7 +134,7 @@ impl Options {
 
     /// The answer in `text`, which is a reply up to where another value begins.
     pub(crate) fn answer_so_far(&self, text: &str, settings: Settings) -> Option<Answer> {
-        let reply = View { text, finish: None, constraint: None };
+        let reply = View { text, finish: None, constraint: None, fault: None };
         self.read(reply, None, Settings { takes_queries: true, ..settings }).ok()
     }
 
@@ -157,7 +157,7 @@ impl Options {
             let expected = "a source, since the type has a sourced field";
             return Err(Issue::mismatch(Code::UnsupportedSchema, expected, "none").into());
         }
-        if let Some(issue) = faults::withheld(reply.finish) {
+        if let Some(issue) = faults::withheld(reply) {
             return Err(issue.into());
         }
         let mut selection = self.selection(reply, parser, settings);

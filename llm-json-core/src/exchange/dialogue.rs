@@ -190,7 +190,7 @@ impl Dialogue {
         let (rejected, attempt, may_target, was_cut_off) = match std::mem::take(&mut self.latest) {
             Latest::Nothing => return None,
             Latest::Whole { attempt, finish, constraint } => {
-                let reply = View { text: rejection.reply(), finish, constraint };
+                let reply = View { text: rejection.reply(), finish, constraint, fault: None };
                 (
                     Rejected::in_reply(options, reply, attempt)?,
                     Some(attempt),

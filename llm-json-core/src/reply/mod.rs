@@ -141,10 +141,6 @@ impl Reply {
         Self { tokens: spelling.placed_in(&self.text), ..self }
     }
 
-    pub(crate) fn absorb(&mut self, chunk: Self) -> String {
-        self.join(chunk, self.text.len())
-    }
-
     /// Takes in a stream's next chunk, text and all.
     #[cfg(feature = "wire")]
     pub(crate) fn append(&mut self, chunk: Self) {
@@ -174,12 +170,6 @@ impl Reply {
     pub(crate) fn estimated_tokens(&self) -> u64 {
         let calls = self.tool_calls.iter().flat_map(|call| [&call.name, &call.arguments]);
         calls.chain([&self.text]).map(|text| estimate_tokens(text)).sum()
-    }
-}
-
-impl Usage {
-    pub(crate) fn estimate(prompt: &str, reply: &Reply) -> Self {
-        Self { estimated: true, ..Self::new(estimate_tokens(prompt), reply.estimated_tokens()) }
     }
 }
 
@@ -259,6 +249,7 @@ mod sealed {
         pub(crate) text: &'a str,
         pub(crate) finish: Option<Finish>,
         pub(crate) constraint: Option<Constraint>,
+        pub(crate) fault: Option<&'a str>,
     }
 
     pub trait Viewable {
@@ -268,7 +259,12 @@ mod sealed {
     impl Viewable for Reply {
         fn view(&self) -> View<'_> {
             let text = if self.fault.is_some() { "" } else { &self.text };
-            View { text, finish: self.finish, constraint: self.constraint }
+            View {
+                text,
+                finish: self.finish,
+                constraint: self.constraint,
+                fault: self.fault.as_deref(),
+            }
         }
     }
 
@@ -276,7 +272,7 @@ mod sealed {
         ($($text:ty),*) => {$(
             impl Viewable for $text {
                 fn view(&self) -> View<'_> {
-                    View { text: self, finish: None, constraint: None }
+                    View { text: self, finish: None, constraint: None, fault: None }
                 }
             }
         )*};

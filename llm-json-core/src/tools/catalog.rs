@@ -79,7 +79,7 @@ impl Catalog {
         if reply.text.len() > self.options.limits.bytes {
             return Err(decode::too_large(reply.text, self.options.limits));
         }
-        decode::withheld(reply.finish)
+        decode::withheld(reply)
             .map_or(Ok(reply), |issue| Err(Rejection::new(vec![issue], 0, reply.text)))
     }
 

@@ -11,7 +11,6 @@ use url::Url;
 
 /// The name of the schema, or of the tool that is forced.
 pub(super) const ANSWER: &str = "answer";
-const PENDING: bool = false;
 
 /// All the ways in which a request can be put otherwise, for a server that objects to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +91,7 @@ impl<'a> Ask<'a> {
     pub(super) fn wants_probabilities(&self) -> bool {
         let calls =
             self.request.tools().is_some() || matches!(self.plan.constraint, Constraint::Tool(_));
-        self.plan.probabilities && !calls && PENDING
+        self.plan.probabilities && self.request.wants_probabilities() && !calls
     }
 
     pub(super) fn choice(&self) -> Choice {

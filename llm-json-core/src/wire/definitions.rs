@@ -1,7 +1,7 @@
 //! A request's tools, for a server that takes less than its API promises.
 
 use super::ask::{Ask, Choice};
-use super::json::{Members, text};
+use super::json::{Members, picked, text};
 use crate::dialect::ToolFormat;
 use serde_json::{Value, json};
 
@@ -114,7 +114,7 @@ impl<'a> Flattener<'a> {
         if self.open.contains(&reference) || self.inlined >= MAX_INLINED {
             let name =
                 reference.rsplit('/').next().filter(|name| *name != "#").unwrap_or("the arguments");
-            let mut outline = super::json::picked(target, &["type"]);
+            let mut outline = picked(target, &["type"]);
             outline.insert("description".to_owned(), format!("(shaped like {name}, above)").into());
             return outline;
         }

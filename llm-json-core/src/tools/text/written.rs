@@ -64,7 +64,7 @@ impl Arguments {
     }
 
     pub(crate) fn view(&self) -> View<'_> {
-        View { text: &self.json, finish: self.finish, constraint: None }
+        View { text: &self.json, finish: self.finish, constraint: None, fault: None }
     }
 
     /// The place in `reply` of a span of the JSON.

@@ -7,7 +7,7 @@ use crate::reply::{Constraint, ToolCall};
 use crate::wire::answer::Answer;
 use crate::wire::ask::Ask;
 use crate::wire::definitions;
-use crate::wire::json::{Members, append, count, given, is_whole, items, merge, raw, text};
+use crate::wire::json::{Members, append, count, given, is_whole, items, merge, picked, raw, text};
 use crate::wire::state::Piece;
 use serde_json::{Value, json};
 
@@ -117,7 +117,9 @@ fn absorb_call(index: &str, call: &Value, arguments: &str, is_fragment: bool, an
     // Some servers give every call the index 0, and some repeat the id or the name in each fragment.
     let is_another = |open: &mut ToolCall| {
         let differs = |new: &str, old: &str| !new.is_empty() && !old.is_empty() && new != old;
-        let starts_anew = || arguments.trim_start().starts_with('{') && is_whole(&open.arguments);
+        let has_no_ids = id.is_empty() && open.id.is_empty();
+        let starts_anew =
+            || has_no_ids && arguments.trim_start().starts_with('{') && is_whole(&open.arguments);
         !name.is_empty() && (differs(name, &open.name) || differs(id, &open.id) || starts_anew())
     };
     if !is_fragment || answer.call(index).is_none_or(is_another) {
@@ -185,7 +187,8 @@ fn message(ask: &Ask<'_>, message: &Message) -> Result<Value, String> {
                 let words = words.map(|words| json!({ "type": "text", "text": words }));
                 sent["content"] = [content].into_iter().chain(words).collect();
             }
-            Piece::Block { content: Value::Object(mut fields), .. } => {
+            Piece::Block { content, .. } => {
+                let mut fields = picked(&content, &STATE_FIELDS);
                 // The one is the other's text.
                 if fields.contains_key("reasoning_details") {
                     fields.shift_remove("reasoning");
@@ -201,7 +204,7 @@ fn message(ask: &Ask<'_>, message: &Message) -> Result<Value, String> {
                 }
                 place += 1;
             }
-            Piece::Block { .. } | Piece::Text { .. } => {}
+            Piece::Text { .. } => {}
         }
     }
     if ask.plan.fills_reasoning && place > 0 && sent.get("reasoning_content").is_none() {

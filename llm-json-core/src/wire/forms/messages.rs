@@ -8,7 +8,7 @@ use crate::wire::answer::Answer;
 use crate::wire::ask::{ANSWER, Ask, Choice};
 use crate::wire::definitions;
 use crate::wire::json::{Members, append, given, items, joined, picked, raw, text};
-use crate::wire::state::{Piece, digest};
+use crate::wire::state::{Piece, digest, pieces};
 use serde_json::{Value, json};
 
 /// The API wants a limit, and its own SDK refuses a larger one unless the call is streamed.
@@ -116,7 +116,7 @@ impl Protocol for Messages {
         let mut prefix = Some(Prefix::default());
         ask.messages().for_each(|message| drop(blocks(ask, message, &mut prefix)));
         let (mut prefix, mut all) = (prefix.unwrap_or_default(), Vec::new());
-        for piece in crate::wire::state::pieces(turn, Some(&ask.maker), is_thinking) {
+        for piece in pieces(turn, Some(&ask.maker), is_thinking) {
             all.extend(matches!(piece, Piece::Block { .. }).then(|| prefix.0.clone()));
             block(piece).iter().for_each(|block| prefix.add(turn.role, block));
         }
@@ -147,7 +147,7 @@ fn mark_for_cache(ask: &Ask<'_>, index: usize, message: &Message, blocks: &mut V
         blocks.iter_mut().rfind(|block| block.is_object() && !is_thinking(block)).map(mark);
     } else if index == transcript.shared
         && ask.plan.caches_task
-        && let Some((task, rest)) = message.content.split_at_checked(0)
+        && let Some((task, rest)) = message.content.split_at_checked(transcript.task_bytes)
         && !task.trim().is_empty()
         && let Some(last) = blocks.last_mut()
     {
