@@ -139,3 +139,26 @@ async fn no_schema_breaks_the_server_and_each_finished_reply_has_its_shape() {
     println!("{finished} of 120 replies ended normally");
     assert!(failures.is_empty() && finished >= 60, "{}", failures.join("\n\n"));
 }
+
+#[tokio::test]
+#[ignore = "needs a server"]
+async fn token_probabilities_cover_the_reply() {
+    let schema = json!({"type": "object", "required": ["city", "n"], "properties": {
+        "city": {"enum": ["Oslo", "Lima"]}, "n": {"type": "integer", "minimum": 10, "maximum": 99},
+    }});
+    let extractor = Extractor::from_schema(Schema::from_json_schema(&schema).unwrap())
+        .model(Rung::default().max_tokens(200))
+        .doubt_below(0.5);
+    let backend = chat().body_field("seed", 1);
+    let whole = extractor.run_async("Fill it in.", |request| backend.call(request)).await;
+    let streamed = extractor
+        .run_stream_async("Fill it in.", |request| backend.stream(request), |_, _| {})
+        .await;
+    for done in [whole.unwrap(), streamed.unwrap()] {
+        let reply = &done.attempts.last().unwrap().reply;
+        let spelt: usize = reply.tokens.iter().map(|token| token.range.len()).sum();
+        assert_eq!(spelt, reply.text.len(), "{reply:?}");
+        // A model of random weights is sure of nothing.
+        assert_eq!(done.doubts().len(), 2, "{reply:?}");
+    }
+}

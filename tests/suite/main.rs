@@ -8,6 +8,8 @@ mod batches;
 mod cache;
 mod calibration;
 mod cases;
+#[cfg(feature = "client")]
+mod clouds;
 mod conversation;
 mod damage;
 mod derive_rules;
@@ -21,6 +23,8 @@ mod ladder;
 mod limits;
 #[cfg(feature = "mask")]
 mod mask;
+#[cfg(feature = "wire")]
+mod own_client;
 mod partial;
 mod patterns;
 mod pieces;
@@ -28,6 +32,8 @@ mod prompts;
 mod properties;
 #[cfg(feature = "client")]
 mod provider_faults;
+#[cfg(feature = "client")]
+mod provider_state;
 mod queries;
 mod repairs;
 mod report;

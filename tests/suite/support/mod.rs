@@ -1,3 +1,5 @@
+#[cfg(feature = "client")]
+pub mod host;
 pub mod random;
 #[cfg(feature = "client")]
 pub mod server;

@@ -34,6 +34,7 @@ pub struct Received {
     /// As `name: value` lines, with names in lower case.
     pub headers: String,
     pub body: Value,
+    pub bytes: Vec<u8>,
 }
 
 pub struct Server {
@@ -45,9 +46,13 @@ pub struct Server {
 
 impl Server {
     pub fn start(script: impl IntoIterator<Item = Canned>) -> Self {
+        let mut script = script.into_iter().collect::<Vec<_>>().into_iter();
+        Self::answering(move |_| script.next().unwrap_or(json(418, "the script is over".into())))
+    }
+
+    pub fn answering(mut answer: impl FnMut(&Received) -> Canned + Send + 'static) -> Self {
         let listener = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let received = Arc::<Mutex<Vec<Received>>>::default();
-        let mut script = script.into_iter().collect::<Vec<_>>().into_iter();
         let (server, log) = (Arc::clone(&listener), Arc::clone(&received));
         let thread = std::thread::spawn(move || {
             for mut request in server.incoming_requests() {
@@ -56,9 +61,12 @@ impl Server {
                 };
                 let (path, headers) =
                     (request.url().to_owned(), request.headers().iter().map(line).collect());
-                let body = serde_json::from_reader(request.as_reader()).unwrap();
-                log.lock().unwrap().push(Received { path, headers, body });
-                let canned = script.next().unwrap_or(json(418, "the script is over".into()));
+                let mut bytes = Vec::new();
+                request.as_reader().read_to_end(&mut bytes).unwrap();
+                let body = serde_json::from_slice(&bytes).unwrap_or_default();
+                let received = Received { path, headers, body, bytes };
+                let canned = answer(&received);
+                log.lock().unwrap().push(received);
                 let mut response = Response::from_data(canned.body).with_status_code(canned.status);
                 canned.headers.into_iter().for_each(|(name, value)| {
                     response.add_header(Header::from_bytes(name, value).unwrap())
