@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 /// prove that the value follows from it.
 ///
 /// ```
-/// use llm_json_core::{Cited, LlmOutput};
+/// use llm_json_core::{Cited, LlmOutput, Wording};
 ///
 /// #[derive(serde::Deserialize, LlmOutput)]
 /// struct Bill {
 ///     paid: Cited<bool>,
 /// }
-/// assert!(Bill::schema().to_compact().contains(r#""quote": string"#));
+/// assert!(Bill::schema().text(Wording::default()).contains(r#""quote": string"#));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, LlmOutput)]
 #[llm(crate = crate, description = "")]

@@ -2,13 +2,13 @@
 
 use super::fact::{Fact, Habit, Habits, Number, Reading};
 use super::numerals;
-use super::words::{Word, is_raised};
+use super::signs::{DASHES, is_currency, minus};
+use super::words::Word;
 use std::ops::Range;
 
 /// More groups than these are the columns of a table.
 const MAX_SPACED_GROUPS: usize = 6;
 const SPACES: &[&str] = &["", " ", "\u{a0}", "\u{2009}", "\u{202f}"];
-const DASHES: [char; 7] = ['-', '−', '–', '‐', '‑', '‒', '－'];
 
 #[derive(Default)]
 pub(super) struct Figures {
@@ -38,6 +38,8 @@ impl Figures {
         while let Some(word) = next {
             let last = if word.is_digits() {
                 figures.add_digits(word, &mut groups)
+            } else if word.small_value().is_some() {
+                figures.add_fraction(word).unwrap_or(word)
             } else {
                 figures.add_words(word)
             };
@@ -61,12 +63,16 @@ impl Figures {
         last
     }
 
+    fn add_fraction<'a>(&mut self, first: Word<'a>) -> Option<Word<'a>> {
+        let (number, last) = fraction(first)?;
+        self.add_signed(number, first, last, None);
+        Some(last)
+    }
+
     fn add_digits<'a>(&mut self, first: Word<'a>, groups: &mut Vec<Group<'a>>) -> Word<'a> {
-        if let Some((number, last)) = fraction(first) {
-            self.add_signed(number, first, last, None);
-            if !last.as_written().is_ascii() {
-                return last;
-            }
+        // `2 3/4` may be a number and a count.
+        if let Some(last) = self.add_fraction(first).filter(|last| !last.is_digits()) {
+            return last;
         }
         // `1 250` may be two numbers, but `1 000` is one.
         if first.gap_after() == " " {
@@ -240,24 +246,25 @@ fn has_leading_point(first: Word<'_>) -> bool {
     first.is_digits() && before.is_some_and(|before| before.chars().next_back().is_none_or(is_open))
 }
 
-/// `½`, `1½` and `1 1/2`. A bare `1/2` is more often a count or a date.
+/// The number that starts at `first` and ends in a fraction: `½`, `1½` or `1 1/2`. A bare `1/2` is
+/// more often a count or a date.
 fn fraction(first: Word<'_>) -> Option<(Number, Word<'_>)> {
-    fn parts(above: Word<'_>) -> Option<(u64, Word<'_>)> {
-        let is_one_character = |below: &Word<'_>| below.start() == above.start();
-        let below = above
-            .next()
-            .filter(|below| is_one_character(below) || matches!(below.gap_before(), "/" | "⁄"))?;
-        let (numerator, denominator) = (above.value(1..=2)?, below.value(1..=2)?);
-        let is_usual =
-            [2, 4, 8, 16].contains(&denominator) && numerator % 2 == 1 && numerator < denominator;
-        (is_usual && !below.gap_after().starts_with('/'))
-            .then(|| (u64::from(10_000 * numerator / denominator), below))
-    }
-    let (whole, (part, last)) = match parts(first) {
-        Some(parts) => (0, Some(parts).filter(|_| first.gap_after() != "/")?),
-        None => (first.value(1..=9)?, parts(first.next_over(SPACES)?)?),
+    let (whole, above) = match first.value(1..=9) {
+        Some(whole) => (whole, first.next_over(SPACES)?),
+        None => (0, first),
     };
-    Some((Number::whole(u64::from(whole) * 10_000 + part).scaled(-4), last))
+    let below = above.next()?;
+    let (numerator, denominator) = match below.gap_before() {
+        "" if below.overlaps_previous() => (above.small_value()?, below.small_value()?),
+        "/" | "⁄" if !below.gap_after().starts_with('/') => {
+            (above.value(1..=2)?, below.value(1..=2)?)
+        }
+        _ => return None,
+    };
+    let is_usual =
+        [2, 4, 8, 16].contains(&denominator) && numerator % 2 == 1 && numerator < denominator;
+    let part = is_usual.then(|| u64::from(10_000 * numerator / denominator))?;
+    Some((Number::whole(u64::from(whole) * 10_000 + part).scaled(-4), below))
 }
 
 /// The power of ten that follows a number, its last word, and whether it can be nothing else.
@@ -265,7 +272,9 @@ fn scale_after<'a>(first: Word<'a>, last: Word<'a>) -> Option<(i32, Word<'a>, bo
     let next = last.next()?;
     let exponent = |word: Word<'a>| {
         let is_negative = word.gap_before().ends_with(|c| c == '⁻' || DASHES.contains(&c));
-        word.value(1..=3).map(|power| if is_negative { -(power as i32) } else { power as i32 })
+        word.value(1..=3)
+            .or(word.small_value())
+            .map(|power| if is_negative { -(power as i32) } else { power as i32 })
     };
     if next.is_digits() || next.is_any_of(&["x"]) {
         let ten = if next.is_digits() {
@@ -274,9 +283,8 @@ fn scale_after<'a>(first: Word<'a>, last: Word<'a>) -> Option<(i32, Word<'a>, bo
             next.next_over(SPACES)
         };
         let power = ten.filter(|ten| ten.spelling() == b"10")?.next()?;
-        let is_power =
-            power.gap_before().starts_with('^') || power.as_written().starts_with(is_raised);
-        // The value of a count of cells is often given in that unit.
+        let is_power = power.gap_before().starts_with('^') || power.small_value().is_some();
+        // `4.5 × 10⁹/L` may be 4.5 of a unit.
         return Some((exponent(power).filter(|_| is_power)?, power, false));
     }
     let gap = next.gap_before();
@@ -304,65 +312,4 @@ fn scale_after<'a>(first: Word<'a>, last: Word<'a>) -> Option<(i32, Word<'a>, bo
         _ => return None,
     };
     Some((power, next, false))
-}
-
-/// The range of the number at `digits` with what makes it negative, and whether that can mean
-/// nothing else. `(3)` and `5.00-` are negative only in accounts.
-fn minus(
-    first: Word<'_>,
-    digits: Range<usize>,
-    percent_end: Option<usize>,
-) -> Option<(Range<usize>, bool)> {
-    let text = first.text;
-    let lead = without_currency(&text[..digits.start]);
-    let unspaced = lead.strip_suffix([' ', '\u{a0}', '\u{2009}', '\u{202f}']).unwrap_or(lead);
-    if let Some(before) = unspaced.strip_suffix(DASHES) {
-        let is_minus_sign = unspaced.ends_with('−');
-        let ends_number = |text: &str| text.ends_with(|c: char| c.is_numeric() || c == '%');
-        let is_open =
-            |c: char| c.is_whitespace() || is_currency(c) || "([{=<>≤≥|,;:/~≈\"'".contains(c);
-        let is_certain = match before.chars().next_back() {
-            // `3-5`, `3 - 5`, `COVID-19` and `twenty-one`.
-            _ if ends_number(before) || !first.is_digits() => return None,
-            Some(c) if c.is_alphabetic() && !is_minus_sign => return None,
-            _ if unspaced.len() < lead.len() => {
-                let is_range = ends_number(before.strip_suffix(' ').unwrap_or(before));
-                (is_minus_sign || !is_range).then_some(is_minus_sign && !is_range)?
-            }
-            c => c.is_none_or(is_open),
-        };
-        return Some((before.len()..digits.end, is_certain));
-    }
-    if let Some(word) = first
-        .previous()
-        .filter(|word| word.is_any_of(&["minus", "negative"]) && first.gap_before() == " ")
-    {
-        return Some((word.start()..digits.end, false));
-    }
-    let end = percent_end.unwrap_or(digits.end);
-    let rest = &text[end..];
-    let closed = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix(')');
-    if let (Some(before), Some(rest)) = (unspaced.strip_suffix('('), closed) {
-        return Some((before.len()..text.len() - rest.len(), false));
-    }
-    let rest = rest
-        .strip_prefix(DASHES)
-        .filter(|rest| rest.chars().next().is_none_or(char::is_whitespace))?;
-    Some((digits.start..text.len() - rest.len(), false))
-}
-
-/// `text` less the `$`, `US$ ` or `RM` that it ends with.
-fn without_currency(text: &str) -> &str {
-    let unspaced = text.strip_suffix([' ', '\u{a0}']).unwrap_or(text);
-    let unsigned = unspaced.strip_suffix(is_currency);
-    let rest = unsigned.unwrap_or(unspaced);
-    let capitals = rest.bytes().rev().take(4).take_while(u8::is_ascii_uppercase).count();
-    match (unsigned, capitals) {
-        (Some(_), ..=3) | (None, 2..=3) => &rest[..rest.len() - capitals],
-        _ => text,
-    }
-}
-
-fn is_currency(c: char) -> bool {
-    matches!(c, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}' | '＄' | '￥')
 }

@@ -4,9 +4,10 @@ use super::document::Source;
 use super::evidence::{Evidence, Span};
 use super::fact::{Fact, Reading};
 use super::index::Index;
-use super::scan::scan;
+use super::scan::{Bound, scan};
 use super::sought::{Key, Sought};
 use std::collections::{BTreeMap, HashMap};
+use std::iter::zip;
 use std::ops::Range;
 
 /// How many places in each source are kept for a value, and how many more each time it is sought.
@@ -47,7 +48,7 @@ impl Source {
 
 /// The evidence of each value. Its spans are in the order of the sources, and then of the text.
 pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
-    let mut wanted: HashMap<&Key, usize> = HashMap::new();
+    let mut wanted = Wanted::new();
     for key in sought.iter().flat_map(|sought| &sought.keys) {
         *wanted.entry(key).or_insert(PLACES.0) += PLACES.1;
     }
@@ -73,55 +74,58 @@ pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
     sought.iter().map(|sought| evidence[sought].clone()).collect()
 }
 
+/// Each key, with how many of its places are kept.
+type Wanted<'k> = HashMap<&'k Key, usize>;
 type Places<'k> = HashMap<&'k Key, Vec<Range<usize>>>;
 
-/// The places of each key `within` the text, up to the number that is wanted.
-fn places<'k>(
-    text: &str,
-    index: &Index,
-    within: Range<usize>,
-    wanted: &HashMap<&'k Key, usize>,
-) -> Places<'k> {
-    let (mut words, mut symbols, mut facts) =
-        ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()), BTreeMap::new());
-    for (&key, &most) in wanted {
-        let (bytes, (keys, patterns)) = match key {
-            Key::Words(folded) => (folded, &mut words),
-            Key::Symbols(bytes) => (bytes, &mut symbols),
-            Key::Fact(fact) => {
-                facts.insert(*fact, (key, most, Vec::new()));
-                continue;
-            }
-        };
-        keys.push(key);
-        patterns.push((&bytes[..], most));
-    }
-    let shifted = |range: &Range<usize>, by: usize| range.start + by..range.end + by;
-    let mut places = Places::new();
+/// The places of each key that lie `within` the text.
+fn places<'k>(text: &str, index: &Index, within: Range<usize>, wanted: &Wanted<'k>) -> Places<'k> {
+    let mut places = places_of_facts(text, index, &within, wanted);
+    let shifted = |range: Range<usize>, by: usize| range.start + by..range.end + by;
 
     let folded = index.words.folded_within(&within);
-    let is_bound = &index.is_bound[folded.start..];
-    for (key, found) in
-        words
-            .0
-            .into_iter()
-            .zip(scan(&index.words.folded[folded.clone()], &words.1, &|at| is_bound[at]))
-    {
-        places.insert(
-            key,
-            found.iter().map(|range| index.words.unfolded(&shifted(range, folded.start))).collect(),
-        );
-    }
-    for (key, found) in
-        symbols.0.into_iter().zip(scan(text[within.clone()].as_bytes(), &symbols.1, &|_| true))
-    {
-        places.insert(key, found.iter().map(|range| shifted(range, within.start)).collect());
-    }
+    let (keys, patterns) =
+        of_kind(wanted, |key| if let Key::Words(bytes) = key { Some(bytes) } else { None });
+    let found =
+        scan(&index.words.folded[folded.clone()], &patterns, &|at| index.bounds[folded.start + at]);
+    let unfolded = |range| index.words.unfolded(&shifted(range, folded.start));
+    places.extend(
+        zip(keys, found).map(|(key, found)| (key, found.into_iter().map(unfolded).collect())),
+    );
 
+    let (keys, patterns) =
+        of_kind(wanted, |key| if let Key::Symbols(bytes) = key { Some(bytes) } else { None });
+    let found = scan(text[within.clone()].as_bytes(), &patterns, &|_| Bound::StartOrEnd);
+    let in_whole = |range| shifted(range, within.start);
+    places.extend(
+        zip(keys, found).map(|(key, found)| (key, found.into_iter().map(in_whole).collect())),
+    );
+    places
+}
+
+fn of_kind<'k>(
+    wanted: &Wanted<'k>,
+    bytes: fn(&Key) -> Option<&[u8]>,
+) -> (Vec<&'k Key>, Vec<(&'k [u8], usize)>) {
+    wanted.iter().filter_map(|(&key, &most)| Some((key, (bytes(key)?, most)))).unzip()
+}
+
+fn places_of_facts<'k>(
+    text: &str,
+    index: &Index,
+    within: &Range<usize>,
+    wanted: &Wanted<'k>,
+) -> Places<'k> {
+    let mut facts = BTreeMap::new();
+    for (&key, &most) in wanted {
+        if let Key::Fact(fact) = key {
+            facts.insert(*fact, (key, most, Vec::new()));
+        }
+    }
     let is_number = |fact: &Fact| matches!(fact, Fact::Number(_));
     let numbers = if facts.keys().any(is_number) { &index.numbers[..] } else { &[] };
     let dates = if facts.keys().all(is_number) { &[] } else { index.dates(text) };
-    for reading in starting_within(numbers, &within).iter().chain(starting_within(dates, &within)) {
+    for reading in starting_within(numbers, within).iter().chain(starting_within(dates, within)) {
         if let Some((_, most, found)) = facts.get_mut(&reading.fact)
             && found.len() < *most
             && reading.range().end <= within.end
@@ -129,8 +133,7 @@ fn places<'k>(
             found.push(reading.range());
         }
     }
-    places.extend(facts.into_values().map(|(key, _, found)| (key, found)));
-    places
+    facts.into_values().map(|(key, _, found)| (key, found)).collect()
 }
 
 fn starting_within<'a>(readings: &'a [Reading], range: &Range<usize>) -> &'a [Reading] {

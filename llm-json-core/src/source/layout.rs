@@ -1,5 +1,7 @@
 //! The headings and tables of a plain text, and how well each line would start a piece.
 
+use super::headings::is_plain_heading;
+use super::rows::{Columns, cells, columns, ends_in_figure, is_header, is_rule, names_columns};
 use std::ops::Range;
 
 const MAX_HEADING_BYTES: usize = 200;
@@ -31,6 +33,7 @@ pub(super) struct Line {
 }
 
 pub(super) struct Heading {
+    /// Empty if it only ends the section before it.
     pub(super) range: Range<usize>,
     /// From 1, for the highest.
     pub(super) level: usize,
@@ -48,16 +51,6 @@ pub(super) struct Layout<'a> {
     pub(super) lines: Vec<Line>,
     pub(super) headings: Vec<Heading>,
     pub(super) tables: Vec<Table>,
-}
-
-/// What the rows of one table have in common.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Columns {
-    Pipes,
-    /// This many of a tab, a semicolon or a comma.
-    Delimited(char, usize),
-    /// Only spaces, as in the text of a PDF, and a figure at either end.
-    Figures,
 }
 
 impl<'a> Layout<'a> {
@@ -132,7 +125,12 @@ impl<'a> Layout<'a> {
             _ if is_plain_heading(line, stands_apart && below.is_empty()) => (PLAIN, 1),
             _ => return None,
         };
-        self.headings.push(Heading { range: self.start(index)..self.start(index + 1), level });
+        // Three plain ones in a row are a table of contents, and nothing stands under the last.
+        let is_listed = level == PLAIN
+            && index >= 2
+            && (index - 2..index).all(|above| is_plain_heading(self.line(above), false));
+        let end = self.start(if is_listed { index } else { index + 1 });
+        self.headings.push(Heading { range: self.start(index)..end, level });
         if self.lines[index].seam != Seam::Unwanted {
             self.lines[index].seam = Seam::Heading;
         }
@@ -194,108 +192,4 @@ impl<'a> Layout<'a> {
             .filter(is_row)
             .or_else(|| (line.matches(delimiter).count() == count).then_some(index + 1))
     }
-}
-
-fn cells(row: &str, delimiter: char) -> impl Iterator<Item = &str> {
-    let mut is_quoted = false;
-    row.split(move |c| {
-        is_quoted ^= c == '"';
-        c == delimiter && !is_quoted
-    })
-}
-
-/// How `line` is divided, if it could be the first of a table.
-fn columns(line: &str) -> Option<Columns> {
-    let delimited = |delimiter: char| {
-        let count = line.contains(delimiter).then(|| cells(line, delimiter).count() - 1)?;
-        // Prose has long clauses between its commas, and `1,250` is one figure.
-        let is_prose = || {
-            line.ends_with(['.', ',', ';'])
-                || cells(line, delimiter).any(|cell| cell.split_whitespace().count() > 4)
-        };
-        let is_figure = || {
-            line.contains(' ')
-                && cells(line, delimiter)
-                    .skip(1)
-                    .all(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
-        };
-        (count > 0 && (delimiter == '\t' || !is_prose() && !is_figure()))
-            .then_some(Columns::Delimited(delimiter, count))
-    };
-    let pipes = line.contains('|').then_some(Columns::Pipes);
-    pipes
-        .or_else(|| ['\t', ';', ','].into_iter().find_map(delimited))
-        .or_else(|| ends_in_figure(line).then_some(Columns::Figures))
-}
-
-/// Whether the first or the last word of `line` is a figure.
-fn ends_in_figure(line: &str) -> bool {
-    let mut words = line.split_whitespace();
-    [words.next(), words.next_back()].into_iter().flatten().any(is_figure)
-}
-
-fn is_figure(word: &str) -> bool {
-    word.contains(char::is_numeric) && !word.contains(char::is_alphabetic) && !word.ends_with('.')
-}
-
-/// `|---|:--|` or `-----  ----`.
-fn is_rule(line: &str) -> bool {
-    line.chars().all(|c| "-=|:+ \t─━┼".contains(c))
-        && line.contains(['-', '=', '─', '━'])
-        && line.len() >= 3
-}
-
-fn names_columns(line: &str) -> bool {
-    !line.contains(char::is_numeric)
-        && !line.ends_with(['.', ':', ','])
-        && (2..=16).contains(&line.split_whitespace().count())
-}
-
-/// Whether `top` names the columns of `row`, and is not a row itself: it has no figure but years.
-fn is_header(top: &str, row: &str, kind: Columns) -> bool {
-    let is_year =
-        |cell: &str| cell.len() == 4 && (cell.starts_with("19") || cell.starts_with("20"));
-    let delimiter = match kind {
-        Columns::Pipes => '|',
-        Columns::Delimited(delimiter, _) => delimiter,
-        Columns::Figures => return names_columns(top),
-    };
-    let mut pairs = cells(top, delimiter).map(str::trim).zip(cells(row, delimiter).map(str::trim));
-    pairs
-        .all(|(name, value)| !is_figure(name.trim_matches('"')) || is_year(name) && !is_year(value))
-}
-
-/// `ARTICLE IV`, `Note 9. Goodwill`, `3.3 Low precision`, or a few capitals between blank lines.
-fn is_plain_heading(line: &str, stands_alone: bool) -> bool {
-    const DIVISIONS: &[&str] = &[
-        "article", "section", "chapter", "part", "note", "schedule", "exhibit", "annex",
-        "appendix", "§",
-    ];
-    let mut words = line.split_whitespace();
-    let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-    let is_ordinal = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_digit() || ".:IVXABCDEF".contains(c))
-    };
-    let is_title = |word: &str| word.starts_with(|c: char| c.is_uppercase() || "-–—".contains(c));
-    let is_division = || {
-        crate::basics::text::is_any_of(first, DIVISIONS)
-            && !first.starts_with(char::is_lowercase)
-            && is_ordinal(second)
-    };
-    let is_numbered = || {
-        first.contains('.')
-            && first.len() <= 8
-            && !first.ends_with('.')
-            && is_figure(first)
-            && is_title(second)
-    };
-    let has_no_figures = |from| !line.split_whitespace().skip(from).any(is_figure);
-    line.len() <= 80
-        && !line.ends_with([',', ';'])
-        && !line.contains(['|', '\t'])
-        && (is_division() && words.next().is_none_or(is_title) && has_no_figures(2)
-            || is_numbered() && has_no_figures(1) && !line.ends_with('.')
-            || stands_alone
-                && line.contains(char::is_uppercase)
-                && !line.contains(char::is_lowercase))
 }

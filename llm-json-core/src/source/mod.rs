@@ -23,12 +23,17 @@ mod evidence;
 mod fact;
 mod figures;
 mod find;
+mod headings;
 mod index;
 mod layout;
 mod lines;
 mod numerals;
+mod rows;
 mod scan;
+mod signs;
 mod sought;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub(crate) use cut::{Piece, cut};

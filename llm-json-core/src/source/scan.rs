@@ -6,12 +6,24 @@ use aho_corasick::{Anchored, PatternID};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// A pattern of this many bytes is a passage, and no mere value.
+const PASSAGE_BYTES: usize = 32;
+
+/// What a match may do between two bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bound {
+    Nothing,
+    /// At the point of `58.8`, which whoever quoted the sentence may have taken for its full stop.
+    EndPassage,
+    StartOrEnd,
+}
+
 /// The places of each pattern that start and end at a bound and do not overlap, up to the number
 /// that is given with it.
 pub(super) fn scan(
     text: &[u8],
     patterns: &[(&[u8], usize)],
-    is_bound: &dyn Fn(usize) -> bool,
+    bound: &dyn Fn(usize) -> Bound,
 ) -> Vec<Vec<Range<usize>>> {
     let mut places = vec![Vec::<Range<usize>>::new(); patterns.len()];
     // What cannot fit is not worth an automaton, however long a model made it.
@@ -31,9 +43,10 @@ pub(super) fn scan(
     let mut wanted: BTreeMap<StateID, Vec<PatternID>> = BTreeMap::new();
     for (end, &byte) in (1..).zip(text) {
         state = automaton.next_state(Anchored::No, state, byte);
-        if !automaton.is_match(state) || !is_bound(end) {
+        if !automaton.is_match(state) || bound(end) == Bound::Nothing {
             continue;
         }
+        let shortest = if bound(end) == Bound::EndPassage { PASSAGE_BYTES } else { 0 };
         let all = || {
             (0..automaton.match_len(state))
                 .map(|index| automaton.match_pattern(state, index))
@@ -44,7 +57,8 @@ pub(super) fn scan(
             let ((pattern, most), places) = (patterns[index], &mut places[index]);
             let start = end - pattern.len();
             if places.len() < most
-                && is_bound(start)
+                && pattern.len() >= shortest
+                && bound(start) == Bound::StartOrEnd
                 && places.last().is_none_or(|last| last.end <= start)
             {
                 places.push(start..end);

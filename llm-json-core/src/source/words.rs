@@ -1,6 +1,6 @@
 //! A text as its runs of letters and of digits, with case and Unicode form folded away.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{canonical_combining_class, is_combining_mark};
 
@@ -11,6 +11,8 @@ const END_OF_DIGITS: u8 = b' ';
 enum Kind {
     Letters,
     Digits,
+    /// Digits that are no number by themselves: of `²`, or of `½`.
+    Small,
     /// One character of a script that has no spaces.
     Single,
 }
@@ -40,9 +42,20 @@ impl Words {
         while let Some(&byte) = bytes.get(at) {
             at = match byte {
                 b'a'..=b'z' | b'A'..=b'Z' => {
-                    words.add_ascii(bytes, at, Kind::Letters, u8::is_ascii_alphabetic)
+                    let small = run_end(bytes, at, u8::is_ascii_uppercase);
+                    let end = run_end(bytes, small, u8::is_ascii_lowercase);
+                    words.add_ascii(bytes, at..end, Kind::Letters);
+                    // `SummaryEvent` has lost a space, and `McDonald` has not.
+                    if end - small >= 3 && bytes.get(end).is_some_and(u8::is_ascii_uppercase) {
+                        words.close();
+                    }
+                    end
                 }
-                b'0'..=b'9' => words.add_ascii(bytes, at, Kind::Digits, u8::is_ascii_digit),
+                b'0'..=b'9' => {
+                    let end = run_end(bytes, at, u8::is_ascii_digit);
+                    words.add_ascii(bytes, at..end, Kind::Digits);
+                    end
+                }
                 0x80.. => words.add_cluster(text, at),
                 _ => {
                     words.close();
@@ -55,18 +68,10 @@ impl Words {
     }
 
     #[inline]
-    fn add_ascii(
-        &mut self,
-        text: &[u8],
-        from: usize,
-        kind: Kind,
-        is_of_kind: fn(&u8) -> bool,
-    ) -> usize {
-        let to = from + text[from..].iter().take_while(|byte| is_of_kind(byte)).count();
-        self.extend(kind, from..to);
+    fn add_ascii(&mut self, text: &[u8], place: Range<usize>, kind: Kind) {
+        self.extend(kind, place.clone());
         // This bit makes a letter small, and a digit has it already.
-        self.folded.extend(text[from..to].iter().map(|byte| byte | 0x20));
-        to
+        self.folded.extend(text[place].iter().map(|byte| byte | 0x20));
     }
 
     /// Adds the character at `from` with its accents, which may come in any order.
@@ -78,23 +83,20 @@ impl Words {
         match first {
             _ if is_invisible(first) => {}
             '™' | '℠' => self.close(),
-            // `10²` is not `102`, nor is `1½` `11⁄2`.
-            _ if first.is_numeric() && digit(first).is_none() && !is_unspaced(first) => {
-                let continues = is_raised(first) && text[..from].ends_with(is_raised);
-                if !continues {
+            _ => {
+                // `10²` is not `102`, nor is `1½` `11⁄2`.
+                let is_small = first.is_numeric() && digit(first).is_none();
+                let digits = if is_small { Kind::Small } else { Kind::Digits };
+                if is_small && !is_raised(first) {
                     self.close();
                 }
-                text[from..to].nfkd().for_each(|c| self.add_char(c, from..to));
-                if !(is_raised(first) && text[to..].starts_with(is_raised)) {
-                    self.close();
-                }
+                text[from..to].nfkd().for_each(|c| self.add_char(c, from..to, digits));
             }
-            _ => text[from..to].nfkd().for_each(|c| self.add_char(c, from..to)),
         }
         to
     }
 
-    fn add_char(&mut self, c: char, place: Range<usize>) {
+    fn add_char(&mut self, c: char, place: Range<usize>, digits: Kind) {
         // The vowels and finals of Hangul belong to their syllable as accents do to a letter.
         if is_combining_mark(c) || matches!(c, '\u{1160}'..='\u{11ff}') {
             let (Some(Kind::Letters | Kind::Single), Some(run)) = (self.open, self.runs.last_mut())
@@ -107,7 +109,7 @@ impl Words {
                 self.push(c);
             }
         } else if let Some(digit) = digit(c) {
-            self.extend(Kind::Digits, place);
+            self.extend(digits, place);
             self.folded.push(b'0' + digit);
         } else if is_unspaced(c) && c.is_alphanumeric() {
             self.close();
@@ -143,7 +145,7 @@ impl Words {
 
     #[inline]
     fn close(&mut self) {
-        if self.open.take() == Some(Kind::Digits) {
+        if matches!(self.open.take(), Some(Kind::Digits | Kind::Small)) {
             self.folded.push(END_OF_DIGITS);
         }
     }
@@ -215,7 +217,8 @@ impl<'a> Word<'a> {
 
     /// In small letters or ASCII digits, with accents apart.
     pub(super) fn spelling(self) -> &'a [u8] {
-        let end = self.words.folded_start(self.index + 1) - usize::from(self.is_digits());
+        let has_end_mark = matches!(self.run().kind, Kind::Digits | Kind::Small);
+        let end = self.words.folded_start(self.index + 1) - usize::from(has_end_mark);
         &self.words.folded[self.folded_start()..end]
     }
 
@@ -228,8 +231,17 @@ impl<'a> Word<'a> {
     }
 
     /// Its value, if it is a run of so many digits, which must be under ten.
-    pub(super) fn value(self, digits: std::ops::RangeInclusive<usize>) -> Option<u32> {
-        let spelling = self.is_digits().then(|| self.spelling())?;
+    pub(super) fn value(self, digits: RangeInclusive<usize>) -> Option<u32> {
+        self.value_as(Kind::Digits, digits)
+    }
+
+    /// Its value, if it is raised or half of a fraction.
+    pub(super) fn small_value(self) -> Option<u32> {
+        self.value_as(Kind::Small, 1..=3)
+    }
+
+    fn value_as(self, kind: Kind, digits: RangeInclusive<usize>) -> Option<u32> {
+        let spelling = (self.run().kind == kind).then(|| self.spelling())?;
         let append = |value, digit: &u8| value * 10 + u32::from(digit - b'0');
         digits.contains(&spelling.len()).then(|| spelling.iter().fold(0, append))
     }
@@ -244,18 +256,14 @@ impl<'a> Word<'a> {
         self.next().map_or_else(|| &self.text[self.end()..], Self::gap_before)
     }
 
-    /// Whether no text may end before it or start with it: the `5` of `12.5`, or the `t` of `can't`.
-    pub(super) fn is_bound_to_previous(self) -> bool {
-        let Some(previous) = self.previous() else { return false };
-        previous.end() > self.start()
-            || match self.spelling() {
-                b"t" => {
-                    matches!(self.gap_before(), "'" | "’" | "ʼ")
-                        && previous.spelling().ends_with(b"n")
-                }
-                _ => self.is_digits() && previous.is_digits() && self.gap_before() == ".",
-            }
+    /// Whether it starts within the character that the previous word ends with.
+    pub(super) fn overlaps_previous(self) -> bool {
+        self.previous().is_some_and(|previous| previous.end() > self.start())
     }
+}
+
+fn run_end(text: &[u8], from: usize, is_of_run: impl Fn(&u8) -> bool) -> usize {
+    from + text[from..].iter().take_while(|byte| is_of_run(byte)).count()
 }
 
 /// Soft hyphens, joiners, marks of direction, variation selectors and the Arabic stretch.
@@ -264,7 +272,7 @@ fn is_invisible(c: char) -> bool {
         | '\u{2060}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{e0100}'..='\u{e01ef}')
 }
 
-pub(super) fn is_raised(c: char) -> bool {
+fn is_raised(c: char) -> bool {
     matches!(c, '⁰' | '¹' | '²' | '³' | '⁴'..='⁹')
 }
 
@@ -276,9 +284,10 @@ fn is_unspaced(c: char) -> bool {
 
 /// The value of a decimal digit of any script in daily use.
 fn digit(c: char) -> Option<u8> {
-    const ZEROS: [u32; 22] = [
+    const ZEROS: [u32; 27] = [
         0x30, 0x660, 0x6f0, 0x7c0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66,
-        0xde6, 0xe50, 0xed0, 0xf20, 0x1040, 0x1090, 0x17e0, 0x1810, 0xff10,
+        0xde6, 0xe50, 0xed0, 0xf20, 0x1040, 0x1090, 0x17e0, 0x1810, 0xff10, 0x1d7ce, 0x1d7d8,
+        0x1d7e2, 0x1d7ec, 0x1d7f6,
     ];
     let zero = ZEROS[ZEROS.partition_point(|&zero| zero <= c as u32).checked_sub(1)?];
     u8::try_from(c as u32 - zero).ok().filter(|&digit| digit < 10)

@@ -1,0 +1,67 @@
+//! Whether a number is negative: `−3`, `-$3`, `(3)`, `3-`, but not `1-3`.
+
+use super::words::Word;
+use std::ops::Range;
+
+pub(super) const DASHES: [char; 7] = ['-', '−', '–', '‐', '‑', '‒', '－'];
+
+/// The range of the number at `digits` with what makes it negative, and whether that can mean
+/// nothing else. `(3)` and `5.00-` are negative only in accounts.
+pub(super) fn minus(
+    first: Word<'_>,
+    digits: Range<usize>,
+    percent_end: Option<usize>,
+) -> Option<(Range<usize>, bool)> {
+    let text = first.text;
+    let lead = without_currency(&text[..digits.start]);
+    let unspaced = lead.strip_suffix([' ', '\u{a0}', '\u{2009}', '\u{202f}']).unwrap_or(lead);
+    if let Some(before) = unspaced.strip_suffix(DASHES) {
+        let is_minus_sign = unspaced.ends_with('−');
+        let ends_number = |text: &str| text.ends_with(|c: char| c.is_numeric() || c == '%');
+        let is_open =
+            |c: char| c.is_whitespace() || is_currency(c) || "([{=<>≤≥|,;:/~≈\"'".contains(c);
+        let is_certain = match before.chars().next_back() {
+            // `3-5`, `3 - 5`, `COVID-19` and `twenty-one`.
+            _ if ends_number(before) || !first.is_digits() => return None,
+            Some(c) if c.is_alphabetic() && !is_minus_sign => return None,
+            _ if unspaced.len() < lead.len() => {
+                let is_range = ends_number(before.strip_suffix(' ').unwrap_or(before));
+                (is_minus_sign || !is_range).then_some(is_minus_sign && !is_range)?
+            }
+            c => c.is_none_or(is_open),
+        };
+        return Some((before.len()..digits.end, is_certain));
+    }
+    if let Some(word) = first
+        .previous()
+        .filter(|word| word.is_any_of(&["minus", "negative"]) && first.gap_before() == " ")
+    {
+        return Some((word.start()..digits.end, false));
+    }
+    let end = percent_end.unwrap_or(digits.end);
+    let rest = &text[end..];
+    let closed = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix(')');
+    if let (Some(before), Some(rest)) = (unspaced.strip_suffix('('), closed) {
+        return Some((before.len()..text.len() - rest.len(), false));
+    }
+    let rest = rest
+        .strip_prefix(DASHES)
+        .filter(|rest| rest.chars().next().is_none_or(char::is_whitespace))?;
+    Some((digits.start..text.len() - rest.len(), false))
+}
+
+/// `text` less the `$`, `US$ ` or `RM` that it ends with.
+fn without_currency(text: &str) -> &str {
+    let unspaced = text.strip_suffix([' ', '\u{a0}']).unwrap_or(text);
+    let unsigned = unspaced.strip_suffix(is_currency);
+    let rest = unsigned.unwrap_or(unspaced);
+    let capitals = rest.bytes().rev().take(4).take_while(u8::is_ascii_uppercase).count();
+    match (unsigned, capitals) {
+        (Some(_), ..=3) | (None, 2..=3) => &rest[..rest.len() - capitals],
+        _ => text,
+    }
+}
+
+pub(super) fn is_currency(c: char) -> bool {
+    matches!(c, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}' | '＄' | '￥')
+}

@@ -1,0 +1,3 @@
+mod cutting;
+mod notations;
+mod spans;
