@@ -28,7 +28,7 @@ impl Checker<'_> {
         };
         let length = length.map(|length| Value::count(length, example.place()));
         let obeyed = match (&rule.kind, &example.known, &length) {
-            (Kind::Synonyms(_) | Kind::Example(_) | Kind::Check(_), ..)
+            (Kind::Synonyms(_) | Kind::Example(_) | Kind::Check(_) | Kind::Sourced(_), ..)
             | (_, Known::Expression, _) => true,
             (Kind::OneOf(values), ..) => values.iter().any(|value| value.equals(example)),
             (Kind::Min(min), Known::Number(_), _) => {

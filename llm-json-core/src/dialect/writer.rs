@@ -153,6 +153,7 @@ impl<'a> Writer<'a> {
                 remarks.push(rule.phrase(ty));
             }
         }
+        remarks.extend(ty.sourcing().map(str::to_owned));
         self.annotate(schema, &ty.notes, remarks)
     }
 

@@ -33,11 +33,7 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
         (None, Some(max)) => Some(format!("max {max}{unit}")),
         (None, None) => None,
     };
-    // The branches of a union say it themselves.
-    let is_branch = !matches!(ty.form, Form::Optional { .. } | Form::Union(_) | Form::Null);
-    terms.extend(
-        (ty.sourced == Some(true) && is_branch).then(|| "as stated in the source".to_owned()),
-    );
+    terms.extend(ty.sourcing().map(str::to_owned));
     range.into_iter().chain(terms).collect()
 }
 

@@ -28,8 +28,6 @@ pub(crate) struct TypeGraph {
     pub(crate) defect: Option<SchemaError>,
     /// For a lenient schema, of which the types say only what guides repairs and prompts.
     pub(crate) oracle: Option<Arc<dyn Oracle>>,
-    /// That of the root.
-    pub(crate) sourced: Option<bool>,
     pub(crate) has_sourced_type: bool,
 }
 
@@ -206,8 +204,6 @@ pub(crate) struct Field {
     pub(crate) parse: Option<Parse>,
     /// Whether the escapes in its strings are always taken at their word.
     pub(crate) verbatim: bool,
-    /// That of its type.
-    pub(crate) sourced: Option<bool>,
     /// Whether it identifies its object, alone or with others, among the items of a list.
     pub(crate) is_key: bool,
 }

@@ -102,7 +102,6 @@ impl<'t> Compiler<'t> {
                 parse,
                 verbatim,
                 is_key,
-                sourced: None,
             });
         }
         all.add_spellings(&mut spellings);

@@ -56,6 +56,15 @@ impl Rule {
     }
 }
 
+impl Ty {
+    /// That it must stand in the source, unless it has branches that say so themselves.
+    pub(crate) fn sourcing(&self) -> Option<&'static str> {
+        let is_said_elsewhere =
+            matches!(self.form, Form::Optional { .. } | Form::Union(_) | Form::Null);
+        (self.sourced == Some(true) && !is_said_elsewhere).then_some("as stated in the source")
+    }
+}
+
 impl TypeGraph {
     /// What a value of type `id` is, such as `an integer`.
     pub(crate) fn phrase(&self, id: TyId) -> String {

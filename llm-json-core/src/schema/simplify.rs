@@ -16,14 +16,6 @@ pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {
             union.tag = tag;
         }
     }
-    let sourced: Vec<Option<bool>> =
-        (0..done.len()).map(|id| graph[id].sourced.or(graph[graph.present(id)].sourced)).collect();
-    for ty in &mut graph.types {
-        if let Form::Object(object) = &mut ty.form {
-            object.fields.iter_mut().for_each(|field| field.sourced = sourced[field.ty]);
-        }
-    }
-    graph.sourced = sourced[0];
     graph.indexed()
 }
 

@@ -84,10 +84,6 @@ impl Source {
         Self { range, ..self.clone() }
     }
 
-    pub(crate) fn whole(&self) -> Self {
-        self.part(0..self.shared.text.len())
-    }
-
     /// Where it lies in the whole.
     pub(crate) fn range(&self) -> Range<usize> {
         self.range.clone()

@@ -7,7 +7,7 @@ mod respell;
 
 use super::error::SchemaError;
 use super::graph::{Oracle, TypeGraph};
-use super::{Schema, compile};
+use super::{Schema, compile, hooks};
 use crate::basics::text::{clip, one_line};
 use crate::tree::{Cursor, Kind, NodeId};
 use jsonschema::{Draft, Validator};
@@ -46,15 +46,17 @@ impl Schema {
             // An outline that is too intricate to compile gives way to a plainer one.
             let compiled =
                 |detail: Detail| compile::compile(&outline::of(root, draft, detail), None);
-            let graph = compiled(Detail::Full)
-                .or_else(|_| compiled(Detail::NoCombinations))
-                .or_else(|_| compile::compile("{}", None))?;
-            let annotations = annotations::within(root, draft);
-            let oracle = Specification {
-                validator: AssertUnwindSafe(validator),
-                source: root.to_json(),
-                annotations,
+            let source = root.to_json();
+            let graph = match compiled(Detail::Full) {
+                // The validator knows nothing of sources, so only the outline can enforce the mark.
+                full if source.contains(hooks::SOURCED) => full?,
+                full => full
+                    .or_else(|_| compiled(Detail::NoCombinations))
+                    .or_else(|_| compile::compile("{}", None))?,
             };
+            let annotations = annotations::within(root, draft);
+            let oracle =
+                Specification { validator: AssertUnwindSafe(validator), source, annotations };
             Ok(TypeGraph { oracle: Some(Arc::new(oracle)), ..graph }.into())
         })?
     }
