@@ -99,11 +99,12 @@ fn each_misreading_is_a_fault_at_its_own_path() {
 
 #[test]
 fn only_the_misread_value_is_asked_for_and_it_may_become_null() {
-    let (done, model) =
-        read(&[answer(json!({"due": "2025-04-03"})), r#"{"due": null}"#.to_owned()]);
+    let summary = "An open bill. ".repeat(50);
+    let first = answer(json!({"due": "2025-04-03", "summary": summary}));
+    let (done, model) = read(&[first, r#"{"part_1": null}"#.to_owned()]);
     let done = done.unwrap();
     model.assert_prompt_contains(2, "give null, and never take another value in its place");
-    assert_eq!((done.value.due, done.value.summary.as_str()), (None, "An open bill."));
+    assert_eq!((done.value.due, &done.value.summary), (None, &summary));
     assert_eq!(found(TEXT, done.evidence("total")), ["1.250,50"]);
 }
 

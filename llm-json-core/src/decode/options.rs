@@ -117,6 +117,11 @@ impl Options {
         if reply.text.len() > self.limits.bytes {
             return Err(faults::too_large(reply.text, self.limits));
         }
+        if self.graph().needs_source() && !self.leaves_sources {
+            let expected = "a source, since the type has a sourced field";
+            let issue = Issue::mismatch(Code::UnsupportedSchema, expected, "none");
+            return Err(self.rejection(reply, issue.into()));
+        }
         let settings = self.settings(reply);
         let mut read = self.read(reply, parser, settings);
         if self.graph().oracle.is_some() {
@@ -152,10 +157,6 @@ impl Options {
                 format!("that {defect}"),
             )
             .into());
-        }
-        if self.graph().needs_source() && !self.leaves_sources {
-            let expected = "a source, since the type has a sourced field";
-            return Err(Issue::mismatch(Code::UnsupportedSchema, expected, "none").into());
         }
         if let Some(issue) = faults::withheld(reply) {
             return Err(issue.into());
