@@ -181,14 +181,14 @@ fn a_log_is_read_as_it_was_saved_and_bad_lines_are_named() {
     assert_eq!(only_record(&format!("\u{feff}\r\n{}\r\n  \r\n", line.trim())), only_record(&line));
 
     let path = std::env::temp_dir().join(format!("torn-{}.jsonl", std::process::id()));
-    std::fs::write(&path, format!("{{\"version\": 3}}\n{}", &line[..40])).unwrap();
+    std::fs::write(&path, format!("{{\"version\": 4}}\n{}", &line[..40])).unwrap();
     AttemptLog::append_to(&path).unwrap().write(&only_record(&line)).unwrap();
     let text = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
     let [newer, torn, whole] = AttemptLog::parse(&text).collect::<Vec<_>>().try_into().unwrap();
     assert_eq!(
         newer.unwrap_err().to_string(),
-        "line 1 of the log: it has format version 3, and this release reads up to 2"
+        "line 1 of the log: it has format version 4, and this release reads up to 3"
     );
     assert!(torn.unwrap_err().to_string().starts_with("line 2 of the log: EOF"));
     assert_eq!(whole.unwrap(), only_record(&line));

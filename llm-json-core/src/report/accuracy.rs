@@ -1,10 +1,8 @@
 //! A share of right answers, and how sure it is.
 
+use crate::doubt::{Z, wilson};
 use serde::{Deserialize, Serialize};
 use std::fmt;
-
-/// The normal quantile for 95% confidence.
-const Z: f64 = 1.959_964;
 
 /// How many answers were right, of those with an [expected value](crate::Task::with_expected).
 ///
@@ -27,10 +25,7 @@ impl Accuracy {
 
     /// The lowest and the highest that the true share is likely to be: Wilson's 95% interval.
     pub fn interval(&self) -> Option<(f64, f64)> {
-        let (rate, n) = (self.rate()?, self.graded as f64);
-        let (centre, scale) = (rate + Z * Z / (2.0 * n), 1.0 + Z * Z / n);
-        let margin = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
-        Some((((centre - margin) / scale).max(0.0), ((centre + margin) / scale).min(1.0)))
+        Some(wilson(self.rate()?, self.graded as f64, Z))
     }
 
     pub(super) fn add(&mut self, is_right: bool) {

@@ -1,8 +1,8 @@
 //! Rates over a sliding window.
 
 use crate::basics::text::one_line;
-use crate::extract::Record;
 use crate::outcome::{Status, named_enum};
+use crate::record::Record;
 use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
@@ -15,6 +15,8 @@ named_enum! {
         Repair = "repair",
         /// Runs in which no model gave a value, whether or not a fallback did.
         Failure = "failure",
+        /// Runs that have a [doubt](crate::doubt).
+        Doubt = "doubt",
     }
 }
 
@@ -73,6 +75,7 @@ impl Alarm {
         let is_bad = match self.rate {
             Rate::Repair => record.failure.is_none() && record.status != Some(Status::Clean),
             Rate::Failure => record.failure.is_some(),
+            Rate::Doubt => !record.doubts.is_empty(),
         };
         let window = self.windows.entry(record.label.clone()).or_default();
         window.runs.push_back(is_bad);

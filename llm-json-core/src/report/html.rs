@@ -1,18 +1,19 @@
 //! A report as one HTML page. All text of others goes through [`Text`], and the page forbids
-//! scripts and requests besides.
+//! requests besides, and any script but that of the review.
 
+use super::markup::{Text, write_marked};
+use super::passages::Passage;
+use super::review::{Queue, Section};
 use super::samples::Samples;
 use super::summary::Summary;
 use super::table;
-use crate::basics::text::{clip, counted, floor_boundary, is_disruptive};
-use crate::extract::{Attempt, Record};
-use crate::outcome::Issue;
+use crate::basics::text::{clip, counted};
+use crate::record::{Attempt, Record};
+use crate::source::Span;
 use std::collections::BTreeMap;
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Write};
 
 const HEAD: &str = concat!(
-    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>Extraction report</title>\n<style>\n",
     include_str!("page.css"),
     "</style>\n<h1>Extraction report</h1>\n",
@@ -20,27 +21,21 @@ const HEAD: &str = concat!(
 
 const MAX_TASK_CHARS: usize = 2000;
 const MAX_ISSUES: usize = 20;
-
-/// Text that stays text.
-struct Text<'a>(&'a str);
-
-impl Display for Text<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '<' | '>' | '&' | '"' | '\'' => write!(f, "&#{};", u32::from(c)),
-            _ if is_disruptive(c) && !matches!(c, '\n' | '\r' | '\t') => {
-                write!(f, "{}", c.escape_default())
-            }
-            _ => f.write_char(c),
-        })
-    }
-}
+/// How many of a run's values are marked in its sources, and in how many places each.
+const MAX_VALUES: usize = 200;
+const MAX_PLACES: usize = 5;
 
 pub(super) fn page(
     summaries: &BTreeMap<String, Summary>,
     samples: &BTreeMap<String, Samples>,
+    queue: &Queue,
 ) -> String {
-    let mut page = HEAD.to_owned();
+    let Section { policy, html } = queue.section().unwrap_or_default();
+    let mut page = format!(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" \
+         content=\"default-src 'none'; style-src 'unsafe-inline'{policy}\">\n{HEAD}{html}"
+    );
     // Writing to a string cannot fail.
     let _ = write_body(&mut page, summaries, samples);
     page
@@ -107,6 +102,7 @@ fn write_run(page: &mut String, record: &Record, is_open: bool) -> fmt::Result {
     let (class, ending) = match (record.failure, record.status) {
         (Some(cause), _) => ("bad", cause.as_str()),
         _ if !wrong.is_empty() => ("bad", "wrong"),
+        _ if !record.doubts.is_empty() => ("bad", "in doubt"),
         (None, status) => ("good", status.map_or("", |status| status.as_str())),
     };
     let (name, open) =
@@ -121,6 +117,7 @@ fn write_run(page: &mut String, record: &Record, is_open: bool) -> fmt::Result {
     (1..)
         .zip(&record.attempts)
         .try_for_each(|(number, attempt)| write_attempt(page, number, attempt))?;
+    write_evidence(page, record)?;
     if let ([_, fields @ ..], Some(_)) = (&wrong[..], &record.answer) {
         writeln!(
             page,
@@ -134,9 +131,14 @@ fn write_run(page: &mut String, record: &Record, is_open: bool) -> fmt::Result {
 fn write_attempt(page: &mut String, number: usize, attempt: &Attempt) -> fmt::Result {
     let model = attempt.reply.model.as_deref().or(attempt.model.as_deref()).unwrap_or_default();
     let (outcome, tokens) = (attempt.outcome, attempt.usage.total());
+    let purpose: String = [("opinion", attempt.opinion), ("piece", attempt.piece)]
+        .into_iter()
+        .filter_map(|(kind, index)| Some(format!(", for {kind} {}", index?.saturating_add(1))))
+        .collect();
+    let cost = if attempt.cached { "cached".to_owned() } else { format!("{tokens} tokens") };
     writeln!(
         page,
-        "<h3>Attempt {number}: {outcome} <small>{} {tokens} tokens</small></h3>",
+        "<h3>Attempt {number}{purpose}: {outcome} <small>{} {cost}</small></h3>",
         Text(model)
     )?;
     if attempt.merged.is_some() {
@@ -147,7 +149,8 @@ fn write_attempt(page: &mut String, number: usize, attempt: &Attempt) -> fmt::Re
         )?;
     }
     let issues = &attempt.issues[..attempt.issues.len().min(MAX_ISSUES)];
-    write_marked(page, attempt.text_read(), issues)?;
+    let marks = issues.iter().filter_map(|issue| Some((issue.span()?, issue.message())));
+    write_marked(page, attempt.text_read(), "fault", &marks.collect::<Vec<_>>())?;
     for call in &attempt.reply.tool_calls {
         writeln!(page, "<pre>{} {}</pre>", Text(&call.name), Text(&call.arguments))?;
     }
@@ -166,33 +169,22 @@ fn write_attempt(page: &mut String, number: usize, attempt: &Attempt) -> fmt::Re
     writeln!(page, "</ul>")
 }
 
-/// Writes `reply` with the place of each issue marked. A span from a log may point anywhere.
-fn write_marked(page: &mut String, reply: &str, issues: &[Issue]) -> fmt::Result {
-    if reply.is_empty() {
-        return Ok(());
+/// Each value in its passage, and the doubts.
+fn write_evidence(page: &mut String, record: &Record) -> fmt::Result {
+    let found = record.evidence.iter().take(MAX_VALUES);
+    let marks: Vec<(&Span, &str)> = found
+        .flat_map(|(path, evidence)| {
+            evidence.spans().iter().take(MAX_PLACES).map(move |span| (span, &**path))
+        })
+        .collect();
+    let spans: Vec<&Span> = marks.iter().map(|(span, _)| *span).collect();
+    for passage in Passage::around(&record.sources, &spans) {
+        writeln!(page, "<h3>Evidence <small>{}</small></h3>", Text(&passage.caption()))?;
+        let own = marks.iter().filter_map(|&(span, path)| Some((passage.place_of(span)?, path)));
+        write_marked(page, passage.text(), "own", &own.collect::<Vec<_>>())?;
     }
-    let spans: Vec<_> = issues.iter().filter_map(|issue| Some((issue.span()?, issue))).collect();
-    let edges = spans.iter().flat_map(|(span, _)| [span.start, span.end]).chain([0, reply.len()]);
-    let mut edges: Vec<usize> = edges.map(|edge| floor_boundary(reply, edge)).collect();
-    edges.sort_unstable();
-    edges.dedup();
-    write!(page, "<pre>")?;
-    for (index, &from) in edges.iter().enumerate() {
-        // Where something is missing, an empty mark shows the place.
-        if spans.iter().any(|(span, _)| span.is_empty() && span.start == from) {
-            write!(page, "<mark></mark>")?;
-        }
-        let piece = Text(&reply[from..edges.get(index + 1).copied().unwrap_or(from)]);
-        match spans
-            .iter()
-            .filter(|(span, _)| span.contains(&from))
-            .min_by_key(|(span, _)| span.len())
-        {
-            Some((_, issue)) => {
-                write!(page, r#"<mark title="{}">{piece}</mark>"#, Text(issue.message()))?
-            }
-            None => write!(page, "{piece}")?,
-        }
-    }
-    writeln!(page, "</pre>")
+    record.doubts.iter().take(MAX_ISSUES).try_for_each(|doubt| {
+        let (path, why) = (Text(doubt.path()), doubt.to_string());
+        writeln!(page, r#"<p class="bad">In doubt <code>{path}</code>: {}</p>"#, Text(&why))
+    })
 }

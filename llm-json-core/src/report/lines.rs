@@ -1,13 +1,23 @@
 //! Reads the lines of an attempt log, of any version.
 
-use crate::extract::{ErrorKind, Record};
+use crate::record::{ErrorKind, Record};
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead};
 
-/// Version 2 only adds keys, so one type reads both. Every later release reads them too.
-pub(super) const VERSION: u32 = 2;
+/// Each version only adds keys, so one type reads them all. Every later release reads them too.
+const VERSION: u32 = 3;
+
+/// A run that was read from an earlier version lacks what every later run has, and is written as
+/// it was.
+pub(super) fn version_of(record: &Record) -> u32 {
+    match (record.fingerprint, record.timestamp) {
+        (Some(_), _) => VERSION,
+        (None, Some(_)) => 2,
+        (None, None) => 1,
+    }
+}
 
 pub(crate) struct LogLine {
     pub(crate) number: u64,

@@ -1,6 +1,6 @@
 //! Runs as JSON Lines.
 
-use super::lines::{self, VERSION};
+use super::lines;
 use crate::extract::{Extractor, Observer, Record};
 use serde::Serialize;
 use std::fmt;
@@ -78,9 +78,7 @@ impl AttemptLog {
     ///
     /// If the writer fails.
     pub fn write(&self, record: &Record) -> io::Result<()> {
-        // Only a run that was read from version 1 has no timestamp, and it is written as it was.
-        let version = if record.timestamp.is_some() { VERSION } else { 1 };
-        let json = serde_json::to_string(&Line { version, record })?;
+        let json = serde_json::to_string(&Line { version: lines::version_of(record), record })?;
         let mut sink = self.sink();
         let start = if std::mem::replace(&mut sink.torn, true) { "\n" } else { "" };
         sink.writer.write_all(format!("{start}{json}\n").as_bytes())?;

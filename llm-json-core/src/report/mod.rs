@@ -19,6 +19,9 @@ mod alert;
 mod html;
 mod lines;
 mod log;
+mod markup;
+mod passages;
+mod review;
 mod samples;
 mod summary;
 mod table;
@@ -32,6 +35,7 @@ pub use summary::Summary;
 
 use crate::extract::{Extractor, Observer, Record};
 use alert::Alarm;
+use review::Queue;
 use samples::Samples;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -41,7 +45,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// Counts how runs end, by [label](Extractor::label). Clones share their counts, across threads.
 ///
 /// It prints as a table with the labels side by side, and serializes as a map from each label to
-/// its [`Summary`]. It also keeps a few runs of each label, for its [page](Self::to_html).
+/// its [`Summary`]. For its [page](Self::to_html) it also keeps a few runs of each label, and up to
+/// 64 MiB of fields to review.
 #[derive(Clone, Default)]
 pub struct Report(Arc<Mutex<State>>);
 
@@ -49,6 +54,7 @@ pub struct Report(Arc<Mutex<State>>);
 struct State {
     summaries: BTreeMap<String, Summary>,
     samples: BTreeMap<String, Samples>,
+    queue: Queue,
     alarms: Vec<Alarm>,
 }
 
@@ -84,11 +90,21 @@ impl Report {
         self
     }
 
+    /// Sets how many runs are drawn at random for a person to check whole on the
+    /// [page](Self::to_html). The default is 200, among the labels that have sources, opinions,
+    /// token probabilities or doubts. Set it before any run is counted.
+    #[must_use]
+    pub fn spot_checks(self, runs: usize) -> Self {
+        self.state().queue.sample_size = runs;
+        self
+    }
+
     /// Counts a run, such as one read from an [`AttemptLog`].
     pub fn add(&self, record: &Record) {
         let mut state = self.state();
         state.summaries.entry(record.label.clone()).or_default().add(record);
         state.samples.entry(record.label.clone()).or_default().offer(record);
+        state.queue.offer(record);
         let due: Vec<_> = state.alarms.iter_mut().filter_map(|alarm| alarm.add(record)).collect();
         // A callback may well print the report.
         drop(state);
@@ -108,13 +124,16 @@ impl Report {
     /// One HTML page that needs no other file: the labels side by side, and a few runs of each,
     /// attempt by attempt, with each fault marked in its reply. It shows those runs' text.
     ///
+    /// If there are [doubts](crate::doubt) or [spot checks](Self::spot_checks), it opens with those
+    /// fields, for a person to accept or correct and to save as [`Decisions`](crate::doubt::Decisions).
+    ///
     /// ```
     /// let report = llm_json_core::report::Report::new();
     /// assert!(report.to_html().starts_with("<!doctype html>"));
     /// ```
     pub fn to_html(&self) -> String {
         let state = self.state();
-        html::page(&state.summaries, &state.samples)
+        html::page(&state.summaries, &state.samples, &state.queue)
     }
 }
 
@@ -129,6 +148,7 @@ impl Observer for Report {
         let samples = state.samples.entry(after.label.clone()).or_default();
         samples.withdraw(before);
         samples.offer(after);
+        state.queue.withdraw(before);
     }
 }
 

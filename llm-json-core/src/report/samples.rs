@@ -1,7 +1,6 @@
 //! The few runs of a label that its page shows.
 
-use crate::extract::{ErrorKind, Record};
-use crate::outcome::Status;
+use crate::record::Record;
 
 const OF_EACH_KIND: usize = 2;
 /// A larger run is not kept, so that a report stays small.
@@ -11,11 +10,12 @@ const MAX_BYTES: usize = 256 << 10;
 #[derive(Default)]
 pub(super) struct Samples(pub(super) Vec<Record>);
 
-fn kind(record: &Record) -> (bool, Option<ErrorKind>, bool, std::cmp::Reverse<Option<Status>>) {
+fn kind(record: &Record) -> impl Ord + use<> {
     (
         record.failure.is_none(),
         record.failure,
         record.grades.get("") != Some(&false),
+        record.doubts.is_empty(),
         std::cmp::Reverse(record.status),
     )
 }
@@ -24,11 +24,9 @@ impl Samples {
     pub(super) fn offer(&mut self, record: &Record) {
         let own = kind(record);
         let size = || {
-            record
-                .attempts
-                .iter()
-                .map(|attempt| attempt.prompt.len() + attempt.reply.text.len())
-                .sum::<usize>()
+            let attempts = record.attempts.iter();
+            let calls = attempts.map(|attempt| attempt.prompt.len() + attempt.reply.text.len());
+            calls.chain(record.sources.iter().map(|source| source.text().len())).sum::<usize>()
         };
         if self.0.iter().filter(|kept| kind(kept) == own).count() < OF_EACH_KIND
             && size() <= MAX_BYTES

@@ -3,8 +3,8 @@
 use super::accuracy::Accuracy;
 use crate::basics::path::without_indices;
 use crate::conversation::Cost;
-use crate::extract::{Attempt, ErrorKind, Outcome, Record};
-use crate::outcome::{Code, Layer, Repair, RepairKind, Status};
+use crate::outcome::{Code, Layer, Reason, Repair, RepairKind, Status};
+use crate::record::{Attempt, ErrorKind, Outcome, Record};
 use crate::reply::Usage;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,7 +15,7 @@ const MAX_PATHS: usize = 1000;
 /// How one label's runs ended, and what went wrong in them.
 ///
 /// Each run is in exactly one of `clean`, `repaired`, `retried`, `salvaged`, `fallback` and
-/// `failed`. A path, code or repair counts once for each reply that has it.
+/// `failed`. A path, code or repair counts once for each reply that has it, second opinions apart.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -26,7 +26,8 @@ pub struct Summary {
     pub clean: u64,
     /// Runs whose first reply was usable after local repair.
     pub repaired: u64,
-    /// Runs that were usable after one retry, after two, and so on.
+    /// Runs that were usable after one retry, after two, and so on. A run in pieces counts by the
+    /// piece that took the most.
     pub retried: Vec<u64>,
     /// Runs that ended in a salvaged value.
     pub salvaged: u64,
@@ -45,8 +46,10 @@ pub struct Summary {
     pub codes: BTreeMap<Code, u64>,
     /// Replies, by the repairs made to them.
     pub repairs: BTreeMap<RepairKind, u64>,
-    /// All attempts.
+    /// All attempts that were not [cached](Attempt::cached), with those for opinions and pieces.
     pub calls: u64,
+    /// The attempts that were cached. They count in no other figure of calls, tokens or cost.
+    pub cached: u64,
     /// Accepted replies that, without local repair, would have needed another call.
     pub calls_saved: u64,
     /// The tokens of all attempts, failed ones included.
@@ -57,6 +60,12 @@ pub struct Summary {
     pub accuracy: Accuracy,
     /// The same for each field, by its path without indices. Only the first 1,000 are counted.
     pub field_accuracy: BTreeMap<String, Accuracy>,
+    /// Runs that have a [doubt](crate::doubt).
+    pub doubted: u64,
+    /// Doubts, by their reasons. One with two reasons counts under both.
+    pub doubts: BTreeMap<Reason, u64>,
+    /// Doubts, by their paths without indices. Only the first 1,000 different paths are counted.
+    pub doubted_paths: BTreeMap<String, u64>,
 }
 
 impl Summary {
@@ -82,12 +91,11 @@ impl Summary {
 
     /// The one count that `record` is in.
     fn ending(&mut self, record: &Record) -> &mut u64 {
-        let replies = record.attempts.iter().filter(|attempt| attempt.outcome != Outcome::Failed);
-        let earlier_retries = replies.count().saturating_sub(2);
         match record.status {
             Some(Status::Clean) => &mut self.clean,
             Some(Status::Repaired) => &mut self.repaired,
             Some(Status::Retried) => {
+                let earlier_retries = most_replies(record).saturating_sub(2);
                 self.retried.resize(self.retried.len().max(earlier_retries + 1), 0);
                 &mut self.retried[earlier_retries]
             }
@@ -126,22 +134,45 @@ impl Summary {
         self.usage = self.usage + record.usage();
         count_once(&mut self.causes, record.failure);
         record.attempts.iter().for_each(|attempt| self.add_attempt(attempt));
+        self.doubted += u64::from(!record.doubts.is_empty());
+        for doubt in &record.doubts {
+            count_once(&mut self.doubts, doubt.reasons().iter().copied());
+            count_paths(&mut self.doubted_paths, [doubt.path()]);
+        }
     }
 
     fn add_attempt(&mut self, attempt: &Attempt) {
-        let Attempt { repairs, issues, outcome, .. } = attempt;
+        let Attempt { repairs, issues, outcome, cached, .. } = attempt;
         let mended = !repairs.is_empty() && !repairs.iter().any(Repair::is_lossy);
-        self.calls += 1;
-        self.calls_saved += u64::from(mended && *outcome == Outcome::Accepted);
+        self.cached += u64::from(*cached);
+        self.calls += u64::from(!cached);
+        self.calls_saved += u64::from(mended && *outcome == Outcome::Accepted && !cached);
+        // Another model's faults say nothing of this label's prompt and model.
+        if attempt.opinion.is_some() {
+            return;
+        }
         count_once(&mut self.layers, attempt.layer());
         count_once(&mut self.codes, issues.iter().map(|issue| issue.code()));
         count_once(&mut self.repairs, repairs.iter().map(Repair::kind));
+        count_paths(&mut self.paths, issues.iter().map(|issue| issue.path()));
+    }
+}
 
-        let paths = issues.iter().map(|issue| without_indices(issue.path()));
-        for path in paths.filter(|path| !path.is_empty()).collect::<BTreeSet<String>>() {
-            if self.paths.len() < MAX_PATHS || self.paths.contains_key(&path) {
-                *self.paths.entry(path).or_default() += 1;
-            }
+/// The most replies that the answer, or any one piece of it, took.
+fn most_replies(record: &Record) -> usize {
+    let mut replies: BTreeMap<Option<usize>, usize> = BTreeMap::new();
+    for attempt in &record.attempts {
+        let counts = attempt.opinion.is_none() && attempt.outcome != Outcome::Failed;
+        *replies.entry(attempt.piece).or_default() += usize::from(counts);
+    }
+    replies.into_values().max().unwrap_or(0)
+}
+
+fn count_paths<'a>(counts: &mut BTreeMap<String, u64>, paths: impl IntoIterator<Item = &'a str>) {
+    let paths = paths.into_iter().filter(|path| !path.is_empty()).map(without_indices);
+    for path in paths.collect::<BTreeSet<String>>() {
+        if counts.len() < MAX_PATHS || counts.contains_key(&path) {
+            *counts.entry(path).or_default() += 1;
         }
     }
 }

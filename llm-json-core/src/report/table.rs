@@ -55,8 +55,17 @@ pub(super) fn table(summaries: &BTreeMap<String, Summary>) -> Table<'_> {
     }
     table.share("by fallback", |summary| summary.fallback);
     table.share("not at all", |summary| summary.failed);
+    if summaries.values().any(|summary| summary.doubted > 0) {
+        table.section = "Doubts";
+        table.share("runs in doubt", |summary| summary.doubted);
+        table.commonest("doubt", |summary| &summary.doubts);
+        table.commonest("doubt in", |summary| &summary.doubted_paths);
+    }
     table.section = "Cost";
     table.row("calls", |summary| summary.calls);
+    if summaries.values().any(|summary| summary.cached > 0) {
+        table.row("calls saved by the cache", |summary| summary.cached);
+    }
     table.row("calls saved by local repair", |summary| summary.calls_saved);
     table.row("tokens per usable value", |summary| match summary.tokens_per_usable() {
         Some(tokens) if summary.usage.estimated => format!("{tokens:.0} (estimated)"),

@@ -1,15 +1,16 @@
 //! A run as a line of fine-tuning data.
 
 use crate::conversation::{Message, Role};
-use crate::extract::Record;
 use crate::outcome::Status;
+use crate::record::Record;
 use crate::reply::Reply;
 use serde_json::{Value, json};
 
 impl Record {
     /// The first request and the final, checked answer, as a line of chat-format fine-tuning data.
     /// A run that failed, was salvaged, fell back, failed verification or missed its expected
-    /// value has none.
+    /// value has none. Nor has one that was made of [pieces](crate::Extractor::piece_size), since no
+    /// one request had that answer. Second opinions are left out.
     ///
     /// A record lacks the content of attachments. A message that had any lists their types and
     /// sizes under `attachments`, to be replaced before training.
@@ -26,14 +27,16 @@ impl Record {
     /// ```
     pub fn fine_tuning_line(&self) -> Option<String> {
         let is_sound = self.status != Some(Status::Salvaged) && self.grades.get("") != Some(&false);
-        let answer = self.answer.as_ref().filter(|_| is_sound)?;
+        let is_whole = self.attempts.iter().all(|attempt| attempt.piece.is_none());
+        let answer = self.answer.as_ref().filter(|_| is_sound && is_whole)?;
         let answer = if self.tools.is_empty() {
             Message::assistant(answer)
         } else {
             let Reply { text, tool_calls, .. } = serde_json::from_str(answer).ok()?;
             Message { tool_calls, ..Message::assistant(text) }
         };
-        let prompt = self.user_prompt.as_ref().unwrap_or(&self.attempts.first()?.prompt);
+        let first = self.attempts.iter().find(|attempt| attempt.opinion.is_none())?;
+        let prompt = self.user_prompt.as_ref().unwrap_or(&first.prompt);
         let own = Message { attachments: self.attachments.clone(), ..Message::user(prompt) };
         let own = Some(own).filter(|own| !own.content.is_empty() || !own.attachments.is_empty());
         let system = self.system.as_ref().map(|system| Message::new(Role::System, system));

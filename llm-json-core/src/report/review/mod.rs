@@ -1,0 +1,48 @@
+//! The part of the page on which a person accepts or corrects fields.
+
+mod entry;
+mod queue;
+
+pub(super) use queue::Queue;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
+const SCRIPT: &str = concat!(
+    "\"use strict\";\n",
+    include_str!("decisions.js"),
+    include_str!("draw.js"),
+    include_str!("controls.js"),
+);
+
+/// What the review adds to the page.
+#[derive(Default)]
+pub(super) struct Section {
+    /// The clause of the page's security policy that lets this script run, and no other.
+    pub(super) policy: String,
+    pub(super) html: String,
+}
+
+impl Queue {
+    /// `None` if there is nothing to review, and the page then has no script.
+    pub(super) fn section(&self) -> Option<Section> {
+        let runs: Vec<&str> = self.entries().collect();
+        if runs.is_empty() && self.left_out == 0 {
+            return None;
+        }
+        // A browser hashes the script with its line ends as `\n`, whatever a checkout made of them.
+        let script = SCRIPT.replace('\r', "");
+        let (style, frame) = (include_str!("view.css"), include_str!("frame.html"));
+        let (left_out, runs) = (self.left_out, runs.join(",\n"));
+        Some(Section {
+            policy: format!(
+                "; script-src 'sha256-{}'",
+                BASE64_STANDARD.encode(Sha256::digest(&script))
+            ),
+            html: format!(
+                "<style>\n{style}</style>\n{frame}<script id=\"review-data\" type=\"application/json\">\
+                 {{\"left_out\":{left_out},\"runs\":[\n{runs}\n]}}</script>\n<script>{script}</script>\n"
+            ),
+        })
+    }
+}
