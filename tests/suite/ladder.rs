@@ -189,3 +189,66 @@ fn no_run_passes_its_worst_case_and_all_drivers_agree() {
         assert_eq!(extractor.run("task", hopeless).unwrap_err().attempts().len(), worst);
     });
 }
+
+#[tokio::test]
+async fn the_deadline_ends_an_async_call_or_check_that_never_returns() {
+    let extractor = Extractor::<bool>::new().deadline(Duration::from_millis(20));
+    let error =
+        extractor.run_async("task", |_| std::future::pending::<String>()).await.unwrap_err();
+    assert_eq!((error.kind(), error.attempts().len()), (ErrorKind::Deadline, 1));
+
+    let extractor = extractor
+        .deadline(Duration::from_millis(500))
+        .check_async(|_, _| Box::pin(std::future::pending()));
+    let error = extractor.run_async("task", async |_| "true").await.unwrap_err();
+    assert_eq!(
+        (error.kind(), error.attempts()[0].outcome),
+        (ErrorKind::Deadline, llm_json_core::Outcome::Unchecked)
+    );
+}
+
+#[test]
+fn a_raised_limit_stays_with_the_model_that_was_cut_off() {
+    let limits = |extractor: Extractor<Ticket>| {
+        let mut seen = Vec::new();
+        let _ = extractor.model(Rung::new("a").max_tokens(1000)).max_retries(1).run(
+            "task",
+            |request| {
+                seen.push(request.max_tokens().unwrap());
+                Reply::new("{").with_finish(Finish::Length)
+            },
+        );
+        seen
+    };
+    let small = || Rung::new("b").max_tokens(300);
+    assert_eq!(limits(Extractor::new().escalate_to(small(), 2)), [1000, 2000, 300, 600]);
+    assert_eq!(limits(Extractor::new().retry_with(small())), [1000, 300]);
+}
+
+#[test]
+fn attachments_count_in_budgets_and_rate_limits() {
+    let task = llm_json_core::Task::new("Read it.")
+        .with_attachment(llm_json_core::Attachment::bytes("image/png", [0; 64]));
+    let error =
+        Extractor::<bool>::new().token_budget(1000).run(task.clone(), |_| "true").unwrap_err();
+    assert_eq!((error.kind(), error.attempts().len()), (ErrorKind::TokenBudget, 0));
+
+    let clock = ManualClock::default();
+    let extractor = Extractor::<bool>::new().tokens_per_minute(2000).clock(&clock);
+    (0..2).for_each(|_| {
+        assert!(extractor.run(task.clone(), |_| "true").unwrap().usage().input_tokens > 1000)
+    });
+    assert_eq!(clock.waits(), [seconds(60)]);
+}
+
+#[test]
+fn grades_compare_values_and_not_their_text() {
+    let report = llm_json_core::report::Report::new();
+    let extractor =
+        Extractor::<(f64, std::collections::HashSet<u8>)>::new().label("pairs").report_to(&report);
+    let task = llm_json_core::Task::new("task").with_expected(&serde_json::json!([20, [1, 2, 3]]));
+    for reply in ["[20.0, [3, 1, 2]]", "[20.5, [1, 2, 3]]"] {
+        extractor.run(task.clone(), |_| reply).unwrap();
+    }
+    assert_eq!(report.summary("pairs").unwrap().accuracy.rate(), Some(0.5));
+}
