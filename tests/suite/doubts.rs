@@ -154,7 +154,7 @@ async fn the_async_drivers_ask_side_by_side_and_show_only_the_answer() {
         extractor.run_stream_async("Ages?", stream, |event, _| events.push(event)).await.unwrap();
     assert_eq!((most.take(), done.doubts().len()), (3, 1));
     assert_eq!(
-        events.iter().filter(|event| matches!(event, Event::Item { .. } | Event::Restart)).count(),
+        events.iter().filter(|event| matches!(event, Event::Item(_) | Event::Restart)).count(),
         1
     );
 }

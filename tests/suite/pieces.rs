@@ -274,7 +274,7 @@ fn any_type_can_be_read_in_pieces() {
     let done =
         run::<Shape>(&[halves[0].clone(), ("dot", json!("Dot"))], &[json!({"part_1": "Dot"})])
             .unwrap();
-    assert_eq!((done.value, done.doubts().len()), (Shape::Dot, 1));
+    assert_eq!((done.doubts().len(), done.value), (1, Shape::Dot));
 }
 
 #[test]
@@ -437,8 +437,8 @@ async fn every_driver_gives_the_same_and_the_async_ones_ask_side_by_side() {
 
     let mut items = Vec::new();
     let on_event = |event, _: llm_json_core::Snapshot<'_>| {
-        if let Event::Item { value, .. } = event {
-            items.push(value)
+        if let Event::Item(item) = event {
+            items.push(item.parse::<usize>().unwrap())
         }
     };
     let done = extractor

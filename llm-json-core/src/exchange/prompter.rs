@@ -100,7 +100,9 @@ impl Prompter {
         if self.task.has_content() {
             prompt = prompt.task(self.task.text.as_str());
         }
-        match self.style.include_task.or(aborted.then_some(true)) {
+        // A reply that is put right without its source may be put right by leaving things out.
+        let needs_task = aborted || !self.sources.is_empty();
+        match self.style.include_task.or(needs_task.then_some(true)) {
             Some(include) => prompt.include_task(include),
             None => prompt,
         }

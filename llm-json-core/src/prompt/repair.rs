@@ -5,7 +5,7 @@ use super::shorten::{self, MAX_REPLY_BYTES};
 use super::wording::Wording;
 use crate::basics::text::{clip, one_line};
 use crate::outcome::{Code, Issue, Rejection};
-use crate::schema::Schema;
+use crate::schema::{ROOT, Schema};
 use std::collections::HashSet;
 use std::fmt;
 
@@ -159,7 +159,10 @@ impl RepairPrompt<'_> {
     fn has_whole_value(&self) -> bool {
         let reply = self.rejection.reply();
         let balanced = reply.matches(['{', '[']).count() <= reply.matches(['}', ']']).count();
-        balanced && self.schema.0.required_keys().all(|key| reply.contains(key))
+        // Where every field is optional, `{"error": "…"}` lacks none that is required.
+        let fields = self.schema.0[ROOT].object().map_or(&[][..], |object| &object.fields);
+        let has_a_field = fields.is_empty() || fields.iter().any(|one| reply.contains(&one.name));
+        balanced && has_a_field && self.schema.0.required_keys().all(|key| reply.contains(key))
     }
 
     /// The first issue of each kind comes before any repeat, so that one fault in 200 items does
