@@ -147,7 +147,7 @@ fn an_unfaithful_model_gives_that_value_an_error_or_a_doubt() {
     for_each_seed(|rng| {
         let (text, extractor) =
             (book(rng), Extractor::<Book>::new().piece_size(rng.usize(60..200)));
-        let model = |request: &Request| {
+        let mut model = |request: &Request| {
             let mut reply = faithful(&read(&request.prompt()), request);
             match rng.u8(..24) {
                 _ if request.piece().is_none() || reply.get("rows").is_none() => {}
@@ -158,7 +158,7 @@ fn an_unfaithful_model_gives_that_value_an_error_or_a_doubt() {
                     reply["rows"].as_array_mut().unwrap().push(json!({"item": "screw", "qty": 77}))
                 }
                 4 => reply["rows"].as_array_mut().unwrap().push(json!({"item": null, "qty": null})),
-                5 => reply["payment"] = json!({"by": "cash", "change": 1}),
+                5 if reply["payment"].is_null() => reply["payment"] = json!({"by": "cash", "change": 1}),
                 6 => reply["rates"]["rate1"] = json!(99),
                 7 => reply = json!({"error": "This is only a fragment."}),
                 8 if reply["rows"][0].is_object() => reply["rows"][0]["qty"] = Value::Null,
@@ -167,7 +167,6 @@ fn an_unfaithful_model_gives_that_value_an_error_or_a_doubt() {
             reply.to_string()
         };
         runs.fetch_add(1, Relaxed);
-        let mut model = model;
         let mending = |request: &Request| {
             if request.piece().is_some() {
                 model(request)

@@ -79,7 +79,10 @@ fn end_of_piece(text: &str, layout: &Layout<'_>, start: usize, size: usize) -> u
     let (from, to) = (floor_boundary(text, start + size / 2), floor_boundary(text, limit));
     let places = text[from..to].char_indices().map(|(at, c)| from + at + c.len_utf8());
     let first_character = || start + text[start..].chars().next().map_or(1, char::len_utf8);
-    places.max_by_key(|&at| break_at(text, at)).unwrap_or_else(first_character)
+    let within = places.max_by_key(|&at| break_at(text, at)).unwrap_or_else(first_character);
+    // A line that is no run of sentences may be a record, which is worth a short piece too.
+    let is_record = fits && break_at(text, within) < Break::Sentence;
+    lines.last().filter(|_| is_record).map_or(within, |line| line.start)
 }
 
 /// How good a place within a line is, from the worst.
