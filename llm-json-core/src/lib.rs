@@ -26,13 +26,16 @@
 //! | To | See |
 //! | --- | --- |
 //! | declare rules | the [derive](macro@LlmOutput) |
-//! | read a reply with no model | [`LlmOutput::from_reply`], [`Decoder`] |
 //! | retry, escalate, fall back | [`Extractor`] |
-//! | hold a conversation, attach files | [`Task`], [`Extractor::system`] |
+//! | see where each value stands in its document | [`Task::with_source`], [`Cited`], [`source`] |
+//! | learn which fields need a person's eye | [`Extraction::doubts`], [`doubt`] |
+//! | read a long document | [`pieces`] |
+//! | read a reply with no model | [`LlmOutput::from_reply`], [`read`], [`evidence`] |
+//! | hold a conversation, attach files | [`Task`], [`Extractor::system`], [`history`] |
 //! | own the loop | [`Stepper`] |
 //! | call tools | [`tools`] |
-//! | work through many documents | [`batch`] |
-//! | stream | [`Extractor::run_stream`], [`Partial`], [`StreamReader`] |
+//! | work through many documents, and pay for each once | [`batch`], [`cache`] |
+//! | stream | [`Extractor::run_stream`], [`streaming`] |
 //! | use a JSON Schema known only at run time | [`Schema`] |
 //! | use a provider's structured output | [`Schema::lower`] |
 //! | measure and log | [`report`] |
@@ -97,23 +100,62 @@ pub mod wire;
 #[path = "derived/mod.rs"]
 pub mod __private;
 
-pub use batch::ordered::Progress;
 pub use cited::Cited;
-pub use conversation::{Attachment, Cost, Message, Price, Request, Role, Rung, Task};
-pub use decode::Decoder;
-pub use dialect::SchemaDocument;
-pub use extract::{
-    Attempt, ErrorKind, ExtractError, Extraction, Extractor, ModelError, ModelOutput, Outcome,
-    Record, Step, Stepper, Unverified, Update,
-};
-pub use fingerprint::Fingerprint;
+pub use conversation::{Request, Rung, Task};
+pub use extract::{ExtractError, Extraction, Extractor};
 pub use llm_json_derive::LlmOutput;
-pub use options::{Limits, Mode};
-pub use outcome::{Code, Issue, Layer, Parsed, Rejection, Repair, RepairKind, Status};
+pub use outcome::{Issue, Status};
 pub use output::LlmOutput;
-pub use prompt::{FirstPrompt, RepairPrompt, Wording};
-pub use reply::{
-    AsReply, CallFragment, Constraint, Dialect, Finish, Reply, Token, ToolCall, Usage,
-};
-pub use schema::{Schema, SchemaError};
-pub use stream::{Event, HasPartial, Part, Partial, Snapshot, StreamReader};
+pub use reply::Reply;
+pub use schema::Schema;
+
+/// What passes between an extractor and a model, and what it costs.
+pub mod model {
+    pub use crate::conversation::{Attachment, Cost, Message, Price, Role};
+    pub use crate::extract::{ModelError, ModelOutput};
+    pub use crate::reply::{CallFragment, Constraint, Finish, Token, ToolCall, Usage};
+}
+
+/// How a schema and a fault are put to a model, in words and as JSON Schema.
+pub mod prompts {
+    pub use crate::dialect::SchemaDocument;
+    pub use crate::prompt::{FirstPrompt, RepairPrompt, Wording};
+    pub use crate::reply::Dialect;
+    pub use crate::schema::SchemaError;
+}
+
+/// Reading one reply with no model: what was repaired, or why it was rejected.
+pub mod read {
+    pub use crate::decode::Decoder;
+    pub use crate::options::{Limits, Mode};
+    pub use crate::outcome::{Code, Layer, Parsed, Rejection, Repair, RepairKind};
+    pub use crate::reply::AsReply;
+}
+
+/// One run, step by step, and what is kept of it.
+pub mod run {
+    pub use crate::batch::ordered::Progress;
+    pub use crate::extract::{Attempt, ErrorKind, Outcome, Record, Step, Stepper, Unverified};
+    pub use crate::fingerprint::Fingerprint;
+}
+
+/// Following a reply while it is written.
+pub mod streaming {
+    pub use crate::extract::Update;
+    pub use crate::stream::{Event, HasPartial, Part, Partial, Snapshot, StreamReader};
+}
+
+// These work from the root too, for good.
+#[doc(hidden)]
+pub use {model::CallFragment, model::Token, run::Fingerprint};
+#[doc(hidden)]
+pub use {
+    model::{
+        Attachment, Constraint, Cost, Finish, Message, ModelError, ModelOutput, Price, Role,
+        ToolCall, Usage,
+    },
+    prompts::{Dialect, FirstPrompt, RepairPrompt, SchemaDocument, SchemaError, Wording},
+    read::{AsReply, Code, Decoder, Layer, Limits, Mode, Parsed, Rejection, Repair, RepairKind},
+    run::{Attempt, ErrorKind, Outcome, Progress, Record, Step, Stepper, Unverified},
+    streaming::{Event, HasPartial, Part, Partial, Snapshot, StreamReader, Update},
+}; // TEMP

@@ -158,7 +158,9 @@ fn an_unfaithful_model_gives_that_value_an_error_or_a_doubt() {
                     reply["rows"].as_array_mut().unwrap().push(json!({"item": "screw", "qty": 77}))
                 }
                 4 => reply["rows"].as_array_mut().unwrap().push(json!({"item": null, "qty": null})),
-                5 if reply["payment"].is_null() => reply["payment"] = json!({"by": "cash", "change": 1}),
+                5 if reply["payment"].is_null() => {
+                    reply["payment"] = json!({"by": "cash", "change": 1})
+                }
                 6 => reply["rates"]["rate1"] = json!(99),
                 7 => reply = json!({"error": "This is only a fragment."}),
                 8 if reply["rows"][0].is_object() => reply["rows"][0]["qty"] = Value::Null,

@@ -78,7 +78,9 @@ impl<T, E> Schedule<T, E> {
     pub(super) fn new(job: &Job<T>, can_await: bool) -> Self {
         let (mut extractor, mut tally) = (job.extractor.clone(), Tally::default());
         let open = |path| Resume::open(path, extractor.label_text(), job.has_fresh_limits, None);
-        let opened = match extractor.setup_fault(job.cost_budget.is_some(), can_await) {
+        let no_clock = || "a job needs a clock, and this target has none".to_owned();
+        let fault = extractor.setup_fault(job.cost_budget.is_some(), can_await);
+        let opened = match fault.or_else(|| extractor.time().is_absent().then(no_clock)) {
             Some(fault) => Err(JobError::Setup(fault)),
             None => job.log.as_deref().map(open).transpose(),
         };

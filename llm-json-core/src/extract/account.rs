@@ -74,6 +74,8 @@ pub(super) struct Account {
     trace: Trace,
     /// A job's run waits its turn: for the breaker to close, and before its deadline starts.
     pub(super) is_patient: bool,
+    /// Whether anyone can keep a wait: the clock, or else the caller who owns the loop.
+    pub(super) has_timer: bool,
     started: Duration,
     /// The end of the last wait, which is taken to have been kept.
     waited_until: Duration,
@@ -88,7 +90,8 @@ impl Account {
         schema: Schema,
         mut record: Box<Record>,
     ) -> Self {
-        record.timestamp = Some(plan.clock.timestamp()).filter(|_| !plan.observers.is_empty());
+        let is_dated = !plan.observers.is_empty() && !plan.clock.is_absent();
+        record.timestamp = is_dated.then(|| plan.clock.timestamp());
         Self {
             schema,
             record: Some(record),
@@ -100,6 +103,7 @@ impl Account {
             status: Status::Clean,
             trace: Trace::start(&plan.label, task.id(), plan.trace_text),
             is_patient: false,
+            has_timer: !plan.clock.is_absent(),
             started: plan.clock.now(),
             waited_until: Duration::ZERO,
             rng: plan.clock.rng(),

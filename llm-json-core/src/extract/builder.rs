@@ -167,6 +167,7 @@ impl<T> Extractor<T> {
             .setup_fault
             .clone()
             .or_else(|| self.plan.pricing_fault(has_cost_budget))
+            .or_else(|| self.plan.timing_fault())
             .or_else(|| self.protocol.setup_fault(self, None))
             .or(unawaited)
     }

@@ -13,6 +13,9 @@ use std::time::Duration;
 /// How often a run that waits for the circuit breaker looks whether another run has closed it.
 const BREAKER_POLL: Duration = Duration::from_secs(1);
 
+const NO_TIMER: &str = "this target has no timer, so set the backoff to zero or keep the waits \
+                        yourself with a Stepper; a wait was due after this error";
+
 pub(super) enum Next {
     /// Nothing can be done until a call has ended, be it this strand's or another's.
     Busy,
@@ -194,8 +197,8 @@ impl Climb {
         self.phase = Phase::Ready;
         let Some(error) = account.attempts[index].error.clone() else { return Some(index) };
         let (now, asked) = (account.plan.clock.now(), error.retry_after());
-        if let Some(asked) = asked.filter(|&asked| error.is_transient() && asked <= MAX_RETRY_AFTER)
-        {
+        let is_shared = error.is_transient() && !account.plan.clock.is_absent();
+        if let Some(asked) = asked.filter(|&asked| is_shared && asked <= MAX_RETRY_AFTER) {
             account.plan.throttle.keep_quiet(&self.rung().name, now.saturating_add(asked));
         }
         let is_past_deadline = account.until_deadline() == Some(Duration::ZERO);
@@ -206,6 +209,12 @@ impl Climb {
             _ if error.escalates() => self.escalate(account, ErrorKind::Model),
             _ if !error.is_transient() => self.stop(ErrorKind::Model),
             None => self.escalate(account, ErrorKind::Unavailable),
+            Some(pause) if !account.has_timer && !pause.is_zero() => {
+                self.cancel(
+                    ErrorKind::Setup,
+                    Some(ModelError::permanent(format!("{NO_TIMER}: {error}"))),
+                );
+            }
             Some(pause) if !account.can_wait(pause) => self.escalate(account, ErrorKind::Deadline),
             Some(pause) => {
                 self.progress.transient_retries += 1;

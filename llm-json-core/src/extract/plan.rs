@@ -57,6 +57,21 @@ impl Plan {
         hasher.add_some("least probability", self.least_probability.map(Probability::get));
     }
 
+    /// Why it cannot run where there is no clock, if there is none.
+    pub(super) fn timing_fault(&self) -> Option<String> {
+        let has_timeout =
+            || self.ladder.rungs().chain(&self.opinions).any(|rung| rung.timeout.is_some());
+        let setting = match () {
+            _ if !self.clock.is_absent() => return None,
+            _ if self.deadline.is_some() || has_timeout() => "a deadline or a timeout",
+            _ if self.throttle.requests.is_some() || self.throttle.tokens.is_some() => {
+                "a rate limit"
+            }
+            _ => self.breaker.as_ref().map(|_| "a circuit breaker")?,
+        };
+        Some(format!("{setting} needs a clock, and this target has none"))
+    }
+
     /// Why costs cannot be worked out, given whether a budget depends on them.
     pub(super) fn pricing_fault(&self, has_budget: bool) -> Option<String> {
         self.ladder.rungs().chain(&self.opinions).find_map(|rung| {

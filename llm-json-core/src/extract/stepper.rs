@@ -127,6 +127,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
 
     /// What to do next. Until a call's result is given, this is the same call again.
     pub fn step(&mut self) -> Step<'_, T> {
+        self.account.has_timer = true;
         let halt = self.advance(1);
         match (self.account.calls.values().next(), halt, &self.strand.candidate) {
             (Some(call), ..) => Step::Call(call.request.clone()),

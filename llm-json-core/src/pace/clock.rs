@@ -55,10 +55,16 @@ pub(crate) enum Clock {
 }
 
 impl Clock {
+    /// Whether there is none, as in WebAssembly with no operating system. Time then stands still.
+    pub(crate) fn is_absent(&self) -> bool {
+        cfg!(all(target_family = "wasm", target_os = "unknown")) && matches!(self, Self::System)
+    }
+
     /// The time since some fixed moment.
     pub(crate) fn now(&self) -> Duration {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         match self {
+            _ if self.is_absent() => Duration::ZERO,
             Self::System => EPOCH.elapsed(),
             Self::Manual(clock) => clock.timeline().now,
         }
@@ -67,6 +73,7 @@ impl Clock {
     /// The date and time. A manual clock starts in 1970.
     pub(crate) fn timestamp(&self) -> SystemTime {
         match self {
+            _ if self.is_absent() => SystemTime::UNIX_EPOCH,
             Self::System => SystemTime::now(),
             Self::Manual(_) => SystemTime::UNIX_EPOCH + self.now().min(FOREVER),
         }
@@ -81,6 +88,7 @@ impl Clock {
 
     pub(crate) fn sleep(&self, duration: Duration) {
         match self {
+            _ if self.is_absent() => {}
             Self::System => std::thread::sleep(duration),
             Self::Manual(clock) => {
                 clock.timeline().waits.push(duration);
@@ -91,6 +99,7 @@ impl Clock {
 
     pub(crate) async fn sleep_async(&self, duration: Duration) {
         match self {
+            _ if self.is_absent() => {}
             Self::System => self.alarm(Some(duration)).await,
             Self::Manual(_) => self.sleep(duration),
         }
@@ -107,7 +116,9 @@ impl Clock {
     /// Completes once `after` has really passed, and otherwise never.
     pub(crate) async fn alarm(&self, after: Option<Duration>) {
         match (self, after) {
-            (Self::System, Some(after)) => Delay::new(after.min(FOREVER)).await,
+            (Self::System, Some(after)) if !self.is_absent() => {
+                Delay::new(after.min(FOREVER)).await
+            }
             _ => std::future::pending().await,
         }
     }
