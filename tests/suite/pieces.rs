@@ -325,6 +325,16 @@ fn an_item_from_the_context_is_not_counted_twice() {
 }
 
 #[test]
+fn equal_pieces_under_one_heading_all_count() {
+    let text = format!("# Ann\n\n{}", "signs here\n".repeat(40));
+    let model = |request: &Request| {
+        json!([{"name": "Ann", "roles": vec!["signs"; request.prompt().matches("signs here").count()]}]).to_string()
+    };
+    let done = Extractor::<Vec<Party>>::new().piece_size(60).run(task(&text), model).unwrap();
+    assert_eq!((done.value.len(), done.value[0].roles.len()), (1, 40));
+}
+
+#[test]
 fn a_doubt_about_a_piece_has_its_path_in_the_whole() {
     let model = |request: &Request| match (request.piece(), request.attempt()) {
         (Some(0), _) => "[1, 2]",

@@ -61,8 +61,9 @@ impl Rows {
         self.rows.resize_with(new.max(row + 1), || Row { mentions: Vec::new(), doubt: None });
         let row = &mut self.rows[row];
         row.doubt = row.doubt.or(doubt);
-        // A copy from the context adds nothing, and its lists are not to be joined to their originals.
-        if from == Provenance::Piece || !row.mentions.contains(&item) {
+        // The cells of a row from the context are not to be joined to their originals. A section's
+        // heading may be from there too, but its lists have items of their own.
+        if from == Provenance::Piece || item.kind == Kind::Object || !row.mentions.contains(&item) {
             row.mentions.push(item);
         }
     }
