@@ -74,9 +74,8 @@ fn around_seven(frames: &[&str], check: impl Fn(&[&str])) {
     check(&Vec::from_iter(replies.iter().map(String::as_str)));
 }
 
-#[test]
-fn each_case_has_its_right_outcome() {
-    for line in include_str!("../cases/calls.jsonl").lines() {
+fn cases() -> impl Iterator<Item = (Value, Toolbox<AnyCall>)> {
+    include_str!("../cases/calls.jsonl").lines().map(|line| {
         let case: Value = serde_json::from_str(line).unwrap();
         let named =
             |tool: &Value| (tool["name"].as_str().unwrap().into(), tool["parameters"].clone());
@@ -84,6 +83,13 @@ fn each_case_has_its_right_outcome() {
             Value::Array(tools) => toolbox(tools.iter().map(named)),
             tools => toolbox(tools.as_object().unwrap().clone()),
         };
+        (case, tools)
+    })
+}
+
+#[test]
+fn each_case_has_its_right_outcome() {
+    for (case, tools) in cases() {
         let (id, expect) = (&case["id"], &case["expect"]);
         match tools.read_text(Reply::new(case["reply"].as_str().unwrap()).with_finish(Finish::Stop))
         {
@@ -171,6 +177,8 @@ fn marked_calls_count_at_top_level() {
         "I will look. @",
         "I will look:\n\n@\nOne moment.",
         "Let me look@",
+        "<answer>\n@\n</answer>",
+        "<plan>Look in src/* for #7.</plan>\n<br>\n@",
         "I will call `get_order` with id=7, and not `search`:\n@",
         "It's a 27\" screen, \"the big one\".\n@",
         "In `fn main() {` and\n```rust\nlet a = \"```\";\n```\n@",
@@ -225,6 +233,18 @@ fn a_marked_call_that_is_only_shown_is_a_query() {
         "An example:\n\n    @",
         "# @",
         "// @",
+        "x = 1  # @",
+        "/*@*/",
+        "He wrote: ‘@’",
+        "Like <code class='x'>@</code>",
+        "<document>\n@\n</document>",
+        "For example, @.",
+        "@<|end|><|assistant|>@",
+        "@<|im_start|>assistant\n@",
+        "@\nuser\nAgain.\nassistant\n@",
+        "@\n### User:\nAgain.\n@",
+        "@\n<result>Shipped.</result>\n@",
+        "@\n```tool_output\nShipped.\n```\n@",
         "<!--\n\n@\n\n-->",
         "<pre>\n@\n</pre>",
         "{\"template\": \"x\", \"then\": \"@\"}",
@@ -281,6 +301,7 @@ fn a_name_written_as_a_call_anywhere_else_is_a_query() {
         "{\"name\": \"get_order\", \"arguments\": {\"id\": 7}, \"dry_run\": true}",
         "[{\"name\": \"get_order\", \"arguments\": {\"id\": 7}}, \"more\"]",
         "[send_email(to='ann')]",
+        r#"{"function": "math.any_sum", "parameter": {"a": 1}}"#,
         "{\"name\": \"send_email\", \"arguments\": {}}",
     ]);
 }
@@ -437,5 +458,16 @@ fn the_words_of_a_turn_have_no_calls_marks_or_made_up_turns() {
         ("Hm.<|end|><|start|>assistant<|channel|>final<|message|>Hello.<|return|>", "Hello."),
     ] {
         assert_eq!(agent.run("Help.", |_| reply.replace('@', SEVEN)).unwrap().value.text, words);
+    }
+}
+
+#[test]
+fn a_streamed_turn_is_read_as_a_whole_one() {
+    for (case, tools) in cases() {
+        let (agent, reply) = (tools.extractor().max_retries(0), case["reply"].as_str().unwrap());
+        let whole = agent.run("Help.", |_| reply).ok().map(|done| done.value);
+        let chunks = Vec::from_iter(reply.chars().map(String::from));
+        let streamed = agent.run_stream("Help.", |_| chunks.clone(), |_, _| {});
+        assert_eq!(streamed.ok().map(|done| done.value), whole, "{reply}");
     }
 }

@@ -4,19 +4,16 @@
 //! queried, which costs less than running an example.
 
 use super::scan;
+use crate::basics::text::is_any_of;
 use crate::syntax::is_space;
 
 /// What opens and closes a stretch that only shows or remarks.
-const ASIDES: &[(&str, &str)] = &[
-    ("<!--", "-->"),
-    ("<pre>", "</pre>"),
-    ("<code>", "</code>"),
-    ("<blockquote>", "</blockquote>"),
-    ("<example>", "</example>"),
-    ("/* ", "*/"),
-    ("/*\n", "*/"),
-    ("\"\"\"", "\"\"\""),
-];
+const ASIDES: &[(&str, &str)] =
+    &[("<!--", "-->"), ("<![CDATA[", "]]>"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("'''", "'''")];
+
+/// The elements that hold nothing, or the model's own answer. Any other may hold an example or a
+/// document.
+const OPEN_ELEMENTS: &[&str] = &["br", "hr", "img", "answer", "final", "final_answer", "response"];
 
 #[derive(Default)]
 pub(super) struct Context<'a> {
@@ -29,6 +26,8 @@ pub(super) struct Context<'a> {
     /// Whether this paragraph is quoted with `>`, or indented as code.
     is_set_off: bool,
     aside_end: usize,
+    /// The name of the outermost element that is open.
+    element: Option<&'a str>,
     pub(super) has_words: bool,
     pub(super) line_has_words: bool,
     /// Whether the last line had none.
@@ -48,9 +47,14 @@ impl<'a> Context<'a> {
         at < self.aside_end
     }
 
-    pub(super) fn is_top_level(&self, text: &str, at: usize) -> bool {
-        !(self.is_in_code() || self.is_in_aside(at) || self.quote.is_some() || self.is_set_off)
-            && !self.is_indented(text, at)
+    pub(super) fn is_in_element(&self) -> bool {
+        self.element.is_some()
+    }
+
+    /// Whether `at` is in code, a quotation or a comment.
+    pub(super) fn is_shown(&self, text: &str, at: usize) -> bool {
+        let is_quoted = self.quote.is_some() || self.is_set_off;
+        self.is_in_code() || self.is_in_aside(at) || is_quoted || self.is_indented(text, at)
     }
 
     /// Takes all up to `end` for an aside.
@@ -59,7 +63,7 @@ impl<'a> Context<'a> {
     }
 
     /// Takes all from `at` to `closer` for an aside.
-    pub(super) fn set_aside_to(&mut self, text: &str, at: usize, closer: &str) {
+    fn set_aside_to(&mut self, text: &str, at: usize, closer: &str) {
         self.set_aside(text[at..].find(closer).map_or(text.len(), |len| at + len + closer.len()));
     }
 
@@ -114,21 +118,52 @@ impl<'a> Context<'a> {
         let (rest, starts_line) = (&text[at..], !self.line_has_words);
         let follows_word = text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
         self.is_set_off |= starts_line && c == '>' || self.is_indented(text, at);
-        if let Some((opener, closer)) = ASIDES.iter().find(|aside| rest.starts_with(aside.0)) {
+        // `src/*` is a path, and `C#` a name.
+        let follows_space = starts_line || text[..at].ends_with(is_space);
+        let aside = ASIDES.iter().find(|aside| rest.starts_with(aside.0));
+        if let Some((opener, closer)) = aside.filter(|_| follows_space || c != '/') {
             return self.set_aside_to(text, at + opener.len(), closer);
         }
         match c {
             '`' | '~' if end - at >= 3 => self.fence = Some((&text[at..end], true)),
             '`' => self.backticks = Some(&text[at..end]),
-            _ if starts_line && scan::starts_comment(rest) => self.set_aside_to(text, at, "\n"),
+            '#' | '/'
+                if starts_line && scan::starts_comment(rest)
+                    || follows_space && (rest.starts_with("# ") || rest.starts_with("// ")) =>
+            {
+                self.set_aside_to(text, at, "\n")
+            }
+            '<' => self.tag(text, at, follows_word),
             _ if self.quote.is_some() => _ = self.quote.take_if(|closer| *closer == c),
             // `27"` is a size.
             '"' if !follows_word => self.quote = Some('"'),
             '\'' if !follows_word && text[end..].starts_with(['<', '[']) => self.quote = Some('\''),
             '“' => self.quote = Some('”'),
+            '‘' => self.quote = Some('’'),
             '«' => self.quote = Some('»'),
             '「' => self.quote = Some('」'),
             _ => {}
+        }
+    }
+
+    fn tag(&mut self, text: &'a str, at: usize, follows_word: bool) {
+        let start = scan::skip_one(text, at + 1, &['/']);
+        let name = &text[start..scan::name_end(text, start)];
+        let Some((rest, after)) = scan::after(text, start + name.len()).split_once('>') else {
+            return;
+        };
+        if start > at + 1 {
+            self.element.take_if(|open| *open == name);
+            return;
+        }
+        let is_tag = name.starts_with(char::is_alphabetic)
+            && (rest.is_empty()
+                || rest.starts_with(' ') && rest.contains('=') && !rest.ends_with('/'));
+        // `Vec<Order>` and `the <b> tag` open nothing.
+        let has_content = after.starts_with(|c: char| c.is_alphanumeric() || "<[".contains(c))
+            || !self.line_has_words && after.trim_start_matches(' ').starts_with(['\r', '\n', '{']);
+        if is_tag && has_content && !follows_word && !is_any_of(name, OPEN_ELEMENTS) {
+            self.element.get_or_insert(name);
         }
     }
 }

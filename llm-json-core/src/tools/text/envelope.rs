@@ -10,6 +10,9 @@ use crate::shape::{ARGUMENT_KEYS, NAME_KEYS};
 use crate::tree::{Cursor, Kind};
 use std::ops::Range;
 
+/// An object with more members than this is no envelope.
+const MAX_MEMBERS: usize = 64;
+
 /// What an envelope may say beside the name and the arguments.
 const LABEL_KEYS: &[&str] = &["id", "type", "call_id", "tool_call_id", "index", "thought"];
 
@@ -94,20 +97,15 @@ fn enveloped(
                 || given.text().starts_with('{')
                 || tool.is_some() && !is_declared(given.key()))
     };
-    // A document may have any key beside a `name`.
-    let is_argument = |member: Cursor<'_>| {
-        let is_taken = name.key() != "name" && tool.is_some_and(|tool| tool.takes(member.key()));
-        is_declared(member.key()) || is_taken && !is_arguments_key(member.key())
-    };
     if others().take(MAX_MEMBERS + 1).count() > MAX_MEMBERS {
         return None;
     }
     let content: Vec<Cursor<'_>> = others().filter(|member| !is_label(member)).collect();
     let arguments = match content[..] {
         [given] if is_all(given) => arguments(reply, given.span(), name.text(), finish),
-        _ if content.iter().all(|&member| is_argument(member)) => {
+        _ if content.iter().all(|member| is_declared(member.key())) => {
             let is_taken = |member: &Cursor<'_>| {
-                !is_label(member) || is_argument(*member) && member.text() != "function"
+                !is_label(member) || is_declared(member.key()) && member.text() != "function"
             };
             Ok(flat(item, others().filter(is_taken)))
         }
@@ -116,9 +114,6 @@ fn enveloped(
     let name_span = Some(name.span());
     Some(Written { name: name.text().to_owned(), name_span, arguments, span: item.span() })
 }
-
-/// An object with more members than this is no envelope.
-const MAX_MEMBERS: usize = 64;
 
 /// Arguments that stand beside the name, as in `{"tool": "get_order", "id": 7}`.
 fn flat<'t>(item: Cursor<'t>, members: impl Iterator<Item = Cursor<'t>>) -> Arguments {

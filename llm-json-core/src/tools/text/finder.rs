@@ -121,7 +121,7 @@ impl Finder<'_> {
         let text = self.text;
         let block = syntax::unopened_reasoning(text, self.reasoning_end, at)?;
         let is_shown = match self.context.line_has_words {
-            true => !self.context.is_top_level(text, at),
+            true => self.context.is_shown(text, at),
             false => self.context.is_in_aside(at),
         };
         // gpt-oss's final channel may come after its calls.
@@ -162,7 +162,7 @@ impl Finder<'_> {
     }
 
     fn mark(&mut self, at: usize) -> Option<usize> {
-        let (text, (role, end)) = (self.text, marks::at(self.text, at)?);
+        let (text, (role, mut end)) = (self.text, marks::at(self.text, at)?);
         let starts_line = !self.context.line_has_words;
         match role {
             Role::Over if skip_spaces(text, end) == text.len() => return Some(end),
@@ -170,11 +170,11 @@ impl Finder<'_> {
                 self.query_name_after(role, end);
                 return None;
             }
-            Role::Label if starts_line && !self.calls.is_empty() => self.turn = Turn::MadeUp,
+
             Role::Recipient if starts_line && is_addressed(text, at, end) => {
                 return self.marked(at);
             }
-            Role::Label | Role::Recipient | Role::Prefix { .. } => return None,
+            Role::Recipient | Role::Prefix { .. } => return None,
             Role::Name => return self.marked(at),
             Role::Calls if !self.reader.is_mentioned(end) => return self.marked(at),
             Role::Calls => return Some(self.keep(at..end)),
@@ -199,19 +199,19 @@ impl Finder<'_> {
                 self.query(at);
                 return Some(self.keep(at..end));
             }
-            Role::Header => return Some(name_end(text, end)),
+            Role::Header => end = name_end(text, end),
             Role::Speaker => {
-                let is_model = matches!(&text[end..name_end(text, end)], "assistant" | "model");
-                self.context.line_has_words = false;
-                if !is_model {
+                let speaker = &text[end..name_end(text, end)];
+                end += speaker.len();
+                if !matches!(speaker, "assistant" | "model") || !self.calls.is_empty() {
                     self.leave_turn();
                 }
-                return Some(name_end(text, end));
             }
             Role::Other => self.leave_turn(),
             Role::Over if !self.may_open => self.turn = self.turn.max(Turn::Later),
             Role::Over | Role::Joint | Role::End | Role::Noise => {}
         }
+        self.context.line_has_words = false;
         Some(end)
     }
 
@@ -240,8 +240,9 @@ impl Finder<'_> {
             && run.end < text.len()
             && (!is_named
                 || scan::line_after(text, run.end)
-                    .starts_with(|c: char| c.is_alphabetic() || c == ','));
-        let is_shown = is_in_sentence || !self.context.is_top_level(text, at);
+                    .starts_with(|c: char| c.is_alphabetic() || ",.(".contains(c)));
+        let is_shown =
+            is_in_sentence || self.context.is_shown(text, at) || self.context.is_in_element();
         if !is_shown && self.turn == Turn::Own {
             return Some(self.take(run));
         }
@@ -262,6 +263,8 @@ impl Finder<'_> {
         let is_ours = |run: &Run| run.calls.iter().any(|call| known.is_near(&call.name));
         if let Some(doubtful) = doubtful.filter(|next| is_ours(next) || !run.calls.is_empty()) {
             self.query(doubtful.calls[0].span.start);
+            // A `</think>` among their arguments must not hide them.
+            self.withdrawn = Some(doubtful.calls[0].span.start);
         }
         if run.calls.is_empty() {
             return None;
@@ -284,7 +287,7 @@ impl Finder<'_> {
     /// Asks about markup that we do not know.
     fn markup(&mut self, at: usize) -> Option<usize> {
         let text = self.text;
-        if !text[at..].starts_with(['<', '[']) || !self.context.is_top_level(text, at) {
+        if !text[at..].starts_with(['<', '[']) || self.context.is_shown(text, at) {
             return None;
         }
         match suspects::markup(text, at, self.reader.known)? {
@@ -292,11 +295,9 @@ impl Finder<'_> {
                 self.query(at);
                 Some(end)
             }
-            Markup::Tag(name) => {
-                let end = text[at..].find('>').map_or(at, |len| at + len + 1);
+            Markup::Tag(end) => {
                 if !(self.context.line_has_words && self.reader.is_mentioned(end)) {
                     self.query(at);
-                    self.context.set_aside_to(text, at, &format!("</{name}>"));
                 }
                 None
             }
@@ -304,7 +305,16 @@ impl Finder<'_> {
     }
 
     fn word(&mut self, at: usize) -> usize {
+        let starts_line = !self.context.line_has_words && !self.context.is_in_fence();
         let end = self.context.pass(self.text, at);
+        // After its calls, a model may go on to write their results.
+        if starts_line && self.context.line_has_words && !self.calls.is_empty() {
+            if marks::heads_turn(scan::line_after(self.text, at)) {
+                self.turn = Turn::MadeUp;
+            } else if self.context.is_in_element() {
+                self.turn = self.turn.max(Turn::Later);
+            }
+        }
         self.examine(at..end);
         self.add_words(at..end);
         end

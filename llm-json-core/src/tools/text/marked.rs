@@ -7,7 +7,7 @@ use super::written::{Written, malformed};
 
 impl Reader<'_> {
     /// The calls from the mark at `start`, up to the first thing that is neither call nor mark.
-    pub(super) fn marked(&mut self, start: usize) -> Run {
+    pub(super) fn marked(&self, start: usize) -> Run {
         let (text, mut run) = (self.text, Run::at(start));
         // Whether a mark still lacks its call, and whether more may follow with no new mark.
         let (mut is_due, mut is_open, mut is_fenced) = (false, false, false);

@@ -1,5 +1,6 @@
 //! The tags and special tokens that each family of models writes around its calls.
 
+use crate::basics::text::is_any_of;
 use Role::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +29,7 @@ pub(super) enum Role {
     Over,
     /// A tool or the user speaks, so the model is making up what happens next.
     Other,
-    /// As `Other`, at the start of a line after a call.
-    Label,
+
     /// It says nothing about calls.
     Noise,
 }
@@ -60,7 +60,8 @@ const FAMILIES: &[(&str, &[(&str, Role)])] = &[
     ]),
     ("gpt-oss", &[
         ("to=", Recipient), ("<|channel|>", Header), ("<|constrain|>", Header),
-        ("<|message|>", Joint), ("<|call|>", End), ("<|start|>", Speaker), ("<|end|>", Noise),
+        ("<|message|>", Joint), ("<|call|>", End), ("<|start|>assistant", Noise),
+        ("<|start|>", Speaker), ("<|end|>", Noise),
         ("<|return|>", Over),
     ]),
     ("DeepSeek V3", &[
@@ -76,7 +77,7 @@ const FAMILIES: &[(&str, &[(&str, Role)])] = &[
         ("</｜DSML｜invoke>", End), ("</｜DSML｜function_calls>", End), ("</｜DSML｜tool_calls>", End),
     ]),
     ("GLM", &[
-        ("<arg_key>", key("<arg_value>", "</arg_value>", false)), ("<|assistant|>", Noise),
+        ("<arg_key>", key("<arg_value>", "</arg_value>", false)), ("<|assistant|>", Over),
         ("<|begin_of_box|>", Noise), ("<|end_of_box|>", Noise), ("<|observation|>", Other),
         ("<|user|>", Other), ("<|system|>", Other),
     ]),
@@ -113,14 +114,33 @@ const FAMILIES: &[(&str, &[(&str, Role)])] = &[
     ("Hunyuan, Jamba", &[("<tool_calls>", Calls), ("</tool_calls>", End)]),
     ("Nemotron", &[("<toolcall>", Calls), ("</toolcall>", End)]),
     ("LFM", &[("<|tool_call_start|>", Calls), ("<|tool_response_start|>", Other)]),
-    ("Glaive", &[("<functioncall>", Calls), ("</functioncall>", End), ("FUNCTION RESPONSE:", Label)]),
+    ("Glaive", &[("<functioncall>", Calls), ("</functioncall>", End)]),
+    ("Gorilla, NexusRaven", &[("<<function>>", Calls), ("<bot_end>", Over)]),
     ("llama.cpp", &[("[end of text]", Over)]),
     ("any, when prompted", &[
         ("<tool_result>", Other), ("<tool_output>", Other), ("<observation>", Other),
-        ("Observation:", Label), ("Result:", Label), ("Tool result:", Label),
-        ("Tool response:", Label), ("Tool:", Label), ("User:", Label), ("Human:", Label),
     ]),
 ];
+
+/// Whether `line` heads a turn in plain text, as `Observation: 3` and `### User` do.
+pub(super) fn heads_turn(line: &str) -> bool {
+    const SPEAKERS: &[&str] = &[
+        "user",
+        "human",
+        "assistant",
+        "system",
+        "tool",
+        "function",
+        "observation",
+        "result",
+        "output",
+        "response",
+    ];
+    let label = line.split(':').next().unwrap_or_default();
+    let mut words =
+        label.split([' ', '_', '#', '*', '[', ']', '`']).filter(|word| !word.is_empty());
+    words.clone().next().is_some() && words.all(|word| is_any_of(word, SPEAKERS))
+}
 
 /// The mark at `at`, and where it ends.
 pub(super) fn at(text: &str, at: usize) -> Option<(Role, usize)> {

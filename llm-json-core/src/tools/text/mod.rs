@@ -5,9 +5,12 @@
 //! else, a tool's name written as a call is a query, and so is markup that we do not know. So
 //! nothing is run from an example, and nothing is skipped in silence.
 
+#![allow(clippy::result_large_err, reason = "an issue is no larger than the call that holds it")]
+
 mod context;
 mod envelope;
 mod finder;
+mod json;
 mod known;
 mod literals;
 mod marked;

@@ -4,16 +4,10 @@ use super::known::Known;
 use super::marks::{self, Role};
 use super::scan::{self, name_end, skip_one, skip_spaces};
 use super::written::{Arguments, Written, malformed};
-use super::{envelope, literals, tagged};
-use crate::decode;
-use crate::outcome::{Issue, RepairKind};
+use super::{literals, tagged};
+use crate::outcome::Issue;
 use crate::reply::{Finish, View};
-use crate::syntax::{self, Candidate, Ending, Input, Parser};
-use crate::tree::Cursor;
 use std::ops::Range;
-
-/// A list, a wrapper, an envelope and OpenAI's `function` may stand above the arguments.
-const ENVELOPE_DEPTH: usize = 4;
 
 /// Calls that stand together.
 #[derive(Default)]
@@ -57,26 +51,25 @@ impl Run {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Reader<'a> {
     pub(super) text: &'a str,
     pub(super) known: Known<'a>,
-    finish: Option<Finish>,
-    parser: Parser,
+    pub(super) finish: Option<Finish>,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(reply: View<'a>, known: Known<'a>) -> Self {
-        let parser = Parser::new(known.max_depth + ENVELOPE_DEPTH, false);
-        Self { text: reply.text, known, finish: reply.finish, parser }
+        Self { text: reply.text, known, finish: reply.finish }
     }
 
     /// The call, or the list of them, that starts at `at`. With no mark before it, it must look like
     /// nothing else.
-    pub(super) fn calls(&mut self, at: usize, is_marked: bool) -> Option<Run> {
+    pub(super) fn calls(&self, at: usize, is_marked: bool) -> Option<Run> {
         if self.starts_list(at) {
             Some(self.list(at))
         } else if self.text[at..].starts_with(['{', '[']) {
-            self.json(at, is_marked)
+            self.json_calls(at, is_marked)
         } else {
             let is_call = is_marked && name_end(self.text, at) > at || self.starts_named(at);
             is_call.then(|| Run::of(self.named(at, at, false)))
@@ -123,7 +116,7 @@ impl<'a> Reader<'a> {
             && self.starts_python(at + openers.len())
     }
 
-    fn list(&mut self, start: usize) -> Run {
+    fn list(&self, start: usize) -> Run {
         let (text, mut run, mut closers) = (self.text, Run::at(start), Vec::new());
         let mut quotes = 0;
         loop {
@@ -164,7 +157,7 @@ impl<'a> Reader<'a> {
 
     /// The call from `start`, whose name stands at `at` and before its arguments. With
     /// `has_literals`, those are not JSON even if they stand in braces.
-    pub(super) fn named(&mut self, start: usize, at: usize, has_literals: bool) -> Written {
+    pub(super) fn named(&self, start: usize, at: usize, has_literals: bool) -> Written {
         let text = self.text;
         let at = skip_one(text, at, &['"', '\'']);
         let mut name = at..name_end(text, at);
@@ -213,7 +206,7 @@ impl<'a> Reader<'a> {
     }
 
     fn arguments(
-        &mut self,
+        &self,
         name: &str,
         at: usize,
         has_literals: bool,
@@ -230,12 +223,7 @@ impl<'a> Reader<'a> {
             }
             Some('(') => literals::read(text, at, is_markdown),
             Some('{') if has_literals => literals::read(text, at, is_markdown),
-            Some('{') => {
-                let (end, value) = self.value_at(at);
-                let fault = value.map_or_else(Some, |value| self.fault_of(&value));
-                let arguments = || envelope::arguments(text, at..end, name, self.finish_after(end));
-                (fault.map_or_else(arguments, Err), end)
-            }
+            Some('{') => self.json_arguments(name, at),
             _ => {
                 let tool = self.known.signature(name);
                 let has_finished = self.finish == Some(Finish::Stop);
@@ -249,114 +237,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn json(&mut self, at: usize, is_marked: bool) -> Option<Run> {
-        const FORM: &str = r#"a call as {"name": …, "arguments": {…}}"#;
-        let (text, known, (end, value)) = (self.text, self.known, self.value_at(at));
-        let value = match value {
-            Ok(value) => value,
-            Err(issue) => return is_marked.then(|| Run::of(Written::broken(issue, at..end))),
-        };
-        let items = envelope::items(self.parser.tree.at(text, value.root));
-        let broken = |issue, item: Option<_>, span| {
-            let name = item.and_then(|item| envelope::name(item, known));
-            let (name, name_span) = name.map(|name| (name.text().to_owned(), name.span())).unzip();
-            Written { name: name.unwrap_or_default(), name_span, ..Written::broken(issue, span) }
-        };
-        if let Some(issue) = self.fault_of(&value) {
-            let mut names = items.iter().filter_map(|&item| envelope::name(item, known));
-            // `{"name": "get_or` stops before it can show what it is.
-            let is_cut_short = value.ending == Ending::CutOff
-                && text[at..end].contains('{')
-                && items
-                    .iter()
-                    .all(|item| item.members().all(|one| envelope::is_name_key(one.key())));
-            let is_meant = names.any(|name| known.named(name.text()).is_some());
-            let only = items.first().copied().filter(|_| items.len() == 1);
-            return (is_marked || is_meant || is_cut_short)
-                .then(|| Run::of(broken(issue, only, at..end)));
-        }
-        let (mut run, finish) = (Run::at(end), self.finish_after(end));
-        for &item in &items {
-            match envelope::calls(item, known, finish) {
-                Some(calls) => run.calls.extend(calls),
-                None if is_marked => {
-                    let issue = malformed(FORM, text, item.span().start);
-                    run.calls.push(broken(issue, Some(item), item.span()));
-                }
-                None => return None,
-            }
-        }
-        // `{"name": "Ann"}` is a document.
-        let is_document = items.iter().all(|&item| {
-            envelope::name(item, known).is_some_and(|name| known.named(name.text()).is_none())
-                && !item.members().any(|member| envelope::is_arguments_key(member.key()))
-        });
-        (is_marked || !is_document).then_some(run)
-    }
-
-    fn value_at(&mut self, at: usize) -> (usize, Result<Candidate, Issue>) {
-        let (text, finished) = (self.text, self.finish == Some(Finish::Stop));
-        let input = Input { text, keys: self.known.keys, complete: true, finished };
-        let (end, value) = syntax::value_at(input, at, &mut self.parser);
-        match self.parser.too_deep.take() {
-            Some(at) => {
-                self.parser = Parser::new(self.known.max_depth + ENVELOPE_DEPTH, false);
-                (text.len(), Err(decode::too_deep(at, self.known.max_depth)))
-            }
-            None => (end, value.ok_or_else(|| malformed("a tool call", text, at))),
-        }
-    }
-
     /// Whether the model is known to have stopped of itself, right at `end`.
     fn has_finished(&self, end: usize) -> bool {
         self.finish == Some(Finish::Stop) && skip_spaces(self.text, end) == self.text.len()
-    }
-
-    /// A closing tag shows that the model had finished a call, whatever came of the reply.
-    fn finish_after(&self, end: usize) -> Option<Finish> {
-        match marks::at(self.text, skip_spaces(self.text, end)) {
-            Some((Role::End | Role::Over, _)) => Some(Finish::Stop),
-            _ => self.finish.filter(|&finish| finish == Finish::Stop),
-        }
-    }
-
-    /// Whether a string that lacks its end may have run on into the next call, as in
-    /// `f {"a": "x} f {"a": "y"}`, where its quotes would pass for inner ones.
-    fn has_swallowed_a_call(&self, value: &Candidate) -> bool {
-        fn holds_call(value: Cursor<'_>, known: Known<'_>) -> bool {
-            let mut words =
-                value.text().split(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c));
-            value.text().contains('{') && words.any(|word| known.named(word).is_some())
-                || value.children().any(|child| holds_call(child, known))
-        }
-        self.parser.marks.iter().any(|mark| mark.kind == RepairKind::InnerQuote)
-            && holds_call(self.parser.tree.at(self.text, value.root), self.known)
-    }
-
-    /// Why `value` may not be all of its call.
-    fn fault_of(&self, value: &Candidate) -> Option<Issue> {
-        let (text, end) = (self.text, value.span.end);
-        let rest = scan::after(text, skip_spaces(text, end));
-        let next = rest.trim_start_matches([',', ' ', '\n', '\r']);
-        let goes_on = next.starts_with(['}', ']'])
-            || rest.starts_with(',') && next[name_end(next, 0)..].starts_with(':')
-            || next.strip_prefix(['"', '\'']).is_some_and(|key| {
-                key[name_end(key, 0)..].trim_start_matches(['"', '\'', ' ']).starts_with(':')
-            });
-        match value.ending {
-            Ending::Broken(fault) => Some(decode::broken(fault, text)),
-            Ending::Unclosed if self.finish_after(end).is_none() => {
-                Some(decode::cut_off(end, self.finish))
-            }
-            Ending::CutOff => Some(decode::cut_off(end, self.finish)),
-            _ if self.has_swallowed_a_call(value) => Some(malformed(
-                "each string to be closed, and each `\"` in it escaped",
-                text,
-                value.span.start,
-            )),
-            _ => {
-                goes_on.then(|| malformed("the call to end at its last closing bracket", text, end))
-            }
-        }
     }
 }

@@ -71,7 +71,7 @@ impl Suspect<'_> {
             return is_near() || !self.calls.is_empty() && !self.is_in_sentence();
         }
         let before = scan::before(self.text, self.word.start);
-        before.ends_with(" to=") && name.starts_with("functions.")
+        name.contains("functions.") && (before.ends_with("to=") || self.is_before_joint())
             || after.starts_with(['"', '\''])
                 && self.label().is_some_and(is_name_key)
                 && keys(after).next().is_some_and(|(key, _)| is_arguments_key(key))
@@ -113,7 +113,17 @@ impl Suspect<'_> {
         let body = body.strip_prefix("json").map_or(body, str::trim_start);
         self.text[..self.word.start].ends_with('<')
             || self.after().starts_with(['[', '{'])
+            || self.is_before_joint()
             || !self.is_name_of_document() && (body.starts_with('{') || starts_keywords(body))
+    }
+
+    /// Whether a mark follows that stands between a name and its arguments.
+    fn is_before_joint(&self) -> bool {
+        let next = scan::skip_one(self.text, self.word.end, &[' ']);
+        matches!(
+            marks::at(self.text, next),
+            Some((Role::Header | Role::Joint | Role::Key { .. }, _))
+        )
     }
 
     fn heads_lines(&self) -> bool {
@@ -201,15 +211,15 @@ fn is_about_calls(name: &str) -> bool {
 }
 
 /// Markup that may hold a call.
-pub(super) enum Markup<'a> {
+pub(super) enum Markup {
     /// A special token, which ends here.
     Token(usize),
-    /// A tag of this name.
-    Tag(&'a str),
+    /// A tag, likewise.
+    Tag(usize),
 }
 
 /// The markup at `at`, which is no mark that we know. `<b>` and `Vec<Action>` are words.
-pub(super) fn markup<'a>(text: &'a str, at: usize, known: Known<'_>) -> Option<Markup<'a>> {
+pub(super) fn markup(text: &str, at: usize, known: Known<'_>) -> Option<Markup> {
     let near = scan::after(text, at);
     if let Some((inner, _)) = near.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
         let is_token = inner.contains('_') && inner.chars().all(|c| c.is_uppercase() || c == '_');
@@ -223,5 +233,5 @@ pub(super) fn markup<'a>(text: &'a str, at: usize, known: Known<'_>) -> Option<M
     let name = inner.split([' ', '=', '\n']).next().unwrap_or_default();
     let is_name = name_end(name, 0) > 0 && !text[..at].ends_with(char::is_alphanumeric);
     let is_call = || is_about_calls(name) || name.contains('_') && known.is_near(name);
-    (is_name && is_call()).then_some(Markup::Tag(name))
+    (is_name && is_call()).then_some(Markup::Tag(at + inner.len() + 2))
 }

@@ -13,7 +13,7 @@ pub(super) struct Opening {
 }
 
 impl Reader<'_> {
-    pub(super) fn opening(&mut self, start: usize) -> Opening {
+    pub(super) fn opening(&self, start: usize) -> Opening {
         let (text, mut run, mut seen) = (self.text, Run::at(start), HashSet::new());
         loop {
             let at = skip_spaces(text, run.end);
@@ -35,7 +35,7 @@ impl Reader<'_> {
     }
 
     /// The calls in a fence, and whether it holds nothing else.
-    fn fenced(&mut self, language: &str, content: usize) -> (Run, bool) {
+    fn fenced(&self, language: &str, content: usize) -> (Run, bool) {
         let (text, mut run) = (self.text, Run::at(content));
         loop {
             let at = run.next(text);
@@ -61,7 +61,7 @@ impl Reader<'_> {
     }
 
     /// The calls from `start` to the end of a line, and whether it holds nothing else.
-    fn line(&mut self, start: usize) -> (Run, bool) {
+    fn line(&self, start: usize) -> (Run, bool) {
         let (text, mut run) = (self.text, Run::at(start));
         loop {
             let at = skip_one(text, run.end, &['`']);

@@ -58,7 +58,9 @@ impl Words {
         }
         let word_end = name_end(text, at);
         match marks::at(text, at) {
-            Some((Role::Noise | Role::Joint, end)) if near.starts_with('<') => self.at = end,
+            Some((Role::Noise | Role::Joint | Role::Over, end)) if near.starts_with('<') => {
+                self.at = end
+            }
             // Its word may yet turn out to be gpt-oss's `analysis`.
             Some((Role::Header | Role::Speaker, end)) => {
                 self.at = Some(name_end(text, end)).filter(|&end| end < text.len())?;
