@@ -15,6 +15,8 @@ pub(crate) struct Sought {
     pub(super) keys: Vec<Key>,
     /// The punctuation before and after a text's words. A span takes in as much as the source has.
     pub(super) edges: [Box<str>; 2],
+    /// The days that a text which is only a date may mean, in the order of [`calendar::readings`].
+    days: Vec<Fact>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +50,10 @@ impl Sought {
     pub(crate) fn text(text: &str) -> Self {
         let (mut sought, text) = (Self::date(text).unwrap_or_default(), text.trim());
         let words = Words::of(text);
+        if text.len() <= MAX_DATE_BYTES && words.folded.iter().any(u8::is_ascii_digit) {
+            sought.days =
+                meanings(&words, text).filter(|fact| matches!(fact, Fact::Date(_))).collect();
+        }
         if !words.folded.is_empty() {
             let inner = words.unfolded(&(0..words.folded.len()));
             sought.edges = [text[..inner.start].into(), text[inner.end..].into()];
@@ -69,11 +75,7 @@ impl Sought {
             [b'0'..=b'9', _, b':', ..] | [b'0'..=b'9', _, _, _, b'-', ..]
         );
         let words = (is_standard && text.len() <= MAX_DATE_BYTES).then(|| Words::of(text))?;
-        let readings = calendar::readings(words.first(text));
-        let mut facts = readings
-            .iter()
-            .filter(|reading| reading.range() == (0..text.len()))
-            .map(|reading| reading.fact);
+        let mut facts = meanings(&words, text);
         let on = |fact, zone| match fact {
             Fact::Time(micros, _) => Fact::Time(micros, zone),
             Fact::Moment(micros, _) => Fact::Moment(micros, zone),
@@ -94,7 +96,19 @@ impl Sought {
     }
 }
 
+/// The dates and times that all of `text` can be read as.
+fn meanings(words: &Words, text: &str) -> impl Iterator<Item = Fact> + use<> {
+    let (readings, all) = (calendar::readings(words.first(text)), 0..text.len());
+    readings.into_iter().filter(move |reading| reading.range() == all).map(|reading| reading.fact)
+}
+
 /// Whether two values differ only as a value may from its source.
 pub(crate) fn same(a: &Sought, b: &Sought) -> bool {
-    a.keys.first() == b.keys.first()
+    // `03/04/2025` may be `2025-04-03`, and is `03/04/25`, but is not `04/03/2025`.
+    let is_a_reading_of = |one: &Sought, other: &Sought| match one.days[..] {
+        [] => false,
+        [day] => other.days.contains(&day),
+        _ => other.days.starts_with(&one.days),
+    };
+    a.keys.first() == b.keys.first() || is_a_reading_of(a, b) || is_a_reading_of(b, a)
 }

@@ -187,6 +187,17 @@ fn two_values_are_the_same_as_a_value_and_its_source_are() {
     assert!(same(&Sought::text("ACME Ltd."), &Sought::text("Acme, ltd")));
     assert!(!same(&Sought::text("1.5"), &Sought::text("15")));
     assert!(!same(&Sought::text("$"), &Sought::text("€")));
+    for (a, b, is_same) in [
+        ("25/12/2018", "2018-12-25", true),
+        ("25-12-18", "25 Dec 2018", true),
+        ("03/04/2025", "2025-03-04", true),
+        ("03/04/2025", "3.4.25", true),
+        ("03/04/2025", "04/03/2025", false),
+        ("25/12/2018", "2018-12-26", false),
+        ("by 25/12/2018", "2018-12-25", false),
+    ] {
+        assert_eq!(same(&Sought::text(a), &Sought::text(b)), is_same, "{a}, {b}");
+    }
     assert!(same(&number("20"), &number("2.0e1")));
     assert!(!same(&number("20"), &number("-20")));
     assert!(same(&date("2025-04-03T10:00:00Z"), &date("2025-04-03T12:00:00+02:00")));
