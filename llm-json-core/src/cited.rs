@@ -10,13 +10,18 @@ use serde::{Deserialize, Serialize};
 /// prove that the value follows from it.
 ///
 /// ```
-/// use llm_json_core::{Cited, LlmOutput, Wording};
+/// use llm_json_core::{Cited, LlmOutput};
 ///
 /// #[derive(serde::Deserialize, LlmOutput)]
 /// struct Bill {
 ///     paid: Cited<bool>,
 /// }
-/// assert!(Bill::schema().text(Wording::default()).contains(r#""quote": string"#));
+///
+/// let reply = r#"{"paid": {"quote": "paid in cash", "value": true}}"#;
+/// let read = Bill::decoder().decode_with_sources(reply, ["Total: 9.00\nPaid in cash."])?;
+/// assert!(read.value.paid.value);
+/// assert!(Bill::decoder().decode_with_sources(reply, ["Total: 9.00"]).is_err());
+/// # Ok::<(), llm_json_core::Rejection>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, LlmOutput)]
 #[llm(crate = crate, description = "")]
