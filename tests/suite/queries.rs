@@ -4,7 +4,9 @@
 
 use crate::properties::for_each_seed;
 use crate::support::{assert_issues, decoder, issues, random};
-use llm_json_core::{Code, Decoder, LlmOutput, Mode, Schema, Status};
+use llm_json_core::doubt::Reason;
+use llm_json_core::testing::ScriptedModel;
+use llm_json_core::{Code, Decoder, Event, Extraction, Extractor, LlmOutput, Mode, Schema, Status};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::cell::Cell;
@@ -26,9 +28,9 @@ fn order(count: &str, line: &str) -> String {
     format!(r#"{{"count": {count}, "lines": [{{{line}}}]}}"#)
 }
 
-#[test]
-fn each_kind_of_query_names_its_place() {
-    for (reply, path) in [
+/// A reply for each kind of query, and the query's path.
+fn queried() -> [(String, &'static str); 7] {
+    [
         (order("1", r#""text": "x", "correo": "a@b.org""#), "lines[0].correo"),
         (order(r#"1, "correo": "a@b.org""#, r#""text": "x""#), "correo"),
         (order(r#"1, "final_count": 2"#, r#""text": "x""#), "final_count"),
@@ -36,8 +38,119 @@ fn each_kind_of_query_names_its_place() {
         (order("1", r#""text": "C:\new""#), "lines[0].text"),
         (order("1", r#""text": "x</text><parameter name=\"contact\">a@b.org""#), "lines[0].text"),
         (order("2.000", r#""text": "x""#), "count"),
-    ] {
+    ]
+}
+
+/// The paths that have a warning, which must be those in doubt for a query.
+fn confirmed<T>(done: &Extraction<T>) -> Vec<&str> {
+    let doubts = done.doubts().iter().filter(|doubt| doubt.reasons().contains(&Reason::Queried));
+    let paths: Vec<&str> = doubts.map(|doubt| doubt.path()).collect();
+    assert!(paths.iter().all(|path| done.warnings().iter().any(|warning| warning.path() == *path)));
+    paths
+}
+
+fn run<T: LlmOutput>(replies: &[&str]) -> Extraction<T> {
+    let model = ScriptedModel::new(replies.iter().copied());
+    let done = Extractor::<T>::new().max_retries(4).run("Read it.", |request| model.reply(request));
+    model.assert_calls(replies.len());
+    done.unwrap()
+}
+
+#[test]
+fn each_kind_of_query_names_its_place() {
+    for (reply, path) in queried() {
         assert_issues::<Order>(&reply, &[(path, Code::Query)]);
+    }
+}
+
+#[test]
+fn the_loop_asks_once_and_takes_the_same_again_with_a_warning_and_a_doubt() {
+    for ((reply, path), targeted) in queried().iter().flat_map(|one| [(one, false), (one, true)]) {
+        let extractor = Extractor::<Order>::new().targeted_retries(targeted);
+        let model = ScriptedModel::new([reply.as_str(); 2]);
+        let done = extractor.run("Read it.", |request| model.reply(request)).unwrap();
+        model.assert_calls(2);
+        model.assert_prompt_contains(2, path);
+        assert_eq!(confirmed(&done), [*path], "{reply}");
+
+        let (model, mut last) = (ScriptedModel::new([reply.as_str(); 2]), Value::Null);
+        let streamed = extractor.run_stream(
+            "Read it.",
+            |request| model.stream(request, 3),
+            |event, so_far| {
+                if matches!(event, Event::Finished(_)) {
+                    last = so_far.to_value();
+                }
+            },
+        );
+        let streamed = streamed.unwrap();
+        assert_eq!(format!("{:?}", streamed.value), format!("{:?}", done.value));
+        assert_eq!(confirmed(&streamed), [*path], "{reply}");
+        assert_eq!(last["lines"][0]["text"], done.value.lines[0].text, "{reply}");
+    }
+}
+
+#[test]
+fn what_is_confirmed_is_taken_as_written() {
+    let (tex, key) =
+        (order("2.000", r#""text": "$\nu$""#), order("1", r#""text": "x", "correo": "a@b.org""#));
+    let Order { count, lines } = run::<Order>(&[&tex, &tex]).value;
+    assert_eq!((count, &*lines[0].text), (2, "$\nu$"));
+    assert_eq!(run::<Order>(&[&key, &key]).value.lines[0].contact, None);
+    assert_eq!(run::<Vec<u32>>(&["[1,200, 2,500]"; 2]).value, [1, 200, 2, 500]);
+    assert_eq!(run::<Vec<String>>(&["[red, blue]"; 2]).value, ["red", "blue"]);
+}
+
+#[test]
+fn a_model_that_mends_what_was_queried_leaves_no_doubt() {
+    for (first, then) in [
+        (r#""text": "x", "correo": "a@b.org""#, r#""text": "x", "contact": "a@b.org""#),
+        (r#""text": "$\nu$""#, r#""text": "$\\nu$""#),
+        (
+            r#""text": "x</text><parameter name=\"contact\">a@b.org""#,
+            r#""text": "x", "contact": "a@b.org""#,
+        ),
+    ] {
+        let done = run::<Order>(&[&order("1", first), &order("1", then)]);
+        assert!(done.doubts().is_empty() && done.warnings().is_empty(), "{:?}", done.doubts());
+    }
+    let done = run::<Order>(&[
+        &order(r#"1, "final_count": 2"#, r#""text": "x""#),
+        &order("2", r#""text": "x""#),
+    ]);
+    assert_eq!((done.value.count, confirmed(&done).len()), (2, 0));
+    for done in [
+        run::<Vec<u32>>(&["[1,200, 2,500]", "[1200, 2500]"]),
+        run::<Vec<u32>>(&["[1.200, 2.000]", "[1200, 2500]"]),
+    ] {
+        assert_eq!((&done.value[..], done.doubts()), (&[1200, 2500][..], &[][..]));
+    }
+    let done = run::<Vec<String>>(&["[rot, blau, usw]", r#"["rot", "blau"]"#]);
+    assert_eq!((done.value.len(), done.doubts()), (2, &[][..]));
+}
+
+#[test]
+fn only_what_was_asked_about_is_confirmed() {
+    let [nu, ne] = ["nu", "ne"].map(|tex| order("1", &format!(r#""text": "$\{tex}$""#)));
+    assert_eq!(run::<Order>(&[&nu, &ne, &ne]).value.lines[0].text, "$\ne$");
+    let [correo, poczta] =
+        ["correo", "poczta"].map(|key| order("1", &format!(r#""text": "x", "{key}": "a@b.org""#)));
+    assert_eq!(confirmed(&run::<Order>(&[&correo, &poczta, &poczta])), ["lines[0].poczta"]);
+}
+
+#[test]
+fn a_query_asked_beside_a_fault_is_not_asked_again() {
+    let [bad, good] = ["-1", "1"].map(|count| order(count, r#""text": "$\nu$""#));
+    assert_eq!(confirmed(&run::<Order>(&[&bad, &good])), ["lines[0].text"]);
+    assert_eq!(confirmed(&run::<Order>(&[&bad, &bad, &good])), ["lines[0].text"]);
+}
+
+#[test]
+fn with_no_retry_left_a_query_fails_the_run() {
+    for (reply, _) in queried() {
+        assert!(
+            Extractor::<Order>::new().max_retries(0).run("Read it.", |_| reply.clone()).is_err()
+        );
     }
 }
 

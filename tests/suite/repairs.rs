@@ -42,7 +42,7 @@ fn each_repair_is_reported_with_what_was_there_and_strict_mode_refuses_it() {
         (r#"{"numbers": [1}}"#, MismatchedCloser, "}"),
         (r#"{"Count": 1}"#, KeySpelling, "Count"),
         (r#"{"amount": 1}"#, KeyAlias, "amount"),
-        (r#"{"count": 1, "why": 2}"#, UnknownKey, r#""why": 2"#),
+        (r#"{"count": 1, "why": []}"#, UnknownKey, r#""why": []"#),
         (r#"{"count": 1, "count": 1}"#, DuplicateKey, r#""count": 1"#),
         (r#"{"state": "In Stock"}"#, ChoiceSpelling, r#""In Stock""#),
         (r#"{"state": "available"}"#, Synonym, r#""available""#),

@@ -72,9 +72,14 @@ pub(crate) fn share_a_word(a: &[String], b: &[String]) -> bool {
     a.iter().any(|word| b.contains(word))
 }
 
-/// The words of a key, in lower case and without the endings of plurals.
+/// The words of a key that say what it is about.
 pub(crate) fn words(key: &str) -> Vec<String> {
     const FILLERS: &[&str] = &["is", "has", "of", "at", "by", "to", "in", "on", "the", "a"];
+    words_but(key, FILLERS)
+}
+
+/// The words of a key but for `fillers`, in lower case and without the endings of plurals.
+pub(crate) fn words_but(key: &str, fillers: &[&str]) -> Vec<String> {
     let (mut spaced, mut previous) = (String::new(), ' ');
     for c in key.chars().take(128) {
         let starts_word =
@@ -85,7 +90,7 @@ pub(crate) fn words(key: &str) -> Vec<String> {
     }
     let words = spaced
         .split(|c: char| !c.is_alphabetic())
-        .filter(|word| !word.is_empty() && !FILLERS.contains(word));
+        .filter(|word| !word.is_empty() && !fillers.contains(word));
     let stem = |word: &str| {
         let singular = word.strip_suffix("ies").map_or_else(
             || word.trim_end_matches(['s', 'e']).to_owned(),

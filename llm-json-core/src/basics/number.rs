@@ -34,20 +34,22 @@ pub(crate) fn classify(text: &str) -> Option<bool> {
     scan(text.as_bytes()).filter(|&(len, _)| len == text.len()).map(|(_, integer)| integer)
 }
 
+/// The digits that `bytes` starts with, appended to `value`, and what follows them. Past 18 in all,
+/// the value is wrong.
+#[inline(always)]
+pub(crate) fn leading_digits(mut value: i64, mut bytes: &[u8]) -> (i64, &[u8]) {
+    while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
+        (value, bytes) = (value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), rest);
+    }
+    (value, bytes)
+}
+
 /// A JSON integer of up to 18 digits, which nearly all are.
 #[inline]
 pub(crate) fn short_integer(number: &[u8]) -> Option<i64> {
-    match number {
-        [b'-', digits @ ..] => append_digits(0, digits, 18).map(|value| -value),
-        digits => append_digits(0, digits, 18),
-    }
-}
-
-#[inline]
-fn append_digits(value: i64, digits: &[u8], most: usize) -> Option<i64> {
-    let append =
-        |value: i64, byte: &u8| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'));
-    (digits.len() <= most).then_some(digits)?.iter().try_fold(value, append)
+    let (sign, digits) = number.strip_prefix(b"-").map_or((1, number), |digits| (-1, digits));
+    let (value, rest) = leading_digits(0, digits);
+    (digits.len() <= 18 && rest.is_empty()).then(|| sign * value)
 }
 
 /// The float nearest to a JSON number.
@@ -55,14 +57,14 @@ fn append_digits(value: i64, digits: &[u8], most: usize) -> Option<i64> {
 pub(crate) fn to_f64(number: &str) -> f64 {
     const SCALES: [f64; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
     // Fifteen digits and their scale are exact as floats, so one division rounds correctly.
-    let short = || {
-        let bytes = number.as_bytes();
-        let point = bytes.iter().take(9).position(|&byte| byte == b'.')?;
-        let fraction = &bytes[point + 1..];
-        let digits = append_digits(append_digits(0, &bytes[..point], 8)?, fraction, 7)?;
-        Some(digits as f64 / SCALES[fraction.len()])
-    };
-    short().or_else(|| number.parse().ok()).unwrap_or(f64::INFINITY)
+    if number.len() <= 16
+        && let (whole, [b'.', fraction @ ..]) = leading_digits(0, number.as_bytes())
+        && let (digits, []) = leading_digits(whole, fraction)
+        && let Some(scale) = SCALES.get(fraction.len())
+    {
+        return digits as f64 / scale;
+    }
+    number.parse().unwrap_or(f64::INFINITY)
 }
 
 /// The JSON number that `text` spells, if it can only be read one way.

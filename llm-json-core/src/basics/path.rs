@@ -1,6 +1,6 @@
 //! Paths such as `items[1].qty`, in JSON names.
 
-use super::text::{clip, quoted};
+use super::text::{IS_WORD, clip, quoted};
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::num::NonZeroU32;
@@ -8,19 +8,30 @@ use std::num::NonZeroU32;
 /// A key is cut here, or one huge key above many faults would cost quadratic memory.
 const MAX_KEY_CHARS: usize = 64;
 
+#[inline]
 pub(crate) fn push_key(path: &mut String, key: &str) {
-    let is_usual = key.len() <= MAX_KEY_CHARS
-        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '$');
-    let key = if is_usual { key.into() } else { clip(key, MAX_KEY_CHARS) };
-    if key.is_empty() || !is_usual && !key.chars().all(plain) {
-        let _ = write!(path, "[{}]", quoted(&key));
-        return;
+    if matches!(key.len(), 1..=MAX_KEY_CHARS) && key.bytes().all(|byte| IS_WORD[usize::from(byte)])
+    {
+        push_word(path, key);
+    } else {
+        push_unusual_key(path, &clip(key, MAX_KEY_CHARS));
     }
+}
+
+#[inline(always)]
+fn push_word(path: &mut String, word: &str) {
     if !path.is_empty() {
         path.push('.');
     }
-    path.push_str(&key);
+    path.push_str(word);
+}
+
+fn push_unusual_key(path: &mut String, key: &str) {
+    if !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '$')) {
+        push_word(path, key);
+    } else {
+        let _ = write!(path, "[{}]", quoted(key));
+    }
 }
 
 pub(crate) fn push_index(path: &mut String, index: usize) {

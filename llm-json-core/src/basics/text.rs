@@ -3,6 +3,16 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+/// For each byte, whether it is an ASCII letter, a digit or `_`.
+pub(crate) static IS_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 /// The first `max_chars` characters of `text`, with `…` if there were more.
 pub(crate) fn clip(text: &str, max_chars: usize) -> Cow<'_, str> {
     match text.char_indices().nth(max_chars) {

@@ -20,6 +20,7 @@ pub(crate) fn too_deep(at: usize, max_depth: usize) -> Issue {
         .at(String::new(), at..at + 1)
 }
 
+#[inline]
 pub(crate) fn withheld(reply: View<'_>) -> Option<Issue> {
     if let Some(fault) = reply.fault {
         return Some(Issue::mismatch(Code::NoJson, "an answer", format!("none: {fault}")));

@@ -9,6 +9,7 @@ mod joints;
 mod layout;
 mod mending;
 mod options;
+mod overruling;
 mod prose;
 mod residue;
 mod scalars;

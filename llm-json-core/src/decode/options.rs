@@ -2,12 +2,13 @@
 
 use super::faults;
 use super::select::{Faults, Selection};
+use super::standing::is_plainly_wanted;
 use crate::options::{Limits, Mode};
 use crate::outcome::{Code, Issue, Layer, Marks, Rejection, Repair, RepairKind};
 use crate::reply::{Finish, View};
-use crate::schema::{Encoding, Schema, TypeGraph};
-use crate::shape::{Mending, Settings};
-use crate::syntax::{Input, Parser};
+use crate::schema::{Encoding, ROOT, Schema, TypeGraph};
+use crate::shape::{self, Mending, Settings};
+use crate::syntax::{Ending, Input, Parser};
 use crate::tree::{Cursor, NodeId, Tree};
 use std::borrow::Cow;
 
@@ -53,6 +54,7 @@ impl Answer {
         self.marks.shape.marks.iter().map(|(mark, _)| mark.kind)
     }
 
+    #[inline]
     pub(crate) fn into_repairs(self, reply: &str) -> Vec<Repair> {
         self.tree.recycle();
         self.marks.into_repairs(reply)
@@ -60,6 +62,7 @@ impl Answer {
 }
 
 impl Options {
+    #[inline]
     pub(crate) fn new(schema: Cow<'static, Schema>) -> Self {
         let (mode, limits) = (Mode::default(), Limits::default());
         Self {
@@ -90,10 +93,12 @@ impl Options {
         &self.schema.0
     }
 
+    #[inline]
     pub(crate) fn parser(&self) -> Parser {
         Parser::new(self.limits.depth, self.mode == Mode::Strict || self.is_rereading)
     }
 
+    #[inline]
     pub(crate) fn settings(&self, reply: View<'_>) -> Settings {
         Settings {
             // Salvage is a second resort: it must never win over a reading that loses nothing.
@@ -117,13 +122,37 @@ impl Options {
         if reply.text.len() > self.limits.bytes {
             return Err(faults::too_large(reply.text, self.limits));
         }
-        if self.graph().needs_source() && !self.leaves_sources {
-            let expected = "a source, since the type has a sourced field";
-            let issue = Issue::mismatch(Code::UnsupportedSchema, expected, "none");
-            return Err(self.rejection(reply, issue.into()));
+        if let Some(issue) = self.hindrance(reply) {
+            return Err(Rejection::new(vec![issue], 0, reply.text));
         }
+        let mut parser = parser.unwrap_or_else(|| self.parser());
+        self.feed(reply, &mut parser);
+        let Some(root) = self.flawless(reply, &parser) else { return self.judge(reply, parser) };
+        parser.recycle();
+        Ok(Answer { tree: parser.tree, root, marks: Marks::default(), queries: Vec::new() })
+    }
+
+    /// The answer, if the reply is that alone and it needs no repair. There is then nothing to judge.
+    #[inline]
+    fn flawless(&self, reply: View<'_>, parser: &Parser) -> Option<NodeId> {
+        let ([only], graph) = (&parser.candidates[..], self.graph()) else { return None };
+        let value = parser.tree.at(reply.text, only.root);
+        let is_flawless = only.ending == Ending::Closed
+            && only.span.len() == reply.text.trim_matches([' ', '\n', '\r', '\t']).len()
+            && parser.marks.is_empty()
+            && parser.caveats.is_empty()
+            && graph.oracle.is_none()
+            && !self.settings(reply).encoding.wraps_root(graph)
+            && is_plainly_wanted(graph, value)
+            && shape::fits_as_is(graph, ROOT, value)
+            && !shape::is_template(value);
+        is_flawless.then_some(only.root)
+    }
+
+    #[inline(never)]
+    fn judge(&self, reply: View<'_>, parser: Parser) -> Result<Answer, Rejection> {
         let settings = self.settings(reply);
-        let mut read = self.read(reply, parser, settings);
+        let mut read = self.read(reply, Some(parser), settings);
         if self.graph().oracle.is_some() {
             read = self.valid_as_written(reply, &read).map_or(read, Ok);
         }
@@ -149,23 +178,36 @@ impl Options {
         parser: Option<Parser>,
         settings: Settings,
     ) -> Result<Answer, Faults> {
-        if let Some(defect) = &self.graph().defect {
-            let expected = "a type whose schema can be enforced";
-            return Err(Issue::mismatch(
-                Code::UnsupportedSchema,
-                expected,
-                format!("that {defect}"),
-            )
-            .into());
-        }
-        if let Some(issue) = faults::withheld(reply) {
-            return Err(issue.into());
-        }
         let mut selection = self.selection(reply, parser, settings);
         let mut fit = selection.choose()?;
         let queries = std::mem::take(&mut fit.queries);
         let (tree, root, marks) = selection.into_parts(fit);
         Ok(Answer { tree, root, marks, queries })
+    }
+
+    /// Why no text of `reply` could be accepted.
+    #[inline]
+    fn hindrance(&self, reply: View<'_>) -> Option<Issue> {
+        if let Some(defect) = &self.graph().defect {
+            let expected = "a type whose schema can be enforced";
+            return Some(Issue::mismatch(
+                Code::UnsupportedSchema,
+                expected,
+                format!("that {defect}"),
+            ));
+        }
+        if self.graph().needs_source() && !self.leaves_sources {
+            let expected = "a source, since the type has a sourced field";
+            return Some(Issue::mismatch(Code::UnsupportedSchema, expected, "none"));
+        }
+        faults::withheld(reply)
+    }
+
+    /// Has `parser` read `reply` to its end.
+    #[inline]
+    fn feed(&self, View { text, finish, .. }: View<'_>, parser: &mut Parser) {
+        let (keys, finished) = (&self.graph().keys, finish == Some(Finish::Stop));
+        parser.feed(Input { text, keys, complete: true, finished }, &mut ());
     }
 
     #[inline]
@@ -176,9 +218,7 @@ impl Options {
         settings: Settings,
     ) -> Selection<'a> {
         let (graph, mut parser) = (self.graph(), parser.unwrap_or_else(|| self.parser()));
-        let finished = reply.finish == Some(Finish::Stop);
-        parser
-            .feed(Input { text: reply.text, keys: &graph.keys, complete: true, finished }, &mut ());
+        self.feed(reply, &mut parser);
         Selection {
             graph,
             settings,

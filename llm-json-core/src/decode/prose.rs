@@ -112,25 +112,20 @@ pub(super) fn is_answer_label(text: &str) -> bool {
         && words().all(|word| is_any_of(word, NOUNS) || is_any_of(word, OTHERS))
 }
 
-/// Whether `line`, which follows a value, computes something from it, as `* 3`, `[:2]` and `.sort()` do.
-pub(super) fn is_operation(line: &str) -> bool {
-    if let Some(name) = line.strip_prefix('.') {
+/// Whether `text`, which follows a value, computes something from it, as `* 3`, `[:2]` and `.sort()` do.
+pub(super) fn is_operation(text: &str) -> bool {
+    if let Some(name) = text.trim_start().strip_prefix('.') {
         return name.starts_with(|c: char| c.is_ascii_lowercase());
     }
-    if line.starts_with("[:") {
-        return true;
-    }
-    let Some(operand) =
-        line.trim_start().strip_prefix(['*', '+', '-', '/', '%', '|', '&', '×', 'x'])
-    else {
-        return false;
-    };
-    let (is_dash, operand) =
-        (line.trim_start().starts_with(['-', 'x']), operand.trim_start_matches(['|', '&']).trim());
-    // After a dash, words are a remark.
-    match is_dash {
-        true => syntax::is_literal(operand),
-        false => {
+    let line = text.lines().next().unwrap_or_default().trim();
+    let is_operator = |c: char| "*+-/%|&^<>×÷".contains(c) || ('∀'..='⋿').contains(&c);
+    let operand = line.strip_prefix('x').unwrap_or(line.trim_start_matches(is_operator));
+    match (&line[..line.len() - operand.len()], operand.trim_start()) {
+        ("", _) => line.starts_with("[:"),
+        ("//", _) => false,
+        // After a dash, words are a remark.
+        ("-" | "--" | "->" | "x" | "/*", operand) => syntax::is_literal(operand),
+        (_, operand) => {
             operand.starts_with(|c: char| c.is_ascii_digit() || "([{\"'".contains(c))
                 || operand.starts_with(char::is_alphabetic) && !operand.contains(' ')
         }

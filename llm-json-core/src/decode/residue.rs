@@ -2,6 +2,7 @@
 //! of the answer. What is not known to be harmless here costs a retry, and never a value.
 
 use super::layout::Layout;
+use super::overruling::contradicts;
 use super::prose::{
     CLOSERS, COMMAS, QUOTES, has_unmatched_closer, is_answer_label, is_operation, is_sentence,
     past_punctuation, starts_json, starts_with_member, without_trailing_comment,
@@ -9,6 +10,7 @@ use super::prose::{
 use crate::basics::names::{Vocabulary, fold};
 use crate::basics::text::{floor_boundary, is_any_of};
 use crate::outcome::Code;
+use crate::shape::NEUTRAL_KEYS;
 use crate::syntax::{self, EVERY_ITEM, Fault, is_space};
 use crate::tree::{Cursor, Kind};
 use std::cell::OnceCell;
@@ -16,6 +18,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 const ALL_INSIDE: &str = "all of the answer to be inside one pair of brackets";
+const ONE_ANSWER: &str = "one answer, and no words that give another";
 const NO_PROSE: &str = "the JSON alone, with no other text";
 
 /// No key is longer, so that looking back from a colon costs constant time.
@@ -68,8 +71,17 @@ impl Residue<'_> {
             if gap.sides[0] == Some(true) {
                 open.clear();
             }
+            let overruled = Fault { code: Code::Malformed, at, expected: ONE_ANSWER };
             self.fault_in(&gap, &mut open, follows_opener)
+                .or_else(|| self.is_overruled(&gap, at > start).then_some(overruled))
         })
+    }
+
+    /// Words before an object or a list are the working that led to it. A scalar is too slight
+    /// to outweigh them.
+    fn is_overruled(&self, gap: &Gap, is_later: bool) -> bool {
+        is_later && gap.sides[1] == Some(false) && is_answer_label(&gap.text)
+            || (is_later || !self.value.kind().is_container()) && contradicts(&gap.text, self.value)
     }
 
     /// `follows_opener` says whether a bracket opens anywhere before the answer.
@@ -104,7 +116,7 @@ impl Residue<'_> {
         let is_bare_joint = gap.sides.iter().all(Option::is_some) && self.joins_two_values(text);
         let is_harmful = has_unmatched_closer(text, follows_answer, open)
             || self.has_member(text)
-            || follows_answer && (self.goes_on(text) || self.is_overruled(text))
+            || follows_answer && self.goes_on(text)
             || precedes_answer && self.began_earlier(text)
             || is_bare_joint && follows_answer != precedes_answer;
         if is_harmful { fault(Code::Malformed, ALL_INSIDE) } else { None }
@@ -117,6 +129,7 @@ impl Residue<'_> {
         !joint.starts_with(";\n")
             && joint.trim_matches(is_space).starts_with(COMMAS)
             && joint.trim_matches(|c| is_space(c) || COMMAS.contains(&c)).is_empty()
+            || text.is_empty()
             || joint.is_empty() && self.value.kind() == Kind::Array
     }
 
@@ -137,25 +150,8 @@ impl Residue<'_> {
                     || counts_more())
     }
 
-    /// Whether a line such as `Final answer: null` gives something else as the answer.
-    fn is_overruled(&self, text: &str) -> bool {
-        let mut labelled = text.lines().filter_map(|line| line.rsplit_once([':', '：']));
-        labelled.any(|(label, rest)| {
-            let said = rest.trim_matches(|c| is_space(c) || "*`.\"".contains(c));
-            let differs = match self.value.kind().is_container() {
-                true => is_any_of(said, &["null", "none"]),
-                false => {
-                    !said.is_empty()
-                        && !said.contains(' ')
-                        && !said.eq_ignore_ascii_case(self.value.text())
-                }
-            };
-            differs && is_answer_label(label)
-        })
-    }
-
     /// Whether `text` has a key of the answer before a colon: a quoted one that is declared, or a
-    /// bare one whose field is absent. `Answer: 9` beside a given `answer` is only prose.
+    /// bare one whose field is absent.
     fn has_member(&self, text: &str) -> bool {
         let paragraph = text.find("\n\n").or(text.find("\n\r\n")).unwrap_or(text.len());
         text.match_indices([':', '：', '=']).any(|(colon, mark)| {
@@ -245,9 +241,7 @@ impl Residue<'_> {
         if !self.value.kind().is_container() {
             return false;
         }
-        if is_operation(
-            text[..floor_boundary(text, TOUCHING_BYTES)].lines().next().unwrap_or_default(),
-        ) {
+        if is_operation(&text[..floor_boundary(text, TOUCHING_BYTES)]) {
             return true;
         }
         let (rest, has_comma) = past_punctuation(text);
@@ -308,9 +302,10 @@ impl Residue<'_> {
         if let Some(label) = line.strip_suffix([':', '：']) {
             let label = label.trim_start_matches(|c| COMMAS.contains(&c) || c == '{' || c == ' ');
             let is_one_quoted_key = label.starts_with(QUOTES) && label.ends_with(QUOTES);
-            // Alone at the start, `"person": {…}` only names the value.
-            return is_one_quoted_key
-                && (label.len() + 1 < line.len() || label.contains([':', ',']))
+            // Alone at the start, `"result": {…}` only names the value.
+            let is_neutral = label.len() + 1 == line.len()
+                && is_any_of(label.trim_matches(QUOTES), NEUTRAL_KEYS);
+            return is_one_quoted_key && !is_neutral
                 || self.keys.knows_exactly(label)
                     && self.value.get(label).is_none()
                     && self.value.kind() == Kind::Object;

@@ -111,16 +111,16 @@ fn concludes(graph: &TypeGraph, layout: Layout<'_>, scalar: &Candidate) -> bool 
         || before[lead.len()..].matches('\n').count() > 1
             && !lead.ends_with([':', '：', '?', '？']);
     let (root, own) = (&graph[ROOT], value.text());
-    let truth = |word: &str| {
-        ["yes", "true", "no", "false"]
-            .iter()
-            .position(|one| one.eq_ignore_ascii_case(word))
-            .map(|index| index < 2)
-    };
+    let truth = |word: &str| position_in(word, &["yes", "true", "no", "false"]).map(|at| at < 2);
     let is_rival = |word: &str| {
-        let word = word.trim_matches(['.', ',']);
+        // `one` is more often a pronoun.
+        const COUNTS: &[&str] =
+            &["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+        let word = word.trim_matches(['.', ',']).trim_end_matches('-');
+        let is_other_number = word.contains(char::is_numeric) && word != own
+            || position_in(word, COUNTS).is_some_and(|at| own.parse() != Ok(at + 2));
         root.takes(Kind::True) && truth(word).is_some() && truth(word) != truth(own)
-            || root.takes(Kind::Integer) && word.contains(char::is_numeric) && word != own
+            || root.takes(Kind::Integer) && is_other_number
     };
     // Any words could be the string, unless it is one of several choices.
     let has_rival_text = |ty: &Ty| match ty.choices() {
@@ -130,15 +130,22 @@ fn concludes(graph: &TypeGraph, layout: Layout<'_>, scalar: &Candidate) -> bool 
                 choices.values.iter().enumerate().filter(|&(index, _)| Some(index) != own);
             let lower = lead.to_lowercase().replace(['_', '-'], " ");
             others.any(|(_, choice)| match choice.len() {
-                1 => has_word(lead, choice),
+                1 => {
+                    has_word(lead, choice)
+                        || has_word(&lower, &format!("{})", choice.to_lowercase()))
+                }
                 _ => has_word(&lower, &choice.to_lowercase().replace(['_', '-'], " ")),
             })
         }
         None => ty.takes(Kind::String) && !matches!(ty.form, Form::Decimal),
     };
     is_set_off
-        && !lead.split(|c: char| !(c.is_alphanumeric() || ".,".contains(c))).any(is_rival)
+        && !lead.split(|c: char| !(c.is_alphanumeric() || ".,-".contains(c))).any(is_rival)
         && !graph.any_branch(ROOT, &has_rival_text)
+}
+
+fn position_in(word: &str, words: &[&str]) -> Option<usize> {
+    words.iter().position(|one| one.eq_ignore_ascii_case(word))
 }
 
 fn has_word(text: &str, word: &str) -> bool {

@@ -28,7 +28,6 @@ pub(super) struct Faults {
     pub(super) issues: Vec<Issue>,
     pub(super) unlisted: usize,
     /// Those made to the shape of its other parts.
-    #[allow(dead_code)]
     pub(super) repairs: Box<ShapeRepairs>,
 }
 
@@ -98,8 +97,8 @@ impl Selection<'_> {
         }
         // One value of the wanted kind, with nothing around it, leaves nothing to choose or explain.
         if let [only] = &self.parser.candidates[..]
-            && self.value(only).children().len() > 0
-            && self.is_plainly_the_answer(only)
+            && standing::is_plainly_wanted(self.graph, self.value(only))
+            && self.stands_alone(only)
         {
             let only = only.clone();
             return self.fit(only.clone()).inspect_err(|faults| {
@@ -119,18 +118,10 @@ impl Selection<'_> {
             .map_or(Ok(winner), |issue| Err(issue.into()))
     }
 
-    fn is_plainly_the_answer(&self, only: &Candidate) -> bool {
-        let (text, value, root) = (self.reply.text, self.value(only), &self.graph[ROOT]);
-        let (before, after) =
-            (text[..only.span.start].trim_ascii(), text[only.span.end..].trim_ascii());
-        matches!((before, after), ("", "") | ("```json" | "```", "```"))
-            && match value.kind() {
-                Kind::Object => root.object().is_some(),
-                _ => {
-                    root.takes(Kind::Array)
-                        && value.children().next().is_some_and(|first| first.kind() == Kind::Object)
-                }
-            }
+    fn stands_alone(&self, Candidate { span, .. }: &Candidate) -> bool {
+        let text = self.reply.text;
+        let around = (text[..span.start].trim_ascii(), text[span.end..].trim_ascii());
+        matches!(around, ("", "") | ("```json" | "```", "```"))
     }
 
     fn compare_candidates(&mut self) -> Result<Fit, Faults> {

@@ -64,6 +64,15 @@ pub(super) fn standing(
     if attempt { Standing::Attempt } else { Standing::Bystander }
 }
 
+/// Whether `value` is of the wanted kind, and could be no aside or loose item.
+#[inline]
+pub(super) fn is_plainly_wanted(graph: &TypeGraph, value: Cursor<'_>) -> bool {
+    value.children().next().is_some_and(|first| match value.kind() {
+        Kind::Object => graph[ROOT].object().is_some(),
+        _ => graph[ROOT].takes(Kind::Array) && first.kind() == Kind::Object,
+    })
+}
+
 /// The key that `label`, the text before a colon, ends in.
 fn last_word(label: &str) -> &str {
     let label = label.trim_end().trim_end_matches(['"', '\'', '”', '\\']);

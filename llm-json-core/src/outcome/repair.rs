@@ -135,11 +135,17 @@ pub(crate) struct ShapeRepairs {
 }
 
 impl Marks {
+    #[inline]
     pub(crate) fn into_repairs(self, reply: &str) -> Vec<Repair> {
-        let ShapeRepairs { marks: shape, mut paths } = self.shape;
-        if self.syntax.is_empty() && shape.is_empty() {
-            return Vec::new();
+        if self.syntax.is_empty() && self.shape.marks.is_empty() {
+            Vec::new()
+        } else {
+            self.spelled_out(reply)
         }
+    }
+
+    fn spelled_out(self, reply: &str) -> Vec<Repair> {
+        let ShapeRepairs { marks: shape, mut paths } = self.shape;
         let mut source: Option<Arc<Source>> = None;
         let mut shared = |path: Option<PathId>| {
             let source =

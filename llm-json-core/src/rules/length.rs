@@ -2,7 +2,23 @@
 //!
 //! A character takes one to four bytes, so the byte length usually settles it without counting.
 
+use crate::schema::{Rule, Ty};
 use crate::tree::Cursor;
+
+/// Whether all of a type's rules are on length, and a string's bytes alone show that it keeps
+/// them. `false` proves nothing.
+#[inline(always)]
+pub(crate) fn is_well_sized(ty: &Ty, text: &[u8]) -> bool {
+    for rule in &ty.rules {
+        match *rule {
+            Rule::MaxLen(max) if text.len() <= max => {}
+            Rule::MinLen(min) if text.len().div_ceil(4) >= min => {}
+            Rule::NotBlank if text.first().is_some_and(u8::is_ascii_graphic) => {}
+            _ => return false,
+        }
+    }
+    true
+}
 
 #[inline]
 pub(super) fn is_at_least(value: Cursor<'_>, min: usize) -> bool {

@@ -4,6 +4,7 @@ mod length;
 mod range;
 mod unique;
 
+pub(crate) use length::is_well_sized;
 pub(crate) use range::{fits_64_bits, is_exact_float, is_in_float_range, is_well_inside};
 
 use crate::basics::number::{Decimal, Magnitude};

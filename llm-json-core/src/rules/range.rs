@@ -27,17 +27,23 @@ pub(super) fn is_within(
 pub(crate) fn is_well_inside(ty: &Ty, number: &[u8]) -> bool {
     // With more digits, a number could round to a bound.
     const MAX_BYTES: usize = 15;
-    let digits = number.iter().take(MAX_BYTES).take_while(|byte| byte.is_ascii_digit());
-    let (len, whole) = digits
-        .fold((0, 0_i64), |(len, whole), digit| (len + 1, 10 * whole + i64::from(digit - b'0')));
-    let keeps = |rule: &Rule| match *rule {
-        Rule::Min(Bound { value: Magnitude::Integer(min), .. }) => min < whole.into(),
-        Rule::Max(Bound { value: Magnitude::Integer(max), .. }) => max > whole.into(),
-        _ => false,
+    let (whole, fraction) = number::leading_digits(0, number);
+    let is_plain = match fraction {
+        [b'.', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
+        rest => rest.is_empty(),
     };
-    number.len() <= MAX_BYTES
-        && number[len..].iter().all(|byte| matches!(byte, b'.' | b'0'..=b'9'))
-        && ty.rules.iter().all(keeps)
+    if !is_plain || number.len() > MAX_BYTES {
+        return false;
+    }
+    for rule in &ty.rules {
+        match *rule {
+            Rule::Min(Bound { value: Magnitude::Integer(min), exclusive, .. })
+                if min <= (whole - i64::from(exclusive)).into() => {}
+            Rule::Max(Bound { value: Magnitude::Integer(max), .. }) if max > whole.into() => {}
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// `1.0000000000000000001` is 1 as a float. It must keep its bound both as written and as the

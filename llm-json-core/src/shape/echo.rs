@@ -63,10 +63,13 @@ pub(crate) fn is_blank(text: &str) -> bool {
 #[inline]
 pub(crate) fn is_template(value: Cursor<'_>) -> bool {
     fn placeholders(value: Cursor<'_>) -> Option<usize> {
-        match value.as_str() {
-            Some(text) => is_placeholder(text).then_some(1),
-            None => value.children().map(placeholders).sum(),
+        if value.kind().is_text() {
+            return is_placeholder(value.text()).then_some(1);
         }
+        value.children().try_fold(0, |count, child| Some(count + placeholders(child)?))
     }
-    placeholders(value).is_some_and(|count| count > 0)
+    // The first value of most answers settles it.
+    let first = value.children().next().and_then(Cursor::as_str);
+    first.is_none_or(|text| text.starts_with(['<', '_']))
+        && placeholders(value).is_some_and(|count| count > 0)
 }

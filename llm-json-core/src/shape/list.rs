@@ -9,6 +9,8 @@ use crate::outcome::{Code, RepairKind};
 use crate::schema::{Form, List, Rule, Ty, TyId};
 use crate::tree::{Cursor, Kind, NodeId, Slice};
 
+const QUOTED_ITEMS: &str = "every item to be written out, with text in double quotes";
+
 impl Fitter<'_> {
     pub(super) fn list(&mut self, node: NodeId, ty: &Ty, list: &List, at: &At<'_>) {
         let faults = self.tally.faults();
@@ -19,6 +21,11 @@ impl Fitter<'_> {
         }
         if self.refuse_remark(node, Some(list), at) {
             return;
+        }
+        if self.may_repair() && may_split_numbers(self.value(node)) {
+            let expected =
+                "numbers with no comma in them, and a comma and a space between each two";
+            self.query(expected, "commas of two kinds".to_owned(), self.value(node).span(), at);
         }
         if self.settings.mode == Mode::Salvage && list.prefix.is_empty() {
             self.salvage_items(node, list.item, at);
@@ -42,14 +49,24 @@ impl Fitter<'_> {
             let names = |ty: &Ty| ty.choices().is_some_and(|choices| choices.find(text).is_some());
             list.is_some_and(|list| self.graph.any_branch(list.item_at(index), &names))
         };
-        let Some(remark) = remark_in(self.value(node), is_choice).map(|item| item.id) else {
-            return false;
+        let (list, span) = (self.value(node), self.value(node).span());
+        let has_quotes = list.children().any(|item| item.kind() == Kind::String);
+        let is_word = |item: &Cursor<'_>| {
+            item.kind() == Kind::Bare && (has_quotes || number::respell(item.text()).is_none())
         };
-        self.reject(Code::Malformed, remark, at, |this| {
-            let found = format!("{} with no quotes", this.value(remark).describe());
-            ("every item to be written out, with text in double quotes".to_owned(), found)
-        });
-        true
+        let Some(first) = list.children().find(is_word) else { return false };
+        let found = format!("{} with no quotes", first.describe());
+        let mut items = list.children().enumerate();
+        let are_choices = items.all(|(index, item)| is_choice(index, item.text()));
+        if !list.children().all(|item| is_word(&item) && (are_choices || is_name(item.text()))) {
+            self.reject(Code::Malformed, first.id, at, |_| (QUOTED_ITEMS.to_owned(), found));
+            return true;
+        }
+        // Nothing tells `[rot, grün, usw]` from `[rot, grün, blau]`.
+        if !are_choices {
+            self.query(QUOTED_ITEMS, found, span, at);
+        }
+        false
     }
 
     #[cold]
@@ -115,41 +132,42 @@ fn is_grouped_number(value: Cursor<'_>) -> bool {
 /// Whether `text` is one word, name or address, and no way to write null. Scripts with no spaces do
 /// not show where a word ends.
 fn is_one_word(text: &str) -> bool {
-    const NULLS: &[&str] = &["none", "null", "nil", "na", "no", "nothing", "empty", "unknown"];
+    const NULLS: &[&str] =
+        &["none", "null", "nil", "na", "no", "not", "nothing", "empty", "unknown", "undefined"];
     let is_unspaced = |c: char| matches!(c, '\u{e00}'..='\u{109f}' | '\u{2e80}'..='\u{9fff}');
     let joints = if text.matches("://").count() == 1 { "-_.:/?=&%#~" } else { "-_.'+" };
     let word = text.replacen(['@', '#'], "", 1);
     word.contains(char::is_alphabetic)
         && word.chars().all(|c| c.is_alphanumeric() && !is_unspaced(c) || joints.contains(c))
         && !word.ends_with('.')
-        && !is_any_of(text, NULLS)
+        && !text.split(['_', '-']).any(|part| is_any_of(&part.replace('.', ""), NULLS))
 }
 
-/// The unquoted text in `list` that may be no item, as in `["a", usw.]` and `[red, and so on]`.
-fn remark_in<'t>(list: Cursor<'t>, is_choice: impl Fn(usize, &str) -> bool) -> Option<Cursor<'t>> {
-    let is_word =
-        |item: &Cursor<'_>| item.kind() == Kind::Bare && number::respell(item.text()).is_none();
-    let first = list.children().find(is_word)?;
-    if !list.children().all(|item| is_word(&item)) {
-        return Some(first);
+/// Whether unquoted `text` is no bullet, number, sentence or half of `(fine, white)`.
+fn is_name(text: &str) -> bool {
+    text.split(' ').next().is_some_and(|first| first.ends_with(char::is_alphanumeric))
+        && text.ends_with(char::is_alphanumeric)
+        && !text.contains(['(', ')'])
+}
+
+/// Whether some of the commas in `list` may be inside its numbers, as in `[1,200, 2,500]` and
+/// `[1,5, 2,5]`.
+#[inline]
+pub(super) fn may_split_numbers(list: Cursor<'_>) -> bool {
+    fn has_two_commas(list: Cursor<'_>) -> bool {
+        let after = |gap: &'static str| {
+            let pairs = list.children().zip(list.children().skip(1));
+            pairs.filter_map(move |(a, b)| {
+                (list.reply.get(a.span().end..b.span().start) == Some(gap)).then_some(b)
+            })
+        };
+        let is_group =
+            |item: Cursor<'_>| item.text().bytes().take_while(u8::is_ascii_digit).count() == 3;
+        after(", ").next().is_some()
+            && after(",").next().is_some()
+            && (after(",").all(is_group) || 2 * after(",").count() == list.children().len())
     }
-    let mut most_words = 0;
-    let mut texts = list.children().enumerate().filter(|&(index, item)| {
-        let (text, is_last) = (item.text(), index + 1 == list.children().len());
-        let words = text.split(' ').count();
-        let is_longest = words > most_words;
-        most_words = most_words.max(words);
-        // Not a bullet, a number, half of `(fine, white)` or a sentence.
-        let is_name =
-            text.split(' ').next().is_some_and(|first| first.ends_with(char::is_alphanumeric))
-                && text.ends_with(char::is_alphanumeric)
-                && !text.contains(['(', ')']);
-        // An editor's `[omitted]` stands alone, and a closing phrase is unlike the items before it.
-        let stands_out = index == 0
-            || is_longest && text.split(' ').any(|word| !word.starts_with(char::is_uppercase))
-            || is_any_of(text, &["etc"])
-            || text.ends_with('等');
-        !is_choice(index, text) && (!is_name || is_last && stands_out)
-    });
-    texts.next().map(|(_, item)| item)
+    list.children().len() > 2
+        && list.children().take(2).all(|item| item.kind().is_number())
+        && has_two_commas(list)
 }

@@ -8,7 +8,7 @@ use crate::basics::names::{fold, words};
 use crate::basics::text::{excerpt, quoted};
 use crate::options::Mode;
 use crate::outcome::{Code, Issue, Mark, RepairKind};
-use crate::schema::{Field, Form, TyId};
+use crate::schema::{Field, Form, Rest, TyId};
 use crate::tree::{Kind, Node, NodeId, Slice};
 
 impl Fitter<'_> {
@@ -18,15 +18,15 @@ impl Fitter<'_> {
         let fields = survey(self.graph, self.value(root));
         let mut aliases = Vec::new();
         for stranger in std::mem::take(&mut self.strangers) {
-            if is_blank(self.value(stranger.member)) {
-                continue;
-            }
-            let meant = stranger.near.clone().or_else(|| {
-                let mut fields = fields.iter().flatten();
-                let found =
-                    fields.find(|(field, filling)| self.may_be_for(&stranger, field, *filling));
-                found.map(|(field, _)| field.name.clone())
-            });
+            let meant =
+                stranger.near.clone().filter(|_| !is_blank(self.value(stranger.member))).or_else(
+                    || {
+                        let mut fields = fields.iter().flatten();
+                        let found = fields
+                            .find(|(field, filling)| self.may_be_for(&stranger, field, *filling));
+                        found.map(|(field, _)| field.name.clone())
+                    },
+                );
             let is_harmless =
                 meant.is_none() && !stranger.is_attempt && fields.is_some() && self.may_compare(0);
             if is_harmless || self.is_alias(&stranger, root, &mut aliases) {
@@ -65,32 +65,54 @@ impl Fitter<'_> {
         if !self.may_compare(1) {
             return false;
         }
-        let (value, name) = (self.value(stranger.member), fold(&field.name));
+        let value = self.value(stranger.member);
         if filling != Filling::Given {
-            return fold(value.key()) == name || self.could_fill(stranger.member, field.ty);
+            return !is_blank(value)
+                && (fold(value.key()) == fold(&field.name)
+                    || self.could_fill(stranger.member, field.ty));
         }
-        let (own_words, its_words) = (words(value.key()), words(&field.name));
+        let mut beside = self.value(stranger.host).members().take(64);
+        let given = beside.find(|member| member.has_key(&field.name)).map(|given| given.id);
+        self.revises(stranger.member, field, given)
+    }
+
+    /// Whether `node`, or a member within it, is named after `field` and has a value for it that is
+    /// not the `given` one.
+    fn revises(&mut self, node: NodeId, field: &Field, given: Option<NodeId>) -> bool {
+        let (value, name, its_words) = (self.value(node), fold(&field.name), words(&field.name));
+        let own_words = words(value.key());
         let has_name = !its_words.is_empty()
             && its_words.iter().all(|word| own_words.contains(word))
             || (name.len() > 3 || !name.is_ascii()) && fold(value.key()).contains(&name);
-        let beside =
-            self.value(stranger.host).members().take(64).find(|member| member.has_key(&field.name));
-        // The same key at another level, as `name` in an address, is about something else.
+        let children: Vec<NodeId> = value.children().map(|child| child.id).collect();
+        // `"final_tags": []` takes them all back.
+        let is_emptied = is_blank(value)
+            && value.kind() != Kind::String
+            && self.graph[field.ty].takes(value.kind());
         has_name
-            && beside.map_or(fold(value.key()) != name, |given| given != value)
-            && self.could_fill(stranger.member, field.ty)
+            && given.is_none_or(|given| self.value(given) != value)
+            && (is_emptied || self.could_fill(node, field.ty))
+            || children
+                .into_iter()
+                .any(|child| self.may_compare(8) && self.revises(child, field, given))
     }
 
-    /// Whether `node`, or anything in it, could be a value of `id` or one of its items.
+    /// Whether `node`, or anything in it, could be a value of `id` or one of its items or entries.
     fn could_fill(&mut self, node: NodeId, id: TyId) -> bool {
         let (graph, cost) = (self.graph, 1 + self.value(node).text().len() / 256);
         if !self.may_compare(cost) || is_blank(self.value(node)) {
             return false;
         }
-        let item = if let Form::List(list) = &graph[graph.present(id)].form {
-            Some(list.item)
-        } else {
-            None
+        let item = match &graph[graph.present(id)].form {
+            Form::List(list) => Some(list.item),
+            Form::Object(map) => {
+                if let Rest::Keep(entry) = map.rest {
+                    Some(entry)
+                } else {
+                    None
+                }
+            }
+            _ => None,
         };
         let (value, mut types) = (self.value(node), [id].into_iter().chain(item));
         if !value.kind().is_container() {

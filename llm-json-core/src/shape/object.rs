@@ -38,9 +38,9 @@ impl Fitter<'_> {
             return None;
         }
         let mut present = 0;
-        let is_given = |index: usize, member: Cursor<'_>| {
+        let is_given = |index: usize, field: &Field, member: Cursor<'_>| {
             present |= 1 << index;
-            member.kind() != Kind::Null || !self.graph.is_absent_if_null(&object.fields[index])
+            member.kind() != Kind::Null || !self.graph.is_absent_if_null(field)
         };
         in_declared_order(object, self.value(node), is_given).then_some(present)
     }

@@ -1,11 +1,12 @@
 //! Values that fit as they are, which takes no copy and no record to tell.
 
+use super::list::may_split_numbers;
 use super::swallowed::swallower;
 use crate::basics::names::Match;
 use crate::basics::text::same_bytes;
 use crate::rules;
-use crate::schema::{Form, Object, TyId, TypeGraph};
-use crate::tree::{Cursor, Kind};
+use crate::schema::{Choices, Field, Form, Object, Ty, TyId, TypeGraph};
+use crate::tree::{Cursor, Kind, NodeId, Tree};
 
 /// Whether `value` keeps every rule of `id` and needs no repair or conversion. `false` proves
 /// nothing: only fitting can judge a union, a custom check or keys that are out of order.
@@ -19,54 +20,83 @@ pub(crate) fn fits_round_its_children(graph: &TypeGraph, id: TyId, value: Cursor
     fits::<false>(graph, id, value)
 }
 
+/// The usual values are told here, in the loop over their container, with no call.
 #[inline(always)]
 fn fits<const DEEP: bool>(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
     let ty = &graph[id];
-    let has_form = match (&ty.form, value.kind()) {
-        _ if !ty.checks.is_empty() => false,
-        (Form::String, Kind::String)
-        | (Form::Bool, Kind::True | Kind::False)
-        | (Form::Null, Kind::Null) => true,
-        (Form::Integer | Form::Number, Kind::Integer) | (Form::Number, Kind::Float)
-            if rules::is_well_inside(ty, value.bytes()) =>
-        {
-            return true;
+    let is_usual = match value.kind() {
+        Kind::String => match &ty.form {
+            Form::String => rules::is_well_sized(ty, value.bytes()),
+            Form::Choice(choices) => ty.rules.is_empty() && is_among_first(choices, value.bytes()),
+            _ => false,
+        },
+        Kind::Integer => {
+            matches!(ty.form, Form::Integer | Form::Number)
+                && rules::is_well_inside(ty, value.bytes())
         }
-        (Form::Integer, Kind::Integer) => graph.typed || rules::fits_64_bits(value.text()),
-        (Form::Number, Kind::Integer | Kind::Float) => rules::is_in_float_range(value.text()),
-        (Form::Choice(choices), Kind::String) => {
-            choices.values.iter().take(8).any(|one| same_bytes(one.as_bytes(), value.bytes()))
-                || matches!(choices.find(value.text()), Some((_, Match::Exact)))
-        }
-        (form, _) => holds_as_is::<DEEP>(graph, form, value),
+        Kind::Float => matches!(ty.form, Form::Number) && rules::is_well_inside(ty, value.bytes()),
+        Kind::True | Kind::False => matches!(ty.form, Form::Bool) && ty.rules.is_empty(),
+        _ => false,
     };
-    has_form && (ty.rules.is_empty() || rules::all_hold(ty, value))
+    ty.checks.is_empty()
+        && (is_usual || holds_as_is::<DEEP>(graph, ty, value.tree, value.reply, value.id))
 }
 
+#[inline(always)]
+fn is_among_first(choices: &Choices, text: &[u8]) -> bool {
+    for choice in choices.values.iter().take(8) {
+        if same_bytes(choice.as_bytes(), text) {
+            return true;
+        }
+    }
+    false
+}
+
+/// It takes a cursor's parts, which tells the compiler that the tree does not change meanwhile.
 #[inline(never)]
-fn holds_as_is<const DEEP: bool>(graph: &TypeGraph, form: &Form, value: Cursor<'_>) -> bool {
-    match (form, value.kind()) {
+fn holds_as_is<const DEEP: bool>(
+    graph: &TypeGraph,
+    ty: &Ty,
+    tree: &Tree,
+    reply: &str,
+    node: NodeId,
+) -> bool {
+    let value = tree.at(reply, node);
+    let has_form = match (&ty.form, value.kind()) {
+        (Form::Object(object), Kind::Object) => {
+            in_declared_order(
+                object,
+                value,
+                #[inline(always)]
+                |_, field, member| !DEEP || fits_as_is(graph, field.ty, member),
+            ) && (value.children().len() == object.fields.len()
+                || swallower(object, value).is_none())
+        }
+        (Form::List(list), Kind::Array) => {
+            for (index, item) in value.children().enumerate().take_while(|_| DEEP) {
+                if !fits_as_is(graph, list.item_at(index), item) {
+                    return false;
+                }
+            }
+            !may_split_numbers(value)
+        }
         (&Form::Optional { some, none }, kind) => {
             // Python's `None` may be the choice "none".
             kind != Kind::Bare
                 && value.text() != "None"
                 && fits::<DEEP>(graph, if kind == Kind::Null { none } else { some }, value)
         }
-        (Form::List(list), Kind::Array) => {
-            !DEEP
-                || value
-                    .children()
-                    .enumerate()
-                    .all(|(index, item)| fits_as_is(graph, list.item_at(index), item))
-        }
-        (Form::Object(object), Kind::Object) => {
-            in_declared_order(object, value, |index, member| {
-                !DEEP || fits_as_is(graph, object.fields[index].ty, member)
-            }) && (value.children().len() == object.fields.len()
-                || swallower(object, value).is_none())
+        (Form::String, Kind::String)
+        | (Form::Bool, Kind::True | Kind::False)
+        | (Form::Null, Kind::Null) => true,
+        (Form::Integer, Kind::Integer) => graph.typed || rules::fits_64_bits(value.text()),
+        (Form::Number, Kind::Integer | Kind::Float) => rules::is_in_float_range(value.text()),
+        (Form::Choice(choices), Kind::String) => {
+            matches!(choices.find(value.text()), Some((_, Match::Exact)))
         }
         _ => false,
-    }
+    };
+    has_form && (ty.rules.is_empty() || rules::all_hold(ty, value))
 }
 
 /// Whether the keys of `value` are exactly those of fields, in their order and with no required
@@ -75,21 +105,25 @@ fn holds_as_is<const DEEP: bool>(graph: &TypeGraph, form: &Form, value: Cursor<'
 pub(super) fn in_declared_order<'t>(
     object: &Object,
     value: Cursor<'t>,
-    mut test: impl FnMut(usize, Cursor<'t>) -> bool,
+    mut test: impl FnMut(usize, &Field, Cursor<'t>) -> bool,
 ) -> bool {
     if object.fields.len() > MAX_ORDERED_FIELDS {
         return false;
     }
-    let mut members = value.children();
-    let mut member = members.next();
-    for (index, field) in object.fields.iter().enumerate() {
-        match member.filter(|member| member.has_key(&field.name)) {
-            Some(given) if test(index, given) => member = members.next(),
-            None if !field.required => {}
-            _ => return false,
+    let mut fields = object.fields.iter().enumerate();
+    for member in value.children() {
+        let (index, field) = loop {
+            match fields.next() {
+                Some((index, field)) if member.has_key(&field.name) => break (index, field),
+                Some((_, field)) if !field.required => {}
+                _ => return false,
+            }
+        };
+        if !test(index, field, member) {
+            return false;
         }
     }
-    member.is_none()
+    fields.all(|(_, field)| !field.required)
 }
 
 /// Which fields are present is kept as the bits of a `u64`.

@@ -18,7 +18,9 @@ pub(super) enum Filling {
 }
 
 pub(super) fn is_blank(value: Cursor<'_>) -> bool {
-    value.kind() == Kind::Null || value.children().len() == 0 && value.text().trim().is_empty()
+    value.kind() == Kind::Null
+        || value.children().len() == 0 && value.text().trim().is_empty()
+        || value.kind() == Kind::Array && value.only_child().is_some_and(is_blank)
 }
 
 /// Each field of a fitted answer, unless there are too many to look at.

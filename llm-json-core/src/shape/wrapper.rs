@@ -4,8 +4,7 @@ use super::Fitter;
 use super::echo::{answer_in_schema, is_schema};
 use super::encoded::entries;
 use super::findings::At;
-use crate::basics::names::{fold, words};
-use crate::basics::text::is_any_of;
+use crate::basics::names::{fold, words_but};
 use crate::outcome::{Code, RepairKind};
 use crate::schema::{Form, TyId, Types};
 use crate::syntax::{self, Parser};
@@ -26,7 +25,13 @@ const NEUTRAL_WORDS: &[&str] = &[
     "structured",
     "info",
     "information",
+    "detail",
     "details",
+    "item",
+    "answers",
+    "outputs",
+    "responses",
+    "records",
     "object",
     "record",
     "payload",
@@ -128,28 +133,12 @@ impl Fitter<'_> {
         if member.kind() == Kind::Object && member.children().len() == 0 {
             return false;
         }
-        let folded = fold(key);
         let names = [
             graph[id].name.as_deref(),
             at.field_name(),
             item.and_then(|item| graph[item].name.as_deref()),
         ];
-        let is_own_name = names.into_iter().flatten().map(fold).any(|name| {
-            folded.strip_prefix(&name).is_some_and(|rest| {
-                rest.is_empty() || item.is_some() && matches!(rest, "s" | "es" | "list")
-            })
-        });
-        let neutral = is_own_name || is_any_of(key, NEUTRAL_KEYS) || {
-            let allowed = NEUTRAL_KEYS
-                .iter()
-                .chain(NEUTRAL_WORDS)
-                .copied()
-                .chain(names.into_iter().flatten());
-            let (allowed, own): (Vec<String>, _) = (allowed.flat_map(words).collect(), words(key));
-            !own.is_empty()
-                && !key.contains(char::is_numeric)
-                && own.iter().all(|word| allowed.contains(word))
-        };
+        let neutral = is_neutral(key, names.into_iter().flatten());
         if graph.keys.knows(key) {
             // A key that the schema uses elsewhere, as for another variant, may mean something.
             return at.field_name() == Some(key)
@@ -184,6 +173,15 @@ impl Fitter<'_> {
         self.embedded.get_or_insert_default().insert(body, root);
         root
     }
+}
+
+/// Whether `key` says nothing, or no more than one of `names` does.
+fn is_neutral<'a>(key: &str, mut names: impl Iterator<Item = &'a str>) -> bool {
+    let meaning = |name: &str| words_but(name, &[NEUTRAL_KEYS, NEUTRAL_WORDS].concat()).concat();
+    let (folded, own) = (fold(key), meaning(key));
+    let is_words = !key.is_empty() && folded.chars().all(char::is_alphabetic);
+    is_words && own.is_empty()
+        || names.any(|name| folded == fold(name) || is_words && own == meaning(name))
 }
 
 fn is_entry(item: Cursor<'_>) -> bool {

@@ -21,11 +21,17 @@ impl Watcher<'_> {
     }
 
     /// Shows a complete value, or notes its faults. Gives whether it fits as it is.
-    #[inline]
-    pub(super) fn check(&mut self, value: Cursor<'_>, place: Place, key: &str) -> bool {
+    #[inline(always)]
+    pub(super) fn check(
+        &mut self,
+        value: Cursor<'_>,
+        place: Place,
+        key: &str,
+        is_json: bool,
+    ) -> bool {
         let is_plain = shape::fits_as_is(self.graph, place.ty, value);
         if is_plain {
-            self.show_as_is(value, place, key, false)
+            self.show_as_is(value, place, key, is_json)
         } else {
             self.fit_copy(value, place, key)
         }
@@ -38,12 +44,13 @@ impl Watcher<'_> {
             let watch = &mut *self.watch;
             let len = watch.path.len();
             place.push_to(&mut watch.path, self.graph, key);
-            let part = Part::new(&watch.path, value, is_json);
+            let part = Part::new(&mut watch.path, value, is_json);
             watch.path.truncate(len);
             self.show(part, place);
         }
     }
 
+    #[inline(always)]
     fn show(&mut self, part: Part, place: Place) {
         self.emit(if place.is_item() { Event::Item(part) } else { Event::Field(part) });
     }
@@ -69,10 +76,12 @@ impl Watcher<'_> {
         if issues.is_empty() && (self.watch.events.is_none() || may_be_undone) {
             return;
         }
-        let path = self.path(Some((place, key)));
+        let mut path = self.path(Some((place, key)));
         if issues.is_empty() {
-            return self
-                .show(Part::new(&path, self.watch.scratch.at(value.reply, copy), false), place);
+            return self.show(
+                Part::new(&mut path, self.watch.scratch.at(value.reply, copy), false),
+                place,
+            );
         }
         // Salvage will drop it, or something round it that has been shown.
         if self.options.mode == Mode::Salvage {

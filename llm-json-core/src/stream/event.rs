@@ -68,33 +68,57 @@ impl Serialize for Event {
 /// A complete value inside an answer, after local repair.
 #[derive(Clone)]
 pub struct Part {
-    /// Its path and then `[`, its JSON and `]`. Most parts are never looked at, so one allocation
-    /// is all that they cost.
-    text: String,
+    /// Its path and then `[`, its JSON and `]`.
+    text: Text,
     path_len: usize,
 }
 
+/// Most parts are short and never looked at, so those cost no allocation.
+#[derive(Clone)]
+enum Text {
+    Short(u8, [u8; SHORT_BYTES]),
+    Long(Box<str>),
+}
+
+const SHORT_BYTES: usize = 46;
+
 impl Part {
     /// `is_json` says that the value's text in the reply needed no repair, and so can be copied.
-    #[inline]
-    pub(super) fn new(path: &str, value: Cursor<'_>, is_json: bool) -> Self {
-        // Room for the spaces that are added after commas and colons.
-        let written = value.span().len();
-        let mut text = String::with_capacity(path.len() + written + written / 4 + 2);
-        text.push_str(path);
-        text.push('[');
+    /// The text is put together after `path`, which is then left as it was.
+    #[inline(always)]
+    pub(super) fn new(path: &mut String, value: Cursor<'_>, is_json: bool) -> Self {
+        let path_len = path.len();
+        path.push('[');
         if is_json {
-            text.push_str(&value.reply[value.span()])
+            path.push_str(&value.reply[value.span()])
         } else {
-            value.write_json(&mut text)
+            value.write_json(path)
         }
-        text.push(']');
-        Self { text, path_len: path.len() }
+        path.push(']');
+        let mut bytes = [0; SHORT_BYTES];
+        let text = match bytes.get_mut(..path.len()) {
+            Some(start) => {
+                start.copy_from_slice(path.as_bytes());
+                Text::Short(path.len() as u8, bytes)
+            }
+            None => Text::Long(path.as_str().into()),
+        };
+        path.truncate(path_len);
+        Self { text, path_len }
+    }
+
+    fn text(&self) -> &str {
+        match &self.text {
+            Text::Short(len, bytes) => {
+                str::from_utf8(&bytes[..usize::from(*len)]).unwrap_or_default()
+            }
+            Text::Long(text) => text,
+        }
     }
 
     /// Shows `read` the value.
     pub(super) fn with_value<R>(&self, read: impl FnOnce(Cursor<'_>) -> Option<R>) -> Option<R> {
-        let json = &self.text[self.path_len..];
+        let json = &self.text()[self.path_len..];
         let (mut parser, list) =
             syntax::lone_value(json, &Vocabulary::default(), Parser::new(usize::MAX, true))?;
         let result = read(parser.tree.at(json, list).only_child()?);
@@ -105,7 +129,7 @@ impl Part {
 
     /// Where it stands, such as `items[1]`.
     pub fn path(&self) -> &str {
-        &self.text[..self.path_len]
+        &self.text()[..self.path_len]
     }
 
     /// The value as a `U`, if it is one. `serde_json::Value` suits any.

@@ -5,12 +5,17 @@ use super::position::Place;
 use super::watcher::{OpenString, Watch, Watcher};
 use crate::basics::text::{excerpt, quoted};
 use crate::outcome::{Code, Issue};
-use crate::schema::{Form, Rule, Ty, alternatives};
+use crate::schema::{Choices, Form, Rule, Ty, alternatives};
 use crate::syntax::{Parser, decode_prefix};
 use crate::tree::{Cursor, Kind};
 
 /// A shorter string waits for its end, unless events are wanted.
 const FOLLOWED_BYTES: usize = 48;
+
+/// Twice the longest choice, since lower-casing can change a length.
+fn most_letters(choices: &Choices) -> usize {
+    2 * choices.spellings.longest() + 8
+}
 
 impl OpenString {
     /// The issue that the string already has, however it goes on.
@@ -18,10 +23,8 @@ impl OpenString {
         let (code, expected) = match &ty.form {
             // A word this short may turn out to be a type's name, in an echo of the schema.
             _ if self.chars <= "boolean".len() => return None,
-            // Twice the longest choice, since lower-casing can change a length.
             Form::Choice(choices)
-                if choices.catch_all_but.is_none()
-                    && self.letters > 2 * choices.spellings.longest() + 8 =>
+                if choices.catch_all_but.is_none() && self.letters > most_letters(choices) =>
             {
                 (Code::NotAChoice, alternatives(choices.values.iter().map(|value| quoted(value))))
             }
@@ -41,8 +44,8 @@ impl Watch {
     pub(super) fn follows_string(&self, parser: &Parser) -> bool {
         parser.open_content().is_some_and(|content| {
             let (start, bytes) = self.string.harmless;
-            let harmless = if start == content.start { bytes } else { FOLLOWED_BYTES };
-            self.events.is_some() || content.len() >= harmless
+            let unseen = if self.events.is_some() { 1 } else { FOLLOWED_BYTES };
+            content.len() >= if start == content.start { bytes } else { unseen }
         })
     }
 }
@@ -58,8 +61,9 @@ impl Watcher<'_> {
             self.watch.string.harmless = (content.start, usize::MAX);
             return;
         };
-        let room = if ty.choices().is_some() { 0 } else { ty.max_len().unwrap_or(usize::MAX) };
-        if self.watch.events.is_none() && content.len() <= room {
+        let is_shown = self.watch.events.is_some() && matches!(ty.form, Form::String);
+        let room = ty.choices().map_or(ty.max_len().unwrap_or(usize::MAX), most_letters);
+        if !is_shown && content.len() <= room {
             self.watch.string.harmless = (content.start, room);
             return;
         }
@@ -71,7 +75,7 @@ impl Watcher<'_> {
         let shown = open.text.len();
         open.decoded_to = decode_prefix(&reply[content.clone()], open.decoded_to, &mut open.text);
         let delta = open.text[shown..].to_owned();
-        open.chars += delta.chars().count();
+        open.chars += if delta.is_ascii() { delta.len() } else { delta.chars().count() };
         if ty.choices().is_some() {
             open.letters += delta.chars().filter(|c| c.is_alphanumeric()).count();
         }
@@ -87,10 +91,10 @@ impl Watcher<'_> {
     /// Reports what is left of a string that has closed.
     pub(super) fn show_rest_of_string(&mut self, value: Cursor<'_>, place: Place) {
         let is_free_text = matches!(self.graph[self.graph.present(place.ty)].form, Form::String);
-        let (Some(text), open) = (value.as_str().filter(|_| is_free_text), &self.watch.string)
-        else {
+        if !is_free_text {
             return;
-        };
+        }
+        let (text, open) = (value.text(), &self.watch.string);
         let shown = if value.span().contains(&open.start) { open.text.as_str() } else { "" };
         let delta = text.strip_prefix(shown).unwrap_or_default().to_owned();
         self.show_text(value.key(), place, delta);

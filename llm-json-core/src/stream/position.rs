@@ -1,6 +1,7 @@
 //! Where in the schema the parser is.
 
 use crate::basics::path::{push_index, push_key};
+use crate::basics::text::same_bytes;
 use crate::options::Mode;
 use crate::schema::{Form, Rest, TyId, TypeGraph};
 use crate::shape::{Role, Settings, Slot};
@@ -104,37 +105,51 @@ impl Frame {
     }
 
     /// The place of its next value, if that is certain.
-    #[inline]
+    #[inline(always)]
     pub(super) fn place_of(
         &self,
         key: &str,
         graph: &TypeGraph,
         settings: &Settings,
     ) -> Option<Place> {
-        let owner = self.ty?;
+        let (owner, index) = (self.ty?, self.next_field);
+        if self.is_object()
+            && self.fields & bit(index) == 0
+            && let Some(field) = graph[owner].object().and_then(|object| object.fields.get(index))
+            && same_bytes(field.name.as_bytes(), key.as_bytes())
+        {
+            return Some(Place { ty: field.ty, seat: Seat::Field { owner, index } });
+        }
+        self.look_up(owner, key, graph, settings)
+    }
+
+    fn look_up(
+        &self,
+        owner: TyId,
+        key: &str,
+        graph: &TypeGraph,
+        settings: &Settings,
+    ) -> Option<Place> {
         match (&graph[owner].form, self.kind) {
             (Form::List(list), kind) => {
                 let index = if kind == Kind::Array { self.children } else { key.parse().ok()? };
                 Some(Place { ty: list.item_at(index), seat: Seat::Item(index) })
             }
             (Form::Object(object), Kind::Object) => {
-                let index = match object.fields.get(self.next_field) {
-                    Some(field) if field.name == key => self.next_field,
-                    // Whether a field is lacking shows only at the end.
-                    _ => match Role::of(key, object, settings.mode != Mode::Strict, |_| false) {
-                        Role::Field(index, _) => index,
-                        Role::Undeclared(Rest::Keep(ty))
-                            if !object.declares(key) && !settings.encoding.closed_objects =>
-                        {
-                            let choices = object.key.and_then(|key| graph[key].choices());
-                            let is_as_written = choices
-                                .is_none_or(|choices| choices.values.iter().any(|one| one == key));
-                            let is_new = !self.entries.contains(key);
-                            return (is_as_written && is_new)
-                                .then_some(Place { ty, seat: Seat::Entry });
-                        }
-                        _ => return None,
-                    },
+                // Whether a field is lacking shows only at the end.
+                let index = match Role::of(key, object, settings.mode != Mode::Strict, |_| false) {
+                    Role::Field(index, _) => index,
+                    Role::Undeclared(Rest::Keep(ty))
+                        if !object.declares(key) && !settings.encoding.closed_objects =>
+                    {
+                        let choices = object.key.and_then(|key| graph[key].choices());
+                        let is_as_written = choices
+                            .is_none_or(|choices| choices.values.iter().any(|one| one == key));
+                        let is_new = !self.entries.contains(key);
+                        return (is_as_written && is_new)
+                            .then_some(Place { ty, seat: Seat::Entry });
+                    }
+                    _ => return None,
                 };
                 let place =
                     Place { ty: object.fields[index].ty, seat: Seat::Field { owner, index } };
@@ -155,7 +170,7 @@ impl Frame {
         self.kind == Kind::Object
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance_past(&mut self, place: Option<Place>, is_plain: bool) {
         self.children += 1;
         self.is_plain &= is_plain;

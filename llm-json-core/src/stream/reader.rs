@@ -142,7 +142,10 @@ impl<T> StreamReader<T> {
     #[inline]
     pub(crate) fn drain_events(&mut self, on_event: &mut impl FnMut(Event, Snapshot<'_>)) {
         let State { watch, parser, reply, .. } = &mut self.state;
-        for event in watch.events.iter_mut().flat_map(|events| events.drain(..)) {
+        let Some(events) = watch.events.as_mut().filter(|events| !events.is_empty()) else {
+            return;
+        };
+        for event in events.drain(..) {
             on_event(event, Snapshot::new(&self.decoder.options, reply.view(), parser));
         }
     }

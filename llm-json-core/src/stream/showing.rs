@@ -50,7 +50,7 @@ impl Watcher<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn emit(&mut self, event: Event) {
         if let Some(events) = &mut self.watch.events
             && !self.watch.showing.is_muted

@@ -49,7 +49,7 @@ impl<'a> Snapshot<'a> {
         match self.0 {
             Source::Nothing => None,
             Source::Unfinished(options, reply, parser) => unfinished(options, reply, parser),
-            Source::Accepted(options, reply) => options
+            Source::Accepted(options, reply) => Options { takes_queries: true, ..options.clone() }
                 .answer(reply, None)
                 .ok()
                 .and_then(|answer| Value::deserialize(answer.value(reply.text)).ok()),

@@ -33,6 +33,8 @@ pub(super) struct Watch {
     /// How many frames are only a wrapper around the answer.
     wrappers: usize,
     trust: Trust,
+    /// How many repairs the parser had made at the last value.
+    repairs: usize,
     /// The first faults that no repair can mend, which count if this is an attempt.
     pub(super) faults: Vec<Issue>,
     pub(super) showing: Showing,
@@ -76,6 +78,7 @@ pub(super) struct Watcher<'a> {
 impl Observer for Watcher<'_> {
     fn opened(&mut self, container: Cursor<'_>, repairs: usize) {
         let (graph, key) = (self.graph, container.key());
+        self.watch.repairs = repairs;
         let mut place = None;
         let wanted = if self.watch.frames.is_empty() {
             self.begin(container)
@@ -92,15 +95,20 @@ impl Observer for Watcher<'_> {
         self.watch.frames.push(frame);
     }
 
-    fn scalar(&mut self, value: Cursor<'_>) {
-        let place = self.place_of(value.key()).or_else(|| self.take_tag(value));
+    fn scalar(&mut self, value: Cursor<'_>, repairs: usize) {
+        let (key, is_json) =
+            (value.key(), std::mem::replace(&mut self.watch.repairs, repairs) == repairs);
+        let place = self.place_of(key).or_else(|| self.take_tag(value));
         self.arrive(value, place);
-        let is_plain = place.filter(|_| !self.may_be_reread(value)).is_some_and(|place| {
+        let mut is_plain = false;
+        if let Some(place) = place
+            && !self.may_be_reread(value)
+        {
             if self.watch.events.is_some() && value.kind().is_text() {
                 self.show_rest_of_string(value, place);
             }
-            self.check(value, place, value.key())
-        });
+            is_plain = self.check(value, place, key, is_json);
+        }
         self.advance_past(place, value, is_plain);
     }
 
@@ -177,11 +185,12 @@ impl Watcher<'_> {
         Some(ROOT)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn place_of(&self, key: &str) -> Option<Place> {
         self.watch.frames.last()?.place_of(key, self.graph, self.settings)
     }
 
+    #[inline]
     pub(super) fn path(&self, last: Option<(Place, &str)>) -> String {
         let mut path =
             String::with_capacity(self.watch.path.len() + last.map_or(0, |(_, key)| key.len() + 8));
@@ -196,11 +205,11 @@ impl Watcher<'_> {
             && let Some(place) =
                 self.watch.frames.last().and_then(|map| map.place_of_entry(key.text(), self.graph))
         {
-            self.check(value, place, key.text());
+            self.check(value, place, key.text(), false);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance_past(&mut self, place: Option<Place>, value: Cursor<'_>, is_plain: bool) {
         if let Some(parent) = self.watch.frames.last_mut() {
             if self.watch.events.is_some() && place.is_some_and(Place::is_entry) {
@@ -234,9 +243,16 @@ impl Watcher<'_> {
         self.note_fatal(value.text(), vec![issue.at(path, value.span())]);
     }
 
-    /// Notes what the mere presence of `value` shows.
-    #[inline]
+    /// Notes what the mere presence of `value` shows, which for a field deep in the answer is nothing.
+    #[inline(always)]
     fn arrive(&mut self, value: Cursor<'_>, place: Option<Place>) {
+        let is_deep = self.watch.frames.len() > self.watch.wrappers + 1;
+        if !is_deep || self.watch.trust == Trust::Unproven || place.is_none_or(Place::is_item) {
+            self.weigh_arrival(value, place);
+        }
+    }
+
+    fn weigh_arrival(&mut self, value: Cursor<'_>, place: Option<Place>) {
         // With a second member, it was no wrapper.
         if self.watch.wrappers == 1 && self.watch.frames.len() == 1 {
             self.withdraw();

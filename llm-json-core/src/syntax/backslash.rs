@@ -130,6 +130,8 @@ pub(super) struct Evidence<'a> {
     has_raw_tex: bool,
     /// It has a command whose backslash is doubled, as JSON wants.
     has_doubled: bool,
+    /// It has a `\t` that can only be a tab.
+    has_tab: bool,
 }
 
 impl<'a> Evidence<'a> {
@@ -145,6 +147,7 @@ impl<'a> Evidence<'a> {
             has_raw: false,
             has_raw_tex: false,
             has_doubled: false,
+            has_tab: false,
         };
         let mut open = Vec::new();
         for (at, next) in backslashes(raw) {
@@ -158,6 +161,7 @@ impl<'a> Evidence<'a> {
                     || seen.math_around(at + 2).is_some());
             match (next, name) {
                 (b'n', _) if command.is_none() => seen.newlines.push(at),
+                (b't', _) if command.is_none() => seen.has_tab = true,
                 (b'\\', _) if open.is_empty() => {
                     seen.has_doubled |=
                         raw[at + 2..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '(');
@@ -216,8 +220,10 @@ impl<'a> Evidence<'a> {
     /// How to read the `\b`, `\f`, `\n`, `\r` or `\t` at `at`.
     pub(super) fn control(&self, at: usize) -> Reading {
         let reading = self.likeliest(at);
-        // In valid JSON, a new line or an indent is never changed.
-        let is_layout = self.raw[at..].starts_with("\\n") || self.indents(at);
+        // In valid JSON, a new line or an indent is never changed, nor a tab among other tabs.
+        let is_layout = self.raw[at..].starts_with("\\n")
+            || self.indents(at)
+            || self.has_tab && self.raw[at..].starts_with("\\t");
         if reading == Reading::Raw && is_layout && !self.has_invalid {
             Reading::Either
         } else {
@@ -273,6 +279,8 @@ impl<'a> Evidence<'a> {
         match math {
             Some(math) if may_be_newline(math) => Reading::Either,
             Some(math) if !self.has_raw && self.has_newline(math) => Reading::Either,
+            // In `cost $5\top $`, the signs are no delimiters.
+            Some(math) if !self.has_raw && self.raw[..math.end].ends_with(' ') => Reading::Either,
             Some(_) => Reading::Raw,
             // A superscript or a subscript is math without delimiters: `1000^{\rm th}`.
             None if before.ends_with("^{") || before.ends_with("_{") => Reading::Raw,

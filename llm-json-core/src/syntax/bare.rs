@@ -75,6 +75,9 @@ impl<O: Observer> Run<'_, O> {
                 self.took_scalar(kind, Slice::new(at..at + len), at, at + len);
                 Ok(())
             }
+            Some((_, len)) if len == rest.len() => {
+                self.source.at_end(()).and_then(|()| self.word_or_text(at))
+            }
             _ => self.word_or_text(at),
         }
     }

@@ -27,7 +27,7 @@ impl<O: Observer> Run<'_, O> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn drop_trailing_comma(&mut self) {
         if let Some(comma) = self.parser.draft.comma.take() {
             let len = self.source.text[comma..].chars().next().map_or(1, char::len_utf8);

@@ -17,6 +17,9 @@ impl<O: Observer> Run<'_, O> {
             self.took_key(Slice::new(start + 1..end), end + 1);
             return Ok(());
         }
+        if self.source.text.len() <= end + 1 {
+            self.source.at_end(())?;
+        }
         self.unusual_quoted_key(start)
     }
 

@@ -105,9 +105,9 @@ type Scan<T = ()> = Result<T, Halt>;
 
 /// Told of each value as the parser reaches it.
 pub(crate) trait Observer {
-    /// `repairs` counts the parser's so far, here and in `closed`.
+    /// `repairs` counts the parser's so far, here and below.
     fn opened(&mut self, _container: Cursor<'_>, _repairs: usize) {}
-    fn scalar(&mut self, _value: Cursor<'_>) {}
+    fn scalar(&mut self, _value: Cursor<'_>, _repairs: usize) {}
     fn closed(&mut self, _container: Cursor<'_>, _repairs: usize) {}
     /// The candidate is over, whether or not its containers were closed.
     fn ended(&mut self) {}
@@ -169,6 +169,7 @@ thread_local! {
 }
 
 impl Parser {
+    #[inline(always)]
     pub(crate) fn new(max_depth: usize, strict: bool) -> Self {
         let (candidates, stack) = SPARE.try_with(Cell::take).unwrap_or_default();
         Self {
@@ -182,6 +183,7 @@ impl Parser {
     }
 
     /// Leaves its buffers for the thread's next parser.
+    #[inline]
     pub(crate) fn recycle(&mut self) {
         let (mut candidates, mut stack) =
             (std::mem::take(&mut self.candidates), std::mem::take(&mut self.stack));

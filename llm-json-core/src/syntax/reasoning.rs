@@ -58,7 +58,10 @@ impl<'a> Source<'a> {
     /// Where the mark at `at` ends, if it closes the reasoning `name`.
     pub(super) fn closing_reasoning(self, at: usize, name: &'static str) -> Scan<Option<usize>> {
         Ok(match self.framing(at)? {
-            Some((Closes(closed) | Ends(closed), end)) if closed == name => Some(end),
+            Some((Closes(closed) | Ends(closed), end)) if closed == name => {
+                let is_code = self.text[..at].ends_with(" `") && self.has(end, "`")?;
+                (!is_code).then_some(end)
+            }
             _ => (name == FENCED && self.has(at, FENCED)?).then_some(at + FENCED.len()),
         })
     }

@@ -9,10 +9,11 @@ const WORD: usize = 8;
 #[inline(always)]
 pub(super) fn skip_plain(bytes: &[u8], mut at: usize) -> usize {
     // Most strings end within three words.
+    let mut rest = &bytes[at..];
     for _ in 0..3 {
-        let Some(word) = bytes.get(at..).and_then(<[u8]>::first_chunk) else { break };
+        let Some((word, after)) = rest.split_first_chunk() else { break };
         match first_stop(*word) {
-            WORD => at += WORD,
+            WORD => (at, rest) = (at + WORD, after),
             plain => return at + plain,
         }
     }
@@ -21,6 +22,11 @@ pub(super) fn skip_plain(bytes: &[u8], mut at: usize) -> usize {
 
 #[inline(never)]
 fn skip_rest(bytes: &[u8], mut at: usize) -> usize {
+    // A streamed text often ends within a word, and the zeros shifted in are a stop at its end.
+    if let (left @ 1..WORD, Some(last)) = (bytes.len() - at, bytes.last_chunk()) {
+        let rest = (u64::from_le_bytes(*last) >> (8 * (WORD - left))).to_le_bytes();
+        return at + first_stop(rest);
+    }
     let (blocks, _) = bytes[at..].as_chunks();
     at += BLOCK * blocks.iter().take_while(|block| !has_stop(block)).count();
     while let Some(word) = bytes[at..].first_chunk() {
@@ -56,14 +62,15 @@ fn has_stop(block: &[u8; BLOCK]) -> bool {
 }
 
 /// How many bytes of `word` come before its first stop. Subtracting from each byte at once sets the
-/// high bit of the first that was too small, and a byte that equals `"` is made 0 for that.
+/// high bit of the first that was too small. For that, `\` is made 0, and `"` is swapped with the
+/// space, which puts it next to the control characters.
 #[inline(always)]
 fn first_stop(word: [u8; WORD]) -> usize {
     let each = |byte: u8| u64::from_le_bytes([byte; WORD]);
-    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word;
     let word = u64::from_le_bytes(word);
-    let stops = below(word, 0x20) | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
-    (stops & each(0x80)).trailing_zeros() as usize / 8
+    let stops = (word ^ each(b'"' ^ b' ')).wrapping_sub(each(b' ' + 1))
+        | (word ^ each(b'\\')).wrapping_sub(each(1));
+    (stops & !word & each(0x80)).trailing_zeros() as usize / 8
 }
 
 #[inline(always)]
@@ -73,6 +80,13 @@ fn is_stop(byte: u8) -> bool {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn only_stops_stop_a_word() {
+        for byte in 0..=u8::MAX {
+            assert_eq!(super::first_stop([byte; 8]) == 0, super::is_stop(byte));
+        }
+    }
+
     #[test]
     fn a_stop_is_found_wherever_it_stands() {
         for (len, stop) in (0..70).flat_map(|len| (0..=len).map(move |stop| (len, stop))) {

@@ -1,21 +1,12 @@
 //! Looking ahead in text that may not be complete.
 
 use super::{Halt, Scan};
+use crate::basics::text::IS_WORD;
 use crate::tree::Kind;
 use memchr::{memchr, memmem};
 
 /// Lookahead for a key stops here, so that it costs constant time.
 pub(super) const MAX_KEY_BYTES: usize = 128;
-
-/// For each byte, whether it is an ASCII letter, a digit or `_`.
-const IS_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0_u8);
-    while byte.is_ascii() {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
-    }
-    table
-};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Quote {

@@ -161,6 +161,7 @@ impl<O: Observer> Run<'_, O> {
                     {
                         return Ok(at + 1);
                     }
+                    [] => return source.at_end(()).and(Err(Halt::CutOff)),
                     [b'"' | b'\n' | b'\r', ..] if !string.is_key => {
                         if let Some(quote) = self.curly_end(string.content, at)? {
                             (string.quote, string.scanned) = (Quote::CurlyDouble, quote);

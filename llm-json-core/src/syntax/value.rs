@@ -59,18 +59,24 @@ impl<O: Observer> Run<'_, O> {
         }
         // Most turns take a key and then its value, so those are tried first, in that order.
         loop {
-            if self.parser.draft.expect == Expect::Key && self.next_byte() == b'"' {
+            let mut byte = self.next_byte();
+            if byte == b'"' && self.parser.draft.expect == Expect::Key {
                 self.quoted_key(self.parser.pos)?;
+                byte = self.next_byte();
             }
-            match (self.next_byte(), self.parser.draft.expect) {
-                (b'"', Expect::Value) => self.double_quoted(self.parser.pos)?,
-                (b'0'..=b'9' | b'a'..=b'z', Expect::Value) => self.unquoted(self.parser.pos)?,
-                (b'a'..=b'z', Expect::Key) => self.bare_key(self.parser.pos)?,
-                _ => {
-                    self.token(self.parser.pos)?;
-                    if self.parser.stack.is_empty() {
-                        return Ok(());
-                    }
+            let (at, expect) = (self.parser.pos, self.parser.draft.expect);
+            if expect == Expect::Value && byte == b'"' {
+                self.double_quoted(at)?;
+            } else if expect == Expect::Value
+                && (byte.is_ascii_digit() || byte.is_ascii_lowercase())
+            {
+                self.unquoted(at)?;
+            } else if expect == Expect::Key && byte.is_ascii_lowercase() {
+                self.bare_key(at)?;
+            } else {
+                self.token(at)?;
+                if self.parser.stack.is_empty() {
+                    return Ok(());
                 }
             }
         }
@@ -177,7 +183,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     /// Steps over a bracket, separator or space, noting it if JSON spells it otherwise.
-    #[inline]
+    #[inline(always)]
     pub(super) fn punctuation(&mut self, at: usize, end: usize) {
         if !matches!(self.source.bytes()[at], b'{' | b'}' | b'[' | b']' | b',' | b':') {
             self.mark(RepairKind::Punctuation, at..end);
@@ -214,7 +220,7 @@ impl<O: Observer> Run<'_, O> {
     #[inline(always)]
     pub(super) fn took_scalar(&mut self, kind: Kind, text: Slice, at: usize, end: usize) {
         let id = self.attach(Node::new(kind, text, Slice::new(at..end)));
-        self.observer.scalar(self.parser.tree.at(self.source.text, id));
+        self.observer.scalar(self.parser.tree.at(self.source.text, id), self.parser.marks.len());
         self.parser.draft.substantial |= kind != Kind::Bare;
         self.after_value(end);
     }
@@ -245,7 +251,7 @@ impl<O: Observer> Run<'_, O> {
         parser.tree.push(Node { key: parser.draft.key, next, ..node })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(&mut self, kind: Kind, at: usize, end: usize) -> Scan {
         if self.parser.stack.len() >= self.parser.max_depth {
             self.parser.too_deep = Some(at);

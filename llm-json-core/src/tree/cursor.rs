@@ -31,7 +31,7 @@ impl<'t> Cursor<'t> {
         self.node().kind
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn key(self) -> &'t str {
         self.tree.text(self.reply, self.node().key)
     }
@@ -44,7 +44,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// The bytes of a scalar's text. Not for a container.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bytes(self) -> &'t [u8] {
         self.tree.bytes(self.reply, self.node().body)
     }
@@ -55,6 +55,7 @@ impl<'t> Cursor<'t> {
         same_bytes(self.tree.bytes(self.reply, own), key.as_bytes())
     }
 
+    #[inline]
     pub(crate) fn as_str(self) -> Option<&'t str> {
         self.kind().is_text().then(|| self.text())
     }
@@ -91,6 +92,7 @@ impl<'t> Cursor<'t> {
         1 + self.children().map(Self::size).sum::<usize>()
     }
 
+    #[inline]
     pub(crate) fn span(self) -> Range<usize> {
         self.node().span.range()
     }

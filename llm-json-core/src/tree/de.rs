@@ -72,6 +72,24 @@ macro_rules! parse_directly {
     )*};
 }
 
+macro_rules! integer_first {
+    ($($method:ident)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
+            match self.kind() {
+                Kind::Integer => visit_integer(self, visitor),
+                _ => otherwise(self, visitor),
+            }
+        }
+    )*};
+}
+
+/// Keeps the rare case out of line, so that the usual one is small enough to inline.
+#[inline(never)]
+fn otherwise<'t, V: Visitor<'t>>(value: Cursor<'t>, visitor: V) -> Result<V::Value> {
+    value.deserialize_any(visitor)
+}
+
 impl<'t> Deserializer<'t> for Cursor<'t> {
     type Error = DeError;
 
@@ -130,7 +148,7 @@ impl<'t> Deserializer<'t> for Cursor<'t> {
     fn deserialize_string<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
         match self.kind() {
             Kind::String => visitor.visit_borrowed_str(self.text()),
-            _ => self.deserialize_any(visitor),
+            _ => otherwise(self, visitor),
         }
     }
 
@@ -138,14 +156,26 @@ impl<'t> Deserializer<'t> for Cursor<'t> {
     fn deserialize_bool<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
         match self.kind() {
             kind @ (Kind::True | Kind::False) => visitor.visit_bool(kind == Kind::True),
-            _ => self.deserialize_any(visitor),
+            _ => otherwise(self, visitor),
         }
+    }
+
+    #[inline]
+    fn deserialize_f64<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
+        match self.kind() {
+            Kind::Float => visitor.visit_f64(number::to_f64(self.text())),
+            _ => otherwise(self, visitor),
+        }
+    }
+
+    integer_first! {
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
     }
 
     forward_to_deserialize_any! {
         <V: Visitor<'t>>
-        i8 i16 i32 i64 u8 u16 u32 u64 f64 char str bytes byte_buf unit unit_struct
-        seq tuple tuple_struct map struct identifier
+        char str bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier
     }
 }
 

@@ -112,10 +112,12 @@ thread_local! {
 
 impl Tree {
     /// An empty tree, with the buffers of the last one that this thread was done with.
+    #[inline]
     pub(crate) fn recycled() -> Self {
         SPARE.try_with(Cell::take).unwrap_or_default()
     }
 
+    #[inline]
     pub(crate) fn recycle(mut self) {
         if (self.nodes.capacity() * size_of::<Node>()).max(self.owned.capacity()) <= MAX_SPARE_BYTES
         {
@@ -124,17 +126,21 @@ impl Tree {
         }
     }
 
-    #[inline]
+    /// An owned slice starts past the end of any reply, so one check of bounds tells the two apart.
+    #[inline(always)]
     pub(crate) fn text<'t>(&'t self, reply: &'t str, slice: Slice) -> &'t str {
-        let source = if slice.is_in_reply() { reply } else { &self.owned };
-        &source[Slice { start: slice.start & !OWNED, ..slice }.range()]
+        reply.get(slice.range()).unwrap_or_else(|| self.owned_text(slice))
     }
 
     /// As [`Self::text`], less the cost of checking for character boundaries.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bytes<'t>(&'t self, reply: &'t str, slice: Slice) -> &'t [u8] {
-        let source = if slice.is_in_reply() { reply } else { &self.owned };
-        &source.as_bytes()[Slice { start: slice.start & !OWNED, ..slice }.range()]
+        reply.as_bytes().get(slice.range()).unwrap_or_else(|| self.owned_text(slice).as_bytes())
+    }
+
+    #[cold]
+    fn owned_text(&self, slice: Slice) -> &str {
+        &self.owned[Slice { start: slice.start ^ OWNED, ..slice }.range()]
     }
 
     #[inline]
@@ -200,6 +206,7 @@ impl Tree {
         id
     }
 
+    #[inline]
     pub(crate) fn clear(&mut self) {
         self.nodes.clear();
         self.owned.clear();
