@@ -32,7 +32,7 @@ fn serve() -> std::io::Result<()> {
     std::io::stdin().read_line(&mut String::new()).map(drop)
 }
 
-/// Each task has a text of `bytes`, and an attachment of as many.
+/// Each task has a text of 500 bytes, and an attachment of `bytes`.
 async fn row(count: u64, bytes: usize) -> Result<(), Box<dyn Error>> {
     let mut mock = Command::new(std::env::current_exe()?);
     let mut mock = mock.arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
@@ -40,7 +40,7 @@ async fn row(count: u64, bytes: usize) -> Result<(), Box<dyn Error>> {
         BufReader::new(mock.stdout.take().ok_or("no pipe")?).lines().next().ok_or("no URL")??;
     let (backend, folder) = (Backend::openai("small").url(url).key(KEY), tempfile::tempdir()?);
     let task = |n| {
-        let text = format!("Say {n}. {}", "word ".repeat(bytes / 5));
+        let text = format!("Say {n}. {}", "word ".repeat(100));
         Task::new(text)
             .with_id(format!("doc-{n}"))
             .with_attachment(Attachment::bytes("image/png", vec![7; bytes]))
@@ -57,7 +57,7 @@ async fn row(count: u64, bytes: usize) -> Result<(), Box<dyn Error>> {
     assert_eq!((stars, standing.rounds), (4 * count, 2));
     let megabytes = |bytes| bytes as f64 / 1e6;
     let (all, peak) =
-        (megabytes(2 * bytes * count as usize), megabytes(HEAP.peak_usage() - before));
+        (megabytes((500 + bytes) * count as usize), megabytes(HEAP.peak_usage() - before));
     println!("| {count} | {all:.0} MB | {peak:.1} MB | {:.1} s |", start.elapsed().as_secs_f64());
     mock.wait()?;
     Ok(())
@@ -71,7 +71,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!(
         "| tasks | their texts and attachments | peak heap | time, with the mock's |\n| --- | --- | --- | --- |"
     );
-    for (count, bytes) in [(10_000, 500), (10_000, 10_000), (100_000, 500)] {
+    for (count, bytes) in [(10_000, 500), (10_000, 20_000), (100_000, 500)] {
         runtime.block_on(row(count, bytes))?;
     }
     Ok(())
