@@ -34,6 +34,8 @@ pub(super) struct Ticket {
     chances_used: usize,
 }
 
+// An order is carried out at once and never stored, so a box would only cost an allocation.
+#[allow(clippy::large_enum_variant)]
 pub(super) enum Order<T, E> {
     /// Give [`Schedule::admit`] the next task.
     Fetch,

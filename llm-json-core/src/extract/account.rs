@@ -346,6 +346,7 @@ impl Account {
     }
 
     /// Lets the run be dropped with no word to anyone, since it will be replayed.
+    #[cfg(feature = "wire")]
     pub(super) fn suspend(&mut self) {
         self.record = None;
     }

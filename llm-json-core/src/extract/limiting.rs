@@ -14,6 +14,7 @@ impl<T> Extractor<T> {
     }
 
     /// This extractor for calls that take hours: with no deadline, pause, rate limit or breaker.
+    #[cfg(feature = "wire")]
     pub(crate) fn unhurried(self) -> Self {
         let mut extractor = self.backoff(Duration::ZERO, Duration::ZERO);
         let plan = extractor.plan_mut();

@@ -114,5 +114,6 @@ pub(crate) enum Recalled {
     /// it, it counts in the reports too.
     Paid { reply: Reply, cost: Option<Cost>, is_reported: bool },
     /// The call was made for this very task, and failed.
+    #[cfg_attr(not(feature = "wire"), allow(dead_code))]
     Failed(ModelError),
 }

@@ -226,6 +226,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
     }
 
     /// Drops the run with no word to its observers, since it will be replayed.
+    #[cfg(feature = "wire")]
     pub(crate) fn suspend(mut self) {
         self.account.suspend();
     }

@@ -1,7 +1,9 @@
 //! Rounds taken out as lines, and the job's folder.
 
 use super::{Said, extractor, said, tasks};
-use llm_json_core::batch::{Batch, Batches, JobError};
+use crate::tools::{get, tools};
+use llm_json_core::batch::{Batch, Batches, Finished, JobError};
+use llm_json_core::tools::Turn;
 use llm_json_core::wire::Api;
 use llm_json_core::{Extractor, Task};
 use serde_json::{Value, json};
@@ -32,9 +34,11 @@ fn first_round(folder: &Path) -> (Batches<Said>, Batch) {
 #[test]
 fn results_may_be_saved_in_any_usual_way_repeated_or_torn() {
     type Saved = fn(Vec<String>) -> String;
-    let ways: [(Saved, u64); 5] = [
+    let ways: [(Saved, u64); 7] = [
         (|lines| format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")), 3),
         (|lines| lines.concat(), 3),
+        (|lines| lines.join("\n").replace(":200", ":200.0"), 3),
+        (|lines| lines.join("\n").replace(":200", ":\"200\""), 3),
         (|lines| [&lines[..], &lines[..]].concat().join("\n"), 3),
         (|lines| format!("{}\n{}\n{}", lines[0], &lines[1][..90], lines[2]), 2),
         (|_| String::new(), 0),
@@ -81,6 +85,26 @@ fn all_pieces_go_in_one_round() {
     let mut value = Vec::new();
     batches.take_round(&api, tasks, |one| value = one.result.unwrap().value).unwrap();
     assert_eq!((batch.requests, value), (3, rows.to_vec()));
+}
+
+#[test]
+fn a_turn_goes_to_the_api_that_takes_tools_and_is_read_as_it_was_asked() {
+    let folder = TempDir::new().unwrap();
+    let batches = tools().extractor().job().in_batches(folder.path());
+    let batch = batches.take_round(&Api::openai("m"), || ["Help."], drop).unwrap().open.remove(0);
+    let line: Value = fs::read_to_string(&batch.path).unwrap().parse().unwrap();
+    assert_eq!(line["url"], "/v1/responses");
+    let call = json!({"type": "function_call", "call_id": "c1", "name": "get_order", "arguments": "{\"id\": 7}"});
+    let body = json!({"object": "response", "status": "completed", "output": [call]});
+    let result =
+        json!({"custom_id": line["custom_id"], "response": {"status_code": 200, "body": body}});
+    batches.give_results(&batch.name, result.to_string().as_bytes()).unwrap();
+
+    let (changed, mut calls) = (Api::openai("m").chat_api(), Vec::new());
+    let take = |one: Finished<Turn<_>, _>| calls = one.result.unwrap().value.calls;
+    let usage = batches.take_round(&changed, || ["Help."], take).unwrap().tally.usage;
+    assert_eq!(calls[0].value, get(7));
+    assert!(usage.estimated && usage.input_tokens > 0 && usage.output_tokens > 0);
 }
 
 #[test]

@@ -76,9 +76,9 @@ pub struct World {
     serial: usize,
 }
 
-type Answer = Result<String, (u16, &'static str)>;
+type Answer<T = String> = Result<T, (u16, &'static str)>;
 
-fn require(holds: bool, fault: &'static str) -> Result<(), (u16, &'static str)> {
+fn require(holds: bool, fault: &'static str) -> Answer<()> {
     holds.then_some(()).ok_or((400, fault))
 }
 
@@ -102,7 +102,7 @@ impl World {
         format!("f{}", self.serial)
     }
 
-    fn lines_of(&self, file: &str) -> Result<(Vec<(String, Value)>, usize), (u16, &'static str)> {
+    fn lines_of(&self, file: &str) -> Answer<(Vec<(String, Value)>, usize)> {
         let content = &self.files.get(file).ok_or((404, "no such file"))?.1;
         let split = |line: &str| {
             let mut line: Value = line.parse().unwrap();

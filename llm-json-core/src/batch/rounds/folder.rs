@@ -127,7 +127,10 @@ impl Folder {
             let bytes = line.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line.bytes);
             // Where two files were joined, one line may hold two results.
             let on_line = serde_json::Deserializer::from_slice(bytes).into_iter::<ResultLine<'_>>();
-            for result in on_line.map_while(Result::ok) {
+            let unreadable = |error: &serde_json::Error| {
+                tracing::warn!(target: "llm_json_core", line = line.number, %error, "a result is unreadable");
+            };
+            for result in on_line.map_while(|result| result.inspect_err(unreadable).ok()) {
                 let Some(key) = result.key(&sheet.name) else { continue };
                 has_ours = true;
                 if let Some((status, body)) = result.response(form).filter(|_| taken.insert(key)) {

@@ -98,7 +98,9 @@ pub(super) struct ResultLine<'a> {
 /// What OpenAI's `response` or Anthropic's `result` holds.
 #[derive(Deserialize)]
 struct Envelope<'a> {
-    status_code: Option<u16>,
+    /// A table library may have made it `200.0` or `"200"`.
+    #[serde(default)]
+    status_code: Value,
     #[serde(borrow, alias = "message")]
     body: Option<&'a RawValue>,
     #[serde(default)]
@@ -119,11 +121,15 @@ impl ResultLine<'_> {
         match self.response {
             None => failed(&self.error),
             Some(body) if form == Form::GenerateContent => Some((200, body.get().to_owned())),
-            Some(envelope) => match serde_json::from_str(envelope.get()).ok()? {
-                Envelope { status_code, body: Some(body), .. } => {
-                    Some((status_code.unwrap_or(200), body.get().to_owned()))
+            Some(envelope) => match serde_json::from_str(envelope.get()) {
+                Ok(Envelope { status_code, body: Some(body), .. }) => {
+                    let status =
+                        status_code.as_f64().or_else(|| status_code.as_str()?.parse().ok());
+                    Some((status.unwrap_or(200.0) as u16, body.get().to_owned()))
                 }
-                Envelope { error, .. } => failed(error.get("error").unwrap_or(&self.error)),
+                Ok(Envelope { error, .. }) => failed(error.get("error").unwrap_or(&self.error)),
+                // It may have been paid for, so it must show as an attempt that failed.
+                Err(_) => Some((200, envelope.get().to_owned())),
             },
         }
     }
