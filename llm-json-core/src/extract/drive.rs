@@ -50,6 +50,13 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
 
     /// Every call that could be made now, pieces and opinions side by side. With none, the run is done.
     #[cfg(feature = "wire")]
+    pub(crate) fn due(&mut self) -> Vec<Request> {
+        self.settle(usize::MAX);
+        self.account.calls.values().map(|call| call.request.clone()).collect()
+    }
+
+    /// The same, for a run that may have async checks.
+    #[cfg(feature = "wire")]
     pub(crate) async fn due_async(&mut self) -> Vec<Request> {
         loop {
             match self.advance(usize::MAX) {

@@ -56,6 +56,27 @@ fn results_may_be_saved_in_any_usual_way_repeated_or_torn() {
 }
 
 #[test]
+fn errors_that_may_pass_are_asked_again_with_no_wait_on_the_real_clock() {
+    let (folder, api) = (TempDir::new().unwrap(), Api::openai("m"));
+    let batches = Extractor::<Said>::new().job().in_batches(folder.path());
+    let busy =
+        json!({"status_code": 429, "body": {"error": {"details": [{"retryDelay": "100s"}]}}});
+    for response in [busy, json!("unreadable")] {
+        let batch = batches.take_round(&api, || tasks(1), drop).unwrap().open.remove(0);
+        let line: Value = fs::read_to_string(&batch.path).unwrap().parse().unwrap();
+        let result = json!({"custom_id": line["custom_id"], "response": response});
+        batches.give_results(&batch.name, result.to_string().as_bytes()).unwrap();
+    }
+    let batch = batches.take_round(&api, || tasks(1), drop).unwrap().open.remove(0);
+    batches.give_results(&batch.name, results(&batch, |_| said(0))[0].as_bytes()).unwrap();
+    let mut attempts = 0;
+    batches
+        .take_round(&api, || tasks(1), |one| attempts = one.result.unwrap().attempts.len())
+        .unwrap();
+    assert_eq!(attempts, 3);
+}
+
+#[test]
 fn the_wrong_file_changes_nothing() {
     let (folder, other) = (TempDir::new().unwrap(), TempDir::new().unwrap());
     let (batches, batch) = first_round(folder.path());

@@ -98,8 +98,8 @@ impl<T> Batches<T> {
     ) -> Result<Standing, JobError> {
         let mut session = Session::open(&self.job, api, &self.folder, false)?;
         let round = session.next_round(self.policy, tasks(), &mut on_finished);
-        // Only an async check could keep it waiting, and the session has refused those.
-        if let Some(round) = round.now_or_never().unwrap_or(Ok(None))? {
+        let round = round.now_or_never().expect("a session that cannot await awaits nothing");
+        if let Some(round) = round? {
             round.commit(&mut session.folder, &Stage::HandedOut)?;
         }
         Ok(session.standing())

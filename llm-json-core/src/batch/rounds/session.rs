@@ -164,7 +164,8 @@ impl<T> Session<T> {
         };
         let is_adrift = || results.unused_rounds() > extractor.max_calls();
         let asked =
-            AssertUnwindSafe(ask(&mut run, &self.api, round.as_deref(), is_adrift)).catch_unwind();
+            AssertUnwindSafe(ask(&mut run, self.can_await, &self.api, round.as_deref(), is_adrift))
+                .catch_unwind();
         let lines = match asked.await {
             Ok(Some(lines)) => lines,
             ended => return Ok(Some(conclude(run, ended.map(drop)))),
@@ -181,6 +182,7 @@ impl<T> Session<T> {
 /// before any other of the run is paid for.
 async fn ask<T>(
     run: &mut Stepper<T, ModelError>,
+    can_await: bool,
     api: &Api,
     round: Option<&Round>,
     is_adrift: impl Fn() -> bool,
@@ -188,7 +190,8 @@ async fn ask<T>(
     const ADRIFT: &str = "the task asks something else each time that its replies are replayed: \
         in batches, checks and wordings must give the same words for the same reply";
     loop {
-        let due = Some(run.due_async().await).filter(|due| !due.is_empty())?;
+        let due = if can_await { run.due_async().await } else { run.due() };
+        let due = Some(due).filter(|due| !due.is_empty())?;
         let Some(round) = round else { return Some(Vec::new()) };
         let line = |request| match is_adrift() {
             true => Err((request, ModelError::permanent(ADRIFT))),
