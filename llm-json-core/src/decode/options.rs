@@ -44,7 +44,6 @@ impl Answer {
     }
 
     /// The queries that were taken as written.
-    #[allow(dead_code)]
     pub(crate) fn queries(&self) -> &[Issue] {
         &self.queries
     }

@@ -65,6 +65,11 @@ impl Tool {
         }
     }
 
+    /// The same tool, described by another schema.
+    pub(crate) fn with_arguments(&self, arguments: Schema) -> Self {
+        Self { arguments, ..self.clone() }
+    }
+
     /// Its schema with no re-encoding, for a provider that does not enforce it.
     fn plain(&self) -> Json {
         let mut schema = self.arguments.to_json_schema().0.without(&["$schema", "title"]);

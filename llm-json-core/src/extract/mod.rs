@@ -28,6 +28,6 @@ pub(crate) use builder::{Protocol, Values};
 pub use error::ExtractError;
 pub use extraction::{Extraction, Unverified};
 pub use model_output::ModelOutput;
-pub(crate) use plan::{Memory, Observer, Recalled};
+pub(crate) use plan::{Memory, Observer, Plan, Recalled};
 pub use stepper::{Step, Stepper};
 pub use updates::Update;

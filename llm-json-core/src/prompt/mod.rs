@@ -17,5 +17,5 @@ pub(crate) use first::{Briefing, Example};
 pub use repair::RepairPrompt;
 pub(crate) use repair::{AskedPart, AskedRest, BE_BRIEF, MAX_ISSUE_CHARS, MAX_ISSUES};
 pub(crate) use sources::{dispute_prompt, piece_section, sources_section};
-pub(crate) use tools::tool_guide;
+pub(crate) use tools::{answer_guide, tool_guide};
 pub use wording::Wording;

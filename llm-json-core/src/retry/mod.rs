@@ -1,6 +1,6 @@
 //! A retry may change only what was at fault.
 //!
-//! [`Passed`] knows what a rejected answer got right, and how a later one departs from that.
+//! [`Passed`](passed::Passed) knows what a rejected answer got right, and how a later one departs from that.
 //! [`Precedent`] holds all the answers of a run to it. [`Targets`] and [`Rest`] ask for less than the
 //! whole, and merge the reply in.
 
@@ -15,7 +15,6 @@ mod renumber;
 mod rest;
 
 pub(crate) use parts::Targets;
-pub(crate) use passed::Passed;
 pub(crate) use precedent::{Precedent, Remarks};
 pub(crate) use rejected::Rejected;
 pub(crate) use relax::Relaxed;

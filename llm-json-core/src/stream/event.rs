@@ -1,6 +1,7 @@
 //! What a user interface is told while a reply is written.
 
 use crate::basics::names::Vocabulary;
+use crate::basics::path::joined;
 use crate::outcome::Status;
 use crate::syntax::{self, Parser};
 use crate::tree::Cursor;
@@ -36,6 +37,28 @@ pub enum Event {
     Restart,
     /// The run is over, with the value's status or with none. An extractor sends this once, last.
     Finished(Option<Status>),
+    /// A tool call of a [turn](crate::tools::Turn) begins, and its arguments follow under its path.
+    /// It is only to be shown: run the calls of the turn's result.
+    #[non_exhaustive]
+    Call {
+        /// Its path, such as `calls[0]`.
+        path: String,
+        /// Its tool's own name.
+        name: String,
+    },
+}
+
+impl Event {
+    /// This event of a part, as one of the value that has the part at `outer`.
+    pub(crate) fn under(self, outer: &str) -> Self {
+        match self {
+            Self::Text { path, delta } => Self::Text { path: joined(outer, &path), delta },
+            Self::Call { path, name } => Self::Call { path: joined(outer, &path), name },
+            Self::Field(part) => Self::Field(part.under(outer)),
+            Self::Item(part) => Self::Item(part.under(outer)),
+            Self::Restart | Self::Finished(_) => self,
+        }
+    }
 }
 
 impl Serialize for Event {
@@ -54,6 +77,11 @@ impl Serialize for Event {
                 )?;
                 map.serialize_entry("path", part.path())?;
                 map.serialize_entry("value", &part.parse::<Value>())?;
+            }
+            Self::Call { path, name } => {
+                map.serialize_entry("event", "call")?;
+                map.serialize_entry("path", path)?;
+                map.serialize_entry("name", name)?;
             }
             Self::Restart => map.serialize_entry("event", "restart")?,
             Self::Finished(status) => {
@@ -114,6 +142,12 @@ impl Part {
             }
             Text::Long(text) => text,
         }
+    }
+
+    fn under(self, outer: &str) -> Self {
+        let path = joined(outer, self.path());
+        let text = Text::Long([path.as_str(), &self.text()[self.path_len..]].concat().into());
+        Self { text, path_len: path.len() }
     }
 
     /// Shows `read` the value.

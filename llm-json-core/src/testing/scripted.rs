@@ -71,7 +71,8 @@ impl ScriptedModel {
         error.map_or(Ok(reply), Err)
     }
 
-    /// Plays the next call in chunks of `chars` characters (at least one).
+    /// Plays the next call in chunks of `chars` characters (at least one): its text, and then the
+    /// arguments of its tool calls.
     ///
     /// ```
     /// use llm_json_core::Extractor;
@@ -93,7 +94,14 @@ impl ScriptedModel {
             constraint: end.constraint,
             ..Reply::new(String::from_iter(text))
         };
-        let chunks: Vec<Reply> = text.chunks(chars.max(1)).map(chunk).collect();
+        let mut chunks: Vec<Reply> = text.chunks(chars.max(1)).map(chunk).collect();
+        for (index, call) in end.tool_calls.iter().enumerate() {
+            let fragment = |part: &[char]| {
+                Reply::default().with_call_fragment(index, &call.name, String::from_iter(part))
+            };
+            let arguments: Vec<char> = call.arguments.chars().collect();
+            chunks.extend(arguments.chunks(chars.max(1)).map(fragment));
+        }
         chunks.into_iter().chain([end]).map(Ok).chain(error.map(Err))
     }
 

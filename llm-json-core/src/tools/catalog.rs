@@ -56,6 +56,11 @@ impl Catalog {
         &self.set.tools[index]
     }
 
+    /// Whether the tools are the variants of an enum, and not known only at run time.
+    pub(super) fn is_enum(&self) -> bool {
+        !self.index.taggings.iter().all(|(tagging, _)| matches!(tagging, Tagging::None))
+    }
+
     pub(super) fn named(&self, name: &str) -> Option<(usize, Match)> {
         self.known().named(name)
     }

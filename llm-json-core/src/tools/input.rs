@@ -2,11 +2,13 @@
 
 use super::catalog::{Build, Catalog, unknown_tool};
 use super::text::{Arguments, Written};
+use crate::answer::Node;
 use crate::basics::names::Match;
 use crate::basics::path;
 use crate::decode::{Answer, Options};
 use crate::dialect::ToolSet;
 use crate::outcome::{Issue, Repair, RepairKind};
+use crate::retry::Rejected;
 use crate::tree::Cursor;
 use std::ops::Range;
 
@@ -39,11 +41,10 @@ impl<'a> Input<'a> {
             Match::Synonym => Some(RepairKind::Synonym),
             Match::Respelled => Some(RepairKind::ChoiceSpelling),
         };
-        let is_rereading = catalog.options.is_rereading || arguments.is_exact;
         Ok(Self {
             catalog,
             tool,
-            options: Options { is_rereading, ..catalog.options_for(tool) },
+            options: Options { is_rereading: arguments.is_exact, ..catalog.options_for(tool) },
             reply,
             json: arguments,
             renamed: renamed.map(|kind| (kind, written.name_span.clone().unwrap_or_default())),
@@ -53,6 +54,12 @@ impl<'a> Input<'a> {
     pub(super) fn fit(&self) -> Result<Answer, Vec<Issue>> {
         let fitted = self.options.answer(self.json.view(), None);
         fitted.map_err(|rejection| self.placed(rejection.issues().to_vec()))
+    }
+
+    /// Arguments that are at fault, if they can be read whole.
+    pub(super) fn draft(&self) -> Option<Node> {
+        let draft = Rejected::in_reply(&self.options, self.json.view(), 0);
+        draft.filter(Rejected::is_whole).map(|draft| draft.root)
     }
 
     pub(super) fn value<'t>(&'t self, fitted: &'t Answer) -> Cursor<'t> {

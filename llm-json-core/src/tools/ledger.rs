@@ -1,110 +1,106 @@
-//! The calls of a turn across its retries: a good one is neither lost nor returned twice.
+//! The calls of a turn across its retries. They have side effects, so nothing is matched by
+//! likeness: a retry is the fixes alone, or every good call again and the fixes, or is not taken.
 
+use super::catalog::Catalog;
+use super::entry::Entry;
+use super::pairing::pair;
+use super::seat::Seat;
+use super::turn::call_path;
+use crate::basics::path;
 use crate::outcome::Issue;
-use crate::reply::ToolCall;
-use serde_json::Value;
-
-/// One call of the turn, as last written.
-#[derive(Clone)]
-pub(super) struct Entry {
-    /// The call as a provider will take it back.
-    pub(super) call: ToolCall,
-    /// What the model wrote, if `call` could not hold that.
-    pub(super) unreadable: Option<String>,
-    /// Its tool and its fitted arguments, or its faults with paths inside those.
-    pub(super) verdict: Result<(usize, String), Vec<Issue>>,
-}
-
-impl Entry {
-    fn is_same(&self, other: &Self) -> bool {
-        let parsed = |json: &str| json.parse::<Value>().ok();
-        match (&self.verdict, &other.verdict) {
-            (Ok((tool, json)), Ok((other_tool, other_json))) => {
-                tool == other_tool && (json == other_json || parsed(json) == parsed(other_json))
-            }
-            _ => false,
-        }
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Ledger {
-    pub(super) entries: Vec<Entry>,
+    pub(super) seats: Vec<Seat>,
+    /// The calls of each reply that was given up, which must not vanish unannounced.
+    pub(super) given_up: Vec<Vec<Seat>>,
 }
 
 impl Ledger {
-    /// Takes in the calls of a reply. Gives for each the index of its entry, or `None` if it only
-    /// repeats a call that is accepted already, and the warnings that are due.
-    pub(super) fn merge(&mut self, calls: &[Entry]) -> (Vec<Option<usize>>, Vec<Issue>) {
-        let mut is_taken = vec![false; self.entries.len()];
-        let mut seats: Vec<Option<usize>> = vec![None; calls.len()];
-        let is_resent = calls.len() == self.entries.len()
-            && std::iter::zip(calls, &self.entries)
-                .all(|(new, old)| new.call.name == old.call.name || old.verdict.is_err());
-        // From the surest match to the loosest.
-        type Test<'a> = &'a dyn Fn(usize, &Entry, usize, &Entry) -> bool;
-        let matches: [Test<'_>; 5] = [
-            &|_, new, _, old| new.is_same(old),
-            &|place, _, seat, _| is_resent && place == seat,
-            &|_, new, _, old| old.verdict.is_err() && new.call.name == old.call.name,
-            &|_, _, _, old| old.verdict.is_err(),
-            &|_, new, _, old| new.call.name == old.call.name,
-        ];
-        for is_match in matches {
-            for (place, new) in calls.iter().enumerate() {
-                let mut free = self.entries.iter().enumerate().filter(|&(seat, _)| !is_taken[seat]);
-                if seats[place].is_none()
-                    && let Some((seat, _)) =
-                        free.find(|&(seat, old)| is_match(place, new, seat, old))
-                {
-                    (seats[place], is_taken[seat]) = (Some(seat), true);
-                }
+    fn has_good_call(&self) -> bool {
+        self.seats.iter().any(|seat| seat.entry.is_good())
+    }
+
+    /// Whether the model made the call of `seat` twice, and so may well fix it twice.
+    fn has_twin(&self, seat: &Seat) -> bool {
+        self.seats.iter().filter(|other| other.entry.is_same(&seat.entry)).count() > 1
+    }
+
+    /// Takes in the calls of a reply, and gives the seat of each, unless the reply is a retry in
+    /// neither form.
+    pub(super) fn take(&mut self, calls: &[Entry], catalog: &Catalog) -> Option<Vec<usize>> {
+        // With no good call at stake, words alone can only withdraw the faulty ones.
+        if calls.is_empty() && !self.has_good_call() {
+            self.give_up();
+        }
+        if self.seats.is_empty() {
+            self.seats = calls.iter().cloned().map(Seat::new).collect();
+            return Some((0..calls.len()).collect());
+        }
+        let good = || self.seats.iter().map(|seat| &seat.entry).filter(|entry| entry.is_good());
+        let is_restatement = calls.len() == self.seats.len();
+        let due: Vec<usize> = (0..self.seats.len())
+            .filter(|&seat| is_restatement || !self.seats[seat].entry.is_good())
+            .collect();
+        if due.len() != calls.len() {
+            return None;
+        }
+        let fits = |seat: usize, place: usize| {
+            let (seat, call) = (&self.seats[due[seat]], &calls[place]);
+            let is_taken = seat.takes(call);
+            if !is_taken || seat.entry.is_good() {
+                return is_taken;
+            }
+            let repeats = |other: &Entry| seat.may_repeat(call, other, catalog);
+            // A seat of which nothing is known would take any call a second time, in any words.
+            let doubles = |other: &Entry| match seat.precedent.is_empty() {
+                true => repeats(other),
+                false => other.is_same(call) && !self.has_twin(seat),
+            };
+            !calls[..place].iter().chain(&calls[place + 1..]).any(doubles)
+                && (is_restatement || !good().any(repeats))
+        };
+        let paired: Vec<usize> =
+            pair(due.len(), calls.len(), &fits).into_iter().collect::<Option<_>>()?;
+        let mut seats = vec![0; calls.len()];
+        for (seat, call) in std::iter::zip(due, paired) {
+            seats[call] = seat;
+            let seat = &mut self.seats[seat];
+            if !seat.entry.is_good() {
+                (seat.entry, seat.is_fixed) = (calls[call].clone(), true);
             }
         }
-        let mut warnings = Vec::new();
-        let seat = |(new, seat): (&Entry, Option<usize>)| match seat {
-            // A refund that is sent again in other words is still one refund.
-            Some(seat) if self.entries[seat].verdict.is_ok() => {
-                if !new.is_same(&self.entries[seat]) {
-                    warnings.push(Issue::warning(format!("calls[{seat}]"), "the model sent this call again with other arguments, and the first was kept"));
-                }
-                None
-            }
-            Some(seat) => {
-                self.entries[seat] = new.clone();
-                Some(seat)
-            }
-            None => {
-                self.entries.push(new.clone());
-                Some(self.entries.len() - 1)
-            }
-        };
-        let seats = calls.iter().zip(seats).map(seat).collect();
-        (seats, warnings)
+        Some(seats)
     }
 
-    /// Takes out the calls that are still at fault, and gives a warning for each.
-    pub(super) fn withdraw_faulty(&mut self) -> Vec<Issue> {
-        let warning = |entry: Entry| {
-            Issue::warning(
-                "calls",
-                format!("the model withdrew its faulty call to {:?}", entry.call.name),
-            )
+    /// Gives a check's issue to the call that its path names, and says whether there is one.
+    pub(super) fn blame(&mut self, issue: &Issue) -> bool {
+        let within = path::strip_key(issue.path(), "calls").unwrap_or(issue.path());
+        let Some((path::Segment::Index(index), rest)) = path::split_first(within) else {
+            return false;
         };
-        self.entries.extract_if(.., |entry| entry.verdict.is_err()).map(warning).collect()
+        let fault = issue.clone().with_path(path::joined("", rest));
+        self.seats.get_mut(index).map(|seat| seat.entry.faults.push(fault)).is_some()
     }
 
-    /// The faults of all entries, with paths in the turn.
+    /// Makes ready for the fixes.
+    pub(super) fn take_stock(&mut self) {
+        self.seats.iter_mut().for_each(Seat::take_stock);
+    }
+
+    /// Keeps no call, so that the next reply is taken as it is.
+    pub(super) fn give_up(&mut self) {
+        if !self.seats.is_empty() {
+            self.take_stock();
+            self.given_up.push(std::mem::take(&mut self.seats));
+        }
+    }
+
+    /// The faults of all calls, with paths in the turn.
     pub(super) fn issues(&self) -> Vec<Issue> {
-        let faults = self
-            .entries
-            .iter()
-            .enumerate()
-            .filter_map(|(index, entry)| Some((index, entry.verdict.as_ref().err()?)));
-        faults
-            .flat_map(|(index, issues)| {
-                issues.iter().map(move |issue| issue.clone().under(&format!("calls[{index}]")))
-            })
-            .collect()
+        let faults = self.seats.iter().enumerate().flat_map(|(index, seat)| {
+            seat.entry.faults.iter().map(move |issue| issue.clone().under(&call_path(index)))
+        });
+        faults.collect()
     }
 }

@@ -21,8 +21,20 @@
 //! ```
 
 mod catalog;
+mod choice;
+mod correction;
+mod dialogue;
+mod entry;
+mod exchange;
+mod follower;
 mod input;
 mod ledger;
+mod listener;
+mod pairing;
+mod protocol;
+mod remarks;
+mod seat;
+mod settings;
 mod tagging;
 mod text;
 mod toolbox;
@@ -30,5 +42,6 @@ mod turn;
 mod variants;
 
 pub use crate::dialect::{Tool, ToolFormat, ToolSet};
+pub use choice::ToolChoice;
 pub use toolbox::{AnyCall, Toolbox};
 pub use turn::{Call, Turn};

@@ -140,12 +140,7 @@ impl<A> Toolbox<A> {
     }
 
     /// Checks a call that stands in `reply`. The paths of its repairs start with `path`.
-    pub(super) fn check(
-        &self,
-        written: &Written,
-        reply: &str,
-        path: &str,
-    ) -> Result<Parsed<A>, Vec<Issue>> {
+    fn check(&self, written: &Written, reply: &str, path: &str) -> Result<Parsed<A>, Vec<Issue>> {
         let input = Input::of(&self.catalog, &self.catalog.set, written, reply);
         let (input, mut value) = (input.map_err(|issue| vec![issue])?, None);
         let repairs = input.build(input.fit()?, path, &mut self.building(&mut value))?;

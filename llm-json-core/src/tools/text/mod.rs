@@ -25,6 +25,5 @@ mod written;
 
 pub(super) use finder::{Found, find};
 pub(super) use known::Known;
-#[allow(unused_imports)]
 pub(super) use words::Words;
 pub(super) use written::{Arguments, Written};

@@ -27,7 +27,6 @@ enum State {
     Over,
 }
 
-#[allow(dead_code)]
 impl Words {
     /// The bytes of `text` that have become safe to show. Each `text` must extend the last.
     pub(crate) fn advance(&mut self, text: &str, known: Known<'_>) -> Range<usize> {
