@@ -9,6 +9,7 @@ use llm_json_core::{Extractor, LlmOutput, Record, Request, Task};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 /// Reads made-up receipts, and writes a page on which to review them.
 #[derive(Parser)]
@@ -150,8 +151,10 @@ fn review(Options { decisions, runs, out }: Options) -> anyhow::Result<Calibrati
     Ok(calibration)
 }
 
-fn main() -> anyhow::Result<()> {
-    review(Options::parse()).map(drop)
+fn main() -> ExitCode {
+    review(Options::parse())
+        .inspect_err(|error| eprintln!("{error:#}"))
+        .map_or(ExitCode::FAILURE, |_| ExitCode::SUCCESS)
 }
 
 #[test]

@@ -273,6 +273,8 @@ fn a_correction_is_held_to_the_rules_and_must_have_a_place() {
         other => panic!("{other:?}"),
     };
     assert_eq!(code(json!({"total": -1})), Code::OutOfRange);
+    let message = corrected(&record, json!({"total": -1})).unwrap_err().to_string();
+    assert!(message.starts_with("the corrected value breaks a rule: total: "), "{message}");
     for corrections in [json!({"total": null}), json!({"total": "much"}), json!({"tip": 1})] {
         code(corrections);
     }

@@ -32,8 +32,13 @@ pub enum Error {
     #[error("the correction of {} has no one place in the answer", excerpt(.0))]
     NoPlace(String),
     /// The corrected value breaks the type's rules.
-    #[error("the corrected value breaks a rule: {0}")]
+    #[error("the corrected value breaks a rule: {}", first_issues(.0))]
     Rejected(Rejection),
+}
+
+/// A rejection's own text speaks of a reply, which a correction is not.
+fn first_issues(rejection: &Rejection) -> String {
+    rejection.issues().iter().take(5).map(ToString::to_string).collect::<Vec<_>>().join("; ")
 }
 
 /// Reads a stored file of `what`, once it is known to have no later version than `latest`.
