@@ -31,11 +31,11 @@ impl<'a> Input<'a> {
         offered: &ToolSet,
         written: &'a Written,
         reply: &'a str,
-    ) -> Result<Self, Issue> {
-        let arguments = written.arguments.as_ref().map_err(Issue::clone)?;
+    ) -> Result<Self, Vec<Issue>> {
+        let arguments = written.arguments.as_ref().map_err(|issue| vec![issue.clone()])?;
         let named = catalog.named(&written.name);
         let (tool, how) = (named.filter(|&(tool, _)| offered.has(catalog.tool(tool))))
-            .ok_or_else(|| unknown_tool(written, offered))?;
+            .ok_or_else(|| vec![unknown_tool(written, offered)])?;
         let renamed = match how {
             Match::Exact | Match::Alias => None,
             Match::Synonym => Some(RepairKind::Synonym),

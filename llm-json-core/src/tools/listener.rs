@@ -118,7 +118,7 @@ impl Listener<'_, '_> {
         entry.tool = named.filter(|&tool| self.offered.has(self.catalog.tool(tool)));
         match Input::of(self.catalog, self.offered, written, reply) {
             Ok(input) => self.fill(&mut entry, input),
-            Err(issue) => entry.faults.push(issue),
+            Err(faults) => entry.faults = faults,
         }
         entry.call.name = match named {
             Some(tool) => self.catalog.tool(tool).wire_name.clone(),

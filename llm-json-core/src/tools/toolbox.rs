@@ -141,8 +141,8 @@ impl<A> Toolbox<A> {
 
     /// Checks a call that stands in `reply`. The paths of its repairs start with `path`.
     fn check(&self, written: &Written, reply: &str, path: &str) -> Result<Parsed<A>, Vec<Issue>> {
-        let input = Input::of(&self.catalog, &self.catalog.set, written, reply);
-        let (input, mut value) = (input.map_err(|issue| vec![issue])?, None);
+        let input = Input::of(&self.catalog, &self.catalog.set, written, reply)?;
+        let mut value = None;
         let repairs = input.build(input.fit()?, path, &mut self.building(&mut value))?;
         value.map(|value| Parsed { value, repairs }).ok_or_else(Vec::new)
     }
