@@ -6,7 +6,7 @@
 
 use llm_json_core::backend::Backend;
 use llm_json_core::{
-    Constraint, Dialect, ErrorKind, Event, Extractor, Finish, LlmOutput, Rung, Status,
+    Constraint, Dialect, ErrorKind, Event, Extractor, Finish, Issue, LlmOutput, Rung, Status, Task,
 };
 use serde::Deserialize;
 
@@ -82,4 +82,46 @@ async fn the_token_limit_is_reported_as_a_cut_off() {
     let error = extractor.run_async(TASK, |request| backend.call(request)).await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Exhausted);
     assert_eq!(error.attempts()[0].reply.finish, Some(Finish::Length));
+}
+
+#[tokio::test]
+#[ignore = "needs a model"]
+async fn a_retry_completes() {
+    let (backend, checked) = (backend(), std::sync::atomic::AtomicBool::new(false));
+    let extractor = extractor(64).check(move |_| {
+        let is_first = !checked.swap(true, std::sync::atomic::Ordering::Relaxed);
+        is_first.then(|| Issue::new("age", "read the age again"))
+    });
+    let done = extractor.run_async(TASK, |request| backend.call(request)).await.unwrap();
+    assert_eq!((done.value, done.status), (maria(), Status::Retried));
+}
+
+#[tokio::test]
+#[ignore = "needs a model"]
+async fn a_long_source_is_read_in_pieces() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Staff {
+        people: Vec<Person>,
+    }
+    let names = ["Maria", "Tom", "Aisha", "Ken", "Olga", "Pedro", "Lena", "Sam", "Ravi", "Nora"];
+    let text: String =
+        names.iter().zip(21..).map(|(name, age)| format!("{name} is {age} years old.\n")).collect();
+    let rung = Rung::default().temperature(0.0).max_tokens(120);
+    let (backend, extractor) = (backend(), Extractor::<Staff>::new().model(rung).piece_size(50));
+    let task = Task::new("List each person with their age.").with_source(&text);
+    let done = extractor.run_async(task, |request| backend.call(request)).await.unwrap();
+    println!("{:?}\n{:?}", done.value, done.doubts());
+    assert!(done.attempts.iter().any(|attempt| attempt.piece == Some(4)));
+    // So small a model slips. What it makes up must be in doubt, and the rest must have its place.
+    let mut found = 0;
+    for (index, person) in done.value.people.iter().enumerate() {
+        let path = format!("people[{index}].name");
+        match done.evidence(&path) {
+            Some(evidence) => {
+                found += usize::from(text[evidence.spans()[0].range.clone()] == person.name)
+            }
+            None => assert!(done.doubts().iter().any(|doubt| doubt.path() == path)),
+        }
+    }
+    assert!(found >= 3, "{found}");
 }
