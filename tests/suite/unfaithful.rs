@@ -409,3 +409,37 @@ fn the_repairs_of_kept_parts_stay_with_the_reply_that_they_came_from() {
     assert_eq!(done.value, [4, 30, 9]);
     assert!(!done.attempts[0].repairs.is_empty() && done.attempts[1].repairs.is_empty());
 }
+
+#[test]
+fn what_a_value_of_the_wrong_type_held_does_not_vanish_unannounced() {
+    let done = run(Extractor::<Vec<u8>>::new(), &[json!({"ages": [1, 2], "count": 2}), json!([2])]).unwrap();
+    assert_eq!(done.doubts()[0].reasons(), [Reason::Changed]);
+    let done = run(Extractor::<Vec<u8>>::new(), &[json!({"ages": [1, 2], "count": 2}), json!([1, 2])]).unwrap();
+    assert_eq!(done.doubts(), []);
+    let [first, second] = [json!("3, 4"), json!([])].map(|bins| json!({"sku": "a", "qty": 1, "bins": bins}));
+    assert_eq!(run(Extractor::<Line>::new(), &[first, second]).unwrap().doubts()[0].path(), "bins");
+}
+
+fn after_a_cut<T: LlmOutput>(start: &str, rest: &str) -> Extraction<T> {
+    let model = ScriptedModel::new([Reply::new(start).with_finish(Finish::Length), Reply::new(rest)]);
+    Extractor::new().run("task", |request| model.reply(request)).unwrap()
+}
+
+#[test]
+fn every_whole_item_before_a_cut_is_kept_and_no_other() {
+    for start in ["[[1], [2], [3]", "[[1], [2], [3], ", "[[1], [2], [3], [", "[[1], [2], [3], [4", "[[1], [2], [3], [4, 5"] {
+        let done = after_a_cut::<Vec<Vec<u8>>>(start, "[[2], [3], [4, 5]]");
+        assert!(done.attempts[1].prompt.contains("The first 3 items"), "{start}");
+        assert_eq!((json!(done.value), done.doubts()), (json!([[1], [2], [3], [4, 5]]), &[][..]));
+    }
+    let done = after_a_cut::<Value>("[1, 2, 3, [[4]", "[2, 3, [[4], [5]]]");
+    assert_eq!(done.value, json!([1, 2, 3, [[4], [5]]]));
+}
+
+#[test]
+fn a_rest_that_starts_over_or_is_only_the_list_leaves_a_doubt() {
+    let done = after_a_cut::<Vec<u8>>("[1, 2, 3, 4, 5, 6", "[4, 5, 6, 1, 2, 3, 4, 5, 6, 7]");
+    assert_eq!(done.doubts()[0].reasons(), [Reason::Seam]);
+    let done = after_a_cut::<Line>(r#"{"sku": "a", "qty": 1, "bins": [1, 2, 3, 4"#, "[2, 3, 4]");
+    assert_eq!((&done.value.bins[..], done.doubts()[0].path()), (&[1, 2, 3, 4][..], "note"));
+}

@@ -278,8 +278,8 @@ impl Dialogue {
                 }
             }
             Asked::Rest(rest) => {
-                if let Some((joined, doubt)) = rest.join(options, view, attempt) {
-                    doubt.into_iter().for_each(|doubt| self.reader.remarks.add(doubt));
+                if let Some((joined, doubts)) = rest.join(options, view, attempt) {
+                    doubts.into_iter().for_each(|doubt| self.reader.remarks.add(doubt));
                     if joined.is_whole() {
                         return self.read_merged(
                             joined.root,
@@ -315,7 +315,7 @@ impl Dialogue {
         may_target: bool,
         build: Build<'_>,
     ) -> Reading<()> {
-        let mut answer = Box::new(Rejected::merged(root.clone(), true));
+        let mut answer = Box::new(Rejected::merged(root.clone()));
         answer.repairs.clone_from(&repairs);
         self.latest = Latest::Merged { answer, attempt, may_target };
         let reading = self.reader.merged(root, repairs, build);

@@ -49,12 +49,11 @@ fn is_container(ty: &crate::schema::Ty) -> bool {
     ty.takes(Kind::Array) || ty.takes(Kind::Object)
 }
 
-/// The schema that a piece is asked for. A piece may not have the answer at all, unless that is a
-/// list or a struct, which can be empty.
+/// The schema that a piece is asked for. A piece may not have the answer at all, but a struct can
+/// say so field by field.
 pub(super) fn of_piece(loose: &TypeGraph) -> Schema {
     let (mut graph, root) = (loose.clone(), &loose[ROOT]);
-    let can_be_empty = root.takes(Kind::Null)
-        || matches!(root.form, Form::List(_) | Form::Object(_)) && root.tuple().is_none();
+    let can_be_empty = root.takes(Kind::Null) || root.object().is_some();
     let root = if can_be_empty { ROOT } else { graph.add_optional(ROOT) };
     graph.rooted_at(root).into()
 }

@@ -96,8 +96,12 @@ impl<'a> Merger<'a> {
         }
         let Some(first) = given.first() else { return nothing.unwrap_or_default() };
         let ty = first.ty.map(|id| &self.graph[id]);
-        let is_whole =
-            !first.is_container() || first.is_cited() || ty.is_some_and(|ty| ty.tuple().is_some());
+        // `[u8; 2]` is a list like any other, but one that is full already cannot be joined.
+        let is_full = |ty: &Ty| {
+            let has_its_length = |list: &Node| [Some(ty.min_len()), ty.max_len()] == [Some(list.children.len()); 2];
+            ty.tuple().is_some() || given.len() > 1 && given.iter().all(|value| value.is_list() && has_its_length(value))
+        };
+        let is_whole = !first.is_container() || first.is_cited() || ty.is_some_and(is_full);
         if is_whole || given.iter().any(|value| (value.kind, value.ty) != (first.kind, first.ty)) {
             return self.choose(given);
         }
@@ -115,6 +119,7 @@ impl<'a> Merger<'a> {
     }
 
     fn merge_members(&mut self, objects: Vec<Node>, object: Option<&Object>) -> Vec<Node> {
+        let is_item = objects.iter().all(|object| object.is_item && object.key.is_empty());
         let (mut groups, mut places) = (Vec::<Vec<Node>>::new(), HashMap::new());
         for member in objects.into_iter().flat_map(|object| object.children) {
             let place = *places.entry(member.key.clone()).or_insert(groups.len());
@@ -122,7 +127,12 @@ impl<'a> Merger<'a> {
             groups[place].push(member);
         }
         let (mut members, len) = (Vec::new(), self.words.len());
-        for group in groups {
+        for mut group in groups {
+            // Keys that brought their items together differ at most in case and spacing.
+            let field = object.and_then(|object| object.field(&group[0].key));
+            if is_item && field.is_some_and(|field| field.is_key) && !group[0].is_null() {
+                group.drain(1..).for_each(|again| self.place_all_remarks(&again));
+            }
             self.path.push(members.len());
             push_key(&mut self.words, &group[0].key);
             let member = self.merge(group);

@@ -74,6 +74,10 @@ impl<'a> Walk<'a, '_> {
         if new.is_null() && !old.is_null() {
             return self.gone(old, marks);
         }
+        if marks.standing == Standing::Faulty && old.size_as_list() > new.size_as_list() && new.is_list() {
+            // What is in `{"rows": [a, b], "count": 2}` has no types if a list was wanted, but it can be counted.
+            return self.note(How::Withdrawn, Some(old), marks.standing);
+        }
         if marks.standing >= Standing::Faulty || !marks.holds_fault && old == new {
             return;
         }
@@ -178,6 +182,16 @@ impl<'a> Walk<'a, '_> {
             has_moved &= node.is_container() || node.is_null() || scalars.contains(node)
         });
         has_moved
+    }
+}
+
+impl Node {
+    /// How many items it stands for: those of its longest list, or else one unless it is empty.
+    fn size_as_list(&self) -> usize {
+        match self.is_list() {
+            true => self.children.len(),
+            false => self.children.iter().map(Self::size_as_list).fold(usize::from(!self.is_empty()), usize::max),
+        }
     }
 }
 

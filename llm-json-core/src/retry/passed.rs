@@ -61,7 +61,8 @@ impl Passed {
         if rejected.extent != Extent::Whole {
             // A model that is stuck in a loop repeats its items, and only one of each is owed.
             passed.marks.spare_repeats(&passed.root, true);
-            passed.marks.leave_open_end();
+            let unfinished = if let Extent::Start(depth) = rejected.extent { depth } else { usize::MAX };
+            passed.marks.leave_open_end(unfinished);
         }
         passed
     }
@@ -155,10 +156,11 @@ impl Marks {
     }
 
     /// The last value that was read may have been cut short, as `12` is from `125`.
-    fn leave_open_end(&mut self) {
+    fn leave_open_end(&mut self, unfinished: usize) {
         self.holds_fault = true;
         match self.children.last_mut() {
-            Some(last) => last.leave_open_end(),
+            Some(_) if unfinished <= 1 => {}
+            Some(last) => last.leave_open_end(unfinished - 1),
             None => self.raise(Standing::Spare),
         }
     }

@@ -127,7 +127,7 @@ impl Departure<'_> {
         let was = self.was.as_ref().map(|(was, _)| was.shown()).unwrap_or_default();
         let (code, expected, found) = match self.how {
             How::Lost | How::Withdrawn => {
-                (Code::ItemsLost, format!("{was}, which was right before"), "it missing")
+                (Code::ItemsLost, format!("{was}, with all that was right in it"), "it missing")
             }
             How::Emptied => (
                 Code::ItemsLost,

@@ -5,16 +5,19 @@
 
 use super::rejected::{Extent, Rejected};
 use crate::answer::{Node, Path};
+use crate::basics::path::push_key;
 use crate::decode::Options;
 use crate::outcome::{Code, Doubt, Issue, Layer, Reason};
 use crate::prompt::AskedRest;
 use crate::reply::View;
-use crate::schema::{ROOT, TyId};
+use crate::schema::{ROOT, TyId, TypeGraph};
 use std::borrow::Cow;
 use std::collections::HashSet;
 
 /// A list that ends in more equal items than this is a model stuck in a loop.
 const MAX_REPEATED: usize = 8;
+/// So many items in the order of the first ones are a model that has started again.
+const OPENING: usize = 4;
 
 pub(crate) struct Rest {
     /// The answer so far, less the item that was being written.
@@ -28,15 +31,13 @@ pub(crate) struct Rest {
 impl Rest {
     /// The outermost list that `rejected` stops in, if enough of it is worth keeping.
     pub(crate) fn find(rejected: &Rejected) -> Option<Self> {
-        if rejected.extent != Extent::Start || !is_sound(rejected) {
-            return None;
-        }
+        let (Extent::Start(unfinished), true) = (rejected.extent, is_sound(rejected)) else { return None };
         let (mut start, mut list) = (rejected.root.clone(), Path::new());
         while !start.at(&list).is_list() {
             list.push(start.at(&list).children.len().checked_sub(1)?);
         }
         let Node { children: items, ty, .. } = start.at_mut(&list);
-        items.pop();
+        items.pop_if(|_| unfinished > list.len() + 1);
         // After `x, a, a`, only the `x` shows whether a reply that starts with `a` repeats it.
         let repeated =
             1 + items.iter().rev().take_while(|item| Some(*item) == items.last()).count();
@@ -54,20 +55,30 @@ impl Rest {
         AskedRest { path: self.start.spell(&self.list), kept: self.kept().len(), last }
     }
 
-    /// The answer that the reply to `attempt` makes with what was kept, and any doubt about the join.
+    /// The answer that the reply to `attempt` makes with what was kept, and the doubts about the join.
     /// `None` if the reply does not go on from there, as when it starts afresh.
     pub(crate) fn join(
         &self,
         options: &Options,
         reply: View<'_>,
         attempt: usize,
-    ) -> Option<(Rejected, Option<Doubt>)> {
+    ) -> Option<(Rejected, Vec<Doubt>)> {
         let words = self.start.spell(&self.list);
-        let mut later = self.read(options, reply, attempt, &words)?;
+        let (mut later, is_list_alone) = self.read(options, reply, attempt, &words)?;
         let place = later.root.locate(&words).0;
         let items = std::mem::take(&mut later.root.at_mut(&place).children);
         let overlap = self.overlap(&items)?;
-        let mut root = self.start.clone();
+        let (mut root, count) = (self.start.clone(), self.kept().len());
+        let seam = if overlap < self.repeated {
+            Some("the rest did not begin with the last of those")
+        } else {
+            self.starts_over_in(&items[overlap..]).then_some("the rest has the first of those again")
+        };
+        let seam = seam.map(|fault| format!("it was cut off after {count} items, and {fault}"));
+        let mut doubts = Vec::from_iter(seam.map(|message| Doubt::new(words, Reason::Seam, message)));
+        if is_list_alone {
+            doubts.extend(self.unreached_fields(options.graph()));
+        }
         root.at_mut(&self.list).children.extend(items.into_iter().skip(overlap));
         for depth in 0..self.list.len() {
             for member in &later.root.at(&place[..depth]).children {
@@ -76,32 +87,51 @@ impl Rest {
                 }
             }
         }
-        let doubt = (overlap < self.repeated).then(|| {
-            let kept = self.kept().len();
-            let message = format!("it was cut off after {kept} items, and the rest did not begin with the last of those");
-            Doubt::new(words, Reason::Seam, message)
-        });
-        let joined = Rejected::merged(root.typed(options.graph(), ROOT), later.is_whole());
-        Some((Rejected { repairs: later.repairs, ..joined }, doubt))
+        Some((Rejected { root: root.typed(options.graph(), ROOT), issues: Vec::new(), ..later }, doubts))
     }
 
-    /// The reply in the answer's own shape, whether it came in that or as the list alone.
+    /// Whether `items` have the list's first few again, which the kept items have only once.
+    fn starts_over_in(&self, items: &[Node]) -> bool {
+        let first = &self.kept()[..self.kept().len().min(OPENING)];
+        let is_in = |items: &[Node]| items.windows(first.len()).any(|window| window == first);
+        is_in(items) && !is_in(&self.kept()[1..])
+    }
+
+    /// A doubt for each field beside the list that may have been still to come. A required one is a fault.
+    fn unreached_fields(&self, graph: &TypeGraph) -> Vec<Doubt> {
+        let mut doubts = Vec::new();
+        for way in (0..self.list.len()).map(|depth| &self.list[..depth]) {
+            let holder = self.start.at(way);
+            let fields = holder.ty.and_then(|ty| graph[ty].object()).into_iter().flat_map(|object| &object.fields);
+            for field in fields.filter(|field| !field.required && holder.member(&field.name).is_none()) {
+                let mut path = self.start.spell(way);
+                push_key(&mut path, &field.name);
+                doubts.push(Doubt::new(path, Reason::Seam, "the reply was cut off before it, and the rest was only the list"));
+            }
+        }
+        doubts
+    }
+
+    /// The reply in the answer's own shape, and whether it came as the list alone.
     fn read(
         &self,
         options: &Options,
         reply: View<'_>,
         attempt: usize,
         words: &str,
-    ) -> Option<Rejected> {
+    ) -> Option<(Rejected, bool)> {
         let whole = Rejected::in_reply(options, reply, attempt).filter(is_sound);
-        whole.filter(|later| later.root.get(words).is_some_and(Node::is_list)).or_else(|| {
+        whole.filter(|later| later.root.get(words).is_some_and(Node::is_list)).map(|later| (later, false)).or_else(|| {
             let schema = Cow::Owned(options.graph().clone().rooted_at(self.list_type).into());
             let mut later =
                 Rejected::in_reply(&Options { schema, ..options.clone() }, reply, attempt)
                     .filter(|later| is_sound(later) && later.root.is_list())?;
             let list = std::mem::replace(&mut later.root, self.start.clone());
             later.root.replace(&self.list, list.typed(options.graph(), self.list_type));
-            Some(later)
+            if let Extent::Start(unfinished) = &mut later.extent {
+                *unfinished += self.list.len();
+            }
+            Some((later, true))
         })
     }
 
