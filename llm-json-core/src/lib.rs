@@ -147,8 +147,6 @@ pub mod streaming {
 
 // These work from the root too, for good.
 #[doc(hidden)]
-pub use {model::CallFragment, model::Token, run::Fingerprint};
-#[doc(hidden)]
 pub use {
     model::{
         Attachment, Constraint, Cost, Finish, Message, ModelError, ModelOutput, Price, Role,
@@ -158,4 +156,4 @@ pub use {
     read::{AsReply, Code, Decoder, Layer, Limits, Mode, Parsed, Rejection, Repair, RepairKind},
     run::{Attempt, ErrorKind, Outcome, Progress, Record, Step, Stepper, Unverified},
     streaming::{Event, HasPartial, Part, Partial, Snapshot, StreamReader, Update},
-}; // TEMP
+};

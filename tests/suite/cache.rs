@@ -6,10 +6,11 @@ use crate::tools::{get, tools};
 use futures_util::stream;
 use llm_json_core::cache::{Folder, Store};
 use llm_json_core::report::Report;
+use llm_json_core::run::Fingerprint;
 use llm_json_core::testing::ManualClock;
 use llm_json_core::{
-    Attachment, Extractor, Fingerprint, Finish, ModelError, Price, Reply, Request, Rung, Step,
-    Task, ToolCall, Usage,
+    Attachment, Extractor, Finish, ModelError, Price, Reply, Request, Rung, Step, Task, ToolCall,
+    Usage,
 };
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};

@@ -47,6 +47,8 @@ mod streaming;
 mod support;
 mod targeted;
 mod text_calls;
+#[cfg(feature = "client")]
+mod tool_choice;
 mod tools;
 mod turns;
 mod typed_cases;

@@ -269,8 +269,16 @@ fn any_type_can_be_read_in_pieces() {
         run::<Value>(&[("1", json!({"a": [1]})), ("2", json!({"a": [2]}))], &[]).unwrap().value,
         json!({"a": [1, 2]})
     );
-    assert_eq!(run::<[u8; 2]>(&[("1 2", json!([1, 2])), ("1 2", json!([1, 2]))], &[]).unwrap().value, [1, 2]);
-    assert_eq!(run::<[u8; 2]>(&[("1", json!([1])), ("-", json!(null)), ("2", json!([2]))], &[]).unwrap().value, [1, 2]);
+    assert_eq!(
+        run::<[u8; 2]>(&[("1 2", json!([1, 2])), ("1 2", json!([1, 2]))], &[]).unwrap().value,
+        [1, 2]
+    );
+    assert_eq!(
+        run::<[u8; 2]>(&[("1", json!([1])), ("-", json!(null)), ("2", json!([2]))], &[])
+            .unwrap()
+            .value,
+        [1, 2]
+    );
     let halves =
         [("3", json!({"Box": {"wide": 3, "high": null}})), ("4", json!({"Box": {"high": 4}}))];
     assert_eq!(run::<Shape>(&halves, &[]).unwrap().value, Shape::Box { wide: 3, high: 4 });
@@ -283,11 +291,7 @@ fn any_type_can_be_read_in_pieces() {
 #[test]
 fn keys_that_differ_in_case_are_one_item_and_in_punctuation_two_with_a_doubt() {
     let party = |name: &'static str| (name, json!([{"name": name, "roles": [name]}]));
-    let done = run::<Vec<Party>>(
-        &[party("Acme Ltd"), party("ACME LTD")],
-        &[],
-    )
-    .unwrap();
+    let done = run::<Vec<Party>>(&[party("Acme Ltd"), party("ACME LTD")], &[]).unwrap();
     assert_eq!((done.value.len(), done.value[0].roles.len()), (1, 2));
     let done = run::<Vec<Party>>(&[party("C++"), party("C#")], &[]).unwrap();
     assert_eq!((done.value.len(), done.doubts()[0].path()), (2, "[1]"));

@@ -412,22 +412,33 @@ fn the_repairs_of_kept_parts_stay_with_the_reply_that_they_came_from() {
 
 #[test]
 fn what_a_value_of_the_wrong_type_held_does_not_vanish_unannounced() {
-    let done = run(Extractor::<Vec<u8>>::new(), &[json!({"ages": [1, 2], "count": 2}), json!([2])]).unwrap();
+    let done = run(Extractor::<Vec<u8>>::new(), &[json!({"ages": [1, 2], "count": 2}), json!([2])])
+        .unwrap();
     assert_eq!(done.doubts()[0].reasons(), [Reason::Changed]);
-    let done = run(Extractor::<Vec<u8>>::new(), &[json!({"ages": [1, 2], "count": 2}), json!([1, 2])]).unwrap();
+    let done =
+        run(Extractor::<Vec<u8>>::new(), &[json!({"ages": [1, 2], "count": 2}), json!([1, 2])])
+            .unwrap();
     assert_eq!(done.doubts(), []);
-    let [first, second] = [json!("3, 4"), json!([])].map(|bins| json!({"sku": "a", "qty": 1, "bins": bins}));
+    let [first, second] =
+        [json!("3, 4"), json!([])].map(|bins| json!({"sku": "a", "qty": 1, "bins": bins}));
     assert_eq!(run(Extractor::<Line>::new(), &[first, second]).unwrap().doubts()[0].path(), "bins");
 }
 
 fn after_a_cut<T: LlmOutput>(start: &str, rest: &str) -> Extraction<T> {
-    let model = ScriptedModel::new([Reply::new(start).with_finish(Finish::Length), Reply::new(rest)]);
+    let model =
+        ScriptedModel::new([Reply::new(start).with_finish(Finish::Length), Reply::new(rest)]);
     Extractor::new().run("task", |request| model.reply(request)).unwrap()
 }
 
 #[test]
 fn every_whole_item_before_a_cut_is_kept_and_no_other() {
-    for start in ["[[1], [2], [3]", "[[1], [2], [3], ", "[[1], [2], [3], [", "[[1], [2], [3], [4", "[[1], [2], [3], [4, 5"] {
+    for start in [
+        "[[1], [2], [3]",
+        "[[1], [2], [3], ",
+        "[[1], [2], [3], [",
+        "[[1], [2], [3], [4",
+        "[[1], [2], [3], [4, 5",
+    ] {
         let done = after_a_cut::<Vec<Vec<u8>>>(start, "[[2], [3], [4, 5]]");
         assert!(done.attempts[1].prompt.contains("The first 3 items"), "{start}");
         assert_eq!((json!(done.value), done.doubts()), (json!([[1], [2], [3], [4, 5]]), &[][..]));

@@ -33,7 +33,7 @@ use std::sync::Arc;
 ///
 /// ```
 /// use llm_json_core::cache::Store;
-/// use llm_json_core::{Extractor, Fingerprint};
+/// use llm_json_core::{Extractor, run::Fingerprint};
 /// use std::{collections::HashMap, io, sync::Mutex};
 ///
 /// #[derive(Default)]

@@ -98,8 +98,11 @@ impl<'a> Merger<'a> {
         let ty = first.ty.map(|id| &self.graph[id]);
         // `[u8; 2]` is a list like any other, but one that is full already cannot be joined.
         let is_full = |ty: &Ty| {
-            let has_its_length = |list: &Node| [Some(ty.min_len()), ty.max_len()] == [Some(list.children.len()); 2];
-            ty.tuple().is_some() || given.len() > 1 && given.iter().all(|value| value.is_list() && has_its_length(value))
+            let has_its_length =
+                |list: &Node| [Some(ty.min_len()), ty.max_len()] == [Some(list.children.len()); 2];
+            ty.tuple().is_some()
+                || given.len() > 1
+                    && given.iter().all(|value| value.is_list() && has_its_length(value))
         };
         let is_whole = !first.is_container() || first.is_cited() || ty.is_some_and(is_full);
         if is_whole || given.iter().any(|value| (value.kind, value.ty) != (first.kind, first.ty)) {

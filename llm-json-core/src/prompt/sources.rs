@@ -44,12 +44,11 @@ pub(crate) fn piece_section(piece: &Source, context: &[Source]) -> String {
         + "\nThe other pieces are read apart. Give all that this piece has, and null or an empty list for what it has not.\n"
 }
 
-/// Asks which value is right for each of some fields, on which the pieces of a source differ. Each
-/// field is its key in the reply, its path, and its candidates as JSON, each with its passage.
-pub(crate) fn dispute_prompt(
-    task: &str,
-    fields: &[(String, &str, Vec<(String, String)>)],
-) -> String {
+/// A field's key in the reply, its path, and its candidates as JSON, each with its passage.
+type Disputed<'a> = (String, &'a str, Vec<(String, String)>);
+
+/// Asks which value is right for each of some fields, on which the pieces of a source differ.
+pub(crate) fn dispute_prompt(task: &str, fields: &[Disputed<'_>]) -> String {
     let mut words = if task.is_empty() { String::new() } else { block("Task:", task) + "\n" };
     words += "A long source was read in pieces, and the pieces gave different values. For each field below, choose the one that is right for the source as a whole.\n";
     for (key, path, candidates) in fields {

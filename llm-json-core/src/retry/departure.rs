@@ -74,7 +74,10 @@ impl<'a> Walk<'a, '_> {
         if new.is_null() && !old.is_null() {
             return self.gone(old, marks);
         }
-        if marks.standing == Standing::Faulty && old.size_as_list() > new.size_as_list() && new.is_list() {
+        if marks.standing == Standing::Faulty
+            && old.size_as_list() > new.size_as_list()
+            && new.is_list()
+        {
             // What is in `{"rows": [a, b], "count": 2}` has no types if a list was wanted, but it can be counted.
             return self.note(How::Withdrawn, Some(old), marks.standing);
         }
@@ -190,7 +193,11 @@ impl Node {
     fn size_as_list(&self) -> usize {
         match self.is_list() {
             true => self.children.len(),
-            false => self.children.iter().map(Self::size_as_list).fold(usize::from(!self.is_empty()), usize::max),
+            false => self
+                .children
+                .iter()
+                .map(Self::size_as_list)
+                .fold(usize::from(!self.is_empty()), usize::max),
         }
     }
 }

@@ -61,7 +61,8 @@ impl Passed {
         if rejected.extent != Extent::Whole {
             // A model that is stuck in a loop repeats its items, and only one of each is owed.
             passed.marks.spare_repeats(&passed.root, true);
-            let unfinished = if let Extent::Start(depth) = rejected.extent { depth } else { usize::MAX };
+            let unfinished =
+                if let Extent::Start(depth) = rejected.extent { depth } else { usize::MAX };
             passed.marks.leave_open_end(unfinished);
         }
         passed

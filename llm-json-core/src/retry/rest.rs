@@ -31,7 +31,9 @@ pub(crate) struct Rest {
 impl Rest {
     /// The outermost list that `rejected` stops in, if enough of it is worth keeping.
     pub(crate) fn find(rejected: &Rejected) -> Option<Self> {
-        let (Extent::Start(unfinished), true) = (rejected.extent, is_sound(rejected)) else { return None };
+        let (Extent::Start(unfinished), true) = (rejected.extent, is_sound(rejected)) else {
+            return None;
+        };
         let (mut start, mut list) = (rejected.root.clone(), Path::new());
         while !start.at(&list).is_list() {
             list.push(start.at(&list).children.len().checked_sub(1)?);
@@ -72,10 +74,12 @@ impl Rest {
         let seam = if overlap < self.repeated {
             Some("the rest did not begin with the last of those")
         } else {
-            self.starts_over_in(&items[overlap..]).then_some("the rest has the first of those again")
+            self.starts_over_in(&items[overlap..])
+                .then_some("the rest has the first of those again")
         };
         let seam = seam.map(|fault| format!("it was cut off after {count} items, and {fault}"));
-        let mut doubts = Vec::from_iter(seam.map(|message| Doubt::new(words, Reason::Seam, message)));
+        let mut doubts =
+            Vec::from_iter(seam.map(|message| Doubt::new(words, Reason::Seam, message)));
         if is_list_alone {
             doubts.extend(self.unreached_fields(options.graph()));
         }
@@ -87,7 +91,10 @@ impl Rest {
                 }
             }
         }
-        Some((Rejected { root: root.typed(options.graph(), ROOT), issues: Vec::new(), ..later }, doubts))
+        Some((
+            Rejected { root: root.typed(options.graph(), ROOT), issues: Vec::new(), ..later },
+            doubts,
+        ))
     }
 
     /// Whether `items` have the list's first few again, which the kept items have only once.
@@ -102,11 +109,21 @@ impl Rest {
         let mut doubts = Vec::new();
         for way in (0..self.list.len()).map(|depth| &self.list[..depth]) {
             let holder = self.start.at(way);
-            let fields = holder.ty.and_then(|ty| graph[ty].object()).into_iter().flat_map(|object| &object.fields);
-            for field in fields.filter(|field| !field.required && holder.member(&field.name).is_none()) {
+            let fields = holder
+                .ty
+                .and_then(|ty| graph[ty].object())
+                .into_iter()
+                .flat_map(|object| &object.fields);
+            for field in
+                fields.filter(|field| !field.required && holder.member(&field.name).is_none())
+            {
                 let mut path = self.start.spell(way);
                 push_key(&mut path, &field.name);
-                doubts.push(Doubt::new(path, Reason::Seam, "the reply was cut off before it, and the rest was only the list"));
+                doubts.push(Doubt::new(
+                    path,
+                    Reason::Seam,
+                    "the reply was cut off before it, and the rest was only the list",
+                ));
             }
         }
         doubts
@@ -121,18 +138,21 @@ impl Rest {
         words: &str,
     ) -> Option<(Rejected, bool)> {
         let whole = Rejected::in_reply(options, reply, attempt).filter(is_sound);
-        whole.filter(|later| later.root.get(words).is_some_and(Node::is_list)).map(|later| (later, false)).or_else(|| {
-            let schema = Cow::Owned(options.graph().clone().rooted_at(self.list_type).into());
-            let mut later =
-                Rejected::in_reply(&Options { schema, ..options.clone() }, reply, attempt)
-                    .filter(|later| is_sound(later) && later.root.is_list())?;
-            let list = std::mem::replace(&mut later.root, self.start.clone());
-            later.root.replace(&self.list, list.typed(options.graph(), self.list_type));
-            if let Extent::Start(unfinished) = &mut later.extent {
-                *unfinished += self.list.len();
-            }
-            Some((later, true))
-        })
+        whole
+            .filter(|later| later.root.get(words).is_some_and(Node::is_list))
+            .map(|later| (later, false))
+            .or_else(|| {
+                let schema = Cow::Owned(options.graph().clone().rooted_at(self.list_type).into());
+                let mut later =
+                    Rejected::in_reply(&Options { schema, ..options.clone() }, reply, attempt)
+                        .filter(|later| is_sound(later) && later.root.is_list())?;
+                let list = std::mem::replace(&mut later.root, self.start.clone());
+                later.root.replace(&self.list, list.typed(options.graph(), self.list_type));
+                if let Extent::Start(unfinished) = &mut later.extent {
+                    *unfinished += self.list.len();
+                }
+                Some((later, true))
+            })
     }
 
     /// How many of `items`, from the first, are the last kept ones again.
