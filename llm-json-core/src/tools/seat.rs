@@ -32,7 +32,7 @@ impl Seat {
         };
         if !faults.is_empty() {
             let faults = Rejection::new(faults.iter().map(exact).collect(), 0, "");
-            self.precedent.note(&Rejected::merged(arguments.clone(), true).with_issues_of(&faults));
+            self.precedent.note(&Rejected::merged(arguments.clone()).with_issues_of(&faults));
         }
     }
 
