@@ -74,7 +74,7 @@ impl<'a> Walk<'a, '_> {
         if new.is_null() && !old.is_null() {
             return self.gone(old, marks);
         }
-        if marks.standing == Standing::Faulty
+        if marks.standing == Standing::Faulty && old.ty.is_none()
             && old.size_as_list() > new.size_as_list()
             && new.is_list()
         {
