@@ -199,3 +199,79 @@ fn probabilities_follow_each_value_through_repair_and_merging() {
         ErrorKind::Setup
     );
 }
+
+fn read_rows(text: &str, rows: &[(&str, u8)]) -> Extraction<Vec<Line>> {
+    let reply = bill("", 0.0, rows)["lines"].to_string();
+    Extractor::new().run(Task::new("List them.").with_source(text), |_| reply.clone()).unwrap()
+}
+
+#[test]
+fn a_row_that_is_given_more_often_than_the_source_has_it_is_in_doubt() {
+    let rows = [("bolt", 2), ("nut", 2), ("bolt", 2)];
+    assert_eq!(doubts(&read_rows("bolt 2\nnut 2\nbolt 2", &rows)), []);
+    assert_eq!(
+        doubts(&read_rows("bolt 2", &[("bolt", 2); 2])),
+        [("[1].item", &[Reason::NotInSource][..])]
+    );
+}
+
+#[test]
+fn a_number_has_the_place_in_its_own_row_where_it_stands_alone() {
+    let start =
+        |done: &Extraction<Vec<Line>>, path| done.evidence(path).unwrap().spans()[0].range.start;
+    assert_eq!(start(&read_rows("Nut M2   2", &[("Nut M2", 2)]), "[0].qty"), 9);
+    assert_eq!(
+        start(&read_rows("bolt 2 5.00\npin 2 2.00", &[("bolt", 2), ("pin", 2)]), "[1].qty"),
+        16
+    );
+    assert_eq!(
+        start(&read_rows("2 bolts and 2 pins, in 2 days", &[("bolts", 2), ("pins", 2)]), "[1].qty"),
+        12
+    );
+}
+
+#[derive(Debug, Deserialize, LlmOutput)]
+#[allow(dead_code)]
+struct Note {
+    #[llm(sourced)]
+    total: f64,
+    #[llm(sourced = false)]
+    summary: Option<String>,
+    place: Option<(u8, u8)>,
+    paid: Option<Cited<bool>>,
+}
+
+#[test]
+fn a_value_that_replaces_one_that_was_not_there_is_in_doubt_unless_it_respells_it() {
+    for (second, count) in [(1250.5, 0), (9.0, 1)] {
+        let model = |request: &Request| {
+            json!({"total": if request.attempt() == 1 { 1260.5 } else { second }}).to_string()
+        };
+        assert_eq!(Extractor::<Note>::new().run(task(), model).unwrap().doubts().len(), count);
+    }
+}
+
+#[test]
+fn the_places_of_a_tuple_count_and_the_wording_of_a_summary_does_not() {
+    let replies = [
+        json!({"total": 9, "summary": "A bill for small parts.", "place": [4, 7]}),
+        json!({"total": 9, "summary": "Some bolts and nuts were bought.", "place": [7, 4]}),
+    ];
+    let model = |request: &Request| replies[usize::from(request.opinion().is_some())].to_string();
+    let done = Extractor::<Note>::new().second_opinions(["b"]).run(task(), model).unwrap();
+    assert_eq!(
+        done.doubts().iter().map(|doubt| doubt.path()).collect::<Vec<_>>(),
+        ["place[0]", "place[1]"]
+    );
+}
+
+#[test]
+fn a_quote_needs_words() {
+    let run = |quote| {
+        Extractor::<Note>::new().run(task(), |_| {
+            json!({"total": 9, "paid": {"quote": quote, "value": true}}).to_string()
+        })
+    };
+    assert!(run(".").is_err());
+    assert!(run("Paid by card").unwrap().evidence("paid.value").is_some());
+}

@@ -42,6 +42,8 @@ pub(crate) struct Node {
     pub(crate) children: Vec<Node>,
     /// Whether it is an item of a list or an entry of a map, and not a field.
     pub(crate) is_item: bool,
+    /// Whether it is a list in which each place has a meaning of its own.
+    pub(crate) is_tuple: bool,
     /// The type of its place, unless the schema has no such place.
     pub(crate) slot: Option<TyId>,
     /// That type less its options and unions, unless the value fits none of them.

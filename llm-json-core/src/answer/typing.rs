@@ -29,6 +29,9 @@ impl Node {
             }
             (_, kind) => kind,
         };
+        let has_one_length = ty.is_some_and(|ty| ty.max_len() == Some(ty.min_len()));
+        self.is_tuple = self.kind == Kind::List
+            && matches!(form, Some(Form::List(list)) if has_one_length || !list.prefix.is_empty());
         for (index, child) in self.children.iter_mut().enumerate() {
             let slot = match form {
                 Some(Form::List(list)) => Some(list.item_at(index)),

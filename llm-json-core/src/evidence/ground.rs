@@ -1,8 +1,9 @@
 //! Holds an answer to its sources.
 
 use super::leaves::{Absence, Leaf, leaves};
-use super::turns::share_out;
+use super::turns::{prefer_numbers_that_stand_alone, share_out, surplus};
 use crate::answer::{Kind, Node};
+use crate::basics::path;
 use crate::basics::text::{clip, excerpt};
 use crate::outcome::{Code, Doubt, Issue, Reason};
 use crate::schema::TypeGraph;
@@ -72,6 +73,12 @@ impl Grounds {
                     });
                 }
             }
+            prefer_numbers_that_stand_alone(&leaves, &mut places);
+            let surplus = surplus(&leaves, &places).into_iter().map(|leaf| leaf.path.clone());
+            let message = "its item is given more often than the source has it";
+            grounding
+                .doubts
+                .extend(surplus.map(|path| Doubt::new(path, Reason::NotInSource, message)));
             let evidence = share_out(&leaves, &places);
             std::iter::zip(leaves, evidence)
                 .for_each(|(leaf, evidence)| grounding.add(leaf, evidence));
@@ -82,9 +89,14 @@ impl Grounds {
 
 impl Grounding {
     fn add(&mut self, leaf: Leaf<'_>, evidence: Evidence) {
+        // A full stop is in any source, and shows nothing.
+        let is_empty_quote =
+            leaf.quote_of.is_some() && !leaf.node.text.contains(char::is_alphanumeric);
         match leaf.absence {
-            _ if evidence.is_found() => {
-                self.evidence.extend(leaf.quote_of.map(|judgement| (judgement, evidence.clone())));
+            _ if evidence.is_found() && !is_empty_quote => {
+                let judged =
+                    leaf.quote_of.into_iter().flat_map(|path| [path::joined(&path, "value"), path]);
+                self.evidence.extend(judged.map(|path| (path, evidence.clone())));
                 self.evidence.insert(leaf.path, evidence);
             }
             Absence::Fault if self.faults.len() < MAX_FAULTS => self.faults.push(fault(leaf)),

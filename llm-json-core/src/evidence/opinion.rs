@@ -6,6 +6,9 @@ use crate::outcome::{Doubt, Reason};
 use crate::schema::TypeGraph;
 use serde_json::Value;
 
+/// A string that is not sought in the source is free text if it has so many words.
+const PROSE_WORDS: usize = 4;
+
 /// A doubt for each place where the `opinion` of the model `name` differs from `answer`.
 pub(crate) fn disagreements(
     answer: &Node,
@@ -28,7 +31,14 @@ pub(crate) fn disagreements(
     };
     // Two models that judge alike may well quote different words.
     let is_quote = |path: &str| path.ends_with("quote") && answer.is_quote(&answer.locate(path).0);
-    let found = differences(answer, opinion, &|a, b| reads_the_same(a, b, graph));
+    // Nor do two word a summary alike.
+    let is_prose = |node: &Node| {
+        node.ty.is_some_and(|ty| graph[ty].sourced == Some(false) && graph[ty].choices().is_none())
+            && &*node.key != "value"
+            && node.text.split_whitespace().nth(PROSE_WORDS - 1).is_some()
+    };
+    let is_same = |a: &Node, b: &Node| is_prose(a) && is_prose(b) || reads_the_same(a, b, graph);
+    let found = differences(answer, opinion, &is_same);
     found.into_iter().filter(|difference| !is_quote(&difference.path)).map(doubt).collect()
 }
 

@@ -24,6 +24,7 @@ use std::time::Duration;
 /// What a [`Stepper`] needs next.
 #[derive(Debug)]
 #[must_use]
+#[allow(clippy::large_enum_variant, reason = "its variants are public, and it is never stored")]
 pub enum Step<'a, T> {
     /// Make this call, and give its result to [`Stepper::take`].
     Call(Request),

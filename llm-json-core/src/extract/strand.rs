@@ -366,6 +366,7 @@ fn strand_for(errand: Errand, holder: &Climb, account: &Account) -> Strand<Ignor
     )
 }
 
+#[allow(clippy::result_large_err, reason = "its value is as large")]
 fn report(mut strand: Strand<IgnoredAny>, account: &Account) -> Report {
     if let Some((_, Candidate { findings, issues, .. })) = strand.candidate {
         return Ok((findings, issues));

@@ -8,7 +8,7 @@ use crate::conversation::Task;
 use crate::decode::Options;
 use crate::evidence::{Excerpt, Grounds};
 use crate::exchange::{Dialogue, Errand, Failure, Foreman, Report, Style, ValueExchange};
-use crate::outcome::{Doubt, Issue, Reason};
+use crate::outcome::Reason;
 use crate::prompt::piece_section;
 use crate::record::{ErrorKind, ModelError, Piece};
 use crate::retry::Remarks;
@@ -39,7 +39,7 @@ pub(super) struct Pieces {
     watchers: Vec<Watcher>,
     /// The JSON that each piece gave, or why it failed. One that is under way counts as cancelled.
     results: Vec<Result<String, ErrorKind>>,
-    answers: Vec<Option<(Node, Vec<Doubt>, Vec<Issue>)>>,
+    answers: Vec<Option<(Node, Remarks)>>,
     heard: usize,
     failures_in_a_row: usize,
     first_failure: Option<(usize, Failure)>,
@@ -153,6 +153,7 @@ impl Pieces {
     }
 
     /// The whole that the pieces make, with what is to be said of it.
+    #[allow(clippy::result_large_err, reason = "its value is as large")]
     pub(super) fn gathered(&mut self) -> Result<(Node, Remarks), Failure> {
         if let Some((index, failure)) = self.first_failure.take() {
             let Piece { count, source, range, .. } = self.piece(index);
@@ -190,10 +191,7 @@ impl Foreman for Pieces {
             return None;
         }
         let mut merger = Merger::new(options.graph(), excerpts);
-        self.answers
-            .drain(..)
-            .flatten()
-            .for_each(|(answer, doubts, warnings)| merger.add(answer, doubts, warnings));
+        self.answers.drain(..).flatten().for_each(|(answer, remarks)| merger.add(answer, remarks));
         let (.., disputes) = self.merged.insert(merger.finish());
         let asking = (!disputes.is_empty())
             .then(|| Asking::new(disputes, excerpts, loose, piece_options, style, task))?;
@@ -211,7 +209,7 @@ impl Foreman for Pieces {
                 findings.doubts.retain(|doubt| doubt.reasons() != [Reason::NotInSource]);
                 self.results[index] = Ok(answer.to_json());
                 (self.answers[index], self.failures_in_a_row) =
-                    (Some((answer, findings.doubts, warnings)), 0);
+                    (Some((answer, Remarks { warnings, doubts: findings.doubts })), 0);
             }
             Err(failure) => {
                 (self.results[index], self.failures_in_a_row) =

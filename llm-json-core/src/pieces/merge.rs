@@ -5,7 +5,7 @@ use super::rows::{Row, Rows};
 use crate::answer::{Kind, Node, Origin, Path};
 use crate::basics::path::{push_index, push_key};
 use crate::evidence::Excerpt;
-use crate::outcome::{Doubt, Issue, Reason};
+use crate::outcome::{Doubt, Reason};
 use crate::retry::Remarks;
 use crate::schema::{Form, Object, ROOT, Ty, TyId, TypeGraph};
 use crate::tree;
@@ -40,7 +40,7 @@ impl<'a> Merger<'a> {
     }
 
     /// Adds the answer of the next piece, with what was said of it.
-    pub(super) fn add(&mut self, answer: Node, doubts: Vec<Doubt>, warnings: Vec<Issue>) {
+    pub(super) fn add(&mut self, answer: Node, Remarks { warnings, doubts }: Remarks) {
         let mut answer = answer.typed(self.graph, ROOT);
         answer.set_piece(self.answers.len());
         let origin = |path: &str| answer.at(&answer.locate(path).0).origin.clone();

@@ -80,7 +80,7 @@ fn key_of(item: &Node, graph: &TypeGraph) -> Option<Node> {
         _ => part.clone(),
     };
     let is_given =
-        |part: &&Node| !part.is_null() && !(part.kind == Kind::Text && part.text.trim().is_empty());
+        |part: &&Node| !(part.is_null() || part.kind == Kind::Text && part.text.trim().is_empty());
     let mut children: Vec<Node> = fields
         .map(|field| item.member(&field.name).filter(is_given).map(|part| folded(part.judged())))
         .collect::<Option<_>>()?;

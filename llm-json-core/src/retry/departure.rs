@@ -74,12 +74,17 @@ impl<'a> Walk<'a, '_> {
         if new.is_null() && !old.is_null() {
             return self.gone(old, marks);
         }
-        if marks.standing == Standing::Faulty && old.ty.is_none()
+        if marks.standing == Standing::Faulty
+            && old.ty.is_none()
             && old.size_as_list() > new.size_as_list()
             && new.is_list()
         {
             // What is in `{"rows": [a, b], "count": 2}` has no types if a list was wanted, but it can be counted.
             return self.note(How::Withdrawn, Some(old), marks.standing);
+        }
+        // `1260` to `1250` mends a misreading. `1260` to `90` may be any value that is merely there.
+        if marks.may_be_null && !old.is_container() && !is_respelling(&old.text, &new.text) {
+            return self.note(How::Changed, Some(old), marks.standing);
         }
         if marks.standing >= Standing::Faulty || !marks.holds_fault && old == new {
             return;
@@ -186,6 +191,13 @@ impl<'a> Walk<'a, '_> {
         });
         has_moved
     }
+}
+
+/// Whether at most a third of the characters differ. Long texts take too long to tell.
+fn is_respelling(old: &str, new: &str) -> bool {
+    let (old, new) = (old.to_lowercase(), new.to_lowercase());
+    let longest = old.chars().count().max(new.chars().count());
+    old == new || longest <= 2000 && strsim::osa_distance(&old, &new) <= longest.div_ceil(3)
 }
 
 impl Node {
