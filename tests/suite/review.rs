@@ -339,3 +339,18 @@ fn a_file_that_is_not_decisions_is_refused_with_its_cause() {
         format!("\u{feff}{:#}\n\n", json!({"version": 1, "runs": [run]})).replace('\n', "\r\n");
     assert_eq!(Decisions::from_json(&resaved).unwrap().runs(), 1);
 }
+
+#[test]
+fn a_whole_log_is_added_to_a_report_but_for_its_torn_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, report) = (folder.path().join("log.jsonl"), Report::new());
+    assert!(report.add_log(&path).is_err());
+    std::fs::write(&path, r#"{"version": 3, "lab"#).unwrap();
+    let extractor =
+        Extractor::<u8>::new().label("n").log_to(&AttemptLog::append_to(&path).unwrap());
+    for reply in ["1", "2"] {
+        extractor.run("Pick.", |_| reply).unwrap();
+    }
+    assert_eq!(report.add_log(&path).unwrap().len(), 1);
+    assert_eq!(report.summary("n").unwrap().clean, 2);
+}

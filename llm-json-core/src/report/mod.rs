@@ -39,8 +39,9 @@ use review::Queue;
 use samples::Samples;
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
-use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
 
 /// Counts how runs end, by [label](Extractor::label). Clones share their counts, across threads.
 ///
@@ -109,6 +110,24 @@ impl Report {
         // A callback may well print the report.
         drop(state);
         due.into_iter().for_each(|(callback, alert)| callback(&alert));
+    }
+
+    /// Counts every run in the [`AttemptLog`] at `path`, and gives the errors of the lines that
+    /// could not be read, such as one that a crash tore.
+    ///
+    /// ```no_run
+    /// let report = llm_json_core::report::Report::new();
+    /// let unread = report.add_log("attempts.jsonl")?;
+    /// println!("{report}\n{} lines were not read", unread.len());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened.
+    pub fn add_log(&self, path: impl AsRef<Path>) -> io::Result<Vec<io::Error>> {
+        let added = AttemptLog::read(path)?.map(|record| record.map(|record| self.add(&record)));
+        Ok(added.filter_map(Result::err).collect())
     }
 
     /// The counts of one label, if it has had a run.
