@@ -5,6 +5,7 @@ use llm_json_core::doubt::{Calibration, Calibrator, Error, Tally, Verdict};
 use llm_json_core::{Extractor, Issue, LlmOutput, Record, Reply, Request, Schema, Task};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 #[derive(Debug, Deserialize, LlmOutput)]
 struct Order {
@@ -165,6 +166,109 @@ fn a_missing_item_is_one_error_and_spelling_may_be_set_aside() {
         |calibrator: Calibrator| counts(calibrator.calibrate([&record]).unwrap().undoubted());
     assert_eq!(undoubted(Calibrator::new()), (4, 4, 2));
     assert_eq!(undoubted(Calibrator::new().ignore_spelling(true)), (4, 4, 1));
+}
+
+#[test]
+fn each_field_of_a_missing_row_is_an_error() {
+    let rows = |count: u32| json!((0..count).map(|n| [n, n + 1000]).collect::<Vec<_>>());
+    let undoubted = |answer: Value| {
+        let task = Task::new("List them.").with_expected(&json!({"rows": rows(100)}));
+        let extractor = Extractor::<BTreeMap<String, Option<Vec<Vec<u32>>>>>::new();
+        let record = recorded(&extractor, task, |_| answer.to_string());
+        counts(Calibrator::new().calibrate([record]).unwrap().undoubted())
+    };
+    assert_eq!(undoubted(json!({"rows": rows(50)})), (200, 200, 100));
+    assert_eq!(undoubted(json!({"rows": []})), (200, 200, 200));
+    assert_eq!(undoubted(json!({"rows": null})), (200, 200, 200));
+}
+
+/// A run whose right answer is `n`.
+fn number<R: Into<Reply>>(
+    extractor: &Extractor<u32>,
+    n: u32,
+    model: impl Fn(&Request) -> R,
+) -> Record {
+    recorded(extractor, Task::new(format!("{n}?")).with_expected(&n), |request| -> Reply {
+        model(request).into()
+    })
+}
+
+#[test]
+fn a_missing_opinion_is_heeded_wherever_a_differing_one_is() {
+    let extractor = Extractor::<u32>::new().model("a").second_opinions(["b"]);
+    let run = |n: u32, is_wrong: bool, is_down: bool| {
+        number(&extractor, n, |request| match request.model() {
+            Some("b") if is_down => "no".to_owned(),
+            Some("b") => n.to_string(),
+            _ => (n + u32::from(is_wrong)).to_string(),
+        })
+    };
+    let records: Vec<_> = (0..600).map(|n| run(n, n % 5 == 0, n % 20 == 1)).collect();
+    let calibration = aiming_at(0.1, &records);
+    assert_eq!(calibration.fields_to_check(&run(700, true, true)), Ok(vec![String::new()]));
+    assert_eq!(calibration.fields_to_check(&run(700, false, false)), Ok(vec![]));
+}
+
+#[test]
+fn a_stray_run_does_not_measure_its_model_and_a_mix_measures_none() {
+    let run = |rung: &str, name: &str, n: u32| {
+        let mut reply = Reply::new(n.to_string());
+        reply.model = Some(name.to_owned());
+        number(&Extractor::new().model(rung), n, |_| reply.clone())
+    };
+    let mut records: Vec<_> = (0..200).map(|n| run("a", "a-1", n)).collect();
+    records.extend([run("b", "b-1", 200), run("a", "a-2", 201)]);
+    let calibration = aiming_at(0.1, &records);
+    let to_check = |rung, name| calibration.fields_to_check(&run(rung, name, 5));
+    assert_eq!(to_check("a", "a-1"), Ok(vec![]));
+    assert_eq!(to_check("b", "b-1"), Err(Error::ModelChanged("b".to_owned())));
+    assert_eq!(to_check("a", "a-2"), Err(Error::ModelChanged("a-2".to_owned())));
+
+    records.extend((300..400).map(|n| run("b", "b-1", n)));
+    let mixed = aiming_at(0.1, &records);
+    assert_eq!(mixed.fields_to_check(&records[0]), Err(Error::Mixed));
+    assert!(mixed.to_string().contains("calibrate each setup apart"), "{mixed}");
+}
+
+#[test]
+fn an_escalation_is_no_mix() {
+    let extractor = Extractor::<u32>::new().model("a").escalate_to("b", 1);
+    let run = |n: u32| {
+        number(&extractor, n, |request| match request.model() {
+            Some("a") if n % 3 == 1 => "no".to_owned(),
+            _ => n.to_string(),
+        })
+    };
+    let calibration = aiming_at(0.1, &(0..200).map(run).collect::<Vec<_>>());
+    assert_eq!(run(301).attempts.last().unwrap().model.as_deref(), Some("b"));
+    assert_eq!([300, 301].map(|n| calibration.fields_to_check(&run(n))), [Ok(vec![]), Ok(vec![])]);
+}
+
+#[test]
+fn a_heeded_doubt_below_holds_after_it_is_lowered_or_dropped() {
+    let run = |below: f64, n: u32, answer: u32, probability: f64| {
+        let text = answer.to_string();
+        let reply = Reply::new(&text).with_tokens([(&text, probability.ln())]);
+        number(&Extractor::new().doubt_below(below), n, |_| reply.clone())
+    };
+    // No threshold that a calibration tries lies between these two.
+    let one = |n: u32| if n % 5 == 1 { run(0.6, n, 0, 0.55) } else { run(0.6, n, n, 0.65) };
+    let calibration = aiming_at(0.1, &(1..=600).map(one).collect::<Vec<_>>());
+    let to_check = |record: Record| calibration.fields_to_check(&record).unwrap().len();
+    assert_eq!((to_check(run(0.0, 1, 0, 0.54)), to_check(run(0.0, 1, 1, 0.65))), (1, 0));
+    assert_eq!(to_check(number(&Extractor::new(), 1, |_| "0")), 1);
+}
+
+#[test]
+fn an_answer_far_larger_than_any_measured_is_refused() {
+    let run = |count: u32| {
+        let items = json!((0..count).collect::<Vec<_>>());
+        let task = Task::new("List them.").with_expected(&items);
+        recorded(&Extractor::<Vec<u32>>::new(), task, |_| items.to_string())
+    };
+    let calibration = Calibrator::new().calibrate([run(3), run(10)]).unwrap();
+    assert_eq!(calibration.applies_to(&run(20)), Ok(()));
+    assert_eq!(calibration.applies_to(&run(21)), Err(Error::TooLarge { fields: 21, most: 10 }));
 }
 
 #[test]

@@ -17,11 +17,25 @@ pub enum Error {
     /// The calibration had no target, or did not meet it.
     #[error("the calibration has not met a target, so it cannot say which fields may go unchecked")]
     NotMet,
-    /// The run has a schema that none of the calibration's runs had.
+    /// The calibration's runs were made in several ways, so its rate is that of none of them.
+    #[error(
+        "the calibration applies to no new run, since fewer than nine in ten of its own share a \
+         schema, model, opinions and use of a source: calibrate each setup apart"
+    )]
+    Mixed,
+    /// The run's answer is far larger than any that was measured.
+    #[error("the answer has {fields} fields, and the largest in the calibration had {most}")]
+    TooLarge {
+        /// How many fields it has.
+        fields: usize,
+        /// How many the largest measured answer had.
+        most: usize,
+    },
+    /// The run has another schema than the calibration's runs.
     #[error("the schema has changed since the calibration")]
     SchemaChanged,
-    /// This model answered in the run, and in none of the calibration's.
-    #[error("the model has changed since the calibration, which never saw {}", excerpt(.0))]
+    /// This model answered in the run, and in too few of the calibration's.
+    #[error("the model has changed since the calibration, which did not measure {}", excerpt(.0))]
     ModelChanged(String),
     /// The run has other second opinions than the calibration's runs, or differs in having a source.
     #[error(

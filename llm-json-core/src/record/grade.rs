@@ -49,18 +49,27 @@ impl Record {
         let wrong_at = |is_same: &dyn Fn(&Node, &Node) -> bool| -> Vec<String> {
             let found =
                 answer.map(|answer| differences(answer, &wanted, is_same)).unwrap_or_default();
-            let mut paths: Vec<String> =
-                found.into_iter().map(|difference| difference.path).collect();
+            let mut paths: Vec<String> = Vec::new();
+            for difference in found {
+                let lacking = difference
+                    .other
+                    .filter(|_| difference.own.is_none_or(|own| own.children.is_empty()));
+                paths.extend(std::iter::repeat_n(difference.path, lacking.map_or(1, fields_in)));
+            }
             paths.retain(|path| {
                 self.grades.get(without_indices(path).trim_end_matches("[]")) != Some(&true)
             });
-            paths.dedup();
             paths
         };
         (self.wrong, self.unlike) =
             (wrong_at(&|_, _| false), wrong_at(&|a, b| reads_the_same(a, b, graph)));
         self.expected = Some(expected.to_string());
     }
+}
+
+/// How many values that hold no other are in `node`, less its quotes.
+fn fields_in(node: &Node) -> usize {
+    node.judged().children.iter().map(fields_in).sum::<usize>().max(1)
 }
 
 /// Notes whether each field is right, by its path without indices, and gives whether all are.

@@ -140,7 +140,8 @@ pub struct Record {
     /// The expected value, as JSON text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) expected: Option<String>,
-    /// The paths in the answer at which it differs from that. A missing item has its list's path.
+    /// The paths in the answer at which it differs from that. A missing item has its list's path,
+    /// once for each of its fields.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) wrong: Vec<String>,
     /// Those at which it differs by more than case, spacing or notation.

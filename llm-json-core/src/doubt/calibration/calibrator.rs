@@ -4,7 +4,7 @@ use super::choice::Choice;
 use super::filter::{Filter, Labelled, THRESHOLDS, bit, under};
 use super::labels::Labels;
 use super::result::{Calibration, Row, VERSION};
-use super::setup::Setup;
+use super::setup::Census;
 use super::tally::Counter;
 use crate::doubt::error::Error;
 use crate::record::Record;
@@ -67,13 +67,13 @@ impl Calibrator {
         if let Some(target) = self.target.filter(|&target| !(target > 0.0 && target < 1.0)) {
             return Err(Error::Target(target));
         }
-        let (mut labels, mut setup) = (Labels::default(), Setup::default());
+        let (mut labels, mut census) = (Labels::default(), Census::default());
         let (mut runs, mut skipped) = (0, 0);
         for record in records {
             let record = record.borrow();
             let mistakes = if self.ignores_spelling { &record.unlike } else { &record.wrong };
             if labels.add(record, mistakes).is_some() {
-                setup.add(record);
+                census.add(record);
                 runs += 1;
             } else {
                 skipped += 1;
@@ -85,7 +85,8 @@ impl Calibrator {
             skipped,
             documents: labels.documents.len(),
             ignores_spelling: self.ignores_spelling,
-            setup,
+            schemas: census.schemas(),
+            setup: census.finish(),
             choice: self.target.map(|target| Choice::make(&labels, target)),
             rows: rows(labels),
         })

@@ -1,9 +1,10 @@
 //! The signals that were chosen for a target, and how they did on runs that had no say in that.
 
 use super::filter::{Labelled, THRESHOLDS, bit, choose, under};
-use super::labels::Labels;
+use super::labels::{Labels, probability_of};
 use super::tally::{Tally, Z};
 use crate::outcome::{Reason, named_enum};
+use crate::record::Record;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -32,7 +33,10 @@ pub(super) struct Choice {
     /// A reason that is in neither set was never measured, and so is heeded.
     pub(super) ignored: BTreeSet<Reason>,
     /// A field with a token that is less likely than this is checked.
-    pub(super) threshold: f64,
+    threshold: f64,
+    /// The likeliest token that `doubt_below` raised, if that is heeded. It is held to here, since
+    /// the extractor's own setting may be lowered or dropped.
+    improbable_up_to: Option<f64>,
     pub(super) held_out: Tally,
 }
 
@@ -48,7 +52,7 @@ impl Choice {
         let thresholds = if labels.has_probabilities { &THRESHOLDS[..] } else { &[] };
         let mut filter = choose(&choosing, seen, thresholds, target);
         filter.signals |= !seen;
-        let (heeded, ignored) =
+        let (heeded, ignored): (BTreeSet<_>, _) =
             labels.reasons.iter().partition(|&&reason| filter.signals & bit(reason) != 0);
 
         let is_enough = choosing.len().min(held_out.len()) >= MIN_DOCUMENTS;
@@ -58,7 +62,27 @@ impl Choice {
             Some((lowest, _)) if lowest > target => Verdict::NotMet,
             _ => Verdict::TooFewRuns,
         };
-        Self { target, verdict, heeded, ignored, threshold: filter.threshold, held_out }
+        let improbable_up_to =
+            labels.improbable_up_to.filter(|_| heeded.contains(&Reason::Improbable));
+        Self {
+            target,
+            verdict,
+            heeded,
+            ignored,
+            threshold: filter.threshold,
+            improbable_up_to,
+            held_out,
+        }
+    }
+
+    /// Whether a new run's field must be checked for its tokens, or for the lack of them.
+    pub(super) fn is_too_unlikely(&self, record: &Record, path: &str) -> bool {
+        let is_improbable = |up_to: f64| match record.probabilities.get(path) {
+            Some(probability) => probability.get() <= up_to,
+            None => record.probabilities.is_empty(),
+        };
+        probability_of(record, path) < self.threshold
+            || self.improbable_up_to.is_some_and(is_improbable)
     }
 
     /// How many times as many runs would meet the target, if the rate stayed as it is.

@@ -62,6 +62,11 @@ pub(super) fn choose(
     target: f64,
 ) -> Filter {
     let subsets = (0..=signals).filter(|subset| subset & !signals == 0);
+    // A missing opinion is never an agreement. What is not among `signals` is always heeded.
+    let subsets = subsets.filter(|subset| {
+        let heeds = |reason| (subset | !signals) & bit(reason) != 0;
+        heeds(Reason::NoOpinion) || !heeds(Reason::OpinionDiffers)
+    });
     let filters = subsets.flat_map(|signals| {
         [0.0].iter().chain(thresholds).map(move |&threshold| Filter { signals, threshold })
     });

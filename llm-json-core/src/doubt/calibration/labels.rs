@@ -19,6 +19,8 @@ pub(super) struct Labels {
     pub(super) fields: BTreeMap<String, usize>,
     pub(super) reasons: BTreeSet<Reason>,
     pub(super) has_probabilities: bool,
+    /// The highest probability that was doubted as improbable.
+    pub(super) improbable_up_to: Option<f64>,
 }
 
 impl Labels {
@@ -30,9 +32,15 @@ impl Labels {
         let doubts: HashMap<&str, u32> = (record.doubts.iter())
             .map(|doubt| (doubt.path(), doubt.reasons().iter().fold(0, |all, &own| all | bit(own))))
             .collect();
-        let (omissions, wrong): (HashSet<&str>, HashSet<&str>) = (mistakes.iter())
+        let improbable = doubts.iter().filter(|(_, own)| **own & bit(Reason::Improbable) != 0);
+        let improbable = improbable.map(|(path, _)| probability_of(record, path));
+        self.improbable_up_to = improbable.chain(self.improbable_up_to).reduce(f64::max);
+        // A null or `[]` in place of many fields is one wrong value, and the rest are omissions.
+        let mut wrong = HashSet::new();
+        let omissions: Vec<&str> = (mistakes.iter())
             .map(String::as_str)
-            .partition(|path| is_omission(path, &answer, &expected));
+            .filter(|&path| is_omission(path, &answer, &expected) || !wrong.insert(path))
+            .collect();
 
         let document = self.documents.entry(document_of(record)).or_default();
         let mut add = |path: &str, probability: f64, is_wrong: bool| {

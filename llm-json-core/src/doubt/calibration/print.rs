@@ -2,6 +2,7 @@
 
 use super::result::{Calibration, Row};
 use crate::basics::text::{clip, counted, one_line};
+use crate::doubt::error::Error;
 use std::fmt;
 use unicode_width::UnicodeWidthStr;
 
@@ -12,8 +13,8 @@ impl fmt::Display for Calibration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let runs = counted(self.runs, "labelled run");
         write!(f, "{runs} on {}", counted(self.documents, "document"))?;
-        if self.setup.schemas.len() > 1 {
-            write!(f, ", with {} schemas", self.setup.schemas.len())?;
+        if self.schemas > 1 {
+            write!(f, ", with {} schemas", self.schemas)?;
         }
         if self.ignores_spelling {
             write!(f, ", spelling aside")?;
@@ -23,6 +24,9 @@ impl fmt::Display for Calibration {
         }
         writeln!(f)?;
         if self.runs > 0 {
+            if self.setup.is_none() {
+                writeln!(f, "{}", Error::Mixed)?;
+            }
             self.write_tables(f)?;
         }
         self.choice.iter().try_for_each(|choice| write!(f, "\n{choice}\n"))

@@ -1,7 +1,6 @@
 //! What was measured, and its use on new runs.
 
 use super::choice::{Choice, Verdict};
-use super::labels::probability_of;
 use super::setup::Setup;
 use super::tally::Tally;
 use crate::doubt::error::{Error, read_versioned};
@@ -23,7 +22,9 @@ pub struct Calibration {
     pub(super) skipped: usize,
     pub(super) documents: usize,
     pub(super) ignores_spelling: bool,
-    pub(super) setup: Setup,
+    pub(super) schemas: usize,
+    /// `None` if the runs are a mix.
+    pub(super) setup: Option<Setup>,
     pub(super) choice: Option<Choice>,
     pub(super) rows: Vec<Row>,
 }
@@ -72,9 +73,10 @@ impl Calibration {
     ///
     /// # Errors
     ///
-    /// If the run's schema, models, opinions or use of a source are not those that were measured.
+    /// If the run's schema, models, opinions or use of a source are not those of nine in ten of the
+    /// measured runs, or it has over twice the fields of the largest.
     pub fn applies_to(&self, record: &Record) -> Result<(), Error> {
-        self.setup.check(record)
+        self.setup.as_ref().ok_or(Error::Mixed)?.check(record)
     }
 
     /// The paths in a new run that a person must check, for the rest to be within the target. A
@@ -85,15 +87,16 @@ impl Calibration {
     /// If the target was not met, or the calibration does not [apply](Self::applies_to).
     pub fn fields_to_check(&self, record: &Record) -> Result<Vec<String>, Error> {
         let choice = self.choice.as_ref().filter(|choice| choice.verdict == Verdict::Met);
-        let Choice { ignored, threshold, .. } = choice.ok_or(Error::NotMet)?;
+        let choice = choice.ok_or(Error::NotMet)?;
         let Some(answer) = answer_of(record) else { return Ok(vec![String::new()]) };
         self.applies_to(record)?;
-        let is_heeded = |doubt: &&Doubt| doubt.reasons().iter().any(|own| !ignored.contains(own));
+        let is_heeded =
+            |doubt: &&Doubt| doubt.reasons().iter().any(|own| !choice.ignored.contains(own));
         let doubted = record.doubts.iter().filter(is_heeded).map(Doubt::path);
         let mut paths: Vec<String> = doubted.clone().map(str::to_owned).collect();
         let doubted: HashSet<&str> = doubted.collect();
         answer.for_each_leaf(&mut |path, _| {
-            if probability_of(record, path) < *threshold && !doubted.contains(path) {
+            if choice.is_too_unlikely(record, path) && !doubted.contains(path) {
                 paths.push(path.to_owned());
             }
         });
