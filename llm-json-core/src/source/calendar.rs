@@ -172,7 +172,7 @@ impl Dates {
             Some(year) => [Some(year), None],
             None => year
                 .value(2..=2)
-                .filter(|_| !is_hour)
+                .filter(|_| !is_hour && !is_count(year))
                 .map(|year| [Some(2000 + year), Some(1900 + year)])?,
         };
         let (range, mut is_date) = (first.start()..year.end(), false);
@@ -196,6 +196,18 @@ impl Dates {
         self.readings.extend(day.map(|day| Reading::new(Fact::Date(day), range, habit)));
         day.is_some()
     }
+}
+
+/// Whether two digits that stand apart belong to what follows them: `April 3, 20 people came`.
+fn is_count(digits: Word<'_>) -> bool {
+    const LINKS: &[&str] = &["at", "to", "and", "or", "until", "from", "by", "in", "for"];
+    let is_counted = |word: Word<'_>| {
+        word.as_written().starts_with(char::is_lowercase) && !word.is_any_of(LINKS)
+    };
+    digits.gap_before().ends_with(char::is_whitespace)
+        && (digits.gap_after().starts_with('%')
+            || digits.next_over(&[".", ","]).is_some_and(Word::is_digits)
+            || digits.next_over(&[" "]).is_some_and(is_counted))
 }
 
 /// The next part of a date.

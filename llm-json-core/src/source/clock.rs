@@ -143,10 +143,12 @@ fn half_before(hour: Word<'_>) -> Option<(bool, Word<'_>)> {
     }
 }
 
-/// `Z`, `UTC`, `GMT+2` or `+02:00`. A name such as `CST` has several meanings, and is not read.
+/// `Z`, `UTC`, `(GMT+2)` or `+02:00`. A name such as `CST` has several meanings, and is not read.
 fn zone_after(last: Word<'_>, has_seconds: bool) -> Option<(i64, Word<'_>)> {
     let next = last.next()?;
-    if next.is_any_of(&["z", "utc", "gmt"]) && SPACES.contains(&next.gap_before()) {
+    let gap = next.gap_before();
+    let gap = gap.strip_suffix(['(', '[']).unwrap_or(gap);
+    if next.is_any_of(&["z", "utc", "gmt"]) && SPACES.contains(&gap) {
         return next.next().and_then(offset).or(Some((0, next)));
     }
     // `10:00-11:00` and `10:00:00-11:00:00` are ranges.

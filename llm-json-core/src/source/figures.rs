@@ -9,6 +9,7 @@ use std::ops::Range;
 /// More groups than these are the columns of a table.
 const MAX_SPACED_GROUPS: usize = 6;
 const SPACES: &[&str] = &["", " ", "\u{a0}", "\u{2009}", "\u{202f}"];
+const PARTS: &[&str] = &["half", "third", "thirds", "quarter", "quarters", "tenth", "tenths"];
 
 #[derive(Default)]
 pub(super) struct Figures {
@@ -59,7 +60,24 @@ impl Figures {
         let article = first
             .previous()
             .filter(|word| word.is_any_of(&["a"]) && numerals::scale(first).is_some());
-        self.add_signed(Number::whole(value), article.unwrap_or(first), last, None);
+        let first = article.unwrap_or(first);
+        let before = |word: Word<'a>, spellings: &[&str]| {
+            word.previous().filter(|_| word.gap_before() == " ").filter(|w| w.is_any_of(spellings))
+        };
+        let of = before(first, &["of"]).unwrap_or(first);
+        match before(of, PARTS).filter(|_| article.is_some()) {
+            Some(half) if half.is_any_of(&["half"]) => {
+                self.add_signed(Number::whole(value / 2), half, last, None);
+            }
+            // `three quarters of a million` is not read, and is no million.
+            Some(_) => {}
+            None => {
+                let (number, last) =
+                    numerals::and_a_half(value, last).unwrap_or((Number::whole(value), last));
+                self.add_signed(number, first, last, None);
+                return last;
+            }
+        }
         last
     }
 
@@ -70,8 +88,11 @@ impl Figures {
     }
 
     fn add_digits<'a>(&mut self, first: Word<'a>, groups: &mut Vec<Group<'a>>) -> Word<'a> {
-        // `2 3/4` may be a number and a count.
-        if let Some(last) = self.add_fraction(first).filter(|last| !last.is_digits()) {
+        let compound = fraction(first)
+            .or_else(|| numerals::and_a_half(first.value(1..=9)?.into(), first))
+            .or_else(|| numerals::read_mixed(first).map(|(sum, last)| (Number::whole(sum), last)));
+        if let Some((number, last)) = compound {
+            self.add_signed(number, first, last, None);
             return last;
         }
         // `1 250` may be two numbers, but `1 000` is one.
@@ -107,6 +128,11 @@ impl Figures {
         let european = if groups.len() == 1 { american } else { value(groups, Mark::Comma) };
         let (number, habit) = match (american, european) {
             (Some(a), Some(b)) if a == b => return Some(self.add_scaled(a, first, last, None)),
+            // No price is written with three zeros for its cents: `$5,000` is not 5.
+            (Some(a), Some(b)) if last.spelling() == b"000" && is_money(first) => {
+                let thousands = if groups[1].0 == Some(Mark::Comma) { a } else { b };
+                return Some(self.add_scaled(thousands, first, last, None));
+            }
             (Some(a), Some(b)) => {
                 self.add_scaled(a, first, last, Some(Habit::American));
                 return Some(self.add_scaled(b, first, last, Some(Habit::European)));
@@ -238,7 +264,7 @@ fn is_among_cells(groups: &[Group<'_>]) -> bool {
 }
 
 /// `.5`, but not `No.5` or `...5`.
-fn has_leading_point(first: Word<'_>) -> bool {
+pub(super) fn has_leading_point(first: Word<'_>) -> bool {
     let is_open = |c: char| {
         c.is_whitespace() || is_currency(c) || DASHES.contains(&c) || "([=<>≤≥±+|".contains(c)
     };
@@ -267,6 +293,10 @@ fn fraction(first: Word<'_>) -> Option<(Number, Word<'_>)> {
     Some((Number::whole(u64::from(whole) * 10_000 + part).scaled(-4), below))
 }
 
+fn is_money(first: Word<'_>) -> bool {
+    first.gap_before().trim_end().ends_with(is_currency)
+}
+
 /// The power of ten that follows a number, its last word, and whether it can be nothing else.
 fn scale_after<'a>(first: Word<'a>, last: Word<'a>) -> Option<(i32, Word<'a>, bool)> {
     let next = last.next()?;
@@ -292,10 +322,10 @@ fn scale_after<'a>(first: Word<'a>, last: Word<'a>) -> Option<(i32, Word<'a>, bo
         return None;
     }
     if let Some(power) = numerals::scale(next) {
-        // `1万2000` goes on, and `5千克` is five kilograms.
+        // `5千克` is five kilograms.
         return Some((power as i32, next, next.as_written().is_ascii()));
     }
-    let is_money = first.gap_before().trim_end().ends_with(is_currency);
+    let is_money = is_money(first);
     let power = match next.spelling() {
         b"e" if gap.is_empty() => {
             let power = next.next_over(&["", "+", "-", "−"])?;
@@ -311,5 +341,7 @@ fn scale_after<'a>(first: Word<'a>, last: Word<'a>) -> Option<(i32, Word<'a>, bo
         b"bn" | b"bln" | b"mrd" | b"milliard" | b"milliards" | b"milliarden" => 9,
         _ => return None,
     };
-    Some((power, next, false))
+    // `5k` may be a race and `5 mN` a force, but `$5k` and `5 Mio.` are amounts.
+    let is_word = next.spelling().len() > 2 || next.as_written() == "bn";
+    Some((power, next, is_money && gap.is_empty() || is_word && SPACES.contains(&gap)))
 }

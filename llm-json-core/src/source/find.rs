@@ -6,6 +6,7 @@ use super::fact::{Fact, Reading};
 use super::index::Index;
 use super::scan::{Bound, scan};
 use super::sought::{Key, Sought};
+use super::symbols::Symbols;
 use std::collections::{BTreeMap, HashMap};
 use std::iter::zip;
 use std::ops::Range;
@@ -85,9 +86,16 @@ fn places<'k>(text: &str, index: &Index, within: Range<usize>, wanted: &Wanted<'
 
     let folded = index.words.folded_within(&within);
     let (keys, patterns) =
-        of_kind(wanted, |key| if let Key::Words(bytes) = key { Some(bytes) } else { None });
-    let found =
-        scan(&index.words.folded[folded.clone()], &patterns, &|at| index.bounds[folded.start + at]);
+        of_kind(wanted, |key| if let Key::Words(bytes, _) = key { Some(bytes) } else { None });
+    let fits = |pattern: usize, start: usize| {
+        let first = index.words.starting_at(text, folded.start + start);
+        let (Key::Words(words, symbols), Some(first)) = (keys[pattern], first) else {
+            return false;
+        };
+        !symbols.contradict(&Symbols::of(first, words.len()))
+    };
+    let bound = |at: usize| index.bounds[folded.start + at];
+    let found = scan(&index.words.folded[folded.clone()], &patterns, &bound, &fits);
     let unfolded = |range| index.words.unfolded(&shifted(range, folded.start));
     places.extend(
         zip(keys, found).map(|(key, found)| (key, found.into_iter().map(unfolded).collect())),
@@ -95,7 +103,8 @@ fn places<'k>(text: &str, index: &Index, within: Range<usize>, wanted: &Wanted<'
 
     let (keys, patterns) =
         of_kind(wanted, |key| if let Key::Symbols(bytes) = key { Some(bytes) } else { None });
-    let found = scan(text[within.clone()].as_bytes(), &patterns, &|_| Bound::StartOrEnd);
+    let found =
+        scan(text[within.clone()].as_bytes(), &patterns, &|_| Bound::StartOrEnd, &|_, _| true);
     let in_whole = |range| shifted(range, within.start);
     places.extend(
         zip(keys, found).map(|(key, found)| (key, found.into_iter().map(in_whole).collect())),

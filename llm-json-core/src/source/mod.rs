@@ -32,6 +32,7 @@ mod rows;
 mod scan;
 mod signs;
 mod sought;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod words;

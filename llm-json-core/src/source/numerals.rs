@@ -1,5 +1,6 @@
 //! Numbers in words: `twenty-one`, `a hundred and five`, `三百五十`.
 
+use super::fact::Number;
 use super::words::Word;
 
 #[derive(Clone, Copy)]
@@ -71,6 +72,10 @@ fn numeral(word: Word<'_>) -> Option<Numeral> {
     })
 }
 
+pub(super) fn is_numeral(word: Word<'_>) -> bool {
+    numeral(word).is_some()
+}
+
 /// The power of ten that `word` names.
 pub(super) fn scale(word: Word<'_>) -> Option<u32> {
     match numeral(word)? {
@@ -81,7 +86,7 @@ pub(super) fn scale(word: Word<'_>) -> Option<u32> {
 
 /// The longest number in words that starts at `first`, and its last word.
 pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
-    let mut sum = Sum { done: 0, section: 0, count: None, minor: u32::MAX, major: u32::MAX };
+    let mut sum = Sum::EMPTY;
     sum.add(numeral(first)?)?;
     // `million` alone is no number, but `a million` and `十` are.
     let follows_article = || first.previous().is_some_and(|word| word.is_any_of(&["a"]));
@@ -105,7 +110,45 @@ pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
         }
         last = next;
     }
-    Some((sum.done + sum.section + sum.count.unwrap_or(0), last))
+    Some((sum.total(), last))
+}
+
+/// The number in figures and Han powers that starts at `first`, if it goes on after its first power:
+/// `3万5000`, `1億2,000万`.
+pub(super) fn read_mixed(first: Word<'_>) -> Option<(u64, Word<'_>)> {
+    let (mut sum, mut parts, mut last, mut next) = (Sum::EMPTY, 0, first, Some(first));
+    while let Some((numeral, end)) = next.and_then(mixed_part)
+        && sum.add(numeral).is_some()
+    {
+        (parts, last, next) = (parts + 1, end, end.next_over(&[""]));
+    }
+    // `3万5` is 35,000 in speech.
+    (parts > 2 && sum.count.is_none_or(|count| count >= 10)).then(|| (sum.total(), last))
+}
+
+fn mixed_part(word: Word<'_>) -> Option<(Numeral, Word<'_>)> {
+    let Some(count) = word.value(1..=4) else {
+        let is_han_power = !word.spelling().is_ascii() && scale(word).is_some();
+        return numeral(word).filter(|_| is_han_power).map(|power| (power, word));
+    };
+    let (count, last) = match word.next_over(&[",", "，"]).filter(|_| count < 10) {
+        Some(rest) if rest.is_digits() => (count * 1000 + rest.value(3..=3)?, rest),
+        _ => (count, word),
+    };
+    let goes_on = last.next_over(&[".", ","]).is_some_and(Word::is_digits);
+    (!goes_on).then_some((Numeral::Count(count.into()), last))
+}
+
+/// `value`, which ends at `last`, with the `and a half` or `and a half million` that follows it.
+pub(super) fn and_a_half(value: u64, last: Word<'_>) -> Option<(Number, Word<'_>)> {
+    let half = ["and", "a", "half"]
+        .into_iter()
+        .try_fold(last, |word, next| following(word).filter(|word| word.is_any_of(&[next])))?;
+    // In `a million and a half` it is half of the million.
+    let tenths = value.checked_mul(10)?.checked_add(5 * 10_u64.pow(scale(last).unwrap_or(0)))?;
+    let power = following(half).and_then(|word| Some((scale(word)?, word)));
+    let (power, end) = power.unwrap_or((0, half));
+    Some((Number::whole(tenths).scaled(power as i32 - 1), end))
 }
 
 fn following(word: Word<'_>) -> Option<Word<'_>> {
@@ -123,6 +166,12 @@ struct Sum {
 }
 
 impl Sum {
+    const EMPTY: Self = Self { done: 0, section: 0, count: None, minor: u32::MAX, major: u32::MAX };
+
+    fn total(&self) -> u64 {
+        self.done + self.section + self.count.unwrap_or(0)
+    }
+
     fn add(&mut self, numeral: Numeral) -> Option<()> {
         match (numeral, self.count) {
             (Numeral::Count(count), None) => self.count = Some(count),

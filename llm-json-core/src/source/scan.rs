@@ -9,6 +9,10 @@ use std::ops::Range;
 /// A pattern of this many bytes is a passage, and no mere value.
 const PASSAGE_BYTES: usize = 32;
 
+/// How many bytes of places that do not fit a pattern are read before it is given up. They may overlap,
+/// so that `a+a+…` in `a-a-…` would take quadratic time.
+const MAX_UNFIT_BYTES: usize = 1 << 16;
+
 /// What a match may do between two bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Bound {
@@ -19,11 +23,12 @@ pub(super) enum Bound {
 }
 
 /// The places of each pattern that start and end at a bound and do not overlap, up to the number
-/// that is given with it.
+/// that is given with it. `fits` has the last word, given a pattern's index and a start.
 pub(super) fn scan(
     text: &[u8],
     patterns: &[(&[u8], usize)],
     bound: &dyn Fn(usize) -> Bound,
+    fits: &dyn Fn(usize, usize) -> bool,
 ) -> Vec<Vec<Range<usize>>> {
     let mut places = vec![Vec::<Range<usize>>::new(); patterns.len()];
     // What cannot fit is not worth an automaton, however long a model made it.
@@ -41,6 +46,7 @@ pub(super) fn scan(
     // Stepping by hand passes over the matches within a word, and those of a pattern that has all its
     // places. In `aaaa…` there would be one of each pattern at every byte.
     let mut wanted: BTreeMap<StateID, Vec<PatternID>> = BTreeMap::new();
+    let mut unfit = vec![0; patterns.len()];
     for (end, &byte) in (1..).zip(text) {
         state = automaton.next_state(Anchored::No, state, byte);
         if !automaton.is_match(state) || bound(end) == Bound::Nothing {
@@ -61,9 +67,13 @@ pub(super) fn scan(
                 && bound(start) == Bound::StartOrEnd
                 && places.last().is_none_or(|last| last.end <= start)
             {
-                places.push(start..end);
+                if fits(index, start) {
+                    places.push(start..end);
+                } else {
+                    unfit[index] += pattern.len();
+                }
             }
-            places.len() < most
+            places.len() < most && unfit[index] < MAX_UNFIT_BYTES
         });
     }
     places

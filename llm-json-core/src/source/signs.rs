@@ -1,5 +1,6 @@
 //! Whether a number is negative: `−3`, `-$3`, `(3)`, `3-`, but not `1-3`.
 
+use super::numerals;
 use super::words::Word;
 use std::ops::Range;
 
@@ -28,7 +29,7 @@ pub(super) fn minus(
                 let is_range = ends_number(before.strip_suffix(' ').unwrap_or(before));
                 (is_minus_sign || !is_range).then_some(is_minus_sign && !is_range)?
             }
-            c => c.is_none_or(is_open),
+            c => c.is_none_or(is_open) || opens_negative_range(before),
         };
         return Some((before.len()..digits.end, is_certain));
     }
@@ -36,7 +37,12 @@ pub(super) fn minus(
         .previous()
         .filter(|word| word.is_any_of(&["minus", "negative"]) && first.gap_before() == " ")
     {
-        return Some((word.start()..digits.end, false));
+        // `ten minus five` and `plus or minus 5` have a 5, and `HER2 negative 45` is a count.
+        let is_operand = |word: Word<'_>| {
+            word.is_digits() || numerals::is_numeral(word) || word.is_any_of(&["plus", "or"])
+        };
+        let is_certain = word.is_any_of(&["minus"]) && !word.previous().is_some_and(is_operand);
+        return Some((word.start()..digits.end, is_certain));
     }
     let end = percent_end.unwrap_or(digits.end);
     let rest = &text[end..];
@@ -48,6 +54,15 @@ pub(super) fn minus(
         .strip_prefix(DASHES)
         .filter(|rest| rest.chars().next().is_none_or(char::is_whitespace))?;
     Some((digits.start..text.len() - rest.len(), false))
+}
+
+/// Whether `text` ends as `-0.9-` does. After `10-`, a second dash may be the rest of a long one.
+fn opens_negative_range(text: &str) -> bool {
+    text.strip_suffix(DASHES).is_some_and(|bound| {
+        let sign = bound.trim_end_matches(|c: char| c.is_numeric() || ".,·%".contains(c));
+        let before = sign.strip_suffix(DASHES).filter(|_| sign.len() < bound.len());
+        before.is_some_and(|before| !before.ends_with(char::is_alphanumeric))
+    })
 }
 
 /// `text` less the `$`, `US$ ` or `RM` that it ends with.

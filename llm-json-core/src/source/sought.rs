@@ -2,6 +2,7 @@
 
 use super::calendar;
 use super::fact::{Fact, Number, Zone};
+use super::symbols::Symbols;
 use super::words::Words;
 use crate::schema::{Rule, Ty};
 use llm_json_formats::Format;
@@ -22,8 +23,8 @@ pub(crate) struct Sought {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Fact(Fact),
-    /// Folded.
-    Words(Box<[u8]>),
+    /// Folded, and what stands between them.
+    Words(Box<[u8]>, Symbols),
     /// A text with no letter or digit, such as `€`, as it is.
     Symbols(Box<[u8]>),
 }
@@ -54,10 +55,11 @@ impl Sought {
             sought.days =
                 meanings(&words, text).filter(|fact| matches!(fact, Fact::Date(_))).collect();
         }
-        if !words.folded.is_empty() {
+        if let Some(first) = words.first(text) {
+            let symbols = Symbols::of(first, words.folded.len());
             let inner = words.unfolded(&(0..words.folded.len()));
             sought.edges = [text[..inner.start].into(), text[inner.end..].into()];
-            sought.keys.push(Key::Words(words.folded.into()));
+            sought.keys.push(Key::Words(words.folded.into(), symbols));
         } else if !text.is_empty() {
             sought.keys.push(Key::Symbols(text.as_bytes().into()));
         }
@@ -102,7 +104,7 @@ fn meanings(words: &Words, text: &str) -> impl Iterator<Item = Fact> + use<> {
     readings.into_iter().filter(move |reading| reading.range() == all).map(|reading| reading.fact)
 }
 
-/// Whether two values differ only as a value may from its source.
+/// Whether two values differ only as a value may from its source, and in no minus sign.
 pub(crate) fn same(a: &Sought, b: &Sought) -> bool {
     // `03/04/2025` may be `2025-04-03`, and is `03/04/25`, but is not `04/03/2025`.
     let is_a_reading_of = |one: &Sought, other: &Sought| match one.days[..] {
@@ -110,5 +112,11 @@ pub(crate) fn same(a: &Sought, b: &Sought) -> bool {
         [day] => other.days.contains(&day),
         _ => other.days.starts_with(&one.days),
     };
-    a.keys.first() == b.keys.first() || is_a_reading_of(a, b) || is_a_reading_of(b, a)
+    let agree = match (a.keys.first(), b.keys.first()) {
+        (Some(Key::Words(a, of_a)), Some(Key::Words(b, of_b))) => {
+            a == b && !of_a.contradict(of_b) && !of_a.differ_in_sign(of_b)
+        }
+        (a, b) => a == b,
+    };
+    agree || is_a_reading_of(a, b) || is_a_reading_of(b, a)
 }

@@ -155,6 +155,12 @@ impl Words {
         (!self.runs.is_empty()).then_some(Word { text, words: self, index: 0 })
     }
 
+    /// The word of `text` that starts at `at` of the folded text.
+    pub(super) fn starting_at<'a>(&'a self, text: &'a str, at: usize) -> Option<Word<'a>> {
+        let index = self.runs.binary_search_by_key(&at, |run| run.at as usize).ok()?;
+        Some(Word { text, words: self, index })
+    }
+
     /// The folded text of the words that lie wholly in `range` of the text.
     pub(super) fn folded_within(&self, range: &Range<usize>) -> Range<usize> {
         let first = self.runs.partition_point(|run| (run.start as usize) < range.start);

@@ -80,6 +80,65 @@ fn a_number_is_found_whole_in_any_usual_notation() {
 }
 
 #[test]
+fn a_symbol_may_be_left_out_but_not_contradicted() {
+    for (a, b, agree) in [
+        ("A+", "A-", false),
+        ("$100", "€100", false),
+        ("5%", "5 €", false),
+        ("<5", ">5", false),
+        ("p < 0.05", "p > 0.05", false),
+        ("p < 0.05", "p <= 0.05", false),
+        ("x = 3", "x ≠ 3", false),
+        ("C++", "C#", false),
+        ("ok 👍", "ok 👎", false),
+        ("5 mg", ".5 mg", false),
+        ("take 5 mg", "take .5 mg", false),
+        ("$9.00", "9.00", true),
+        ("$9.00", "= ＄ 9.00", true),
+        ("p ≤ .05", "P<=.05", true),
+        ("5 ± 2", "5 +/- 2", true),
+        ("−3", "-3", true),
+        ("No. 5", "NO .5", true),
+        ("Lot 5-7", "Lot 5, 7", true),
+    ] {
+        for (value, other) in [(a, b), (b, a)] {
+            let source = Source::new(format!("so {other} here"));
+            assert_eq!(source.find_text(value).is_found(), agree, "{value} in {other}");
+            assert_eq!(same(&Sought::text(value), &Sought::text(other)), agree, "{value}, {other}");
+        }
+    }
+    assert!(Source::new("RM 9.00").find_text("$9.00").is_found());
+    assert!(!same(&Sought::text("-5.00"), &Sought::text("5.00")));
+    assert!(!same(&Sought::text("RM 5.00"), &Sought::text("-RM 5.00")));
+    assert_eq!(Source::new("A-, ".repeat(500) + "A+").find_text("A+").spans().len(), 1);
+}
+
+#[test]
+fn a_part_of_a_number_is_not_found() {
+    #[rustfmt::skip]
+    check(number, &[
+        ("3万5000円", &[("35000", "3万5000")], &["30000", "5000", "3"]),
+        ("1億2000万、4億5,000万", &[("1.2e8", "1億2000万"), ("4.5e8", "4億5,000万")], &["1e8", "2e7", "5e7"]),
+        ("half a million", &[("5e5", "half a million")], &["1e6"]),
+        ("a quarter of a million", &[], &["1e6"]),
+        ("two and a half, 3 and a half million", &[("2.5", "two and a half"), ("3.5e6", "3 and a half million")], &["2", "3", "3.5"]),
+        ("a million and a half", &[("1.5e6", "a million and a half")], &["1e6"]),
+        ("$3bn, $1.2M, 5 Mio. €, a 7k run", &[("3e9", "3bn"), ("1.2e6", "1.2M"), ("5e6", "5 Mio"), ("7", "7")], &["3", "1.2", "5"]),
+        ("1,2 Millionen", &[("1.2e6", "1,2 Millionen")], &["1.2"]),
+        ("minus five degrees, plus or minus 2", &[("-5", "minus five"), ("2", "2")], &["5"]),
+        ("CI -0.9--0.5, pages 10--20", &[("-0.5", "-0.5"), ("20", "20")], &["0.5"]),
+        ("2 3/4", &[("2.75", "2 3/4")], &["2", "3", "4"]),
+        ("$5,000 or €7.000", &[("5000", "5,000"), ("7000", "7.000")], &["5", "7"]),
+    ]);
+    #[rustfmt::skip]
+    check(date, &[
+        ("14:00 (UTC-05:00)", &[("19:00:00Z", "14:00 (UTC-05:00")], &["14:00:00Z", "05:00:00"]),
+        ("April 3, 20 people came. On 4 April 21.5 mm fell", &[], &["2020-04-03", "2021-04-04"]),
+        ("3 Apr 20 at noon", &[("2020-04-03", "3 Apr 20")], &[]),
+    ]);
+}
+
+#[test]
 fn a_sign_counts() {
     #[rustfmt::skip]
     check(number, &[
