@@ -177,6 +177,13 @@ fn marked_calls_count_at_top_level() {
         "I will look. @",
         "I will look:\n\n@\nOne moment.",
         "Let me look@",
+        "Let me check.@",
+        "I'll look it up:@",
+        "It's in the 'orders' table. @ One moment.",
+        "我来查。 @",
+        "<answer>@</answer>",
+        "@\n{\"solved\": true}",
+        "I use &lt;tool_call&gt; tags.\n@",
         "<answer>\n@\n</answer>",
         "<plan>Look in src/* for #7.</plan>\n<br>\n@",
         "I will call `get_order` with id=7, and not `search`:\n@",
@@ -260,6 +267,61 @@ fn a_marked_call_that_is_only_shown_is_a_query() {
         "@\nI removed the </think>\n@",
     ];
     around_seven(&frames, assert_queried);
+}
+
+#[test]
+fn a_marked_call_in_a_sentence_is_a_query() {
+    let frames = [
+        "Never write, e.g. @, in your reply.",
+        "Never write a call, e.g. @",
+        "The customer wrote 'Hello. @' which I ignore.",
+        "The customer wrote 'It's me. @ Thanks.'",
+        "Do not use @",
+        "Do not use @\nIt is dangerous.",
+        "For example: @",
+        "@ is the syntax for it.",
+        "@, I said, is the syntax.",
+        "~~@~~",
+        "| @ | looks up |",
+        "I will send it: <tool_call>send_email(to='ann')</tool_call>",
+    ];
+    around_seven(&frames, assert_queried);
+    let twice = json!([["get_order", {"id": 7}], ["get_order", {"id": 7}]]);
+    around_seven(&["@ @", "Both. @, @."], |replies| assert_calls(twice.clone(), replies));
+}
+
+#[test]
+fn a_call_that_is_shown_and_then_made_is_a_query() {
+    let frames = [
+        "```json\n{\"name\": \"get_order\", \"arguments\": {\"id\": 7}}\n```\nCalling it now.\n@",
+        "get_order(id=7)\n@",
+        "get_order(id=7)\n<tool_call>get_order(id=7)</tool_call>",
+        "get_order(id=7)\n```json\n{\"name\": \"get_order\", \"arguments\": {\"id\": 7}}\n```",
+        "get_order(id=7)\n{\"name\": \"get_order\", \"arguments\": {\"id\": 7}}",
+        "```\nget_order(id=7)\n```\nget_order(id=7)",
+        "<function=get_order>{\"id\": 7}</function>\n@",
+        "[get_order(id=7)]\n[get_order(id = 7)]",
+    ];
+    around_seven(&frames, assert_queried);
+    let both = json!([["list_files", {}], ["get_order", {"id": 7}]]);
+    around_seven(&["list_files()\n@"], |replies| assert_calls(both.clone(), replies));
+}
+
+#[test]
+fn arguments_with_no_name_and_markup_left_on_a_call_are_queries() {
+    assert_queried(&[
+        "get_order {\"id\": 7}\n{\"id\": 8}",
+        "get_order\n```json\n{\"id\": 7}\n```\n```json\n{\"id\": 8}\n```",
+        "<function=get_order>{\"id\": 7}</function>\n{\"id\": 8}",
+        "&lt;tool_call&gt;{&quot;name&quot;:&quot;list_files&quot;}&lt;/tool_call&gt;",
+        "I will look.\n&#60;invoke name=&#34;list_files&#34;&#62;&#60;/invoke&#62;",
+        "<invoke name=\"write\"><parameter name=\"text\"><![CDATA[a<b]]></parameter></invoke>",
+        "<function=write>\n<parameter=text>\n<![CDATA[a]]>\n</parameter>\n</function>",
+    ]);
+    assert_calls(
+        json!([["write", {"text": "<a><![CDATA[b]]></a>"}]]),
+        &["<function=write><parameter=text><a><![CDATA[b]]></a></parameter></function>"],
+    );
 }
 
 #[test]

@@ -134,10 +134,15 @@ impl<'a> Context<'a> {
                 self.set_aside_to(text, at, "\n")
             }
             '<' => self.tag(text, at, follows_word),
+            // The apostrophe of `it's` closes nothing.
+            '\'' | '’' if follows_word && text[end..].starts_with(char::is_alphabetic) => {}
             _ if self.quote.is_some() => _ = self.quote.take_if(|closer| *closer == c),
             // `27"` is a size.
             '"' if !follows_word => self.quote = Some('"'),
             '\'' if !follows_word && text[end..].starts_with(['<', '[']) => self.quote = Some('\''),
+            '\'' if follows_space && text[end..].starts_with(char::is_alphabetic) => {
+                self.quote = Some('\'');
+            }
             '“' => self.quote = Some('”'),
             '‘' => self.quote = Some('’'),
             '«' => self.quote = Some('»'),

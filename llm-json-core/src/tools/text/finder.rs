@@ -1,10 +1,12 @@
 //! Walks a reply once, and sorts it into calls, reasoning, marks and words.
 
 use super::context::Context;
+use super::forms::Layout;
 use super::known::Known;
 use super::marks::{self, Role};
 use super::reader::{Reader, Run};
 use super::scan::{self, name_end, skip_spaces};
+use super::sentence;
 use super::suspects::{self, Markup, Suspect, Verdict};
 use super::unmarked::Opening;
 use super::written::Written;
@@ -17,6 +19,12 @@ use std::ops::Range;
 
 /// The model is asked about no more lines than this.
 const MAX_QUERIES: usize = 16;
+
+const HINT: &str = "this does not count as a call";
+const CDATA_HINT: &str =
+    "this does not count as a call: leave out `<![CDATA[` and `]]>`, unless the value has them";
+const SHOWN_HINT: &str =
+    "this does not count as a call, since the same tool is then called in another form";
 
 #[derive(Default)]
 pub(crate) struct Found {
@@ -39,8 +47,11 @@ pub(crate) fn find(reply: View<'_>, known: Known<'_>, natively: bool) -> Found {
         has_reopened: false,
         reasoning_end: 0,
         calls: Vec::new(),
+        calls_end: None,
+        layout: Layout::default(),
         words: Vec::new(),
         queried: Vec::new(),
+        hints: BTreeMap::new(),
         described: BTreeMap::new(),
         withdrawn: None,
     };
@@ -73,9 +84,14 @@ struct Finder<'a> {
     has_reopened: bool,
     reasoning_end: usize,
     calls: Vec<Written>,
+    /// Where the last calls end, with their closing marks.
+    calls_end: Option<usize>,
+    layout: Layout,
     words: Vec<Range<usize>>,
     /// From each suspect to the end of its line.
     queried: Vec<Range<usize>>,
+    /// Why the suspect at a place does not count, where a model could not tell.
+    hints: BTreeMap<usize, &'static str>,
     /// For each tool, where a sentence first describes a call to it.
     described: BTreeMap<usize, usize>,
     /// Where a call stands that has turned out to be in reasoning.
@@ -232,19 +248,24 @@ impl Finder<'_> {
     fn marked(&mut self, at: usize) -> Option<usize> {
         let (text, run) = (self.text, self.reader.marked(at));
         let is_named = run.calls.iter().any(|call| !call.name.is_empty());
+        let is_broken = run.calls.iter().any(|call| call.arguments.is_err());
+        let follows_call = self
+            .calls_end
+            .is_some_and(|end| text[end..at].chars().rev().all(sentence::is_separator));
+        let continues =
+            self.context.line_has_words && !follows_call && sentence::is_open_at(text, at);
+        let goes_on = sentence::goes_on_after(text, run.end);
         // As in `Write <tool_call>…</tool_call> to call one.`
-        let lead = scan::line_before(text, at).strip_suffix(' ').unwrap_or_default();
-        let is_in_sentence = self.context.line_has_words
-            && !lead.is_empty()
-            && !lead.trim_end().ends_with(['.', '!', '?'])
-            && run.end < text.len()
-            && (!is_named
-                || scan::line_after(text, run.end)
-                    .starts_with(|c: char| c.is_alphabetic() || ",.(".contains(c)));
+        let is_amid_words = continues && (goes_on || !is_named && run.end < text.len());
         let is_shown =
-            is_in_sentence || self.context.is_shown(text, at) || self.context.is_in_element();
-        if !is_shown && self.turn == Turn::Own {
+            is_amid_words || self.context.is_shown(text, at) || self.context.is_in_element();
+        let has_cdata = run.calls.iter().flat_map(|call| &call.arguments).any(|all| all.has_cdata);
+        let is_doubtful = !is_broken && (continues || goes_on || has_cdata);
+        if !is_shown && !is_doubtful && self.turn == Turn::Own {
             return Some(self.take(run));
+        }
+        if has_cdata {
+            self.hints.insert(at, CDATA_HINT);
         }
         let is_tool = |call: &Written| self.reader.known.named(&call.name).is_some();
         if is_named && !is_shown || run.calls.iter().any(is_tool) {
@@ -259,7 +280,8 @@ impl Finder<'_> {
         if !std::mem::take(&mut self.may_open) || self.turn != Turn::Own {
             return None;
         }
-        let (known, Opening { run, doubtful }) = (self.reader.known, self.reader.opening(at));
+        let (known, Opening { run, fences, doubtful }) =
+            (self.reader.known, self.reader.opening(at));
         let is_ours = |run: &Run| run.calls.iter().any(|call| known.is_near(&call.name));
         if let Some(doubtful) = doubtful.filter(|next| is_ours(next) || !run.calls.is_empty()) {
             self.query(doubtful.calls[0].span.start);
@@ -274,10 +296,16 @@ impl Finder<'_> {
             self.query(run.calls[0].span.start);
             return None;
         }
+        self.layout = Layout { unmarked_end: run.end, fences };
         Some(self.take(run))
     }
 
     fn take(&mut self, mut run: Run) -> usize {
+        let tool = run.calls.last().and_then(|call| self.reader.known.signature(&call.name));
+        if let Some(at) = tool.and_then(|tool| suspects::more_arguments(self.text, run.end, tool)) {
+            self.query(at);
+        }
+        self.calls_end = Some(run.end);
         self.calls.append(&mut run.calls);
         run.comments.into_iter().for_each(|comment| self.query_within(comment));
         self.may_open = false;
@@ -287,8 +315,11 @@ impl Finder<'_> {
     /// Asks about markup that we do not know.
     fn markup(&mut self, at: usize) -> Option<usize> {
         let text = self.text;
-        if !text[at..].starts_with(['<', '[']) || self.context.is_shown(text, at) {
+        if !text[at..].starts_with(['<', '[', '&']) || self.context.is_shown(text, at) {
             return None;
+        }
+        if suspects::is_escaped_call(self.reader, at) {
+            self.query(at);
         }
         match suspects::markup(text, at, self.reader.known)? {
             Markup::Token(end) => {
@@ -369,6 +400,10 @@ impl Finder<'_> {
         if let Some(at) = self.withdrawn.filter(|_| self.calls.is_empty()) {
             self.query(at);
         }
+        for at in self.layout.take_shown(&mut self.calls, self.text, self.reader.known) {
+            self.hints.insert(at, SHOWN_HINT);
+            self.query(at);
+        }
         for call in &self.calls {
             self.reader.known.named(&call.name).map(|(tool, _)| self.described.remove(&tool));
         }
@@ -382,7 +417,7 @@ impl Finder<'_> {
         self.queried.sort_by_key(|line| line.start);
         let query = |line: Range<usize>| {
             Issue::mismatch(Code::Query, expected, excerpt(&self.text[line.clone()]))
-                .hint(Some("this does not count as a call".to_owned()))
+                .hint(Some(self.hints.get(&line.start).copied().unwrap_or(HINT).to_owned()))
                 .at(String::new(), line)
         };
         let prose: String = self.words.into_iter().map(|words| &self.text[words]).collect();

@@ -10,6 +10,7 @@
 mod context;
 mod envelope;
 mod finder;
+mod forms;
 mod json;
 mod known;
 mod literals;
@@ -17,6 +18,7 @@ mod marked;
 mod marks;
 mod reader;
 mod scan;
+mod sentence;
 mod suspects;
 mod tagged;
 mod unmarked;

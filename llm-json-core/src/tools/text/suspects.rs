@@ -3,7 +3,8 @@
 use super::envelope::{is_arguments_key, is_label_key, is_name_key};
 use super::known::{Known, Signature};
 use super::marks::{self, Role};
-use super::scan::{self, name_end, starts_keywords};
+use super::reader::Reader;
+use super::scan::{self, name_end, skip_spaces, starts_keywords};
 use super::written::Written;
 use crate::basics::names::words;
 use std::ops::Range;
@@ -208,6 +209,36 @@ fn keys(text: &str) -> impl Iterator<Item = (&str, bool)> {
 
 fn is_about_calls(name: &str) -> bool {
     words(name).iter().any(|word| CALL_WORDS.contains(&word.as_str()))
+}
+
+/// Where more arguments for `tool` stand with no name, after a call to it that ends at `end`, as in
+/// `get_order {"id": 7} {"id": 8}`.
+pub(super) fn more_arguments(text: &str, end: usize, tool: Signature<'_>) -> Option<usize> {
+    let at = skip_spaces(text, scan::skip_one(text, skip_spaces(text, end), &[',', ';']));
+    let at = scan::fence_opener(text, at).map_or(at, |(_, content)| skip_spaces(text, content));
+    let (key, _) = keys(scan::after(text, at).strip_prefix('{')?).next()?;
+    tool.takes(key).then_some(at)
+}
+
+/// Whether a call's first mark stands at `at` in HTML's escapes, as `&lt;tool_call&gt;` does.
+pub(super) fn is_escaped_call(reader: Reader<'_>, at: usize) -> bool {
+    const ESCAPES: [([&str; 4], &str); 2] = [
+        (["&lt;", "&#60;", "&#x3c;", "&#x3C;"], "<"),
+        (["&gt;", "&#62;", "&#x3e;", "&#x3E;"], ">"),
+    ];
+    let near = scan::after(reader.text, at);
+    if !ESCAPES[0].0.iter().any(|escape| near.starts_with(escape)) {
+        return false;
+    }
+    let mut text = near.to_owned();
+    for (escapes, plain) in ESCAPES {
+        text = escapes.iter().fold(text, |text, escape| text.replace(escape, plain));
+    }
+    match marks::at(&text, 0) {
+        Some((Role::Calls, end)) => !Reader { text: &text, ..reader }.is_mentioned(end),
+        Some((Role::Name, _)) => true,
+        _ => false,
+    }
 }
 
 /// Markup that may hold a call.

@@ -41,6 +41,8 @@ pub(super) fn read<'t>(
         let value = if is_padded { unpadded(text, start..end) } else { start..end };
 
         let (name, written) = (&text[key.clone()], &text[value.clone()]);
+        json.has_cdata |=
+            written.trim_start().starts_with("<![CDATA[") && written.trim_end().ends_with("]]>");
         let value_json = as_json(written, &text[key.end..tag_end], type_of(name));
         json.push(&format!("{comma}{}:", quoted(name)), key);
         json.push(&value_json, value);

@@ -4,10 +4,13 @@ use super::marks::{self, Role};
 use super::reader::{Reader, Run};
 use super::scan::{self, skip_one, skip_spaces};
 use std::collections::HashSet;
+use std::ops::Range;
 
 /// The calls that open a reply.
 pub(super) struct Opening {
     pub(super) run: Run,
+    /// The fences that hold some of them.
+    pub(super) fences: Vec<Range<usize>>,
     /// Calls after those, or in place of them, that are part of a sentence or a program.
     pub(super) doubtful: Option<Run>,
 }
@@ -15,6 +18,7 @@ pub(super) struct Opening {
 impl Reader<'_> {
     pub(super) fn opening(&self, start: usize) -> Opening {
         let (text, mut run, mut seen) = (self.text, Run::at(start), HashSet::new());
+        let mut fences = Vec::new();
         loop {
             let at = skip_spaces(text, run.end);
             let (block, stands_apart) = match scan::fence_opener(text, at) {
@@ -22,14 +26,15 @@ impl Reader<'_> {
                 None => self.line(at),
             };
             if block.calls.is_empty() {
-                return Opening { run, doubtful: None };
+                return Opening { run, fences, doubtful: None };
             }
             // A list holds all the calls, so the same one again may only be a model that goes on.
             let written = text[at..block.end].trim_end_matches([',', ';', ' ']);
-            let is_repeat = written.ends_with([']', '`']) && !seen.insert(written);
+            let is_repeat = written.ends_with([']', '`']) && !seen.insert(written.replace(' ', ""));
             if !stands_apart || is_repeat || self.runs_into_words(block.end) {
-                return Opening { run, doubtful: Some(block) };
+                return Opening { run, fences, doubtful: Some(block) };
             }
+            fences.extend(scan::fence(text, at).map(|_| at..block.end));
             run.append(block);
         }
     }

@@ -39,6 +39,8 @@ pub(crate) struct Arguments {
     pieces: Vec<(Range<usize>, Range<usize>)>,
     /// Whether the notation has no escapes, so that each one in `json` is ours.
     pub(crate) is_exact: bool,
+    /// Whether a value between tags has `<![CDATA[…]]>` round it, which may be markup or its text.
+    pub(super) has_cdata: bool,
 }
 
 impl Arguments {
