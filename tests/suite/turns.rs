@@ -1,6 +1,7 @@
 //! Retries of a turn: its calls have side effects, so none is doubled, dropped or changed in silence.
 
 mod queries;
+mod silence;
 mod unfaithful;
 
 use crate::tools::{Action, get, tools};
@@ -120,7 +121,9 @@ fn a_repeat_is_no_fix_for_a_call_of_which_little_is_known() {
     ] {
         let fix = r#"refund {"order": 1, "euros": 9.99}"#;
         let both = vec![refund(1, 8.0), refund(1, 9.99)];
-        assert_eq!(values(&play(&shop(), &[calls(&[GOOD, bad]), calls(&[fix])]).0.value), both);
+        let is_blank = !bad.contains("999");
+        let retry = if is_blank { calls(&[GOOD, fix]) } else { calls(&[fix]) };
+        assert_eq!(values(&play(&shop(), &[calls(&[GOOD, bad]), retry]).0.value), both);
         for repeat in [GOOD, WITH_MEMO] {
             let (done, _) =
                 play(&shop(), &[calls(&[GOOD, bad]), calls(&[repeat]), calls(&[GOOD, fix])]);

@@ -52,7 +52,13 @@ fn faults(entry: &Entry, wanted: Wanted) -> Option<String> {
         Wanted::All => "",
     };
     let (faults, written) = (listed(&entry.faults), String::from_iter(written));
-    (!entry.is_good()).then(|| format!("This call was not run.{faults}{written}{next}"))
+    let caution = match entry.faults.iter().any(|fault| fault.code() == Code::UnknownKey) {
+        true => {
+            "\nThe tool has no such option. Sent without it, the call will really run without it."
+        }
+        false => "",
+    };
+    (!entry.is_good()).then(|| format!("This call was not run.{faults}{written}{caution}{next}"))
 }
 
 fn listed(issues: &[Issue]) -> String {

@@ -120,7 +120,11 @@ impl Dialogue {
         let Self { catalog, offered, said, ledger, .. } = self;
         let (asked, is_logged, has_answer) = (&said.asked, said.is_logged, self.manner.has_answer);
         let listener = Listener { catalog, offered, asked, is_logged, has_answer, build, built: 0 };
-        let Heard { mut calls, words, queries } = listener.hear(reply)?;
+        let Heard { mut calls, words, queries, rejection } = listener.hear(reply);
+        if let Some(rejection) = rejection {
+            ledger.pass_over(calls);
+            return Err(rejection);
+        }
         for entry in &mut calls {
             entry.attempt = attempt;
             let mut serial = said.used_ids.len();

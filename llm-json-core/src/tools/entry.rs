@@ -23,6 +23,8 @@ pub(super) struct Entry {
     pub(super) attempt: usize,
     /// Whether it is text with no name in it, which may stand for several calls.
     pub(super) is_nameless: bool,
+    /// Whether an earlier call of its reply has the same id and arguments.
+    pub(super) is_resent: bool,
     /// Its place among the values that reading the latest reply has built.
     pub(super) built: Option<usize>,
 }

@@ -41,10 +41,14 @@ impl<'a> Input<'a> {
             Match::Synonym => Some(RepairKind::Synonym),
             Match::Respelled => Some(RepairKind::ChoiceSpelling),
         };
+        let mut options = Options { is_rereading: arguments.is_exact, ..catalog.options_for(tool) };
+        // In `{"id": 7} dry_run=true` the words are one more argument. Quotes say nothing.
+        let text = arguments.view().text.trim();
+        options.allows_prose &= text.starts_with("'{") && text.ends_with("}'");
         Ok(Self {
             catalog,
             tool,
-            options: Options { is_rereading: arguments.is_exact, ..catalog.options_for(tool) },
+            options,
             reply,
             json: arguments,
             renamed: renamed.map(|kind| (kind, written.name_span.clone().unwrap_or_default())),

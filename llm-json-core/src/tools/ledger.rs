@@ -14,6 +14,8 @@ pub(super) struct Ledger {
     pub(super) seats: Vec<Seat>,
     /// The calls of each reply that was given up, which must not vanish unannounced.
     pub(super) given_up: Vec<Vec<Seat>>,
+    /// The same for each reply that could not be used at all, such as one that was cut off.
+    pub(super) unused: Vec<Vec<Seat>>,
 }
 
 impl Ledger {
@@ -57,8 +59,13 @@ impl Ledger {
                 true => repeats(other),
                 false => other.is_same(call) && !self.has_twin(seat),
             };
+            // Nothing tells its fix from a good call to that tool whose arguments were changed.
+            let replaces = |good: &Entry| match seat.is_blank() {
+                true => good.tool == call.tool,
+                false => repeats(good),
+            };
             !calls[..place].iter().chain(&calls[place + 1..]).any(doubles)
-                && (is_restatement || !good().any(repeats))
+                && (is_restatement || !good().any(replaces))
         };
         let paired: Vec<usize> =
             pair(due.len(), calls.len(), &fits).into_iter().collect::<Option<_>>()?;
@@ -94,6 +101,13 @@ impl Ledger {
             self.take_stock();
             self.given_up.push(std::mem::take(&mut self.seats));
         }
+    }
+
+    /// Notes the calls of a reply that could not be used.
+    pub(super) fn pass_over(&mut self, calls: Vec<Entry>) {
+        let mut seats: Vec<Seat> = calls.into_iter().map(Seat::new).collect();
+        seats.iter_mut().for_each(Seat::take_stock);
+        self.unused.push(seats);
     }
 
     /// The faults of all calls, with paths in the turn.

@@ -42,6 +42,8 @@ pub(super) struct Heard {
     pub(super) words: String,
     /// What may be meant as a call, and has been taken as words.
     pub(super) queries: Vec<Issue>,
+    /// Why none of it can be used, if that is so.
+    pub(super) rejection: Option<Rejection>,
 }
 
 /// What a reply is read against.
@@ -60,12 +62,13 @@ pub(super) struct Listener<'a, 'b> {
 }
 
 impl Listener<'_, '_> {
-    pub(super) fn hear(mut self, reply: &Reply) -> Result<Heard, Rejection> {
+    pub(super) fn hear(mut self, reply: &Reply) -> Heard {
         let natively = reply.native_tools || !reply.tool_calls.is_empty();
-        let view = self.catalog.within_limits(reply.view())?;
-        let found = match self.is_logged {
-            true => Found { prose: reply.text.clone(), ..Found::default() },
-            false => self.catalog.find(view, natively),
+        let view = self.catalog.within_limits(reply.view());
+        let found = match &view {
+            Ok(view) if !self.is_logged => self.catalog.find(*view, natively),
+            Ok(_) => Found { prose: reply.text.clone(), ..Found::default() },
+            Err(_) => Found::default(),
         };
         let count = reply.tool_calls.len() + found.calls.len();
         let fault = match reply.finish {
@@ -80,17 +83,24 @@ impl Listener<'_, '_> {
             }
             _ => None,
         };
-        if let Some(issue) = fault {
-            return Err(Rejection::new(vec![issue], 0, &reply.text));
+        let rejection = view.err().or_else(|| Some(Rejection::new(vec![fault?], 0, &reply.text)));
+        let mut calls: Vec<Entry> = Vec::new();
+        for call in reply.tool_calls.iter().take(MAX_CALLS) {
+            let entry = self.native(call);
+            let is_twin = |other: &Entry| other.call.id == call.id && other.is_same(&entry);
+            let is_resent = !call.id.is_empty() && calls.iter().any(is_twin);
+            calls.push(Entry { is_resent, ..entry });
         }
-        let mut native: Vec<Entry> =
-            reply.tool_calls.iter().map(|call| self.native(call)).collect();
-        let mut written: Vec<Entry> =
-            found.calls.iter().map(|call| self.written(call, view.text)).collect();
-        // Some servers leave in the text what they have parsed out of it.
-        written.retain(|written| !native.iter().any(|native| native.is_same(written)));
-        native.extend(written);
-        Ok(Heard { calls: native, words: found.prose, queries: found.queries })
+        // Some servers leave in the text what they have parsed out of it, once for each call.
+        let mut unechoed: Vec<usize> = (0..calls.len()).collect();
+        for call in found.calls.iter().take(MAX_CALLS - calls.len()) {
+            let entry = self.written(call, &reply.text);
+            match unechoed.iter().position(|&native| calls[native].is_same(&entry)) {
+                Some(echoed) => _ = unechoed.remove(echoed),
+                None => calls.push(entry),
+            }
+        }
+        Heard { calls, words: found.prose, queries: found.queries, rejection }
     }
 
     /// Reads a call that a server has parsed. Why the reply ended does not show that its arguments

@@ -35,6 +35,7 @@ mod protocol;
 mod remarks;
 mod seat;
 mod settings;
+mod shortfall;
 mod tagging;
 mod text;
 mod toolbox;

@@ -9,7 +9,7 @@ use super::turn::call_path;
 use crate::basics::path;
 use crate::basics::text::{clip, one_line, quoted};
 use crate::outcome::{Doubt, Issue, Reason};
-use crate::retry::{Precedent, Remarks};
+use crate::retry::Remarks;
 use std::collections::HashSet;
 
 /// How much of a call's arguments a warning shows.
@@ -17,25 +17,32 @@ const SHOWN_CHARS: usize = 120;
 
 /// What is to be said of the calls, once none is at fault.
 pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
-    let Ledger { seats, given_up } = ledger;
+    let Ledger { seats, given_up, unused } = ledger;
     let mut doubts = twins(seats);
-    for (index, Seat { entry, precedent, .. }) in seats.iter_mut().enumerate() {
-        doubts.extend(changes(precedent, entry, index));
+    for (index, seat) in seats.iter_mut().enumerate() {
+        let entry = seat.entry.clone();
+        doubts.extend(changes(seat, &entry, index, catalog));
+        let message = "an earlier call of its reply has the same id and arguments";
+        doubts.extend(
+            entry.is_resent.then(|| Doubt::new(call_path(index), Reason::Changed, message)),
+        );
         doubts.extend(entry.confirmed.iter().map(|query| under(confirmed(query), index)));
     }
-    for (round, earlier) in given_up.iter_mut().enumerate() {
+    // A reply that was cut off does not show which calls were still to come.
+    let has_whole_reply = !given_up.is_empty();
+    for (round, earlier) in given_up.iter_mut().chain(unused).enumerate() {
         let paired = counterparts(earlier, seats, catalog);
         // Text with no name in it may have stood for any number of calls.
-        if round == 0 && !earlier.iter().any(|seat| seat.entry.is_nameless) {
+        if round == 0 && has_whole_reply && !earlier.iter().any(|seat| seat.entry.is_nameless) {
             let added = (0..seats.len()).filter(|&index| !paired.contains(&Some(index)));
             let message = "a retry added this call, or changed what had passed in it";
             doubts
                 .extend(added.map(|index| Doubt::new(call_path(index), Reason::Changed, message)));
         }
-        for (Seat { entry, precedent, .. }, call) in std::iter::zip(earlier, paired) {
+        for (seat, call) in std::iter::zip(earlier, paired) {
             doubts.extend(match call {
-                Some(index) => changes(precedent, &seats[index].entry, index),
-                None => vec![withdrawn(entry)],
+                Some(index) => changes(seat, &seats[index].entry, index, catalog),
+                None => vec![withdrawn(&seat.entry)],
             });
         }
     }
@@ -71,9 +78,14 @@ fn twins(seats: &[Seat]) -> Vec<Doubt> {
 }
 
 /// What the call at `index` has changed or withdrawn where that was allowed.
-fn changes(precedent: &mut Precedent, entry: &Entry, index: usize) -> Vec<Doubt> {
-    let held = entry.arguments.as_ref().and_then(|arguments| precedent.hold(arguments).ok());
-    held.into_iter().flat_map(|held| held.doubts).map(|doubt| under(doubt, index)).collect()
+fn changes(seat: &mut Seat, entry: &Entry, index: usize, catalog: &Catalog) -> Vec<Doubt> {
+    let held = entry.arguments.as_ref().and_then(|arguments| seat.precedent.hold(arguments).ok());
+    let forgone = seat.shortfalls.iter().filter_map(|shortfall| shortfall.doubt(entry, catalog));
+    held.into_iter()
+        .flat_map(|held| held.doubts)
+        .chain(forgone)
+        .map(|doubt| under(doubt, index))
+        .collect()
 }
 
 fn under(doubt: Doubt, index: usize) -> Doubt {

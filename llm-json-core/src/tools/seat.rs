@@ -2,6 +2,7 @@
 
 use super::catalog::Catalog;
 use super::entry::Entry;
+use super::shortfall::Shortfall;
 use crate::answer::Node;
 use crate::outcome::{Code, Issue, Rejection};
 use crate::retry::{Precedent, Rejected};
@@ -13,17 +14,20 @@ pub(super) struct Seat {
     pub(super) entry: Entry,
     /// What passed in the faulty calls that have stood here.
     pub(super) precedent: Precedent,
+    /// What they asked for in vain.
+    pub(super) shortfalls: Vec<Shortfall>,
     /// Whether a retry has replaced its first call.
     pub(super) is_fixed: bool,
 }
 
 impl Seat {
     pub(super) fn new(entry: Entry) -> Self {
-        Self { entry, precedent: Precedent::default(), is_fixed: false }
+        Self { entry, precedent: Precedent::default(), shortfalls: Vec::new(), is_fixed: false }
     }
 
     /// Notes what passed in its call, now that all its faults are known.
     pub(super) fn take_stock(&mut self) {
+        self.shortfalls.extend(Shortfall::all_in(&self.entry));
         let Entry { arguments: Some(arguments), faults, .. } = &self.entry else { return };
         // A check on a call that names an argument has said which is wrong.
         let exact = |issue: &Issue| match issue.code() {
@@ -45,6 +49,12 @@ impl Seat {
         let kept = self.precedent.latest().zip(call.arguments.as_ref());
         self.entry.tool.is_none_or(|tool| call.tool == Some(tool))
             && kept.is_none_or(|(passed, arguments)| passed.is_kept_by(arguments))
+    }
+
+    /// Whether it has no argument that a fix could be known by.
+    pub(super) fn is_blank(&self) -> bool {
+        let arguments = self.entry.arguments.as_ref();
+        self.precedent.is_empty() || arguments.is_some_and(|all| all.children.is_empty())
     }
 
     /// Whether `fix` might be `other` over again, as it is with a memo added or reworded. To be

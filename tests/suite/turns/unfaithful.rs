@@ -166,17 +166,20 @@ fn agent() -> llm_json_core::Extractor<llm_json_core::tools::Turn<Shop>> {
 }
 
 #[test]
-fn a_faithful_model_needs_one_retry() {
+fn a_faithful_model_needs_one_retry_unless_its_fix_could_be_a_good_call() {
     let agent = agent();
     for seed in 0..SEEDS {
         let mut model = Model::new(seed, true);
         let done = agent.run("Help.", |request| model.reply(request)).unwrap();
         let meant: Vec<Shop> = model.meant.iter().map(Meant::value).collect();
-        assert_eq!(
-            (values(&done.value), done.attempts.len(), done.warnings()),
-            (meant, 2, &[][..]),
-            "seed {seed}"
-        );
+        assert_eq!(values(&done.value), meant, "seed {seed}");
+        let all = || model.meant.iter();
+        let is_unclear = all()
+            .filter(|call| call.slip.is_some() && call.passed.is_none())
+            .any(|blank| all().any(|good| good.slip.is_none() && good.name == blank.name));
+        assert!(done.attempts.len() <= 2 + usize::from(is_unclear), "seed {seed}");
+        let dropped = all().filter(|call| call.slip.iter().any(|slip| slip.contains("dry_run")));
+        assert_eq!(done.warnings().len(), dropped.count(), "seed {seed}");
     }
 }
 
