@@ -119,6 +119,11 @@ impl Hasher {
             }
             Form::Optional { some, .. } => vec![("?", *some)],
             Form::Union(union) => union.branches.iter().map(|&branch| ("|", branch)).collect(),
+            // With one more to choose from, "other" may no longer be the answer.
+            Form::Choice(choices) => {
+                choices.values.iter().for_each(|value| _ = self.add("choice", value));
+                Vec::new()
+            }
             _ => Vec::new(),
         }
     }

@@ -514,3 +514,17 @@ fn an_opinion_reads_the_pieces_too() {
     let done = extractor.second_opinions(["b"]).run(task, model).unwrap();
     assert_eq!((done.attempts.len(), done.doubts().len(), done.doubts()[0].path()), (8, 1, "[2]"));
 }
+
+#[test]
+fn a_logged_run_gives_each_piece_its_own_reply_again() {
+    let ((task, extractor), (sender, records)) = (numbers(3), std::sync::mpsc::channel());
+    extractor
+        .clone()
+        .on_finish(move |record| _ = sender.send(record.clone()))
+        .run(task.clone(), its_number)
+        .unwrap();
+    let mut record = records.recv().unwrap();
+    record.attempts.reverse();
+    let model = llm_json_core::testing::ScriptedModel::replaying(&record);
+    assert_eq!(extractor.run(task, |request| model.reply(request)).unwrap().value, [10, 11, 12]);
+}

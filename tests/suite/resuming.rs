@@ -288,3 +288,22 @@ fn a_second_process_is_refused_and_a_killed_one_loses_no_piece() {
     assert_eq!(log.job(in_pieces()).run([ledger()], row, drop).unwrap().cost.amount(), 5.0);
     assert_eq!(std::fs::read_dir(log.0.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn another_choice_is_another_question() {
+    let fingerprint = |choices: &str| {
+        let schema = format!(r#"{{"enum": [{choices}]}}"#).parse().unwrap();
+        Extractor::from_schema(schema).fingerprint(&Task::new("Classify it."))
+    };
+    assert_ne!(fingerprint(r#""bug", "other""#), fingerprint(r#""bug", "billing", "other""#));
+}
+
+#[test]
+fn a_salvaged_value_is_resumed_only_by_an_extractor_that_salvages() {
+    let log = Log::new();
+    let is_ok = |salvages| {
+        let job = log.job(Extractor::<Vec<u8>>::new().salvage_last(salvages));
+        run(&job, Task::new("Ages?").with_id("a"), |_| says("[1, 999, 3]")).0.is_ok()
+    };
+    assert_eq!([true, false].map(is_ok), [true, false]);
+}

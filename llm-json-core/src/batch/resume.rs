@@ -6,6 +6,7 @@ use super::replay::Earlier;
 use crate::conversation::Task;
 use crate::extract::{ErrorKind, ExtractError, Extraction, Extractor, Record};
 use crate::fingerprint::Fingerprint;
+use crate::options::Mode;
 use crate::outcome::Status;
 use crate::report::{AttemptLog, LogLines, parse_line};
 use std::fs::File;
@@ -212,7 +213,9 @@ fn is_final(record: &Record) -> bool {
 }
 
 fn restored<T, E>(record: Record, task: &Task, extractor: &Extractor<T>) -> Option<Outcome<T, E>> {
+    let salvages = extractor.style.salvages_last || extractor.decoder.options.mode == Mode::Salvage;
     let (value, status) = match (record.failure, &record.answer) {
+        (None, Some(_)) if record.status == Some(Status::Salvaged) && !salvages => return None,
         (None, Some(answer)) => (extractor.restore(task, answer)?, record.status?),
         (None, None) => return None,
         (Some(cause), _) => match extractor.fall_back(cause, &task.text, &record.attempts) {

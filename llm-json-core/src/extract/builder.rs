@@ -221,7 +221,7 @@ impl<T> Extractor<T> {
 /// # Measuring and testing
 impl<T> Extractor<T> {
     /// Names `task` as this extractor would put it: its words, history, attachments and sources, the
-    /// system prompt, the examples, the type's fields and descriptions, and the models that are asked
+    /// system prompt, the examples, the type's fields, choices and descriptions, and the models that are asked
     /// first and for opinions. A [job](crate::batch::Job) resumes a task only if this is the same.
     ///
     /// Rules and checks are not in it, since they run again, nor are limits or this crate's own words.

@@ -261,6 +261,9 @@ fn complete(members: &mut Vec<Node>, object: &Object, graph: &TypeGraph, depth: 
             Form::List(_) if ty.tuple().is_none() => Kind::List,
             Form::Object(inner) => {
                 complete(&mut children, inner, graph, depth - 1);
+                if children.len() < inner.required {
+                    continue;
+                }
                 Kind::Object
             }
             _ => continue,

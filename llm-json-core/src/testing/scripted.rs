@@ -1,6 +1,6 @@
 //! A model that plays canned replies.
 
-use crate::conversation::Request;
+use crate::conversation::{Request, Seat};
 use crate::extract::{ModelError, Record};
 use crate::reply::Reply;
 use std::collections::VecDeque;
@@ -15,7 +15,8 @@ pub struct ScriptedModel(Arc<Mutex<State>>);
 #[derive(Debug, Default)]
 struct State {
     /// What each call writes, and how it then fails.
-    script: VecDeque<(Reply, Option<ModelError>)>,
+    /// A logged call is for its own piece and opinion, since those end in any order.
+    script: VecDeque<(Option<Seat>, Reply, Option<ModelError>)>,
     requests: Vec<Request>,
 }
 
@@ -28,8 +29,10 @@ impl ScriptedModel {
     /// A model that does what the real one did in a [logged](crate::report::AttemptLog) run.
     pub fn replaying(record: &Record) -> Self {
         let model = Self::default();
-        let calls =
-            record.attempts.iter().map(|attempt| (attempt.reply.clone(), attempt.error.clone()));
+        let calls = record.attempts.iter().map(|attempt| {
+            let seat = Seat { opinion: attempt.opinion, piece: attempt.piece };
+            (Some(seat), attempt.reply.clone(), attempt.error.clone())
+        });
         model.state().script.extend(calls);
         model
     }
@@ -41,21 +44,24 @@ impl ScriptedModel {
     /// Adds a reply to the script.
     #[must_use]
     pub fn then(self, reply: impl Into<Reply>) -> Self {
-        self.state().script.push_back((reply.into(), None));
+        self.state().script.push_back((None, reply.into(), None));
         self
     }
 
     /// Adds a failed call to the script.
     #[must_use]
     pub fn then_fail(self, error: ModelError) -> Self {
-        self.state().script.push_back((Reply::default(), Some(error)));
+        self.state().script.push_back((None, Reply::default(), Some(error)));
         self
     }
 
     fn play(&self, request: &Request) -> (Reply, Option<ModelError>) {
         let mut state = self.state();
         state.requests.push(request.clone());
-        state.script.pop_front().unwrap_or_else(|| {
+        let next =
+            state.script.iter().position(|(seat, ..)| seat.is_none_or(|seat| seat == request.seat));
+        let call = next.and_then(|next| state.script.remove(next));
+        call.map(|(_, reply, error)| (reply, error)).unwrap_or_else(|| {
             let message = format!("the script has no reply for call {}", state.requests.len());
             (Reply::default(), Some(ModelError::permanent(message)))
         })

@@ -34,14 +34,13 @@ fn first_round(folder: &Path) -> (Batches<Said>, Batch) {
 #[test]
 fn results_may_be_saved_in_any_usual_way_repeated_or_torn() {
     type Saved = fn(Vec<String>) -> String;
-    let ways: [(Saved, u64); 7] = [
+    let ways: [(Saved, u64); 6] = [
         (|lines| format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")), 3),
         (|lines| lines.concat(), 3),
         (|lines| lines.join("\n").replace(":200", ":200.0"), 3),
         (|lines| lines.join("\n").replace(":200", ":\"200\""), 3),
         (|lines| [&lines[..], &lines[..]].concat().join("\n"), 3),
         (|lines| format!("{}\n{}\n{}", lines[0], &lines[1][..90], lines[2]), 2),
-        (|_| String::new(), 0),
     ];
     for (saved, taken) in ways {
         let folder = TempDir::new().unwrap();
@@ -84,6 +83,7 @@ fn the_wrong_file_changes_nothing() {
     for wrong in [anothers, fs::read_to_string(&batch.path).unwrap(), "<html>".to_owned()] {
         assert!(batches.give_results(&batch.name, wrong.as_bytes()).is_err(), "{wrong}");
     }
+    assert!(batches.give_results(&batch.name, &b""[..]).is_err());
     assert!(matches!(batches.give_results("nameless", &b""[..]), Err(JobError::Setup(_))));
     batches.assign(&batch.name, Some("batch_7")).unwrap();
     let again = first_round(folder.path()).1;

@@ -10,7 +10,7 @@ use crate::record::ModelError;
 use crate::wire::Api;
 use futures_util::FutureExt;
 use std::fmt;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -111,10 +111,17 @@ impl<T> Batches<T> {
     ///
     /// # Errors
     ///
-    /// If no such batch is open, or there are lines and none is for it. Nothing is then changed.
+    /// If no such batch is open, or no line is for it. Nothing is then changed.
     pub fn give_results(&self, name: &str, results: impl Read) -> Result<(), JobError> {
         let mut folder = Folder::open(&self.folder)?;
-        folder.collect(&mut folder.sheet(name)?, results, Vec::new())
+        let (mut sheet, mut results) = (folder.sheet(name)?, BufReader::new(results));
+        // To take a failed download for no results would pay for the whole batch again.
+        if results.fill_buf()?.is_empty() {
+            return Err(JobError::Setup(format!(
+                "the results of {name} are empty; if it has none, assign it no id"
+            )));
+        }
+        folder.collect(&mut sheet, results, Vec::new())
     }
 
     /// Says that the provider has the batch `name` under `id`. With `None`, says that it has no such
