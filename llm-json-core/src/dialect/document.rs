@@ -2,7 +2,8 @@
 
 use super::json::Json;
 use super::limits;
-use super::writer::{Target, Writer};
+use super::target::Target;
+use super::writer::Writer;
 use crate::facts::{Encoding, Optionals};
 use crate::reply::Dialect;
 use crate::schema::{Schema, SchemaError};

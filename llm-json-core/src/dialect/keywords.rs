@@ -1,7 +1,7 @@
 //! Which rules each target takes as keywords.
 
 use super::json::Json;
-use super::writer::Target;
+use super::target::Target;
 use crate::facts::{Bounds, Facts, Patterns};
 use crate::schema::{Form, Rule, Ty};
 use llm_json_formats::Portable;

@@ -1,7 +1,8 @@
 //! Writes objects and maps, re-encoding them where a target has no optional or free keys.
 
 use super::json::Json;
-use super::writer::{Target, Writer, nullable};
+use super::target::Target;
+use super::writer::{Writer, nullable};
 use crate::facts::Optionals;
 use crate::schema::{Encoding, Field, Form, Object, Rest};
 

@@ -3,7 +3,8 @@
 use super::document::SchemaDocument;
 use super::json::Json;
 use super::limits::{self, Rations};
-use super::writer::{Target, Writer};
+use super::target::Target;
+use super::writer::Writer;
 use crate::basics::text::quoted;
 use crate::reply::Dialect;
 use crate::schema::{Encoding, Form, ROOT, Schema, SchemaError};

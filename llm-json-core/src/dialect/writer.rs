@@ -2,35 +2,10 @@
 
 use super::json::Json;
 use super::keywords;
+use super::target::Target;
 use crate::basics::text::quoted;
-use crate::facts::{Facts, LLGUIDANCE};
-use crate::reply::Dialect;
 use crate::schema::{Choices, Encoding, Form, List, Notes, ROOT, SchemaError, Ty, TyId, TypeGraph};
 use std::collections::BTreeMap;
-
-/// Who will read the JSON Schema.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Target {
-    Standard,
-    Provider(Dialect),
-    #[cfg_attr(not(feature = "mask"), allow(dead_code))]
-    Mask,
-}
-
-impl Target {
-    /// What it can express, unless that is everything.
-    pub(super) fn facts(self) -> Option<&'static Facts> {
-        match self {
-            Self::Standard => None,
-            Self::Provider(dialect) => Some(dialect.facts()),
-            Self::Mask => Some(&LLGUIDANCE),
-        }
-    }
-
-    pub(super) fn has(self, fact: impl FnOnce(&Facts) -> bool) -> bool {
-        self.facts().is_some_and(fact)
-    }
-}
 
 pub(super) struct Writer<'a> {
     pub(super) graph: &'a TypeGraph,

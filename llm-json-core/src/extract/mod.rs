@@ -6,6 +6,7 @@
 
 mod account;
 mod builder;
+mod checking;
 mod checks;
 mod climb;
 mod drive;

@@ -1,7 +1,7 @@
 //! Refuses whatever in a JSON Schema would otherwise go unenforced.
 
-use super::constraints::is_known_format;
 use super::document::Document;
+use super::formats::is_known_format;
 use super::{SchemaError, Types, hooks};
 use crate::basics::names::resembles;
 use crate::basics::number::Decimal;

@@ -2,6 +2,7 @@
 
 use super::conjunction::Conjunction;
 use super::document::Document;
+use super::formats::{limits, own_format};
 use super::{Bound, Choices, Constants, Form, Rule, SchemaError, Types, hooks};
 use crate::basics::names::{Match, Spellings};
 use crate::basics::number::{self, Decimal, Magnitude};
@@ -10,44 +11,6 @@ use llm_json_formats::Format;
 use llm_json_formats::Pattern;
 use std::cmp::Ordering;
 use std::sync::Arc;
-
-/// The limits of the Rust number that schemars calls `format`.
-fn limits(format: &str) -> Option<[String; 2]> {
-    macro_rules! of {
-        ($number:ty) => {
-            [format!("{:?}", <$number>::MIN), format!("{:?}", <$number>::MAX)]
-        };
-    }
-    Some(match format {
-        "int8" => of!(i8),
-        "int16" => of!(i16),
-        "int32" => of!(i32),
-        "int64" => of!(i64),
-        "int128" => of!(i128),
-        "int" => of!(isize),
-        "uint8" => of!(u8),
-        "uint16" => of!(u16),
-        "uint32" => of!(u32),
-        "uint64" => of!(u64),
-        "uint128" => of!(u128),
-        "uint" => of!(usize),
-        "float" => of!(f32),
-        _ => return None,
-    })
-}
-
-pub(super) fn is_known_format(format: &str) -> bool {
-    format == "double" || Format::named(format).is_some() || limits(format).is_some()
-}
-
-/// How to ask for the formats that schemars gives dates and times with no zone.
-fn own_format(format: &str) -> Option<&'static str> {
-    match format {
-        "partial-date-time" => Some("date-time as YYYY-MM-DDThh:mm:ss, with no zone"),
-        "partial-time" => Some("time as hh:mm:ss, with no zone"),
-        _ => None,
-    }
-}
 
 fn bound(text: &str, exclusive: bool, remote: bool) -> Bound {
     let value = Magnitude::new(text, number::classify(text) == Some(true));

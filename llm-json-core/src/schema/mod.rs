@@ -9,6 +9,7 @@ mod document;
 mod edit;
 mod encoding;
 mod error;
+mod formats;
 mod graph;
 pub(crate) mod hooks;
 #[cfg(feature = "lenient")]

@@ -6,17 +6,6 @@ use super::watcher::Watcher;
 /// The text before each later candidate is read again, up to this much more than the reply has.
 const SPARE_REREAD_BYTES: usize = 1 << 20;
 
-#[derive(Default)]
-pub(super) struct Showing {
-    /// Where the candidate starts whose events were given last.
-    pub(super) start: usize,
-    has_events: bool,
-    /// The candidate being read gives none.
-    is_muted: bool,
-    has_begun: bool,
-    reread_bytes: usize,
-}
-
 impl Watcher<'_> {
     /// A candidate begins after `before`. If that holds an answer, the new one can repeat it or spoil
     /// it but not replace it, so `see [1]` leaves the answer on show.

@@ -5,7 +5,6 @@
 
 use super::event::Event;
 use super::position::{Frame, Place};
-use super::showing::Showing;
 use super::trust::{Trust, may_be_placeholder};
 use crate::basics::path::push_key;
 use crate::basics::text::{excerpt, is_any_of, quoted};
@@ -52,6 +51,18 @@ pub(super) struct OpenString {
     pub(super) letters: usize,
     /// A string's start, and how many bytes it can grow to with no fault.
     pub(super) harmless: (usize, usize),
+}
+
+/// Which candidate's events are given.
+#[derive(Default)]
+pub(super) struct Showing {
+    /// Where the candidate starts whose events were given last.
+    pub(super) start: usize,
+    pub(super) has_events: bool,
+    /// The candidate being read gives none.
+    pub(super) is_muted: bool,
+    pub(super) has_begun: bool,
+    pub(super) reread_bytes: usize,
 }
 
 impl Watch {

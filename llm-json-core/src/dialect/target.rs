@@ -1,0 +1,28 @@
+//! What a JSON Schema is written for.
+
+use crate::facts::{Facts, LLGUIDANCE};
+use crate::reply::Dialect;
+
+/// Who will read the JSON Schema.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Target {
+    Standard,
+    Provider(Dialect),
+    #[cfg_attr(not(feature = "mask"), allow(dead_code))]
+    Mask,
+}
+
+impl Target {
+    /// What it can express, unless that is everything.
+    pub(super) fn facts(self) -> Option<&'static Facts> {
+        match self {
+            Self::Standard => None,
+            Self::Provider(dialect) => Some(dialect.facts()),
+            Self::Mask => Some(&LLGUIDANCE),
+        }
+    }
+
+    pub(super) fn has(self, fact: impl FnOnce(&Facts) -> bool) -> bool {
+        self.facts().is_some_and(fact)
+    }
+}
