@@ -126,9 +126,13 @@ async fn no_schema_breaks_the_server_and_each_finished_reply_has_its_shape() {
             ask(&backend, &schema, Task::new("Fill it in."), 400, seed % 2 == 0).await;
         let is_finished = attempt.reply.finish == Some(Finish::Stop);
         finished += usize::from(is_finished);
+        // What is queried, such as a backspace in a string, is valid as it stands.
+        let is_of_form = |issue: &llm_json_core::Issue| {
+            issue.layer() != Layer::Semantic && issue.code() != llm_json_core::Code::Query
+        };
         if attempt.reply.constraint != Some(Constraint::Schema(Dialect::LlamaCpp))
             || attempt.error.is_some()
-            || is_finished && matches!(attempt.layer(), Some(Layer::Syntax | Layer::Shape))
+            || is_finished && attempt.issues.iter().any(is_of_form)
         {
             failures.push(format!(
                 "{schema}\n{}\n{:?} {:?}",
