@@ -1,5 +1,5 @@
 //! Works through 2,000 documents with a scripted model: as a job through outages, with a cache, and
-//! (with `--features wire`) in a provider's batches.
+//! in a provider's batches.
 
 #[cfg(feature = "wire")]
 mod batches;
