@@ -19,6 +19,7 @@ mod standing;
 pub(crate) use faults::{broken, cut_off, too_deep, too_large, withheld};
 pub(crate) use layout::is_introduced;
 pub(crate) use options::{Answer, Options};
+pub(crate) use select::MAX_LISTED;
 
 use crate::options::{Limits, Mode};
 use crate::outcome::{Parsed, Rejection};

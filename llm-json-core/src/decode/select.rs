@@ -18,7 +18,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 /// How many repairs strict mode lists as issues.
-const MAX_LISTED: usize = 1000;
+pub(crate) const MAX_LISTED: usize = 1000;
 /// A reply with more failed attempts than this is not a model correcting itself.
 const MAX_FAILED_ATTEMPTS: usize = 100;
 

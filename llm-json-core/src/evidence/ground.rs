@@ -5,14 +5,12 @@ use super::turns::{prefer_numbers_that_stand_alone, share_out, surplus};
 use crate::answer::{Kind, Node};
 use crate::basics::path;
 use crate::basics::text::{clip, excerpt};
+use crate::decode::MAX_LISTED;
 use crate::outcome::{Code, Doubt, Issue, Reason};
 use crate::schema::TypeGraph;
 use crate::source::{self, Evidence, Sought, Source};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
-
-/// As many as the reader lists of any one layer.
-const MAX_FAULTS: usize = 1000;
 
 /// Where an answer's values are sought.
 #[derive(Clone, Default)]
@@ -99,7 +97,7 @@ impl Grounding {
                 self.evidence.extend(judged.map(|path| (path, evidence.clone())));
                 self.evidence.insert(leaf.path, evidence);
             }
-            Absence::Fault if self.faults.len() < MAX_FAULTS => self.faults.push(fault(leaf)),
+            Absence::Fault if self.faults.len() < MAX_LISTED => self.faults.push(fault(leaf)),
             Absence::Doubt => self.doubts.push(Doubt::new(
                 leaf.path,
                 Reason::NotInSource,

@@ -149,11 +149,10 @@ impl Account {
             return Err(Refusal::Never(ErrorKind::Deadline));
         }
         request.time_left = until_deadline.into_iter().chain(request.rung.timeout).min();
-        let Plan { token_budget, cost_budget, throttle, .. } = &*self.plan;
-        let is_counted =
-            token_budget.is_some() || cost_budget.is_some() || throttle.tokens.is_some();
+        let throttle = &self.plan.throttle;
+        let is_counted = self.plan.has_budget() || throttle.tokens.is_some();
         let prompt = if is_counted { request.estimated_input_tokens() } else { 0 };
-        if token_budget.is_some() || cost_budget.is_some() {
+        if self.plan.has_budget() {
             self.fit_to_budgets(&mut request, prompt)?;
         }
         let (now, quiet_until) = (self.plan.clock.now(), throttle.quiet_until(&request.rung.name));
@@ -245,10 +244,8 @@ impl Account {
             Recalled::Paid { reply, cost, is_reported } => {
                 let attempt = Attempt { cost, ..attempt_of(request, reply, Ending::Whole) };
                 self.charge(&attempt);
-                let has_budget =
-                    self.plan.token_budget.is_some() || self.plan.cost_budget.is_some();
                 let may_be_cut_by_budget =
-                    has_budget && attempt.reply.finish == Some(Finish::Length);
+                    self.plan.has_budget() && attempt.reply.finish == Some(Finish::Length);
                 let attempt = if is_reported { unpaid(attempt) } else { attempt };
                 self.plan
                     .memories

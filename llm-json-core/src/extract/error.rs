@@ -128,19 +128,14 @@ impl<E: fmt::Debug> fmt::Debug for ExtractError<E> {
 impl<E: fmt::Debug + 'static> Error for ExtractError<E> {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         let found_within = || Some(self.attempts().last()?.error.as_ref()? as _);
-        match (
-            self.0
-                .failure
-                .fault
-                .as_ref()
-                .filter(|_| self.kind() == ErrorKind::Check || self.pieces().is_empty()),
-            &self.0.model_error,
-        ) {
-            (Some(fault), _) => {
-                fault.get_ref().filter(|_| self.kind() == ErrorKind::Check).map(|error| error as _)
+        match (&self.0.failure.fault, &self.0.model_error) {
+            (Some(fault), _) if self.kind() == ErrorKind::Check => {
+                fault.get_ref().map(|error| error as _)
             }
-            (None, Some(error)) => as_error(error).or_else(found_within),
-            (None, None) => Some(self.rejection()?),
+            // The fault of a piece only names it, and has a call or a reply behind it.
+            (Some(_), _) if self.pieces().is_empty() => None,
+            (_, Some(error)) => as_error(error).or_else(found_within),
+            (_, None) => Some(self.rejection()?),
         }
     }
 }

@@ -31,6 +31,10 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    pub(super) fn has_budget(&self) -> bool {
+        self.token_budget.is_some() || self.cost_budget.is_some()
+    }
+
     /// The reply to `request`, if there is one already. The memory that was added last is asked first.
     pub(super) fn recall(&self, request: &Request) -> Option<Recalled> {
         let is_wanted =

@@ -141,10 +141,7 @@ impl<'a> Merger<'a> {
             let member = self.merge(group);
             self.path.pop();
             self.words.truncate(len);
-            // Null stood for "not in this piece", and the type may have a default for that.
-            if !member.is_null()
-                || member.slot.is_none_or(|slot| self.graph[slot].takes(tree::Kind::Null))
-            {
+            if !self.is_placeholder(&member) {
                 members.push(member);
             }
         }
@@ -216,16 +213,16 @@ impl<'a> Merger<'a> {
         self.completed(values.swap_remove(0))
     }
 
+    /// Whether it is a null that stood for "not in this piece". The type may have a default for that.
+    fn is_placeholder(&self, value: &Node) -> bool {
+        value.is_null() && value.slot.is_some_and(|slot| !self.graph[slot].takes(tree::Kind::Null))
+    }
+
     /// `value` as it would be had only one piece given it.
     fn completed(&self, mut value: Node) -> Node {
-        let is_wanted = |child: &Node| {
-            child.is_item
-                || !child.is_null()
-                || child.slot.is_none_or(|slot| self.graph[slot].takes(tree::Kind::Null))
-        };
         value.children = std::mem::take(&mut value.children)
             .into_iter()
-            .filter(is_wanted)
+            .filter(|child| child.is_item || !self.is_placeholder(child))
             .map(|child| self.completed(child))
             .collect();
         if let Some(object) = value.ty.and_then(|ty| self.graph[ty].object()) {

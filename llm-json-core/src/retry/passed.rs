@@ -47,17 +47,10 @@ pub(crate) struct Passed {
 }
 
 impl Passed {
-    /// What passed in `root`, a whole answer that was rejected for `issues`.
-    pub(crate) fn of(root: Node, issues: &[Issue]) -> Self {
-        let mut passed =
-            Self { marks: Marks::of(&root), root, extent: Extent::Whole, has_stray_key: false };
-        issues.iter().for_each(|issue| passed.mark(issue));
-        passed
-    }
-
     pub(super) fn in_rejected(rejected: &Rejected) -> Self {
-        let mut passed =
-            Self { extent: rejected.extent, ..Self::of(rejected.root.clone(), &rejected.issues) };
+        let (marks, root) = (Marks::of(&rejected.root), rejected.root.clone());
+        let mut passed = Self { marks, root, extent: rejected.extent, has_stray_key: false };
+        rejected.issues.iter().for_each(|issue| passed.mark(issue));
         if rejected.extent != Extent::Whole {
             // A model that is stuck in a loop repeats its items, and only one of each is owed.
             passed.marks.spare_repeats(&passed.root, true);

@@ -21,7 +21,7 @@ pub(super) fn is_whole(text: &str) -> bool {
     serde_json::from_str::<&RawValue>(text).is_ok()
 }
 
-pub(super) fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 

@@ -38,6 +38,7 @@ mod truncation;
 pub use api::Api;
 pub(crate) use ask::Plan;
 pub(crate) use failure::{Failure, Head, Objection, in_transit};
+pub(crate) use json::text;
 pub(crate) use provider::Form;
 pub(crate) use reader::{Next, Reader, billed};
 pub(crate) use secrets::Secrets;

@@ -1,8 +1,9 @@
 //! Anthropic's Message Batches. It has no files, and its batches have no names.
 
 use super::http::{Failure, Http, streamed};
-use super::protocol::{Collection, Listing, Protocol, Seen, sum, text};
+use super::protocol::{Collection, Listing, Protocol, Seen, sum};
 use crate::batch::rounds::state::Sheet;
+use crate::wire::text;
 use futures_util::future::BoxFuture;
 use humantime_serde::re::humantime::parse_rfc3339;
 use reqwest::{Method, RequestBuilder, Url};

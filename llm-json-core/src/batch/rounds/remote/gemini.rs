@@ -1,8 +1,9 @@
 //! Gemini's Batch API. The lines always go as a file, so the results always come as one.
 
 use super::http::{Failure, Http, streamed};
-use super::protocol::{Collection, Listing, Protocol, Seen, sum, text};
+use super::protocol::{Collection, Listing, Protocol, Seen, sum};
 use crate::batch::rounds::state::Sheet;
+use crate::wire::text;
 use futures_util::future::BoxFuture;
 use reqwest::{Method, RequestBuilder, Url};
 use serde_json::{Value, json};

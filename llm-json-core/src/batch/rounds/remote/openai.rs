@@ -1,9 +1,10 @@
 //! OpenAI's Batch API.
 
 use super::http::{Failure, Http, streamed};
-use super::protocol::{Collection, Listing, Protocol, Seen, sum, text};
+use super::protocol::{Collection, Listing, Protocol, Seen, sum};
 use crate::batch::rounds::lines::endpoint;
 use crate::batch::rounds::state::Sheet;
+use crate::wire::text;
 use futures_util::future::BoxFuture;
 use reqwest::multipart::{Form, Part};
 use reqwest::{Method, RequestBuilder, Url};

@@ -2,6 +2,7 @@
 
 use super::http::{Failure, Http};
 use crate::batch::rounds::state::Sheet;
+use crate::wire::text;
 use futures_util::future::BoxFuture;
 use reqwest::{RequestBuilder, Url};
 use serde_json::Value;
@@ -83,10 +84,6 @@ pub(super) struct Seen {
     pub(super) failure: Option<Value>,
     /// The paths to delete once its results are safe.
     pub(super) litter: Vec<String>,
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 /// The sum of these members of `counts`. Gemini writes its own as strings.
