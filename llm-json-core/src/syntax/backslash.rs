@@ -20,7 +20,7 @@ pub(super) fn needs_context(text: &str, at: usize) -> bool {
     let bytes = text.as_bytes();
     match bytes[at + 1..] {
         [b'b', ..] => true,
-        [b'n', b'a'..=b'z', ..] if tex::command(&text[at..]).is_some() => true,
+        [b'n', b'a'..=b'z', ..] if may_be_command(&text[at..]) => true,
         [b'n', b'a'..=b'z' | b'0'..=b'9' | b'_', ..] => {
             // A path has no space for a while, and text soon does.
             let before = bytes[..at].iter().rev().take(MAX_WORD_BYTES);
@@ -32,6 +32,10 @@ pub(super) fn needs_context(text: &str, at: usize) -> bool {
         }
         _ => false,
     }
+}
+
+fn may_be_command(text: &str) -> bool {
+    tex::command(text).is_some() || tex::takes_argument(text)
 }
 
 /// Whether the rest of an unfinished string could show the valid escape at `at` to be raw.
@@ -160,7 +164,7 @@ impl<'a> Evidence<'a> {
                     || !name.is_empty() && rest.starts_with('{')
                     || seen.math_around(at + 2).is_some());
             match (next, name) {
-                (b'n', _) if command.is_none() => seen.newlines.push(at),
+                (b'n', _) if !may_be_command(&raw[at..]) => seen.newlines.push(at),
                 (b't', _) if command.is_none() => seen.has_tab = true,
                 (b'\\', _) if open.is_empty() => {
                     seen.has_doubled |=
@@ -256,14 +260,22 @@ impl<'a> Evidence<'a> {
                     () => Reading::Either,
                 }
             }
-            // A command that is not listed.
-            None if math.is_some()
-                && matches!(name.as_bytes(), [b't' | b'r' | b'f', b'a'..=b'z', _, ..])
-                && !self.indents(at) =>
-            {
+            None if (math.is_some() || self.has_raw_tex) && self.may_be_unlisted(at) => {
                 Reading::Either
             }
             None => self.in_word(at),
+        }
+    }
+
+    /// Whether, amid TeX, the escape at `at` could start a command that is not listed, as `\rank` does.
+    /// Lines start with small letters all the time, so `\norm` needs its `{`.
+    fn may_be_unlisted(&self, at: usize) -> bool {
+        match tex::word(&self.raw[at..]).0.as_bytes() {
+            [b'n', b'a'..=b'z', ..] => tex::takes_argument(&self.raw[at..]),
+            [b't' | b'r' | b'f', b'a'..=b'z', more @ ..] => {
+                (self.has_raw_tex || !more.is_empty()) && !self.indents(at)
+            }
+            _ => false,
         }
     }
 

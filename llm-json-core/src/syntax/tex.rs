@@ -15,6 +15,12 @@ pub(super) fn word(text: &str) -> (&str, &str) {
     text[1..].split_at(text[1..].bytes().take_while(u8::is_ascii_alphabetic).count())
 }
 
+/// Whether `text` starts as a command with an argument does, such as a macro's `\norm{`.
+pub(super) fn takes_argument(text: &str) -> bool {
+    let (name, rest) = word(text);
+    name.len() > 2 && rest.starts_with('{')
+}
+
 /// The command that `text` starts with, if its letters spell a whole one.
 pub(super) fn command(text: &str) -> Option<Command> {
     let (name, rest) = word(text);
