@@ -64,6 +64,11 @@ impl Schema {
         })
     }
 
+    /// The same as text, which is written only once.
+    pub(crate) fn json_text(&self) -> &str {
+        self.0.json.0.get_or_init(|| self.to_json_schema().to_string())
+    }
+
     /// This schema in the subset that a provider's structured output takes.
     ///
     /// Rules that the provider refuses move into descriptions and are still enforced on reading.

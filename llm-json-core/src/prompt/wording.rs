@@ -38,7 +38,7 @@ impl Schema {
         match wording {
             Wording::Compact => compact::text(&self.0),
             Wording::TypeScript => typescript::text(&self.0),
-            Wording::JsonSchema => self.to_json_schema().to_string(),
+            Wording::JsonSchema => self.json_text().to_owned(),
         }
     }
 

@@ -32,7 +32,7 @@ impl Schema {
     /// Names it, with its rules and descriptions.
     pub(crate) fn fingerprint(&self) -> Fingerprint {
         let mut hasher = Hasher::default();
-        hasher.add("schema", self.to_json_schema().to_string());
+        hasher.add("schema", self.json_text());
         hasher.finish()
     }
 }

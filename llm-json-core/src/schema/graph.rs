@@ -10,7 +10,7 @@ use llm_json_formats::Format;
 use llm_json_formats::Pattern;
 use std::fmt::Debug;
 use std::panic::RefUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) type TyId = usize;
 
@@ -29,6 +29,18 @@ pub(crate) struct TypeGraph {
     /// For a lenient schema, of which the types say only what guides repairs and prompts.
     pub(crate) oracle: Option<Arc<dyn Oracle>>,
     pub(crate) has_sourced_type: bool,
+    /// The text of its JSON Schema, which each fingerprint needs.
+    pub(crate) json: Memo,
+}
+
+/// Text that is worked out from a finished graph. A clone is made to be edited, and so has none.
+#[derive(Debug, Default)]
+pub(crate) struct Memo(pub(crate) OnceLock<String>);
+
+impl Clone for Memo {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 /// Enforces all of a JSON Schema.
