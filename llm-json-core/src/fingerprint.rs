@@ -1,5 +1,6 @@
 //! A stable hash of all that can change a reply.
 
+use crate::basics::order::Order;
 use crate::schema::{Form, Notes, ROOT, TyId, TypeGraph};
 use crate::tree::Kind;
 use serde::{Deserialize, Serialize};
@@ -110,7 +111,7 @@ impl Hasher {
             Form::Object(object) => {
                 // A schema that came from a `Value` has its keys in an order that a feature decides.
                 let mut fields: Vec<_> = object.fields.iter().collect();
-                fields.sort_by_key(|field| &field.name);
+                fields.order_by_key(|&field| &field.name);
                 fields
                     .iter()
                     .for_each(|field| self.add("field", &field.name).add_notes(&field.notes));

@@ -130,9 +130,16 @@ impl fmt::Debug for Mask {
 }
 
 /// Why a mask could not be made or could not go on.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MaskError(String);
+
+impl fmt::Display for MaskError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for MaskError {}
 
 impl MaskError {
     fn new(cause: impl fmt::Display) -> Self {

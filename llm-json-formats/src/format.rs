@@ -4,8 +4,7 @@ use email_address::EmailAddress;
 use regex::Regex;
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::LazyLock;
-use time::OffsetDateTime;
-use time::format_description::well_known::Rfc3339;
+use toml_datetime::{Datetime, Offset};
 
 /// A string format of JSON Schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +63,7 @@ impl Format {
     pub fn accepts(self, text: &str) -> bool {
         match self {
             Date => text.len() == 10 && is_date_time(&format!("{text}T00:00:00Z")),
-            // A leap second ends a month in UTC, which is one of these two days in any zone.
+            // A leap second ends a month in UTC, which is on one of these two days in any zone.
             Time => ["2016-12-31", "2017-01-01"]
                 .iter()
                 .any(|day| is_date_time(&format!("{day}T{text}"))),
@@ -82,9 +81,21 @@ impl Format {
 }
 
 fn is_date_time(text: &str) -> bool {
-    // `time` takes any character between the two halves.
-    matches!(text.as_bytes().get(10), Some(b'T' | b't'))
-        && OffsetDateTime::parse(text, &Rfc3339).is_ok()
+    // TOML's are those of RFC 3339, but may have a space between the halves, and no seconds.
+    let Ok(Datetime { date: Some(date), time: Some(time), offset: Some(offset) }) = text.parse()
+    else {
+        return false;
+    };
+    let ends_a_month_in_utc = || {
+        let ahead = if let Offset::Custom { minutes } = offset { minutes } else { 0 };
+        match i16::from(time.hour) * 60 + i16::from(time.minute) + 1 - ahead {
+            0 => date.day == 1,
+            1440 => !Date.accepts(&format!("{}{:02}", &text[..8], date.day + 1)),
+            _ => false,
+        }
+    };
+    text.as_bytes().get(10) != Some(&b' ')
+        && time.second.is_some_and(|second| second < 60 || ends_a_month_in_utc())
 }
 
 fn is_duration(text: &str) -> bool {
@@ -129,8 +140,15 @@ mod tests {
             ),
             (
                 DateTime,
-                &["2024-01-05T10:00:00Z"],
-                &["2024-01-05", "2024-01-05T10:00:00", "2024-01-05 10:00:00Z"],
+                &["2024-01-05T10:00:00Z", "2024-02-29t23:59:60z", "2024-03-01T00:59:60+01:00"],
+                &[
+                    "2024-01-05",
+                    "2024-01-05T10:00:00",
+                    "2024-01-05 10:00:00Z",
+                    "2024-01-05T10:00Z",
+                    "2024-02-28T23:59:60Z",
+                    "2024-03-02T00:59:60+01:00",
+                ],
             ),
             (
                 Duration,

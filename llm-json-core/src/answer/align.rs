@@ -2,6 +2,7 @@
 
 use super::compare::hash;
 use super::node::{Kind, Node};
+use crate::basics::order::Order;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
@@ -95,7 +96,7 @@ impl Pairs {
                 likenesses.extend((shared > 0).then_some((order, index, place)));
             }
         }
-        likenesses.sort_unstable();
+        likenesses.order_by(Ord::cmp);
         likenesses.into_iter().for_each(|(_, index, place)| self.pair(index, place));
     }
 
@@ -118,7 +119,7 @@ impl Pairs {
         }
         for (mut indices, places) in gaps.into_values() {
             // With too few to go round, `[1, 300, 2]` to `[1, 30]` has lost its 2.
-            indices.sort_by_key(|&index| !is_unsettled(index));
+            indices.order_by_key(|&index| !is_unsettled(index));
             indices.truncate(places.len());
             indices.sort_unstable();
             std::iter::zip(indices, places).for_each(|(index, place)| self.pair(index, place));

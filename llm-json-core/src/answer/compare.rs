@@ -3,6 +3,7 @@
 
 use super::node::{Kind, Node};
 use crate::basics::number::Decimal;
+use crate::basics::order::Order;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 impl Node {
@@ -19,7 +20,7 @@ impl Node {
     fn in_order(&self) -> Vec<&Self> {
         let mut children: Vec<&Self> = self.given().collect();
         match self.kind {
-            Kind::Object => children.sort_by_key(|member| &member.key),
+            Kind::Object => children.order_by_key(|&member| &member.key),
             Kind::Set => children.sort_by_cached_key(|item| item.digest()),
             _ => {}
         }

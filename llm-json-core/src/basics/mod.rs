@@ -2,5 +2,6 @@
 
 pub(crate) mod names;
 pub(crate) mod number;
+pub(crate) mod order;
 pub(crate) mod path;
 pub(crate) mod text;

@@ -117,33 +117,25 @@ pub(super) fn attempts_of<T, E>(outcome: &Outcome<T, E>) -> &[Attempt] {
 }
 
 /// Why a job stopped before its tasks ran out. Every task that it had begun has its result.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum JobError {
     /// The provider is down, or three rounds of batches in a row have brought no result.
-    #[error("the provider is down, so the job stopped after {} tasks", .0.finished)]
     Outage(Tally),
     /// A hundred tasks in a row ended in a permanent error, as with a wrong key, or in a check's.
-    #[error("task after task ends in a permanent error, so the job stopped after {} tasks", .0.finished)]
     Failing(Tally),
     /// The job's budget in money is spent.
-    #[error("the job's budget is spent after {} tasks", .0.finished)]
     CostBudget(Tally),
     /// A setting is at fault, so no task was begun.
-    #[error("the job cannot run: {0}")]
     Setup(String),
     /// The log or the job's folder cannot be read or written, so the job could not be resumed.
-    #[error("the job's log or folder cannot be used")]
-    Log(#[from] io::Error),
+    Log(io::Error),
     /// Another job is at work on this log or folder, so no task was begun.
-    #[error("another job is at work on {}, and both would pay for the same tasks", .0.display())]
     InUse(PathBuf),
     /// The provider did not take a batch, failed one as a whole, or did not give its results.
-    #[error("the provider's batch API failed: {0}")]
     Provider(ModelError),
     /// A batch may or may not exist at the provider, and creating it again could pay for it twice.
     /// Look there, and tell `Batches::assign` what you find.
-    #[error("the provider may already have the batch {batch}: {reason}; then call `assign`")]
     #[non_exhaustive]
     Unconfirmed {
         /// Our name for the batch.
@@ -151,6 +143,47 @@ pub enum JobError {
         /// How it came to that, and what to look at.
         reason: String,
     },
+}
+
+impl fmt::Display for JobError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Outage(Tally { finished, .. }) => {
+                write!(f, "the provider is down, so the job stopped after {finished} tasks")
+            }
+            Self::Failing(Tally { finished, .. }) => write!(
+                f,
+                "task after task ends in a permanent error, so the job stopped after {finished} tasks"
+            ),
+            Self::CostBudget(Tally { finished, .. }) => {
+                write!(f, "the job's budget is spent after {finished} tasks")
+            }
+            Self::Setup(cause) => write!(f, "the job cannot run: {cause}"),
+            Self::Log(_) => f.write_str("the job's log or folder cannot be used"),
+            Self::InUse(path) => write!(
+                f,
+                "another job is at work on {}, and both would pay for the same tasks",
+                path.display()
+            ),
+            Self::Provider(error) => write!(f, "the provider's batch API failed: {error}"),
+            Self::Unconfirmed { batch, reason } => write!(
+                f,
+                "the provider may already have the batch {batch}: {reason}; then call `assign`"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for JobError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        if let Self::Log(error) = self { Some(error) } else { None }
+    }
+}
+
+impl From<io::Error> for JobError {
+    fn from(error: io::Error) -> Self {
+        Self::Log(error)
+    }
 }
 
 impl<T> Extractor<T> {

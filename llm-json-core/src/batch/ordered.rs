@@ -1,5 +1,6 @@
 //! A batch that fits in memory, whose results come back together and in order.
 
+use crate::basics::order::Order;
 use crate::conversation::{Request, Task};
 use crate::extract::{ExtractError, Extraction, Extractor, ModelOutput};
 use futures_util::StreamExt;
@@ -39,7 +40,7 @@ impl<T, E> Gathering<T, E> {
     }
 
     fn in_order(mut self) -> Vec<Outcome<T, E>> {
-        self.results.sort_by_key(|(index, _)| *index);
+        self.results.order_by_key(|(index, _)| *index);
         self.results.into_iter().map(|(_, result)| result).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! A cache on disk.
 
 use super::Store;
+use crate::basics::order::Order;
 use crate::fingerprint::Fingerprint;
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
@@ -66,7 +67,7 @@ impl Folder {
                 entries.push(Stored { written: file.modified()?, bytes: file.len(), path });
             }
         }
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.written));
+        entries.order_by_key(|entry| std::cmp::Reverse(entry.written));
         entries.retain(is_unwanted);
         entries.iter().try_for_each(|entry| unless_gone(fs::remove_file(&entry.path)).map(drop))?;
         Ok(entries.len())

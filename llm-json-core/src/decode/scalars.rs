@@ -3,6 +3,7 @@
 use super::layout::Layout;
 use super::prose::is_answer_label;
 use crate::basics::number;
+use crate::basics::order::Order;
 use crate::basics::text::{is_any_of, undecorated};
 use crate::outcome::{Mark, RepairKind};
 use crate::reply::{Finish, View};
@@ -94,7 +95,7 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
     }
     if has_answer {
         parser.candidates.append(&mut scalars);
-        parser.candidates.sort_by_key(|candidate| candidate.span.start);
+        parser.candidates.order_by_key(|candidate| candidate.span.start);
     }
 }
 

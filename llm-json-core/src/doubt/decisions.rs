@@ -78,6 +78,7 @@ impl Decisions {
     /// # Errors
     ///
     /// If it is not such a file, or a later release wrote it.
+    #[inline] // Its derived readers are then compiled only by those who call it.
     pub fn from_json(json: &str) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct File {

@@ -3,28 +3,21 @@
 use crate::basics::text::{clip, excerpt, one_line};
 use crate::outcome::Rejection;
 use serde::Deserialize;
+use std::fmt;
 
 /// Why a [`Calibration`](super::Calibration) or [`Decisions`](super::Decisions) cannot be used.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Error {
     /// The text is not what it should be, or a later release wrote it.
-    #[error("{0}")]
     Format(String),
     /// The target is not between 0 and 1.
-    #[error("the target {0} is not a share between 0 and 1, as 0.01 is for 1%")]
     Target(f64),
     /// The calibration had no target, or did not meet it.
-    #[error("the calibration has not met a target, so it cannot say which fields may go unchecked")]
     NotMet,
     /// The calibration's runs were made in several ways, so its rate is that of none of them.
-    #[error(
-        "the calibration applies to no new run, since fewer than nine in ten of its own share a \
-         schema, model, opinions and use of a source: calibrate each setup apart"
-    )]
     Mixed,
     /// The run's answer is far larger than any that was measured.
-    #[error("the answer has {fields} fields, and the largest in the calibration had {most}")]
     TooLarge {
         /// How many fields it has.
         fields: usize,
@@ -32,23 +25,36 @@ pub enum Error {
         most: usize,
     },
     /// The run has another schema than the calibration's runs.
-    #[error("the schema has changed since the calibration")]
     SchemaChanged,
     /// This model answered in the run, and in too few of the calibration's.
-    #[error("the model has changed since the calibration, which did not measure {}", excerpt(.0))]
     ModelChanged(String),
     /// The run has other second opinions than the calibration's runs, or differs in having a source.
-    #[error(
-        "the second opinions, or whether there is a source, have changed since the calibration"
-    )]
     SignalsChanged,
     /// A correction is of this path, which does not name one place in the answer.
-    #[error("the correction of {} has no one place in the answer", excerpt(.0))]
     NoPlace(String),
     /// The corrected value breaks the type's rules.
-    #[error("the corrected value breaks a rule: {}", first_issues(.0))]
     Rejected(Rejection),
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+Self::Format(cause) => f.write_str(cause),
+Self::Target(target) => write!(f, "the target {target} is not a share between 0 and 1, as 0.01 is for 1%"),
+Self::NotMet => f.write_str("the calibration has not met a target, so it cannot say which fields may go unchecked"),
+Self::Mixed => f.write_str("the calibration applies to no new run, since fewer than nine in ten of its own share a \
+                 schema, model, opinions and use of a source: calibrate each setup apart"),
+Self::TooLarge { fields, most } => write!(f, "the answer has {fields} fields, and the largest in the calibration had {most}"),
+Self::SchemaChanged => f.write_str("the schema has changed since the calibration"),
+Self::ModelChanged(model) => write!(f, "the model has changed since the calibration, which did not measure {}", excerpt(model)),
+Self::SignalsChanged => f.write_str("the second opinions, or whether there is a source, have changed since the calibration"),
+Self::NoPlace(path) => write!(f, "the correction of {} has no one place in the answer", excerpt(path)),
+Self::Rejected(rejection) => write!(f, "the corrected value breaks a rule: {}", first_issues(rejection)),
+}
+    }
+}
+
+impl std::error::Error for Error {}
 
 /// A rejection's own text speaks of a reply, which a correction is not.
 fn first_issues(rejection: &Rejection) -> String {

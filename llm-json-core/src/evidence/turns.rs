@@ -2,6 +2,7 @@
 
 use super::leaves::{Absence, Leaf};
 use crate::answer::Kind;
+use crate::basics::order::Order;
 use crate::basics::path::without_indices;
 use crate::source::{Evidence, Sought, Span};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -77,7 +78,7 @@ pub(super) fn prefer_numbers_that_stand_alone(
     };
     let texts = of_kind(true).into_iter().filter_map(|sought| places.get(sought));
     let mut taken: Vec<Span> = texts.flat_map(Evidence::spans).cloned().collect();
-    taken.sort_unstable_by(|a, b| {
+    taken.order_by(|a, b| {
         (&a.source, a.range.start, a.range.end).cmp(&(&b.source, b.range.start, b.range.end))
     });
     let stands_alone = |span: &&Span| {

@@ -10,7 +10,7 @@ use crate::pace::Ticket;
 use crate::record::{Attempt, ErrorKind, ModelError, Outcome, Record};
 use crate::reply::{Finish, Reply, Usage};
 use crate::schema::Schema;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
@@ -64,7 +64,7 @@ pub(super) struct Account {
     record: Option<Box<Record>>,
     pub(super) attempts: Vec<Attempt>,
     /// The span of each attempt that is still being judged.
-    spans: BTreeMap<usize, Span>,
+    spans: HashMap<usize, Span>,
     /// The calls that are under way, by their serial numbers.
     pub(super) calls: BTreeMap<usize, Call>,
     calls_begun: usize,
@@ -96,7 +96,7 @@ impl Account {
             schema,
             record: Some(record),
             attempts: Vec::new(),
-            spans: BTreeMap::new(),
+            spans: HashMap::new(),
             calls: BTreeMap::new(),
             calls_begun: 0,
             spent: Spending::default(),
@@ -244,6 +244,7 @@ impl Account {
             Recalled::Paid { reply, cost, is_reported } => {
                 let attempt = Attempt { cost, ..attempt_of(request, reply, Ending::Whole) };
                 self.charge(&attempt);
+                // What could be afforded when it was asked for is not known any more.
                 let may_be_cut_by_budget =
                     self.plan.has_budget() && attempt.reply.finish == Some(Finish::Length);
                 let attempt = if is_reported { unpaid(attempt) } else { attempt };

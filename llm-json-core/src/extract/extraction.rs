@@ -163,8 +163,7 @@ impl<T> Extraction<T> {
 }
 
 /// A well-formed value that failed [verification](Extraction::verify).
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("the value failed verification: {reason}")]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Unverified<T, R> {
     /// The value and its attempts.
@@ -172,3 +171,11 @@ pub struct Unverified<T, R> {
     /// What the check found.
     pub reason: R,
 }
+
+impl<T, R: fmt::Display> fmt::Display for Unverified<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the value failed verification: {}", self.reason)
+    }
+}
+
+impl<T, R> std::error::Error for Unverified<T, R> where Self: fmt::Debug + fmt::Display {}

@@ -1,6 +1,7 @@
 //! A reason for a person to look at one field.
 
 use super::named_enum;
+use crate::basics::order::Order;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::HashMap;
@@ -101,7 +102,7 @@ impl Doubt {
                 continue;
             };
             known.reasons.extend(doubt.reasons);
-            known.reasons.sort_unstable();
+            known.reasons.order_by(Ord::cmp);
             known.reasons.dedup();
             known.messages.extend(doubt.messages);
             known.others.extend(doubt.others);

@@ -1,4 +1,5 @@
 use super::{Issue, Layer};
+use crate::basics::order::Order;
 use crate::basics::text::{counted, floor_boundary, is_disruptive};
 use std::collections::HashSet;
 use std::fmt;
@@ -39,7 +40,7 @@ pub struct Rejection {
 impl Rejection {
     pub(crate) fn new(mut issues: Vec<Issue>, unlisted: usize, reply: &str) -> Self {
         debug_assert!(!issues.is_empty());
-        issues.sort_by_key(Issue::layer);
+        issues.order_by_key(Issue::layer);
         Self { issues, unlisted, reply: reply.to_owned() }
     }
 
@@ -64,7 +65,7 @@ impl Rejection {
         let known: HashSet<&str> = self.issues.iter().map(Issue::path).collect();
         more.retain(|issue| !known.contains(issue.path()));
         self.issues.append(&mut more);
-        self.issues.sort_by_key(Issue::layer);
+        self.issues.order_by_key(Issue::layer);
         self
     }
 

@@ -3,6 +3,7 @@
 use super::fence::block;
 use super::shorten::{self, MAX_REPLY_BYTES};
 use super::wording::Wording;
+use crate::basics::order::Order;
 use crate::basics::text::{clip, one_line};
 use crate::outcome::{Code, Issue, Rejection};
 use crate::schema::{ROOT, Schema};
@@ -178,9 +179,9 @@ impl RepairPrompt<'_> {
             .enumerate()
             .map(|(index, issue)| (!kinds.insert(kind(issue)), index, issue))
             .collect();
-        issues.sort_by_key(|&(repeat, ..)| repeat);
+        issues.order_by_key(|&(repeat, ..)| repeat);
         issues.truncate(MAX_ISSUES);
-        issues.sort_by_key(|&(_, index, _)| index);
+        issues.order_by_key(|&(_, index, _)| index);
         issues.into_iter().map(|(.., issue)| issue).collect()
     }
 

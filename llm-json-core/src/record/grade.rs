@@ -7,7 +7,7 @@ use crate::conversation::Expected;
 use crate::evidence::reads_the_same;
 use crate::schema::{ROOT, TypeGraph};
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 impl Record {
     /// Grades this run's answer against `expected`, as a person has corrected it.
@@ -85,12 +85,12 @@ fn compare(
     let given_alike = given.filter(|given| given.kind == wanted.kind);
     let is_right = match wanted.kind {
         Kind::Object => {
-            fn members(object: &Node) -> BTreeMap<&str, &Node> {
+            fn members(object: &Node) -> HashMap<&str, &Node> {
                 object.children.iter().map(|member| (&*member.key, member)).collect()
             }
             let (own, others, null) = (members(wanted), given_alike.map(members), Node::default());
-            let keys: BTreeSet<&str> =
-                own.keys().chain(others.iter().flat_map(BTreeMap::keys)).copied().collect();
+            let keys: HashSet<&str> =
+                own.keys().chain(others.iter().flat_map(HashMap::keys)).copied().collect();
             keys.into_iter().fold(others.is_some(), |all_right, key| {
                 let mut path = path.to_owned();
                 push_key(&mut path, key);

@@ -1,5 +1,6 @@
 //! The stretches of a run's sources that a page shows.
 
+use crate::basics::order::Order;
 use crate::basics::text::floor_boundary;
 use crate::source::{Source, Span};
 use std::ops::Range;
@@ -28,7 +29,7 @@ impl<'a> Passage<'a> {
         for source in sources {
             let mut own: Vec<&Span> =
                 spans.iter().copied().filter(|span| lies_in(span, source)).collect();
-            own.sort_by_key(|span| span.range.start);
+            own.order_by_key(|span| span.range.start);
             let mut joined: Vec<Self> = Vec::new();
             for next in own.into_iter().map(|span| Self::of(source, span)) {
                 match joined.last_mut() {

@@ -7,7 +7,7 @@ use crate::outcome::{Code, Layer, Reason, Repair, RepairKind, Status};
 use crate::record::{Attempt, ErrorKind, Outcome, Record};
 use crate::reply::Usage;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// Replies make up keys, so the set of paths must not grow for ever.
 const MAX_PATHS: usize = 1000;
@@ -160,7 +160,7 @@ impl Summary {
 
 /// The most replies that the answer, or any one piece of it, took.
 fn most_replies(record: &Record) -> usize {
-    let mut replies: BTreeMap<Option<usize>, usize> = BTreeMap::new();
+    let mut replies: HashMap<Option<usize>, usize> = HashMap::new();
     for attempt in &record.attempts {
         let counts = attempt.opinion.is_none() && attempt.outcome != Outcome::Failed;
         *replies.entry(attempt.piece).or_default() += usize::from(counts);
@@ -177,8 +177,12 @@ fn count_paths<'a>(counts: &mut BTreeMap<String, u64>, paths: impl IntoIterator<
     }
 }
 
-fn count_once<K: Ord>(counts: &mut BTreeMap<K, u64>, keys: impl IntoIterator<Item = K>) {
-    for key in keys.into_iter().collect::<BTreeSet<K>>() {
-        *counts.entry(key).or_default() += 1;
+fn count_once<K: Copy + Ord>(counts: &mut BTreeMap<K, u64>, keys: impl IntoIterator<Item = K>) {
+    let mut counted = Vec::new();
+    for key in keys {
+        if !counted.contains(&key) {
+            counted.push(key);
+            *counts.entry(key).or_default() += 1;
+        }
     }
 }

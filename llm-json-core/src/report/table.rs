@@ -1,10 +1,11 @@
 //! A report's rows, with a column for each label, and the same as text.
 
 use super::summary::Summary;
+use crate::basics::order::Order;
 use crate::basics::text::{clip, one_line};
 use crate::outcome::Layer;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use unicode_width::UnicodeWidthStr;
 
@@ -111,8 +112,8 @@ impl Table<'_> {
         self.add_bars(|summary| summary.accuracy.interval());
         let mut fields: Vec<_> =
             self.summaries.iter().flat_map(|summary| &summary.field_accuracy).collect();
-        fields.sort_by(|a, b| a.1.rate().unwrap_or(1.0).total_cmp(&b.1.rate().unwrap_or(1.0)));
-        let mut shown = BTreeSet::new();
+        fields.order_by(|a, b| a.1.rate().unwrap_or(1.0).total_cmp(&b.1.rate().unwrap_or(1.0)));
+        let mut shown = HashSet::new();
         for (path, _) in
             fields.into_iter().filter(|(path, _)| shown.insert(*path)).take(WORST_FIELDS)
         {
@@ -140,7 +141,7 @@ impl Table<'_> {
         let mut shown: Vec<&K> = Vec::new();
         for summary in self.summaries.clone() {
             let mut keys: Vec<(&K, &u64)> = counts(summary).iter().collect();
-            keys.sort_by_key(|&(_, count)| Reverse(count));
+            keys.order_by_key(|&(_, count)| Reverse(count));
             for (key, _) in keys.into_iter().take(COMMONEST) {
                 if !shown.contains(&key) {
                     shown.push(key);

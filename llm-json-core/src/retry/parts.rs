@@ -4,6 +4,7 @@ use super::passed::Passed;
 use super::place::{Place, SAVING};
 use super::rejected::Rejected;
 use crate::answer::Node;
+use crate::basics::order::Order;
 use crate::basics::path;
 use crate::decode::{Answer, Options};
 use crate::outcome::{Code, Issue, Rejection, Repair, RepairKind};
@@ -163,7 +164,7 @@ impl Targets {
         if !issues.is_empty() {
             return Err(Rejection::new(issues, 0, reply));
         }
-        removed.sort_unstable();
+        removed.order_by(Ord::cmp);
         removed.into_iter().rev().for_each(|path| root.remove(path));
         Ok((root.typed(graph, ROOT), given.into_repairs(reply)))
     }

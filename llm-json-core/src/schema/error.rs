@@ -1,7 +1,16 @@
+use std::fmt;
+
 /// Why a schema cannot be compiled, or cannot be expressed in a provider's dialect.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SchemaError(String);
+
+impl fmt::Display for SchemaError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SchemaError {}
 
 impl SchemaError {
     pub(crate) fn new(message: impl Into<String>) -> Self {

@@ -11,11 +11,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 type Generate = fn(&mut SchemaGenerator) -> schemars::Schema;
 
-static SHARED: Mutex<BTreeMap<TypeId, &OnceLock<Schema>>> = Mutex::new(BTreeMap::new());
+type Slots = BTreeMap<TypeId, &'static OnceLock<Schema>>;
+
+static SHARED: Mutex<Slots> = Mutex::new(BTreeMap::new());
 
 thread_local! {
     /// Each thread takes the lock once for each type.
-    static SEEN: RefCell<BTreeMap<TypeId, &'static Schema>> = const { RefCell::new(BTreeMap::new()) };
+    static SEEN: RefCell<Slots> = const { RefCell::new(BTreeMap::new()) };
 }
 
 impl Schema {
@@ -27,7 +29,9 @@ impl Schema {
 }
 
 fn cached(id: TypeId, generate: Generate, parse: Parse) -> &'static Schema {
-    if let Ok(Some(schema)) = SEEN.try_with(|seen| seen.borrow().get(&id).copied()) {
+    if let Ok(Some(schema)) =
+        SEEN.try_with(|seen| seen.borrow().get(&id).and_then(|slot| slot.get()))
+    {
         return schema;
     }
     let slot: &OnceLock<Schema> = {
@@ -36,7 +40,7 @@ fn cached(id: TypeId, generate: Generate, parse: Parse) -> &'static Schema {
     };
     let schema =
         slot.get_or_init(|| Schema(Arc::new(TypeGraph { parse: Some(parse), ..build(generate) })));
-    let _ = SEEN.try_with(|seen| seen.borrow_mut().insert(id, schema));
+    let _ = SEEN.try_with(|seen| seen.borrow_mut().insert(id, slot));
     schema
 }
 

@@ -3,6 +3,7 @@
 use super::clock::{self, DAY, Time};
 use super::fact::{Fact, Habit, Habits, Reading, Zone};
 use super::words::Word;
+use crate::basics::order::Order;
 use std::ops::Range;
 
 /// How many bytes may lie between a date and its time.
@@ -44,7 +45,7 @@ pub(super) fn readings(first: Option<Word<'_>>) -> Vec<Reading> {
             time.readings().map(|shown| Reading::new(of_day(shown), time.range.clone(), None)),
         );
     }
-    readings.sort_by_key(|reading| reading.range().start);
+    readings.order_by_key(|reading| reading.range().start);
     readings
 }
 

@@ -25,11 +25,23 @@ struct Shared {
 }
 
 /// A source has more than [`Source::MAX_BYTES`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a source has {bytes} bytes, and the limit is {} (32 MiB)", Source::MAX_BYTES)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TooLarge {
     bytes: usize,
 }
+
+impl fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "a source has {} bytes, and the limit is {} (32 MiB)",
+            self.bytes,
+            Source::MAX_BYTES
+        )
+    }
+}
+
+impl std::error::Error for TooLarge {}
 
 impl Source {
     /// The most that a source may have: 32 MiB. A run refuses a larger one.

@@ -7,7 +7,8 @@ use super::index::Index;
 use super::scan::{Bound, scan};
 use super::sought::{Key, Sought};
 use super::symbols::Symbols;
-use std::collections::{BTreeMap, HashMap};
+use crate::basics::order::Order;
+use std::collections::HashMap;
 use std::iter::zip;
 use std::ops::Range;
 
@@ -61,7 +62,7 @@ pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
         for (sought, spans) in &mut spans {
             let mut ranges: Vec<Range<usize>> =
                 sought.keys.iter().filter_map(|key| places.get(key)).flatten().cloned().collect();
-            ranges.sort_by_key(|range| (range.start, range.end));
+            ranges.order_by_key(|range| (range.start, range.end));
             ranges.dedup_by(|later, earlier| later.start < earlier.end);
             spans.extend(ranges.into_iter().map(|range| {
                 let range = with_edges(text, range, &sought.edges);
@@ -125,7 +126,7 @@ fn places_of_facts<'k>(
     within: &Range<usize>,
     wanted: &Wanted<'k>,
 ) -> Places<'k> {
-    let mut facts = BTreeMap::new();
+    let mut facts = HashMap::new();
     for (&key, &most) in wanted {
         if let Key::Fact(fact) = key {
             facts.insert(*fact, (key, most, Vec::new()));

@@ -6,6 +6,7 @@ use super::figures::Figures;
 use super::lines::Lines;
 use super::scan::Bound;
 use super::words::{Word, Words};
+use crate::basics::order::Order;
 use std::sync::OnceLock;
 
 pub(super) struct Index {
@@ -29,7 +30,7 @@ impl Index {
             bounds[word.folded_start()] = bound_before(word, is_joint);
         }
         bounds[words.folded.len()] = Bound::StartOrEnd;
-        numbers.sort_by_key(|reading| reading.range().start);
+        numbers.order_by_key(|reading| reading.range().start);
         Self { words, bounds, numbers, lines: Lines::of(text), dates: OnceLock::new() }
     }
 

@@ -16,7 +16,7 @@ use crate::outcome::{Code, Issue, Rejection, Repair};
 use crate::reply::{Reply, made_up_call_id};
 use crate::retry::{Relaxed, Remarks};
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 pub(super) struct Dialogue {
     pub(super) catalog: Catalog,
@@ -66,7 +66,7 @@ pub(super) struct Settled {
     pub(super) message: Message,
     pub(super) repairs: Vec<Repair>,
     /// The repairs of the calls that were kept from earlier replies, by their attempt.
-    pub(super) kept_repairs: BTreeMap<usize, Vec<Repair>>,
+    pub(super) kept_repairs: HashMap<usize, Vec<Repair>>,
     pub(super) remarks: Remarks,
 }
 
@@ -164,7 +164,7 @@ impl Dialogue {
             ..Message::assistant(words)
         };
         let repairs = calls.into_iter().flat_map(|entry| entry.repairs).collect();
-        let mut kept_repairs = BTreeMap::<usize, Vec<Repair>>::new();
+        let mut kept_repairs = HashMap::<usize, Vec<Repair>>::new();
         for Seat { entry, .. } in ledger.seats.iter().filter(|seat| seat.entry.attempt != attempt) {
             kept_repairs.entry(entry.attempt).or_default().extend_from_slice(&entry.repairs);
         }

@@ -1,5 +1,6 @@
 //! Pairs the members of two lists one to one.
 
+use crate::basics::order::Order;
 use std::collections::HashMap;
 
 /// For each of `seats`, which of `calls` it gets, so that as many as possible get one that `fits`.
@@ -26,7 +27,7 @@ impl Search<'_> {
     /// Gives `seat` a free call, or else one whose seat can do with another.
     fn place(&mut self, seat: usize, tried: &mut [bool]) -> bool {
         let mut calls: Vec<usize> = (0..tried.len()).filter(|&call| !tried[call]).collect();
-        calls.sort_by_key(|&call| self.seat_of[call].is_some());
+        calls.order_by_key(|&call| self.seat_of[call].is_some());
         for call in calls {
             let fits = self.fits;
             if tried[call] || !*self.known.entry((seat, call)).or_insert_with(|| fits(seat, call)) {

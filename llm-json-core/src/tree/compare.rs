@@ -2,12 +2,13 @@
 
 use super::{Cursor, Kind};
 use crate::basics::number::Decimal;
+use crate::basics::order::Order;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 impl<'t> Cursor<'t> {
     fn sorted_members(self) -> Vec<Cursor<'t>> {
         let mut members: Vec<Cursor<'t>> = self.members().collect();
-        members.sort_by_key(|member| member.key());
+        members.order_by_key(|member| member.key());
         members
     }
 }

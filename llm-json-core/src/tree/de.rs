@@ -10,8 +10,7 @@ use serde::forward_to_deserialize_any;
 use std::fmt;
 
 /// A type's own refusal of a value.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", .0.message)]
+#[derive(Debug)]
 pub struct DeError(Box<Refusal>);
 
 #[derive(Debug)]
@@ -19,6 +18,14 @@ struct Refusal {
     message: String,
     node: Option<NodeId>,
 }
+
+impl fmt::Display for DeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for DeError {}
 
 impl DeError {
     /// The innermost value that serde was reading.

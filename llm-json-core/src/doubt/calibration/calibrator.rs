@@ -6,6 +6,7 @@ use super::labels::Labels;
 use super::result::{Calibration, Row, VERSION};
 use super::setup::Census;
 use super::tally::Counter;
+use crate::basics::order::Order;
 use crate::doubt::error::Error;
 use crate::record::Record;
 use std::borrow::Borrow;
@@ -114,7 +115,7 @@ fn rows(mut labels: Labels) -> Vec<Row> {
     let mut by_field = vec![overall.clone(); labels.fields.len() + 1];
     for document in labels.documents.values_mut() {
         count(document, &mut overall);
-        document.sort_by_key(|labelled| labelled.field);
+        document.order_by_key(|labelled| labelled.field);
         for same in document.chunk_by(|a, b| a.field == b.field) {
             count(same, &mut by_field[same[0].field]);
         }

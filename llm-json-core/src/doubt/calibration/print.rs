@@ -1,6 +1,7 @@
 //! A calibration as text.
 
 use super::result::{Calibration, Row};
+use crate::basics::order::Order;
 use crate::basics::text::{clip, counted, one_line};
 use crate::doubt::error::Error;
 use std::fmt;
@@ -49,7 +50,7 @@ impl Calibration {
         fields.retain(|(_, row)| row.signal == Self::ALL);
         // By the interval's lower end, or one error in a field that is seen once would come first.
         let rate = |row: &Row| row.tally.interval().map_or(0.0, |(lowest, _)| lowest);
-        fields.sort_by(|(_, a), (_, b)| rate(b).total_cmp(&rate(a)));
+        fields.order_by(|(_, a), (_, b)| rate(b).total_cmp(&rate(a)));
         let worst = fields.iter().take(WORST_FIELDS).map(|&(field, row)| (name_of(field), row));
         write_table(f, "field, with all doubts", worst)?;
         match fields.len().saturating_sub(WORST_FIELDS) {

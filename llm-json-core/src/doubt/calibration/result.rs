@@ -113,6 +113,7 @@ impl Calibration {
     /// # Errors
     ///
     /// If it is no calibration, or a later release wrote it.
+    #[inline] // Its derived readers are then compiled only by those who call it.
     pub fn from_json(json: &str) -> Result<Self, Error> {
         read_versioned(json, "a calibration", VERSION)
     }

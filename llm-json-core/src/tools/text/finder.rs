@@ -10,11 +10,12 @@ use super::sentence;
 use super::suspects::{self, Markup, Suspect, Verdict};
 use super::unmarked::Opening;
 use super::written::Written;
+use crate::basics::order::Order;
 use crate::basics::text::excerpt;
 use crate::outcome::{Code, Issue};
 use crate::reply::View;
 use crate::syntax::{self, is_space};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 /// The model is asked about no more lines than this.
@@ -51,7 +52,7 @@ pub(crate) fn find(reply: View<'_>, known: Known<'_>, natively: bool) -> Found {
         layout: Layout::default(),
         words: Vec::new(),
         queried: Vec::new(),
-        hints: BTreeMap::new(),
+        hints: HashMap::new(),
         described: BTreeMap::new(),
         withdrawn: None,
     };
@@ -91,7 +92,7 @@ struct Finder<'a> {
     /// From each suspect to the end of its line.
     queried: Vec<Range<usize>>,
     /// Why the suspect at a place does not count, where a model could not tell.
-    hints: BTreeMap<usize, &'static str>,
+    hints: HashMap<usize, &'static str>,
     /// For each tool, where a sentence first describes a call to it.
     described: BTreeMap<usize, usize>,
     /// Where a call stands that has turned out to be in reasoning.
@@ -414,7 +415,7 @@ impl Finder<'_> {
                 r#"each call that is meant as <tool_call>{"name": …, "arguments": {…}}</tool_call>, on a line of its own"#
             }
         };
-        self.queried.sort_by_key(|line| line.start);
+        self.queried.order_by_key(|line| line.start);
         let query = |line: Range<usize>| {
             Issue::mismatch(Code::Query, expected, excerpt(&self.text[line.clone()]))
                 .hint(Some(self.hints.get(&line.start).copied().unwrap_or(HINT).to_owned()))

@@ -3,7 +3,7 @@
 
 use super::known::Known;
 use super::written::Written;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// Where the unmarked calls of a reply stand.
@@ -46,7 +46,7 @@ impl Layout {
             let (tool, _) = known.named(&call.name).filter(|_| call.arguments.is_ok())?;
             Some((tool, (self.setting(call.span.start), notation(call, text)?)))
         };
-        let mut last_forms = BTreeMap::new();
+        let mut last_forms = HashMap::new();
         last_forms.extend(calls.iter().filter_map(tool_and_form));
         let is_shown = |call: &mut Written| {
             tool_and_form(call).is_some_and(|(tool, form)| last_forms.get(&tool) != Some(&form))
