@@ -186,6 +186,7 @@ impl From<io::Error> for JobError {
     }
 }
 
+/// # Many tasks
 impl<T> Extractor<T> {
     /// A job that runs tasks with this extractor, four at a time.
     pub fn job(&self) -> Job<T> {

@@ -1,15 +1,14 @@
-//! The extractor, and its settings for reading and measuring.
+//! The extractor: what its runs ask for, and the settings that they share.
 
 use super::checks::Checks;
 use super::plan::{Memory, Observer, Plan};
 use crate::conversation::Task;
 use crate::decode::Decoder;
 use crate::exchange::{Dialogue, Exchange, Style, ValueExchange};
-use crate::fingerprint::{Fingerprint, Hasher};
-use crate::options::{Limits, Mode};
+use crate::fingerprint::Hasher;
 use crate::output::LlmOutput;
-use crate::pace::{Clock, ManualClock};
-use crate::record::{Attempt, Record};
+use crate::pace::Clock;
+use crate::record::Attempt;
 use crate::schema::Schema;
 use serde::de::DeserializeOwned;
 use std::any::Any;
@@ -170,104 +169,6 @@ impl<T> Extractor<T> {
             .or_else(|| self.plan.timing_fault())
             .or_else(|| self.protocol.setup_fault(self, None))
             .or(unawaited)
-    }
-}
-
-/// # Reading replies
-impl<T> Extractor<T> {
-    /// The schema that answers are held to, with any [choices](Self::choices).
-    pub fn schema(&self) -> &Schema {
-        self.decoder.schema()
-    }
-
-    /// Sets which local repairs are allowed.
-    pub fn mode(self, mode: Mode) -> Self {
-        Self { decoder: self.decoder.mode(mode), ..self }
-    }
-
-    /// Sets whether words may stand around the answer. See [`Decoder::allow_prose`].
-    pub fn allow_prose(self, on: bool) -> Self {
-        Self { decoder: self.decoder.allow_prose(on), ..self }
-    }
-
-    /// Sets how large and how deep a reply may be.
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { decoder: self.decoder.limits(limits), ..self }
-    }
-
-    /// Sets whether a stream is dropped at its first fault that no repair can mend. It is on by
-    /// default; turn it off for a model that reasons with no opening tag.
-    pub fn early_abort(mut self, on: bool) -> Self {
-        self.style_mut().reads_streams_out = !on;
-        self
-    }
-
-    /// Sets whether, once no call is left, the reply of which most can be kept is
-    /// [salvaged](Mode::Salvage). It comes before any fallback, and must pass the checks.
-    ///
-    /// ```
-    /// use llm_json_core::{Extractor, Status};
-    ///
-    /// let done = Extractor::<Vec<u8>>::new().salvage_last(true).run("Ages?", |_| "[4, 300, 30]")?;
-    /// assert_eq!((done.value, done.status, done.attempts.len()), (vec![4, 30], Status::Salvaged, 3));
-    /// # Ok::<(), llm_json_core::ExtractError>(())
-    /// ```
-    pub fn salvage_last(mut self, on: bool) -> Self {
-        self.style_mut().salvages_last = on;
-        self
-    }
-}
-
-/// # Measuring and testing
-impl<T> Extractor<T> {
-    /// Names `task` as this extractor would put it: its words, history, attachments and sources, the
-    /// system prompt, the examples, the type's fields, choices and descriptions, and the models that are asked
-    /// first and for opinions. A [job](crate::batch::Job) resumes a task only if this is the same.
-    ///
-    /// Rules and checks are not in it, since they run again, nor are limits or this crate's own words.
-    ///
-    /// ```
-    /// use llm_json_core::{Extractor, Task};
-    ///
-    /// let (extractor, task) = (Extractor::<bool>::new(), Task::new("Is 7 prime?"));
-    /// assert_eq!(extractor.fingerprint(&task), extractor.clone().max_retries(5).fingerprint(&task));
-    /// assert_ne!(extractor.fingerprint(&task), extractor.clone().system("Be brief.").fingerprint(&task));
-    /// ```
-    pub fn fingerprint(&self, task: &Task) -> Fingerprint {
-        let mut hasher = Hasher::default();
-        task.identify(&mut hasher);
-        self.style.identify(hasher.add_shape(&self.schema().0));
-        self.plan.identify(&mut hasher);
-        self.protocol.identify(task, &mut hasher);
-        hasher.finish()
-    }
-
-    /// Sets the name of its runs in reports, logs and spans: the type's name by default.
-    pub fn label(mut self, label: impl Into<String>) -> Self {
-        self.plan_mut().label = label.into();
-        self
-    }
-
-    /// Adds a function that is shown each run as it ends, or is dropped after a call. That is
-    /// before any [`verify`](crate::Extraction::verify), which only reports and logs hear of.
-    pub fn on_finish(self, observer: impl Fn(&Record) + Send + Sync + 'static) -> Self {
-        self.observed_by(observer)
-    }
-
-    /// Sets whether `tracing` spans hold prompts, replies and error messages. By default they
-    /// hold only names and counts.
-    pub fn trace_text(mut self, on: bool) -> Self {
-        self.plan_mut().trace_text = on;
-        self
-    }
-
-    /// Takes the time from `clock` and waits on it, so that a test takes no real time.
-    pub fn clock(mut self, clock: &ManualClock) -> Self {
-        let plan = self.plan_mut();
-        // What the throttle remembers is in the times of the other clock.
-        plan.throttle = Arc::new(plan.throttle.afresh());
-        plan.clock = Clock::Manual(clock.clone());
-        self
     }
 }
 

@@ -180,6 +180,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
     }
 }
 
+/// # Running
 impl<T> Extractor<T> {
     /// Asks `model` for a value until one passes, making at most [`max_calls`](Self::max_calls).
     ///

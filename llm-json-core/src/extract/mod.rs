@@ -5,22 +5,28 @@
 //! asked and when. The [`stepper`] adds the caller's checks.
 
 mod account;
-mod builder;
-mod checking;
 mod checks;
 mod climb;
-mod drive;
 mod error;
 mod extraction;
-mod limiting;
 mod model_output;
 mod plan;
-mod prompting;
-mod stepper;
 mod strand;
-mod streaming;
 mod trace;
+
+// The page of `Extractor` lists its methods in the order of these groups.
+mod builder;
+mod drive;
+mod streaming;
 mod updates;
+
+mod prompting;
+mod reading;
+
+mod checking;
+mod limiting;
+mod observing;
+mod stepper;
 
 pub use crate::pace::ManualClock;
 pub use crate::record::{Attempt, ErrorKind, ModelError, Outcome, Record};

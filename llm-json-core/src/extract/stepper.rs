@@ -78,7 +78,7 @@ pub(super) enum End<E> {
     Error(E),
 }
 
-/// # Running
+/// # Owning the loop
 impl<T> Extractor<T> {
     /// Begins a run that the caller moves on, step by step.
     pub fn start<E: fmt::Debug + 'static>(&self, task: impl Into<Task>) -> Stepper<T, E> {

@@ -134,6 +134,7 @@ impl fmt::Debug for AttemptLog {
     }
 }
 
+/// # Logs and reports
 impl<T> Extractor<T> {
     /// Writes each run to `log`, on the thread that finishes it.
     pub fn log_to(self, log: &AttemptLog) -> Self {
