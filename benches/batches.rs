@@ -6,7 +6,8 @@
 mod provider;
 
 use llm_json_core::backend::Backend;
-use llm_json_core::{Attachment, Extractor, LlmOutput, Task};
+use llm_json_core::model::Attachment;
+use llm_json_core::{Extractor, LlmOutput, Task};
 use peak_alloc::PeakAlloc;
 use provider::{Fate, KEY, Kind, Provider};
 use std::error::Error;

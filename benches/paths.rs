@@ -4,8 +4,10 @@
 
 mod support;
 
+use llm_json_core::model::Constraint;
+use llm_json_core::prompts::Dialect;
 use llm_json_core::tools::Toolbox;
-use llm_json_core::{Constraint, Dialect, Extractor, LlmOutput, Reply};
+use llm_json_core::{Extractor, LlmOutput, Reply};
 use serde::{Deserialize, Serialize};
 use support::Batch;
 

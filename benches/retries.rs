@@ -1,6 +1,7 @@
 //! The tokens of one retry, targeted and whole, by the crate's own estimate of four bytes a token.
 
-use llm_json_core::{Extractor, LlmOutput, Usage};
+use llm_json_core::model::Usage;
+use llm_json_core::{Extractor, LlmOutput};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 

@@ -2,7 +2,8 @@
 
 mod support;
 
-use llm_json_core::{Decoder, Mode, Schema};
+use llm_json_core::Schema;
+use llm_json_core::read::{Decoder, Mode};
 use peak_alloc::PeakAlloc;
 use serde_json::Value;
 use support::{Batch, Line};

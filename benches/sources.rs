@@ -1,6 +1,6 @@
 //! What it costs to find an answer's values in its source, and whether that is linear.
 
-use llm_json_core::Decoder;
+use llm_json_core::read::Decoder;
 use llm_json_core::source::Source;
 use serde_json::{Value, json};
 use std::hint::black_box;

@@ -3,9 +3,11 @@
 //! a refund of more than was paid goes back as that call's result, and the last turn is a typed answer.
 
 use llm_json_core::history::History;
+use llm_json_core::model::{Message, ToolCall};
+use llm_json_core::streaming::Event;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::tools::Toolbox;
-use llm_json_core::{Event, Issue, LlmOutput, Message, Reply, Task, ToolCall};
+use llm_json_core::{Issue, LlmOutput, Reply, Task};
 use serde::Deserialize;
 use std::error::Error;
 use std::fs;

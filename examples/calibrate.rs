@@ -7,8 +7,10 @@
 use anyhow::{Context, bail};
 use clap::Parser;
 use llm_json_core::doubt::Calibrator;
+use llm_json_core::model::ModelError;
 use llm_json_core::report::Report;
-use llm_json_core::{Extractor, ModelError, Record, Request, Task};
+use llm_json_core::run::Record;
+use llm_json_core::{Extractor, Request, Task};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;

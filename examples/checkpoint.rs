@@ -1,9 +1,10 @@
 //! An agent reports on each step of its work. Local repair, a cheap model for retries, a marked
 //! default, an alert and a report keep the pipeline going and say how well it goes.
 
+use llm_json_core::model::ModelError;
 use llm_json_core::report::{Alert, Rate, Report};
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{ExtractError, Extraction, Extractor, LlmOutput, ModelError, Rung};
+use llm_json_core::{ExtractError, Extraction, Extractor, LlmOutput, Rung};
 use serde::Deserialize;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, LlmOutput)]

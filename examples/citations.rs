@@ -1,8 +1,9 @@
 //! Answers questions from each task's own source. The quote that backs an answer must stand in that
 //! source, and the model may decline. The scripted model misquotes once, and is asked again.
 
+use llm_json_core::model::ModelError;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Cited, ExtractError, Extraction, Extractor, LlmOutput, ModelError, Task};
+use llm_json_core::{Cited, ExtractError, Extraction, Extractor, LlmOutput, Task};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize, LlmOutput)]

@@ -1,8 +1,9 @@
 //! A fictional triage report: nested rules, a few-shot example, and a fact check that is kept apart
 //! from repair. The drugs are made up, and none of this is medical advice.
 
+use llm_json_core::run::Unverified;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Extraction, Extractor, LlmOutput, Unverified};
+use llm_json_core::{Extraction, Extractor, LlmOutput};
 use serde::{Deserialize, Serialize};
 use std::error::Error;
 

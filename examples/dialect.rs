@@ -1,7 +1,8 @@
 //! Prints a JSON Schema as lowered for a provider's structured output.
 
 use clap::{Parser, ValueEnum};
-use llm_json_core::{Dialect, Schema, SchemaDocument};
+use llm_json_core::Schema;
+use llm_json_core::prompts::{Dialect, SchemaDocument};
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;

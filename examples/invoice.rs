@@ -3,11 +3,10 @@
 //! and misreads an amount, which it is asked about.
 
 use chrono::NaiveDate;
+use llm_json_core::model::{Attachment, ModelError};
 use llm_json_core::source::Source;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{
-    Attachment, ExtractError, Extraction, Extractor, Issue, LlmOutput, ModelError, Task,
-};
+use llm_json_core::{ExtractError, Extraction, Extractor, Issue, LlmOutput, Task};
 use rust_decimal::Decimal;
 use serde::Deserialize;
 

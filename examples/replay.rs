@@ -6,10 +6,11 @@
 //! streamed. One line of JSON is printed for each, and a summary goes to standard error.
 
 use clap::{Parser, ValueEnum};
+use llm_json_core::model::Finish;
+use llm_json_core::prompts::SchemaError;
+use llm_json_core::read::{Decoder, Mode, Parsed, Rejection, Repair};
 use llm_json_core::tools::{AnyCall, Tool, Toolbox};
-use llm_json_core::{
-    Decoder, Finish, Mode, Parsed, Rejection, Repair, Reply, Schema, SchemaError, Status,
-};
+use llm_json_core::{Reply, Schema, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};

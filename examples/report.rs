@@ -2,8 +2,9 @@
 //! an attempt log, it renders that instead.
 
 use clap::Parser;
+use llm_json_core::model::Price;
 use llm_json_core::report::{AttemptLog, Report};
-use llm_json_core::{Extractor, LlmOutput, Price, Rung, Task};
+use llm_json_core::{Extractor, LlmOutput, Rung, Task};
 use serde::{Deserialize, Serialize};
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,8 +1,10 @@
 //! A typed value fills in as a scripted model writes. Its first reply is dropped at a bad choice, long
 //! before its end, and the retry succeeds.
 
+use llm_json_core::model::ModelError;
+use llm_json_core::streaming::{Event, Partial};
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Event, ExtractError, Extraction, Extractor, LlmOutput, ModelError, Partial};
+use llm_json_core::{ExtractError, Extraction, Extractor, LlmOutput};
 use serde::Deserialize;
 
 #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
@@ -31,7 +33,7 @@ fn reply(difficulty: &str) -> String {
 fn cook(mut show: impl FnMut(String)) -> Result<Extraction<Recipe>, ExtractError<ModelError>> {
     let model = ScriptedModel::new([reply("so-so"), reply("easy")]);
     let mut recipe = PartialRecipe::default();
-    let on_event = |event: Event, _: llm_json_core::Snapshot<'_>| {
+    let on_event = |event: Event, _: llm_json_core::streaming::Snapshot<'_>| {
         recipe.apply(&event);
         show(match event {
             Event::Restart => "-- restart --".to_owned(),
@@ -63,7 +65,7 @@ fn main() -> Result<(), ExtractError<ModelError>> {
 fn the_first_reply_is_dropped_and_the_second_fills_in() {
     let mut lines = Vec::new();
     let done = cook(|line| lines.push(line)).unwrap();
-    assert_eq!(done.attempts[0].outcome, llm_json_core::Outcome::Aborted);
+    assert_eq!(done.attempts[0].outcome, llm_json_core::run::Outcome::Aborted);
     assert!(done.attempts[0].reply.text.len() < reply("so-so").len() / 2);
     let restart = lines.iter().position(|line| line == "-- restart --").unwrap();
     assert!(lines[restart..].iter().any(|line| line.ends_with("minutes: 5 }]) }")));

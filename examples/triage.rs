@@ -8,8 +8,10 @@
 //! ```
 
 use clap::Parser;
+use llm_json_core::model::ModelError;
+use llm_json_core::run::Attempt;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Attempt, ExtractError, Extraction, Extractor, LlmOutput, ModelError};
+use llm_json_core::{ExtractError, Extraction, Extractor, LlmOutput};
 use serde::Deserialize;
 use std::process::ExitCode;
 
@@ -119,7 +121,9 @@ fn show_attempt(number: usize, attempt: &Attempt) {
 
 #[test]
 fn one_is_clean_one_is_retried_and_one_runs_out() {
-    use llm_json_core::{ErrorKind, Layer, Status};
+    use llm_json_core::Status;
+    use llm_json_core::read::Layer;
+    use llm_json_core::run::ErrorKind;
 
     let [clean, retried, hopeless] = SCRIPT.map(|(text, replies)| classify_scripted(text, replies));
     assert_eq!(clean.unwrap().status, Status::Clean);

@@ -3,7 +3,8 @@
 // Each benchmark uses a part of this.
 #![allow(dead_code)]
 
-use llm_json_core::{LlmOutput, Parsed, Rejection};
+use llm_json_core::LlmOutput;
+use llm_json_core::read::{Parsed, Rejection};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::hint::black_box;

@@ -6,8 +6,9 @@ mod batches;
 mod cache;
 mod outages;
 
+use llm_json_core::model::Price;
 use llm_json_core::testing::ManualClock;
-use llm_json_core::{Extractor, LlmOutput, Price, Rung, Task};
+use llm_json_core::{Extractor, LlmOutput, Rung, Task};
 use serde::Deserialize;
 
 const DOCUMENTS: u64 = 2000;

@@ -2,8 +2,9 @@
 //! second job resumes from the log.
 
 use crate::{DOCUMENTS, documents, extractor};
+use llm_json_core::Request;
 use llm_json_core::batch::{Finished, JobError, Outage, Tally};
-use llm_json_core::{ModelError, Request};
+use llm_json_core::model::ModelError;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;

@@ -5,8 +5,12 @@ mod tasks;
 
 use clap::{Parser, ValueEnum};
 use llm_json_core::backend::Backend;
+use llm_json_core::model::Constraint;
+use llm_json_core::prompts::Wording;
+use llm_json_core::read::Mode;
 use llm_json_core::report::{AttemptLog, Report};
-use llm_json_core::{Constraint, ErrorKind, Extractor, Mode, Reply, Rung, Wording};
+use llm_json_core::run::ErrorKind;
+use llm_json_core::{Extractor, Reply, Rung};
 use serde_json::Value;
 use std::error::Error;
 use std::path::PathBuf;

@@ -1,7 +1,9 @@
 //! How often one retry mends a list of six people in which one age is 999.
 
 use llm_json_core::backend::Backend;
-use llm_json_core::{Constraint, ErrorKind, Extractor, LlmOutput, Rung, Task};
+use llm_json_core::model::Constraint;
+use llm_json_core::run::ErrorKind;
+use llm_json_core::{Extractor, LlmOutput, Rung, Task};
 use serde::{Deserialize, Serialize};
 use std::error::Error;
 

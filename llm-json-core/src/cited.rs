@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 /// let read = Bill::decoder().decode_with_sources(reply, ["Total: 9.00\nPaid in cash."])?;
 /// assert!(read.value.paid.value);
 /// assert!(Bill::decoder().decode_with_sources(reply, ["Total: 9.00"]).is_err());
-/// # Ok::<(), llm_json_core::Rejection>(())
+/// # Ok::<(), llm_json_core::read::Rejection>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, LlmOutput)]
 #[llm(crate = crate, description = "")]

@@ -2,7 +2,8 @@
 //!
 //! ```
 //! use llm_json_core::history::History;
-//! use llm_json_core::{Attachment, Message, Task};
+//! use llm_json_core::model::{Attachment, Message};
+//! use llm_json_core::Task;
 //!
 //! let mut history = History::new();
 //! history.push(Message::user("What is this?").with_attachment(Attachment::bytes("image/png", b"PNG")));

@@ -3,7 +3,8 @@
 /// Which local repairs are allowed.
 ///
 /// ```
-/// use llm_json_core::{LlmOutput, Mode};
+/// use llm_json_core::read::Mode;
+/// use llm_json_core::LlmOutput;
 ///
 /// let read = |mode| Vec::<u8>::decoder().mode(mode).decode(r#"[1, "2", "many"]"#);
 /// assert!(read(Mode::Safe).is_err());
@@ -25,7 +26,8 @@ pub enum Mode {
 /// The largest and deepest reply that is read. Anything past them is refused at once.
 ///
 /// ```
-/// use llm_json_core::{Code, Limits, LlmOutput};
+/// use llm_json_core::read::{Code, Limits};
+/// use llm_json_core::LlmOutput;
 ///
 /// let decoder = Vec::<u8>::decoder().limits(Limits::default().max_bytes(4));
 /// assert_eq!(decoder.decode("[1, 2]").unwrap_err().issues()[0].code(), Code::TooLarge);

@@ -5,7 +5,8 @@ use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::llama::{Cache, Config, Llama, LlamaConfig};
 use llm_json_core::mask::{Masker, toktrie::TokEnv};
-use llm_json_core::{Reply, Request, Usage};
+use llm_json_core::model::Usage;
+use llm_json_core::{Reply, Request};
 use std::path::Path;
 use toktrie_hf_tokenizers::ByteTokenizer;
 

@@ -15,7 +15,7 @@ use std::sync::Arc;
 /// for each four bytes.
 ///
 /// ```
-/// use llm_json_core::Attachment;
+/// use llm_json_core::model::Attachment;
 ///
 /// let scan = Attachment::bytes("application/pdf", b"%PDF-1.7");
 /// assert_eq!(serde_json::to_string(&scan)?, r#"{"media_type":"application/pdf","size":8}"#);

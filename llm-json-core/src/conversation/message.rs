@@ -26,7 +26,7 @@ named_enum! {
 /// for is an error, and is never left out.
 ///
 /// ```
-/// use llm_json_core::Message;
+/// use llm_json_core::model::Message;
 ///
 /// let json = serde_json::to_value(Message::user("Our year ends in June."))?;
 /// assert_eq!(json, serde_json::json!({"role": "user", "content": "Our year ends in June."}));

@@ -69,7 +69,8 @@ impl<S: AsRef<str>> From<S> for Rung {
 /// What a model's tokens cost, in any one currency.
 ///
 /// ```
-/// use llm_json_core::{Extractor, Price, Reply, Rung, Usage};
+/// use llm_json_core::model::{Price, Usage};
+/// use llm_json_core::{Extractor, Reply, Rung};
 ///
 /// let extractor = Extractor::<bool>::new().model(Rung::new("large").price(Price::per_million(3.0, 15.0)));
 /// let done = extractor.run("Is 7 prime?", |_| Reply::new("true").with_usage(Usage::new(1000, 100)))?;

@@ -16,7 +16,8 @@ use std::sync::Arc;
 /// What a model is asked to do. A string does wherever a `Task` does.
 ///
 /// ```
-/// use llm_json_core::{Attachment, Extractor, Message, Role, Task};
+/// use llm_json_core::model::{Attachment, Message, Role};
+/// use llm_json_core::{Extractor, Task};
 ///
 /// let task = Task::new("What is the total?")
 ///     .with_id("inv-17")

@@ -38,7 +38,8 @@ use std::marker::PhantomData;
 /// [`LlmOutput::from_reply`](crate::LlmOutput::from_reply) is this with the defaults.
 ///
 /// ```
-/// use llm_json_core::{LlmOutput, Mode};
+/// use llm_json_core::read::Mode;
+/// use llm_json_core::LlmOutput;
 ///
 /// let strict = Vec::<u8>::decoder().mode(Mode::Strict);
 /// assert!(strict.decode("[1, 2]").is_ok());

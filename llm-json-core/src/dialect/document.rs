@@ -15,11 +15,12 @@ use std::fmt;
 /// It serializes and prints in that order: `{}` is minified and `{:#}` indented.
 ///
 /// ```
-/// use llm_json_core::{Dialect, LlmOutput};
+/// use llm_json_core::prompts::Dialect;
+/// use llm_json_core::LlmOutput;
 ///
 /// let document = Vec::<bool>::schema().lower(Dialect::Gemini)?;
 /// assert_eq!(document.to_string(), r#"{"type":"array","items":{"type":"boolean"}}"#);
-/// # Ok::<(), llm_json_core::SchemaError>(())
+/// # Ok::<(), llm_json_core::prompts::SchemaError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SchemaDocument(pub(super) Json);
@@ -80,7 +81,9 @@ impl Schema {
     /// If the provider cannot take the schema at all: it is recursive, or past a size limit.
     ///
     /// ```
-    /// use llm_json_core::{Constraint, Dialect, LlmOutput, Reply};
+    /// use llm_json_core::model::Constraint;
+    /// use llm_json_core::prompts::Dialect;
+    /// use llm_json_core::{LlmOutput, Reply};
     ///
     /// // OpenAI wants an object at the root.
     /// let lowered = Vec::<u8>::schema().lower(Dialect::OpenAi)?.to_value();

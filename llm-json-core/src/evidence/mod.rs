@@ -14,7 +14,7 @@
 //! let read = Bill::decoder().decode_with_sources(r#"{"total": 1250.5}"#, [text])?;
 //! assert_eq!(read.evidence("total").unwrap().spans()[0].line, 2);
 //! assert!(Bill::decoder().decode_with_sources(r#"{"total": 1260.5}"#, [text]).is_err());
-//! # Ok::<(), llm_json_core::Rejection>(())
+//! # Ok::<(), llm_json_core::read::Rejection>(())
 //! ```
 
 mod ground;

@@ -13,7 +13,8 @@ use std::fmt;
 /// A run that gave no value, with every attempt. `E` is the model closure's own error.
 ///
 /// ```
-/// use llm_json_core::{ErrorKind, Extractor};
+/// use llm_json_core::run::ErrorKind;
+/// use llm_json_core::Extractor;
 ///
 /// let offline = |_: &_| Err::<String, _>(std::io::Error::other("offline"));
 /// let error = Extractor::<bool>::new().run("Is 7 prime?", offline).unwrap_err();

@@ -43,7 +43,8 @@ pub enum Step<'a, T> {
 /// `E` is the error type of the calls.
 ///
 /// ```
-/// use llm_json_core::{Extractor, Issue, Step};
+/// use llm_json_core::run::Step;
+/// use llm_json_core::{Extractor, Issue};
 ///
 /// let open_orders = vec![7, 9];
 /// let mut run = Extractor::<u32>::new().start("Which order is late?");

@@ -245,7 +245,8 @@ impl<T> Extractor<T> {
     /// If no reply passed and no fallback applies. The error has every attempt.
     ///
     /// ```
-    /// use llm_json_core::{Event, Extractor};
+    /// use llm_json_core::streaming::Event;
+    /// use llm_json_core::Extractor;
     ///
     /// let mut shown = String::new();
     /// let done = Extractor::<Vec<String>>::new().run_stream(

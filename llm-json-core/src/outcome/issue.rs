@@ -110,7 +110,8 @@ impl Code {
 /// One fault in a reply.
 ///
 /// ```
-/// use llm_json_core::{Code, LlmOutput};
+/// use llm_json_core::read::Code;
+/// use llm_json_core::LlmOutput;
 ///
 /// let rejection = Vec::<u8>::from_reply("[1, 300]").unwrap_err();
 /// let issue = &rejection.issues()[0];
@@ -153,7 +154,8 @@ impl Issue {
     /// [warning](Self::warning), it rejects nothing and the model is not told.
     ///
     /// ```
-    /// use llm_json_core::{Code, Issue};
+    /// use llm_json_core::read::Code;
+    /// use llm_json_core::Issue;
     ///
     /// let doubt = Issue::doubt("total", "ten times this seller's usual bill");
     /// assert_eq!((doubt.code(), doubt.path()), (Code::Doubt, "total"));

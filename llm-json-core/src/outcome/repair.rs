@@ -216,7 +216,8 @@ impl Source {
 /// One local repair: what was done, where, and what was there.
 ///
 /// ```
-/// use llm_json_core::{LlmOutput, RepairKind};
+/// use llm_json_core::read::RepairKind;
+/// use llm_json_core::LlmOutput;
 ///
 /// let parsed = Vec::<u8>::from_reply(r#"[1, "2"]"#).unwrap();
 /// let repair = &parsed.repairs[0];

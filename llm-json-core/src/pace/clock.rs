@@ -10,8 +10,9 @@ const FOREVER: Duration = Duration::from_secs(1 << 30);
 /// A clock that moves only when told to, or when an extractor waits on it. Clones share their time.
 ///
 /// ```
+/// use llm_json_core::model::ModelError;
 /// use llm_json_core::testing::{ManualClock, ScriptedModel};
-/// use llm_json_core::{Extractor, ModelError};
+/// use llm_json_core::Extractor;
 /// use std::time::Duration;
 ///
 /// let busy = ModelError::transient("busy").with_retry_after(Duration::from_secs(30));

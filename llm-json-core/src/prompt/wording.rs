@@ -6,7 +6,8 @@ use crate::schema::Schema;
 /// How a schema is put to a model.
 ///
 /// ```
-/// use llm_json_core::{LlmOutput, Wording};
+/// use llm_json_core::prompts::Wording;
+/// use llm_json_core::LlmOutput;
 ///
 /// #[derive(serde::Deserialize, LlmOutput)]
 /// struct Person {

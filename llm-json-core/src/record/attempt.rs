@@ -27,7 +27,9 @@ named_enum! {
 /// One call to a model, and what came of it.
 ///
 /// ```
-/// use llm_json_core::{Extractor, Layer, Outcome};
+/// use llm_json_core::read::Layer;
+/// use llm_json_core::run::Outcome;
+/// use llm_json_core::Extractor;
 ///
 /// let error = Extractor::<u8>::new().max_retries(0).run("Pick a byte.", |_| "300").unwrap_err();
 /// let attempt = &error.attempts()[0];

@@ -16,7 +16,7 @@ use std::time::Duration;
 /// `thiserror` enum or an `anyhow::Error` does.
 ///
 /// ```
-/// use llm_json_core::ModelError;
+/// use llm_json_core::model::ModelError;
 /// use std::time::Duration;
 ///
 /// let error = ModelError::transient("429 Too Many Requests").with_retry_after(Duration::from_secs(3));

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 /// A call to a tool, as the model wrote it and before any check.
 ///
 /// ```
-/// use llm_json_core::{Reply, ToolCall};
+/// use llm_json_core::model::ToolCall;
+/// use llm_json_core::Reply;
 ///
 /// let reply = Reply::default().with_tool_call(ToolCall::new("call_1", "get_order", r#"{"id": 7}"#));
 /// assert_eq!(reply.tool_calls[0].name, "get_order");

@@ -23,7 +23,8 @@ use serde_json::Value;
 /// supplied, and names refusals and cut-offs.
 ///
 /// ```
-/// use llm_json_core::{Finish, LlmOutput, Reply, Usage};
+/// use llm_json_core::model::{Finish, Usage};
+/// use llm_json_core::{LlmOutput, Reply};
 ///
 /// let reply = Reply::new("[1, 2").with_finish(Finish::Stop).with_usage(Usage::new(40, 5));
 /// assert_eq!(Vec::<u8>::from_reply(&reply).unwrap().value, [1, 2]);

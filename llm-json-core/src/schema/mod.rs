@@ -37,7 +37,8 @@ use std::sync::Arc;
 /// run time from a JSON Schema, and then reads replies as [`serde_json::Value`]:
 ///
 /// ```
-/// use llm_json_core::{Decoder, Schema};
+/// use llm_json_core::read::Decoder;
+/// use llm_json_core::Schema;
 ///
 /// let schema: Schema = r#"{"type": "array", "items": {"type": "integer"}}"#.parse()?;
 /// let parsed = Decoder::from_schema(schema).decode("Sure: [1, 2,]")?;

@@ -15,7 +15,8 @@ use std::collections::{BTreeMap, HashMap};
 /// `#[llm(partial(Debug, Clone))]` on the struct lists what to derive.
 ///
 /// ```
-/// use llm_json_core::{Extractor, LlmOutput, Partial};
+/// use llm_json_core::streaming::Partial;
+/// use llm_json_core::{Extractor, LlmOutput};
 ///
 /// #[derive(serde::Deserialize, LlmOutput)]
 /// #[llm(partial(Debug))]

@@ -124,7 +124,8 @@ impl<T> StreamReader<T> {
     /// asked for them.
     ///
     /// ```
-    /// use llm_json_core::{Event, LlmOutput};
+    /// use llm_json_core::streaming::Event;
+    /// use llm_json_core::LlmOutput;
     ///
     /// let mut reader = Vec::<u8>::decoder().stream().with_events();
     /// let _ = reader.push("[7, 8, ");

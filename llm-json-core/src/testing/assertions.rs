@@ -31,7 +31,7 @@ pub fn assert_accepts<T: LlmOutput>(reply: impl AsReply) -> T {
 /// If the reply is rejected, or takes other repairs.
 ///
 /// ```
-/// use llm_json_core::RepairKind::TrailingComma;
+/// use llm_json_core::read::RepairKind::TrailingComma;
 ///
 /// llm_json_core::testing::assert_repairs::<Vec<u8>>("[4,]", &[TrailingComma]);
 /// ```

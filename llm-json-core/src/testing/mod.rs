@@ -1,8 +1,9 @@
 //! A scripted model, a manual clock and assertions, for tests that need no key and no network.
 //!
 //! ```
+//! use llm_json_core::read::Code;
 //! use llm_json_core::testing::{ScriptedModel, assert_accepts, assert_rejects};
-//! use llm_json_core::{Code, Extractor};
+//! use llm_json_core::Extractor;
 //!
 //! assert_eq!(assert_accepts::<Vec<u8>>("[4, '30']"), [4, 30]);
 //! assert_rejects::<Vec<u8>>("[4, 300]", "[1]", Code::OutOfRange);

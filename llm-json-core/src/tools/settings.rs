@@ -21,8 +21,9 @@ impl<A: 'static> Toolbox<A> {
     /// turn ends every run at once with [`ErrorKind::Setup`](crate::ErrorKind::Setup).
     ///
     /// ```
+    /// use llm_json_core::model::{Message, ToolCall};
     /// use llm_json_core::tools::Toolbox;
-    /// use llm_json_core::{LlmOutput, Message, Reply, ToolCall};
+    /// use llm_json_core::{LlmOutput, Reply};
     ///
     /// #[derive(Debug, PartialEq, serde::Deserialize, LlmOutput)]
     /// enum Action {

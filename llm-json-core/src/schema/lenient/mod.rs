@@ -32,13 +32,14 @@ impl Schema {
     /// If the schema is not valid in its draft, or refers to another document. None is ever fetched.
     ///
     /// ```
-    /// use llm_json_core::{Decoder, Schema};
+    /// use llm_json_core::read::Decoder;
+    /// use llm_json_core::Schema;
     ///
     /// let schema = Schema::lenient(r#"{"type": "integer", "not": {"const": 13}, "unit": "floor"}"#)?;
     /// assert_eq!(schema.annotations(), ["unit"]);
     /// let decoder = Decoder::from_schema(schema);
     /// assert!(decoder.decode(r#""12""#).is_ok() && decoder.decode("13").is_err());
-    /// # Ok::<(), llm_json_core::SchemaError>(())
+    /// # Ok::<(), llm_json_core::prompts::SchemaError>(())
     /// ```
     pub fn lenient(json_schema: &str) -> Result<Self, SchemaError> {
         compile::with_parsed(json_schema, |root| {
