@@ -5,6 +5,7 @@ use super::evidence::{Evidence, Span};
 use super::fact::{Fact, Reading};
 use super::index::Index;
 use super::scan::{Bound, scan};
+use super::signs::minus_of_figure;
 use super::sought::{Key, Sought};
 use super::symbols::Symbols;
 use std::collections::{BTreeMap, HashMap};
@@ -64,7 +65,10 @@ pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
             ranges.sort_by_key(|range| (range.start, range.end));
             ranges.dedup_by(|later, earlier| later.start < earlier.end);
             spans.extend(ranges.into_iter().map(|range| {
-                let range = with_edges(text, range, &sought.edges);
+                let range = signs(text, index, &range, sought)
+                    .fold(with_edges(text, range.clone(), &sought.edges), |all, sign| {
+                        all.start.min(sign.start)..all.end.max(sign.end)
+                    });
                 let (line, column) = index.lines.place(text, range.start);
                 Span { source: source.name().to_owned(), range, line, column }
             }));
@@ -148,6 +152,21 @@ fn places_of_facts<'k>(
 fn starting_within<'a>(readings: &'a [Reading], range: &Range<usize>) -> &'a [Reading] {
     let before = |at: usize| readings.partition_point(|reading| reading.range().start < at);
     &readings[before(range.start)..before(range.end)]
+}
+
+/// Where the negative figures of a text that was found at `range` stand with their signs: `(5.00)`.
+fn signs(
+    text: &str,
+    index: &Index,
+    range: &Range<usize>,
+    sought: &Sought,
+) -> impl Iterator<Item = Range<usize>> {
+    let symbols =
+        if let [Key::Words(_, symbols)] = &sought.keys[..] { Some(symbols) } else { None };
+    symbols.into_iter().flat_map(Symbols::negatives).filter_map(move |at| {
+        let figure = index.words.starting_at(text, index.words.folded_within(range).start + at)?;
+        Some(minus_of_figure(figure)?.0)
+    })
 }
 
 /// `range`, and as much of the value's own punctuation as stands around it: `(Ltd.)`.

@@ -1,7 +1,9 @@
 //! Whether a number is negative: `−3`, `-$3`, `(3)`, `3-`, but not `1-3`.
 
+use super::figures::has_leading_point;
 use super::numerals;
 use super::words::Word;
+use std::iter::successors;
 use std::ops::Range;
 
 pub(super) const DASHES: [char; 7] = ['-', '−', '–', '‐', '‑', '‒', '－'];
@@ -54,6 +56,29 @@ pub(super) fn minus(
         .strip_prefix(DASHES)
         .filter(|rest| rest.chars().next().is_none_or(char::is_whitespace))?;
     Some((digits.start..text.len() - rest.len(), false))
+}
+
+/// The [`minus`] of the figure that starts at `first` in a text, as `1,250.50` does in `(1,250.50)`.
+/// A text may be copied from anywhere, so the dash of `AB-5` may be a sign too.
+pub(super) fn minus_of_figure(first: Word<'_>) -> Option<(Range<usize>, bool)> {
+    /// So that each group of `1.1.1.…` costs constant time.
+    const MAX_GROUPS: usize = 8;
+    let goes_on = |next: &Word<'_>| match next.gap_before() {
+        "." | "," | "·" => next.is_digits(),
+        " " | "'" | "’" | "\u{a0}" | "\u{202f}" => next.value(3..=3).is_some(),
+        _ => false,
+    };
+    let last =
+        successors(Some(first), |word| word.next().filter(goes_on)).take(MAX_GROUPS).last()?;
+    let percent_end = last.gap_after().starts_with('%').then_some(last.end() + 1);
+    let digits = first.start() - usize::from(has_leading_point(first))..last.end();
+    minus(first, digits.clone(), percent_end).or_else(|| {
+        let lead = without_currency(&first.text[..digits.start]);
+        let dash = lead.strip_suffix(' ').unwrap_or(lead).strip_suffix(DASHES).map(str::len);
+        // A line may break within `minus 5`.
+        let word = || first.previous().filter(|word| word.is_any_of(&["minus"])).map(Word::start);
+        Some((dash.or_else(word)?..digits.end, false))
+    })
 }
 
 /// Whether `text` ends as `-0.9-` does. After `10-`, a second dash may be the rest of a long one.

@@ -56,7 +56,7 @@ impl Sought {
                 meanings(&words, text).filter(|fact| matches!(fact, Fact::Date(_))).collect();
         }
         if let Some(first) = words.first(text) {
-            let symbols = Symbols::of(first, words.folded.len());
+            let symbols = Symbols::of_value(first, words.folded.len());
             let inner = words.unfolded(&(0..words.folded.len()));
             sought.edges = [text[..inner.start].into(), text[inner.end..].into()];
             sought.keys.push(Key::Words(words.folded.into(), symbols));

@@ -1,8 +1,8 @@
 //! The symbols between a text's words. One may be left out, as the `$` of `$9.00` is, but it may not
-//! stand against another: `p < 0.05` is not `p > 0.05`.
+//! stand against another: `p < 0.05` is not `p > 0.05`. Nor may a minus sign be left out.
 
 use super::figures::has_leading_point;
-use super::signs::{DASHES, is_currency, minus};
+use super::signs::{DASHES, is_currency, minus_of_figure};
 use super::words::Word;
 use std::iter::successors;
 use unicode_normalization::UnicodeNormalization;
@@ -26,6 +26,8 @@ struct Gap {
     /// The point of `.5`.
     starts_fraction: bool,
     starts_negative: bool,
+    /// As in `(5)`, `5-` and `AB-5`, which agree with both `5` and `-5`.
+    may_start_negative: bool,
 }
 
 impl Symbols {
@@ -47,6 +49,23 @@ impl Symbols {
         }
         gaps.extend(Gap::of(len, last.gap_after().chars().take_while(on_the_line), None));
         Self(gaps)
+    }
+
+    /// Those of a value. One that is only `(5.00)` or `5.00-` is an amount, and so is negative.
+    pub(super) fn of_value(first: Word<'_>, len: usize) -> Self {
+        let mut symbols = Self::of(first, len);
+        let figure = successors(Some(first), |word| word.next()).find(|word| word.is_digits());
+        if figure.and_then(minus_of_figure).is_some_and(|(all, _)| all == (0..first.text.len()))
+            && let Some(gap) = symbols.0.iter_mut().find(|gap| gap.may_start_negative)
+        {
+            gap.starts_negative = true;
+        }
+        symbols
+    }
+
+    /// How much folded text is before each figure that is negative.
+    pub(super) fn negatives(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().filter(|gap| gap.starts_negative).map(|gap| gap.at)
     }
 
     /// Whether the same words mean something else with `other` between them.
@@ -78,11 +97,8 @@ impl Gap {
         let chars = chars.take(MAX_GAP_CHARS);
         let figure = next.filter(|word| word.is_digits());
         let starts_fraction = figure.is_some_and(has_leading_point);
-        let starts_negative = figure.is_some_and(|word| {
-            let digits = word.start() - usize::from(starts_fraction)..word.end();
-            minus(word, digits, None).is_some_and(|(_, is_certain)| is_certain)
-        });
-        if !starts_negative && chars.clone().all(char::is_whitespace) {
+        let minus = figure.and_then(minus_of_figure).map(|(_, is_certain)| is_certain);
+        if minus.is_none() && chars.clone().all(char::is_whitespace) {
             return None;
         }
         let mut text: String = chars.nfkc().map(usual_form).collect();
@@ -101,7 +117,8 @@ impl Gap {
             signs: signs.map(|(_, c)| c).collect(),
             has_dot: text.contains('.'),
             starts_fraction,
-            starts_negative,
+            starts_negative: minus == Some(true),
+            may_start_negative: minus.is_some(),
         })
     }
 
@@ -110,6 +127,7 @@ impl Gap {
         clash(&self.units, &other.units)
             || clash(&self.signs, &other.signs)
             || self.starts_fraction && !other.has_dot
+            || self.starts_negative && !other.may_start_negative
     }
 }
 
