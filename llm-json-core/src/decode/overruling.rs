@@ -14,7 +14,12 @@ const BOXED: &str = "\\boxed{";
 const NULLS: &[&str] = &["null", "none", "n/a"];
 
 /// Whether `text` says that the answer, or one of its fields, is something that `answer` is not.
-pub(super) fn contradicts(text: &str, answer: Cursor<'_>) -> bool {
+/// `is_key` knows the names of its fields, at any depth, if `text` comes after it.
+pub(super) fn contradicts(
+    text: &str,
+    answer: Cursor<'_>,
+    is_key: Option<&dyn Fn(&str) -> bool>,
+) -> bool {
     let marks =
         [":", "：", "=", " is ", BOXED].into_iter().flat_map(|mark| text.match_indices(mark));
     answer.kind() != Kind::Null && text.lines().any(|line| line.trim() == "null")
@@ -30,8 +35,33 @@ pub(super) fn contradicts(text: &str, answer: Cursor<'_>) -> bool {
                         && (mark != " is " || !said.starts_with(char::is_lowercase))
             };
             let label = if mark == BOXED { "answer" } else { label };
-            lone_word(rest).filter(is_value).is_some_and(|said| differs(answer, label, said))
+            lone_word(rest).filter(is_value).is_some_and(|said| {
+                differs(answer, label, said)
+                    || mark != " is "
+                        && is_rival(answer, said)
+                        && is_key.is_some_and(|is_key| !ends_in_key(label, is_key))
+            })
         })
+}
+
+/// Whether `said` could stand in place of `answer`, so that it needs no known label: the ways to
+/// say `Actually: null` or `Correction: 43` cannot be listed.
+fn is_rival(answer: Cursor<'_>, said: &str) -> bool {
+    let could_be_answer = match answer.kind() {
+        Kind::Integer => number::classify(said) == Some(true),
+        Kind::Float => number::classify(said).is_some(),
+        Kind::True | Kind::False => is_any_of(said, &["true", "false"]),
+        Kind::String | Kind::Bare => said.starts_with('"'),
+        _ => false,
+    };
+    (could_be_answer || said == "null") && !holds(answer, said)
+}
+
+/// Whether the last words of `label` name a field, as in `- **Phone number**`.
+fn ends_in_key(label: &str, is_key: &dyn Fn(&str) -> bool) -> bool {
+    let label = label.trim_end_matches(|c: char| !c.is_alphanumeric());
+    let mut breaks = label.rmatch_indices(|c: char| !c.is_alphanumeric());
+    breaks.any(|(at, gap)| is_key(&label[at + gap.len()..])) || is_key(label)
 }
 
 /// The word or quotation that `text` starts with, unless its clause goes on.

@@ -80,8 +80,11 @@ impl Residue<'_> {
     /// Words before an object or a list are the working that led to it. A scalar is too slight
     /// to outweigh them.
     fn is_overruled(&self, gap: &Gap, is_later: bool) -> bool {
+        let is_key: &dyn Fn(&str) -> bool =
+            &|key| self.keys.knows(key) || self.given().contains(&fold(key));
         is_later && gap.sides[1] == Some(false) && is_answer_label(&gap.text)
-            || (is_later || !self.value.kind().is_container()) && contradicts(&gap.text, self.value)
+            || (is_later || !self.value.kind().is_container())
+                && contradicts(&gap.text, self.value, is_later.then_some(is_key))
     }
 
     /// `follows_opener` says whether a bracket opens anywhere before the answer.
