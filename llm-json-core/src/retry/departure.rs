@@ -1,11 +1,14 @@
 //! How a later answer departs from what had passed.
 
 use super::passed::{Marks, Passed, Standing};
-use super::rejected::Extent;
+use super::rejected::{Extent, UNFINISHED};
 use crate::answer::{Kind, Node, align};
 use crate::basics::path::push_key;
 use std::cell::OnceCell;
 use std::collections::HashSet;
+
+/// Mends are compared in pairs, so only this many are, of at most this many bytes.
+const MAX_MENDS: (usize, usize) = (32, 128);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum How {
@@ -19,6 +22,12 @@ pub(super) enum How {
     Added,
     /// The items of this list are in another order.
     Reordered,
+    /// The reply was cut off in it, and what is there now does not go on from that.
+    Abandoned,
+    /// Its key had a second value, which is not in the tree, so nothing shows what became of that.
+    Twinned,
+    /// It was at fault, and has what looks like the mend of another.
+    Swapped,
 }
 
 pub(super) struct Departure<'a> {
@@ -43,8 +52,10 @@ impl Passed {
             old_path: words.clone(),
             new_path: words,
             found: Vec::new(),
+            mends: Vec::new(),
         };
         walk.compare(self.root.at(path), marks, later);
+        walk.found.extend(swapped(walk.mends));
         walk.found
     }
 
@@ -61,6 +72,14 @@ struct Walk<'a, 'l> {
     old_path: String,
     new_path: String,
     found: Vec<Departure<'a>>,
+    mends: Vec<Mend<'a>>,
+}
+
+/// A faulty scalar, and the text that is now in its place.
+struct Mend<'a> {
+    old: &'a Node,
+    new: Box<str>,
+    path: String,
 }
 
 impl<'a> Walk<'a, '_> {
@@ -71,6 +90,22 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn compare(&mut self, old: &'a Node, marks: &Marks, new: &Node) {
+        if marks.has_twin {
+            self.note(How::Twinned, Some(old), Standing::Faulty);
+        }
+        if marks.is_only_begun(old) {
+            if !old.is_container() {
+                let start = old.text.trim_end_matches(UNFINISHED).to_lowercase();
+                if !new.text.to_lowercase().starts_with(&start) {
+                    self.note(How::Abandoned, Some(old), Standing::Spare);
+                }
+                return;
+            }
+            // Too little of it may be there to tell its type, so that is not compared.
+            if old.kind == new.kind {
+                return self.compare_children(old, marks, new);
+            }
+        }
         if new.is_null() && !old.is_null() {
             return self.gone(old, marks);
         }
@@ -106,6 +141,8 @@ impl<'a> Walk<'a, '_> {
         };
         let mut partners = align(old, new, &is_unsettled);
         unpair_copies(old, new, &mut partners, &is_unsettled);
+        pair_begun(old, marks, new, &mut partners);
+        pair_strays(old, marks, new, &mut partners);
         let (lens, first) = ((self.old_path.len(), self.new_path.len()), self.found.len());
         let mut is_paired = vec![false; new.children.len()];
         for (index, &partner) in partners.iter().enumerate() {
@@ -115,7 +152,16 @@ impl<'a> Walk<'a, '_> {
                 Some(place) => {
                     is_paired[place] = true;
                     new.push_step(&mut self.new_path, place);
-                    self.compare(child, marks, &new.children[place]);
+                    let later = &new.children[place];
+                    if child.key == later.key {
+                        self.compare(child, marks, later);
+                    } else if child != later {
+                        self.note(How::Changed, Some(child), marks.standing);
+                    }
+                    // The items of a set have no places to swap.
+                    if marks.standing == Standing::Faulty && old.kind != Kind::Set {
+                        self.note_mend(child, later);
+                    }
                 }
                 None => {
                     if !child.is_item {
@@ -145,6 +191,13 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
+    fn note_mend(&mut self, old: &'a Node, new: &Node) {
+        let is_short = |node: &Node| (1..=MAX_MENDS.1).contains(&node.text.len());
+        if self.mends.len() < MAX_MENDS.0 && is_short(old) && is_short(new) {
+            self.mends.push(Mend { old, new: new.text.clone(), path: self.new_path.clone() });
+        }
+    }
+
     fn note_additions(&mut self, new: &Node, is_paired: &[bool], standing: Standing) {
         let len = self.new_path.len();
         for (place, child) in
@@ -159,6 +212,15 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn gone(&mut self, old: &'a Node, marks: &Marks) {
+        if marks.is_only_begun(old) {
+            // `"note":` has promised nothing, since it may have gone on with null.
+            let mut is_written = old.is_item;
+            old.for_each(&mut |node| is_written |= node.text.contains(|c| c != UNFINISHED));
+            if is_written {
+                self.note(How::Abandoned, Some(old), Standing::Spare);
+            }
+            return;
+        }
         let may_be_null = marks.may_be_null && !old.is_item;
         if may_be_null
             || !marks.owes(old, Standing::Spare) && !marks.has_own_fault
@@ -168,9 +230,10 @@ impl<'a> Walk<'a, '_> {
         }
         // An item that is at fault may be withdrawn with all that is in it, unless it was only cut off.
         let is_withdrawable = old.is_item && marks.has_own_fault;
+        let is_entry_at_fault = is_withdrawable && !old.key.is_empty();
         match marks.owes(old, Standing::Open) && !is_withdrawable {
             true => self.note(How::Lost, Some(old), marks.standing),
-            false if marks.standing == Standing::Spare => {}
+            false if marks.standing == Standing::Spare && !is_entry_at_fault => {}
             false => self.note(How::Withdrawn, Some(old), marks.standing),
         }
     }
@@ -191,6 +254,28 @@ impl<'a> Walk<'a, '_> {
         });
         has_moved
     }
+}
+
+/// The mends that have changed places, as in `[300, 400]` to `[40, 30]`: each respells the old value
+/// of another such mend, and is nearer to that than to its own.
+fn swapped(mends: Vec<Mend<'_>>) -> Vec<Departure<'_>> {
+    let source_of = |mend: &Mend<'_>| {
+        let distance =
+            |old: &Node| strsim::osa_distance(&old.text.to_lowercase(), &mend.new.to_lowercase());
+        let (least, index) = mends.iter().map(|other| distance(other.old)).zip(0..).min()?;
+        let source: &Mend<'_> = &mends[index];
+        (least < distance(mend.old) && is_respelling(&source.old.text, &mend.new)).then_some(index)
+    };
+    let sources: Vec<Option<usize>> = mends.iter().map(source_of).collect();
+    std::iter::zip(mends, &sources)
+        .filter(|(_, source)| source.is_some_and(|source| sources[source].is_some()))
+        .map(|(Mend { old, path, .. }, _)| Departure {
+            how: How::Swapped,
+            was: Some((old, path.clone())),
+            path,
+            is_unasked: false,
+        })
+        .collect()
 }
 
 /// Whether at most a third of the characters differ. Long texts take too long to tell.
@@ -231,5 +316,33 @@ fn unpair_copies(
                 && row != later
                 && rows.get_or_init(|| old.children.iter().collect()).contains(later)
         });
+    }
+}
+
+/// The `4` of `[30, 4` is the start of the item after 30, even if there is a 4 further on.
+fn pair_begun(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
+    if let [.., Some(previous), _] = *partners
+        && let (last, next) = (partners.len() - 1, previous + 1)
+        && old.is_list()
+        && marks.children[last].is_only_begun(&old.children[last])
+        && next < new.children.len()
+        && !partners.contains(&Some(next))
+    {
+        partners[last] = Some(next);
+    }
+}
+
+/// The entries whose keys were refused, as in `{"two": 2}`, are those with new keys, in order.
+fn pair_strays(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
+    let is_stray = |&index: &usize| {
+        old.kind == Kind::Object
+            && old.children[index].slot.is_none()
+            && marks.children[index].has_own_fault
+    };
+    let known: HashSet<usize> = partners.iter().flatten().copied().collect();
+    let gained = (0..new.children.len())
+        .filter(|place| !known.contains(place) && !new.children[*place].is_null());
+    for (index, place) in (0..partners.len()).filter(is_stray).zip(gained) {
+        partners[index].get_or_insert(place);
     }
 }

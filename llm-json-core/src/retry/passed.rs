@@ -3,6 +3,7 @@
 use super::rejected::{Extent, Rejected};
 use crate::answer::Node;
 use crate::outcome::{Code, Issue, Layer};
+use crate::shape::EACH_KEY_ONCE;
 use std::collections::HashSet;
 
 /// What a retry may do with a value, from least to most.
@@ -33,6 +34,10 @@ pub(super) struct Marks {
     pub(super) may_grow: bool,
     /// Whether the model is told that it may give null for it.
     pub(super) may_be_null: bool,
+    /// Whether the reply was cut off in it.
+    pub(super) is_begun: bool,
+    /// Whether it is the first of two values under one key of a map.
+    pub(super) has_twin: bool,
     pub(super) children: Vec<Marks>,
 }
 
@@ -48,15 +53,25 @@ pub(crate) struct Passed {
 
 impl Passed {
     pub(super) fn in_rejected(rejected: &Rejected) -> Self {
-        let (marks, root) = (Marks::of(&rejected.root), rejected.root.clone());
+        let mut root = rejected.root.clone();
+        let (mut unfinished, is_cut_off) = match rejected.extent {
+            // A stream that we dropped at a fault is not to be gone on with.
+            Extent::Start(depth) => {
+                (depth, rejected.issues.iter().any(|issue| issue.code() == Code::CutOff))
+            }
+            _ => (usize::MAX, false),
+        };
+        if let Some(begun) = rejected.begun.as_ref().filter(|_| is_cut_off) {
+            root.last_at_mut(unfinished - 1).children.push(begun.clone());
+            unfinished = usize::MAX;
+        }
+        let marks = Marks::of(&root);
         let mut passed = Self { marks, root, extent: rejected.extent, has_stray_key: false };
         rejected.issues.iter().for_each(|issue| passed.mark(issue));
         if rejected.extent != Extent::Whole {
             // A model that is stuck in a loop repeats its items, and only one of each is owed.
             passed.marks.spare_repeats(&passed.root, true);
-            let unfinished =
-                if let Extent::Start(depth) = rejected.extent { depth } else { usize::MAX };
-            passed.marks.leave_open_end(unfinished);
+            passed.marks.leave_open_end(unfinished, is_cut_off);
         }
         passed
     }
@@ -74,6 +89,7 @@ impl Passed {
         }
         self.marks.blame(&self.root, &path);
         let marks = self.marks.at(&path);
+        marks.has_twin |= code == Code::NotUnique && issue.expected() == Some(EACH_KEY_ONCE);
         match code {
             _ if !rest.is_empty() => marks.may_grow = true,
             _ if !node.is_container() => marks.raise(Standing::Faulty),
@@ -150,13 +166,18 @@ impl Marks {
     }
 
     /// The last value that was read may have been cut short, as `12` is from `125`.
-    fn leave_open_end(&mut self, unfinished: usize) {
-        self.holds_fault = true;
+    fn leave_open_end(&mut self, unfinished: usize, is_cut_off: bool) {
+        (self.holds_fault, self.is_begun) = (true, is_cut_off);
         match self.children.last_mut() {
             Some(_) if unfinished <= 1 => {}
-            Some(last) => last.leave_open_end(unfinished - 1),
+            Some(last) => last.leave_open_end(unfinished - 1, is_cut_off),
             None => self.raise(Standing::Spare),
         }
+    }
+
+    /// Whether the reply was cut off in `node` before any scalar of it was whole.
+    pub(super) fn is_only_begun(&self, node: &Node) -> bool {
+        self.is_begun && !self.owes(node, Standing::Spare)
     }
 
     /// Whether any scalar of `node` has to be there in a retry.

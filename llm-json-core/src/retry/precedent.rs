@@ -126,7 +126,7 @@ impl Departure<'_> {
     pub(super) fn issue(&self) -> Issue {
         let was = self.was.as_ref().map(|(was, _)| was.shown()).unwrap_or_default();
         let (code, expected, found) = match self.how {
-            How::Lost | How::Withdrawn => {
+            How::Lost | How::Withdrawn | How::Abandoned => {
                 (Code::ItemsLost, format!("{was}, with all that was right in it"), "it missing")
             }
             How::Emptied => (
@@ -134,7 +134,7 @@ impl Departure<'_> {
                 format!("{was} to be corrected"),
                 "it left out, with all the others",
             ),
-            How::Changed => {
+            How::Changed | How::Twinned | How::Swapped => {
                 (Code::Changed, format!("{was}, which was right before"), "another value")
             }
             How::Added => (Code::Changed, "nothing new here".to_owned(), "a value"),
@@ -155,6 +155,21 @@ impl Departure<'_> {
         };
         let message = match self.how {
             How::Changed => format!("a retry changed it from {}", was.shown()),
+            How::Twinned => return doubt("an earlier reply gave its key two values".to_owned()),
+            How::Swapped => {
+                let was = was.shown();
+                return doubt(format!(
+                    "it was {was}, and a retry seems to have swapped its mend with another"
+                ));
+            }
+            // Half a value is no other value to offer.
+            How::Abandoned => {
+                let message = format!(
+                    "a reply was cut off in {}, and the retry did not go on with it",
+                    if old_path.is_empty() { "the answer" } else { old_path }
+                );
+                return Doubt::new(&self.path, Reason::Seam, message);
+            }
             _ => format!("a retry withdrew {old_path}, which was {}", was.shown()),
         };
         let is_item = self.how != How::Changed && was.is_item && was.key.is_empty();

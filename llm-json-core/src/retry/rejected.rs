@@ -6,6 +6,11 @@ use crate::outcome::{Code, Issue, Layer, Rejection, Repair};
 use crate::reply::View;
 use crate::schema::ROOT;
 
+/// Ends a value that has no quotes, even one that stops at `-` or `4.`.
+const BARE_ENDING: &str = "1,";
+/// Follows the text of a scalar that was half written.
+pub(super) const UNFINISHED: char = '…';
+
 /// How much of the answer a rejected reply holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Extent {
@@ -22,6 +27,8 @@ pub(crate) struct Rejected {
     pub(crate) root: Node,
     pub(crate) issues: Vec<Issue>,
     pub(super) extent: Extent,
+    /// What was written of the next value in the innermost unfinished one: `"da…"` for `["c", "da`.
+    pub(super) begun: Option<Node>,
     /// The local repairs that reading it took.
     pub(crate) repairs: Vec<Repair>,
 }
@@ -37,12 +44,16 @@ impl Rejected {
             (false, true) => Extent::Start(unfinished(&root, reply.text.trim_end())),
             (false, false) => Extent::Doubtful,
         };
-        Some(Self { root, extent, issues: draft.issues, repairs: draft.repairs })
+        let begun = match extent {
+            Extent::Start(unfinished) => begun(options, reply, &root, unfinished),
+            _ => None,
+        };
+        Some(Self { root, extent, begun, issues: draft.issues, repairs: draft.repairs })
     }
 
     /// An answer that was put together from parts.
     pub(crate) fn merged(root: Node) -> Self {
-        Self { root, extent: Extent::Whole, issues: Vec::new(), repairs: Vec::new() }
+        Self { root, extent: Extent::Whole, begun: None, issues: Vec::new(), repairs: Vec::new() }
     }
 
     /// Adds what others found: a check, the source, a query or a type's own parsing.
@@ -61,6 +72,63 @@ impl Rejected {
 
     pub(crate) fn is_whole(&self) -> bool {
         self.extent == Extent::Whole
+    }
+}
+
+/// The value that `reply` stops in, which `root` lacks. The parser gives only whole values, so the
+/// text is read again with that one ended.
+fn begun(options: &Options, reply: View<'_>, root: &Node, unfinished: usize) -> Option<Node> {
+    let holder = root.last_at(unfinished - 1).filter(|holder| holder.is_container())?;
+    // Half of `\u00e9` is no text yet.
+    let escape = reply.text.rfind('\\').filter(|at| reply.text.len() - at < 6);
+    let start = &reply.text[..escape.unwrap_or(reply.text.len())];
+    let ended_with = |ending: &str| {
+        let text = format!("{start}{ending}");
+        let draft = options.draft(View { text: &text, ..reply })?;
+        let again = Node::of(draft.value(), root.origin.attempt).typed(options.graph(), ROOT);
+        let mut value = again.last_at(unfinished - 1)?.children.get(holder.children.len())?.clone();
+        let last = value.last_at_mut(usize::MAX);
+        if !last.is_container() {
+            // `4.` is no number, and a doubt that shows it must not pass it off as whole.
+            let text = format!("{}{UNFINISHED}", certain_start(&last.text, ending));
+            (last.kind, last.text) = (Kind::Text, text.into());
+        }
+        (holder.is_list() || !value.key.is_empty()).then_some(value)
+    };
+    // Of the item in `[1, {"na`, we know only that there is one.
+    let any_item = || {
+        let tail = reply.text.get(holder.children.last()?.origin.span.end..)?;
+        (holder.is_list() && tail.trim_start().starts_with(',')).then(|| Node {
+            kind: Kind::Text,
+            is_item: true,
+            ..Node::default()
+        })
+    };
+    [BARE_ENDING, "\"", "'"].into_iter().find_map(ended_with).or_else(any_item)
+}
+
+/// What the whole value must start with, given `text` as it was read with `ending`.
+fn certain_start<'a>(text: &'a str, ending: &str) -> &'a str {
+    if ending != BARE_ENDING {
+        // In `{a: 'x', b`, the string may have ended at its second quote.
+        return text.split(['"', '\'']).next().unwrap_or_default();
+    }
+    let start = text.strip_suffix('1').unwrap_or_default();
+    if ["null", "None"].iter().any(|null| null.starts_with(start)) { "" } else { start }
+}
+
+impl Node {
+    /// The last child of its last child, and so on, `depth` times.
+    fn last_at(&self, depth: usize) -> Option<&Self> {
+        std::iter::successors(Some(self), |node| node.children.last()).nth(depth)
+    }
+
+    /// The same, or the deepest that there is.
+    pub(super) fn last_at_mut(&mut self, depth: usize) -> &mut Self {
+        match self.children.len().checked_sub(1).filter(|_| depth > 0) {
+            Some(last) => self.children[last].last_at_mut(depth - 1),
+            None => self,
+        }
     }
 }
 

@@ -10,6 +10,8 @@ use crate::schema::{Field, Form, Object, Rest, TyId};
 use crate::tree::{Cursor, Kind, Node, NodeId, Slice};
 use std::collections::HashMap;
 
+pub(crate) const EACH_KEY_ONCE: &str = "each key once";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Field(usize, Match),
@@ -138,7 +140,7 @@ impl Fitter<'_> {
         self.report(code, span, at, |this| {
             Issue::mismatch(
                 code,
-                "each key once",
+                EACH_KEY_ONCE,
                 format!("{} again", excerpt(this.value(member).key())),
             )
         });

@@ -75,7 +75,9 @@ impl Fitter<'_> {
                 Issue::mismatch(Code::UnknownKey, known_keys(host.object), found)
                     .hint(near.as_deref().map(did_you_mean))
             });
-            return false;
+            // A retry is held to the `2` of `{"two": 2}`. A map's keys may be a pattern or a list.
+            return !host.object.patterns.is_empty()
+                || rest == Rest::Deny && host.object.required == 0;
         }
         self.repair(RepairKind::UnknownKey, self.whole_member(member), at);
         // schemars leaves `#[serde(alias)]` out, so only serde knows whether the key is one. It gets
