@@ -23,6 +23,7 @@ mod ladder;
 mod limits;
 #[cfg(feature = "mask")]
 mod mask;
+mod mends;
 #[cfg(feature = "wire")]
 mod own_client;
 mod partial;
