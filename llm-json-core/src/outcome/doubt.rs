@@ -26,6 +26,7 @@ named_enum! {
         /// The pieces of a long source gave different values.
         PiecesDiffer = "pieces_differ",
         /// A list was put together from parts, and an item may be lost or doubled where they meet.
+        /// Or a retry did not go on with a value that was half written.
         Seam = "seam",
         /// Its least likely token is improbable.
         Improbable = "improbable",

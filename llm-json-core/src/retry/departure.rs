@@ -1,14 +1,12 @@
 //! How a later answer departs from what had passed.
 
+use super::mends::{Mends, is_respelling};
 use super::passed::{Marks, Passed, Standing};
 use super::rejected::{Extent, UNFINISHED};
 use crate::answer::{Kind, Node, align};
 use crate::basics::path::push_key;
 use std::cell::OnceCell;
 use std::collections::HashSet;
-
-/// Mends are compared in pairs, so only this many are, of at most this many bytes.
-const MAX_MENDS: (usize, usize) = (32, 128);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum How {
@@ -52,10 +50,15 @@ impl Passed {
             old_path: words.clone(),
             new_path: words,
             found: Vec::new(),
-            mends: Vec::new(),
+            mends: Mends::default(),
         };
         walk.compare(self.root.at(path), marks, later);
-        walk.found.extend(swapped(walk.mends));
+        walk.found.extend(walk.mends.swapped().map(|(old, path)| Departure {
+            how: How::Swapped,
+            was: Some((old, path.clone())),
+            path,
+            is_unasked: false,
+        }));
         walk.found
     }
 
@@ -72,14 +75,7 @@ struct Walk<'a, 'l> {
     old_path: String,
     new_path: String,
     found: Vec<Departure<'a>>,
-    mends: Vec<Mend<'a>>,
-}
-
-/// A faulty scalar, and the text that is now in its place.
-struct Mend<'a> {
-    old: &'a Node,
-    new: Box<str>,
-    path: String,
+    mends: Mends<'a>,
 }
 
 impl<'a> Walk<'a, '_> {
@@ -160,7 +156,7 @@ impl<'a> Walk<'a, '_> {
                     }
                     // The items of a set have no places to swap.
                     if marks.standing == Standing::Faulty && old.kind != Kind::Set {
-                        self.note_mend(child, later);
+                        self.mends.note(child, later, &self.new_path);
                     }
                 }
                 None => {
@@ -188,13 +184,6 @@ impl<'a> Walk<'a, '_> {
         }
         if !marks.may_grow && self.passed.extent == Extent::Whole {
             self.note_additions(new, &is_paired, marks.standing);
-        }
-    }
-
-    fn note_mend(&mut self, old: &'a Node, new: &Node) {
-        let is_short = |node: &Node| (1..=MAX_MENDS.1).contains(&node.text.len());
-        if self.mends.len() < MAX_MENDS.0 && is_short(old) && is_short(new) {
-            self.mends.push(Mend { old, new: new.text.clone(), path: self.new_path.clone() });
         }
     }
 
@@ -254,35 +243,6 @@ impl<'a> Walk<'a, '_> {
         });
         has_moved
     }
-}
-
-/// The mends that have changed places, as in `[300, 400]` to `[40, 30]`: each respells the old value
-/// of another such mend, and is nearer to that than to its own.
-fn swapped(mends: Vec<Mend<'_>>) -> Vec<Departure<'_>> {
-    let source_of = |mend: &Mend<'_>| {
-        let distance =
-            |old: &Node| strsim::osa_distance(&old.text.to_lowercase(), &mend.new.to_lowercase());
-        let (least, index) = mends.iter().map(|other| distance(other.old)).zip(0..).min()?;
-        let source: &Mend<'_> = &mends[index];
-        (least < distance(mend.old) && is_respelling(&source.old.text, &mend.new)).then_some(index)
-    };
-    let sources: Vec<Option<usize>> = mends.iter().map(source_of).collect();
-    std::iter::zip(mends, &sources)
-        .filter(|(_, source)| source.is_some_and(|source| sources[source].is_some()))
-        .map(|(Mend { old, path, .. }, _)| Departure {
-            how: How::Swapped,
-            was: Some((old, path.clone())),
-            path,
-            is_unasked: false,
-        })
-        .collect()
-}
-
-/// Whether at most a third of the characters differ. Long texts take too long to tell.
-fn is_respelling(old: &str, new: &str) -> bool {
-    let (old, new) = (old.to_lowercase(), new.to_lowercase());
-    let longest = old.chars().count().max(new.chars().count());
-    old == new || longest <= 2000 && strsim::osa_distance(&old, &new) <= longest.div_ceil(3)
 }
 
 impl Node {

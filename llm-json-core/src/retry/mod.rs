@@ -5,6 +5,7 @@
 //! whole, and merge the reply in.
 
 mod departure;
+mod mends;
 mod parts;
 mod passed;
 mod place;
