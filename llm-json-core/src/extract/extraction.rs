@@ -87,6 +87,21 @@ impl<T> Extraction<T> {
         self.evidence.get(path)
     }
 
+    /// The path and [evidence](Self::evidence) of every value that was found, sorted by path as text.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Task};
+    ///
+    /// let task = Task::new("List the people.").with_source("Ann met Bo.");
+    /// let done = Extractor::<Vec<String>>::new().run(task, |_| r#"["Ann", "Cy", "Bo"]"#)?;
+    /// let columns = done.all_evidence().map(|(path, found)| (path, found.spans()[0].column));
+    /// assert_eq!(columns.collect::<Vec<_>>(), [("[0]", 1), ("[2]", 9)]);
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn all_evidence(&self) -> impl Iterator<Item = (&str, &Evidence)> {
+        self.evidence.iter().map(|(path, evidence)| (path.as_str(), evidence))
+    }
+
     /// What the checks remarked on in this value, and what a retry changed or confirmed in it.
     pub fn warnings(&self) -> &[Issue] {
         let gave_value = |attempt: &&Attempt| {
