@@ -66,6 +66,11 @@ impl Passed {
     pub(crate) fn is_kept_by(&self, later: &Node) -> bool {
         !self.departures(&[], later).iter().any(|departure| departure.is_unasked)
     }
+
+    /// Whether any value passed, by which a later answer could be known.
+    pub(crate) fn holds_any(&self) -> bool {
+        self.marks.owes(&self.root, Standing::Faulty)
+    }
 }
 
 struct Walk<'a, 'l> {

@@ -16,6 +16,7 @@ mod renumber;
 mod rest;
 
 pub(crate) use parts::Targets;
+pub(crate) use passed::Passed;
 pub(crate) use precedent::{Precedent, Remarks};
 pub(crate) use rejected::Rejected;
 pub(crate) use relax::Relaxed;

@@ -8,6 +8,7 @@ use super::seat::Seat;
 use super::turn::call_path;
 use crate::basics::path;
 use crate::outcome::Issue;
+use crate::retry::Passed;
 
 #[derive(Default)]
 pub(super) struct Ledger {
@@ -75,6 +76,8 @@ impl Ledger {
             let seat = &mut self.seats[seat];
             if !seat.entry.is_good() {
                 (seat.entry, seat.is_fixed) = (calls[call].clone(), true);
+                seat.is_unproven |=
+                    !is_restatement && !seat.precedent.latest().is_some_and(Passed::holds_any);
             }
         }
         Some(seats)

@@ -19,6 +19,7 @@ const SHOWN_CHARS: usize = 120;
 pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
     let Ledger { seats, given_up, unused } = ledger;
     let mut doubts = twins(seats);
+    doubts.extend(rewordings(seats));
     for (index, seat) in seats.iter_mut().enumerate() {
         let entry = seat.entry.clone();
         doubts.extend(changes(seat, &entry, index, catalog));
@@ -75,6 +76,18 @@ fn twins(seats: &[Seat]) -> Vec<Doubt> {
         Some(Doubt::new(call_path(index), Reason::Changed, message))
     };
     seats.iter().enumerate().filter(|(_, seat)| seat.is_fixed).filter_map(twin).collect()
+}
+
+/// The fixes that may be a good call in other words, as `pay("Ann Lee")` may be after `pay("Ann")` and
+/// `pay("")`.
+fn rewordings(seats: &[Seat]) -> impl Iterator<Item = Doubt> {
+    seats.iter().enumerate().filter(|(_, seat)| seat.is_unproven).filter_map(|(index, fix)| {
+        let is_rival = |good: &Seat| !good.is_fixed && good.entry.tool == fix.entry.tool;
+        let other = call_path(seats.iter().position(is_rival)?);
+        let message =
+            format!("none of its arguments had passed, so its fix may be {other} in other words");
+        Some(Doubt::new(call_path(index), Reason::Changed, message))
+    })
 }
 
 /// What the call at `index` has changed or withdrawn where that was allowed.

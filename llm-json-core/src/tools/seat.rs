@@ -18,11 +18,19 @@ pub(super) struct Seat {
     pub(super) shortfalls: Vec<Shortfall>,
     /// Whether a retry has replaced its first call.
     pub(super) is_fixed: bool,
+    /// Whether that fix came without the good calls, and had no argument that it was held to.
+    pub(super) is_unproven: bool,
 }
 
 impl Seat {
     pub(super) fn new(entry: Entry) -> Self {
-        Self { entry, precedent: Precedent::default(), shortfalls: Vec::new(), is_fixed: false }
+        Self {
+            entry,
+            precedent: Precedent::default(),
+            shortfalls: Vec::new(),
+            is_fixed: false,
+            is_unproven: false,
+        }
     }
 
     /// Notes what passed in its call, now that all its faults are known.

@@ -16,6 +16,21 @@ fn a_changed_good_call_does_not_fix_a_call_of_which_nothing_is_known() {
 }
 
 #[test]
+fn a_lone_fix_that_nothing_tells_from_a_good_call_is_named() {
+    let (all_wrong, half_wrong) =
+        (r#"refund {"order": "x", "euros": "y"}"#, r#"refund {"order": 2, "euros": "y"}"#);
+    for (first, retry, paths) in [
+        (&[GOOD, all_wrong][..], &[FIX][..], &["calls[1]"][..]),
+        (&[GOOD, all_wrong], &[GOOD, FIX], &[]),
+        (&[GOOD, half_wrong], &[FIX], &[]),
+        (&["escalate {}", all_wrong], &[FIX], &[]),
+    ] {
+        let (done, _) = play(&shop(), &[calls(first), calls(retry)]);
+        assert_eq!((done.value.calls.len(), &warned(&done)[..]), (2, paths), "{first:?} {retry:?}");
+    }
+}
+
+#[test]
 fn another_tool_in_a_calls_place_is_named_unless_the_name_was_a_slip() {
     for agent in [shop(), shop().targeted_retries(false)] {
         for (name, is_named) in [("send_mail", true), ("escalate_later", true), ("escalte", false)]
