@@ -1,7 +1,7 @@
 //! Words beside the answer that give it another value, as `Final answer: null` and `age = 31` do.
 
 use super::prose::is_answer_label;
-use crate::basics::names::fold;
+use crate::basics::names::{fold, is_type_name};
 use crate::basics::number::{self, Decimal};
 use crate::basics::text::{floor_boundary, is_any_of};
 use crate::syntax::{self, is_space};
@@ -11,50 +11,85 @@ use crate::tree::{Cursor, Kind};
 const NEAR_BYTES: usize = 128;
 const MAX_CHILDREN: usize = 64;
 const BOXED: &str = "\\boxed{";
+const COLONS: [&str; 2] = [":", "："];
+const QUOTES: [char; 2] = ['"', '\''];
 const NULLS: &[&str] = &["null", "none", "n/a"];
 
-/// Whether `text` says that the answer, or one of its fields, is something that `answer` is not.
-/// `is_key` knows the names of its fields, at any depth, if `text` comes after it.
-pub(super) fn contradicts(
-    text: &str,
-    answer: Cursor<'_>,
-    is_key: Option<&dyn Fn(&str) -> bool>,
-) -> bool {
-    let marks =
-        [":", "：", "=", " is ", BOXED].into_iter().flat_map(|mark| text.match_indices(mark));
-    answer.kind() != Kind::Null && text.lines().any(|line| line.trim() == "null")
-        || marks.into_iter().any(|(at, mark)| {
-            let label = &text[floor_boundary(text, at.saturating_sub(NEAR_BYTES))..at];
-            let rest = &text[at + mark.len()..floor_boundary(text, at + NEAR_BYTES)];
-            // After a colon, any one word may be a choice. After `is`, it may be `below`.
-            let is_value = |said: &&str| {
-                said.starts_with('"')
-                    || syntax::is_literal(said)
-                    || is_any_of(said, NULLS)
-                    || !answer.kind().is_container()
-                        && (mark != " is " || !said.starts_with(char::is_lowercase))
-            };
-            let label = if mark == BOXED { "answer" } else { label };
-            lone_word(rest).filter(is_value).is_some_and(|said| {
-                differs(answer, label, said)
-                    || mark != " is "
-                        && is_rival(answer, said)
-                        && is_key.is_some_and(|is_key| !ends_in_key(label, is_key))
-            })
-        })
+/// What is known of an answer that words come after.
+pub(super) struct Earlier<'a> {
+    /// Knows the names of its fields, at any depth.
+    pub(super) is_key: &'a dyn Fn(&str) -> bool,
+    /// Knows what it could have been, if it is a choice or has one as its only field.
+    pub(super) is_choice: &'a dyn Fn(&str) -> bool,
 }
 
-/// Whether `said` could stand in place of `answer`, so that it needs no known label: the ways to
-/// say `Actually: null` or `Correction: 43` cannot be listed.
-fn is_rival(answer: Cursor<'_>, said: &str) -> bool {
-    let could_be_answer = match answer.kind() {
-        Kind::Integer => number::classify(said) == Some(true),
-        Kind::Float => number::classify(said).is_some(),
-        Kind::True | Kind::False => is_any_of(said, &["true", "false"]),
-        Kind::String | Kind::Bare => said.starts_with('"'),
-        _ => false,
+/// The words of `text` which say that the answer, or one of its fields, is something that `answer` is
+/// not. `earlier` is given if `text` comes after it.
+pub(super) fn contradiction<'t>(
+    text: &'t str,
+    answer: Cursor<'_>,
+    earlier: Option<&Earlier<'_>>,
+) -> Option<&'t str> {
+    let is_rival = |said: &str| earlier.is_some_and(|earlier| earlier.is_rival(answer, said));
+    let stands_against = |line: &&str| {
+        answer.kind() != Kind::Null && *line == "null"
+            || lone_word(line) == Some(line) && is_rival(line)
     };
-    (could_be_answer || said == "null") && !holds(answer, said)
+    let labelled = |(at, mark): (usize, &str)| {
+        let label = &text[floor_boundary(text, at.saturating_sub(NEAR_BYTES))..at];
+        let rest = &text[at + mark.len()..floor_boundary(text, at + NEAR_BYTES)];
+        // After a colon, any one word may be a value. After `is` it may be `below`, and after `=` a
+        // variable.
+        let is_value = |said: &&str| {
+            said.starts_with('"')
+                || syntax::is_literal(said)
+                || is_any_of(said, NULLS)
+                || match answer.kind().is_container() {
+                    true => COLONS.contains(&mark) && !is_type_name(said),
+                    false => mark != " is " || !said.starts_with(char::is_lowercase),
+                }
+        };
+        let label = if mark == BOXED { "answer" } else { label };
+        let said = lone_word(rest).filter(is_value)?;
+        let is_unlabelled = || earlier.is_some_and(|earlier| !ends_in_key(label, earlier.is_key));
+        let contradicts = differs(answer, label, said)
+            || is_answer_label(label) && is_another_list(answer, rest)
+            || mark != " is " && is_rival(said) && is_unlabelled();
+        contradicts.then(|| text[at..at + mark.len() + rest.len()].lines().next())?
+    };
+    let marks = COLONS.into_iter().chain(["=", " is ", BOXED]);
+    (text.lines().map(str::trim).find(stands_against))
+        .or_else(|| marks.flat_map(|mark| text.match_indices(mark)).find_map(labelled))
+}
+
+impl Earlier<'_> {
+    /// Whether `said` could stand in place of `answer`, or of its only field, so that it needs no known
+    /// label: the ways to say `Actually: null` or `Correction: 43` cannot be listed.
+    fn is_rival(&self, answer: Cursor<'_>, said: &str) -> bool {
+        let only_field = answer.only_child().filter(|_| answer.kind() == Kind::Object);
+        let could_be_answer = match only_field.unwrap_or(answer).kind() {
+            Kind::Integer => number::classify(said) == Some(true),
+            Kind::Float => number::classify(said).is_some(),
+            Kind::True | Kind::False => is_any_of(said, &["true", "false"]),
+            Kind::String | Kind::Bare => said.starts_with(QUOTES) || (self.is_choice)(said),
+            _ => false,
+        };
+        (could_be_answer || said == "null") && !holds(answer, said)
+    }
+}
+
+/// Whether `rest` starts with a line such as `1, 2, 4`, and `answer` is a list of something else.
+fn is_another_list(answer: Cursor<'_>, rest: &str) -> bool {
+    let line = rest.lines().next().unwrap_or_default().trim_matches([' ', '*', '`', '.']);
+    let said = || line.split(',').map(str::trim);
+    let is_same = || {
+        said().count() == answer.children().len()
+            && answer.children().zip(said()).all(|(item, said)| holds(item, said))
+    };
+    answer.kind() == Kind::Array
+        && line.contains(", ")
+        && said().all(syntax::is_literal)
+        && !is_same()
 }
 
 /// Whether the last words of `label` name a field, as in `- **Phone number**`.
@@ -67,8 +102,8 @@ fn ends_in_key(label: &str, is_key: &dyn Fn(&str) -> bool) -> bool {
 /// The word or quotation that `text` starts with, unless its clause goes on.
 fn lone_word(rest: &str) -> Option<&str> {
     let text = rest.trim_start_matches(|c| is_space(c) || "*`:".contains(c));
-    let len = match text.strip_prefix('"') {
-        Some(quoted) => quoted.find('"')? + 2,
+    let len = match text.strip_prefix(QUOTES) {
+        Some(quoted) => quoted.find(&text[..1])? + 2,
         None => text.find(|c| is_space(c) || "*`{}$".contains(c)).unwrap_or(text.len()),
     };
     let word = text[..len].trim_end_matches(['.', ',', ';', '!', '。']);
@@ -93,7 +128,7 @@ fn differs(answer: Cursor<'_>, label: &str, said: &str) -> bool {
 
 /// Whether `value` is what is `said`, or has it as a part. A null in it does not make it null.
 fn holds(value: Cursor<'_>, said: &str) -> bool {
-    let said = said.trim_matches('"');
+    let said = said.trim_matches(QUOTES);
     let is_said = |value: Cursor<'_>| match (value.kind(), number::classify(said)) {
         (Kind::Integer | Kind::Float, Some(_)) if value.text().len() < NEAR_BYTES => {
             Decimal::new(value.text()) == Decimal::new(said)

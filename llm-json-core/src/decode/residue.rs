@@ -2,7 +2,7 @@
 //! of the answer. What is not known to be harmless here costs a retry, and never a value.
 
 use super::layout::Layout;
-use super::overruling::contradicts;
+use super::overruling::{Earlier, contradiction};
 use super::prose::{
     CLOSERS, COMMAS, QUOTES, has_unmatched_closer, is_answer_label, is_operation, is_sentence,
     past_punctuation, starts_json, starts_with_member, without_trailing_comment,
@@ -10,6 +10,7 @@ use super::prose::{
 use crate::basics::names::{Vocabulary, fold};
 use crate::basics::text::{floor_boundary, is_any_of};
 use crate::outcome::Code;
+use crate::schema::Choices;
 use crate::shape::NEUTRAL_KEYS;
 use crate::syntax::{self, EVERY_ITEM, Fault, is_space};
 use crate::tree::{Cursor, Kind};
@@ -29,6 +30,8 @@ const TOUCHING_BYTES: usize = 512;
 pub(super) struct Residue<'a> {
     pub(super) layout: Layout<'a>,
     pub(super) keys: &'a Vocabulary,
+    /// What the answer, or its only field, is one of.
+    pub(super) choices: Option<&'a Choices>,
     /// The chosen value, as fitted.
     pub(super) value: Cursor<'a>,
     /// Whether it is a list that was written without its brackets, so that nothing marks its end.
@@ -71,20 +74,25 @@ impl Residue<'_> {
             if gap.sides[0] == Some(true) {
                 open.clear();
             }
-            let overruled = Fault { code: Code::Malformed, at, expected: ONE_ANSWER };
+            let overruled = |at| Fault { code: Code::Malformed, at, expected: ONE_ANSWER };
             self.fault_in(&gap, &mut open, follows_opener)
-                .or_else(|| self.is_overruled(&gap, at > start).then_some(overruled))
+                .or_else(|| self.overruled_at(&gap, at > start).map(overruled))
         })
     }
 
-    /// Words before an object or a list are the working that led to it. A scalar is too slight
-    /// to outweigh them.
-    fn is_overruled(&self, gap: &Gap, is_later: bool) -> bool {
-        let is_key: &dyn Fn(&str) -> bool =
-            &|key| self.keys.knows(key) || self.given().contains(&fold(key));
-        is_later && gap.sides[1] == Some(false) && is_answer_label(&gap.text)
-            || (is_later || !self.value.kind().is_container())
-                && contradicts(&gap.text, self.value, is_later.then_some(is_key))
+    /// Where `gap` gives another answer. Words before an object or a list are the working that led to
+    /// it. A scalar is too slight to outweigh them.
+    fn overruled_at(&self, gap: &Gap, is_later: bool) -> Option<usize> {
+        if is_later && gap.sides[1] == Some(false) && is_answer_label(&gap.text) {
+            return Some(gap.at);
+        }
+        let earlier = Earlier {
+            is_key: &|key| self.keys.knows(key) || self.given().contains(&fold(key)),
+            is_choice: &|word| self.choices.is_some_and(|choices| choices.find(word).is_some()),
+        };
+        let words = (is_later || !self.value.kind().is_container())
+            .then(|| contradiction(&gap.text, self.value, is_later.then_some(&earlier)))??;
+        Some(gap.at + self.layout.text[gap.at..].find(words).unwrap_or(0))
     }
 
     /// `follows_opener` says whether a bracket opens anywhere before the answer.

@@ -264,6 +264,7 @@ impl Selection<'_> {
         let residue = Residue {
             layout,
             keys: &self.graph.keys,
+            choices: self.graph.sole_choices(),
             value: self.value(candidate),
             is_loose,
             allows_prose: self.allows_prose,

@@ -386,6 +386,13 @@ impl TypeGraph {
         if let Form::Optional { some, .. } = self[id].form { some } else { id }
     }
 
+    /// The choices of the root, or of its only field.
+    pub(crate) fn sole_choices(&self) -> Option<&Choices> {
+        let root = self.present(ROOT);
+        let fields = self[root].object().map(|object| &object.fields[..]);
+        self[if let Some([only]) = fields { self.present(only.ty) } else { root }].choices()
+    }
+
     /// Whether `id`, or any of its branches, passes `test`.
     pub(crate) fn any_branch(&self, id: TyId, test: &impl Fn(&Ty) -> bool) -> bool {
         match &self[id].form {

@@ -76,6 +76,12 @@ fn has_drive(text: &str) -> bool {
     matches!(text.as_bytes(), [b'C'..=b'P' | b'R'..=b'Z' | b'c'..=b'e', b':', b'\\', next, ..] if *next != b'\\')
 }
 
+/// Whether `text` starts as `%APPDATA%\temp` does. `%d%\n` is a format.
+fn has_variable(text: &str) -> bool {
+    let name = text.strip_prefix('%').and_then(|rest| rest.split_once("%\\"));
+    name.is_some_and(|(name, _)| name.len() > 2 && !name.contains(['%', '\\']))
+}
+
 /// Each backslash of `raw` that no other escapes, with the byte after it.
 fn backslashes(raw: &str) -> impl Iterator<Item = (usize, u8)> {
     let mut from = 0;
@@ -329,14 +335,11 @@ impl<'a> Evidence<'a> {
             && word.matches('\\').count() == 1
             && !word.trim_end_matches('.').contains('.');
         match () {
-            // No text has a form feed or a lone return between words, as `.\tmp\foo` would.
-            () if is_lower
-                && matches!(bytes[at + 1], b'f' | b'r')
-                && word.matches('\\').count() > 1 =>
+            // No text has a form feed or a lone return between words, as `CORP\ralph` would.
+            () if is_lower && matches!(bytes[at + 1], b'f' | b'r') => Reading::Either,
+            () if has_raw_folder
+                || (has_drive(word) || has_variable(word)) && is_lower && !is_one_line_break =>
             {
-                Reading::Either
-            }
-            () if has_raw_folder || has_drive(word) && is_lower && !is_one_line_break => {
                 Reading::Either
             }
             () if is_lower && word.len() == self.raw.len() => Reading::LikelyEscape,
