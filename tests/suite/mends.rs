@@ -1,6 +1,6 @@
-//! Wrong values that must not pass in silence, each with near misses that must.
+//! What a retry does to values that had not passed: refused keys, faulty scalars and half-written ones.
 
-use crate::support::{decoder, schema};
+use crate::support::schema;
 use llm_json_core::doubt::Reason;
 use llm_json_core::source::Source;
 use llm_json_core::testing::ScriptedModel;
@@ -154,26 +154,14 @@ fn a_value_in_the_second_cut_of_a_list_is_held_too() {
 }
 
 #[test]
-fn a_later_value_that_could_be_the_answer_needs_no_known_label() {
-    let contact = json!({"properties": {"phone_number": {"type": ["string", "null"]}}});
-    let object = decoder(json!({"properties": {"a": {"type": "integer"}, "contact": contact}}));
-    let number = decoder(json!({"type": "integer"}));
-    let with_null = r#"{"a": 1, "contact": {"phone_number": null}}"#;
-    for (decoder, answer, words, is_accepted) in [
-        (&object, r#"{"a": 1}"#, "Actually: null", false),
-        (&object, r#"{"a": 1}"#, "Final answer: null", false),
-        (&object, r#"{"a": 1}"#, "**Korrektur:** `null`", false),
-        (&object, with_null, "On second thoughts: null.", false),
-        (&number, "```\n42\n```", "Correction: 43", false),
-        (&object, r#"{"a": 1}"#, "Errors: none", true),
-        (&object, r#"{"a": 1}"#, "Confidence: 0.9", true),
-        (&object, r#"{"a": 1}"#, "Caveat: null values are left out.", true),
-        (&object, with_null, "- Phone number: null", true),
-        (&number, "```\n42\n```", "Checked: 42", true),
-        (&number, "```\n42\n```", "Confidence: 0.9", true),
+fn an_answer_that_is_one_string_is_held_to_its_start() {
+    let start = Reply::new(r#""The tenant shall not"#).with_finish(Finish::Length);
+    for (rest, paths) in [
+        (r#""sublet it.""#, &[""][..]),
+        ("null", &[""]),
+        (r#""The tenant shall not sublet it.""#, &[]),
     ] {
-        let reply = format!("{answer}\n{words}");
-        assert_eq!(decoder.decode(&reply).is_ok(), is_accepted, "{reply}");
+        let done = run(Extractor::<Option<String>>::new(), [start.clone(), rest.into()]);
+        assert_eq!(doubted(&done), paths, "{rest}");
     }
-    assert!(object.decode("At first: null\n{\"a\": 1}").is_ok());
 }

@@ -37,7 +37,9 @@ impl Rejected {
     /// The answer in the reply to `attempt`, with the issues that reading finds, unless the reply
     /// has none or several.
     pub(crate) fn in_reply(options: &Options, reply: View<'_>, attempt: usize) -> Option<Self> {
-        let draft = options.draft(reply)?;
+        let Some(draft) = options.draft(reply) else {
+            return Self::begun_string(options, reply, attempt);
+        };
         let root = Node::of(draft.value(), attempt).typed(options.graph(), ROOT);
         let extent = match (draft.is_whole && draft.unlisted == 0, draft.is_cut_off) {
             (true, _) => Extent::Whole,
@@ -49,6 +51,15 @@ impl Rejected {
             _ => None,
         };
         Some(Self { root, extent, begun, issues: draft.issues, repairs: draft.repairs })
+    }
+
+    /// The start of an answer that is one string, as in `"The tenant shall not`.
+    fn begun_string(options: &Options, reply: View<'_>, attempt: usize) -> Option<Self> {
+        let text = format!("{}\"", without_half_escape(reply.text));
+        let draft = options.draft(View { text: &text, finish: None, ..reply })?;
+        let mut root = Node::of(draft.value(), attempt).typed(options.graph(), ROOT);
+        root.text = format!("{}{UNFINISHED}", certain_start(&root.text, "\"")).into();
+        (root.kind == Kind::Text).then(|| Self { extent: Extent::Start(1), ..Self::merged(root) })
     }
 
     /// An answer that was put together from parts.
@@ -79,9 +90,7 @@ impl Rejected {
 /// text is read again with that one ended.
 fn begun(options: &Options, reply: View<'_>, root: &Node, unfinished: usize) -> Option<Node> {
     let holder = root.last_at(unfinished - 1).filter(|holder| holder.is_container())?;
-    // Half of `\u00e9` is no text yet.
-    let escape = reply.text.rfind('\\').filter(|at| reply.text.len() - at < 6);
-    let start = &reply.text[..escape.unwrap_or(reply.text.len())];
+    let start = without_half_escape(reply.text);
     let ended_with = |ending: &str| {
         let text = format!("{start}{ending}");
         let draft = options.draft(View { text: &text, ..reply })?;
@@ -105,6 +114,11 @@ fn begun(options: &Options, reply: View<'_>, root: &Node, unfinished: usize) -> 
         })
     };
     [BARE_ENDING, "\"", "'"].into_iter().find_map(ended_with).or_else(any_item)
+}
+
+/// Half of `\u00e9` is no text yet.
+fn without_half_escape(text: &str) -> &str {
+    &text[..text.rfind('\\').filter(|at| text.len() - at < 6).unwrap_or(text.len())]
 }
 
 /// What the whole value must start with, given `text` as it was read with `ending`.
