@@ -230,3 +230,14 @@ fn the_page_shows_text_as_text_and_spans_have_the_gen_ai_fields() {
         buffer.text().contains("gen_ai.usage.input_tokens") && !buffer.text().contains("src=x")
     );
 }
+
+#[test]
+fn a_file_that_is_no_log_is_named_and_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, table) = (folder.path().join("tickets.csv"), "id,text\r\n1,It crashes\r\n");
+    std::fs::write(&path, table).unwrap();
+    let error = numbers().job().resume_from(&path).run(tasks(2), echo, |_| panic!()).unwrap_err();
+    let JobError::Log(cause) = error else { panic!("{error}") };
+    assert!(cause.to_string().ends_with("tickets.csv: it is not an attempt log"), "{cause}");
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), table);
+}

@@ -335,6 +335,11 @@ fn a_file_that_is_not_decisions_is_refused_with_its_cause() {
         let error = Decisions::from_json(&file.to_string()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+    let twice = format!(
+        r#"{{"version": 1, "runs": [{{"run": {}, "corrected": {{"a": 1, "a": 2}}}}]}}"#,
+        run["run"]
+    );
+    assert!(Decisions::from_json(&twice).unwrap_err().to_string().contains("corrected twice"));
     let resaved =
         format!("\u{feff}{:#}\n\n", json!({"version": 1, "runs": [run]})).replace('\n', "\r\n");
     assert_eq!(Decisions::from_json(&resaved).unwrap().runs(), 1);

@@ -61,7 +61,9 @@ impl Resume {
         own_from: Option<u64>,
     ) -> Result<Self, JobError> {
         let is_new = !path.exists();
-        File::options().append(true).create(true).open(path)?;
+        let named =
+            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
+        claim_as_log(path).map_err(named)?;
         let in_flight = InFlight::claim(path, label)?;
         let mut resume = Self {
             log: AttemptLog::append_to(path)?,
@@ -224,4 +226,21 @@ fn restored<T, E>(record: Record, task: &Task, extractor: &Extractor<T>) -> Opti
         },
     };
     Some(Ok(Extraction::restored(value, status, record)))
+}
+
+/// Creates the file if need be, and refuses one that plainly holds something else, as `tickets.csv` does.
+fn claim_as_log(path: &Path) -> io::Result<()> {
+    let file = File::options().read(true).append(true).create(true).open(path)?;
+    let mut is_foreign = false;
+    for line in LogLines::new(BufReader::new(file)) {
+        // A crash may leave zeros where a line was to be.
+        if matches!(line?.content(), [b'{' | 0, ..]) {
+            return Ok(());
+        }
+        is_foreign = true;
+    }
+    match is_foreign {
+        true => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not an attempt log")),
+        false => Ok(()),
+    }
 }

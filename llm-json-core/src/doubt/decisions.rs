@@ -13,9 +13,10 @@ use crate::reply::Viewable;
 use crate::schema::{ROOT, TypeGraph};
 use crate::tree;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 /// The page's script writes this version too.
 const VERSION: u32 = 1;
@@ -52,8 +53,32 @@ struct Decided {
     spot_checked: bool,
     #[serde(default)]
     accepted: BTreeSet<String>,
-    #[serde(default)]
-    corrected: BTreeMap<String, Box<RawValue>>,
+    #[serde(default, deserialize_with = "each_path_once")]
+    corrected: Corrections,
+}
+
+type Corrections = BTreeMap<String, Box<RawValue>>;
+
+fn each_path_once<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Corrections, D::Error> {
+    struct Entries;
+    impl<'de> Visitor<'de> for Entries {
+        type Value = Corrections;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a map from paths to values")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Corrections, A::Error> {
+            let mut corrections = Corrections::new();
+            while let Some((path, value)) = entries.next_entry::<String, _>()? {
+                if corrections.insert(path.clone(), value).is_some() {
+                    return Err(de::Error::custom(format!("{path:?} is corrected twice")));
+                }
+            }
+            Ok(corrections)
+        }
+    }
+    deserializer.deserialize_map(Entries)
 }
 
 /// A run's value once a person has been over it.

@@ -26,6 +26,12 @@ pub(crate) struct LogLine {
     pub(crate) bytes: Vec<u8>,
 }
 
+impl LogLine {
+    pub(crate) fn content(&self) -> &[u8] {
+        content(&self.bytes)
+    }
+}
+
 /// The lines that are not blank. After an error of its reader, it ends.
 pub(crate) struct LogLines<R> {
     reader: Option<R>,
