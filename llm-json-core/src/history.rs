@@ -117,6 +117,12 @@ impl From<Vec<Message>> for History {
     }
 }
 
+impl From<History> for Vec<Message> {
+    fn from(history: History) -> Self {
+        history.0
+    }
+}
+
 impl FromIterator<Message> for History {
     fn from_iter<I: IntoIterator<Item = Message>>(messages: I) -> Self {
         Self(messages.into_iter().collect())

@@ -23,6 +23,19 @@
 //! # Ok::<(), llm_json_core::ExtractError>(())
 //! ```
 //!
+//! Give a task its document, and the result says where each value stands in it, and which need a
+//! person's eye:
+//!
+//! ```
+//! use llm_json_core::{Extractor, Task};
+//!
+//! let task = Task::new("List the people.").with_source("Ann met Bo.");
+//! let done = Extractor::<Vec<String>>::new().run(task, |_| r#"["Bo", "Cy"]"#)?;
+//! assert_eq!(done.evidence("[0]").unwrap().spans()[0].range, 8..10);
+//! assert_eq!(done.doubts()[0].path(), "[1]"); // Cy is not in the source.
+//! # Ok::<(), llm_json_core::ExtractError>(())
+//! ```
+//!
 //! | To | See |
 //! | --- | --- |
 //! | declare rules | the [derive](macro@LlmOutput) |

@@ -101,7 +101,6 @@ impl Memory for Cache {
     }
 }
 
-/// Caching.
 /// # The cache
 impl<T> Extractor<T> {
     /// Keeps each whole reply in `folder`, and takes it from there when the same request is made

@@ -84,7 +84,8 @@ impl Plan {
                 None if has_budget => "no price, which a budget in money needs",
                 _ => return None,
             };
-            Some(format!("the model {:?} has {fault}", rung.name.as_deref().unwrap_or_default()))
+            let name = rung.name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default();
+            Some(format!("the model{name} has {fault}"))
         })
     }
 }

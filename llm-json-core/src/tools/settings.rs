@@ -65,9 +65,10 @@ impl<A: 'static> Toolbox<A> {
     }
 }
 
-/// Turns with tools. What is set here is sent to the provider, and checked in each reply as well.
-/// To set it for one turn, use a clone, which shares the extractor's limits and reports.
 /// # Turns with tools
+///
+/// What is set here is sent to the provider, and checked in each reply as well. To set it for one turn,
+/// use a clone, which shares the extractor's limits and reports.
 impl<A: 'static, T: 'static> Extractor<Turn<A, T>> {
     /// Sets whether a turn may or must have calls. A name that is no tool's ends every run at once
     /// with [`ErrorKind::Setup`](crate::ErrorKind::Setup).
