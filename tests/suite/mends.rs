@@ -2,7 +2,6 @@
 
 use crate::support::{decoder, schema};
 use llm_json_core::doubt::Reason;
-use llm_json_core::source::Source;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::{Extraction, Extractor, Finish, Reply};
 use serde_json::{Value, json};
@@ -15,40 +14,6 @@ fn run<T>(extractor: Extractor<T>, replies: [impl Into<Reply>; 2]) -> Extraction
 
 fn doubted<T>(done: &Extraction<T>) -> Vec<&str> {
     done.doubts().iter().map(|doubt| doubt.path()).collect()
-}
-
-#[test]
-fn a_minus_sign_in_a_string_is_neither_made_up_nor_left_out() {
-    for (value, text, is_found) in [
-        ("-5.00", "5.00", false),
-        ("5.00", "-5.00", false),
-        ("5.00", "−$5.00", false),
-        ("RM 5.00", "-RM 5.00", false),
-        ("a change of -5%", "a change of 5%", false),
-        ("a change of 5%", "a change of -5%", false),
-        ("(5.00)", "5.00", false),
-        ("5.00-", "5.00", false),
-        ("-5.00", "−5.00", true),
-        ("-5.00", "(5.00)", true),
-        ("-1,250.50", "($1,250.50)", true),
-        ("-5.00", "5.00-", true),
-        ("-5%", "(5%)", true),
-        ("5.00", "(5.00)", true),
-        ("(5.00)", "(5.00)", true),
-        ("(5.00)", "-5.00", true),
-        ("5.00", "- 5.00", true),
-        ("minus 5", "minus\n5", true),
-        ("(555) 0100", "555-0100", true),
-        ("AB-5", "AB 5", true),
-        ("AB 5", "AB-5", true),
-        ("AB-5", "AB -5", true),
-        ("3-5", "3 – 5", true),
-        ("5", "3-5", true),
-    ] {
-        let source = Source::new(format!("Now: {text} in all"));
-        assert_eq!(source.find_text(value).is_found(), is_found, "{value} in {text}");
-    }
-    assert_eq!(Source::new("a (5.00) b").find_text("-5.00").spans()[0].range, 2..8);
 }
 
 #[test]

@@ -33,7 +33,8 @@ const FILLERS: &[&str] = &["st", "nd", "rd", "th", "day", "of", "the", "er", "o"
 pub(super) fn readings(first: Option<Word<'_>>) -> Vec<Reading> {
     let (mut dates, mut times, mut next) = (Dates::default(), Vec::new(), first);
     while let Some(word) = next {
-        let mut add_time = || clock::read(word).map(|(time, last)| (times.push(time), last).1);
+        let mut add_time =
+            || clock::read(word, times.last()).map(|(time, last)| (times.push(time), last).1);
         next = dates.add(word).or_else(&mut add_time).unwrap_or(word).next();
     }
     let Dates { mut readings, habits } = dates;
@@ -72,6 +73,9 @@ fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
         // The time that stands right after a date is no other's.
         let nearest = later.first().filter(|time| time.range.start < limit.min(date.end + 5));
         free_from = nearest.map_or(date.end, |time| time.range.end);
+        // `24:00 on 3 April` is not the midnight at which that day starts.
+        let follows_time =
+            own.iter().any(|time| (time.range.end..time.range.end + 5).contains(&date.start));
         for reading in readings {
             let Fact::Date(day) = reading.fact else { continue };
             let mut add = |(micros, zone), range| {
@@ -81,7 +85,7 @@ fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
                 let range = date.start.min(time.range.start)..date.end.max(time.range.end);
                 time.readings().for_each(|shown| add(shown, range.clone()));
             }
-            if nearest.is_none() {
+            if nearest.is_none() && !follows_time {
                 add((0, Zone::Unstated), date.clone());
             }
         }

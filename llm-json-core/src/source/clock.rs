@@ -1,20 +1,24 @@
 //! Times of day: `14:30`, `2:30:15 p.m.`, `14h30`, `14時30分`, each perhaps with its zone.
 
 use super::fact::Zone;
+use super::signs::DASHES;
 use super::words::Word;
 use std::ops::Range;
 
 const SECOND: i64 = 1_000_000;
-pub(super) const DAY: i64 = 86_400 * SECOND;
+const HOUR: i64 = 3600 * SECOND;
+pub(super) const DAY: i64 = 24 * HOUR;
 
 const SPACES: &[&str] = &["", " ", "\u{a0}", "\u{202f}"];
 const COLONS: &[&str] = &[":", "："];
 
 pub(super) struct Time {
-    /// In microseconds since midnight.
+    /// In microseconds since midnight. `24:00` is on the next day.
     on_the_clock: i64,
     /// How far its zone is ahead of UTC, if that is stated.
     offset: Option<i64>,
+    /// Where the time starts that its `pm` reaches on to: the `3:00` of `2:00 pm-3:00`.
+    reaches: Option<usize>,
     pub(super) range: Range<usize>,
 }
 
@@ -28,51 +32,87 @@ impl Time {
 }
 
 /// The time that starts at `first`, and its last word.
-pub(super) fn read(first: Word<'_>) -> Option<(Time, Word<'_>)> {
-    let Some(hour) = first.value(1..=2) else {
-        let hour = match first.spelling() {
-            b"noon" | b"midday" => 12,
+pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time, Word<'a>)> {
+    let Some(face) = face(first) else {
+        let on_the_clock = match first.spelling() {
+            b"noon" | b"midday" => 12 * HOUR,
             b"midnight" => 0,
             _ => return None,
         };
         let range = first.start()..first.end();
-        return Some((Time { on_the_clock: hour * 3600 * SECOND, offset: None, range }, first));
+        return Some((Time { on_the_clock, offset: None, reaches: None, range }, first));
     };
-    if first.previous().is_some_and(Word::is_digits) && matches!(first.gap_before(), ":" | ".") {
+    // A log has `03/Apr/2025:14:30`.
+    let is_year = |word: Word<'_>| word.spelling().len() == 4 && word.gap_before() == "/";
+    if first.previous().is_some_and(|word| word.is_digits() && !is_year(word))
+        && matches!(first.gap_before(), ":" | ".")
+    {
         return None;
     }
-    let Face { past_the_hour, mut last, is_a_time, has_seconds } = face(first)?;
-    let mut start = first.start();
+    let (mut start, mut last) = (first.start(), face.last);
+    // `2-3 pm` starts with a time, and `Room 2 - 3 pm` does not.
+    let may_start = face.is_a_time || last.gap_after().strip_prefix(DASHES) == Some("");
+    let end = range_end(last).filter(|_| may_start && face.is_of_twelve()).and_then(with_half);
     let is_afternoon = match (half_after(last), half_before(first)) {
         (Some((is_afternoon, end)), _) => {
             last = end;
             Some(is_afternoon)
         }
-        (_, Some((is_afternoon, word))) if is_a_time => {
+        (_, Some((is_afternoon, word))) if face.is_a_time => {
             start = word.start();
             Some(is_afternoon)
         }
-        _ if is_a_time => None,
+        _ if face.is_a_time || end.is_some() => None,
         _ => {
             last = last.next_over(SPACES).filter(|word| word.is_any_of(&["uhr", "uur"]))?;
             None
         }
     };
-    let hour = match is_afternoon {
-        Some(is_afternoon) if hour <= 12 => hour % 12 + if is_afternoon { 12 } else { 0 },
-        _ => Some(hour).filter(|&hour| hour < 24)?,
+    // A range with one `am` or `pm` is the shortest that it can be: `11:00-1:00 pm` takes two hours.
+    let length = |from: i64, to: i64| (to - from - 1).rem_euclid(12 * HOUR) + 1;
+    let written = face.hour * HOUR + face.past_the_hour;
+    let from = previous.filter(|time| time.reaches == Some(start) && face.is_of_twelve());
+    let on_the_clock = match (is_afternoon, end, from) {
+        (Some(is_afternoon), ..) if face.hour <= 12 => face.in_half(is_afternoon),
+        (_, Some(end), _) => (end - length(written, end)).rem_euclid(DAY),
+        (.., Some(from)) => from.on_the_clock + length(from.on_the_clock, written),
+        _ => Some(written).filter(|&time| time <= DAY)?,
     };
-    let zone = zone_after(last, has_seconds);
+    let is_stamp = face.has_seconds || is_after_t(first);
+    let zone = zone_after(last, on_the_clock, is_stamp).filter(|_| end.is_none());
     let last = zone.map_or(last, |(_, end)| end);
-    let on_the_clock = i64::from(hour) * 3600 * SECOND + past_the_hour;
-    Some((
-        Time { on_the_clock, offset: zone.map(|(offset, _)| offset), range: start..last.end() },
-        last,
-    ))
+    // `3 pm and 10:00` may be on two days.
+    let is_listed = last.next().is_some_and(|word| word.is_any_of(&["and"]));
+    let reaches = range_end(last).filter(|_| is_afternoon.is_some() && !is_listed).map(Word::start);
+    let offset = zone.map(|(offset, _)| offset);
+    Some((Time { on_the_clock, offset, reaches, range: start..last.end() }, last))
 }
 
-/// What follows an hour.
+/// The word after the dash or the `to` that follows `last`.
+fn range_end(last: Word<'_>) -> Option<Word<'_>> {
+    let next = last.next()?;
+    let gap = next.gap_before().trim_matches([' ', '.', '\u{a0}', '\u{2009}', '\u{202f}']);
+    if gap.is_empty() && next.is_any_of(&["to", "until", "till", "through", "and", "到", "至"]) {
+        return next.next_over(SPACES);
+    }
+    (gap.strip_prefix(|c| DASHES.contains(&c) || "—~〜～".contains(c)) == Some("")).then_some(next)
+}
+
+/// The time that starts at `first`, if `am` or `pm` follows it.
+fn with_half(first: Word<'_>) -> Option<i64> {
+    let face = face(first).filter(Face::is_of_twelve)?;
+    Some(face.in_half(half_after(face.last)?.0))
+}
+
+/// Whether it follows the `T` that ISO 8601 puts after a date.
+fn is_after_t(first: Word<'_>) -> bool {
+    let before = first.text[..first.start()].strip_suffix('T');
+    before.is_some_and(|date| date.ends_with(|c: char| c.is_ascii_digit()))
+}
+
+/// The figures of a time.
 struct Face<'a> {
+    hour: i64,
     past_the_hour: i64,
     last: Word<'a>,
     /// `3` and `3.30` are times only before a word such as `pm`.
@@ -80,31 +120,47 @@ struct Face<'a> {
     has_seconds: bool,
 }
 
-fn face(hour: Word<'_>) -> Option<Face<'_>> {
-    let mut face = Face { past_the_hour: 0, last: hour, is_a_time: false, has_seconds: false };
+impl Face<'_> {
+    fn is_of_twelve(&self) -> bool {
+        (1..=12).contains(&self.hour)
+    }
+
+    fn in_half(&self, is_afternoon: bool) -> i64 {
+        (self.hour % 12 + if is_afternoon { 12 } else { 0 }) * HOUR + self.past_the_hour
+    }
+}
+
+fn face(first: Word<'_>) -> Option<Face<'_>> {
+    // `20250403T143000`
+    if let Some(all) = first.value(6..=6).filter(|_| is_after_t(first)).map(i64::from) {
+        let (hour, minute, second) = (all / 10_000, all / 100 % 100, all % 100);
+        let (part, last) = part_of_second(first);
+        let past_the_hour = (minute * 60 + second) * SECOND + part;
+        let face = Face { hour, past_the_hour, last, is_a_time: true, has_seconds: true };
+        return (minute < 60 && second <= 60).then_some(face);
+    }
+    let hour = first.value(1..=2)?.into();
+    let mut face =
+        Face { hour, past_the_hour: 0, last: first, is_a_time: false, has_seconds: false };
     let sixtieths =
         |word: Word<'_>, least| word.value(least..=2).filter(|&count| count <= 60).map(i64::from);
-    let next = hour.next()?;
+    let next = first.next()?;
     if next.is_digits() && (COLONS.contains(&next.gap_before()) || next.gap_before() == ".") {
         (face.past_the_hour, face.last) =
             (sixtieths(next, 2).filter(|&minute| minute < 60)? * 60 * SECOND, next);
         face.is_a_time = next.gap_before() != ".";
         if let Some(second) = next.next_over(COLONS).filter(|word| word.is_digits()) {
-            face.past_the_hour += sixtieths(second, 2)? * SECOND;
-            (face.last, face.has_seconds) = (second, true);
-            if let Some(part) = second.next_over(&["."]).filter(|word| word.is_digits()) {
-                let digits = part.spelling().iter().chain(b"00000").take(6);
-                face.past_the_hour +=
-                    digits.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
-                face.last = part;
-            }
+            let (part, last) = part_of_second(second);
+            face.past_the_hour += sixtieths(second, 2)? * SECOND + part;
+            (face.last, face.has_seconds) = (last, true);
         }
     } else if next.is_any_of(&["h"]) {
         let minute = next.next_over(SPACES).filter(|_| SPACES.contains(&next.gap_before()))?;
         (face.past_the_hour, face.last, face.is_a_time) =
             (sixtieths(minute, 2)? * 60 * SECOND, minute, true);
     } else if matches!(next.as_written(), "時" | "时" | "点" | "點" | "시") {
-        (face.last, face.is_a_time) = (next, true);
+        // `24時間` is a length of time.
+        (face.last, face.is_a_time) = (next, !next.text[next.end()..].starts_with(['間', '간']));
         for (units, length) in [(["分", "분"], 60 * SECOND), (["秒", "초"], SECOND)] {
             let count = face.last.next_over(SPACES);
             let unit = count.and_then(Word::next).filter(|unit| units.contains(&unit.as_written()));
@@ -119,6 +175,14 @@ fn face(hour: Word<'_>) -> Option<Face<'_>> {
         }
     }
     Some(face)
+}
+
+/// The microseconds that follow `second`, and the last word of the two.
+fn part_of_second(second: Word<'_>) -> (i64, Word<'_>) {
+    second.next_over(&["."]).filter(|word| word.is_digits()).map_or((0, second), |part| {
+        let digits = part.spelling().iter().chain(b"00000").take(6);
+        (digits.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')), part)
+    })
 }
 
 /// Whether `pm` or `am` follows, and its last word.
@@ -144,24 +208,29 @@ fn half_before(hour: Word<'_>) -> Option<(bool, Word<'_>)> {
 }
 
 /// `Z`, `UTC`, `(GMT+2)` or `+02:00`. A name such as `CST` has several meanings, and is not read.
-fn zone_after(last: Word<'_>, has_seconds: bool) -> Option<(i64, Word<'_>)> {
+fn zone_after(last: Word<'_>, time: i64, is_stamp: bool) -> Option<(i64, Word<'_>)> {
     let next = last.next()?;
     let gap = next.gap_before();
     let gap = gap.strip_suffix(['(', '[']).unwrap_or(gap);
     if next.is_any_of(&["z", "utc", "gmt"]) && SPACES.contains(&gap) {
         return next.next().and_then(offset).or(Some((0, next)));
     }
-    // `10:00-11:00` and `10:00:00-11:00:00` are ranges.
-    let is_offset = |end: Word<'_>| {
-        has_seconds && !end.gap_after().starts_with(':') || next.gap_before().ends_with('+')
+    let (offset, end) = offset(next)?;
+    // `10:00-11:00`, `10:00 -11:00` and `10:00:00-11:00:00` are ranges, and `14:30 -5` has no zone.
+    let has_minutes = end.end() - next.start() >= 4;
+    let is_signed = match next.gap_before() {
+        "+" | " +" => true,
+        " −" => has_minutes,
+        " -" | "−" => has_minutes && -offset < time,
+        _ => false,
     };
-    offset(next).filter(|&(_, end)| is_offset(end))
+    (is_signed || is_stamp && !end.gap_after().starts_with(':')).then_some((offset, end))
 }
 
 fn offset(first: Word<'_>) -> Option<(i64, Word<'_>)> {
     let sign = match first.gap_before() {
         "+" | " +" => 1,
-        "-" | " -" | "−" => -1,
+        "-" | " -" | "−" | " −" => -1,
         _ => return None,
     };
     let (hours, minutes, last) = match (first.value(4..=4), first.next_over(COLONS)) {

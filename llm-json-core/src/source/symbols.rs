@@ -95,7 +95,7 @@ impl Gap {
         next: Option<Word<'_>>,
     ) -> Option<Self> {
         let chars = chars.take(MAX_GAP_CHARS);
-        let figure = next.filter(|word| word.is_digits());
+        let figure = next.filter(|word| word.is_figure() && !word.overlaps_previous());
         let starts_fraction = figure.is_some_and(has_leading_point);
         let minus = figure.and_then(minus_of_figure).map(|(_, is_certain)| is_certain);
         if minus.is_none() && chars.clone().all(char::is_whitespace) {

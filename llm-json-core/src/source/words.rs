@@ -223,8 +223,7 @@ impl<'a> Word<'a> {
 
     /// In small letters or ASCII digits, with accents apart.
     pub(super) fn spelling(self) -> &'a [u8] {
-        let has_end_mark = matches!(self.run().kind, Kind::Digits | Kind::Small);
-        let end = self.words.folded_start(self.index + 1) - usize::from(has_end_mark);
+        let end = self.words.folded_start(self.index + 1) - usize::from(self.is_figure());
         &self.words.folded[self.folded_start()..end]
     }
 
@@ -234,6 +233,11 @@ impl<'a> Word<'a> {
 
     pub(super) fn is_digits(self) -> bool {
         self.run().kind == Kind::Digits
+    }
+
+    /// Whether it is digits of any size, as those of `³` and `½` are too.
+    pub(super) fn is_figure(self) -> bool {
+        matches!(self.run().kind, Kind::Digits | Kind::Small)
     }
 
     /// Its value, if it is a run of so many digits, which must be under ten.
@@ -283,9 +287,9 @@ fn is_raised(c: char) -> bool {
 }
 
 /// Thai, Lao, Tibetan, Burmese, Hangul (whose particles join their noun), Khmer, kana and Han.
-fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e00}'..='\u{109f}' | '\u{1100}'..='\u{115f}' | '\u{1780}'..='\u{17ff}' | '\u{3005}'..='\u{31ff}'
-        | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+pub(super) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{109f}' | '\u{1100}'..='\u{11ff}' | '\u{1780}'..='\u{17ff}' | '\u{3005}'..='\u{31ff}'
+        | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
 }
 
 /// The value of a decimal digit of any script in daily use.

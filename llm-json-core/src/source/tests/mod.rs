@@ -1,3 +1,4 @@
 mod cutting;
 mod notations;
+mod signs_and_times;
 mod spans;
