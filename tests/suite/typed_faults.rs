@@ -46,3 +46,32 @@ fn non_zero_and_naive_types_can_be_read_and_tell_their_form() {
         assert!(text.to_lowercase().contains("hh:mm:ss"), "{text}");
     }
 }
+
+#[test]
+fn a_time_with_no_zone_is_held_to_its_format() {
+    fn check<T: LlmOutput + std::fmt::Debug>(good: &[&str], bad: &[&str]) {
+        for text in good {
+            assert!(T::from_reply(&format!("{text:?}")).is_ok(), "{text}");
+        }
+        for text in bad {
+            let rejection = T::from_reply(&format!("{text:?}")).expect_err(text);
+            assert!(rejection.to_string().contains("hh:mm:ss, with no zone"), "{rejection}");
+        }
+    }
+    check::<chrono::NaiveTime>(
+        &["14:30:59", "14:30", "9:30", "14:30:00.25", "23:59:60"],
+        &["14:30:60", "14:30:00Z", "14:30:00+02:00", "2:3", "24:00:00", "2:30 pm", "14:30.5", ""],
+    );
+    check::<chrono::NaiveDateTime>(
+        &["2025-04-03T14:30:00", "0025-04-03T9:30:00.5", "2016-12-31T23:59:60"],
+        &[
+            "25-04-03T14:30:00",
+            "2025-04-03T14:30:60",
+            "2025-02-30T14:30:00",
+            "2025-04-03T14:30",
+            "2025-04-03 14:30:00",
+            "2025-04-03T14:30:00Z",
+            "14:30:00",
+        ],
+    );
+}

@@ -10,7 +10,7 @@ pub(crate) use range::{fits_64_bits, is_exact_float, is_in_float_range, is_well_
 use crate::basics::number::{Decimal, Magnitude};
 use crate::basics::text::counted;
 use crate::outcome::{Code, Issue};
-use crate::schema::{Rule, Ty};
+use crate::schema::{Rule, Ty, is_in_own_format};
 use crate::tree::{Cursor, Kind};
 use std::cmp::Ordering;
 
@@ -48,7 +48,7 @@ fn holds(rule: &Rule, ty: &Ty, value: Cursor<'_>, number: Magnitude) -> bool {
         Rule::SinglePrecision => {
             value.text().parse() != Ok(0.0_f32) || Decimal::new(value.text()).is_zero()
         }
-        Rule::OwnFormat(_) => true,
+        Rule::OwnFormat(words) => is_in_own_format(words, value.text()),
         Rule::MultipleOf(step, _) => Decimal::new(value.text()).is_multiple_of(step),
         Rule::MinLen(min) => length::is_at_least(value, *min),
         Rule::MaxLen(max) => length::is_at_most(value, *max),
@@ -88,7 +88,7 @@ pub(crate) fn issue(rule: &Rule, ty: &Ty, value: Cursor<'_>) -> Issue {
     let expected = match rule {
         Rule::NotBlank => format!("text that is {}", rule.phrase(ty)),
         Rule::Pattern(_) => format!("text {}", rule.phrase(ty)),
-        Rule::Format(_) => format!("a valid {}", rule.phrase(ty)),
+        Rule::Format(_) | Rule::OwnFormat(_) => format!("a valid {}", rule.phrase(ty)),
         _ => rule.phrase(ty),
     };
     let found = match (rule, value.as_str()) {

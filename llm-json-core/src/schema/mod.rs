@@ -24,6 +24,7 @@ pub(crate) use crate::facts::Encoding;
 pub(crate) use audit::is_keyword;
 pub(crate) use compile::with_parsed;
 pub use error::SchemaError;
+pub(crate) use formats::is_in_own_format;
 pub(crate) use graph::*;
 pub(crate) use phrase::alternatives;
 
