@@ -5,8 +5,13 @@ use super::passed::{Marks, Passed, Standing};
 use super::rejected::{Extent, UNFINISHED};
 use crate::answer::{Kind, Node, align};
 use crate::basics::path::push_key;
+use crate::basics::text::clip;
 use std::cell::OnceCell;
 use std::collections::HashSet;
+
+/// Mended keys are compared in pairs, so only this many are, and only this far.
+const MAX_RESPELLED_KEYS: usize = 32;
+const MAX_KEY_CHARS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum How {
@@ -154,7 +159,7 @@ impl<'a> Walk<'a, '_> {
                     is_paired[place] = true;
                     new.push_step(&mut self.new_path, place);
                     let later = &new.children[place];
-                    if child.key == later.key {
+                    if child.key == later.key || marks.has_twin {
                         self.compare(child, marks, later);
                     } else if child != later {
                         self.note(How::Changed, Some(child), marks.standing);
@@ -297,17 +302,36 @@ fn pair_begun(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usiz
     }
 }
 
-/// The entries whose keys were refused, as in `{"two": 2}`, are those with new keys, in order.
+/// The entries whose keys were refused, as in `{"two": 2}`, are those with new keys: in order, unless
+/// their spellings say otherwise.
 fn pair_strays(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
     let is_stray = |&index: &usize| {
+        let (entry, marks) = (&old.children[index], &marks.children[index]);
         old.kind == Kind::Object
-            && old.children[index].slot.is_none()
-            && marks.children[index].has_own_fault
+            && partners[index].is_none()
+            && (entry.slot.is_none() && marks.has_own_fault || marks.may_be_misnamed)
     };
     let known: HashSet<usize> = partners.iter().flatten().copied().collect();
     let gained = (0..new.children.len())
         .filter(|place| !known.contains(place) && !new.children[*place].is_null());
-    for (index, place) in (0..partners.len()).filter(is_stray).zip(gained) {
-        partners[index].get_or_insert(place);
+    let mut pairs: Vec<(usize, usize)> = (0..partners.len()).filter(is_stray).zip(gained).collect();
+    // `{"Redd": 1, "Bleu": 2}` to `{"Blue": 1, "Red": 2}` has changed both values.
+    let distance = |index: usize, place: usize| {
+        let keys = [&old.children[index], &new.children[place]];
+        let [was, is] = keys.map(|entry| clip(&entry.key, MAX_KEY_CHARS).to_lowercase());
+        strsim::osa_distance(&was, &is)
+    };
+    for later in 0..pairs.len().min(MAX_RESPELLED_KEYS) {
+        for earlier in 0..later {
+            let ((a, x), (b, y)) = (pairs[earlier], pairs[later]);
+            if distance(a, y) + distance(b, x) < distance(a, x) + distance(b, y) {
+                (pairs[earlier].1, pairs[later].1) = (y, x);
+            }
+        }
+    }
+    for (index, place) in pairs {
+        // The fault in `{"a": 300}` may have been the value's, and then `{"b": 30}` is another entry.
+        let entry = &old.children[index];
+        partners[index] = (entry.slot.is_none() || *entry == new.children[place]).then_some(place);
     }
 }

@@ -36,8 +36,10 @@ pub(super) struct Marks {
     pub(super) may_be_null: bool,
     /// Whether the reply was cut off in it.
     pub(super) is_begun: bool,
-    /// Whether it is the first of two values under one key of a map.
+    /// Whether it is the first of two values under one key.
     pub(super) has_twin: bool,
+    /// Whether it is a map's entry with an issue that may be about its key, which has the same path.
+    pub(super) may_be_misnamed: bool,
     pub(super) children: Vec<Marks>,
 }
 
@@ -84,12 +86,17 @@ impl Passed {
         }
         // The value of `"correo"` may come back as `"email"`, at any level.
         self.has_stray_key |= matches!(code, Code::UnknownKey | Code::Query);
-        if code == Code::Check && issue.expected().is_none() {
+        let is_run_time_check = code == Code::Check && issue.expected().is_none();
+        if is_run_time_check {
             self.marks.at(&self.root.covered_by_check(&path)).raise(Standing::Covered);
         }
         self.marks.blame(&self.root, &path);
         let marks = self.marks.at(&path);
-        marks.has_twin |= code == Code::NotUnique && issue.expected() == Some(EACH_KEY_ONCE);
+        if rest.is_empty() {
+            marks.has_twin |= issue.expected() == Some(EACH_KEY_ONCE);
+            marks.may_be_misnamed |=
+                node.is_item && !is_run_time_check && code != Code::NotInSource;
+        }
         match code {
             _ if !rest.is_empty() => marks.may_grow = true,
             _ if !node.is_container() => marks.raise(Standing::Faulty),
