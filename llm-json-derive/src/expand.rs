@@ -25,6 +25,20 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
         _ => None,
     }));
     attrs.extend(container.converts_fallibly.then(|| parses(&quote!(Self))));
+    // Only a newtype or an enum can be a map's key.
+    let twins = match &container.body {
+        Body::Struct(Data { style: Style::Newtype, .. }) | Body::Enum(..) => {
+            quote!(
+                const {
+                    match __llm::Maybe::<Self>::HASHED {
+                        ::core::option::Option::None => __llm::Maybe::<Self>::ORDERED,
+                        __hashed => __hashed,
+                    }
+                }
+            )
+        }
+        Body::Struct(_) => quote!(::core::option::Option::None),
+    };
     let body = body(&container.body);
     let forwarding = forwarding(container);
     let (partial_type, partial_impls) = partial::form(container, &runtime).unzip();
@@ -53,6 +67,7 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
                     __llm::describe(__generator, &__llm::Container {
                         reference: __llm::SchemaGenerator::subschema_for::<Self>,
                         closed: #closed,
+                        twins: #twins,
                         attrs: &[#(#attrs),*],
                         body: #body,
                     })

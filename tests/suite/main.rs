@@ -21,6 +21,7 @@ mod history;
 mod jobs;
 mod ladder;
 mod limits;
+mod map_keys;
 #[cfg(feature = "mask")]
 mod mask;
 mod mends;

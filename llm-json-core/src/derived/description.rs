@@ -1,13 +1,14 @@
 //! A derived type as data, with serde's attributes already resolved.
 
 use super::probe::{Generate, Missing, Probe, ReadProbe};
-use crate::schema::hooks::{Check, Parse, Select};
+use crate::schema::hooks::{Check, Parse, Select, Twins, hashed_twins, ordered_twins};
 use crate::tree::{Cursor, DeError};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::fmt::Display;
+use std::hash::Hash;
 use std::marker::PhantomData;
 
 pub struct Container<'a> {
@@ -15,6 +16,8 @@ pub struct Container<'a> {
     pub reference: Generate,
     /// `deny_unknown_fields`.
     pub closed: bool,
+    /// How it is compared as a map's key.
+    pub twins: Option<Twins>,
     pub attrs: &'a [Attr<'a>],
     pub body: Body<'a>,
 }
@@ -152,7 +155,7 @@ impl Container<'_> {
     }
 }
 
-/// Finds out whether `T` has a schema: the inherent constant hides the trait's where it applies.
+/// Finds out what `T` implements: the inherent constant hides the trait's where it applies.
 pub struct Maybe<T>(PhantomData<T>);
 
 impl<T: JsonSchema + DeserializeOwned> Maybe<T> {
@@ -160,7 +163,17 @@ impl<T: JsonSchema + DeserializeOwned> Maybe<T> {
         Some((|probe: Probe<'_>| drop(T::deserialize(probe)), SchemaGenerator::subschema_for::<T>));
 }
 
+impl<T: DeserializeOwned + Hash + Eq> Maybe<T> {
+    pub const HASHED: Option<Twins> = Some(hashed_twins::<T>);
+}
+
+impl<T: DeserializeOwned + Ord> Maybe<T> {
+    pub const ORDERED: Option<Twins> = Some(ordered_twins::<T>);
+}
+
 pub trait Foreign {
+    const HASHED: Option<Twins> = None;
+    const ORDERED: Option<Twins> = None;
     const OWN: Option<(ReadProbe, Generate)> = None;
 }
 

@@ -19,7 +19,7 @@ thread_local! {
 
 /// A copy of the field's schema, which can be changed without changing its type's.
 fn inlined(generator: &mut SchemaGenerator, field: &Field<'_>) -> Value {
-    match field.wire.source {
+    field.with_reader(match field.wire.source {
         Source::Function { read, own } => probe::schema(generator, read, own),
         Source::Type { reference, .. } if NESTING.get() == MAX_NESTING => {
             reference(generator).into()
@@ -30,7 +30,7 @@ fn inlined(generator: &mut SchemaGenerator, field: &Field<'_>) -> Value {
             NESTING.set(NESTING.get() - 1);
             schema
         }
-    }
+    })
 }
 
 /// The content of an internally tagged variant, which still denies unknown keys if its type does.

@@ -29,7 +29,7 @@ pub use schemars::{JsonSchema, Schema, SchemaGenerator};
 pub use serde::de::{Deserialize, DeserializeOwned};
 pub use std::borrow::Cow;
 
-use crate::schema::hooks;
+use crate::schema::hooks::{self, Hook};
 use serde_json::{Value, json};
 use std::any::TypeId;
 
@@ -51,6 +51,9 @@ pub fn describe(generator: &mut SchemaGenerator, container: &Container<'_>) -> S
         let own = (container.reference)(generator).to_value();
         let pattern = format!("{}{}", hooks::KEY_TYPE, own["$ref"].as_str().unwrap_or_default());
         schema = json!({ "allOf": [schema], "anyOf": [{ "type": "string", "pattern": pattern }] });
+        if let Some(twins) = container.twins {
+            schema[hooks::TWINS] = json!(hooks::register(Hook::Twins(twins)));
+        }
     }
     Schema::try_from(schema).unwrap_or_default()
 }

@@ -12,7 +12,16 @@ impl Field<'_> {
             Source::Type { reference, .. } => reference(generator).into(),
             Source::Function { read, own } => probe::schema(generator, read, own),
         };
-        constrained(schema, self.attrs)
+        constrained(self.with_reader(schema), self.attrs)
+    }
+
+    /// `schema` with the field's own `Deserialize`, which an untagged enum around it would silence.
+    pub(super) fn with_reader(&self, mut schema: Value) -> Value {
+        if schema.get("type").or(schema.get("anyOf")).is_some() {
+            let index = hooks::register(Hook::Parse(self.wire.parse));
+            super::set_private(&mut schema, hooks::READER, json!(index));
+        }
+        schema
     }
 
     pub(super) fn has_default(&self) -> bool {

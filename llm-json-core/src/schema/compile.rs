@@ -7,13 +7,13 @@
 use super::audit::constrains;
 use super::conjunction::{self, Conjunction, Expansion, MAX_NESTING, Part, UNION_KEYWORDS};
 use super::document::Document;
-use super::hooks::{self, Hook};
+use super::hooks::{self, Hook, Parse};
 use super::{Attached, Form, List, SchemaError, Ty, TyId, TypeGraph, Types, Union, simplify};
 use crate::basics::names::Vocabulary;
 use crate::syntax::{self, Parser};
 use crate::tree::{Cursor, Kind};
 use serde::de::IgnoredAny;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// Unions multiply, so a short schema can describe any number of types.
 const MAX_TYPES: usize = 50_000;
@@ -46,13 +46,18 @@ pub(crate) fn with_parsed<R>(
 
 fn compile_parsed(root: Cursor<'_>, hooks: Option<&[Hook]>) -> Result<TypeGraph, SchemaError> {
     let document = Document::new(root, hooks);
-    let mut compiler =
-        Compiler { document, types: Vec::new(), known: HashMap::new(), queue: Vec::new() };
+    let mut compiler = Compiler {
+        document,
+        types: Vec::new(),
+        known: HashMap::new(),
+        queue: Vec::new(),
+        readers: BTreeMap::new(),
+    };
     compiler.type_of(&[root])?;
     while let Some((id, key)) = compiler.queue.pop() {
         compiler.define(id, &key)?;
     }
-    Ok(simplify::finish(compiler.types, hooks.is_some()))
+    Ok(simplify::finish(compiler.types, hooks.is_some()).with_key_types(&compiler.readers))
 }
 
 /// What identifies a type: its parts, and which of their JSON types it stands for.
@@ -67,6 +72,7 @@ pub(super) struct Compiler<'t> {
     types: Vec<Ty>,
     known: HashMap<Key, TyId>,
     queue: Vec<(TyId, Key)>,
+    readers: BTreeMap<TyId, Vec<Parse>>,
 }
 
 impl<'t> Compiler<'t> {
@@ -112,6 +118,11 @@ impl<'t> Compiler<'t> {
     fn define(&mut self, id: TyId, key: &Key) -> Result<(), SchemaError> {
         let all = Conjunction(key.parts.iter().map(|&part| self.schema(part)).collect());
         self.types[id].sourced = all.sourced();
+        for index in all.all(hooks::READER) {
+            if let Some(Hook::Parse(parse)) = self.document.hook(index.text()) {
+                self.readers.entry(id).or_default().push(parse);
+            }
+        }
         if let Some(union) = self.split_union(&key.parts)? {
             self.types[id].form = Form::Union(Box::new(union));
             return Ok(());

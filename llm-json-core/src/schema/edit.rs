@@ -30,6 +30,7 @@ impl TypeGraph {
             patterned,
             rest: Rest::Deny,
             key: None,
+            twins: None,
         };
         self.add(Ty { form: Form::Object(Box::new(object)), takes: Types::OBJECT, ..Ty::default() })
     }

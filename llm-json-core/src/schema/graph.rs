@@ -2,7 +2,7 @@
 //! one form and one flat list of rules.
 
 use super::error::SchemaError;
-use super::hooks::{Check, Parse, Select};
+use super::hooks::{Check, Parse, Select, Twins};
 use crate::basics::names::{Match, Spellings, Vocabulary};
 use crate::basics::number::{Decimal, Magnitude};
 use crate::tree::{Cursor, Kind, NodeId, Tree};
@@ -173,6 +173,8 @@ pub(crate) struct Object {
     pub(crate) rest: Rest,
     /// The type of undeclared keys themselves.
     pub(crate) key: Option<TyId>,
+    /// How their Rust type reads and compares them, unless they are plain text to us.
+    pub(crate) twins: Option<Twins>,
 }
 
 impl Object {
@@ -261,7 +263,7 @@ pub(crate) enum Rule {
     NotBlank,
     Pattern(Pattern),
     Format(Format),
-    /// A form that the type's own parsing enforces, in words.
+    /// A form that JSON Schema has no name for, in words.
     OwnFormat(&'static str),
     Unique,
     /// Allowed values other than strings.

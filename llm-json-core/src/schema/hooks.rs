@@ -5,11 +5,17 @@
 //! between, so no check is lost inside a list, a map or a generic.
 
 use crate::tree::{Cursor, DeError};
+use serde::de::DeserializeOwned;
 use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
 
 /// The prefix of a check's keyword. Each has its own, so merging two schemas keeps both.
 pub(crate) const CHECK: &str = "x-llm-check-";
 pub(crate) const PARSE: &str = "x-llm-parse";
+/// A [`Parse`] that is only asked about the keys of the maps in its type.
+pub(crate) const READER: &str = "x-llm-reader";
+pub(crate) const TWINS: &str = "x-llm-twins";
 pub(crate) const SELECT: &str = "x-llm-select";
 /// The order of `properties`, which a `serde_json::Map` may not keep.
 pub(crate) const ORDER: &str = "x-llm-order";
@@ -39,6 +45,26 @@ pub(crate) type Parse = fn(Cursor<'_>) -> Result<(), DeError>;
 /// Deserializes an untagged enum and gives the branch that serde took.
 pub(crate) type Select = fn(Cursor<'_>) -> Option<usize>;
 
+/// Reads the keys of a map's entries, and gives for each the place of the first that equals it.
+/// Only their type knows that `1.0` is `1.00`, and serde's maps would keep the last in silence.
+pub(crate) type Twins = fn(&[Cursor<'_>]) -> Vec<Result<usize, DeError>>;
+
+pub(crate) fn hashed_twins<K: DeserializeOwned + Hash + Eq>(
+    members: &[Cursor<'_>],
+) -> Vec<Result<usize, DeError>> {
+    let mut firsts = HashMap::<K, usize>::new();
+    let places = members.iter().enumerate();
+    places.map(|(place, member)| Ok(*firsts.entry(member.key_as()?).or_insert(place))).collect()
+}
+
+pub(crate) fn ordered_twins<K: DeserializeOwned + Ord>(
+    members: &[Cursor<'_>],
+) -> Vec<Result<usize, DeError>> {
+    let mut firsts = BTreeMap::<K, usize>::new();
+    let places = members.iter().enumerate();
+    places.map(|(place, member)| Ok(*firsts.entry(member.key_as()?).or_insert(place))).collect()
+}
+
 /// A user's `check = path`.
 #[derive(Clone, Copy, Debug)]
 pub struct Check {
@@ -53,6 +79,7 @@ pub(crate) enum Hook {
     Check(Check),
     Parse(Parse),
     Select(Select),
+    Twins(Twins),
 }
 
 thread_local! {

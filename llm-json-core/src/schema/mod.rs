@@ -12,6 +12,7 @@ mod error;
 mod formats;
 mod graph;
 pub(crate) mod hooks;
+mod keys;
 #[cfg(feature = "lenient")]
 mod lenient;
 mod object;

@@ -119,13 +119,29 @@ impl<'t> Compiler<'t> {
         };
         let key =
             if undeclared.keys.is_empty() { None } else { Some(self.type_of(&undeclared.keys)?) };
+        let twins = undeclared.keys.iter().find_map(|key| {
+            match self.document.hook(key.get(hooks::TWINS)?.text())? {
+                Hook::Twins(twins) => Some(twins),
+                _ => None,
+            }
+        });
         let patterns = undeclared.patterns.into_iter().map(|entry| entry.pattern).collect();
         let required = fields.iter().filter(|field| field.required).count();
         let is_foreign = |schema: &Cursor<'t>| {
             schema.get("properties").is_some() && schema.get(hooks::ORDER).is_none()
         };
         let may_hide_aliases = self.document.typed() && all.0.iter().any(is_foreign);
-        Ok(Object { fields, required, may_hide_aliases, spellings, patterns, patterned, rest, key })
+        Ok(Object {
+            fields,
+            required,
+            may_hide_aliases,
+            spellings,
+            patterns,
+            patterned,
+            rest,
+            key,
+            twins,
+        })
     }
 
     /// An object with no properties is free-form, unless it is a Rust struct with no fields.

@@ -1,7 +1,7 @@
 //! The schemas of Rust types, compiled once each.
 
 use super::hooks::{self, Parse};
-use super::{Schema, Ty, TypeGraph, compile};
+use super::{ROOT, Schema, Ty, TypeGraph, compile};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use std::any::TypeId;
@@ -38,21 +38,25 @@ fn cached(id: TypeId, generate: Generate, parse: Parse) -> &'static Schema {
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         shared.entry(id).or_insert_with(|| Box::leak(Box::default()))
     };
-    let schema =
-        slot.get_or_init(|| Schema(Arc::new(TypeGraph { parse: Some(parse), ..build(generate) })));
+    let schema = slot.get_or_init(|| {
+        Schema(Arc::new(TypeGraph { parse: Some(parse), ..build(generate, parse) }))
+    });
     let _ = SEEN.try_with(|seen| seen.borrow_mut().insert(id, slot));
     schema
 }
 
-fn build(generate: Generate) -> TypeGraph {
+fn build(generate: Generate, parse: Parse) -> TypeGraph {
     let (document, hooks) = hooks::collect(|| {
         let mut generator = SchemaGenerator::default();
         let root = generate(&mut generator);
         serde_json::json!({ "allOf": [root], "$defs": generator.take_definitions(false) })
     });
-    compile::compile(&document.to_string(), Some(&hooks)).unwrap_or_else(|defect| TypeGraph {
-        types: vec![Ty::default()],
-        defect: Some(defect),
-        ..TypeGraph::default()
-    })
+    let graph = compile::compile(&document.to_string(), Some(&hooks));
+    graph.map(|graph| graph.with_key_types(&[(ROOT, vec![parse])].into())).unwrap_or_else(
+        |defect| TypeGraph {
+            types: vec![Ty::default()],
+            defect: Some(defect),
+            ..TypeGraph::default()
+        },
+    )
 }

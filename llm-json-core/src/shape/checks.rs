@@ -2,7 +2,7 @@
 
 use super::Fitter;
 use super::findings::At;
-use crate::basics::text::clip;
+use crate::basics::text::{clip, excerpt};
 use crate::outcome::{Code, Issue};
 use crate::rules;
 use crate::schema::hooks::Parse;
@@ -17,6 +17,13 @@ pub(crate) fn refusal(error: &DeError, value: Cursor<'_>, mut path: String) -> I
     let inner = error.node().filter(|&node| value.trace(node, &mut path));
     let value = Cursor { id: inner.unwrap_or(value.id), ..value };
     invalid(value, path, &error.to_string(), "a value that its type can parse")
+}
+
+/// The issue for serde's refusal of a map's key.
+pub(super) fn refusal_of_key(error: &DeError, key: &str) -> Issue {
+    let message = format!("the key is not valid: {}", clip(&error.to_string(), MAX_MESSAGE_CHARS));
+    let expected = "a key that its type can parse".to_owned();
+    Issue::refusal(Code::InvalidValue, &message, expected, excerpt(key))
 }
 
 fn invalid(value: Cursor<'_>, path: String, message: &str, expected: &str) -> Issue {

@@ -1,11 +1,13 @@
 //! What each key of an object is: a field, a map's entry, a repeat or a stranger.
 
 use super::Fitter;
+use super::checks::refusal_of_key;
 use super::findings::At;
 use crate::basics::names::Match;
 use crate::basics::number;
 use crate::basics::text::excerpt;
 use crate::outcome::{Code, Issue, RepairKind};
+use crate::schema::hooks::Twins;
 use crate::schema::{Field, Form, Object, Rest, TyId};
 use crate::tree::{Cursor, Kind, Node, NodeId, Slice};
 use std::collections::HashMap;
@@ -16,7 +18,14 @@ pub(crate) const EACH_KEY_ONCE: &str = "each key once";
 pub(crate) enum Role {
     Field(usize, Match),
     Undeclared(Rest),
-    Repeat { equal: bool, declared: bool },
+    Repeat(Repeat),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Repeat {
+    first: NodeId,
+    equal: bool,
+    declared: bool,
 }
 
 impl Role {
@@ -57,13 +66,45 @@ impl Fitter<'_> {
             .members()
             .map(|member| (member.id, self.role(member, node, object)))
             .collect();
-        if let Some(key_type) = object.key {
-            let entries =
-                roles.iter().filter(|(_, role)| matches!(role, Role::Undeclared(Rest::Keep(_))));
-            entries.for_each(|&(member, _)| self.fit_key(member, key_type, at));
+        let mut sound = Vec::new();
+        for &(member, role) in &roles {
+            if matches!(role, Role::Undeclared(Rest::Keep(_))) {
+                let faults = self.tally.faults();
+                object.key.into_iter().for_each(|key_type| self.fit_key(member, key_type, at));
+                sound.extend(
+                    object.twins.filter(|_| self.tally.faults() == faults).and(Some(member)),
+                );
+            }
         }
-        self.mark_repeats(&mut roles);
+        let twins = object.twins.filter(|_| !self.in_trial && self.settings.runs_checks);
+        let firsts = twins.map(|twins| self.read_keys(&sound, twins, at)).unwrap_or_default();
+        self.mark_repeats(&mut roles, &firsts);
         roles
+    }
+
+    /// Reports each key that its type refuses. Gives the first spelling of each that is a later one.
+    fn read_keys(
+        &mut self,
+        entries: &[NodeId],
+        twins: Twins,
+        at: &At<'_>,
+    ) -> HashMap<NodeId, NodeId> {
+        let places = twins(&entries.iter().map(|&entry| self.value(entry)).collect::<Vec<_>>());
+        let mut firsts = HashMap::new();
+        for (&entry, place) in std::iter::zip(entries, places) {
+            match place {
+                Ok(place) => {
+                    firsts.extend((entries[place] != entry).then(|| (entry, entries[place])))
+                }
+                Err(error) => {
+                    let (span, at) = (self.value(entry).key_span(), &at.key(self.tree[entry].key));
+                    self.report(Code::InvalidValue, span, at, |this| {
+                        refusal_of_key(&error, this.value(entry).key())
+                    });
+                }
+            }
+        }
+        firsts
     }
 
     fn role(&self, member: Cursor<'_>, owner: NodeId, object: &Object) -> Role {
@@ -76,18 +117,26 @@ impl Fitter<'_> {
         field.required && !members.any(|member| member.key() == field.name)
     }
 
-    pub(super) fn mark_repeats(&self, roles: &mut [(NodeId, Role)]) {
+    /// `firsts` leads from a key such as `1.00` to the `1.0` that its type takes it for.
+    pub(super) fn mark_repeats(
+        &self,
+        roles: &mut [(NodeId, Role)],
+        firsts: &HashMap<NodeId, NodeId>,
+    ) {
         if roles.len() < 2 {
             return;
         }
-        let mut latest: HashMap<Result<usize, &str>, NodeId> = HashMap::with_capacity(roles.len());
+        let mut seen: HashMap<Result<usize, &str>, NodeId> = HashMap::with_capacity(roles.len());
         for (member, role) in roles {
-            let value = self.value(*member);
-            let identity =
-                if let Role::Field(index, _) = *role { Ok(index) } else { Err(value.key()) };
-            if let Some(previous) = latest.insert(identity, *member) {
+            let identity = match *role {
+                Role::Field(index, _) => Ok(index),
+                _ => Err(self.value(*firsts.get(member).unwrap_or(member)).key()),
+            };
+            let first = *seen.entry(identity).or_insert(*member);
+            if first != *member {
                 let declared = !matches!(role, Role::Undeclared(Rest::Keep(_)));
-                *role = Role::Repeat { equal: self.value(previous) == value, declared };
+                let equal = self.value(first) == self.value(*member);
+                *role = Role::Repeat(Repeat { first, equal, declared });
             }
         }
     }
@@ -96,7 +145,7 @@ impl Fitter<'_> {
     fn fit_key(&mut self, member: NodeId, key_type: TyId, at: &At<'_>) {
         let (value, key) = (self.value(member), self.tree[member].key);
         let kind = match self.graph[key_type].form {
-            Form::Integer | Form::Number => {
+            Form::Integer | Form::Number | Form::Decimal => {
                 number::classify(value.key()).map_or(Kind::String, Kind::number)
             }
             Form::Bool if value.key() == "true" => Kind::True,
@@ -127,22 +176,21 @@ impl Fitter<'_> {
     pub(super) fn repeated_key(
         &mut self,
         member: NodeId,
-        equal: bool,
-        declared: bool,
+        Repeat { first, equal, declared }: Repeat,
         at: &At<'_>,
     ) {
-        let (span, at) = (self.whole_member(member), &at.key(self.tree[member].key));
+        // Only the first stays in the tree, so that is the one that a path can name.
+        let (span, at) = (self.whole_member(member), &at.key(self.tree[first].key));
         if equal && self.may_repair() {
             return self.repair(RepairKind::DuplicateKey, span, at);
         }
         // No grammar can keep a map's keys apart, so for a map this is a rule and not its shape.
         let code = if declared { Code::DuplicateKey } else { Code::NotUnique };
         self.report(code, span, at, |this| {
-            Issue::mismatch(
-                code,
-                EACH_KEY_ONCE,
-                format!("{} again", excerpt(this.value(member).key())),
-            )
+            let (first, key) = (this.value(first).key(), this.value(member).key());
+            let spelling =
+                if key == first { String::new() } else { format!(", as {}", excerpt(key)) };
+            Issue::mismatch(code, EACH_KEY_ONCE, format!("{} again{spelling}", excerpt(first)))
         });
     }
 

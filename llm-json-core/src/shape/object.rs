@@ -11,6 +11,7 @@ use crate::outcome::{Code, Issue, RepairKind};
 use crate::rules;
 use crate::schema::{Field, Object, ROOT, Rest, Ty, TyId};
 use crate::tree::{Cursor, Kind, NodeId, Slice};
+use std::collections::HashMap;
 
 impl Fitter<'_> {
     pub(super) fn object(&mut self, node: NodeId, id: TyId, object: &Object, at: &At<'_>) {
@@ -85,8 +86,8 @@ impl Fitter<'_> {
                     RepairKind::DroppedField,
                 ),
                 Role::Undeclared(rest) => self.unknown_key(member, &host, rest, at),
-                Role::Repeat { equal, declared } => {
-                    self.repeated_key(member, equal, declared, at);
+                Role::Repeat(repeat) => {
+                    self.repeated_key(member, repeat, at);
                     false
                 }
             };
@@ -174,11 +175,11 @@ impl Fitter<'_> {
         let entry = Role::Undeclared(Rest::Keep(ROOT));
         let mut roles: Vec<(NodeId, Role)> =
             self.value(node).members().map(|member| (member.id, entry)).collect();
-        self.mark_repeats(&mut roles);
+        self.mark_repeats(&mut roles, &HashMap::new());
         let mut kept = Vec::with_capacity(roles.len());
         for (member, role) in roles {
-            if let Role::Repeat { equal, declared } = role {
-                self.repeated_key(member, equal, declared, at);
+            if let Role::Repeat(repeat) = role {
+                self.repeated_key(member, repeat, at);
             } else {
                 self.free_form(member, &at.key(self.tree[member].key));
                 kept.push(member);

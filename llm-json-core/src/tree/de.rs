@@ -5,7 +5,7 @@ use super::cursor::Children;
 use super::{Cursor, Kind, NodeId};
 use crate::basics::number;
 use serde::de::value::BorrowedStrDeserializer;
-use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Visitor};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Error as _, Visitor};
 use serde::forward_to_deserialize_any;
 use std::fmt;
 
@@ -224,6 +224,20 @@ impl<'t> de::MapAccess<'t> for Members<'t> {
         read.map_err(|error| error.within(self.current.id))
     }
 
+    #[inline]
+    fn next_entry_seed<K: DeserializeSeed<'t>, V: DeserializeSeed<'t>>(
+        &mut self,
+        key: K,
+        value: V,
+    ) -> Result<Option<(K::Value, V::Value)>> {
+        if let Some(member) = self.rest.clone().next().filter(|it| it.has_key(Cursor::SKIPPED_KEY))
+        {
+            return value.deserialize(member).and(Err(DeError::custom("expected another key")));
+        }
+        let Some(key) = self.next_key_seed(key)? else { return Ok(None) };
+        Ok(Some((key, self.next_value_seed(value)?)))
+    }
+
     fn size_hint(&self) -> Option<usize> {
         Some(self.rest.len())
     }
@@ -279,6 +293,18 @@ impl<'t> Deserializer<'t> for Ignored {
     }
 }
 
+impl Cursor<'_> {
+    /// A key that serde is given as NaN. No JSON has that, so a refusal of it is the key type's own.
+    pub(crate) const PROBE_KEY: &'static str = "\0x-llm-probe";
+    /// A key that a map does not read, so that a probe can get into its value.
+    pub(crate) const SKIPPED_KEY: &'static str = "\0x-llm-skipped";
+
+    /// Its key, as a map would read it.
+    pub(crate) fn key_as<K: DeserializeOwned>(self) -> Result<K> {
+        K::deserialize(Key(self.key()))
+    }
+}
+
 /// An object's key, which a map may want as a number or a boolean.
 struct Key<'t>(&'t str);
 
@@ -301,7 +327,10 @@ impl<'t> Deserializer<'t> for Key<'t> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_borrowed_str(self.0)
+        match self.0 {
+            Cursor::PROBE_KEY => visitor.visit_f64(f64::NAN),
+            key => visitor.visit_borrowed_str(key),
+        }
     }
 
     fn deserialize_option<V: Visitor<'t>>(self, visitor: V) -> Result<V::Value> {

@@ -1,0 +1,158 @@
+//! The types of maps' keys. To schemars a map of dates is a map of strings, so serde is asked.
+
+use super::hooks::{Parse, Twins, hashed_twins};
+use super::{Form, Object, ROOT, TyId, TypeGraph, compile, with_parsed};
+use crate::basics::text::quoted;
+use crate::tree::Cursor;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use std::collections::{BTreeMap, HashSet};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::num::NonZero;
+
+/// Another crate's type that serde reads from a key.
+struct Known {
+    schema: fn(&mut SchemaGenerator) -> schemars::Schema,
+    twins: Twins,
+}
+
+const fn known<K: JsonSchema + DeserializeOwned + std::hash::Hash + Eq>() -> Known {
+    Known { schema: K::json_schema, twins: hashed_twins::<K> }
+}
+
+/// For a type of which each value has one spelling.
+const fn distinct<K: JsonSchema + DeserializeOwned>() -> Known {
+    let twins: Twins = |members| {
+        let read = |(index, member): (usize, &Cursor<'_>)| member.key_as::<K>().map(|_| index);
+        members.iter().enumerate().map(read).collect()
+    };
+    Known { schema: K::json_schema, twins }
+}
+
+macro_rules! integers {
+    ($($integer:ty)*) => { &[$(distinct::<$integer>(), distinct::<NonZero<$integer>>()),*] };
+}
+
+const INTEGERS: &[Known] = integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
+
+const OTHERS: &[Known] = &[
+    distinct::<bool>(),
+    distinct::<char>(),
+    distinct::<Ipv4Addr>(),
+    known::<Ipv6Addr>(),
+    known::<IpAddr>(),
+    #[cfg(feature = "chrono")]
+    known::<chrono::NaiveDate>(),
+    #[cfg(feature = "chrono")]
+    known::<chrono::NaiveTime>(),
+    #[cfg(feature = "chrono")]
+    known::<chrono::NaiveDateTime>(),
+    #[cfg(feature = "chrono")]
+    known::<chrono::DateTime<chrono::Utc>>(),
+    #[cfg(feature = "rust_decimal")]
+    known::<rust_decimal::Decimal>(),
+    #[cfg(feature = "url")]
+    known::<url::Url>(),
+    #[cfg(feature = "uuid")]
+    known::<uuid::Uuid>(),
+];
+
+/// Which type of key `parse` has in the map that stands between `before` and `after`. A type tells
+/// by how it refuses a probe, as with "expected a formatted date string", even past serde's buffers.
+fn identify(parse: Parse, before: &str, after: &str) -> Option<&'static Known> {
+    let map = format!("{{{}: null", quoted(Cursor::PROBE_KEY));
+    let refusal = with_parsed(&format!("{before}{map}{after}"), parse).ok()?.err()?.to_string();
+    let find = |map: Cursor<'_>| {
+        let probe = [map.only_child()?];
+        let is_alike = |known: &&Known| {
+            (known.twins)(&probe)
+                .iter()
+                .any(|own| own.as_ref().is_err_and(|own| own.to_string() == refusal))
+        };
+        OTHERS.iter().chain(INTEGERS).find(is_alike)
+    };
+    with_parsed(&format!("{map}}}"), find).ok()?
+}
+
+impl TypeGraph {
+    /// Finds out the key of each map. `readers` are the types whose own `Deserialize` is at hand.
+    pub(super) fn with_key_types(mut self, readers: &BTreeMap<TyId, Vec<Parse>>) -> Self {
+        for (&start, parses) in readers {
+            let (mut open, mut seen) =
+                (vec![(start, String::new(), String::new())], HashSet::new());
+            while let Some((id, before, after)) = open.pop() {
+                if let Some(map) = self[id].object().filter(|it| it.is_map() && it.twins.is_none())
+                {
+                    let after = format!("{}{after}", self.closing(map, None));
+                    let known = parses.iter().find_map(|&parse| identify(parse, &before, &after));
+                    known.into_iter().for_each(|known| self.set_key(id, known));
+                }
+                for (inner, opening, closing) in self.ways_into(id) {
+                    if !readers.contains_key(&inner) && seen.insert(inner) {
+                        open.push((inner, format!("{before}{opening}"), closing + &after));
+                    }
+                }
+            }
+        }
+        self
+    }
+
+    fn set_key(&mut self, id: TyId, known: &Known) {
+        let (schema, next) = ((known.schema)(&mut SchemaGenerator::default()), self.types.len());
+        let Form::Object(map) = &mut self.types[id].form else { return };
+        map.twins = Some(known.twins);
+        // schemars has described an integer by a pattern already.
+        if map.key.is_none()
+            && map.patterns.is_empty()
+            && let Ok(key) = compile::compile(&schema.as_value().to_string(), Some(&[]))
+        {
+            map.key = Some(next);
+            self.types.push(key[ROOT].clone());
+        }
+    }
+
+    /// Each type that `id` holds, with the JSON that goes before and after a value of it.
+    fn ways_into(&self, id: TyId) -> Vec<(TyId, String, String)> {
+        let bare = |&inner: &TyId| (inner, String::new(), String::new());
+        match &self[id].form {
+            Form::Optional { some, .. } => vec![bare(some)],
+            Form::Union(union) => union.branches.iter().map(bare).collect(),
+            Form::List(list) => (0..=list.prefix.len())
+                .map(|index| {
+                    let earlier = list.prefix[..index].iter().map(|&item| self.blank(item) + ",");
+                    (list.item_at(index), format!("[{}", earlier.collect::<String>()), "]".into())
+                })
+                .collect(),
+            Form::Object(object) => {
+                let fields = object.fields.iter().map(|field| (field.name.as_str(), field.ty));
+                let entries = object.entry_types().map(|entry| (Cursor::SKIPPED_KEY, entry));
+                let way = |(key, inner)| {
+                    (inner, format!("{{{}:", quoted(key)), self.closing(object, Some(key)))
+                };
+                fields.chain(entries).map(way).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The end of `object` after the key `given`. Serde may want a tag before it reads any map.
+    fn closing(&self, object: &Object, given: Option<&str>) -> String {
+        let others = object.fields.iter().filter(|it| it.required && Some(&*it.name) != given);
+        let others =
+            others.map(|field| format!(",{}:{}", quoted(&field.name), self.blank(field.ty)));
+        others.collect::<String>() + "}"
+    }
+
+    /// A value that type `id` is likely to take.
+    fn blank(&self, id: TyId) -> String {
+        match &self[id].form {
+            Form::Choice(choices) => quoted(choices.values.first().map_or("", String::as_str)),
+            Form::String => quoted(""),
+            Form::Integer | Form::Number | Form::Decimal => "1".into(),
+            Form::Bool => "true".into(),
+            Form::List(_) => "[]".into(),
+            Form::Object(_) => "{}".into(),
+            _ => "null".into(),
+        }
+    }
+}
