@@ -24,13 +24,13 @@ enum Colour {
 #[track_caller]
 fn assert_one_key<K: LlmOutput + Ord + Debug>(key: &str, same: &str, other: &str) {
     let reply = |second: &str, value: u8| format!("{{{key:?}: 1, {second:?}: {value}}}");
-    let rejection = BTreeMap::<K, u8>::from_reply(&reply(same, 2)).expect_err(same);
+    let rejection = BTreeMap::<K, u8>::from_reply(reply(same, 2)).expect_err(same);
     let codes: Vec<_> = rejection.issues().iter().map(|issue| issue.code()).collect();
     assert_eq!(codes, [NotUnique], "{rejection}");
-    let merged = BTreeMap::<K, u8>::from_reply(&reply(same, 1)).unwrap();
+    let merged = BTreeMap::<K, u8>::from_reply(reply(same, 1)).unwrap();
     assert_eq!((merged.value.len(), merged.repairs.len()), (1, 1));
     let strict = BTreeMap::<K, u8>::decoder().mode(Mode::Strict);
-    assert_eq!(strict.decode(&reply(other, 2)).unwrap().value.len(), 2);
+    assert_eq!(strict.decode(reply(other, 2)).unwrap().value.len(), 2);
 }
 
 #[test]
@@ -108,8 +108,8 @@ fn a_key_is_known_wherever_its_map_sits() {
     #[track_caller]
     fn check<T: LlmOutput + Debug>(reply: &str) {
         let with = |key: &str| reply.replace('@', &format!(r#""1.0": 1, "{key}": 2"#));
-        assert_eq!(T::from_reply(&with("1.00")).unwrap_err().issues()[0].code(), NotUnique);
-        T::from_reply(&with("1.5")).unwrap();
+        assert_eq!(T::from_reply(with("1.00")).unwrap_err().issues()[0].code(), NotUnique);
+        T::from_reply(with("1.5")).unwrap();
     }
     check::<Vec<Option<Prices>>>("[null, {@}]");
     check::<(String, Prices)>(r#"["a", {@}]"#);
@@ -135,7 +135,7 @@ fn a_set_takes_two_spellings_as_one_item() {
 fn a_key_is_held_to_its_format_and_the_prompt_shows_it() {
     assert!(Days::schema_text().contains("YYYY-MM-DD"), "{}", Days::schema_text());
     for key in ["03-04-25", "2025-4-3"] {
-        let rejection = Days::from_reply(&format!(r#"{{"2025-04-03": 8, "{key}": 2}}"#));
+        let rejection = Days::from_reply(format!(r#"{{"2025-04-03": 8, "{key}": 2}}"#));
         assert_eq!(rejection.unwrap_err().issues()[0].code(), Format);
     }
 }

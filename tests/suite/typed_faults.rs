@@ -51,10 +51,10 @@ fn non_zero_and_naive_types_can_be_read_and_tell_their_form() {
 fn a_time_with_no_zone_is_held_to_its_format() {
     fn check<T: LlmOutput + std::fmt::Debug>(good: &[&str], bad: &[&str]) {
         for text in good {
-            assert!(T::from_reply(&format!("{text:?}")).is_ok(), "{text}");
+            assert!(T::from_reply(format!("{text:?}")).is_ok(), "{text}");
         }
         for text in bad {
-            let rejection = T::from_reply(&format!("{text:?}")).expect_err(text);
+            let rejection = T::from_reply(format!("{text:?}")).expect_err(text);
             assert!(rejection.to_string().contains("hh:mm:ss, with no zone"), "{rejection}");
         }
     }
