@@ -75,3 +75,16 @@ fn a_time_with_no_zone_is_held_to_its_format() {
         ],
     );
 }
+
+#[test]
+fn decimals_are_unique_by_their_value() {
+    #[derive(Debug, serde::Deserialize, LlmOutput)]
+    struct Prices(#[llm(unique)] Vec<(Decimal, String)>);
+
+    let many: String = (2..20).map(|price| format!(r#"[{price}, "1"], "#)).collect();
+    for others in ["", &many] {
+        let read = |last| Prices::from_reply(format!(r#"[{others}[1.0, "1"], {last}]"#));
+        assert!(read(r#"[1.00, "1"]"#).is_err() && read(r#"["1", "1"]"#).is_err());
+        assert_eq!(read(r#"[1.00, "1.0"]"#).unwrap().value.0.last().unwrap().0.to_string(), "1.00");
+    }
+}

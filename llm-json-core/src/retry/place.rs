@@ -149,6 +149,6 @@ impl Node {
 
     fn has_typed_keys(&self, entry: &[usize], graph: &TypeGraph) -> bool {
         let map = self.at(&entry[..entry.len() - 1]).ty.and_then(|ty| graph[ty].object());
-        map.is_some_and(|map| map.key.is_some())
+        map.is_some_and(|map| map.key.is_some() || map.twins.is_some())
     }
 }

@@ -49,7 +49,7 @@ impl Fitter<'_> {
         if self.value(node).text().contains(['e', 'E']) || self.value(node).text().len() > 28 {
             self.tree[node].body = self.tree.own(&digits);
         }
-        self.tree[node].kind = Kind::String;
+        (self.tree[node].kind, self.tree[node].is_decimal) = (Kind::String, true);
         self.conclude(node, &Ty { checks: ty.checks.clone(), ..Ty::default() }, at, true);
     }
 

@@ -6,6 +6,10 @@ use crate::basics::order::Order;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 impl<'t> Cursor<'t> {
+    fn compared_as(self) -> Kind {
+        if self.node().is_decimal { Kind::Float } else { self.kind() }
+    }
+
     fn sorted_members(self) -> Vec<Cursor<'t>> {
         let mut members: Vec<Cursor<'t>> = self.members().collect();
         members.order_by_key(|member| member.key());
@@ -15,7 +19,7 @@ impl<'t> Cursor<'t> {
 
 impl PartialEq for Cursor<'_> {
     fn eq(&self, other: &Self) -> bool {
-        let (a, b) = (self.kind(), other.kind());
+        let (a, b) = (self.compared_as(), other.compared_as());
         if a.is_text() && b.is_text() {
             return self.text() == other.text();
         }
@@ -36,7 +40,7 @@ impl Eq for Cursor<'_> {}
 
 impl Hash for Cursor<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        match self.kind() {
+        match self.compared_as() {
             Kind::String | Kind::Bare => self.text().hash(state),
             Kind::Integer | Kind::Float => Decimal::new(self.text()).hash(state),
             Kind::Array => {

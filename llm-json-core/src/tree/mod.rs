@@ -78,6 +78,8 @@ pub(crate) struct Node {
     pub(crate) kind: Kind,
     /// Set on an unknown key that serde must not take as an alias, since its rules have not run.
     pub(crate) must_be_ignored: bool,
+    /// Set on a number that was made a string for serde, so that `1.0` still equals `1.00`.
+    pub(crate) is_decimal: bool,
     /// The key, for a member of an object.
     pub(crate) key: Slice,
     /// A scalar's text, or a container's first child and number of children.
@@ -90,7 +92,15 @@ pub(crate) struct Node {
 impl Node {
     #[inline]
     pub(crate) fn new(kind: Kind, body: Slice, span: Slice) -> Self {
-        Self { kind, must_be_ignored: false, key: Slice::default(), body, span, next: 0 }
+        Self {
+            kind,
+            must_be_ignored: false,
+            is_decimal: false,
+            key: Slice::default(),
+            body,
+            span,
+            next: 0,
+        }
     }
 }
 
