@@ -23,13 +23,13 @@ impl Node {
         }
     }
 
-    /// Adds `part` as the last item or member of the value at `path`.
+    /// Adds `part` as the last member of the object at `path`.
     pub(crate) fn append(&mut self, path: &[usize], mut part: Self) {
         let holder = self.at_mut(path);
         if let (Some(piece), None) = (holder.origin.piece, part.origin.piece) {
             part.set_piece(piece);
         }
-        holder.children.push(Self { is_item: part.is_item || holder.is_list(), ..part });
+        holder.children.push(part);
     }
 
     pub(crate) fn set_piece(&mut self, piece: usize) {
