@@ -1,3 +1,4 @@
 mod cutting;
+mod near_misses;
 mod notations;
 mod spans;

@@ -3,9 +3,9 @@
 use crate::schema::{Rule, Ty};
 use crate::source::{Sought, Source, find_all, same};
 
-type Row = (&'static str, &'static [(&'static str, &'static str)], &'static [&'static str]);
+type Row<'a> = (&'a str, &'a [(&'a str, &'a str)], &'a [&'a str]);
 
-fn check(sought: impl Fn(&str) -> Sought, rows: &[Row]) {
+pub(super) fn check(sought: impl Fn(&str) -> Sought, rows: &[Row<'_>]) {
     let mut wrong = Vec::new();
     for &(text, found, absent) in rows {
         let expected = found.iter().map(|&(value, at)| (value, Some(at)));
@@ -18,11 +18,11 @@ fn check(sought: impl Fn(&str) -> Sought, rows: &[Row]) {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-fn number(json: &str) -> Sought {
+pub(super) fn number(json: &str) -> Sought {
     Sought::of(json, &Ty::default(), true)
 }
 
-fn date(text: &str) -> Sought {
+pub(super) fn date(text: &str) -> Sought {
     Sought::of(text, &Ty { rules: vec![Rule::OwnFormat("")], ..Ty::default() }, false)
 }
 
@@ -33,6 +33,7 @@ fn text_is_found_from_a_words_start_to_a_words_end() {
         ("ACME  Ltd.,\r\nLondon", &[("Acme Ltd, London", "ACME  Ltd.,\r\nLondon"), ("acme ltd.", "ACME  Ltd.")], &["Acm", "cme", "Acme London", "", " "]),
         ("It shall not be paid.", &[("shall not be", "shall not be")], &["shall be paid", "shall no"]),
         ("We can't pay Acme's bill", &[("Acme", "Acme"), ("we can’t", "We can't")], &["We can"]),
+        ("an X-Men T-shirt, d'Arcy, Ann's", &[("X-Men", "X-Men"), ("Arcy", "Arcy"), ("Ann", "Ann")], &[]),
         ("Take 12.5 mg, or 1,250 mg", &[("12.5mg", "12.5 mg")], &["5 mg", "125 mg", "Take 12", "250 mg"]),
         ("The mean loss of blood in the group was 58.8 mL", &[("The mean loss of blood in the group was 58.", "The mean loss of blood in the group was 58.")], &["was 58.", "The mean loss of blood in the group was 5"]),
         ("SummaryEvent McDonald", &[("Event", "Event"), ("summary event", "SummaryEvent")], &["Donald"]),
@@ -55,6 +56,8 @@ fn text_is_found_whatever_its_unicode_form() {
         ("서울에서 각", &[("서울", "서울")], &["가"]),
         ("رقم ١٢٣ كتـــاب", &[("رقم 123", "رقم ١٢٣"), ("كتاب", "كتـــاب")], &["12"]),
         ("10² m² Smith¹²", &[("m2", "m²"), ("Smith", "Smith")], &["102"]),
+        ("x¹² ①② Żuraw", &[("x12", "x¹²"), ("żuraw", "Żuraw")], &["x1", "x12 12", "Zuraw"]),
+        ("Hawaií ١٪", &[("1", "١")], &["Hawaii"]),
     ]);
 }
 
@@ -92,11 +95,17 @@ fn a_symbol_may_be_left_out_but_not_contradicted() {
         ("C++", "C#", false),
         ("ok 👍", "ok 👎", false),
         ("5 mg", ".5 mg", false),
+        ("5 mg", "-.5 mg", false),
+        ("x ≦ 3", "x ≥ 3", false),
+        ("~5", "<5", false),
+        ("C♯", "C+", false),
         ("take 5 mg", "take .5 mg", false),
         ("$9.00", "9.00", true),
         ("$9.00", "= ＄ 9.00", true),
         ("p ≤ .05", "P<=.05", true),
         ("5 ± 2", "5 +/- 2", true),
+        ("1 ≦ x ⩾ 0", "1 <= x >= 0", true),
+        ("C♯", "C#", true),
         ("−3", "-3", true),
         ("No. 5", "NO .5", true),
         ("Lot 5-7", "Lot 5, 7", true),
@@ -110,6 +119,7 @@ fn a_symbol_may_be_left_out_but_not_contradicted() {
     assert!(Source::new("RM 9.00").find_text("$9.00").is_found());
     assert!(!same(&Sought::text("-5.00"), &Sought::text("5.00")));
     assert!(!same(&Sought::text("RM 5.00"), &Sought::text("-RM 5.00")));
+    assert!(!same(&Sought::text("-.5"), &Sought::text(".5")));
     assert_eq!(Source::new("A-, ".repeat(500) + "A+").find_text("A+").spans().len(), 1);
 }
 
@@ -127,6 +137,7 @@ fn a_part_of_a_number_is_not_found() {
         ("1,2 Millionen", &[("1.2e6", "1,2 Millionen")], &["1.2"]),
         ("minus five degrees, plus or minus 2", &[("-5", "minus five"), ("2", "2")], &["5"]),
         ("CI -0.9--0.5, pages 10--20", &[("-0.5", "-0.5"), ("20", "20")], &["0.5"]),
+        ("ten minus five, 9 minus 2, it is minus 7, at dawn minus 8", &[("5", "five"), ("2", "2"), ("-7", "minus 7")], &["7", "8"]),
         ("2 3/4", &[("2.75", "2 3/4")], &["2", "3", "4"]),
         ("$5,000 or €7.000", &[("5000", "5,000"), ("7000", "7.000")], &["5", "7"]),
     ]);
@@ -146,6 +157,7 @@ fn a_sign_counts() {
         ("(3) ($1,200) 7.00-", &[("-3", "(3)"), ("3", "3"), ("-1200", "($1,200)"), ("-7", "7.00-"), ("7", "7.00")], &[]),
         ("3-5, 6 - 8, COVID-19, 1%–2%", &[("5", "5"), ("8", "8"), ("19", "19"), ("2", "2")], &["-5", "-8", "-19", "-2", "-3"]),
         ("-0.00", &[("0", "0.00"), ("-0.0", "0.00")], &[]),
+        ("4 − 6, 7.00- due", &[("-6", "− 6"), ("6", "6"), ("-7", "7.00-")], &[]),
     ]);
 }
 
@@ -250,7 +262,9 @@ fn two_values_are_the_same_as_a_value_and_its_source_are() {
         ("25/12/2018", "2018-12-25", true),
         ("25-12-18", "25 Dec 2018", true),
         ("03/04/2025", "2025-03-04", true),
+        ("03/04/2025", "2025-04-03", true),
         ("03/04/2025", "3.4.25", true),
+        ("03/03/2025", "3 March 25", true),
         ("03/04/2025", "04/03/2025", false),
         ("25/12/2018", "2018-12-26", false),
         ("by 25/12/2018", "2018-12-25", false),

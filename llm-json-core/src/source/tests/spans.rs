@@ -98,3 +98,19 @@ fn a_source_and_its_evidence_are_stored_whole() {
         (source.clone(), source.find_text("b"))
     );
 }
+
+#[test]
+fn sources_are_equal_only_in_name_text_and_showing() {
+    let source = Source::new("7 and 2.5");
+    assert_eq!(source, Source::new("7 and 2.5"));
+    for other in [Source::new("7"), source.clone().named("a"), source.clone().out_of_prompt()] {
+        assert_ne!(source, other);
+    }
+}
+
+#[test]
+fn a_place_counts_once_and_its_neighbour_counts_too() {
+    assert_eq!(places(&Source::new("7 and 2.50").find_number(2.5)), [("", 1, 7)]);
+    assert_eq!(places(&Source::new("on 2025-04-03").find_text("2025-04-03")), [("", 1, 4)]);
+    assert_eq!(places(&Source::new("茶茶").find_text("茶")), [("", 1, 1), ("", 1, 2)]);
+}
