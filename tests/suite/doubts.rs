@@ -1,5 +1,6 @@
 //! Second opinions, token probabilities, and the doubts that they raise.
 
+use crate::support::schema;
 use llm_json_core::doubt::Reason;
 use llm_json_core::testing::ManualClock;
 use llm_json_core::{
@@ -82,6 +83,46 @@ fn one_missing_row_is_one_doubt() {
     let done = with_opinion(&fewer, &all);
     assert_eq!(doubts(&done), [("lines", &[Reason::OpinionDiffers][..])]);
     assert!(done.doubts()[0].others()[0].is_item);
+}
+
+#[test]
+fn opinions_differ_where_their_type_tells_them_apart() {
+    let (number, any) = (json!({"type": "integer"}), json!({}));
+    let list = |item: &Value| json!({"type": "array", "items": item});
+    let set = json!({"type": "array", "items": number, "uniqueItems": true});
+    let pair = json!({"type": "array", "items": number, "minItems": 2, "maxItems": 2});
+    let row = json!({"type": "object", "properties": {"a": number, "b": number, "c": list(&number), "quote": number}});
+    for (ty, first, second, paths) in [
+        (list(&number), "[1, 2]", "[2, 1]", &[][..]),
+        (pair, "[1, 2]", "[2, 1]", &["[0]", "[1]"]),
+        (list(&list(&number)), "[[1, 2], [3]]", "[[2, 1], [3]]", &["[0][0]", "[0][1]"]),
+        (list(&list(&number)), "[[1, 2, 3]]", "[[2, 3]]", &["[0][0]"]),
+        (list(&list(&number)), "[[1]]", "[[1], []]", &[""]),
+        (list(&set), "[[1, 2, 3], [4]]", "[[4], [3, 2, 1]]", &[]),
+        (list(&any), "[0, 1]", r#"[null, 1]"#, &["[0]"]),
+        (row.clone(), r#"{"a": 1}"#, r#"{"a": 1, "c": []}"#, &[]),
+        (row.clone(), r#"{"a": 1}"#, r#"{"a": 1, "b": 2}"#, &["b"]),
+        (row.clone(), r#"{"quote": 1}"#, r#"{"quote": 2}"#, &["quote"]),
+        (
+            list(&row),
+            r#"[{"a": 1, "b": 2}, {"a": 3, "b": 4}]"#,
+            r#"[{"a": 3, "b": 5}]"#,
+            &["[0]", "[1].b"],
+        ),
+    ] {
+        let model = |request: &Request| if request.opinion().is_none() { first } else { second };
+        let extractor = Extractor::from_schema(schema(&ty)).second_opinions(["b"]);
+        let done = extractor.run("task", model).unwrap();
+        let found = Vec::from_iter(done.doubts().iter().map(|doubt| doubt.path()));
+        assert_eq!(found, paths, "{first} and {second}");
+    }
+    let (mut first, mut second) = (bill("ACME", 1250.5, &LINES), bill("ACME", 1250.5, &LINES));
+    first["paid"] = json!({"quote": "Paid by card", "value": true});
+    second["paid"] = json!({"quote": "Paid by card", "value": false});
+    assert_eq!(
+        doubts(&with_opinion(&first, &second)),
+        [("paid.value", &[Reason::OpinionDiffers][..])]
+    );
 }
 
 #[test]

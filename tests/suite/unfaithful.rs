@@ -1,5 +1,10 @@
 //! A retry may change only what was at fault, whatever the model does.
 
+mod cuts;
+mod parts;
+mod script;
+mod wholes;
+
 use crate::properties::for_each_seed;
 use fastrand::Rng;
 use llm_json_core::doubt::Reason;
