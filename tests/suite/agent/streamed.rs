@@ -70,6 +70,17 @@ fn words_come_with_no_markup_and_no_reasoning() {
         ),
         (format!("<think>Hm.</think>One moment.\n{marked}"), format!("{FIRST} text=One moment.")),
         ("[refund(order=1, euros=8)]".to_owned(), FIRST.to_owned()),
+        ("refund(order=1, euros=8)".to_owned(), FIRST.to_owned()),
+        (format!("[refund(order=1,{}euros=8)]", " ".repeat(300)), FIRST.to_owned()),
+        (
+            "One moment.[TOOL_CALLS]refund(order=1, euros=8)".to_owned(),
+            format!("{FIRST} text=One moment."),
+        ),
+        (
+            "<|start_header_id|>assistant<|end_header_id|>Hello.".to_owned(),
+            "text=Hello.".to_owned(),
+        ),
+        ("Hello.\n<think>Hm.</think>".to_owned(), "text=Hello.".to_owned()),
     ] {
         assert_eq!(assert_shows(&shop(), &[text.into()], &wanted), 0);
     }
