@@ -1,6 +1,7 @@
 //! Times of day: `14:30`, `2:30:15 p.m.`, `14h30`, `14時30分`, each perhaps with its zone.
 
 use super::fact::Zone;
+use super::numerals::is_numeral;
 use super::words::Word;
 use std::ops::Range;
 
@@ -82,15 +83,15 @@ struct Face<'a> {
 
 fn face(hour: Word<'_>) -> Option<Face<'_>> {
     let mut face = Face { past_the_hour: 0, last: hour, is_a_time: false, has_seconds: false };
-    let sixtieths =
-        |word: Word<'_>, least| word.value(least..=2).filter(|&count| count <= 60).map(i64::from);
+    let below =
+        |limit, word: Word<'_>| word.value(2..=2).filter(|&count| count < limit).map(i64::from);
     let next = hour.next()?;
     if next.is_digits() && (COLONS.contains(&next.gap_before()) || next.gap_before() == ".") {
-        (face.past_the_hour, face.last) =
-            (sixtieths(next, 2).filter(|&minute| minute < 60)? * 60 * SECOND, next);
+        (face.past_the_hour, face.last) = (below(60, next)? * 60 * SECOND, next);
         face.is_a_time = next.gap_before() != ".";
         if let Some(second) = next.next_over(COLONS).filter(|word| word.is_digits()) {
-            face.past_the_hour += sixtieths(second, 2)? * SECOND;
+            // A minute may have a leap second.
+            face.past_the_hour += below(61, second)? * SECOND;
             (face.last, face.has_seconds) = (second, true);
             if let Some(part) = second.next_over(&["."]).filter(|word| word.is_digits()) {
                 let digits = part.spelling().iter().chain(b"00000").take(6);
@@ -102,23 +103,37 @@ fn face(hour: Word<'_>) -> Option<Face<'_>> {
     } else if next.is_any_of(&["h"]) {
         let minute = next.next_over(SPACES).filter(|_| SPACES.contains(&next.gap_before()))?;
         (face.past_the_hour, face.last, face.is_a_time) =
-            (sixtieths(minute, 2)? * 60 * SECOND, minute, true);
+            (below(60, minute)? * 60 * SECOND, minute, true);
     } else if matches!(next.as_written(), "時" | "时" | "点" | "點" | "시") {
-        (face.last, face.is_a_time) = (next, true);
-        for (units, length) in [(["分", "분"], 60 * SECOND), (["秒", "초"], SECOND)] {
-            let count = face.last.next_over(SPACES);
-            let unit = count.and_then(Word::next).filter(|unit| units.contains(&unit.as_written()));
-            let (Some(count), Some(unit)) = (count.and_then(|count| sixtieths(count, 1)), unit)
-            else {
-                break;
-            };
-            (face.past_the_hour, face.last) = (face.past_the_hour + count * length, unit);
-        }
-        if let Some(half) = face.last.next_over(&[""]).filter(|word| word.is_any_of(&["半"])) {
-            (face.past_the_hour, face.last) = (1800 * SECOND, half);
-        }
+        return face_in_units(next);
     }
     Some(face)
+}
+
+/// What follows the `時` of `3時20分`, unless that is a length of time or goes on in a way that is
+/// not read: `3点20` and `3点一刻` are not three o'clock.
+fn face_in_units(mut last: Word<'_>) -> Option<Face<'_>> {
+    let (mut past_the_hour, mut least) = (0, 3600 * SECOND);
+    for (units, length) in [(["分", "분"], 60 * SECOND), (["秒", "초"], SECOND)] {
+        let count = last.next_over(SPACES).filter(|&word| word.is_digits() || is_numeral(word));
+        let unit = count.and_then(Word::next).filter(|unit| units.contains(&unit.as_written()));
+        let (Some(count), Some(unit)) = (count, unit) else { break };
+        let count = count.value(1..=2).filter(|&count| count < 60)?;
+        (past_the_hour, least, last) = (past_the_hour + i64::from(count) * length, length, unit);
+    }
+    if let Some(half) = last.next_over(SPACES).filter(|word| word.is_any_of(&["半"])) {
+        (past_the_hour, last) = (past_the_hour + least / 2, half);
+    }
+    let goes_on = |next: Word<'_>| {
+        let is_counted = |word: Word<'_>| is_numeral(word) || word.as_written() == "刻";
+        next.is_digits()
+            || matches!(next.as_written(), "間" | "间" | "간")
+            || is_numeral(next) && next.next().is_some_and(is_counted)
+    };
+    let face = Face { past_the_hour, last, is_a_time: true, has_seconds: false };
+    // Korean's `반` is a half, or the start of another word.
+    let may_be_half = last.next_over(SPACES).is_some_and(|word| word.as_written() == "반");
+    (!may_be_half && !last.next_over(&[""]).is_some_and(goes_on)).then_some(face)
 }
 
 /// Whether `pm` or `am` follows, and its last word.
