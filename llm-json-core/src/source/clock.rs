@@ -121,7 +121,7 @@ fn face_in_units(mut last: Word<'_>) -> Option<Face<'_>> {
         let count = count.value(1..=2).filter(|&count| count < 60)?;
         (past_the_hour, least, last) = (past_the_hour + i64::from(count) * length, length, unit);
     }
-    if let Some(half) = last.next_over(SPACES).filter(|word| word.is_any_of(&["半"])) {
+    if let Some(half) = last.next_over(&[""]).filter(|word| word.is_any_of(&["半"])) {
         (past_the_hour, last) = (past_the_hour + least / 2, half);
     }
     let goes_on = |next: Word<'_>| {
@@ -131,8 +131,9 @@ fn face_in_units(mut last: Word<'_>) -> Option<Face<'_>> {
             || is_numeral(next) && next.next().is_some_and(is_counted)
     };
     let face = Face { past_the_hour, last, is_a_time: true, has_seconds: false };
-    // Korean's `반` is a half, or the start of another word.
-    let may_be_half = last.next_over(SPACES).is_some_and(|word| word.as_written() == "반");
+    // Korean's `반`, or `半` after a space, is a half or the start of another word.
+    let may_be_half =
+        last.next_over(SPACES).is_some_and(|word| matches!(word.as_written(), "반" | "半"));
     (!may_be_half && !last.next_over(&[""]).is_some_and(goes_on)).then_some(face)
 }
 

@@ -120,6 +120,7 @@ fn a_symbol_may_be_left_out_but_not_contradicted() {
     assert!(!same(&Sought::text("-5.00"), &Sought::text("5.00")));
     assert!(!same(&Sought::text("RM 5.00"), &Sought::text("-RM 5.00")));
     assert!(!same(&Sought::text("-.5"), &Sought::text(".5")));
+    assert!(!Source::new("It ends. 5 mg").find_text(".5 mg").is_found());
     assert_eq!(Source::new("A-, ".repeat(500) + "A+").find_text("A+").spans().len(), 1);
 }
 
