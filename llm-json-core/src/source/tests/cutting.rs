@@ -111,3 +111,70 @@ fn a_row_is_cut_only_if_it_is_longer_than_a_piece() {
     assert!(pieces(&text, 100).iter().all(|(piece, _)| piece.ends_with("|\n")));
     assert!(pieces(&text, 50).iter().all(|(piece, _)| piece.len() <= 50));
 }
+
+#[test]
+fn a_long_line_is_not_cut_within_a_figure_or_a_row() {
+    for (unit, ends) in [
+        ("pay 1 250 now ", &["pay ", "250 ", "now "][..]),
+        ("1,250/x/", &["/"]),
+        ("1，250元，甲", &["元，"]),
+        ("a 1 b 2; ", &["; "]),
+        ("<tr><td>A. B</td></tr>", &["</tr>"]),
+    ] {
+        let text = unit.repeat(20);
+        for size in 50..70 {
+            let piece = pieces(&text, size)[0].0;
+            assert!(ends.iter().any(|end| piece.ends_with(end)), "{piece:?}");
+        }
+    }
+}
+
+#[test]
+fn a_later_piece_is_shown_a_heading_and_nothing_that_only_looks_like_one() {
+    let prose = "some words that go on and on.\n".repeat(8);
+    for (lines, heading) in [
+        ("Costs\n=====\n", "Costs\n"),
+        ("Costs\n-----\n", "Costs\n"),
+        ("3.3 Low precision\n", "3.3 Low precision\n"),
+        ("Item 7. Results\n", "Item 7. Results\n"),
+        ("References\n", "References\n"),
+        ("TERMS OF SALE\n\n", "TERMS OF SALE\n"),
+        ("TERMS OF SALE\n", ""),
+        ("Terms of sale\n\n", ""),
+        ("250\n\n", ""),
+        ("#1 seller\n", ""),
+        ("Item 7 Bolts\n", ""),
+        ("Part Two Was Late\n", ""),
+        ("Section 4 says so\n", ""),
+        ("Section 4 Fees,\n", ""),
+        ("Note 9 Goodwill 1,250\n", ""),
+        ("3.3 Tea 1,250\n", ""),
+        ("3.3 million sold\n", ""),
+        ("3.3 It was late.\n", ""),
+    ] {
+        let text = format!("a start.\n\n{lines}{prose}");
+        assert_eq!(pieces(&text, 100).pop().unwrap().1, heading, "{lines:?}");
+    }
+}
+
+#[test]
+fn a_header_is_shown_past_a_ragged_row_and_a_first_row_is_no_header() {
+    let body = rows("N,Tea,1.50\n", 20);
+    for (top, header) in [
+        ("id,item,sum\n1,Tea\n2,Tea, green,1.50\n", "id,item,sum\n"),
+        ("id,item,sum\n1,5\" nail,1.50\n", "id,item,sum\n"),
+        ("\"id, old\",item,sum\n", "\"id, old\",item,sum\n"),
+        ("1234,Tea,Sum\n", ""),
+        ("Well, as I have said to you before, no\n", ""),
+    ] {
+        assert_eq!(pieces(&format!("{top}{body}"), 100).pop().unwrap().1, header, "{top:?}");
+    }
+    let text = format!("The sums were these:\n{}", rows("Tea N.50\n", 20));
+    assert_eq!(pieces(&text, 100).pop().unwrap().1, "");
+}
+
+#[test]
+fn a_piece_of_a_piece_has_its_place_in_the_whole() {
+    let cuts = cut(&Source::new("skip\naaaa\nbbbb\n").part(5..15), 6);
+    assert_eq!(Vec::from_iter(cuts.into_iter().map(|piece| piece.range)), [5..10, 10..15]);
+}
