@@ -100,6 +100,7 @@ fn no_part_completes_an_answer_that_was_not_read_to_its_end() {
     play(in_parts::<Row>(), &[
         (r#"{"a": 300, "b": 12… | {"part_1": 30}"#, Refused),
         (r#"{"a": 300, "b": 12… | {"part_1": 30, "part_2": 125}"#, Refused),
+        (r#"{"a": 300, "c": [1, : 2], "b": 2} | {"part_1": 30, "part_2": [1, 2]}"#, Refused),
     ]);
 }
 
