@@ -376,6 +376,8 @@ fn a_name_written_as_a_call_anywhere_else_is_a_query() {
         "cancel_order(7)",
         "get_order(id=7)`",
         "I will look.get_order(id=7)",
+        "So math.any_sun(a=1).",
+        "[\"get_order\", {\"id\" 7}]",
         "So (.get_order(id=7))",
         "I will use some.long.path.to.get_order(id=7).",
         "I will call `get_order` with these:\n```json\n{\"id\": 7}\n```",
@@ -409,6 +411,13 @@ fn a_name_written_as_a_call_anywhere_else_is_a_query() {
         r#"{"function": "math.any_sum", "parameter": {"a": 1}}"#,
         "{\"name\": \"send_email\", \"arguments\": {}}",
     ]);
+}
+
+#[test]
+fn a_name_may_start_with_an_underscore() {
+    let tools = toolbox([("_ping".to_owned(), json!({"type": "object"}))]);
+    assert_eq!(read(&tools, "_ping(a=1)"), Ok(json!([["_ping", {"a": 1}]])));
+    assert!(read(&tools, "So _ping(a=1).").is_err());
 }
 
 #[test]
@@ -501,8 +510,7 @@ fn a_call_that_cannot_be_read_whole_is_a_fault() {
         r#"<tool_call>write {"text": "a"}, mode: 1"#,
         r#"<tool_call>[{"name": "get_order", "arguments": {"id": 7}}, 5]</tool_call>"#,
         "<tool_call> cancel(id=7)",
-        r#"write {text: "x} search {query: "y"}"#,
-        r#"<tool_call>write {text: "x} get_order {id: "7"}</tool_call>"#,
+        r#"write {"text": "x} get_order {"id": 7}"}"#,
         "<|tool_call>call:write{{text:<|\"|>a<|\"|>}}<tool_call|>",
         "I will use <tool_call>",
         "<tool_call></tool_call>\n<tool_call>list_files</tool_call>",
@@ -550,7 +558,7 @@ fn literals_mean_what_they_do_in_their_language() {
             r#"["math.any_sum(a_b="c_d")"]"#,
         ],
     );
-    assert_eq!(tools.read_text("write(text='a', mode=1)").unwrap().repairs, []);
+    assert_eq!(tools.read_text("write(text='''it\\'s\na''', mode=1)").unwrap().repairs, []);
     let rejection = tools.read_text("write(text='a', mode='many')").unwrap_err();
     assert_eq!(
         (rejection.issues()[0].path(), rejection.issues()[0].span()),

@@ -25,6 +25,7 @@ fn an_envelopes_labels_are_no_arguments_and_its_arguments_are_no_labels() {
         (r#"{"name": "note", "index": 0, "arguments": {"text": "a"}}"#, json!({"text": "a"})),
         (r#"{"name": "note", "type": "tool_use", "arguments": {}}"#, json!({})),
         (r#"{"name": "note", "input": "a"}"#, json!({"input": "a"})),
+        (r#"{"name": "note", "text": "function"}"#, json!({"text": "function"})),
         (r#"{"name": "note", "arguments": null}"#, json!({})),
         (r#"note {"text": "say "hi" to note"}"#, json!({"text": "say \"hi\" to note"})),
     ]);

@@ -56,7 +56,7 @@ fn a_rest_that_is_only_the_list_may_be_cut_off_in_turn() {
 
 #[test]
 fn the_rest_is_not_held_to_the_length_of_the_whole() {
-    let ty = schema(&json!({"type": "array", "items": {"type": "integer"}, "minItems": 5}));
+    let ty = schema(&json!({"type": "array", "items": {"type": "integer"}, "minItems": 4}));
     let model = ScriptedModel::new([
         Reply::new("[1, 2, 3, 4, ").with_finish(Finish::Length),
         "[3, 4, 5]".into(),

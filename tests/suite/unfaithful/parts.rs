@@ -41,6 +41,15 @@ fn a_part_keeps_what_passed_in_it() {
 }
 
 #[test]
+fn a_check_lets_a_part_change_the_other_fields_of_its_item() {
+    let over = |rows: &Vec<Row>| (rows[0].a > rows[0].b).then(|| Issue::new("[0].a", "is over b"));
+    #[rustfmt::skip]
+    play(in_parts::<Vec<Row>>().check(over), &[
+        (r#"[{"a": 5, "b": 4}] | {"part_1": {"a": 5, "b": 6}}"#, Merged(r#"[{"a": 5, "b": 6}]"#, &["[0].b"])),
+    ]);
+}
+
+#[test]
 fn a_lone_part_may_lack_its_key_if_it_needs_no_other_repair() {
     #[rustfmt::skip]
     play(in_parts::<Vec<u8>>(), &[
