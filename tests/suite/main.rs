@@ -21,8 +21,10 @@ mod history;
 mod jobs;
 mod ladder;
 mod limits;
+mod map_keys;
 #[cfg(feature = "mask")]
 mod mask;
+mod mends;
 #[cfg(feature = "wire")]
 mod own_client;
 mod partial;

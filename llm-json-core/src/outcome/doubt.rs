@@ -1,6 +1,7 @@
 //! A reason for a person to look at one field.
 
 use super::named_enum;
+use crate::basics::order::Order;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::HashMap;
@@ -25,6 +26,7 @@ named_enum! {
         /// The pieces of a long source gave different values.
         PiecesDiffer = "pieces_differ",
         /// A list was put together from parts, and an item may be lost or doubled where they meet.
+        /// Or a retry did not go on with a value that was half written.
         Seam = "seam",
         /// Its least likely token is improbable.
         Improbable = "improbable",
@@ -101,7 +103,7 @@ impl Doubt {
                 continue;
             };
             known.reasons.extend(doubt.reasons);
-            known.reasons.sort_unstable();
+            known.reasons.order_by(Ord::cmp);
             known.reasons.dedup();
             known.messages.extend(doubt.messages);
             known.others.extend(doubt.others);

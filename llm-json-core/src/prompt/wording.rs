@@ -6,7 +6,8 @@ use crate::schema::Schema;
 /// How a schema is put to a model.
 ///
 /// ```
-/// use llm_json_core::{LlmOutput, Wording};
+/// use llm_json_core::prompts::Wording;
+/// use llm_json_core::LlmOutput;
 ///
 /// #[derive(serde::Deserialize, LlmOutput)]
 /// struct Person {
@@ -38,7 +39,7 @@ impl Schema {
         match wording {
             Wording::Compact => compact::text(&self.0),
             Wording::TypeScript => typescript::text(&self.0),
-            Wording::JsonSchema => self.to_json_schema().to_string(),
+            Wording::JsonSchema => self.json_text().to_owned(),
         }
     }
 

@@ -1,11 +1,17 @@
 //! How a later answer departs from what had passed.
 
+use super::mends::{Mends, is_respelling};
 use super::passed::{Marks, Passed, Standing};
-use super::rejected::Extent;
+use super::rejected::{Extent, UNFINISHED};
 use crate::answer::{Kind, Node, align};
 use crate::basics::path::push_key;
+use crate::basics::text::clip;
 use std::cell::OnceCell;
 use std::collections::HashSet;
+
+/// Mended keys are compared in pairs, so only this many are, and only this far.
+const MAX_RESPELLED_KEYS: usize = 32;
+const MAX_KEY_CHARS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum How {
@@ -19,6 +25,12 @@ pub(super) enum How {
     Added,
     /// The items of this list are in another order.
     Reordered,
+    /// The reply was cut off in it, and what is there now does not go on from that.
+    Abandoned,
+    /// Its key had a second value, which is not in the tree, so nothing shows what became of that.
+    Twinned,
+    /// It was at fault, and has what looks like the mend of another.
+    Swapped,
 }
 
 pub(super) struct Departure<'a> {
@@ -43,14 +55,26 @@ impl Passed {
             old_path: words.clone(),
             new_path: words,
             found: Vec::new(),
+            mends: Mends::default(),
         };
         walk.compare(self.root.at(path), marks, later);
+        walk.found.extend(walk.mends.swapped().map(|(old, path)| Departure {
+            how: How::Swapped,
+            was: Some((old, path.clone())),
+            path,
+            is_unasked: false,
+        }));
         walk.found
     }
 
     /// Whether `later` does nothing but mend what was at fault.
     pub(crate) fn is_kept_by(&self, later: &Node) -> bool {
         !self.departures(&[], later).iter().any(|departure| departure.is_unasked)
+    }
+
+    /// Whether any value passed, by which a later answer could be known.
+    pub(crate) fn holds_any(&self) -> bool {
+        self.marks.owes(&self.root, Standing::Faulty)
     }
 }
 
@@ -61,6 +85,7 @@ struct Walk<'a, 'l> {
     old_path: String,
     new_path: String,
     found: Vec<Departure<'a>>,
+    mends: Mends<'a>,
 }
 
 impl<'a> Walk<'a, '_> {
@@ -71,6 +96,22 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn compare(&mut self, old: &'a Node, marks: &Marks, new: &Node) {
+        if marks.has_twin {
+            self.note(How::Twinned, Some(old), Standing::Faulty);
+        }
+        if marks.is_only_begun(old) {
+            if !old.is_container() {
+                let start = old.text.trim_end_matches(UNFINISHED).to_lowercase();
+                if !new.text.to_lowercase().starts_with(&start) {
+                    self.note(How::Abandoned, Some(old), Standing::Spare);
+                }
+                return;
+            }
+            // Too little of it may be there to tell its type, so that is not compared.
+            if old.kind == new.kind {
+                return self.compare_children(old, marks, new);
+            }
+        }
         if new.is_null() && !old.is_null() {
             return self.gone(old, marks);
         }
@@ -106,6 +147,8 @@ impl<'a> Walk<'a, '_> {
         };
         let mut partners = align(old, new, &is_unsettled);
         unpair_copies(old, new, &mut partners, &is_unsettled);
+        pair_begun(old, marks, new, &mut partners);
+        pair_strays(old, marks, new, &mut partners);
         let (lens, first) = ((self.old_path.len(), self.new_path.len()), self.found.len());
         let mut is_paired = vec![false; new.children.len()];
         for (index, &partner) in partners.iter().enumerate() {
@@ -115,7 +158,16 @@ impl<'a> Walk<'a, '_> {
                 Some(place) => {
                     is_paired[place] = true;
                     new.push_step(&mut self.new_path, place);
-                    self.compare(child, marks, &new.children[place]);
+                    let later = &new.children[place];
+                    if child.key == later.key || marks.has_twin {
+                        self.compare(child, marks, later);
+                    } else if child != later {
+                        self.note(How::Changed, Some(child), marks.standing);
+                    }
+                    // The items of a set have no places to swap.
+                    if marks.standing == Standing::Faulty && old.kind != Kind::Set {
+                        self.mends.note(child, later, &self.new_path);
+                    }
                 }
                 None => {
                     if !child.is_item {
@@ -159,6 +211,15 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn gone(&mut self, old: &'a Node, marks: &Marks) {
+        if marks.is_only_begun(old) {
+            // `"note":` has promised nothing, since it may have gone on with null.
+            let mut is_written = old.is_item;
+            old.for_each(&mut |node| is_written |= node.text.contains(|c| c != UNFINISHED));
+            if is_written {
+                self.note(How::Abandoned, Some(old), Standing::Spare);
+            }
+            return;
+        }
         let may_be_null = marks.may_be_null && !old.is_item;
         if may_be_null
             || !marks.owes(old, Standing::Spare) && !marks.has_own_fault
@@ -168,9 +229,10 @@ impl<'a> Walk<'a, '_> {
         }
         // An item that is at fault may be withdrawn with all that is in it, unless it was only cut off.
         let is_withdrawable = old.is_item && marks.has_own_fault;
+        let is_entry_at_fault = is_withdrawable && !old.key.is_empty();
         match marks.owes(old, Standing::Open) && !is_withdrawable {
             true => self.note(How::Lost, Some(old), marks.standing),
-            false if marks.standing == Standing::Spare => {}
+            false if marks.standing == Standing::Spare && !is_entry_at_fault => {}
             false => self.note(How::Withdrawn, Some(old), marks.standing),
         }
     }
@@ -191,13 +253,6 @@ impl<'a> Walk<'a, '_> {
         });
         has_moved
     }
-}
-
-/// Whether at most a third of the characters differ. Long texts take too long to tell.
-fn is_respelling(old: &str, new: &str) -> bool {
-    let (old, new) = (old.to_lowercase(), new.to_lowercase());
-    let longest = old.chars().count().max(new.chars().count());
-    old == new || longest <= 2000 && strsim::osa_distance(&old, &new) <= longest.div_ceil(3)
 }
 
 impl Node {
@@ -231,5 +286,52 @@ fn unpair_copies(
                 && row != later
                 && rows.get_or_init(|| old.children.iter().collect()).contains(later)
         });
+    }
+}
+
+/// The `4` of `[30, 4` is the start of the item after 30, even if there is a 4 further on.
+fn pair_begun(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
+    if let [.., Some(previous), _] = *partners
+        && let (last, next) = (partners.len() - 1, previous + 1)
+        && old.is_list()
+        && marks.children[last].is_only_begun(&old.children[last])
+        && next < new.children.len()
+        && !partners.contains(&Some(next))
+    {
+        partners[last] = Some(next);
+    }
+}
+
+/// The entries whose keys were refused, as in `{"two": 2}`, are those with new keys: in order, unless
+/// their spellings say otherwise.
+fn pair_strays(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
+    let is_stray = |&index: &usize| {
+        let (entry, marks) = (&old.children[index], &marks.children[index]);
+        old.kind == Kind::Object
+            && partners[index].is_none()
+            && (entry.slot.is_none() && marks.has_own_fault || marks.may_be_misnamed)
+    };
+    let known: HashSet<usize> = partners.iter().flatten().copied().collect();
+    let gained = (0..new.children.len())
+        .filter(|place| !known.contains(place) && !new.children[*place].is_null());
+    let mut pairs: Vec<(usize, usize)> = (0..partners.len()).filter(is_stray).zip(gained).collect();
+    // `{"Redd": 1, "Bleu": 2}` to `{"Blue": 1, "Red": 2}` has changed both values.
+    let distance = |index: usize, place: usize| {
+        let keys = [&old.children[index], &new.children[place]];
+        let [was, is] = keys.map(|entry| clip(&entry.key, MAX_KEY_CHARS).to_lowercase());
+        strsim::osa_distance(&was, &is)
+    };
+    for later in 0..pairs.len().min(MAX_RESPELLED_KEYS) {
+        for earlier in 0..later {
+            let ((a, x), (b, y)) = (pairs[earlier], pairs[later]);
+            if distance(a, y) + distance(b, x) < distance(a, x) + distance(b, y) {
+                (pairs[earlier].1, pairs[later].1) = (y, x);
+            }
+        }
+    }
+    for (index, place) in pairs {
+        // The fault in `{"a": 300}` may have been the value's, and then `{"b": 30}` is another entry.
+        let entry = &old.children[index];
+        partners[index] = (entry.slot.is_none() || *entry == new.children[place]).then_some(place);
     }
 }

@@ -5,6 +5,7 @@
 //! whole, and merge the reply in.
 
 mod departure;
+mod mends;
 mod parts;
 mod passed;
 mod place;
@@ -15,6 +16,7 @@ mod renumber;
 mod rest;
 
 pub(crate) use parts::Targets;
+pub(crate) use passed::Passed;
 pub(crate) use precedent::{Precedent, Remarks};
 pub(crate) use rejected::Rejected;
 pub(crate) use relax::Relaxed;

@@ -2,7 +2,7 @@
 //! one form and one flat list of rules.
 
 use super::error::SchemaError;
-use super::hooks::{Check, Parse, Select};
+use super::hooks::{Check, Parse, Select, Twins};
 use crate::basics::names::{Match, Spellings, Vocabulary};
 use crate::basics::number::{Decimal, Magnitude};
 use crate::tree::{Cursor, Kind, NodeId, Tree};
@@ -10,7 +10,7 @@ use llm_json_formats::Format;
 use llm_json_formats::Pattern;
 use std::fmt::Debug;
 use std::panic::RefUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) type TyId = usize;
 
@@ -29,6 +29,18 @@ pub(crate) struct TypeGraph {
     /// For a lenient schema, of which the types say only what guides repairs and prompts.
     pub(crate) oracle: Option<Arc<dyn Oracle>>,
     pub(crate) has_sourced_type: bool,
+    /// The text of its JSON Schema, which each fingerprint needs.
+    pub(crate) json: Memo,
+}
+
+/// Text that is worked out from a finished graph. A clone is made to be edited, and so has none.
+#[derive(Debug, Default)]
+pub(crate) struct Memo(pub(crate) OnceLock<String>);
+
+impl Clone for Memo {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 /// Enforces all of a JSON Schema.
@@ -161,6 +173,8 @@ pub(crate) struct Object {
     pub(crate) rest: Rest,
     /// The type of undeclared keys themselves.
     pub(crate) key: Option<TyId>,
+    /// How their Rust type reads and compares them, unless they are plain text to us.
+    pub(crate) twins: Option<Twins>,
 }
 
 impl Object {
@@ -249,7 +263,7 @@ pub(crate) enum Rule {
     NotBlank,
     Pattern(Pattern),
     Format(Format),
-    /// A form that the type's own parsing enforces, in words.
+    /// A form that JSON Schema has no name for, in words.
     OwnFormat(&'static str),
     Unique,
     /// Allowed values other than strings.
@@ -372,6 +386,13 @@ impl TypeGraph {
     /// `id`, or what it holds if it is optional.
     pub(crate) fn present(&self, id: TyId) -> TyId {
         if let Form::Optional { some, .. } = self[id].form { some } else { id }
+    }
+
+    /// The choices of the root, or of its only field.
+    pub(crate) fn sole_choices(&self) -> Option<&Choices> {
+        let root = self.present(ROOT);
+        let fields = self[root].object().map(|object| &object.fields[..]);
+        self[if let Some([only]) = fields { self.present(only.ty) } else { root }].choices()
     }
 
     /// Whether `id`, or any of its branches, passes `test`.

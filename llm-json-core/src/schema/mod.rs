@@ -12,6 +12,7 @@ mod error;
 mod formats;
 mod graph;
 pub(crate) mod hooks;
+mod keys;
 #[cfg(feature = "lenient")]
 mod lenient;
 mod object;
@@ -24,6 +25,7 @@ pub(crate) use crate::facts::Encoding;
 pub(crate) use audit::is_keyword;
 pub(crate) use compile::with_parsed;
 pub use error::SchemaError;
+pub(crate) use formats::is_in_own_format;
 pub(crate) use graph::*;
 pub(crate) use phrase::alternatives;
 
@@ -37,7 +39,8 @@ use std::sync::Arc;
 /// run time from a JSON Schema, and then reads replies as [`serde_json::Value`]:
 ///
 /// ```
-/// use llm_json_core::{Decoder, Schema};
+/// use llm_json_core::read::Decoder;
+/// use llm_json_core::Schema;
 ///
 /// let schema: Schema = r#"{"type": "array", "items": {"type": "integer"}}"#.parse()?;
 /// let parsed = Decoder::from_schema(schema).decode("Sure: [1, 2,]")?;

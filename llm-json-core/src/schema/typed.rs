@@ -1,7 +1,7 @@
 //! The schemas of Rust types, compiled once each.
 
 use super::hooks::{self, Parse};
-use super::{Schema, Ty, TypeGraph, compile};
+use super::{ROOT, Schema, Ty, TypeGraph, compile};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use std::any::TypeId;
@@ -11,11 +11,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 type Generate = fn(&mut SchemaGenerator) -> schemars::Schema;
 
-static SHARED: Mutex<BTreeMap<TypeId, &OnceLock<Schema>>> = Mutex::new(BTreeMap::new());
+type Slots = BTreeMap<TypeId, &'static OnceLock<Schema>>;
+
+static SHARED: Mutex<Slots> = Mutex::new(BTreeMap::new());
 
 thread_local! {
     /// Each thread takes the lock once for each type.
-    static SEEN: RefCell<BTreeMap<TypeId, &'static Schema>> = const { RefCell::new(BTreeMap::new()) };
+    static SEEN: RefCell<Slots> = const { RefCell::new(BTreeMap::new()) };
 }
 
 impl Schema {
@@ -27,28 +29,34 @@ impl Schema {
 }
 
 fn cached(id: TypeId, generate: Generate, parse: Parse) -> &'static Schema {
-    if let Ok(Some(schema)) = SEEN.try_with(|seen| seen.borrow().get(&id).copied()) {
+    if let Ok(Some(schema)) =
+        SEEN.try_with(|seen| seen.borrow().get(&id).and_then(|slot| slot.get()))
+    {
         return schema;
     }
     let slot: &OnceLock<Schema> = {
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         shared.entry(id).or_insert_with(|| Box::leak(Box::default()))
     };
-    let schema =
-        slot.get_or_init(|| Schema(Arc::new(TypeGraph { parse: Some(parse), ..build(generate) })));
-    let _ = SEEN.try_with(|seen| seen.borrow_mut().insert(id, schema));
+    let schema = slot.get_or_init(|| {
+        Schema(Arc::new(TypeGraph { parse: Some(parse), ..build(generate, parse) }))
+    });
+    let _ = SEEN.try_with(|seen| seen.borrow_mut().insert(id, slot));
     schema
 }
 
-fn build(generate: Generate) -> TypeGraph {
+fn build(generate: Generate, parse: Parse) -> TypeGraph {
     let (document, hooks) = hooks::collect(|| {
         let mut generator = SchemaGenerator::default();
         let root = generate(&mut generator);
         serde_json::json!({ "allOf": [root], "$defs": generator.take_definitions(false) })
     });
-    compile::compile(&document.to_string(), Some(&hooks)).unwrap_or_else(|defect| TypeGraph {
-        types: vec![Ty::default()],
-        defect: Some(defect),
-        ..TypeGraph::default()
-    })
+    let graph = compile::compile(&document.to_string(), Some(&hooks));
+    graph.map(|graph| graph.with_key_types(&[(ROOT, vec![parse])].into())).unwrap_or_else(
+        |defect| TypeGraph {
+            types: vec![Ty::default()],
+            defect: Some(defect),
+            ..TypeGraph::default()
+        },
+    )
 }

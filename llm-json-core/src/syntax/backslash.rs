@@ -20,7 +20,7 @@ pub(super) fn needs_context(text: &str, at: usize) -> bool {
     let bytes = text.as_bytes();
     match bytes[at + 1..] {
         [b'b', ..] => true,
-        [b'n', b'a'..=b'z', ..] if tex::command(&text[at..]).is_some() => true,
+        [b'n', b'a'..=b'z', ..] if may_be_command(&text[at..]) => true,
         [b'n', b'a'..=b'z' | b'0'..=b'9' | b'_', ..] => {
             // A path has no space for a while, and text soon does.
             let before = bytes[..at].iter().rev().take(MAX_WORD_BYTES);
@@ -32,6 +32,10 @@ pub(super) fn needs_context(text: &str, at: usize) -> bool {
         }
         _ => false,
     }
+}
+
+fn may_be_command(text: &str) -> bool {
+    tex::command(text).is_some() || tex::takes_argument(text)
 }
 
 /// Whether the rest of an unfinished string could show the valid escape at `at` to be raw.
@@ -70,6 +74,12 @@ fn word_start(text: &str, at: usize) -> usize {
 /// `A:` and `Q:` are more often labels, and `x:` a key.
 fn has_drive(text: &str) -> bool {
     matches!(text.as_bytes(), [b'C'..=b'P' | b'R'..=b'Z' | b'c'..=b'e', b':', b'\\', next, ..] if *next != b'\\')
+}
+
+/// Whether `text` starts as `%APPDATA%\temp` does. `%d%\n` is a format.
+fn has_variable(text: &str) -> bool {
+    let name = text.strip_prefix('%').and_then(|rest| rest.split_once("%\\"));
+    name.is_some_and(|(name, _)| name.len() > 2 && !name.contains(['%', '\\']))
 }
 
 /// Each backslash of `raw` that no other escapes, with the byte after it.
@@ -160,7 +170,7 @@ impl<'a> Evidence<'a> {
                     || !name.is_empty() && rest.starts_with('{')
                     || seen.math_around(at + 2).is_some());
             match (next, name) {
-                (b'n', _) if command.is_none() => seen.newlines.push(at),
+                (b'n', _) if !may_be_command(&raw[at..]) => seen.newlines.push(at),
                 (b't', _) if command.is_none() => seen.has_tab = true,
                 (b'\\', _) if open.is_empty() => {
                     seen.has_doubled |=
@@ -256,14 +266,22 @@ impl<'a> Evidence<'a> {
                     () => Reading::Either,
                 }
             }
-            // A command that is not listed.
-            None if math.is_some()
-                && matches!(name.as_bytes(), [b't' | b'r' | b'f', b'a'..=b'z', _, ..])
-                && !self.indents(at) =>
-            {
+            None if (math.is_some() || self.has_raw_tex) && self.may_be_unlisted(at) => {
                 Reading::Either
             }
             None => self.in_word(at),
+        }
+    }
+
+    /// Whether, amid TeX, the escape at `at` could start a command that is not listed, as `\rank` does.
+    /// Lines start with small letters all the time, so `\norm` needs its `{`.
+    fn may_be_unlisted(&self, at: usize) -> bool {
+        match tex::word(&self.raw[at..]).0.as_bytes() {
+            [b'n', b'a'..=b'z', ..] => tex::takes_argument(&self.raw[at..]),
+            [b't' | b'r' | b'f', b'a'..=b'z', more @ ..] => {
+                (self.has_raw_tex || !more.is_empty()) && !self.indents(at)
+            }
+            _ => false,
         }
     }
 
@@ -317,14 +335,11 @@ impl<'a> Evidence<'a> {
             && word.matches('\\').count() == 1
             && !word.trim_end_matches('.').contains('.');
         match () {
-            // No text has a form feed or a lone return between words, as `.\tmp\foo` would.
-            () if is_lower
-                && matches!(bytes[at + 1], b'f' | b'r')
-                && word.matches('\\').count() > 1 =>
+            // No text has a form feed or a lone return between words, as `CORP\ralph` would.
+            () if is_lower && matches!(bytes[at + 1], b'f' | b'r') => Reading::Either,
+            () if has_raw_folder
+                || (has_drive(word) || has_variable(word)) && is_lower && !is_one_line_break =>
             {
-                Reading::Either
-            }
-            () if has_raw_folder || has_drive(word) && is_lower && !is_one_line_break => {
                 Reading::Either
             }
             () if is_lower && word.len() == self.raw.len() => Reading::LikelyEscape,

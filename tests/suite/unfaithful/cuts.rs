@@ -45,7 +45,7 @@ fn a_fault_that_the_joined_list_would_not_show_stops_the_join() {
 fn a_rest_that_is_only_the_list_may_be_cut_off_in_turn() {
     #[rustfmt::skip]
     play(Extractor::<Row>::new(), &[
-        (r#"{"a": 1, "c": [1, 2, 3, 4… | [2, 3, 4, 5, 6… | [7]"#, Merged(r#"{"a": 1, "c": [1, 2, 3, 4, 5, 7]}"#, &["b", "c"])),
+        (r#"{"a": 1, "c": [1, 2, 3, 4… | [2, 3, 4, 5, 6… | [7]"#, Merged(r#"{"a": 1, "c": [1, 2, 3, 4, 5, 7]}"#, &["b", "c", "c[5]"])),
         (r#"{"a": 1, "c": [1, 2, 3, 4… | [2, 3, 4, 5, 6… | [4, 5, 67]"#, Merged(r#"{"a": 1, "c": [1, 2, 3, 4, 5, 67]}"#, &["b"])),
     ]);
     #[rustfmt::skip]
