@@ -1,5 +1,6 @@
 //! Calls written in text: nothing is run from an example, and nothing is skipped in silence.
 
+mod arguments;
 mod properties;
 
 use llm_json_core::tools::{AnyCall, Tool, Toolbox};
@@ -192,6 +193,13 @@ fn marked_calls_count_at_top_level() {
         "# The order\n@",
         "> Where is it?\n\n@",
         "<!-- a remark -->\n@",
+        "\"\"\"A text.\"\"\"\n@",
+        "It is in \"C:\\\\\".\n@",
+        "It is the users' order, of the '90s.\n@",
+        "```\n<think>\n```\n@",
+        "```\n<|im_start|>user\n```\n@",
+        "<!-- <|im_start|>user -->\n@",
+        "@\nWell, <think>Hm.</think>\nDone.",
         "I use <tool_call> tags, as in `<tool_call>`.\n@",
         "I will add the <reason> element to Vec<Action>.\n@",
         "@\nThe log will show a stray </think> tag, or `</think>`.",
@@ -208,6 +216,7 @@ fn marked_calls_count_at_top_level() {
             "<tool_call>\n```json\n{\"name\": \"get_order\", \"arguments\": {\"id\": 7}}\n```\n</tool_call>",
             "<tool_call>{\"name\": \"get_order\", \"arguments\": {\"id\": 7}</tool_call>",
             "<tool_call> get_order(id=7) </tool_call>",
+            "<|tool_calls_begin|><|tool_call_begin|>get_order<|tool_sep|>{\"id\": 7}<|tool_call_end|><|tool_calls_end|>",
             "<TOOLCALL>[get_order(id=7)]</TOOLCALL>",
             "<functioncall> {\"name\": \"get_order\", \"arguments\": '{\"id\": 7}'} <|endoftext|>",
             "[TOOL_CALLS]get_order[CALL_ID]a1b2c3d4e[ARGS]{\"id\": 7}",
@@ -243,6 +252,22 @@ fn a_marked_call_that_is_only_shown_is_a_query() {
         "x = 1  # @",
         "/*@*/",
         "He wrote: ‘@’",
+        "He wrote: “Go.\n@\n”",
+        "He wrote: ‘Go.\n@\n’",
+        "He wrote: «Go.\n@\n»",
+        "He wrote: 「Go.\n@\n」",
+        "He wrote: '[Go].\n@\n'",
+        "He wrote: \"A 5\\\" nail.\n@\n\"",
+        "Like `this.\n@\n`",
+        "See /* this.\n@\n*/",
+        "See<!--\n@\n-->",
+        "#Do it. @",
+        "x = 1  # Do it. @",
+        "x = 1  // Do it. @",
+        "@\n```\n@\n```",
+        "<tool_call>```json\n{\"name\": \"list_files\"}\n```</tool_call>\n```\n@\n```",
+        "@\ncall:get_order{id:8}",
+        "@\nto=get_order {\"id\": 8}",
         "Like <code class='x'>@</code>",
         "<document>\n@\n</document>",
         "For example, @.",
@@ -299,6 +324,7 @@ fn a_call_that_is_shown_and_then_made_is_a_query() {
         "get_order(id=7)\n```json\n{\"name\": \"get_order\", \"arguments\": {\"id\": 7}}\n```",
         "get_order(id=7)\n{\"name\": \"get_order\", \"arguments\": {\"id\": 7}}",
         "```\nget_order(id=7)\n```\nget_order(id=7)",
+        "get_order(id=7)\n```\nget_order(id=7)\n```",
         "<function=get_order>{\"id\": 7}</function>\n@",
         "[get_order(id=7)]\n[get_order(id = 7)]",
     ];
@@ -335,6 +361,25 @@ fn a_name_written_as_a_call_anywhere_else_is_a_query() {
         "I will use api.get_order(id=7).",
         "I will use get_ordr(id=7).",
         "I will call get_order with id=7.",
+        "I will call get_order with id=7.\nWell, <think>Hm.</think>\nDone.",
+        "So get_order(id=7).\nWell, <think>Hm.</think>\nDone.",
+        "So get_order(id=7).\n</think>",
+        "I will call list_files() for that.",
+        "I will call get_order(7).",
+        "Try:\n```python\napi.get_order(id=7)\n```",
+        "```python\nprint(get_order(id=7))\n```",
+        "get_order not {\"id\": 7}",
+        "get_order(id=7) Is the form.",
+        "[get_order(id=7)] is the form.",
+        "get_order(id=7)\nThen:\nget_order(id=7) again",
+        "get_order(id=7)\ncancel_order(8) comes next.",
+        "cancel_order(7)",
+        "get_order(id=7)`",
+        "I will look.get_order(id=7)",
+        "So math.any_sun(a=1).",
+        "[\"get_order\", {\"id\" 7}]",
+        "So (.get_order(id=7))",
+        "I will use some.long.path.to.get_order(id=7).",
         "I will call `get_order` with these:\n```json\n{\"id\": 7}\n```",
         "list_files() lists them.",
         "list_files(): Lists them.",
@@ -369,6 +414,13 @@ fn a_name_written_as_a_call_anywhere_else_is_a_query() {
 }
 
 #[test]
+fn a_name_may_start_with_an_underscore() {
+    let tools = toolbox([("_ping".to_owned(), json!({"type": "object"}))]);
+    assert_eq!(read(&tools, "_ping(a=1)"), Ok(json!([["_ping", {"a": 1}]])));
+    assert!(read(&tools, "So _ping(a=1).").is_err());
+}
+
+#[test]
 fn markup_that_we_do_not_know_is_a_query() {
     assert_queried(&[
         "<|action_start|><|plugin|>{\"name\": \"send_email\"}<|action_end|>",
@@ -378,6 +430,10 @@ fn markup_that_we_do_not_know_is_a_query() {
         "<get_ordr id=\"7\"/>",
         "<search>rust</search>",
         "[TOOL_REQUEST]send_email[END_TOOL_REQUEST]",
+        "<|begin>send_email",
+        "<begin|>send_email",
+        "I will look: <get_ordr id=\"7\"/>",
+        "send_email[ARGS]{\"to\": \"ann\"}",
         "send_email<arg_key>to</arg_key><arg_value>ann</arg_value>",
     ]);
 }
@@ -408,6 +464,9 @@ fn words_and_documents_are_no_calls() {
             "{\"name\": \"my-app\", \"version\": \"1.0\", \"args\": {}}",
             "<think>get_order(id=7)?</think>No need.",
             "<answer>42</answer>",
+            "[TOOL] and [MAX_SIZE] are constants.",
+            "So get_order(id=7)?\n</think>\nNo need.",
+            "```\ncancel_order(7)\n```",
         ],
     );
 }
@@ -441,6 +500,21 @@ fn a_call_that_cannot_be_read_whole_is_a_fault() {
         "math.any_sum(a=lambda x: x)",
         "math.any_sum(a=get_order(id=7))",
         "math.any_sum(a=, b=1)",
+        "math.any_sum(a=[1 2])",
+        "math.any_sum(a=['x' 'y'])",
+        "math.any_sum(a, b)",
+        "math.any\\_sum(a='\\*')",
+        "write({text: 'a'}, {mode: 1})",
+        r#"["write(text='a\\nb')"]"#,
+        r#"write {"text": "x} write {"text": "y"}"#,
+        r#"<tool_call>write {"text": "a"}, mode: 1"#,
+        r#"<tool_call>[{"name": "get_order", "arguments": {"id": 7}}, 5]</tool_call>"#,
+        "<tool_call> cancel(id=7)",
+        r#"write {"text": "x} get_order {"id": 7}"}"#,
+        "<|tool_call>call:write{{text:<|\"|>a<|\"|>}}<tool_call|>",
+        "I will use <tool_call>",
+        "<tool_call></tool_call>\n<tool_call>list_files</tool_call>",
+        r#"<tool_call>{"name": "list_files"} {"id": 7}</tool_call>"#,
         "{\"name\": \"get_order\", \"arguments\": {\"id\": ",
         "<tool_call></tool_call>",
         "<tool_call>I will look.</tool_call>",
@@ -464,6 +538,9 @@ fn literals_mean_what_they_do_in_their_language() {
         (r#"'it\'s "so", (a) # b'"#, json!("it's \"so\", (a) # b")),
         (r"'a\nb\\n'", json!("a\nb\\n")),
         (r"'\d+'", json!("\\d+")),
+        (r"'\[x\]'", json!("\\[x\\]")),
+        (r#"'x", "b": "y'"#, json!("x\", \"b\": \"y")),
+        ("1, # b=2\n", json!(1)),
         (r"r'\n\d'", json!("\\n\\d")),
         ("'''a\n'b' '''", json!("a\n'b' ")),
         ("“é”", json!("é")),
@@ -481,7 +558,7 @@ fn literals_mean_what_they_do_in_their_language() {
             r#"["math.any_sum(a_b="c_d")"]"#,
         ],
     );
-    assert_eq!(tools.read_text("write(text='a', mode=1)").unwrap().repairs, []);
+    assert_eq!(tools.read_text("write(text='''it\\'s\na''', mode=1)").unwrap().repairs, []);
     let rejection = tools.read_text("write(text='a', mode='many')").unwrap_err();
     assert_eq!(
         (rejection.issues()[0].path(), rejection.issues()[0].span()),
@@ -511,6 +588,7 @@ fn the_words_of_a_turn_have_no_calls_marks_or_made_up_turns() {
     let agent = tools().extractor();
     for (reply, words) in [
         ("<think>Hm.</think>One moment.\n@<|im_end|>", "One moment."),
+        ("One <|begin_of_box|>moment<|end_of_box|>.", "One moment."),
         ("@\n<tool_response>Shipped.</tool_response>\nIt has shipped.", ""),
         ("```python\nget_order(id=7)\n```\nSee:\n```\n1 < 2\n```", "See:\n```\n1 < 2\n```"),
         (
