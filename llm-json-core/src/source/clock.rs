@@ -59,6 +59,10 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
             last = end;
             Some(is_afternoon)
         }
+        // The night goes on past its half of the day: `晚上12点` is not noon.
+        (_, Some((_, word))) if word.as_written() == "晚" && matches!(face.hour, 12 | 1..=4) => {
+            return None;
+        }
         (_, Some((is_afternoon, word))) if face.is_a_time => {
             start = word.start();
             Some(is_afternoon)
