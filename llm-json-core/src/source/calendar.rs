@@ -83,7 +83,9 @@ fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
             };
             for time in &own {
                 let range = date.start.min(time.range.start)..date.end.max(time.range.end);
-                time.readings().for_each(|shown| add(shown, range.clone()));
+                let later = if time.is_overnight && date.end <= time.range.start { DAY } else { 0 };
+                time.readings()
+                    .for_each(|(micros, zone)| add((micros + later, zone), range.clone()));
             }
             if nearest.is_none() && !follows_time {
                 add((0, Zone::Unstated), date.clone());

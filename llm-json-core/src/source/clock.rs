@@ -13,13 +13,18 @@ pub(super) const DAY: i64 = 24 * HOUR;
 const SPACES: &[&str] = &["", " ", "\u{a0}", "\u{202f}"];
 const COLONS: &[&str] = &[":", "："];
 
+#[derive(Default)]
 pub(super) struct Time {
     /// In microseconds since midnight. `24:00` is on the next day.
     on_the_clock: i64,
     /// How far its zone is ahead of UTC, if that is stated.
     offset: Option<i64>,
-    /// Where the time starts that its `pm` reaches on to: the `3:00` of `2:00 pm-3:00`.
+    /// Where the time starts that ends its range: the `3:00` of `2:00 pm-3:00`.
     reaches: Option<usize>,
+    /// Whether it has an `am` or `pm`, which then holds for that one too.
+    has_half: bool,
+    /// Whether it ends a range that began the day before, as in `22:00-02:00`.
+    pub(super) is_overnight: bool,
     pub(super) range: Range<usize>,
 }
 
@@ -41,7 +46,7 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
             _ => return None,
         };
         let range = first.start()..first.end();
-        return Some((Time { on_the_clock, offset: None, reaches: None, range }, first));
+        return Some((Time { on_the_clock, range, ..Time::default() }, first));
     };
     // A log has `03/Apr/2025:14:30`.
     let is_year = |word: Word<'_>| word.spelling().len() == 4 && word.gap_before() == "/";
@@ -76,7 +81,8 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
     // A range with one `am` or `pm` is the shortest that it can be: `11:00-1:00 pm` takes two hours.
     let length = |from: i64, to: i64| (to - from - 1).rem_euclid(12 * HOUR) + 1;
     let written = face.hour * HOUR + face.past_the_hour;
-    let from = previous.filter(|time| time.reaches == Some(start) && face.is_of_twelve());
+    let previous = previous.filter(|time| time.reaches == Some(start));
+    let from = previous.filter(|time| time.has_half && face.is_of_twelve());
     let on_the_clock = match (is_afternoon, end, from) {
         (Some(is_afternoon), ..) if face.hour <= 12 => face.in_half(is_afternoon),
         (_, Some(end), _) => (end - length(written, end)).rem_euclid(DAY),
@@ -88,9 +94,11 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
     let last = zone.map_or(last, |(_, end)| end);
     // `3 pm and 10:00` may be on two days.
     let is_listed = last.next().is_some_and(|word| word.is_any_of(&["and"]));
-    let reaches = range_end(last).filter(|_| is_afternoon.is_some() && !is_listed).map(Word::start);
+    let reaches = range_end(last).filter(|_| !is_listed).map(Word::start);
     let offset = zone.map(|(offset, _)| offset);
-    Some((Time { on_the_clock, offset, reaches, range: start..last.end() }, last))
+    let is_overnight = previous.is_some_and(|from| on_the_clock < from.on_the_clock % DAY);
+    let (has_half, range) = (is_afternoon.is_some(), start..last.end());
+    Some((Time { on_the_clock, offset, reaches, has_half, is_overnight, range }, last))
 }
 
 /// The word after the dash or the `to` that follows `last`.

@@ -102,8 +102,10 @@ fn minus_of_exponent(power: Word<'_>) -> Option<(usize, bool)> {
     Some((base.end() + rest.len(), base.small_value().is_none()))
 }
 
+/// Whether `text` ends with a figure, or with one and the sign of its unit: `5%`, `5°`, `6"`.
 fn ends_number(text: &str) -> bool {
-    text.ends_with(|c: char| c.is_numeric() || c == '%')
+    let figure = trim_end(text, 2, |c| "‰°℃℉\"'′″”’".contains(c));
+    figure.ends_with(char::is_numeric) || text.ends_with('%')
 }
 
 /// Whether a dash after `text` can join nothing to it, and so is a sign.
