@@ -234,10 +234,25 @@ fn the_page_shows_text_as_text_and_spans_have_the_gen_ai_fields() {
 #[test]
 fn a_file_that_is_no_log_is_named_and_left_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, table) = (folder.path().join("tickets.csv"), "id,text\r\n1,It crashes\r\n");
-    std::fs::write(&path, table).unwrap();
-    let error = numbers().job().resume_from(&path).run(tasks(2), echo, |_| panic!()).unwrap_err();
-    let JobError::Log(cause) = error else { panic!("{error}") };
-    assert!(cause.to_string().ends_with("tickets.csv: it is not an attempt log"), "{cause}");
-    assert_eq!(std::fs::read_to_string(&path).unwrap(), table);
+    let path = folder.path().join("tickets");
+    for text in [
+        "id,text\r\n1,It crashes\r\n",
+        "{\"id\": 1}\n",
+        "{\n  \"version\": 1\n}",
+        r#"{"version":1}"#,
+    ] {
+        std::fs::write(&path, text).unwrap();
+        let error =
+            numbers().job().resume_from(&path).run(tasks(2), echo, |_| panic!()).unwrap_err();
+        let JobError::Log(cause) = error else { panic!("{error}") };
+        assert!(cause.to_string().ends_with("tickets: it is not an attempt log"), "{cause}");
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), text);
+    }
+    for torn in ["{", "{\"ver\n", r#"{"version":3,"label":"us"#, "\0\0\0"] {
+        std::fs::write(&path, torn).unwrap();
+        assert_eq!(
+            numbers().job().resume_from(&path).run(tasks(2), echo, drop).unwrap().finished,
+            2
+        );
+    }
 }

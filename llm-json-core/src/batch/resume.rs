@@ -233,8 +233,7 @@ fn claim_as_log(path: &Path) -> io::Result<()> {
     let file = File::options().read(true).append(true).create(true).open(path)?;
     let mut is_foreign = false;
     for line in LogLines::new(BufReader::new(file)) {
-        // A crash may leave zeros where a line was to be.
-        if matches!(line?.content(), [b'{' | 0, ..]) {
+        if line?.may_be_a_run() {
             return Ok(());
         }
         is_foreign = true;

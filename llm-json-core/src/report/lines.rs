@@ -19,6 +19,11 @@ pub(super) fn version_of(record: &Record) -> u32 {
     }
 }
 
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
 pub(crate) struct LogLine {
     pub(crate) number: u64,
     /// Where it starts in the log.
@@ -27,8 +32,21 @@ pub(crate) struct LogLine {
 }
 
 impl LogLine {
-    pub(crate) fn content(&self) -> &[u8] {
-        content(&self.bytes)
+    /// Whether it is a run of any version, or what a crash has left of one: its start, or zeros.
+    pub(crate) fn may_be_a_run(&self) -> bool {
+        const START: &[u8] = br#"{"version":"#;
+        let (text, is_ended) = (content(&self.bytes), self.bytes.ends_with(b"\n"));
+        // A `{` on a line of its own starts any JSON that is laid out.
+        let is_torn =
+            text.starts_with(START) || START.starts_with(text) && !(is_ended && text == b"{");
+        match parse_line(text) {
+            Ok(_) => true,
+            Err(fault) if fault.is_newer => true,
+            Err(_) => {
+                text.starts_with(&[0])
+                    || is_torn && serde_json::from_slice::<Versioned>(text).is_err()
+            }
+        }
     }
 }
 
@@ -86,10 +104,6 @@ impl BadLine {
 }
 
 pub(crate) fn parse_line(line: &[u8]) -> Result<Record, BadLine> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
     let bad = |error: serde_json::Error| BadLine {
         cause: error.to_string().replace(" line 1 column", " column"),
         is_newer: false,
