@@ -4,6 +4,7 @@ use super::prose::is_answer_label;
 use crate::basics::names::{fold, is_type_name};
 use crate::basics::number::{self, Decimal};
 use crate::basics::text::{floor_boundary, is_any_of};
+use crate::schema::Choices;
 use crate::syntax::{self, is_space};
 use crate::tree::{Cursor, Kind};
 
@@ -13,14 +14,15 @@ const MAX_CHILDREN: usize = 64;
 const BOXED: &str = "\\boxed{";
 const COLONS: [&str; 2] = [":", "："];
 const QUOTES: [char; 2] = ['"', '\''];
+const EMPHASIS: [char; 3] = [' ', '*', '`'];
 const NULLS: &[&str] = &["null", "none", "n/a"];
 
 /// What is known of an answer that words come after.
 pub(super) struct Earlier<'a> {
     /// Knows the names of its fields, at any depth.
     pub(super) is_key: &'a dyn Fn(&str) -> bool,
-    /// Knows what it could have been, if it is a choice or has one as its only field.
-    pub(super) is_choice: &'a dyn Fn(&str) -> bool,
+    /// What it, or its only field, is one of.
+    pub(super) choices: Option<&'a Choices>,
 }
 
 /// The words of `text` which say that the answer, or one of its fields, is something that `answer` is
@@ -45,7 +47,11 @@ pub(super) fn contradiction<'t>(
                 || syntax::is_literal(said)
                 || is_any_of(said, NULLS)
                 || match answer.kind().is_container() {
-                    true => COLONS.contains(&mark) && !is_type_name(said),
+                    true => {
+                        COLONS.contains(&mark)
+                            && !is_type_name(said)
+                            && is_about_one_value(answer, label)
+                    }
                     false => mark != " is " || !said.starts_with(char::is_lowercase),
                 }
         };
@@ -54,7 +60,7 @@ pub(super) fn contradiction<'t>(
         let is_unlabelled = || earlier.is_some_and(|earlier| !ends_in_key(label, earlier.is_key));
         let contradicts = differs(answer, label, said)
             || is_answer_label(label) && is_another_list(answer, rest)
-            || mark != " is " && is_rival(said) && is_unlabelled();
+            || (COLONS.contains(&mark) || mark == BOXED) && is_rival(said) && is_unlabelled();
         contradicts.then(|| text[at..at + mark.len() + rest.len()].lines().next())?
     };
     let marks = COLONS.into_iter().chain(["=", " is ", BOXED]);
@@ -71,11 +77,20 @@ impl Earlier<'_> {
             Kind::Integer => number::classify(said) == Some(true),
             Kind::Float => number::classify(said).is_some(),
             Kind::True | Kind::False => is_any_of(said, &["true", "false"]),
-            Kind::String | Kind::Bare => said.starts_with(QUOTES) || (self.is_choice)(said),
+            Kind::String | Kind::Bare => self.choices.map_or(said.starts_with(QUOTES), |choices| {
+                choices.find(said.trim_matches(QUOTES)).is_some()
+            }),
             _ => false,
         };
         (could_be_answer || said == "null") && !holds(answer, said)
     }
+}
+
+/// Whether `label` is about a value that one word could replace. `Result: success` is not, after an
+/// answer of several fields, nor is `email: unknown` after a null.
+fn is_about_one_value(answer: Cursor<'_>, label: &str) -> bool {
+    let value = field_named(answer, label).or(answer.only_child());
+    value.is_some_and(|value| value.kind() != Kind::Null && !value.kind().is_container())
 }
 
 /// Whether `rest` starts with a line such as `1, 2, 4`, and `answer` is a list of something else.
@@ -116,14 +131,18 @@ fn lone_word(rest: &str) -> Option<&str> {
 }
 
 fn differs(answer: Cursor<'_>, label: &str, said: &str) -> bool {
-    let label = label.trim_end_matches([' ', '*', '`']);
-    let name = label.rsplit(|c: char| !(c.is_alphanumeric() || c == '_')).next().map(fold);
-    let mut members = answer.members().take(MAX_CHILDREN);
-    match members.find(|member| member.key().len() < NEAR_BYTES && Some(fold(member.key())) == name)
-    {
+    match field_named(answer, label) {
         Some(field) => !holds(field, said),
-        None => is_answer_label(label) && !holds(answer, said),
+        None => is_answer_label(label.trim_end_matches(EMPHASIS)) && !holds(answer, said),
     }
+}
+
+/// The field that the last word of `label` names.
+fn field_named<'t>(answer: Cursor<'t>, label: &str) -> Option<Cursor<'t>> {
+    let label = label.trim_end_matches(EMPHASIS);
+    let name = fold(label.rsplit(|c: char| !(c.is_alphanumeric() || c == '_')).next()?);
+    let mut members = answer.members().take(MAX_CHILDREN);
+    members.find(|member| member.key().len() < NEAR_BYTES && fold(member.key()) == name)
 }
 
 /// Whether `value` is what is `said`, or has it as a part. A null in it does not make it null.

@@ -88,7 +88,7 @@ impl Residue<'_> {
         }
         let earlier = Earlier {
             is_key: &|key| self.keys.knows(key) || self.given().contains(&fold(key)),
-            is_choice: &|word| self.choices.is_some_and(|choices| choices.find(word).is_some()),
+            choices: self.choices,
         };
         let words = (is_later || !self.value.kind().is_container())
             .then(|| contradiction(&gap.text, self.value, is_later.then_some(&earlier)))??;

@@ -269,6 +269,14 @@ impl<'a> Evidence<'a> {
             None if (math.is_some() || self.has_raw_tex) && self.may_be_unlisted(at) => {
                 Reading::Either
             }
+            // `\frametitle{` and `\todo{` need no other TeX. Code has `\nbody{`, and `\tconfig{` in a line's indent.
+            None if tex::takes_argument(text)
+                && !name.starts_with('n')
+                && self.may_be_unlisted(at)
+                || at == 0 && name.starts_with('t') && tex::takes_argument(text) =>
+            {
+                Reading::Either
+            }
             None => self.in_word(at),
         }
     }
@@ -331,12 +339,18 @@ impl<'a> Evidence<'a> {
         let has_raw_folder = backslashes(word)
             .any(|(at, next)| at > 0 && next.is_ascii_alphanumeric() && is_invalid(word, at));
         let is_lower = !bytes[at + 2].is_ascii_uppercase();
+        let is_domain = at - start > 1 && bytes[start..at].iter().all(u8::is_ascii_uppercase);
         let is_one_line_break = bytes[at + 1] == b'n'
             && word.matches('\\').count() == 1
             && !word.trim_end_matches('.').contains('.');
         match () {
-            // No text has a form feed or a lone return between words, as `CORP\ralph` would.
-            () if is_lower && matches!(bytes[at + 1], b'f' | b'r') => Reading::Either,
+            // A form feed or a lone return is seldom in what looks like `.\tmp\foo` or `CORP\ralph`.
+            () if is_lower
+                && matches!(bytes[at + 1], b'f' | b'r')
+                && (word.matches('\\').count() > 1 || is_domain) =>
+            {
+                Reading::Either
+            }
             () if has_raw_folder
                 || (has_drive(word) || has_variable(word)) && is_lower && !is_one_line_break =>
             {
