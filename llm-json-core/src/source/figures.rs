@@ -2,7 +2,7 @@
 
 use super::fact::{Fact, Habit, Habits, Number, Reading};
 use super::numerals;
-use super::signs::{DASHES, is_currency, minus};
+use super::signs::{DASHES, has_leading_point, is_currency, minus};
 use super::words::Word;
 use std::ops::Range;
 
@@ -261,15 +261,6 @@ fn is_among_cells(groups: &[Group<'_>]) -> bool {
     groups.len() > 1
         && (first.gap_before().trim_end_matches(DASHES).ends_with(',')
             || last.text[last.end()..].strip_prefix(',').is_some_and(goes_on))
-}
-
-/// `.5`, but not `No.5` or `...5`.
-pub(super) fn has_leading_point(first: Word<'_>) -> bool {
-    let is_open = |c: char| {
-        c.is_whitespace() || is_currency(c) || DASHES.contains(&c) || "([=<>≤≥±+|".contains(c)
-    };
-    let before = first.text[..first.start()].strip_suffix('.');
-    first.is_digits() && before.is_some_and(|before| before.chars().next_back().is_none_or(is_open))
 }
 
 /// The number that starts at `first` and ends in a fraction: `½`, `1½` or `1 1/2`. A bare `1/2` is

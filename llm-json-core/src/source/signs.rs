@@ -1,6 +1,5 @@
 //! Whether a number is negative: `−3`, `-$3`, `(3)`, `3-`, but not `1-3`.
 
-use super::figures::has_leading_point;
 use super::numerals;
 use super::words::{Word, is_unspaced};
 use std::iter::successors;
@@ -89,6 +88,15 @@ pub(super) fn minus_of_figure(first: Word<'_>) -> Option<(Range<usize>, bool)> {
         let word = || first.previous().filter(|word| word.is_any_of(&["minus"])).map(Word::start);
         Some((dash.or_else(word)?..digits.end, false))
     })
+}
+
+/// `.5`, but not `No.5` or `...5`.
+pub(super) fn has_leading_point(first: Word<'_>) -> bool {
+    let is_open = |c: char| {
+        c.is_whitespace() || is_currency(c) || DASHES.contains(&c) || "([=<>≤≥±+|".contains(c)
+    };
+    let before = first.text[..first.start()].strip_suffix('.');
+    first.is_digits() && before.is_some_and(|before| before.chars().next_back().is_none_or(is_open))
 }
 
 /// Where the sign of `1e-5` or `10⁻³` starts, and whether it is certain: `¹⁻³` cites three notes.

@@ -1,8 +1,7 @@
 //! The symbols between a text's words. One may be left out, as the `$` of `$9.00` is, but it may not
 //! stand against another: `p < 0.05` is not `p > 0.05`. Nor may a minus sign be left out.
 
-use super::figures::has_leading_point;
-use super::signs::{DASHES, is_currency, minus_of_figure};
+use super::signs::{DASHES, has_leading_point, is_currency, minus_of_figure};
 use super::words::Word;
 use std::iter::successors;
 use unicode_normalization::UnicodeNormalization;
