@@ -192,3 +192,12 @@ fn any_key_that_had_two_values_stays_in_doubt() {
         assert_eq!(doubts::<BTreeMap<Decimal, u8>>(r#"{"1.0": 1, "1.00": 2}"#, second), twice);
     }
 }
+
+#[test]
+fn a_bad_key_is_not_asked_for_as_a_part_that_could_not_change_it() {
+    let model = ScriptedModel::new([r#"{"1": 10, "02": 20}"#, r#"{"1": 10, "2": 20}"#]);
+    let extractor = Extractor::<BTreeMap<u8, u8>>::new().targeted_retries(true);
+    let done = extractor.run("task", |request| model.reply(request)).unwrap();
+    assert!(!done.attempts[1].prompt.contains("part_1"), "{}", done.attempts[1].prompt);
+    assert_eq!((done.value[&2], done.doubts()), (20, &[][..]));
+}
