@@ -73,7 +73,9 @@ async fn an_outage_is_waited_out_or_stops_the_job() {
             (Outage::Stop, 100),
             (Outage::WaitUpTo(Duration::from_secs(3600)), usize::MAX),
         ] {
-            let (job, calls) = (numbers().job().on_outage(outage), AtomicUsize::new(0));
+            // A thread that reports a success late would hide so short an outage.
+            let job = numbers().job().on_outage(outage).concurrency(if is_async { 4 } else { 1 });
+            let calls = AtomicUsize::new(0);
             let model =
                 |request: &Request| match (50..back_at).contains(&calls.fetch_add(1, Relaxed)) {
                     true => Err(ModelError::transient("down")),
