@@ -312,11 +312,18 @@ impl Residue<'_> {
         }
         if let Some(label) = line.strip_suffix([':', '：']) {
             let label = label.trim_start_matches(|c| COMMAS.contains(&c) || c == '{' || c == ' ');
-            let is_one_quoted_key = label.starts_with(QUOTES) && label.ends_with(QUOTES);
+            // `…long text", "topics":` is a member too, though its line's start is out of sight.
+            let is_quoted_key = label.strip_suffix(QUOTES).is_some_and(|key| {
+                label.starts_with(QUOTES)
+                    || match key.rsplit_once(QUOTES) {
+                        Some((lead, _)) => lead.trim_end().ends_with(COMMAS),
+                        None => rest.len() > TOUCHING_BYTES,
+                    }
+            });
             // Alone at the start, `"result": {…}` only names the value.
             let is_neutral = label.len() + 1 == line.len()
                 && is_any_of(label.trim_matches(QUOTES), NEUTRAL_KEYS);
-            return is_one_quoted_key && !is_neutral
+            return is_quoted_key && !is_neutral
                 || self.keys.knows_exactly(label)
                     && self.value.get(label).is_none()
                     && self.value.kind() == Kind::Object;
