@@ -13,7 +13,7 @@ const NEAR_BYTES: usize = 128;
 const MAX_CHILDREN: usize = 64;
 const BOXED: &str = "\\boxed{";
 const COLONS: [&str; 2] = [":", "："];
-const QUOTES: [char; 2] = ['"', '\''];
+const ASCII_QUOTES: [char; 2] = ['"', '\''];
 const EMPHASIS: [char; 3] = [' ', '*', '`'];
 const NULLS: &[&str] = &["null", "none", "n/a"];
 
@@ -77,9 +77,11 @@ impl Earlier<'_> {
             Kind::Integer => number::classify(said) == Some(true),
             Kind::Float => number::classify(said).is_some(),
             Kind::True | Kind::False => is_any_of(said, &["true", "false"]),
-            Kind::String | Kind::Bare => self.choices.map_or(said.starts_with(QUOTES), |choices| {
-                choices.find(said.trim_matches(QUOTES)).is_some()
-            }),
+            Kind::String | Kind::Bare => {
+                self.choices.map_or(said.starts_with(ASCII_QUOTES), |choices| {
+                    choices.find(said.trim_matches(ASCII_QUOTES)).is_some()
+                })
+            }
             _ => false,
         };
         (could_be_answer || said == "null") && !holds(answer, said)
@@ -117,12 +119,12 @@ fn ends_in_key(label: &str, is_key: &dyn Fn(&str) -> bool) -> bool {
 /// The word or quotation that `text` starts with, unless its clause goes on.
 fn lone_word(rest: &str) -> Option<&str> {
     let text = rest.trim_start_matches(|c| is_space(c) || "*`:".contains(c));
-    let len = match text.strip_prefix(QUOTES) {
+    let len = match text.strip_prefix(ASCII_QUOTES) {
         Some(quoted) => quoted.find(&text[..1])? + 2,
         None => text.find(|c| is_space(c) || "*`{}$".contains(c)).unwrap_or(text.len()),
     };
     let word = text[..len].trim_end_matches(['.', ',', ';', '!', '。']);
-    let next = text[word.len()..].lines().next().unwrap_or_default().trim_matches([' ', '*', '`']);
+    let next = text[word.len()..].lines().next().unwrap_or_default().trim_matches(EMPHASIS);
     // On a later line, `1. Add them` is a step.
     let is_on_same_line = !rest[..rest.len() - text.len()].contains('\n');
     let is_last = next.trim_matches(['.', '。']).is_empty()
@@ -147,7 +149,7 @@ fn field_named<'t>(answer: Cursor<'t>, label: &str) -> Option<Cursor<'t>> {
 
 /// Whether `value` is what is `said`, or has it as a part. A null in it does not make it null.
 fn holds(value: Cursor<'_>, said: &str) -> bool {
-    let said = said.trim_matches(QUOTES);
+    let said = said.trim_matches(ASCII_QUOTES);
     let is_said = |value: Cursor<'_>| match (value.kind(), number::classify(said)) {
         (Kind::Integer | Kind::Float, Some(_)) if value.text().len() < NEAR_BYTES => {
             Decimal::new(value.text()) == Decimal::new(said)

@@ -305,10 +305,12 @@ fn pair_begun(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usiz
 /// The entries whose keys were refused, as in `{"two": 2}`, are those with new keys: in order, unless
 /// their spellings say otherwise.
 fn pair_strays(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
+    if old.kind != Kind::Object {
+        return;
+    }
     let is_stray = |&index: &usize| {
         let (entry, marks) = (&old.children[index], &marks.children[index]);
-        old.kind == Kind::Object
-            && partners[index].is_none()
+        partners[index].is_none()
             && (entry.slot.is_none() && marks.has_own_fault || marks.may_be_misnamed)
     };
     let known: HashSet<usize> = partners.iter().flatten().copied().collect();

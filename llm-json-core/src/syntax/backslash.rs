@@ -170,7 +170,9 @@ impl<'a> Evidence<'a> {
                     || !name.is_empty() && rest.starts_with('{')
                     || seen.math_around(at + 2).is_some());
             match (next, name) {
-                (b'n', _) if !may_be_command(&raw[at..]) => seen.newlines.push(at),
+                (b'n', _) if command.is_none() && !tex::takes_argument(&raw[at..]) => {
+                    seen.newlines.push(at)
+                }
                 (b't', _) if command.is_none() => seen.has_tab = true,
                 (b'\\', _) if open.is_empty() => {
                     seen.has_doubled |=
