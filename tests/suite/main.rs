@@ -30,6 +30,7 @@ mod own_client;
 mod partial;
 mod patterns;
 mod pieces;
+mod pins;
 mod prompts;
 mod properties;
 #[cfg(feature = "client")]
