@@ -25,6 +25,8 @@ struct Ticket {
     summary: String,
     #[llm(min = 1, max = 5)]
     priority: u8,
+    /// The customer's account number.
+    account: u32,
 }
 
 type Outcome = Result<Extraction<Ticket>, ExtractError<ModelError>>;
@@ -32,22 +34,22 @@ type Outcome = Result<Extraction<Ticket>, ExtractError<ModelError>>;
 /// Each ticket, and what the scripted model says to it.
 const SCRIPT: [(&str, &[&str]); 3] = [
     (
-        "The app crashes whenever I open my invoices.",
-        &[r#"{"category": "bug", "summary": "Opening invoices crashes the app.", "priority": 5}"#],
+        "The app crashes whenever I open my invoices. Account 4417.",
+        &[r#"{"category": "bug", "summary": "Invoices crash.", "priority": 5, "account": 4417}"#],
     ),
     (
-        "Could you add a dark mode? No hurry.",
+        "Could you add a dark mode to account 2093? No hurry.",
         &[
-            r#"{"category": "wish", "summary": "Wants a dark mode.", "priority": 0}"#,
-            r#"{"category": "feature", "summary": "Wants a dark mode.", "priority": 1}"#,
+            r#"{"category": "wish", "summary": "Wants dark mode.", "priority": 0, "account": 2093}"#,
+            r#"{"category": "feature", "priority": 2}"#,
         ],
     ),
     (
-        "hello??",
+        "How do I export my data?",
         &[
-            "I am not sure what the customer wants.",
-            r#"{"category": "question", "priority": 1}"#,
-            r#"{"category": "question", "summary": " ", "priority": 1}"#,
+            r#"{"category": "question", "summary": "Asks of export.", "priority": 2, "account": null}"#,
+            // Asked again, the model makes a number up. It is not in the ticket, so it does not pass.
+            r#"{"account": 12345}"#,
         ],
     ),
 ];
@@ -120,18 +122,13 @@ fn show_attempt(number: usize, attempt: &Attempt) {
 }
 
 #[test]
-fn one_is_clean_one_is_retried_and_one_runs_out() {
+fn one_is_clean_one_is_mended_and_one_lacks_its_account() {
     use llm_json_core::Status;
-    use llm_json_core::read::Layer;
-    use llm_json_core::run::ErrorKind;
 
-    let [clean, retried, hopeless] = SCRIPT.map(|(text, replies)| classify_scripted(text, replies));
+    let [clean, mended, lacking] = SCRIPT.map(|(text, replies)| classify_scripted(text, replies));
     assert_eq!(clean.unwrap().status, Status::Clean);
-    let retried = retried.unwrap();
-    assert_eq!((retried.status, retried.value.category.as_str()), (Status::Retried, "feature"));
-    assert_eq!(retried.attempts[0].issues.len(), 2);
-    let error = hopeless.unwrap_err();
-    let layers: Vec<_> = error.attempts().iter().filter_map(Attempt::layer).collect();
-    assert_eq!(error.kind(), ErrorKind::Exhausted);
-    assert_eq!(layers, [Layer::Syntax, Layer::Shape, Layer::Semantic]);
+    let mended = mended.unwrap();
+    assert_eq!((mended.status, mended.value.category.as_str()), (Status::Retried, "feature"));
+    assert_eq!(mended.attempts[0].issues.len(), 2);
+    assert_eq!(lacking.unwrap_err().absence().unwrap().paths(), ["account"]);
 }

@@ -17,6 +17,7 @@ pages! {
     attributes: "../docs/attributes.md",
     repairs: "../docs/repairs.md",
     retry_loop: "../docs/loop.md",
+    retries: "../docs/retries.md",
     conversations: "../docs/conversations.md",
     tools: "../docs/tools.md",
     calls: "../docs/calls.md",

@@ -1,5 +1,9 @@
-//! Runs short tasks with known answers against a server, under several set-ups, and prints a table.
+//! Runs tasks with known answers against a server, and prints a table: of several set-ups on short
+//! tasks, or of retries on real documents.
 
+mod documents;
+mod planted;
+mod removed;
 mod retries;
 mod tasks;
 
@@ -9,7 +13,6 @@ use llm_json_core::model::Constraint;
 use llm_json_core::prompts::Wording;
 use llm_json_core::read::Mode;
 use llm_json_core::report::{AttemptLog, Report};
-use llm_json_core::run::ErrorKind;
 use llm_json_core::{Extractor, Reply, Rung};
 use serde_json::Value;
 use std::error::Error;
@@ -34,12 +37,29 @@ struct Options {
     /// Run the tasks that wordings are tuned on
     #[arg(long)]
     tuning: bool,
-    /// Measure retries of a list with one fault, targeted and whole, in place of the set-ups
-    #[arg(long)]
-    retries: bool,
+    /// Measure retries on real documents, in place of the set-ups
+    #[arg(long, value_enum, requires = "documents")]
+    retries: Option<Retries>,
+    /// Files of receipts or product titles, for --retries
+    #[arg(long, num_args = 1..)]
+    documents: Vec<PathBuf>,
+    /// How many documents to take from each file
+    #[arg(long, default_value_t = 28)]
+    count: usize,
+    /// Where --retries keeps the model's replies
+    #[arg(long, default_value = "target/eval-cache")]
+    cache: PathBuf,
     /// Add every attempt to this log
     #[arg(long)]
     log: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Retries {
+    /// Faults planted in the first reply
+    Planted,
+    /// Documents from which a required value was removed
+    Removed,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -94,12 +114,8 @@ async fn main() -> ExitCode {
 }
 
 async fn evaluate(options: &Options) -> Result<(), Box<dyn Error>> {
-    if options.retries {
-        return retries::measure(
-            &Backend::compatible(&options.url, &options.model),
-            options.temperature,
-        )
-        .await;
+    if let Some(set) = options.retries {
+        return measure_retries(set, options).await;
     }
     let setups = if options.only.is_empty() { Setup::value_variants() } else { &options.only };
     let report = Report::new();
@@ -117,6 +133,23 @@ async fn evaluate(options: &Options) -> Result<(), Box<dyn Error>> {
     println!("{report}\n\n| set-up | usable | right | tokens per usable value | calls |");
     println!("| --- | --- | --- | --- | --- |\n{}", rows.join("\n"));
     Ok(())
+}
+
+async fn measure_retries(set: Retries, options: &Options) -> Result<(), Box<dyn Error>> {
+    let mut documents = Vec::new();
+    for path in &options.documents {
+        documents.extend(documents::load(path, options.tuning, options.count)?);
+    }
+    let backend = Backend::compatible(&options.url, &options.model);
+    let model = retries::Model {
+        backend: backend.constraint(Constraint::PromptOnly),
+        rung: Rung::new(&options.model).temperature(options.temperature).max_tokens(128),
+        cache: options.cache.clone(),
+    };
+    match set {
+        Retries::Planted => planted::measure(&model, &documents).await,
+        Retries::Removed => removed::measure(&model, &documents).await,
+    }
 }
 
 async fn count_right(
@@ -148,7 +181,7 @@ async fn count_right(
                 format!("right ({})", done.status)
             }
             Ok(done) => format!("wrong ({}): {}", done.status, done.value),
-            Err(error) if error.kind() == ErrorKind::Exhausted => "unusable".to_owned(),
+            Err(error) if error.model_error().is_none() => "unusable".to_owned(),
             Err(error) => return Err(error.into()),
         };
         eprintln!("{} {number}/{}: {verdict}", setup.name(), cases.len());

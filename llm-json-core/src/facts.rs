@@ -1,23 +1,11 @@
 //! What each dialect can express. A new dialect is one new entry here, which the compiler makes
-//! whole. A rule goes to a server only if its entry says that it is safe there.
+//! whole.
 
 use crate::reply::{Constraint, Dialect};
-use llm_json_formats::Format::{self, *};
-
-/// Grammar engines unroll a count into that many states, and refuse or stall on large ones.
-const UNROLLED: usize = 100;
 
 pub(crate) struct Facts {
     pub(crate) name: &'static str,
     pub(crate) encoding: Encoding,
-    pub(crate) bounds: Bounds,
-    pub(crate) takes_multiple_of: bool,
-    /// The largest `minItems`, `maxItems` and string length that it takes, if it takes any.
-    pub(crate) min_items: Option<usize>,
-    pub(crate) max_items: Option<usize>,
-    pub(crate) string_length: Option<usize>,
-    pub(crate) patterns: Patterns,
-    pub(crate) formats: &'static [Format],
     /// Whether `enum` may list booleans, and whether lists and objects.
     pub(crate) takes_boolean_enum: bool,
     pub(crate) takes_compound_enum: bool,
@@ -31,27 +19,6 @@ pub(crate) struct Facts {
     pub(crate) takes_key_patterns: bool,
     /// The most that one request may have of each.
     pub(crate) limits: &'static [(Measure, usize)],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Bounds {
-    None,
-    /// Those of integers, up to 32 bits.
-    SmallIntegers,
-    Inclusive,
-    /// Those that a float holds exactly, with the limits of Rust's smaller integers.
-    Moderate,
-    All,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Patterns {
-    None,
-    /// It copies a pattern into the grammar of the raw JSON text.
-    Grammar,
-    /// Those whose counts are small.
-    Bounded,
-    Portable,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,10 +49,6 @@ pub(crate) enum Measure {
     StrictTools,
 }
 
-impl Patterns {
-    pub(crate) const MAX_COUNT: u64 = UNROLLED as u64;
-}
-
 impl Dialect {
     pub(crate) fn facts(self) -> &'static Facts {
         match self {
@@ -102,13 +65,6 @@ const CLOSED: Encoding = Encoding { object_root: true, json_text: true, ..Encodi
 const OPENAI: Facts = Facts {
     name: "OpenAI",
     encoding: CLOSED,
-    bounds: Bounds::All,
-    takes_multiple_of: true,
-    min_items: Some(usize::MAX),
-    max_items: Some(usize::MAX),
-    string_length: None,
-    patterns: Patterns::Portable,
-    formats: &[Date, Time, DateTime, Duration, Email, Hostname, Ipv4, Ipv6, Uuid],
     takes_boolean_enum: true,
     takes_compound_enum: false,
     optionals: Optionals::AsNullable,
@@ -129,13 +85,6 @@ const OPENAI: Facts = Facts {
 const ANTHROPIC: Facts = Facts {
     name: "Anthropic",
     encoding: CLOSED,
-    bounds: Bounds::None,
-    takes_multiple_of: false,
-    min_items: Some(1),
-    max_items: None,
-    string_length: None,
-    patterns: Patterns::Bounded,
-    formats: &Format::ALL,
     takes_boolean_enum: true,
     takes_compound_enum: false,
     optionals: Optionals::Rationed(24),
@@ -154,13 +103,6 @@ const ANTHROPIC: Facts = Facts {
 const GEMINI: Facts = Facts {
     name: "Gemini",
     encoding: Encoding { absent_is_empty: true, ..Encoding::PLAIN },
-    bounds: Bounds::Inclusive,
-    takes_multiple_of: false,
-    min_items: Some(UNROLLED),
-    max_items: Some(UNROLLED),
-    string_length: None,
-    patterns: Patterns::None,
-    formats: &[Date, Time, DateTime],
     takes_boolean_enum: false,
     takes_compound_enum: false,
     optionals: Optionals::Allowed,
@@ -175,13 +117,6 @@ const GEMINI: Facts = Facts {
 const LLAMA_CPP: Facts = Facts {
     name: "llama.cpp",
     encoding: Encoding { tuple_objects: true, ..Encoding::PLAIN },
-    bounds: Bounds::SmallIntegers,
-    takes_multiple_of: false,
-    min_items: Some(UNROLLED),
-    max_items: Some(UNROLLED),
-    string_length: Some(10 * UNROLLED),
-    patterns: Patterns::Grammar,
-    formats: &[Date, Time, DateTime, Uuid],
     takes_boolean_enum: true,
     takes_compound_enum: false,
     optionals: Optionals::Allowed,
@@ -197,13 +132,6 @@ const LLAMA_CPP: Facts = Facts {
 pub(crate) const LLGUIDANCE: Facts = Facts {
     name: "llguidance",
     encoding: Encoding::PLAIN,
-    bounds: Bounds::Moderate,
-    takes_multiple_of: true,
-    min_items: Some(usize::MAX),
-    max_items: Some(usize::MAX),
-    string_length: Some(10 * UNROLLED),
-    patterns: Patterns::Portable,
-    formats: &Format::ALL,
     takes_boolean_enum: true,
     takes_compound_enum: true,
     optionals: Optionals::Allowed,

@@ -150,6 +150,7 @@ pub mod run {
     pub use crate::batch::ordered::Progress;
     pub use crate::extract::{Attempt, ErrorKind, Outcome, Record, Step, Stepper, Unverified};
     pub use crate::fingerprint::Fingerprint;
+    pub use crate::outcome::Absence;
 }
 
 /// Following a reply while it is written.

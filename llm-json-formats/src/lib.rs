@@ -10,4 +10,3 @@ mod portable;
 
 pub use format::Format;
 pub use pattern::Pattern;
-pub use portable::Portable;

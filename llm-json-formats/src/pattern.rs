@@ -1,7 +1,7 @@
 //! Regular expressions, as JSON Schema writes them and as Rust does.
 
 use crate::ecma;
-use crate::portable::Portable;
+use crate::portable::portable;
 use regex::{Regex, RegexBuilder};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -70,9 +70,9 @@ impl Pattern {
     }
 
     /// The same pattern in the syntax that all engines share, if it can be written so.
-    pub fn portable(&self) -> Option<Portable> {
+    pub fn portable(&self) -> Option<String> {
         let Engine::Linear(regex) = &self.engine else { return None };
-        Portable::of(regex.as_str())
+        portable(regex.as_str())
     }
 }
 

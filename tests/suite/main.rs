@@ -18,6 +18,7 @@ mod dialects;
 mod doubts;
 mod extract;
 mod history;
+mod inventions;
 mod jobs;
 mod ladder;
 mod limits;

@@ -78,6 +78,27 @@ pub(crate) fn is_any_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
+/// Whether `text` is blank, or a word that stands in for a value which is not known.
+pub(crate) fn is_filler(text: &str) -> bool {
+    const WORDS: &[&str] =
+        &["", "-", "?", "null", "none", "nil", "n/a", "unknown", "unspecified", "undefined"];
+    const AFTER_NOT: &[&str] = &[
+        "available",
+        "applicable",
+        "found",
+        "given",
+        "mentioned",
+        "provided",
+        "specified",
+        "stated",
+    ];
+    let text = undecorated(text.trim());
+    match text.split_once(' ') {
+        Some((not, word)) => not.eq_ignore_ascii_case("not") && is_any_of(word, AFTER_NOT),
+        None => is_any_of(text, WORDS),
+    }
+}
+
 /// `text` less Markdown emphasis and a full stop, as `done` is of `**done**.`.
 pub(crate) fn undecorated(text: &str) -> &str {
     fn unstopped(text: &str) -> &str {

@@ -36,8 +36,10 @@ impl Earlier {
             .attempts
             .iter()
             .any(|one| one.piece.is_some() && !passed.contains(&(one.piece, None)));
-        let was_judged =
-            matches!(run.failure, None | Some(ErrorKind::Exhausted | ErrorKind::Unverified));
+        let was_judged = matches!(
+            run.failure,
+            None | Some(ErrorKind::Exhausted | ErrorKind::Absent | ErrorKind::Unverified)
+        );
         let keeps_passed = run.failure.is_some() && has_failed_piece || !was_judged;
         self.replies.retain(|reply| keeps_passed && passed.contains(&seat(reply)));
         for reply in &mut self.replies {

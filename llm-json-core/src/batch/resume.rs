@@ -210,7 +210,9 @@ fn is_final(record: &Record) -> bool {
     use ErrorKind::*;
     matches!(
         record.failure,
-        None | Some(Exhausted | Refused | ContentFilter | TokenBudget | CostBudget | Unverified)
+        None | Some(
+            Exhausted | Absent | Refused | ContentFilter | TokenBudget | CostBudget | Unverified
+        )
     )
 }
 
@@ -222,7 +224,7 @@ fn restored<T, E>(record: Record, task: &Task, extractor: &Extractor<T>) -> Opti
         (None, None) => return None,
         (Some(cause), _) => match extractor.fall_back(cause, &task.text, &record.attempts) {
             Some(value) => (value, Status::Fallback),
-            None => return Some(Err(ExtractError::new(cause, record.attempts))),
+            None => return Some(Err(ExtractError::restored(cause, record))),
         },
     };
     Some(Ok(Extraction::restored(value, status, record)))

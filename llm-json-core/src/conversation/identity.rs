@@ -32,7 +32,7 @@ impl Request {
         let mut hasher = Hasher::default();
         hasher.add("request", &self.question.transcript.text);
         self.messages().iter().for_each(|message| message.identify(&mut hasher));
-        hasher.add("schema", self.schema().json_text());
+        hasher.add("schema", self.question.schema.json_text());
         if let Some(tools) = self.tools() {
             hasher.add("tools", Value::from(tools.for_log()).to_string());
             hasher.add(

@@ -13,7 +13,10 @@ use std::time::Duration;
 #[derive(Clone, Debug)]
 pub(crate) struct Question {
     pub(crate) transcript: Transcript,
+    /// The schema of the answer, with all its rules.
     pub(crate) schema: Schema,
+    /// Whether the schema that is sent lets each required string and number be null.
+    pub(crate) offers_null: bool,
     pub(crate) tools: Option<ToolSet>,
 }
 
@@ -76,8 +79,11 @@ impl Request {
     /// The schema of the answer, to [lower](Schema::lower) for a provider's structured output. In a
     /// [targeted retry](crate::Extractor::targeted_retries) it is that of the parts asked for, and
     /// in a turn with tools it takes anything.
+    ///
+    /// It enforces only types, keys and choices, and has the other rules in its descriptions. If the task
+    /// has a source, each required string and number in it may be null.
     pub fn schema(&self) -> &Schema {
-        &self.question.schema
+        self.question.schema.for_sending(self.question.offers_null)
     }
 
     /// The tools that the model may call, in a [turn](crate::tools::Toolbox::extractor).

@@ -50,6 +50,30 @@ pub(super) fn whole_reply(
     })
 }
 
+/// Adds the `null` of a reply such as `null (this is a letter, not a bill)`.
+pub(super) fn add_explained_null(graph: &TypeGraph, reply: View<'_>, parser: &mut Parser) {
+    const NULL: &str = "null";
+    const LEADS: [&str; 12] =
+        ["\n", "\r", ". ", ".\n", ".\r", ": ", "; ", ", ", "(", "- ", "–", "—"];
+    // Where null is no answer, it must not stand in the way of one.
+    if !graph[ROOT].takes(Kind::Null) && !parser.candidates.is_empty() {
+        return;
+    }
+    let text = reply.text;
+    let after_reasoning = parser.reasoning.last().map_or(0, |block| block.end.min(text.len()));
+    let opening = text[after_reasoning..].trim_start_matches(|c| is_space(c) || "`*".contains(c));
+    let Some(after) = opening.strip_prefix(NULL) else { return };
+    let explanation = after.trim_start_matches([' ', '`', '*']);
+    if LEADS.iter().any(|lead| explanation.starts_with(lead))
+        && !has_rival(graph, explanation, NULL)
+    {
+        let start = text.len() - opening.len();
+        let null = syntax::scalar(text, start..start + NULL.len(), parser);
+        parser.candidates.extend(null);
+        parser.candidates.order_by_key(|candidate| candidate.span.start);
+    }
+}
+
 /// Adds the scalars that have a line to themselves and that the root could be, if one of them has
 /// a fence or the last line. The others can then contradict it, as the lines of a menu would.
 pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Parser) {
@@ -111,7 +135,12 @@ fn concludes(graph: &TypeGraph, layout: Layout<'_>, scalar: &Candidate) -> bool 
     let is_set_off = lead.ends_with(['.', '!', '。', '！'])
         || before[lead.len()..].matches('\n').count() > 1
             && !lead.ends_with([':', '：', '?', '？']);
-    let (root, own) = (&graph[ROOT], value.text());
+    is_set_off && !has_rival(graph, lead, value.text())
+}
+
+/// Whether `prose` has words that could be the root's value, and are not `own`.
+fn has_rival(graph: &TypeGraph, prose: &str, own: &str) -> bool {
+    let root = &graph[ROOT];
     let truth = |word: &str| position_in(word, &["yes", "true", "no", "false"]).map(|at| at < 2);
     let is_rival = |word: &str| {
         // `one` is more often a pronoun.
@@ -129,10 +158,10 @@ fn concludes(graph: &TypeGraph, layout: Layout<'_>, scalar: &Candidate) -> bool 
             let own = choices.find(own).map(|(index, _)| index);
             let mut others =
                 choices.values.iter().enumerate().filter(|&(index, _)| Some(index) != own);
-            let lower = lead.to_lowercase().replace(['_', '-'], " ");
+            let lower = prose.to_lowercase().replace(['_', '-'], " ");
             others.any(|(_, choice)| match choice.len() {
                 1 => {
-                    has_word(lead, choice)
+                    has_word(prose, choice)
                         || has_word(&lower, &format!("{})", choice.to_lowercase()))
                 }
                 _ => has_word(&lower, &choice.to_lowercase().replace(['_', '-'], " ")),
@@ -140,9 +169,8 @@ fn concludes(graph: &TypeGraph, layout: Layout<'_>, scalar: &Candidate) -> bool 
         }
         None => ty.takes(Kind::String) && !matches!(ty.form, Form::Decimal),
     };
-    is_set_off
-        && !lead.split(|c: char| !(c.is_alphanumeric() || ".,-".contains(c))).any(is_rival)
-        && !graph.any_branch(ROOT, &has_rival_text)
+    prose.split(|c: char| !(c.is_alphanumeric() || ".,-".contains(c))).any(is_rival)
+        || graph.any_branch(ROOT, &has_rival_text)
 }
 
 fn position_in(word: &str, words: &[&str]) -> Option<usize> {

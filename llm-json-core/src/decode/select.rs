@@ -90,7 +90,7 @@ impl Selection<'_> {
 
     pub(super) fn choose(&mut self) -> Result<Fit, Faults> {
         if let Some(scalar) = scalars::whole_reply(self.graph, self.reply, &mut self.parser) {
-            return self.fit(scalar);
+            return self.fit_only(scalar);
         }
         if let Some(at) = self.parser.too_deep {
             return Err(faults::too_deep(at, self.settings.max_depth).into());
@@ -100,22 +100,23 @@ impl Selection<'_> {
             && standing::is_plainly_wanted(self.graph, self.value(only))
             && self.stands_alone(only)
         {
-            let only = only.clone();
-            return self.fit(only.clone()).inspect_err(|faults| {
-                self.places.push((only.span.clone(), false));
-                self.misfits.push(Misfit {
-                    candidate: only,
-                    standing: Standing::Attempt,
-                    is_loose: false,
-                    faults: faults.clone(),
-                });
-            });
+            return self.fit_only(only.clone());
         }
         join::join_adjacent(self.graph, self.reply, &mut self.parser);
+        scalars::add_explained_null(self.graph, self.reply, &mut self.parser);
         scalars::add_set_apart(self.graph, self.reply, &mut self.parser);
         let winner = self.compare_candidates()?;
         self.residue_fault(&winner.candidate, self.is_loose(&winner))
             .map_or(Ok(winner), |issue| Err(issue.into()))
+    }
+
+    /// Fits the one candidate that the reply has.
+    fn fit_only(&mut self, candidate: Candidate) -> Result<Fit, Faults> {
+        self.fit(candidate.clone()).inspect_err(|faults| {
+            self.places.push((candidate.span.clone(), false));
+            let (standing, faults) = (Standing::Attempt, faults.clone());
+            self.misfits.push(Misfit { candidate, standing, is_loose: false, faults });
+        })
     }
 
     fn stands_alone(&self, Candidate { span, .. }: &Candidate) -> bool {

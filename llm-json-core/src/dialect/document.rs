@@ -67,12 +67,13 @@ impl Schema {
 
     /// The same as text, which is written only once.
     pub(crate) fn json_text(&self) -> &str {
-        self.0.json.0.get_or_init(|| self.to_json_schema().to_string())
+        self.0.memo.json.get_or_init(|| self.to_json_schema().to_string())
     }
 
     /// This schema in the subset that a provider's structured output takes.
     ///
-    /// Rules that the provider refuses move into descriptions and are still enforced on reading.
+    /// Bounds, lengths, patterns and formats move into descriptions and are enforced on reading, since
+    /// a provider that enforced `max = 100` would turn a true 250 into 25.
     /// Shapes that it cannot express are re-encoded: mark the reply with
     /// [`Constraint::Schema`](crate::Constraint::Schema) and it is converted back.
     ///
@@ -110,10 +111,19 @@ impl Schema {
             limits::check_size(&document, dialect).map(|()| SchemaDocument(document))
         };
         let writer = || Writer::new(graph, Target::Provider(dialect)).with_encoding(encoding);
-        within_limits(writer()).or_else(|error| match dialect.facts().optionals {
-            Optionals::Rationed(most) => within_limits(writer().sparing(most)),
-            Optionals::Allowed | Optionals::AsNullable => Err(error),
-        })
+        let mut lowered = within_limits(writer());
+        if lowered.is_err()
+            && let Optionals::Rationed(most) = dialect.facts().optionals
+        {
+            lowered = within_limits(writer().sparing(most));
+        }
+        // The offer of null must not cost a type its structured output.
+        if lowered.is_err()
+            && let Some(plain) = self.without_offers_of_null()
+        {
+            return plain.lower_with(dialect, encoding);
+        }
+        lowered
     }
 
     #[cfg(feature = "mask")]

@@ -87,6 +87,62 @@ impl Json {
     }
 }
 
+impl Json {
+    /// This JSON Schema with each bound, length, pattern and format moved into a description.
+    pub(super) fn with_rules_in_words(self) -> Self {
+        const RULES: &[&str] = &[
+            "minimum",
+            "maximum",
+            "exclusiveMinimum",
+            "exclusiveMaximum",
+            "multipleOf",
+            "minLength",
+            "maxLength",
+            "minItems",
+            "maxItems",
+            "pattern",
+            "format",
+        ];
+        let members = match self {
+            Self::Leaf(_) => return self,
+            Self::List(all) => {
+                return Self::List(all.into_iter().map(Self::with_rules_in_words).collect());
+            }
+            Self::Object(members) => members,
+        };
+        let mut schema = Self::EMPTY;
+        let mut rules = Vec::new();
+        for (key, value) in members {
+            match (key.as_str(), value) {
+                (_, Self::Leaf(rule)) if RULES.contains(&key.as_str()) => {
+                    rules.push(format!("{key}: {rule}"))
+                }
+                (
+                    "properties" | "patternProperties" | "$defs" | "definitions",
+                    Self::Object(named),
+                ) => {
+                    let named =
+                        named.into_iter().map(|(name, one)| (name, one.with_rules_in_words()));
+                    schema.set(&key, Self::Object(named.collect()));
+                }
+                (
+                    "items" | "prefixItems" | "additionalProperties" | "anyOf" | "oneOf" | "allOf",
+                    inner,
+                ) => {
+                    schema.set(&key, inner.with_rules_in_words());
+                }
+                (_, other) => schema.set(&key, other),
+            }
+        }
+        if !rules.is_empty() {
+            let own = schema.get("description").and_then(Self::as_str).unwrap_or_default();
+            let description = format!("{own} ({})", rules.join("; "));
+            schema.set("description", Self::leaf(description.trim_start()));
+        }
+        schema
+    }
+}
+
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {

@@ -2,12 +2,12 @@
 
 use super::json::Json;
 use super::target::Target;
-use crate::facts::{Bounds, Facts, Patterns};
 use crate::schema::{Form, Rule, Ty};
-use llm_json_formats::Portable;
 
 /// Above this, a float skips integers, and llguidance soon fails.
-const MAX_MODERATE: f64 = 1e15;
+const MAX_MASKED_BOUND: f64 = 1e15;
+/// llguidance unrolls a string's length into that many states, and stalls on large ones.
+const MAX_MASKED_LENGTH: usize = 1000;
 
 /// Adds `rule` to `schema` as far as `target` takes it, and gives whether that says all of it.
 pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -> bool {
@@ -36,11 +36,8 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
         Rule::Pattern(pattern) if target == Target::Standard => {
             ("pattern", Json::leaf(pattern.source()))
         }
-        Rule::Pattern(pattern) => match pattern
-            .portable()
-            .filter(|portable| target.has(|facts| takes_pattern(facts, portable)))
-        {
-            Some(portable) => ("pattern", Json::leaf(portable.text)),
+        Rule::Pattern(pattern) => match pattern.portable() {
+            Some(portable) => ("pattern", Json::leaf(portable)),
             None => return false,
         },
         Rule::Format(format) => ("format", Json::leaf(format.name())),
@@ -64,7 +61,8 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
     }
     // A weaker keyword still rules out the commonest fault, an empty value.
     let at_least_one = Rule::MinLen(1);
-    if matches!(rule, Rule::NotBlank | Rule::MinLen(_))
+    if target == Target::Mask
+        && matches!(rule, Rule::NotBlank | Rule::MinLen(_))
         && schema.get(min_len).is_none()
         && takes(target, &at_least_one, ty, &json_type)
     {
@@ -76,46 +74,23 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
 fn takes(target: Target, rule: &Rule, ty: &Ty, json_type: &str) -> bool {
     let Some(facts) = target.facts() else { return true };
     match rule {
-        Rule::Min(bound) | Rule::Max(bound) => match facts.bounds {
-            Bounds::None => false,
-            Bounds::SmallIntegers => json_type == "integer" && bound.text.parse::<i32>().is_ok(),
-            Bounds::Inclusive => !bound.exclusive,
-            Bounds::Moderate => {
-                bound.text.parse::<f64>().is_ok_and(|bound| bound.abs() < MAX_MODERATE)
-            }
-            Bounds::All => true,
-        },
-        Rule::MultipleOf(..) => facts.takes_multiple_of,
-        Rule::MinLen(len) | Rule::MaxLen(len) => {
-            let most = match (json_type, rule) {
-                ("array", Rule::MinLen(_)) => facts.min_items,
-                ("array", _) => facts.max_items,
-                ("string", _) => facts.string_length,
-                _ => None,
-            };
-            most.is_some_and(|most| *len <= most || ty.tuple().is_some())
-        }
-        Rule::Pattern(_) => true,
-        Rule::Format(format) => facts.formats.contains(format),
         Rule::OneOf(_) => match ty.form {
             Form::Integer | Form::Number | Form::Decimal => true,
             Form::Bool => facts.takes_boolean_enum,
             _ => facts.takes_compound_enum,
         },
+        _ if target != Target::Mask => rule.is_of_form(ty),
+        Rule::Min(bound) | Rule::Max(bound) => {
+            bound.text.parse::<f64>().is_ok_and(|bound| bound.abs() < MAX_MASKED_BOUND)
+        }
+        Rule::MinLen(len) | Rule::MaxLen(len) => {
+            json_type == "array" || json_type == "string" && *len <= MAX_MASKED_LENGTH
+        }
+        Rule::MultipleOf(..) | Rule::Pattern(_) | Rule::Format(_) => true,
         Rule::NotBlank
         | Rule::Unique
         | Rule::NonZero
         | Rule::SinglePrecision
         | Rule::OwnFormat(_) => false,
-    }
-}
-
-fn takes_pattern(facts: &Facts, pattern: &Portable) -> bool {
-    let is_small = pattern.unrolled <= Patterns::MAX_COUNT;
-    match facts.patterns {
-        Patterns::None => false,
-        Patterns::Grammar => is_small && pattern.suits_grammar,
-        Patterns::Bounded => is_small,
-        Patterns::Portable => true,
     }
 }

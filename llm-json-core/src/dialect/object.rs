@@ -68,7 +68,8 @@ impl Writer<'_> {
 
     /// The field's schema, and whether it is required.
     fn field(&mut self, field: &Field) -> (Json, bool) {
-        if field.required {
+        let is_rationed = self.optional_left.is_some();
+        if field.required && !(field.is_offered_null && is_rationed) {
             return (self.write(field.ty), !self.encoding.may_omit(self.graph, field));
         }
         if let Some(left @ 1..) = &mut self.optional_left {
@@ -76,9 +77,7 @@ impl Writer<'_> {
             return (self.write(self.graph.present(field.ty)), false);
         }
         let schema = self.write(field.ty);
-        if self.optional_left.is_none()
-            && !self.target.has(|facts| facts.optionals == Optionals::AsNullable)
-        {
+        if !is_rationed && !self.target.has(|facts| facts.optionals == Optionals::AsNullable) {
             return (schema, false);
         }
         (if self.graph.present(field.ty) == field.ty { nullable(schema) } else { schema }, true)
@@ -116,7 +115,7 @@ impl Writer<'_> {
 
     fn with_free_keys(&mut self, schema: Json, map: &Object, remarks: &mut Vec<String>) -> Json {
         let key_pattern = match (&map.patterns[..], map.key.map(|key| &self.graph[key].form)) {
-            ([first, ..], _) => first.portable().map(|portable| portable.text),
+            ([first, ..], _) => first.portable(),
             (_, Some(Form::Integer | Form::Number)) => Some("^-?(0|[1-9][0-9]{0,17})$".to_owned()),
             (_, Some(Form::Bool)) => Some("^(true|false)$".to_owned()),
             _ => None,
@@ -132,16 +131,11 @@ impl Writer<'_> {
         remarks.extend(key_patterns(map));
         if let Some(key) = map.key {
             let ty = &self.graph[key];
-            let rules = ty
-                .rules
-                .iter()
-                .filter(|rule| !rule.is_remote())
-                .map(|rule| format!(", {}", rule.phrase(ty)));
-            remarks.push(format!(
-                "each key is {}{}",
-                self.graph.phrase(key),
-                rules.collect::<String>()
-            ));
+            let rules = ty.rules.iter().filter(|rule| !rule.is_remote());
+            let mut phrases = vec![self.graph.phrase(key)];
+            phrases.extend(rules.map(|rule| rule.phrase(ty)));
+            phrases.extend_from_slice(&ty.rules_in_words);
+            remarks.push(format!("each key is {}", phrases.join(", ")));
         }
         schema.with("additionalProperties", self.any_of(map.entry_types()))
     }

@@ -8,7 +8,6 @@ use crate::reply::Dialect;
 pub(super) enum Target {
     Standard,
     Provider(Dialect),
-    #[cfg_attr(not(feature = "mask"), allow(dead_code))]
     Mask,
 }
 

@@ -66,16 +66,15 @@ impl Tool {
         }
     }
 
-    /// The same tool, described by another schema.
-    pub(crate) fn with_arguments(&self, arguments: Schema) -> Self {
-        Self { arguments, ..self.clone() }
-    }
-
-    /// Its schema with no re-encoding, for a provider that does not enforce it.
-    fn plain(&self) -> Json {
-        let mut schema = self.arguments.to_json_schema().0.without(&["$schema", "title"]);
-        schema.set("type", Json::leaf("object"));
-        schema
+    /// Its schema with no re-encoding, for a provider that does not promise to enforce it. Some servers
+    /// do all the same.
+    pub(crate) fn plain(&self) -> SchemaDocument {
+        let schema = if self.arguments.is_lenient() {
+            self.arguments.to_json_schema().0.with_rules_in_words()
+        } else {
+            self.arguments.for_sending(false).to_json_schema().0
+        };
+        SchemaDocument(as_arguments(schema))
     }
 
     /// Its schema for `dialect`, unless that would take an encoding that plain arguments could be
@@ -107,7 +106,9 @@ impl Tool {
         }
         let with_schema = |key: &str, strict: Option<Json>| {
             let is_strict = Json::leaf(strict.is_some());
-            head.clone().with(key, strict.unwrap_or_else(|| self.plain())).with("strict", is_strict)
+            head.clone()
+                .with(key, strict.unwrap_or_else(|| self.plain().0))
+                .with("strict", is_strict)
         };
         match format {
             ToolFormat::OpenAiChat => Json::of_type("function")
@@ -119,15 +120,21 @@ impl Tool {
                 .filter(|schema| rations.take(schema, Dialect::Anthropic))
             {
                 Some(strict) => with_schema("input_schema", Some(strict)),
-                None => head.with("input_schema", self.plain()),
+                None => head.with("input_schema", self.plain().0),
             },
             ToolFormat::Gemini => head.with(
                 "parametersJsonSchema",
-                self.lowered(Dialect::Gemini).unwrap_or_else(|| self.plain()),
+                self.lowered(Dialect::Gemini).unwrap_or_else(|| self.plain().0),
             ),
-            ToolFormat::Mcp => head.with("inputSchema", self.plain()),
+            ToolFormat::Mcp => {
+                head.with("inputSchema", as_arguments(self.arguments.to_json_schema().0))
+            }
         }
     }
+}
+
+fn as_arguments(schema: Json) -> Json {
+    schema.without(&["$schema", "title"]).with("type", Json::leaf("object"))
 }
 
 /// `name` as every provider takes it: `files.read` is `files_read`.

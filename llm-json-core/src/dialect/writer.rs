@@ -128,6 +128,7 @@ impl<'a> Writer<'a> {
                 remarks.push(rule.phrase(ty));
             }
         }
+        remarks.extend_from_slice(&ty.rules_in_words);
         remarks.extend(ty.sourcing().map(str::to_owned));
         self.annotate(schema, &ty.notes, remarks)
     }

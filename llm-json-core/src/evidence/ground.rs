@@ -1,6 +1,6 @@
 //! Holds an answer to its sources.
 
-use super::leaves::{Absence, Leaf, leaves};
+use super::leaves::{IfMissing, Leaf, leaves};
 use super::turns::{prefer_numbers_that_stand_alone, share_out, surplus};
 use crate::answer::{Kind, Node};
 use crate::basics::path;
@@ -90,20 +90,20 @@ impl Grounding {
         // A full stop is in any source, and shows nothing.
         let is_empty_quote =
             leaf.quote_of.is_some() && !leaf.node.text.contains(char::is_alphanumeric);
-        match leaf.absence {
+        match leaf.if_missing {
             _ if evidence.is_found() && !is_empty_quote => {
                 let judged =
                     leaf.quote_of.into_iter().flat_map(|path| [path::joined(&path, "value"), path]);
                 self.evidence.extend(judged.map(|path| (path, evidence.clone())));
                 self.evidence.insert(leaf.path, evidence);
             }
-            Absence::Fault if self.faults.len() < MAX_LISTED => self.faults.push(fault(leaf)),
-            Absence::Doubt => self.doubts.push(Doubt::new(
+            IfMissing::Fault if self.faults.len() < MAX_LISTED => self.faults.push(fault(leaf)),
+            IfMissing::Doubt => self.doubts.push(Doubt::new(
                 leaf.path,
                 Reason::NotInSource,
                 "it is not in the source",
             )),
-            Absence::Fault | Absence::Nothing => {}
+            IfMissing::Fault | IfMissing::Nothing => {}
         }
     }
 }
@@ -120,11 +120,7 @@ fn fault(Leaf { node, path, may_be_null, quote_of, .. }: Leaf<'_>) -> Issue {
     } else {
         "what the source states"
     };
-    let otherwise = match (may_be_null, node.is_item) {
-        (true, _) => "give null",
-        (false, true) => "leave it out",
-        (false, false) => "keep your value",
-    };
+    let otherwise = if node.is_item && !may_be_null { "leave it out" } else { "give null" };
     Issue::mismatch(Code::NotInSource, expected, format!("{value}, which is not there"))
         .hint(Some(format!("if the source does not state it, {otherwise}, and never take another value in its place")))
         .at(path, node.origin.span.clone())

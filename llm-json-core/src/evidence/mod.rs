@@ -26,6 +26,6 @@ mod turns;
 
 pub(crate) use ground::{Excerpt, Grounds};
 pub use grounded::Grounded;
-pub(crate) use leaves::{reads_the_same, sought};
+pub(crate) use leaves::{Leaf, leaves, reads_the_same, sought};
 pub(crate) use likelihood::{improbable, probabilities};
 pub(crate) use opinion::{disagreements, unconfirmed};

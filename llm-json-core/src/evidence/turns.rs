@@ -1,6 +1,6 @@
 //! Which of a value's places is its own, where it stands in several.
 
-use super::leaves::{Absence, Leaf};
+use super::leaves::{IfMissing, Leaf};
 use crate::answer::Kind;
 use crate::basics::order::Order;
 use crate::basics::path::without_indices;
@@ -120,7 +120,7 @@ pub(super) fn surplus<'a, 'n>(
         let count =
             counts.entry((list, row.iter().map(|leaf| &leaf.sought).collect())).or_default();
         *count += 1;
-        let sought = row.iter().filter(|leaf| leaf.absence != Absence::Nothing);
+        let sought = row.iter().filter(|leaf| leaf.if_missing != IfMissing::Nothing);
         let room = sought
             .filter_map(|leaf| places.get(&leaf.sought))
             .map(|found| found.spans().len())

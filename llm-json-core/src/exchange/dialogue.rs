@@ -1,8 +1,9 @@
 //! Asking for one value until it passes: what is asked next, and what each reply is read as. None of
 //! it depends on the caller's type.
 
+use super::asked::{Asked, PartsReply};
 use super::prompter::Prompter;
-use super::reader::{Reader, is_about_loss};
+use super::reader::{Reader, is_about_loss, is_loss};
 use super::reading::Reading;
 use super::style::Style;
 use crate::answer::{Build, Node};
@@ -10,23 +11,15 @@ use crate::conversation::{Question, Task, Transcript};
 use crate::decode::{self, Options};
 use crate::evidence::Grounds;
 use crate::options::Mode;
-use crate::outcome::{Code, Issue, Rejection, Repair};
+use crate::outcome::{Issue, Rejection};
 use crate::prompt::sources_section;
 use crate::reply::{Constraint, Finish, Reply, View, Viewable};
-use crate::retry::{Rejected, Relaxed, Remarks, Rest, Targets};
+use crate::retry::{Given, Merged, Rejected, Remarks, Rest, Targets, Verdict, scalar_afresh};
 use std::sync::Arc;
 
 /// How many of a failed retry's own issues are listed beside those of the answer that it was to mend.
 const MAX_ADDED_ISSUES: usize = 3;
-
-/// What the latest question asks for.
-#[derive(Default)]
-enum Asked {
-    #[default]
-    Whole,
-    Parts(Box<Targets>),
-    Rest(Box<Rest>),
-}
+const KEEP: &str = "keep what is right here: your last reply lost or changed some of it";
 
 /// What the latest reply amounted to.
 #[derive(Default)]
@@ -36,8 +29,10 @@ enum Latest {
     Nothing,
     /// A try at the whole, whose text is in its rejection.
     Whole { attempt: usize, finish: Option<Finish>, constraint: Option<Constraint> },
-    /// The earlier answer with more in it. `may_target` says whether parts may be asked for next.
-    Merged { answer: Box<Rejected>, attempt: Option<usize>, may_target: bool },
+    /// The earlier answer with more in it.
+    Merged { answer: Box<Rejected>, attempt: Option<usize> },
+    /// Either of those, once it is rejected, as far as it can be read.
+    Rejected { answer: Option<Box<Rejected>>, attempt: Option<usize>, was_cut_off: bool },
 }
 
 pub(crate) struct Dialogue {
@@ -49,7 +44,6 @@ pub(crate) struct Dialogue {
     said: Option<String>,
     /// Why the answer that retries go on from was rejected.
     basis: Option<Rejection>,
-    relaxed: Relaxed,
     /// Whether the whole is too long to ask for.
     asks_only_parts: bool,
     /// Each whole answer so far, as written or merged, with its attempt, if one may be salvaged.
@@ -77,17 +71,24 @@ impl Dialogue {
         grounds: Grounds,
         sources: String,
     ) -> Self {
+        let options = Options { leaves_sources: true, ..options };
+        let given = Given::by(Arc::clone(&task));
         Self {
             prompter: Prompter::new(style, task, sources),
-            reader: Reader::new(Options { leaves_sources: true, ..options }, grounds, keeps_answer),
+            reader: Reader::new(options, grounds, given, keeps_answer),
             asked: Asked::Whole,
             latest: Latest::Nothing,
             said: None,
             basis: None,
-            relaxed: Relaxed::default(),
             asks_only_parts: false,
             salvageable: Vec::new(),
         }
+    }
+
+    /// The same, for a model that is shown something other than its task.
+    pub(crate) fn seeking_in(mut self, given: Given) -> Self {
+        self.reader.given = given;
+        self
     }
 
     /// The same from its start, for a second opinion. That is not held to the source: a value that is
@@ -109,18 +110,39 @@ impl Dialogue {
     }
 
     pub(super) fn asks_whole(&self) -> bool {
-        matches!(self.asked, Asked::Whole)
+        self.asked.is_whole()
     }
 
     pub(super) fn open(&mut self, last: Option<&Rejection>) -> Question {
         if let Some(last) = last {
             self.take_stock(last);
             self.reader.precedent.hand_over();
+            self.reader.guard.hand_over();
             self.reader.queries.clear();
             (self.asked, self.basis, self.said) = (Asked::Whole, None, None);
         }
         let transcript = self.prompter.open(&self.reader.options.schema, last);
         self.question(transcript)
+    }
+
+    /// Takes the rejection of the latest reply, and says whether asking again can help.
+    pub(super) fn review(&mut self, rejection: &Rejection) -> Verdict {
+        let Reader { options, guard, given, .. } = &mut self.reader;
+        let (answer, attempt, was_cut_off) = match std::mem::take(&mut self.latest) {
+            Latest::Whole { attempt, finish, constraint } => {
+                let reply = View { text: rejection.reply(), finish, constraint, fault: None };
+                let answer = Rejected::in_reply(options, reply, attempt);
+                (answer, Some(attempt), finish == Some(Finish::Length))
+            }
+            Latest::Merged { answer, attempt } => (Some(*answer), attempt, true),
+            Latest::Nothing | Latest::Rejected { .. } => {
+                return guard.review(rejection, None, given, options.graph());
+            }
+        };
+        let answer = answer.map(|answer| Box::new(answer.with_issues_of(rejection)));
+        let verdict = guard.review(rejection, answer.as_deref(), given, options.graph());
+        self.latest = Latest::Rejected { answer, attempt, was_cut_off };
+        verdict
     }
 
     pub(super) fn follow_up(&mut self, rejection: &Rejection, aborted: bool) -> Question {
@@ -130,10 +152,10 @@ impl Dialogue {
 
     /// Decides what to ask for after `rejection`, and gives the rejection to show.
     pub(crate) fn choose(&mut self, rejection: &Rejection) -> Rejection {
-        let (was_whole, was_unread) = (self.asks_whole(), matches!(self.latest, Latest::Nothing));
-        let stock = self.take_stock(rejection);
-        if let Some((rejected, asked)) = stock {
-            (self.asked, self.basis) = (asked, Some(rejection.clone()));
+        let were_parts_unread = !self.asks_whole() && matches!(self.latest, Latest::Nothing);
+        if let Some((rejected, was_cut_off)) = self.take_stock(rejection) {
+            self.asked = self.next_form(&rejected, was_cut_off);
+            self.basis = Some(rejection.clone());
             self.reader.note_queries(rejection, Some(&rejected.root));
             return rejection.clone();
         }
@@ -141,91 +163,83 @@ impl Dialogue {
             self.asked = Asked::Whole;
         }
         // The model cannot put back what it is not shown.
-        let Some(basis) =
-            self.basis.clone().filter(|_| was_unread && !was_whole || is_about_loss(rejection))
-        else {
+        let needs_basis = were_parts_unread || is_about_loss(rejection);
+        let (Some(basis), true) = (&self.basis, needs_basis) else {
             self.reader.note_queries(rejection, None);
             return rejection.clone();
         };
         self.said.get_or_insert_with(|| rejection.reply().trim().to_owned());
-        let is_about_change =
-            |issue: &&Issue| matches!(issue.code(), Code::ItemsLost | Code::Changed);
-        let added = rejection.issues().iter().filter(is_about_change).take(MAX_ADDED_ISSUES);
-        let added = added.map(|issue| {
-            Issue::new(
-                issue.path(),
-                "keep what is right here: your last reply lost or changed some of it",
-            )
-        });
-        basis.and(added.collect())
+        let losses = rejection.issues().iter().filter(|issue| is_loss(issue));
+        let mut reminders: Vec<Issue> =
+            losses.take(MAX_ADDED_ISSUES).map(|loss| Issue::new(loss.path(), KEEP)).collect();
+        reminders.dedup();
+        basis.clone().with(reminders)
     }
 
     /// The question for what was [chosen](Self::choose).
     pub(crate) fn ask(&mut self, shown: &Rejection, aborted: bool) -> Question {
-        let schema = &self.reader.options.schema;
-        let mut prompt = self.prompter.repair_prompt(schema, shown, aborted);
-        match &self.asked {
-            Asked::Whole => {}
-            Asked::Parts(targets) => prompt.parts = Some((targets.asked(), targets.schema())),
-            Asked::Rest(rest) => prompt.rest = Some(rest.asked()),
-        }
-        let transcript = self.prompter.follow_up(schema, &prompt, self.said.take());
+        let Reader { options, guard, given, .. } = &self.reader;
+        let mut prompt = self.prompter.repair_prompt(&options.schema, shown, aborted);
+        self.asked.put_in(&mut prompt, &options.schema);
+        prompt.has_gap = guard.awaits_values();
+        prompt.has_given_number = guard.has_given_number_out_of_range(given, options.graph());
+        let transcript = self.prompter.follow_up(&options.schema, prompt, self.said.take());
         self.question(transcript)
     }
 
     fn question(&self, transcript: Transcript) -> Question {
-        let whole = &self.reader.options.schema;
-        let schema = match &self.asked {
-            Asked::Whole => self.relaxed.of(whole).clone(),
-            Asked::Parts(targets) => targets.schema_in(&self.relaxed.of(whole).0),
-            Asked::Rest(rest) => self.relaxed.with_any_length(whole, rest.list_type),
-        };
-        Question { transcript, schema, tools: None }
+        let schema = self.asked.schema(&self.reader.options.schema).clone();
+        let offers_null = !self.prompter.task.sources.is_empty();
+        Question { transcript, schema, offers_null, tools: None }
     }
 
-    /// Notes what the latest answer got right and which rules it broke. Gives it with what to ask for
-    /// next, unless it cannot be read or has lost what an earlier one had.
-    fn take_stock(&mut self, rejection: &Rejection) -> Option<(Rejected, Asked)> {
-        let options = &self.reader.options;
-        let (rejected, attempt, may_target, was_cut_off) = match std::mem::take(&mut self.latest) {
-            Latest::Nothing => return None,
-            Latest::Whole { attempt, finish, constraint } => {
-                let reply = View { text: rejection.reply(), finish, constraint, fault: None };
-                (
-                    Rejected::in_reply(options, reply, attempt)?,
-                    Some(attempt),
-                    true,
-                    finish == Some(Finish::Length),
-                )
-            }
-            Latest::Merged { answer, attempt, may_target } => (*answer, attempt, may_target, true),
+    /// Notes what the latest answer got right. Gives it, and whether it was cut off, unless it cannot
+    /// be read or has lost what an earlier one had.
+    fn take_stock(&mut self, rejection: &Rejection) -> Option<(Box<Rejected>, bool)> {
+        let Latest::Rejected { answer: Some(answer), attempt, was_cut_off } =
+            std::mem::take(&mut self.latest)
+        else {
+            return None;
         };
-        let rejected = rejected.with_issues_of(rejection);
-        self.relaxed.note(&options.schema, &rejected.root, &rejected.issues);
-        if is_about_loss(rejection) || !self.reader.precedent.note(&rejected) {
+        if is_about_loss(rejection) || !self.reader.precedent.note(&answer) {
             return None;
         }
+        self.reader.kept_repairs.extend(attempt.map(|attempt| (attempt, answer.repairs.clone())));
+        Some((answer, was_cut_off))
+    }
+
+    /// The narrowest question that can mend `rejected`, and that has not just failed to.
+    fn next_form(&self, rejected: &Rejected, was_cut_off: bool) -> Asked {
+        let (options, style) = (&self.reader.options, &self.prompter.style);
         // A wording of the caller's own may well ask for the whole.
-        let style = &self.prompter.style;
-        let choice = self
-            .asks_only_parts
-            .then_some(true)
-            .or(style.targeted)
-            .or(style.repair_wording.is_some().then_some(false));
-        let may_keep =
-            choice != Some(false) && (options.mode != Mode::Salvage || self.asks_only_parts);
-        let parts = || {
-            Targets::find(options, &rejected).filter(|parts| choice == Some(true) || parts.pay())
-        };
-        let rest = || Rest::find(&rejected).filter(|_| options.mode == Mode::Safe);
-        let asked = (may_keep && (may_target || self.asks_only_parts))
-            .then(parts)
-            .flatten()
-            .map(|parts| Asked::Parts(parts.into()))
-            .or_else(|| (may_keep && was_cut_off).then(rest)?.map(|rest| Asked::Rest(rest.into())))
-            .unwrap_or_default();
-        self.reader.kept_repairs.extend(attempt.map(|attempt| (attempt, rejected.repairs.clone())));
-        Some((rejected, asked))
+        let is_allowed = style.targeted.unwrap_or(style.repair_wording.is_none());
+        if !self.asks_only_parts && (!is_allowed || options.mode == Mode::Salvage) {
+            return Asked::Whole;
+        }
+        let has_failed = self.asked.has_failed(&rejected.issues);
+        let items = Targets::to_correct(options, rejected).map(Box::new);
+        if !has_failed && self.prompter.can_ask_afresh() {
+            if let Some(scalar) = scalar_afresh(rejected) {
+                return Asked::Scalar(Box::new(scalar));
+            }
+            if let Some(fields) = Targets::afresh(options, rejected) {
+                return Asked::Fields { fields: Box::new(fields), items };
+            }
+        }
+        let have_parts_failed = has_failed && matches!(self.asked, Asked::Parts(_));
+        if let Some(items) = items {
+            let is_worth_it = !have_parts_failed && (style.targeted == Some(true) || items.pay());
+            if is_worth_it || self.asks_only_parts {
+                return Asked::Parts(items);
+            }
+        }
+        if was_cut_off
+            && options.mode == Mode::Safe
+            && let Some(rest) = Rest::find(rejected)
+        {
+            return Asked::Rest(Box::new(rest));
+        }
+        Asked::Whole
     }
 
     /// Notes that `reply` is a try at the whole.
@@ -245,96 +259,73 @@ impl Dialogue {
         attempt: usize,
         build: Build<'_>,
     ) -> Reading<()> {
-        let (view, precedent) = (reply.view(), &self.reader.precedent);
-        (self.latest, self.said) = (Latest::Nothing, Some(reply.text.clone()));
-        match &self.asked {
-            Asked::Whole => {}
-            Asked::Parts(targets) => {
-                let is_whole = || {
-                    let whole = Rejected::in_reply(options, view, attempt);
-                    whole.is_some_and(|whole| {
-                        whole.root.ty.is_some()
-                            && !targets.are_named_in(&whole.root)
-                            && precedent.is_held_by(&whole.root)
-                    })
-                };
-                let parts = match targets.read(view) {
-                    Ok(parts) => Some(Ok((parts, true))),
-                    Err(_) if is_whole() => None,
-                    Err(rejection) => Some(
-                        targets.read_only_part(view).map(|part| (part, false)).ok_or(rejection),
-                    ),
-                };
-                match parts.map(|parts| {
-                    parts.and_then(|(parts, is_keyed)| {
-                        targets.merge(view.text, parts, is_keyed, attempt)
-                    })
-                }) {
-                    Some(Ok((root, repairs))) => {
-                        return self.read_merged(root, repairs, Some(attempt), false, build);
-                    }
-                    Some(Err(rejection)) => return Err(rejection).into(),
-                    None => {}
-                }
+        let view = reply.view();
+        self.latest = Latest::Nothing;
+        self.said = Some(reply.text.clone());
+        if let Asked::Rest(rest) = &self.asked
+            && let Some((joined, doubts)) = rest.join(options, view, attempt)
+        {
+            for doubt in doubts {
+                self.reader.remarks.add(doubt);
             }
-            Asked::Rest(rest) => {
-                if let Some((joined, doubts)) = rest.join(options, view, attempt) {
-                    doubts.into_iter().for_each(|doubt| self.reader.remarks.add(doubt));
-                    if joined.is_whole() {
-                        return self.read_merged(
-                            joined.root,
-                            joined.repairs,
-                            Some(attempt),
-                            true,
-                            build,
-                        );
-                    }
-                    let rejection = Rejection::new(
-                        vec![decode::cut_off(view.text.len(), view.finish)],
-                        0,
-                        view.text,
-                    );
-                    self.latest = Latest::Merged {
-                        answer: joined.into(),
-                        attempt: Some(attempt),
-                        may_target: true,
-                    };
-                    return Err(rejection).into();
+            if joined.is_whole() {
+                let merged = Merged { root: joined.root, repairs: joined.repairs };
+                return self.read_merged(merged, Some(attempt), build);
+            }
+            self.latest = Latest::Merged { answer: Box::new(joined), attempt: Some(attempt) };
+            let cut_off = decode::cut_off(view.text.len(), view.finish);
+            return Err(Rejection::new(vec![cut_off], 0, view.text)).into();
+        }
+        match self.asked.read_parts(options, &self.reader.precedent, view, attempt) {
+            PartsReply::Merged(merged) => self.read_merged(merged, Some(attempt), build),
+            PartsReply::MergedWithFaults(merged, rejection) => {
+                let reading = self.read_merged(merged, Some(attempt), build);
+                if reading.result.is_err() {
+                    return reading;
                 }
+                // The whole is read with fewer scruples than a reply is, as in strict mode.
+                self.latest = Latest::Nothing;
+                Err(rejection).into()
+            }
+            PartsReply::Unusable(rejection) => Err(rejection).into(),
+            PartsReply::Whole => {
+                self.note_whole(reply, attempt);
+                self.reader.whole(options, view, attempt, build)
             }
         }
-        self.note_whole(reply, attempt);
-        self.reader.whole(options, view, attempt, build)
     }
 
     fn read_merged(
         &mut self,
-        root: Node,
-        repairs: Vec<Repair>,
+        merged: Merged,
         attempt: Option<usize>,
-        may_target: bool,
         build: Build<'_>,
     ) -> Reading<()> {
+        let Merged { root, repairs } = merged;
         let mut answer = Box::new(Rejected::merged(root.clone()));
         answer.repairs.clone_from(&repairs);
-        self.latest = Latest::Merged { answer, attempt, may_target };
+        self.latest = Latest::Merged { answer, attempt };
         let reading = self.reader.merged(root, repairs, build);
-        let merged =
-            attempt.zip(reading.merged.as_ref()).filter(|_| self.prompter.style.salvages_last);
-        self.salvageable.extend(merged.map(|(attempt, json)| (attempt, Reply::new(json))));
+        if let (Some(attempt), Some(json)) = (attempt, &reading.merged)
+            && self.prompter.style.salvages_last
+        {
+            self.salvageable.push((attempt, Reply::new(json)));
+        }
         reading
     }
 
     /// Takes an answer that was put together from the pieces of a long source. From now on only parts
     /// are asked for.
     pub(super) fn adopt(&mut self, root: Node, remarks: Remarks, build: Build<'_>) -> Reading<()> {
-        (self.asks_only_parts, self.reader.remarks) = (true, remarks);
-        self.read_merged(root, Vec::new(), None, true, build)
+        self.asks_only_parts = true;
+        self.reader.guard.is_of_pieces = true;
+        self.reader.remarks = remarks;
+        self.read_merged(Merged { root, repairs: Vec::new() }, None, build)
     }
 
     /// The pieces that the parts to ask for came from, if parts are to be asked for.
     pub(crate) fn pieces_at_fault(&self) -> Option<Vec<usize>> {
-        if let Asked::Parts(targets) = &self.asked { Some(targets.pieces()) } else { None }
+        self.asked.targets().map(Targets::pieces)
     }
 
     /// Sets what is shown of the sources.

@@ -3,6 +3,7 @@
 //! An [`Exchange`] is for one value, one turn of tool calls or one long source. It knows nothing of
 //! models, time or money.
 
+mod asked;
 mod dialogue;
 mod panel;
 mod prompter;

@@ -1,10 +1,12 @@
 //! The messages that ask for one value, and for what was wrong with it.
 
 use super::style::Style;
+use crate::answer::hash;
 use crate::conversation::{Message, Task, Transcript};
 use crate::outcome::{Code, Rejection};
 use crate::prompt::{BE_BRIEF, FirstPrompt, RepairPrompt, block};
 use crate::schema::Schema;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(super) struct Prompter {
@@ -14,11 +16,13 @@ pub(super) struct Prompter {
     pub(super) sources: String,
     /// All that was said, if retries replay it.
     replayed: Transcript,
+    /// How often the present model has had each repair prompt, by its hash.
+    times_sent: HashMap<u64, usize>,
 }
 
 impl Prompter {
     pub(super) fn new(style: Arc<Style>, task: Arc<Task>, sources: String) -> Self {
-        Self { style, task, sources, replayed: Transcript::default() }
+        Self { style, task, sources, replayed: Transcript::default(), times_sent: HashMap::new() }
     }
 
     /// The system prompt, and the history if the task goes too.
@@ -56,6 +60,7 @@ impl Prompter {
 
     /// The first prompt. `last` is what another model got wrong.
     pub(super) fn open(&mut self, schema: &Schema, last: Option<&Rejection>) -> Transcript {
+        self.times_sent.clear();
         let (style, task, is_under_system) = (&self.style, &self.task, self.style.system.is_some());
         let usual =
             FirstPrompt { task: &task.text, briefing: style.briefing(schema), is_under_system };
@@ -88,6 +93,11 @@ impl Prompter {
         words.is_empty() && self.sources.is_empty() && attachments.is_empty() && !history.is_empty()
     }
 
+    /// Whether a retry can have the task read again, with the old reply out of sight.
+    pub(super) fn can_ask_afresh(&self) -> bool {
+        self.task.has_content() && !self.style.replay && self.style.include_task != Some(false)
+    }
+
     /// The usual repair prompt, with the caller's settings.
     pub(super) fn repair_prompt<'a>(
         &self,
@@ -112,11 +122,17 @@ impl Prompter {
     pub(super) fn follow_up(
         &mut self,
         schema: &Schema,
-        prompt: &RepairPrompt<'_>,
+        mut prompt: RepairPrompt<'_>,
         said: Option<String>,
     ) -> Transcript {
+        // At a low temperature, the same request would only get the same reply.
+        if !self.style.replay {
+            let times_sent = self.times_sent.entry(hash(prompt.to_string())).or_default();
+            prompt.times_sent = *times_sent;
+            *times_sent += 1;
+        }
         let custom = self.style.repair_wording.as_ref();
-        let custom = custom.map(|wording| briefly(wording(prompt), Some(prompt.rejection())));
+        let custom = custom.map(|wording| briefly(wording(&prompt), Some(prompt.rejection())));
         let mut transcript;
         if self.style.replay {
             // Providers refuse an empty turn.

@@ -6,13 +6,16 @@ use crate::decode::Options;
 use crate::evidence::Grounds;
 use crate::outcome::{Code, Doubt, Issue, Parsed, Reason, Rejection, Repair};
 use crate::reply::View;
-use crate::retry::{Precedent, Rejected, Remarks};
+use crate::retry::{Given, Guard, Precedent, Rejected, Remarks};
 use crate::schema::ROOT;
 
 pub(super) struct Reader {
     pub(super) options: Options,
     pub(super) grounds: Grounds,
+    /// Where a value that a retry puts in must be found.
+    pub(super) given: Given,
     pub(super) precedent: Precedent,
+    pub(super) guard: Guard,
     /// Whether anyone will look at the answer as JSON or as a tree.
     pub(super) keeps_answer: bool,
     /// The queries that this model has been asked, each with the value that it was about.
@@ -23,22 +26,31 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub(super) fn new(options: Options, grounds: Grounds, keeps_answer: bool) -> Self {
-        let (precedent, remarks) = (Precedent::default(), Remarks::default());
+    pub(super) fn new(
+        options: Options,
+        grounds: Grounds,
+        given: Given,
+        keeps_answer: bool,
+    ) -> Self {
         Self {
             options,
             grounds,
-            precedent,
+            given,
+            precedent: Precedent::default(),
+            guard: Guard::default(),
             keeps_answer,
             queries: Vec::new(),
-            remarks,
+            remarks: Remarks::default(),
             kept_repairs: Vec::new(),
         }
     }
 
     /// Whether the rules are all that an answer has to pass.
     pub(super) fn is_plain(&self) -> bool {
-        self.precedent.is_empty() && self.queries.is_empty() && self.grounds.sources.is_empty()
+        self.precedent.is_empty()
+            && self.guard.is_empty()
+            && self.queries.is_empty()
+            && self.grounds.sources.is_empty()
     }
 
     /// Reads the reply to `attempt` as a whole answer.
@@ -173,11 +185,16 @@ impl Reader {
                 Err(losses) => return Err(Rejection::new(losses, 0, text)).into(),
             }
         }
+        let objections = self.guard.hold(&root, &self.given, self.options.graph());
         let found = self.grounds.ground(&root, self.options.graph());
-        if !found.faults.is_empty() {
+        let mut faults = found.faults;
+        faults.extend(objections.issues);
+        if !faults.is_empty() {
             let placed = |issue: Issue| if is_merged { issue.unplaced() } else { issue };
-            return Err(Rejection::new(found.faults.into_iter().map(placed).collect(), 0, text))
-                .into();
+            return Err(Rejection::new(faults.into_iter().map(placed).collect(), 0, text)).into();
+        }
+        for doubt in objections.doubts {
+            remarks.add(doubt);
         }
         remarks.doubts.extend(found.doubts);
         let reading = self.accepted(Some(root), repairs);
@@ -203,14 +220,18 @@ impl Reader {
 
     /// Notes the queries of `rejection`, which are about to be asked.
     pub(super) fn note_queries(&mut self, rejection: &Rejection, root: Option<&Node>) {
-        let queries = rejection.issues().iter().filter(|issue| issue.code() == Code::Query);
+        let queries = rejection.issues().iter().filter(|issue| issue.is_query_of_reader());
         let value =
             |query: &Issue| root?.get(query.path()).filter(|value| !value.is_container()).cloned();
         self.queries.extend(queries.map(|query| (query.clone(), value(query))));
     }
 }
 
-/// Whether an answer was rejected for what it lost of an earlier one.
+/// Whether an answer was rejected for what it lost or changed of an earlier one.
 pub(super) fn is_about_loss(rejection: &Rejection) -> bool {
-    rejection.issues().iter().any(|issue| issue.code() == Code::ItemsLost)
+    rejection.issues().iter().any(is_loss)
+}
+
+pub(super) fn is_loss(issue: &Issue) -> bool {
+    matches!(issue.code(), Code::ItemsLost | Code::Changed)
 }

@@ -1,7 +1,7 @@
 //! How a run ends, be it the caller's or one within it.
 
 use super::reading::Findings;
-use crate::outcome::{Issue, Rejection};
+use crate::outcome::{Absence, Issue, Rejection};
 use crate::record::{ErrorKind, ModelError, Piece};
 
 /// Why a run gave no value.
@@ -12,11 +12,13 @@ pub(crate) struct Failure {
     /// What ended it, if that was not a reply: a bad setting, a check's own error, a panic or a piece.
     pub(crate) fault: Option<ModelError>,
     pub(crate) pieces: Vec<Piece>,
+    /// What the latest reply had no value for.
+    pub(crate) absence: Option<Absence>,
 }
 
 impl From<ErrorKind> for Failure {
     fn from(cause: ErrorKind) -> Self {
-        Self { cause, rejection: None, fault: None, pieces: Vec::new() }
+        Self { cause, rejection: None, fault: None, pieces: Vec::new(), absence: None }
     }
 }
 

@@ -5,6 +5,7 @@ use super::report::{Failure, Report};
 use crate::conversation::Question;
 use crate::outcome::Rejection;
 use crate::reply::Reply;
+use crate::retry::Verdict;
 use crate::stream::{Event, Snapshot, StreamReader};
 use serde::de::IgnoredAny;
 
@@ -17,7 +18,13 @@ pub(crate) trait Exchange<T>: Send + Sync {
     /// got wrong.
     fn open(&mut self, last: Option<&Rejection>) -> Question;
 
-    /// The question after the latest reply was rejected, by [`Self::read`] or by a check.
+    /// Takes the rejection of the latest reply, by [`Self::read`] or by a check, and says whether
+    /// asking again can help.
+    fn review(&mut self, _rejection: &Rejection) -> Verdict {
+        Verdict::AskAgain
+    }
+
+    /// The question after that rejection.
     fn follow_up(&mut self, rejection: &Rejection, aborted: bool) -> Question;
 
     /// Whether the latest question is worth a call.

@@ -9,7 +9,7 @@ use crate::decode::{Decoder, Options};
 use crate::options::Mode;
 use crate::outcome::{Parsed, Rejection};
 use crate::reply::{Reply, Viewable};
-use crate::retry::Remarks;
+use crate::retry::{Remarks, Verdict};
 use crate::schema::ROOT;
 use crate::stream::StreamReader;
 use crate::tree::Cursor;
@@ -73,6 +73,10 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
         self.dialogue.open(last)
     }
 
+    fn review(&mut self, rejection: &Rejection) -> Verdict {
+        self.dialogue.review(rejection)
+    }
+
     fn follow_up(&mut self, rejection: &Rejection, aborted: bool) -> Question {
         self.dialogue.follow_up(rejection, aborted)
     }
@@ -109,7 +113,9 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
         }
         // Parts can be kept only from a reply that was read to its end.
         let style = &self.dialogue.prompter.style;
-        let keeps_parts = style.salvages_last || style.targeted == Some(true);
+        let keeps_parts = style.salvages_last
+            || style.targeted == Some(true)
+            || self.dialogue.reader.guard.awaits_values();
         let reader = self.decoder().stream().early_abort(!style.reads_streams_out && !keeps_parts);
         Watch::Value(Box::new(reader.with_events()))
     }

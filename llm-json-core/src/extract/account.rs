@@ -4,7 +4,7 @@ use super::plan::{Plan, Recalled};
 use super::trace::Trace;
 use crate::conversation::{Cost, Request, Task};
 use crate::evidence;
-use crate::exchange::Findings;
+use crate::exchange::{Failure, Findings};
 use crate::outcome::{Doubt, Status};
 use crate::pace::Ticket;
 use crate::record::{Attempt, ErrorKind, ModelError, Outcome, Record};
@@ -302,11 +302,11 @@ impl Account {
     }
 
     /// Ends the run with a value that has `answer` as its JSON, if it has a `status`, and shows it to
-    /// the observers. `cause` is why no model gave one, if none did.
+    /// the observers. `failure` is why no model gave one, if none did.
     pub(super) fn publish(
         &mut self,
         status: Option<Status>,
-        cause: Option<ErrorKind>,
+        failure: Option<&Failure>,
         answer: Option<String>,
         findings: Findings,
     ) -> Record {
@@ -327,7 +327,10 @@ impl Account {
                     .flat_map(|least| evidence::improbable(&record.probabilities, least)),
             );
         }
-        (record.status, record.failure, record.answer) = (status, cause, answer);
+        record.status = status;
+        record.answer = answer;
+        record.failure = failure.map(|failure| failure.cause);
+        record.absence = failure.and_then(|failure| failure.absence.clone());
         (record.doubts, record.evidence) = (Doubt::merged(doubts), evidence);
         record.attempts = std::mem::take(&mut self.attempts);
         self.trace.end(&record);
@@ -396,7 +399,7 @@ impl Drop for Account {
             if std::thread::panicking() { ErrorKind::Panicked } else { ErrorKind::Cancelled };
         // A second panic while unwinding would abort the process.
         let _ = catch_unwind(AssertUnwindSafe(|| {
-            self.publish(None, Some(cause), None, Findings::default())
+            self.publish(None, Some(&cause.into()), None, Findings::default())
         }));
     }
 }

@@ -7,6 +7,7 @@ use crate::outcome::Rejection;
 use crate::pace::{Ladder, MAX_RETRY_AFTER, Position};
 use crate::record::{ErrorKind, ModelError, Outcome};
 use crate::reply::{Finish, Reply};
+use crate::retry::Verdict;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +16,8 @@ const BREAKER_POLL: Duration = Duration::from_secs(1);
 
 const NO_TIMER: &str = "this target has no timer, so set the backoff to zero or keep the waits \
                         yourself with a Stepper; a wait was due after this error";
+
+const TASK_BREAKS_BOUND: &str = "the task's own number breaks the rule, so no retry can mend it";
 
 pub(super) enum Next {
     /// Nothing can be done until a call has ended, be it this strand's or another's.
@@ -230,9 +233,16 @@ impl Climb {
         &mut self,
         account: &mut Account,
         attempt: Option<usize>,
-        rejection: Rejection,
+        mut rejection: Rejection,
         outcome: Outcome,
+        verdict: Verdict,
     ) -> bool {
+        if let Verdict::TaskBreaksBound(path) = &verdict {
+            rejection = rejection.map_issues(|issue| {
+                let hint = (issue.path() == path).then(|| TASK_BREAKS_BOUND.to_owned());
+                issue.hint(hint)
+            });
+        }
         let finish = attempt.and_then(|index| {
             account.attempts[index].issues = rejection.issues().to_vec();
             account.close(index, outcome);
@@ -242,21 +252,39 @@ impl Climb {
         if let (Some(Finish::Length), Some(limit)) = (finish, self.rung().max_tokens) {
             self.progress.raised_limit = Some((self.rung().name.clone(), limit.saturating_mul(2)));
         }
-        let next = self.ladder.after(self.progress.position);
+        let is_settled = matches!(verdict, Verdict::Absent(_));
+        let breaks_bound = matches!(verdict, Verdict::TaskBreaksBound(_));
+        self.failure.absence = verdict.into_absence();
         match finish {
             Some(Finish::Refusal) => self.stop(ErrorKind::Refused),
             Some(Finish::ContentFilter) => self.stop(ErrorKind::ContentFilter),
-            _ if next.tier > self.progress.position.tier => {
-                self.escalate(account, ErrorKind::Exhausted)
+            _ if breaks_bound => {
+                self.settle_breaker(account, true);
+                self.stop(ErrorKind::Exhausted);
             }
-            _ => self.progress.position = next,
+            _ if is_settled || !self.has_retry() => {
+                self.escalate(account, self.cause_of_rejection())
+            }
+            _ => self.progress.position = self.ladder.after(self.progress.position),
         }
         self.phase == Phase::Ready
     }
 
+    /// Whether the present model would be asked again if its reply were rejected.
+    pub(super) fn has_retry(&self) -> bool {
+        let position = self.progress.position;
+        self.phase != Phase::Over && self.ladder.after(position).tier == position.tier
+    }
+
+    /// Why there is no value, if the latest rejection is the last.
+    pub(super) fn cause_of_rejection(&self) -> ErrorKind {
+        if self.failure.absence.is_some() { ErrorKind::Absent } else { ErrorKind::Exhausted }
+    }
+
     /// Gives up on the present model.
     fn escalate(&mut self, account: &Account, cause: ErrorKind) {
-        self.settle_breaker(account, false);
+        // A model that says "it is not there" is working.
+        self.settle_breaker(account, cause == ErrorKind::Absent);
         let position = self.progress.position.next_tier();
         (self.failure.cause, self.progress.position, self.progress.raised_limit) =
             (cause, position, None);

@@ -3,8 +3,8 @@
 use crate::basics::text::{clip, counted, one_line};
 use crate::conversation::Cost;
 use crate::exchange::Failure;
-use crate::outcome::Rejection;
-use crate::record::{Attempt, ErrorKind, Piece, as_error, total_cost, total_usage};
+use crate::outcome::{Absence, Rejection};
+use crate::record::{Attempt, ErrorKind, Piece, Record, as_error, total_cost, total_usage};
 use crate::reply::Usage;
 use std::convert::Infallible;
 use std::error::Error;
@@ -31,8 +31,9 @@ struct Details<E> {
 }
 
 impl<E> ExtractError<E> {
-    pub(crate) fn new(kind: ErrorKind, attempts: Vec<Attempt>) -> Self {
-        Self::of(kind.into(), attempts, None)
+    /// The error of a run that was logged.
+    pub(crate) fn restored(kind: ErrorKind, record: Record) -> Self {
+        Self::of(Failure { absence: record.absence, ..kind.into() }, record.attempts, None)
     }
 
     pub(crate) fn of(failure: Failure, attempts: Vec<Attempt>, model_error: Option<E>) -> Self {
@@ -64,6 +65,11 @@ impl<E> ExtractError<E> {
         self.0.failure.rejection.as_ref()
     }
 
+    /// The paths that have no value, and the rest of the answer, if the kind is [`ErrorKind::Absent`].
+    pub fn absence(&self) -> Option<&Absence> {
+        self.0.failure.absence.as_ref()
+    }
+
     /// For a source that was read in [pieces](crate::pieces), what each of them gave or why it failed.
     pub fn pieces(&self) -> &[Piece] {
         &self.0.failure.pieces
@@ -80,6 +86,9 @@ impl<E> ExtractError<E> {
     }
 
     fn detail(&self) -> Option<String> {
+        if let Some(absence) = self.absence() {
+            return Some(absence.to_string());
+        }
         if let Some(fault) = &self.0.failure.fault {
             return Some(fault.to_string());
         }

@@ -12,7 +12,6 @@ use crate::exchange::{Findings, Panel};
 use crate::outcome::{Issue, Status};
 use crate::record::{Attempt, ErrorKind, ModelError, Outcome, Record};
 use crate::reply::Reply;
-use crate::retry;
 use crate::stream::StreamReader;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -241,12 +240,12 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
             .filter(|one| one.stage != Stage::Accepted)
     }
 
-    /// Adds issues, [warnings](Issue::warning) or [doubts](Issue::doubt) to the value of
+    /// Adds issues, [queries](Issue::query), [warnings](Issue::warning) or [doubts](Issue::doubt) to the value of
     /// [`Step::Check`]. Issues go back to the model under the usual cap. They are ignored if no value
     /// is being checked.
     pub fn add_issues(&mut self, issues: impl IntoIterator<Item = Issue>) {
-        if let Some(Candidate { issues: found, repairs, .. }) = self.being_checked() {
-            found.extend(issues.into_iter().map(|issue| retry::as_written(issue, repairs)));
+        for issue in issues {
+            self.strand.add_issue(issue);
         }
     }
 
@@ -302,7 +301,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
         let failure = strand.failure(&account);
         let value = extractor.fall_back(failure.cause, &account.task.text, &account.attempts);
         let status = value.as_ref().map(|_| Status::Fallback);
-        let record = account.publish(status, Some(failure.cause), None, Findings::default());
+        let record = account.publish(status, Some(&failure), None, Findings::default());
         match value {
             Some(value) => Ok(Extraction::new(value, Status::Fallback, record, &account.plan)),
             None => {

@@ -8,8 +8,10 @@ use crate::outcome::{Code, Doubt, Issue, Parsed, Reason, Rejection, Repair, Stat
 use crate::pace::Ladder;
 use crate::record::{ErrorKind, Outcome};
 use crate::reply::Reply;
+use crate::retry;
 use crate::stream::StreamReader;
 use serde::de::IgnoredAny;
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,6 +31,10 @@ pub(super) struct Strand<T> {
     pub(super) climb: Climb,
     pub(super) exchange: Box<dyn Exchange<T>>,
     pub(super) candidate: Option<(T, Candidate)>,
+    /// The paths that checks have queried.
+    queried: HashSet<String>,
+    /// The latest value that was rejected for queries alone. It stands if no retry does better.
+    reserve: Option<(T, Candidate)>,
     /// The errands that stand for its first call.
     crew: Option<Crew>,
 }
@@ -46,6 +52,9 @@ pub(super) struct Candidate {
     pub(super) findings: Findings,
     /// What the checks have found so far. Once it is accepted, its warnings.
     pub(super) issues: Vec<Issue>,
+    /// How many of those, from the first, were there before the checks ran.
+    unchecked_issues: usize,
+    was_retried: bool,
     pub(super) stage: Stage,
 }
 
@@ -67,7 +76,8 @@ impl Candidate {
 
     /// Accepts it, unless the checks have found faults.
     fn judge(&mut self, climb: &mut Climb, account: &mut Account) -> Result<(), Rejection> {
-        let (faults, remarks): (Vec<Issue>, Vec<Issue>) = self.issues.drain(..).partition(is_fault);
+        let (faults, remarks): (Vec<Issue>, Vec<Issue>) =
+            self.issues.iter().cloned().partition(is_fault);
         let (doubts, warnings): (Vec<Issue>, _) =
             remarks.into_iter().partition(|issue| issue.code() == Code::Doubt);
         // The warnings of a run are found in its last attempt that gave a value.
@@ -105,16 +115,16 @@ impl Candidate {
         }
         climb.settle_breaker(account, !self.is_salvaged);
         if climb.seat.opinion.is_none() {
-            account.status = self.status(climb.failure.rejection.is_some(), account.status);
+            account.status = self.status(account.status);
         }
         Ok(())
     }
 
     /// The status of the whole, of which other parts have `so_far`.
-    fn status(&self, was_retried: bool, so_far: Status) -> Status {
+    fn status(&self, so_far: Status) -> Status {
         match so_far {
             _ if self.is_salvaged || self.repairs.iter().any(Repair::is_lossy) => Status::Salvaged,
-            Status::Clean | Status::Repaired if was_retried => Status::Retried,
+            Status::Clean | Status::Repaired if self.was_retried => Status::Retried,
             Status::Clean if !self.repairs.is_empty() => Status::Repaired,
             _ => so_far,
         }
@@ -124,7 +134,8 @@ impl Candidate {
 impl<T> Strand<T> {
     pub(super) fn new(mut exchange: Box<dyn Exchange<T>>, ladder: Arc<Ladder>, seat: Seat) -> Self {
         let climb = Climb::new(ladder, seat, exchange.open(None));
-        Self { climb, crew: exchange.foreman().map(|_| Crew::default()), exchange, candidate: None }
+        let crew = exchange.foreman().map(|_| Crew::default());
+        Self { climb, exchange, candidate: None, queried: HashSet::new(), reserve: None, crew }
     }
 
     /// Goes on as far as it can, beginning calls until `width` are under way.
@@ -148,7 +159,7 @@ impl<T> Strand<T> {
                     let question = self.exchange.open(self.climb.failure.rejection.as_ref());
                     self.ask(question);
                 }
-                Next::Stop if self.salvage() => {}
+                Next::Stop if self.take_last_resort() => {}
                 Next::Stop => return Halt::Done,
             }
         }
@@ -157,7 +168,7 @@ impl<T> Strand<T> {
     fn ask(&mut self, question: Question) {
         self.climb.question = Arc::new(question);
         if !self.exchange.can_ask() {
-            self.climb.stop(ErrorKind::Exhausted);
+            self.climb.stop(self.climb.cause_of_rejection());
         }
     }
 
@@ -243,24 +254,52 @@ impl<T> Strand<T> {
     ) -> Result<(), Rejection> {
         let Reading { result, answer, merged: gathered, warnings: issues, findings } = reading;
         let Parsed { value, repairs } = result?;
-        let stage = Stage::Read;
-        self.candidate = Some((
-            value,
-            Candidate { attempt, gathered, is_salvaged, repairs, answer, findings, issues, stage },
-        ));
+        let candidate = Candidate {
+            attempt,
+            gathered,
+            is_salvaged,
+            repairs,
+            answer,
+            findings,
+            unchecked_issues: issues.len(),
+            issues,
+            was_retried: self.climb.failure.rejection.is_some(),
+            stage: Stage::Read,
+        };
+        self.candidate = Some((value, candidate));
         Ok(())
+    }
+
+    /// Adds what a check has found to the candidate, if that is being checked.
+    pub(super) fn add_issue(&mut self, issue: Issue) {
+        let Some((_, candidate)) = &mut self.candidate else { return };
+        if candidate.stage == Stage::Accepted {
+            return;
+        }
+        let can_ask = self.climb.has_retry() && !self.queried.contains(issue.path());
+        if issue.is_query_of_check() && !can_ask {
+            let doubt = Doubt::new(issue.path(), Reason::Queried, issue.message());
+            candidate.findings.doubts.push(doubt);
+        } else {
+            candidate.issues.push(retry::as_written(issue, &candidate.repairs));
+        }
     }
 
     /// Accepts or rejects the candidate, by what the checks have found.
     pub(super) fn judge(&mut self, account: &mut Account) {
         let Some((_, candidate)) = &mut self.candidate else { return };
-        if let Err(rejection) = candidate.judge(&mut self.climb, account) {
-            let (attempt, is_salvaged) = (candidate.attempt, candidate.is_salvaged);
-            self.candidate = None;
-            if !is_salvaged {
-                self.reject(account, attempt, rejection, Outcome::Rejected);
-            }
+        let Err(rejection) = candidate.judge(&mut self.climb, account) else { return };
+        let (attempt, is_salvaged) = (candidate.attempt, candidate.is_salvaged);
+        let rejected = self.candidate.take();
+        if is_salvaged {
+            return;
         }
+        let queries = rejection.issues().iter().filter(|issue| issue.is_query_of_check());
+        self.queried.extend(queries.map(|query| query.path().to_owned()));
+        if rejection.issues().iter().all(Issue::is_query_of_check) {
+            self.reserve = rejected;
+        }
+        self.reject(account, attempt, rejection, Outcome::Rejected);
     }
 
     fn reject(
@@ -272,7 +311,8 @@ impl<T> Strand<T> {
     ) {
         let is_unread = outcome == Outcome::Aborted
             || attempt.is_some_and(|index| account.attempts[index].reply.fault.is_some());
-        if self.climb.reject(account, attempt, rejection, outcome)
+        let verdict = self.exchange.review(&rejection);
+        if self.climb.reject(account, attempt, rejection, outcome, verdict)
             && let Some(rejection) = &self.climb.failure.rejection
         {
             let question = self.exchange.follow_up(rejection, is_unread);
@@ -280,12 +320,29 @@ impl<T> Strand<T> {
         }
     }
 
-    /// Tries the next best of the rejected replies, if the way that the strand ended allows it.
-    fn salvage(&mut self) -> bool {
-        let salvaged = self.climb.failure.cause.allows_fallback().then(|| self.exchange.salvage());
-        salvaged
-            .flatten()
-            .is_some_and(|(attempt, reading)| self.propose(reading, Some(attempt), true).is_ok())
+    /// Makes a candidate of the next best of the rejected replies, if the way that the strand ended
+    /// allows it.
+    fn take_last_resort(&mut self) -> bool {
+        let cause = self.climb.failure.cause;
+        if !cause.allows_fallback() {
+            return false;
+        }
+        // A model that has withdrawn the queried value no longer stands by it.
+        if let Some((value, mut candidate)) = self.reserve.take()
+            && cause != ErrorKind::Absent
+        {
+            // Some checks may not have run, since the queries had rejected it already.
+            candidate.issues.truncate(candidate.unchecked_issues);
+            candidate.stage = Stage::Read;
+            self.candidate = Some((value, candidate));
+            return true;
+        }
+        while let Some((attempt, reading)) = self.exchange.salvage() {
+            if self.propose(reading, Some(attempt), true).is_ok() {
+                return true;
+            }
+        }
+        false
     }
 
     /// Ends it with no value, whatever it was doing.
@@ -298,6 +355,9 @@ impl<T> Strand<T> {
     pub(super) fn failure(&mut self, account: &Account) -> Failure {
         self.climb.settle_breaker(account, false);
         let mut failure = std::mem::replace(&mut self.climb.failure, ErrorKind::Exhausted.into());
+        if failure.cause != ErrorKind::Absent {
+            failure.absence = None;
+        }
         self.exchange.explain(&mut failure);
         failure
     }

@@ -21,7 +21,7 @@ named_enum! {
         NoOpinion = "no_opinion",
         /// A retry changed, added or withdrew it, though that was not asked for.
         Changed = "changed",
-        /// It was valid but perhaps not meant, and the model wrote it again when asked.
+        /// It is valid but perhaps not meant, and asking the model did not change that.
         Queried = "queried",
         /// The pieces of a long source gave different values.
         PiecesDiffer = "pieces_differ",
@@ -32,6 +32,8 @@ named_enum! {
         Improbable = "improbable",
         /// One of the caller's checks [doubts](crate::Issue::doubt) it.
         Check = "check",
+        /// A retry gave it in place of a gap or a fault, and nothing shows that the task has it.
+        NotGiven = "not_given",
     }
 }
 

@@ -86,6 +86,8 @@ named_enum! {
         Changed = "changed",
         /// A check's reason for a person to look at a value that it lets pass.
         Doubt = "doubt",
+        /// A retry put in a value that the task does not give, and so may have made it up.
+        NotGiven = "not_given",
     }
 }
 
@@ -100,9 +102,8 @@ impl Code {
             MissingKey | UnknownKey | DuplicateKey | WrongType | SchemaEcho | Ambiguous
             | UnsupportedSchema | UnknownTool | Query => Layer::Shape,
             NotAChoice | OutOfRange | TooShort | TooLong | Blank | Pattern | Format | NotUnique
-            | Check | InvalidValue | ItemsLost | Warning | NotInSource | Changed | Doubt => {
-                Layer::Semantic
-            }
+            | Check | InvalidValue | ItemsLost | Warning | NotInSource | Changed | Doubt
+            | NotGiven => Layer::Semantic,
         }
     }
 }
@@ -162,6 +163,40 @@ impl Issue {
     /// ```
     pub fn doubt(path: impl Into<String>, message: impl Into<String>) -> Self {
         Self { code: Code::Doubt, ..Self::new(path, message) }
+    }
+
+    /// A question for a check to put to the model, about a value that is odd but may be right. It is
+    /// asked once for each path. If the check then raises it again, or if no retry is left, the value is
+    /// accepted with a [doubt](crate::Extraction::doubts).
+    ///
+    /// ```
+    /// use llm_json_core::doubt::Reason;
+    /// use llm_json_core::{Extractor, Issue};
+    ///
+    /// let extractor = Extractor::<u8>::new().check(|&age| (age > 110).then(|| Issue::query("", "very old")));
+    /// let done = extractor.run("How old?", |_| "122")?;
+    /// assert_eq!((done.value, done.attempts.len()), (122, 2));
+    /// assert_eq!(done.doubts()[0].reasons(), [Reason::Queried]);
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn query(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { code: Code::Query, ..Self::new(path, message) }
+    }
+
+    /// Whether a run-time check raised it. Such a check sees the whole value, so the fault may lie
+    /// elsewhere than at the path.
+    pub(crate) fn is_from_check(&self) -> bool {
+        matches!(self.code, Code::Check | Code::Query) && self.expected.is_none()
+    }
+
+    /// Whether it is a check's [query](Self::query).
+    pub(crate) fn is_query_of_check(&self) -> bool {
+        self.code == Code::Query && self.is_from_check()
+    }
+
+    /// Whether it is about how the reply was written, which only the same again can confirm.
+    pub(crate) fn is_query_of_reader(&self) -> bool {
+        self.code == Code::Query && !self.is_from_check()
     }
 
     pub(crate) fn mismatch(

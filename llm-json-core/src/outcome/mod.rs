@@ -1,11 +1,13 @@
 //! What reading a reply gives: a value with its repairs, or a rejection with its issues.
 
+mod absence;
 mod doubt;
 mod issue;
 mod parsed;
 mod rejection;
 mod repair;
 
+pub use absence::Absence;
 pub use doubt::{Doubt, Other, Probability, Reason};
 pub use issue::{Code, Issue, Layer};
 pub use parsed::{Parsed, Status};

@@ -61,10 +61,15 @@ impl Rejection {
     }
 
     /// This rejection with `more` issues, less those at a path that has one already.
-    pub(crate) fn and(mut self, mut more: Vec<Issue>) -> Self {
+    pub(crate) fn and(self, mut more: Vec<Issue>) -> Self {
         let known: HashSet<&str> = self.issues.iter().map(Issue::path).collect();
         more.retain(|issue| !known.contains(issue.path()));
-        self.issues.append(&mut more);
+        self.with(more)
+    }
+
+    /// This rejection with all of `more`.
+    pub(crate) fn with(mut self, more: Vec<Issue>) -> Self {
+        self.issues.extend(more);
         self.issues.order_by_key(Issue::layer);
         self
     }

@@ -63,8 +63,12 @@ impl Asking {
         let types = disputes.iter().map(|dispute| dispute.candidates[0].slot.unwrap_or(ROOT));
         let root = graph.add_record(types.enumerate().map(|(index, ty)| (key(index), ty)));
         let parts = Options { schema: Cow::Owned(graph.rooted_at(root).into()), ..piece.clone() };
-        let question =
-            Question { transcript, schema: parts.schema.clone().into_owned(), tools: None };
+        let question = Question {
+            transcript,
+            schema: parts.schema.clone().into_owned(),
+            offers_null: false,
+            tools: None,
+        };
         Self {
             question,
             parts,

@@ -6,6 +6,7 @@ use crate::conversation::Question;
 use crate::exchange::{Exchange, Failure, Foreman, Reading, Untyped, ValueExchange, Watch};
 use crate::outcome::Rejection;
 use crate::reply::Reply;
+use crate::retry::Verdict;
 use crate::stream::StreamReader;
 use serde::de::DeserializeOwned;
 
@@ -30,6 +31,10 @@ impl<T: DeserializeOwned> Exchange<T> for PiecesExchange<T> {
             Some(last) => self.follow_up(last, false),
             None => self.whole.open(None),
         }
+    }
+
+    fn review(&mut self, rejection: &Rejection) -> Verdict {
+        self.whole.review(rejection)
     }
 
     fn follow_up(&mut self, rejection: &Rejection, _: bool) -> Question {

@@ -7,12 +7,13 @@ use crate::answer::Node;
 use crate::conversation::Task;
 use crate::decode::Options;
 use crate::evidence::{Excerpt, Grounds};
-use crate::exchange::{Dialogue, Errand, Failure, Foreman, Report, Style, ValueExchange};
-use crate::outcome::Reason;
+use crate::exchange::{Dialogue, Errand, Failure, Findings, Foreman, Report, Style, ValueExchange};
+use crate::outcome::{Absence, Reason};
 use crate::prompt::piece_section;
 use crate::record::{ErrorKind, ModelError, Piece};
-use crate::retry::Remarks;
+use crate::retry::{Given, Remarks};
 use crate::schema::TypeGraph;
+use crate::source::Source;
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
@@ -112,11 +113,11 @@ impl Pieces {
 
     fn errand(&self, index: usize) -> Errand {
         let Setting { task, excerpts, loose, piece_options, piece_style, .. } = &*self.setting;
+        let Excerpt { text, context } = &excerpts[index];
+        let shown: Vec<Source> = context.iter().chain([text]).cloned().collect();
         // Only its faults are wanted here. Evidence and doubts are found in the whole.
-        let shown = excerpts[index].context.iter().chain([&excerpts[index].text]);
-        let grounds = Grounds::of(
-            shown.filter(|_| self.is_grounded && loose.needs_source()).cloned().collect(),
-        );
+        let is_grounded = self.is_grounded && loose.needs_source();
+        let grounds = if is_grounded { Grounds::of(shown.clone()) } else { Grounds::default() };
         let dialogue = Dialogue::with_grounds(
             piece_options.clone(),
             Arc::clone(piece_style),
@@ -124,7 +125,8 @@ impl Pieces {
             true,
             grounds,
             self.section(index),
-        );
+        )
+        .seeking_in(Given::by_parts(Arc::clone(task), shown));
         Errand {
             exchange: Box::new(ValueExchange::new(dialogue)),
             piece: Some(index),
@@ -203,6 +205,13 @@ impl Foreman for Pieces {
             self.chosen = report.ok().and_then(|(findings, _)| findings.tree);
             return;
         }
+        // A piece need not have any of the answer.
+        let report = match report {
+            Err(failure) if failure.absence.as_ref().is_some_and(Absence::is_of_whole) => {
+                Ok((Findings::default(), Vec::new()))
+            }
+            other => other,
+        };
         match report {
             Ok((mut findings, warnings)) => {
                 let answer = findings.tree.unwrap_or_default();

@@ -3,6 +3,7 @@
 mod compact;
 mod fence;
 mod first;
+mod parts;
 mod repair;
 mod shorten;
 mod sources;
@@ -14,8 +15,9 @@ mod wording;
 pub(crate) use fence::block;
 pub use first::FirstPrompt;
 pub(crate) use first::{Briefing, Example};
+pub(crate) use parts::{AskedPart, AskedRest};
 pub use repair::RepairPrompt;
-pub(crate) use repair::{AskedPart, AskedRest, BE_BRIEF, MAX_ISSUE_CHARS, MAX_ISSUES};
+pub(crate) use repair::{BE_BRIEF, MAX_ISSUE_CHARS, MAX_ISSUES, NULL_IF_NOT_GIVEN, is_gap};
 pub(crate) use sources::{dispute_prompt, piece_section, sources_section};
 pub(crate) use tools::{answer_guide, tool_guide};
 pub use wording::Wording;

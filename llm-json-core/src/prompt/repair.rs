@@ -1,80 +1,29 @@
 //! The repair prompt: the latest reply, its issues and the schema, and no history.
 
 use super::fence::block;
+use super::parts::{AskedPart, AskedRest};
 use super::shorten::{self, MAX_REPLY_BYTES};
 use super::wording::Wording;
 use crate::basics::order::Order;
-use crate::basics::text::{clip, one_line};
+use crate::basics::text::clip;
 use crate::outcome::{Code, Issue, Rejection};
-use crate::schema::{ROOT, Schema};
+use crate::schema::{Form, ROOT, Schema};
 use std::collections::HashSet;
 use std::fmt;
 
 pub(crate) const BE_BRIEF: &str =
     "Be brief in your wording, so that the whole answer fits, but leave out no item.";
 
+// The ways out. They help the models that take them, and the guard against the others is a check.
+pub(crate) const NULL_IF_NOT_GIVEN: &str = "If the task does not give a value, write null for it.";
+const EMPTY_IF_NO_ITEMS: &str = "Write [] for a list that has no items.";
+const NULL_IF_NO_ANSWER: &str = "If the task cannot be answered in this form, reply with null.";
+const AS_THE_TASK_SAYS: &str = "Write each number as the task gives it, even if it breaks a rule.";
+const SAME_IF_RIGHT: &str = "If a value that is queried is right after all, write it again.";
+
 /// How many issues a prompt lists, and how much of each.
 pub(crate) const MAX_ISSUES: usize = 10;
 pub(crate) const MAX_ISSUE_CHARS: usize = 400;
-
-/// A part of a rejected answer that is asked for alone.
-#[derive(Clone, Debug)]
-pub(crate) struct AskedPart {
-    /// Its key in the reply.
-    pub(crate) key: String,
-    pub(crate) path: String,
-    /// What tells it from its like, on one line.
-    pub(crate) context: String,
-    /// `None` if it was missing.
-    pub(crate) written: Option<String>,
-    pub(crate) issues: Vec<Issue>,
-    pub(crate) is_removable: bool,
-}
-
-impl fmt::Display for AskedPart {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let context =
-            if self.context.is_empty() { String::new() } else { format!(" ({})", self.context) };
-        let heading = format!("{} is {}{context}", self.key, one_line(&self.path));
-        match &self.written {
-            Some(written) => f.write_str(&block(&format!("{heading}:"), written))?,
-            None => write!(f, "{heading}.")?,
-        }
-        for issue in self.issues.iter().take(MAX_ISSUES) {
-            write!(f, "\n- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS))?;
-        }
-        if self.is_removable {
-            f.write_str("\n- If it should not be in the list at all, give null for it.")?;
-        }
-        Ok(())
-    }
-}
-
-/// The rest of a list that was cut off.
-#[derive(Clone, Debug)]
-pub(crate) struct AskedRest {
-    pub(crate) path: String,
-    /// How many of its items are kept, and the last few of those.
-    pub(crate) kept: usize,
-    pub(crate) last: Vec<String>,
-}
-
-impl fmt::Display for AskedRest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let list = if self.path.is_empty() { "the list".to_owned() } else { one_line(&self.path) };
-        let heading = format!(
-            "Your reply was cut off. The first {} items of {list} are kept, and end with these:",
-            self.kept
-        );
-        write!(
-            f,
-            "{}\nGo on from there. Reply in the same form, but begin {list} with those {} items again, \
-             and follow them with every item that remains.",
-            block(&heading, &self.last.join(",\n")),
-            self.last.len(),
-        )
-    }
-}
 
 /// A prompt that asks a model to put a rejected reply right. Print it, or call `to_string`.
 ///
@@ -100,6 +49,14 @@ pub struct RepairPrompt<'a> {
     pub(crate) parts: Option<(&'a [AskedPart], &'a Schema)>,
     /// Or else the rest of a list.
     pub(crate) rest: Option<AskedRest>,
+    /// Whether the parts are asked for without their old values.
+    pub(crate) is_afresh: bool,
+    /// Whether a value was missing, where the issues alone may not show that.
+    pub(crate) has_gap: bool,
+    /// Whether a number that breaks a bound is in the task.
+    pub(crate) has_given_number: bool,
+    /// How often this model has had this very prompt.
+    pub(crate) times_sent: usize,
 }
 
 impl Schema {
@@ -114,6 +71,10 @@ impl Schema {
             schema_is_given: false,
             parts: None,
             rest: None,
+            is_afresh: false,
+            has_gap: false,
+            has_given_number: false,
+            times_sent: 0,
         }
     }
 }
@@ -210,21 +171,56 @@ impl RepairPrompt<'_> {
         lines.join("\n")
     }
 
+    /// The last line, which says how to reply.
     fn instruction(&self) -> String {
-        let too_long =
+        let issues = self.rejection.issues();
+        let is_too_long =
             |issue: &Issue| matches!(issue.code(), Code::CutOff | Code::TooLarge | Code::Runaway);
-        match self.rejection.issues().iter().any(too_long) {
-            _ if self.rest.is_some() => "Reply with JSON only.".to_owned(),
-            true => format!("{BE_BRIEF} Reply with the complete JSON only."),
-            false => "Reply with the complete, corrected JSON only.".to_owned(),
+        let mut sentences = self.ways_out();
+        let again = format!("This is request {} for the same thing.", self.times_sent + 1);
+        if self.times_sent > 0 {
+            sentences.insert(0, &again);
         }
+        if self.parts.is_some() || self.rest.is_some() {
+            sentences.push("Reply with JSON only.");
+        } else if issues.iter().any(is_too_long) {
+            sentences.extend([BE_BRIEF, "Reply with the complete JSON only."]);
+        } else {
+            sentences.push("Reply with the complete, corrected JSON only.");
+        }
+        sentences.join(" ")
+    }
+
+    /// What to write where the truth breaks the schema.
+    fn ways_out(&self) -> Vec<&'static str> {
+        let issues = self.rejection.issues();
+        let is_no_answer = |issue: &Issue| {
+            issue.code() == Code::NoJson || issue.path().is_empty() && is_gap(issue)
+        };
+        let mut sentences = Vec::new();
+        if issues.iter().any(is_no_answer) {
+            sentences.push(NULL_IF_NO_ANSWER);
+        } else if self.has_gap || issues.iter().any(is_gap) {
+            sentences.push(NULL_IF_NOT_GIVEN);
+            let schema = self.parts.map_or(self.schema, |(_, schema)| schema);
+            if schema.0.has_type(|ty| matches!(ty.form, Form::List(_))) {
+                sentences.push(EMPTY_IF_NO_ITEMS);
+            }
+        }
+        if self.has_given_number {
+            sentences.push(AS_THE_TASK_SAYS);
+        }
+        if issues.iter().any(Issue::is_query_of_check) {
+            sentences.push(SAME_IF_RIGHT);
+        }
+        sentences
     }
 
     /// What to say next in a conversation that already holds the task, the schema and the reply.
     pub(crate) fn follow_up(&self) -> String {
         match (self.parts, &self.rest) {
             (Some((parts, schema)), _) => self.request_for(parts, schema),
-            (None, Some(rest)) => format!("{rest} Reply with JSON only."),
+            (None, Some(rest)) => format!("{rest} {}", self.instruction()),
             (None, None) => {
                 format!("That reply was rejected. {}\n\n{}", self.problems(), self.instruction())
             }
@@ -232,13 +228,20 @@ impl RepairPrompt<'_> {
     }
 
     fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
-        let parts: Vec<String> = parts.iter().map(ToString::to_string).collect();
-        format!(
-            "Correct only these parts of your answer.\n\n{}\n\n{}\nReply with JSON only.",
-            parts.join("\n\n"),
-            schema.section(self.wording),
-        )
+        let request = if self.is_afresh {
+            let lines: Vec<String> = parts.iter().map(AskedPart::afresh).collect();
+            format!("Give only this:\n{}", lines.join("\n"))
+        } else {
+            let parts: Vec<String> = parts.iter().map(AskedPart::shown).collect();
+            format!("Correct only these parts of your answer.\n\n{}\n", parts.join("\n\n"))
+        };
+        format!("{request}\n{}\n{}", schema.section(self.wording), self.instruction())
     }
+}
+
+/// Whether `issue` is about a value that the model did not give.
+pub(crate) fn is_gap(issue: &Issue) -> bool {
+    matches!(issue.code(), Code::MissingKey | Code::Blank) || issue.found() == Some("null")
 }
 
 impl fmt::Display for RepairPrompt<'_> {

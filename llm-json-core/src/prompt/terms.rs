@@ -33,6 +33,7 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
         (None, Some(max)) => Some(format!("max {max}{unit}")),
         (None, None) => None,
     };
+    terms.extend(ty.rules_in_words.iter().map(|words| one_line(words)));
     terms.extend(ty.sourcing().map(str::to_owned));
     range.into_iter().chain(terms).collect()
 }

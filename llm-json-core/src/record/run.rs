@@ -3,7 +3,7 @@
 use super::attempt::{Attempt, total_cost, total_usage};
 use crate::conversation::{Attachment, Cost, Message, stored};
 use crate::fingerprint::Fingerprint;
-use crate::outcome::{Doubt, Probability, Status, named_enum};
+use crate::outcome::{Absence, Doubt, Probability, Status, named_enum};
 use crate::reply::Usage;
 use crate::source::{Evidence, Source};
 use serde::{Deserialize, Serialize};
@@ -43,6 +43,8 @@ named_enum! {
         Panicked = "panicked",
         /// The value failed [verification](crate::Extraction::verify) after the run.
         Unverified = "unverified",
+        /// The task does not give a required value. The error's [`Absence`] names it.
+        Absent = "absent",
     }
 }
 
@@ -63,13 +65,17 @@ impl ErrorKind {
             Self::Cancelled => "the run was cancelled",
             Self::Panicked => "the run panicked",
             Self::Unverified => "the value failed verification",
+            Self::Absent => "the task does not give a required value",
         }
     }
 
     /// A fallback would hide a fault that someone must mend, or a refusal that they must hear of.
     pub(crate) fn allows_fallback(self) -> bool {
         use ErrorKind::*;
-        matches!(self, Exhausted | Unavailable | TokenBudget | CostBudget | Deadline | CircuitOpen)
+        matches!(
+            self,
+            Exhausted | Absent | Unavailable | TokenBudget | CostBudget | Deadline | CircuitOpen
+        )
     }
 }
 
@@ -131,6 +137,9 @@ pub struct Record {
     /// The probability of each value's least likely token, by its path, where the replies say.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub probabilities: BTreeMap<String, Probability>,
+    /// What the task does not give, if the run ended as [`ErrorKind::Absent`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub absence: Option<Absence>,
     /// Names the schema, with its rules and descriptions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) schema: Option<Fingerprint>,
@@ -170,6 +179,7 @@ impl Record {
         evidence: BTreeMap::new(),
         doubts: Vec::new(),
         probabilities: BTreeMap::new(),
+        absence: None,
         schema: None,
         opinions: Vec::new(),
         expected: None,

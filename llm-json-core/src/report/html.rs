@@ -117,6 +117,9 @@ fn write_run(page: &mut String, record: &Record, is_open: bool) -> fmt::Result {
     (1..)
         .zip(&record.attempts)
         .try_for_each(|(number, attempt)| write_attempt(page, number, attempt))?;
+    if let Some(absence) = &record.absence {
+        writeln!(page, r#"<p class="bad">Absent: {}</p>"#, Text(&absence.to_string()))?;
+    }
     write_evidence(page, record)?;
     if let ([_, fields @ ..], Some(_)) = (&wrong[..], &record.answer) {
         writeln!(

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead};
 
-/// Each version only adds keys, so one type reads them all. Every later release reads them too.
-const VERSION: u32 = 3;
+/// Each version only adds keys and names, so one type reads them all. Every later release reads them too.
+const VERSION: u32 = 4;
 
 /// A run that was read from an earlier version lacks what every later run has, and is written as
 /// it was.

@@ -19,7 +19,7 @@ pub(super) enum How {
     Lost,
     /// It could go, and is gone.
     Withdrawn,
-    /// It is gone with every other item of its list, and they were all at fault.
+    /// It is gone with every other item of its list that was at fault.
     Emptied,
     Changed,
     Added,
@@ -124,7 +124,11 @@ impl<'a> Walk<'a, '_> {
             return self.note(How::Withdrawn, Some(old), marks.standing);
         }
         // `1260` to `1250` mends a misreading. `1260` to `90` may be any value that is merely there.
-        if marks.may_be_null && !old.is_container() && !is_respelling(&old.text, &new.text) {
+        if marks.may_be_null
+            && !old.is_container()
+            && !old.says_no_value()
+            && !is_respelling(&old.text, &new.text)
+        {
             return self.note(How::Changed, Some(old), marks.standing);
         }
         if marks.standing >= Standing::Faulty || !marks.holds_fault && old == new {
@@ -180,7 +184,10 @@ impl<'a> Walk<'a, '_> {
             self.new_path.truncate(lens.1);
         }
         let gone = &mut self.found[first..];
-        if new.is_empty() && gone.len() > 1 && marks.standing < Standing::Open {
+        let is_emptied = new.is_empty() && gone.len() > 1;
+        if marks.standing < Standing::Open
+            && (is_emptied || withdraws_all_that_break_rules(old, marks, new, &partners))
+        {
             for one in gone.iter_mut().filter(|one| one.how == How::Withdrawn) {
                 (one.how, one.is_unasked) = (How::Emptied, true);
             }
@@ -267,6 +274,26 @@ impl Node {
                 .fold(usize::from(!self.is_empty()), usize::max),
         }
     }
+}
+
+/// Whether several items broke rules and none is left, which hides their fault and does not mend it.
+fn withdraws_all_that_break_rules(
+    old: &Node,
+    marks: &Marks,
+    new: &Node,
+    partners: &[Option<usize>],
+) -> bool {
+    let mut withdrawn = 0;
+    for (index, (item, marks)) in std::iter::zip(&old.children, &marks.children).enumerate() {
+        let is_row = item.is_item && !item.is_empty() && marks.standing != Standing::Spare;
+        if is_row && marks.breaks_rule {
+            if partners[index].is_some_and(|place| !new.children[place].is_null()) {
+                return false;
+            }
+            withdrawn += 1;
+        }
+    }
+    withdrawn > 1
 }
 
 /// A row that has become a copy of another row has not been changed, but lost.

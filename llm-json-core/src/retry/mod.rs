@@ -1,24 +1,29 @@
-//! A retry may change only what was at fault.
+//! A retry may change only what was at fault, and may not make a value up.
 //!
-//! [`Passed`](passed::Passed) knows what a rejected answer got right, and how a later one departs from that.
-//! [`Precedent`] holds all the answers of a run to it. [`Targets`] and [`Rest`] ask for less than the
-//! whole, and merge the reply in.
+//! [`Passed`] knows what a rejected answer got right, and [`Precedent`] holds all the answers of a run
+//! to it. [`Guard`] judges what they put in place of its faults. [`Targets`] and [`Rest`] ask for less
+//! than the whole, and merge the reply in.
 
 mod departure;
+mod faults;
+mod given;
+mod guard;
 mod mends;
 mod parts;
 mod passed;
 mod place;
 mod precedent;
 mod rejected;
-mod relax;
 mod renumber;
+mod replacements;
 mod rest;
 
-pub(crate) use parts::Targets;
+pub(crate) use given::Given;
+pub(crate) use guard::{Guard, Verdict};
+pub(crate) use parts::{Merged, Targets};
 pub(crate) use passed::Passed;
+pub(crate) use place::scalar_afresh;
 pub(crate) use precedent::{Precedent, Remarks};
 pub(crate) use rejected::Rejected;
-pub(crate) use relax::Relaxed;
 pub(crate) use renumber::as_written;
 pub(crate) use rest::Rest;

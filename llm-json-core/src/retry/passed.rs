@@ -28,6 +28,8 @@ pub(super) struct Marks {
     pub(super) standing: Standing,
     /// Whether it is at fault, or a field of it is. An item within it answers for itself.
     pub(super) has_own_fault: bool,
+    /// Whether that fault is a broken rule. A check or the source may mean that it should go.
+    pub(super) breaks_rule: bool,
     /// Whether anything in it is at fault.
     pub(super) holds_fault: bool,
     /// Whether more is expected in it, as in a list that is too short.
@@ -85,12 +87,14 @@ impl Passed {
             return;
         }
         // The value of `"correo"` may come back as `"email"`, at any level.
-        self.has_stray_key |= matches!(code, Code::UnknownKey | Code::Query);
-        let is_run_time_check = code == Code::Check && issue.expected().is_none();
+        self.has_stray_key |= code == Code::UnknownKey || issue.is_query_of_reader();
+        let is_run_time_check = issue.is_from_check();
         if is_run_time_check {
             self.marks.at(&self.root.covered_by_check(&path)).raise(Standing::Covered);
         }
-        self.marks.blame(&self.root, &path);
+        let breaks_rule =
+            !matches!(code, Code::Check | Code::Query | Code::NotInSource | Code::NotGiven);
+        self.marks.blame(&self.root, &path, breaks_rule);
         let marks = self.marks.at(&path);
         if rest.is_empty() {
             marks.has_twin |= issue.expected() == Some(EACH_KEY_ONCE);
@@ -107,8 +111,10 @@ impl Passed {
             }
             // A check's words are unknown to us, and may be "keep only the urgent ones".
             Code::TooLong | Code::Check | Code::InvalidValue => marks.raise(Standing::Open),
+            _ if is_run_time_check => marks.raise(Standing::Open),
             _ => marks.raise(Standing::Faulty),
         }
+        marks.may_be_null |= node.says_no_value() && !node.is_item;
         if code == Code::NotInSource {
             marks.may_be_null = true;
             // A judgement whose quote is not there has nothing left to stand on.
@@ -152,12 +158,14 @@ impl Marks {
     }
 
     /// Notes a fault at `path` in each value on the way, and gives whether it is `node`'s own.
-    fn blame(&mut self, node: &Node, path: &[usize]) -> bool {
+    fn blame(&mut self, node: &Node, path: &[usize], breaks_rule: bool) -> bool {
         let is_own = path.split_first().is_none_or(|(&index, rest)| {
             let child = &node.children[index];
-            self.children[index].blame(child, rest) && !child.is_item
+            self.children[index].blame(child, rest, breaks_rule) && !child.is_item
         });
-        (self.holds_fault, self.has_own_fault) = (true, self.has_own_fault || is_own);
+        self.holds_fault = true;
+        self.has_own_fault |= is_own;
+        self.breaks_rule |= is_own && breaks_rule;
         is_own
     }
 

@@ -1,11 +1,12 @@
 //! Which part of an answer to ask for, and what tells the model which one it is.
 
+use super::rejected::Rejected;
 use crate::answer::{Node, Path};
 use crate::basics::path::{Segment, push_key, split_first};
 use crate::basics::text::{clip, quoted};
 use crate::outcome::{Code, Issue};
 use crate::prompt::AskedPart;
-use crate::schema::{TyId, TypeGraph};
+use crate::schema::{Field, TyId, TypeGraph};
 use std::collections::HashSet;
 
 /// Parts are asked for by default when the answer is at least this many times their size.
@@ -42,7 +43,7 @@ impl Place {
             root.at(&start[..start.len() - 1]).is_list() && root.at(start).size() * SAVING <= size
         };
         let item = (1..=path.len()).map(|len| &path[..len]).find(is_small_item);
-        if issue.code() == Code::Check && issue.expected().is_none() {
+        if issue.is_from_check() {
             return at(&root.covered_by_check(&path));
         }
         if let Some(item) = item {
@@ -51,10 +52,7 @@ impl Place {
         let node = root.at(&path);
         match (split_first(rest), issue.code()) {
             (Some((Segment::Key(key), "")), Code::MissingKey) if node.ty.is_some() => {
-                let (ty, mut words) =
-                    (graph[node.ty?].object()?.field(&key)?.ty, root.spell(&path));
-                push_key(&mut words, &key);
-                Some(Self { path, missing: Some(key.into_owned()), words, ty })
+                Self::of_missing_key(path, &key, root, graph)
             }
             // A fault of a list as a whole, such as its length, is not in any one part.
             (_, code) if node.is_list() && code != Code::WrongType => None,
@@ -64,6 +62,51 @@ impl Place {
             (None, Code::NotInSource) if root.is_quote(&path) => at(&path[..path.len() - 1]),
             _ => at(&path),
         }
+    }
+
+    /// The one field that `issue` is about, if the task can be read again for that alone.
+    pub(super) fn of_field(issue: &Issue, root: &Node, graph: &TypeGraph) -> Option<Self> {
+        let (path, rest) = root.locate(issue.path());
+        let node = root.at(&path);
+        let place = match split_first(rest) {
+            Some((Segment::Key(key), "")) if issue.code() == Code::MissingKey => {
+                Self::of_missing_key(path, &key, root, graph)?
+            }
+            None if !path.is_empty() && !node.is_item && !node.is_container() => {
+                Self { words: root.spell(&path), path, missing: None, ty: node.slot? }
+            }
+            _ => return None,
+        };
+        // A quote belongs with its judgement, and an item that the source lacks may have to go.
+        let may_go = issue.code() == Code::NotInSource && place.outermost_item(root).is_some();
+        (!place.holder(root).0.is_cited() && !may_go).then_some(place)
+    }
+
+    fn of_missing_key(holder: Path, key: &str, root: &Node, graph: &TypeGraph) -> Option<Self> {
+        let ty = graph[root.at(&holder).ty?].object()?.field(key)?.ty;
+        let mut words = root.spell(&holder);
+        push_key(&mut words, key);
+        Some(Self { path: holder, missing: Some(key.to_owned()), words, ty })
+    }
+
+    /// How many steps it lies from the root.
+    pub(super) fn depth(&self) -> usize {
+        self.path.len() + usize::from(self.missing.is_some())
+    }
+
+    /// The depth of the outermost item that holds it.
+    fn outermost_item(&self, root: &Node) -> Option<usize> {
+        (1..self.depth()).find(|&depth| root.at(&self.path[..depth]).is_item)
+    }
+
+    /// Its key, unless it is an item of a list.
+    pub(super) fn name<'a>(&'a self, root: &'a Node) -> &'a str {
+        self.missing.as_deref().unwrap_or(&root.at(&self.path).key)
+    }
+
+    /// Its declaration, if it is a field.
+    pub(super) fn field<'g>(&self, root: &Node, graph: &'g TypeGraph) -> Option<&'g Field> {
+        graph[self.holder(root).0.ty?].object()?.field(self.name(root))
     }
 
     pub(super) fn holds(&self, path: &str) -> bool {
@@ -101,39 +144,100 @@ impl Place {
             && others().all(|(_, item)| seen.insert(item))
     }
 
-    pub(super) fn asked(&self, key: String, issues: Vec<Issue>, root: &Node) -> AskedPart {
+    fn asked(&self, key: String, issues: &[Issue]) -> AskedPart {
+        let issues = issues.iter().filter(|issue| self.holds(issue.path())).cloned().collect();
+        AskedPart { key, path: self.words.clone(), issues, ..AskedPart::default() }
+    }
+
+    /// The question about it that shows its old value.
+    pub(super) fn shown(&self, key: String, issues: &[Issue], root: &Node) -> AskedPart {
         let (value, (holder, own)) = (self.value(root), self.holder(root));
         let mut context = Vec::new();
         if let Some(own) = own.filter(|_| holder.is_list()) {
-            context.push(format!("item {} of {}", own + 1, holder.children.len()));
+            context.push(position(own, holder));
             // An object says by its other fields which one it is. A number does not.
-            let previous =
-                own.checked_sub(1).filter(|_| value.is_some_and(|value| value.member_count() == 0));
-            context.extend(
-                previous.map(|previous| format!("after {}", holder.children[previous].shown())),
-            );
+            if own > 0 && value.is_some_and(|value| value.member_count() == 0) {
+                context.push(format!("after {}", holder.children[own - 1].shown()));
+            }
         }
-        let depth = self.path.len() + usize::from(self.missing.is_some());
-        let labels: Vec<String> = (0..depth)
+        context.extend(self.labels(0, root, std::slice::from_ref(self)));
+        let written = value.map(Node::to_json);
+        AskedPart { context: context.join(", "), written, ..self.asked(key, issues) }
+    }
+
+    /// The question about it that shows no value of the `faulty` places, unless nothing else tells
+    /// its item from the others.
+    pub(super) fn afresh(
+        &self,
+        key: String,
+        issues: &[Issue],
+        root: &Node,
+        faulty: &[Self],
+    ) -> Option<AskedPart> {
+        let mut part = self.asked(key, issues);
+        part.is_gap = self.value(root).is_none_or(Node::says_no_value)
+            || part
+                .issues
+                .iter()
+                .any(|issue| matches!(issue.code(), Code::NotInSource | Code::NotGiven));
+        let in_list = (1..self.depth()).rfind(|&depth| root.at(&self.path[..depth - 1]).is_list());
+        if let (Some(outermost), Some(innermost)) = (self.outermost_item(root), in_list) {
+            self.labels(innermost, root, faulty)?;
+            let position = position(self.path[innermost - 1], root.at(&self.path[..innermost - 1]));
+            part.context = format!("{position}, {}", self.labels(outermost, root, faulty)?);
+        }
+        Some(part)
+    }
+
+    /// The scalar fields beside it and beside what holds it, from the nearest up to the depth `top`.
+    fn labels(&self, top: usize, root: &Node, hidden: &[Self]) -> Option<String> {
+        let is_hidden = |member: &Node| {
+            hidden.iter().filter_map(|place| place.value(root)).any(|own| std::ptr::eq(own, member))
+        };
+        let labels: Vec<String> = (top..self.depth())
             .rev()
-            .flat_map(|len| &root.at(&self.path[..len]).children)
-            .filter(|member| !member.is_item && !member.is_container())
-            .filter(|member| value.is_none_or(|value| !std::ptr::eq(value, *member)))
+            .flat_map(|depth| &root.at(&self.path[..depth]).children)
+            .filter(|member| !member.is_item && !member.is_container() && !member.is_null())
+            .filter(|member| !is_hidden(member))
             .map(|member| {
                 format!("{}: {}", quoted(&clip(&member.key, NEIGHBOUR_CHARS)), member.shown())
             })
             .take(NEIGHBOURS)
             .collect();
-        context.extend((!labels.is_empty()).then(|| format!("beside {}", labels.join(", "))));
-        AskedPart {
-            key,
-            path: self.words.clone(),
-            context: context.join(", "),
-            written: value.map(Node::to_json),
-            issues,
-            is_removable: false,
-        }
+        (!labels.is_empty()).then(|| format!("beside {}", labels.join(", ")))
     }
+}
+
+fn position(index: usize, list: &Node) -> String {
+    format!("item {} of {}", index + 1, list.children.len())
+}
+
+/// Whether `issue` says that one value is wrong or missing, and needs no sight of it to be understood.
+pub(super) fn is_of_one_value(issue: &Issue) -> bool {
+    use Code::*;
+    matches!(
+        issue.code(),
+        MissingKey
+            | WrongType
+            | SchemaEcho
+            | NotAChoice
+            | OutOfRange
+            | TooShort
+            | TooLong
+            | Blank
+            | Pattern
+            | Format
+            | NotInSource
+            | NotGiven
+    )
+}
+
+/// The question that asks afresh for an answer that is one scalar, if `rejected` is such an answer.
+pub(crate) fn scalar_afresh(rejected: &Rejected) -> Option<AskedPart> {
+    let Rejected { root, issues, .. } = rejected;
+    let is_scalar = root.ty.is_some() && !root.is_container();
+    (is_scalar && rejected.is_whole() && issues.iter().all(is_of_one_value))
+        .then(|| AskedPart { issues: issues.clone(), ..AskedPart::default() })
 }
 
 impl Node {

@@ -38,8 +38,6 @@ pub(crate) struct Precedent {
     answers: Vec<Passed>,
     /// Whether the last of them is another model's, which this one has not seen.
     is_anothers: bool,
-    /// Whether the model has been asked about a list that it emptied.
-    was_emptied: bool,
 }
 
 impl Precedent {
@@ -67,18 +65,21 @@ impl Precedent {
     }
 
     fn losses(&self, later: &Node) -> Vec<Departure<'_>> {
-        let mut departures =
-            self.latest().map(|passed| passed.departures(&[], later)).unwrap_or_default();
-        // Another model may well leave out a field that the first made up, but not its rows.
-        departures.retain(|one| match one.how {
-            How::Lost => {
-                !self.is_anothers
-                    || one.was.as_ref().is_some_and(|(was, _)| was.is_item || was.is_list())
+        let mut losses = Vec::new();
+        for (age, passed) in self.answers.iter().rev().enumerate() {
+            losses = passed.departures(&[], later);
+            losses.retain(|one| match one.how {
+                // Another model may well leave out a field that the first made up, but not its rows.
+                How::Lost => age == 0 && (!self.is_anothers || one.is_of_rows()),
+                // A list may be emptied in several steps.
+                How::Emptied => true,
+                _ => false,
+            });
+            if !losses.is_empty() {
+                break;
             }
-            How::Emptied => !self.was_emptied,
-            _ => false,
-        });
-        departures
+        }
+        losses
     }
 
     /// Whether `later` holds all that passed before.
@@ -91,12 +92,10 @@ impl Precedent {
     /// # Errors
     ///
     /// With an issue for what it has lost.
-    pub(crate) fn hold(&mut self, later: &Node) -> Result<Remarks, Vec<Issue>> {
+    pub(crate) fn hold(&self, later: &Node) -> Result<Remarks, Vec<Issue>> {
         let losses = self.losses(later);
         if !losses.is_empty() {
-            let issues = loss_issues(&losses);
-            self.was_emptied |= losses.iter().any(|loss| loss.how == How::Emptied);
-            return Err(issues);
+            return Err(loss_issues(&losses));
         }
         let (mut remarks, mut seen) = (Remarks::default(), HashSet::new());
         for departure in self.answers.iter().flat_map(|passed| passed.departures(&[], later)) {
@@ -122,6 +121,10 @@ fn loss_issues(losses: &[Departure<'_>]) -> Vec<Issue> {
 }
 
 impl Departure<'_> {
+    fn is_of_rows(&self) -> bool {
+        self.was.as_ref().is_some_and(|(was, _)| was.is_item || was.is_list())
+    }
+
     /// It as a fault, for the model.
     pub(super) fn issue(&self) -> Issue {
         let was = self.was.as_ref().map(|(was, _)| was.shown()).unwrap_or_default();
@@ -132,7 +135,7 @@ impl Departure<'_> {
             How::Emptied => (
                 Code::ItemsLost,
                 format!("{was} to be corrected"),
-                "it left out, with all the others",
+                "it left out, with all the others that were at fault",
             ),
             How::Changed | How::Twinned | How::Swapped => {
                 (Code::Changed, format!("{was}, which was right before"), "another value")

@@ -84,6 +84,28 @@ impl Rejected {
     pub(crate) fn is_whole(&self) -> bool {
         self.extent == Extent::Whole
     }
+
+    /// Whether each of its issues would be found again in its tree. A repeated key would not be.
+    pub(super) fn is_sound(&self) -> bool {
+        let shows_in_tree = |issue: &Issue| {
+            issue.layer() == Layer::Semantic
+                || matches!(issue.code(), Code::MissingKey | Code::WrongType | Code::CutOff)
+        };
+        self.extent != Extent::Doubtful && self.issues.iter().all(shows_in_tree)
+    }
+
+    pub(super) fn if_whole_and_sound(self) -> Option<Self> {
+        (self.is_whole() && self.is_sound()).then_some(self)
+    }
+
+    /// Whether each value in it is as the model meant it, as in a stream that we dropped at a fault.
+    pub(super) fn has_only_whole_values(&self) -> bool {
+        match self.extent {
+            Extent::Whole => true,
+            Extent::Start(_) => self.issues.iter().all(|issue| issue.code() != Code::CutOff),
+            Extent::Doubtful => false,
+        }
+    }
 }
 
 /// The value that `reply` stops in, which `root` lacks. The parser gives only whole values, so the

@@ -7,7 +7,7 @@ use super::rejected::{Extent, Rejected};
 use crate::answer::{Node, Path};
 use crate::basics::path::push_key;
 use crate::decode::Options;
-use crate::outcome::{Code, Doubt, Issue, Layer, Reason};
+use crate::outcome::{Doubt, Reason};
 use crate::prompt::AskedRest;
 use crate::reply::View;
 use crate::schema::{ROOT, TyId, TypeGraph};
@@ -23,7 +23,7 @@ pub(crate) struct Rest {
     /// The answer so far, less the item that was being written.
     start: Node,
     list: Path,
-    pub(crate) list_type: TyId,
+    list_type: TyId,
     /// How many of the kept items are to be written again.
     repeated: usize,
 }
@@ -31,7 +31,7 @@ pub(crate) struct Rest {
 impl Rest {
     /// The outermost list that `rejected` stops in, if enough of it is worth keeping.
     pub(crate) fn find(rejected: &Rejected) -> Option<Self> {
-        let (Extent::Start(unfinished), true) = (rejected.extent, is_sound(rejected)) else {
+        let (Extent::Start(unfinished), true) = (rejected.extent, rejected.is_sound()) else {
             return None;
         };
         let (mut start, mut list) = (rejected.root.clone(), Path::new());
@@ -137,7 +137,7 @@ impl Rest {
         attempt: usize,
         words: &str,
     ) -> Option<(Rejected, bool)> {
-        let whole = Rejected::in_reply(options, reply, attempt).filter(is_sound);
+        let whole = Rejected::in_reply(options, reply, attempt).filter(Rejected::is_sound);
         whole
             .filter(|later| later.root.get(words).is_some_and(Node::is_list))
             .map(|later| (later, false))
@@ -145,7 +145,7 @@ impl Rest {
                 let schema = Cow::Owned(options.graph().clone().rooted_at(self.list_type).into());
                 let mut later =
                     Rejected::in_reply(&Options { schema, ..options.clone() }, reply, attempt)
-                        .filter(|later| is_sound(later) && later.root.is_list())?;
+                        .filter(|later| later.is_sound() && later.root.is_list())?;
                 let list = std::mem::replace(&mut later.root, self.start.clone());
                 later.root.replace(&self.list, list.typed(options.graph(), self.list_type));
                 if let Extent::Start(unfinished) = &mut later.extent {
@@ -171,13 +171,4 @@ impl Rest {
                     && items[overlap..].iter().any(|item| known.contains(item)));
         (!is_afresh && !doubles_a_row).then_some(overlap)
     }
-}
-
-/// Whether each issue of `rejected` would be found again in its tree. A repeated key would not be.
-fn is_sound(rejected: &Rejected) -> bool {
-    let shows_in_tree = |issue: &Issue| {
-        issue.layer() == Layer::Semantic
-            || matches!(issue.code(), Code::MissingKey | Code::WrongType | Code::CutOff)
-    };
-    rejected.extent != Extent::Doubtful && rejected.issues.iter().all(shows_in_tree)
 }

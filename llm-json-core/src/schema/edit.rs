@@ -14,10 +14,15 @@ impl TypeGraph {
 
     /// Adds an object that requires exactly these fields.
     pub(crate) fn add_record(&mut self, members: impl IntoIterator<Item = (String, TyId)>) -> TyId {
-        let (mut fields, mut spellings) = (Vec::new(), Spellings::default());
-        for (name, ty) in members {
-            spellings.insert(&name, fields.len(), Match::Exact);
-            fields.push(Field { name, ty, required: true, ..Field::default() });
+        let field = |(name, ty)| Field { name, ty, required: true, ..Field::default() };
+        self.add_object(members.into_iter().map(field).collect())
+    }
+
+    /// Adds an object that has exactly these fields, all of which are required.
+    pub(crate) fn add_object(&mut self, fields: Vec<Field>) -> TyId {
+        let mut spellings = Spellings::default();
+        for (index, field) in fields.iter().enumerate() {
+            spellings.insert(&field.name, index, Match::Exact);
         }
         let (patterns, patterned) = (Vec::new(), Vec::new());
         let (required, may_hide_aliases) = (fields.len(), false);

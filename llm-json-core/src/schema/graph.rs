@@ -29,13 +29,17 @@ pub(crate) struct TypeGraph {
     /// For a lenient schema, of which the types say only what guides repairs and prompts.
     pub(crate) oracle: Option<Arc<dyn Oracle>>,
     pub(crate) has_sourced_type: bool,
-    /// The text of its JSON Schema, which each fingerprint needs.
-    pub(crate) json: Memo,
+    pub(crate) memo: Memo,
 }
 
-/// Text that is worked out from a finished graph. A clone is made to be edited, and so has none.
+/// What is worked out from a finished graph. A clone is made to be edited, and so has none of it.
 #[derive(Debug, Default)]
-pub(crate) struct Memo(pub(crate) OnceLock<String>);
+pub(crate) struct Memo {
+    /// The text of its JSON Schema, which each fingerprint needs.
+    pub(crate) json: OnceLock<String>,
+    /// The schema to send for it, without and with null for required values.
+    pub(super) sent: [OnceLock<super::Schema>; 2],
+}
 
 impl Clone for Memo {
     fn clone(&self) -> Self {
@@ -71,6 +75,8 @@ pub(crate) struct Ty {
     pub(crate) checks: Vec<Attached>,
     pub(crate) name: Option<String>,
     pub(crate) notes: Notes,
+    /// In a schema that is sent to a provider, the rules that are only stated.
+    pub(crate) rules_in_words: Vec<String>,
     /// The JSON types that it takes with no conversion.
     pub(crate) takes: Types,
     /// Whether it is recursive or holds a type that is.
@@ -220,6 +226,8 @@ pub(crate) struct Field {
     pub(crate) verbatim: bool,
     /// Whether it identifies its object, alone or with others, among the items of a list.
     pub(crate) is_key: bool,
+    /// Whether its type takes null only so that a grammar lets a model say that it has no value.
+    pub(crate) is_offered_null: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -356,6 +364,11 @@ impl Ty {
 
     pub(crate) fn choices(&self) -> Option<&Choices> {
         if let Form::Choice(choices) = &self.form { Some(choices) } else { None }
+    }
+
+    /// Whether its values are listed, be they strings or not.
+    pub(crate) fn is_choice(&self) -> bool {
+        self.choices().is_some() || self.rules.iter().any(|rule| matches!(rule, Rule::OneOf(_)))
     }
 
     pub(crate) fn is_text(&self) -> bool {

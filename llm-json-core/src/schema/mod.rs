@@ -17,6 +17,7 @@ mod keys;
 mod lenient;
 mod object;
 mod phrase;
+mod sent;
 mod simplify;
 mod typed;
 mod walk;

@@ -102,6 +102,7 @@ impl<'t> Compiler<'t> {
                 parse,
                 verbatim,
                 is_key,
+                is_offered_null: false,
             });
         }
         all.add_spellings(&mut spellings);

@@ -58,7 +58,11 @@ fn faults(entry: &Entry, wanted: Wanted) -> Option<String> {
         }
         false => "",
     };
-    (!entry.is_good()).then(|| format!("This call was not run.{faults}{written}{caution}{next}"))
+    let mut words = format!("This call was not run.{faults}{written}{caution}{next}");
+    if entry.faults.iter().any(prompt::is_gap) {
+        words += &format!("\n{}", prompt::NULL_IF_NOT_GIVEN);
+    }
+    (!entry.is_good()).then_some(words)
 }
 
 fn listed(issues: &[Issue]) -> String {

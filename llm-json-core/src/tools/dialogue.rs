@@ -14,7 +14,7 @@ use crate::conversation::{Message, Task, Transcript};
 use crate::dialect::ToolSet;
 use crate::outcome::{Code, Issue, Rejection, Repair};
 use crate::reply::{Reply, made_up_call_id};
-use crate::retry::{Relaxed, Remarks};
+use crate::retry::{Given, Remarks, Verdict};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 
@@ -24,6 +24,8 @@ pub(super) struct Dialogue {
     manner: Manner,
     /// The first question.
     opening: Transcript,
+    /// Where an argument that a fix puts in must be found.
+    given: Given,
     pub(super) ledger: Ledger,
     pub(super) said: Said,
 }
@@ -42,8 +44,6 @@ pub(super) struct Said {
     pub(super) transcript: Transcript,
     used_ids: HashSet<String>,
     asked: Asked,
-    /// By tool.
-    relaxed: HashMap<usize, Relaxed>,
     /// That of the reply in which the ledger's calls were first made.
     provider_state: Vec<Value>,
     latest: Option<Latest>,
@@ -76,8 +76,17 @@ impl Dialogue {
         offered: ToolSet,
         manner: Manner,
         opening: Transcript,
+        given: Given,
     ) -> Self {
-        Self { catalog, offered, manner, opening, ledger: Ledger::default(), said: Said::default() }
+        Self {
+            catalog,
+            offered,
+            manner,
+            opening,
+            given,
+            ledger: Ledger::default(),
+            said: Said::default(),
+        }
     }
 
     /// Starts afresh, with another model.
@@ -86,6 +95,9 @@ impl Dialogue {
         let used_ids = calls.map(|call| call.id.clone()).collect();
         self.said = Said { transcript: self.opening.clone(), used_ids, ..Said::default() };
         self.ledger.give_up();
+        for seat in self.ledger.given_up.iter_mut().flatten() {
+            seat.guard.hand_over();
+        }
     }
 
     /// Makes ready to read a turn from a log, whose calls were found and whose queries were asked
@@ -93,21 +105,6 @@ impl Dialogue {
     pub(super) fn open_for_log(&mut self) {
         self.open();
         (self.said.is_logged, self.catalog.options.takes_queries) = (true, true);
-    }
-
-    /// The tools to send, less the rules that were broken, which a grammar would only hide.
-    pub(super) fn tools(&self) -> ToolSet {
-        if self.said.relaxed.is_empty() {
-            return self.offered.clone();
-        }
-        let all = self.catalog.set.tools.iter().enumerate();
-        let tools = all.filter(|(_, tool)| self.offered.has(tool)).map(|(index, tool)| {
-            let relaxed = self.said.relaxed.get(&index);
-            tool.with_arguments(
-                relaxed.map_or(&tool.arguments, |less| less.of(&tool.arguments)).clone(),
-            )
-        });
-        ToolSet { tools: tools.collect(), ..self.offered.clone() }
     }
 
     /// Takes in a reply, and hands each good call in it to `build`.
@@ -138,6 +135,7 @@ impl Dialogue {
         }
         ledger.seats.iter_mut().for_each(|seat| seat.entry.built = None);
         let seats = ledger.take(&calls, catalog);
+        ledger.hold_fixes(&self.given, catalog);
 
         let (answered, mut faults): (Vec<Issue>, Vec<Issue>) =
             queries.into_iter().partition(|query| said.asked.has(None, query));
@@ -208,17 +206,27 @@ impl Dialogue {
         words.into_iter().for_each(|words| self.said.transcript.push_worded(words));
     }
 
-    /// Tells the model why its latest reply was rejected, by [`Self::read`] or by a check.
+    /// Takes the rejection of the latest reply, by [`Self::read`] or by a check, and says whether
+    /// asking again can help.
+    pub(super) fn review(&mut self, rejection: &Rejection) -> Verdict {
+        let Self { said, ledger, .. } = self;
+        let Some(Latest { seats: Some(_), faults, .. }) = &mut said.latest else {
+            return Verdict::AskAgain;
+        };
+        if faults.is_empty() && ledger.seats.iter().all(|seat| seat.entry.is_good()) {
+            faults.extend(rejection.issues().iter().filter(|issue| !ledger.blame(issue)).cloned());
+        }
+        ledger.verdict(&self.given, &self.catalog)
+    }
+
+    /// Tells the model why its latest reply was rejected.
     pub(super) fn correct(&mut self, rejection: &Rejection) {
         let Self { said, ledger, .. } = self;
-        let Latest { message, seats, mut faults } = said.latest.take().unwrap_or_else(|| Latest {
+        let Latest { message, seats, faults } = said.latest.take().unwrap_or_else(|| Latest {
             message: Message::assistant("(a reply that could not be used)"),
             seats: None,
             faults: rejection.issues().to_vec(),
         });
-        if faults.is_empty() && ledger.seats.iter().all(|seat| seat.entry.is_good()) {
-            faults.extend(rejection.issues().iter().filter(|issue| !ledger.blame(issue)).cloned());
-        }
         let has_nameless = ledger.seats.iter().any(|seat| seat.entry.is_nameless);
         let asks_for_all = !faults.is_empty() || has_nameless || self.manner.asks_for_all;
         let wanted = if asks_for_all { Wanted::All } else { Wanted::Fixes };
@@ -238,21 +246,10 @@ impl Dialogue {
             said.transcript.push_worded(Message::user(words.join("\n\n")));
         }
         said.asked.note(None, &faults);
-        ledger.seats.iter().for_each(|seat| said.note_faults(seat, &self.catalog));
-        if wanted == Wanted::All { ledger.give_up() } else { ledger.take_stock() }
-    }
-}
-
-impl Said {
-    /// Notes what the model has been told about a call.
-    fn note_faults(&mut self, Seat { entry, .. }: &Seat, catalog: &Catalog) {
-        self.asked.note(entry.tool, &entry.faults);
-        if let (Some(tool), Some(arguments), false) =
-            (entry.tool, &entry.arguments, entry.is_good())
-        {
-            let relaxed = self.relaxed.entry(tool).or_default();
-            relaxed.note(&catalog.tool(tool).arguments, arguments, &entry.faults);
+        for Seat { entry, .. } in &ledger.seats {
+            said.asked.note(entry.tool, &entry.faults);
         }
+        if wanted == Wanted::All { ledger.give_up() } else { ledger.take_stock() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! One call of a turn, as it was read.
 
 use crate::answer::Node;
-use crate::outcome::{Issue, Repair};
+use crate::outcome::{Doubt, Issue, Repair};
 use crate::reply::ToolCall;
 
 #[derive(Clone, Default)]
@@ -18,6 +18,8 @@ pub(super) struct Entry {
     pub(super) faults: Vec<Issue>,
     /// The queries that the model has answered by writing the same again.
     pub(super) confirmed: Vec<Issue>,
+    /// What is to be said of the values that it has in place of earlier faults.
+    pub(super) doubts: Vec<Doubt>,
     pub(super) repairs: Vec<Repair>,
     /// The attempt that made it, by its place in the run.
     pub(super) attempt: usize,

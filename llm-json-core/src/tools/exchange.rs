@@ -11,9 +11,10 @@ use crate::decode::Options;
 use crate::exchange::{Exchange, Reading, Watch};
 use crate::outcome::{Doubt, Issue, Parsed, Rejection};
 use crate::reply::Reply;
+use crate::retry::Verdict;
 use crate::schema::Schema;
 use crate::stream::StreamReader;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(super) struct TurnExchange<A, T> {
     pub(super) toolbox: Toolbox<A>,
@@ -37,11 +38,12 @@ pub(super) struct Answering<T> {
 
 impl<A, T> TurnExchange<A, T> {
     fn question(&self) -> Question {
-        let tools = self.dialogue.tools();
+        let tools = self.dialogue.offered.clone();
         // A server that held the reply to the answer's schema would rule out every call.
         let answer = self.answer.as_ref().filter(|_| !tools.may_call());
         let schema = answer.map_or(Schema::of::<Value>(), |answer| &answer.asked).clone();
-        Question { transcript: self.dialogue.said.transcript.clone(), schema, tools: Some(tools) }
+        let transcript = self.dialogue.said.transcript.clone();
+        Question { transcript, schema, offers_null: false, tools: Some(tools) }
     }
 
     /// Takes in `reply`, and gives the turn's calls if it settles the turn.
@@ -85,6 +87,16 @@ impl<A, T> Exchange<Turn<A, T>> for TurnExchange<A, T> {
             answer.asked = answer.exchange.open(last.as_ref()).schema;
         }
         self.question()
+    }
+
+    fn review(&mut self, rejection: &Rejection) -> Verdict {
+        match self.answer.as_mut().filter(|answer| answer.has_read) {
+            Some(answer) => {
+                let verdict = answer.exchange.review(&within_answer(rejection));
+                verdict.under(ANSWER, |rest| json!({ ANSWER: rest }))
+            }
+            None => self.dialogue.review(rejection),
+        }
     }
 
     fn follow_up(&mut self, rejection: &Rejection, _: bool) -> Question {

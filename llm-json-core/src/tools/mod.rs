@@ -27,6 +27,7 @@ mod dialogue;
 mod entry;
 mod exchange;
 mod follower;
+mod guarding;
 mod input;
 mod ledger;
 mod listener;

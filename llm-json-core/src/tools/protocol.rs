@@ -13,6 +13,7 @@ use crate::extract::{Extractor, Plan, Protocol};
 use crate::fingerprint::Hasher;
 use crate::options::Mode;
 use crate::prompt::{answer_guide, tool_guide};
+use crate::retry::Given;
 use serde::de::DeserializeOwned;
 use std::any::Any;
 use std::sync::Arc;
@@ -60,7 +61,8 @@ impl<A: 'static, T: 'static> Protocol<Turn<A, T>> for Turns<A, T> {
             // Only its last message is used, so it must be worded as a conversation's next.
             let style = Arc::new(Style { replay: true, ..style.clone() });
             let dialogue =
-                exchange::Dialogue::new(options.clone(), style, Arc::new(Task::new("")), true);
+                exchange::Dialogue::new(options.clone(), style, Arc::new(Task::new("")), true)
+                    .seeking_in(Given::by(Arc::clone(&task)));
             let asked = options.schema.clone().into_owned();
             Answering {
                 exchange: exchange(dialogue),
@@ -71,7 +73,13 @@ impl<A: 'static, T: 'static> Protocol<Turn<A, T>> for Turns<A, T> {
         });
         Box::new(TurnExchange {
             toolbox: self.toolbox.clone(),
-            dialogue: Dialogue::new(catalog, offered, manner, opening),
+            dialogue: Dialogue::new(
+                catalog,
+                offered,
+                manner,
+                opening,
+                Given::by(Arc::clone(&task)),
+            ),
             own_message: own_message(&task),
             answer,
             is_graded: task.expected.is_some(),

@@ -27,6 +27,7 @@ pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
         doubts.extend(
             entry.is_resent.then(|| Doubt::new(call_path(index), Reason::Changed, message)),
         );
+        doubts.extend(entry.doubts.iter().map(|doubt| under(doubt.clone(), index)));
         doubts.extend(entry.confirmed.iter().map(|query| under(confirmed(query), index)));
     }
     // A reply that was cut off does not show which calls were still to come.
@@ -54,7 +55,11 @@ pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
 }
 
 /// For each call of a reply that was given up, the one of the turn that is surely it or its fix.
-fn counterparts(earlier: &[Seat], seats: &[Seat], catalog: &Catalog) -> Vec<Option<usize>> {
+pub(super) fn counterparts(
+    earlier: &[Seat],
+    seats: &[Seat],
+    catalog: &Catalog,
+) -> Vec<Option<usize>> {
     pair(earlier.len(), seats.len(), &|seat, place| {
         let (seat, call) = (&earlier[seat], &seats[place].entry);
         let mut others = seats[..place].iter().chain(&seats[place + 1..]);

@@ -5,7 +5,7 @@ use super::entry::Entry;
 use super::shortfall::Shortfall;
 use crate::answer::Node;
 use crate::outcome::{Code, Issue, Rejection};
-use crate::retry::{Precedent, Rejected};
+use crate::retry::{Guard, Precedent, Rejected};
 use crate::schema::ROOT;
 
 /// The place of one call in the turn.
@@ -14,6 +14,8 @@ pub(super) struct Seat {
     pub(super) entry: Entry,
     /// What passed in the faulty calls that have stood here.
     pub(super) precedent: Precedent,
+    /// Their faults, which no made-up value may mend.
+    pub(super) guard: Guard,
     /// What they asked for in vain.
     pub(super) shortfalls: Vec<Shortfall>,
     /// Whether a retry has replaced its first call.
@@ -27,6 +29,7 @@ impl Seat {
         Self {
             entry,
             precedent: Precedent::default(),
+            guard: Guard::default(),
             shortfalls: Vec::new(),
             is_fixed: false,
             is_unproven: false,
@@ -36,16 +39,28 @@ impl Seat {
     /// Notes what passed in its call, now that all its faults are known.
     pub(super) fn take_stock(&mut self) {
         self.shortfalls.extend(Shortfall::all_in(&self.entry));
-        let Entry { arguments: Some(arguments), faults, .. } = &self.entry else { return };
-        // A check on a call that names an argument has said which is wrong.
-        let exact = |issue: &Issue| match issue.code() {
-            Code::Check => Issue::mismatch(Code::Check, "", "").with_path(issue.path().to_owned()),
-            _ => issue.clone(),
-        };
-        if !faults.is_empty() {
-            let faults = Rejection::new(faults.iter().map(exact).collect(), 0, "");
-            self.precedent.note(&Rejected::merged(arguments.clone()).with_issues_of(&faults));
+        if let Some(rejected) = self.rejected() {
+            self.precedent.note(&rejected);
+            self.guard.note(&rejected);
         }
+    }
+
+    /// The arguments of its call with their faults, if it has both.
+    pub(super) fn rejected(&self) -> Option<Rejected> {
+        let Entry { arguments, faults, .. } = &self.entry;
+        if faults.is_empty() {
+            return None;
+        }
+        // A check on a call that names an argument has said which is wrong.
+        let exact = |issue: &Issue| {
+            if issue.code() == Code::Check || issue.is_from_check() {
+                Issue::mismatch(Code::Check, "", "").with_path(issue.path().to_owned())
+            } else {
+                issue.clone()
+            }
+        };
+        let faults = Rejection::new(faults.iter().map(exact).collect(), 0, "");
+        Some(Rejected::merged(arguments.clone()?).with_issues_of(&faults))
     }
 
     /// Whether `call` is this seat's good call again, or a fix of its faulty one. A fix may be at

@@ -20,7 +20,7 @@ pub(super) fn tools(ask: &Ask<'_>, format: ToolFormat) -> Value {
     if ask.plan.strict_tools && !is_ollama {
         return all;
     }
-    for (index, (_, _, schema)) in tools.described().enumerate() {
+    for (index, declared) in tools.tools.iter().enumerate() {
         let (place, key) = match format {
             ToolFormat::OpenAiChat => (format!("/{index}/function"), "parameters"),
             ToolFormat::OpenAiResponses => (format!("/{index}"), "parameters"),
@@ -31,13 +31,11 @@ pub(super) fn tools(ask: &Ask<'_>, format: ToolFormat) -> Value {
             ToolFormat::Mcp => (format!("/{index}"), "inputSchema"),
         };
         let Some(Value::Object(tool)) = all.pointer_mut(&place) else { continue };
-        let root = schema.to_json_schema().to_value();
-        let mut plain = match is_ollama {
+        let root = declared.plain().to_value();
+        let plain = match is_ollama {
             true => Flattener { root: &root, open: Vec::new(), inlined: 0 }.flat(&root),
             false => root.as_object().cloned().unwrap_or_default(),
         };
-        plain.retain(|key, _| key != "$schema" && key != "title");
-        plain.insert("type".to_owned(), "object".into());
         tool.insert(key.to_owned(), plain.into());
         match format {
             // There a tool is strict unless it says otherwise.

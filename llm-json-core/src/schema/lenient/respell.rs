@@ -49,5 +49,5 @@ pub(super) fn respell(schema: &mut Value) {
 
 fn pattern(source: &str) -> String {
     let portable = Pattern::ecma(source).ok().and_then(|pattern| pattern.portable());
-    portable.map_or_else(|| source.to_owned(), |portable| portable.text)
+    portable.unwrap_or_else(|| source.to_owned())
 }

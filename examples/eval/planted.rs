@@ -1,0 +1,98 @@
+//! How often a fault is mended, when it is planted in a field that the model reads rightly unaided.
+
+use crate::documents::{Document, Field, Kind, Placement};
+use crate::retries::{Model, Outcome, as_written, output_tokens};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::error::Error;
+
+#[derive(Default)]
+struct Tally {
+    faults: u64,
+    ours: Score,
+    chat: Score,
+    resample_tokens: u64,
+}
+
+#[derive(Default)]
+struct Score {
+    mended: u64,
+    /// Accepted, and not right.
+    wrong: u64,
+    output_tokens: u64,
+}
+
+impl Score {
+    fn add(&mut self, outcome: &Outcome, field: &Field) {
+        self.output_tokens += outcome.output_tokens;
+        match &outcome.value {
+            Some(value) if field.is_right(&value[&field.name]) => self.mended += 1,
+            Some(_) => self.wrong += 1,
+            None => {}
+        }
+    }
+
+    fn cells(&self, faults: u64) -> String {
+        let tokens = self.output_tokens as f64 / faults as f64;
+        format!("{} | {} | {tokens:.0}", self.mended, self.wrong)
+    }
+}
+
+/// The faults that `field` can have, each with the value to plant. `None` leaves the key out.
+fn faults(field: &Field, document: &Document) -> Vec<(&'static str, Option<Value>)> {
+    let mut faults = match field.kind {
+        Kind::Text => vec![
+            ("too long", Some(json!(format!("{} ", document.text).repeat(4).get(..80)))),
+            ("empty", Some(json!(""))),
+        ],
+        Kind::Date => {
+            vec![("date in another format", Some(json!(format!("on {}", field.written))))]
+        }
+        Kind::Amount => vec![
+            ("out of range", field.right.as_f64().map(|total| json!((total * 1000.0).round()))),
+            ("wrong type", Some(json!(format!("RM {} in all", field.written)))),
+        ],
+        Kind::Gender => vec![("not a choice", Some(json!("adult")))],
+    };
+    faults.extend([("missing key", None), ("null", Some(Value::Null))]);
+    faults
+}
+
+/// Plants one fault in each field that is read rightly, of the kind that has been planted least.
+pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dyn Error>> {
+    let mut by_kind: BTreeMap<&str, Tally> = BTreeMap::new();
+    let mut all = Tally::default();
+    let placements = [Placement::Source, Placement::InTask].into_iter().cycle();
+    for (document, placement) in documents.iter().zip(placements) {
+        let first = model.first_attempt(document, placement).await?;
+        let unaided = as_written(&first);
+        for field in document.fields.iter().filter(|field| field.is_right(&unaided[&field.name])) {
+            let planted_so_far = |kind: &str| by_kind.get(kind).map_or(0, |tally| tally.faults);
+            let faults = faults(field, document).into_iter();
+            let (kind, value) =
+                faults.min_by_key(|(kind, _)| planted_so_far(kind)).ok_or("no fault to plant")?;
+            eprintln!("{} {}: {kind}, in place of {}", document.id, field.name, field.right);
+
+            let faulty = document.reply_with(field, value);
+            let ours = model.retry(document, placement, &faulty).await?;
+            let chat = model.chat(document, &first.prompt, &faulty).await?;
+            for tally in [by_kind.entry(kind).or_default(), &mut all] {
+                tally.faults += 1;
+                tally.ours.add(&ours, field);
+                tally.chat.add(&chat, field);
+                tally.resample_tokens += output_tokens(&first);
+            }
+        }
+    }
+    println!(
+        "| fault | planted | mended | wrong | tokens | chat: mended | wrong | tokens | resample: tokens |"
+    );
+    println!("| --- | --- | --- | --- | --- | --- | --- | --- | --- |");
+    for (kind, tally) in by_kind.iter().chain([(&"all", &all)]) {
+        let Tally { faults, ours, chat, resample_tokens } = tally;
+        let resample = *resample_tokens as f64 / *faults as f64;
+        let scores = [ours.cells(*faults), chat.cells(*faults)].join(" | ");
+        println!("| {kind} | {faults} | {scores} | {resample:.0} |");
+    }
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! What a retry asks, and the schema that is sent with it.
+
+use super::{Bill, NO_TOTAL, WITH_TOTAL, play};
+use crate::support::{BAD, Ticket, schema};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::testing::ScriptedModel;
+use llm_json_core::{Extractor, LlmOutput, Task};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use std::collections::HashSet;
+
+#[test]
+fn a_faulty_field_is_asked_for_alone_with_its_rule_and_without_its_value() {
+    let first = r#"{"seller": "Acme Tools", "boxes": 987, "total": 12.5}"#;
+    let done = play(&Extractor::<Bill>::new(), WITH_TOTAL, &[first, r#"{"boxes": 3}"#]).unwrap();
+    let prompt = &done.attempts[1].prompt;
+    assert!(prompt.contains(WITH_TOTAL) && prompt.contains("100"), "{prompt}");
+    assert!(!prompt.contains("987") && !prompt.contains("seller"), "{prompt}");
+    assert_eq!(done.value, Bill { seller: "Acme Tools".to_owned(), boxes: 3, total: 12.5 });
+}
+
+#[test]
+fn a_field_of_an_item_is_asked_for_with_what_tells_the_item_from_its_like() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Person {
+        name: String,
+        age: u8,
+    }
+    let first = r#"[{"name": "Ann", "age": 41}, {"name": "Bo", "age": 520}]"#;
+    let people = Extractor::<Vec<Person>>::new();
+    let done = play(&people, "Ann is 41, and Bo is 52.", &[first, r#"{"age": 52}"#]).unwrap();
+    let prompt = &done.attempts[1].prompt;
+    assert!(prompt.contains(r#"item 2 of 2, beside "name": "Bo""#), "{prompt}");
+    assert_eq!((done.value[1].name.as_str(), done.value[1].age), ("Bo", 52));
+}
+
+#[test]
+fn no_request_is_sent_twice_to_a_model_that_repeats_itself() {
+    for reply in [BAD, r#"{"priority": 9}"#, "{", "I cannot say."] {
+        let tickets = Extractor::<Ticket>::new().max_retries(5);
+        let model = ScriptedModel::new([BAD, reply, reply, reply, reply, reply]);
+        let error = tickets.run("Classify: it crashes.", |r| model.reply(r)).unwrap_err();
+        let prompts: HashSet<&String> = error.attempts().iter().map(|one| &one.prompt).collect();
+        assert_eq!(prompts.len(), 6, "{reply}");
+    }
+}
+
+#[test]
+fn no_bound_is_sent_for_enforcement_and_a_source_lets_each_value_be_null() {
+    for dialect in [Dialect::OpenAi, Dialect::Anthropic, Dialect::Gemini, Dialect::LlamaCpp] {
+        for has_source in [false, true] {
+            let mut task = Task::new(WITH_TOTAL);
+            if has_source {
+                task = task.with_source(WITH_TOTAL);
+            }
+            let model = ScriptedModel::new([NO_TOTAL.replace("null", "12.5")]);
+            Extractor::<Bill>::new().run(task, |request| model.reply(request)).unwrap();
+            let request = &model.requests()[0];
+            assert!(request.prompt().contains("100"));
+
+            let sent = serde_json::to_value(request.schema().lower(dialect).unwrap()).unwrap();
+            let grammar = jsonschema::validator_for(&sent).unwrap();
+            let allows =
+                |boxes| grammar.is_valid(&json!({"seller": "", "boxes": boxes, "total": 1}));
+            assert!(allows(json!(250)) && !allows(json!("many")), "{sent}");
+            assert_eq!(allows(json!(null)), has_source, "{sent}");
+        }
+    }
+}
+
+#[test]
+fn a_type_too_wide_for_the_offer_of_null_is_sent_without_it() {
+    let keys: Vec<String> = (0..60).map(|n| format!("field_{n}")).collect();
+    let fields: Map<_, _> =
+        keys.iter().map(|key| (key.clone(), json!({"type": "string"}))).collect();
+    let wide = schema(&json!({"type": "object", "properties": fields, "required": keys}));
+    let model = ScriptedModel::new(["null"]);
+    let task = Task::new("Read it.").with_source("A form.");
+    Extractor::<Value>::from_schema(wide).max_retries(0).run(task, |r| model.reply(r)).unwrap_err();
+    let sent = model.requests()[0].schema().lower(Dialect::Anthropic).unwrap().to_value();
+    assert_eq!(sent["properties"]["field_59"]["type"], "string");
+}
