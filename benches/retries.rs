@@ -23,8 +23,8 @@ fn retry(items: usize, faults: usize, targeted: bool) -> Usage {
     let is_faulty = |index: &usize| index % (items / faults) == 1;
     let first: Value = (0..items).map(|index| line(index, u32::from(!is_faulty(&index)))).collect();
     let second: Value = if targeted {
-        let parts = (1..).zip((0..items).filter(is_faulty));
-        parts.map(|(n, index)| (format!("part_{n}"), line(index, 1))).collect::<Map<_, _>>().into()
+        let key = |n: usize| if faults == 1 { "quantity".to_owned() } else { format!("part_{n}") };
+        (1..=faults).map(|n| (key(n), json!(1))).collect::<Map<_, _>>().into()
     } else {
         (0..items).map(|index| line(index, 1)).collect()
     };

@@ -63,7 +63,7 @@ fn a_turn_is_calls_or_a_checked_answer() {
         assert_eq!((answer, &*text, calls.len()), (Some(ticket()), "", 0));
         assert_eq!(
             Vec::from_iter(messages.iter().map(|message| &*message.content)),
-            ["Help.", support::GOOD]
+            ["Help. It cost 9.99.", support::GOOD]
         );
     }
     let error = agent.run("Help.", |_| support::BAD).unwrap_err();
@@ -79,7 +79,10 @@ fn an_answer_has_the_usual_retries() {
     );
     assert_eq!(done.value.answer, Some(vec![4, 30, 9]));
     let (done, _) = play(&agent, &["[4, 300, 9]".into(), "[30]".into(), "[5, 30, 9]".into()]);
-    assert_eq!((warned(&done), &done.value.answer), (vec!["answer[0]"], &Some(vec![5, 30, 9])));
+    assert_eq!(
+        (warned(&done), &done.value.answer),
+        (vec!["answer[0]", "answer[1]"], &Some(vec![5, 30, 9]))
+    );
 
     // What a check asks for may take a tool.
     let checked =

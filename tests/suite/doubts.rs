@@ -226,7 +226,7 @@ fn probabilities_follow_each_value_through_repair_and_merging() {
         spelt(&["{\"", "?part_1", "\": ", "30", "}"]),
     ];
     let extractor = Extractor::<Vec<u8>>::new().targeted_retries(true).doubt_below(0.5);
-    let done = extractor.run("Ages?", |request| {
+    let done = extractor.run("Ages? 4, 30, 9, 12", |request| {
         assert!(request.wants_probabilities());
         replies[request.attempt() - 1].clone()
     });

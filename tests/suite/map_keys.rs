@@ -151,7 +151,8 @@ fn every_bad_key_is_reported_at_once() {
 #[track_caller]
 fn doubts<T: LlmOutput>(first: &str, second: &str) -> Vec<String> {
     let model = ScriptedModel::new([first, second]);
-    let done = Extractor::<T>::new().run("task", |request| model.reply(request)).unwrap();
+    let done =
+        Extractor::<T>::new().run("It is 30.", |request| model.reply(request)).expect(second);
     assert_eq!(done.attempts.len(), 2);
     done.doubts().iter().map(ToString::to_string).collect()
 }

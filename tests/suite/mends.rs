@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 fn run<T>(extractor: Extractor<T>, replies: [impl Into<Reply>; 2]) -> Extraction<T> {
     let model = ScriptedModel::new(replies.map(Into::<Reply>::into));
-    extractor.run("task", |request| model.reply(request)).unwrap()
+    extractor.run("Two of them are 30 and 40.", |request| model.reply(request)).unwrap()
 }
 
 fn doubted<T>(done: &Extraction<T>) -> Vec<&str> {
@@ -52,7 +52,7 @@ fn mends_that_have_plainly_changed_places_are_in_doubt() {
         ("[300, 5, 400]", "[40, 5, 30]", &["[0]", "[2]"]),
         ("[310, 420, 530]", "[42, 53, 31]", &["[0]", "[1]", "[2]"]),
         ("[300, 5, 400]", r#"{"part_1": 30, "part_2": 40}"#, &[]),
-        ("[999, 5, 256]", r#"{"part_1": 255, "part_2": 255}"#, &[]),
+        ("[999, 5, 256]", r#"{"part_1": 99, "part_2": 56}"#, &["[0]", "[2]"]),
         ("[300, 5, 400]", r#"{"part_1": 7, "part_2": 8}"#, &[]),
     ] {
         let done = run(Extractor::<Vec<u8>>::new().targeted_retries(true), [first, second]);

@@ -4,32 +4,12 @@ use crate::support::{decoder, schema};
 use llm_json_core::{Dialect, LlmOutput};
 use serde_json::json;
 
-fn is_sent(pattern: &str, dialect: Dialect) -> bool {
-    let lowered = schema(&json!({"type": "string", "pattern": pattern})).lower(dialect).unwrap();
-    lowered.to_string().contains("\"pattern\":")
-}
-
 #[test]
-fn a_pattern_goes_only_where_it_is_known_to_be_safe() {
-    for pattern in [r"^€?[0-9]{2}$", "^é+$", "^[!-/]{6}$"] {
-        assert!(!is_sent(pattern, Dialect::LlamaCpp), "{pattern}");
-    }
-    // These are sent in another spelling, or not at all.
-    for (pattern, hazard) in [(r"^[a-z0-9\.]{3}$", r"\."), ("^a{2}?$", "}?")] {
-        let lowered =
-            schema(&json!({"type": "string", "pattern": pattern})).lower(Dialect::LlamaCpp);
-        assert!(
-            !lowered.unwrap().to_value()["pattern"].as_str().unwrap_or_default().contains(hazard)
-        );
-    }
-    assert!(is_sent(r"^[\w.-]+$", Dialect::OpenAi) && is_sent(r"^[\w.-]+$", Dialect::Anthropic));
-    assert!(!is_sent("^(?!x)a+$", Dialect::OpenAi));
-
-    #[derive(serde::Deserialize, LlmOutput)]
-    #[expect(dead_code)]
-    struct RustOnly(#[llm(pattern = r"\<a\U0001F600")] String);
-    for dialect in [Dialect::OpenAi, Dialect::Anthropic] {
-        assert!(!RustOnly::schema().lower(dialect).unwrap().to_string().contains("\"pattern\":"));
+fn a_pattern_goes_to_a_provider_only_in_words() {
+    let code = schema(&json!({"type": "string", "pattern": "^[A-Z]{3}$"}));
+    for dialect in [Dialect::OpenAi, Dialect::Anthropic, Dialect::Gemini, Dialect::LlamaCpp] {
+        let lowered = code.lower(dialect).unwrap().to_string();
+        assert!(lowered.contains("^[A-Z]{3}$") && !lowered.contains("\"pattern\":"), "{lowered}");
     }
 }
 

@@ -16,7 +16,7 @@ struct Bill {
     note: Option<String>,
 }
 
-#[derive(Debug, Deserialize, LlmOutput)]
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
 enum Action {
     /// Looks up an order.
     GetOrder {

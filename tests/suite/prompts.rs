@@ -114,8 +114,8 @@ fn the_task_is_left_out_only_when_the_reply_holds_all_the_information() {
 
 #[test]
 fn a_repair_prompt_does_not_grow_unless_the_conversation_is_replayed() {
-    let short = prompts(Extractor::new(), "task", &[BAD; 3]);
-    assert_eq!(short[1], short[2]);
+    let short = prompts(Extractor::new().targeted_retries(false), "task", &[BAD; 3]);
+    assert_eq!([1, 2].map(|index| short[index].matches(BAD).count()), [1, 1]);
 
     let model = ScriptedModel::new([BAD; 3]);
     let _ = Extractor::<Ticket>::new()

@@ -184,7 +184,7 @@ async fn strict_tools_step_down_and_that_is_remembered() {
             sent.iter().map(|tools| tools.contains(r#""strict":true"#)).collect::<Vec<_>>(),
             [true, false, false]
         );
-        assert!(sent[1].contains(r#""minimum":1"#) && sent[1].contains("escalate"), "{}", sent[1]);
+        assert!(sent[1].contains("at least 1") && sent[1].contains("escalate"), "{}", sent[1]);
     }
 }
 
@@ -225,7 +225,7 @@ async fn ollama_gets_every_rule_of_a_tool_in_the_keywords_that_it_keeps() {
     let fields = &sent[0]["tools"][0]["function"]["parameters"]["properties"];
     for (pointer, words) in [
         ("/from/properties/zip", "[0-9]{5}"),
-        ("/to/properties/floor", "From the street. (minimum: 1)"),
+        ("/to/properties/floor", "From the street. (at least 1)"),
         ("/to/properties/within", "like"),
         ("/on", "date"),
     ] {

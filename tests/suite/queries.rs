@@ -51,7 +51,8 @@ fn confirmed<T>(done: &Extraction<T>) -> Vec<&str> {
 
 fn run<T: LlmOutput>(replies: &[&str]) -> Extraction<T> {
     let model = ScriptedModel::new(replies.iter().copied());
-    let done = Extractor::<T>::new().max_retries(4).run("Read it.", |request| model.reply(request));
+    let extractor = Extractor::<T>::new().max_retries(4);
+    let done = extractor.run("Read it: 1200, 2500.", |request| model.reply(request));
     model.assert_calls(replies.len());
     done.unwrap()
 }

@@ -72,6 +72,11 @@ after retry 1                   1 (20.0%)    0 (0.0%)
 after retry 2                   1 (20.0%)    0 (0.0%)
 by fallback                      0 (0.0%)  1 (100.0%)
 not at all                      1 (20.0%)    0 (0.0%)
+runs in doubt                   1 (20.0%)    0 (0.0%)
+doubt not_given                         3           0
+doubt in category                       1           0
+doubt in priority                       1           0
+doubt in summary                        1           0
 calls                                  10           3
 calls saved by local repair             1           0
 tokens per usable value               250           -
@@ -181,14 +186,14 @@ fn a_log_is_read_as_it_was_saved_and_bad_lines_are_named() {
     assert_eq!(only_record(&format!("\u{feff}\r\n{}\r\n  \r\n", line.trim())), only_record(&line));
 
     let path = std::env::temp_dir().join(format!("torn-{}.jsonl", std::process::id()));
-    std::fs::write(&path, format!("{{\"version\": 4}}\n{}", &line[..40])).unwrap();
+    std::fs::write(&path, format!("{{\"version\": 5}}\n{}", &line[..40])).unwrap();
     AttemptLog::append_to(&path).unwrap().write(&only_record(&line)).unwrap();
     let text = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
     let [newer, torn, whole] = AttemptLog::parse(&text).collect::<Vec<_>>().try_into().unwrap();
     assert_eq!(
         newer.unwrap_err().to_string(),
-        "line 1 of the log: it has format version 4, and this release reads up to 3"
+        "line 1 of the log: it has format version 5, and this release reads up to 4"
     );
     assert!(torn.unwrap_err().to_string().starts_with("line 2 of the log: EOF"));
     assert_eq!(whole.unwrap(), only_record(&line));

@@ -136,7 +136,7 @@ fn a_report_counts_doubts_and_takes_no_opinion_for_a_retry() {
     let report = Report::new();
     let extractor =
         Extractor::<u8>::new().label("n").model("a").second_opinions(["b"]).report_to(&report);
-    let model = |request: &Request| if request.attempt() == 1 { "none" } else { "7" };
+    let model = |request: &Request| if request.attempt() == 1 { "hard to say" } else { "7" };
     let record = recorded(&extractor, "Pick.", model);
     let summary = report.summary("n").unwrap();
     assert_eq!((&summary.retried[..], summary.codes.values().sum::<u64>()), (&[1][..], 1));
@@ -170,7 +170,7 @@ fn a_log_of_version_3_and_decisions_of_version_1_open_whole() {
     let records: Vec<Record> = AttemptLog::parse(stored).map(Result::unwrap).collect();
     records.iter().for_each(|record| AttemptLog::new(buffer.clone()).write(record).unwrap());
     let lines = |text: &str| text.lines().map(|line| line.parse().unwrap()).collect::<Vec<Value>>();
-    assert_eq!(lines(&buffer.text()), lines(stored));
+    assert_eq!(lines(&buffer.text()), lines(&stored.replace(r#""version":3"#, r#""version":4"#)));
     let [bill_run, in_pieces] = &records[..] else { panic!("it has two runs") };
     assert_eq!(&SOURCE[bill_run.evidence["items[0]"].spans()[0].range.clone()], "tea");
     assert!(bill_run.doubts[1].others()[0].is_item);
@@ -187,7 +187,7 @@ fn a_page_made_from_the_log_is_the_same_page() {
     let (records, buffer) = (day_of_bills(), Buffer::default());
     let log = AttemptLog::new(buffer.clone());
     records.iter().for_each(|record| log.write(record).unwrap());
-    assert!(buffer.text().lines().all(|line| line.starts_with(r#"{"version":3,"#)));
+    assert!(buffer.text().lines().all(|line| line.starts_with(r#"{"version":4,"#)));
     let read: Vec<Record> = AttemptLog::parse(&buffer.text()).map(Result::unwrap).collect();
     assert_eq!(read, records);
     let page = report_of(&read).to_html();

@@ -111,9 +111,9 @@ async fn a_prompt_that_the_server_cut_is_an_error_unless_the_rest_was_cached() {
 async fn a_compatible_server_is_asked_strictly_and_then_in_openais_dialect() {
     let server = Server::start([
         refusal(json!({"message": "Invalid schema for response_format"})),
-        finished(GOOD),
+        finished(r#"{"value": [1]}"#),
     ]);
-    let (_, attempts) = run(&once::<Ticket>(), "task", &compatible(&server)).await;
+    let (_, attempts) = run(&once::<Vec<u8>>(), "task", &compatible(&server)).await;
     assert_eq!(attempts[0].reply.constraint, Some(Constraint::Schema(Dialect::OpenAi)));
     let strict = |index: usize| {
         server.received()[index].body["response_format"]["json_schema"]["strict"].clone()

@@ -101,9 +101,9 @@ fn each_misreading_is_a_fault_at_its_own_path() {
 fn only_the_misread_value_is_asked_for_and_it_may_become_null() {
     let summary = "An open bill. ".repeat(50);
     let first = answer(json!({"due": "2025-04-03", "summary": summary}));
-    let (done, model) = read(&[first, r#"{"part_1": null}"#.to_owned()]);
+    let (done, model) = read(&[first, r#"{"due": null}"#.to_owned()]);
     let done = done.unwrap();
-    model.assert_prompt_contains(2, "give null, and never take another value in its place");
+    model.assert_prompt_contains(2, "write null for it");
     assert_eq!((done.value.due, &done.value.summary), (None, &summary));
     assert_eq!(found(TEXT, done.evidence("total")), ["1.250,50"]);
 }

@@ -47,8 +47,8 @@ fn run(extractor: Extractor<Order>, replies: &[Reply]) -> (Extraction<Order>, Ve
 fn one_bad_item_in_sixty_is_asked_for_alone_and_merged() {
     let buffer = Buffer::default();
     let extractor = Extractor::new().log_to(&AttemptLog::new(buffer.clone()));
-    let part = Reply::new(text(json!({"part_1": line(41, 1)})))
-        .with_constraint(Constraint::Schema(Dialect::OpenAi));
+    let part =
+        Reply::new(text(json!({"qty": 1}))).with_constraint(Constraint::Schema(Dialect::OpenAi));
     let (done, requests) = run(extractor, &[text(order(60, &[41])).into(), part]);
     assert_eq!((&done.value, done.status), (&order(60, &[]), Status::Retried));
     let prompt = requests[1].prompt();
@@ -59,7 +59,7 @@ fn one_bad_item_in_sixty_is_asked_for_alone_and_merged() {
     assert!(!prompt.contains("SKU-7"));
     assert_eq!(
         requests[1].schema().lower(Dialect::OpenAi).unwrap().to_value()["required"],
-        json!(["part_1"])
+        json!(["qty"])
     );
     let record = AttemptLog::parse(&buffer.text()).next().unwrap().unwrap();
     assert!(record.fine_tuning_line().unwrap().contains("SKU-59"));

@@ -56,7 +56,7 @@ pub fn values<A: Clone, T>(turn: &Turn<A, T>) -> Vec<A> {
 #[track_caller]
 pub fn play<T>(agent: &Extractor<T>, replies: &[Reply]) -> (Extraction<T>, Vec<Request>) {
     let model = ScriptedModel::new(replies.to_vec());
-    let done = agent.run("Help.", |request| model.reply(request)).unwrap();
+    let done = agent.run("Help. It cost 9.99.", |request| model.reply(request)).unwrap();
     model.assert_calls(replies.len());
     (done, model.requests())
 }
@@ -160,14 +160,14 @@ fn a_fix_that_is_at_fault_is_still_held_to_what_passed() {
 }
 
 #[test]
-fn a_rule_that_was_broken_is_left_to_our_own_check() {
+fn a_bound_is_left_to_our_own_check() {
     let (_, requests) = play(&shop(), &[calls(&[BAD]), calls(&[BAD]), calls(&[FIX])]);
     let bounds = requests.iter().map(|request| {
         let tools = request.tools().unwrap().definitions(ToolFormat::OpenAiChat).to_value();
         let euros = &tools[0]["function"]["parameters"]["properties"]["euros"];
         (euros.get("exclusiveMinimum").is_some(), euros.get("maximum").is_some())
     });
-    assert_eq!(Vec::from_iter(bounds), [(true, true), (true, false), (true, false)]);
+    assert_eq!(Vec::from_iter(bounds), [(false, false); 3]);
     assert!(shop().run("Help.", |_| calls(&[BAD])).is_err());
 }
 

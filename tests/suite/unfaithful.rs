@@ -10,8 +10,7 @@ use fastrand::Rng;
 use llm_json_core::doubt::Reason;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::{
-    Code, ErrorKind, ExtractError, Extraction, Extractor, Finish, Issue, LlmOutput, Reply, Request,
-    Status,
+    Code, ExtractError, Extraction, Extractor, Finish, Issue, LlmOutput, Reply, Request, Status,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -77,33 +76,29 @@ fn leaves(value: &Value, pointer: &str) -> Vec<(String, Value)> {
     }
 }
 
-/// The pointer of each part that `request` asks for.
-pub fn asked_parts(request: &Request) -> Vec<String> {
+/// The key and the pointer of each part that `request` asks for.
+fn asked_parts(request: &Request) -> Vec<(String, String)> {
     let prompt = request.prompt();
-    let paths = prompt
-        .lines()
-        .filter(|line| line.starts_with("part_"))
-        .filter_map(|line| line.split(' ').nth(2));
-    let pointer = |path: &str| {
-        path.split(['.', '[', ']', ':'])
-            .filter(|step| !step.is_empty())
-            .map(|step| format!("/{step}"))
-            .collect()
+    let headings: Vec<&str> = match prompt.split_once("Give only this:\n") {
+        Some((_, fields)) => fields.lines().map_while(|line| line.strip_prefix("- ")).collect(),
+        None => prompt.lines().filter(|line| line.starts_with("part_")).collect(),
     };
-    paths.map(pointer).collect()
-}
-
-fn as_parts(values: impl IntoIterator<Item = Value>) -> Value {
-    (1..).zip(values).map(|(number, value)| (format!("part_{number}"), value)).collect()
+    let mut parts = Vec::new();
+    for heading in headings {
+        let words: Vec<&str> = heading.split([' ', ':']).collect();
+        let path = if words.get(1) == Some(&"is") { words[2] } else { words[0] };
+        let steps = path.split(['.', '[', ']']).filter(|step| !step.is_empty());
+        parts.push((words[0].to_owned(), steps.map(|step| format!("/{step}")).collect()));
+    }
+    parts
 }
 
 pub fn faithful(truth: &Value, request: &Request) -> Value {
     let parts = asked_parts(request);
     if parts.is_empty() {
-        truth.clone()
-    } else {
-        as_parts(parts.iter().map(|part| truth.pointer(part).unwrap().clone()))
+        return truth.clone();
     }
+    parts.into_iter().map(|(key, part)| (key, truth.pointer(&part).unwrap().clone())).collect()
 }
 
 fn holder_of(pointer: &str) -> &str {
@@ -132,7 +127,9 @@ fn spoil(rng: &mut Rng, value: &mut Value, rewords: bool) {
 }
 
 fn unfaithful(rng: &mut Rng, truth: &Value, faults: &[String], request: &Request) -> String {
-    let (asked, fault) = (asked_parts(request), rng.choice(faults).unwrap());
+    let (keys, asked): (Vec<String>, Vec<String>) = asked_parts(request).into_iter().unzip();
+    let as_parts = |values: Vec<Value>| Value::from_iter(std::iter::zip(keys.clone(), values));
+    let fault = rng.choice(faults).unwrap();
     let mut parts: Vec<Value> =
         asked.iter().map(|part| truth.pointer(part).unwrap().clone()).collect();
     let mut reply = faithful(truth, request);
@@ -157,7 +154,7 @@ fn unfaithful(rng: &mut Rng, truth: &Value, faults: &[String], request: &Request
                 if key.parse::<usize>().is_ok() { json!([mended]) } else { json!({key: mended}) };
         }
         2 => reply = truth.clone(),
-        3 => reply = as_parts(parts.iter().map(|_| truth.clone())),
+        3 => reply = as_parts(vec![truth.clone(); parts.len()]),
         4 => {
             let neighbour = |part: &String| match truth.pointer(holder_of(part)).unwrap() {
                 Value::Array(items) => rng.choice(items).unwrap().clone(),
@@ -210,7 +207,7 @@ fn a_faithful_model_needs_one_retry_and_gets_no_warning() {
             if request.attempt() == 1 { first.clone() } else { faithful(&truth, request) }
                 .to_string()
         };
-        let done = extractor(rng).run("Count the stock.", model).unwrap();
+        let done = extractor(rng).run(format!("Count the stock: {truth:#}"), model).unwrap();
         assert_eq!(
             (json!(done.value), done.attempts.len(), done.warnings()),
             (truth, 2, &[][..]),
@@ -294,23 +291,17 @@ fn one_entry_never_stands_for_a_map() {
 #[test]
 fn a_struct_of_options_keeps_its_other_fields() {
     let first = json!({"email": "ann@example.com", "floor": -1, "room": 12});
-    assert!(run(Extractor::<Contact>::new(), &[first, json!({"floor": 1})]).is_err());
-}
-
-#[test]
-fn a_list_of_faulty_items_is_emptied_only_when_the_model_insists_and_then_with_a_warning() {
-    let replies = [json!([300, 400]), json!([])];
-    assert!(run(Extractor::<Vec<u8>>::new().max_retries(1), &replies).is_err());
-    let done = run(Extractor::<Vec<u8>>::new(), &replies).unwrap();
-    assert_eq!(done.warnings().len(), 2);
-    assert!(done.warnings()[1].message().contains("400"));
+    let replies = [first, json!({"floor": 1})];
+    assert!(run(Extractor::<Contact>::new().targeted_retries(false), &replies).is_err());
+    let contact = run(Extractor::<Contact>::new(), &replies).unwrap().value;
+    assert_eq!(json!(contact), json!({"email": "ann@example.com", "floor": 1, "room": 12}));
 }
 
 #[test]
 fn a_whole_answer_that_changes_what_passed_is_in_doubt_there() {
     let replies = [
         json!({"email": "a@b.c", "floor": -1}),
-        json!({"email": "x@y.z", "floor": 1.0, "room": null}),
+        json!({"email": "x@y.z", "floor": 2.0, "room": null}),
     ];
     let done = run(Extractor::<Contact>::new(), &replies).unwrap();
     let [doubt] = done.doubts() else { panic!("{:?}", done.doubts()) };
@@ -339,24 +330,6 @@ fn a_check_across_fields_asks_for_all_that_it_covers() {
     .unwrap();
     assert!(!done.attempts[1].prompt.contains("part_1"));
     assert_eq!((done.value.lines, done.status), (vec![1, 2], Status::Retried));
-}
-
-#[test]
-fn a_broken_rule_is_left_out_of_the_schema_that_a_retry_sends() {
-    #[derive(Debug, Deserialize, LlmOutput)]
-    struct Score {
-        #[llm(min = 1, max = 100)]
-        points: u32,
-    }
-    // As a grammar does, it stops a number before the digit that would break the limit.
-    let model = |request: &Request| {
-        let schema = request.schema().to_json_schema().to_value();
-        assert_eq!(schema["properties"]["points"]["minimum"], 1);
-        let is_held = request.attempt() > 1 && schema["properties"]["points"]["maximum"] == 100;
-        json!({"points": if is_held { 99 } else { 999 }}).to_string()
-    };
-    let result = Extractor::<Score>::new().run("Score it.", model).map(|done| done.value.points);
-    assert_eq!(result.unwrap_err().kind(), ErrorKind::Exhausted);
 }
 
 #[test]

@@ -197,10 +197,11 @@ impl RepairPrompt<'_> {
         let is_no_answer = |issue: &Issue| {
             issue.code() == Code::NoJson || issue.path().is_empty() && is_gap(issue)
         };
+        let asks_for_gap = self.parts.is_some_and(|(parts, _)| parts.iter().any(|one| one.is_gap));
         let mut sentences = Vec::new();
         if issues.iter().any(is_no_answer) {
             sentences.push(NULL_IF_NO_ANSWER);
-        } else if self.has_gap || issues.iter().any(is_gap) {
+        } else if self.has_gap || asks_for_gap || issues.iter().any(is_gap) {
             sentences.push(NULL_IF_NOT_GIVEN);
             let schema = self.parts.map_or(self.schema, |(_, schema)| schema);
             if schema.0.has_type(|ty| matches!(ty.form, Form::List(_))) {

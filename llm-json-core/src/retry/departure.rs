@@ -293,7 +293,8 @@ fn withdraws_all_that_break_rules(
             withdrawn += 1;
         }
     }
-    withdrawn > 1
+    // Entries that came back under other keys were not withdrawn.
+    withdrawn > 1 && (old.is_list() || new.children.len() < old.children.len())
 }
 
 /// A row that has become a copy of another row has not been changed, but lost.

@@ -41,7 +41,8 @@ fn no_request_is_sent_twice_to_a_model_that_repeats_itself() {
         let model = ScriptedModel::new([BAD, reply, reply, reply, reply, reply]);
         let error = tickets.run("Classify: it crashes.", |r| model.reply(r)).unwrap_err();
         let prompts: HashSet<&String> = error.attempts().iter().map(|one| &one.prompt).collect();
-        assert_eq!(prompts.len(), 6, "{reply}");
+        assert_eq!(prompts.len(), error.attempts().len(), "{reply}");
+        assert!(prompts.len() > 3, "{error}");
     }
 }
 

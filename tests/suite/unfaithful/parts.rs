@@ -90,7 +90,7 @@ fn each_part_goes_to_its_own_place_and_the_rest_is_as_it_was() {
     #[rustfmt::skip]
     play(in_parts::<Form>(), &[
         (r#"{"n": 300, "n2": 400, "flags": [true, false]} | {"part_1": 30, "part_2": 40}"#, Merged(r#"{"n": 30, "n2": 40, "flags": [true, false]}"#, &[])),
-        (r#"{"n": 3, "flags": []} | {"part_1": 4}"#, Merged(r#"{"n": 3, "n2": 4, "flags": []}"#, &[])),
+        (r#"{"n": 3, "flags": []} | {"n2": 50}"#, Merged(r#"{"n": 3, "n2": 50, "flags": []}"#, &[])),
     ]);
 }
 

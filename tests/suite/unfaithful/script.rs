@@ -24,7 +24,8 @@ pub enum Outcome {
 /// Plays each script, in which ` | ` parts the replies and `…` is where the token limit cut one off.
 #[track_caller]
 pub fn play<T: Serialize>(extractor: Extractor<T>, scripts: &[(&str, Outcome)]) {
-    play_on(Task::new("task"), extractor, scripts);
+    // The task has the values that the scripts' mends give, so that those are not in doubt.
+    play_on(Task::new("30, 30, 40, 50, 1, 1, 3"), extractor, scripts);
 }
 
 #[track_caller]

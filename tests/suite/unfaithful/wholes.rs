@@ -103,7 +103,7 @@ fn a_value_of_another_type_is_a_change() {
         json!({"type": "object", "properties": {"a": {"type": "integer", "maximum": 9}, "v": {}}});
     #[rustfmt::skip]
     play(of(ty), &[
-        (r#"{"a": 10, "v": 1} | {"a": 1, "v": "1"}"#, Last(&["v"])),
+        (r#"{"a": 10, "v": 1} | {"a": 3, "v": "1"}"#, Last(&["v"])),
         (r#"{"a": 10, "v": 1} | {"a": 1, "v": 1.0}"#, Last(&[])),
         (r#"{"a": 10, "v": true} | {"a": 1, "v": false}"#, Last(&["v"])),
         (r#"{"a": 10, "v": [1, 2]} | {"a": 1, "v": 3}"#, Last(&["v"])),
@@ -193,7 +193,7 @@ fn another_model_may_leave_out_a_field_but_no_row() {
 }
 
 #[test]
-fn no_kind_of_broken_rule_is_sent_again() {
+fn a_choice_is_sent_on_every_attempt_and_a_bound_on_none() {
     #[derive(Deserialize, LlmOutput)]
     struct Price {
         #[llm(max = 100)]
@@ -202,10 +202,10 @@ fn no_kind_of_broken_rule_is_sent_again() {
     }
     let with = |v: Value| json!({"type": "object", "properties": {"v": v}, "required": ["v"]});
     let lenient = with(json!({"type": "integer", "maximum": 100, "not": {"const": 5}}));
-    for (ty, reply, rule) in [
-        (schema(&with(json!({"enum": ["red", "tan"]}))), r#"{"v": "blue"}"#, "tan"),
-        (Schema::lenient(&lenient.to_string()).unwrap(), r#"{"v": 999}"#, "100"),
-        (Price::schema().clone(), r#"{"v": "999.5"}"#, "100"),
+    for (ty, reply, rule, is_sent) in [
+        (schema(&with(json!({"enum": ["red", "tan"]}))), r#"{"v": "blue"}"#, "tan", true),
+        (Schema::lenient(&lenient.to_string()).unwrap(), r#"{"v": 999}"#, "maximum", false),
+        (Price::schema().clone(), r#"{"v": "999.5"}"#, "maximum", false),
     ] {
         let model = ScriptedModel::new([reply; 2]);
         let extractor = Extractor::from_schema(ty).max_retries(1);
@@ -213,6 +213,6 @@ fn no_kind_of_broken_rule_is_sent_again() {
         let has_rule = |request: &llm_json_core::Request| {
             request.schema().to_json_schema().to_value().to_string().contains(rule)
         };
-        assert_eq!(Vec::from_iter(model.requests().iter().map(has_rule)), [true, false], "{reply}");
+        assert_eq!(Vec::from_iter(model.requests().iter().map(has_rule)), [is_sent; 2], "{reply}");
     }
 }
