@@ -5,9 +5,11 @@
 //! ```
 
 use llm_json_core::backend::Backend;
-use llm_json_core::{
-    Constraint, Dialect, ErrorKind, Event, Extractor, Finish, Issue, LlmOutput, Rung, Status, Task,
-};
+use llm_json_core::model::{Constraint, Finish};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::run::ErrorKind;
+use llm_json_core::streaming::Event;
+use llm_json_core::{Extractor, Issue, LlmOutput, Rung, Status, Task};
 use serde::Deserialize;
 
 #[derive(Debug, PartialEq, Deserialize, LlmOutput)]

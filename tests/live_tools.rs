@@ -5,8 +5,10 @@
 //! ```
 
 use llm_json_core::backend::Backend;
+use llm_json_core::model::{Message, ToolCall};
+use llm_json_core::streaming::Event;
 use llm_json_core::tools::{ToolChoice, Toolbox, Turn};
-use llm_json_core::{Event, Extractor, LlmOutput, Message, Reply, Rung, Status, Task, ToolCall};
+use llm_json_core::{Extractor, LlmOutput, Reply, Rung, Status, Task};
 use serde::Deserialize;
 
 #[derive(Debug, PartialEq, Deserialize, LlmOutput)]
@@ -93,7 +95,7 @@ async fn a_streamed_call_that_is_forced() {
     let agent =
         agent().tool_choice(ToolChoice::Named("get_order".to_owned())).one_call_at_a_time(true);
     let (backend, mut shown) = (chat(), Vec::new());
-    let show = |event, _: llm_json_core::Snapshot<'_>| match event {
+    let show = |event, _: llm_json_core::streaming::Snapshot<'_>| match event {
         Event::Call { name, .. } => shown.push(name),
         Event::Field(part) => shown.push(format!("{}={part}", part.path())),
         Event::Finished(_) => {}

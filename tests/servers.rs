@@ -9,9 +9,11 @@
 mod random;
 
 use llm_json_core::backend::Backend;
-use llm_json_core::{
-    Attempt, Constraint, Dialect, ErrorKind, Extractor, Finish, Layer, Message, Rung, Schema, Task,
-};
+use llm_json_core::model::{Constraint, Finish, Message};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::read::Layer;
+use llm_json_core::run::{Attempt, ErrorKind};
+use llm_json_core::{Extractor, Rung, Schema, Task};
 use serde_json::{Value, json};
 
 const PATTERNS: [&str; 12] = [
@@ -128,7 +130,7 @@ async fn no_schema_breaks_the_server_and_each_finished_reply_has_its_shape() {
         finished += usize::from(is_finished);
         // What is queried, such as a backspace in a string, is valid as it stands.
         let is_of_form = |issue: &llm_json_core::Issue| {
-            issue.layer() != Layer::Semantic && issue.code() != llm_json_core::Code::Query
+            issue.layer() != Layer::Semantic && issue.code() != llm_json_core::read::Code::Query
         };
         if attempt.reply.constraint != Some(Constraint::Schema(Dialect::LlamaCpp))
             || attempt.error.is_some()

@@ -12,9 +12,10 @@
 mod server;
 
 use llm_json_core::backend::Backend;
+use llm_json_core::model::{Finish, Message, ModelError};
 use llm_json_core::tools::{Tool, Toolbox};
 use llm_json_core::wire::Api;
-use llm_json_core::{Finish, Message, ModelError, Reply, Request, Task};
+use llm_json_core::{Reply, Request, Task};
 use serde_json::{Value, json};
 use server::{Canned, Server};
 

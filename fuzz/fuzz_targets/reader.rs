@@ -6,7 +6,9 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use llm_json_core::{Decoder, Finish, Mode, Parsed, Rejection, Reply};
+use llm_json_core::Reply;
+use llm_json_core::model::Finish;
+use llm_json_core::read::{Decoder, Mode, Parsed, Rejection};
 use serde_json::Value;
 use std::sync::LazyLock;
 

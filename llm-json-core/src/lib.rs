@@ -45,7 +45,7 @@
 //! | read a long document | [`pieces`] |
 //! | read a reply with no model | [`LlmOutput::from_reply`], [`read`], [`evidence`] |
 //! | hold a conversation, attach files | [`Task`], [`Extractor::system`], [`history`] |
-//! | own the loop | [`Stepper`] |
+//! | own the loop | [`run::Stepper`] |
 //! | call tools | [`tools`] |
 //! | work through many documents, and pay for each once | [`batch`], [`cache`] |
 //! | stream | [`Extractor::run_stream`], [`streaming`] |
@@ -66,108 +66,89 @@
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-// Imports run one way, in the order that `docs/architecture.md` lists.
-mod answer;
-mod basics;
-mod cited;
-mod conversation;
-mod decode;
-mod dialect;
-mod exchange;
-mod extract;
-mod facts;
-mod fingerprint;
-mod options;
-mod outcome;
-mod output;
-mod pace;
-mod prompt;
-mod record;
-mod reply;
-mod retry;
-mod rules;
-mod schema;
-mod shape;
-mod stream;
-mod syntax;
-mod tree;
+// Each module imports only those above it. `docs/architecture.md` says what each is for.
+mod base;
 
-#[cfg(feature = "client")]
-pub mod backend;
-pub mod batch;
-pub mod cache;
-pub mod doubt;
-pub mod evidence;
-pub mod history;
-#[cfg(feature = "mask")]
-pub mod mask;
-pub mod pieces;
-pub mod report;
+mod schema;
+
+pub mod read;
+
 pub mod source;
-pub mod testing;
-pub mod tools;
-#[cfg(feature = "wire")]
-pub mod wire;
+
+pub mod model;
+
+mod output;
+
+mod provider;
+
+pub mod run;
+
+mod layers;
 
 #[doc(hidden)]
 #[path = "derived/mod.rs"]
 pub mod __private;
+pub mod testing;
 
-pub use cited::Cited;
-pub use conversation::{Request, Rung, Task};
-pub use extract::{ExtractError, Extraction, Extractor};
+pub use base::outcome::{Issue, Status};
+pub use base::reply::Reply;
 pub use llm_json_derive::LlmOutput;
-pub use outcome::{Issue, Status};
+pub use model::conversation::{Request, Rung, Task};
 pub use output::LlmOutput;
-pub use reply::Reply;
+pub use run::error::ExtractError;
+pub use run::extraction::Extraction;
+pub use run::extractor::Extractor;
 pub use schema::Schema;
 
-/// What passes between an extractor and a model, and what it costs.
-pub mod model {
-    pub use crate::conversation::{Attachment, Cost, Message, Price, Role};
-    pub use crate::extract::{ModelError, ModelOutput};
-    pub use crate::reply::{CallFragment, Constraint, Finish, Token, ToolCall, Usage};
+pub use layers::jobs as batch;
+pub use layers::report;
+pub use layers::sources::{cited::Cited, evidence, pieces};
+pub use layers::store::{cache, history};
+pub use layers::tools;
+#[cfg(feature = "client")]
+pub use provider::backend;
+#[cfg(feature = "mask")]
+pub use provider::mask;
+#[cfg(feature = "wire")]
+pub use provider::wire;
+
+/// Which fields need a person's eye, and how often the others are wrong.
+///
+/// A [`Doubt`] never changes a value and never fails a run. It comes from a
+/// [source](crate::Task::with_source), a [second opinion](crate::Extractor::second_opinions), an
+/// [improbable token](crate::Extractor::doubt_below), a retry or a [check](crate::Issue::doubt).
+///
+/// ```
+/// use llm_json_core::{Extractor, Task};
+///
+/// let task = Task::new("List the ages.").with_source("Ann is 4, and Bo is 30.");
+/// let done = Extractor::<Vec<u8>>::new().run(task, |_| "[4, 80]")?;
+/// for doubt in done.doubts() {
+///     println!("{}: {doubt}", doubt.path());
+/// }
+/// assert_eq!(done.doubts()[0].path(), "[1]");
+/// # Ok::<(), llm_json_core::ExtractError>(())
+/// ```
+///
+/// A person goes through them on a [report's page](crate::report::Report::to_html), which saves
+/// [`Decisions`]. A [`Calibrator`] measures what they miss.
+pub mod doubt {
+    pub use crate::base::outcome::{Doubt, Other, Probability, Reason};
+    pub use crate::layers::report::doubt::{
+        Calibration, Calibrator, Decisions, Error, Reviewed, Row, Tally, Verdict,
+    };
 }
 
 /// How a schema and a fault are put to a model, in words and as JSON Schema.
 pub mod prompts {
-    pub use crate::dialect::SchemaDocument;
-    pub use crate::prompt::{FirstPrompt, RepairPrompt, Wording};
-    pub use crate::reply::Dialect;
+    pub use crate::base::reply::Dialect;
+    pub use crate::model::prompt::{FirstPrompt, RepairPrompt, Wording};
     pub use crate::schema::SchemaError;
-}
-
-/// Reading one reply with no model: what was repaired, or why it was rejected.
-pub mod read {
-    pub use crate::decode::Decoder;
-    pub use crate::options::{Limits, Mode};
-    pub use crate::outcome::{Code, Layer, Parsed, Rejection, Repair, RepairKind};
-    pub use crate::reply::AsReply;
-}
-
-/// One run, step by step, and what is kept of it.
-pub mod run {
-    pub use crate::batch::ordered::Progress;
-    pub use crate::extract::{Attempt, ErrorKind, Outcome, Record, Step, Stepper, Unverified};
-    pub use crate::fingerprint::Fingerprint;
-    pub use crate::outcome::Absence;
+    pub use crate::schema::dialect::SchemaDocument;
 }
 
 /// Following a reply while it is written.
 pub mod streaming {
-    pub use crate::extract::Update;
-    pub use crate::stream::{Event, HasPartial, Part, Partial, Snapshot, StreamReader};
+    pub use crate::read::stream::{Event, HasPartial, Part, Partial, Snapshot, StreamReader};
+    pub use crate::run::updates::Update;
 }
-
-// These work from the root too, for good.
-#[doc(hidden)]
-pub use {
-    model::{
-        Attachment, Constraint, Cost, Finish, Message, ModelError, ModelOutput, Price, Role,
-        ToolCall, Usage,
-    },
-    prompts::{Dialect, FirstPrompt, RepairPrompt, SchemaDocument, SchemaError, Wording},
-    read::{AsReply, Code, Decoder, Layer, Limits, Mode, Parsed, Rejection, Repair, RepairKind},
-    run::{Attempt, ErrorKind, Outcome, Progress, Record, Step, Stepper, Unverified},
-    streaming::{Event, HasPartial, Part, Partial, Snapshot, StreamReader, Update},
-};

@@ -1,9 +1,9 @@
 //! The trait that a model's answers are read through.
 
-use crate::decode::Decoder;
-use crate::outcome::{Parsed, Rejection};
-use crate::prompt::{RepairPrompt, Wording};
-use crate::reply::AsReply;
+use crate::base::outcome::{Parsed, Rejection};
+use crate::base::reply::AsReply;
+use crate::model::prompt::{RepairPrompt, Wording};
+use crate::read::decode::Decoder;
 use crate::schema::Schema;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -42,7 +42,7 @@ pub trait LlmOutput: JsonSchema + DeserializeOwned + 'static {
     ///
     /// # Errors
     ///
-    /// If the reply has no one reading that passes all three [layers](crate::Layer).
+    /// If the reply has no one reading that passes all three [layers](crate::read::Layer).
     fn from_reply(reply: impl AsReply) -> Result<Parsed<Self>, Rejection> {
         Self::decoder().decode(reply)
     }

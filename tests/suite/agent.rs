@@ -4,10 +4,12 @@ mod streamed;
 
 use crate::support::{self, Ticket, ticket};
 use crate::turns::{BAD, FIX, GOOD, Shop, calls, play, refund, shop, values, warned};
+use llm_json_core::model::{Finish, Role};
+use llm_json_core::prompts::Wording;
+use llm_json_core::read::Mode;
+use llm_json_core::run::ErrorKind;
 use llm_json_core::tools::{ToolChoice, Toolbox, Turn};
-use llm_json_core::{
-    ErrorKind, Extractor, Finish, Issue, LlmOutput, Mode, Reply, Request, Role, Task, Wording,
-};
+use llm_json_core::{Extractor, Issue, LlmOutput, Reply, Request, Task};
 
 pub fn answering<T: LlmOutput + 'static>() -> Extractor<Turn<Shop, T>> {
     Toolbox::new().unwrap().answering()

@@ -4,11 +4,11 @@ use crate::report::Buffer;
 use crate::support::server::{Canned, Server, events, json};
 use crate::support::{GOOD, Ticket, ticket};
 use llm_json_core::backend::Backend;
+use llm_json_core::model::{Constraint, Finish, ModelError, Usage};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::ManualClock;
-use llm_json_core::{
-    Constraint, Dialect, ErrorKind, ExtractError, Extraction, Extractor, Finish, LlmOutput,
-    ModelError, Rung, Usage,
-};
+use llm_json_core::{ExtractError, Extraction, Extractor, LlmOutput, Rung};
 use serde_json::{Value, json};
 use std::time::Duration;
 

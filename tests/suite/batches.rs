@@ -12,8 +12,9 @@ mod rig;
 #[cfg(feature = "client")]
 mod rounds;
 
+use llm_json_core::model::Price;
 use llm_json_core::testing::ManualClock;
-use llm_json_core::{Extractor, LlmOutput, Price, Rung, Task};
+use llm_json_core::{Extractor, LlmOutput, Rung, Task};
 
 #[derive(Debug, PartialEq, serde::Deserialize, LlmOutput)]
 struct Said {

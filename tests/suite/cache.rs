@@ -5,13 +5,11 @@ use crate::support::{BAD, GOOD, Ticket, ticket};
 use crate::tools::{get, tools};
 use futures_util::stream;
 use llm_json_core::cache::{Folder, Store};
+use llm_json_core::model::{Attachment, Finish, ModelError, Price, ToolCall, Usage};
 use llm_json_core::report::Report;
-use llm_json_core::run::Fingerprint;
+use llm_json_core::run::{Fingerprint, Step};
 use llm_json_core::testing::ManualClock;
-use llm_json_core::{
-    Attachment, Extractor, Finish, ModelError, Price, Reply, Request, Rung, Step, Task, ToolCall,
-    Usage,
-};
+use llm_json_core::{Extractor, Reply, Request, Rung, Task};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
@@ -125,7 +123,7 @@ fn errors_and_aborted_streams_are_not_kept() {
     numbers(&folder).run_stream("task", broken, |_, _| {}).unwrap_err();
     let lists = Extractor::<Vec<u8>>::new().max_retries(0).cache_in(folder.path());
     let aborted = lists.run_stream("task", |_| ["[1, 300, ", "2, ", "3]"], |_, _| {}).unwrap_err();
-    assert_eq!(aborted.attempts()[0].outcome, llm_json_core::Outcome::Aborted);
+    assert_eq!(aborted.attempts()[0].outcome, llm_json_core::run::Outcome::Aborted);
     assert_eq!(entries(folder.path()).len(), 0);
 }
 

@@ -2,7 +2,8 @@
 
 use crate::review::recorded;
 use llm_json_core::doubt::{Calibration, Calibrator, Error, Tally, Verdict};
-use llm_json_core::{Extractor, Issue, LlmOutput, Record, Reply, Request, Schema, Task};
+use llm_json_core::run::Record;
+use llm_json_core::{Extractor, Issue, LlmOutput, Reply, Request, Schema, Task};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

@@ -1,7 +1,10 @@
 //! The table of replies in `tests/cases`, each with its right outcome.
 
 use crate::support::{decoder, random};
-use llm_json_core::{Decoder, Finish, Mode, RepairKind, Reply, StreamReader};
+use llm_json_core::Reply;
+use llm_json_core::model::Finish;
+use llm_json_core::read::{Decoder, Mode, RepairKind};
+use llm_json_core::streaming::StreamReader;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -137,7 +140,7 @@ fn with_abort_on_only_a_failed_draft_costs_an_accepted_reply() {
         }
         let fault = reader.finish(reply.finish).unwrap_err().issues()[0].span().unwrap();
         // The fault must lie in text that the whole reading passed over.
-        let is_passed_over = |parsed: llm_json_core::Parsed<Value>| {
+        let is_passed_over = |parsed: llm_json_core::read::Parsed<Value>| {
             let mut around =
                 parsed.repairs.iter().filter(|repair| repair.kind() == RepairKind::SurroundingText);
             around.any(|repair| repair.span().contains(&fault.start))

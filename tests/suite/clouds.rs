@@ -3,8 +3,10 @@
 use crate::report::Buffer;
 use crate::support::server::{Canned, Received, Server, events, json};
 use llm_json_core::backend::Backend;
+use llm_json_core::model::{Constraint, ModelError};
+use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::ManualClock;
-use llm_json_core::{Constraint, ErrorKind, ExtractError, Extraction, Extractor, ModelError};
+use llm_json_core::{ExtractError, Extraction, Extractor};
 use serde_json::json;
 use std::future::{Ready, ready};
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -2,12 +2,13 @@
 
 use crate::report::Buffer;
 use crate::support::{BAD, GOOD, Ticket, ticket};
+use llm_json_core::model::{Attachment, Message, ModelError, Role};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::read::Code;
 use llm_json_core::report::{AttemptLog, Report};
+use llm_json_core::run::{ErrorKind, Outcome, Step};
 use llm_json_core::testing::{ManualClock, ScriptedModel};
-use llm_json_core::{
-    Attachment, Code, Dialect, ErrorKind, Extractor, Issue, LlmOutput, Message, ModelError,
-    Outcome, Request, Role, Rung, Status, Step, Task,
-};
+use llm_json_core::{Extractor, Issue, LlmOutput, Request, Rung, Status, Task};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::error::Error;

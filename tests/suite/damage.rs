@@ -4,7 +4,9 @@
 use crate::properties::for_each_seed;
 use crate::support::{decoder, random};
 use fastrand::Rng;
-use llm_json_core::{Decoder, Finish, Reply};
+use llm_json_core::Reply;
+use llm_json_core::model::Finish;
+use llm_json_core::read::Decoder;
 use serde_json::{Value, json};
 
 /// A value with its schema: a random one, nested lists, a tree, or none at all.

@@ -3,9 +3,11 @@
 #![allow(dead_code)]
 
 use crate::support::{GOOD, Ticket, assert_issues, ticket};
-use llm_json_core::Code::*;
+use llm_json_core::LlmOutput;
+use llm_json_core::prompts::Wording;
+use llm_json_core::read::Code::*;
+use llm_json_core::read::{Layer, RepairKind};
 use llm_json_core::testing::{assert_accepts, assert_repairs};
-use llm_json_core::{Layer, LlmOutput, RepairKind, Wording};
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashMap};
 
@@ -217,5 +219,5 @@ fn a_type_that_cannot_be_enforced_rejects_every_reply() {
     struct Odd(u8);
     assert_issues::<Odd>("1", &[("", UnsupportedSchema)]);
     let error = llm_json_core::Extractor::<Odd>::new().run("Pick.", |_| "1").unwrap_err();
-    assert_eq!((error.kind(), error.attempts().len()), (llm_json_core::ErrorKind::Setup, 0));
+    assert_eq!((error.kind(), error.attempts().len()), (llm_json_core::run::ErrorKind::Setup, 0));
 }

@@ -1,9 +1,11 @@
 //! The derived schema agrees with what serde accepts.
 
 use crate::support::assert_issues;
-use llm_json_core::Code::*;
+use llm_json_core::LlmOutput;
+use llm_json_core::prompts::Wording;
+use llm_json_core::read::Code::*;
+use llm_json_core::read::Mode;
 use llm_json_core::testing::{assert_accepts, assert_rejects};
-use llm_json_core::{LlmOutput, Mode, Wording};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -397,7 +399,7 @@ fn foreign_types_are_parsed_with_a_path() {
     let rejection = Order::from_reply(bad).unwrap_err();
     let paths: Vec<&str> = rejection.issues().iter().map(|issue| issue.path()).collect();
     assert_eq!(paths, ["id", "day", "at", "site", "price", "host"]);
-    assert_eq!(rejection.layer(), llm_json_core::Layer::Semantic);
+    assert_eq!(rejection.layer(), llm_json_core::read::Layer::Semantic);
 }
 
 #[test]

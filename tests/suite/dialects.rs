@@ -4,8 +4,10 @@
 
 use crate::properties::for_each_seed;
 use crate::support::{BAD, Ticket, issues, random, schema};
-use llm_json_core::Dialect::{self, Anthropic, Gemini, LlamaCpp, OpenAi};
-use llm_json_core::{Code, Constraint, LlmOutput, Reply};
+use llm_json_core::model::Constraint;
+use llm_json_core::prompts::Dialect::{self, Anthropic, Gemini, LlamaCpp, OpenAi};
+use llm_json_core::read::Code;
+use llm_json_core::{LlmOutput, Reply};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;

@@ -2,10 +2,12 @@
 
 use crate::support::schema;
 use llm_json_core::doubt::Reason;
+use llm_json_core::model::{ModelError, Usage};
+use llm_json_core::run::{ErrorKind, Step};
+use llm_json_core::streaming::Event;
 use llm_json_core::testing::ManualClock;
 use llm_json_core::{
-    Cited, ErrorKind, Event, Extraction, Extractor, Issue, LlmOutput, ModelError, Reply, Request,
-    Rung, Status, Step, Task, Usage,
+    Cited, Extraction, Extractor, Issue, LlmOutput, Reply, Request, Rung, Status, Task,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -2,11 +2,11 @@
 
 use crate::support::{BAD, GOOD, Ticket, ticket};
 use futures_util::FutureExt;
+use llm_json_core::model::{Finish, ModelError, Usage};
+use llm_json_core::read::{Layer, Mode};
+use llm_json_core::run::{ErrorKind, Outcome};
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{
-    ErrorKind, Extractor, Finish, Issue, Layer, Mode, ModelError, Outcome, Reply, Request, Status,
-    Task, Usage,
-};
+use llm_json_core::{Extractor, Issue, Reply, Request, Status, Task};
 use std::error::Error;
 use std::future::ready;
 use std::sync::Barrier;
@@ -197,8 +197,11 @@ fn a_batch_keeps_its_order_its_bound_and_its_other_results() {
 
 #[test]
 fn the_public_types_can_be_shared_between_threads() {
+    use llm_json_core::read::{Decoder, Rejection};
     use llm_json_core::report::{AttemptLog, Report};
-    use llm_json_core::{Decoder, Event, ExtractError, Record, Rejection, Schema, StreamReader};
+    use llm_json_core::run::Record;
+    use llm_json_core::streaming::{Event, StreamReader};
+    use llm_json_core::{ExtractError, Schema};
     fn size<T: Send + Sync + std::fmt::Debug + 'static>() -> usize {
         size_of::<T>()
     }

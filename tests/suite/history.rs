@@ -1,7 +1,7 @@
 //! A conversation that is stored, and read again.
 
 use llm_json_core::history::History;
-use llm_json_core::{Attachment, Message, Role, ToolCall};
+use llm_json_core::model::{Attachment, Message, Role, ToolCall};
 use serde_json::{Value, json};
 
 /// Written by the first release that had a history, and never to be rewritten.

@@ -3,10 +3,10 @@
 use crate::properties::for_each_seed;
 use crate::support::{BAD, GOOD, Ticket, random, ticket};
 use futures_util::FutureExt;
+use llm_json_core::model::{Finish, ModelError, Usage};
+use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::{ManualClock, ScriptedModel};
-use llm_json_core::{
-    ErrorKind, Extractor, Finish, ModelError, Reply, Request, Rung, Status, Usage,
-};
+use llm_json_core::{Extractor, Reply, Request, Rung, Status};
 use std::time::Duration;
 
 fn seconds(count: u64) -> Duration {
@@ -203,7 +203,7 @@ async fn the_deadline_ends_an_async_call_or_check_that_never_returns() {
     let error = extractor.run_async("task", async |_| "true").await.unwrap_err();
     assert_eq!(
         (error.kind(), error.attempts()[0].outcome),
-        (ErrorKind::Deadline, llm_json_core::Outcome::Unchecked)
+        (ErrorKind::Deadline, llm_json_core::run::Outcome::Unchecked)
     );
 }
 
@@ -228,7 +228,7 @@ fn a_raised_limit_stays_with_the_model_that_was_cut_off() {
 #[test]
 fn attachments_count_in_budgets_and_rate_limits() {
     let task = llm_json_core::Task::new("Read it.")
-        .with_attachment(llm_json_core::Attachment::bytes("image/png", [0; 64]));
+        .with_attachment(llm_json_core::model::Attachment::bytes("image/png", [0; 64]));
     let error =
         Extractor::<bool>::new().token_budget(1000).run(task.clone(), |_| "true").unwrap_err();
     assert_eq!((error.kind(), error.attempts().len()), (ErrorKind::TokenBudget, 0));

@@ -1,7 +1,8 @@
 //! Input past a limit is refused, and input below it cannot exhaust the stack.
 
 use crate::support::{decoder, issues};
-use llm_json_core::{Code, Limits, LlmOutput, Mode};
+use llm_json_core::LlmOutput;
+use llm_json_core::read::{Code, Limits, Mode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use crate::support::assert_issues;
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Utc};
-use llm_json_core::Code::{Format, InvalidValue, NotUnique};
+use llm_json_core::read::Code::{Format, InvalidValue, NotUnique};
 use llm_json_core::read::Mode;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::{Extractor, LlmOutput};

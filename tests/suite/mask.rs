@@ -5,7 +5,9 @@ use crate::support::{Ticket, random, schema};
 use fastrand::Rng;
 use llm_json_core::mask::Masker;
 use llm_json_core::mask::toktrie::ApproximateTokEnv;
-use llm_json_core::{Decoder, Finish, Layer, LlmOutput, Mode, Reply, Schema};
+use llm_json_core::model::Finish;
+use llm_json_core::read::{Decoder, Layer, Mode};
+use llm_json_core::{LlmOutput, Reply, Schema};
 
 const TOKENS: usize = 262;
 

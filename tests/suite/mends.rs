@@ -2,8 +2,9 @@
 
 use crate::support::schema;
 use llm_json_core::doubt::Reason;
+use llm_json_core::model::Finish;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Extraction, Extractor, Finish, Reply};
+use llm_json_core::{Extraction, Extractor, Reply};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 

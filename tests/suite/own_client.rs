@@ -2,8 +2,9 @@
 
 use crate::tools::tools;
 use futures_util::{StreamExt, stream};
+use llm_json_core::model::ModelError;
 use llm_json_core::wire::Api;
-use llm_json_core::{ModelError, Reply, Request};
+use llm_json_core::{Reply, Request};
 use std::io::{self, Read};
 
 const EVENTS: &str = r#": keep-alive

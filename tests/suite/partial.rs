@@ -1,6 +1,9 @@
 //! Typed partial values and snapshots, under every provider's encoding.
 
-use llm_json_core::{Constraint, Dialect, Event, Extractor, LlmOutput, Partial, Reply};
+use llm_json_core::model::Constraint;
+use llm_json_core::prompts::Dialect;
+use llm_json_core::streaming::{Event, Partial};
+use llm_json_core::{Extractor, LlmOutput, Reply};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -31,7 +34,7 @@ fn a_partial_value_has_its_own_types_shape_and_ends_as_the_answer() {
             replies[request.attempt() - 1].chars().map(chunk).collect::<Vec<_>>()
         };
         let (mut dishes, mut seen) = (Vec::<PartialDish>::default(), Vec::<(Value, Value)>::new());
-        let on_event = |event: Event, snapshot: llm_json_core::Snapshot<'_>| {
+        let on_event = |event: Event, snapshot: llm_json_core::streaming::Snapshot<'_>| {
             dishes.apply(&event);
             seen.push((json!(dishes), snapshot.to_value()));
         };

@@ -1,7 +1,8 @@
 //! What a pattern or a format means, and which servers may see it.
 
 use crate::support::{decoder, schema};
-use llm_json_core::{Dialect, LlmOutput};
+use llm_json_core::LlmOutput;
+use llm_json_core::prompts::Dialect;
 use serde_json::json;
 
 #[test]
@@ -46,7 +47,7 @@ fn formats_follow_their_standards() {
         assert_eq!(result.is_ok(), is_valid, "{text}");
     }
     let shown = schema(&json!({"type": "string", "format": "duration"}))
-        .text(llm_json_core::Wording::Compact);
+        .text(llm_json_core::prompts::Wording::Compact);
     assert!(shown.contains("whole numbers"), "{shown}");
 }
 

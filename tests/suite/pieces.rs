@@ -4,9 +4,12 @@ use crate::properties::for_each_seed;
 use crate::unfaithful::faithful;
 use fastrand::Rng;
 use llm_json_core::doubt::Reason;
+use llm_json_core::model::{Attachment, ModelError, Usage};
+use llm_json_core::run::{ErrorKind, Step};
+use llm_json_core::streaming::Event;
 use llm_json_core::{
-    Attachment, Cited, ErrorKind, Event, ExtractError, Extraction, Extractor, Issue, LlmOutput,
-    ModelError, Reply, Request, Rung, Status, Step, Task, Usage,
+    Cited, ExtractError, Extraction, Extractor, Issue, LlmOutput, Reply, Request, Rung, Status,
+    Task,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -453,7 +456,7 @@ async fn every_driver_gives_the_same_and_the_async_ones_ask_side_by_side() {
     );
 
     let mut items = Vec::new();
-    let on_event = |event, _: llm_json_core::Snapshot<'_>| {
+    let on_event = |event, _: llm_json_core::streaming::Snapshot<'_>| {
         if let Event::Item(item) = event {
             items.push(item.parse::<usize>().unwrap())
         }

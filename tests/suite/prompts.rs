@@ -3,8 +3,11 @@
 #![allow(dead_code)]
 
 use crate::support::{BAD, GOOD, Ticket, ticket};
+use llm_json_core::model::Role;
+use llm_json_core::prompts::Wording;
+use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{ErrorKind, Extractor, LlmOutput, Role, Wording};
+use llm_json_core::{Extractor, LlmOutput};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize, LlmOutput)]

@@ -2,7 +2,9 @@
 
 use crate::support::{decoder, random};
 use fastrand::Rng;
-use llm_json_core::{Decoder, Finish, Mode, Reply};
+use llm_json_core::Reply;
+use llm_json_core::model::Finish;
+use llm_json_core::read::{Decoder, Mode};
 use serde_json::{Value, json};
 
 pub fn for_each_seed(property: impl Fn(&mut Rng)) {

@@ -5,12 +5,12 @@ use crate::support::server::{Canned, Server, events, json};
 use crate::support::{BAD, GOOD, Ticket};
 use crate::tools::{Action, get, tools};
 use llm_json_core::backend::Backend;
+use llm_json_core::model::{Attachment, Constraint, ModelError, Price, Usage};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::ManualClock;
 use llm_json_core::tools::{Tool, Toolbox, Turn};
-use llm_json_core::{
-    Attachment, Constraint, Dialect, ErrorKind, ExtractError, Extraction, Extractor, LlmOutput,
-    ModelError, Price, Rung, Task, Usage,
-};
+use llm_json_core::{ExtractError, Extraction, Extractor, LlmOutput, Rung, Task};
 use serde_json::{Value, json};
 
 type Outcome<T> = Result<Extraction<T>, ExtractError<ModelError>>;
@@ -260,7 +260,7 @@ async fn a_models_mistake_is_corrected_and_is_no_outage() {
     for streamed in [false, true] {
         let server = Server::start([claude(GOOD, "schema_enforcement_failed")]);
         let extractor =
-            Extractor::<Ticket>::new().max_retries(0).mode(llm_json_core::Mode::Salvage);
+            Extractor::<Ticket>::new().max_retries(0).mode(llm_json_core::read::Mode::Salvage);
         let error = run(extractor, "TASK", &at(&server, Backend::anthropic("m")), streamed)
             .await
             .unwrap_err();

@@ -5,8 +5,9 @@ use crate::support::server::{Server, json};
 use crate::tools::{Action, get, tools};
 use llm_json_core::backend::Backend;
 use llm_json_core::history::History;
+use llm_json_core::model::{Message, ToolCall};
 use llm_json_core::tools::Turn;
-use llm_json_core::{Extractor, Issue, Message, Task, ToolCall};
+use llm_json_core::{Extractor, Issue, Task};
 use serde_json::{Value, json};
 
 const ONE: &str = r#"{"id":1}"#;

@@ -5,8 +5,10 @@
 use crate::properties::for_each_seed;
 use crate::support::{assert_issues, decoder, issues, random};
 use llm_json_core::doubt::Reason;
+use llm_json_core::read::{Code, Decoder, Mode};
+use llm_json_core::streaming::Event;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Code, Decoder, Event, Extraction, Extractor, LlmOutput, Mode, Schema, Status};
+use llm_json_core::{Extraction, Extractor, LlmOutput, Schema, Status};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::cell::Cell;

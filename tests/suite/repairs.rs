@@ -1,9 +1,11 @@
 //! What each mode does, and how each repair is reported.
 
 use crate::support::{GOOD, Ticket, issues};
-use llm_json_core::RepairKind::*;
+use llm_json_core::model::Finish;
+use llm_json_core::read::RepairKind::*;
+use llm_json_core::read::{Code, Mode};
 use llm_json_core::testing::assert_repairs;
-use llm_json_core::{Code, Finish, LlmOutput, Mode, Reply, Status};
+use llm_json_core::{LlmOutput, Reply, Status};
 use serde::Deserialize;
 
 #[derive(Debug, Default, PartialEq, Deserialize, LlmOutput)]

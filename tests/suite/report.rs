@@ -1,9 +1,12 @@
 //! Reports, alerts, spans and logs.
 
 use crate::support::{BAD, GOOD, Ticket, ticket};
+use llm_json_core::model::{Finish, ModelError, Usage};
+use llm_json_core::read::{Code, Layer};
 use llm_json_core::report::{AttemptLog, Rate, Report, Summary};
+use llm_json_core::run::Record;
 use llm_json_core::testing::{ManualClock, ScriptedModel};
-use llm_json_core::{Code, Extractor, Finish, Layer, ModelError, Record, Reply, Usage};
+use llm_json_core::{Extractor, Reply};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};

@@ -2,10 +2,10 @@
 
 use crate::support::{BAD, GOOD, Ticket, ticket};
 use llm_json_core::batch::{Job, JobError, Outage};
+use llm_json_core::model::{Attachment, Message, ModelError, Price, Usage};
+use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::ManualClock;
-use llm_json_core::{
-    Attachment, ErrorKind, Extractor, Message, ModelError, Price, Reply, Request, Rung, Task, Usage,
-};
+use llm_json_core::{Extractor, Reply, Request, Rung, Task};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

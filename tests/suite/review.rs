@@ -4,8 +4,11 @@ mod browser;
 
 use crate::report::Buffer;
 use llm_json_core::doubt::{Calibrator, Decisions, Error, Reason};
+use llm_json_core::model::Price;
+use llm_json_core::read::Code;
 use llm_json_core::report::{AttemptLog, Rate, Report};
-use llm_json_core::{Code, Extractor, LlmOutput, Price, Record, Reply, Request, Rung, Task};
+use llm_json_core::run::Record;
+use llm_json_core::{Extractor, LlmOutput, Reply, Request, Rung, Task};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

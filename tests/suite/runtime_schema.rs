@@ -1,7 +1,9 @@
 //! Schemas built from JSON Schema at run time.
 
 use crate::support::{decoder, issues};
-use llm_json_core::{Code, Extractor, Schema, Wording};
+use llm_json_core::prompts::Wording;
+use llm_json_core::read::Code;
+use llm_json_core::{Extractor, Schema};
 use serde_json::json;
 
 #[test]

@@ -3,10 +3,12 @@
 use crate::support::server::{Canned, Server, events, json};
 use crate::support::{GOOD, Ticket};
 use llm_json_core::backend::Backend;
+use llm_json_core::model::{Constraint, Finish, Usage};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::read::Mode;
+use llm_json_core::run::{Attempt, ErrorKind};
 use llm_json_core::testing::ManualClock;
-use llm_json_core::{
-    Attempt, Constraint, Dialect, ErrorKind, Extractor, Finish, LlmOutput, Mode, Usage,
-};
+use llm_json_core::{Extractor, LlmOutput};
 use serde_json::{Value, json};
 
 fn chat(text: &str, reason: &str, usage: Value) -> Canned {

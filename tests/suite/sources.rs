@@ -4,12 +4,13 @@
 
 use crate::support::{decoder, issues, schema};
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
+use llm_json_core::model::ModelError;
+use llm_json_core::prompts::{Dialect, Wording};
+use llm_json_core::read::{Code, Layer};
+use llm_json_core::run::ErrorKind;
 use llm_json_core::source::{Evidence, Source};
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{
-    Cited, Code, Dialect, ErrorKind, ExtractError, Extraction, Extractor, Layer, LlmOutput,
-    ModelError, Schema, Task, Wording,
-};
+use llm_json_core::{Cited, ExtractError, Extraction, Extractor, LlmOutput, Schema, Task};
 use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -235,7 +236,8 @@ fn a_run_time_mark_counts_wherever_it_stands() {
     ] {
         let json_schema = json!({"properties": {"a": property}, "$defs": {"text": text}});
         let lenient = Schema::lenient(&json_schema.to_string()).unwrap();
-        for decoder in [decoder(json_schema.clone()), llm_json_core::Decoder::from_schema(lenient)]
+        for decoder in
+            [decoder(json_schema.clone()), llm_json_core::read::Decoder::from_schema(lenient)]
         {
             let reply = json!({"a": value}).to_string();
             assert!(decoder.decode_with_sources(&reply, ["Tea"]).is_ok(), "{json_schema}");

@@ -7,11 +7,13 @@ mod agreement;
 use crate::properties::for_each_seed;
 use crate::support::{BAD, GOOD, Ticket, decoder, issues, random, ticket};
 use futures_util::{StreamExt, stream};
+use llm_json_core::model::{Finish, ModelError};
+use llm_json_core::prompts::Wording;
+use llm_json_core::read::{Code, Mode};
+use llm_json_core::run::{ErrorKind, Outcome};
+use llm_json_core::streaming::Event;
 use llm_json_core::testing::{ManualClock, ScriptedModel};
-use llm_json_core::{
-    Code, ErrorKind, Event, Extractor, Finish, LlmOutput, Mode, ModelError, Outcome, Reply, Status,
-    Wording,
-};
+use llm_json_core::{Extractor, LlmOutput, Reply, Status};
 use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;

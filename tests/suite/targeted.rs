@@ -2,12 +2,12 @@
 
 use crate::properties::for_each_seed;
 use crate::report::Buffer;
+use llm_json_core::model::{Constraint, Finish};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::read::{Code, Mode};
 use llm_json_core::report::AttemptLog;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{
-    Code, Constraint, Dialect, Extraction, Extractor, Finish, Issue, LlmOutput, Mode, Reply,
-    Request, Status,
-};
+use llm_json_core::{Extraction, Extractor, Issue, LlmOutput, Reply, Request, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

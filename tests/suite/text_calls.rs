@@ -3,8 +3,10 @@
 mod arguments;
 mod properties;
 
+use llm_json_core::Reply;
+use llm_json_core::model::Finish;
+use llm_json_core::read::{Code, Rejection};
 use llm_json_core::tools::{AnyCall, Tool, Toolbox};
-use llm_json_core::{Code, Finish, Rejection, Reply};
 use serde_json::{Value, json};
 
 fn toolbox(tools: impl IntoIterator<Item = (String, Value)>) -> Toolbox<AnyCall> {

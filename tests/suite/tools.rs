@@ -1,9 +1,12 @@
 //! Tools: their definitions, their calls in each written form, and turns.
 
 use crate::support::issues;
+use llm_json_core::model::{Finish, Role, ToolCall};
+use llm_json_core::read::Code;
+use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::tools::{Tool, ToolFormat, Toolbox, Turn};
-use llm_json_core::{Code, ErrorKind, Finish, LlmOutput, Reply, Role, Schema, ToolCall};
+use llm_json_core::{LlmOutput, Reply, Schema};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -265,8 +268,9 @@ fn a_lenient_schema_enforces_what_the_strict_one_refuses() {
         ),
         (json!({"type": "integer", "maximum": 3, "exclusiveMaximum": true}), json!(2), json!(3)),
     ] {
-        let decoder =
-            llm_json_core::Decoder::from_schema(Schema::lenient(&schema.to_string()).unwrap());
+        let decoder = llm_json_core::read::Decoder::from_schema(
+            Schema::lenient(&schema.to_string()).unwrap(),
+        );
         assert_eq!(decoder.decode(good.to_string()).unwrap().value, good);
         assert!(decoder.decode(bad.to_string()).is_err(), "{schema}");
     }

@@ -5,11 +5,10 @@ mod silence;
 mod unfaithful;
 
 use crate::tools::{Action, get, tools};
+use llm_json_core::model::ToolCall;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::tools::{ToolFormat, Toolbox, Turn};
-use llm_json_core::{
-    Extraction, Extractor, Issue, LlmOutput, Reply, Request, Status, Task, ToolCall,
-};
+use llm_json_core::{Extraction, Extractor, Issue, LlmOutput, Reply, Request, Status, Task};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -173,8 +172,8 @@ fn a_bound_is_left_to_our_own_check() {
 
 #[test]
 fn arguments_are_never_closed() {
-    let cut =
-        calls(&[r#"refund {"order": 1, "euros": 1"#]).with_finish(llm_json_core::Finish::Stop);
+    let cut = calls(&[r#"refund {"order": 1, "euros": 1"#])
+        .with_finish(llm_json_core::model::Finish::Stop);
     assert_eq!(values(&play(&shop(), &[cut, calls(&[GOOD])]).0.value), [refund(1, 8.0)]);
 }
 

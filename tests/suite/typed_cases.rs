@@ -4,7 +4,8 @@
 #![allow(dead_code)]
 
 use crate::cases::{cases, comparable};
-use llm_json_core::{Decoder, LlmOutput, RepairKind};
+use llm_json_core::LlmOutput;
+use llm_json_core::read::{Decoder, RepairKind};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 

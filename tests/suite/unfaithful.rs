@@ -8,9 +8,11 @@ mod wholes;
 use crate::properties::for_each_seed;
 use fastrand::Rng;
 use llm_json_core::doubt::Reason;
+use llm_json_core::model::Finish;
+use llm_json_core::read::Code;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::{
-    Code, ExtractError, Extraction, Extractor, Finish, Issue, LlmOutput, Reply, Request, Status,
+    ExtractError, Extraction, Extractor, Issue, LlmOutput, Reply, Request, Status,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};

@@ -4,10 +4,10 @@ use crate::support::server::{Canned, Server, events, json};
 use crate::support::{GOOD, Ticket, ticket};
 use crate::tools::{get, tools};
 use llm_json_core::backend::Backend;
-use llm_json_core::{
-    Attachment, Constraint, Dialect, ErrorKind, ExtractError, Extraction, Extractor, Message,
-    ModelError, Task,
-};
+use llm_json_core::model::{Attachment, Constraint, Message, ModelError};
+use llm_json_core::prompts::Dialect;
+use llm_json_core::run::ErrorKind;
+use llm_json_core::{ExtractError, Extraction, Extractor, Task};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

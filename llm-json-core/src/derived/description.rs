@@ -1,8 +1,8 @@
 //! A derived type as data, with serde's attributes already resolved.
 
 use super::probe::{Generate, Missing, Probe, ReadProbe};
+use crate::base::tree::{Cursor, DeError};
 use crate::schema::hooks::{Check, Parse, Select, Twins, hashed_twins, ordered_twins};
-use crate::tree::{Cursor, DeError};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

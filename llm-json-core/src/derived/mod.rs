@@ -13,10 +13,10 @@ mod probe;
 mod structs;
 mod values;
 
-pub use crate::schema::hooks::Check;
-pub use crate::stream::partial::{
+pub use crate::read::stream::partial::{
     Change, HasPartial, Partial, fill_fields, fill_items, fill_whole, fill_within,
 };
+pub use crate::schema::hooks::Check;
 pub use applicable::{
     Accepts, Choice, Items, Length, List, MaybeNumber, NotANumber, Number, Range, Sourced, Text,
     has_choice,

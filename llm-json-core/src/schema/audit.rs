@@ -3,10 +3,10 @@
 use super::document::Document;
 use super::formats::is_known_format;
 use super::{SchemaError, Types, hooks};
-use crate::basics::names::resembles;
-use crate::basics::number::Decimal;
-use crate::basics::text::excerpt;
-use crate::tree::{Cursor, Kind};
+use crate::base::names::resembles;
+use crate::base::number::Decimal;
+use crate::base::text::excerpt;
+use crate::base::tree::{Cursor, Kind};
 
 /// What a keyword's value must be.
 #[derive(Clone, Copy)]

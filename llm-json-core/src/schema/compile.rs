@@ -9,9 +9,9 @@ use super::conjunction::{self, Conjunction, Expansion, MAX_NESTING, Part, UNION_
 use super::document::Document;
 use super::hooks::{self, Hook, Parse};
 use super::{Attached, Form, List, SchemaError, Ty, TyId, TypeGraph, Types, Union, simplify};
-use crate::basics::names::Vocabulary;
-use crate::syntax::{self, Parser};
-use crate::tree::{Cursor, Kind};
+use crate::base::names::Vocabulary;
+use crate::base::syntax::{self, Parser};
+use crate::base::tree::{Cursor, Kind};
 use serde::de::IgnoredAny;
 use std::collections::{BTreeMap, HashMap};
 

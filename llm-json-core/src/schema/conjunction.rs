@@ -3,8 +3,8 @@
 use super::audit::constrains;
 use super::document::Document;
 use super::{Notes, SchemaError, Types, hooks};
-use crate::basics::number::Decimal;
-use crate::tree::{Cursor, Kind, NodeId};
+use crate::base::number::Decimal;
+use crate::base::tree::{Cursor, Kind, NodeId};
 
 /// How deep `$ref`, `allOf` and unions may nest around one value.
 pub(super) const MAX_NESTING: usize = 32;

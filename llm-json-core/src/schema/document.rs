@@ -2,8 +2,8 @@
 
 use super::error::SchemaError;
 use super::hooks::Hook;
-use crate::basics::text::excerpt;
-use crate::tree::{Cursor, Kind, NodeId};
+use crate::base::text::excerpt;
+use crate::base::tree::{Cursor, Kind, NodeId};
 use std::collections::HashMap;
 
 pub(super) struct Document<'t> {

@@ -2,9 +2,9 @@
 
 use super::error::SchemaError;
 use super::graph::{Choices, Field, Form, Object, ROOT, Rest, Ty, TyId, TypeGraph, Types};
-use crate::basics::names::{Match, Spellings};
-use crate::basics::path::strip_key;
-use crate::basics::text::quoted;
+use crate::base::names::{Match, Spellings};
+use crate::base::path::strip_key;
+use crate::base::text::quoted;
 
 impl TypeGraph {
     pub(crate) fn add(&mut self, ty: Ty) -> TyId {

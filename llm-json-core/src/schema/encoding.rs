@@ -1,7 +1,7 @@
 //! What an [`Encoding`] means for a given schema.
 
 use super::graph::{Field, Form, ROOT, TypeGraph};
-use crate::facts::Encoding;
+use crate::schema::facts::Encoding;
 
 impl Encoding {
     pub(crate) fn wraps_root(self, graph: &TypeGraph) -> bool {

@@ -3,9 +3,9 @@
 
 use super::error::SchemaError;
 use super::hooks::{Check, Parse, Select, Twins};
-use crate::basics::names::{Match, Spellings, Vocabulary};
-use crate::basics::number::{Decimal, Magnitude};
-use crate::tree::{Cursor, Kind, NodeId, Tree};
+use crate::base::names::{Match, Spellings, Vocabulary};
+use crate::base::number::{Decimal, Magnitude};
+use crate::base::tree::{Cursor, Kind, NodeId, Tree};
 use llm_json_formats::Format;
 use llm_json_formats::Pattern;
 use std::fmt::Debug;

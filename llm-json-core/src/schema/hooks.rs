@@ -4,7 +4,7 @@
 //! in a registry and its index in a private keyword. That works through any `JsonSchema` type in
 //! between, so no check is lost inside a list, a map or a generic.
 
-use crate::tree::{Cursor, DeError};
+use crate::base::tree::{Cursor, DeError};
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};

@@ -2,8 +2,8 @@
 
 use super::hooks::{Parse, Twins, hashed_twins};
 use super::{Form, Object, ROOT, TyId, TypeGraph, compile, with_parsed};
-use crate::basics::text::quoted;
-use crate::tree::Cursor;
+use crate::base::text::quoted;
+use crate::base::tree::Cursor;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, HashSet};

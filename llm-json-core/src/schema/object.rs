@@ -4,8 +4,8 @@ use super::compile::Compiler;
 use super::conjunction::{Conjunction, key_type, notes_of};
 use super::hooks::{self, Hook};
 use super::{Field, Notes, Object, Rest, SchemaError};
-use crate::basics::names::{Match, Spellings};
-use crate::tree::{Cursor, Kind};
+use crate::base::names::{Match, Spellings};
+use crate::base::tree::{Cursor, Kind};
 use llm_json_formats::Pattern;
 use std::collections::HashSet;
 

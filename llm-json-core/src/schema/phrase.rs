@@ -1,7 +1,7 @@
 //! Types and rules in words. A prompt and an issue use the same ones.
 
 use super::{Form, Rule, Ty, TyId, TypeGraph};
-use crate::basics::text::{counted, quoted};
+use crate::base::text::{counted, quoted};
 
 /// An issue lists this many allowed values; the schema in the prompt has them all.
 const ALTERNATIVES_LISTED: usize = 12;

@@ -1,7 +1,7 @@
 //! Recognises what a union stands for: an option, a set of choices, or a tagged enum.
 
 use super::graph::{Choices, Form, Tag, Ty, TyId, TypeGraph, Types, Union};
-use crate::basics::names::{Match, Spellings, Vocabulary};
+use crate::base::names::{Match, Spellings, Vocabulary};
 use std::collections::HashMap;
 
 pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {

@@ -3,7 +3,7 @@
 use super::clock::{self, DAY, Time};
 use super::fact::{Fact, Habit, Habits, Reading, Zone};
 use super::words::Word;
-use crate::basics::order::Order;
+use crate::base::order::Order;
 use std::ops::Range;
 
 /// How many bytes may lie between a date and its time.

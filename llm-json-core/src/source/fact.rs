@@ -1,6 +1,6 @@
 //! What a number, date or time means, however it is written.
 
-use crate::basics::number;
+use crate::base::number;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

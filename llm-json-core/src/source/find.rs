@@ -8,7 +8,7 @@ use super::scan::{Bound, scan};
 use super::signs::minus_of_figure;
 use super::sought::{Key, Sought};
 use super::symbols::Symbols;
-use crate::basics::order::Order;
+use crate::base::order::Order;
 use std::collections::HashMap;
 use std::iter::zip;
 use std::ops::Range;

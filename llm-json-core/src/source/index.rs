@@ -6,7 +6,7 @@ use super::figures::Figures;
 use super::lines::Lines;
 use super::scan::Bound;
 use super::words::{Word, Words};
-use crate::basics::order::Order;
+use crate::base::order::Order;
 use std::sync::OnceLock;
 
 pub(super) struct Index {

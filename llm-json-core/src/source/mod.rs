@@ -16,29 +16,29 @@
 //! ```
 
 mod calendar;
+mod check;
 mod clock;
-mod cut;
 mod document;
 mod evidence;
 mod fact;
 mod figures;
 mod find;
-mod headings;
 mod index;
-mod layout;
+mod leaves;
 mod lines;
 mod numerals;
-mod rows;
+mod repeats;
 mod scan;
 mod signs;
 mod sought;
 mod symbols;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod words;
 
-pub(crate) use cut::{Piece, cut};
+pub(crate) use check::{Excerpt, SourceCheck};
 pub use document::{Source, TooLarge};
 pub use evidence::{Evidence, Span};
 pub(crate) use find::find_all;
+pub(crate) use leaves::{Leaf, leaves, reads_the_same, sought};
 pub(crate) use sought::{Sought, same};

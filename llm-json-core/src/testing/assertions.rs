@@ -1,8 +1,8 @@
 //! Assertions about one reply, whose failures say what happened instead.
 
-use crate::outcome::{Code, Parsed, Rejection, Repair, RepairKind};
+use crate::base::outcome::{Code, Parsed, Rejection, Repair, RepairKind};
+use crate::base::reply::AsReply;
 use crate::output::LlmOutput;
-use crate::reply::AsReply;
 use std::collections::BTreeSet;
 
 #[track_caller]

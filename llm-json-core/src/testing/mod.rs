@@ -18,6 +18,6 @@
 mod assertions;
 mod scripted;
 
-pub use crate::extract::ManualClock;
+pub use crate::run::pace::ManualClock;
 pub use assertions::{assert_accepts, assert_rejects, assert_repairs};
 pub use scripted::ScriptedModel;

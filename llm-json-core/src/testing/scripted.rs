@@ -1,8 +1,9 @@
 //! A model that plays canned replies.
 
-use crate::conversation::{Request, Seat};
-use crate::extract::{ModelError, Record};
-use crate::reply::Reply;
+use crate::base::reply::Reply;
+use crate::model::ModelError;
+use crate::model::conversation::{CallPurpose, Request};
+use crate::run::Record;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -16,7 +17,7 @@ pub struct ScriptedModel(Arc<Mutex<State>>);
 struct State {
     /// What each call writes, and how it then fails.
     /// A logged call is for its own piece and opinion, since those end in any order.
-    script: VecDeque<(Option<Seat>, Reply, Option<ModelError>)>,
+    script: VecDeque<(Option<CallPurpose>, Reply, Option<ModelError>)>,
     requests: Vec<Request>,
 }
 
@@ -30,8 +31,8 @@ impl ScriptedModel {
     pub fn replaying(record: &Record) -> Self {
         let model = Self::default();
         let calls = record.attempts.iter().map(|attempt| {
-            let seat = Seat { opinion: attempt.opinion, piece: attempt.piece };
-            (Some(seat), attempt.reply.clone(), attempt.error.clone())
+            let purpose = CallPurpose { opinion: attempt.opinion, piece: attempt.piece };
+            (Some(purpose), attempt.reply.clone(), attempt.error.clone())
         });
         model.state().script.extend(calls);
         model
@@ -58,8 +59,10 @@ impl ScriptedModel {
     fn play(&self, request: &Request) -> (Reply, Option<ModelError>) {
         let mut state = self.state();
         state.requests.push(request.clone());
-        let next =
-            state.script.iter().position(|(seat, ..)| seat.is_none_or(|seat| seat == request.seat));
+        let next = state
+            .script
+            .iter()
+            .position(|(purpose, ..)| purpose.is_none_or(|purpose| purpose == request.purpose));
         let call = next.and_then(|next| state.script.remove(next));
         call.map(|(_, reply, error)| (reply, error)).unwrap_or_else(|| {
             let message = format!("the script has no reply for call {}", state.requests.len());

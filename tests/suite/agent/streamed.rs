@@ -3,9 +3,10 @@
 use super::answering;
 use crate::support::{self, Ticket};
 use crate::turns::{BAD, FIX, GOOD, Shop, calls, shop};
+use llm_json_core::streaming::Event;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::tools::Turn;
-use llm_json_core::{Event, Extractor, Reply, Request};
+use llm_json_core::{Extractor, Reply, Request};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fmt::Debug;

@@ -3,9 +3,9 @@
 use super::provider::{Fate, KEY, KINDS, Kind, Mishap};
 use super::rig::{Rig, backend, careless, faithful};
 use super::{extractor, tasks};
-use llm_json_core::ErrorKind;
 use llm_json_core::batch::JobError;
 use llm_json_core::report::AttemptLog;
+use llm_json_core::run::ErrorKind;
 use serde_json::json;
 
 fn is_create(exchange: &str) -> bool {

@@ -2,10 +2,10 @@
 
 use super::provider::{Fate, KEY, Kind, Provider};
 use super::{Said, extractor, said, tasks};
-use llm_json_core::ErrorKind;
 use llm_json_core::backend::Backend;
 use llm_json_core::batch::{Batches, JobError, Standing};
 use llm_json_core::report::AttemptLog;
+use llm_json_core::run::ErrorKind;
 use std::collections::BTreeMap;
 use tempfile::TempDir;
 

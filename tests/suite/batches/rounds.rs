@@ -5,7 +5,8 @@ use super::rig::{Rig, careless, faithful};
 use super::{extractor, priced, said, tasks};
 use llm_json_core::batch::JobError;
 use llm_json_core::report::Report;
-use llm_json_core::{ErrorKind, Issue, Task};
+use llm_json_core::run::ErrorKind;
+use llm_json_core::{Issue, Task};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 

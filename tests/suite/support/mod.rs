@@ -4,7 +4,8 @@ pub mod random;
 #[cfg(feature = "client")]
 pub mod server;
 
-use llm_json_core::{Code, Decoder, LlmOutput, Rejection, Schema};
+use llm_json_core::read::{Code, Decoder, Rejection};
+use llm_json_core::{LlmOutput, Schema};
 use serde::Deserialize;
 use serde_json::Value;
 

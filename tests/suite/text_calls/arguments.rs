@@ -1,7 +1,8 @@
 //! Which of the things that stand in a call are its arguments, and of what type.
 
 use super::{read, toolbox, tools};
-use llm_json_core::{Finish, Reply};
+use llm_json_core::Reply;
+use llm_json_core::model::Finish;
 use serde_json::{Value, json};
 
 /// Asserts that each reply is one call to `note` with these arguments. The tool's own have the names

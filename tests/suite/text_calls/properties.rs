@@ -3,7 +3,8 @@
 use super::{read, tools};
 use crate::properties::for_each_seed;
 use fastrand::Rng;
-use llm_json_core::{Finish, Reply};
+use llm_json_core::Reply;
+use llm_json_core::model::Finish;
 use serde_json::{Value, json};
 use std::cell::Cell;
 

@@ -1,8 +1,9 @@
 //! What may not be meant is asked about once, and what is sent twice is one call.
 
 use super::{FIX, GOOD, Shop, calls, play, refund, shop, values, warned};
+use llm_json_core::Reply;
+use llm_json_core::read::Code;
 use llm_json_core::tools::Toolbox;
-use llm_json_core::{Code, Reply};
 
 const MARKED: &str =
     r#"<tool_call>{"name": "refund", "arguments": {"euros": 8.0, "order": 1}}</tool_call>"#;

@@ -1,8 +1,9 @@
 //! What a retry swaps, drops or doubles is asked about again, or is named to the caller.
 
 use super::{FIX, GOOD, Shop, calls, play, refund, shop, values, warned};
+use llm_json_core::Reply;
+use llm_json_core::model::{Finish, ToolCall};
 use llm_json_core::tools::Toolbox;
-use llm_json_core::{Finish, Reply, ToolCall};
 
 #[test]
 fn a_changed_good_call_does_not_fix_a_call_of_which_nothing_is_known() {

@@ -3,8 +3,9 @@
 use super::script::Outcome::{Last, Merged, Refused};
 use super::script::{Row, play};
 use crate::support::schema;
+use llm_json_core::model::Finish;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Extractor, Finish, Reply};
+use llm_json_core::{Extractor, Reply};
 use serde_json::json;
 use std::collections::BTreeMap;
 

@@ -1,7 +1,8 @@
 //! Plays a model's replies to an extractor, and says what came of them.
 
+use llm_json_core::model::Finish;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Extractor, Finish, LlmOutput, Reply, Task};
+use llm_json_core::{Extractor, LlmOutput, Reply, Task};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -2,8 +2,10 @@
 //! a panic is a trap.
 
 use futures_util::FutureExt;
+use llm_json_core::model::ModelError;
 use llm_json_core::report::Report;
-use llm_json_core::{ErrorKind, Extractor, LlmOutput, ModelError, Request, Status, Step, Task};
+use llm_json_core::run::{ErrorKind, Step};
+use llm_json_core::{Extractor, LlmOutput, Request, Status, Task};
 use std::time::Duration;
 
 #[derive(Debug, serde::Deserialize, LlmOutput)]

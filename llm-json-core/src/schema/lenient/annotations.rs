@@ -1,7 +1,7 @@
 //! Which keywords of a schema assert nothing in its draft.
 
-use crate::basics::path::{push_index, push_key};
-use crate::tree::{Cursor, Kind};
+use crate::base::path::{push_index, push_key};
+use crate::base::tree::{Cursor, Kind};
 use jsonschema::Draft::{self, Draft4, Draft6, Draft7, Draft201909, Draft202012};
 
 /// What a keyword's value holds.

@@ -2,9 +2,9 @@
 
 use super::annotations::{Holds, holds};
 use super::steps;
-use crate::basics::text::{clip, quoted};
+use crate::base::text::{clip, quoted};
+use crate::base::tree::{Cursor, Kind, NodeId};
 use crate::schema::{audit, hooks};
-use crate::tree::{Cursor, Kind, NodeId};
 use jsonschema::Draft;
 use llm_json_formats::{Format, Pattern};
 use std::collections::HashMap;

@@ -1,5 +1,4 @@
-mod cutting;
 mod near_misses;
 mod notations;
 mod signs_and_times;
-mod spans;
+pub(crate) mod spans;

@@ -1,7 +1,7 @@
 use crate::source::{Evidence, Sought, Source, find_all};
 
 /// Fragments that tempt a reader to cut a character, a number or a date in two.
-pub(super) fn awkward_text(rng: &mut fastrand::Rng, fragments: usize) -> String {
+pub(crate) fn awkward_text(rng: &mut fastrand::Rng, fragments: usize) -> String {
     const FRAGMENTS: &str = "a|B|é|e\u{301}|ß|ﬁ|İ|\u{ad}|ᾳ|½|²|™|㈱|ﷺ|漢|ｶﾞ|각|😀|١|1|25|250|000|2025|.|,|-|−|/|:|(|)|$|%| | | |\u{a0}|\n|\r\n|\
         three|million|April|pm|12.5|1,250|03/04/2025|10:30|Z|e|x|# |\t|\"|\u{feff}";
     let all: Vec<&str> = FRAGMENTS.split('|').chain(["|"]).collect();

@@ -1,0 +1,12 @@
+//! Plain types that go in and come out, and the tolerant parser. Nothing here knows of schemas.
+
+pub(crate) mod names;
+pub(crate) mod number;
+pub(crate) mod options;
+pub(crate) mod order;
+pub(crate) mod outcome;
+pub(crate) mod path;
+pub(crate) mod reply;
+pub(crate) mod syntax;
+pub(crate) mod text;
+pub(crate) mod tree;

@@ -1,0 +1,64 @@
+//! Comments inside a value, which are harmless unless they stand in for some of it.
+
+use super::bare::{EVERY_ITEM, starts_with_ellipsis};
+use super::source::Token;
+use super::value::Expect;
+use super::{Caveat, Halt, Observer, Run, Scan};
+use crate::base::outcome::{Code, RepairKind};
+
+impl<O: Observer> Run<'_, O> {
+    pub(super) fn comment(&mut self, at: usize) -> Scan {
+        let found = self.source.comment_end(at)?;
+        let end = found.unwrap_or(self.source.text.len());
+        let comment = &self.source.text[at..end];
+        // A comment with no end may have swallowed members.
+        if found.is_none() && (comment.starts_with("/*") || comment.contains([',', ':', '"'])) {
+            self.parser.pos = end;
+            return Err(Halt::CutOff);
+        }
+        let is_last =
+            matches!(self.source.ahead(end)?.token, Token::Close(_) | Token::End | Token::Fence);
+        let before = self.source.text[..at].trim_end_matches([' ', '\t']);
+        let has_own_line = before.ends_with(['\n', '\r']);
+        let takes_a_place = match self.parser.draft.in_object {
+            // Fields have names, so only a comment with none after it to be about can stand for some.
+            true => {
+                is_last
+                    && (before.ends_with('{')
+                        || has_own_line && before.trim_end().ends_with(['{', '}', ']']))
+            }
+            // `[1, // the first` is beside an item, and `[1, 2 // etc.` may be in place of the next.
+            false => {
+                has_own_line
+                    || is_last
+                        && (self.parser.draft.expect == Expect::Value || !self.has_commented_item())
+            }
+        };
+        if takes_a_place || counts_what_is_left_out(comment) {
+            return self.fail(Code::Elided, at, EVERY_ITEM);
+        }
+        self.parser.caveats.extend((is_last && has_own_line).then_some((at, Caveat::LastComment)));
+        self.mark(RepairKind::Comment, at..end);
+        self.parser.pos = end;
+        Ok(())
+    }
+
+    /// Whether the open list has had a comment, so that its items are being annotated.
+    fn has_commented_item(&self) -> bool {
+        let start =
+            self.parser.stack.last().map_or(0, |list| self.parser.tree[list.node].span.start);
+        let mut marks =
+            self.parser.marks.iter().rev().take(64).take_while(|mark| mark.start > start);
+        marks.any(|mark| mark.kind == RepairKind::Comment)
+    }
+}
+
+/// Whether a comment is only an ellipsis or a count, as `// ...` and `/* 20 more */` are. Those
+/// mean the same wherever they stand.
+pub(crate) fn counts_what_is_left_out(comment: &str) -> bool {
+    let text = comment.trim_matches(['/', '*', '#', ' ', '\r', '(', ')', '+']);
+    let mut words = text.trim_start_matches("and ").split(' ');
+    starts_with_ellipsis(text)
+        || words.next().is_some_and(|count| count.parse::<u32>().is_ok())
+            && words.next() == Some("more")
+}

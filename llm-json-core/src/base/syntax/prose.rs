@@ -1,0 +1,132 @@
+//! The text between candidates: prose, fences, reasoning blocks and the rest of broken values.
+
+use super::framing::may_start_mark;
+use super::reasoning::unopened_reasoning;
+use super::source::Token;
+use super::{Observer, Run, Scan, State};
+use crate::base::tree::Kind;
+use std::ops::Range;
+
+impl<O: Observer> Run<'_, O> {
+    /// Moves to the next byte that may start a bracket, a mark or a fence.
+    fn next_landmark(&mut self) -> usize {
+        let bytes = self.source.bytes();
+        // 0xEF starts the full-width brackets.
+        let is_landmark = |&at: &usize| match bytes[at] {
+            b'{' | b'}' | b']' | b'`' | 0xEF => true,
+            _ => may_start_mark(&bytes[at..]),
+        };
+        self.parser.pos = (self.parser.pos..bytes.len()).find(is_landmark).unwrap_or(bytes.len());
+        self.parser.pos
+    }
+
+    pub(super) fn prose(&mut self) -> Scan {
+        let starts_with_word = self.parser.pos == 0 && self.source.text.starts_with('a');
+        let at = if starts_with_word { 0 } else { self.next_landmark() };
+        // Most replies start with their value.
+        if self.source.bytes().get(at) == Some(&b'{') {
+            return self.begin_candidate(Kind::Object, at, at + 1);
+        }
+        let closes_fence = self.parser.is_in_fence() && self.source.bytes().get(at) == Some(&b'`');
+        if !closes_fence && !self.is_in_code() {
+            if let Some((name, end)) = self.source.opening_reasoning(at)? {
+                self.enter_reasoning(name, at..end);
+                return Ok(());
+            }
+            if let Some(block) = self.source.unopened_reasoning(self.last_reasoning_end(), at)? {
+                self.leave_unopened_reasoning(block);
+                return Ok(());
+            }
+        }
+        match self.source.framing(at)? {
+            Some((_, end)) => self.parser.pos = end,
+            None => match self.source.token(at)? {
+                (Token::Open(kind), end) => return self.begin_candidate(kind, at, end),
+                (Token::Fence, end) => return self.fence(at, end),
+                (_, end) => self.parser.pos = end,
+            },
+        }
+        Ok(())
+    }
+
+    /// Whether a fence is open. One in mid-line may be only mentioned, and never closed.
+    fn is_in_code(&self) -> bool {
+        self.parser.is_in_fence()
+            && self.parser.fences.last().is_some_and(|fence| self.source.starts_line(fence.start))
+    }
+
+    fn last_reasoning_end(&self) -> usize {
+        self.parser.reasoning.last().map_or(0, |block| block.end)
+    }
+
+    fn fence(&mut self, at: usize, end: usize) -> Scan {
+        let end = self.source.skip_while(end, |byte| byte == b'`')?;
+        self.parser.fences.push(at..end);
+        self.parser.pos = end;
+        Ok(())
+    }
+
+    fn enter_reasoning(&mut self, name: &'static str, mark: Range<usize>) {
+        self.parser.reasoning.push(mark.start..usize::MAX);
+        (self.parser.state, self.parser.pos) = (State::Reasoning(name), mark.end);
+    }
+
+    /// Forgets what was found in `block`, which has turned out to be reasoning.
+    pub(super) fn leave_unopened_reasoning(&mut self, block: Range<usize>) {
+        fn drop_from<T>(found: &mut Vec<T>, start: usize, place: impl Fn(&T) -> usize) {
+            found.truncate(found.partition_point(|one| place(one) < start));
+        }
+        let parser = &mut *self.parser;
+        drop_from(&mut parser.candidates, block.start, |candidate| candidate.span.end - 1);
+        drop_from(&mut parser.fences, block.start, |fence| fence.start);
+        drop_from(&mut parser.reasoning, block.start, |earlier| earlier.start);
+        (parser.state, parser.pos) = (State::Prose, block.end);
+        self.observer.voided(block.start);
+        parser.reasoning.push(block);
+    }
+
+    pub(super) fn reasoning(&mut self, name: &'static str) -> Scan {
+        let at = self.next_landmark();
+        let Some(end) = self.source.closing_reasoning(at, name)? else {
+            self.parser.pos += self.source.char(at)?.map_or(0, char::len_utf8);
+            return Ok(());
+        };
+        self.parser.reasoning.last_mut().into_iter().for_each(|block| block.end = end);
+        (self.parser.state, self.parser.pos) = (State::Prose, end);
+        Ok(())
+    }
+
+    /// The reasoning that the last closing mark in `range` ends.
+    pub(super) fn reasoning_ended_in(&self, range: Range<usize>) -> Option<Range<usize>> {
+        let text = self.source.text.get(..range.end)?;
+        let mut marks = range.rev().filter(|&at| may_start_mark(&text.as_bytes()[at..]));
+        marks.find_map(|at| unopened_reasoning(text, self.last_reasoning_end().min(at), at))
+    }
+
+    /// Passes over the rest of a broken value, so that no piece of it is taken for the answer.
+    pub(super) fn debris(&mut self, depth: usize) -> Scan {
+        let at = self.next_landmark();
+        // This may be the last step, if a stream ends here.
+        self.extend_broken_value();
+        if let Some(block) = self.source.unopened_reasoning(self.last_reasoning_end(), at)? {
+            self.leave_unopened_reasoning(block);
+            return Ok(());
+        }
+        let (token, end) = self.source.token(at)?;
+        (self.parser.state, self.parser.pos) = match token {
+            Token::Fence => (State::Prose, at),
+            Token::Close(_) if depth <= 1 => (State::Prose, end),
+            Token::Close(_) => (State::Debris(depth - 1), end),
+            Token::Open(_) => (State::Debris(depth + 1), end),
+            _ => (State::Debris(depth), end),
+        };
+        self.extend_broken_value();
+        Ok(())
+    }
+
+    fn extend_broken_value(&mut self) {
+        if let Some(broken) = self.parser.candidates.last_mut() {
+            broken.span.end = self.parser.pos;
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The drivers of a job: on threads, and in one async stream.
+
+use super::guard::{run_one, run_one_async};
+use super::job::{Finished, Job, JobError, Outcome, Tally};
+use super::schedule::{Order, Schedule, Ticket};
+use crate::model::ModelOutput;
+use crate::model::conversation::{Request, Task};
+use crate::run::Extractor;
+use futures_util::future::{Either, select};
+use futures_util::stream::{self, FuturesUnordered};
+use futures_util::{Stream, StreamExt};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+
+impl<T> Job<T> {
+    /// Runs the tasks on threads. `tasks` and `on_finished` are used on the caller's own.
+    ///
+    /// # Errors
+    ///
+    /// If the job stopped before its tasks ran out. A task that fails is not such an error.
+    pub fn run<O: ModelOutput<Error: Send>>(
+        &self,
+        tasks: impl IntoIterator<Item = impl Into<Task>>,
+        model: impl Fn(&Request) -> O + Sync,
+        mut on_finished: impl FnMut(Finished<T, O::Error>),
+    ) -> Result<Tally, JobError>
+    where
+        T: Send,
+    {
+        let (mut schedule, mut tasks) = (Schedule::new(self, false), tasks.into_iter());
+        let span = tracing::Span::current();
+        let (orders, queue) = mpsc::channel::<(Ticket, Extractor<T>)>();
+        let (reports, ended) = mpsc::channel();
+        let queue = Mutex::new(queue);
+        let next_ticket = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+        let work = || {
+            let _entered = span.enter();
+            while let Some((ticket, extractor)) = next_ticket() {
+                let outcome = run_one(&extractor, ticket.task.clone(), &model);
+                let _ = reports.send((ticket, outcome));
+            }
+        };
+        std::thread::scope(|scope| {
+            // The workers end once this is dropped, even by a panic in the caller's own code.
+            let (orders, mut workers, mut running) = (orders, 0, 0);
+            loop {
+                match schedule.next() {
+                    Order::Fetch => schedule.admit(tasks.next().map(Into::into)),
+                    Order::Run(ticket, extractor) => {
+                        running += 1;
+                        if workers < running {
+                            scope.spawn(work);
+                            workers += 1;
+                        }
+                        let _ = orders.send((ticket, extractor));
+                    }
+                    Order::Collect => {
+                        running -= 1;
+                        ended
+                            .recv()
+                            .into_iter()
+                            .for_each(|(ticket, outcome)| schedule.settle(ticket, outcome));
+                    }
+                    Order::Emit(finished) => on_finished(finished),
+                    Order::Sleep(pause) => schedule.extractor.time().sleep(pause),
+                    Order::End(result) => return result,
+                }
+            }
+        })
+    }
+
+    /// Runs the tasks of a `Stream` within the stream that it returns, on any runtime. Calls go on
+    /// only while that is polled. If the job stops before its tasks run out, its last item says why.
+    ///
+    /// ```
+    /// use futures_util::{TryStreamExt, stream};
+    /// use llm_json_core::Extractor;
+    ///
+    /// # futures_util::FutureExt::now_or_never(async {
+    /// let job = Extractor::<bool>::new().job();
+    /// let mut results = job.run_async(stream::iter(["Is 7 prime?"]), async |_| "true");
+    /// while let Some(finished) = results.try_next().await? {
+    ///     assert_eq!((finished.id.as_str(), finished.result?.value), ("0", true));
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap().unwrap();
+    /// ```
+    pub fn run_async<S, M, F, O>(
+        &self,
+        tasks: S,
+        model: M,
+    ) -> impl Stream<Item = Result<Finished<T, O::Error>, JobError>> + Unpin + use<T, S, M, F, O>
+    where
+        S: Stream<Item: Into<Task>>,
+        M: Fn(Request) -> F,
+        F: Future<Output = O>,
+        O: ModelOutput,
+    {
+        let state =
+            (Schedule::new(self, true), Box::pin(tasks), FuturesUnordered::new(), Arc::new(model));
+        let results = stream::unfold(Some(state), |state| async move {
+            let (mut schedule, mut tasks, mut running, model) = state?;
+            loop {
+                match schedule.next() {
+                    // A slow input must not keep the calls in flight from going on.
+                    Order::Fetch => match select(tasks.next(), running.next()).await {
+                        Either::Left((task, _)) => schedule.admit(task.map(Into::into)),
+                        Either::Right((Some((ticket, outcome)), _)) => {
+                            schedule.settle(ticket, outcome)
+                        }
+                        Either::Right((None, task)) => schedule.admit(task.await.map(Into::into)),
+                    },
+                    Order::Run(ticket, extractor) => {
+                        running.push(run_ticket(extractor, ticket, Arc::clone(&model)))
+                    }
+                    Order::Collect => running
+                        .next()
+                        .await
+                        .into_iter()
+                        .for_each(|(ticket, outcome)| schedule.settle(ticket, outcome)),
+                    Order::Emit(finished) => {
+                        return Some((Ok(finished), Some((schedule, tasks, running, model))));
+                    }
+                    Order::Sleep(pause) => schedule.extractor.time().sleep_async(pause).await,
+                    Order::End(result) => return Some((Err(result.err()?), None)),
+                }
+            }
+        });
+        Box::pin(results.fuse())
+    }
+}
+
+async fn run_ticket<T, O: ModelOutput, F: Future<Output = O>>(
+    extractor: Extractor<T>,
+    ticket: Ticket,
+    model: Arc<impl Fn(Request) -> F>,
+) -> (Ticket, Outcome<T, O::Error>) {
+    let outcome = run_one_async(&extractor, ticket.task.clone(), &*model).await;
+    (ticket, outcome)
+}

@@ -1,0 +1,74 @@
+//! Gives each task an id, and notices one that is taken.
+
+use super::job::{Job, JobError};
+use crate::model::conversation::Task;
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+
+#[derive(Default)]
+pub(super) struct Ids {
+    next_place: u64,
+    hasher: RandomState,
+    /// The hashes of the ids that tasks came with.
+    given: HashSet<u64>,
+    /// The places that stand in for an id. As ranges, a job with no ids holds nothing for each task.
+    places: Vec<Range<u64>>,
+}
+
+impl Ids {
+    /// Gives `task` its place as an id if it has none.
+    ///
+    /// # Errors
+    ///
+    /// If an earlier task has its id.
+    pub(super) fn admit(&mut self, task: &mut Task) -> Result<(), String> {
+        let place = self.next_place;
+        self.next_place += 1;
+        let is_taken = match &task.id {
+            Some(id) => !self.given.insert(self.hasher.hash_one(id)) || self.is_a_place(id),
+            None => {
+                match self.places.last_mut() {
+                    Some(last) if last.end == place => last.end += 1,
+                    _ => self.places.push(place..place + 1),
+                }
+                self.given.contains(&self.hasher.hash_one(task.id.insert(place.to_string())))
+            }
+        };
+        let id = task.id().unwrap_or_default();
+        match is_taken {
+            true => Err(format!("task {place} has the id {id:?}, as an earlier task has")),
+            false => Ok(()),
+        }
+    }
+
+    fn is_a_place(&self, id: &str) -> bool {
+        id.parse().ok().filter(|place: &u64| place.to_string() == id).is_some_and(|place| {
+            let at = self.places.partition_point(|range| range.end <= place);
+            self.places.get(at).is_some_and(|range| range.contains(&place))
+        })
+    }
+}
+
+impl<T> Job<T> {
+    /// Looks through `tasks` for an id that two of them have, with no call. A job takes its tasks only
+    /// as it needs them, so by itself it finds the second only when it gets there.
+    ///
+    /// # Errors
+    ///
+    /// [`JobError::Setup`], with the first such id.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Task};
+    ///
+    /// let tasks = ["a", "b", "a"].map(|id| Task::new("Is 7 prime?").with_id(id));
+    /// assert!(Extractor::<bool>::new().job().check_ids(tasks).is_err());
+    /// ```
+    pub fn check_ids(
+        &self,
+        tasks: impl IntoIterator<Item = impl Into<Task>>,
+    ) -> Result<(), JobError> {
+        let mut ids = Ids::default();
+        tasks.into_iter().try_for_each(|task| ids.admit(&mut task.into())).map_err(JobError::Setup)
+    }
+}

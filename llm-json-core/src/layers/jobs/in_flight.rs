@@ -1,0 +1,91 @@
+//! The replies of the runs that have not reached the log yet, so that a killed process loses none.
+//!
+//! They lie in a folder beside the log. Each run has a file there, which is itself an attempt log
+//! with one line for each reply, and is removed once the run is logged.
+
+use super::job::JobError;
+use super::lock::Lock;
+use crate::layers::store::log::AttemptLog;
+use crate::model::conversation::Request;
+use crate::model::fingerprint::Hasher;
+use crate::run::{Attempt, Recalled, Record, ReplyStore};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(super) struct InFlight {
+    folder: PathBuf,
+    begun: u64,
+    lock: Lock,
+}
+
+/// A run whose process died.
+pub(super) struct Orphan {
+    /// The length of the log when it began.
+    pub(super) began_at: u64,
+    pub(super) record: Record,
+}
+
+impl InFlight {
+    /// Claims the runs of `label` in the log at `log`, which exists.
+    pub(super) fn claim(log: &Path, label: &str) -> Result<Self, JobError> {
+        let mut hasher = Hasher::default();
+        hasher.add("label", label);
+        let mut folder = log.canonicalize()?.into_os_string();
+        folder.push(format!(".running-{:.8}", hasher.finish().to_string()));
+        let folder = PathBuf::from(folder);
+        Ok(Self { lock: Lock::of(&folder, log)?, folder, begun: 0 })
+    }
+
+    /// Gives each run that an earlier process left here to `take`, and removes it.
+    pub(super) fn recover(&self, mut take: impl FnMut(Orphan) -> io::Result<()>) -> io::Result<()> {
+        for entry in fs::read_dir(&self.folder)? {
+            let path = entry?.path();
+            let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+            let Some(Ok(began_at)) = name.split_once('-').map(|(at, _)| at.parse()) else {
+                continue;
+            };
+            let joined = AttemptLog::read(&path)?.flatten().reduce(|mut record, line| {
+                record.attempts.extend(line.attempts);
+                record
+            });
+            joined.map_or(Ok(()), |record| take(Orphan { began_at, record }))?;
+            fs::remove_file(path)?;
+        }
+        Ok(())
+    }
+
+    /// A file for a run that begins now. `record` is what to log of it, should its process die.
+    pub(super) fn begin(&mut self, log_length: u64, record: Record) -> Notes {
+        self.begun += 1;
+        Notes { path: self.folder.join(format!("{log_length}-{}.jsonl", self.begun)), record }
+    }
+}
+
+impl Drop for InFlight {
+    fn drop(&mut self) {
+        self.lock.remove();
+    }
+}
+
+/// Writes down each reply of one run as it comes.
+pub(super) struct Notes {
+    pub(super) path: PathBuf,
+    record: Record,
+}
+
+impl ReplyStore for Notes {
+    fn recall(&self, _: &Request) -> Option<Recalled> {
+        None
+    }
+
+    fn keep(&self, _: &Request, attempt: &Attempt) {
+        if attempt.cached {
+            return;
+        }
+        let line = Record { attempts: vec![attempt.clone()], ..self.record.clone() };
+        if let Err(error) = AttemptLog::append_to(&self.path).and_then(|log| log.write(&line)) {
+            tracing::warn!(target: "llm_json_core", %error, "a reply could not be written down");
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Runs a job in batches through the ready client.
+
+use super::batches::Batches;
+use super::ledger::{Entry, Stored};
+use super::lines::Key;
+use super::remote::{Aim, Remote};
+use super::round::Policy;
+use super::session::Session;
+use super::state::{Stage, Standing};
+use crate::layers::jobs::job::{Finished, JobError, Outage};
+use crate::model::conversation::{Request, Task};
+use crate::model::record::ModelError;
+use crate::provider::backend::Backend;
+use futures_util::{StreamExt, stream};
+use std::io;
+use std::time::Duration;
+
+/// The pause after a direct call has failed for now, if the server names none, and the longest.
+const DIRECT_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_DIRECT_PAUSE: Duration = Duration::from_secs(120);
+
+/// Through the ready client. The folder is read and written on the calling thread.
+impl<T> Batches<T> {
+    /// Sends a round of at most this many requests as ordinary calls: at once, at the full price,
+    /// and as many at a time as the job's concurrency. By default, none is.
+    pub fn direct_up_to(self, requests: usize) -> Self {
+        Self { policy: Policy { direct_up_to: requests, ..self.policy }, ..self }
+    }
+
+    /// Sets how often [`wait`](Self::wait) asks the provider: once a minute by default.
+    pub fn poll_every(self, poll_every: Duration) -> Self {
+        Self { poll_every, ..self }
+    }
+
+    /// Does what can be done now, and returns: takes in the batches that have ended, gives the
+    /// result of each task that has, and sends the next round if the last is over. It suits cron.
+    ///
+    /// # Errors
+    ///
+    /// If the provider or the folder fails, two tasks have one id, or the budget allows no request.
+    /// Nothing is lost, and the next call goes on from there.
+    ///
+    /// ```no_run
+    /// use llm_json_core::{Extractor, Task, backend::Backend};
+    ///
+    /// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+    /// let tasks = || (1..=1000).map(|n| Task::new(format!("Is {n} prime?")).with_id(n.to_string()));
+    /// let batches = Extractor::<bool>::new().job().in_batches("primes");
+    /// let standing = batches.advance(&Backend::openai("gpt-5"), tasks, |one| println!("{one:?}")).await?;
+    /// println!("{} tasks to go", standing.waiting);
+    /// # Ok(()) }
+    /// ```
+    pub async fn advance<I: IntoIterator<Item: Into<Task>>>(
+        &self,
+        backend: &Backend,
+        tasks: impl Fn() -> I,
+        mut on_finished: impl FnMut(Finished<T, ModelError>),
+    ) -> Result<Standing, JobError> {
+        let mut driver = Driver::open(self, backend)?;
+        driver.step(Aim::Finish, &tasks, &mut on_finished).await?;
+        Ok(driver.session.standing())
+    }
+
+    /// As [`advance`](Self::advance), again and again until every task has its result. Each is given
+    /// once, and `on_progress` is called after each look at the provider.
+    ///
+    /// # Errors
+    ///
+    /// As `advance`, but a failure that may pass is waited out, as
+    /// [`on_outage`](crate::batch::Job::on_outage) says.
+    pub async fn wait<I: IntoIterator<Item: Into<Task>>>(
+        &self,
+        backend: &Backend,
+        tasks: impl Fn() -> I,
+        on_finished: impl FnMut(Finished<T, ModelError>),
+        on_progress: impl FnMut(&Standing),
+    ) -> Result<Standing, JobError> {
+        Driver::open(self, backend)?.repeat(Aim::Finish, tasks, on_finished, on_progress).await
+    }
+
+    /// Cancels the open batches, waits until they have ended, and keeps what they had done. It sends
+    /// nothing more, and a later call to [`advance`](Self::advance) asks only for the rest.
+    ///
+    /// # Errors
+    ///
+    /// As [`wait`](Self::wait).
+    pub async fn cancel<I: IntoIterator<Item: Into<Task>>>(
+        &self,
+        backend: &Backend,
+        tasks: impl Fn() -> I,
+        on_finished: impl FnMut(Finished<T, ModelError>),
+    ) -> Result<Standing, JobError> {
+        Driver::open(self, backend)?.repeat(Aim::Cancel, tasks, on_finished, |_| {}).await
+    }
+}
+
+struct Driver<'a, T> {
+    batches: &'a Batches<T>,
+    backend: &'a Backend,
+    remote: Remote<'a>,
+    session: Session<T>,
+    /// How many batches were open after the last pass. Another is of use only once one has closed.
+    open_at_last_pass: Option<usize>,
+}
+
+impl<'a, T> Driver<'a, T> {
+    fn open(batches: &'a Batches<T>, backend: &'a Backend) -> Result<Self, JobError> {
+        let session = Session::open(&batches.job, backend.api(), &batches.folder, true)?;
+        let remote = Remote::new(backend, session.extractor.time().clone())?;
+        Ok(Self { batches, backend, remote, session, open_at_last_pass: None })
+    }
+
+    fn open_batches(&self) -> usize {
+        self.session.folder.open_sheets().count()
+    }
+
+    async fn step<I: IntoIterator<Item: Into<Task>>>(
+        &mut self,
+        aim: Aim,
+        tasks: &impl Fn() -> I,
+        on_finished: &mut impl FnMut(Finished<T, ModelError>),
+    ) -> Result<(), JobError> {
+        self.remote.tend(&mut self.session.folder, aim).await?;
+        if self.open_at_last_pass == Some(self.open_batches()) && self.open_batches() > 0 {
+            return Ok(());
+        }
+        if aim == Aim::Cancel {
+            self.session.pass(None, tasks(), on_finished).await?;
+            self.open_at_last_pass = Some(self.open_batches());
+            return Ok(());
+        }
+        while let Some(mut round) =
+            self.session.next_round(self.batches.policy, tasks(), on_finished).await?
+        {
+            let Some(few) = round.take_few() else {
+                round.commit(&mut self.session.folder, &Stage::Written)?;
+                self.open_at_last_pass = Some(self.open_batches());
+                return self.remote.tend(&mut self.session.folder, aim).await;
+            };
+            drop(round);
+            self.call_directly(few).await?;
+        }
+        self.open_at_last_pass = Some(self.open_batches());
+        Ok(())
+    }
+
+    async fn call_directly(&mut self, requests: Vec<(Key, Request)>) -> io::Result<()> {
+        let (folder, backend) = (&mut self.session.folder, self.backend);
+        folder.state.rounds += 1;
+        let mut calls = Vec::new();
+        for (key, request) in requests {
+            let (price, input_tokens) = (request.rung.price, request.estimated_input_tokens());
+            calls.push(async move { (key, backend.call(request).await, price, input_tokens) });
+        }
+        let mut calls = stream::iter(calls).buffer_unordered(self.batches.job.concurrency);
+        let mut pause = None;
+        while let Some((key, outcome, price, input_tokens)) = calls.next().await {
+            let passing = outcome.as_ref().err().filter(|error| error.is_transient());
+            pause = pause.max(passing.map(|error| error.retry_after().unwrap_or(DIRECT_PAUSE)));
+            let outcome =
+                outcome.map_or_else(Stored::Error, |reply| Stored::Reply(Box::new(reply)));
+            folder.ledger.add(&Entry::new(
+                key,
+                folder.state.rounds,
+                outcome,
+                price,
+                input_tokens,
+            ))?;
+            folder.save()?;
+        }
+        if let Some(pause) = pause {
+            self.session.extractor.time().sleep_async(pause.min(LONGEST_DIRECT_PAUSE)).await;
+        }
+        Ok(())
+    }
+
+    async fn repeat<I: IntoIterator<Item: Into<Task>>>(
+        mut self,
+        aim: Aim,
+        tasks: impl Fn() -> I,
+        mut on_finished: impl FnMut(Finished<T, ModelError>),
+        mut on_progress: impl FnMut(&Standing),
+    ) -> Result<Standing, JobError> {
+        let (clock, mut down_since) = (self.session.extractor.time().clone(), None);
+        loop {
+            match self.step(aim, &tasks, &mut on_finished).await {
+                Ok(()) => {
+                    down_since = None;
+                    let standing = self.session.standing();
+                    on_progress(&standing);
+                    if standing.is_done() || aim == Aim::Cancel && standing.open.is_empty() {
+                        return Ok(standing);
+                    }
+                }
+                Err(JobError::Provider(error)) if error.is_transient() => {
+                    let down_for =
+                        clock.now().saturating_sub(*down_since.get_or_insert(clock.now()));
+                    match self.batches.job.outage {
+                        Outage::WaitUpTo(patience) if down_for < patience => {
+                            tracing::warn!(target: "llm_json_core", %error, "waiting for the provider");
+                        }
+                        _ => return Err(JobError::Provider(error)),
+                    }
+                }
+                Err(error) => return Err(error),
+            }
+            clock.sleep_async(self.batches.poll_every).await;
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Anthropic's Message Batches. It has no files, and its batches have no names.
+
+use super::http::{Failure, Http, streamed};
+use super::protocol::{Collection, Listing, Protocol, Seen, sum};
+use crate::layers::jobs::rounds::state::BatchRecord;
+use crate::provider::wire::text;
+use futures_util::future::BoxFuture;
+use humantime_serde::re::humantime::parse_rfc3339;
+use reqwest::{Method, RequestBuilder, Url};
+use serde_json::Value;
+use std::fs::File;
+use std::io::{self, Read};
+
+const BATCHES: &str = "messages/batches";
+
+pub(super) struct Anthropic;
+
+/// Reads lines of JSON as the items of an array.
+struct WithCommas(File);
+
+impl Read for WithCommas {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        buffer[..length].iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b',');
+        Ok(length)
+    }
+}
+
+impl Protocol for Anthropic {
+    fn upload<'a>(
+        &self,
+        _: &'a Http<'a>,
+        _: &'a BatchRecord,
+        _: File,
+    ) -> BoxFuture<'a, Result<Option<String>, Failure>> {
+        Box::pin(async { Ok(None) })
+    }
+
+    fn create(
+        &self,
+        http: &Http<'_>,
+        sheet: &BatchRecord,
+        lines: File,
+    ) -> Result<RequestBuilder, Failure> {
+        let (head, tail): (&[u8], &[u8]) = (b"{\"requests\":[", b"]}");
+        let items = WithCommas(lines).take(sheet.bytes.saturating_sub(1));
+        let length = items.limit() + (head.len() + tail.len()) as u64;
+        let request = http.request(Method::POST, http.url(BATCHES))?;
+        let body = streamed(head.chain(items).chain(tail), length);
+        Ok(request.header("content-type", "application/json").body(body))
+    }
+
+    fn path_of(&self, id: &str) -> String {
+        format!("{BATCHES}/{id}")
+    }
+
+    fn listing(&self, what: Collection) -> Option<Listing> {
+        let query = &[("limit", "1000")];
+        matches!(what, Collection::Batches).then_some(Listing {
+            path: BATCHES,
+            query,
+            cursor: "after_id",
+            items: "data",
+        })
+    }
+
+    fn read(&self, batch: &Value) -> Seen {
+        let (id, counts) = (text(&batch["id"]), &batch["request_counts"]);
+        Seen {
+            id: id.to_owned(),
+            name: None,
+            requests: sum(counts, &["processing", "succeeded", "errored", "canceled", "expired"]),
+            created: parse_rfc3339(text(&batch["created_at"])).ok(),
+            answered: sum(counts, &["succeeded", "errored"]),
+            has_ended: batch["processing_status"] == "ended",
+            failure: None,
+            litter: vec![self.path_of(id)],
+        }
+    }
+
+    /// Behind a gateway, `results_url` names Anthropic's own server, which is not to get that key.
+    fn results(&self, http: &Http<'_>, batch: &Value) -> Result<Vec<Url>, Failure> {
+        let usual = || http.url(&format!("{}/results", self.path_of(text(&batch["id"]))));
+        Ok(vec![http.own_url(text(&batch["results_url"])).unwrap_or_else(|_| usual())])
+    }
+}

@@ -1,0 +1,165 @@
+//! Writes the requests of a round into batches, within the provider's limits and the job's budget.
+
+use super::folder::Folder;
+use super::lines::{self, Key, Limits, WRAPPING};
+use super::state::{BatchRecord, Stage, Terms};
+use crate::base::reply::Usage;
+use crate::model::conversation::{Cost, Price, Request};
+use crate::model::record::ModelError;
+use crate::provider::wire::{Api, Form};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+
+/// The caller's choices about a round.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Policy {
+    pub(super) price_factor: f64,
+    pub(super) max_requests: u64,
+    pub(super) max_bytes: u64,
+    pub(super) direct_up_to: usize,
+}
+
+pub(super) struct Round {
+    policy: Policy,
+    /// What the job may still spend.
+    budget: Option<Cost>,
+    /// The estimate for the requests so far, at the batch's price and at the full one.
+    cost: Cost,
+    full_cost: Cost,
+    full: Vec<BatchRecord>,
+    filling: Vec<(BatchRecord, BufWriter<File>)>,
+    /// The requests so far, while they are few enough to be sent at once.
+    few: Option<Vec<(Key, Request)>>,
+    /// Whether the budget has kept any request out.
+    pub(super) is_short: bool,
+}
+
+/// A request that a batch can take.
+pub(super) struct Line {
+    request: Request,
+    terms: Terms,
+    body: String,
+}
+
+impl Round {
+    pub(super) fn new(policy: Policy, budget: Option<Cost>) -> Self {
+        Self {
+            policy,
+            budget,
+            cost: Cost::default(),
+            full_cost: Cost::default(),
+            full: Vec::new(),
+            filling: Vec::new(),
+            few: Some(Vec::new()),
+            is_short: false,
+        }
+    }
+
+    fn limits(&self, form: Form) -> Limits {
+        let (Limits { requests, bytes }, policy) = (Limits::of(form), self.policy);
+        Limits { requests: requests.min(policy.max_requests), bytes: bytes.min(policy.max_bytes) }
+    }
+
+    pub(super) fn line(&self, api: &Api, request: &Request) -> Result<Line, ModelError> {
+        let (body, plan) = (api.body(request)?.to_string(), api.plan(request));
+        let (size, limit) = (body.len() as u64, self.limits(plan.form).bytes);
+        if size + WRAPPING > limit {
+            let fault = format!("the request has {size} bytes, and a whole batch may have {limit}");
+            return Err(ModelError::permanent(fault));
+        }
+        let factor = self.policy.price_factor;
+        let terms = Terms {
+            form: plan.form,
+            model: api.model(request).to_owned(),
+            constraint: plan.constraint,
+            rates: request.rung.price.map(|price| price.rates().map(|rate| rate * factor)),
+        };
+        Ok(Line { request: request.clone(), terms, body })
+    }
+
+    /// Adds a request of `task`, if the budget has room for it.
+    pub(super) fn add(&mut self, folder: &Folder, task: u64, line: Line) -> io::Result<()> {
+        let Line { request, terms, body } = line;
+        let input_tokens = request.estimated_input_tokens();
+        let reply = request.max_tokens().map(u64::from).or(folder.ledger.usual_reply());
+        let usage = Usage::new(input_tokens, reply.unwrap_or(input_tokens));
+        let at = |price: Option<Price>| price.map(|price| price.of(usage)).unwrap_or_default();
+        let cost = self.cost + at(terms.rates.map(Price::from_rates));
+        if self.budget.is_some_and(|budget| cost > budget) {
+            self.is_short = true;
+            return Ok(());
+        }
+        (self.cost, self.full_cost) = (cost, self.full_cost + at(request.rung.price));
+
+        let key = Key::new(task, &request);
+        let (sheet, file) = self.batch_with_room(folder, terms, body.len() as u64 + WRAPPING)?;
+        let text = lines::request(sheet.terms.form, &sheet.name, key, &body);
+        file.write_all(text.as_bytes())?;
+        sheet.requests += 1;
+        sheet.bytes += text.len() as u64;
+        sheet.input_tokens += input_tokens;
+
+        self.few.take_if(|few| few.len() >= self.policy.direct_up_to);
+        if let Some(few) = &mut self.few {
+            few.push((key, request));
+        }
+        Ok(())
+    }
+
+    fn batch_with_room(
+        &mut self,
+        folder: &Folder,
+        terms: Terms,
+        bytes: u64,
+    ) -> io::Result<&mut (BatchRecord, BufWriter<File>)> {
+        if let Some(at) = self.filling.iter().position(|(sheet, _)| sheet.terms == terms) {
+            let (sheet, limits) = (&self.filling[at].0, self.limits(terms.form));
+            if sheet.requests < limits.requests && sheet.bytes + bytes <= limits.bytes {
+                return Ok(&mut self.filling[at]);
+            }
+            self.full.push(written(self.filling.remove(at))?);
+        }
+        let (at, state) = (self.filling.len(), &folder.state);
+        let name = format!("{}-{}", state.job, state.named + 1 + (self.full.len() + at) as u64);
+        let file = BufWriter::new(File::create(folder.lines_of(&name))?);
+
+        let sheet = BatchRecord {
+            name,
+            terms,
+            requests: 0,
+            bytes: 0,
+            input_tokens: 0,
+            file: None,
+            stage: Stage::Written,
+            answered: 0,
+        };
+        self.filling.push((sheet, file));
+        Ok(&mut self.filling[at])
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.filling.is_empty()
+    }
+
+    /// Its requests, if they are few and the budget allows their full price.
+    #[cfg(feature = "client")]
+    pub(super) fn take_few(&mut self) -> Option<Vec<(Key, Request)>> {
+        self.few.take().filter(|_| self.budget.is_none_or(|budget| self.full_cost <= budget))
+    }
+
+    /// Makes its batches the folder's, at `stage`.
+    pub(super) fn commit(mut self, folder: &mut Folder, stage: &Stage) -> io::Result<()> {
+        for batch in self.filling {
+            self.full.push(written(batch)?);
+        }
+        folder.state.rounds += 1;
+        folder.state.named += self.full.len() as u64;
+        let staged = |sheet| BatchRecord { stage: stage.clone(), ..sheet };
+        folder.state.batches.extend(self.full.into_iter().map(staged));
+        folder.save()
+    }
+}
+
+fn written((sheet, file): (BatchRecord, BufWriter<File>)) -> io::Result<BatchRecord> {
+    file.into_inner()?.sync_data().map(|()| sheet)
+}

@@ -1,0 +1,205 @@
+//! One call's work on a job in batches, apart from talking to the provider.
+
+use super::folder::Folder;
+use super::lines::Key;
+use super::round::{Line, Policy, Round};
+use super::state::Standing;
+use crate::layers::jobs::guard::{conclude, guarded};
+use crate::layers::jobs::ids::Ids;
+use crate::layers::jobs::job::{Finished, Job, JobError, Outcome, Tally};
+use crate::layers::jobs::replay::Earlier;
+use crate::layers::jobs::resume::{Past, Resume};
+use crate::model::conversation::{Cost, Task};
+use crate::model::record::ModelError;
+use crate::provider::wire::Api;
+use crate::run::{Extractor, Stepper};
+use futures_util::FutureExt;
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::panic::AssertUnwindSafe;
+use std::path::Path;
+
+/// After this many rounds in a row that bring nothing, more would be a loop with no end.
+const EMPTY_ROUNDS: usize = 3;
+
+pub(super) struct Session<T> {
+    pub(super) folder: Folder,
+    pub(super) extractor: Extractor<T>,
+    api: Api,
+    resume: Resume,
+    cost_limit: Option<Cost>,
+    can_await: bool,
+    tally: Tally,
+    /// The hashes of the ids whose results this call has given.
+    given: HashSet<u64>,
+    hasher: RandomState,
+    waiting: u64,
+}
+
+impl<T> Session<T> {
+    pub(super) fn open(
+        job: &Job<T>,
+        api: &Api,
+        path: &Path,
+        can_await: bool,
+    ) -> Result<Self, JobError> {
+        if let Some(fault) = job.extractor.setup_fault(job.cost_budget.is_some(), can_await) {
+            return Err(JobError::Setup(fault));
+        }
+        let mut folder = Folder::open(path)?;
+        let log = job.log.clone().unwrap_or_else(|| path.join("log.jsonl"));
+        let label = job.extractor.label_text();
+        let resume = Resume::open(&log, label, job.has_fresh_limits, folder.state.log_start)?;
+        folder.state.log_start = Some(resume.own_from);
+        folder.save()?;
+        Ok(Self {
+            folder,
+            extractor: job.extractor.clone().log_to(&resume.log).unhurried(),
+            // A retry comes hours later, when what was written to the provider's cache is gone.
+            api: api.clone().cache_tasks(false),
+            cost_limit: job.cost_limit(resume.spent_before),
+            resume,
+            can_await,
+            tally: Tally::default(),
+            given: HashSet::new(),
+            hasher: RandomState::new(),
+            waiting: 0,
+        })
+    }
+
+    fn tally(&self) -> Tally {
+        let mut tally = self.tally;
+        tally.spend(self.resume.spent_before + self.folder.ledger.spent);
+        tally
+    }
+
+    pub(super) fn standing(&self) -> Standing {
+        Standing {
+            tally: self.tally(),
+            waiting: self.waiting,
+            rounds: self.folder.state.rounds,
+            open: self.folder.open_batches(),
+        }
+    }
+
+    /// Gives the result of each task that can end now. If no batch is open, it also gives the next
+    /// round, unless there is nothing to ask.
+    pub(super) async fn next_round(
+        &mut self,
+        policy: Policy,
+        tasks: impl IntoIterator<Item = impl Into<Task>>,
+        on_finished: &mut impl FnMut(Finished<T, ModelError>),
+    ) -> Result<Option<Round>, JobError> {
+        if !(policy.price_factor.is_finite() && policy.price_factor >= 0.0) {
+            return Err(JobError::Setup("the price factor is negative or not a number".to_owned()));
+        }
+        let budget = self.cost_limit.map(|limit| limit.saturating_sub(self.tally().cost));
+        let is_between_rounds = self.folder.open_sheets().next().is_none();
+        let mut round = is_between_rounds.then(|| Round::new(policy, budget));
+        self.pass(round.as_mut(), tasks, on_finished).await?;
+        match round {
+            Some(round) if round.is_empty() && round.is_short => {
+                Err(JobError::CostBudget(self.tally()))
+            }
+            Some(round) if round.is_empty() => Ok(None),
+            Some(_) if self.folder.state.empty_rounds.len() >= EMPTY_ROUNDS => {
+                self.folder.state.empty_rounds.clear();
+                self.folder.save()?;
+                Err(JobError::Outage(self.tally()))
+            }
+            round => Ok(round),
+        }
+    }
+
+    /// Takes each task as far as the results so far allow, and adds what it asks next to `round`.
+    pub(super) async fn pass(
+        &mut self,
+        mut round: Option<&mut Round>,
+        tasks: impl IntoIterator<Item = impl Into<Task>>,
+        on_finished: &mut impl FnMut(Finished<T, ModelError>),
+    ) -> Result<(), JobError> {
+        let (mut ids, mut waiting) = (Ids::default(), 0);
+        for mut task in tasks.into_iter().map(Into::into) {
+            ids.admit(&mut task).map_err(JobError::Setup)?;
+            let (id, hash) = (task.id.clone(), self.hasher.hash_one(&task.id));
+            if self.given.contains(&hash) {
+                continue;
+            }
+            let (outcome, resumed) = match self.resume.past(&task, &self.extractor)? {
+                Past::Finished(outcome) => (Some(outcome), true),
+                Past::Unfinished(earlier) => {
+                    (self.replay(task, earlier, round.as_deref_mut()).await?, false)
+                }
+            };
+            self.resume.log.take_error().map_or(Ok(()), Err)?;
+            let Some(outcome) = outcome else {
+                waiting += 1;
+                continue;
+            };
+            self.given.insert(hash);
+            let finished = self.tally.finish(id, outcome, resumed);
+            on_finished(Finished { tally: self.tally(), ..finished });
+        }
+        self.waiting = waiting;
+        Ok(())
+    }
+
+    /// Runs `task` on the results that it has, and gives its outcome if those are enough.
+    async fn replay(
+        &mut self,
+        task: Task,
+        earlier: Earlier,
+        round: Option<&mut Round>,
+    ) -> io::Result<Option<Outcome<T, ModelError>>> {
+        let key = Key::of_task(task.id().unwrap_or_default(), self.extractor.fingerprint(&task));
+        let results = self.folder.ledger.of(key, &self.api)?;
+        if round.is_none() && results.unused_rounds() == 0 {
+            return Ok(None);
+        }
+        let extractor = earlier.given_to(&self.extractor).with_reply_store(results.clone());
+        let mut run = match guarded(|| Stepper::in_job(&extractor, task, self.can_await)) {
+            Ok(run) => run,
+            Err(error) => return Ok(Some(Err(error))),
+        };
+        let is_adrift = || results.unused_rounds() > extractor.max_calls();
+        let asked =
+            AssertUnwindSafe(ask(&mut run, self.can_await, &self.api, round.as_deref(), is_adrift))
+                .catch_unwind();
+        let lines = match asked.await {
+            Ok(Some(lines)) => lines,
+            ended => return Ok(Some(conclude(run, ended.map(drop)))),
+        };
+        run.suspend();
+        if let Some(round) = round {
+            lines.into_iter().try_for_each(|line| round.add(&self.folder, key, line))?;
+        }
+        Ok(None)
+    }
+}
+
+/// The lines that `run` needs in `round`, unless it has ended. A request that cannot be sent fails
+/// before any other of the run is paid for.
+async fn ask<T>(
+    run: &mut Stepper<T, ModelError>,
+    can_await: bool,
+    api: &Api,
+    round: Option<&Round>,
+    is_adrift: impl Fn() -> bool,
+) -> Option<Vec<Line>> {
+    const ADRIFT: &str = "the task asks something else each time that its replies are replayed: \
+        in batches, checks and wordings must give the same words for the same reply";
+    loop {
+        let due = if can_await { run.due_async().await } else { run.due() };
+        let due = Some(due).filter(|due| !due.is_empty())?;
+        let Some(round) = round else { return Some(Vec::new()) };
+        let line = |request| match is_adrift() {
+            true => Err((request, ModelError::permanent(ADRIFT))),
+            false => round.line(api, request).map_err(|error| (request, error)),
+        };
+        match due.iter().map(line).collect() {
+            Ok(lines) => return Some(lines),
+            Err((request, error)) => run.take_for(request, Err::<String, _>(error)),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Which fields go to a person, and the choice of that on labelled documents.
+
+use super::tally::{Counter, Tally, Z};
+use crate::base::outcome::Reason;
+
+/// The token probabilities that are tried as thresholds.
+pub(super) const THRESHOLDS: [f64; 8] = [0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999];
+
+/// A filter that only just meets the target on one half of the runs misses it on the other as often
+/// as not. So the choice is made with a wider interval than the one that is stated.
+const CHOOSING_Z: f64 = 2.0 * Z;
+
+/// The name of a threshold as a signal.
+pub(super) fn under(threshold: f64) -> String {
+    format!("token_under_{threshold}")
+}
+
+pub(super) fn bit(reason: Reason) -> u32 {
+    1 << reason as u32
+}
+
+/// A field with an expected value.
+#[derive(Clone, Copy)]
+pub(super) struct Labelled {
+    /// The number of its path without indices.
+    pub(super) field: usize,
+    /// The [`bit`] of each reason to doubt it.
+    pub(super) signals: u32,
+    /// That of its least likely token, or 0 if that is not known.
+    pub(super) probability: f64,
+    pub(super) is_wrong: bool,
+}
+
+/// Keeps the fields that have none of these signals, and no token under the threshold.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Filter {
+    pub(super) signals: u32,
+    pub(super) threshold: f64,
+}
+
+impl Filter {
+    pub(super) fn count(self, fields: &[Labelled], counter: &mut Counter) {
+        let keeps = |field: &Labelled| {
+            field.signals & self.signals == 0 && field.probability >= self.threshold
+        };
+        counter.add(fields.iter().map(|field| (keeps(field), field.is_wrong)));
+    }
+
+    pub(super) fn tally(self, documents: &[&[Labelled]]) -> Tally {
+        let mut counter = Counter::default();
+        documents.iter().for_each(|fields| self.count(fields, &mut counter));
+        counter.finish()
+    }
+}
+
+/// Of the filters that use any of `signals` and one of `thresholds`, that which keeps the most and
+/// meets `target`, or else that which comes nearest. Between equals, the one that heeds more wins.
+pub(super) fn choose(
+    documents: &[&[Labelled]],
+    signals: u32,
+    thresholds: &[f64],
+    target: f64,
+) -> Filter {
+    let subsets = (0..=signals).filter(|subset| subset & !signals == 0);
+    // A missing opinion is never an agreement. What is not among `signals` is always heeded.
+    let subsets = subsets.filter(|subset| {
+        let heeds = |reason| (subset | !signals) & bit(reason) != 0;
+        heeds(Reason::NoOpinion) || !heeds(Reason::OpinionDiffers)
+    });
+    let filters = subsets.flat_map(|signals| {
+        [0.0].iter().chain(thresholds).map(move |&threshold| Filter { signals, threshold })
+    });
+    let tried: Vec<_> = filters.map(|filter| (filter, filter.tally(documents))).collect();
+    let highest = |tally: &Tally, z| tally.interval_at(z, 1.0).map_or(f64::INFINITY, |(_, at)| at);
+    // Both `max_by`s give the last of equals.
+    let sufficient = tried.iter().filter(|(_, tally)| highest(tally, CHOOSING_Z) <= target);
+    let best = sufficient
+        .max_by_key(|(_, tally)| tally.kept)
+        .or_else(|| tried.iter().max_by(|(_, a), (_, b)| highest(b, Z).total_cmp(&highest(a, Z))));
+    best.map(|(filter, _)| *filter).unwrap_or_default()
+}

@@ -1,0 +1,130 @@
+//! What a calibration's runs were made with, so that a change is noticed.
+
+use crate::layers::report::doubt::error::Error;
+use crate::layers::report::doubt::fields::answer_of;
+use crate::model::fingerprint::Fingerprint;
+use crate::model::record::{Attempt, Outcome, Record};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The settings of a run, as far as its record shows them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Settings {
+    schema: Option<Fingerprint>,
+    /// The one that was asked first, so that an escalation is not another setting.
+    model: String,
+    opinions: Vec<String>,
+    has_source: bool,
+}
+
+impl Settings {
+    fn of(record: &Record) -> Self {
+        Self {
+            schema: record.schema,
+            model: record.attempts.first().map(rung_of).unwrap_or_default(),
+            opinions: record.opinions.clone(),
+            has_source: !record.sources.is_empty(),
+        }
+    }
+}
+
+/// What nine in ten of the runs had. One run of another model among thousands measures nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Setup {
+    settings: Settings,
+    /// By the name that was asked for and by the one that answered, since an alias may move on.
+    models: BTreeSet<String>,
+    /// The same, for those that gave opinions.
+    opinion_models: BTreeSet<String>,
+    /// The size of the largest answer.
+    most_fields: usize,
+}
+
+impl Setup {
+    pub(super) fn check(&self, record: &Record) -> Result<(), Error> {
+        let own = Settings::of(record);
+        if own.schema.is_none() || own.schema != self.settings.schema {
+            return Err(Error::SchemaChanged);
+        }
+        if own.model != self.settings.model {
+            return Err(Error::ModelChanged(own.model));
+        }
+        for attempt in answered(record) {
+            let known = if attempt.opinion.is_some() { &self.opinion_models } else { &self.models };
+            let mut names = [rung_of(attempt)].into_iter().chain(attempt.reply.model.clone());
+            if let Some(new) = names.find(|name| !known.contains(name)) {
+                return Err(Error::ModelChanged(new));
+            }
+        }
+        if own != self.settings {
+            return Err(Error::SignalsChanged);
+        }
+        match (fields_in(record), self.most_fields) {
+            (fields, most) if fields > most.saturating_mul(2) => {
+                Err(Error::TooLarge { fields, most })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The runs so far, by their settings.
+#[derive(Default)]
+pub(super) struct Census(BTreeMap<Settings, Seen>);
+
+#[derive(Default)]
+struct Seen {
+    runs: usize,
+    most_fields: usize,
+    /// For each rung, and whether it gave opinions, how many replies bore each model's name.
+    replies: BTreeMap<(String, bool), BTreeMap<String, usize>>,
+}
+
+impl Census {
+    pub(super) fn add(&mut self, record: &Record) {
+        let seen = self.0.entry(Settings::of(record)).or_default();
+        seen.runs += 1;
+        seen.most_fields = seen.most_fields.max(fields_in(record));
+        for attempt in answered(record) {
+            let rung = rung_of(attempt);
+            let name = attempt.reply.model.clone().unwrap_or_else(|| rung.clone());
+            let names = seen.replies.entry((rung, attempt.opinion.is_some())).or_default();
+            *names.entry(name).or_default() += 1;
+        }
+    }
+
+    pub(super) fn schemas(&self) -> usize {
+        self.0.keys().filter_map(|settings| settings.schema).collect::<BTreeSet<_>>().len()
+    }
+
+    /// The setup that the runs measure, unless they are a mix.
+    pub(super) fn finish(self) -> Option<Setup> {
+        let runs: usize = self.0.values().map(|seen| seen.runs).sum();
+        let (settings, seen) = self.0.into_iter().find(|(_, seen)| 10 * seen.runs >= 9 * runs)?;
+        let (mut models, mut opinion_models) = (BTreeSet::new(), BTreeSet::new());
+        for ((rung, is_opinion), names) in seen.replies {
+            let known = if is_opinion { &mut opinion_models } else { &mut models };
+            // A gateway may serve one rung under several names, so here a tenth will do.
+            let replies: usize = names.values().sum();
+            let common = names.into_iter().filter(|(_, count)| 10 * count >= replies);
+            known.extend(common.map(|(name, _)| name).chain([rung]));
+        }
+        Some(Setup { settings, models, opinion_models, most_fields: seen.most_fields })
+    }
+}
+
+fn answered(record: &Record) -> impl Iterator<Item = &Attempt> {
+    record.attempts.iter().filter(|attempt| attempt.outcome != Outcome::Failed)
+}
+
+fn rung_of(attempt: &Attempt) -> String {
+    attempt.model.clone().unwrap_or_else(|| "unnamed".to_owned())
+}
+
+fn fields_in(record: &Record) -> usize {
+    let mut fields = 0;
+    if let Some(answer) = answer_of(record) {
+        answer.for_each_leaf(&mut |_, _| fields += 1);
+    }
+    fields
+}

@@ -1,0 +1,42 @@
+//! The fields of a finished run, with no type at hand.
+
+use crate::base::options::Limits;
+use crate::base::path::split_first;
+use crate::base::reply::Viewable;
+use crate::model::fingerprint::{Fingerprint, Hasher};
+use crate::model::record::Record;
+use crate::read::answer::Node;
+use crate::read::decode::Options;
+use crate::schema::Schema;
+use std::borrow::Cow;
+
+/// Reads JSON with its keys in their order and its numbers as written.
+pub(super) fn parse(json: &str) -> Option<Node> {
+    let anything = Options::new(Cow::Borrowed(Schema::of::<serde_json::Value>()));
+    let limits = Limits { bytes: json.len(), ..anything.limits };
+    let answer = Options { limits, ..anything.rereading() }.answer(json.view(), None).ok()?;
+    Some(Node::of(answer.value(json), 0))
+}
+
+/// The value that a model gave. A turn's tool calls are none.
+pub(crate) fn answer_of(record: &Record) -> Option<Node> {
+    parse(record.answer.as_ref().filter(|_| record.tools.is_empty())?)
+}
+
+/// Names a run in a file of decisions. The answer is part of it, since accepting one value says
+/// nothing of what the same task gives another time.
+pub(crate) fn key_of(record: &Record) -> Fingerprint {
+    let mut hasher = Hasher::default();
+    hasher
+        .add("label", &record.label)
+        .add_some("id", record.id.as_ref())
+        .add_some("task", record.fingerprint)
+        .add_some("answer", record.answer.as_ref());
+    hasher.finish()
+}
+
+/// `path` and all that it lies in: the empty path, `lines`, `lines[3]` and `lines[3].qty`.
+pub(super) fn lineage(path: &str) -> impl Iterator<Item = &str> {
+    let rests = std::iter::successors(Some(path), |rest| Some(split_first(rest)?.1));
+    rests.map(move |rest| &path[..path.len() - rest.len()])
+}

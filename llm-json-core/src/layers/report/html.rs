@@ -1,0 +1,193 @@
+//! A report as one HTML page. All text of others goes through [`Text`], and the page forbids
+//! requests besides, and any script but that of the review.
+
+use super::markup::{Text, write_marked};
+use super::passages::Passage;
+use super::review::{Queue, Section};
+use super::samples::Samples;
+use super::summary::Summary;
+use super::table;
+use crate::base::text::{clip, counted};
+use crate::model::record::{Attempt, Record};
+use crate::source::Span;
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+const HEAD: &str = concat!(
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>Extraction report</title>\n<style>\n",
+    include_str!("page.css"),
+    "</style>\n<h1>Extraction report</h1>\n",
+);
+
+const MAX_TASK_CHARS: usize = 2000;
+const MAX_ISSUES: usize = 20;
+/// How many of a run's values are marked in its sources, and in how many places each.
+const MAX_VALUES: usize = 200;
+const MAX_PLACES: usize = 5;
+
+pub(super) fn page(
+    summaries: &BTreeMap<String, Summary>,
+    samples: &BTreeMap<String, Samples>,
+    queue: &Queue,
+) -> String {
+    let Section { policy, html } = queue.section().unwrap_or_default();
+    let mut page = format!(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" \
+         content=\"default-src 'none'; style-src 'unsafe-inline'{policy}\">\n{HEAD}{html}"
+    );
+    // Writing to a string cannot fail.
+    let _ = write_body(&mut page, summaries, samples);
+    page
+}
+
+fn write_body(
+    page: &mut String,
+    summaries: &BTreeMap<String, Summary>,
+    samples: &BTreeMap<String, Samples>,
+) -> fmt::Result {
+    if summaries.is_empty() {
+        return writeln!(page, "<p>No runs.</p>");
+    }
+    write_table(page, summaries)?;
+    for (label, Samples(records)) in samples {
+        writeln!(page, "<h2>Sample runs of {}</h2>", Text(label))?;
+        records
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, record)| write_run(page, record, index < 2))?;
+    }
+    Ok(())
+}
+
+fn write_table(page: &mut String, summaries: &BTreeMap<String, Summary>) -> fmt::Result {
+    let mut section = "";
+    writeln!(page, "<table>")?;
+    for row in table::table(summaries).rows {
+        if std::mem::replace(&mut section, row.section) != row.section {
+            writeln!(
+                page,
+                r#"<tr><th class="section" colspan="{}">{}</th></tr>"#,
+                row.cells.len(),
+                row.section
+            )?;
+        }
+        write!(page, "<tr>")?;
+        for (column, cell) in row.cells.iter().enumerate() {
+            let tag = if row.section.is_empty() { "th" } else { "td" };
+            write!(page, "<{tag}>{}", Text(cell))?;
+            if let Some(Some((from, to))) =
+                column.checked_sub(1).and_then(|label| row.bars.get(label))
+            {
+                let (left, width) = (100.0 * from, 100.0 * (to - from));
+                write!(
+                    page,
+                    r#"<div class="bar"><div style="margin-left:{left:.1}%;width:{width:.1}%"></div></div>"#
+                )?;
+            }
+            write!(page, "</{tag}>")?;
+        }
+        writeln!(page, "</tr>")?;
+    }
+    writeln!(page, "</table>")
+}
+
+fn write_run(page: &mut String, record: &Record, is_open: bool) -> fmt::Result {
+    let wrong: Vec<&str> = record
+        .grades
+        .iter()
+        .filter(|(_, is_right)| !**is_right)
+        .map(|(path, _)| path.as_str())
+        .collect();
+    let (class, ending) = match (record.failure, record.status) {
+        (Some(cause), _) => ("bad", cause.as_str()),
+        _ if !wrong.is_empty() => ("bad", "wrong"),
+        _ if !record.doubts.is_empty() => ("bad", "in doubt"),
+        (None, status) => ("good", status.map_or("", |status| status.as_str())),
+    };
+    let (name, open) =
+        (record.id.as_deref().unwrap_or(&record.task), if is_open { " open" } else { "" });
+    let (name, attempts) = (clip(name, 80), counted(record.attempts.len(), "attempt"));
+    writeln!(
+        page,
+        r#"<details{open}><summary><b class="{class}">{ending}</b> {} <small>{attempts}</small></summary>"#,
+        Text(&name)
+    )?;
+    writeln!(page, "<h3>Task</h3><pre>{}</pre>", Text(&clip(&record.task, MAX_TASK_CHARS)))?;
+    (1..)
+        .zip(&record.attempts)
+        .try_for_each(|(number, attempt)| write_attempt(page, number, attempt))?;
+    if let Some(absence) = &record.absence {
+        writeln!(page, r#"<p class="bad">Absent: {}</p>"#, Text(&absence.to_string()))?;
+    }
+    write_evidence(page, record)?;
+    if let ([_, fields @ ..], Some(_)) = (&wrong[..], &record.answer) {
+        writeln!(
+            page,
+            r#"<p class="bad">Not the expected value. {}</p>"#,
+            Text(&fields.join(", "))
+        )?;
+    }
+    writeln!(page, "</details>")
+}
+
+fn write_attempt(page: &mut String, number: usize, attempt: &Attempt) -> fmt::Result {
+    let model = attempt.reply.model.as_deref().or(attempt.model.as_deref()).unwrap_or_default();
+    let (outcome, tokens) = (attempt.outcome, attempt.usage.total());
+    let purpose: String = [("opinion", attempt.opinion), ("piece", attempt.piece)]
+        .into_iter()
+        .filter_map(|(kind, index)| Some(format!(", for {kind} {}", index?.saturating_add(1))))
+        .collect();
+    let cost = if attempt.cached { "cached".to_owned() } else { format!("{tokens} tokens") };
+    writeln!(
+        page,
+        "<h3>Attempt {number}{purpose}: {outcome} <small>{} {cost}</small></h3>",
+        Text(model)
+    )?;
+    if attempt.merged.is_some() {
+        writeln!(
+            page,
+            "<pre>{}</pre><small>Merged into the earlier answer:</small>",
+            Text(&attempt.reply.text)
+        )?;
+    }
+    let issues = &attempt.issues[..attempt.issues.len().min(MAX_ISSUES)];
+    let marks = issues.iter().filter_map(|issue| Some((issue.span()?, issue.message())));
+    write_marked(page, attempt.text_read(), "fault", &marks.collect::<Vec<_>>())?;
+    for call in &attempt.reply.tool_calls {
+        writeln!(page, "<pre>{} {}</pre>", Text(&call.name), Text(&call.arguments))?;
+    }
+    writeln!(page, "<ul>")?;
+    let faults =
+        issues.iter().map(ToString::to_string).chain(attempt.error.iter().map(ToString::to_string));
+    faults
+        .into_iter()
+        .try_for_each(|fault| writeln!(page, r#"<li class="bad">{}</li>"#, Text(&fault)))?;
+    attempt.warnings.iter().try_for_each(|warning| {
+        writeln!(page, "<li>warning: {}</li>", Text(&warning.to_string()))
+    })?;
+    attempt.repairs.iter().take(MAX_ISSUES).try_for_each(|repair| {
+        writeln!(page, "<li>repaired: {}</li>", Text(&repair.to_string()))
+    })?;
+    writeln!(page, "</ul>")
+}
+
+/// Each value in its passage, and the doubts.
+fn write_evidence(page: &mut String, record: &Record) -> fmt::Result {
+    let found = record.evidence.iter().take(MAX_VALUES);
+    let marks: Vec<(&Span, &str)> = found
+        .flat_map(|(path, evidence)| {
+            evidence.spans().iter().take(MAX_PLACES).map(move |span| (span, &**path))
+        })
+        .collect();
+    let spans: Vec<&Span> = marks.iter().map(|(span, _)| *span).collect();
+    for passage in Passage::around(&record.sources, &spans) {
+        writeln!(page, "<h3>Evidence <small>{}</small></h3>", Text(&passage.caption()))?;
+        let own = marks.iter().filter_map(|&(span, path)| Some((passage.place_of(span)?, path)));
+        write_marked(page, passage.text(), "own", &own.collect::<Vec<_>>())?;
+    }
+    record.doubts.iter().take(MAX_ISSUES).try_for_each(|doubt| {
+        let (path, why) = (Text(doubt.path()), doubt.to_string());
+        writeln!(page, r#"<p class="bad">In doubt <code>{path}</code>: {}</p>"#, Text(&why))
+    })
+}

@@ -1,0 +1,195 @@
+//! Success rates, accuracy, cost, alerts and logs.
+//!
+//! ```
+//! use llm_json_core::Extractor;
+//! use llm_json_core::report::Report;
+//!
+//! let report = Report::new();
+//! let extractor = Extractor::<Vec<u8>>::new().label("ages").report_to(&report);
+//! for reply in ["[4]", "[4,]", "Nobody knows."] {
+//!     let _ = extractor.run("List the ages.", |_| reply);
+//! }
+//! let ages = report.summary("ages").unwrap();
+//! assert_eq!((ages.clean, ages.repaired, ages.failed), (1, 1, 1));
+//! println!("{report}");
+//! ```
+
+mod accuracy;
+mod alert;
+pub(crate) mod doubt;
+mod html;
+mod markup;
+mod passages;
+mod review;
+mod samples;
+mod summary;
+mod table;
+mod tuning;
+
+pub use crate::layers::store::log::AttemptLog;
+pub use accuracy::Accuracy;
+pub use alert::{Alert, Rate};
+pub use summary::Summary;
+
+use crate::run::{Extractor, Observer, Record};
+use alert::Alarm;
+use review::Queue;
+use samples::Samples;
+use serde::{Serialize, Serializer};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
+
+/// Counts how runs end, by [label](Extractor::label). Clones share their counts, across threads.
+///
+/// It prints as a table with the labels side by side, and serializes as a map from each label to
+/// its [`Summary`]. For its [page](Self::to_html) it also keeps a few runs of each label, and up to
+/// 64 MiB of fields to review.
+#[derive(Clone, Default)]
+pub struct Report(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    summaries: BTreeMap<String, Summary>,
+    samples: BTreeMap<String, Samples>,
+    queue: Queue,
+    alarms: Vec<Alarm>,
+}
+
+impl Report {
+    /// An empty report.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Calls `callback` when `rate`, over a label's last `window` runs, rises above `threshold`
+    /// (from 0 to 1). It is not called again until the rate has come back down.
+    ///
+    /// Until a label has had `window` runs, the missing ones count as good.
+    ///
+    /// ```
+    /// use llm_json_core::report::{Rate, Report};
+    ///
+    /// let report = Report::new().alert(Rate::Failure, 0.05, 200, |alert| eprintln!("{alert}"));
+    /// ```
+    #[must_use]
+    pub fn alert(
+        self,
+        rate: Rate,
+        threshold: f64,
+        window: usize,
+        callback: impl Fn(&Alert) + Send + Sync + 'static,
+    ) -> Self {
+        self.state().alarms.push(Alarm::new(rate, threshold, window, Arc::new(callback)));
+        self
+    }
+
+    /// Sets how many runs are drawn at random for a person to check whole on the
+    /// [page](Self::to_html). The default is 200, among the labels that have sources, opinions,
+    /// token probabilities or doubts. Set it before any run is counted.
+    #[must_use]
+    pub fn spot_checks(self, runs: usize) -> Self {
+        self.state().queue.sample_size = runs;
+        self
+    }
+
+    /// Counts a run, such as one read from an [`AttemptLog`].
+    pub fn add(&self, record: &Record) {
+        let mut state = self.state();
+        state.summaries.entry(record.label.clone()).or_default().add(record);
+        state.samples.entry(record.label.clone()).or_default().offer(record);
+        state.queue.offer(record);
+        let due: Vec<_> = state.alarms.iter_mut().filter_map(|alarm| alarm.add(record)).collect();
+        // A callback may well print the report.
+        drop(state);
+        due.into_iter().for_each(|(callback, alert)| callback(&alert));
+    }
+
+    /// Counts every run in the [`AttemptLog`] at `path`, and gives the errors of the lines that
+    /// could not be read, such as one that a crash tore.
+    ///
+    /// ```no_run
+    /// let report = llm_json_core::report::Report::new();
+    /// let unread = report.add_log("attempts.jsonl")?;
+    /// println!("{report}\n{} lines were not read", unread.len());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened.
+    pub fn add_log(&self, path: impl AsRef<Path>) -> io::Result<Vec<io::Error>> {
+        let added = AttemptLog::read(path)?.map(|record| record.map(|record| self.add(&record)));
+        Ok(added.filter_map(Result::err).collect())
+    }
+
+    /// The counts of one label, if it has had a run.
+    pub fn summary(&self, label: &str) -> Option<Summary> {
+        self.state().summaries.get(label).cloned()
+    }
+
+    /// The counts of every label.
+    pub fn summaries(&self) -> BTreeMap<String, Summary> {
+        self.state().summaries.clone()
+    }
+
+    /// One HTML page that needs no other file: the labels side by side, and a few runs of each,
+    /// attempt by attempt, with each fault marked in its reply. It shows those runs' text.
+    ///
+    /// If there are [doubts](crate::doubt) or [spot checks](Self::spot_checks), it opens with those
+    /// fields, for a person to accept or correct and to save as [`Decisions`](crate::doubt::Decisions).
+    ///
+    /// ```
+    /// let report = llm_json_core::report::Report::new();
+    /// assert!(report.to_html().starts_with("<!doctype html>"));
+    /// ```
+    pub fn to_html(&self) -> String {
+        let state = self.state();
+        html::page(&state.summaries, &state.samples, &state.queue)
+    }
+}
+
+impl Observer for Report {
+    fn finished(&self, record: &Record) {
+        self.add(record);
+    }
+
+    fn amended(&self, before: &Record, after: &Record) {
+        let mut state = self.state();
+        state.summaries.entry(after.label.clone()).or_default().amend(before, after);
+        let samples = state.samples.entry(after.label.clone()).or_default();
+        samples.withdraw(before);
+        samples.offer(after);
+        state.queue.withdraw(before);
+    }
+}
+
+impl<T> Extractor<T> {
+    /// Counts each run in `report`.
+    pub fn report_to(self, report: &Report) -> Self {
+        self.observed_by(report.clone())
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&table::render(&self.summaries()))
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Report").field(&self.summaries()).finish()
+    }
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.summaries().serialize(serializer)
+    }
+}

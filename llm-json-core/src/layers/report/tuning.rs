@@ -1,0 +1,61 @@
+//! A run as a line of fine-tuning data.
+
+use crate::base::outcome::Status;
+use crate::base::reply::Reply;
+use crate::model::conversation::{Message, Role};
+use crate::model::record::Record;
+use serde_json::{Value, json};
+
+impl Record {
+    /// The first request and the final, checked answer, as a line of chat-format fine-tuning data.
+    /// A run that failed, was salvaged, fell back, failed verification or missed its expected
+    /// value has none. Nor has one that was made of [pieces](crate::Extractor::piece_size), since no
+    /// one request had that answer. Second opinions are left out.
+    ///
+    /// A record lacks the content of attachments. A message that had any lists their types and
+    /// sizes under `attachments`, to be replaced before training.
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    ///
+    /// let extractor = Extractor::<Vec<u8>>::new().on_finish(|record| {
+    ///     let line = record.fine_tuning_line().unwrap();
+    ///     assert!(line.starts_with(r#"{"messages":["#) && line.contains(r#""content":"[4]""#));
+    /// });
+    /// extractor.run("List the ages.", |_| "Sure: ['4',]")?;
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn fine_tuning_line(&self) -> Option<String> {
+        let is_sound = self.status != Some(Status::Salvaged) && self.grades.get("") != Some(&false);
+        let is_whole = self.attempts.iter().all(|attempt| attempt.piece.is_none());
+        let answer = self.answer.as_ref().filter(|_| is_sound && is_whole)?;
+        let answer = if self.tools.is_empty() {
+            Message::assistant(answer)
+        } else {
+            let Reply { text, tool_calls, .. } = serde_json::from_str(answer).ok()?;
+            Message { tool_calls, ..Message::assistant(text) }
+        };
+        let first = self.attempts.iter().find(|attempt| attempt.opinion.is_none())?;
+        let prompt = self.user_prompt.as_ref().unwrap_or(&first.prompt);
+        let own = Message { attachments: self.attachments.clone(), ..Message::user(prompt) };
+        let own = Some(own).filter(|own| !own.content.is_empty() || !own.attachments.is_empty());
+        let system = self.system.as_ref().map(|system| Message::new(Role::System, system));
+        let messages =
+            system.into_iter().chain(self.history.iter().cloned()).chain(own).chain([answer]);
+        let mut line =
+            json!({ "messages": messages.map(in_chat_form).collect::<Option<Value>>()? });
+        if !self.tools.is_empty() {
+            line["tools"] = json!(self.tools);
+        }
+        Some(line.to_string())
+    }
+}
+
+fn in_chat_form(mut message: Message) -> Option<Value> {
+    let attachments = std::mem::take(&mut message.attachments);
+    let mut json = serde_json::to_value(message).ok()?;
+    if !attachments.is_empty() {
+        json["attachments"] = json!(attachments);
+    }
+    Some(json)
+}

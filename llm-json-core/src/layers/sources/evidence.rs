@@ -1,0 +1,86 @@
+//! Where each value of an answer stands in its sources, for a reply that you already have. In the
+//! loop, the same comes with [`Task::with_source`](crate::Task::with_source).
+//!
+//! ```
+//! use llm_json_core::LlmOutput;
+//!
+//! #[derive(Debug, serde::Deserialize, LlmOutput)]
+//! struct Bill {
+//!     #[llm(sourced)]
+//!     total: f64,
+//! }
+//!
+//! let text = "Subtotal 1.000,00\nTotal 1.250,50";
+//! let read = Bill::decoder().decode_with_sources(r#"{"total": 1250.5}"#, [text])?;
+//! assert_eq!(read.evidence("total").unwrap().spans()[0].line, 2);
+//! assert!(Bill::decoder().decode_with_sources(r#"{"total": 1260.5}"#, [text]).is_err());
+//! # Ok::<(), llm_json_core::read::Rejection>(())
+//! ```
+
+use crate::base::outcome::{Code, Doubt, Issue, Parsed, Rejection, Repair};
+use crate::base::reply::AsReply;
+use crate::read::answer::Node;
+use crate::read::decode::{Decoder, Options};
+use crate::schema::ROOT;
+use crate::source::{Evidence, Source, SourceCheck};
+use serde::de::DeserializeOwned;
+use std::collections::BTreeMap;
+
+/// A value that passed every check, with where it stands in its sources. See the [module](self).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Grounded<T> {
+    /// The checked value.
+    pub value: T,
+    /// Every local repair; empty for a clean reply.
+    pub repairs: Vec<Repair>,
+    evidence: BTreeMap<String, Evidence>,
+    doubts: Vec<Doubt>,
+}
+
+impl<T> Grounded<T> {
+    /// Where the value at `path`, such as `lines[3].qty`, stands in the sources, if it was found.
+    pub fn evidence(&self, path: &str) -> Option<&Evidence> {
+        self.evidence.get(path)
+    }
+
+    /// The values that were not found, though they did not have to be.
+    pub fn doubts(&self) -> &[Doubt] {
+        &self.doubts
+    }
+}
+
+impl<T: DeserializeOwned> Decoder<T> {
+    /// Reads one reply, and seeks its values in `sources`. See the [`evidence`](crate::evidence) module.
+    ///
+    /// # Errors
+    ///
+    /// As [`decode`](Self::decode), and if a sourced value is not found or a source is too large.
+    pub fn decode_with_sources(
+        &self,
+        reply: impl AsReply,
+        sources: impl IntoIterator<Item = impl Into<Source>>,
+    ) -> Result<Grounded<T>, Rejection> {
+        let (reply, source_check) =
+            (reply.view(), SourceCheck::of(sources.into_iter().map(Into::into).collect()));
+        if let Some(error) = source_check.sources.iter().find_map(|source| source.check().err()) {
+            let issue = Issue::mismatch(
+                Code::TooLarge,
+                "a source that can be searched",
+                format!("that {error}"),
+            );
+            return Err(Rejection::new(vec![issue], 0, reply.text));
+        }
+        let options =
+            Options { leaves_sources: !source_check.sources.is_empty(), ..self.options.clone() };
+        let (graph, mut root) = (self.options.graph(), Node::default());
+        let Parsed { value, repairs } =
+            Self::with_options(options)
+                .decode_with(reply, None, |value| root = Node::of(value, 0))?;
+        let found = source_check.ground(&root.typed(graph, ROOT), graph);
+        match found.faults.is_empty() {
+            true => Ok(Grounded { value, repairs, evidence: found.evidence, doubts: found.doubts }),
+            false => Err(Rejection::new(found.faults, 0, reply.text)),
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! What bears a value out: its source, read whole or in pieces, and second opinions.
+
+pub(crate) mod cited;
+pub mod evidence;
+pub(crate) mod opinions;
+pub mod pieces;

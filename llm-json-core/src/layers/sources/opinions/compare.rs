@@ -1,0 +1,50 @@
+//! Holds an answer to a second opinion.
+
+use crate::base::outcome::{Doubt, Reason};
+use crate::read::answer::{Difference, Node, differences};
+use crate::schema::TypeGraph;
+use crate::source::reads_the_same;
+use serde_json::Value;
+
+/// A string that is not sought in the source is free text if it has so many words.
+const PROSE_WORDS: usize = 4;
+
+/// A doubt for each place where the `opinion` of the model `name` differs from `answer`.
+pub(crate) fn disagreements(
+    answer: &Node,
+    opinion: &Node,
+    name: &str,
+    graph: &TypeGraph,
+) -> Vec<Doubt> {
+    let doubt = |Difference { path, own, other }: Difference<'_>| {
+        let doubt = |message: String| Doubt::new(path, Reason::OpinionDiffers, message);
+        match (own, other) {
+            (None, Some(item)) if item.is_item && item.key.is_empty() => {
+                doubt(format!("{name} also has {}", item.shown()))
+                    .with_other_item(name, item.to_value())
+            }
+            (_, Some(other)) => {
+                doubt(format!("{name} has {}", other.shown())).with_other(name, other.to_value())
+            }
+            (_, None) => doubt(format!("{name} does not have it")).with_other(name, Value::Null),
+        }
+    };
+    // Two models that judge alike may well quote different words.
+    let is_quote = |path: &str| path.ends_with("quote") && answer.is_quote(&answer.locate(path).0);
+    // Nor do two word a summary alike.
+    let is_prose = |node: &Node| {
+        node.ty.is_some_and(|ty| graph[ty].sourced == Some(false) && graph[ty].choices().is_none())
+            && &*node.key != "value"
+            && node.text.split_whitespace().nth(PROSE_WORDS - 1).is_some()
+    };
+    let is_same = |a: &Node, b: &Node| is_prose(a) && is_prose(b) || reads_the_same(a, b, graph);
+    let found = differences(answer, opinion, &is_same);
+    found.into_iter().filter(|difference| !is_quote(&difference.path)).map(doubt).collect()
+}
+
+/// A doubt for each value of `answer`, since the model `name` gave no opinion.
+pub(crate) fn unconfirmed(answer: &Node, name: &str, why: &str) -> Vec<Doubt> {
+    let (message, mut doubts) = (format!("{name} gave no opinion: {why}"), Vec::new());
+    answer.for_each_leaf(&mut |path, _| doubts.push(Doubt::new(path, Reason::NoOpinion, &message)));
+    doubts
+}

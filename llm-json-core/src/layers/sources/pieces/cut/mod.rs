@@ -1,0 +1,140 @@
+//! Cuts a text into pieces that are mostly full and do not overlap.
+
+mod headings;
+mod layout;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use crate::base::text::floor_boundary;
+use crate::source::Source;
+use layout::{Heading, Layout, Seam, Table};
+use std::ops::Range;
+use unicode_normalization::char::is_combining_mark;
+
+/// Its ranges are in the whole source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Piece {
+    pub(crate) range: Range<usize>,
+    /// The earlier lines that it needs: the headings that it stands under, then its table's header.
+    pub(crate) context: Vec<Range<usize>>,
+}
+
+/// Pieces of at most `size` bytes, or of one character where that is more. There is always one.
+pub(crate) fn cut(source: &Source, size: usize) -> Vec<Piece> {
+    let (text, offset) = (source.text(), source.range().start);
+    if text.len() <= size || text.is_empty() {
+        return vec![Piece { range: source.range(), context: Vec::new() }];
+    }
+    let layout = Layout::of(text);
+    let (mut headings, mut open) = (layout.headings.iter().peekable(), Vec::<&Heading>::new());
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    while start < text.len() {
+        // A heading that opens the piece closes those of its level too.
+        while let Some(heading) = headings.next_if(|heading| heading.range.start <= start) {
+            open.retain(|outer| outer.level < heading.level);
+            open.push(heading);
+        }
+        let header = table_at(&layout, start).map(|table| &table.header);
+        let context = open
+            .iter()
+            .map(|heading| &heading.range)
+            .chain(header)
+            .filter(|lines| !lines.is_empty() && lines.end <= start);
+        let end = if text.len() - start <= size {
+            text.len()
+        } else {
+            end_of_piece(text, &layout, start, size)
+        };
+        let shifted = |range: &Range<usize>| range.start + offset..range.end + offset;
+        pieces
+            .push(Piece { range: shifted(&(start..end)), context: context.map(shifted).collect() });
+        start = end;
+    }
+    pieces
+}
+
+fn table_at<'a>(layout: &'a Layout<'_>, at: usize) -> Option<&'a Table> {
+    let tables = &layout.tables;
+    tables
+        .get(tables.partition_point(|table| table.end <= at))
+        .filter(|table| table.header.start <= at)
+}
+
+/// The best boundary in the last third of the room, and of equal ones the last.
+fn end_of_piece(text: &str, layout: &Layout<'_>, start: usize, size: usize) -> usize {
+    let (near, limit) = (start + size - size / 3, start + size);
+    let up_to = |at: usize| layout.lines.partition_point(|line| line.start <= at);
+    let lines = &layout.lines[up_to(start)..up_to(limit)];
+    let best = lines.iter().filter(|line| line.start >= near).max_by_key(|line| line.seam);
+    if let Some(line) = best.filter(|line| line.seam > Seam::Unwanted) {
+        return line.start;
+    }
+    // A short piece is better than half a row, or half of any line that would fit in the next.
+    let line_end = layout.lines.get(up_to(limit)).map_or(text.len(), |line| line.start);
+    let fits = lines.last().is_some_and(|last| line_end - last.start <= size);
+    let is_short = lines.last().is_some_and(|last| last.start < start + size / 2);
+    if best.is_some() || fits && (!is_short || table_at(layout, limit).is_some()) {
+        let wanted = lines.iter().rfind(|line| line.seam > Seam::Unwanted);
+        let wanted = wanted
+            .filter(|line| line.start >= start + size / 2 || table_at(layout, limit).is_some());
+        if let Some(line) = wanted.or(lines.last()) {
+            return line.start;
+        }
+    }
+    let (from, to) = (floor_boundary(text, start + size / 2), floor_boundary(text, limit));
+    let places = text[from..to].char_indices().map(|(at, c)| from + at + c.len_utf8());
+    let first_character = || start + text[start..].chars().next().map_or(1, char::len_utf8);
+    let within = places.max_by_key(|&at| break_at(text, at)).unwrap_or_else(first_character);
+    // A line that is no run of sentences may be a record, which is worth a short piece too.
+    let is_record = fits && break_at(text, within) < Break::Sentence;
+    lines.last().filter(|_| is_record).map_or(within, |line| line.start)
+}
+
+/// How good a place within a line is, from the worst.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Break {
+    /// Before an accent, or within a CRLF or an emoji.
+    Cluster,
+    Word,
+    Punctuation,
+    /// Between two figures, as in `1 250`.
+    Figures,
+    Space,
+    Clause,
+    Sentence,
+    /// After a row of a table in HTML.
+    Row,
+}
+
+fn break_at(text: &str, at: usize) -> Break {
+    let (before, after) = text.split_at(at);
+    let mut behind = before.chars().rev();
+    let (Some(last), Some(next)) = (behind.next(), after.chars().next()) else {
+        return Break::Word;
+    };
+    let earlier = behind.next().unwrap_or(' ');
+    match last {
+        _ if is_combining_mark(next)
+            || [last, next].contains(&'\u{200d}')
+            || (last, next) == ('\r', '\n') =>
+        {
+            Break::Cluster
+        }
+        '>' if before.ends_with("</tr>") => Break::Row,
+        '。' | '！' | '？' | '\n' => Break::Sentence,
+        '，' | '、' | '；' if !next.is_numeric() => Break::Clause,
+        ' ' | '\t'
+            if matches!(earlier, '.' | '!' | '?' | '।' | '؟')
+                && !next.is_lowercase()
+                && !next.is_numeric() =>
+        {
+            Break::Sentence
+        }
+        ' ' | '\t' if earlier.is_numeric() && next.is_numeric() => Break::Figures,
+        ' ' | '\t' if matches!(earlier, ';' | '}') => Break::Clause,
+        ' ' | '\t' => Break::Space,
+        _ if !last.is_alphanumeric() && !next.is_numeric() => Break::Punctuation,
+        _ => Break::Word,
+    }
+}

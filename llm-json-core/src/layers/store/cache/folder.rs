@@ -1,0 +1,119 @@
+//! A cache on disk.
+
+use super::Store;
+use crate::base::order::Order;
+use crate::model::fingerprint::Fingerprint;
+use std::fs;
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+/// The store of [`Extractor::cache_in`](crate::Extractor::cache_in): a file for each reply. Any
+/// number of processes can use and prune one folder at once.
+///
+/// ```
+/// use llm_json_core::cache::Folder;
+/// use std::time::Duration;
+///
+/// let cache = Folder::new(std::env::temp_dir().join("no-replies-yet"));
+/// cache.prune_older_than(Duration::from_secs(30 * 24 * 3600))?;
+/// assert_eq!(cache.prune_to_size(500_000_000)?, 0);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+struct Stored {
+    written: SystemTime,
+    bytes: u64,
+    path: PathBuf,
+}
+
+impl Folder {
+    /// The cache at `path`, which is created when the first reply is kept.
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        Self(path.as_ref().to_owned())
+    }
+
+    /// Removes the entries that were written more than `age` ago, and gives their number.
+    ///
+    /// # Errors
+    ///
+    /// If the folder cannot be read, or an entry cannot be removed.
+    pub fn prune_older_than(&self, age: Duration) -> io::Result<usize> {
+        self.prune(|entry| entry.written.elapsed().is_ok_and(|elapsed| elapsed > age))
+    }
+
+    /// Removes the oldest entries until the rest hold at most `bytes`, and gives their number.
+    ///
+    /// # Errors
+    ///
+    /// If the folder cannot be read, or an entry cannot be removed.
+    pub fn prune_to_size(&self, bytes: u64) -> io::Result<usize> {
+        let mut total = 0;
+        self.prune(|entry| {
+            total += entry.bytes;
+            total > bytes
+        })
+    }
+
+    /// Shows each entry to `is_unwanted`, the newest first.
+    fn prune(&self, is_unwanted: impl FnMut(&Stored) -> bool) -> io::Result<usize> {
+        let mut entries = Vec::new();
+        for shelf in named_in_hex(&self.0, 2)?.iter().filter(|shelf| shelf.is_dir()) {
+            for path in named_in_hex(shelf, 64)? {
+                let Some(file) = unless_gone(fs::metadata(&path))? else { continue };
+                entries.push(Stored { written: file.modified()?, bytes: file.len(), path });
+            }
+        }
+        entries.order_by_key(|entry| std::cmp::Reverse(entry.written));
+        entries.retain(is_unwanted);
+        entries.iter().try_for_each(|entry| unless_gone(fs::remove_file(&entry.path)).map(drop))?;
+        Ok(entries.len())
+    }
+
+    /// The folder that `key` belongs in, and its file there.
+    fn place(&self, key: Fingerprint) -> (PathBuf, PathBuf) {
+        let name = format!("{key}.json");
+        let shelf = self.0.join(&name[..2]);
+        let path = shelf.join(name);
+        (shelf, path)
+    }
+}
+
+impl Store for Folder {
+    fn get(&self, key: Fingerprint) -> io::Result<Option<Vec<u8>>> {
+        unless_gone(fs::read(self.place(key).1))
+    }
+
+    /// The file is written under a name of its own and then moved, so no reader sees a part of it.
+    fn put(&self, key: Fingerprint, entry: &[u8]) -> io::Result<()> {
+        let (shelf, path) = self.place(key);
+        let draft = path.with_extension(format!("{:x}.tmp", RandomState::new().hash_one(key)));
+        fs::create_dir_all(shelf)?;
+        let moved = fs::write(&draft, entry).and_then(|()| fs::rename(&draft, path));
+        moved.inspect_err(|_| drop(fs::remove_file(&draft)))
+    }
+}
+
+/// What `folder` holds under our own names, so that pruning never touches a file of the user's.
+fn named_in_hex(folder: &Path, digits: usize) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in unless_gone(fs::read_dir(folder))?.into_iter().flatten() {
+        let entry = entry?;
+        let name = entry.file_name();
+        let stem = name.to_str().and_then(|name| name.split('.').next()).unwrap_or_default();
+        if stem.len() == digits && stem.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            paths.push(entry.path());
+        }
+    }
+    Ok(paths)
+}
+
+fn unless_gone<R>(result: io::Result<R>) -> io::Result<Option<R>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,119 @@
+//! Keeps replies by the [fingerprint](crate::Request::fingerprint) of their request, so that a
+//! question is paid for once. Values are not kept: today's rules and checks always run.
+//!
+//! ```
+//! use llm_json_core::Extractor;
+//!
+//! let folder = std::env::temp_dir().join(format!("cache-{}", std::process::id()));
+//! let extractor = Extractor::<bool>::new().model("small").cache_in(&folder);
+//! extractor.run("Is 7 prime?", |_| "true")?;
+//!
+//! let again = extractor.run("Is 7 prime?", |_| -> &str { unreachable!() })?;
+//! assert!(again.value && again.attempts[0].cached);
+//! # std::fs::remove_dir_all(folder)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod entry;
+mod folder;
+
+pub use folder::Folder;
+
+use crate::model::conversation::Request;
+use crate::model::fingerprint::Fingerprint;
+use crate::run::{Attempt, Extractor, Recalled, ReplyStore};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Where a cache's entries are kept. They are opaque bytes, and one that comes back damaged is a
+/// miss. An error is a `tracing` warning, and the run goes on without the cache.
+///
+/// It is called on the thread that moves the run on, in the async drivers too.
+///
+/// ```
+/// use llm_json_core::cache::Store;
+/// use llm_json_core::{Extractor, run::Fingerprint};
+/// use std::{collections::HashMap, io, sync::Mutex};
+///
+/// #[derive(Default)]
+/// struct InMemory(Mutex<HashMap<Fingerprint, Vec<u8>>>);
+///
+/// impl Store for InMemory {
+///     fn get(&self, key: Fingerprint) -> io::Result<Option<Vec<u8>>> {
+///         Ok(self.0.lock().unwrap().get(&key).cloned())
+///     }
+///
+///     fn put(&self, key: Fingerprint, entry: &[u8]) -> io::Result<()> {
+///         self.0.lock().unwrap().insert(key, entry.to_vec());
+///         Ok(())
+///     }
+/// }
+///
+/// let extractor = Extractor::<u8>::new().cache_with(InMemory::default());
+/// extractor.run("Pick a byte.", |_| "7")?;
+/// assert_eq!(extractor.run("Pick a byte.", |_| "9")?.value, 7);
+/// # Ok::<(), llm_json_core::ExtractError>(())
+/// ```
+pub trait Store: Send + Sync {
+    /// The entry under `key`, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read.
+    fn get(&self, key: Fingerprint) -> io::Result<Option<Vec<u8>>>;
+
+    /// Puts `entry` under `key`, in place of any other.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be written.
+    fn put(&self, key: Fingerprint, entry: &[u8]) -> io::Result<()>;
+}
+
+impl<S: Store + ?Sized> Store for Arc<S> {
+    fn get(&self, key: Fingerprint) -> io::Result<Option<Vec<u8>>> {
+        (**self).get(key)
+    }
+
+    fn put(&self, key: Fingerprint, entry: &[u8]) -> io::Result<()> {
+        (**self).put(key, entry)
+    }
+}
+
+struct Cache(Box<dyn Store>);
+
+impl ReplyStore for Cache {
+    fn recall(&self, request: &Request) -> Option<Recalled> {
+        let key = request.fingerprint();
+        let stored = self.0.get(key).inspect_err(|error| {
+            tracing::warn!(target: "llm_json_core", %error, "the cache could not be read");
+        });
+        entry::read(key, &stored.ok()??).map(Recalled::Free)
+    }
+
+    fn keep(&self, request: &Request, attempt: &Attempt) {
+        let key = request.fingerprint();
+        let kept = entry::write(key, &attempt.reply).and_then(|entry| self.0.put(key, &entry));
+        if let Err(error) = kept {
+            tracing::warn!(target: "llm_json_core", %error, "a reply could not be cached");
+        }
+    }
+}
+
+/// # The cache
+impl<T> Extractor<T> {
+    /// Keeps each whole reply in `folder`, and takes it from there when the same request is made
+    /// again. See the [`cache`](crate::cache) module.
+    ///
+    /// The cache sees the request and not the closure that answers it. So name the model with
+    /// [`model`](Self::model), or give each model a folder of its own.
+    pub fn cache_in(self, folder: impl AsRef<Path>) -> Self {
+        self.cache_with(Folder::new(folder))
+    }
+
+    /// As [`cache_in`](Self::cache_in), in a [`Store`] of the caller's own.
+    pub fn cache_with(self, store: impl Store + 'static) -> Self {
+        self.with_reply_store(Cache(Box::new(store)))
+    }
+}

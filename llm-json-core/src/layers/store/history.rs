@@ -1,0 +1,139 @@
+//! A conversation that can be stored, and taken up in another process or with another provider.
+//!
+//! ```
+//! use llm_json_core::history::History;
+//! use llm_json_core::model::{Attachment, Message};
+//! use llm_json_core::Task;
+//!
+//! let mut history = History::new();
+//! history.push(Message::user("What is this?").with_attachment(Attachment::bytes("image/png", b"PNG")));
+//! history.push(Message::assistant("A receipt."));
+//! let stored = serde_json::to_string(&history)?;
+//!
+//! let history: History = serde_json::from_str(&stored)?;
+//! assert_eq!(history[0].attachments[0].as_bytes(), Some(&b"PNG"[..]));
+//! let task = Task::new("What is its total?").with_history(history);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
+
+use crate::model::conversation::{Attachment, Message, stored};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::de::Error as _;
+use serde::ser::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Value, json};
+use std::ops::{Deref, DerefMut};
+
+const VERSION: u64 = 1;
+
+/// A `Vec<Message>` that goes through serde whole: with tool calls, the content of attachments, and
+/// the state that a provider wants back. It needs a format that describes itself, such as JSON.
+///
+/// What is stored has a version, and every later release reads it. It holds attachments' URLs as
+/// they are, with any secret in them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct History(Vec<Message>);
+
+impl History {
+    /// A conversation in which nothing has been said.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The messages as a log has them, with each attachment's content beside its type and size.
+    fn to_stored(&self) -> serde_json::Result<Value> {
+        let mut messages = stored::serialize(self, serde_json::value::Serializer)?;
+        for (index, message) in self.iter().enumerate() {
+            for (place, file) in message.attachments.iter().enumerate() {
+                let entry = &mut messages[index]["attachments"][place];
+                match (file.base64(), file.as_url()) {
+                    (Some(content), _) => entry["base64"] = content.into(),
+                    (None, Some(url)) => entry["url"] = url.into(),
+                    (None, None) => {}
+                }
+            }
+        }
+        Ok(json!({ "version": VERSION, "messages": messages }))
+    }
+
+    fn from_stored(history: &Value) -> Result<Self, String> {
+        match history["version"].as_u64() {
+            Some(VERSION) => {}
+            Some(other) => {
+                return Err(format!(
+                    "the history has version {other}, and this release reads up to {VERSION}"
+                ));
+            }
+            None => return Err("not a stored history: it has no version".to_owned()),
+        }
+        let entries = &history["messages"];
+        let mut messages = stored::deserialize(entries).map_err(|error| error.to_string())?;
+        for (index, message) in messages.iter_mut().enumerate() {
+            for (place, file) in message.attachments.iter_mut().enumerate() {
+                let entry = &entries[index]["attachments"][place];
+                if let Some(content) = entry["base64"].as_str() {
+                    let bytes = BASE64_STANDARD.decode(content).map_err(|error| {
+                        format!("messages[{index}].attachments[{place}] is not base64: {error}")
+                    })?;
+                    *file = Attachment::bytes(file.media_type(), bytes);
+                } else if let Some(url) = entry["url"].as_str() {
+                    *file = Attachment::url(file.media_type(), url);
+                }
+            }
+        }
+        Ok(Self(messages))
+    }
+}
+
+impl Serialize for History {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_stored().map_err(S::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for History {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_stored(&Value::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+impl Deref for History {
+    type Target = Vec<Message>;
+
+    fn deref(&self) -> &Vec<Message> {
+        &self.0
+    }
+}
+
+impl DerefMut for History {
+    fn deref_mut(&mut self) -> &mut Vec<Message> {
+        &mut self.0
+    }
+}
+
+impl From<Vec<Message>> for History {
+    fn from(messages: Vec<Message>) -> Self {
+        Self(messages)
+    }
+}
+
+impl From<History> for Vec<Message> {
+    fn from(history: History) -> Self {
+        history.0
+    }
+}
+
+impl FromIterator<Message> for History {
+    fn from_iter<I: IntoIterator<Item = Message>>(messages: I) -> Self {
+        Self(messages.into_iter().collect())
+    }
+}
+
+impl IntoIterator for History {
+    type Item = Message;
+    type IntoIter = std::vec::IntoIter<Message>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}

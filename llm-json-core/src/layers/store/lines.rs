@@ -1,0 +1,154 @@
+//! Reads the lines of an attempt log, of any version.
+
+use crate::model::record::{ErrorKind, Record};
+use serde::Deserialize;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufRead};
+
+/// Each version only adds keys and names, so one type reads them all. Every later release reads them too.
+const VERSION: u32 = 4;
+
+/// A run that was read from an earlier version lacks what every later run has, and is written as
+/// it was.
+pub(super) fn version_of(record: &Record) -> u32 {
+    match (record.fingerprint, record.timestamp) {
+        (Some(_), _) => VERSION,
+        (None, Some(_)) => 2,
+        (None, None) => 1,
+    }
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+pub(crate) struct LogLine {
+    pub(crate) number: u64,
+    /// Where it starts in the log.
+    pub(crate) offset: u64,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl LogLine {
+    /// Whether it is a run of any version, or what a crash has left of one: its start, or zeros.
+    pub(crate) fn may_be_a_run(&self) -> bool {
+        const START: &[u8] = br#"{"version":"#;
+        let (text, is_ended) = (content(&self.bytes), self.bytes.ends_with(b"\n"));
+        // A `{` on a line of its own starts any JSON that is laid out.
+        let is_torn =
+            text.starts_with(START) || START.starts_with(text) && !(is_ended && text == b"{");
+        match parse_line(text) {
+            Ok(_) => true,
+            Err(fault) if fault.is_newer => true,
+            Err(_) => {
+                text.starts_with(&[0])
+                    || is_torn && serde_json::from_slice::<Versioned>(text).is_err()
+            }
+        }
+    }
+}
+
+/// The lines that are not blank. After an error of its reader, it ends.
+pub(crate) struct LogLines<R> {
+    reader: Option<R>,
+    number: u64,
+    offset: u64,
+}
+
+impl<R> LogLines<R> {
+    pub(crate) fn new(reader: R) -> Self {
+        Self { reader: Some(reader), number: 0, offset: 0 }
+    }
+}
+
+impl<R: BufRead> Iterator for LogLines<R> {
+    type Item = io::Result<LogLine>;
+
+    fn next(&mut self) -> Option<io::Result<LogLine>> {
+        loop {
+            let (mut bytes, offset) = (Vec::new(), self.offset);
+            match self.reader.as_mut()?.read_until(b'\n', &mut bytes) {
+                Ok(0) => return None,
+                Ok(len) => (self.number, self.offset) = (self.number + 1, offset + len as u64),
+                Err(error) => {
+                    self.reader = None;
+                    return Some(Err(error));
+                }
+            }
+            if !content(&bytes).is_empty() {
+                return Some(Ok(LogLine { number: self.number, offset, bytes }));
+            }
+        }
+    }
+}
+
+fn content(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+}
+
+pub(crate) struct BadLine {
+    cause: String,
+    /// Whether a later release wrote it.
+    pub(crate) is_newer: bool,
+}
+
+impl BadLine {
+    pub(crate) fn at_line(self, number: u64) -> io::Error {
+        io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!("line {number} of the log: {}", self.cause),
+        )
+    }
+}
+
+pub(crate) fn parse_line(line: &[u8]) -> Result<Record, BadLine> {
+    let bad = |error: serde_json::Error| BadLine {
+        cause: error.to_string().replace(" line 1 column", " column"),
+        is_newer: false,
+    };
+    match serde_json::from_slice::<Versioned>(content(line)).map_err(bad)?.version {
+        1..=VERSION => serde_json::from_slice(content(line)).map_err(bad),
+        other => Err(BadLine {
+            cause: format!("it has format version {other}, and this release reads up to {VERSION}"),
+            is_newer: other > VERSION,
+        }),
+    }
+}
+
+/// The runs of a log, which is read twice: first for those that failed verification later.
+pub(super) fn records(
+    first: impl BufRead,
+    second: impl BufRead,
+) -> impl Iterator<Item = io::Result<Record>> {
+    let hasher = RandomState::new();
+    let identity = move |record: &Record| {
+        let replies: Vec<&str> =
+            record.attempts.iter().map(|attempt| attempt.reply.text.as_str()).collect();
+        hasher.hash_one((&record.label, &record.id, record.timestamp, &record.task, replies))
+    };
+    let is_amendment = |record: &Record| record.failure == Some(ErrorKind::Unverified);
+    let mut superseded: HashMap<u64, usize> = HashMap::new();
+    let mentions = LogLines::new(first)
+        .flatten()
+        .filter(|line| memchr::memmem::find(&line.bytes, b"\"unverified\"").is_some());
+    for record in mentions.filter_map(|line| parse_line(&line.bytes).ok()).filter(is_amendment) {
+        *superseded.entry(identity(&record)).or_default() += 1;
+    }
+    let records = LogLines::new(second).map(|line| {
+        line.and_then(|line| parse_line(&line.bytes).map_err(|bad| bad.at_line(line.number)))
+    });
+    records.filter(move |record| {
+        let Some(record) =
+            record.as_ref().ok().filter(|record| !superseded.is_empty() && record.status.is_some())
+        else {
+            return true;
+        };
+        superseded
+            .get_mut(&identity(record))
+            .filter(|count| **count > 0)
+            .map(|count| *count -= 1)
+            .is_none()
+    })
+}

@@ -1,0 +1,143 @@
+//! Runs as JSON Lines.
+
+use super::lines;
+use crate::run::{Extractor, Observer, Record};
+use serde::Serialize;
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+#[derive(Serialize)]
+struct Line<'a> {
+    version: u32,
+    #[serde(flatten)]
+    record: &'a Record,
+}
+
+/// Writes each run as a line of JSON, with every prompt and reply. Clones share their writer.
+///
+/// A [scripted model](crate::testing::ScriptedModel::replaying) plays a line back, which turns a
+/// failure in production into a unit test.
+///
+/// ```
+/// use llm_json_core::Extractor;
+/// use llm_json_core::report::AttemptLog;
+///
+/// let path = std::env::temp_dir().join(format!("attempts-{}.jsonl", std::process::id()));
+/// let log = AttemptLog::append_to(&path)?;
+/// Extractor::<bool>::new().log_to(&log).run("Is 7 prime?", |_| "True")?;
+///
+/// let text = std::fs::read_to_string(&path)?;
+/// let record = AttemptLog::parse(&text).next().unwrap()?;
+/// assert_eq!(record.attempts[0].reply.text, "True");
+/// # std::fs::remove_file(path)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct AttemptLog(Arc<Mutex<Sink>>);
+
+struct Sink {
+    writer: Box<dyn Write + Send>,
+    /// Whether the last line may lack its end, so that the next must not be joined to it.
+    torn: bool,
+    error: Option<io::Error>,
+}
+
+impl AttemptLog {
+    /// A log that writes to `writer`, flushing after each line.
+    pub fn new(writer: impl Write + Send + 'static) -> Self {
+        Self(Arc::new(Mutex::new(Sink { writer: Box::new(writer), torn: false, error: None })))
+    }
+
+    /// A log that adds to the file at `path`, creating it if need be.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened.
+    pub fn append_to(path: impl AsRef<Path>) -> io::Result<Self> {
+        let mut file = File::options().read(true).append(true).create(true).open(path)?;
+        let mut last = [b'\n'];
+        if file.metadata()?.len() > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        let log = Self::new(file);
+        log.sink().torn = last != [b'\n'];
+        Ok(log)
+    }
+
+    fn sink(&self) -> MutexGuard<'_, Sink> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Writes one run.
+    ///
+    /// # Errors
+    ///
+    /// If the writer fails.
+    pub fn write(&self, record: &Record) -> io::Result<()> {
+        let json = serde_json::to_string(&Line { version: lines::version_of(record), record })?;
+        let mut sink = self.sink();
+        let start = if std::mem::replace(&mut sink.torn, true) { "\n" } else { "" };
+        sink.writer.write_all(format!("{start}{json}\n").as_bytes())?;
+        sink.torn = false;
+        sink.writer.flush()
+    }
+
+    /// The first error that an extractor met in writing here since this was last called. Such an
+    /// error never fails a run; it is also a `tracing` warning.
+    pub fn take_error(&self) -> Option<io::Error> {
+        self.sink().error.take()
+    }
+
+    /// The runs in a log's text. A line that cannot be read gives an error with its number, and
+    /// the lines after it are still read.
+    ///
+    /// A run that failed [verification](crate::Extraction::verify) has a second line that says so.
+    /// It is given once, as that line has it.
+    pub fn parse(text: &str) -> impl Iterator<Item = io::Result<Record>> {
+        lines::records(text.as_bytes(), text.as_bytes())
+    }
+
+    /// As [`parse`](Self::parse), for a file of any size. It need not be valid UTF-8, as it may not
+    /// be where a line was torn.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be opened.
+    pub fn read<P: AsRef<Path>>(
+        path: P,
+    ) -> io::Result<impl Iterator<Item = io::Result<Record>> + use<P>> {
+        let open = || File::open(&path).map(BufReader::new);
+        Ok(lines::records(open()?, open()?))
+    }
+}
+
+impl Observer for AttemptLog {
+    fn finished(&self, record: &Record) {
+        if let Err(error) = self.write(record) {
+            tracing::warn!(target: "llm_json_core", %error, "a run could not be logged");
+            self.sink().error.get_or_insert(error);
+        }
+    }
+
+    fn amended(&self, _: &Record, after: &Record) {
+        self.finished(after);
+    }
+}
+
+impl fmt::Debug for AttemptLog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AttemptLog").finish_non_exhaustive()
+    }
+}
+
+/// # Logs and reports
+impl<T> Extractor<T> {
+    /// Writes each run to `log`, on the thread that finishes it.
+    pub fn log_to(self, log: &AttemptLog) -> Self {
+        self.observed_by(log.clone())
+    }
+}

@@ -1,0 +1,8 @@
+//! What is written to disk: the attempt log, the cache of replies, and histories.
+
+pub mod cache;
+pub mod history;
+mod lines;
+pub(crate) mod log;
+
+pub(crate) use lines::{LogLines, parse_line};

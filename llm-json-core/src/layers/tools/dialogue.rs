@@ -1,0 +1,274 @@
+//! One turn of an agent: ask, check each call, and send the faults back as those calls' results.
+//! It knows nothing of the caller's types.
+
+use super::catalog::{Build, Catalog};
+use super::choice::miscount;
+use super::correction::{self, Wanted};
+use super::ledger::Ledger;
+use super::listener::{Asked, Heard, Listener};
+use super::remarks::{confirmed, remarks};
+use super::slot::CallSlot;
+use super::turn::call_path;
+use crate::base::outcome::{Code, Issue, Rejection, Repair};
+use crate::base::reply::{Reply, made_up_call_id};
+use crate::model::conversation::{Message, Task, Transcript};
+use crate::read::answer::Node;
+use crate::run::retry::{Given, Remarks, Verdict};
+use crate::schema::dialect::ToolSet;
+use serde_json::{Value, json};
+use std::collections::{HashMap, HashSet};
+
+pub(super) struct Dialogue {
+    pub(super) catalog: Catalog,
+    pub(super) offered: ToolSet,
+    manner: Manner,
+    /// The first question.
+    opening: Transcript,
+    /// Where an argument that a fix puts in must be found.
+    given: Given,
+    pub(super) ledger: Ledger,
+    pub(super) said: Said,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Manner {
+    /// Whether a retry asks for every call again, and never for the fixes alone.
+    pub(super) asks_for_all: bool,
+    /// Whether a reply with no calls is a typed answer.
+    pub(super) has_answer: bool,
+}
+
+/// All that has passed between us and one model.
+#[derive(Default)]
+pub(super) struct Said {
+    pub(super) transcript: Transcript,
+    used_ids: HashSet<String>,
+    asked: Asked,
+    /// That of the reply in which the ledger's calls were first made.
+    provider_state: Vec<Value>,
+    latest: Option<Latest>,
+    is_logged: bool,
+}
+
+/// The latest reply, until it is answered.
+struct Latest {
+    /// As a provider will take it back.
+    message: Message,
+    /// The slot of each of its calls, unless they were not taken in.
+    slots: Option<Vec<usize>>,
+    /// Its faults that are about no one call.
+    faults: Vec<Issue>,
+}
+
+/// A turn in which no fault was found.
+pub(super) struct Settled {
+    /// The model's turn, as if it had been right at once.
+    pub(super) message: Message,
+    pub(super) repairs: Vec<Repair>,
+    /// The repairs of the calls that were kept from earlier replies, by their attempt.
+    pub(super) kept_repairs: HashMap<usize, Vec<Repair>>,
+    pub(super) remarks: Remarks,
+}
+
+impl Dialogue {
+    pub(super) fn new(
+        catalog: Catalog,
+        offered: ToolSet,
+        manner: Manner,
+        opening: Transcript,
+        given: Given,
+    ) -> Self {
+        Self {
+            catalog,
+            offered,
+            manner,
+            opening,
+            given,
+            ledger: Ledger::default(),
+            said: Said::default(),
+        }
+    }
+
+    /// Starts afresh, with another model.
+    pub(super) fn open(&mut self) {
+        let calls = self.opening.messages.iter().flat_map(|message| &message.tool_calls);
+        let used_ids = calls.map(|call| call.id.clone()).collect();
+        self.said = Said { transcript: self.opening.clone(), used_ids, ..Said::default() };
+        self.ledger.give_up();
+        for slot in self.ledger.given_up.iter_mut().flatten() {
+            slot.guard.hand_over();
+        }
+    }
+
+    /// Makes ready to read a turn from a log, whose calls were found and whose queries were asked
+    /// when it was written.
+    pub(super) fn open_for_log(&mut self) {
+        self.open();
+        (self.said.is_logged, self.catalog.options.takes_queries) = (true, true);
+    }
+
+    /// Takes in a reply, and hands each good call in it to `build`.
+    pub(super) fn read(
+        &mut self,
+        reply: &Reply,
+        attempt: usize,
+        build: &mut Build<'_>,
+    ) -> Result<Settled, Rejection> {
+        let Self { catalog, offered, said, ledger, .. } = self;
+        let (asked, is_logged, has_answer) = (&said.asked, said.is_logged, self.manner.has_answer);
+        let listener = Listener { catalog, offered, asked, is_logged, has_answer, build, built: 0 };
+        let Heard { mut calls, words, queries, rejection } = listener.hear(reply);
+        if let Some(rejection) = rejection {
+            ledger.pass_over(calls);
+            return Err(rejection);
+        }
+        for entry in &mut calls {
+            entry.attempt = attempt;
+            let mut serial = said.used_ids.len();
+            while entry.call.id.is_empty() || !said.used_ids.insert(entry.call.id.clone()) {
+                serial += 1;
+                entry.call.id = made_up_call_id(serial);
+            }
+        }
+        if ledger.slots.is_empty() || calls.is_empty() {
+            said.provider_state.clone_from(&reply.provider_state);
+        }
+        ledger.slots.iter_mut().for_each(|slot| slot.entry.built = None);
+        let slots = ledger.take(&calls, catalog);
+        ledger.hold_fixes(&self.given, catalog);
+
+        let (answered, mut faults): (Vec<Issue>, Vec<Issue>) =
+            queries.into_iter().partition(|query| said.asked.has(None, query));
+        faults.extend(match slots {
+            Some(_) => miscount(offered, ledger.slots.len()),
+            None => Some(stray()),
+        });
+        let issues =
+            [slots.as_ref().map_or_else(Vec::new, |_| ledger.issues()), faults.clone()].concat();
+        let message = Message {
+            tool_calls: calls.iter().map(|entry| entry.call.clone()).collect(),
+            provider_state: reply.provider_state.clone(),
+            ..Message::assistant(&words)
+        };
+        said.latest = Some(Latest { message, slots, faults });
+        if !issues.is_empty() {
+            return Err(Rejection::new(issues, 0, &reply.text));
+        }
+        let mut remarks = remarks(ledger, catalog);
+        answered.iter().for_each(|query| remarks.add(confirmed(query)));
+        let message = Message {
+            tool_calls: ledger.slots.iter().map(|slot| slot.entry.call.clone()).collect(),
+            provider_state: said.provider_state.clone(),
+            ..Message::assistant(words)
+        };
+        let repairs = calls.into_iter().flat_map(|entry| entry.repairs).collect();
+        let mut kept_repairs = HashMap::<usize, Vec<Repair>>::new();
+        for CallSlot { entry, .. } in
+            ledger.slots.iter().filter(|slot| slot.entry.attempt != attempt)
+        {
+            kept_repairs.entry(entry.attempt).or_default().extend_from_slice(&entry.repairs);
+        }
+        Ok(Settled { message, repairs, kept_repairs, remarks })
+    }
+
+    /// Hands the call at `slot`, which an earlier reply made, to `build`.
+    pub(super) fn rebuild(&self, slot: usize, build: &mut Build<'_>) -> Result<(), Vec<Issue>> {
+        let entry = &self.ledger.slots[slot].entry;
+        let Some((tool, arguments)) = entry.tool.zip(entry.arguments.as_ref()) else {
+            return Ok(());
+        };
+        let mut laid_out = arguments.laid_out();
+        let built =
+            self.catalog.build(tool, (&laid_out.json, &mut laid_out.tree, laid_out.root), build);
+        let in_turn = |issue: Issue| issue.under(&call_path(slot)).unplaced();
+        built.map_err(|issues| issues.into_iter().map(in_turn).collect())
+    }
+
+    /// The calls of a settled turn, as a list of the caller's values would be written.
+    pub(super) fn calls_as_tree(&self) -> Node {
+        let mut calls = Vec::new();
+        for slot in 0..self.ledger.slots.len() {
+            let _ = self.rebuild(slot, &mut |tool, json| {
+                let call = Node::of(json, 0).to_value();
+                calls.push(if self.catalog.is_enum() {
+                    call
+                } else {
+                    json!({"name": tool.name, "arguments": call})
+                });
+                Ok(())
+            });
+        }
+        Node::from(&Value::from(calls))
+    }
+
+    /// Answers the latest reply, which has no calls, with `words`.
+    pub(super) fn answer_with(&mut self, words: Option<Message>) {
+        let latest = self.said.latest.take();
+        latest.into_iter().for_each(|latest| self.said.transcript.push(latest.message));
+        words.into_iter().for_each(|words| self.said.transcript.push_worded(words));
+    }
+
+    /// Takes the rejection of the latest reply, by [`Self::read`] or by a check, and says whether
+    /// asking again can help.
+    pub(super) fn review(&mut self, rejection: &Rejection) -> Verdict {
+        let Self { said, ledger, .. } = self;
+        let Some(Latest { slots: Some(_), faults, .. }) = &mut said.latest else {
+            return Verdict::AskAgain;
+        };
+        if faults.is_empty() && ledger.slots.iter().all(|slot| slot.entry.is_good()) {
+            faults.extend(rejection.issues().iter().filter(|issue| !ledger.blame(issue)).cloned());
+        }
+        ledger.verdict(&self.given, &self.catalog)
+    }
+
+    /// Tells the model why its latest reply was rejected.
+    pub(super) fn correct(&mut self, rejection: &Rejection) {
+        let Self { said, ledger, .. } = self;
+        let Latest { message, slots, faults } = said.latest.take().unwrap_or_else(|| Latest {
+            message: Message::assistant("(a reply that could not be used)"),
+            slots: None,
+            faults: rejection.issues().to_vec(),
+        });
+        let has_nameless = ledger.slots.iter().any(|slot| slot.entry.is_nameless);
+        let asks_for_all = !faults.is_empty() || has_nameless || self.manner.asks_for_all;
+        let wanted = if asks_for_all { Wanted::All } else { Wanted::Fixes };
+        let entry = |call: usize| Some(&ledger.slots[slots.as_ref()?[call]].entry);
+        let calls = message.tool_calls.iter().enumerate();
+        let results: Vec<Message> =
+            calls.map(|(index, call)| correction::result(&call.id, entry(index), wanted)).collect();
+        let earlier = slots.iter().flat_map(|slots| {
+            ledger.slots.iter().enumerate().filter(|(slot, _)| !slots.contains(slot))
+        });
+        let mut words: Vec<String> =
+            earlier.filter_map(|(_, slot)| correction::reminder(&slot.entry, wanted)).collect();
+        words.extend((wanted == Wanted::All).then(|| correction::all_again(&faults)));
+
+        [message].into_iter().chain(results).for_each(|message| said.transcript.push(message));
+        if !words.is_empty() {
+            said.transcript.push_worded(Message::user(words.join("\n\n")));
+        }
+        said.asked.note(None, &faults);
+        for CallSlot { entry, .. } in &ledger.slots {
+            said.asked.note(entry.tool, &entry.faults);
+        }
+        if wanted == Wanted::All { ledger.give_up() } else { ledger.take_stock() }
+    }
+}
+
+/// The task as a message, if it has words of its own.
+pub(super) fn own_message(task: &Task) -> Option<Message> {
+    let Task { text, attachments, history, .. } = task;
+    let has_words = !text.is_empty() || !attachments.is_empty() || history.is_empty();
+    has_words.then(|| Message { attachments: attachments.clone(), ..Message::user(text) })
+}
+
+/// The fault of a retry that is neither the fixes nor a restatement.
+fn stray() -> Issue {
+    let expected = "one corrected call for each faulty one, with its other arguments unchanged";
+    Issue::mismatch(
+        Code::Ambiguous,
+        expected,
+        "a reply that leaves it unclear which calls are to run",
+    )
+    .with_path("calls".to_owned())
+}

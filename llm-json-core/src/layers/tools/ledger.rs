@@ -1,0 +1,123 @@
+//! The calls of a turn across its retries. They have side effects, so nothing is matched by
+//! likeness: a retry is the fixes alone, or every good call again and the fixes, or is not taken.
+
+use super::catalog::Catalog;
+use super::entry::Entry;
+use super::pairing::pair;
+use super::slot::CallSlot;
+use super::turn::call_path;
+use crate::base::outcome::Issue;
+use crate::base::path;
+use crate::run::retry::Passed;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    pub(super) slots: Vec<CallSlot>,
+    /// The calls of each reply that was given up, which must not vanish unannounced.
+    pub(super) given_up: Vec<Vec<CallSlot>>,
+    /// The same for each reply that could not be used at all, such as one that was cut off.
+    pub(super) unused: Vec<Vec<CallSlot>>,
+}
+
+impl Ledger {
+    fn has_good_call(&self) -> bool {
+        self.slots.iter().any(|slot| slot.entry.is_good())
+    }
+
+    /// Whether the model made the call of `slot` twice, and so may well fix it twice.
+    fn has_twin(&self, slot: &CallSlot) -> bool {
+        self.slots.iter().filter(|other| other.entry.is_same(&slot.entry)).count() > 1
+    }
+
+    /// Takes in the calls of a reply, and gives the slot of each, unless the reply is a retry in
+    /// neither form.
+    pub(super) fn take(&mut self, calls: &[Entry], catalog: &Catalog) -> Option<Vec<usize>> {
+        // With no good call at stake, words alone can only withdraw the faulty ones.
+        if calls.is_empty() && !self.has_good_call() {
+            self.give_up();
+        }
+        if self.slots.is_empty() {
+            self.slots = calls.iter().cloned().map(CallSlot::new).collect();
+            return Some((0..calls.len()).collect());
+        }
+        let good = || self.slots.iter().map(|slot| &slot.entry).filter(|entry| entry.is_good());
+        let is_restatement = calls.len() == self.slots.len();
+        let due: Vec<usize> = (0..self.slots.len())
+            .filter(|&slot| is_restatement || !self.slots[slot].entry.is_good())
+            .collect();
+        if due.len() != calls.len() {
+            return None;
+        }
+        let fits = |slot: usize, place: usize| {
+            let (slot, call) = (&self.slots[due[slot]], &calls[place]);
+            let is_taken = slot.takes(call);
+            if !is_taken || slot.entry.is_good() {
+                return is_taken;
+            }
+            let repeats = |other: &Entry| slot.may_repeat(call, other, catalog);
+            // A slot of which nothing is known would take any call a second time, in any words.
+            let doubles = |other: &Entry| match slot.earlier.is_empty() {
+                true => repeats(other),
+                false => other.is_same(call) && !self.has_twin(slot),
+            };
+            // Nothing tells its fix from a good call to that tool whose arguments were changed.
+            let replaces = |good: &Entry| match slot.is_blank() {
+                true => good.tool == call.tool,
+                false => repeats(good),
+            };
+            !calls[..place].iter().chain(&calls[place + 1..]).any(doubles)
+                && (is_restatement || !good().any(replaces))
+        };
+        let paired: Vec<usize> =
+            pair(due.len(), calls.len(), &fits).into_iter().collect::<Option<_>>()?;
+        let mut slots = vec![0; calls.len()];
+        for (slot, call) in std::iter::zip(due, paired) {
+            slots[call] = slot;
+            let slot = &mut self.slots[slot];
+            if !slot.entry.is_good() {
+                (slot.entry, slot.is_fixed) = (calls[call].clone(), true);
+                slot.is_unproven |=
+                    !is_restatement && !slot.earlier.latest().is_some_and(Passed::holds_any);
+            }
+        }
+        Some(slots)
+    }
+
+    /// Gives a check's issue to the call that its path names, and says whether there is one.
+    pub(super) fn blame(&mut self, issue: &Issue) -> bool {
+        let within = path::strip_key(issue.path(), "calls").unwrap_or(issue.path());
+        let Some((path::Segment::Index(index), rest)) = path::split_first(within) else {
+            return false;
+        };
+        let fault = issue.clone().with_path(path::joined("", rest));
+        self.slots.get_mut(index).map(|slot| slot.entry.faults.push(fault)).is_some()
+    }
+
+    /// Makes ready for the fixes.
+    pub(super) fn take_stock(&mut self) {
+        self.slots.iter_mut().for_each(CallSlot::take_stock);
+    }
+
+    /// Keeps no call, so that the next reply is taken as it is.
+    pub(super) fn give_up(&mut self) {
+        if !self.slots.is_empty() {
+            self.take_stock();
+            self.given_up.push(std::mem::take(&mut self.slots));
+        }
+    }
+
+    /// Notes the calls of a reply that could not be used.
+    pub(super) fn pass_over(&mut self, calls: Vec<Entry>) {
+        let mut slots: Vec<CallSlot> = calls.into_iter().map(CallSlot::new).collect();
+        slots.iter_mut().for_each(CallSlot::take_stock);
+        self.unused.push(slots);
+    }
+
+    /// The faults of all calls, with paths in the turn.
+    pub(super) fn issues(&self) -> Vec<Issue> {
+        let faults = self.slots.iter().enumerate().flat_map(|(index, slot)| {
+            slot.entry.faults.iter().map(move |issue| issue.clone().under(&call_path(index)))
+        });
+        faults.collect()
+    }
+}

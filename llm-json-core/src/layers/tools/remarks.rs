@@ -1,0 +1,128 @@
+//! What the caller is told of a settled turn: each call that a retry changed, added or withdrew.
+
+use super::catalog::Catalog;
+use super::entry::Entry;
+use super::ledger::Ledger;
+use super::pairing::pair;
+use super::slot::CallSlot;
+use super::turn::call_path;
+use crate::base::outcome::{Doubt, Issue, Reason};
+use crate::base::path;
+use crate::base::text::{clip, one_line, quoted};
+use crate::run::retry::Remarks;
+use std::collections::HashSet;
+
+/// How much of a call's arguments a warning shows.
+const SHOWN_CHARS: usize = 120;
+
+/// What is to be said of the calls, once none is at fault.
+pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
+    let Ledger { slots, given_up, unused } = ledger;
+    let mut doubts = twins(slots);
+    doubts.extend(rewordings(slots));
+    for (index, slot) in slots.iter_mut().enumerate() {
+        let entry = slot.entry.clone();
+        doubts.extend(changes(slot, &entry, index, catalog));
+        let message = "an earlier call of its reply has the same id and arguments";
+        doubts.extend(
+            entry.is_resent.then(|| Doubt::new(call_path(index), Reason::Changed, message)),
+        );
+        doubts.extend(entry.doubts.iter().map(|doubt| under(doubt.clone(), index)));
+        doubts.extend(entry.confirmed.iter().map(|query| under(confirmed(query), index)));
+    }
+    // A reply that was cut off does not show which calls were still to come.
+    let has_whole_reply = !given_up.is_empty();
+    for (round, earlier) in given_up.iter_mut().chain(unused).enumerate() {
+        let paired = counterparts(earlier, slots, catalog);
+        // Text with no name in it may have stood for any number of calls.
+        if round == 0 && has_whole_reply && !earlier.iter().any(|slot| slot.entry.is_nameless) {
+            let added = (0..slots.len()).filter(|&index| !paired.contains(&Some(index)));
+            let message = "a retry added this call, or changed what had passed in it";
+            doubts
+                .extend(added.map(|index| Doubt::new(call_path(index), Reason::Changed, message)));
+        }
+        for (slot, call) in std::iter::zip(earlier, paired) {
+            doubts.extend(match call {
+                Some(index) => changes(slot, &slots[index].entry, index, catalog),
+                None => vec![withdrawn(&slot.entry)],
+            });
+        }
+    }
+    let (mut remarks, mut seen) = (Remarks::default(), HashSet::new());
+    doubts.retain(|doubt| seen.insert((doubt.path().to_owned(), doubt.to_string())));
+    doubts.into_iter().for_each(|doubt| remarks.add(doubt));
+    remarks
+}
+
+/// For each call of a reply that was given up, the one of the turn that is surely it or its fix.
+pub(super) fn counterparts(
+    earlier: &[CallSlot],
+    slots: &[CallSlot],
+    catalog: &Catalog,
+) -> Vec<Option<usize>> {
+    pair(earlier.len(), slots.len(), &|slot, place| {
+        let (slot, call) = (&earlier[slot], &slots[place].entry);
+        let mut others = slots[..place].iter().chain(&slots[place + 1..]);
+        slot.takes(call)
+            && (slot.entry.is_good()
+                || !others.any(|other| slot.may_repeat(call, &other.entry, catalog)))
+    })
+}
+
+/// The fixes that have come out equal to another call, as when `[f(0), f(0)]` becomes
+/// `[f(1), f(1)]`. That may be one fix twice.
+fn twins(slots: &[CallSlot]) -> Vec<Doubt> {
+    let twin = |(index, fix): (usize, &CallSlot)| {
+        let is_twin = |&other: &usize| {
+            (other < index || !slots[other].is_fixed) && slots[other].entry.is_same(&fix.entry)
+        };
+        let other = call_path((0..slots.len()).find(is_twin)?);
+        let message = format!("a retry made it the same as {other}");
+        Some(Doubt::new(call_path(index), Reason::Changed, message))
+    };
+    slots.iter().enumerate().filter(|(_, slot)| slot.is_fixed).filter_map(twin).collect()
+}
+
+/// The fixes that may be a good call in other words, as `pay("Ann Lee")` may be after `pay("Ann")` and
+/// `pay("")`.
+fn rewordings(slots: &[CallSlot]) -> impl Iterator<Item = Doubt> {
+    slots.iter().enumerate().filter(|(_, slot)| slot.is_unproven).filter_map(|(index, fix)| {
+        let is_rival = |good: &CallSlot| !good.is_fixed && good.entry.tool == fix.entry.tool;
+        let other = call_path(slots.iter().position(is_rival)?);
+        let message =
+            format!("none of its arguments had passed, so its fix may be {other} in other words");
+        Some(Doubt::new(call_path(index), Reason::Changed, message))
+    })
+}
+
+/// What the call at `index` has changed or withdrawn where that was allowed.
+fn changes(slot: &mut CallSlot, entry: &Entry, index: usize, catalog: &Catalog) -> Vec<Doubt> {
+    let held = entry.arguments.as_ref().and_then(|arguments| slot.earlier.hold(arguments).ok());
+    let forgone = slot.shortfalls.iter().filter_map(|shortfall| shortfall.doubt(entry, catalog));
+    held.into_iter()
+        .flat_map(|held| held.doubts)
+        .chain(forgone)
+        .map(|doubt| under(doubt, index))
+        .collect()
+}
+
+fn under(doubt: Doubt, index: usize) -> Doubt {
+    let path = path::joined(&call_path(index), doubt.path());
+    doubt.with_path(path)
+}
+
+/// The doubt about a query that was taken as written.
+pub(super) fn confirmed(query: &Issue) -> Doubt {
+    let message = format!("the model was asked about it, and wrote it again: {}", query.message());
+    Doubt::new(query.path(), Reason::Queried, message)
+}
+
+fn withdrawn(entry: &Entry) -> Doubt {
+    let written = entry.unreadable.as_ref().unwrap_or(&entry.call.arguments);
+    let (name, written) = (quoted(&entry.call.name), one_line(&clip(written, SHOWN_CHARS)));
+    Doubt::new(
+        "calls",
+        Reason::Changed,
+        format!("a retry withdrew or changed a call to {name}: {written}"),
+    )
+}

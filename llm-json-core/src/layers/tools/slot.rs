@@ -1,0 +1,103 @@
+//! One call of a turn across its retries, and what a retry may put in its place.
+
+use super::catalog::Catalog;
+use super::entry::Entry;
+use super::shortfall::Shortfall;
+use crate::base::outcome::{Code, Issue, Rejection};
+use crate::read::answer::Node;
+use crate::run::retry::{EarlierAnswers, Guard, Rejected};
+use crate::schema::ROOT;
+
+/// The place of one call in the turn.
+pub(super) struct CallSlot {
+    /// The call as it was last written.
+    pub(super) entry: Entry,
+    /// What passed in the faulty calls that have stood here.
+    pub(super) earlier: EarlierAnswers,
+    /// Their faults, which no made-up value may mend.
+    pub(super) guard: Guard,
+    /// What they asked for in vain.
+    pub(super) shortfalls: Vec<Shortfall>,
+    /// Whether a retry has replaced its first call.
+    pub(super) is_fixed: bool,
+    /// Whether that fix came without the good calls, and had no argument that it was held to.
+    pub(super) is_unproven: bool,
+}
+
+impl CallSlot {
+    pub(super) fn new(entry: Entry) -> Self {
+        Self {
+            entry,
+            earlier: EarlierAnswers::default(),
+            guard: Guard::default(),
+            shortfalls: Vec::new(),
+            is_fixed: false,
+            is_unproven: false,
+        }
+    }
+
+    /// Notes what passed in its call, now that all its faults are known.
+    pub(super) fn take_stock(&mut self) {
+        self.shortfalls.extend(Shortfall::all_in(&self.entry));
+        if let Some(rejected) = self.rejected() {
+            self.earlier.note(&rejected);
+            self.guard.note(&rejected);
+        }
+    }
+
+    /// The arguments of its call with their faults, if it has both.
+    pub(super) fn rejected(&self) -> Option<Rejected> {
+        let Entry { arguments, faults, .. } = &self.entry;
+        if faults.is_empty() {
+            return None;
+        }
+        // A check on a call that names an argument has said which is wrong.
+        let exact = |issue: &Issue| {
+            if issue.code() == Code::Check || issue.is_from_check() {
+                Issue::mismatch(Code::Check, "", "").with_path(issue.path().to_owned())
+            } else {
+                issue.clone()
+            }
+        };
+        let faults = Rejection::new(faults.iter().map(exact).collect(), 0, "");
+        Some(Rejected::merged(arguments.clone()?).with_issues_of(&faults))
+    }
+
+    /// Whether `call` is this slot's good call again, or a fix of its faulty one. A fix may be at
+    /// fault itself, and is then held to the same when it comes again.
+    pub(super) fn takes(&self, call: &Entry) -> bool {
+        if self.entry.is_good() {
+            return self.entry.is_same(call);
+        }
+        let kept = self.earlier.latest().zip(call.arguments.as_ref());
+        self.entry.tool.is_none_or(|tool| call.tool == Some(tool))
+            && kept.is_none_or(|(passed, arguments)| passed.is_kept_by(arguments))
+    }
+
+    /// Whether it has no argument that a fix could be known by.
+    pub(super) fn is_blank(&self) -> bool {
+        let arguments = self.entry.arguments.as_ref();
+        self.earlier.is_empty() || arguments.is_some_and(|all| all.children.is_empty())
+    }
+
+    /// Whether `fix` might be `other` over again, as it is with a memo added or reworded. To be
+    /// another call it must differ in an argument that is required, or that the faulty call had.
+    pub(super) fn may_repeat(&self, fix: &Entry, other: &Entry, catalog: &Catalog) -> bool {
+        let (Some(tool), Some(new), Some(old)) = (other.tool, &fix.arguments, &other.arguments)
+        else {
+            return false;
+        };
+        let graph = &catalog.tool(tool).arguments.0;
+        let needs_none = graph[ROOT].object().is_none_or(|object| object.required == 0);
+        let had =
+            |key: &str| self.entry.arguments.as_ref()?.member(key).filter(|had| !had.is_null());
+        let tells_apart = |argument: &Node| {
+            let key = &*argument.key;
+            let is_required = || graph.required_keys().any(|required| required == key);
+            !argument.is_null()
+                && old.member(key) != Some(argument)
+                && (is_required() || had(key).is_some() || needs_none && old.member(key).is_some())
+        };
+        fix.tool == other.tool && !new.children.iter().any(tells_apart)
+    }
+}

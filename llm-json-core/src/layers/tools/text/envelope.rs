@@ -1,0 +1,157 @@
+//! Calls written as JSON: `{"name": "…", "arguments": {…}}` and its kin, alone or in a list.
+
+use super::known::Known;
+use super::literals;
+use super::written::{Arguments, Written};
+use crate::base::outcome::Issue;
+use crate::base::reply::Finish;
+use crate::base::text::quoted;
+use crate::base::tree::{Cursor, Kind};
+use crate::read::shape::{ARGUMENT_KEYS, NAME_KEYS};
+use std::ops::Range;
+
+/// An object with more members than this is no envelope.
+const MAX_MEMBERS: usize = 64;
+
+/// What an envelope may say beside the name and the arguments.
+const LABEL_KEYS: &[&str] = &["id", "type", "call_id", "tool_call_id", "index", "thought"];
+
+/// The keys that calls may stand under.
+const WRAPPER_KEYS: &[&str] = &[
+    "function",
+    "function_call",
+    "functionCall",
+    "function_calls",
+    "tool_call",
+    "tool_calls",
+    "tool_uses",
+    "calls",
+];
+
+pub(super) fn is_name_key(key: &str) -> bool {
+    NAME_KEYS.contains(&key) || key == "recipient_name"
+}
+
+pub(super) fn is_arguments_key(key: &str) -> bool {
+    ARGUMENT_KEYS.contains(&key) || matches!(key, "params" | "kwargs")
+}
+
+pub(super) fn is_label_key(key: &str) -> bool {
+    LABEL_KEYS.contains(&key)
+}
+
+/// The values in `value` that would each be an envelope.
+pub(super) fn items(value: Cursor<'_>) -> Vec<Cursor<'_>> {
+    if value.kind() == Kind::Array {
+        return value.children().flat_map(items).collect();
+    }
+    let mut content = value.members().filter(|member| !is_label_key(member.key()));
+    match (content.next(), content.next()) {
+        (Some(only), None) if only.kind().is_container() && WRAPPER_KEYS.contains(&only.key()) => {
+            items(only)
+        }
+        _ => vec![value],
+    }
+}
+
+/// The member of `item` that names a tool, or else the first that may.
+pub(super) fn name<'t>(item: Cursor<'t>, known: Known<'_>) -> Option<Cursor<'t>> {
+    let names = || item.members().filter(|one| is_name_key(one.key()) && one.kind().is_text());
+    names().find(|name| known.named(name.text()).is_some()).or_else(|| names().next())
+}
+
+/// The calls in `item`, unless it has any other form. `finish` is what is known about its end.
+pub(super) fn calls(
+    item: Cursor<'_>,
+    known: Known<'_>,
+    finish: Option<Finish>,
+) -> Option<Vec<Written>> {
+    match name(item, known) {
+        Some(name) => Some(vec![enveloped(item, name, known, finish)?]),
+        None if item.members().len() == 0 => None,
+        None => item.members().map(|member| keyed(member, known, finish)).collect(),
+    }
+}
+
+fn enveloped(
+    item: Cursor<'_>,
+    name: Cursor<'_>,
+    known: Known<'_>,
+    finish: Option<Finish>,
+) -> Option<Written> {
+    let (reply, tool) = (item.reply, known.signature(name.text()));
+    let others = || item.members().filter(|member| member.id != name.id);
+    let is_declared = |key: &str| tool.is_some_and(|tool| tool.type_of(key).is_some());
+    // In `{"name": "get_order", "arguments": {}, "id": 7}` an argument may have slipped out.
+    let is_label = |member: &Cursor<'_>| {
+        is_label_key(member.key())
+            && (!is_declared(member.key())
+                || member.text() == "function"
+                || others()
+                    .any(|other| is_arguments_key(other.key()) && other.children().len() > 0)
+                || member.kind().is_text() && others().any(|other| is_arguments_key(other.key())))
+    };
+    let is_all = |given: Cursor<'_>| {
+        is_arguments_key(given.key())
+            && (given.kind() == Kind::Object
+                || given.text().starts_with('{')
+                || tool.is_some() && !is_declared(given.key()))
+    };
+    if others().take(MAX_MEMBERS + 1).count() > MAX_MEMBERS {
+        return None;
+    }
+    let content: Vec<Cursor<'_>> = others().filter(|member| !is_label(member)).collect();
+    let arguments = match content[..] {
+        [given] if is_all(given) => arguments(reply, given.span(), name.text(), finish),
+        _ if content.iter().all(|member| is_declared(member.key())) => {
+            let is_taken = |member: &Cursor<'_>| {
+                !is_label(member) || is_declared(member.key()) && member.text() != "function"
+            };
+            Ok(flat(item, others().filter(is_taken)))
+        }
+        _ => return None,
+    };
+    let name_span = Some(name.span());
+    Some(Written { name: name.text().to_owned(), name_span, arguments, span: item.span() })
+}
+
+/// Arguments that stand beside the name, as in `{"tool": "get_order", "id": 7}`.
+fn flat<'t>(item: Cursor<'t>, members: impl Iterator<Item = Cursor<'t>>) -> Arguments {
+    let (mut json, Range { start, end }) = (Arguments::default(), item.span());
+    json.push("{", start..start);
+    for (index, member) in members.enumerate() {
+        let comma = if index == 0 { "" } else { "," };
+        json.push(&format!("{comma}{}:", quoted(member.key())), member.key_span());
+        json.push(&item.reply[member.span()], member.span());
+    }
+    json.push("}", end..end);
+    json
+}
+
+/// A call as in `{"get_order": {"id": 7}}`.
+fn keyed(member: Cursor<'_>, known: Known<'_>, finish: Option<Finish>) -> Option<Written> {
+    let (name, tool) = (member.key(), known.signature(member.key())?);
+    let is_object = member.kind() == Kind::Object || member.text().starts_with('{');
+    let (key, value) = (member.key_span(), member.span());
+    (is_object && member.members().all(|argument| tool.takes(argument.key()))).then(|| Written {
+        name: name.to_owned(),
+        span: key.start..value.end,
+        arguments: arguments(member.reply, value, &member.reply[key.clone()], finish),
+        name_span: Some(key),
+    })
+}
+
+/// The JSON at `span`, as the arguments of the tool that was written as `name`.
+pub(super) fn arguments(
+    reply: &str,
+    span: Range<usize>,
+    name: &str,
+    finish: Option<Finish>,
+) -> Result<Arguments, Issue> {
+    let written = &reply[span.clone()];
+    // JSON's reader would keep the backslash of Markdown's `\_`.
+    if written.starts_with('{') && written.replace("\\\\", "").contains("\\_") {
+        return literals::read(&reply[..span.end], span.start, name.contains("\\_")).0;
+    }
+    Ok(Arguments::json(reply, span, finish))
+}

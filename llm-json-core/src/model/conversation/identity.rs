@@ -1,0 +1,98 @@
+//! What goes into the fingerprints of requests and tasks.
+
+use super::attachment::Attachment;
+use super::message::Message;
+use super::request::Request;
+use super::rung::Rung;
+use super::task::Task;
+use crate::model::fingerprint::{Fingerprint, Hasher};
+use serde_json::Value;
+
+impl Request {
+    /// Names all that can change the reply: the messages with their attachments' bytes, the schema,
+    /// the tools, the model and its settings, though not a limit that a budget has lowered.
+    ///
+    /// A run that asks the same again, as for a second opinion, wants another sample. Each such
+    /// request has a fingerprint of its own.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Request};
+    ///
+    /// let mut seen = Vec::new();
+    /// for task in ["Is 7 prime?", "Is 7 prime?", "Is 9 prime?"] {
+    ///     Extractor::<bool>::new().run(task, |request: &Request| {
+    ///         seen.push(request.fingerprint());
+    ///         "true"
+    ///     })?;
+    /// }
+    /// assert!(seen[0] == seen[1] && seen[1] != seen[2]);
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn fingerprint(&self) -> Fingerprint {
+        let mut hasher = Hasher::default();
+        hasher.add("request", &self.question.transcript.text);
+        self.messages().iter().for_each(|message| message.identify(&mut hasher));
+        hasher.add("schema", self.question.schema.json_text());
+        if let Some(tools) = self.tools() {
+            hasher.add("tools", Value::from(tools.for_log()).to_string());
+            hasher.add(
+                "calls",
+                [tools.may_call(), tools.must_call(), tools.is_one_at_a_time()].map(u8::from),
+            );
+        }
+        Rung { max_tokens: self.wanted_tokens, ..self.rung.clone() }.identify(&mut hasher);
+        (hasher.add_some("opinion", self.purpose.opinion).add_some("piece", self.purpose.piece))
+            .add_some("repeat", Some(self.repeat).filter(|&repeat| repeat > 0))
+            .add_some("probabilities", self.wants_probabilities.then_some(true));
+        hasher.finish()
+    }
+}
+
+impl Task {
+    pub(crate) fn identify(&self, hasher: &mut Hasher) {
+        hasher.add("task", &self.text);
+        self.attachments.iter().for_each(|attachment| attachment.identify(hasher));
+        self.history.iter().for_each(|message| message.identify(hasher));
+        for source in &self.sources {
+            hasher.add("source", source.text()).add("name", source.name());
+            hasher.add_some("out of prompt", (!source.is_in_prompt()).then_some(true));
+        }
+        if let Some(reply) = &self.reply {
+            hasher.add("given", &reply.text);
+            Message { tool_calls: reply.tool_calls.clone(), ..Message::assistant("") }
+                .identify(hasher);
+        }
+    }
+}
+
+impl Rung {
+    pub(crate) fn identify(&self, hasher: &mut Hasher) {
+        (hasher.add("model", self.name.as_deref().unwrap_or_default()))
+            .add_some("temperature", self.temperature)
+            .add_some("max tokens", self.max_tokens);
+    }
+}
+
+impl Message {
+    fn identify(&self, hasher: &mut Hasher) {
+        (hasher.add(self.role.as_str(), &self.content))
+            .add_some("result of", self.tool_call_id.as_ref())
+            .add_some("error", self.is_error.then_some(true));
+        self.attachments.iter().for_each(|attachment| attachment.identify(hasher));
+        for call in &self.tool_calls {
+            (hasher
+                .add("call", &call.id)
+                .add("name", &call.name)
+                .add("arguments", &call.arguments))
+            .add_some("signature", call.signature.as_ref());
+        }
+        self.provider_state.iter().for_each(|state| _ = hasher.add("state", state.to_string()));
+    }
+}
+
+impl Attachment {
+    fn identify(&self, hasher: &mut Hasher) {
+        hasher.add("attachment", self.media_type()).add_some("url", self.as_url());
+        hasher.add("bytes", self.as_bytes().unwrap_or_default());
+    }
+}

@@ -1,0 +1,74 @@
+//! A conversation as it is sent: as messages, and as one text for a model that takes no others.
+
+use super::attachment::Attachment;
+use super::message::{Message, Role};
+use crate::base::reply::estimate_tokens;
+use crate::base::text::{one_line, quoted};
+use crate::model::prompt::block;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Transcript {
+    pub(crate) messages: Vec<Message>,
+    pub(crate) text: String,
+    /// How many messages, from the first, later requests are likely to repeat.
+    pub(crate) shared: usize,
+    /// How many bytes at the start of the next message a retry with the task repeats.
+    pub(crate) task_bytes: usize,
+}
+
+impl Transcript {
+    /// The start of a conversation, which providers can cache.
+    pub(crate) fn after(system: Option<&str>, history: &[Message]) -> Self {
+        let mut transcript = Self::default();
+        if let Some(system) = system {
+            transcript.push_worded(Message::new(Role::System, system));
+        }
+        history.iter().for_each(|message| transcript.push(message.clone()));
+        Self { shared: transcript.messages.len(), ..transcript }
+    }
+
+    /// Adds a prompt, in which any text of others is fenced already.
+    pub(crate) fn push_worded(&mut self, message: Message) {
+        self.write(&message.content);
+        self.messages.push(message);
+    }
+
+    /// Adds what someone else said. In the one text it is fenced, so that it cannot pass for
+    /// another turn.
+    pub(crate) fn push(&mut self, message: Message) {
+        let heading = match message.role {
+            Role::System => "Instructions:".to_owned(),
+            Role::User => "User:".to_owned(),
+            Role::Assistant => "Your reply:".to_owned(),
+            Role::Tool => {
+                let outcome = if message.is_error { "Error" } else { "Result" };
+                let id = message.tool_call_id.as_deref().unwrap_or_default();
+                format!("{outcome} of call {}:", one_line(id))
+            }
+        };
+        if !message.content.is_empty() || message.role == Role::Tool {
+            self.write(&block(&heading, &message.content));
+        }
+        for call in &message.tool_calls {
+            let heading = format!("Your call {} to {}:", one_line(&call.id), quoted(&call.name));
+            self.write(&block(&heading, &call.arguments));
+        }
+        self.messages.push(message);
+    }
+
+    /// A guess at its tokens, with those of its attachments.
+    pub(crate) fn estimated_tokens(&self) -> u64 {
+        let attachments = self.messages.iter().flat_map(|message| &message.attachments);
+        attachments
+            .map(Attachment::estimated_tokens)
+            .fold(estimate_tokens(&self.text), u64::saturating_add)
+    }
+
+    /// Adds to the one text alone.
+    pub(crate) fn write(&mut self, section: &str) {
+        if !self.text.is_empty() {
+            self.text.push_str("\n\n");
+        }
+        self.text.push_str(section);
+    }
+}

@@ -1,0 +1,164 @@
+//! The default wording: a JSON skeleton, with notes beneath it.
+
+use super::terms;
+use crate::base::path::push_key;
+use crate::base::text::{one_line, quoted};
+use crate::schema::{Form, List, Object, ROOT, Ty, TyId, TypeGraph, Union};
+use std::collections::BTreeMap;
+
+pub(super) fn text(graph: &TypeGraph) -> String {
+    let names = graph.definitions();
+    let mut writer = Writer { graph, names: &names, notes: Vec::new() };
+    let mut lines = Vec::new();
+    if !names.contains_key(&ROOT) {
+        lines.push(writer.inline(ROOT, "", Vec::new()).text());
+    }
+    for (&id, name) in &names {
+        let skeleton = writer.inline(id, name, Vec::new()).text();
+        if id == ROOT {
+            lines.extend([skeleton, format!("<{name}> is that same shape")]);
+        } else {
+            lines.push(format!("<{name}> is {skeleton}"));
+        }
+    }
+    let notes = writer.notes.iter().filter(|(_, remarks)| !remarks.is_empty());
+    lines.extend(notes.map(|(path, remarks)| match path.as_str() {
+        "" => format!("- {}", terms::joined(remarks)),
+        _ => format!("- {}: {}", one_line(path), terms::joined(remarks)),
+    }));
+    lines.join("\n")
+}
+
+enum Shape {
+    /// Words, which go in angle brackets.
+    Placeholder(String),
+    /// JSON to copy.
+    Literal(String),
+}
+
+impl Shape {
+    fn text(self) -> String {
+        match self {
+            Self::Placeholder(words) => format!("<{words}>"),
+            Self::Literal(json) => json,
+        }
+    }
+}
+
+struct Writer<'a> {
+    graph: &'a TypeGraph,
+    names: &'a BTreeMap<TyId, String>,
+    /// What does not fit in a placeholder, by path.
+    notes: Vec<(String, Vec<String>)>,
+}
+
+impl Writer<'_> {
+    fn write(&mut self, id: TyId, path: &str, remarks: Vec<String>) -> Shape {
+        let Some(name) = self.names.get(&id) else { return self.inline(id, path, remarks) };
+        self.notes.push((path.to_owned(), remarks));
+        Shape::Placeholder(name.clone())
+    }
+
+    fn inline(&mut self, id: TyId, path: &str, mut remarks: Vec<String>) -> Shape {
+        let ty = &self.graph[id];
+        remarks.extend(terms::notes(&ty.notes));
+        if let Form::Optional { some, .. } = ty.form {
+            return match self.write(some, path, remarks) {
+                Shape::Placeholder(words) => Shape::Placeholder(format!("{words} or null")),
+                Shape::Literal(json) => Shape::Literal(format!("{json} or null")),
+            };
+        }
+        let mut rules = terms::rules(ty);
+        if matches!(ty.form, Form::List(_) | Form::Object(_) | Form::Union(_)) {
+            remarks.append(&mut rules);
+        }
+        remarks.extend(ty.choices().into_iter().flat_map(terms::meanings));
+        self.notes.push((path.to_owned(), remarks));
+        let word = match &ty.form {
+            Form::Any => "any JSON",
+            Form::Never | Form::Optional { .. } => "nothing",
+            Form::Null => return Shape::Literal("null".to_owned()),
+            Form::Bool => "boolean",
+            Form::Integer => "integer",
+            Form::Number | Form::Decimal => "number",
+            Form::String => "string",
+            Form::Choice(choices) if choices.values.len() == 1 && rules.is_empty() => {
+                return Shape::Literal(quoted(&choices.values[0]));
+            }
+            Form::Choice(choices) => &format!("one of {}", terms::literals(choices, ", ")),
+            Form::List(list) => return Shape::Literal(self.list(ty, list, path)),
+            Form::Object(object) => return Shape::Literal(self.object(object, path)),
+            Form::Union(union) => return Shape::Literal(self.union(union, path)),
+        };
+        let joint = match ty.form {
+            _ if rules.is_empty() => "",
+            Form::Integer | Form::Number | Form::Decimal => " ",
+            _ => ", ",
+        };
+        Shape::Placeholder(format!("{word}{joint}{}", rules.join(", ")))
+    }
+
+    fn list(&mut self, ty: &Ty, list: &List, path: &str) -> String {
+        let mut items: Vec<String> = (list.prefix.iter().enumerate())
+            .map(|(index, &id)| self.write(id, &format!("{path}[{index}]"), Vec::new()).text())
+            .collect();
+        if ty.tuple().is_none() {
+            items.push(self.write(list.item, &format!("{path}[]"), Vec::new()).text());
+        }
+        format!("[{}]", items.join(", "))
+    }
+
+    fn object(&mut self, object: &Object, path: &str) -> String {
+        let mut members = Vec::new();
+        for field in self.graph.possible_fields(object) {
+            let mut remarks: Vec<String> = terms::notes(&field.notes).collect();
+            if !field.required && self.graph.present(field.ty) == field.ty {
+                remarks.push("optional".to_owned());
+            }
+            let mut path = path.to_owned();
+            push_key(&mut path, &field.name);
+            members.push(format!(
+                "{}: {}",
+                quoted(&field.name),
+                self.write(field.ty, &path, remarks).text()
+            ));
+        }
+        for (index, entry) in object.entry_types().enumerate() {
+            let key = match (object.patterns.get(index), object.key) {
+                (Some(pattern), _) => format!("<key matching /{}/>", one_line(pattern.source())),
+                (None, Some(key)) => {
+                    self.write(key, format!("{path} keys").trim_start(), Vec::new()).text()
+                }
+                (None, None) => "<key>".to_owned(),
+            };
+            members.push(format!(
+                "{key}: {}",
+                self.write(entry, &format!("{path}[key]"), Vec::new()).text()
+            ));
+        }
+        format!("{{{}}}", members.join(", "))
+    }
+
+    fn union(&mut self, union: &Union, path: &str) -> String {
+        let branches = union.branches.iter().enumerate().map(|(index, &branch)| {
+            let tag = union.tag.as_ref().and_then(|tag| {
+                tag.values.values.get(tag.branches.iter().position(|&owner| owner == index)?)
+            });
+            let only_choice = self.graph[branch]
+                .choices()
+                .filter(|choices| choices.values.len() == 1)
+                .map(|choices| &choices.values[0]);
+            let only_key = self.graph[branch]
+                .object()
+                .filter(|object| object.fields.len() == 1)
+                .map(|object| &object.fields[0].name);
+            let described = self.graph[branch].notes.description.is_some();
+            let path = match tag.or(only_choice).or(only_key.filter(|_| described)) {
+                Some(name) => format!("{path}({name})"),
+                None => path.to_owned(),
+            };
+            self.write(branch, &path, Vec::new()).text()
+        });
+        branches.collect::<Vec<_>>().join(" or ")
+    }
+}

@@ -1,0 +1,89 @@
+//! The words that ask for less than the whole answer: some parts, or the rest of a list.
+
+use super::fence::block;
+use super::repair::{MAX_ISSUE_CHARS, MAX_ISSUES};
+use crate::base::outcome::Issue;
+use crate::base::text::{clip, one_line};
+use std::fmt;
+
+/// A part of a rejected answer that is asked for alone.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct AskedPart {
+    /// Its key in the reply.
+    pub(crate) key: String,
+    pub(crate) path: String,
+    /// What tells it from its like, on one line.
+    pub(crate) context: String,
+    /// `None` if it was missing, or is asked for afresh.
+    pub(crate) written: Option<String>,
+    pub(crate) issues: Vec<Issue>,
+    /// Whether null takes it out of its list.
+    pub(crate) is_removable: bool,
+    /// Whether it had no value, so that null may be the true answer.
+    pub(crate) is_gap: bool,
+}
+
+impl AskedPart {
+    fn heading(&self) -> String {
+        let mut heading = one_line(&self.key);
+        if self.key != self.path {
+            heading += &format!(" is {}", one_line(&self.path));
+        }
+        if !self.context.is_empty() {
+            heading += &format!(" ({})", self.context);
+        }
+        heading
+    }
+
+    /// The part with its old value and its issues.
+    pub(super) fn shown(&self) -> String {
+        let mut words = match &self.written {
+            Some(written) => block(&format!("{}:", self.heading()), written),
+            None => format!("{}.", self.heading()),
+        };
+        for issue in self.issues.iter().take(MAX_ISSUES) {
+            words += &format!("\n- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS));
+        }
+        if self.is_removable {
+            words += "\n- If it should not be in the list at all, give null for it.";
+        }
+        words
+    }
+
+    /// One line with the rules that it broke, and without its old value, which a model would copy.
+    pub(super) fn afresh(&self) -> String {
+        let mut line = self.heading();
+        let rules: Vec<&str> = self.issues.iter().filter_map(Issue::expected).collect();
+        if !rules.is_empty() {
+            let rules = one_line(&clip(&rules.join(", and "), MAX_ISSUE_CHARS));
+            line += &format!("{}expected {rules}", if line.is_empty() { "" } else { ": " });
+        }
+        format!("- {line}")
+    }
+}
+
+/// The rest of a list that was cut off.
+#[derive(Clone, Debug)]
+pub(crate) struct AskedRest {
+    pub(crate) path: String,
+    /// How many of its items are kept, and the last few of those.
+    pub(crate) kept: usize,
+    pub(crate) last: Vec<String>,
+}
+
+impl fmt::Display for AskedRest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = if self.path.is_empty() { "the list".to_owned() } else { one_line(&self.path) };
+        let heading = format!(
+            "Your reply was cut off. The first {} items of {list} are kept, and end with these:",
+            self.kept
+        );
+        write!(
+            f,
+            "{}\nGo on from there. Reply in the same form, but begin {list} with those {} items again, \
+             and follow them with every item that remains.",
+            block(&heading, &self.last.join(",\n")),
+            self.last.len(),
+        )
+    }
+}

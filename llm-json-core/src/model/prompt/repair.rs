@@ -1,0 +1,270 @@
+//! The repair prompt: the latest reply, its issues and the schema, and no history.
+
+use super::fence::block;
+use super::parts::{AskedPart, AskedRest};
+use super::shorten::{self, MAX_REPLY_BYTES};
+use super::wording::Wording;
+use crate::base::order::Order;
+use crate::base::outcome::{Code, Issue, Rejection};
+use crate::base::text::clip;
+use crate::schema::{Form, ROOT, Schema};
+use std::collections::HashSet;
+use std::fmt;
+
+pub(crate) const BE_BRIEF: &str =
+    "Be brief in your wording, so that the whole answer fits, but leave out no item.";
+
+// The ways out. They help the models that take them, and the guard against the others is a check.
+pub(crate) const NULL_IF_NOT_GIVEN: &str = "If the task does not give a value, write null for it.";
+const EMPTY_IF_NO_ITEMS: &str = "Write [] for a list that has no items.";
+const NULL_IF_NO_ANSWER: &str = "If the task cannot be answered in this form, reply with null.";
+const AS_THE_TASK_SAYS: &str = "Write each number as the task gives it, even if it breaks a rule.";
+const SAME_IF_RIGHT: &str = "If a value that is queried is right after all, write it again.";
+
+/// How many issues a prompt lists, and how much of each.
+pub(crate) const MAX_ISSUES: usize = 10;
+pub(crate) const MAX_ISSUE_CHARS: usize = 400;
+
+/// A prompt that asks a model to put a rejected reply right. Print it, or call `to_string`.
+///
+/// ```
+/// use llm_json_core::LlmOutput;
+///
+/// let rejection = Vec::<u8>::from_reply("[1, 300]").unwrap_err();
+/// let prompt = Vec::<u8>::repair_prompt(&rejection).task("List the ages.").to_string();
+/// assert!(prompt.contains("List the ages."));
+/// assert!(prompt.contains("- [1]: expected at most 255, found 300"));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RepairPrompt<'a> {
+    schema: &'a Schema,
+    rejection: &'a Rejection,
+    task: Option<String>,
+    include_task: Option<bool>,
+    wording: Wording,
+    /// Whether a system prompt has the schema already.
+    pub(crate) schema_is_given: bool,
+    /// The parts to ask for in place of the whole, and the schema of that answer.
+    pub(crate) parts: Option<(&'a [AskedPart], &'a Schema)>,
+    /// Or else the rest of a list.
+    pub(crate) rest: Option<AskedRest>,
+    /// Whether the parts are asked for without their old values.
+    pub(crate) is_afresh: bool,
+    /// Whether a value was missing, where the issues alone may not show that.
+    pub(crate) has_gap: bool,
+    /// Whether a number that breaks a bound is in the task.
+    pub(crate) has_given_number: bool,
+    /// How often this model has had this very prompt.
+    pub(crate) times_sent: usize,
+}
+
+impl Schema {
+    /// A prompt that asks for `rejection`'s reply to be put right.
+    pub fn repair_prompt<'a>(&'a self, rejection: &'a Rejection) -> RepairPrompt<'a> {
+        RepairPrompt {
+            schema: self,
+            rejection,
+            task: None,
+            include_task: None,
+            wording: Wording::default(),
+            schema_is_given: false,
+            parts: None,
+            rest: None,
+            is_afresh: false,
+            has_gap: false,
+            has_given_number: false,
+            times_sent: 0,
+        }
+    }
+}
+
+impl RepairPrompt<'_> {
+    /// Gives the original task. It is left out when every issue is one of form alone, since all
+    /// the information is then in the reply. Without it, a model invents what is missing.
+    pub fn task(self, task: impl Into<String>) -> Self {
+        Self { task: Some(task.into()), ..self }
+    }
+
+    /// Forces the task in or out, whatever the issues are.
+    pub fn include_task(self, include: bool) -> Self {
+        Self { include_task: Some(include), ..self }
+    }
+
+    /// Sets how the schema is put.
+    pub fn wording(self, wording: Wording) -> Self {
+        Self { wording, ..self }
+    }
+
+    /// The rejection, for a caller who words the prompt.
+    pub fn rejection(&self) -> &Rejection {
+        self.rejection
+    }
+
+    /// The task, if the prompt is to hold it.
+    pub fn included_task(&self) -> Option<&str> {
+        let is_form_alone =
+            |issue: &Issue| matches!(issue.code(), Code::Malformed | Code::UnknownKey);
+        let needed = || {
+            self.parts.is_none() && self.is_over_long()
+                || !self.rejection.issues().iter().all(is_form_alone)
+                || !self.has_whole_value()
+        };
+        self.task.as_deref().filter(|_| self.include_task.unwrap_or_else(needed))
+    }
+
+    fn is_over_long(&self) -> bool {
+        self.rejection.reply().len() > MAX_REPLY_BYTES
+    }
+
+    /// Reading stops at a syntax fault, so the reply may lack more than its issues say.
+    fn has_whole_value(&self) -> bool {
+        let reply = self.rejection.reply();
+        let balanced = reply.matches(['{', '[']).count() <= reply.matches(['}', ']']).count();
+        // Where every field is optional, `{"error": "…"}` lacks none that is required.
+        let fields = self.schema.0[ROOT].object().map_or(&[][..], |object| &object.fields);
+        let has_a_field = fields.is_empty() || fields.iter().any(|one| reply.contains(&one.name));
+        balanced && has_a_field && self.schema.0.required_keys().all(|key| reply.contains(key))
+    }
+
+    /// The first issue of each kind comes before any repeat, so that one fault in 200 items does
+    /// not crowd out the others.
+    fn listed_issues(&self) -> Vec<&Issue> {
+        let mut kinds = HashSet::new();
+        let kind =
+            |issue: &Issue| (issue.code(), issue.path().replace(|c: char| c.is_ascii_digit(), ""));
+        let mut issues: Vec<(bool, usize, &Issue)> = self
+            .rejection
+            .issues()
+            .iter()
+            .enumerate()
+            .map(|(index, issue)| (!kinds.insert(kind(issue)), index, issue))
+            .collect();
+        issues.order_by_key(|&(repeat, ..)| repeat);
+        issues.truncate(MAX_ISSUES);
+        issues.order_by_key(|&(_, index, _)| index);
+        issues.into_iter().map(|(.., issue)| issue).collect()
+    }
+
+    /// The rejected reply, shortened around its faults if it is over-long and the task is there
+    /// to redo it from. Otherwise what is not shown would be lost.
+    pub(crate) fn reply(&self) -> String {
+        let reply = self.rejection.reply();
+        if !self.is_over_long() || self.included_task().is_none() {
+            return reply.trim().to_owned();
+        }
+        shorten::around(
+            reply,
+            self.listed_issues().iter().filter_map(|issue| Some(issue.span()?.start)),
+        )
+    }
+
+    fn problems(&self) -> String {
+        let listed = self.listed_issues();
+        let mut lines = vec!["It has these problems:".to_owned()];
+        lines.extend(
+            listed.iter().map(|issue| format!("- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS))),
+        );
+        if self.rejection.count() > listed.len() {
+            lines.push(format!("- and {} more like these", self.rejection.count() - listed.len()));
+        }
+        lines.join("\n")
+    }
+
+    /// The last line, which says how to reply.
+    fn instruction(&self) -> String {
+        let issues = self.rejection.issues();
+        let is_too_long =
+            |issue: &Issue| matches!(issue.code(), Code::CutOff | Code::TooLarge | Code::Runaway);
+        let mut sentences = self.ways_out();
+        let again = format!("This is request {} for the same thing.", self.times_sent + 1);
+        if self.times_sent > 0 {
+            sentences.insert(0, &again);
+        }
+        if self.parts.is_some() || self.rest.is_some() {
+            sentences.push("Reply with JSON only.");
+        } else if issues.iter().any(is_too_long) {
+            sentences.extend([BE_BRIEF, "Reply with the complete JSON only."]);
+        } else {
+            sentences.push("Reply with the complete, corrected JSON only.");
+        }
+        sentences.join(" ")
+    }
+
+    /// What to write where the truth breaks the schema.
+    fn ways_out(&self) -> Vec<&'static str> {
+        let issues = self.rejection.issues();
+        let is_no_answer = |issue: &Issue| {
+            issue.code() == Code::NoJson || issue.path().is_empty() && is_gap(issue)
+        };
+        let asks_for_gap = self.parts.is_some_and(|(parts, _)| parts.iter().any(|one| one.is_gap));
+        let mut sentences = Vec::new();
+        if issues.iter().any(is_no_answer) {
+            sentences.push(NULL_IF_NO_ANSWER);
+        } else if self.has_gap || asks_for_gap || issues.iter().any(is_gap) {
+            sentences.push(NULL_IF_NOT_GIVEN);
+            let schema = self.parts.map_or(self.schema, |(_, schema)| schema);
+            if schema.0.has_type(|ty| matches!(ty.form, Form::List(_))) {
+                sentences.push(EMPTY_IF_NO_ITEMS);
+            }
+        }
+        if self.has_given_number {
+            sentences.push(AS_THE_TASK_SAYS);
+        }
+        if issues.iter().any(Issue::is_query_of_check) {
+            sentences.push(SAME_IF_RIGHT);
+        }
+        sentences
+    }
+
+    /// What to say next in a conversation that already holds the task, the schema and the reply.
+    pub(crate) fn follow_up(&self) -> String {
+        match (self.parts, &self.rest) {
+            (Some((parts, schema)), _) => self.request_for(parts, schema),
+            (None, Some(rest)) => format!("{rest} {}", self.instruction()),
+            (None, None) => {
+                format!("That reply was rejected. {}\n\n{}", self.problems(), self.instruction())
+            }
+        }
+    }
+
+    fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
+        let request = if self.is_afresh {
+            let lines: Vec<String> = parts.iter().map(AskedPart::afresh).collect();
+            format!("Give only this:\n{}", lines.join("\n"))
+        } else {
+            let parts: Vec<String> = parts.iter().map(AskedPart::shown).collect();
+            format!("Correct only these parts of your answer.\n\n{}\n", parts.join("\n\n"))
+        };
+        format!("{request}\n{}\n{}", schema.section(self.wording), self.instruction())
+    }
+}
+
+/// Whether `issue` is about a value that the model did not give.
+pub(crate) fn is_gap(issue: &Issue) -> bool {
+    matches!(issue.code(), Code::MissingKey | Code::Blank) || issue.found() == Some("null")
+}
+
+impl fmt::Display for RepairPrompt<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(task) = self.included_task().filter(|task| !task.is_empty()) {
+            write!(f, "{}\n\n", block("Task:", task))?;
+        }
+        if let Some((parts, schema)) = self.parts {
+            return f.write_str(&self.request_for(parts, schema));
+        }
+        match &self.rest {
+            Some(rest) => write!(f, "{rest}\n\n")?,
+            None => write!(
+                f,
+                "{}\n{}\n\n",
+                block("This reply was rejected:", &self.reply()),
+                self.problems()
+            )?,
+        }
+        if !self.schema_is_given {
+            write!(f, "{}\n\n", self.schema.section(self.wording))?;
+        }
+        f.write_str(&self.instruction())
+    }
+}

@@ -1,0 +1,121 @@
+//! The schema as TypeScript type declarations.
+
+use super::terms;
+use crate::base::text::{one_line, quoted};
+use crate::schema::{Form, List, Object, ROOT, Ty, TyId, TypeGraph};
+use std::collections::BTreeMap;
+
+pub(super) fn text(graph: &TypeGraph) -> String {
+    let names = graph.definitions();
+    let is_identifier = |name: &&String| {
+        name.chars().all(|c| c.is_ascii_alphanumeric())
+            && !names.values().any(|other| other == *name)
+    };
+    let mut declared = names.clone();
+    declared.entry(ROOT).or_insert_with(|| {
+        graph[ROOT].name.as_ref().filter(is_identifier).cloned().unwrap_or("Answer".to_owned())
+    });
+    let declarations = declared.iter().map(|(&id, name)| {
+        let mut remarks = Vec::new();
+        let ty = Writer { graph, names: &names, depth: 0 }.inline(id, &mut remarks);
+        let comment = if remarks.is_empty() {
+            String::new()
+        } else {
+            format!("// {}\n", terms::joined(&remarks))
+        };
+        format!("{comment}type {name} = {ty};")
+    });
+    declarations.collect::<Vec<_>>().join("\n")
+}
+
+#[derive(Clone, Copy)]
+struct Writer<'a> {
+    graph: &'a TypeGraph,
+    names: &'a BTreeMap<TyId, String>,
+    depth: usize,
+}
+
+impl Writer<'_> {
+    /// The type; what TypeScript cannot say of it is added to `remarks`.
+    fn write(self, id: TyId, remarks: &mut Vec<String>) -> String {
+        self.names.get(&id).cloned().unwrap_or_else(|| self.inline(id, remarks))
+    }
+
+    /// The type of a part, with its remarks beside it.
+    fn part(self, id: TyId) -> String {
+        let mut remarks = Vec::new();
+        let ty = self.write(id, &mut remarks);
+        if remarks.is_empty() {
+            ty
+        } else {
+            format!("{ty} /* {} */", terms::joined(&remarks).replace("*/", "*\\/"))
+        }
+    }
+
+    fn inline(self, id: TyId, remarks: &mut Vec<String>) -> String {
+        let ty = &self.graph[id];
+        remarks.extend(terms::notes(&ty.notes));
+        remarks.extend(matches!(ty.form, Form::Integer).then(|| "integer".to_owned()));
+        remarks.extend(terms::rules(ty));
+        match &ty.form {
+            Form::Any => "unknown".to_owned(),
+            Form::Never => "never".to_owned(),
+            Form::Null => "null".to_owned(),
+            Form::Bool => "boolean".to_owned(),
+            Form::Integer | Form::Number | Form::Decimal => "number".to_owned(),
+            Form::String => "string".to_owned(),
+            Form::Choice(choices) => {
+                remarks.extend(terms::meanings(choices));
+                terms::literals(choices, " | ")
+            }
+            Form::List(list) => self.list(ty, list),
+            Form::Object(object) => self.object(object),
+            Form::Optional { some, .. } => format!("{} | null", self.write(*some, remarks)),
+            Form::Union(union) => union
+                .branches
+                .iter()
+                .map(|&branch| self.part(branch))
+                .collect::<Vec<_>>()
+                .join(" | "),
+        }
+    }
+
+    fn list(self, ty: &Ty, list: &List) -> String {
+        let array = || format!("Array<{}>", self.part(list.item));
+        if list.prefix.is_empty() {
+            return array();
+        }
+        let rest = ty.tuple().is_none().then(|| format!("...{}", array()));
+        format!(
+            "[{}]",
+            list.prefix.iter().map(|&id| self.part(id)).chain(rest).collect::<Vec<_>>().join(", ")
+        )
+    }
+
+    fn object(self, object: &Object) -> String {
+        let (inner, indent) = (Self { depth: self.depth + 1, ..self }, "  ".repeat(self.depth));
+        let member = |key: String, id: TyId, mut remarks: Vec<String>| {
+            let ty = inner.write(id, &mut remarks);
+            match terms::joined(&remarks).as_str() {
+                "" => format!("{indent}  {key}: {ty};\n"),
+                comment if ty.contains('\n') => {
+                    format!("{indent}  // {comment}\n{indent}  {key}: {ty};\n")
+                }
+                comment => format!("{indent}  {key}: {ty}; // {comment}\n"),
+            }
+        };
+        let fields = self.graph.possible_fields(object).map(|field| {
+            let key = format!("{}{}", quoted(&field.name), if field.required { "" } else { "?" });
+            member(key, field.ty, terms::notes(&field.notes).collect())
+        });
+        let entries = object.entry_types().enumerate().map(|(index, entry)| {
+            let key = object.key.map_or("string".to_owned(), |key| inner.part(key));
+            let pattern = object
+                .patterns
+                .get(index)
+                .map(|pattern| format!("keys matching /{}/", one_line(pattern.source())));
+            member(format!("[key: {key}]"), entry, pattern.into_iter().collect())
+        });
+        format!("{{\n{}{indent}}}", fields.chain(entries).collect::<String>())
+    }
+}

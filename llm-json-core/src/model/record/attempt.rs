@@ -1,0 +1,104 @@
+//! One call to a model.
+
+use super::model_error::ModelError;
+use crate::base::outcome::{Issue, Layer, Repair, named_enum};
+use crate::base::reply::{Reply, Usage, View, Viewable};
+use crate::model::conversation::Cost;
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+named_enum! {
+    /// How an [`Attempt`] ended.
+    #[non_exhaustive]
+    Outcome {
+        /// Its reply gave the value.
+        Accepted = "accepted",
+        /// Its reply had issues.
+        Rejected = "rejected",
+        /// Its stream was dropped, since what had come could not be mended.
+        Aborted = "aborted",
+        /// The call or its stream failed.
+        Failed = "failed",
+        /// Its reply was read, but the run ended before the checks did.
+        Unchecked = "unchecked",
+    }
+}
+
+/// One call to a model, and what came of it.
+///
+/// ```
+/// use llm_json_core::read::Layer;
+/// use llm_json_core::run::Outcome;
+/// use llm_json_core::Extractor;
+///
+/// let error = Extractor::<u8>::new().max_retries(0).run("Pick a byte.", |_| "300").unwrap_err();
+/// let attempt = &error.attempts()[0];
+/// assert_eq!((attempt.outcome, attempt.layer()), (Outcome::Rejected, Some(Layer::Semantic)));
+/// assert_eq!(attempt.reply.text, "300");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The name of the model, if its [`Rung`](crate::Rung) has one.
+    pub model: Option<String>,
+    /// What was sent, as [`Request::prompt`](crate::Request::prompt) gives it.
+    pub prompt: String,
+    /// What came back; after a failure, as much as had.
+    pub reply: Reply,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The local repairs of a reply that gave the value, or a part of it.
+    pub repairs: Vec<Repair>,
+    /// Why the reply was rejected.
+    pub issues: Vec<Issue>,
+    /// Why the call failed.
+    pub error: Option<ModelError>,
+    /// The tokens that the model reported, or else an estimate.
+    pub usage: Usage,
+    /// How long the call took.
+    pub elapsed: Duration,
+    /// What the checks remarked on without rejecting it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Issue>,
+    /// After a [targeted retry](crate::Extractor::targeted_retries), the earlier answer with this
+    /// reply's parts in it. The spans of `issues` then point into this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged: Option<String>,
+    /// What it cost, if its model has a [price](crate::Rung::price).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Cost>,
+    /// Whether the reply had been paid for before, as one from a [cache](crate::cache) has. It then
+    /// has no usage and no cost.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cached: bool,
+    /// Which [piece](crate::Extractor::piece_size) of a long source it was about, from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub piece: Option<usize>,
+    /// Which [second opinion](crate::Extractor::second_opinions) it was for, from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opinion: Option<usize>,
+}
+
+impl Attempt {
+    /// The text that the rules and checks were run on.
+    pub(crate) fn text_read(&self) -> &str {
+        self.view_read().text
+    }
+
+    pub(crate) fn view_read(&self) -> View<'_> {
+        self.merged.as_ref().map_or_else(|| self.reply.view(), Viewable::view)
+    }
+
+    /// The layer that rejected the reply, if one did.
+    pub fn layer(&self) -> Option<Layer> {
+        self.issues.iter().map(Issue::layer).min()
+    }
+}
+
+pub(crate) fn total_usage(attempts: &[Attempt]) -> Usage {
+    attempts.iter().fold(Usage::default(), |total, attempt| total + attempt.usage)
+}
+
+pub(crate) fn total_cost(attempts: &[Attempt]) -> Option<Cost> {
+    attempts.iter().filter_map(|attempt| attempt.cost).reduce(|total, cost| total + cost)
+}

@@ -1,0 +1,123 @@
+//! Marks an answer against the expected one, field by field.
+
+use super::run::Record;
+use crate::base::path::{push_key, without_indices};
+use crate::model::conversation::Expected;
+use crate::read::answer::{Kind, Node, align, differences};
+use crate::schema::{ROOT, TypeGraph};
+use crate::source::reads_the_same;
+use serde_json::Value;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+impl Record {
+    /// Grades this run's answer against `expected`, as a person has corrected it.
+    pub(crate) fn grade(&mut self, expected: &Value, graph: &TypeGraph) {
+        let answer = self.answer_as_tree(graph);
+        self.grade_trees(expected, answer.as_ref(), answer.as_ref(), graph);
+    }
+
+    /// The same, against a task's expected value. `answer` is the run's own tree, if it has one.
+    pub(crate) fn grade_task(
+        &mut self,
+        expected: &Expected,
+        answer: Option<&Node>,
+        graph: &TypeGraph,
+    ) {
+        let Ok(wanted) = &expected.value else { return };
+        let logged = answer.is_none().then(|| self.answer_as_tree(graph)).flatten();
+        let answer = answer.or(logged.as_ref());
+        let normalized = answer.and_then(|answer| (expected.normalize)(answer.laid_out().value()));
+        let normalized = normalized.map(|value| Node::from(&value).typed(graph, ROOT));
+        self.grade_trees(wanted, answer, normalized.as_ref(), graph);
+    }
+
+    fn answer_as_tree(&self, graph: &TypeGraph) -> Option<Node> {
+        Some(Node::from(&self.answer.as_ref()?.parse::<Value>().ok()?).typed(graph, ROOT))
+    }
+
+    /// `normalized` is `answer` with its defaults, and in its type's own spellings.
+    fn grade_trees(
+        &mut self,
+        expected: &Value,
+        answer: Option<&Node>,
+        normalized: Option<&Node>,
+        graph: &TypeGraph,
+    ) {
+        let wanted = Node::from(expected).typed(graph, ROOT);
+        self.grades.clear();
+        compare(&wanted, normalized, "", &mut self.grades);
+        let wrong_at = |is_same: &dyn Fn(&Node, &Node) -> bool| -> Vec<String> {
+            let found =
+                answer.map(|answer| differences(answer, &wanted, is_same)).unwrap_or_default();
+            let mut paths: Vec<String> = Vec::new();
+            for difference in found {
+                let lacking = difference
+                    .other
+                    .filter(|_| difference.own.is_none_or(|own| own.children.is_empty()));
+                paths.extend(std::iter::repeat_n(difference.path, lacking.map_or(1, fields_in)));
+            }
+            paths.retain(|path| {
+                self.grades.get(without_indices(path).trim_end_matches("[]")) != Some(&true)
+            });
+            paths
+        };
+        (self.wrong, self.unlike) =
+            (wrong_at(&|_, _| false), wrong_at(&|a, b| reads_the_same(a, b, graph)));
+        self.expected = Some(expected.to_string());
+    }
+}
+
+/// How many values that hold no other are in `node`, less its quotes.
+fn fields_in(node: &Node) -> usize {
+    node.judged().children.iter().map(fields_in).sum::<usize>().max(1)
+}
+
+/// Notes whether each field is right, by its path without indices, and gives whether all are.
+///
+/// `given` is `None` where the answer lacks the whole item. A path such as `lines[].qty` is right only
+/// if it is right in every item. Those of a list are matched by position.
+fn compare(
+    wanted: &Node,
+    given: Option<&Node>,
+    path: &str,
+    grades: &mut BTreeMap<String, bool>,
+) -> bool {
+    let given_alike = given.filter(|given| given.kind == wanted.kind);
+    let is_right = match wanted.kind {
+        Kind::Object => {
+            fn members(object: &Node) -> HashMap<&str, &Node> {
+                object.children.iter().map(|member| (&*member.key, member)).collect()
+            }
+            let (own, others, null) = (members(wanted), given_alike.map(members), Node::default());
+            let keys: HashSet<&str> =
+                own.keys().chain(others.iter().flat_map(HashMap::keys)).copied().collect();
+            keys.into_iter().fold(others.is_some(), |all_right, key| {
+                let mut path = path.to_owned();
+                push_key(&mut path, key);
+                let given = others.as_ref().map(|others| others.get(key).copied().unwrap_or(&null));
+                compare(own.get(key).copied().unwrap_or(&null), given, &path, grades) && all_right
+            })
+        }
+        Kind::List | Kind::Set => {
+            let (path, items) =
+                (format!("{path}[]"), given_alike.map_or(&[][..], |given| &given.children));
+            let partners = match given_alike {
+                Some(given) if wanted.kind == Kind::Set => align(wanted, given, &|_| true),
+                _ => (0..wanted.children.len()).map(Some).collect(),
+            };
+            let same_length = given_alike.is_some() && items.len() == wanted.children.len();
+            std::iter::zip(&wanted.children, partners).fold(
+                same_length,
+                |all_right, (item, partner)| {
+                    compare(item, partner.and_then(|place| items.get(place)), &path, grades)
+                        && all_right
+                },
+            )
+        }
+        _ => given == Some(wanted),
+    };
+    if !path.ends_with("[]") {
+        *grades.entry(path.to_owned()).or_insert(true) &= is_right;
+    }
+    is_right
+}

@@ -1,0 +1,38 @@
+//! What a record says of its task.
+
+use super::run::Record;
+use crate::model::conversation::{Attachment, Message, Question, Role, Rung, Task};
+use crate::model::fingerprint::{Fingerprint, Hasher};
+use crate::schema::Schema;
+
+impl Record {
+    /// Describes `task`, which was first put as `opening`, to be answered in `schema`.
+    pub(crate) fn describe(
+        &mut self,
+        task: &Task,
+        opening: &Question,
+        schema: &Schema,
+        opinions: &[Rung],
+    ) {
+        let said = &opening.transcript;
+        (self.task, self.id, self.sources) =
+            (task.text.clone(), task.id.clone(), task.sources.clone());
+        self.history = task.history.iter().map(Message::without_attached_content).collect();
+        self.attachments = task.attachments.iter().map(Attachment::without_content).collect();
+        self.system = (said.shared > task.history.len()).then(|| said.messages[0].content.clone());
+        let own = said.messages.get(said.shared).filter(|message| message.role == Role::User);
+        self.user_prompt = Some(own.map(|message| message.content.clone()).unwrap_or_default());
+        self.tools = opening.tools.as_ref().map(|tools| tools.for_log()).unwrap_or_default();
+        self.opinions = opinions.iter().map(|rung| rung.name.clone().unwrap_or_default()).collect();
+        self.schema = Some(schema.fingerprint());
+    }
+}
+
+impl Schema {
+    /// Names it, with its rules and descriptions.
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        let mut hasher = Hasher::default();
+        hasher.add("schema", self.json_text());
+        hasher.finish()
+    }
+}

@@ -1,0 +1,143 @@
+//! One call, plain or streamed.
+
+use super::http::{head, in_transit};
+use super::{Backend, steps};
+use crate::base::reply::Reply;
+use crate::model::ModelError;
+use crate::model::conversation::{Message, Request};
+use crate::provider::wire::{Failure, Next, Objection, Plan, Reader, Secrets};
+use futures_util::{Stream, StreamExt, stream};
+use reqwest::{Method, Response};
+use std::sync::Arc;
+use std::time::Instant;
+
+/// How often a turn that the server has paused is handed back to it.
+const MAX_PAUSES: usize = 8;
+
+pub(super) struct HttpCall {
+    backend: Backend,
+    request: Request,
+    streamed: bool,
+    started: Instant,
+}
+
+impl HttpCall {
+    pub(super) fn new(backend: Backend, request: Request, streamed: bool) -> Self {
+        Self { backend, request, streamed, started: Instant::now() }
+    }
+
+    pub(super) async fn whole(self) -> Result<Reply, ModelError> {
+        let (first, mut rest) = Arc::new(self).stepping_down().await?;
+        let mut reply = Reply::default();
+        reply.append(first);
+        while let Some(chunk) = rest.next().await.map_err(|failure| failure.error)? {
+            reply.append(chunk);
+        }
+        Ok(reply)
+    }
+
+    pub(super) async fn chunks(
+        self,
+    ) -> Result<impl Stream<Item = Result<Reply, ModelError>>, ModelError> {
+        let (first, rest) = Arc::new(self).stepping_down().await?;
+        let rest = stream::try_unfold(rest, |mut rest| async {
+            let chunk = rest.next().await.map_err(|failure| failure.error)?;
+            Ok(chunk.map(|chunk| (chunk, rest)))
+        });
+        Ok(stream::iter([Ok(first)]).chain(rest))
+    }
+
+    /// A plan is remembered only once it has worked, in case the fault lay elsewhere.
+    async fn stepping_down(self: Arc<Self>) -> Result<(Reply, Chunks), ModelError> {
+        let (api, request, memory) = (&self.backend.api, &self.request, &self.backend.shared.plans);
+        tracing::Span::current().record("gen_ai.provider.name", api.provider.name);
+        let first = memory.recall(api, request).unwrap_or_else(|| api.plan(request));
+        let mut plan = first;
+        loop {
+            let Failure { error, objection } = match Arc::clone(&self).open(plan).await {
+                Ok(opened) => {
+                    if plan != first {
+                        memory.remember(api, request, plan);
+                    }
+                    return Ok(opened);
+                }
+                Err(failure) => failure,
+            };
+            let Some(next) = objection.and_then(|objection| self.plan_after(plan, &objection))
+            else {
+                return Err(error);
+            };
+            tracing::warn!(target: "llm_json_core", model = api.model(request), refusal = %error, ?next, "stepping down");
+            plan = next;
+        }
+    }
+
+    /// The first plan that answers `objection` and makes the request another.
+    fn plan_after(&self, refused: Plan, objection: &Objection) -> Option<Plan> {
+        let (api, request) = (&self.backend.api, &self.request);
+        let body = |plan| api.written(request, plan, self.streamed, None).ok();
+        let mut plans = steps::after(refused, objection, api, request).into_iter();
+        plans.find(|&plan| body(plan).is_some_and(|other| Some(other) != body(refused)))
+    }
+
+    /// Reads as far as the first chunk, since some servers refuse a request only there.
+    async fn open(self: Arc<Self>, plan: Plan) -> Result<(Reply, Chunks), Failure> {
+        let (response, secrets) = self.post(plan, None).await?;
+        let reader = Reader::new(
+            self.backend.api.clone(),
+            self.request.clone(),
+            plan,
+            head(&response),
+            secrets,
+        );
+        let mut chunks = Chunks { call: self, plan, response, reader, pauses: 0 };
+        Ok((chunks.next().await?.unwrap_or_default(), chunks))
+    }
+
+    async fn post(
+        &self,
+        plan: Plan,
+        paused: Option<&Message>,
+    ) -> Result<(Response, Secrets), ModelError> {
+        let Self { backend, request, streamed, started } = self;
+        let body = backend.api.written(request, plan, *streamed, paused)?;
+        let mut post =
+            backend.http(Method::POST, backend.api.located(request, plan, *streamed)?)?.json(&body);
+        if let Some(left) = request.time_left() {
+            post = post.timeout(left.saturating_sub(started.elapsed()));
+        }
+        backend.exchange(post).await
+    }
+}
+
+struct Chunks {
+    call: Arc<HttpCall>,
+    plan: Plan,
+    response: Response,
+    reader: Reader,
+    pauses: usize,
+}
+
+impl Chunks {
+    async fn next(&mut self) -> Result<Option<Reply>, Failure> {
+        loop {
+            match self.reader.next()? {
+                Next::Chunk(chunk) => return Ok(Some(*chunk)),
+                Next::Done => return Ok(None),
+                Next::WantsBytes => match self.response.chunk().await {
+                    Ok(bytes) => self.reader.push(bytes.as_deref()),
+                    Err(error) => return Err(self.reader.fail(in_transit(error)).into()),
+                },
+                Next::Paused(_) if self.pauses == MAX_PAUSES => {
+                    return Err(self.reader.give_up().into());
+                }
+                Next::Paused(turn) => {
+                    let posted = self.call.post(self.plan, Some(&turn)).await;
+                    let (response, secrets) = posted.map_err(|error| self.reader.fail(error))?;
+                    self.reader.resume(head(&response), secrets);
+                    (self.response, self.pauses) = (response, self.pauses + 1);
+                }
+            }
+        }
+    }
+}

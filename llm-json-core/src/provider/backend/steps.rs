@@ -1,0 +1,165 @@
+//! How to put a request otherwise when a server objects to it, and the memory of what it took.
+
+use crate::base::reply::Constraint;
+use crate::model::conversation::Request;
+use crate::provider::wire::{Api, Form, Objection, Plan};
+use crate::schema::dialect::ToolFormat;
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A program that makes a schema for each task must not grow without end.
+const MAX_REMEMBERED: usize = 4096;
+
+/// How servers name a constraint that they refuse, or the grammar made from it.
+const CONSTRAINTS: &[&str] = &[
+    "responseformat",
+    "textformat",
+    "jsonschema",
+    "jsonobject",
+    "jsonmode",
+    "outputconfig",
+    "outputformat",
+    "responsemimetype",
+    "structuredoutput",
+    "toolchoice",
+    "supporttools",
+    "grammar",
+    "toomanystates",
+    "schemaistoocomplex",
+    "invalidschema",
+    "strict",
+];
+
+/// How a validator like that of OpenAI's strict mode turns a schema down.
+const STRICT_RULES: &[&str] = &["invalidschema", "invalidjsonschema", "additionalproperties"];
+
+type Change = fn(&mut Plan);
+
+/// What a server says, and what to change for it. No step undoes another, so there is an end.
+const STEPS: &[(&[&str], Change)] = &[
+    (&["logprob"], |plan| plan.probabilities = false),
+    (&["maxcompletiontokens"], |plan| plan.renames_limit = true),
+    (&["maxtokens"], |plan| plan.long_streams = false),
+    (&["thoughtsignature"], |plan| plan.fills_signatures = true),
+    (&["mustbepassedback", "missingreasoningcontent", "reasoningcontentismissing"], |plan| {
+        plan.fills_reasoning = true
+    }),
+    (&["paralleltool"], |plan| plan.limits_calls = false),
+    (&["toolchoice", "forcedtool", "forcestool", "functioncallingconfig"], |plan| {
+        plan.forces_calls = false
+    }),
+    (&["strict", "schema", "grammar"], |plan| plan.strict_tools = false),
+    (&["toomanystates", "toomuchbranching"], |plan| plan.forces_calls = false),
+    (
+        &[
+            "differentconversation",
+            "signature",
+            "thinking",
+            "reasoning",
+            "encryptedcontent",
+            "extracontent",
+        ],
+        |plan| plan.replays = false,
+    ),
+];
+
+/// The plans to try after `refused`, the likeliest first. Some may make no difference to a request.
+pub(super) fn after(
+    refused: Plan,
+    objection: &Objection,
+    api: &Api,
+    request: &Request,
+) -> Vec<Plan> {
+    let mut plans: Vec<Plan> = other_form(refused.form, objection, api, request)
+        .map(|form| Plan { form, ..refused })
+        .into_iter()
+        .collect();
+    // OpenAI forbids probabilities with a 403, which otherwise means that no request will do.
+    let is_about_request = matches!(objection.status, 400 | 422 | 501);
+    if is_about_request || objection.status == 403 && objection.says(&["logprob"]) {
+        plans.extend(STEPS.iter().filter(|(words, _)| objection.says(words)).map(|(_, change)| {
+            let mut plan = refused;
+            change(&mut plan);
+            plan
+        }));
+    }
+    if is_about_request && objection.says(CONSTRAINTS) {
+        let weaker = weaker(refused.constraint, objection, api, request);
+        plans.push(Plan { constraint: Api::usable(weaker, refused.form, request), ..refused });
+    }
+    plans
+}
+
+/// The other of OpenAI's two APIs, if the server has only that for this request.
+fn other_form(refused: Form, objection: &Objection, api: &Api, request: &Request) -> Option<Form> {
+    if api.chosen_form.is_some() || refused != api.form(request) {
+        return None;
+    }
+    let lacks_path =
+        matches!(objection.status, 404 | 405) && !objection.says(&["model", "deployment"]);
+    match refused {
+        Form::Chat
+            if objection.says(&[
+                "vresponses",
+                "responsesapi",
+                "notachatmodel",
+                "toolswithreasoning",
+            ]) =>
+        {
+            Some(Form::Responses)
+        }
+        Form::Responses if lacks_path || objection.says(&["unknownparameter", "responsesapi"]) => {
+            Some(Form::Chat)
+        }
+        _ => None,
+    }
+}
+
+fn weaker(refused: Constraint, objection: &Objection, api: &Api, request: &Request) -> Constraint {
+    let stricter = api.provider.stricter_dialect.filter(|_| objection.says(STRICT_RULES));
+    match (refused, stricter.filter(|&dialect| request.schema().lower(dialect).is_ok())) {
+        (Constraint::Schema(dialect), Some(other)) if other != dialect => Constraint::Schema(other),
+        (Constraint::Tool(dialect), Some(other)) if other != dialect => Constraint::Tool(other),
+        (Constraint::Schema(_) | Constraint::Tool(_), _) => Constraint::Json,
+        (Constraint::Json | Constraint::PromptOnly, _) => Constraint::PromptOnly,
+    }
+}
+
+/// The plan that worked, for each model and schema or set of tools whose first was refused.
+#[derive(Default)]
+pub(super) struct Memory(Mutex<HashMap<u64, Plan>>);
+
+impl Memory {
+    pub(super) fn recall(&self, api: &Api, request: &Request) -> Option<Plan> {
+        if self.entries().is_empty() {
+            return None;
+        }
+        let key = key(api, request);
+        self.entries().get(&key).copied()
+    }
+
+    /// That one conversation's state was refused says nothing of the next.
+    pub(super) fn remember(&self, api: &Api, request: &Request, plan: Plan) {
+        let key = key(api, request);
+        let mut entries = self.entries();
+        if entries.len() >= MAX_REMEMBERED {
+            entries.clear();
+        }
+        entries.insert(key, Plan { replays: true, ..plan });
+    }
+
+    fn entries(&self) -> MutexGuard<'_, HashMap<u64, Plan>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn key(api: &Api, request: &Request) -> u64 {
+    let asked = match request.tools() {
+        Some(tools) => tools.definitions(ToolFormat::Mcp),
+        None => request.schema().to_json_schema(),
+    };
+    let mut hasher = DefaultHasher::new();
+    (api.model(request), api.form(request), asked.to_string()).hash(&mut hasher);
+    hasher.finish()
+}

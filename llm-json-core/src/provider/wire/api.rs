@@ -1,0 +1,271 @@
+//! A provider's API and a model, and the requests that are written for them.
+
+use super::ask::{Ask, Plan};
+use super::forms;
+use super::json::merge;
+use super::provider::{self, Form, Provider};
+use super::secrets::Secrets;
+use super::state::digest;
+use crate::base::reply::Constraint;
+use crate::model::ModelError;
+use crate::model::conversation::{Media, Message, Request};
+use crate::schema::ROOT;
+use serde_json::{Value, json};
+use std::fmt;
+use url::Url;
+
+/// A provider's API and a model: what to send for a [`Request`], and what the response means.
+///
+/// It holds no key and learns nothing from a response, so one process can write a request and
+/// another read its reply. What a server refuses is an error: stepping down is the ready client's.
+#[derive(Clone)]
+#[must_use]
+pub struct Api {
+    pub(crate) provider: &'static Provider,
+    /// The form that the user has chosen.
+    pub(crate) chosen_form: Option<Form>,
+    model: String,
+    url: String,
+    constraint: Constraint,
+    body_fields: Value,
+    caches_tasks: bool,
+}
+
+impl Api {
+    fn new(provider: &'static Provider, model: String) -> Self {
+        Self {
+            provider,
+            chosen_form: None,
+            model,
+            url: provider.url.to_owned(),
+            constraint: Constraint::Schema(provider.dialect),
+            body_fields: json!({}),
+            caches_tasks: true,
+        }
+    }
+
+    /// OpenAI. A request with tools goes to the Responses API, since newer models take none on the
+    /// chat API. So does one for a model that has no other, such as `gpt-5.5-pro`.
+    pub fn openai(model: impl Into<String>) -> Self {
+        Self::new(&provider::OPENAI, model.into())
+    }
+
+    /// Anthropic's Messages API. Its server wants the header `anthropic-version: 2023-06-01`.
+    pub fn anthropic(model: impl Into<String>) -> Self {
+        Self::new(&provider::ANTHROPIC, model.into())
+    }
+
+    /// Gemini's `generateContent`.
+    pub fn gemini(model: impl Into<String>) -> Self {
+        Self::new(&provider::GEMINI, model.into())
+    }
+
+    /// Ollama on this machine, through its OpenAI-compatible endpoint.
+    pub fn ollama(model: impl Into<String>) -> Self {
+        Self::new(&provider::OLLAMA, model.into())
+    }
+
+    /// Any server with OpenAI's chat API, such as llama.cpp, vLLM or DeepSeek.
+    pub fn compatible(url: impl AsRef<str>, model: impl Into<String>) -> Self {
+        Self::new(&provider::COMPATIBLE, model.into()).url(url)
+    }
+
+    /// Speaks OpenAI's Responses API, whatever the request.
+    pub fn responses_api(self) -> Self {
+        Self { chosen_form: Some(Form::Responses), ..self }
+    }
+
+    /// Speaks OpenAI's chat API, whatever the request.
+    pub fn chat_api(self) -> Self {
+        Self { chosen_form: Some(Form::Chat), ..self }
+    }
+
+    /// Sets the API's base URL. One with no path gets the provider's usual one. A reply's
+    /// [state](crate::Reply::provider_state) is sent back only to the base that it came from.
+    pub fn url(self, url: impl AsRef<str>) -> Self {
+        Self { url: url.as_ref().trim().to_owned(), ..self }
+    }
+
+    /// Sets what to ask for, in place of the provider's structured output: another dialect, a forced
+    /// tool call, JSON mode, or nothing beyond the prompt.
+    pub fn constraint(self, constraint: Constraint) -> Self {
+        Self { constraint, ..self }
+    }
+
+    /// Sets a field of every request's body. An object is merged into the one that is there, and a
+    /// null removes a field.
+    pub fn body_field(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.body_fields[name.into()] = value.into();
+        self
+    }
+
+    /// Sets whether a task is marked for Anthropic's cache, as it is by default. A marked task costs
+    /// a quarter more at first, and a tenth in each retry that repeats it.
+    pub fn cache_tasks(self, caches_tasks: bool) -> Self {
+        Self { caches_tasks, ..self }
+    }
+
+    /// The URL to post [`body`](Self::body) to.
+    ///
+    /// # Errors
+    ///
+    /// If the base URL is not valid.
+    pub fn endpoint(&self, request: &Request) -> Result<String, ModelError> {
+        Ok(self.located(request, self.plan(request), false)?.into())
+    }
+
+    /// The body of a call. A model named by the request's [`Rung`](crate::Rung) replaces this one's.
+    ///
+    /// # Errors
+    ///
+    /// If the API cannot take the request's schema, or one of its attachments.
+    pub fn body(&self, request: &Request) -> Result<Value, ModelError> {
+        self.written(request, self.plan(request), false, None)
+    }
+
+    /// The URL to post [`stream_body`](Self::stream_body) to.
+    ///
+    /// # Errors
+    ///
+    /// As for [`endpoint`](Self::endpoint).
+    pub fn stream_endpoint(&self, request: &Request) -> Result<String, ModelError> {
+        Ok(self.located(request, self.plan(request), true)?.into())
+    }
+
+    /// The body of a call whose reply is to be streamed.
+    ///
+    /// # Errors
+    ///
+    /// As for [`body`](Self::body).
+    pub fn stream_body(&self, request: &Request) -> Result<Value, ModelError> {
+        self.written(request, self.plan(request), true, None)
+    }
+
+    pub(crate) fn model<'a>(&'a self, request: &'a Request) -> &'a str {
+        request.model().unwrap_or(&self.model)
+    }
+
+    pub(crate) fn form(&self, request: &Request) -> Form {
+        let calls = request.tools().is_some() || matches!(self.constraint, Constraint::Tool(_));
+        let has_audio = || request.attachments().any(|file| file.media() == Media::Audio);
+        let needs_responses = self.provider.is_openai
+            && (calls && !has_audio() || provider::lacks_chat_api(self.model(request)));
+        self.chosen_form.unwrap_or(if needs_responses {
+            Form::Responses
+        } else {
+            self.provider.form
+        })
+    }
+
+    /// The first way in which `request` is put.
+    pub(crate) fn plan(&self, request: &Request) -> Plan {
+        let (form, host) = (self.form(request), self.url.split('/').nth(2).unwrap_or_default());
+        let constraint = request.tools().map_or(self.constraint, |_| Constraint::PromptOnly);
+        Plan {
+            form,
+            constraint: Self::usable(constraint, form, request),
+            strict_tools: true,
+            forces_calls: true,
+            limits_calls: true,
+            probabilities: true,
+            replays: true,
+            fills_signatures: host.ends_with(".googleapis.com"),
+            fills_reasoning: host.ends_with(".deepseek.com"),
+            renames_limit: self.provider.is_openai,
+            long_streams: true,
+            caches_task: self.caches_tasks,
+        }
+    }
+
+    /// `constraint`, unless it is a JSON mode that `form` lacks, or that would force an object where
+    /// the request wants something else.
+    pub(crate) fn usable(constraint: Constraint, form: Form, request: &Request) -> Constraint {
+        let is_object = request.schema().0[ROOT].object().is_some();
+        match constraint {
+            Constraint::Json if !forms::of(form).has_json_mode(is_object) => Constraint::PromptOnly,
+            other => other,
+        }
+    }
+
+    /// The base URL with the API's version, and with no endpoint.
+    fn base(&self) -> Result<Url, ModelError> {
+        let invalid =
+            |why: &dyn fmt::Display| ModelError::permanent(format!("the URL is not valid: {why}"));
+        let mut url = Url::parse(&self.url).map_err(|error| invalid(&error))?;
+        if !url.has_host() {
+            return Err(invalid(&"it must begin with http:// or https://"));
+        }
+        let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
+        let path = forms::of(self.chosen_form.unwrap_or(self.provider.form)).base(path);
+        url.set_path(&path);
+        Ok(url)
+    }
+
+    /// The URL of `path`, such as `/batches`, under the base.
+    pub(crate) fn resource(&self, path: &str) -> Result<Url, ModelError> {
+        let mut url = self.base()?;
+        url.set_path(&format!("{}{path}", url.path()));
+        Ok(url)
+    }
+
+    pub(crate) fn secrets(&self) -> Secrets {
+        Secrets::in_url(&self.url)
+    }
+
+    pub(super) fn ask<'a>(
+        &'a self,
+        request: &'a Request,
+        plan: Plan,
+    ) -> Result<Ask<'a>, ModelError> {
+        let url = self.base()?;
+        // A gateway has a path for each provider. It is not shown, since it may hold a secret.
+        let place =
+            format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches("/v1"));
+        let maker = format!("{}@{}", forms::of(plan.form).name(), digest(&place));
+        let (provider, model) = (self.provider, self.model(request));
+        Ok(Ask { provider, model, url, maker, request, paused: None, plan, streamed: false })
+    }
+
+    pub(crate) fn located(
+        &self,
+        request: &Request,
+        plan: Plan,
+        streamed: bool,
+    ) -> Result<Url, ModelError> {
+        let ask = Ask { streamed, ..self.ask(request, plan)? };
+        let mut url = self.resource(&forms::of(plan.form).endpoint(&ask))?;
+        if streamed && plan.form == Form::GenerateContent {
+            url.query_pairs_mut().append_pair("alt", "sse");
+        }
+        Ok(url)
+    }
+
+    /// The body. `paused` is the turn so far, if the server is to go on with one.
+    pub(crate) fn written(
+        &self,
+        request: &Request,
+        plan: Plan,
+        streamed: bool,
+        paused: Option<&Message>,
+    ) -> Result<Value, ModelError> {
+        let ask = Ask { streamed, paused, ..self.ask(request, plan)? };
+        let mut body = forms::of(plan.form).body(&ask).map_err(ModelError::permanent)?;
+        merge(&mut body, &self.body_fields);
+        // Someone who has chosen no API writes their fields for the chat API.
+        if plan.form == Form::Responses && self.chosen_form.is_none() {
+            forms::rename_chat_fields(&mut body);
+        }
+        Ok(body)
+    }
+}
+
+/// The URL and the body's fields are left out, since they may hold a key.
+impl fmt::Debug for Api {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Api")
+            .field("provider", &self.provider.name)
+            .field("model", &self.model)
+            .field("constraint", &self.constraint)
+            .finish_non_exhaustive()
+    }
+}

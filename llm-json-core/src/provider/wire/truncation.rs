@@ -1,0 +1,32 @@
+//! Notices a prompt that the server cut. Ollama does so, and says nothing but its count of tokens.
+
+use crate::base::reply::Usage;
+use crate::model::conversation::Request;
+
+/// A smaller gap can come from how a server counts.
+const MIN_GAP: u64 = 512;
+const SMALLEST_CONTEXT: u64 = 2048;
+
+/// Why the server seems not to have read all of `request`.
+pub(super) fn suspect(request: &Request, usage: Usage, cuts_prompts: bool) -> Option<String> {
+    // Some servers leave cached tokens out of their count.
+    let counted = usage.input_tokens.saturating_add(usage.cached_tokens);
+    let least: u64 = request.messages().iter().map(|message| fewest_tokens(&message.content)).sum();
+    if counted > 0 && least.saturating_sub(counted) >= MIN_GAP.max(least / 4) {
+        Some(format!(
+            "the server read {counted} tokens of a prompt of at least {least}, so it cut the prompt"
+        ))
+    } else if cuts_prompts && counted >= SMALLEST_CONTEXT && counted.is_power_of_two() {
+        Some(format!(
+            "the server read just {counted} tokens, a context's size, so it cut the prompt"
+        ))
+    } else {
+        None
+    }
+}
+
+/// No tokenizer joins two words, or packs more than about a dozen bytes of one into a token.
+fn fewest_tokens(text: &str) -> u64 {
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    words.map(|word| word.len().div_ceil(12) as u64).sum()
+}

@@ -1,0 +1,145 @@
+//! Which item of one list is which item of another.
+
+use super::compare::hash;
+use super::node::{Kind, Node};
+use crate::base::order::Order;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, VecDeque};
+
+/// An item with no equal is compared with this many on either side, which keeps the cost linear.
+const REACH: usize = 32;
+
+/// For each child of `own`, the place of its counterpart among those of `other`, if it has one.
+///
+/// Members go by their keys. Items go by being equal, then by the leaves that they share, and then
+/// by standing in the same gap. An item that `is_unsettled` is expected to have changed.
+pub(crate) fn align(
+    own: &Node,
+    other: &Node,
+    is_unsettled: &dyn Fn(usize) -> bool,
+) -> Vec<Option<usize>> {
+    if own.kind == Kind::Object {
+        let places: HashMap<&str, usize> = other
+            .children
+            .iter()
+            .enumerate()
+            .map(|(place, member)| (&*member.key, place))
+            .collect();
+        return own.children.iter().map(|member| places.get(&*member.key).copied()).collect();
+    }
+    let mut pairs = Pairs {
+        partners: vec![None; own.children.len()],
+        taken: vec![false; other.children.len()],
+    };
+    pairs.pair_equals(&own.children, &other.children);
+    pairs.pair_likes(&own.children, &other.children, is_unsettled);
+    pairs.pair_gaps(own.kind == Kind::Set, is_unsettled);
+    // A mended item may have moved as well.
+    let (mut unsettled, others) = pairs.left();
+    unsettled.retain(|&index| is_unsettled(index));
+    std::iter::zip(unsettled, others).for_each(|(index, place)| pairs.pair(index, place));
+    pairs.partners
+}
+
+struct Pairs {
+    partners: Vec<Option<usize>>,
+    taken: Vec<bool>,
+}
+
+impl Pairs {
+    fn pair(&mut self, index: usize, place: usize) {
+        if self.partners[index].is_none() && !self.taken[place] {
+            (self.partners[index], self.taken[place]) = (Some(place), true);
+        }
+    }
+
+    /// The items of each list that have no counterpart yet.
+    fn left(&self) -> (Vec<usize>, Vec<usize>) {
+        let own = (0..self.partners.len()).filter(|&index| self.partners[index].is_none());
+        (own.collect(), (0..self.taken.len()).filter(|&place| !self.taken[place]).collect())
+    }
+
+    fn pair_equals(&mut self, own: &[Node], others: &[Node]) {
+        // Of several equal items, the one in the same place is the counterpart.
+        let from_start = std::iter::zip(0..own.len(), 0..others.len());
+        let from_end = std::iter::zip((0..own.len()).rev(), (0..others.len()).rev());
+        let is_equal = |&(index, place): &(usize, usize)| own[index] == others[place];
+        let in_place: Vec<(usize, usize)> = match own.len() == others.len() {
+            true => from_start.filter(is_equal).collect(),
+            false => from_start.take_while(is_equal).chain(from_end.take_while(is_equal)).collect(),
+        };
+        in_place.into_iter().for_each(|(index, place)| self.pair(index, place));
+
+        let (indices, places) = self.left();
+        let mut equals: HashMap<&Node, VecDeque<usize>> = HashMap::new();
+        places
+            .into_iter()
+            .for_each(|place| equals.entry(&others[place]).or_default().push_back(place));
+        for index in indices {
+            if let Some(place) = equals.get_mut(&own[index]).and_then(VecDeque::pop_front) {
+                self.pair(index, place);
+            }
+        }
+    }
+
+    fn pair_likes(&mut self, own: &[Node], others: &[Node], is_unsettled: &dyn Fn(usize) -> bool) {
+        let (indices, places) = self.left();
+        let traits: Vec<Vec<u64>> = places.iter().map(|&place| traits_of(&others[place])).collect();
+        let mut likenesses = Vec::new();
+        for (rank, &index) in indices.iter().enumerate() {
+            let (own, middle) = (traits_of(&own[index]), rank * places.len() / indices.len());
+            for near in middle.saturating_sub(REACH)..places.len().min(middle + REACH) {
+                let shared =
+                    own.iter().filter(|one| traits[near].binary_search(one).is_ok()).count();
+                let (place, is_settled) = (places[near], !is_unsettled(index));
+                let order = (Reverse(shared), index != place, is_settled, rank.abs_diff(near));
+                likenesses.extend((shared > 0).then_some((order, index, place)));
+            }
+        }
+        likenesses.order_by(Ord::cmp);
+        likenesses.into_iter().for_each(|(_, index, place)| self.pair(index, place));
+    }
+
+    /// Pairs what follows the same item in both lists. A set is all one gap.
+    fn pair_gaps(&mut self, is_set: bool, is_unsettled: &dyn Fn(usize) -> bool) {
+        let mut gaps: BTreeMap<Option<usize>, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
+        let mut after = None;
+        for (index, &partner) in self.partners.iter().enumerate() {
+            match partner {
+                Some(_) => after = partner.filter(|_| !is_set),
+                None => gaps.entry(after).or_default().0.push(index),
+            }
+        }
+        after = None;
+        for (place, &is_taken) in self.taken.iter().enumerate() {
+            match is_taken {
+                true => after = Some(place).filter(|_| !is_set),
+                false => gaps.entry(after).or_default().1.push(place),
+            }
+        }
+        for (mut indices, places) in gaps.into_values() {
+            // With too few to go round, `[1, 300, 2]` to `[1, 30]` has lost its 2.
+            indices.order_by_key(|&index| !is_unsettled(index));
+            indices.truncate(places.len());
+            indices.sort_unstable();
+            std::iter::zip(indices, places).for_each(|(index, place)| self.pair(index, place));
+        }
+    }
+}
+
+/// A hash of each leaf with its key, in which letter case and punctuation do not count.
+fn traits_of(item: &Node) -> Vec<u64> {
+    let mut traits = Vec::new();
+    item.for_each(&mut |node| match node.kind {
+        Kind::Text => {
+            let letters = node.text.chars().filter(|c| c.is_alphanumeric());
+            traits
+                .push(hash((&node.key, letters.flat_map(char::to_lowercase).collect::<String>())));
+        }
+        Kind::Bool | Kind::Number | Kind::Decimal => traits.push(hash((&node.key, node.digest()))),
+        Kind::Null | Kind::List | Kind::Set | Kind::Object => {}
+    });
+    traits.sort_unstable();
+    traits.dedup();
+    traits
+}

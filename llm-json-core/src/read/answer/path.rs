@@ -1,0 +1,96 @@
+//! The way to a value inside an answer.
+
+use super::node::{Kind, Node};
+use crate::base::path::{Segment, push_index, push_key, split_first};
+use crate::base::text::clip;
+
+/// A place among the children of each value on the way, from the root down. Unlike a path in words,
+/// it names one value however long the keys are.
+pub(crate) type Path = Vec<usize>;
+
+impl Node {
+    pub(crate) fn at(&self, path: &[usize]) -> &Self {
+        path.iter().fold(self, |node, &index| &node.children[index])
+    }
+
+    /// Appends the step to its child at `index` to a path in words.
+    pub(crate) fn push_step(&self, path: &mut String, index: usize) {
+        match self.kind {
+            Kind::Object => push_key(path, &self.children[index].key),
+            _ => push_index(path, index),
+        }
+    }
+
+    /// `path` in words, such as `lines[3].qty`.
+    pub(crate) fn spell(&self, path: &[usize]) -> String {
+        let mut words = String::new();
+        path.iter().fold(self, |node, &index| {
+            node.push_step(&mut words, index);
+            &node.children[index]
+        });
+        words
+    }
+
+    /// As much of a path in words as there is in this value, and the rest of it.
+    pub(crate) fn locate<'a>(&self, words: &'a str) -> (Path, &'a str) {
+        let (mut node, mut path, mut rest) = (self, Path::new(), words);
+        while let Some((segment, after)) = split_first(rest) {
+            let Some(index) = node.position(&segment) else { break };
+            path.push(index);
+            (node, rest) = (&node.children[index], after);
+        }
+        (path, rest)
+    }
+
+    /// The value at a path in words.
+    pub(crate) fn get(&self, words: &str) -> Option<&Self> {
+        let (path, rest) = self.locate(words);
+        rest.is_empty().then(|| self.at(&path))
+    }
+
+    /// Whether the value at `path` is the quote of a [`Cited`](crate::Cited).
+    pub(crate) fn is_quote(&self, path: &[usize]) -> bool {
+        let [holder @ .., _] = path else { return false };
+        self.at(holder).has_as_quote(self.at(path))
+    }
+
+    fn position(&self, segment: &Segment<'_>) -> Option<usize> {
+        match segment {
+            Segment::Index(index) => {
+                (self.is_list() && *index < self.children.len()).then_some(*index)
+            }
+            Segment::Key(key) => {
+                let keys = || self.children.iter().map(|member| &*member.key);
+                // A path shows only the start of a long key.
+                let shown = key.strip_suffix('…').map(|start| start.chars().count());
+                let clipped =
+                    || keys().position(|own| Some(key.clone()) == shown.map(|n| clip(own, n)));
+                keys()
+                    .position(|own| own == key)
+                    .or_else(clipped)
+                    .filter(|_| self.kind == Kind::Object)
+            }
+        }
+    }
+
+    /// Shows `visit` each value that holds no other, with its path in words.
+    pub(crate) fn for_each_leaf<'a>(&'a self, visit: &mut dyn FnMut(&str, &'a Self)) {
+        self.leaves_from(&mut String::new(), visit);
+    }
+
+    pub(super) fn leaves_from<'a>(
+        &'a self,
+        path: &mut String,
+        visit: &mut dyn FnMut(&str, &'a Self),
+    ) {
+        if self.children.is_empty() {
+            visit(path, self);
+        }
+        let len = path.len();
+        for (index, child) in self.children.iter().enumerate() {
+            self.push_step(path, index);
+            child.leaves_from(path, visit);
+            path.truncate(len);
+        }
+    }
+}

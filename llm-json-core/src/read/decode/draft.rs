@@ -1,0 +1,84 @@
+//! As much as can be read of a reply that was rejected.
+
+use super::options::Options;
+use super::select::Faults;
+use crate::base::outcome::{Code, Issue, Marks, Repair};
+use crate::base::reply::View;
+use crate::base::syntax::Ending;
+use crate::base::tree::{Cursor, NodeId, Tree};
+use crate::read::shape::{self, Findings};
+
+/// A reply's attempt at the answer, fitted wherever it has no issue.
+pub(crate) struct Draft {
+    text: String,
+    tree: Tree,
+    root: NodeId,
+    pub(crate) issues: Vec<Issue>,
+    pub(crate) unlisted: usize,
+    /// Whether it is all of the answer, so that mending its issues is all that is left to do.
+    pub(crate) is_whole: bool,
+    /// Whether it is sound as far as it goes, and stops before its end.
+    pub(crate) is_cut_off: bool,
+    pub(crate) repairs: Vec<Repair>,
+}
+
+impl Draft {
+    pub(crate) fn value(&self) -> Cursor<'_> {
+        self.tree.at(&self.text, self.root)
+    }
+}
+
+impl Options {
+    /// The draft in `reply`, unless it has none or several.
+    pub(crate) fn draft(&self, reply: View<'_>) -> Option<Draft> {
+        if reply.text.len() > self.limits.bytes {
+            return None;
+        }
+        let (settings, text) = (self.settings(reply), reply.text.to_owned());
+        let mut selection = self.selection(reply, None, settings);
+        let is_several = |issue: &Issue| issue.code() == Code::Ambiguous && issue.path().is_empty();
+        let misfit = match selection.choose() {
+            Ok(fit) => {
+                let (tree, root, marks) = selection.into_parts(fit);
+                let (issues, repairs) = (Vec::new(), marks.into_repairs(reply.text));
+                let (is_whole, is_cut_off) = (true, false);
+                return Some(Draft {
+                    text,
+                    tree,
+                    root,
+                    issues,
+                    unlisted: 0,
+                    is_whole,
+                    is_cut_off,
+                    repairs,
+                });
+            }
+            Err(faults) if faults.issues.iter().any(is_several) => return None,
+            Err(_) => selection.misfits.pop()?,
+        };
+        let is_alone =
+            selection.misfits.is_empty() && !selection.places.iter().any(|place| place.1);
+        let (candidate, root) = (&misfit.candidate, misfit.candidate.root);
+        let is_readable = selection.is_readable(candidate);
+        let is_cut_off = is_alone && !is_readable && !matches!(candidate.ending, Ending::Broken(_));
+        let Faults { issues, unlisted, repairs } = misfit.faults;
+        let (issues, unlisted, shape, is_whole) = if is_readable
+            && issues.iter().all(|issue| issue.code() != Code::Malformed)
+        {
+            selection.places.iter_mut().for_each(|place| place.1 = place.0 == candidate.span);
+            let mending = selection.mending(candidate);
+            let is_whole = is_alone
+                && !mending.moved_closers()
+                && selection.residue_fault(candidate, mending.joined).is_none();
+            (issues, unlisted, *repairs, is_whole)
+        } else {
+            let Findings { issues, unlisted, repairs, .. } =
+                shape::fit(self.graph(), settings, reply.text, &mut selection.parser.tree, root);
+            (issues, unlisted, repairs, false)
+        };
+        let syntax = selection.parser.marks[candidate.marks.clone()].to_vec();
+        let (tree, repairs) =
+            (selection.parser.tree, Marks { syntax, shape }.into_repairs(reply.text));
+        Some(Draft { text, tree, root, issues, unlisted, is_whole, is_cut_off, repairs })
+    }
+}

@@ -1,0 +1,70 @@
+//! Items of a list that were written one after another, without its brackets.
+
+use super::candidate_kind::{holds, is_loose_item};
+use super::layout::Layout;
+use crate::base::outcome::{Mark, RepairKind};
+use crate::base::reply::{Finish, View};
+use crate::base::syntax::{Candidate, Ending, Parser};
+use crate::base::tree::{Kind, Node, Slice};
+use crate::read::shape;
+use crate::schema::TypeGraph;
+
+/// Where a list is wanted, makes each run of adjacent values one candidate, all or nothing.
+pub(super) fn join_adjacent(graph: &TypeGraph, reply: View<'_>, parser: &mut Parser) {
+    let is_member = |candidate: &Candidate| {
+        let value = parser.tree.at(reply.text, candidate.root);
+        holds(graph, value.kind())
+            && (candidate.ending != Ending::Closed || !shape::is_echo(graph, value))
+    };
+    let is_loose =
+        |candidate: &Candidate| is_loose_item(graph, parser.tree.at(reply.text, candidate.root));
+    let starts_a_run =
+        |one: &Candidate| one.ending != Ending::CutOff && is_member(one) && is_loose(one);
+    if !parser.candidates.iter().any(starts_a_run) {
+        return;
+    }
+    let layout = Layout { text: reply.text, parser };
+    let adjacent = |a: &Candidate, b: &Candidate| {
+        is_member(a) && is_member(b) && only_separates(&layout.content(a.span.end..b.span.start))
+    };
+    let runs: Vec<(Vec<Candidate>, bool)> = parser
+        .candidates
+        .chunk_by(adjacent)
+        .map(|run| (run.to_vec(), run.iter().any(is_loose)))
+        .collect();
+    parser.candidates = (runs.into_iter())
+        .flat_map(|(run, loose)| if loose { vec![join(&run, reply, parser)] } else { run })
+        .collect();
+}
+
+/// Whether `gap` is only commas, or the bullet or number of a list.
+fn only_separates(gap: &str) -> bool {
+    let gap = gap.trim_matches(|c: char| c.is_whitespace() || c == ',' || c == ';');
+    let bullet = gap.trim_start_matches(|c: char| c.is_ascii_digit());
+    if bullet.len() < gap.len() {
+        matches!(bullet, "." | ")")
+    } else {
+        matches!(gap, "" | "-" | "*")
+    }
+}
+
+fn join(run: &[Candidate], reply: View<'_>, parser: &mut Parser) -> Candidate {
+    let (first, last) = (&run[0], &run[run.len() - 1]);
+    let span = first.span.start..last.span.end;
+    // No closing bracket says that the list is over, so the token limit may have cut it.
+    let whole = if reply.finish == Some(Finish::Length) { Ending::CutOff } else { Ending::Closed };
+    let ending = run
+        .iter()
+        .map(|member| member.ending)
+        .find(|&ending| ending != Ending::Closed)
+        .unwrap_or(whole);
+    if let [only] = run {
+        return Candidate { ending, ..only.clone() };
+    }
+    let first_mark = parser.marks.len();
+    run.iter().for_each(|member| parser.marks.extend_from_within(member.marks.clone()));
+    parser.marks.push(Mark::new(RepairKind::AdjacentValues, span.clone()));
+    let items: Vec<Node> = run.iter().map(|member| parser.tree[member.root]).collect();
+    let root = parser.tree.build(Kind::Array, &items, Slice::new(span.clone()));
+    Candidate { root, span, marks: first_mark..parser.marks.len(), ending }
+}

@@ -1,0 +1,70 @@
+//! Whether what was taken for the joint between two values may lie inside one.
+
+use crate::base::outcome::{Code, Mark, RepairKind};
+use crate::base::syntax::Fault;
+use crate::base::tree::{Cursor, Kind};
+
+const ESCAPED_QUOTES: &str =
+    "the quotes inside this string to be written `\\\"`, and a comma after it";
+const PLAIN_NUMBERS: &str = "numbers with a point for decimals, and a comma between each two";
+
+/// The first such place in `value`, whose repairs are `marks`.
+pub(super) fn doubtful(value: Cursor<'_>, marks: &[Mark]) -> Option<Fault> {
+    let text = value.reply;
+    let fault =
+        |at: usize, expected: &'static str| Some(Fault { code: Code::Malformed, at, expected });
+    let is_slip = |mark: &Mark| match mark.kind {
+        RepairKind::MissingComma | RepairKind::Comment => true,
+        RepairKind::Punctuation => &text[mark.span()] == ";",
+        _ => false,
+    };
+    let (mut previous, mut has_slip): (Option<&Mark>, _) = (None, false);
+    for mark in marks.iter().filter(|mark| is_slip(mark) || mark.kind == RepairKind::InnerQuote) {
+        has_slip |= is_slip(mark);
+        // Inner quotes make the line's other quotes too uncertain to repair around.
+        let is_stacked = previous.replace(mark).is_some_and(|previous| {
+            is_slip(previous) != is_slip(mark)
+                && text
+                    .get(previous.span().end..mark.span().start)
+                    .is_some_and(|gap| !gap.contains('\n'))
+        });
+        if is_stacked || is_slip(mark) && may_be_in_string(text, *mark) {
+            return fault(mark.span().start, ESCAPED_QUOTES);
+        }
+    }
+    fault(has_slip.then(|| mixed_separators(value))??, PLAIN_NUMBERS)
+}
+
+/// Whether the quote before `slip` may open a quotation, as in `"a + " " + b"`, and not end a string.
+fn may_be_in_string(text: &str, slip: Mark) -> bool {
+    let before = text[..slip.span().start].trim_end_matches([' ', '\t', ',']);
+    let Some(content) = before.strip_suffix(['"', '\'']) else { return false };
+    let ends_a_phrase =
+        content.ends_with(|c: char| !c.is_ascii() || c.is_alphanumeric() || ".!?%)\"'".contains(c));
+    if slip.kind == RepairKind::Comment {
+        let has_comma = text[before.len()..slip.span().start].contains(',');
+        return text[slip.span()].contains('"') && !(has_comma && ends_a_phrase);
+    }
+    if text[before.len()..].starts_with(char::is_alphanumeric) {
+        return true;
+    }
+    let next = text[slip.span().end..].trim_start_matches(' ').strip_prefix(['"', '\'']);
+    !ends_a_phrase
+        || next.is_some_and(|next| {
+            next.starts_with(|c: char| c.is_ascii() && !c.is_alphanumeric() && c != '_')
+        })
+}
+
+/// Where a list separates its numbers in two ways, as `[1,5; 2,5]` and `[1 2; 3 4]` do.
+fn mixed_separators(value: Cursor<'_>) -> Option<usize> {
+    let pairs = value.children().zip(value.children().skip(1));
+    let gaps = pairs
+        .filter(|(a, b)| {
+            value.kind() == Kind::Array && a.kind().is_number() && b.kind().is_number()
+        })
+        .filter_map(|(a, b)| value.reply.get(a.span().end..b.span().start));
+    let has = |test: fn(&str) -> bool| gaps.clone().any(test);
+    let is_mixed = has(|gap| gap.contains(';')) && has(|gap| !gap.contains(';'))
+        || has(|gap| gap == ",") && has(|gap| gap.trim().is_empty());
+    if is_mixed { Some(value.span().start) } else { value.children().find_map(mixed_separators) }
+}

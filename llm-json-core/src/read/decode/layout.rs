@@ -1,0 +1,142 @@
+//! Where a value stands among the lines and fences of its reply.
+
+use crate::base::syntax::{self, Parser, is_space};
+use crate::base::text::is_any_of;
+use std::ops::Range;
+
+/// A line is looked at this far from a value, so that each look costs constant time.
+const NEAR_BYTES: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Layout<'a> {
+    pub(super) text: &'a str,
+    pub(super) parser: &'a Parser,
+}
+
+impl<'a> Layout<'a> {
+    /// The language of the fence that `at` is in, if it is in one.
+    pub(super) fn fence_language(self, at: usize) -> Option<&'a str> {
+        let opened = self.parser.fences.partition_point(|fence| fence.start < at);
+        let rest = self.text
+            [self.parser.fences[..opened].last().filter(|_| opened % 2 == 1)?.end..]
+            .trim_start_matches(' ');
+        Some(&rest[..rest.bytes().take(32).take_while(u8::is_ascii_alphanumeric).count()])
+    }
+
+    /// Whether `at` is in a code sample, as `queue = []` is.
+    pub(super) fn is_in_other_language(self, at: usize) -> bool {
+        const OURS: &[&str] = &[
+            "",
+            "json",
+            "jsonc",
+            "json5",
+            "jsonl",
+            "ndjson",
+            "text",
+            "txt",
+            "plaintext",
+            "output",
+        ];
+        self.fence_language(at).is_some_and(|language| !is_any_of(language, OURS))
+    }
+
+    /// Whether a fence opens after `at` and never closes.
+    pub(super) fn has_open_fence_after(self, at: usize) -> bool {
+        self.parser.fences.len() % 2 == 1
+            && self.parser.fences.last().is_some_and(|fence| fence.start >= at)
+    }
+
+    /// The stretches of `range` that are not reasoning.
+    pub(super) fn outside_reasoning(
+        self,
+        range: Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> + 'a {
+        let blocks = &self.parser.reasoning;
+        let first = blocks.partition_point(|block| block.end <= range.start);
+        let blocks = blocks[first..].iter().take_while(move |block| block.start < range.end);
+        let mut from = range.start;
+        let stretches = blocks
+            .cloned()
+            .chain(std::iter::once(range.end..range.end))
+            .map(move |block| std::mem::replace(&mut from, block.end)..block.start);
+        stretches.filter(|stretch| stretch.start < stretch.end)
+    }
+
+    /// The text of `range`, less reasoning, fences and tags.
+    pub(super) fn content(self, range: Range<usize>) -> String {
+        self.outside_reasoning(range)
+            .map(|stretch| without_framing(&self.text[stretch]))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
+/// What stands before `at` on its line, after any fence or tag.
+pub(crate) fn lead_in(text: &str, at: usize) -> &str {
+    let from = (at.saturating_sub(NEAR_BYTES)..=at)
+        .find(|&from| text.is_char_boundary(from))
+        .unwrap_or(at);
+    let mut line = text[from..at].rsplit(['\n', '\r']).next().unwrap_or_default();
+    // In `[a] [b] [c]`, each value would otherwise try every earlier one as a mark.
+    let mut next =
+        line.rfind('[').map_or(0, |last| last - usize::from(line[..last].ends_with('[')));
+    while let Some(c) = line[next..].chars().next() {
+        match framing_len(&line[next..]) {
+            Some(len) => (line, next) = (&line[next + len..], 0),
+            None => next += c.len_utf8(),
+        }
+    }
+    let line = line.trim_matches(is_space);
+    if is_any_of(line, &["json", ">", "`"]) { "" } else { line }
+}
+
+/// What stands after `at` on its line, before any fence or tag.
+pub(super) fn lead_out(text: &str, at: usize) -> &str {
+    let to =
+        (at..=text.len().min(at + NEAR_BYTES)).rfind(|&to| text.is_char_boundary(to)).unwrap_or(at);
+    let line = text[at..to].split(['\n', '\r']).next().unwrap_or_default();
+    let last = line.find('[').unwrap_or(line.len());
+    let end = line
+        .char_indices()
+        .map(|(at, _)| at)
+        .take_while(|&at| at <= last)
+        .find(|&at| framing_len(&line[at..]).is_some());
+    line[..end.unwrap_or(line.len())].trim_matches(is_space)
+}
+
+/// Whether a value at `at` starts its line or follows a colon, as an answer does.
+pub(crate) fn is_introduced(text: &str, at: usize) -> bool {
+    let before = lead_in(text, at).trim_end_matches(['*', '`', ' ']);
+    before.is_empty() || before.ends_with([':', '：'])
+}
+
+/// Whether nothing but a full stop follows `at` on its line.
+pub(crate) fn ends_line(text: &str, at: usize) -> bool {
+    lead_out(text, at).trim_matches(['.', '。', '`', '*', ';']).is_empty()
+}
+
+/// The length of the fence, with its language, or of the tag that `text` starts with.
+#[inline]
+fn framing_len(text: &str) -> Option<usize> {
+    let Some(&mark @ (b'`' | b'~')) = text.as_bytes().first() else {
+        return syntax::framing(text).map(|(_, len)| len);
+    };
+    let marks = text.bytes().take_while(|&byte| byte == mark).count();
+    let language = text[marks..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let is_language =
+        text[marks + language..].trim_start_matches(' ').starts_with(['\n', '\r', '{', '[', '"'])
+            || text[marks..marks + language].eq_ignore_ascii_case("json");
+    (marks >= 3).then_some(marks + if is_language { language } else { 0 })
+}
+
+/// `text` with a line break for each fence and tag.
+fn without_framing(mut text: &str) -> String {
+    let mut content = String::with_capacity(text.len());
+    while let Some(at) = text.find(['`', '~', '<', '[']) {
+        let len = framing_len(&text[at..]);
+        content.push_str(&text[..at + usize::from(len.is_none())]);
+        content.extend(len.map(|_| '\n'));
+        text = &text[at + len.unwrap_or(1)..];
+    }
+    content + text
+}

@@ -1,0 +1,243 @@
+//! All of a decoder that does not depend on its type, so that it is compiled once.
+
+use super::candidate_kind::is_plainly_wanted;
+use super::faults;
+use super::select::{Faults, Selection};
+use crate::base::options::{Limits, Mode};
+use crate::base::outcome::{Code, Issue, Layer, Marks, Rejection, Repair, RepairKind};
+use crate::base::reply::{Finish, View};
+use crate::base::syntax::{Ending, Input, Parser};
+use crate::base::tree::{Cursor, NodeId, Tree};
+use crate::read::shape::{self, Mending, Settings};
+use crate::schema::{Encoding, ROOT, Schema, TypeGraph};
+use std::borrow::Cow;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Options {
+    pub(crate) schema: Cow<'static, Schema>,
+    pub(crate) mode: Mode,
+    pub(crate) limits: Limits,
+    pub(crate) allows_prose: bool,
+    /// What is converted back whatever a reply says of its constraint.
+    pub(crate) encoding: Option<Encoding>,
+    /// The text is JSON that this crate wrote, so its escapes mean what they say.
+    pub(crate) is_rereading: bool,
+    /// What would be queried is taken as written, and listed in [`Answer::queries`].
+    pub(crate) takes_queries: bool,
+    /// An unknown key is a fault, as it is among a tool's arguments.
+    pub(crate) denies_unknown_keys: bool,
+    /// Whoever reads with these holds the answer to its sources, or has reason not to.
+    pub(crate) leaves_sources: bool,
+}
+
+/// A fitted candidate that broke no rule.
+pub(crate) struct Answer {
+    pub(crate) tree: Tree,
+    pub(crate) root: NodeId,
+    pub(super) marks: Marks,
+    pub(super) queries: Vec<Issue>,
+}
+
+impl Answer {
+    pub(crate) fn value<'a>(&'a self, reply: &'a str) -> Cursor<'a> {
+        self.tree.at(reply, self.root)
+    }
+
+    /// The queries that were taken as written.
+    pub(crate) fn queries(&self) -> &[Issue] {
+        &self.queries
+    }
+
+    /// The kinds of repair that its shape took.
+    pub(crate) fn repair_kinds(&self) -> impl Iterator<Item = RepairKind> {
+        self.marks.shape.marks.iter().map(|(mark, _)| mark.kind)
+    }
+
+    #[inline]
+    pub(crate) fn into_repairs(self, reply: &str) -> Vec<Repair> {
+        self.tree.recycle();
+        self.marks.into_repairs(reply)
+    }
+}
+
+impl Options {
+    #[inline]
+    pub(crate) fn new(schema: Cow<'static, Schema>) -> Self {
+        let (mode, limits) = (Mode::default(), Limits::default());
+        Self {
+            schema,
+            mode,
+            limits,
+            allows_prose: true,
+            encoding: None,
+            is_rereading: false,
+            takes_queries: false,
+            denies_unknown_keys: false,
+            leaves_sources: false,
+        }
+    }
+
+    /// These options, for an answer that was repaired already and then written out again.
+    pub(crate) fn rereading(&self) -> Self {
+        Self {
+            mode: Mode::Safe,
+            encoding: None,
+            is_rereading: true,
+            takes_queries: true,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn graph(&self) -> &TypeGraph {
+        &self.schema.0
+    }
+
+    #[inline]
+    pub(crate) fn parser(&self) -> Parser {
+        Parser::new(self.limits.depth, self.mode == Mode::Strict || self.is_rereading)
+    }
+
+    #[inline]
+    pub(crate) fn settings(&self, reply: View<'_>) -> Settings {
+        Settings {
+            // Salvage is a second resort: it must never win over a reading that loses nothing.
+            mode: if self.mode == Mode::Salvage { Mode::Safe } else { self.mode },
+            max_depth: self.limits.depth,
+            encoding: self.encoding.unwrap_or_else(|| Encoding::of(reply.constraint)),
+            thorough: false,
+            runs_checks: true,
+            takes_queries: self.takes_queries,
+            denies_unknown_keys: self.denies_unknown_keys,
+            mending: Mending::default(),
+        }
+    }
+
+    /// Reads a reply, going on from `parser` if that has read some of it.
+    pub(crate) fn answer(
+        &self,
+        reply: View<'_>,
+        parser: Option<Parser>,
+    ) -> Result<Answer, Rejection> {
+        if reply.text.len() > self.limits.bytes {
+            return Err(faults::too_large(reply.text, self.limits));
+        }
+        if let Some(issue) = self.hindrance(reply) {
+            return Err(Rejection::new(vec![issue], 0, reply.text));
+        }
+        let mut parser = parser.unwrap_or_else(|| self.parser());
+        self.feed(reply, &mut parser);
+        let Some(root) = self.flawless(reply, &parser) else { return self.judge(reply, parser) };
+        parser.recycle();
+        Ok(Answer { tree: parser.tree, root, marks: Marks::default(), queries: Vec::new() })
+    }
+
+    /// The answer, if the reply is that alone and it needs no repair. There is then nothing to judge.
+    #[inline]
+    fn flawless(&self, reply: View<'_>, parser: &Parser) -> Option<NodeId> {
+        let ([only], graph) = (&parser.candidates[..], self.graph()) else { return None };
+        let value = parser.tree.at(reply.text, only.root);
+        let is_flawless = only.ending == Ending::Closed
+            && only.span.len() == reply.text.trim_matches([' ', '\n', '\r', '\t']).len()
+            && parser.marks.is_empty()
+            && parser.caveats.is_empty()
+            && graph.oracle.is_none()
+            && !self.settings(reply).encoding.wraps_root(graph)
+            && is_plainly_wanted(graph, value)
+            && shape::fits_as_is(graph, ROOT, value)
+            && !shape::is_template(value);
+        is_flawless.then_some(only.root)
+    }
+
+    #[inline(never)]
+    fn judge(&self, reply: View<'_>, parser: Parser) -> Result<Answer, Rejection> {
+        let settings = self.settings(reply);
+        let mut read = self.read(reply, Some(parser), settings);
+        if self.graph().oracle.is_some() {
+            read = self.valid_as_written(reply, &read).map_or(read, Ok);
+        }
+        read.or_else(|faults| {
+            let salvage =
+                || self.read(reply, None, Settings { mode: Mode::Salvage, ..settings }).ok();
+            (self.mode == Mode::Salvage)
+                .then(salvage)
+                .flatten()
+                .ok_or_else(|| self.rejection(reply, faults))
+        })
+    }
+
+    /// The answer in `text`, which is a reply up to where another value begins.
+    pub(crate) fn answer_so_far(&self, text: &str, settings: Settings) -> Option<Answer> {
+        let reply = View { text, finish: None, constraint: None, fault: None };
+        self.read(reply, None, Settings { takes_queries: true, ..settings }).ok()
+    }
+
+    fn read(
+        &self,
+        reply: View<'_>,
+        parser: Option<Parser>,
+        settings: Settings,
+    ) -> Result<Answer, Faults> {
+        let mut selection = self.selection(reply, parser, settings);
+        let mut fit = selection.choose()?;
+        let queries = std::mem::take(&mut fit.queries);
+        let (tree, root, marks) = selection.into_parts(fit);
+        Ok(Answer { tree, root, marks, queries })
+    }
+
+    /// Why no text of `reply` could be accepted.
+    #[inline]
+    fn hindrance(&self, reply: View<'_>) -> Option<Issue> {
+        if let Some(defect) = &self.graph().defect {
+            let expected = "a type whose schema can be enforced";
+            return Some(Issue::mismatch(
+                Code::UnsupportedSchema,
+                expected,
+                format!("that {defect}"),
+            ));
+        }
+        if self.graph().needs_source() && !self.leaves_sources {
+            let expected = "a source, since the type has a sourced field";
+            return Some(Issue::mismatch(Code::UnsupportedSchema, expected, "none"));
+        }
+        faults::withheld(reply)
+    }
+
+    /// Has `parser` read `reply` to its end.
+    #[inline]
+    fn feed(&self, View { text, finish, .. }: View<'_>, parser: &mut Parser) {
+        let (keys, finished) = (&self.graph().keys, finish == Some(Finish::Stop));
+        parser.feed(Input { text, keys, complete: true, finished }, &mut ());
+    }
+
+    #[inline]
+    pub(super) fn selection<'a>(
+        &'a self,
+        reply: View<'a>,
+        parser: Option<Parser>,
+        settings: Settings,
+    ) -> Selection<'a> {
+        let (graph, mut parser) = (self.graph(), parser.unwrap_or_else(|| self.parser()));
+        self.feed(reply, &mut parser);
+        Selection {
+            graph,
+            settings,
+            allows_prose: self.allows_prose,
+            reply,
+            parser,
+            misfits: Vec::new(),
+            places: Vec::new(),
+        }
+    }
+
+    /// Serde stops at its first refusal, and fitting does not look for those. So a reply that has
+    /// failed is read once more, running each field's own parsing, to list them all.
+    #[cold]
+    pub(super) fn rejection(&self, reply: View<'_>, faults: Faults) -> Rejection {
+        let settings = Settings { thorough: true, ..self.settings(reply) };
+        let worth_it =
+            self.graph().typed && faults.issues.iter().any(|issue| issue.layer() != Layer::Syntax);
+        let Faults { issues, unlisted, .. } =
+            worth_it.then(|| self.read(reply, None, settings).err()).flatten().unwrap_or(faults);
+        Rejection::new(issues, unlisted, reply.text)
+    }
+}

@@ -1,0 +1,115 @@
+//! Applying a type's rules, its custom checks and its own parsing to a fitted value.
+
+use super::Fitter;
+use super::findings::At;
+use crate::base::outcome::{Code, Issue};
+use crate::base::text::{clip, excerpt};
+use crate::base::tree::{Cursor, DeError, Kind, Node, NodeId};
+use crate::read::rules;
+use crate::schema::hooks::Parse;
+use crate::schema::{Attached, Ty};
+
+/// A message from a check or a parser may quote the whole value.
+const MAX_MESSAGE_CHARS: usize = 300;
+
+/// The issue for serde's refusal of `value`, which is at `path`, or of something within it.
+pub(crate) fn refusal(error: &DeError, value: Cursor<'_>, mut path: String) -> Issue {
+    let inner = error.node().filter(|&node| value.trace(node, &mut path));
+    let value = Cursor { id: inner.unwrap_or(value.id), ..value };
+    invalid(value, path, &error.to_string(), "a value that its type can parse")
+}
+
+/// The issue for serde's refusal of a map's key.
+pub(super) fn refusal_of_key(error: &DeError, key: &str) -> Issue {
+    let message = format!("the key is not valid: {}", clip(&error.to_string(), MAX_MESSAGE_CHARS));
+    let expected = "a key that its type can parse".to_owned();
+    Issue::refusal(Code::InvalidValue, &message, expected, excerpt(key))
+}
+
+fn invalid(value: Cursor<'_>, path: String, message: &str, expected: &str) -> Issue {
+    let message = clip(message, MAX_MESSAGE_CHARS);
+    Issue::refusal(Code::InvalidValue, &message, expected.to_owned(), value.describe())
+        .at(path, value.span())
+}
+
+impl Fitter<'_> {
+    /// Applies the rules and checks of `ty`. `sound` says that nothing inside `node` is at fault.
+    #[inline(always)]
+    pub(super) fn conclude(&mut self, node: NodeId, ty: &Ty, at: &At<'_>, sound: bool) {
+        if !ty.rules.is_empty() && !rules::all_hold(ty, self.value(node)) {
+            self.report_rules(node, ty, at);
+        } else if !ty.checks.is_empty() && !self.in_trial && self.settings.runs_checks {
+            ty.checks.iter().for_each(|check| self.run_check(node, check, at, sound));
+        }
+    }
+
+    #[cold]
+    fn report_rules(&mut self, node: NodeId, ty: &Ty, at: &At<'_>) {
+        for rule in rules::broken(ty, self.value(node)) {
+            self.report(rules::code(rule), self.value(node).span(), at, |this| {
+                rules::issue(rule, ty, this.value(node))
+            });
+        }
+    }
+
+    #[inline(never)]
+    fn run_check(&mut self, node: NodeId, attached: &Attached, at: &At<'_>, sound: bool) {
+        let Attached { check, foreign_keys } = attached;
+        let subject =
+            if foreign_keys.is_empty() { node } else { self.without_keys(node, foreign_keys) };
+        match (check.run)(self.value(subject)) {
+            Ok(Ok(())) => {}
+            Ok(Err(message)) => self.report(Code::Check, self.value(node).span(), at, |this| {
+                let expected = format!("a value that passes {}", check.name);
+                Issue::refusal(
+                    Code::Check,
+                    &clip(&message, MAX_MESSAGE_CHARS),
+                    expected,
+                    this.value(node).describe(),
+                )
+            }),
+            Err(error) if sound => self.refused(&error, subject, at),
+            // The fault inside it, which is already listed, is why it cannot be read.
+            Err(_) => {}
+        }
+    }
+
+    fn without_keys(&mut self, node: NodeId, keys: &[String]) -> NodeId {
+        let own =
+            self.value(node).members().filter(|member| !keys.iter().any(|key| key == member.key()));
+        let own: Vec<Node> = own.map(|member| *member.node()).collect();
+        self.tree.build(Kind::Object, &own, self.tree[node].span)
+    }
+
+    /// Applies the assertions of a lenient schema that its types leave out.
+    #[cold]
+    pub(super) fn consult_oracle(&mut self, root: NodeId) {
+        for (node, message) in self
+            .graph
+            .oracle
+            .iter()
+            .flat_map(|oracle| oracle.faults(self.value(root)))
+            .collect::<Vec<_>>()
+        {
+            self.record(Code::InvalidValue, |this| {
+                let (value, mut path) = (this.value(node), String::new());
+                this.value(root).trace(node, &mut path);
+                invalid(value, path, &message, "a value that is valid under the schema")
+            });
+        }
+    }
+
+    /// Runs a field's own `Deserialize`, when a full list of issues is wanted.
+    pub(super) fn probe(&mut self, node: NodeId, parse: Option<Parse>, at: &At<'_>) {
+        if let Some(parse) = parse.filter(|_| !self.in_trial)
+            && let Err(error) = parse(self.value(node))
+        {
+            self.refused(&error, node, at);
+        }
+    }
+
+    #[cold]
+    fn refused(&mut self, error: &DeError, node: NodeId, at: &At<'_>) {
+        self.record(Code::InvalidValue, |this| refusal(error, this.value(node), this.path(at)));
+    }
+}

@@ -1,0 +1,162 @@
+//! Whether an unknown key was meant for one of the answer's fields.
+
+use super::Fitter;
+use super::findings::At;
+use super::survey::{Filling, is_blank, survey};
+use super::unknown_keys::{UnknownKey, did_you_mean};
+use crate::base::names::{fold, words};
+use crate::base::options::Mode;
+use crate::base::outcome::{Code, Issue, Mark, RepairKind};
+use crate::base::text::{excerpt, quoted};
+use crate::base::tree::{Kind, Node, NodeId, Slice};
+use crate::schema::{Field, Form, Rest, TyId};
+
+impl Fitter<'_> {
+    /// Queries each dropped key that may have been meant for a field of the answer at `root`.
+    #[cold]
+    pub(super) fn query_strangers(&mut self, root: NodeId) {
+        let fields = survey(self.graph, self.value(root));
+        let mut aliases = Vec::new();
+        for stranger in std::mem::take(&mut self.strangers) {
+            let meant =
+                stranger.near.clone().filter(|_| !is_blank(self.value(stranger.member))).or_else(
+                    || {
+                        let mut fields = fields.iter().flatten();
+                        let found = fields
+                            .find(|(field, filling)| self.may_be_for(&stranger, field, *filling));
+                        found.map(|(field, _)| field.name.clone())
+                    },
+                );
+            let is_harmless =
+                meant.is_none() && !stranger.is_attempt && fields.is_some() && self.may_compare(0);
+            if is_harmless || self.is_alias(&stranger, root, &mut aliases) {
+                continue;
+            }
+            if self.settings.mode == Mode::Salvage {
+                let loss = Mark::new(RepairKind::DroppedField, self.whole_member(stranger.member));
+                self.findings.repairs.marks.push((loss, stranger.path));
+                continue;
+            }
+            let value = self.value(stranger.member);
+            let hint = match (&stranger.near, meant) {
+                (Some(near), _) => Some(did_you_mean(near)),
+                (None, meant) => meant.map(|name| {
+                    format!(
+                        "if its value belongs in a field such as {}, move it there",
+                        quoted(&name)
+                    )
+                }),
+            };
+            let query = Issue::mismatch(
+                Code::Query,
+                "only the keys of the answer format",
+                excerpt(value.key()),
+            );
+            let query = query
+                .hint(hint)
+                .at(self.findings.repairs.paths.spell(stranger.path), value.key_span());
+            self.findings.query(&self.settings, query);
+        }
+    }
+
+    /// Whether `stranger` may be the vacant `field` by another name, or a new value for a given one,
+    /// as `final_answer` may be for `answer`.
+    fn may_be_for(&mut self, stranger: &UnknownKey, field: &Field, filling: Filling) -> bool {
+        if !self.may_compare(1) {
+            return false;
+        }
+        let value = self.value(stranger.member);
+        if filling != Filling::Given {
+            return !is_blank(value)
+                && (fold(value.key()) == fold(&field.name)
+                    || self.could_fill(stranger.member, field.ty));
+        }
+        let mut beside = self.value(stranger.host).members().take(64);
+        let given = beside.find(|member| member.has_key(&field.name)).map(|given| given.id);
+        self.revises(stranger.member, field, given)
+    }
+
+    /// Whether `node`, or a member within it, is named after `field` and has a value for it that is
+    /// not the `given` one.
+    fn revises(&mut self, node: NodeId, field: &Field, given: Option<NodeId>) -> bool {
+        let (value, name, its_words) = (self.value(node), fold(&field.name), words(&field.name));
+        let own_words = words(value.key());
+        let has_name = !its_words.is_empty()
+            && its_words.iter().all(|word| own_words.contains(word))
+            || (name.len() > 3 || !name.is_ascii()) && fold(value.key()).contains(&name);
+        let children: Vec<NodeId> = value.children().map(|child| child.id).collect();
+        // `"final_tags": []` takes them all back.
+        let is_emptied = is_blank(value)
+            && value.kind() != Kind::String
+            && self.graph[field.ty].takes(value.kind());
+        has_name
+            && given.is_none_or(|given| self.value(given) != value)
+            && (is_emptied || self.could_fill(node, field.ty))
+            || children
+                .into_iter()
+                .any(|child| self.may_compare(8) && self.revises(child, field, given))
+    }
+
+    /// Whether `node`, or anything in it, could be a value of `id` or one of its items or entries.
+    fn could_fill(&mut self, node: NodeId, id: TyId) -> bool {
+        let (graph, cost) = (self.graph, 1 + self.value(node).text().len() / 256);
+        if !self.may_compare(cost) || is_blank(self.value(node)) {
+            return false;
+        }
+        let item = match &graph[graph.present(id)].form {
+            Form::List(list) => Some(list.item),
+            Form::Object(map) => {
+                if let Rest::Keep(entry) = map.rest {
+                    Some(entry)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        };
+        let (value, mut types) = (self.value(node), [id].into_iter().chain(item));
+        if !value.kind().is_container() {
+            // A postcode may be written as a number, but a score such as 5 or 0.9 is no text.
+            let is_score = value.kind() == Kind::Float
+                || value.kind() == Kind::Integer && value.text().len() < 3;
+            let mut types = types
+                .filter(|&id| !is_score || !matches!(graph[graph.present(id)].form, Form::String));
+            return types.any(|id| self.trial(node, id, &At::part(true, None)).faults() == 0);
+        }
+        let children: Vec<NodeId> = value.children().map(|child| child.id).collect();
+        types.any(|id| graph[id].takes(value.kind()))
+            || children.into_iter().any(|child| self.could_fill(child, id))
+    }
+
+    /// Whether the Rust type reads `stranger` as one of its fields. `known` keeps each verdict.
+    fn is_alias(
+        &mut self,
+        stranger: &UnknownKey,
+        root: NodeId,
+        known: &mut Vec<((usize, String), bool)>,
+    ) -> bool {
+        /// Each verdict costs a reading of the whole answer.
+        const MAX_VERDICTS: usize = 32;
+        let (Some(parse), Some(host)) = (self.graph.parse, stranger.alias_in) else {
+            return false;
+        };
+        let (member, question) =
+            (stranger.member, (host, self.value(stranger.member).key().to_owned()));
+        if let Some(&(_, verdict)) = known.iter().find(|(asked, _)| *asked == question) {
+            return verdict;
+        }
+        if known.len() == MAX_VERDICTS {
+            return false;
+        }
+        let node = self.tree[member];
+        let mut is_read_under = |key: Slice| {
+            self.tree[member] = Node { key, must_be_ignored: true, ..node };
+            parse(self.value(root)).is_err_and(|error| error.node() == Some(member))
+        };
+        // A flattened type reads the value under any key, and may drop it afterwards.
+        let verdict = is_read_under(node.key) && !is_read_under(Slice::default());
+        self.tree[member] = node;
+        known.push((question, verdict));
+        verdict
+    }
+}

@@ -1,0 +1,225 @@
+//! Which branch of a union a value is.
+
+use super::Fitter;
+use super::findings::{At, Tally};
+use crate::base::outcome::{Code, Issue};
+use crate::base::text::quoted;
+use crate::base::tree::{Kind, NodeId, Slice};
+use crate::schema::{Encoding, Object, Tag, TyId, Union, alternatives};
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+/// A container (by its kind and children), a union, and whether it is a list's item.
+pub(super) type Question = (Kind, Slice, TyId, bool);
+
+#[derive(Clone, Copy)]
+pub(super) struct Verdict {
+    /// The branch that fits or comes closest, or else why there is none.
+    branch: Result<usize, Code>,
+    tally: Tally,
+}
+
+impl Verdict {
+    fn none(code: Code, known_keys: u32) -> Self {
+        let mut tally = Tally { known_keys, ..Tally::default() };
+        tally.count_fault(code);
+        Self { branch: Err(code), tally }
+    }
+}
+
+impl Fitter<'_> {
+    pub(super) fn union(&mut self, node: NodeId, id: TyId, union: &Union, at: &At<'_>) {
+        let branch = match &union.tag {
+            Some(tag) => self.tagged_branch(node, id, tag, at),
+            None => self.untagged_branch(node, id, union, at),
+        };
+        let Some(branch) = branch else { return };
+        let checkpoint = self.checkpoint();
+        self.fit(node, union.branches[branch], at);
+
+        // serde takes the first variant that it can read, knowing nothing of rules. Those of the
+        // variant that it takes are the ones that must hold.
+        let Some(select) =
+            union.select.filter(|_| !self.in_trial && self.is_contested(node, union))
+        else {
+            return;
+        };
+        let Some(taken) = select(self.value(node)).filter(|&taken| taken != branch) else { return };
+        self.forget_issues_since(&checkpoint);
+        self.verdicts = None;
+        let encoding = std::mem::take(&mut self.settings.encoding);
+        self.fit(node, union.branches[taken], at);
+        self.settings.encoding = encoding;
+        if !self.has_faults_since(&checkpoint) && select(self.value(node)) != Some(taken) {
+            self.no_branch(node, id, Code::Ambiguous, at);
+        }
+    }
+
+    /// Whether serde could read `node` as more than one variant. It reads structs from arrays too.
+    fn is_contested(&self, node: NodeId, union: &Union) -> bool {
+        let kind = self.tree[node].kind;
+        let could_read = |&&branch: &&TyId| {
+            let ty = &self.graph[branch];
+            ty.takes(kind)
+                || kind == Kind::Array && ty.takes(Kind::Object)
+                || kind == Kind::String && ty.takes(Kind::Float)
+        };
+        union.branches.iter().filter(could_read).count() > 1
+    }
+
+    fn tagged_branch(&mut self, node: NodeId, id: TyId, tag: &Tag, at: &At<'_>) -> Option<usize> {
+        let value = self.value(node);
+        if value.kind() != Kind::Object {
+            self.convert(node, id, at);
+            return None;
+        }
+        let spelled_otherwise =
+            || value.members().find(|member| tag.key_spellings.find(member.key()).is_some());
+        let named = value
+            .get(&tag.key)
+            .or_else(spelled_otherwise)
+            .map(|member| (member.id, tag.branch_named(member.text())));
+        match named {
+            Some((_, Some(branch))) => return Some(branch),
+            _ if self.may_repair() && self.unwrap(node, id, at) => {}
+            Some((member, None)) => self.not_a_choice(member, &tag.values, &at.field(&tag.key)),
+            None => {
+                self.report(Code::MissingKey, self.value(node).span(), &at.field(&tag.key), |_| {
+                    Issue::mismatch(
+                        Code::MissingKey,
+                        alternatives(tag.values.values.iter().map(|value| quoted(value))),
+                        "no such key",
+                    )
+                })
+            }
+        }
+        None
+    }
+
+    /// Verdicts on containers are kept, so nested unions cost linear time and not exponential.
+    fn untagged_branch(
+        &mut self,
+        node: NodeId,
+        id: TyId,
+        union: &Union,
+        at: &At<'_>,
+    ) -> Option<usize> {
+        let kind = self.tree[node].kind;
+        let question = (kind, self.tree[node].body, id, at.is_item());
+        let known = self
+            .verdicts
+            .as_ref()
+            .filter(|_| kind.is_container())
+            .and_then(|verdicts| verdicts.get(&question).copied());
+        let verdict = known.unwrap_or_else(|| self.judge(node, union, at));
+        if self.in_trial {
+            if kind.is_container() {
+                self.verdicts.get_or_insert_default().insert(question, verdict);
+            }
+            self.tally += verdict.tally;
+            return None;
+        }
+        verdict.branch.map_err(|code| self.no_branch(node, id, code, at)).ok()
+    }
+
+    fn judge(&mut self, node: NodeId, union: &Union, at: &At<'_>) -> Verdict {
+        let mut tallies = Vec::with_capacity(union.branches.len());
+        for (index, &branch) in union.branches.iter().enumerate() {
+            let tally = self.trial(node, branch, at);
+            if tally.is_exact() && !union.exclusive {
+                return Verdict { branch: Ok(index), tally };
+            }
+            tallies.push(tally);
+        }
+        let kind = self.tree[node].kind;
+        let encoded = self.settings.encoding != Encoding::default();
+        let verdict = choose(
+            &tallies,
+            |index| encoded || self.graph[union.branches[index]].takes(kind),
+            kind,
+        );
+        match verdict.branch {
+            Ok(index) if verdict.tally.dropped_keys > 0 && self.has_rival(node, union, index) => {
+                Verdict::none(Code::Ambiguous, verdict.tally.known_keys)
+            }
+            _ => verdict,
+        }
+    }
+
+    /// Whether another branch has all its required keys, and wants one that `chosen` would drop.
+    fn has_rival(&self, node: NodeId, union: &Union, chosen: usize) -> bool {
+        let (graph, members) = (self.graph, self.value(node).members());
+        let is_rival = |object: &Object| {
+            let found = || {
+                members.clone().filter_map(|member| {
+                    Some((member.key(), object.spellings.find(member.key())?.0))
+                })
+            };
+            let given: HashSet<usize> = found().map(|(_, index)| index).collect();
+            found().any(|(key, _)| !graph.declares(union.branches[chosen], key))
+                && object
+                    .fields
+                    .iter()
+                    .enumerate()
+                    .all(|(index, field)| !field.required || given.contains(&index))
+        };
+        union
+            .branches
+            .iter()
+            .any(|&branch| graph.any_branch(branch, &|ty| ty.object().is_some_and(is_rival)))
+    }
+
+    #[cold]
+    fn no_branch(&mut self, node: NodeId, id: TyId, code: Code, at: &At<'_>) {
+        if code == Code::WrongType {
+            return self.wrong_type(node, id, at);
+        }
+        self.reject(code, node, at, |this| {
+            (
+                format!("exactly one of: {}", this.graph.phrase(id)),
+                format!("{}, which fits several", this.value(node).describe()),
+            )
+        });
+    }
+}
+
+/// Picks among the trials of all branches. `takes` says which have the value's own JSON type.
+fn choose(tallies: &[Tally], takes: impl Fn(usize) -> bool, kind: Kind) -> Verdict {
+    let all = || tallies.iter().copied().enumerate();
+    let verdict = |(index, tally)| Verdict { branch: Ok(index), tally };
+    let most_known = all().map(|(_, tally)| tally.known_keys).max().unwrap_or(0);
+
+    // A branch cannot win by dropping a key that another one has and finds bad, nor by reshaping
+    // a value that another takes as it is and finds out of bounds.
+    let rule_breaker = all()
+        .filter(|(_, tally)| tally.broken > 0 && tally.broken == tally.faults())
+        .min_by_key(|(_, tally)| tally.reshaped);
+    let may_win = |tally: &Tally| {
+        tally.faults() == 0
+            && (tally.dropped_keys == 0 || tally.known_keys == most_known)
+            && rule_breaker.is_none_or(|(_, other)| tally.reshaped <= other.reshaped)
+    };
+    if let Some((index, best)) =
+        all().filter(|(_, tally)| may_win(tally)).min_by_key(|(_, tally)| tally.repairs)
+    {
+        let mut rivals = all().filter(|&(other, tally)| {
+            other != index && may_win(&tally) && tally.repairs == best.repairs
+        });
+        return match rivals.find(|(_, tally)| best.repairs == 0 || tally.digest != best.digest) {
+            Some(_) if best.repairs == 0 => Verdict::none(Code::NotUnique, most_known),
+            Some(_) => Verdict::none(Code::Ambiguous, most_known),
+            None => verdict((index, best)),
+        };
+    }
+    all()
+        .filter(|&(index, tally)| {
+            tally.faults() > 0
+                && (tally.misshapen == 0
+                    || tally.known_keys > 0
+                    || takes(index) && kind != Kind::Object)
+        })
+        .min_by_key(|(_, tally)| {
+            (Reverse(tally.known_keys), tally.misshapen, tally.reshaped, tally.faults())
+        })
+        .map_or_else(|| Verdict::none(Code::WrongType, most_known), verdict)
+}

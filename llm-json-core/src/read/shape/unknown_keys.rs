@@ -1,0 +1,152 @@
+//! Unknown keys. One that may hold some of the answer is queried, and any other is dropped.
+
+use super::Fitter;
+use super::findings::At;
+use super::wrapper::enveloped;
+use crate::base::names::{resembles, share_a_word, words};
+use crate::base::outcome::{Code, Issue, RepairKind};
+use crate::base::path::PathId;
+use crate::base::text::{excerpt, quoted};
+use crate::base::tree::{Cursor, Kind, NodeId};
+use crate::schema::{Field, Object, Rest, alternatives};
+
+/// Once a reply has needed this many comparisons of an unknown key with a field, the rest of them
+/// are queried unseen. Otherwise the cost would be their product.
+pub(super) const MAX_COMPARISONS: usize = 500_000;
+
+/// An object with an unknown key.
+pub(super) struct Host<'a> {
+    pub(super) node: NodeId,
+    pub(super) object: &'a Object,
+    /// Which fields are given, in order.
+    pub(super) given: &'a [usize],
+    /// Whether any of its keys is known. With none, it answers something else.
+    pub(super) has_known_key: bool,
+}
+
+impl<'a> Host<'a> {
+    pub(super) fn absent(&self) -> impl Iterator<Item = &'a Field> {
+        let fields = self.object.fields.iter().enumerate();
+        fields.filter(|(index, _)| self.given.binary_search(index).is_err()).map(|(_, field)| field)
+    }
+}
+
+/// An unknown key that was dropped, to be judged once all of the answer is known.
+pub(super) struct UnknownKey {
+    pub(super) member: NodeId,
+    pub(super) host: NodeId,
+    pub(super) path: PathId,
+    /// The absent field beside it whose name it resembles.
+    pub(super) near: Option<String>,
+    /// Whether its value is another try at its host.
+    pub(super) is_attempt: bool,
+    /// The address of its host's type, if serde may know the key as an alias there.
+    pub(super) alias_in: Option<usize>,
+}
+
+impl Fitter<'_> {
+    /// Drops an undeclared key, unless it is forbidden. Gives whether it stays in the tree all the same.
+    pub(super) fn unknown_key(
+        &mut self,
+        member: NodeId,
+        host: &Host<'_>,
+        rest: Rest,
+        at: &At<'_>,
+    ) -> bool {
+        let (key, at) = (self.value(member).key(), &at.key(self.tree[member].key));
+        let is_allowed = rest == Rest::Drop
+            && !self.settings.denies_unknown_keys
+            // With its brackets mended, a key from elsewhere shows that they were mended wrongly.
+            && !(self.settings.mending.moved_closers() && self.graph.keys.knows(key));
+        // A lenient schema may declare the key where only its oracle looks, as under `then`.
+        if let Some(oracle) = &self.graph.oracle
+            && (is_allowed
+                || rest == Rest::Drop
+                    && !self.graph.keys.knows(key)
+                    && oracle.source().contains(&format!("{}: {{", quoted(key))))
+        {
+            self.free_form(member, at);
+            return true;
+        }
+        let near = self.near_field(member, host).map(|field| field.name.clone());
+        if !is_allowed || !host.has_known_key || !self.may_repair() {
+            self.report(Code::UnknownKey, self.value(member).key_span(), at, |this| {
+                let found = excerpt(this.value(member).key());
+                Issue::mismatch(Code::UnknownKey, known_keys(host.object), found)
+                    .hint(near.as_deref().map(did_you_mean))
+            });
+            // A retry is held to the `2` of `{"two": 2}`. A map's keys may be a pattern or a list.
+            return !host.object.patterns.is_empty()
+                || rest == Rest::Deny && host.object.required == 0;
+        }
+        self.repair(RepairKind::UnknownKey, self.whole_member(member), at);
+        // schemars leaves `#[serde(alias)]` out, so only serde knows whether the key is one. It gets
+        // to see the key, but not to take its value past any rule of an absent field.
+        let is_left_to_serde = host.object.may_hide_aliases && host.absent().next().is_some();
+        if !self.in_trial {
+            self.tree[member].must_be_ignored = is_left_to_serde
+                && host.absent().any(|field| self.graph.has_rules_within(field.ty));
+            let (path, is_attempt) = (self.path_id(at), self.is_attempt(self.value(member), host));
+            let alias_in = is_left_to_serde.then(|| std::ptr::from_ref(host.object).addr());
+            self.strangers.push(UnknownKey {
+                member,
+                host: host.node,
+                path,
+                near,
+                is_attempt,
+                alias_in,
+            });
+        }
+        is_left_to_serde
+    }
+
+    /// Counts `count` comparisons, and gives whether there was room for them.
+    pub(super) fn may_compare(&mut self, count: usize) -> bool {
+        self.comparisons_left = self.comparisons_left.saturating_sub(count);
+        self.comparisons_left > 0
+    }
+
+    fn near_field<'h>(&mut self, member: NodeId, host: &Host<'h>) -> Option<&'h Field> {
+        if self.in_trial || !self.may_compare(host.object.fields.len() - host.given.len()) {
+            return None;
+        }
+        let key = self.value(member).key();
+        let own_words = words(key);
+        host.absent().find(|field| {
+            resembles(key, &field.name) || share_a_word(&own_words, &words(&field.name))
+        })
+    }
+
+    fn is_attempt(&self, value: Cursor<'_>, host: &Host<'_>) -> bool {
+        let is_try = |value: Cursor<'_>| {
+            let fields =
+                value.members().filter_map(|member| host.object.spellings.find(member.key()));
+            let (known, required) = fields.fold((0, 0), |(known, required), (index, _)| {
+                (known + 1, required + usize::from(host.object.fields[index].required))
+            });
+            known > 0 && required >= host.object.required
+        };
+        let has_key_in_text = || {
+            let mut quoted = value.text().split('"').skip(1).step_by(2);
+            value.text().trim_start().starts_with(['{', '['])
+                && quoted.any(|key| host.object.declares(key))
+        };
+        is_try(value)
+            || value.kind() == Kind::Array && value.children().any(is_try)
+            || has_key_in_text()
+            || enveloped(self.value(host.node)).is_some_and(|arguments| arguments.id == value.id)
+    }
+}
+
+fn known_keys(object: &Object) -> String {
+    if object.fields.is_empty() && object.patterns.is_empty() {
+        return "no keys".to_owned();
+    }
+    let patterns = object.patterns.iter().map(|pattern| format!("/{}/", pattern.source()));
+    let keys = object.fields.iter().map(|field| quoted(&field.name)).chain(patterns);
+    format!("a key that is {}", alternatives(keys))
+}
+
+pub(super) fn did_you_mean(name: &str) -> String {
+    format!("did you mean {}?", quoted(name))
+}

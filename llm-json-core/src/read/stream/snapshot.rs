@@ -1,0 +1,111 @@
+//! The whole of the value so far.
+
+use crate::base::reply::View;
+use crate::base::syntax::{Parser, decode_prefix};
+use crate::base::tree::{Kind, Node, NodeId, Slice, Tree};
+use crate::read::decode::Options;
+use crate::read::shape::{self, Settings};
+use crate::schema::Encoding;
+use serde::Deserialize;
+use serde_json::Value;
+use std::fmt;
+
+/// A view of the value so far, which costs nothing until it is asked for.
+///
+/// ```
+/// use llm_json_core::LlmOutput;
+///
+/// let mut reader = Vec::<String>::decoder().stream();
+/// let _ = reader.push(r#"["one", "tw"#);
+/// assert_eq!(reader.snapshot().to_value(), serde_json::json!(["one", "tw"]));
+/// ```
+#[derive(Clone, Copy)]
+pub struct Snapshot<'a>(Source<'a>);
+
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Nothing,
+    Unfinished(&'a Options, View<'a>, &'a Parser),
+    Accepted(&'a Options, View<'a>),
+}
+
+impl<'a> Snapshot<'a> {
+    pub(crate) const EMPTY: Self = Self(Source::Nothing);
+
+    pub(super) fn new(options: &'a Options, reply: View<'a>, parser: &'a Parser) -> Self {
+        Self(Source::Unfinished(options, reply, parser))
+    }
+
+    pub(crate) fn of_answer(options: &'a Options, reply: View<'a>) -> Self {
+        Self(Source::Accepted(options, reply))
+    }
+
+    /// The value in its type's own shape, repaired but not checked, with any unfinished string and
+    /// no unfinished number. It is null before it starts, and the accepted answer at
+    /// [`Event::Finished`](crate::streaming::Event::Finished).
+    ///
+    /// Each call copies all of it. To look after every event, keep a [`Partial`](crate::streaming::Partial).
+    pub fn to_value(&self) -> Value {
+        match self.0 {
+            Source::Nothing => None,
+            Source::Unfinished(options, reply, parser) => unfinished(options, reply, parser),
+            Source::Accepted(options, reply) => Options { takes_queries: true, ..options.clone() }
+                .answer(reply, None)
+                .ok()
+                .and_then(|answer| Value::deserialize(answer.value(reply.text)).ok()),
+        }
+        .unwrap_or_default()
+    }
+}
+
+fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Value> {
+    let (text, settings) = (reply.text, Settings { runs_checks: false, ..options.settings(reply) });
+    let mut tree = Tree::default();
+    let latest = parser.tree.at(text, parser.latest_root()?);
+    // What follows an answer does not replace it.
+    if parser.candidates.first().is_some_and(|first| first.root != latest.id)
+        && let Some(answer) = options.answer_so_far(&text[..latest.span().start], settings)
+    {
+        return Value::deserialize(answer.value(text)).ok();
+    }
+    let root = tree.graft(latest, None);
+    let children = |tree: &Tree, node: NodeId| {
+        tree.at(text, node).children().map(|child| child.id).collect::<Vec<_>>()
+    };
+    let last_child = |&node: &NodeId| children(&tree, node).pop();
+    let open: Vec<NodeId> =
+        std::iter::successors(Some(root), last_child).take(parser.depth()).collect();
+
+    if let (Some((key, content)), Some(&holder)) = (parser.open_string(text), open.last()) {
+        let mut so_far = String::new();
+        decode_prefix(&text[content.clone()], 0, &mut so_far);
+        let string = Node {
+            key: tree.own(key),
+            ..Node::new(Kind::String, tree.own(&so_far), Slice::new(content))
+        };
+        let members = [children(&tree, holder), vec![tree.push(string)]].concat();
+        tree.relink(holder, &members);
+    }
+    // A map's entry that has no value yet would keep the rest from being read as a map.
+    if let [.., list, entry] = open[..]
+        && settings.encoding.closed_objects
+        && (tree[list].kind, tree[entry].kind) == (Kind::Array, Kind::Object)
+        && tree.at(text, entry).members().all(|member| member.key() == Encoding::KEY)
+    {
+        tree[list].body.len -= 1;
+    }
+    if settings.encoding.wraps_root(options.graph())
+        && tree[root].kind == Kind::Object
+        && tree[root].body.len == 0
+    {
+        return None;
+    }
+    shape::fit(options.graph(), settings, text, &mut tree, root);
+    Value::deserialize(tree.at(text, root)).ok()
+}
+
+impl fmt::Debug for Snapshot<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Snapshot").field(&self.to_value()).finish()
+    }
+}

@@ -1,0 +1,119 @@
+//! The form of a question: what it asks for, and how a reply with only some parts is read.
+
+use crate::base::outcome::{Issue, Rejection};
+use crate::base::reply::View;
+use crate::model::prompt::{AskedPart, RepairPrompt};
+use crate::read::decode::{self, Options};
+use crate::run::retry::{EarlierAnswers, Merged, Rejected, Rest, Targets};
+use crate::schema::Schema;
+
+/// What the latest question asks for.
+#[derive(Default)]
+pub(super) enum Asked {
+    /// The whole answer, for the first time or with the old one in sight.
+    #[default]
+    Whole,
+    /// An answer that is one scalar, afresh.
+    Scalar(Box<AskedPart>),
+    /// Some fields, afresh. A model may send the `items` that hold them in their place.
+    Fields {
+        fields: Box<Targets>,
+        items: Option<Box<Targets>>,
+    },
+    /// Some items or fields, with their old values in sight.
+    Parts(Box<Targets>),
+    Rest(Box<Rest>),
+}
+
+/// What the reply to a question about parts is.
+pub(super) enum PartsReply {
+    Merged(Merged),
+    /// The parts break rules, as this rejection of the reply says.
+    MergedWithFaults(Merged, Rejection),
+    Whole,
+    Unusable(Rejection),
+}
+
+impl Asked {
+    pub(super) fn is_whole(&self) -> bool {
+        matches!(self, Self::Whole | Self::Scalar(_))
+    }
+
+    /// The parts that it asks for, if it does.
+    pub(super) fn targets(&self) -> Option<&Targets> {
+        match self {
+            Self::Fields { fields: targets, .. } | Self::Parts(targets) => Some(targets),
+            Self::Whole | Self::Scalar(_) | Self::Rest(_) => None,
+        }
+    }
+
+    /// Whether it asked for one value or part alone, and that is still at fault.
+    pub(super) fn has_failed(&self, issues: &[Issue]) -> bool {
+        matches!(self, Self::Scalar(_))
+            || self.targets().is_some_and(|parts| parts.hold_any(issues))
+    }
+
+    pub(super) fn schema<'a>(&'a self, whole: &'a Schema) -> &'a Schema {
+        self.targets().map_or(whole, Targets::schema)
+    }
+
+    pub(super) fn put_in<'a>(&'a self, prompt: &mut RepairPrompt<'a>, whole: &'a Schema) {
+        prompt.is_afresh = matches!(self, Self::Scalar(_) | Self::Fields { .. });
+        prompt.parts = self.targets().map(|targets| (targets.asked(), targets.schema()));
+        match self {
+            Self::Scalar(part) => prompt.parts = Some((std::slice::from_ref(part), whole)),
+            Self::Rest(rest) => prompt.rest = Some(rest.asked()),
+            Self::Whole | Self::Fields { .. } | Self::Parts(_) => {}
+        }
+    }
+
+    /// Reads the reply to `attempt`, trying the form that was asked for first.
+    pub(super) fn read_parts(
+        &self,
+        options: &Options,
+        earlier: &EarlierAnswers,
+        reply: View<'_>,
+        attempt: usize,
+    ) -> PartsReply {
+        let (asked, wider) = match self {
+            Self::Fields { fields, items } => (&**fields, items.as_deref()),
+            Self::Parts(parts) => (&**parts, None),
+            Self::Whole | Self::Scalar(_) | Self::Rest(_) => return PartsReply::Whole,
+        };
+        let merge = |targets: &Targets, parts: Merged, faults: Option<Rejection>| match (
+            targets.merge(reply.text, parts),
+            faults,
+        ) {
+            (Ok(merged), None) => PartsReply::Merged(merged),
+            (Ok(merged), Some(faults)) => PartsReply::MergedWithFaults(merged, faults),
+            (Err(_), Some(rejection)) | (Err(rejection), None) => PartsReply::Unusable(rejection),
+        };
+        let rejection = match asked.read(reply, attempt) {
+            Ok(parts) => return merge(asked, parts, None),
+            Err(rejection) => rejection,
+        };
+        if decode::withheld(reply).is_some() {
+            return PartsReply::Unusable(rejection);
+        }
+        let forms = || std::iter::once(asked).chain(wider);
+        let whole = Rejected::in_reply(options, reply, attempt).map(|whole| whole.root);
+        let whole =
+            whole.filter(|root| root.ty.is_some() && !forms().any(|form| form.are_named_in(root)));
+        if whole.as_ref().is_some_and(|root| earlier.is_held_by(root)) {
+            return PartsReply::Whole;
+        }
+        for form in forms() {
+            if let Ok(parts) = form.read(reply, attempt) {
+                return merge(form, parts, None);
+            }
+            if let Some(parts) = form.read_faulty(reply, attempt) {
+                return merge(form, parts, Some(rejection));
+            }
+            if let Some((part, is_faulty)) = form.read_only_part(reply, attempt) {
+                return merge(form, part, is_faulty.then_some(rejection));
+            }
+        }
+        // It is a whole that has lost something, and the model should hear what.
+        if whole.is_some() { PartsReply::Whole } else { PartsReply::Unusable(rejection) }
+    }
+}

@@ -1,0 +1,237 @@
+//! Holds an answer to all that it must pass: its rules, its sources and the answers before it.
+
+use super::reading::{Findings, Reading};
+use crate::base::outcome::{Code, Doubt, Issue, Parsed, Reason, Rejection, Repair};
+use crate::base::reply::View;
+use crate::read::answer::{Build, Node};
+use crate::read::decode::Options;
+use crate::run::retry::{EarlierAnswers, Given, Guard, Rejected, Remarks};
+use crate::schema::ROOT;
+use crate::source::SourceCheck;
+
+pub(super) struct Reader {
+    pub(super) options: Options,
+    pub(super) source_check: SourceCheck,
+    /// Where a value that a retry puts in must be found.
+    pub(super) given: Given,
+    pub(super) earlier: EarlierAnswers,
+    pub(super) guard: Guard,
+    /// Whether anyone will look at the answer as JSON or as a tree.
+    pub(super) keeps_answer: bool,
+    /// The queries that this model has been asked, each with the value that it was about.
+    pub(super) queries: Vec<(Issue, Option<Node>)>,
+    /// What stays to be said while an answer is mended part by part.
+    pub(super) remarks: Remarks,
+    pub(super) kept_repairs: Vec<(usize, Vec<Repair>)>,
+}
+
+impl Reader {
+    pub(super) fn new(
+        options: Options,
+        source_check: SourceCheck,
+        given: Given,
+        keeps_answer: bool,
+    ) -> Self {
+        Self {
+            options,
+            source_check,
+            given,
+            earlier: EarlierAnswers::default(),
+            guard: Guard::default(),
+            keeps_answer,
+            queries: Vec::new(),
+            remarks: Remarks::default(),
+            kept_repairs: Vec::new(),
+        }
+    }
+
+    /// Whether the rules are all that an answer has to pass.
+    pub(super) fn is_plain(&self) -> bool {
+        self.earlier.is_empty()
+            && self.guard.is_empty()
+            && self.queries.is_empty()
+            && self.source_check.sources.is_empty()
+    }
+
+    /// Reads the reply to `attempt` as a whole answer.
+    pub(super) fn whole(
+        &mut self,
+        options: &Options,
+        reply: View<'_>,
+        attempt: usize,
+        build: Build<'_>,
+    ) -> Reading<()> {
+        let (root, repairs, confirmed) = match self.fit(options, reply, attempt, build) {
+            Ok(fitted) => fitted,
+            Err(rejection) => return Err(self.with_source_faults(rejection, reply)).into(),
+        };
+        let earlier = (std::mem::take(&mut self.remarks), std::mem::take(&mut self.kept_repairs));
+        for query in confirmed {
+            let message = format!(
+                "the model wrote it again when asked, so it was taken as written: {}",
+                query.message()
+            );
+            self.remarks.add(Doubt::new(query.path(), Reason::Queried, message));
+        }
+        let reading = self.settle(root, repairs, reply.text, false);
+        if reading.result.as_ref().is_err_and(is_about_loss) {
+            (self.remarks, self.kept_repairs) = earlier;
+        }
+        reading
+    }
+
+    /// Reads an answer from a log, which must still pass today's rules.
+    pub(super) fn restore(
+        &mut self,
+        options: &Options,
+        answer: View<'_>,
+        build: Build<'_>,
+    ) -> Reading<()> {
+        match options.answer(answer, None) {
+            Ok(read) => self.merged(
+                Node::of(read.value(answer.text), 0).typed(options.graph(), ROOT),
+                Vec::new(),
+                build,
+            ),
+            Err(rejection) => Err(rejection).into(),
+        }
+    }
+
+    /// Reads what can be kept of a reply. Its status says that it may be incomplete.
+    pub(super) fn salvage(
+        &mut self,
+        options: &Options,
+        reply: View<'_>,
+        attempt: usize,
+        build: Build<'_>,
+    ) -> Reading<()> {
+        self.earlier = EarlierAnswers::default();
+        self.whole(options, reply, attempt, build)
+    }
+
+    /// The reply's answer, with its repairs and the queries that it confirms.
+    fn fit(
+        &self,
+        options: &Options,
+        reply: View<'_>,
+        attempt: usize,
+        build: Build<'_>,
+    ) -> Result<(Node, Vec<Repair>, Vec<Issue>), Rejection> {
+        let answer = options.answer(reply, None).or_else(|rejection| {
+            let as_written =
+                || Options { takes_queries: true, ..options.clone() }.answer(reply, None).ok();
+            let may_confirm = !self.queries.is_empty()
+                && rejection.issues().iter().any(|issue| issue.code() == Code::Query);
+            may_confirm.then(as_written).flatten().ok_or(rejection)
+        })?;
+        let fitted = answer.value(reply.text);
+        let root = Node::of(fitted, attempt).typed(options.graph(), ROOT);
+        let was_asked = |query: &Issue| {
+            self.queries.iter().any(|(asked, value)| {
+                (asked.path(), asked.found()) == (query.path(), query.found())
+                    && value.as_ref().zip(root.get(query.path())).is_none_or(|(was, is)| was == is)
+            })
+        };
+        let queries = answer.queries().to_vec();
+        if !queries.iter().all(was_asked) {
+            return Err(Rejection::new(queries, 0, reply.text));
+        }
+        build(fitted).map_err(|error| options.refusal(reply, fitted, &error))?;
+        Ok((root, answer.into_repairs(reply.text), queries))
+    }
+
+    /// `rejection`, with what is not in the source, so that one retry can mend it all.
+    fn with_source_faults(&self, rejection: Rejection, reply: View<'_>) -> Rejection {
+        let graph = self.options.graph();
+        let draft = (graph.needs_source() && !self.source_check.sources.is_empty())
+            .then(|| Rejected::in_reply(&self.options, reply, 0));
+        match draft.flatten().filter(Rejected::is_whole) {
+            Some(draft) => rejection.and(self.source_check.ground(&draft.root, graph).faults),
+            None => rejection,
+        }
+    }
+
+    /// Reads an answer that was put together from parts, of which the last took `repairs`.
+    pub(super) fn merged(
+        &mut self,
+        root: Node,
+        repairs: Vec<Repair>,
+        build: Build<'_>,
+    ) -> Reading<()> {
+        let mut laid_out = root.laid_out();
+        let reading = match laid_out.check(&self.options, build) {
+            Ok(()) => self.settle(root, repairs, &laid_out.json, true),
+            Err(rejection) => {
+                let faults = self.source_check.ground(&root, self.options.graph()).faults;
+                Err(rejection.and(faults.into_iter().map(Issue::unplaced).collect())).into()
+            }
+        };
+        Reading { merged: Some(laid_out.json), ..reading }
+    }
+
+    /// Holds `root`, which has passed its rules, to the answers before it and to its sources.
+    fn settle(
+        &mut self,
+        root: Node,
+        repairs: Vec<Repair>,
+        text: &str,
+        is_merged: bool,
+    ) -> Reading<()> {
+        let mut remarks = self.remarks.clone();
+        // A salvaged value says by its status that it may be incomplete.
+        if !repairs.iter().any(Repair::is_lossy) {
+            match self.earlier.hold(&root) {
+                Ok(more) => remarks.extend(more),
+                Err(losses) => return Err(Rejection::new(losses, 0, text)).into(),
+            }
+        }
+        let objections = self.guard.hold(&root, &self.given, self.options.graph());
+        let found = self.source_check.ground(&root, self.options.graph());
+        let mut faults = found.faults;
+        faults.extend(objections.issues);
+        if !faults.is_empty() {
+            let placed = |issue: Issue| if is_merged { issue.unplaced() } else { issue };
+            return Err(Rejection::new(faults.into_iter().map(placed).collect(), 0, text)).into();
+        }
+        for doubt in objections.doubts {
+            remarks.add(doubt);
+        }
+        remarks.doubts.extend(found.doubts);
+        let reading = self.accepted(Some(root), repairs);
+        let (doubts, evidence, kept_repairs) =
+            (remarks.doubts, found.evidence, self.kept_repairs.clone());
+        Reading {
+            warnings: remarks.warnings,
+            findings: Findings { doubts, evidence, kept_repairs, ..reading.findings },
+            ..reading
+        }
+    }
+
+    /// The reading of an answer that has passed everything.
+    pub(super) fn accepted(&self, root: Option<Node>, repairs: Vec<Repair>) -> Reading<()> {
+        let tree = root.filter(|_| self.keeps_answer);
+        let answer = tree.as_ref().map(Node::to_json);
+        Reading {
+            answer,
+            findings: Findings { tree, ..Findings::default() },
+            ..Ok(Parsed { value: (), repairs }).into()
+        }
+    }
+
+    /// Notes the queries of `rejection`, which are about to be asked.
+    pub(super) fn note_queries(&mut self, rejection: &Rejection, root: Option<&Node>) {
+        let queries = rejection.issues().iter().filter(|issue| issue.is_query_of_reader());
+        let value =
+            |query: &Issue| root?.get(query.path()).filter(|value| !value.is_container()).cloned();
+        self.queries.extend(queries.map(|query| (query.clone(), value(query))));
+    }
+}
+
+/// Whether an answer was rejected for what it lost or changed of an earlier one.
+pub(super) fn is_about_loss(rejection: &Rejection) -> bool {
+    rejection.issues().iter().any(is_loss)
+}
+
+pub(super) fn is_loss(issue: &Issue) -> bool {
+    matches!(issue.code(), Code::ItemsLost | Code::Changed)
+}

@@ -1,0 +1,48 @@
+//! What an exchange makes of a reply.
+
+use crate::base::outcome::{Doubt, Issue, Parsed, Rejection, Repair};
+use crate::read::answer::Node;
+use crate::source::Evidence;
+use std::collections::BTreeMap;
+
+pub(crate) struct Reading<T> {
+    pub(crate) result: Result<Parsed<T>, Rejection>,
+    /// The value as JSON, if anyone will look.
+    pub(crate) answer: Option<String>,
+    /// The earlier answer with this reply's parts in it. It is then what was read.
+    pub(crate) merged: Option<String>,
+    pub(crate) warnings: Vec<Issue>,
+    pub(crate) findings: Findings,
+}
+
+/// What is known of a value besides its issues.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The value as a tree, if anyone will look.
+    pub(crate) tree: Option<Node>,
+    pub(crate) doubts: Vec<Doubt>,
+    pub(crate) evidence: BTreeMap<String, Evidence>,
+    /// The repairs of each earlier reply that a part of the value was kept from, by its attempt.
+    pub(crate) kept_repairs: Vec<(usize, Vec<Repair>)>,
+}
+
+impl<T> Reading<T> {
+    pub(crate) fn map<U>(self, change: impl FnOnce(T) -> U) -> Reading<U> {
+        let Self { result, answer, merged, warnings, findings } = self;
+        let result =
+            result.map(|Parsed { value, repairs }| Parsed { value: change(value), repairs });
+        Reading { result, answer, merged, warnings, findings }
+    }
+}
+
+impl<T> From<Result<Parsed<T>, Rejection>> for Reading<T> {
+    fn from(result: Result<Parsed<T>, Rejection>) -> Self {
+        Self {
+            result,
+            answer: None,
+            merged: None,
+            warnings: Vec::new(),
+            findings: Findings::default(),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! A run that gave a value, and the check of its facts.
+
+use super::config::RunConfig;
+use crate::base::outcome::{Doubt, Issue, Status};
+use crate::base::reply::Usage;
+use crate::model::conversation::Cost;
+use crate::model::record::{Attempt, ErrorKind, Outcome, Record, total_cost, total_usage};
+use crate::source::Evidence;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// A checked value, with how it was obtained.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Extraction<T> {
+    /// The value.
+    pub value: T,
+    /// How it was obtained.
+    pub status: Status,
+    /// Every attempt, in order.
+    pub attempts: Vec<Attempt>,
+    /// Why no model gave a value, when the status is [`Status::Fallback`].
+    pub fallback_cause: Option<ErrorKind>,
+    doubts: Vec<Doubt>,
+    evidence: BTreeMap<String, Evidence>,
+    receipt: Receipt,
+}
+
+/// What it takes to tell the run's observers of a failed verification. It is no part of the value.
+#[derive(Clone)]
+struct Receipt(Option<Arc<Shown>>);
+
+struct Shown {
+    config: Arc<RunConfig>,
+    /// Without its attempts, doubts and evidence, which the extraction has.
+    record: Record,
+    is_amended: AtomicBool,
+}
+
+impl PartialEq for Receipt {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Receipt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+impl<T> Extraction<T> {
+    pub(super) fn new(
+        value: T,
+        status: Status,
+        mut record: Record,
+        config: &Arc<RunConfig>,
+    ) -> Self {
+        let done = Self::taken_from(value, status, &mut record);
+        let shown =
+            || Arc::new(Shown { config: Arc::clone(config), record, is_amended: false.into() });
+        Self { receipt: Receipt((!config.observers.is_empty()).then(shown)), ..done }
+    }
+
+    /// A run from a log, which no observer has been shown.
+    pub(crate) fn restored(value: T, status: Status, mut record: Record) -> Self {
+        Self::taken_from(value, status, &mut record)
+    }
+
+    fn taken_from(value: T, status: Status, record: &mut Record) -> Self {
+        Self {
+            value,
+            status,
+            attempts: std::mem::take(&mut record.attempts),
+            fallback_cause: record.failure,
+            doubts: std::mem::take(&mut record.doubts),
+            evidence: std::mem::take(&mut record.evidence),
+            receipt: Receipt(None),
+        }
+    }
+
+    /// The fields that need a person's eye, each with all its reasons. See the
+    /// [`doubt`](crate::doubt) module. A fallback's value is not looked at, and has none.
+    pub fn doubts(&self) -> &[Doubt] {
+        &self.doubts
+    }
+
+    /// Where the value at `path`, such as `lines[3].qty`, stands in the task's
+    /// [sources](crate::Task::with_source), if it was found there.
+    pub fn evidence(&self, path: &str) -> Option<&Evidence> {
+        self.evidence.get(path)
+    }
+
+    /// The path and [evidence](Self::evidence) of every value that was found, sorted by path as text.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Task};
+    ///
+    /// let task = Task::new("List the people.").with_source("Ann met Bo.");
+    /// let done = Extractor::<Vec<String>>::new().run(task, |_| r#"["Ann", "Cy", "Bo"]"#)?;
+    /// let columns = done.all_evidence().map(|(path, found)| (path, found.spans()[0].column));
+    /// assert_eq!(columns.collect::<Vec<_>>(), [("[0]", 1), ("[2]", 9)]);
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn all_evidence(&self) -> impl Iterator<Item = (&str, &Evidence)> {
+        self.evidence.iter().map(|(path, evidence)| (path.as_str(), evidence))
+    }
+
+    /// What the checks remarked on in this value, and what a retry changed or confirmed in it.
+    pub fn warnings(&self) -> &[Issue] {
+        let gave_value = |attempt: &&Attempt| {
+            let is_salvaged = attempt.repairs.iter().any(|repair| repair.is_lossy());
+            attempt.opinion.is_none() && (attempt.outcome == Outcome::Accepted || is_salvaged)
+        };
+        let source =
+            self.attempts.iter().rfind(gave_value).filter(|_| self.status != Status::Fallback);
+        source.map_or(&[], |attempt| &attempt.warnings)
+    }
+
+    /// The cost of the attempts whose models have prices, if any has.
+    pub fn cost(&self) -> Option<Cost> {
+        total_cost(&self.attempts)
+    }
+    /// The tokens of all attempts.
+    pub fn usage(&self) -> Usage {
+        total_usage(&self.attempts)
+    }
+
+    /// Checks the value's facts. A failure is never sent for repair: a repaired falsehood only
+    /// looks tidier. It counts against the run in the extractor's reports and logs.
+    ///
+    /// # Errors
+    ///
+    /// What `check` found, with the value.
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    ///
+    /// let done = Extractor::<u32>::new().run("What is 6 × 7?", |_| "41")?;
+    /// let failed = done.verify(|&n| if n == 6 * 7 { Ok(()) } else { Err("wrong") }).unwrap_err();
+    /// assert_eq!((failed.extraction.value, failed.reason), (41, "wrong"));
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn verify<R>(
+        self,
+        check: impl FnOnce(&T) -> Result<(), R>,
+    ) -> Result<Self, Unverified<T, R>> {
+        let verdict = check(&self.value);
+        self.judged(verdict)
+    }
+
+    /// As [`verify`](Self::verify), with a check such as `async |value| ...`.
+    ///
+    /// # Errors
+    ///
+    /// What `check` found, with the value.
+    pub async fn verify_async<R>(
+        self,
+        check: impl AsyncFnOnce(&T) -> Result<(), R>,
+    ) -> Result<Self, Unverified<T, R>> {
+        let verdict = check(&self.value).await;
+        self.judged(verdict)
+    }
+
+    fn judged<R>(self, verdict: Result<(), R>) -> Result<Self, Unverified<T, R>> {
+        let Err(reason) = verdict else { return Ok(self) };
+        if let Some(shown) = &self.receipt.0
+            && !shown.is_amended.swap(true, Ordering::Relaxed)
+        {
+            let (doubts, evidence) = (self.doubts.clone(), self.evidence.clone());
+            let before = Record {
+                attempts: self.attempts.clone(),
+                doubts,
+                evidence,
+                ..shown.record.clone()
+            };
+            let after = before.clone().unverified();
+            shown.config.observers.iter().for_each(|observer| observer.amended(&before, &after));
+        }
+        Err(Unverified { extraction: self, reason })
+    }
+}
+
+/// A well-formed value that failed [verification](Extraction::verify).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Unverified<T, R> {
+    /// The value and its attempts.
+    pub extraction: Extraction<T>,
+    /// What the check found.
+    pub reason: R,
+}
+
+impl<T, R: fmt::Display> fmt::Display for Unverified<T, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the value failed verification: {}", self.reason)
+    }
+}
+
+impl<T, R> std::error::Error for Unverified<T, R> where Self: fmt::Debug + fmt::Display {}

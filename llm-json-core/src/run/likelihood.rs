@@ -1,0 +1,43 @@
+//! How likely the model found each value of its answer.
+
+use crate::base::outcome::{Doubt, Probability, Reason};
+use crate::base::reply::Token;
+use crate::read::answer::Node;
+use std::collections::BTreeMap;
+
+/// The probability of each value's least likely token, by its path. `tokens_of` gives those of the
+/// reply to an attempt, since the values of a merged answer come from several.
+pub(crate) fn probabilities<'a>(
+    answer: &Node,
+    tokens_of: &dyn Fn(usize) -> &'a [Token],
+) -> BTreeMap<String, Probability> {
+    let mut found = BTreeMap::new();
+    answer.for_each_leaf(&mut |path, leaf| {
+        let (tokens, span) = (tokens_of(leaf.origin.attempt), &leaf.origin.span);
+        let from = tokens.partition_point(|token| token.range.end <= span.start);
+        let own = tokens[from..]
+            .iter()
+            .take_while(|token| token.range.start < span.end && !span.is_empty());
+        found.extend(
+            own.map(|token| Probability::from(token.probability()))
+                .min()
+                .map(|least| (path.to_owned(), least)),
+        );
+    });
+    found
+}
+
+/// A doubt for each value that is less likely than `least`.
+pub(crate) fn improbable(
+    probabilities: &BTreeMap<String, Probability>,
+    least: Probability,
+) -> Vec<Doubt> {
+    let doubt = |(path, probability): (&String, &Probability)| {
+        Doubt::new(
+            path,
+            Reason::Improbable,
+            format!("one of its tokens had a probability of {:.2}", probability.get()),
+        )
+    };
+    probabilities.iter().filter(|(_, probability)| **probability < least).map(doubt).collect()
+}

@@ -1,0 +1,37 @@
+//! One run, step by step, and what is kept of it.
+
+// The page of `Extractor` lists its methods in the order of the modules that add them.
+pub(crate) mod extractor;
+
+mod drive;
+mod streaming;
+pub(crate) mod updates;
+
+mod settings;
+
+mod answer_loop;
+mod checks;
+mod config;
+pub(crate) mod error;
+pub(crate) mod exchange;
+pub(crate) mod extraction;
+mod likelihood;
+pub(crate) mod pace;
+mod progress;
+pub(crate) mod retry;
+mod retry_state;
+mod state;
+mod stepper;
+mod trace;
+
+pub use crate::base::outcome::Absence;
+pub use crate::model::fingerprint::Fingerprint;
+pub use crate::model::record::{Attempt, ErrorKind, Outcome, Record};
+pub use extraction::Unverified;
+pub use progress::Progress;
+pub use stepper::{Step, Stepper};
+
+pub(crate) use config::{Observer, Recalled, ReplyStore, RunConfig};
+pub(crate) use error::ExtractError;
+pub(crate) use extraction::Extraction;
+pub(crate) use extractor::{Extractor, Values, Workflow};

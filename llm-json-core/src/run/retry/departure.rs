@@ -1,0 +1,369 @@
+//! How a later answer departs from what had passed.
+
+use super::mends::{Mends, is_respelling};
+use super::passed::{AllowedChange, Marks, Passed};
+use super::rejected::{Extent, UNFINISHED};
+use crate::base::path::push_key;
+use crate::base::text::clip;
+use crate::read::answer::{Kind, Node, align};
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+/// Mended keys are compared in pairs, so only this many are, and only this far.
+const MAX_RESPELLED_KEYS: usize = 32;
+const MAX_KEY_CHARS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum How {
+    /// It had to stay, and is gone.
+    Lost,
+    /// It could go, and is gone.
+    Withdrawn,
+    /// It is gone with every other item of its list that was at fault.
+    Emptied,
+    Changed,
+    Added,
+    /// The items of this list are in another order.
+    Reordered,
+    /// The reply was cut off in it, and what is there now does not go on from that.
+    Abandoned,
+    /// Its key had a second value, which is not in the tree, so nothing shows what became of that.
+    Twinned,
+    /// It was at fault, and has what looks like the mend of another.
+    Swapped,
+}
+
+pub(super) struct Departure<'a> {
+    pub(super) how: How,
+    /// The value's path in the later answer. For an item that is gone, that of what held it.
+    pub(super) path: String,
+    /// What the earlier answer had, and its path there.
+    pub(super) was: Option<(&'a Node, String)>,
+    /// Whether no issue could have been asking for it.
+    pub(super) is_unasked: bool,
+}
+
+impl Passed {
+    /// How `later` departs from the value at `path`.
+    pub(super) fn departures(&self, path: &[usize], later: &Node) -> Vec<Departure<'_>> {
+        let marks = path.iter().fold(&self.marks, |marks, &index| &marks.children[index]);
+        let words = self.root.spell(path);
+        let mut walk = Walk {
+            passed: self,
+            later,
+            scalars: OnceCell::new(),
+            old_path: words.clone(),
+            new_path: words,
+            found: Vec::new(),
+            mends: Mends::default(),
+        };
+        walk.compare(self.root.at(path), marks, later);
+        walk.found.extend(walk.mends.swapped().map(|(old, path)| Departure {
+            how: How::Swapped,
+            was: Some((old, path.clone())),
+            path,
+            is_unasked: false,
+        }));
+        walk.found
+    }
+
+    /// Whether `later` does nothing but mend what was at fault.
+    pub(crate) fn is_kept_by(&self, later: &Node) -> bool {
+        !self.departures(&[], later).iter().any(|departure| departure.is_unasked)
+    }
+
+    /// Whether any value passed, by which a later answer could be known.
+    pub(crate) fn holds_any(&self) -> bool {
+        self.marks.owes(&self.root, AllowedChange::Faulty)
+    }
+}
+
+struct Walk<'a, 'l> {
+    passed: &'a Passed,
+    later: &'l Node,
+    scalars: OnceCell<HashSet<&'l Node>>,
+    old_path: String,
+    new_path: String,
+    found: Vec<Departure<'a>>,
+    mends: Mends<'a>,
+}
+
+impl<'a> Walk<'a, '_> {
+    fn note(&mut self, how: How, was: Option<&'a Node>, allowed: AllowedChange) {
+        let was = was.map(|was| (was, self.old_path.clone()));
+        let is_unasked =
+            how == How::Lost || how != How::Withdrawn && allowed == AllowedChange::Passed;
+        self.found.push(Departure { how, path: self.new_path.clone(), was, is_unasked });
+    }
+
+    fn compare(&mut self, old: &'a Node, marks: &Marks, new: &Node) {
+        if marks.has_twin {
+            self.note(How::Twinned, Some(old), AllowedChange::Faulty);
+        }
+        if marks.is_only_begun(old) {
+            if !old.is_container() {
+                let start = old.text.trim_end_matches(UNFINISHED).to_lowercase();
+                if !new.text.to_lowercase().starts_with(&start) {
+                    self.note(How::Abandoned, Some(old), AllowedChange::Spare);
+                }
+                return;
+            }
+            // Too little of it may be there to tell its type, so that is not compared.
+            if old.kind == new.kind {
+                return self.compare_children(old, marks, new);
+            }
+        }
+        if new.is_null() && !old.is_null() {
+            return self.gone(old, marks);
+        }
+        if marks.allowed == AllowedChange::Faulty
+            && old.ty.is_none()
+            && old.size_as_list() > new.size_as_list()
+            && new.is_list()
+        {
+            // What is in `{"rows": [a, b], "count": 2}` has no types if a list was wanted, but it can be counted.
+            return self.note(How::Withdrawn, Some(old), marks.allowed);
+        }
+        // `1260` to `1250` mends a misreading. `1260` to `90` may be any value that is merely there.
+        if marks.may_be_null
+            && !old.is_container()
+            && !old.says_no_value()
+            && !is_respelling(&old.text, &new.text)
+        {
+            return self.note(How::Changed, Some(old), marks.allowed);
+        }
+        if marks.allowed >= AllowedChange::Faulty || !marks.holds_fault && old == new {
+            return;
+        }
+        // Another variant of an enum has other fields, and is a change as a whole.
+        let is_other_variant = new.ty.is_some() && old.ty != new.ty;
+        if old.is_container() && old.kind == new.kind && !is_other_variant {
+            self.compare_children(old, marks, new);
+        } else if old.is_container() && new.ty.is_none() {
+            self.gone(old, marks);
+        } else if old != new && !(old.is_null() && self.passed.has_stray_key) {
+            self.note(How::Changed, Some(old), marks.allowed);
+        }
+    }
+
+    fn compare_children(&mut self, old: &'a Node, marks: &Marks, new: &Node) {
+        let is_unsettled = |index: usize| {
+            marks.children[index].holds_fault
+                || marks.children[index].allowed >= AllowedChange::Faulty
+        };
+        let mut partners = align(old, new, &is_unsettled);
+        unpair_copies(old, new, &mut partners, &is_unsettled);
+        pair_begun(old, marks, new, &mut partners);
+        pair_strays(old, marks, new, &mut partners);
+        let (lens, first) = ((self.old_path.len(), self.new_path.len()), self.found.len());
+        let mut is_paired = vec![false; new.children.len()];
+        for (index, &partner) in partners.iter().enumerate() {
+            let (child, marks) = (&old.children[index], &marks.children[index]);
+            old.push_step(&mut self.old_path, index);
+            match partner {
+                Some(place) => {
+                    is_paired[place] = true;
+                    new.push_step(&mut self.new_path, place);
+                    let later = &new.children[place];
+                    if child.key == later.key || marks.has_twin {
+                        self.compare(child, marks, later);
+                    } else if child != later {
+                        self.note(How::Changed, Some(child), marks.allowed);
+                    }
+                    // The items of a set have no places to swap.
+                    if marks.allowed == AllowedChange::Faulty && old.kind != Kind::Set {
+                        self.mends.note(child, later, &self.new_path);
+                    }
+                }
+                None => {
+                    if !child.is_item {
+                        push_key(&mut self.new_path, &child.key);
+                    }
+                    self.gone(child, marks);
+                }
+            }
+            self.old_path.truncate(lens.0);
+            self.new_path.truncate(lens.1);
+        }
+        let gone = &mut self.found[first..];
+        let is_emptied = new.is_empty() && gone.len() > 1;
+        if marks.allowed < AllowedChange::Open
+            && (is_emptied || withdraws_all_that_break_rules(old, marks, new, &partners))
+        {
+            for one in gone.iter_mut().filter(|one| one.how == How::Withdrawn) {
+                (one.how, one.is_unasked) = (How::Emptied, true);
+            }
+        }
+        let places = partners
+            .iter()
+            .zip(&marks.children)
+            .filter(|(_, marks)| marks.allowed != AllowedChange::Spare);
+        if old.kind == Kind::List && !places.filter_map(|(place, _)| *place).is_sorted() {
+            self.note(How::Reordered, None, marks.allowed);
+        }
+        if !marks.may_grow && self.passed.extent == Extent::Whole {
+            self.note_additions(new, &is_paired, marks.allowed);
+        }
+    }
+
+    fn note_additions(&mut self, new: &Node, is_paired: &[bool], allowed: AllowedChange) {
+        let len = self.new_path.len();
+        for (place, child) in
+            new.children.iter().enumerate().filter(|(place, _)| !is_paired[*place])
+        {
+            if child.is_item || !(child.is_empty() || self.passed.has_stray_key) {
+                new.push_step(&mut self.new_path, place);
+                self.note(How::Added, None, allowed);
+                self.new_path.truncate(len);
+            }
+        }
+    }
+
+    fn gone(&mut self, old: &'a Node, marks: &Marks) {
+        if marks.is_only_begun(old) {
+            // `"note":` has promised nothing, since it may have gone on with null.
+            let mut is_written = old.is_item;
+            old.for_each(&mut |node| is_written |= node.text.contains(|c| c != UNFINISHED));
+            if is_written {
+                self.note(How::Abandoned, Some(old), AllowedChange::Spare);
+            }
+            return;
+        }
+        let may_be_null = marks.may_be_null && !old.is_item;
+        if may_be_null
+            || !marks.owes(old, AllowedChange::Spare) && !marks.has_own_fault
+            || self.has_moved(old)
+        {
+            return;
+        }
+        // An item that is at fault may be withdrawn with all that is in it, unless it was only cut off.
+        let is_withdrawable = old.is_item && marks.has_own_fault;
+        let is_entry_at_fault = is_withdrawable && !old.key.is_empty();
+        match marks.owes(old, AllowedChange::Open) && !is_withdrawable {
+            true => self.note(How::Lost, Some(old), marks.allowed),
+            false if marks.allowed == AllowedChange::Spare && !is_entry_at_fault => {}
+            false => self.note(How::Withdrawn, Some(old), marks.allowed),
+        }
+    }
+
+    /// Whether `old` stood in a damaged text, and all its scalars are somewhere in the later answer.
+    fn has_moved(&self, old: &Node) -> bool {
+        if self.passed.extent != Extent::Doubtful {
+            return false;
+        }
+        let scalars = self.scalars.get_or_init(|| {
+            let mut scalars = HashSet::new();
+            self.later.for_each(&mut |node| scalars.extend((!node.is_container()).then_some(node)));
+            scalars
+        });
+        let mut has_moved = true;
+        old.for_each(&mut |node| {
+            has_moved &= node.is_container() || node.is_null() || scalars.contains(node)
+        });
+        has_moved
+    }
+}
+
+impl Node {
+    /// How many items it stands for: those of its longest list, or else one unless it is empty.
+    fn size_as_list(&self) -> usize {
+        match self.is_list() {
+            true => self.children.len(),
+            false => self
+                .children
+                .iter()
+                .map(Self::size_as_list)
+                .fold(usize::from(!self.is_empty()), usize::max),
+        }
+    }
+}
+
+/// Whether several items broke rules and none is left, which hides their fault and does not mend it.
+fn withdraws_all_that_break_rules(
+    old: &Node,
+    marks: &Marks,
+    new: &Node,
+    partners: &[Option<usize>],
+) -> bool {
+    let mut withdrawn = 0;
+    for (index, (item, marks)) in std::iter::zip(&old.children, &marks.children).enumerate() {
+        let is_row = item.is_item && !item.is_empty() && marks.allowed != AllowedChange::Spare;
+        if is_row && marks.breaks_rule {
+            if partners[index].is_some_and(|place| !new.children[place].is_null()) {
+                return false;
+            }
+            withdrawn += 1;
+        }
+    }
+    // Entries that came back under other keys were not withdrawn.
+    withdrawn > 1 && (old.is_list() || new.children.len() < old.children.len())
+}
+
+/// A row that has become a copy of another row has not been changed, but lost.
+fn unpair_copies(
+    old: &Node,
+    new: &Node,
+    partners: &mut [Option<usize>],
+    is_unsettled: &dyn Fn(usize) -> bool,
+) {
+    let rows = OnceCell::<HashSet<&Node>>::new();
+    for (index, partner) in partners.iter_mut().enumerate().filter(|_| old.is_list()) {
+        let row = &old.children[index];
+        partner.take_if(|place| {
+            let later = &new.children[*place];
+            row.is_container()
+                && !is_unsettled(index)
+                && row != later
+                && rows.get_or_init(|| old.children.iter().collect()).contains(later)
+        });
+    }
+}
+
+/// The `4` of `[30, 4` is the start of the item after 30, even if there is a 4 further on.
+fn pair_begun(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
+    if let [.., Some(previous), _] = *partners
+        && let (last, next) = (partners.len() - 1, previous + 1)
+        && old.is_list()
+        && marks.children[last].is_only_begun(&old.children[last])
+        && next < new.children.len()
+        && !partners.contains(&Some(next))
+    {
+        partners[last] = Some(next);
+    }
+}
+
+/// The entries whose keys were refused, as in `{"two": 2}`, are those with new keys: in order, unless
+/// their spellings say otherwise.
+fn pair_strays(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
+    if old.kind != Kind::Object {
+        return;
+    }
+    let is_stray = |&index: &usize| {
+        let (entry, marks) = (&old.children[index], &marks.children[index]);
+        partners[index].is_none()
+            && (entry.slot.is_none() && marks.has_own_fault || marks.may_be_misnamed)
+    };
+    let known: HashSet<usize> = partners.iter().flatten().copied().collect();
+    let gained = (0..new.children.len())
+        .filter(|place| !known.contains(place) && !new.children[*place].is_null());
+    let mut pairs: Vec<(usize, usize)> = (0..partners.len()).filter(is_stray).zip(gained).collect();
+    // `{"Redd": 1, "Bleu": 2}` to `{"Blue": 1, "Red": 2}` has changed both values.
+    let distance = |index: usize, place: usize| {
+        let keys = [&old.children[index], &new.children[place]];
+        let [was, is] = keys.map(|entry| clip(&entry.key, MAX_KEY_CHARS).to_lowercase());
+        strsim::osa_distance(&was, &is)
+    };
+    for later in 0..pairs.len().min(MAX_RESPELLED_KEYS) {
+        for earlier in 0..later {
+            let ((a, x), (b, y)) = (pairs[earlier], pairs[later]);
+            if distance(a, y) + distance(b, x) < distance(a, x) + distance(b, y) {
+                (pairs[earlier].1, pairs[later].1) = (y, x);
+            }
+        }
+    }
+    for (index, place) in pairs {
+        // The fault in `{"a": 300}` may have been the value's, and then `{"b": 30}` is another entry.
+        let entry = &old.children[index];
+        partners[index] = (entry.slot.is_none() || *entry == new.children[place]).then_some(place);
+    }
+}

@@ -1,0 +1,178 @@
+//! The faults of a rejected answer, sorted by how a retry could hide them instead of mending them.
+
+use super::rejected::Rejected;
+use crate::base::outcome::{Code, Issue, Layer};
+use crate::base::path::{Segment, push_key, split_first};
+use crate::base::syntax::counts_what_is_left_out;
+use crate::base::text::is_filler;
+use crate::read::answer::{Kind, Node, Path};
+use std::collections::{BTreeMap, HashSet};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// The model said that there is no value, with `null` or a word such as "unknown".
+    NoValue,
+    /// The object lacks this required key.
+    MissingKey(String),
+    /// The value had to stand in the source, and does not.
+    NotInSource,
+    OutOfRange,
+    /// A scalar broke any other rule.
+    BrokenRule,
+    /// A list or map needs more items, or more that differ.
+    TooFewItems,
+    /// A check of several values failed, and any of them may be the wrong one.
+    FailedCheck,
+}
+
+/// A rejected answer, with its faults by their places in it.
+#[derive(Clone)]
+pub(super) struct Faults {
+    pub(super) root: Node,
+    by_path: BTreeMap<Path, Vec<Fault>>,
+}
+
+impl Faults {
+    pub(super) fn of(rejected: &Rejected) -> Self {
+        let mut faults = Self { root: rejected.root.clone(), by_path: BTreeMap::new() };
+        for issue in &rejected.issues {
+            if let Some((path, fault)) = classify(issue, rejected) {
+                faults.add(path, fault);
+            }
+        }
+        // A rejection lists only so many issues, and no null may be missed.
+        faults.add_nulls(&rejected.root, &mut Path::new());
+        faults
+    }
+
+    fn add(&mut self, path: Path, fault: Fault) {
+        let known = self.by_path.entry(path).or_default();
+        if !known.contains(&fault) {
+            known.push(fault);
+        }
+    }
+
+    fn add_nulls(&mut self, node: &Node, path: &mut Path) {
+        for (index, child) in node.children.iter().enumerate() {
+            path.push(index);
+            if child.is_null() && child.slot.is_some() && child.ty.is_none() {
+                self.add(path.clone(), Fault::NoValue);
+            }
+            self.add_nulls(child, path);
+            path.pop();
+        }
+    }
+
+    pub(super) fn at(&self, path: &Path) -> &[Fault] {
+        self.by_path.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether there is one at `path` or within that value.
+    pub(super) fn any_within(&self, path: &Path) -> bool {
+        let next = self.by_path.range::<Path, _>(path..).next();
+        next.is_some_and(|(own, _)| own.starts_with(path))
+    }
+
+    /// The paths, in words, that have `fault`.
+    pub(super) fn paths_of(&self, fault: &Fault) -> Vec<String> {
+        let places = self.by_path.iter().filter(|(_, faults)| faults.contains(fault));
+        places.map(|(path, _)| self.root.spell(path)).collect()
+    }
+
+    /// The paths, in words, of the keys that it lacks.
+    pub(super) fn missing_keys(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        for (holder, faults) in &self.by_path {
+            for fault in faults {
+                if let Fault::MissingKey(key) = fault {
+                    let mut path = self.root.spell(holder);
+                    push_key(&mut path, key);
+                    paths.push(path);
+                }
+            }
+        }
+        paths
+    }
+
+    /// Forgets the keys that were left out, which says less than a null does.
+    pub(super) fn forget_missing_keys(&mut self) {
+        for faults in self.by_path.values_mut() {
+            faults.retain(|fault| !matches!(fault, Fault::MissingKey(_)));
+        }
+    }
+
+    /// The answer with null in place of each scalar that is at fault, and at each of `absent`.
+    pub(super) fn sound_part(&self, absent: &[String]) -> Node {
+        let mut root = self.root.clone();
+        let faulty = self.by_path.keys().filter(|path| !self.root.at(path).is_container());
+        for path in faulty {
+            root.replace(path, Node::default());
+        }
+        let mut seen = HashSet::new();
+        for words in absent.iter().filter(|words| seen.insert(*words)) {
+            let (path, rest) = root.locate(words);
+            match split_first(rest) {
+                None => root.replace(&path, Node::default()),
+                Some((Segment::Key(key), "")) if root.at(&path).kind == Kind::Object => {
+                    root.append(&path, Node::default().keyed(&key));
+                }
+                Some(_) => {}
+            }
+        }
+        root
+    }
+}
+
+/// The fault that `issue` stands for, and its place in the answer.
+fn classify(issue: &Issue, rejected: &Rejected) -> Option<(Path, Fault)> {
+    let root = &rejected.root;
+    let (path, rest) = root.locate(issue.path());
+    let node = root.at(&path);
+    if issue.is_from_check() {
+        let covered = root.covered_by_check(&path);
+        if root.at(&covered).holds_several_scalars() {
+            return Some((covered, Fault::FailedCheck));
+        }
+    }
+    if let Some((step, after)) = split_first(rest) {
+        // A reply that stops early lacks keys that it would have come to.
+        let is_left_out = issue.code() == Code::MissingKey && rejected.is_whole();
+        return match (step, after) {
+            (Segment::Key(key), "") if is_left_out => Some((path, Fault::MissingKey(key.into()))),
+            _ => None,
+        };
+    }
+    let fault = match issue.code() {
+        code if code.layer() == Layer::Syntax => return None,
+        _ if issue.is_query_of_reader() => return None,
+        Code::UnknownKey | Code::DuplicateKey | Code::ItemsLost | Code::Changed => return None,
+        Code::NotGiven | Code::SchemaEcho if !node.is_container() => Fault::NoValue,
+        Code::WrongType if node.is_empty() => Fault::NoValue,
+        _ if node.says_no_value() && !issue.is_from_check() => Fault::NoValue,
+        Code::TooShort | Code::NotUnique if node.is_container() => Fault::TooFewItems,
+        Code::Check | Code::InvalidValue if node.holds_several_scalars() => Fault::FailedCheck,
+        _ if node.is_container() => return None,
+        Code::NotInSource => Fault::NotInSource,
+        Code::OutOfRange => Fault::OutOfRange,
+        _ => Fault::BrokenRule,
+    };
+    Some((path, fault))
+}
+
+impl Node {
+    /// Whether it is null, or a word that stands for null.
+    pub(super) fn says_no_value(&self) -> bool {
+        self.is_null() || self.kind == Kind::Text && is_filler(&self.text)
+    }
+
+    /// Whether it is an item such as `"... and 40 more"`.
+    pub(super) fn stands_for_more_items(&self) -> bool {
+        self.is_item && self.kind == Kind::Text && counts_what_is_left_out(&self.text)
+    }
+
+    fn holds_several_scalars(&self) -> bool {
+        let mut scalars = 0;
+        self.for_each(&mut |node| scalars += usize::from(!node.is_container()));
+        scalars > 1
+    }
+}

@@ -1,0 +1,272 @@
+//! The faulty parts of an answer: asking for them alone, and merging the reply in.
+
+use super::passed::Passed;
+use super::place::{Place, SAVING, is_of_one_value};
+use super::rejected::Rejected;
+use crate::base::order::Order;
+use crate::base::outcome::{Code, Issue, Rejection, Repair, RepairKind};
+use crate::base::path;
+use crate::base::reply::View;
+use crate::base::tree;
+use crate::model::prompt::AskedPart;
+use crate::read::answer::{Kind, Node};
+use crate::read::decode::Options;
+use crate::schema::{Field, ROOT, Schema, TypeGraph};
+use serde::de::IgnoredAny;
+use std::borrow::Cow;
+
+/// Below this size, the whole answer costs about as much as the words that ask for a part.
+const SIZEABLE_BYTES: usize = 512;
+/// Faults in more places than this share a cause, which the model had better mend at its root.
+const MAX_PARTS: usize = 25;
+
+pub(crate) struct Targets {
+    /// The answer that the parts are of.
+    passed: Passed,
+    places: Vec<Place>,
+    asked: Vec<AskedPart>,
+    /// Reads the reply: an object with a key for each part.
+    parts: Options,
+    whole: Options,
+}
+
+/// An answer with new parts in it.
+pub(crate) struct Merged {
+    pub(crate) root: Node,
+    /// Those that reading the parts took.
+    pub(crate) repairs: Vec<Repair>,
+}
+
+impl Targets {
+    /// The items or fields that hold all of `rejected`'s issues, to be shown and corrected.
+    pub(crate) fn to_correct(whole: &Options, rejected: &Rejected) -> Option<Self> {
+        let Rejected { root, issues, .. } = rejected;
+        let (graph, size) = (whole.graph(), root.size());
+        let places = places_of(rejected, |issue| Place::of(issue, root, size, graph))?;
+        let mut asked = Vec::new();
+        for (index, place) in places.iter().enumerate() {
+            let mut part = place.shown(numbered_key(index), issues, root);
+            // Only a check or the source can mean that an item should not be there at all.
+            part.is_removable = place.is_in_list(root)
+                && !graph[place.ty].takes(tree::Kind::Null)
+                && part
+                    .issues
+                    .iter()
+                    .any(|issue| matches!(issue.code(), Code::Check | Code::NotInSource));
+            asked.push(part);
+        }
+        Some(Self::new(whole, rejected, places, asked))
+    }
+
+    /// The fields at fault, to be read from the task again, unless some issue is not one field's.
+    pub(crate) fn afresh(whole: &Options, rejected: &Rejected) -> Option<Self> {
+        let (root, graph) = (&rejected.root, whole.graph());
+        if !rejected.issues.iter().all(is_of_one_value) {
+            return None;
+        }
+        let places = places_of(rejected, |issue| Place::of_field(issue, root, graph))?;
+        let mut asked = Vec::new();
+        for (index, place) in places.iter().enumerate() {
+            // A small model knows what to look for only by the field's own name.
+            let name = place.name(root);
+            let is_shared = places.iter().filter(|other| other.name(root) == name).count() > 1;
+            let is_taken = place.depth() > 1 && graph.declares(ROOT, name);
+            let key = if is_shared || is_taken { numbered_key(index) } else { name.to_owned() };
+            asked.push(place.afresh(key, &rejected.issues, root, &places)?);
+        }
+        Some(Self::new(whole, rejected, places, asked))
+    }
+
+    fn new(
+        whole: &Options,
+        rejected: &Rejected,
+        places: Vec<Place>,
+        asked: Vec<AskedPart>,
+    ) -> Self {
+        let schema = schema_of(&places, &asked, &rejected.root, whole.graph());
+        let parts = Options { schema: Cow::Owned(schema), ..whole.clone() };
+        Self { passed: Passed::in_rejected(rejected), places, asked, parts, whole: whole.clone() }
+    }
+
+    /// Whether asking for these alone clearly costs less than asking for the whole.
+    pub(crate) fn pay(&self) -> bool {
+        let root = &self.passed.root;
+        let parts: usize =
+            self.places.iter().filter_map(|place| place.value(root)).map(Node::size).sum();
+        root.size() >= SIZEABLE_BYTES && parts * SAVING <= root.size()
+    }
+
+    pub(crate) fn schema(&self) -> &Schema {
+        &self.parts.schema
+    }
+
+    pub(crate) fn asked(&self) -> &[AskedPart] {
+        &self.asked
+    }
+
+    /// Whether any of `issues` lies in one of the parts.
+    pub(crate) fn hold_any(&self, issues: &[Issue]) -> bool {
+        issues.iter().any(|issue| self.places.iter().any(|place| place.holds(issue.path())))
+    }
+
+    /// The pieces of a long source that the parts came from.
+    pub(crate) fn pieces(&self) -> Vec<usize> {
+        let mut pieces = Vec::new();
+        for place in &self.places {
+            self.passed.root.at(&place.path).for_each(&mut |node| pieces.extend(node.origin.piece));
+        }
+        pieces.sort_unstable();
+        pieces.dedup();
+        pieces
+    }
+
+    /// Whether `root` has a key that only a part has, and so is no try at the whole.
+    pub(crate) fn are_named_in(&self, root: &Node) -> bool {
+        let is_of_whole = |key: &str| {
+            self.passed.root.member(key).is_some() || self.whole.graph().declares(ROOT, key)
+        };
+        self.asked.iter().any(|part| root.member(&part.key).is_some() && !is_of_whole(&part.key))
+    }
+
+    /// Reads the reply as it was asked for, and gives the parts under their keys.
+    ///
+    /// # Errors
+    ///
+    /// With issues that have their paths in the whole answer.
+    pub(crate) fn read(&self, reply: View<'_>, attempt: usize) -> Result<Merged, Rejection> {
+        let in_whole = |issue: Issue| {
+            let within = |part: &AskedPart| {
+                Some(path::joined(&part.path, path::strip_key(issue.path(), &part.key)?))
+            };
+            match self.asked.iter().find_map(within) {
+                Some(path) => issue.with_path(path),
+                None => issue,
+            }
+        };
+        let answer =
+            self.parts.answer(reply, None).map_err(|rejection| rejection.map_issues(in_whole))?;
+        let root = Node::of(answer.value(reply.text), attempt);
+        Ok(Merged { root, repairs: answer.into_repairs(reply.text) })
+    }
+
+    /// The same for parts that break rules, or that are left out where they may be null.
+    pub(crate) fn read_faulty(&self, reply: View<'_>, attempt: usize) -> Option<Merged> {
+        let draft = Rejected::in_reply(&self.parts, reply, attempt)?;
+        let Rejected { root, repairs, .. } = draft.if_whole_and_sound()?;
+        let is_answered = |part: &AskedPart| part.is_gap || root.member(&part.key).is_some();
+        let is_answer = root.is_null() || root.kind == Kind::Object;
+        (is_answer && self.asked.iter().all(is_answered)).then_some(Merged { root, repairs })
+    }
+
+    /// The same for the one part that was asked for, written without its key, and whether it is faulty.
+    /// It must be just that: a reply that had to be unwrapped or trimmed may be something else.
+    pub(crate) fn read_only_part(&self, reply: View<'_>, attempt: usize) -> Option<(Merged, bool)> {
+        let ([place], [asked]) = (&self.places[..], &self.asked[..]) else { return None };
+        let schema = Cow::Owned(self.whole.graph().clone().rooted_at(place.ty).into());
+        let options = Options { schema, ..self.whole.clone() };
+        let draft = Rejected::in_reply(&options, reply, attempt)?.if_whole_and_sound()?;
+        let is_reshaped = draft.repairs.iter().any(|repair| {
+            use RepairKind::*;
+            matches!(repair.kind(), UnknownKey | ValueFromList | ListFromValue | Wrapper)
+        });
+        // A bare "no" is more likely a refusal than a value.
+        let written = reply.text.get(draft.root.origin.span.clone())?;
+        let is_word =
+            !draft.root.is_container() && serde_json::from_str::<IgnoredAny>(written).is_err();
+        if is_reshaped || is_word || draft.root.ty.is_none() {
+            return None;
+        }
+        let is_faulty = options.answer(reply, None).is_err();
+        let children = vec![draft.root.keyed(&asked.key)];
+        let root = Node { kind: Kind::Object, children, ..Node::default() };
+        Some((Merged { root, repairs: draft.repairs }, is_faulty))
+    }
+
+    /// The answer with the parts that were read in it.
+    ///
+    /// # Errors
+    ///
+    /// If a part changes what had passed in it, or is another item and not the one asked for.
+    pub(crate) fn merge(&self, reply: &str, parts: Merged) -> Result<Merged, Rejection> {
+        let graph = self.whole.graph();
+        let mut root = self.passed.root.clone();
+        let mut removed = Vec::new();
+        let mut issues = Vec::new();
+        for (place, asked) in self.places.iter().zip(&self.asked) {
+            let part = parts.root.member(&asked.key).cloned().unwrap_or_default();
+            let part = part.typed(graph, place.ty);
+            match &place.missing {
+                Some(key) => root.append(&place.path, part.keyed(key)),
+                None if asked.is_removable && part.is_null() => removed.push(&place.path),
+                None => {
+                    issues.extend(self.faults(place, &part));
+                    root.replace(&place.path, part);
+                }
+            }
+        }
+        if !issues.is_empty() {
+            return Err(Rejection::new(issues, 0, reply));
+        }
+        removed.order_by(Ord::cmp);
+        for path in removed.into_iter().rev() {
+            root.remove(path);
+        }
+        Ok(Merged { root: root.typed(graph, ROOT), repairs: parts.repairs })
+    }
+
+    fn faults(&self, place: &Place, part: &Node) -> Vec<Issue> {
+        if place.is_neighbour(&self.passed.root, part) {
+            let issue =
+                Issue::mismatch(Code::Changed, "this item, corrected", "a copy of another item");
+            return vec![issue.with_path(place.words.clone())];
+        }
+        let departures = self.passed.departures(&place.path, part);
+        departures
+            .iter()
+            .filter(|one| one.is_unasked)
+            .take(MAX_PARTS)
+            .map(|one| one.issue())
+            .collect()
+    }
+}
+
+fn numbered_key(index: usize) -> String {
+    format!("part_{}", index + 1)
+}
+
+/// The places that hold all of `rejected`'s issues, unless one of those has none.
+fn places_of(
+    rejected: &Rejected,
+    place_of: impl Fn(&Issue) -> Option<Place>,
+) -> Option<Vec<Place>> {
+    if !rejected.is_whole() || rejected.issues.iter().any(Issue::is_query_of_reader) {
+        return None;
+    }
+    let mut places: Vec<Place> = Vec::new();
+    for issue in &rejected.issues {
+        if !places.iter().any(|known| known.holds(issue.path())) {
+            let place = place_of(issue)?;
+            places.retain(|inner| !place.holds(&inner.words));
+            places.push(place);
+        }
+        if places.len() > MAX_PARTS {
+            return None;
+        }
+    }
+    (!places.is_empty()).then_some(places)
+}
+
+/// The schema of an object with a key for each part.
+fn schema_of(places: &[Place], asked: &[AskedPart], root: &Node, whole: &TypeGraph) -> Schema {
+    let mut graph = whole.clone();
+    let mut fields = Vec::new();
+    for (place, asked) in std::iter::zip(places, asked) {
+        let may_be_null = asked.is_removable || asked.is_gap;
+        let needs_null = may_be_null && !whole[place.ty].takes(tree::Kind::Null);
+        let ty = if needs_null { graph.add_optional(place.ty) } else { place.ty };
+        let declared = place.field(root, whole).cloned().unwrap_or_default();
+        fields.push(Field { name: asked.key.clone(), ty, required: true, parse: None, ..declared });
+    }
+    let root = graph.add_object(fields);
+    graph.rooted_at(root).into()
+}

@@ -1,0 +1,34 @@
+//! Paths in a salvaged value, as paths in the reply that it came from.
+
+use crate::base::outcome::{Issue, Repair, RepairKind};
+use crate::base::path::{Segment, push_index, push_key, split_first};
+
+/// `issue`, with the indices that the model wrote. With `"x"` dropped from `["x", 1, 99]`, a check
+/// finds 99 at `[1]`, and the model knows it as `[2]`.
+pub(crate) fn as_written(issue: Issue, repairs: &[Repair]) -> Issue {
+    let dropped = || repairs.iter().filter(|repair| repair.kind() == RepairKind::DroppedItem);
+    if dropped().next().is_none() {
+        return issue;
+    }
+    let (mut written, mut rest) = (String::new(), issue.path());
+    while let Some((segment, after)) = split_first(rest) {
+        match segment {
+            Segment::Key(key) => push_key(&mut written, &key),
+            Segment::Index(kept) => {
+                let gap =
+                    |repair: &Repair| match split_first(repair.path()?.strip_prefix(&written)?)? {
+                        (Segment::Index(index), "") => Some(index),
+                        _ => None,
+                    };
+                // Items are dropped in order, so each gap at or before this one moves it on.
+                let index = dropped()
+                    .filter_map(gap)
+                    .fold(kept, |index, gap| index + usize::from(gap <= index));
+                push_index(&mut written, index);
+            }
+        }
+        rest = after;
+    }
+    let path = written + rest;
+    issue.with_path(path)
+}

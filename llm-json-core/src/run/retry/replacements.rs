@@ -1,0 +1,343 @@
+//! Judges what a later answer has put in place of an earlier one's faults. `docs/retries.md` has the
+//! rules as a table.
+
+use super::faults::{Fault, Faults};
+use super::given::{Found, Given};
+use crate::base::number::to_f64;
+use crate::base::outcome::{Code, Doubt, Issue, Reason};
+use crate::base::path::{joined, push_key};
+use crate::base::tree;
+use crate::read::answer::{Kind, Node, Path, align};
+use crate::schema::{Rule, Ty, TypeGraph};
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+
+/// What is wrong with, or to be said of, the values that a retry gave.
+#[derive(Default)]
+pub(crate) struct Objections {
+    pub(crate) doubts: Vec<Doubt>,
+    /// The values that may not pass.
+    pub(crate) issues: Vec<Issue>,
+    /// The paths that still have no value that the task gives.
+    pub(super) absent: Vec<String>,
+    /// Where a number of the task breaks its bound, and no other number of the task replaces it.
+    pub(super) task_breaks_bound: Option<String>,
+}
+
+/// An answer, which is sought in the task when that is first needed.
+pub(super) struct Search<'a> {
+    root: &'a Node,
+    given: &'a Given,
+    graph: &'a TypeGraph,
+    found: OnceCell<HashMap<String, Found>>,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(root: &'a Node, given: &'a Given, graph: &'a TypeGraph) -> Self {
+        Self { root, given, graph, found: OnceCell::new() }
+    }
+
+    pub(super) fn has_source(&self) -> bool {
+        self.given.has_source()
+    }
+
+    /// Whether the task has the scalar at `path`, if only as another value.
+    pub(super) fn is_in_task(&self, path: &str) -> bool {
+        matches!(self.found(path), Some(Found::Claimed | Found::InOwnPlace))
+    }
+
+    /// Whether the model can be asked to write null for `value`, which is then never absent.
+    fn may_be_null(&self, value: &Node) -> bool {
+        value.slot.is_some_and(|slot| self.graph[slot].takes(tree::Kind::Null))
+    }
+
+    /// How the scalar at `path` is found, unless it cannot be sought.
+    fn found(&self, path: &str) -> Option<Found> {
+        self.found.get_or_init(|| self.given.search(self.root, self.graph)).get(path).copied()
+    }
+
+    /// The scalars of `value`, which is at `path`, each with its path and how it is found.
+    ///
+    /// The fields of one object may well share a place, as a city does with its address. So they all
+    /// count as having their own if any has.
+    fn scalars(&self, value: &'a Node, path: &str) -> Vec<(String, &'a Node, Option<Found>)> {
+        let mut scalars = Vec::new();
+        value.for_each_leaf(&mut |within, leaf| {
+            // A value of the wrong type is a fault already.
+            if !leaf.is_empty() && leaf.ty.is_some() {
+                let path = joined(path, within);
+                let found = self.found(&path);
+                scalars.push((path, leaf, found));
+            }
+        });
+        if scalars.iter().any(|scalar| scalar.2 == Some(Found::InOwnPlace)) {
+            for (.., found) in &mut scalars {
+                if *found == Some(Found::Claimed) {
+                    *found = Some(Found::InOwnPlace);
+                }
+            }
+        }
+        scalars
+    }
+}
+
+impl Objections {
+    /// Several earlier answers may have had the same fault.
+    pub(super) fn drop_repeats(&mut self) {
+        let [mut doubts, mut issues, mut absent] = [(); 3].map(|()| HashSet::new());
+        self.doubts.retain(|doubt| doubts.insert(doubt.path().to_owned()));
+        self.issues.retain(|issue| issues.insert(issue.path().to_owned()));
+        self.absent.retain(|path| absent.insert(path.clone()));
+    }
+
+    fn doubt(&mut self, path: &str, message: impl Into<String>) {
+        self.doubts.push(Doubt::new(path, Reason::NotGiven, message));
+    }
+
+    /// Judges `value`, which stands at `path` of `later` where there was none. If it `may_be_judgement`,
+    /// it passes with a doubt even though the task lacks it.
+    pub(super) fn judge_filling<'a>(
+        &mut self,
+        later: &Search<'a>,
+        value: &'a Node,
+        path: &str,
+        may_be_judgement: bool,
+    ) {
+        const FILLED: &str = "the model gave it only when it was asked again";
+        let may_pass = may_be_judgement || later.given.has_attachment();
+        for (path, scalar, found) in later.scalars(value, path) {
+            let why = match found {
+                Some(Found::InOwnPlace) => continue,
+                Some(Found::Claimed) => "the task has it only as another value",
+                Some(Found::Nowhere) => "the task's text does not have it",
+                None => "it cannot be sought in the task",
+            };
+            if may_pass || found.is_none() {
+                self.doubt(&path, format!("{FILLED}, and {why}"));
+                continue;
+            }
+            let found = format!("{}, but {why}", scalar.shown());
+            let issue = Issue::mismatch(Code::NotGiven, "what the task gives, or else null", found);
+            self.issues.push(issue.with_path(path.clone()));
+            if !later.may_be_null(scalar) {
+                self.absent.push(path);
+            }
+        }
+    }
+}
+
+/// One walk through an earlier answer and a later one, side by side.
+pub(super) struct Walk<'a, 'o> {
+    faults: &'a Faults,
+    earlier: Search<'a>,
+    later: &'o Search<'a>,
+    /// Whether the later answer was read to its end, so that a key which it lacks was left out.
+    is_whole: bool,
+    old_path: Path,
+    new_path: String,
+    objections: &'o mut Objections,
+}
+
+impl<'a, 'o> Walk<'a, 'o> {
+    pub(super) fn judge(
+        faults: &'a Faults,
+        later: &'o Search<'a>,
+        is_whole: bool,
+        objections: &'o mut Objections,
+    ) {
+        let earlier = Search::new(&faults.root, later.given, later.graph);
+        let (old_path, new_path) = Default::default();
+        let mut walk = Self { faults, earlier, later, is_whole, old_path, new_path, objections };
+        walk.visit(&faults.root, later.root, false);
+    }
+
+    /// `is_checked` says that a check which failed has seen `old` beside other values.
+    fn visit(&mut self, old: &'a Node, new: &'a Node, is_checked: bool) {
+        let faults = self.faults.at(&self.old_path);
+        let is_checked = is_checked || faults.contains(&Fault::FailedCheck);
+        if faults.contains(&Fault::NoValue) {
+            self.after_no_value(new, false);
+        } else if old.is_container() {
+            if old.kind == new.kind && (is_checked || self.faults.any_within(&self.old_path)) {
+                self.visit_children(old, new, is_checked);
+            }
+        } else if faults.contains(&Fault::NotInSource) {
+            // Any other value is held to the source itself.
+            if new.is_null() {
+                self.after_no_value(new, false);
+            }
+        } else if new.is_container() || new.is_null() || new.ty.is_none() {
+            // It is withdrawn or of the wrong type, and others judge both.
+        } else if faults.contains(&Fault::OutOfRange) && self.was_given() {
+            self.after_given_number(old, new);
+        } else if !faults.is_empty() {
+            self.after_broken_rule(old, new);
+        } else if is_checked && old != new {
+            self.after_failed_check(old, new);
+        }
+    }
+
+    fn visit_children(&mut self, old: &'a Node, new: &'a Node, is_checked: bool) {
+        let is_unsettled =
+            |index: usize| self.faults.any_within(&[&self.old_path[..], &[index]].concat());
+        let partners = align(old, new, &is_unsettled);
+        let len = self.new_path.len();
+        let mut is_added = vec![true; new.children.len()];
+        for (index, (child, partner)) in std::iter::zip(&old.children, partners).enumerate() {
+            self.old_path.push(index);
+            if let Some(place) = partner {
+                is_added[place] = false;
+                new.push_step(&mut self.new_path, place);
+                self.visit(child, &new.children[place], is_checked);
+            } else if self.faults.at(&self.old_path).contains(&Fault::NoValue) {
+                self.after_left_out(new, &child.key);
+            }
+            self.new_path.truncate(len);
+            self.old_path.pop();
+        }
+        for fault in self.faults.at(&self.old_path) {
+            match fault {
+                Fault::MissingKey(key) => self.after_missing_key(old, new, key),
+                Fault::TooFewItems => self.after_too_few_items(new, &is_added),
+                _ => {}
+            }
+            self.new_path.truncate(len);
+        }
+    }
+
+    /// Whether the task has the earlier answer's value at this place.
+    fn was_given(&self) -> bool {
+        self.earlier.is_in_task(&self.faults.root.spell(&self.old_path))
+    }
+
+    fn is_given(&self) -> bool {
+        self.later.found(&self.new_path) == Some(Found::InOwnPlace)
+    }
+
+    fn after_no_value(&mut self, new: &'a Node, may_be_judgement: bool) {
+        let graph = self.later.graph;
+        let is_choice = |ty: &Ty| ty.choices().is_some_and(|all| all.find(&new.text).is_some());
+        // "None" may be one of the choices, or what the source says.
+        let is_gap = new.says_no_value()
+            && !new.ty.is_some_and(|ty| is_choice(&graph[ty]))
+            && !(self.later.has_source() && self.is_given());
+        let absent_before = self.objections.absent.len();
+        if !is_gap {
+            self.objections.judge_filling(self.later, new, &self.new_path, may_be_judgement);
+        } else if !new.is_null() || new.ty.is_none() {
+            let issue = Issue::mismatch(Code::NotGiven, "a value, or else null", new.shown());
+            self.objections.issues.push(issue.with_path(self.new_path.clone()));
+            self.objections.absent.push(self.new_path.clone());
+        }
+        if self.later.may_be_null(new) {
+            self.objections.absent.truncate(absent_before);
+        }
+    }
+
+    /// The later object `holder` has no `key`, for which the earlier one had no value.
+    fn after_left_out(&mut self, holder: &Node, key: &str) {
+        let object = holder.ty.and_then(|ty| self.later.graph[ty].object());
+        let field = object.and_then(|object| object.field(key));
+        if self.is_whole && field.is_some_and(|field| field.required) {
+            push_key(&mut self.new_path, key);
+            self.objections.absent.push(self.new_path.clone());
+        }
+    }
+
+    fn after_missing_key(&mut self, old_holder: &Node, holder: &'a Node, key: &str) {
+        let Some(new) = holder.member(key) else { return self.after_left_out(holder, key) };
+        // The model had given this value already, under a key that the type does not have.
+        let is_stray =
+            |member: &Node| member.slot.is_none() && holder.member(&member.key).is_none();
+        if !new.says_no_value() && old_holder.children.iter().any(|old| is_stray(old) && old == new)
+        {
+            return;
+        }
+        push_key(&mut self.new_path, key);
+        self.after_no_value(new, !self.later.has_source());
+    }
+
+    fn after_too_few_items(&mut self, list: &'a Node, is_added: &[bool]) {
+        for (place, item) in list.children.iter().enumerate().filter(|(place, _)| is_added[*place])
+        {
+            let mut path = self.new_path.clone();
+            list.push_step(&mut path, place);
+            let scalars = self.later.scalars(item, &path);
+            let has = |wanted: Found| scalars.iter().any(|scalar| scalar.2 == Some(wanted));
+            if has(Found::Nowhere) || !has(Found::InOwnPlace) {
+                let message = "a retry added it to make up the count, and it is not in the task";
+                self.objections.doubt(&path, message);
+            }
+        }
+    }
+
+    fn after_given_number(&mut self, old: &Node, new: &Node) {
+        if old != new && self.is_given() {
+            return;
+        }
+        if old != new {
+            self.refuse_change(Code::NotGiven, old, new);
+        }
+        if old == new || !self.later.given.has_attachment() {
+            self.objections.task_breaks_bound = Some(self.new_path.clone());
+        }
+    }
+
+    fn after_failed_check(&mut self, old: &Node, new: &Node) {
+        if self.was_given() && !self.is_given() {
+            self.refuse_change(Code::Changed, old, new);
+        }
+    }
+
+    /// The task has `old` and lacks `new`, unless that is in an attachment.
+    fn refuse_change(&mut self, code: Code, old: &Node, new: &Node) {
+        if self.later.given.has_attachment() {
+            return self.doubt_change(old);
+        }
+        let expected = format!("{}, which the task gives", old.shown());
+        let issue = Issue::mismatch(code, expected, new.shown());
+        self.objections.issues.push(issue.with_path(self.new_path.clone()));
+    }
+
+    fn after_broken_rule(&mut self, old: &Node, new: &Node) {
+        let (Some(_), Some(ty)) = (old.ty, new.ty) else { return };
+        let ty = &self.later.graph[ty];
+        if old == new || ty.is_choice() || self.is_given() {
+            return;
+        }
+        let is_neighbours = self.later.found(&self.new_path) == Some(Found::Claimed);
+        if is_neighbours || is_at_bound(new, ty) || is_cut_or_padded(old, new) || self.was_given() {
+            self.doubt_change(old);
+        }
+    }
+
+    fn doubt_change(&mut self, old: &Node) {
+        let message = format!("it was {}, and a retry may only have made it fit", old.shown());
+        self.objections.doubt(&self.new_path, message);
+    }
+}
+
+/// Whether `number` is the last value that one of its bounds allows.
+fn is_at_bound(number: &Node, ty: &Ty) -> bool {
+    ty.rules.iter().any(|rule| match rule {
+        Rule::Min(bound) | Rule::Max(bound) => {
+            let distance = (to_f64(&number.text) - to_f64(&bound.text)).abs();
+            if bound.exclusive { distance <= 1.0 } else { distance == 0.0 }
+        }
+        _ => false,
+    })
+}
+
+/// Whether one is a part of the other, as 25 is of 250, and `ab` of `abxx`.
+fn is_cut_or_padded(old: &Node, new: &Node) -> bool {
+    let is_text = new.kind == Kind::Text;
+    let [old, new] = [old, new].map(|node| {
+        let plain = node.text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        if is_text { plain } else { plain.trim_start_matches('0').to_owned() }
+    });
+    // In a text, case and punctuation are a matter of form. In a number, a sign or a point is not.
+    if old.is_empty() || new.is_empty() || is_text && old == new {
+        return false;
+    }
+    old.contains(&new) || new.contains(&old)
+}

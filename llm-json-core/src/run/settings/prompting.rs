@@ -1,0 +1,170 @@
+//! An extractor's settings for what the model is told.
+
+use crate::base::options::{Limits, Mode};
+use crate::base::reply::Viewable;
+use crate::model::prompt::{Example, FirstPrompt, RepairPrompt, Wording};
+use crate::run::Extractor;
+use crate::schema::{Schema, TypeGraph};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// # Prompts
+impl<T> Extractor<T> {
+    /// Sets a system prompt. The schema and examples join it, so that all runs share a prefix that
+    /// providers can cache, and the task has a message to itself.
+    pub fn system(mut self, prompt: impl Into<String>) -> Self {
+        self.prompts_mut().system = Some(prompt.into());
+        self
+    }
+
+    /// Holds the strings at `path` to values that are known only at run time. They reach prompts,
+    /// provider schemas, masks and spelling repair as an enum's would.
+    ///
+    /// The path is in JSON names, with `[]` for each item of a list or map. If it names no string,
+    /// every run ends at once with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    ///
+    /// let extractor = Extractor::<Vec<String>>::new().choices("[]", ["Rent", "Travel"]);
+    /// assert_eq!(extractor.run("Book the train fare.", |_| "['travel']")?.value, ["Travel"]);
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn choices(
+        mut self,
+        path: &str,
+        values: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let values: Vec<String> =
+            values.into_iter().map(|value| value.as_ref().to_owned()).collect();
+        match TypeGraph::clone(&self.schema().0).with_choices(path, &values) {
+            Ok(graph) => self.decoder.options.schema = Cow::Owned(Schema::from(graph)),
+            Err(error) => return self.with_setup_fault(error.to_string()),
+        }
+        self.prompts_mut().choices.push((path.to_owned(), values));
+        let examples = std::mem::take(&mut self.prompts_mut().examples);
+        examples
+            .into_iter()
+            .fold(self, |extractor, example| extractor.with_example(example.input, &example.answer))
+    }
+
+    /// Sets how the schema is put to the model.
+    pub fn wording(mut self, wording: Wording) -> Self {
+        self.prompts_mut().wording = wording;
+        self
+    }
+
+    /// Adds a few-shot example. If `answer` breaks the type's rules, every run ends at once with
+    /// [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    ///
+    /// let extractor = Extractor::<Vec<u8>>::new().example("Ann is 4, Bo is 30.", &vec![4, 30]);
+    /// let done = extractor.run("Cy is 9.", |_| "[9]")?;
+    /// assert!(done.attempts[0].prompt.contains("[4, 30]"));
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn example(self, task: impl Into<String>, answer: &T) -> Self
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        let json = serde_json::to_string(answer).map_err(|error| error.to_string());
+        let decoder = self.decoder.clone().mode(Mode::Safe).limits(Limits::default());
+        let readable = |json: String| match decoder.decode(&json) {
+            Ok(_) => Ok(json),
+            Err(rejection) => Err(rejection.issues()[0].to_string()),
+        };
+        match json.and_then(readable) {
+            Ok(json) => self.with_example(task.into(), &json),
+            Err(fault) => self.with_bad_example(&fault),
+        }
+    }
+
+    fn with_example(mut self, input: String, json: &str) -> Self {
+        let decoder = self.decoder.clone().mode(Mode::Safe).limits(Limits::default());
+        let answer = match decoder.options.answer(json.view(), None) {
+            Ok(answer) => answer.value(json).to_json(),
+            Err(rejection) => return self.with_bad_example(&rejection.issues()[0].to_string()),
+        };
+        self.prompts_mut().examples.push(Example { input, answer });
+        self
+    }
+
+    fn with_bad_example(self, fault: &str) -> Self {
+        let number = self.prompts.examples.len() + 1;
+        self.with_setup_fault(format!("example {number} is invalid: {fault}"))
+    }
+
+    /// Words the first prompt the caller's own way. The schema and examples then join any system
+    /// prompt with no heading or instruction.
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    ///
+    /// let extractor = Extractor::<bool>::new().first_wording(|usual| {
+    ///     format!("質問:\n{}\n形式: {}\nJSONのみで答えてください。", usual.fenced_task(), usual.schema_text())
+    /// });
+    /// assert!(extractor.run("7は素数ですか。", |_| "true")?.attempts[0].prompt.starts_with("質問"));
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn first_wording(
+        mut self,
+        wording: impl Fn(&FirstPrompt<'_>) -> String + Send + Sync + 'static,
+    ) -> Self {
+        self.prompts_mut().first_wording = Some(Arc::new(wording));
+        self
+    }
+
+    /// Forces targeted retries on or off. Such a retry asks for the faulty items or fields alone,
+    /// and merges them into the rest.
+    ///
+    /// By default one is made when those are at most a quarter of a reply of 512 bytes or more,
+    /// unless repair prompts have a [wording](Self::repair_wording) of the caller's own.
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    ///
+    /// let extractor = Extractor::<Vec<u8>>::new().targeted_retries(true);
+    /// let replies = ["[4, 300, 9]", r#"{"part_1": 30}"#];
+    /// assert_eq!(extractor.run("Ages?", |request| replies[request.attempt() - 1])?.value, [4, 30, 9]);
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn targeted_retries(mut self, on: bool) -> Self {
+        self.prompts_mut().targeted = Some(on);
+        self
+    }
+
+    /// Forces the task, with its history and attachments, into or out of repair prompts. By default
+    /// it is left out only when every issue is one of form alone.
+    pub fn include_task(mut self, include: bool) -> Self {
+        self.prompts_mut().include_task = Some(include);
+        self
+    }
+
+    /// Sets whether a retry sends the whole conversation. By default it sends one short repair
+    /// prompt, whose size does not grow from one attempt to the next.
+    pub fn replay_conversation(mut self, on: bool) -> Self {
+        self.prompts_mut().replay = on;
+        self
+    }
+
+    /// Words repair prompts the caller's own way.
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    ///
+    /// let extractor = Extractor::<u8>::new().repair_wording(|usual| format!("{usual}\nAntworte kurz."));
+    /// let error = extractor.run("Wähle ein Byte.", |_| "300").unwrap_err();
+    /// assert!(error.attempts()[1].prompt.ends_with("Antworte kurz."));
+    /// ```
+    pub fn repair_wording(
+        mut self,
+        wording: impl Fn(&RepairPrompt<'_>) -> String + Send + Sync + 'static,
+    ) -> Self {
+        self.prompts_mut().repair_wording = Some(Arc::new(wording));
+        self
+    }
+}

@@ -1,0 +1,111 @@
+//! What a provider would refuse, found before any call.
+
+use super::json::Json;
+use crate::base::reply::Dialect;
+use crate::schema::facts::{Measure, Recursion};
+use crate::schema::{Encoding, SchemaError, TypeGraph};
+
+pub(super) fn check_recursion(
+    graph: &TypeGraph,
+    dialect: Dialect,
+    encoding: Encoding,
+) -> Result<(), SchemaError> {
+    let facts = dialect.facts();
+    let (recursive, limit) = match facts.recursion {
+        Recursion::Refused => (graph.unbounded(|_| true), "no recursive type"),
+        Recursion::ThroughOptionalFields => (
+            graph.unbounded(|field| field.required && !encoding.may_omit(graph, field)),
+            "recursion only through a field that is optional or a list that may be empty",
+        ),
+        Recursion::Allowed => return Ok(()),
+    };
+    let message = format!("{} takes {limit}", facts.name);
+    if recursive.is_empty() {
+        return Ok(());
+    }
+    let name =
+        recursive.iter().rev().find_map(|&id| graph[id].name.as_deref()).unwrap_or("this schema");
+    Err(SchemaError::new(format!("{message}, and {name} is recursive; ask for it by prompt alone")))
+}
+
+pub(super) fn check_size(document: &Json, dialect: Dialect) -> Result<(), SchemaError> {
+    let mut size = Size::default();
+    size.add(document, 0);
+    size.check(dialect)
+}
+
+/// What the strict tools of one request have used up of their provider's limits.
+#[derive(Default)]
+pub(super) struct ToolLimitUsage(Size);
+
+impl ToolLimitUsage {
+    /// Counts one more strict tool, if there is room for it.
+    pub(super) fn take(&mut self, schema: &Json, dialect: Dialect) -> bool {
+        let mut total = Size { strict_tools: self.0.strict_tools + 1, ..self.0 };
+        total.add(schema, 0);
+        total.check(dialect).map(|()| self.0 = total).is_ok()
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    strict_tools: usize,
+    properties: usize,
+    optional: usize,
+    unions: usize,
+    depth: usize,
+    enum_values: usize,
+    characters: usize,
+    large_enum_characters: usize,
+}
+
+impl Size {
+    fn check(&self, dialect: Dialect) -> Result<(), SchemaError> {
+        let facts = dialect.facts();
+        facts.limits.iter().try_for_each(|&(measure, limit)| {
+            let (count, what) = match measure {
+                Measure::Properties => (self.properties, "properties"),
+                Measure::OptionalProperties => (self.optional, "optional properties"),
+                Measure::UnionProperties => (self.unions, "nullable or union-typed properties"),
+                Measure::Depth => (self.depth, "levels of nested objects"),
+                Measure::EnumValues => (self.enum_values, "enum values"),
+                Measure::Characters => (self.characters, "characters of names and enum values"),
+                Measure::LargeEnumCharacters => {
+                    (self.large_enum_characters, "characters in an enum of more than 250 values")
+                }
+                Measure::StrictTools => (self.strict_tools, "strict tools"),
+            };
+            let refusal = || {
+                SchemaError::new(format!(
+                    "{} takes at most {limit} {what}, and this schema needs {count}",
+                    facts.name
+                ))
+            };
+            if count <= limit { Ok(()) } else { Err(refusal()) }
+        })
+    }
+    fn add(&mut self, schema: &Json, outer_objects: usize) {
+        let members = |keyword: &str| schema.get(keyword).map(Json::members).unwrap_or_default();
+        let items = |keyword: &str| schema.get(keyword).map(Json::items).unwrap_or_default();
+        let (properties, values) = (members("properties"), items("enum"));
+        let depth = outer_objects + usize::from(schema.get("properties").is_some());
+        let characters: usize =
+            values.iter().filter_map(Json::as_str).map(|value| value.chars().count()).sum();
+
+        self.depth = self.depth.max(depth);
+        self.properties += properties.len();
+        self.optional += properties.len() - items("required").len();
+        self.unions +=
+            properties.iter().filter(|(_, property)| property.get("anyOf").is_some()).count();
+        self.enum_values += values.len();
+        self.characters += characters;
+        if values.len() > 250 {
+            self.large_enum_characters = self.large_enum_characters.max(characters);
+        }
+        for (name, inner) in properties.iter().chain(members("$defs")) {
+            self.characters += name.chars().count();
+            self.add(inner, depth);
+        }
+        items("anyOf").iter().chain(schema.get("items")).for_each(|inner| self.add(inner, depth));
+    }
+}

@@ -1,0 +1,146 @@
+//! Writes objects and maps, re-encoding them where a target has no optional or free keys.
+
+use super::json::Json;
+use super::target::Target;
+use super::writer::{Writer, nullable};
+use crate::schema::facts::Optionals;
+use crate::schema::{Encoding, Field, Form, Object, Rest};
+
+type Properties = Vec<(String, Json)>;
+
+impl Writer<'_> {
+    /// An object with exactly these properties.
+    pub(super) fn record(&self, properties: Properties) -> Json {
+        let required = Json::names(properties.iter().map(|property| &property.0));
+        self.with_properties(properties, required).with("additionalProperties", Json::leaf(false))
+    }
+
+    fn with_properties(&self, properties: Properties, required: Json) -> Json {
+        let order = Json::names(properties.iter().map(|property| &property.0));
+        let mut schema = Json::of_type("object")
+            .with("properties", Json::Object(properties))
+            .with("required", required);
+        if self.target.has(|facts| facts.wants_property_ordering) && !order.items().is_empty() {
+            schema.set("propertyOrdering", order);
+        }
+        schema
+    }
+
+    pub(super) fn object(&mut self, object: &Object, remarks: &mut Vec<String>) -> Json {
+        let (graph, mut properties, mut required) = (self.graph, Vec::new(), Vec::new());
+        for field in graph.possible_fields(object) {
+            let (schema, is_required) = self.field(field);
+            required.extend(is_required.then(|| field.name.clone()));
+            properties.push((field.name.clone(), self.annotate(schema, &field.notes, Vec::new())));
+        }
+        if self.encoding.closed_objects && object.is_map() {
+            let entries = self.entries(object, remarks);
+            if object.fields.is_empty() {
+                return entries;
+            }
+            required.push(Encoding::ENTRIES.to_owned());
+            properties.push((Encoding::ENTRIES.to_owned(), entries));
+        }
+        let listed_keys =
+            object.key.and_then(|key| graph[key].choices()).filter(|_| self.lists_choice_keys());
+        for key in
+            listed_keys.iter().flat_map(|keys| &keys.values).filter(|key| !object.declares(key))
+        {
+            properties.push((key.clone(), self.any_of(object.entry_types())));
+        }
+        let schema = match properties.is_empty() && object.is_map() {
+            true => Json::of_type("object"),
+            false => self.with_properties(properties, Json::names(&required)),
+        };
+        if self.target == Target::Standard {
+            return self.with_declared_rest(schema, object);
+        }
+        if self.encoding.closed_objects || listed_keys.is_some() || !object.is_map() {
+            return schema.with("additionalProperties", Json::leaf(false));
+        }
+        self.with_free_keys(schema, object, remarks)
+    }
+
+    /// Whether a map whose keys are choices is written with an optional property for each.
+    fn lists_choice_keys(&self) -> bool {
+        self.target != Target::Standard && !self.encoding.closed_objects
+    }
+
+    /// The field's schema, and whether it is required.
+    fn field(&mut self, field: &Field) -> (Json, bool) {
+        let is_rationed = self.optional_left.is_some();
+        if field.required && !(field.is_offered_null && is_rationed) {
+            return (self.write(field.ty), !self.encoding.may_omit(self.graph, field));
+        }
+        if let Some(left @ 1..) = &mut self.optional_left {
+            *left -= 1;
+            return (self.write(self.graph.present(field.ty)), false);
+        }
+        let schema = self.write(field.ty);
+        if !is_rationed && !self.target.has(|facts| facts.optionals == Optionals::AsNullable) {
+            return (schema, false);
+        }
+        (if self.graph.present(field.ty) == field.ty { nullable(schema) } else { schema }, true)
+    }
+
+    fn entries(&mut self, map: &Object, remarks: &mut Vec<String>) -> Json {
+        remarks.extend(key_patterns(map));
+        let key = map.key.map_or_else(|| Json::of_type("string"), |key| self.write(key));
+        let value = self.any_of(map.entry_types());
+        let entry =
+            self.record(vec![(Encoding::KEY.to_owned(), key), (Encoding::VALUE.to_owned(), value)]);
+        Json::of_type("array").with("items", entry)
+    }
+
+    fn with_declared_rest(&mut self, mut schema: Json, object: &Object) -> Json {
+        if !object.patterns.is_empty() {
+            let entries = object.patterns.iter().zip(object.entry_types());
+            let entries = entries
+                .map(|(pattern, ty)| (pattern.source().to_owned(), self.write(ty)))
+                .collect();
+            schema.set("patternProperties", Json::Object(entries));
+        }
+        // `propertyNames` would bear on the fields' names too, and takes only strings.
+        if let Some(key) =
+            object.key.filter(|&key| object.fields.is_empty() && self.graph[key].is_text())
+        {
+            schema.set("propertyNames", self.write(key));
+        }
+        match object.rest {
+            Rest::Drop => schema,
+            Rest::Deny => schema.with("additionalProperties", Json::leaf(false)),
+            Rest::Keep(ty) => schema.with("additionalProperties", self.write(ty)),
+        }
+    }
+
+    fn with_free_keys(&mut self, schema: Json, map: &Object, remarks: &mut Vec<String>) -> Json {
+        let key_pattern = match (&map.patterns[..], map.key.map(|key| &self.graph[key].form)) {
+            ([first, ..], _) => first.portable(),
+            (_, Some(Form::Integer | Form::Number)) => Some("^-?(0|[1-9][0-9]{0,17})$".to_owned()),
+            (_, Some(Form::Bool)) => Some("^(true|false)$".to_owned()),
+            _ => None,
+        };
+        if let Some(pattern) =
+            key_pattern.filter(|_| self.target.has(|facts| facts.takes_key_patterns))
+        {
+            let entry = Json::EMPTY.with(&pattern, self.any_of(map.entry_types().take(1)));
+            return schema
+                .with("patternProperties", entry)
+                .with("additionalProperties", Json::leaf(false));
+        }
+        remarks.extend(key_patterns(map));
+        if let Some(key) = map.key {
+            let ty = &self.graph[key];
+            let rules = ty.rules.iter().filter(|rule| !rule.is_remote());
+            let mut phrases = vec![self.graph.phrase(key)];
+            phrases.extend(rules.map(|rule| rule.phrase(ty)));
+            phrases.extend_from_slice(&ty.rules_in_words);
+            remarks.push(format!("each key is {}", phrases.join(", ")));
+        }
+        schema.with("additionalProperties", self.any_of(map.entry_types()))
+    }
+}
+
+fn key_patterns(map: &Object) -> impl Iterator<Item = String> {
+    map.patterns.iter().map(|pattern| format!("keys matching /{}/", pattern.source()))
+}

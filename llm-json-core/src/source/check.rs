@@ -1,0 +1,127 @@
+//! Holds an answer to its sources.
+
+use super::leaves::{IfMissing, Leaf, leaves};
+use super::repeats::{prefer_numbers_that_stand_alone, share_out, surplus};
+use crate::base::outcome::{Code, Doubt, Issue, Reason};
+use crate::base::path;
+use crate::base::text::{clip, excerpt};
+use crate::read::answer::{Kind, Node};
+use crate::read::decode::MAX_LISTED;
+use crate::schema::TypeGraph;
+use crate::source::{self, Evidence, Sought, Source};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+/// Where an answer's values are sought.
+#[derive(Clone, Default)]
+pub(crate) struct SourceCheck {
+    pub(crate) sources: Vec<Source>,
+    /// A value that came from a piece is sought there, and failing that in the piece's context.
+    pub(crate) pieces: Arc<[Excerpt]>,
+}
+
+/// A piece of a long source, as a model is shown it.
+#[derive(Clone)]
+pub(crate) struct Excerpt {
+    pub(crate) text: Source,
+    /// Lines from elsewhere that it needs, such as its table's header.
+    pub(crate) context: Vec<Source>,
+}
+
+#[derive(Default)]
+pub(crate) struct SourceFindings {
+    /// Of each value that was found, by its path.
+    pub(crate) evidence: BTreeMap<String, Evidence>,
+    /// The sourced values that were not.
+    pub(crate) faults: Vec<Issue>,
+    /// The others that were not.
+    pub(crate) doubts: Vec<Doubt>,
+}
+
+impl SourceCheck {
+    pub(crate) fn of(sources: Vec<Source>) -> Self {
+        Self { sources, pieces: Arc::default() }
+    }
+
+    /// Seeks every string and number of `root`. The spans of faults point into the values' replies.
+    pub(crate) fn ground(&self, root: &Node, graph: &TypeGraph) -> SourceFindings {
+        let mut grounding = SourceFindings::default();
+        if self.sources.is_empty() {
+            return grounding;
+        }
+        let mut by_piece: BTreeMap<Option<usize>, Vec<Leaf<'_>>> = BTreeMap::new();
+        for leaf in leaves(root, graph) {
+            by_piece.entry(leaf.node.origin.piece).or_default().push(leaf);
+        }
+        for (piece, leaves) in by_piece {
+            let excerpt = piece.and_then(|piece| self.pieces.get(piece));
+            let sources =
+                excerpt.map_or(&self.sources[..], |excerpt| std::slice::from_ref(&excerpt.text));
+            let sought: Vec<Sought> = leaves.iter().map(|leaf| leaf.sought.clone()).collect();
+            let mut places: HashMap<&Sought, Evidence> =
+                sought.iter().zip(source::find_all(sources, &sought)).collect();
+            if let Some(excerpt) = excerpt.filter(|_| !places.values().all(Evidence::is_found)) {
+                for (sought, in_context) in
+                    sought.iter().zip(source::find_all(&excerpt.context, &sought))
+                {
+                    places.entry(sought).and_modify(|own| {
+                        if !own.is_found() {
+                            *own = in_context
+                        }
+                    });
+                }
+            }
+            prefer_numbers_that_stand_alone(&leaves, &mut places);
+            let surplus = surplus(&leaves, &places).into_iter().map(|leaf| leaf.path.clone());
+            let message = "its item is given more often than the source has it";
+            grounding
+                .doubts
+                .extend(surplus.map(|path| Doubt::new(path, Reason::NotInSource, message)));
+            let evidence = share_out(&leaves, &places);
+            std::iter::zip(leaves, evidence)
+                .for_each(|(leaf, evidence)| grounding.add(leaf, evidence));
+        }
+        grounding
+    }
+}
+
+impl SourceFindings {
+    fn add(&mut self, leaf: Leaf<'_>, evidence: Evidence) {
+        // A full stop is in any source, and shows nothing.
+        let is_empty_quote =
+            leaf.quote_of.is_some() && !leaf.node.text.contains(char::is_alphanumeric);
+        match leaf.if_missing {
+            _ if evidence.is_found() && !is_empty_quote => {
+                let judged =
+                    leaf.quote_of.into_iter().flat_map(|path| [path::joined(&path, "value"), path]);
+                self.evidence.extend(judged.map(|path| (path, evidence.clone())));
+                self.evidence.insert(leaf.path, evidence);
+            }
+            IfMissing::Fault if self.faults.len() < MAX_LISTED => self.faults.push(fault(leaf)),
+            IfMissing::Doubt => self.doubts.push(Doubt::new(
+                leaf.path,
+                Reason::NotInSource,
+                "it is not in the source",
+            )),
+            IfMissing::Fault | IfMissing::Nothing => {}
+        }
+    }
+}
+
+/// Its words must not push the model to any value that is merely there.
+fn fault(Leaf { node, path, may_be_null, quote_of, .. }: Leaf<'_>) -> Issue {
+    let value = if node.kind == Kind::Text {
+        excerpt(&node.text)
+    } else {
+        clip(&node.text, 60).into_owned()
+    };
+    let expected = if quote_of.is_some() {
+        "words copied exactly from the source"
+    } else {
+        "what the source states"
+    };
+    let otherwise = if node.is_item && !may_be_null { "leave it out" } else { "give null" };
+    Issue::mismatch(Code::NotInSource, expected, format!("{value}, which is not there"))
+        .hint(Some(format!("if the source does not state it, {otherwise}, and never take another value in its place")))
+        .at(path, node.origin.span.clone())
+}

@@ -1,0 +1,106 @@
+//! The values of an answer that can be sought in a source.
+
+use crate::read::answer::{Kind, Node};
+use crate::schema::TypeGraph;
+use crate::source::{self, Sought};
+
+/// What follows if a value is not found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum IfMissing {
+    /// It is a choice or a summary, which need not stand there.
+    Nothing,
+    Doubt,
+    Fault,
+}
+
+pub(crate) struct Leaf<'a> {
+    pub(super) node: &'a Node,
+    pub(crate) path: String,
+    pub(crate) sought: Sought,
+    pub(super) if_missing: IfMissing,
+    /// Whether the model could give null for it, or for the judgement that it is the quote of.
+    pub(super) may_be_null: bool,
+    /// The path of that judgement.
+    pub(super) quote_of: Option<String>,
+    /// A number for the innermost item that it is a field of.
+    pub(super) row: Option<usize>,
+}
+
+impl Leaf<'_> {
+    /// Whether a right answer takes it from the text, as it does not a choice or a summary.
+    pub(crate) fn is_copied(&self) -> bool {
+        self.if_missing != IfMissing::Nothing
+    }
+
+    pub(crate) fn is_quote(&self) -> bool {
+        self.quote_of.is_some()
+    }
+}
+
+pub(crate) fn sought(node: &Node, graph: &TypeGraph) -> Option<Sought> {
+    let ty = &graph[node.ty?];
+    matches!(node.kind, Kind::Text | Kind::Number | Kind::Decimal)
+        .then(|| Sought::of(&node.text, ty, node.kind != Kind::Text))
+}
+
+/// Whether two scalars differ only as a value may from its source: in case, spacing or notation.
+pub(crate) fn reads_the_same(a: &Node, b: &Node, graph: &TypeGraph) -> bool {
+    let is_choice = |node: &Node| node.ty.is_some_and(|ty| graph[ty].is_choice());
+    !is_choice(a)
+        && sought(a, graph).zip(sought(b, graph)).is_some_and(|(a, b)| source::same(&a, &b))
+}
+
+/// Every string and number in `root`, in order.
+pub(crate) fn leaves<'a>(root: &'a Node, graph: &TypeGraph) -> Vec<Leaf<'a>> {
+    let mut walk = Walk { graph, path: String::new(), rows: 0, leaves: Vec::new() };
+    walk.visit(root, None, None, None);
+    walk.leaves
+}
+
+struct Walk<'a, 'g> {
+    graph: &'g TypeGraph,
+    path: String,
+    rows: usize,
+    leaves: Vec<Leaf<'a>>,
+}
+
+impl<'a> Walk<'a, '_> {
+    /// `holder` is what holds `node`, and the length of its path.
+    fn visit(
+        &mut self,
+        node: &'a Node,
+        holder: Option<(&Node, usize)>,
+        sourced: Option<bool>,
+        mut row: Option<usize>,
+    ) {
+        let (graph, len) = (self.graph, self.path.len());
+        let sourced = node.ty.and_then(|ty| graph[ty].sourced).or(sourced);
+        if let Some(sought) = sought(node, graph) {
+            let if_missing = match sourced {
+                Some(true) => IfMissing::Fault,
+                None if !node.text.trim().is_empty()
+                    && !node.ty.is_some_and(|ty| graph[ty].is_choice()) =>
+                {
+                    IfMissing::Doubt
+                }
+                _ => IfMissing::Nothing,
+            };
+            let judgement =
+                holder.filter(|(holder, _)| sourced == Some(true) && holder.has_as_quote(node));
+            let slot = judgement.map_or(node.slot, |(judgement, _)| judgement.slot);
+            let may_be_null =
+                slot.is_some_and(|slot| graph[slot].takes(crate::base::tree::Kind::Null));
+            let quote_of = judgement.map(|(_, len)| self.path[..len].to_owned());
+            let (path, row) = (self.path.clone(), row.filter(|_| !node.is_item));
+            self.leaves.push(Leaf { node, path, sought, if_missing, may_be_null, quote_of, row });
+        }
+        if node.is_item && node.kind == Kind::Object {
+            (row, self.rows) = (Some(self.rows), self.rows + 1);
+        }
+        for (index, child) in node.children.iter().enumerate() {
+            node.push_step(&mut self.path, index);
+            self.visit(child, Some((node, len)), sourced, row);
+            self.path.truncate(len);
+        }
+    }
+}
