@@ -59,7 +59,7 @@
 //! None is on by default.
 //!
 //! - `chrono`, `rust_decimal`, `url`, `uuid`: those crates' types as fields.
-//! - `client` (or `genai`): the `backend` module, a ready client for the common providers.
+//! - `client`: the `backend` module, a ready client for the common providers.
 //! - `lenient`: `Schema::lenient`, for JSON Schemas that others wrote.
 //! - `mask`: the `mask` module, token masks for inference in your own process.
 //! - `wire`: the `wire` module, each provider's JSON with no HTTP. `client` implies it.

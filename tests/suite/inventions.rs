@@ -115,14 +115,6 @@ fn a_missing_key_may_be_a_judgement_only_where_there_is_no_source() {
 }
 
 #[test]
-fn a_value_that_only_moves_from_a_wrong_key_to_its_own_is_no_invention() {
-    let first = r#"{"seller": "Acme Tools", "boxes": 3, "sum": 7.5}"#;
-    let replies = [first, &first.replace("sum", "total")];
-    let done = play(&Extractor::<Bill>::new(), "Acme Tools\n3 boxes at 2.50", &replies).unwrap();
-    assert_eq!((done.value.total, done.doubts()), (7.5, &[][..]));
-}
-
-#[test]
 fn a_letter_is_not_retried_into_a_bill() {
     let letter = || Task::new("Read this bill.").with_source("Dear Ann, see you soon. Bo");
     let no = "This is a letter, not a bill.";

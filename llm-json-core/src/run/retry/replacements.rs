@@ -197,7 +197,7 @@ impl<'a, 'o> Walk<'a, 'o> {
         }
         for fault in self.faults.at(&self.old_path) {
             match fault {
-                Fault::MissingKey(key) => self.after_missing_key(old, new, key),
+                Fault::MissingKey(key) => self.after_missing_key(new, key),
                 Fault::TooFewItems => self.after_too_few_items(new, &is_added),
                 _ => {}
             }
@@ -244,15 +244,8 @@ impl<'a, 'o> Walk<'a, 'o> {
         }
     }
 
-    fn after_missing_key(&mut self, old_holder: &Node, holder: &'a Node, key: &str) {
+    fn after_missing_key(&mut self, holder: &'a Node, key: &str) {
         let Some(new) = holder.member(key) else { return self.after_left_out(holder, key) };
-        // The model had given this value already, under a key that the type does not have.
-        let is_stray =
-            |member: &Node| member.slot.is_none() && holder.member(&member.key).is_none();
-        if !new.says_no_value() && old_holder.children.iter().any(|old| is_stray(old) && old == new)
-        {
-            return;
-        }
         push_key(&mut self.new_path, key);
         self.after_no_value(new, !self.later.has_source());
     }
