@@ -169,6 +169,9 @@ impl Field {
 
     fn schema(&self) -> Value {
         match self.kind {
+            Kind::Text if self.name == "net_content" => json!({
+                "type": "string", "minLength": 1, "maxLength": 60, "description": "With its unit."
+            }),
             Kind::Text => json!({"type": "string", "minLength": 1, "maxLength": 60}),
             Kind::Date => json!({"type": "string", "format": "date"}),
             Kind::Amount => json!({"type": "number", "minimum": 0, "maximum": 1000}),

@@ -83,7 +83,15 @@ fn asked_parts(request: &Request) -> Vec<(String, String)> {
     let prompt = request.prompt();
     let headings: Vec<&str> = match prompt.split_once("Give only this:\n") {
         Some((_, fields)) => fields.lines().map_while(|line| line.strip_prefix("- ")).collect(),
-        None => prompt.lines().filter(|line| line.starts_with("part_")).collect(),
+        None if prompt.contains("Correct only") => {
+            prompt.lines().filter(|line| line.starts_with("part_")).collect()
+        }
+        None if request.attempt() > 1 && !prompt.contains("was rejected") => prompt
+            .lines()
+            .filter_map(|line| line.strip_prefix("- "))
+            .filter(|line| line.contains(": expected"))
+            .collect(),
+        None => Vec::new(),
     };
     let mut parts = Vec::new();
     for heading in headings {

@@ -79,7 +79,7 @@ fn a_value_that_no_piece_has_is_absent() {
     let text = format!("Acme Tools\n\n{}3 boxes", "Some words on nothing.\n\n".repeat(4));
     let model = |request: &Request| {
         let prompt = request.prompt();
-        if prompt.contains("Give only this") {
+        if request.piece().is_none() {
             return json!({"total": 100}).to_string();
         }
         let seller = prompt.contains("Acme Tools").then_some("Acme Tools");

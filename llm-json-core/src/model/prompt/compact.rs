@@ -63,9 +63,13 @@ impl Writer<'_> {
         let ty = &self.graph[id];
         remarks.extend(terms::notes(&ty.notes));
         if let Form::Optional { some, .. } = ty.form {
+            let null = match ty.rules_in_words.first() {
+                Some(when) => format!(", or {when}"),
+                None => " or null".to_owned(),
+            };
             return match self.write(some, path, remarks) {
-                Shape::Placeholder(words) => Shape::Placeholder(format!("{words} or null")),
-                Shape::Literal(json) => Shape::Literal(format!("{json} or null")),
+                Shape::Placeholder(words) => Shape::Placeholder(words + &null),
+                Shape::Literal(json) => Shape::Literal(json + &null),
             };
         }
         let mut rules = terms::rules(ty);

@@ -1,7 +1,7 @@
 //! The words that ask for less than the whole answer: some parts, or the rest of a list.
 
 use super::fence::block;
-use super::repair::{MAX_ISSUE_CHARS, MAX_ISSUES};
+use super::repair::{MAX_ISSUE_CHARS, MAX_ISSUES, is_null_or_missing};
 use crate::base::outcome::Issue;
 use crate::base::text::{clip, one_line};
 use std::fmt;
@@ -50,15 +50,25 @@ impl AskedPart {
         words
     }
 
+    pub(super) fn is_top_level(&self) -> bool {
+        self.key == self.path
+    }
+
     /// One line with the rules that it broke, and without its old value, which a model would copy.
-    pub(super) fn afresh(&self) -> String {
+    /// There is none if the format says it all.
+    pub(super) fn afresh(&self) -> Option<String> {
+        // "Expected a number" is what makes a model invent one.
+        let broken = self.issues.iter().filter(|issue| !(self.is_gap && is_null_or_missing(issue)));
+        let rules: Vec<&str> = broken.filter_map(Issue::expected).collect();
         let mut line = self.heading();
-        let rules: Vec<&str> = self.issues.iter().filter_map(Issue::expected).collect();
-        if !rules.is_empty() {
-            let rules = one_line(&clip(&rules.join(", and "), MAX_ISSUE_CHARS));
-            line += &format!("{}expected {rules}", if line.is_empty() { "" } else { ": " });
+        if rules.is_empty() {
+            return (!self.is_top_level()).then(|| format!("- {line}\n"));
         }
-        format!("- {line}")
+        if !line.is_empty() {
+            line += ": ";
+        }
+        let rules = one_line(&clip(&rules.join(", and "), MAX_ISSUE_CHARS));
+        Some(format!("- {line}expected {rules}\n"))
     }
 }
 

@@ -197,12 +197,17 @@ impl RepairPrompt<'_> {
         let is_no_answer = |issue: &Issue| {
             issue.code() == Code::NoJson || issue.path().is_empty() && is_gap(issue)
         };
-        let asks_for_gap = self.parts.is_some_and(|(parts, _)| parts.iter().any(|one| one.is_gap));
+        let parts = self.parts.map_or(&[][..], |(parts, _)| parts);
+        let is_not_in_source = issues.iter().any(|issue| issue.code() == Code::NotInSource);
+        let asks_for_gap = parts.iter().any(|part| part.is_gap);
         let mut sentences = Vec::new();
         if issues.iter().any(is_no_answer) {
             sentences.push(NULL_IF_NO_ANSWER);
         } else if self.has_gap || asks_for_gap || issues.iter().any(is_gap) {
-            sentences.push(NULL_IF_NOT_GIVEN);
+            // The format of a gap that is asked for afresh says so itself.
+            if !asks_for_gap || is_not_in_source {
+                sentences.push(NULL_IF_NOT_GIVEN);
+            }
             let schema = self.parts.map_or(self.schema, |(_, schema)| schema);
             if schema.0.has_type(|ty| matches!(ty.form, Form::List(_))) {
                 sentences.push(EMPTY_IF_NO_ITEMS);
@@ -229,26 +234,42 @@ impl RepairPrompt<'_> {
     }
 
     fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
-        let request = if self.is_afresh {
-            let lines: Vec<String> = parts.iter().map(AskedPart::afresh).collect();
-            format!("Give only this:\n{}", lines.join("\n"))
-        } else {
+        let format = schema.section(self.wording);
+        let request = if !self.is_afresh {
             let parts: Vec<String> = parts.iter().map(AskedPart::shown).collect();
-            format!("Correct only these parts of your answer.\n\n{}\n", parts.join("\n\n"))
+            format!(
+                "Correct only these parts of your answer.\n\n{}\n\n{format}\n",
+                parts.join("\n\n")
+            )
+        } else {
+            // A small model reads best when it is asked as it was at first, with the fewest words.
+            let notes: String = parts.iter().filter_map(AskedPart::afresh).collect();
+            if parts.iter().all(AskedPart::is_top_level) {
+                format!("{format}\n{notes}")
+            } else {
+                format!("Give only this:\n{notes}{format}\n")
+            }
         };
-        format!("{request}\n{}\n{}", schema.section(self.wording), self.instruction())
+        request + &self.instruction()
     }
 }
 
 /// Whether `issue` is about a value that the model did not give.
 pub(crate) fn is_gap(issue: &Issue) -> bool {
-    matches!(issue.code(), Code::MissingKey | Code::Blank) || issue.found() == Some("null")
+    issue.code() == Code::Blank || is_null_or_missing(issue)
+}
+
+pub(super) fn is_null_or_missing(issue: &Issue) -> bool {
+    issue.code() == Code::MissingKey || issue.found() == Some("null")
 }
 
 impl fmt::Display for RepairPrompt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(task) = self.included_task().filter(|task| !task.is_empty()) {
-            write!(f, "{}\n\n", block("Task:", task))?;
+            writeln!(f, "{}", block("Task:", task))?;
+            if !self.is_afresh {
+                writeln!(f)?;
+            }
         }
         if let Some((parts, schema)) = self.parts {
             return f.write_str(&self.request_for(parts, schema));

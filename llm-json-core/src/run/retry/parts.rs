@@ -19,6 +19,7 @@ use std::borrow::Cow;
 const SIZEABLE_BYTES: usize = 512;
 /// Faults in more places than this share a cause, which the model had better mend at its root.
 const MAX_PARTS: usize = 25;
+const NULL_IF_NOT_GIVEN: &str = "null if the task does not give it";
 
 pub(crate) struct Targets {
     /// The answer that the parts are of.
@@ -264,6 +265,9 @@ fn schema_of(places: &[Place], asked: &[AskedPart], root: &Node, whole: &TypeGra
         let may_be_null = asked.is_removable || asked.is_gap;
         let needs_null = may_be_null && !whole[place.ty].takes(tree::Kind::Null);
         let ty = if needs_null { graph.add_optional(place.ty) } else { place.ty };
+        if needs_null && asked.is_gap {
+            graph.types[ty].rules_in_words.push(NULL_IF_NOT_GIVEN.to_owned());
+        }
         let declared = place.field(root, whole).cloned().unwrap_or_default();
         fields.push(Field { name: asked.key.clone(), ty, required: true, parse: None, ..declared });
     }
