@@ -104,6 +104,11 @@ impl Attrs {
         attrs
     }
 
+    /// The attribute `name` as it was written, if it was.
+    pub(crate) fn written(&self, name: &str) -> Option<&Ident> {
+        self.names.iter().find(|written| *written == name)
+    }
+
     fn read(&mut self, list: TokenStream, site: Site, errors: &mut Errors) {
         for tokens in entry::split(list) {
             let Some(entry) = errors.ok(Entry::parse(tokens.clone())) else { continue };

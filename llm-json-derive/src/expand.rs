@@ -17,7 +17,7 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
     let runtime = container.attrs.runtime.clone().unwrap_or(parse_quote!(::llm_json_core));
     let generics = with_bounds(container);
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let Assertions { free, generic } = assertions;
+    let Assertions { free, generic, features } = assertions;
 
     let mut attrs = common(&container.attrs);
     attrs.extend(container.attrs.rules.iter().filter_map(|rule| match &rule.kind {
@@ -48,6 +48,7 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
         const _: () = {
             use #runtime::__private::{self as __llm, Always as _, Foreign as _, NotANumber as _};
 
+            #(#features)*
             #(const _: () = #free;)*
             #forwarding
             #partial_impls

@@ -50,6 +50,9 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `crate = path` | the type | nothing; finds `llm_json_core` under another name |
 ///
 /// Rules on an `Option` apply to a present value.
+///
+/// Some attributes need a default feature of `llm-json-core`, and do not compile without it:
+/// `pattern` needs `pattern`, `sourced` and `key` need `sources`, and `partial` needs `stream`.
 #[proc_macro_derive(LlmOutput, attributes(llm, serde))]
 pub fn derive_llm_output(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

@@ -20,12 +20,12 @@ pub(crate) fn form(container: &Container, runtime: &Path) -> Option<(TokenStream
         let Some((member, visibility)) = &field.member else { continue };
         let (name, content) = (&field.name, argument_of("Option", &field.ty).unwrap_or(&field.ty));
         let ty = match field.attrs.partial {
-            Some(_) => quote!(<#content as #runtime::HasPartial>::Partial),
+            Some(_) => quote!(<#content as #runtime::__private::HasPartial>::Partial),
             None => quote!(#content),
         };
         if !generics.params.is_empty() {
             generics.make_where_clause().predicates.push(match field.attrs.partial {
-                Some(_) => parse_quote!(#content: #runtime::HasPartial),
+                Some(_) => parse_quote!(#content: #runtime::__private::HasPartial),
                 None => parse_quote!(#content: #runtime::__private::DeserializeOwned),
             });
         }
@@ -72,7 +72,10 @@ pub(crate) fn form(container: &Container, runtime: &Path) -> Option<(TokenStream
             }
         }
     };
-    Some((definition, impls))
+    Some((
+        quote!(#runtime::__private::if_stream! { #definition }),
+        quote!(__llm::if_stream! { #impls }),
+    ))
 }
 
 /// The call that passes a change on to `slot`. An alias hides a `String` or a `Vec` from the derive,

@@ -1,7 +1,7 @@
 //! Finds the mistakes in a model. What tokens cannot tell, such as what a type alias or a constant
 //! stands for, is left to the compiler as an assertion.
 
-use crate::attrs::{Attrs, Kind, Rule};
+use crate::attrs::{Kind, Rule};
 use crate::bounds::mentions_parameter;
 use crate::entry::{Known, Value};
 use crate::errors::{Errors, suggestion};
@@ -18,6 +18,8 @@ pub(crate) struct Assertions {
     pub(crate) free: Vec<TokenStream>,
     /// These need the type's parameters in scope.
     pub(crate) generic: Vec<TokenStream>,
+    /// Macro calls that fail to compile if an attribute's feature is off.
+    pub(crate) features: Vec<TokenStream>,
 }
 
 pub(crate) fn check(container: &Container, errors: &mut Errors) -> Assertions {
@@ -45,18 +47,19 @@ pub(crate) struct Checker<'a> {
 
 impl Checker<'_> {
     fn partial(&mut self, container: &Container) {
-        let name = |attrs: &Attrs| attrs.names.iter().find(|name| *name == "partial").cloned();
         let is_struct = matches!(container.body, Body::Struct(Data { style: Style::Named, .. }));
-        match name(&container.attrs) {
+        match container.attrs.written("partial") {
             Some(name) if !is_struct => {
                 self.errors.add(name, "only a struct with named fields has a partial form")
             }
             Some(name) if container.all_fields().any(|field| field.flatten) => {
                 self.errors.add(name, "a struct with a flattened field has no partial form");
             }
-            Some(_) => {}
+            Some(name) => self.needs_feature(name, "stream"),
             None => {
-                for name in container.all_fields().filter_map(|field| name(&field.attrs)) {
+                for name in
+                    container.all_fields().filter_map(|field| field.attrs.written("partial"))
+                {
                     self.errors.add(name, "put `#[llm(partial)]` on the type too");
                 }
             }
@@ -86,6 +89,9 @@ impl Checker<'_> {
                 let advice = format!("put `{name}` on the named field that holds it");
                 self.errors.add(name, format!("this field has no key in JSON; {advice}"));
             }
+        }
+        if let Some(name) = attrs.written("key") {
+            self.needs_feature(name, "sources");
         }
         if field.deserialize_with.is_none() || attrs.wire.is_some() {
             return self.rules(&attrs.rules, field.wire_type().to_token_stream());
@@ -145,10 +151,17 @@ impl Checker<'_> {
                 Kind::NotBlank | Kind::Format(_) => self.applies(name, &ty, "Text"),
                 Kind::Pattern(pattern) => {
                     self.applies(name, &ty, "Text");
-                    self.errors.ok(regex(pattern));
+                    self.needs_feature(name, "pattern");
+                    // With no engine, the missing feature is the only error to report.
+                    if cfg!(feature = "pattern") {
+                        self.errors.ok(regex(pattern));
+                    }
                 }
                 Kind::Unique => self.applies(name, &ty, "List"),
-                Kind::Sourced(true) => self.applies(name, &ty, "Sourced"),
+                Kind::Sourced(true) => {
+                    self.applies(name, &ty, "Sourced");
+                    self.needs_feature(name, "sources");
+                }
                 Kind::Each(rules) => self.rules(rules, item_type(&ty, name.span())),
                 Kind::Example(example) => self.example(example, rules, &ty),
                 Kind::Synonyms(_) | Kind::Check(_) | Kind::Sourced(false) => {}
@@ -233,6 +246,14 @@ impl Checker<'_> {
             }
         }
         self.new_words(allowed.unwrap_or_default(), words.into_iter());
+    }
+
+    fn needs_feature(&mut self, attribute: &Ident, feature: &str) {
+        let span = attribute.span();
+        let check = Ident::new(&format!("needs_{feature}"), span);
+        let message =
+            format!("`#[llm({attribute})]` needs the `{feature}` feature of llm-json-core");
+        self.assertions.features.push(quote_spanned!(span=> __llm::#check!(#message);));
     }
 
     fn applies(&mut self, rule: &Ident, ty: &TokenStream, kind: &str) {

@@ -1,9 +1,7 @@
 //! The string formats that can be enforced.
 
 use email_address::EmailAddress;
-use regex::Regex;
 use std::net::{Ipv4Addr, Ipv6Addr};
-use std::sync::LazyLock;
 use toml_datetime::{Datetime, Offset};
 
 /// A string format of JSON Schema.
@@ -99,10 +97,23 @@ fn is_date_time(text: &str) -> bool {
 }
 
 fn is_duration(text: &str) -> bool {
-    static UNITS: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
-        Regex::new(&"^P(#W|(#Y)?(#M)?(#D)?(T(#H)?(#M)?(#S)?)?)$".replace('#', "[0-9]+"))
-    });
-    !text.ends_with(['P', 'T']) && UNITS.as_ref().is_ok_and(|units| units.is_match(text))
+    let Some(rest) = text.strip_prefix('P') else { return false };
+    let (date, time) = rest.split_once('T').unwrap_or((rest, ""));
+    !text.ends_with(['P', 'T'])
+        && (is_counts_of("W", rest) || is_counts_of("YMD", date) && is_counts_of("HMS", time))
+}
+
+/// Whether `text` is only counts such as `3D`, with each of `units` at most once, and in order.
+fn is_counts_of(units: &str, mut text: &str) -> bool {
+    for unit in units.chars() {
+        let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        if after_digits.len() < text.len()
+            && let Some(rest) = after_digits.strip_prefix(unit)
+        {
+            text = rest;
+        }
+    }
+    text.is_empty()
 }
 
 fn is_email(text: &str) -> bool {
@@ -153,7 +164,10 @@ mod tests {
             (
                 Duration,
                 &["P1Y2M3DT4H", "PT5M", "P2W"],
-                &["P", "PT", "P1DT", "P1D2Y", "PT1.5S", "3 days"],
+                &[
+                    "P", "PT", "P1DT", "P1D2Y", "PT1.5S", "3 days", "PD", "P1", "P1W2D", "P1WT1H",
+                    "PT1HT1M", "P1D1D", "P1H", "P1D\n",
+                ],
             ),
             (
                 Email,

@@ -1,28 +1,21 @@
 //! Regular expressions, as JSON Schema writes them and as Rust does.
 
-use crate::ecma;
-use crate::portable::portable;
-use regex::{Regex, RegexBuilder};
-use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
-
-/// `\p{L}{1,300}` compiles to more than the engine's default allows.
-const MAX_COMPILED_BYTES: usize = 64 << 20;
-/// Look-around can take quadratic time, so a longer text does not match such a pattern.
-const MAX_BACKTRACKED_BYTES: usize = 16 << 10;
+use crate::engine::Engine;
 
 /// A compiled pattern. `\d` and `\w` are ASCII in it, whichever way it was written.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     source: String,
-    engine: Engine,
+    matcher: Matcher,
 }
 
+/// schemars describes a map's integer keys by two patterns. They are matched by hand, so that such
+/// maps work without the `pattern` feature.
 #[derive(Clone, Debug)]
-enum Engine {
-    Linear(Regex),
-    /// For look-around and back-references. It gives up after a bounded number of steps.
-    Backtracking(Arc<AssertUnwindSafe<fancy_regex::Regex>>),
+enum Matcher {
+    Unsigned,
+    Signed,
+    Regex(Engine),
 }
 
 impl Pattern {
@@ -31,26 +24,27 @@ impl Pattern {
     ///
     /// # Errors
     ///
-    /// Why it is valid in neither.
+    /// Why it is valid in neither, or that it needs the `pattern` feature.
     pub fn ecma(source: &str) -> Result<Self, String> {
-        let engine = ecma_engine(source, false).or_else(|_| rust_engine(source));
-        Self::new(source, engine.or_else(|cause| ecma_engine(source, true).or(Err(cause))))
+        Self::new(source, Engine::ecma)
     }
 
     /// A pattern in Rust code. One that only ECMA-262 allows, such as `(?!a)`, means what that says.
     ///
     /// # Errors
     ///
-    /// Why it is valid in neither.
+    /// Why it is valid in neither, or that it needs the `pattern` feature.
     pub fn rust(source: &str) -> Result<Self, String> {
-        Self::new(
-            source,
-            rust_engine(source).or_else(|cause| ecma_engine(source, false).or(Err(cause))),
-        )
+        Self::new(source, Engine::rust)
     }
 
-    fn new(source: &str, engine: Result<Engine, String>) -> Result<Self, String> {
-        Ok(Self { source: source.to_owned(), engine: engine? })
+    fn new(source: &str, compile: fn(&str) -> Result<Engine, String>) -> Result<Self, String> {
+        let matcher = match source {
+            r"^\d+$" => Matcher::Unsigned,
+            r"^-?\d+$" => Matcher::Signed,
+            _ => Matcher::Regex(compile(source)?),
+        };
+        Ok(Self { source: source.to_owned(), matcher })
     }
 
     /// The pattern as it was written.
@@ -61,53 +55,25 @@ impl Pattern {
     /// Whether it matches anywhere in `text`.
     #[inline]
     pub fn is_match(&self, text: &str) -> bool {
-        match &self.engine {
-            Engine::Linear(regex) => regex.is_match(text),
-            Engine::Backtracking(regex) => {
-                text.len() <= MAX_BACKTRACKED_BYTES && regex.is_match(text).unwrap_or(false)
-            }
+        match &self.matcher {
+            Matcher::Unsigned => is_digits(text),
+            Matcher::Signed => is_digits(text.strip_prefix('-').unwrap_or(text)),
+            Matcher::Regex(engine) => engine.is_match(text),
         }
     }
 
     /// The same pattern in the syntax that all engines share, if it can be written so.
     pub fn portable(&self) -> Option<String> {
-        let Engine::Linear(regex) = &self.engine else { return None };
-        portable(regex.as_str())
+        match &self.matcher {
+            Matcher::Unsigned => Some("^[0-9]+$".to_owned()),
+            Matcher::Signed => Some("^(-)?[0-9]+$".to_owned()),
+            Matcher::Regex(engine) => engine.portable(),
+        }
     }
 }
 
-fn linear(pattern: &str) -> Result<Engine, String> {
-    RegexBuilder::new(pattern).size_limit(MAX_COMPILED_BYTES).build().map(Engine::Linear).map_err(
-        |error| {
-            error
-                .to_string()
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ")
-                .to_owned()
-        },
-    )
-}
-
-fn rust_engine(source: &str) -> Result<Engine, String> {
-    let classes =
-        [(r"\d", "[0-9]"), (r"\D", "[^0-9]"), (r"\w", "[0-9A-Za-z_]"), (r"\W", "[^0-9A-Za-z_]")];
-    let narrow = |piece: &str| {
-        classes.iter().fold(piece.to_owned(), |piece, (from, to)| piece.replace(from, to))
-    };
-    linear(&source.split(r"\\").map(narrow).collect::<Vec<_>>().join(r"\\"))
-}
-
-fn ecma_engine(source: &str, is_tolerant: bool) -> Result<Engine, String> {
-    let (pattern, backtracks) =
-        ecma::translate(source, is_tolerant).ok_or("it is not valid ECMA-262")?;
-    if !backtracks {
-        return linear(&pattern);
-    }
-    let regex =
-        fancy_regex::RegexBuilder::new(&pattern).delegate_size_limit(MAX_COMPILED_BYTES).build();
-    Ok(Engine::Backtracking(Arc::new(AssertUnwindSafe(regex.map_err(|error| error.to_string())?))))
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 #[cfg(test)]
@@ -115,35 +81,31 @@ mod tests {
     use super::Pattern;
 
     #[test]
-    fn patterns_mean_what_ecma_262_says() {
-        let table: [(&str, &[&str], &[&str]); 16] = [
-            (r"^.+$", &["a b"], &["\r", "a\n", "\u{2028}"]),
-            (r"\bfoo\b", &["éfoo", "a foo"], &["afoo"]),
-            (r"^[+--]$", &[",", "-"], &["."]),
-            (r"^[^]$", &["\n"], &["ab"]),
-            (r"^[]?$", &[""], &["a"]),
-            (r"^[a-z[]$", &["[", "a"], &["]"]),
-            (r"^\0\cJ\x41\u00e9\ud83d\ude42$", &["\0\nAé🙂"], &[""]),
-            (r"^\p{L}{1,300}$", &["été"], &["1"]),
-            (r"^[\w.-]+$", &["a.b-c_1"], &["é"]),
-            (r"^\s$", &["\u{feff}"], &["\u{85}"]),
-            (r"^(?=.*\d)(?!.*\bx\b).{3}$", &["a1b"], &["abc", "1 x"]),
-            (r"^(?<q>['*])a\k<q>\1$", &["*a**"], &["*a'*"]),
-            (r"^\<a{,2}]\e$", &["<a{,2}]e"], &["a"]),
-            (r"^[a&&b~~]$", &["&", "~"], &["c"]),
-            (r"(?i)^abc\z", &["ABC"], &["abcd"]),
-            (r"^[[:alpha:]]$", &["a"], &["1"]),
-        ];
-        for (source, good, bad) in table {
-            let pattern = Pattern::ecma(source).unwrap_or_else(|cause| panic!("{source}: {cause}"));
-            good.iter().for_each(|text| assert!(pattern.is_match(text), "{source} on {text:?}"));
-            bad.iter().for_each(|text| assert!(!pattern.is_match(text), "{source} on {text:?}"));
+    #[cfg(feature = "pattern")]
+    fn integer_patterns_agree_with_the_engines() {
+        use super::Engine;
+
+        for source in [r"^\d+$", r"^-?\d+$"] {
+            let by_hand = Pattern::rust(source).unwrap();
+            for engine in [Engine::rust(source).unwrap(), Engine::ecma(source).unwrap()] {
+                assert_eq!(by_hand.portable(), engine.portable());
+                for text in
+                    ["", "-", "0", "007", "-12", "--1", "+1", "1-", "1\n", "\n1", "1.0", "١"]
+                {
+                    assert_eq!(
+                        by_hand.is_match(text),
+                        engine.is_match(text),
+                        "{source} on {text:?}"
+                    );
+                }
+            }
         }
-        assert!(Pattern::ecma("(a").is_err() && Pattern::ecma("[z-a]").is_err());
     }
 
     #[test]
-    fn backtracking_is_bounded() {
-        assert!(!Pattern::ecma(r"^(?=a)(a*)*\1b$").unwrap().is_match(&"a".repeat(5000)));
+    #[cfg(not(feature = "pattern"))]
+    fn only_integer_patterns_work_without_the_feature() {
+        assert!(Pattern::ecma(r"^-?\d+$").unwrap().is_match("-12"));
+        assert!(Pattern::ecma("a").unwrap_err().contains("`pattern` feature"));
     }
 }

@@ -8,11 +8,13 @@
 mod applicable;
 mod description;
 mod enums;
+mod features;
 mod flatten;
 mod probe;
 mod structs;
 mod values;
 
+#[cfg(feature = "stream")]
 pub use crate::read::stream::partial::{
     Change, HasPartial, Partial, fill_fields, fill_items, fill_whole, fill_within,
 };
@@ -25,6 +27,7 @@ pub use description::{
     Always, Attr, Body, Container, Data, Field, Foreign, Maybe, Present, Tagging, Variant, Wire,
     json, list, verdict,
 };
+pub use features::{if_stream, needs_pattern, needs_sources, needs_stream};
 pub use schemars::{JsonSchema, Schema, SchemaGenerator};
 pub use serde::de::{Deserialize, DeserializeOwned};
 pub use std::borrow::Cow;

@@ -178,6 +178,12 @@ impl<'t> Document<'t> {
         if schema.get(keyword).is_some_and(|first| first.id != member.id) {
             return Err(self.error(member, format!("the keyword \"{keyword}\" is given twice")));
         }
+        let is_mark = MARKS.iter().any(|entry| entry.0 == keyword);
+        if is_mark && member.kind() == Kind::True && !cfg!(feature = "sources") {
+            let message =
+                format!("the keyword \"{keyword}\" needs the `sources` feature of llm-json-core");
+            return Err(self.error(member, message));
+        }
         // A Rust type with a format of its own parses it itself.
         if keyword == "format" && !self.typed() && !is_known_format(member.text()) {
             return Err(

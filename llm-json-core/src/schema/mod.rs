@@ -62,7 +62,8 @@ impl Schema {
     /// # Errors
     ///
     /// If the schema is malformed, or has a keyword or format that cannot be enforced. With the
-    /// feature `lenient`, `Schema::lenient` takes those.
+    /// feature `lenient`, `Schema::lenient` takes those. `pattern` and `patternProperties` need the
+    /// feature `pattern`, and `x-llm-sourced` and `x-llm-key` need `sources`.
     ///
     /// ```
     /// let schema = serde_json::json!({"type": "string", "not": {"const": ""}});

@@ -48,9 +48,12 @@ impl Schema {
             let compiled =
                 |detail: Detail| compile::compile(&outline::of(root, draft, detail), None);
             let source = root.to_json();
+            // The validator knows nothing of sources, so only the outline can enforce their marks, or
+            // refuse them for want of the feature.
+            let needs_full_outline = source.contains(hooks::SOURCED)
+                || !cfg!(feature = "sources") && source.contains(hooks::KEY);
             let graph = match compiled(Detail::Full) {
-                // The validator knows nothing of sources, so only the outline can enforce the mark.
-                full if source.contains(hooks::SOURCED) => full?,
+                full if needs_full_outline => full?,
                 full => full
                     .or_else(|_| compiled(Detail::NoCombinations))
                     .or_else(|_| compile::compile("{}", None))?,
