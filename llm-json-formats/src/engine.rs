@@ -3,7 +3,6 @@
 use crate::ecma;
 use crate::portable::portable;
 use regex::{Regex, RegexBuilder};
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 /// `\p{L}{1,300}` compiles to more than the engine's default allows.
@@ -15,7 +14,7 @@ const MAX_BACKTRACKED_BYTES: usize = 16 << 10;
 pub(crate) enum Engine {
     Linear(Regex),
     /// For look-around and back-references. It gives up after a bounded number of steps.
-    Backtracking(Arc<AssertUnwindSafe<fancy_regex::Regex>>),
+    Backtracking(Arc<fancy_regex::Regex>),
 }
 
 impl Engine {
@@ -75,7 +74,7 @@ fn ecma_engine(source: &str, is_tolerant: bool) -> Result<Engine, String> {
     }
     let regex =
         fancy_regex::RegexBuilder::new(&pattern).delegate_size_limit(MAX_COMPILED_BYTES).build();
-    Ok(Engine::Backtracking(Arc::new(AssertUnwindSafe(regex.map_err(|error| error.to_string())?))))
+    Ok(Engine::Backtracking(Arc::new(regex.map_err(|error| error.to_string())?)))
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@
 
 use super::conjunction::Conjunction;
 use super::document::Document;
-use super::formats::{limits, own_format};
-use super::{Bound, Choices, Constants, Form, Rule, SchemaError, Types, hooks};
+use super::formats::limits;
+use super::{Bound, Choices, Constants, Form, OwnFormat, Rule, SchemaError, Types, hooks};
 use crate::base::names::{Match, Spellings};
 use crate::base::number::{self, Decimal, Magnitude};
 use crate::base::tree::{Cursor, Kind, Slice};
@@ -126,7 +126,7 @@ impl<'t> Document<'t> {
                 );
                 rules.extend(
                     all.all("format")
-                        .filter_map(|name| own_format(name.text()))
+                        .filter_map(|name| OwnFormat::named(name.text()))
                         .map(Rule::OwnFormat),
                 );
                 return Ok(rules);

@@ -31,29 +31,43 @@ pub(super) fn is_known_format(format: &str) -> bool {
     format == "double" || Format::named(format).is_some() || limits(format).is_some()
 }
 
-const NAIVE_DATE_TIME: &str = "date-time as YYYY-MM-DDThh:mm:ss, with no zone";
-const NAIVE_TIME: &str = "time as hh:mm:ss, with no zone";
+/// The formats that schemars gives dates and times with no zone, which JSON Schema lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OwnFormat {
+    NaiveDateTime,
+    NaiveTime,
+}
 
-/// How to ask for the formats that schemars gives dates and times with no zone.
-pub(super) fn own_format(format: &str) -> Option<&'static str> {
-    match format {
-        "partial-date-time" => Some(NAIVE_DATE_TIME),
-        "partial-time" => Some(NAIVE_TIME),
-        _ => None,
+impl OwnFormat {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        match name {
+            "partial-date-time" => Some(Self::NaiveDateTime),
+            "partial-time" => Some(Self::NaiveTime),
+            _ => None,
+        }
+    }
+
+    /// How it is put to a model.
+    pub(super) fn phrase(self) -> &'static str {
+        match self {
+            Self::NaiveDateTime => "date-time as YYYY-MM-DDThh:mm:ss, with no zone",
+            Self::NaiveTime => "time as hh:mm:ss, with no zone",
+        }
     }
 }
 
-/// Whether `text` is what `words` ask for: the format with a zone, less the zone. chrono alone would
+/// Whether `text` would be in the standard format once a zone is added. chrono alone would
 /// take `25-04-03` for the year 25, and `14:30:60` for a leap second. `9:30` has one reading.
-pub(crate) fn is_in_own_format(words: &str, text: &str) -> bool {
+pub(crate) fn is_in_own_format(format: OwnFormat, text: &str) -> bool {
     let zoned = |time: &str| format!("{}{time}Z", if time.find(':') == Some(1) { "0" } else { "" });
-    match text.split_once('T') {
-        Some((date, time)) => {
-            words == NAIVE_DATE_TIME && Format::DateTime.accepts(&format!("{date}T{}", zoned(time)))
+    match (format, text.split_once('T')) {
+        (OwnFormat::NaiveDateTime, Some((date, time))) => {
+            Format::DateTime.accepts(&format!("{date}T{}", zoned(time)))
         }
-        None => {
+        (OwnFormat::NaiveTime, None) => {
             let seconds = if text.matches(':').count() == 1 { ":00" } else { "" };
-            words == NAIVE_TIME && Format::Time.accepts(&zoned(&format!("{text}{seconds}")))
+            Format::Time.accepts(&zoned(&format!("{text}{seconds}")))
         }
+        _ => false,
     }
 }

@@ -1,6 +1,7 @@
 //! A schema in normal form: every `$ref`, `allOf` and list of types is resolved, so each type has
 //! one form and one flat list of rules.
 
+use super::OwnFormat;
 use super::error::SchemaError;
 use super::hooks::{Check, Parse, Select, Twins};
 use crate::base::names::{Match, Spellings, Vocabulary};
@@ -9,7 +10,6 @@ use crate::base::tree::{Cursor, Kind, NodeId, Tree};
 use llm_json_formats::Format;
 use llm_json_formats::Pattern;
 use std::fmt::Debug;
-use std::panic::RefUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) type TyId = usize;
@@ -48,7 +48,7 @@ impl Clone for Memo {
 }
 
 /// Enforces all of a JSON Schema.
-pub(crate) trait Oracle: Debug + Send + Sync + RefUnwindSafe {
+pub(crate) trait Oracle: Debug + Send + Sync {
     /// Each part of `value` that is at fault, with what is wrong.
     fn faults(&self, value: Cursor<'_>) -> Vec<(NodeId, String)>;
 
@@ -271,8 +271,7 @@ pub(crate) enum Rule {
     NotBlank,
     Pattern(Pattern),
     Format(Format),
-    /// A form that JSON Schema has no name for, in words.
-    OwnFormat(&'static str),
+    OwnFormat(OwnFormat),
     Unique,
     /// Allowed values other than strings.
     OneOf(Arc<Constants>),

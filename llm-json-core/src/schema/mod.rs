@@ -28,7 +28,7 @@ pub(crate) use crate::schema::facts::Encoding;
 pub(crate) use audit::is_keyword;
 pub(crate) use compile::with_parsed;
 pub use error::SchemaError;
-pub(crate) use formats::is_in_own_format;
+pub(crate) use formats::{OwnFormat, is_in_own_format};
 pub(crate) use graph::*;
 pub(crate) use phrase::alternatives;
 

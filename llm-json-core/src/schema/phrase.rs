@@ -37,7 +37,7 @@ impl Rule {
             Self::NotBlank => "not blank".to_owned(),
             Self::NonZero => "not 0".to_owned(),
             Self::SinglePrecision => "a number that fits in 32 bits".to_owned(),
-            Self::OwnFormat(words) => (*words).to_owned(),
+            Self::OwnFormat(format) => format.phrase().to_owned(),
             Self::Pattern(pattern) => format!("matching /{}/", pattern.source()),
             Self::Format(format) => format.phrase().to_owned(),
             Self::Unique => "no duplicates".to_owned(),

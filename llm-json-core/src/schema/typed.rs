@@ -51,12 +51,12 @@ fn build(generate: Generate, parse: Parse) -> TypeGraph {
         let root = generate(&mut generator);
         serde_json::json!({ "allOf": [root], "$defs": generator.take_definitions(false) })
     });
-    let graph = compile::compile(&document.to_string(), Some(&hooks));
-    graph.map(|graph| graph.with_key_types(&[(ROOT, vec![parse])].into())).unwrap_or_else(
-        |defect| TypeGraph {
-            types: vec![Ty::default()],
-            defect: Some(defect),
-            ..TypeGraph::default()
-        },
-    )
+    match compile::compile(&document.to_string(), Some(&hooks)) {
+        // Compiling has asked each derived field about its keys. The root is asked about any map that
+        // is still unknown, even inside those fields, since it may read them in its own way.
+        Ok(graph) => graph.with_key_types(&[(ROOT, vec![parse])].into()),
+        Err(defect) => {
+            TypeGraph { types: vec![Ty::default()], defect: Some(defect), ..TypeGraph::default() }
+        }
+    }
 }

@@ -14,7 +14,6 @@ use jsonschema::{Draft, Validator};
 use outline::Detail;
 use serde::Deserialize;
 use serde_json::Value;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 /// Each fault costs a walk to its place.
@@ -59,8 +58,7 @@ impl Schema {
                     .or_else(|_| compile::compile("{}", None))?,
             };
             let annotations = annotations::within(root, draft);
-            let oracle =
-                Specification { validator: AssertUnwindSafe(validator), source, annotations };
+            let oracle = Specification { validator, source, annotations };
             Ok(TypeGraph { oracle: Some(Arc::new(oracle)), ..graph }.into())
         })?
     }
@@ -100,7 +98,7 @@ fn validator(root: Cursor<'_>) -> Result<(Validator, Draft), SchemaError> {
 
 #[derive(Debug)]
 struct Specification {
-    validator: AssertUnwindSafe<Validator>,
+    validator: Validator,
     source: String,
     annotations: Vec<String>,
 }
