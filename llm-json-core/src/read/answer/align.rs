@@ -37,7 +37,9 @@ pub(crate) fn align(
     // A mended item may have moved as well.
     let (mut unsettled, others) = pairs.left();
     unsettled.retain(|&index| is_unsettled(index));
-    std::iter::zip(unsettled, others).for_each(|(index, place)| pairs.pair(index, place));
+    for (index, place) in std::iter::zip(unsettled, others) {
+        pairs.pair(index, place);
+    }
     pairs.partners
 }
 
@@ -49,7 +51,8 @@ struct Pairs {
 impl Pairs {
     fn pair(&mut self, index: usize, place: usize) {
         if self.partners[index].is_none() && !self.taken[place] {
-            (self.partners[index], self.taken[place]) = (Some(place), true);
+            self.partners[index] = Some(place);
+            self.taken[place] = true;
         }
     }
 
@@ -64,17 +67,20 @@ impl Pairs {
         let from_start = std::iter::zip(0..own.len(), 0..others.len());
         let from_end = std::iter::zip((0..own.len()).rev(), (0..others.len()).rev());
         let is_equal = |&(index, place): &(usize, usize)| own[index] == others[place];
-        let in_place: Vec<(usize, usize)> = match own.len() == others.len() {
-            true => from_start.filter(is_equal).collect(),
-            false => from_start.take_while(is_equal).chain(from_end.take_while(is_equal)).collect(),
+        let in_place: Vec<(usize, usize)> = if own.len() == others.len() {
+            from_start.filter(is_equal).collect()
+        } else {
+            from_start.take_while(is_equal).chain(from_end.take_while(is_equal)).collect()
         };
-        in_place.into_iter().for_each(|(index, place)| self.pair(index, place));
+        for (index, place) in in_place {
+            self.pair(index, place);
+        }
 
         let (indices, places) = self.left();
         let mut equals: HashMap<&Node, VecDeque<usize>> = HashMap::new();
-        places
-            .into_iter()
-            .for_each(|place| equals.entry(&others[place]).or_default().push_back(place));
+        for place in places {
+            equals.entry(&others[place]).or_default().push_back(place);
+        }
         for index in indices {
             if let Some(place) = equals.get_mut(&own[index]).and_then(VecDeque::pop_front) {
                 self.pair(index, place);
@@ -87,17 +93,23 @@ impl Pairs {
         let traits: Vec<Vec<u64>> = places.iter().map(|&place| traits_of(&others[place])).collect();
         let mut likenesses = Vec::new();
         for (rank, &index) in indices.iter().enumerate() {
-            let (own, middle) = (traits_of(&own[index]), rank * places.len() / indices.len());
+            let own = traits_of(&own[index]);
+            let middle = rank * places.len() / indices.len();
             for near in middle.saturating_sub(REACH)..places.len().min(middle + REACH) {
                 let shared =
                     own.iter().filter(|one| traits[near].binary_search(one).is_ok()).count();
-                let (place, is_settled) = (places[near], !is_unsettled(index));
+                let place = places[near];
+                let is_settled = !is_unsettled(index);
                 let order = (Reverse(shared), index != place, is_settled, rank.abs_diff(near));
-                likenesses.extend((shared > 0).then_some((order, index, place)));
+                if shared > 0 {
+                    likenesses.push((order, index, place));
+                }
             }
         }
         likenesses.order_by(Ord::cmp);
-        likenesses.into_iter().for_each(|(_, index, place)| self.pair(index, place));
+        for (_, index, place) in likenesses {
+            self.pair(index, place);
+        }
     }
 
     /// Pairs what follows the same item in both lists. A set is all one gap.
@@ -105,16 +117,18 @@ impl Pairs {
         let mut gaps: BTreeMap<Option<usize>, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
         let mut after = None;
         for (index, &partner) in self.partners.iter().enumerate() {
-            match partner {
-                Some(_) => after = partner.filter(|_| !is_set),
-                None => gaps.entry(after).or_default().0.push(index),
+            if partner.is_none() {
+                gaps.entry(after).or_default().0.push(index);
+            } else if !is_set {
+                after = partner;
             }
         }
         after = None;
         for (place, &is_taken) in self.taken.iter().enumerate() {
-            match is_taken {
-                true => after = Some(place).filter(|_| !is_set),
-                false => gaps.entry(after).or_default().1.push(place),
+            if !is_taken {
+                gaps.entry(after).or_default().1.push(place);
+            } else if !is_set {
+                after = Some(place);
             }
         }
         for (mut indices, places) in gaps.into_values() {
@@ -122,7 +136,9 @@ impl Pairs {
             indices.order_by_key(|&index| !is_unsettled(index));
             indices.truncate(places.len());
             indices.sort_unstable();
-            std::iter::zip(indices, places).for_each(|(index, place)| self.pair(index, place));
+            for (index, place) in std::iter::zip(indices, places) {
+                self.pair(index, place);
+            }
         }
     }
 }

@@ -51,17 +51,21 @@ impl<'a> Search<'a, '_> {
     }
 
     fn compare_children(&mut self, own: &'a Node, other: &'a Node) {
-        let (len, mut is_paired) = (self.path.len(), vec![false; other.children.len()]);
+        let len = self.path.len();
+        let mut is_paired = vec![false; other.children.len()];
         // `[48.8, 2.3]` is not `[2.3, 48.8]`, be it a pair or a row of a table.
         let is_row =
             own.is_item && own.kind == Kind::List && !own.children.iter().any(Node::is_container);
-        let partners = match (own.is_tuple || is_row) && own.children.len() == other.children.len()
-        {
-            true => (0..own.children.len()).map(Some).collect(),
-            false => align(own, other, &|_| false),
+        let is_positional = (own.is_tuple || is_row) && own.children.len() == other.children.len();
+        let partners = if is_positional {
+            (0..own.children.len()).map(Some).collect()
+        } else {
+            align(own, other, &|_| false)
         };
         for (index, partner) in partners.into_iter().enumerate() {
-            partner.into_iter().for_each(|place| is_paired[place] = true);
+            if let Some(place) = partner {
+                is_paired[place] = true;
+            }
             own.push_step(&mut self.path, index);
             self.compare(Some(&own.children[index]), partner.map(|place| &other.children[place]));
             self.path.truncate(len);

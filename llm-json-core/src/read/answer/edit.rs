@@ -34,6 +34,8 @@ impl Node {
 
     pub(crate) fn set_piece(&mut self, piece: usize) {
         self.origin.piece = Some(piece);
-        self.children.iter_mut().for_each(|child| child.set_piece(piece));
+        for child in &mut self.children {
+            child.set_piece(piece);
+        }
     }
 }

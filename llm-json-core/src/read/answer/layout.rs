@@ -1,7 +1,7 @@
 //! An answer as the flat tree that rules and serde read, with no parsing.
 
 use super::node::{Kind, Node};
-use crate::base::outcome::{Issue, Rejection};
+use crate::base::outcome::Rejection;
 use crate::base::reply::Viewable;
 use crate::base::text::{clip, one_line, push_quoted};
 use crate::base::tree::{self, Cursor, DeError, NodeId, Slice, Tree};
@@ -25,7 +25,8 @@ impl LaidOut {
     }
 
     fn add(&mut self, node: &Node) -> NodeId {
-        let (start, mut children) = (self.json.len(), Vec::with_capacity(node.children.len()));
+        let start = self.json.len();
+        let mut children = Vec::with_capacity(node.children.len());
         match node.kind {
             Kind::Null => self.json.push_str("null"),
             Kind::Bool | Kind::Number => self.json.push_str(&node.text),
@@ -33,7 +34,9 @@ impl LaidOut {
             Kind::List | Kind::Set | Kind::Object => {
                 self.json.push(if node.is_list() { '[' } else { '{' });
                 for child in &node.children {
-                    self.json.push_str(if children.is_empty() { "" } else { ", " });
+                    if !children.is_empty() {
+                        self.json.push_str(", ");
+                    }
                     if !node.is_list() {
                         push_quoted(&mut self.json, &child.key);
                         self.json.push_str(": ");
@@ -64,9 +67,10 @@ impl LaidOut {
         let settings = Settings { thorough: true, ..options.settings("".view()) };
         let Findings { mut issues, unlisted, .. } =
             shape::fit(options.graph(), settings, &self.json, &mut self.tree, self.root);
-        if issues.is_empty() {
-            let refusal = |error: DeError| shape::refusal(&error, self.value(), String::new());
-            issues.extend::<Option<Issue>>(build(self.value()).err().map(refusal));
+        if issues.is_empty()
+            && let Err(error) = build(self.value())
+        {
+            issues.push(shape::refusal(&error, self.value(), String::new()));
         }
         if issues.is_empty() { Ok(()) } else { Err(Rejection::new(issues, unlisted, &self.json)) }
     }

@@ -94,7 +94,10 @@ impl Node {
     }
 
     pub(crate) fn member(&self, key: &str) -> Option<&Self> {
-        self.children.iter().find(|member| self.kind == Kind::Object && &*member.key == key)
+        if self.kind != Kind::Object {
+            return None;
+        }
+        self.children.iter().find(|member| &*member.key == key)
     }
 
     /// Whether it is a [`Cited`](crate::Cited).
@@ -112,13 +115,18 @@ impl Node {
 
     /// It less its quote, if it has one.
     pub(crate) fn judged(&self) -> &Self {
-        self.member("value").filter(|_| self.is_cited()).unwrap_or(self)
+        match self.member("value") {
+            Some(value) if self.is_cited() => value,
+            _ => self,
+        }
     }
 
     /// Shows `visit` this value and each one in it, holders first.
     pub(crate) fn for_each<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
         visit(self);
-        self.children.iter().for_each(|child| child.for_each(visit));
+        for child in &self.children {
+            child.for_each(visit);
+        }
     }
 }
 

@@ -14,7 +14,8 @@ impl Node {
     }
 
     fn assign(&mut self, graph: &TypeGraph, slot: Option<TyId>) {
-        (self.slot, self.ty) = (slot, slot.and_then(|slot| self.branch(graph, slot)));
+        self.slot = slot;
+        self.ty = slot.and_then(|slot| self.branch(graph, slot));
         let ty = self.ty.map(|id| &graph[id]);
         let form = ty.map(|ty| &ty.form);
         self.kind = match (form, self.kind) {
@@ -84,11 +85,11 @@ impl Node {
 
     /// How many keys it has that `object` has not, or lacks that `object` needs.
     fn misfit(&self, object: &Object) -> usize {
-        let is_strange = |key: &str| field_type(object, key).or(entry_type(object, key)).is_none();
-        let strange = self.children.iter().filter(|member| is_strange(&member.key));
+        let is_unknown = |key: &str| field_type(object, key).or(entry_type(object, key)).is_none();
+        let unknown = self.children.iter().filter(|member| is_unknown(&member.key));
         let fields = object.fields.iter();
         let missing = fields.filter(|field| field.required && self.member(&field.name).is_none());
-        strange.count() + missing.count()
+        unknown.count() + missing.count()
     }
 
     pub(super) fn json_kind(&self) -> tree::Kind {

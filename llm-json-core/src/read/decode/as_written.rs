@@ -17,7 +17,8 @@ impl Options {
         reply: View<'_>,
         read: &Result<Answer, Faults>,
     ) -> Option<Answer> {
-        let (graph, encoding) = (self.graph(), Encoding::of(reply.constraint));
+        let graph = self.graph();
+        let encoding = Encoding::of(reply.constraint);
         // Among a tool's arguments, an unknown key or raw TeX is a slip however valid it is.
         let is_second_look_due = match read {
             Ok(answer) => {
@@ -35,6 +36,9 @@ impl Options {
                 !(encoding.wraps_root(graph) || is_slip && self.denies_unknown_keys)
             }
         };
+        if !is_second_look_due {
+            return None;
+        }
         let anything = Self {
             schema: Cow::Borrowed(Schema::of::<serde_json::Value>()),
             mode: if self.mode == Mode::Strict { Mode::Strict } else { Mode::Safe },
@@ -42,7 +46,7 @@ impl Options {
             is_rereading: true,
             ..self.clone()
         };
-        let answer = is_second_look_due.then(|| anything.answer(reply, None))?.ok()?;
+        let answer = anything.answer(reply, None).ok()?;
         let value = answer.value(reply.text);
         // Amid prose, a loose schema would allow any aside, and its own echo.
         let is_attempt =

@@ -21,20 +21,20 @@ pub(super) enum CandidateKind {
     Attempt,
 }
 
-pub(super) fn standing(
+pub(super) fn classify(
     graph: &TypeGraph,
     encoding: Encoding,
     layout: Layout<'_>,
     candidate: &Candidate,
 ) -> CandidateKind {
-    let (text, span) = (layout.text, &candidate.span);
+    let text = layout.text;
+    let span = &candidate.span;
     let value = layout.parser.tree.at(text, candidate.root);
     let intact = !matches!(candidate.ending, Ending::Broken(_));
-    let has_own_key = match intact {
-        true => value.has_key_within(&|key| graph.keys.knows(key)),
-        false => text[span.clone()]
-            .split([':', '：', '\n'])
-            .any(|label| graph.keys.knows(last_word(label))),
+    let has_own_key = if intact {
+        value.has_key_within(&|key| graph.keys.knows(key))
+    } else {
+        text[span.clone()].split([':', '：', '\n']).any(|label| graph.keys.knows(last_word(label)))
     };
     if !has_own_key && layout.is_in_other_language(span.start) {
         let stands_alone =
@@ -133,7 +133,9 @@ fn item_type(graph: &TypeGraph) -> Option<TyId> {
 
 /// Whether `value` is an item of the wanted list, written without the list.
 pub(super) fn is_loose_item(graph: &TypeGraph, value: Cursor<'_>) -> bool {
-    let Some(item) = item_type(graph).filter(|_| holds(graph, value.kind())) else { return false };
+    let Some(item) = item_type(graph).filter(|&item| graph[item].takes(value.kind())) else {
+        return false;
+    };
     match value.kind() {
         Kind::Object => {
             let has_fields = graph.any_branch(item, &|ty| {

@@ -34,23 +34,22 @@ impl Options {
         if reply.text.len() > self.limits.bytes {
             return None;
         }
-        let (settings, text) = (self.settings(reply), reply.text.to_owned());
+        let settings = self.settings(reply);
+        let text = reply.text.to_owned();
         let mut selection = self.selection(reply, None, settings);
         let is_several = |issue: &Issue| issue.code() == Code::Ambiguous && issue.path().is_empty();
         let misfit = match selection.choose() {
             Ok(fit) => {
                 let (tree, root, marks) = selection.into_parts(fit);
-                let (issues, repairs) = (Vec::new(), marks.into_repairs(reply.text));
-                let (is_whole, is_cut_off) = (true, false);
                 return Some(Draft {
                     text,
                     tree,
                     root,
-                    issues,
+                    issues: Vec::new(),
                     unlisted: 0,
-                    is_whole,
-                    is_cut_off,
-                    repairs,
+                    is_whole: true,
+                    is_cut_off: false,
+                    repairs: marks.into_repairs(reply.text),
                 });
             }
             Err(faults) if faults.issues.iter().any(is_several) => return None,
@@ -58,14 +57,17 @@ impl Options {
         };
         let is_alone =
             selection.misfits.is_empty() && !selection.places.iter().any(|place| place.1);
-        let (candidate, root) = (&misfit.candidate, misfit.candidate.root);
+        let candidate = &misfit.candidate;
+        let root = misfit.candidate.root;
         let is_readable = selection.is_readable(candidate);
         let is_cut_off = is_alone && !is_readable && !matches!(candidate.ending, Ending::Broken(_));
         let Faults { issues, unlisted, repairs } = misfit.faults;
         let (issues, unlisted, shape, is_whole) = if is_readable
             && issues.iter().all(|issue| issue.code() != Code::Malformed)
         {
-            selection.places.iter_mut().for_each(|place| place.1 = place.0 == candidate.span);
+            for (span, is_answer) in &mut selection.places {
+                *is_answer = *span == candidate.span;
+            }
             let mending = selection.mending(candidate);
             let is_whole = is_alone
                 && !mending.moved_closers()
@@ -77,8 +79,8 @@ impl Options {
             (issues, unlisted, repairs, false)
         };
         let syntax = selection.parser.marks[candidate.marks.clone()].to_vec();
-        let (tree, repairs) =
-            (selection.parser.tree, Marks { syntax, shape }.into_repairs(reply.text));
+        let tree = selection.parser.tree;
+        let repairs = Marks { syntax, shape }.into_repairs(reply.text);
         Some(Draft { text, tree, root, issues, unlisted, is_whole, is_cut_off, repairs })
     }
 }

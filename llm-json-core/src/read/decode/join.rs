@@ -32,9 +32,15 @@ pub(super) fn join_adjacent(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
         .chunk_by(adjacent)
         .map(|run| (run.to_vec(), run.iter().any(is_loose)))
         .collect();
-    parser.candidates = (runs.into_iter())
-        .flat_map(|(run, loose)| if loose { vec![join(&run, reply, parser)] } else { run })
-        .collect();
+    parser.candidates.clear();
+    for (run, has_loose_item) in runs {
+        if has_loose_item {
+            let list = join(&run, reply, parser);
+            parser.candidates.push(list);
+        } else {
+            parser.candidates.extend(run);
+        }
+    }
 }
 
 /// Whether `gap` is only commas, or the bullet or number of a list.
@@ -62,7 +68,9 @@ fn join(run: &[Candidate], reply: View<'_>, parser: &mut Parser) -> Candidate {
         return Candidate { ending, ..only.clone() };
     }
     let first_mark = parser.marks.len();
-    run.iter().for_each(|member| parser.marks.extend_from_within(member.marks.clone()));
+    for member in run {
+        parser.marks.extend_from_within(member.marks.clone());
+    }
     parser.marks.push(Mark::new(RepairKind::AdjacentValues, span.clone()));
     let items: Vec<Node> = run.iter().map(|member| parser.tree[member.root]).collect();
     let root = parser.tree.build(Kind::Array, &items, Slice::new(span.clone()));

@@ -18,11 +18,12 @@ pub(super) fn doubtful(value: Cursor<'_>, marks: &[Mark]) -> Option<Fault> {
         RepairKind::Punctuation => &text[mark.span()] == ";",
         _ => false,
     };
-    let (mut previous, mut has_slip): (Option<&Mark>, _) = (None, false);
+    let mut previous: Option<&Mark> = None;
+    let mut has_slip = false;
     for mark in marks.iter().filter(|mark| is_slip(mark) || mark.kind == RepairKind::InnerQuote) {
         has_slip |= is_slip(mark);
         // Inner quotes make the line's other quotes too uncertain to repair around.
-        let is_stacked = previous.replace(mark).is_some_and(|previous| {
+        let is_stacked = previous.is_some_and(|previous| {
             is_slip(previous) != is_slip(mark)
                 && text
                     .get(previous.span().end..mark.span().start)
@@ -31,8 +32,12 @@ pub(super) fn doubtful(value: Cursor<'_>, marks: &[Mark]) -> Option<Fault> {
         if is_stacked || is_slip(mark) && may_be_in_string(text, *mark) {
             return fault(mark.span().start, ESCAPED_QUOTES);
         }
+        previous = Some(mark);
     }
-    fault(has_slip.then(|| mixed_separators(value))??, PLAIN_NUMBERS)
+    if !has_slip {
+        return None;
+    }
+    fault(mixed_separators(value)?, PLAIN_NUMBERS)
 }
 
 /// Whether the quote before `slip` may open a quotation, as in `"a + " " + b"`, and not end a string.

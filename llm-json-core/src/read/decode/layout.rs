@@ -17,9 +17,10 @@ impl<'a> Layout<'a> {
     /// The language of the fence that `at` is in, if it is in one.
     pub(super) fn fence_language(self, at: usize) -> Option<&'a str> {
         let opened = self.parser.fences.partition_point(|fence| fence.start < at);
-        let rest = self.text
-            [self.parser.fences[..opened].last().filter(|_| opened % 2 == 1)?.end..]
-            .trim_start_matches(' ');
+        if opened.is_multiple_of(2) {
+            return None;
+        }
+        let rest = self.text[self.parser.fences[opened - 1].end..].trim_start_matches(' ');
         Some(&rest[..rest.bytes().take(32).take_while(u8::is_ascii_alphanumeric).count()])
     }
 
@@ -82,7 +83,10 @@ pub(crate) fn lead_in(text: &str, at: usize) -> &str {
         line.rfind('[').map_or(0, |last| last - usize::from(line[..last].ends_with('[')));
     while let Some(c) = line[next..].chars().next() {
         match framing_len(&line[next..]) {
-            Some(len) => (line, next) = (&line[next + len..], 0),
+            Some(len) => {
+                line = &line[next + len..];
+                next = 0;
+            }
             None => next += c.len_utf8(),
         }
     }
@@ -133,10 +137,14 @@ fn framing_len(text: &str) -> Option<usize> {
 fn without_framing(mut text: &str) -> String {
     let mut content = String::with_capacity(text.len());
     while let Some(at) = text.find(['`', '~', '<', '[']) {
-        let len = framing_len(&text[at..]);
-        content.push_str(&text[..at + usize::from(len.is_none())]);
-        content.extend(len.map(|_| '\n'));
-        text = &text[at + len.unwrap_or(1)..];
+        if let Some(len) = framing_len(&text[at..]) {
+            content.push_str(&text[..at]);
+            content.push('\n');
+            text = &text[at + len..];
+        } else {
+            content.push_str(&text[..=at]);
+            text = &text[at + 1..];
+        }
     }
     content + text
 }

@@ -22,7 +22,8 @@ pub(super) fn of(text: &str, candidate: &Candidate, marks: &[Mark]) -> Mending {
         match mark.kind {
             RepairKind::MissingCloser | RepairKind::ClosedCutOff => mending.supplied_closer = true,
             RepairKind::MismatchedCloser => {
-                (mending.supplied_closer, mending.dropped_closer) = (true, true)
+                mending.supplied_closer = true;
+                mending.dropped_closer = true;
             }
             RepairKind::AdjacentValues => mending.joined = true,
             _ => {}
@@ -52,8 +53,8 @@ pub(super) fn second_reading(
     }
     // In `[1, 2[` and `[[, [3]]`, the comma seems wrong only because a bracket is.
     let touches_bracket = |mark: &&Mark| {
-        let (before, after) =
-            (text[..mark.start as usize].trim_end(), text[mark.end as usize..].trim_start());
+        let before = text[..mark.start as usize].trim_end();
+        let after = text[mark.end as usize..].trim_start();
         let is_bracket = |c: char| "[]{}".contains(c);
         match mark.kind {
             RepairKind::MissingComma
@@ -65,15 +66,13 @@ pub(super) fn second_reading(
             _ => false,
         }
     };
-    let swallower = || {
-        swallows_a_closer(parser.tree.at(text, candidate.root)).filter(|_| mending.supplied_closer)
-    };
-    marks
-        .iter()
-        .find(touches_bracket)
-        .map(|mark| mark.start as usize)
-        .or_else(swallower)
-        .map(|at| fault(at, MATCHING))
+    if let Some(mark) = marks.iter().find(touches_bracket) {
+        return Some(fault(mark.start as usize, MATCHING));
+    }
+    if !mending.supplied_closer {
+        return None;
+    }
+    swallows_a_closer(parser.tree.at(text, candidate.root)).map(|at| fault(at, MATCHING))
 }
 
 /// Where a string has a closer that it does not open, as the last one of `["Ann", "Bob]"` has. The

@@ -63,11 +63,10 @@ impl Answer {
 impl Options {
     #[inline]
     pub(crate) fn new(schema: Cow<'static, Schema>) -> Self {
-        let (mode, limits) = (Mode::default(), Limits::default());
         Self {
             schema,
-            mode,
-            limits,
+            mode: Mode::default(),
+            limits: Limits::default(),
             allows_prose: true,
             encoding: None,
             is_rereading: false,
@@ -134,7 +133,8 @@ impl Options {
     /// The answer, if the reply is that alone and it needs no repair. There is then nothing to judge.
     #[inline]
     fn flawless(&self, reply: View<'_>, parser: &Parser) -> Option<NodeId> {
-        let ([only], graph) = (&parser.candidates[..], self.graph()) else { return None };
+        let [only] = &parser.candidates[..] else { return None };
+        let graph = self.graph();
         let value = parser.tree.at(reply.text, only.root);
         let is_flawless = only.ending == Ending::Closed
             && only.span.len() == reply.text.trim_matches([' ', '\n', '\r', '\t']).len()
@@ -156,12 +156,13 @@ impl Options {
             read = self.valid_as_written(reply, &read).map_or(read, Ok);
         }
         read.or_else(|faults| {
-            let salvage =
-                || self.read(reply, None, Settings { mode: Mode::Salvage, ..settings }).ok();
-            (self.mode == Mode::Salvage)
-                .then(salvage)
-                .flatten()
-                .ok_or_else(|| self.rejection(reply, faults))
+            if self.mode == Mode::Salvage
+                && let Ok(answer) =
+                    self.read(reply, None, Settings { mode: Mode::Salvage, ..settings })
+            {
+                return Ok(answer);
+            }
+            Err(self.rejection(reply, faults))
         })
     }
 
@@ -205,8 +206,8 @@ impl Options {
     /// Has `parser` read `reply` to its end.
     #[inline]
     fn feed(&self, View { text, finish, .. }: View<'_>, parser: &mut Parser) {
-        let (keys, finished) = (&self.graph().keys, finish == Some(Finish::Stop));
-        parser.feed(Input { text, keys, complete: true, finished }, &mut ());
+        let finished = finish == Some(Finish::Stop);
+        parser.feed(Input { text, keys: &self.graph().keys, complete: true, finished }, &mut ());
     }
 
     #[inline]
@@ -216,10 +217,10 @@ impl Options {
         parser: Option<Parser>,
         settings: Settings,
     ) -> Selection<'a> {
-        let (graph, mut parser) = (self.graph(), parser.unwrap_or_else(|| self.parser()));
+        let mut parser = parser.unwrap_or_else(|| self.parser());
         self.feed(reply, &mut parser);
         Selection {
-            graph,
+            graph: self.graph(),
             settings,
             allows_prose: self.allows_prose,
             reply,
@@ -232,12 +233,13 @@ impl Options {
     /// Serde stops at its first refusal, and fitting does not look for those. So a reply that has
     /// failed is read once more, running each field's own parsing, to list them all.
     #[cold]
-    pub(super) fn rejection(&self, reply: View<'_>, faults: Faults) -> Rejection {
+    pub(super) fn rejection(&self, reply: View<'_>, mut faults: Faults) -> Rejection {
         let settings = Settings { thorough: true, ..self.settings(reply) };
         let worth_it =
             self.graph().typed && faults.issues.iter().any(|issue| issue.layer() != Layer::Syntax);
-        let Faults { issues, unlisted, .. } =
-            worth_it.then(|| self.read(reply, None, settings).err()).flatten().unwrap_or(faults);
-        Rejection::new(issues, unlisted, reply.text)
+        if worth_it && let Err(thorough) = self.read(reply, None, settings) {
+            faults = thorough;
+        }
+        Rejection::new(faults.issues, faults.unlisted, reply.text)
     }
 }

@@ -46,13 +46,12 @@ pub(super) fn contradiction<'t>(
             said.starts_with('"')
                 || syntax::is_literal(said)
                 || is_any_of(said, NULLS)
-                || match answer.kind().is_container() {
-                    true => {
-                        COLONS.contains(&mark)
-                            && !is_type_name(said)
-                            && is_about_one_value(answer, label)
-                    }
-                    false => mark != " is " || !said.starts_with(char::is_lowercase),
+                || if answer.kind().is_container() {
+                    COLONS.contains(&mark)
+                        && !is_type_name(said)
+                        && is_about_one_value(answer, label)
+                } else {
+                    mark != " is " || !said.starts_with(char::is_lowercase)
                 }
         };
         let label = if mark == BOXED { "answer" } else { label };
@@ -61,7 +60,7 @@ pub(super) fn contradiction<'t>(
         let contradicts = differs(answer, label, said)
             || is_answer_label(label) && is_another_list(answer, rest)
             || (COLONS.contains(&mark) || mark == BOXED) && is_rival(said) && is_unlabelled();
-        contradicts.then(|| text[at..at + mark.len() + rest.len()].lines().next())?
+        if contradicts { text[at..at + mark.len() + rest.len()].lines().next() } else { None }
     };
     let marks = COLONS.into_iter().chain(["=", " is ", BOXED]);
     (text.lines().map(str::trim).find(stands_against))
@@ -72,7 +71,7 @@ impl Earlier<'_> {
     /// Whether `said` could stand in place of `answer`, or of its only field, so that it needs no known
     /// label: the ways to say `Actually: null` or `Correction: 43` cannot be listed.
     fn is_rival(&self, answer: Cursor<'_>, said: &str) -> bool {
-        let only_field = answer.only_child().filter(|_| answer.kind() == Kind::Object);
+        let only_field = if answer.kind() == Kind::Object { answer.only_child() } else { None };
         let could_be_answer = match only_field.unwrap_or(answer).kind() {
             Kind::Integer => number::classify(said) == Some(true),
             Kind::Float => number::classify(said).is_some(),

@@ -10,22 +10,23 @@ pub(super) const CLOSERS: [char; 4] = [']', '}', '］', '｝'];
 /// Whether `text` has a closer that nothing in the residue opened. `open` is what has been opened.
 pub(super) fn has_unmatched_closer(text: &str, follows_answer: bool, open: &mut Vec<char>) -> bool {
     let mut has_content = !follows_answer;
-    text.chars().any(|c| match c {
-        '[' | '{' | '［' | '｛' | '(' => {
-            open.push(c);
-            false
+    for c in text.chars() {
+        match c {
+            '[' | '{' | '［' | '｛' | '(' => open.push(c),
+            // Intervals pair a round bracket with a square one, as `(0, 1]` does.
+            ')' => {
+                open.pop_if(|opener| matches!(opener, '(' | '['));
+            }
+            _ if CLOSERS.contains(&c) => {
+                let opener = open.pop();
+                if opener.is_none() && has_content {
+                    return true;
+                }
+            }
+            _ => has_content |= !is_space(c) && !COMMAS.contains(&c),
         }
-        // Intervals pair a round bracket with a square one, as `(0, 1]` does.
-        ')' => {
-            open.pop_if(|opener| matches!(opener, '(' | '['));
-            false
-        }
-        _ if CLOSERS.contains(&c) => open.pop().is_none() && has_content,
-        _ => {
-            has_content |= !is_space(c) && !COMMAS.contains(&c);
-            false
-        }
-    })
+    }
+    false
 }
 
 /// What follows the spaces, commas, closers and comments that `text` starts with, and whether

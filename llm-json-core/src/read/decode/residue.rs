@@ -57,11 +57,9 @@ impl Residue<'_> {
         let start = self.candidates.iter().find(|one| one.1).map_or(0, |one| one.0.start);
         let follows_opener = self.layout.text[..start].contains(['{', '[']);
         let mut open = Vec::new();
-        (0..=self.candidates.len()).find_map(|index| {
-            let (before, after) = (
-                index.checked_sub(1).map(|last| &self.candidates[last]),
-                self.candidates.get(index),
-            );
+        for index in 0..=self.candidates.len() {
+            let before = index.checked_sub(1).map(|last| &self.candidates[last]);
+            let after = self.candidates.get(index);
             let range = before.map_or(0, |one| one.0.end)
                 ..after.map_or(self.layout.text.len(), |one| one.0.start);
             let at = range.end - self.layout.text[range.clone()].trim_start().len();
@@ -75,9 +73,14 @@ impl Residue<'_> {
                 open.clear();
             }
             let overruled = |at| Fault { code: Code::Malformed, at, expected: ONE_ANSWER };
-            self.fault_in(&gap, &mut open, follows_opener)
-                .or_else(|| self.overruled_at(&gap, at > start).map(overruled))
-        })
+            let fault = self
+                .fault_in(&gap, &mut open, follows_opener)
+                .or_else(|| self.overruled_at(&gap, at > start).map(overruled));
+            if fault.is_some() {
+                return fault;
+            }
+        }
+        None
     }
 
     /// Where `gap` gives another answer. Words before an object or a list are the working that led to
@@ -86,12 +89,14 @@ impl Residue<'_> {
         if is_later && gap.sides[1] == Some(false) && is_answer_label(&gap.text) {
             return Some(gap.at);
         }
+        if !is_later && self.value.kind().is_container() {
+            return None;
+        }
         let earlier = Earlier {
             is_key: &|key| self.keys.knows(key) || self.given().contains(&fold(key)),
             choices: self.choices,
         };
-        let words = (is_later || !self.value.kind().is_container())
-            .then(|| contradiction(&gap.text, self.value, is_later.then_some(&earlier)))??;
+        let words = contradiction(&gap.text, self.value, is_later.then_some(&earlier))?;
         Some(gap.at + self.layout.text[gap.at..].find(words).unwrap_or(0))
     }
 
@@ -106,9 +111,10 @@ impl Residue<'_> {
         {
             return fault(Code::Malformed, ALL_INSIDE);
         }
-        let text = match follows_answer {
-            true => gap.text.trim_start_matches(|c| CLOSERS.contains(&c) || c == ' '),
-            false => &gap.text,
+        let text = if follows_answer {
+            gap.text.trim_start_matches(|c| CLOSERS.contains(&c) || c == ' ')
+        } else {
+            &gap.text
         };
         if !self.allows_prose
             && (!text.trim_matches(is_space).is_empty() || gap.sides.contains(&Some(false)))
@@ -173,10 +179,10 @@ impl Residue<'_> {
                 .trim_start_matches(|c| is_space(c) || c == '>' && mark == "=");
             let label = label.trim_end_matches(['*', '`']);
             let quoted = label.strip_suffix(QUOTES);
-            let Some(quoted) = quoted.filter(|_| mark != "=") else {
-                return (mark != "=" || starts_json(rest))
-                    && self.names_absent_field(quoted.unwrap_or(label), rest);
-            };
+            if mark == "=" {
+                return starts_json(rest) && self.names_absent_field(quoted.unwrap_or(label), rest);
+            }
+            let Some(quoted) = quoted else { return self.names_absent_field(label, rest) };
             let (lead, key) =
                 quoted.trim_end_matches('\\').rsplit_once(QUOTES).unwrap_or(("", quoted));
             // Markdown such as `- "age": in years` explains a field that is given.
@@ -227,21 +233,19 @@ impl Residue<'_> {
             .rsplit(|c: char| !(c.is_alphanumeric() || "_- ".contains(c)))
             .next()
             .unwrap_or_default();
-        let (phrase, word) =
-            (phrase.trim_matches([' ', '-']), phrase.rsplit(' ').next().unwrap_or_default());
+        let word = phrase.rsplit(' ').next().unwrap_or_default();
+        let phrase = phrase.trim_matches([' ', '-']);
         // Text that goes on from a closer belongs to the last object, at whatever depth.
         let last_lacks = |key: &str| {
             let mut last =
                 std::iter::successors(Some(self.value), |value| value.children().take(64).last());
             !last.any(|value| value.members().take(64).any(|member| member.key() == key))
         };
-        let is_absent = |key: &str| match self.keys.knows_exactly(key) {
-            true => !self.given().contains(&fold(key)) || last_lacks(key),
-            false => {
-                !HEADINGS.contains(&key)
-                    && self.keys.knows(key)
-                    && !self.given().contains(&fold(key))
+        let is_absent = |key: &str| {
+            if self.keys.knows_exactly(key) {
+                return !self.given().contains(&fold(key)) || last_lacks(key);
             }
+            !HEADINGS.contains(&key) && self.keys.knows(key) && !self.given().contains(&fold(key))
         };
         // In `the city: Paris`, the key is a word of a sentence unless JSON follows.
         is_absent(phrase) || word.len() < phrase.len() && starts_json(rest) && is_absent(word)
@@ -283,8 +287,8 @@ impl Residue<'_> {
     /// Whether the text before the answer reads as its start, as in `0, [1, 2]` and `"bar": {…}`.
     fn began_earlier(&self, text: &str) -> bool {
         let rest = text.trim_end_matches(is_space);
-        let (is_same_line, has_comma) =
-            (!text[rest.len()..].contains('\n'), rest.ends_with(COMMAS));
+        let is_same_line = !text[rest.len()..].contains('\n');
+        let has_comma = rest.ends_with(COMMAS);
         let rest = rest.trim_end_matches(COMMAS);
         let line = rest[floor_boundary(rest, rest.len().saturating_sub(TOUCHING_BYTES))..]
             .lines()
@@ -356,7 +360,8 @@ impl Residue<'_> {
 }
 
 fn keys_within(value: Cursor<'_>) -> HashSet<String> {
-    let (mut written, mut pending) = (HashSet::new(), vec![value]);
+    let mut written = HashSet::new();
+    let mut pending = vec![value];
     while let Some(value) = pending.pop() {
         written.extend(value.members().map(Cursor::key));
         pending.extend(value.children().filter(|child| child.kind().is_container()));

@@ -30,13 +30,10 @@ pub(super) fn whole_reply(
     }
     let after_reasoning = parser.reasoning.last().map_or(0, |block| block.end.min(text.len()));
     // Tags inside a reply that is one JSON string are its content, not reasoning.
-    let starts = text
-        .trim_start_matches(is_space)
-        .starts_with('"')
-        .then_some(0)
-        .into_iter()
-        .chain([after_reasoning]);
-    starts.map(|start| syntax::unwrapped(text, start..text.len())).find_map(|span| {
+    let is_quoted = text.trim_start_matches(is_space).starts_with('"');
+    let starts: &[usize] = if is_quoted { &[0, after_reasoning] } else { &[after_reasoning] };
+    starts.iter().find_map(|&start| {
+        let span = syntax::unwrapped(text, start..text.len());
         // Quotes of another kind around JSON are only decoration.
         if !parser.candidates.is_empty() && !text[span.clone()].starts_with('"') {
             return None;
@@ -68,8 +65,9 @@ pub(super) fn add_explained_null(graph: &TypeGraph, reply: View<'_>, parser: &mu
         && !has_rival(graph, explanation, NULL)
     {
         let start = text.len() - opening.len();
-        let null = syntax::scalar(text, start..start + NULL.len(), parser);
-        parser.candidates.extend(null);
+        if let Some(null) = syntax::scalar(text, start..start + NULL.len(), parser) {
+            parser.candidates.push(null);
+        }
         parser.candidates.order_by_key(|candidate| candidate.span.start);
     }
 }
@@ -87,10 +85,12 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
     let layout = Layout { text, parser };
     let gaps: Vec<Range<usize>> =
         ends.zip(starts).flat_map(|(from, to)| layout.outside_reasoning(from..to)).collect();
-    let (mut scalars, mut has_answer) = (Vec::new(), false);
+    let mut scalars = Vec::new();
+    let mut has_answer = false;
     for line in gaps.into_iter().flat_map(|gap| whole_lines(text, gap)) {
         let span = syntax::unwrapped(text, line);
-        let (before, after) = (text[..span.start].trim_end(), text[span.end..].trim_start());
+        let before = text[..span.start].trim_end();
+        let after = text[span.end..].trim_start();
         let layout = Layout { text, parser };
         let has_fence = layout
             .fence_language(span.start)
@@ -100,7 +100,8 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
         if span.is_empty() || layout.is_in_other_language(span.start) {
             continue;
         }
-        let sizes = (parser.tree.nodes.len(), parser.marks.len());
+        let node_count = parser.tree.nodes.len();
+        let mark_count = parser.marks.len();
         match read(graph, text, span, parser)
             .filter(|one| could_be_root(graph, parser.tree.at(text, one.root)))
         {
@@ -112,8 +113,8 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
                 scalars.push(scalar);
             }
             None => {
-                parser.tree.nodes.truncate(sizes.0);
-                parser.marks.truncate(sizes.1);
+                parser.tree.nodes.truncate(node_count);
+                parser.marks.truncate(mark_count);
             }
         }
     }
@@ -126,8 +127,8 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
 /// Whether a scalar on the last line is what the text before it comes to. It may as well be a page
 /// number, a confidence or the end of a sentence.
 fn concludes(graph: &TypeGraph, layout: Layout<'_>, scalar: &Candidate) -> bool {
-    let (before, value) =
-        (layout.content(0..scalar.span.start), layout.parser.tree.at(layout.text, scalar.root));
+    let before = layout.content(0..scalar.span.start);
+    let value = layout.parser.tree.at(layout.text, scalar.root);
     let lead = before.trim_end_matches(|c| is_space(c) || c == '*');
     if lead.is_empty() || is_answer_label(lead) {
         return true;
@@ -186,7 +187,8 @@ fn has_word(text: &str, word: &str) -> bool {
 
 /// The lines of `text` that lie wholly in `gap`.
 fn whole_lines(text: &str, gap: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    let (mut from, start) = (gap.start, gap.start);
+    let mut from = gap.start;
+    let start = gap.start;
     let lines = text[gap].split_inclusive('\n').map(move |line| {
         from += line.len();
         from - line.len()..from
@@ -205,7 +207,8 @@ fn read(
     span: Range<usize>,
     parser: &mut Parser,
 ) -> Option<Candidate> {
-    let (written, plain) = (&text[span.clone()], undecorated(&text[span.clone()]));
+    let written = &text[span.clone()];
+    let plain = undecorated(written);
     let is_free_text = graph.any_branch(ROOT, &|ty| matches!(ty.form, Form::String | Form::Any));
     if plain.len() == written.len()
         || is_free_text && !plain.starts_with('"')
@@ -225,7 +228,8 @@ fn is_choice(graph: &TypeGraph, text: &str) -> bool {
 
 /// Whether a line among prose is a value of the root's own type, and not just more prose.
 fn could_be_root(graph: &TypeGraph, value: Cursor<'_>) -> bool {
-    let (root, text) = (&graph[ROOT], value.text());
+    let root = &graph[ROOT];
+    let text = value.text();
     match value.kind() {
         Kind::Bare => {
             is_choice(graph, text)

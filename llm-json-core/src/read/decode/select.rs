@@ -47,7 +47,7 @@ pub(super) struct Fit {
 /// A candidate that does not.
 pub(super) struct Misfit {
     pub(super) candidate: Candidate,
-    standing: CandidateKind,
+    kind: CandidateKind,
     /// Whether it is an item of the wanted list, or several.
     is_loose: bool,
     pub(super) faults: Faults,
@@ -79,8 +79,8 @@ impl Selection<'_> {
         mut self,
         Fit { candidate, repairs, .. }: Fit,
     ) -> (Tree, NodeId, Marks) {
-        let (tree, mut marks) =
-            (std::mem::take(&mut self.parser.tree), std::mem::take(&mut self.parser.marks));
+        let tree = std::mem::take(&mut self.parser.tree);
+        let mut marks = std::mem::take(&mut self.parser.marks);
         marks.truncate(candidate.marks.end);
         marks.drain(..candidate.marks.start);
         marks.extend(syntax::surroundings(self.reply.text, candidate.span));
@@ -112,11 +112,13 @@ impl Selection<'_> {
 
     /// Fits the one candidate that the reply has.
     fn fit_only(&mut self, candidate: Candidate) -> Result<Fit, Faults> {
-        self.fit(candidate.clone()).inspect_err(|faults| {
+        let fit = self.fit(candidate.clone());
+        if let Err(faults) = &fit {
             self.places.push((candidate.span.clone(), false));
-            let (standing, faults) = (CandidateKind::Attempt, faults.clone());
-            self.misfits.push(Misfit { candidate, standing, is_loose: false, faults });
-        })
+            let kind = CandidateKind::Attempt;
+            self.misfits.push(Misfit { candidate, kind, is_loose: false, faults: faults.clone() });
+        }
+        fit
     }
 
     fn stands_alone(&self, Candidate { span, .. }: &Candidate) -> bool {
@@ -131,16 +133,14 @@ impl Selection<'_> {
         let mut latest_repeat: Option<NodeId> = None;
         let mut loose_items = 0;
         for candidate in std::mem::take(&mut self.parser.candidates) {
-            let standing = candidate_kind::standing(
+            let kind = candidate_kind::classify(
                 self.graph,
                 self.settings.encoding,
                 self.layout(),
                 &candidate,
             );
             self.places.push((candidate.span.clone(), false));
-            if standing == CandidateKind::Sample
-                || standing == CandidateKind::Aside && winner.is_none()
-            {
+            if kind == CandidateKind::Sample || kind == CandidateKind::Aside && winner.is_none() {
                 continue;
             }
             let value = self.value(&candidate);
@@ -149,11 +149,12 @@ impl Selection<'_> {
             let may_be_item = value.kind() == Kind::Object
                 && candidate_kind::holds(self.graph, Kind::Object)
                 && !shape::is_echo(self.graph, value);
-            loose_items +=
-                usize::from(standing != CandidateKind::Aside && (is_loose || may_be_item));
+            if kind != CandidateKind::Aside && (is_loose || may_be_item) {
+                loose_items += 1;
+            }
             match self.fit(candidate.clone()) {
                 Ok(fit)
-                    if standing == CandidateKind::Aside
+                    if kind == CandidateKind::Aside
                         && !(candidate.marks.is_empty() && fit.repairs.marks.is_empty()) => {}
                 Ok(fit) => {
                     let earlier = latest_repeat.replace(fit.candidate.root);
@@ -167,26 +168,20 @@ impl Selection<'_> {
                             .unwrap_or_else(|| faults::second_answer(fit.candidate.span))
                             .into());
                     }
-                    self.places
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|place| place.1 = standing != CandidateKind::Aside);
+                    if let Some((_, is_answer)) = self.places.last_mut() {
+                        *is_answer = kind != CandidateKind::Aside;
+                    }
                     winner.get_or_insert(fit);
                 }
-                Err(faults) if standing == CandidateKind::Attempt => {
-                    self.misfits.retain(|misfit| misfit.standing == CandidateKind::Attempt);
-                    self.misfits.push(Misfit {
-                        candidate,
-                        standing,
-                        is_loose,
-                        faults: faults.clone(),
-                    });
+                Err(faults) if kind == CandidateKind::Attempt => {
+                    self.misfits.retain(|misfit| misfit.kind == CandidateKind::Attempt);
+                    self.misfits.push(Misfit { candidate, kind, is_loose, faults: faults.clone() });
                     if winner.is_some() || self.misfits.len() > MAX_FAILED_ATTEMPTS {
                         return Err(faults);
                     }
                 }
-                Err(faults) if self.misfits.last().is_none_or(|last| last.standing <= standing) => {
-                    self.misfits = vec![Misfit { candidate, standing, is_loose, faults }];
+                Err(faults) if self.misfits.last().is_none_or(|last| last.kind <= kind) => {
+                    self.misfits = vec![Misfit { candidate, kind, is_loose, faults }];
                 }
                 Err(_) => {}
             }
@@ -201,7 +196,7 @@ impl Selection<'_> {
             ));
         };
         let mut attempts =
-            self.misfits.iter().filter(|misfit| misfit.standing == CandidateKind::Attempt);
+            self.misfits.iter().filter(|misfit| misfit.kind == CandidateKind::Attempt);
         match attempts.find(|earlier| !self.replaces(&winner, earlier)) {
             Some(earlier) => Err(earlier.faults.clone()),
             None if self.is_loose(&winner) && loose_items > 1 => {
@@ -213,7 +208,8 @@ impl Selection<'_> {
 
     /// Whether `winner` is a correction of `earlier`, so that nothing is lost with that.
     fn replaces(&self, winner: &Fit, earlier: &Misfit) -> bool {
-        let (text, value) = (self.reply.text, self.value(&winner.candidate));
+        let text = self.reply.text;
+        let value = self.value(&winner.candidate);
         // A form of blanks is no echo of ours, so it is as much an answer as the other.
         let has_blank =
             self.value(&earlier.candidate).children().any(|member| shape::is_blank(member.text()));
@@ -258,8 +254,9 @@ impl Selection<'_> {
 
     /// Why `candidate` may not be all of the answer, going by the text around it.
     pub(super) fn residue_fault(&self, candidate: &Candidate, is_loose: bool) -> Option<Issue> {
-        let (View { text, finish, .. }, span, layout) =
-            (self.reply, &candidate.span, self.layout());
+        let View { text, finish, .. } = self.reply;
+        let span = &candidate.span;
+        let layout = self.layout();
         let is_set_apart =
             || layout::is_introduced(text, span.start) && layout::ends_line(text, span.end);
         if finish == Some(Finish::Length)

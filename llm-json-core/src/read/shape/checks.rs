@@ -39,7 +39,9 @@ impl Fitter<'_> {
         if !ty.rules.is_empty() && !rules::all_hold(ty, self.value(node)) {
             self.report_rules(node, ty, at);
         } else if !ty.checks.is_empty() && !self.in_trial && self.settings.runs_checks {
-            ty.checks.iter().for_each(|check| self.run_check(node, check, at, sound));
+            for check in &ty.checks {
+                self.run_check(node, check, at, sound);
+            }
         }
     }
 
@@ -84,24 +86,20 @@ impl Fitter<'_> {
     /// Applies the assertions of a lenient schema that its types leave out.
     #[cold]
     pub(super) fn consult_oracle(&mut self, root: NodeId) {
-        for (node, message) in self
-            .graph
-            .oracle
-            .iter()
-            .flat_map(|oracle| oracle.faults(self.value(root)))
-            .collect::<Vec<_>>()
-        {
+        let Some(oracle) = &self.graph.oracle else { return };
+        for (node, message) in oracle.faults(self.value(root)) {
             self.record(Code::InvalidValue, |this| {
-                let (value, mut path) = (this.value(node), String::new());
+                let mut path = String::new();
                 this.value(root).trace(node, &mut path);
-                invalid(value, path, &message, "a value that is valid under the schema")
+                invalid(this.value(node), path, &message, "a value that is valid under the schema")
             });
         }
     }
 
     /// Runs a field's own `Deserialize`, when a full list of issues is wanted.
     pub(super) fn probe(&mut self, node: NodeId, parse: Option<Parse>, at: &At<'_>) {
-        if let Some(parse) = parse.filter(|_| !self.in_trial)
+        if !self.in_trial
+            && let Some(parse) = parse
             && let Err(error) = parse(self.value(node))
         {
             self.refused(&error, node, at);

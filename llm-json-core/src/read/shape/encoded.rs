@@ -13,7 +13,10 @@ pub(super) fn entries(list: Cursor<'_>) -> Option<Vec<Node>> {
     let member = |item: Cursor<'_>| {
         entry(item).map(|(key, value)| Node { key: key.node().body, ..*value.node() })
     };
-    (list.kind() == Kind::Array).then(|| list.children().map(member).collect())?
+    if list.kind() != Kind::Array {
+        return None;
+    }
+    list.children().map(member).collect()
 }
 
 /// The key and the value of one such item.
@@ -36,7 +39,9 @@ impl Fitter<'_> {
 
     /// Fits a map that was written as a list, or a tuple that was written as an object.
     pub(super) fn decode_encoded(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> bool {
-        let (value, ty, encoding) = (self.value(node), &self.graph[id], self.settings.encoding);
+        let value = self.value(node);
+        let ty = &self.graph[id];
+        let encoding = self.settings.encoding;
         let span = value.node().span;
         match &ty.form {
             Form::Object(map) if encoding.closed_objects && map.is_map() => {
@@ -52,8 +57,12 @@ impl Fitter<'_> {
             {
                 let item = |index: usize| value.get(&index.to_string()).map(|item| *item.node());
                 let len = value.children().len();
-                let items = (0..len).map(item).collect::<Option<Vec<Node>>>().filter(|_| len > 0);
-                let Some(items) = items else { return false };
+                if len == 0 {
+                    return false;
+                }
+                let Some(items) = (0..len).map(item).collect::<Option<Vec<Node>>>() else {
+                    return false;
+                };
                 let decoded = self.tree.build(Kind::Array, &items, span);
                 self.reinterpret(node, decoded, id, at);
             }
@@ -64,7 +73,8 @@ impl Fitter<'_> {
 
     /// `node` with its members as the user's type has them.
     pub(super) fn decode_members(&mut self, node: NodeId, object: &Object) -> NodeId {
-        let (graph, encoding) = (self.graph, self.settings.encoding);
+        let graph = self.graph;
+        let encoding = self.settings.encoding;
         if encoding == Encoding::default() {
             return node;
         }
@@ -78,19 +88,19 @@ impl Fitter<'_> {
                 && object.is_map()
                 && field.is_none()
                 && member.key() == Encoding::ENTRIES;
-            match holds_entries.then(|| entries(member)).flatten() {
-                Some(entries) => members.extend(entries),
-                None => members.extend((!absent).then_some(*member.node())),
+            if holds_entries && let Some(entries) = entries(member) {
+                members.extend(entries);
+            } else if !absent {
+                members.push(*member.node());
             }
         }
         let span = self.tree[node].span;
-        for (index, field) in
-            object.fields.iter().enumerate().take_while(|_| encoding.absent_is_empty)
-        {
+        for (index, field) in object.fields.iter().enumerate() {
             let is_given = |member: Cursor<'_>| {
                 object.spellings.find(member.key()).is_some_and(|found| found.0 == index)
             };
-            if field.required
+            if encoding.absent_is_empty
+                && field.required
                 && encoding.may_omit(graph, field)
                 && !self.value(node).members().any(is_given)
             {
@@ -116,8 +126,8 @@ impl Fitter<'_> {
         let text = format!("[{}]", self.value(node).text());
         let parser = Parser::new(self.settings.max_depth.saturating_sub(at.depth()) + 1, true);
         if let Some((parser, list)) = syntax::lone_value(&text, &self.graph.keys, parser)
-            && let Some(value) =
-                parser.tree.at(&text, list).only_child().filter(|_| parser.marks.is_empty())
+            && parser.marks.is_empty()
+            && let Some(value) = parser.tree.at(&text, list).only_child()
         {
             return self.tree.graft(value, Some(self.tree[node].span));
         }

@@ -166,7 +166,7 @@ pub(super) struct Checkpoint {
     tally: Tally,
     issues: usize,
     unlisted: usize,
-    strangers: usize,
+    unknown_keys: usize,
 }
 
 impl Hop<'_> {
@@ -185,17 +185,20 @@ impl Fitter<'_> {
         let steps: Vec<Hop<'_>> =
             std::iter::successors(Some(at), |at| at.parent).map(|at| at.step).collect();
         let mut path = String::new();
-        steps.into_iter().rev().for_each(|step| step.push_to(&mut path, self.tree, self.reply));
+        for step in steps.into_iter().rev() {
+            step.push_to(&mut path, self.tree, self.reply);
+        }
         path
     }
 
     pub(super) fn path_id(&mut self, at: &At<'_>) -> PathId {
-        let id = at.path.get().unwrap_or_else(|| {
-            let parent = at.parent.map(|parent| self.path_id(parent));
-            let mut step = String::new();
-            at.step.push_to(&mut step, self.tree, self.reply);
-            self.findings.repairs.paths.add(parent, |text| text.push_str(&step))
-        });
+        if let Some(id) = at.path.get() {
+            return id;
+        }
+        let parent = at.parent.map(|parent| self.path_id(parent));
+        let mut step = String::new();
+        at.step.push_to(&mut step, self.tree, self.reply);
+        let id = self.findings.repairs.paths.add(parent, |text| text.push_str(&step));
         at.path.set(Some(id));
         id
     }
@@ -207,9 +210,8 @@ impl Fitter<'_> {
             return;
         }
         let semantic = self.tally.broken + self.tally.mismatched;
-        if MAX_LISTED
-            >= if code.layer() == Layer::Semantic { semantic } else { self.tally.misshapen }
-        {
+        let count = if code.layer() == Layer::Semantic { semantic } else { self.tally.misshapen };
+        if count <= MAX_LISTED {
             let issue = build(self);
             self.findings.issues.push(issue);
         } else {
@@ -277,7 +279,7 @@ impl Fitter<'_> {
             tally: self.tally,
             issues: self.findings.issues.len(),
             unlisted: self.findings.unlisted,
-            strangers: self.strangers.len(),
+            unknown_keys: self.unknown_keys.len(),
         }
     }
 
@@ -285,7 +287,7 @@ impl Fitter<'_> {
         self.tally = checkpoint.tally;
         self.findings.issues.truncate(checkpoint.issues);
         self.findings.unlisted = checkpoint.unlisted;
-        self.strangers.truncate(checkpoint.strangers);
+        self.unknown_keys.truncate(checkpoint.unknown_keys);
     }
 
     pub(super) fn has_faults_since(&self, checkpoint: &Checkpoint) -> bool {
@@ -301,8 +303,9 @@ impl Fitter<'_> {
         at: &At<'_>,
         loss: RepairKind,
     ) -> bool {
-        let (checkpoint, repairs, span) =
-            (self.checkpoint(), self.findings.repairs.marks.len(), self.value(node).span());
+        let checkpoint = self.checkpoint();
+        let repairs = self.findings.repairs.marks.len();
+        let span = self.value(node).span();
         self.fit(node, id, at);
         if self.settings.mode != Mode::Salvage || !self.has_faults_since(&checkpoint) {
             return true;

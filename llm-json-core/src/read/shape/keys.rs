@@ -1,4 +1,4 @@
-//! What each key of an object is: a field, a map's entry, a repeat or a stranger.
+//! What each key of an object is: a field, a map's entry, a repeat or an unknown key.
 
 use super::Fitter;
 use super::checks::refusal_of_key;
@@ -70,14 +70,20 @@ impl Fitter<'_> {
         for &(member, role) in &roles {
             if matches!(role, Role::Undeclared(Rest::Keep(_))) {
                 let faults = self.tally.faults();
-                object.key.into_iter().for_each(|key_type| self.fit_key(member, key_type, at));
-                sound.extend(
-                    object.twins.filter(|_| self.tally.faults() == faults).and(Some(member)),
-                );
+                if let Some(key_type) = object.key {
+                    self.fit_key(member, key_type, at);
+                }
+                if object.twins.is_some() && self.tally.faults() == faults {
+                    sound.push(member);
+                }
             }
         }
-        let twins = object.twins.filter(|_| !self.in_trial && self.settings.runs_checks);
-        let firsts = twins.map(|twins| self.read_keys(&sound, twins, at)).unwrap_or_default();
+        let firsts = match object.twins {
+            Some(twins) if !self.in_trial && self.settings.runs_checks => {
+                self.read_keys(&sound, twins, at)
+            }
+            _ => HashMap::new(),
+        };
         self.mark_repeats(&mut roles, &firsts);
         roles
     }
@@ -93,11 +99,13 @@ impl Fitter<'_> {
         let mut firsts = HashMap::new();
         for (&entry, place) in std::iter::zip(entries, places) {
             match place {
+                Ok(place) if entries[place] == entry => {}
                 Ok(place) => {
-                    firsts.extend((entries[place] != entry).then(|| (entry, entries[place])))
+                    firsts.insert(entry, entries[place]);
                 }
                 Err(error) => {
-                    let (span, at) = (self.value(entry).key_span(), &at.key(self.tree[entry].key));
+                    let span = self.value(entry).key_span();
+                    let at = &at.key(self.tree[entry].key);
                     self.report(Code::InvalidValue, span, at, |this| {
                         refusal_of_key(&error, this.value(entry).key())
                     });
@@ -143,7 +151,8 @@ impl Fitter<'_> {
 
     /// Fits a map's key as a value of the key's type.
     fn fit_key(&mut self, member: NodeId, key_type: TyId, at: &At<'_>) {
-        let (value, key) = (self.value(member), self.tree[member].key);
+        let value = self.value(member);
+        let key = self.tree[member].key;
         let kind = match self.graph[key_type].form {
             Form::Integer | Form::Number | Form::Decimal => {
                 number::classify(value.key()).map_or(Kind::String, Kind::number)
@@ -180,14 +189,16 @@ impl Fitter<'_> {
         at: &At<'_>,
     ) {
         // Only the first stays in the tree, so that is the one that a path can name.
-        let (span, at) = (self.whole_member(member), &at.key(self.tree[first].key));
+        let span = self.whole_member(member);
+        let at = &at.key(self.tree[first].key);
         if equal && self.may_repair() {
             return self.repair(RepairKind::DuplicateKey, span, at);
         }
         // No grammar can keep a map's keys apart, so for a map this is a rule and not its shape.
         let code = if declared { Code::DuplicateKey } else { Code::NotUnique };
         self.report(code, span, at, |this| {
-            let (first, key) = (this.value(first).key(), this.value(member).key());
+            let first = this.value(first).key();
+            let key = this.value(member).key();
             let spelling =
                 if key == first { String::new() } else { format!(", as {}", excerpt(key)) };
             Issue::mismatch(code, EACH_KEY_ONCE, format!("{} again{spelling}", excerpt(first)))

@@ -49,7 +49,7 @@ impl Fitter<'_> {
             let names = |ty: &Ty| ty.choices().is_some_and(|choices| choices.find(text).is_some());
             list.is_some_and(|list| self.graph.any_branch(list.item_at(index), &names))
         };
-        let (list, span) = (self.value(node), self.value(node).span());
+        let list = self.value(node);
         let has_quotes = list.children().any(|item| item.kind() == Kind::String);
         let is_word = |item: &Cursor<'_>| {
             item.kind() == Kind::Bare && (has_quotes || number::respell(item.text()).is_none())
@@ -64,7 +64,7 @@ impl Fitter<'_> {
         }
         // Nothing tells `[rot, grün, usw]` from `[rot, grün, blau]`.
         if !are_choices {
-            self.query(QUOTED_ITEMS, found, span, at);
+            self.query(QUOTED_ITEMS, found, list.span(), at);
         }
         false
     }
@@ -72,12 +72,14 @@ impl Fitter<'_> {
     #[cold]
     fn salvage_items(&mut self, node: NodeId, item_type: TyId, at: &At<'_>) {
         let items: Vec<NodeId> = self.value(node).children().map(|item| item.id).collect();
-        let kept: Vec<NodeId> = (items.iter().enumerate())
-            .filter(|&(index, &item)| {
-                self.fit_or_drop(item, item_type, &at.index(index), RepairKind::DroppedItem)
-            })
-            .map(|(_, &item)| item)
-            .collect();
+        let mut kept = Vec::new();
+        for (index, &item) in items.iter().enumerate() {
+            let stays =
+                self.fit_or_drop(item, item_type, &at.index(index), RepairKind::DroppedItem);
+            if stays {
+                kept.push(item);
+            }
+        }
         if kept.is_empty() && !items.is_empty() {
             self.reject(Code::WrongType, node, at, |this| {
                 (format!("items that are {}", this.graph.phrase(item_type)), "none".to_owned())
@@ -106,7 +108,8 @@ impl Fitter<'_> {
     }
 
     fn is_one_item(&mut self, node: NodeId, item: TyId, at: &At<'_>) -> bool {
-        let (value, graph) = (self.value(node), self.graph);
+        let value = self.value(node);
+        let graph = self.graph;
         match value.kind() {
             Kind::Null | Kind::Array => false,
             Kind::Object => value.members().any(|member| graph.declares(item, member.key())),

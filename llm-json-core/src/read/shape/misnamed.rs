@@ -14,31 +14,30 @@ use crate::schema::{Field, Form, Rest, TyId};
 impl Fitter<'_> {
     /// Queries each dropped key that may have been meant for a field of the answer at `root`.
     #[cold]
-    pub(super) fn query_strangers(&mut self, root: NodeId) {
+    pub(super) fn query_unknown_keys(&mut self, root: NodeId) {
         let fields = survey(self.graph, self.value(root));
         let mut aliases = Vec::new();
-        for stranger in std::mem::take(&mut self.strangers) {
-            let meant =
-                stranger.near.clone().filter(|_| !is_blank(self.value(stranger.member))).or_else(
-                    || {
-                        let mut fields = fields.iter().flatten();
-                        let found = fields
-                            .find(|(field, filling)| self.may_be_for(&stranger, field, *filling));
-                        found.map(|(field, _)| field.name.clone())
-                    },
-                );
+        for unknown in std::mem::take(&mut self.unknown_keys) {
+            let meant = match &unknown.near {
+                Some(near) if !is_blank(self.value(unknown.member)) => Some(near.clone()),
+                _ => fields
+                    .iter()
+                    .flatten()
+                    .find(|(field, filling)| self.may_be_for(&unknown, field, *filling))
+                    .map(|(field, _)| field.name.clone()),
+            };
             let is_harmless =
-                meant.is_none() && !stranger.is_attempt && fields.is_some() && self.may_compare(0);
-            if is_harmless || self.is_alias(&stranger, root, &mut aliases) {
+                meant.is_none() && !unknown.is_attempt && fields.is_some() && self.may_compare(0);
+            if is_harmless || self.is_alias(&unknown, root, &mut aliases) {
                 continue;
             }
             if self.settings.mode == Mode::Salvage {
-                let loss = Mark::new(RepairKind::DroppedField, self.whole_member(stranger.member));
-                self.findings.repairs.marks.push((loss, stranger.path));
+                let loss = Mark::new(RepairKind::DroppedField, self.whole_member(unknown.member));
+                self.findings.repairs.marks.push((loss, unknown.path));
                 continue;
             }
-            let value = self.value(stranger.member);
-            let hint = match (&stranger.near, meant) {
+            let value = self.value(unknown.member);
+            let hint = match (&unknown.near, meant) {
                 (Some(near), _) => Some(did_you_mean(near)),
                 (None, meant) => meant.map(|name| {
                     format!(
@@ -54,32 +53,34 @@ impl Fitter<'_> {
             );
             let query = query
                 .hint(hint)
-                .at(self.findings.repairs.paths.spell(stranger.path), value.key_span());
+                .at(self.findings.repairs.paths.spell(unknown.path), value.key_span());
             self.findings.query(&self.settings, query);
         }
     }
 
-    /// Whether `stranger` may be the vacant `field` by another name, or a new value for a given one,
+    /// Whether `unknown` may be the vacant `field` by another name, or a new value for a given one,
     /// as `final_answer` may be for `answer`.
-    fn may_be_for(&mut self, stranger: &UnknownKey, field: &Field, filling: Filling) -> bool {
+    fn may_be_for(&mut self, unknown: &UnknownKey, field: &Field, filling: Filling) -> bool {
         if !self.may_compare(1) {
             return false;
         }
-        let value = self.value(stranger.member);
+        let value = self.value(unknown.member);
         if filling != Filling::Given {
             return !is_blank(value)
                 && (fold(value.key()) == fold(&field.name)
-                    || self.could_fill(stranger.member, field.ty));
+                    || self.could_fill(unknown.member, field.ty));
         }
-        let mut beside = self.value(stranger.host).members().take(64);
+        let mut beside = self.value(unknown.host).members().take(64);
         let given = beside.find(|member| member.has_key(&field.name)).map(|given| given.id);
-        self.revises(stranger.member, field, given)
+        self.revises(unknown.member, field, given)
     }
 
     /// Whether `node`, or a member within it, is named after `field` and has a value for it that is
     /// not the `given` one.
     fn revises(&mut self, node: NodeId, field: &Field, given: Option<NodeId>) -> bool {
-        let (value, name, its_words) = (self.value(node), fold(&field.name), words(&field.name));
+        let value = self.value(node);
+        let name = fold(&field.name);
+        let its_words = words(&field.name);
         let own_words = words(value.key());
         let has_name = !its_words.is_empty()
             && its_words.iter().all(|word| own_words.contains(word))
@@ -99,22 +100,21 @@ impl Fitter<'_> {
 
     /// Whether `node`, or anything in it, could be a value of `id` or one of its items or entries.
     fn could_fill(&mut self, node: NodeId, id: TyId) -> bool {
-        let (graph, cost) = (self.graph, 1 + self.value(node).text().len() / 256);
+        let graph = self.graph;
+        let cost = 1 + self.value(node).text().len() / 256;
         if !self.may_compare(cost) || is_blank(self.value(node)) {
             return false;
         }
         let item = match &graph[graph.present(id)].form {
             Form::List(list) => Some(list.item),
-            Form::Object(map) => {
-                if let Rest::Keep(entry) = map.rest {
-                    Some(entry)
-                } else {
-                    None
-                }
-            }
+            Form::Object(map) => match map.rest {
+                Rest::Keep(entry) => Some(entry),
+                _ => None,
+            },
             _ => None,
         };
-        let (value, mut types) = (self.value(node), [id].into_iter().chain(item));
+        let value = self.value(node);
+        let mut types = [id].into_iter().chain(item);
         if !value.kind().is_container() {
             // A postcode may be written as a number, but a score such as 5 or 0.9 is no text.
             let is_score = value.kind() == Kind::Float
@@ -128,20 +128,20 @@ impl Fitter<'_> {
             || children.into_iter().any(|child| self.could_fill(child, id))
     }
 
-    /// Whether the Rust type reads `stranger` as one of its fields. `known` keeps each verdict.
+    /// Whether the Rust type reads `unknown` as one of its fields. `known` keeps each verdict.
     fn is_alias(
         &mut self,
-        stranger: &UnknownKey,
+        unknown: &UnknownKey,
         root: NodeId,
         known: &mut Vec<((usize, String), bool)>,
     ) -> bool {
         /// Each verdict costs a reading of the whole answer.
         const MAX_VERDICTS: usize = 32;
-        let (Some(parse), Some(host)) = (self.graph.parse, stranger.alias_in) else {
+        let (Some(parse), Some(host)) = (self.graph.parse, unknown.alias_in) else {
             return false;
         };
-        let (member, question) =
-            (stranger.member, (host, self.value(stranger.member).key().to_owned()));
+        let member = unknown.member;
+        let question = (host, self.value(member).key().to_owned());
         if let Some(&(_, verdict)) = known.iter().find(|(asked, _)| *asked == question) {
             return verdict;
         }

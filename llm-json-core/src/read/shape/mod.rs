@@ -82,8 +82,8 @@ pub(crate) fn fit(
     if graph.oracle.is_some() && settings.runs_checks && fitter.tally.faults() == 0 {
         fitter.consult_oracle(root);
     }
-    if !fitter.strangers.is_empty() {
-        fitter.query_strangers(root);
+    if !fitter.unknown_keys.is_empty() {
+        fitter.query_unknown_keys(root);
     }
     fitter.findings
 }
@@ -115,7 +115,7 @@ struct Fitter<'a> {
     /// How many more nested calls the stack is trusted with.
     headroom: usize,
     /// The unknown keys that were dropped.
-    strangers: Vec<unknown_keys::UnknownKey>,
+    unknown_keys: Vec<unknown_keys::UnknownKey>,
     /// How many more times an unknown key may be compared with a field.
     comparisons_left: usize,
     verdicts: Option<HashMap<union::Question, union::Verdict>>,
@@ -134,7 +134,7 @@ impl<'a> Fitter<'a> {
             tally: Tally::default(),
             findings: Findings::default(),
             headroom: 2 * settings.max_depth + 64,
-            strangers: Vec::new(),
+            unknown_keys: Vec::new(),
             comparisons_left: unknown_keys::MAX_COMPARISONS,
             verdicts: None,
             embedded: None,
@@ -222,10 +222,11 @@ impl<'a> Fitter<'a> {
 
     /// What fitting `node` to `id` would come to.
     fn trial(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> Tally {
-        let outer = (std::mem::replace(&mut self.in_trial, true), std::mem::take(&mut self.tally));
+        let was_in_trial = std::mem::replace(&mut self.in_trial, true);
+        let outer_tally = std::mem::take(&mut self.tally);
         self.fit(node, id, at);
-        self.in_trial = outer.0;
-        std::mem::replace(&mut self.tally, outer.1)
+        self.in_trial = was_in_trial;
+        std::mem::replace(&mut self.tally, outer_tally)
     }
 
     #[cold]

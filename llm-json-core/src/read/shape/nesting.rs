@@ -33,9 +33,11 @@ impl Fitter<'_> {
     /// The place of a value in the answer at `root` whose closer could as well belong elsewhere.
     #[inline]
     pub(super) fn doubtful_nesting(&self, root: NodeId) -> Option<Range<usize>> {
+        if !self.settings.mending.moved_closers() {
+            return None;
+        }
         let nesting = Nesting { graph: self.graph, mending: self.settings.mending };
-        let doubt = || nesting.doubt(self.value(root), &Some(vec![ROOT]));
-        nesting.mending.moved_closers().then(doubt)?.map(Cursor::span)
+        nesting.doubt(self.value(root), &Some(vec![ROOT])).map(Cursor::span)
     }
 
     #[cold]
@@ -93,7 +95,8 @@ impl Nesting<'_> {
 
     /// A value in `value` whose place is in doubt.
     fn doubt<'t>(&self, value: Cursor<'t>, wanted: &Wanted) -> Option<Cursor<'t>> {
-        let (Mending { supplied_closer, dropped_closer, .. }, kind) = (self.mending, value.kind());
+        let Mending { supplied_closer, dropped_closer, .. } = self.mending;
+        let kind = value.kind();
         let after = value.reply[value.span().end..].trim_start();
         // `{"a": [1}` may have an opener too many, and `{"a": 1]}` or `[1, 2]]` one too few.
         let may_be_bare = || {
@@ -133,7 +136,10 @@ impl Nesting<'_> {
                             && (kind == Kind::Array || child.get(next.key()).is_none())
                     }
                 };
-            if let Some(doubt) = if is_in_doubt { Some(child) } else { self.doubt(child, &inner) } {
+            if is_in_doubt {
+                return Some(child);
+            }
+            if let Some(doubt) = self.doubt(child, &inner) {
                 return Some(doubt);
             }
         }

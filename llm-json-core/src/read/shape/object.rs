@@ -24,7 +24,8 @@ impl Fitter<'_> {
         while present != 0 {
             let field = &object.fields[present.trailing_zeros() as usize];
             self.fit_inline(member, field.ty, &at.field(&field.name));
-            (member, present) = (self.tree[member].next, present & (present - 1));
+            member = self.tree[member].next;
+            present = present & (present - 1);
         }
         if (len as usize) < object.fields.len() && self.may_repair() {
             self.find_swallowed_field(node, object, at);
@@ -91,7 +92,9 @@ impl Fitter<'_> {
                     false
                 }
             };
-            kept.extend(stays.then_some(member));
+            if stays {
+                kept.push(member);
+            }
         }
         if given.iter().filter(|&&index| object.fields[index].required).count() < object.required {
             for field in host.absent().filter(|field| field.required) {
@@ -159,7 +162,10 @@ impl Fitter<'_> {
                     self.free_form(node, at);
                 }
             }
-            Kind::Array if !self.refuse_remark(node, None, at) => {
+            Kind::Array => {
+                if self.refuse_remark(node, None, at) {
+                    return;
+                }
                 let Slice { start: mut item, len } = self.tree[node].body;
                 for index in 0..len as usize {
                     self.free_form(item, &at.index(index));

@@ -73,9 +73,11 @@ fn holds_as_is<const DEEP: bool>(
                 || swallower(object, value).is_none())
         }
         (Form::List(list), Kind::Array) => {
-            for (index, item) in value.children().enumerate().take_while(|_| DEEP) {
-                if !fits_as_is(graph, list.item_at(index), item) {
-                    return false;
+            if DEEP {
+                for (index, item) in value.children().enumerate() {
+                    if !fits_as_is(graph, list.item_at(index), item) {
+                        return false;
+                    }
                 }
             }
             !may_split_numbers(value)

@@ -49,7 +49,8 @@ impl Fitter<'_> {
         if self.value(node).text().contains(['e', 'E']) || self.value(node).text().len() > 28 {
             self.tree[node].body = self.tree.own(&digits);
         }
-        (self.tree[node].kind, self.tree[node].is_decimal) = (Kind::String, true);
+        self.tree[node].kind = Kind::String;
+        self.tree[node].is_decimal = true;
         self.conclude(node, &Ty { checks: ty.checks.clone(), ..Ty::default() }, at, true);
     }
 
@@ -85,10 +86,11 @@ impl Fitter<'_> {
                 return self.conclude(node, &self.graph[id], at, true);
             }
             _ => {
-                let plain = choices
-                    .find(undecorated(self.value(node).text()))
-                    .filter(|_| self.may_repair());
-                let Some((index, _)) = plain else { return self.not_a_choice(node, choices, at) };
+                let plain = choices.find(undecorated(self.value(node).text()));
+                let index = match plain {
+                    Some((index, _)) if self.may_repair() => index,
+                    _ => return self.not_a_choice(node, choices, at),
+                };
                 return self.read_as(
                     node,
                     (Kind::String, choices.values[index].clone(), Some(RepairKind::Decoration)),
@@ -124,7 +126,8 @@ impl Fitter<'_> {
     }
 
     pub(super) fn optional(&mut self, node: NodeId, some: TyId, none: TyId, at: &At<'_>) {
-        let (kind, ty) = (self.tree[node].kind, &self.graph[some]);
+        let kind = self.tree[node].kind;
+        let ty = &self.graph[some];
         let text = self.value(node).text();
         let is_choice = || ty.choices().is_some_and(|choices| choices.find(text).is_some());
         let says_none = kind == Kind::Bare && text == "none";
@@ -154,7 +157,8 @@ impl Fitter<'_> {
     pub(super) fn convert_scalar(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> bool {
         let ty = &self.graph[id];
         let value = self.value(node);
-        let (kind, text) = (value.kind(), value.text());
+        let kind = value.kind();
+        let text = value.text();
         let reading = match &ty.form {
             Form::String if kind == Kind::Bare => {
                 // Among the branches of a union, `.5` is no more a string than a number.
@@ -176,8 +180,8 @@ impl Fitter<'_> {
                 let reading =
                     Decimal::new(text).to_integer().map(|digits| (Kind::Integer, digits, repair));
                 if reading.is_some() && repair.is_some() && may_be_thousands(text) {
-                    let (found, span) = (text.to_owned(), value.span());
-                    self.query("a whole number, with no point or separator", found, span, at);
+                    let expected = "a whole number, with no point or separator";
+                    self.query(expected, text.to_owned(), value.span(), at);
                 }
                 reading
             }
@@ -219,7 +223,9 @@ impl Fitter<'_> {
             }
             _ => None,
         };
-        reading.map(|reading| self.read_as(node, reading, id, at)).is_some()
+        let Some(reading) = reading else { return false };
+        self.read_as(node, reading, id, at);
+        true
     }
 
     fn read_as(&mut self, node: NodeId, (kind, text, repair): Reading, id: TyId, at: &At<'_>) {

@@ -52,7 +52,8 @@ struct Survey<'g> {
 
 impl<'g> Survey<'g> {
     fn branches(&self, types: &[TyId]) -> Vec<TyId> {
-        let (mut pending, mut branches) = (types.to_vec(), Vec::new());
+        let mut pending = types.to_vec();
+        let mut branches = Vec::new();
         while let Some(id) = pending.pop() {
             match &self.graph[self.graph.present(id)].form {
                 Form::Union(union) => pending.extend(&union.branches),
@@ -88,19 +89,21 @@ impl<'g> Survey<'g> {
                 }
             }
             for (index, (field, filling)) in object.fields.iter().zip(fillings).enumerate() {
-                if self.note((id, index), field, filling) && filling == Filling::Absent {
+                let is_news = self.note((id, index), field, filling);
+                if is_news && filling == Filling::Absent {
                     self.vacate(&[field.ty]);
                 }
             }
         }
-        value.children().enumerate().try_for_each(|(index, child)| {
+        for (index, child) in value.children().enumerate() {
             let inner = |&id: &TyId| match &graph[id].form {
                 Form::List(list) => Some(list.item_at(index)),
                 Form::Object(object) => member_type(object, child.key()),
                 _ => None,
             };
-            self.visit(child, &types.iter().filter_map(inner).collect::<Vec<_>>())
-        })
+            self.visit(child, &types.iter().filter_map(inner).collect::<Vec<_>>())?;
+        }
+        Some(())
     }
 
     /// Whether `value` has the keys, and any tag, of this branch of a union.
@@ -126,8 +129,11 @@ impl<'g> Survey<'g> {
     fn vacate(&mut self, types: &[TyId]) {
         let mut pending = self.branches(types);
         while let Some(id) = pending.pop() {
+            if self.vacated[id] {
+                continue;
+            }
+            self.vacated[id] = true;
             match &self.graph[id].form {
-                _ if std::mem::replace(&mut self.vacated[id], true) => {}
                 Form::List(list) => pending.extend(self.branches(&[list.item])),
                 Form::Object(object) => {
                     for (index, field) in object.fields.iter().enumerate() {

@@ -8,9 +8,9 @@ use crate::schema::Object;
 impl Fitter<'_> {
     pub(super) fn find_swallowed_field(&mut self, node: NodeId, object: &Object, at: &At<'_>) {
         if let Some(member) = swallower(object, self.value(node)) {
-            let (span, key) = (member.span(), member.node().key);
+            let at = &at.key(member.node().key);
             let found = "another field inside this string".to_owned();
-            self.query("each field under a key of its own", found, span, &at.key(key));
+            self.query("each field under a key of its own", found, member.span(), at);
         }
     }
 }

@@ -39,11 +39,10 @@ impl Fitter<'_> {
 
         // serde takes the first variant that it can read, knowing nothing of rules. Those of the
         // variant that it takes are the ones that must hold.
-        let Some(select) =
-            union.select.filter(|_| !self.in_trial && self.is_contested(node, union))
-        else {
+        let Some(select) = union.select else { return };
+        if self.in_trial || !self.is_contested(node, union) {
             return;
-        };
+        }
         let Some(taken) = select(self.value(node)).filter(|&taken| taken != branch) else { return };
         self.forget_issues_since(&checkpoint);
         self.verdicts = None;
@@ -79,10 +78,14 @@ impl Fitter<'_> {
             .get(&tag.key)
             .or_else(spelled_otherwise)
             .map(|member| (member.id, tag.branch_named(member.text())));
+        if let Some((_, Some(branch))) = named {
+            return Some(branch);
+        }
+        if self.may_repair() && self.unwrap(node, id, at) {
+            return None;
+        }
         match named {
-            Some((_, Some(branch))) => return Some(branch),
-            _ if self.may_repair() && self.unwrap(node, id, at) => {}
-            Some((member, None)) => self.not_a_choice(member, &tag.values, &at.field(&tag.key)),
+            Some((member, _)) => self.not_a_choice(member, &tag.values, &at.field(&tag.key)),
             None => {
                 self.report(Code::MissingKey, self.value(node).span(), &at.field(&tag.key), |_| {
                     Issue::mismatch(
@@ -106,11 +109,10 @@ impl Fitter<'_> {
     ) -> Option<usize> {
         let kind = self.tree[node].kind;
         let question = (kind, self.tree[node].body, id, at.is_item());
-        let known = self
-            .verdicts
-            .as_ref()
-            .filter(|_| kind.is_container())
-            .and_then(|verdicts| verdicts.get(&question).copied());
+        let known = match &self.verdicts {
+            Some(verdicts) if kind.is_container() => verdicts.get(&question).copied(),
+            _ => None,
+        };
         let verdict = known.unwrap_or_else(|| self.judge(node, union, at));
         if self.in_trial {
             if kind.is_container() {
@@ -119,7 +121,10 @@ impl Fitter<'_> {
             self.tally += verdict.tally;
             return None;
         }
-        verdict.branch.map_err(|code| self.no_branch(node, id, code, at)).ok()
+        if let Err(code) = verdict.branch {
+            self.no_branch(node, id, code, at);
+        }
+        verdict.branch.ok()
     }
 
     fn judge(&mut self, node: NodeId, union: &Union, at: &At<'_>) -> Verdict {
@@ -148,7 +153,8 @@ impl Fitter<'_> {
 
     /// Whether another branch has all its required keys, and wants one that `chosen` would drop.
     fn has_rival(&self, node: NodeId, union: &Union, chosen: usize) -> bool {
-        let (graph, members) = (self.graph, self.value(node).members());
+        let graph = self.graph;
+        let members = self.value(node).members();
         let is_rival = |object: &Object| {
             let found = || {
                 members.clone().filter_map(|member| {

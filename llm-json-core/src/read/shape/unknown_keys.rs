@@ -53,7 +53,8 @@ impl Fitter<'_> {
         rest: Rest,
         at: &At<'_>,
     ) -> bool {
-        let (key, at) = (self.value(member).key(), &at.key(self.tree[member].key));
+        let key = self.value(member).key();
+        let at = &at.key(self.tree[member].key);
         let is_allowed = rest == Rest::Drop
             && !self.settings.denies_unknown_keys
             // With its brackets mended, a key from elsewhere shows that they were mended wrongly.
@@ -86,9 +87,10 @@ impl Fitter<'_> {
         if !self.in_trial {
             self.tree[member].must_be_ignored = is_left_to_serde
                 && host.absent().any(|field| self.graph.has_rules_within(field.ty));
-            let (path, is_attempt) = (self.path_id(at), self.is_attempt(self.value(member), host));
+            let path = self.path_id(at);
+            let is_attempt = self.is_attempt(self.value(member), host);
             let alias_in = is_left_to_serde.then(|| std::ptr::from_ref(host.object).addr());
-            self.strangers.push(UnknownKey {
+            self.unknown_keys.push(UnknownKey {
                 member,
                 host: host.node,
                 path,

@@ -7,7 +7,7 @@ use super::findings::At;
 use crate::base::names::{fold, words_but};
 use crate::base::outcome::{Code, RepairKind};
 use crate::base::syntax::{self, Parser};
-use crate::base::tree::{Cursor, Kind, NodeId};
+use crate::base::tree::{Cursor, Kind, Node, NodeId};
 use crate::schema::{Form, TyId, Types};
 
 /// Keys that add no meaning to the value under them.
@@ -66,7 +66,8 @@ pub(super) fn enveloped(value: Cursor<'_>) -> Option<Cursor<'_>> {
 impl Fitter<'_> {
     /// Fits what `node` wraps, if it is only a wrapper.
     pub(super) fn unwrap(&mut self, node: NodeId, id: TyId, at: &At<'_>) -> bool {
-        let (value, ty) = (self.value(node), &self.graph[id]);
+        let value = self.value(node);
+        let ty = &self.graph[id];
         let (inner, repair) = match value.kind() {
             Kind::Object if at.is_root() && is_schema(self.graph, id, value) => {
                 match answer_in_schema(value) {
@@ -86,10 +87,12 @@ impl Fitter<'_> {
                     ty.object()
                         .is_some_and(|object| !object.is_map() && !object.declares(member.key()))
                 };
-                let arguments =
-                    enveloped(value).filter(|_| !self.in_trial && value.members().all(is_foreign));
-                let inner =
-                    arguments.or(value.only_child().filter(|&only| self.is_wrapped(only, id, at)));
+                let inner = match enveloped(value) {
+                    Some(arguments) if !self.in_trial && value.members().all(is_foreign) => {
+                        Some(arguments)
+                    }
+                    _ => value.only_child().filter(|&only| self.is_wrapped(only, id, at)),
+                };
                 (inner.map(|inner| inner.id), RepairKind::Wrapper)
             }
             // `[{"key": "env", "value": "prod"}]` is a list of entries, and no map with those two keys.
@@ -123,7 +126,8 @@ impl Fitter<'_> {
 
     /// Whether `member`, the only one of its object, is the value wanted and not a part of it.
     fn is_wrapped(&self, member: Cursor<'_>, id: TyId, at: &At<'_>) -> bool {
-        let (graph, key) = (self.graph, member.key());
+        let graph = self.graph;
+        let key = member.key();
         let item = if let Form::List(list) = &graph[id].form { Some(list.item) } else { None };
         let is_map = graph.any_branch(id, &|ty| ty.object().is_some_and(|object| object.is_map()));
         if is_map || graph.declares(id, key) || item.is_some_and(|item| graph.declares(item, key)) {
@@ -149,7 +153,7 @@ impl Fitter<'_> {
 
     /// The array or object that the string `node` holds, added to the tree.
     pub(super) fn json_in(&mut self, node: NodeId, at: &At<'_>) -> Option<NodeId> {
-        let (body, span) = (self.tree[node].body, self.tree[node].span);
+        let Node { body, span, .. } = self.tree[node];
         let text = self.value(node).text();
         if !text.trim_start().starts_with(['{', '[', '`']) {
             return None;
@@ -168,7 +172,10 @@ impl Fitter<'_> {
                 let is_mended = parser.marks.iter().any(|mark| {
                     matches!(mark.kind, RepairKind::MissingCloser | RepairKind::MismatchedCloser)
                 });
-                (!is_remark && !is_mended).then(|| self.tree.graft(value, Some(span)))
+                if is_remark || is_mended {
+                    return None;
+                }
+                Some(self.tree.graft(value, Some(span)))
             });
         self.embedded.get_or_insert_default().insert(body, root);
         root
@@ -178,7 +185,8 @@ impl Fitter<'_> {
 /// Whether `key` says nothing, or no more than one of `names` does.
 fn is_neutral<'a>(key: &str, mut names: impl Iterator<Item = &'a str>) -> bool {
     let meaning = |name: &str| words_but(name, &[NEUTRAL_KEYS, NEUTRAL_WORDS].concat()).concat();
-    let (folded, own) = (fold(key), meaning(key));
+    let folded = fold(key);
+    let own = meaning(key);
     let is_words = !key.is_empty() && folded.chars().all(char::is_alphabetic);
     is_words && own.is_empty()
         || names.any(|name| folded == fold(name) || is_words && own == meaning(name))

@@ -55,7 +55,8 @@ impl Watcher<'_> {
     pub(super) fn follow_open_string(&mut self, parser: &Parser, reply: &str) {
         let Some((key, content)) = parser.open_string(reply) else { return };
         let text_at = |place: Place| {
-            Some((place, &self.graph[self.graph.present(place.ty)])).filter(|(_, ty)| ty.is_text())
+            let ty = &self.graph[self.graph.present(place.ty)];
+            ty.is_text().then_some((place, ty))
         };
         let Some((place, ty)) = self.place_of(key).and_then(text_at) else {
             self.watch.string.harmless = (content.start, usize::MAX);
@@ -70,7 +71,10 @@ impl Watcher<'_> {
         let open = &mut self.watch.string;
         if open.start != content.start {
             open.text.clear();
-            (open.start, open.decoded_to, open.chars, open.letters) = (content.start, 0, 0, 0);
+            open.start = content.start;
+            open.decoded_to = 0;
+            open.chars = 0;
+            open.letters = 0;
         }
         let shown = open.text.len();
         open.decoded_to = decode_prefix(&reply[content.clone()], open.decoded_to, &mut open.text);
@@ -94,7 +98,8 @@ impl Watcher<'_> {
         if !is_free_text {
             return;
         }
-        let (text, open) = (value.text(), &self.watch.string);
+        let text = value.text();
+        let open = &self.watch.string;
         let shown = if value.span().contains(&open.start) { open.text.as_str() } else { "" };
         let delta = text.strip_prefix(shown).unwrap_or_default().to_owned();
         self.show_text(value.key(), place, delta);

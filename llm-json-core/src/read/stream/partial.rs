@@ -25,7 +25,8 @@ use std::collections::{BTreeMap, HashMap};
 ///     minutes: u16,
 /// }
 ///
-/// let (mut recipe, mut shown) = (PartialRecipe::default(), Vec::new());
+/// let mut recipe = PartialRecipe::default();
+/// let mut shown = Vec::new();
 /// let model = |_: &_| [r#"{"name": "Pan"#, r#"cakes", "minutes": "20"}"#];
 /// Extractor::<Recipe>::new().run_stream("A recipe, please.", model, |event, _| {
 ///     recipe.apply(&event);
@@ -126,7 +127,10 @@ pub fn fill_within<P: Partial>(slot: &mut Option<P>, path: &str, change: Change<
 pub fn fill_items<T: DeserializeOwned>(slot: &mut Option<Vec<T>>, path: &str, change: Change<'_>) {
     match (split_first(path), change) {
         (Some((_, "")), Change::Value(item)) => {
-            slot.get_or_insert_default().extend(T::deserialize(item))
+            let items = slot.get_or_insert_default();
+            if let Ok(item) = T::deserialize(item) {
+                items.push(item);
+            }
         }
         _ => fill_whole(slot, path, change, |list| serde::Deserialize::deserialize(list)),
     }

@@ -114,7 +114,8 @@ impl Frame {
         graph: &TypeGraph,
         settings: &Settings,
     ) -> Option<Place> {
-        let (owner, index) = (self.ty?, self.next_field);
+        let owner = self.ty?;
+        let index = self.next_field;
         if self.is_object()
             && self.fields & bit(index) == 0
             && let Some(field) = graph[owner].object().and_then(|object| object.fields.get(index))
@@ -163,7 +164,10 @@ impl Frame {
 
     /// The place of the entry `key`, if this is a map that is written as a list of entries.
     pub(super) fn place_of_entry(&self, key: &str, graph: &TypeGraph) -> Option<Place> {
-        let map = graph[self.ty?].object().filter(|_| self.kind == Kind::Array)?;
+        if self.kind != Kind::Array {
+            return None;
+        }
+        let map = graph[self.ty?].object()?;
         let Rest::Keep(ty) = map.rest_for(key) else { return None };
         Some(Place { ty, within: Within::Entry })
     }

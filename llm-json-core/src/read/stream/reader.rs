@@ -95,7 +95,8 @@ impl<T> StreamReader<T> {
     }
 
     pub(crate) fn set_constraint(&mut self, constraint: Constraint) {
-        if self.state.reply.constraint.replace(constraint) != Some(constraint) {
+        if self.state.reply.constraint != Some(constraint) {
+            self.state.reply.constraint = Some(constraint);
             self.state.settings = self.decoder.options.settings(self.state.reply.view());
         }
     }
@@ -213,8 +214,8 @@ impl State {
         let mut bytes = std::mem::take(&mut self.undecoded);
         bytes.extend_from_slice(chunk);
         let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        let (flow, used) = (self.push(options, valid), valid.len());
-        bytes.drain(..used);
+        let flow = self.push(options, valid);
+        bytes.drain(..valid.len());
         flow?;
         if str::from_utf8(&bytes).is_err_and(|error| error.error_len().is_some()) {
             let at = self.reply.text.len();
@@ -239,7 +240,8 @@ impl State {
         let content = chunk.trim_ascii_end().len();
         self.trailing_whitespace =
             chunk.len() - content + if content == 0 { self.trailing_whitespace } else { 0 };
-        if !self.parser.absorb(at, chunk) || self.watch.follows_string(&self.parser) {
+        let is_absorbed = self.parser.absorb(at, chunk);
+        if !is_absorbed || self.watch.follows_string(&self.parser) {
             self.read_on(options);
         }
         if self.watch.has_fatal_faults()
@@ -253,7 +255,8 @@ impl State {
 
     #[inline(never)]
     fn read_on(&mut self, options: &decode::Options) {
-        let (text, graph) = (self.reply.text.as_str(), options.graph());
+        let text = self.reply.text.as_str();
+        let graph = options.graph();
         let input = Input { text, keys: &graph.keys, complete: false, finished: false };
         if !self.early_abort && self.watch.events.is_none() {
             return self.parser.feed(input, &mut ());
@@ -273,15 +276,19 @@ impl State {
         if !self.early_abort {
             return ControlFlow::Continue(());
         }
-        // The brackets in a reply that is one string are only text.
-        let too_deep =
-            self.parser.too_deep.filter(|_| !self.reply.text.trim_start().starts_with('"'));
-        let too_deep = || Some(vec![decode::too_deep(too_deep?, options.limits.depth)]);
-        match self.watch.take_fatal_faults().or_else(too_deep) {
-            Some(issues) => self.stop(Stop::Fatal(issues)),
-            None if self.trailing_whitespace >= RUNAWAY_BYTES => self.stop(Stop::Runaway),
-            None => ControlFlow::Continue(()),
+        if let Some(issues) = self.watch.take_fatal_faults() {
+            return self.stop(Stop::Fatal(issues));
         }
+        // The brackets in a reply that is one string are only text.
+        if let Some(at) = self.parser.too_deep
+            && !self.reply.text.trim_start().starts_with('"')
+        {
+            return self.stop(Stop::Fatal(vec![decode::too_deep(at, options.limits.depth)]));
+        }
+        if self.trailing_whitespace >= RUNAWAY_BYTES {
+            return self.stop(Stop::Runaway);
+        }
+        ControlFlow::Continue(())
     }
 
     #[cold]

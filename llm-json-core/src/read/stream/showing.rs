@@ -11,7 +11,8 @@ impl Watcher<'_> {
     /// it but not replace it, so `see [1]` leaves the answer on show.
     pub(super) fn choose_what_to_show(&mut self, before: &str) {
         let showing = &mut self.watch.showing;
-        let is_first = !std::mem::replace(&mut showing.has_begun, true);
+        let is_first = !showing.has_begun;
+        showing.has_begun = true;
         let can_reread = showing.reread_bytes <= before.len() + SPARE_REREAD_BYTES;
         if !is_first && can_reread {
             showing.reread_bytes += before.len();
@@ -20,21 +21,24 @@ impl Watcher<'_> {
                 return;
             }
         }
-        (showing.start, showing.is_muted) = (before.len(), !can_reread);
+        showing.start = before.len();
+        showing.is_muted = !can_reread;
         self.restart();
     }
 
     /// Voids all that was shown.
     pub(super) fn restart(&mut self) {
-        if std::mem::take(&mut self.watch.showing.has_events) {
-            self.watch.events.iter_mut().for_each(|events| events.push(Event::Restart));
+        let had_events = std::mem::take(&mut self.watch.showing.has_events);
+        if had_events && let Some(events) = &mut self.watch.events {
+            events.push(Event::Restart);
         }
     }
 
     /// Voids what this candidate has shown, and shows no more of it.
     #[cold]
     pub(super) fn withdraw(&mut self) {
-        if !std::mem::replace(&mut self.watch.showing.is_muted, true) {
+        if !self.watch.showing.is_muted {
+            self.watch.showing.is_muted = true;
             self.restart();
         }
     }

@@ -59,7 +59,8 @@ impl<'a> Snapshot<'a> {
 }
 
 fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Value> {
-    let (text, settings) = (reply.text, Settings { runs_checks: false, ..options.settings(reply) });
+    let text = reply.text;
+    let settings = Settings { runs_checks: false, ..options.settings(reply) };
     let mut tree = Tree::default();
     let latest = parser.tree.at(text, parser.latest_root()?);
     // What follows an answer does not replace it.

@@ -74,7 +74,7 @@ impl Watch {
     /// The faults that no repair can mend, if there are any.
     #[inline]
     pub(super) fn take_fatal_faults(&mut self) -> Option<Vec<Issue>> {
-        self.has_fatal_faults().then(|| std::mem::take(&mut self.faults))
+        if self.has_fatal_faults() { Some(std::mem::take(&mut self.faults)) } else { None }
     }
 }
 
@@ -88,7 +88,7 @@ pub(super) struct Watcher<'a> {
 
 impl Observer for Watcher<'_> {
     fn opened(&mut self, container: Cursor<'_>, repairs: usize) {
-        let (graph, key) = (self.graph, container.key());
+        let key = container.key();
         self.watch.repairs = repairs;
         let mut place = None;
         let wanted = if self.watch.frames.is_empty() {
@@ -98,17 +98,20 @@ impl Observer for Watcher<'_> {
             self.arrive(container, place);
             place.map(|place| place.ty).or_else(|| self.unwrap(key))
         };
-        let outer_path_len = self.watch.path.len();
-        place.inspect(|place| place.push_to(&mut self.watch.path, graph, key));
-        let mut frame = Frame::new(graph, self.settings, wanted, container.kind());
-        (frame.place, frame.outer_path_len, frame.earlier_repairs) =
-            (place, outer_path_len, repairs);
+        let mut frame = Frame::new(self.graph, self.settings, wanted, container.kind());
+        frame.place = place;
+        frame.outer_path_len = self.watch.path.len();
+        frame.earlier_repairs = repairs;
+        if let Some(place) = place {
+            place.push_to(&mut self.watch.path, self.graph, key);
+        }
         self.watch.frames.push(frame);
     }
 
     fn scalar(&mut self, value: Cursor<'_>, repairs: usize) {
-        let (key, is_json) =
-            (value.key(), std::mem::replace(&mut self.watch.repairs, repairs) == repairs);
+        let key = value.key();
+        let is_json = self.watch.repairs == repairs;
+        self.watch.repairs = repairs;
         let place = self.place_of(key).or_else(|| self.take_tag(value));
         self.arrive(value, place);
         let mut is_plain = false;
@@ -125,7 +128,8 @@ impl Observer for Watcher<'_> {
 
     fn closed(&mut self, container: Cursor<'_>, repairs: usize) {
         let Some(frame) = self.watch.frames.pop() else { return };
-        let (place, key) = (frame.place, container.key());
+        let place = frame.place;
+        let key = container.key();
         self.watch.path.truncate(frame.outer_path_len);
         if place.is_none() && self.watch.events.is_some() {
             self.show_entry(container);
@@ -141,7 +145,9 @@ impl Observer for Watcher<'_> {
             && place.is_some_and(|place| {
                 shape::fits_round_its_children(self.graph, place.ty, container)
             });
-        if let Some(place) = place.filter(|_| self.watch.frames.len() <= MAX_CHECKED_DEPTH) {
+        if let Some(place) = place
+            && self.watch.frames.len() <= MAX_CHECKED_DEPTH
+        {
             let ty = &self.graph[self.graph.present(place.ty)];
             let is_suspect = || {
                 !ty.checks.is_empty()
@@ -176,7 +182,8 @@ impl Watcher<'_> {
             return None;
         }
         watch.faults.clear();
-        (watch.trust, watch.wrappers) = (Trust::at(root.reply, root.span().start), 0);
+        watch.trust = Trust::at(root.reply, root.span().start);
+        watch.wrappers = 0;
         if watch.events.is_some() {
             self.choose_what_to_show(&root.reply[..root.span().start]);
         }
@@ -206,7 +213,9 @@ impl Watcher<'_> {
         let mut path =
             String::with_capacity(self.watch.path.len() + last.map_or(0, |(_, key)| key.len() + 8));
         path.push_str(&self.watch.path);
-        last.inspect(|(place, key)| place.push_to(&mut path, self.graph, key));
+        if let Some((place, key)) = last {
+            place.push_to(&mut path, self.graph, key);
+        }
         path
     }
 
