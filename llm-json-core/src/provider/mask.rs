@@ -101,7 +101,9 @@ impl Mask {
         if !(is_end && self.is_finished()) {
             self.matcher.consume_token(token).map_err(MaskError::new)?;
         }
-        self.tokens.extend((!is_end).then_some(token));
+        if !is_end {
+            self.tokens.push(token);
+        }
         Ok(())
     }
 

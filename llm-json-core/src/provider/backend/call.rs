@@ -49,7 +49,9 @@ impl HttpCall {
 
     /// A plan is remembered only once it has worked, in case the fault lay elsewhere.
     async fn stepping_down(self: Arc<Self>) -> Result<(Reply, Chunks), ModelError> {
-        let (api, request, memory) = (&self.backend.api, &self.request, &self.backend.shared.plans);
+        let Self { backend, request, .. } = &*self;
+        let api = &backend.api;
+        let memory = &backend.shared.plans;
         tracing::Span::current().record("gen_ai.provider.name", api.provider.name);
         let first = memory.recall(api, request).unwrap_or_else(|| api.plan(request));
         let mut plan = first;
@@ -74,7 +76,8 @@ impl HttpCall {
 
     /// The first plan that answers `objection` and makes the request another.
     fn plan_after(&self, refused: Plan, objection: &Objection) -> Option<Plan> {
-        let (api, request) = (&self.backend.api, &self.request);
+        let api = &self.backend.api;
+        let request = &self.request;
         let body = |plan| api.written(request, plan, self.streamed, None).ok();
         let mut plans = steps::after(refused, objection, api, request).into_iter();
         plans.find(|&plan| body(plan).is_some_and(|other| Some(other) != body(refused)))
@@ -135,7 +138,8 @@ impl Chunks {
                     let posted = self.call.post(self.plan, Some(&turn)).await;
                     let (response, secrets) = posted.map_err(|error| self.reader.fail(error))?;
                     self.reader.resume(head(&response), secrets);
-                    (self.response, self.pauses) = (response, self.pauses + 1);
+                    self.response = response;
+                    self.pauses += 1;
                 }
             }
         }

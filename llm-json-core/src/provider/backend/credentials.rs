@@ -6,7 +6,6 @@ use futures_util::future::BoxFuture;
 use reqwest::header::{HeaderName, HeaderValue};
 use std::error::Error;
 use std::fmt;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 /// The headers in which providers and clouds take a credential.
@@ -39,12 +38,12 @@ impl fmt::Debug for Unsigned {
 pub(super) struct Credentials {
     pub(super) key: Option<String>,
     pub(super) headers: Headers,
-    signer: Option<Arc<AssertUnwindSafe<Box<Signer>>>>,
+    signer: Option<Arc<Signer>>,
 }
 
 impl Credentials {
     pub(super) fn sign_with(&mut self, signer: Box<Signer>) {
-        self.signer = Some(Arc::new(AssertUnwindSafe(signer)));
+        self.signer = Some(Arc::from(signer));
     }
 
     /// The environment's key is the provider's own, so it never goes beside a cloud's credential.
@@ -69,7 +68,9 @@ impl Credentials {
     /// What is secret before any request is signed.
     pub(super) fn secrets(&self, api: &Api) -> Secrets {
         let mut secrets = api.secrets();
-        self.key(api).ok().flatten().iter().for_each(|key| secrets.add(key));
+        if let Ok(Some(key)) = self.key(api) {
+            secrets.add(&key);
+        }
         add_secrets(&mut secrets, &self.headers);
         secrets
     }
@@ -88,7 +89,8 @@ impl Credentials {
         });
         let version =
             (form == Form::Messages).then(|| ("anthropic-version", "2023-06-01".to_owned()));
-        let (mut secrets, mut signed) = (self.secrets(api), Headers::new());
+        let mut secrets = self.secrets(api);
+        let mut signed = Headers::new();
         if let Some(signer) = &self.signer {
             let body =
                 request.body().and_then(reqwest::Body::as_bytes).unwrap_or_default().to_vec();
@@ -97,7 +99,7 @@ impl Credentials {
                 url: request.url().to_string(),
                 body,
             };
-            signed = (signer.0)(unsigned).await.map_err(|error| not_renewed(&error, &secrets))?;
+            signed = signer(unsigned).await.map_err(|error| not_renewed(&error, &secrets))?;
             add_secrets(&mut secrets, &signed);
         }
         let usual = key.iter().chain(&version).map(|(name, value)| (*name, value));
@@ -130,10 +132,10 @@ fn add_secrets(secrets: &mut Secrets, headers: &Headers) {
 fn not_renewed(error: &BoxedError, secrets: &Secrets) -> ModelError {
     let message = secrets.hide(&format!("the credentials could not be had: {error}"));
     match error.downcast_ref::<ModelError>() {
-        Some(error) if error.is_transient() => error
-            .retry_after()
-            .into_iter()
-            .fold(ModelError::transient(message), ModelError::with_retry_after),
+        Some(error) if error.is_transient() => match error.retry_after() {
+            Some(wait) => ModelError::transient(message).with_retry_after(wait),
+            None => ModelError::transient(message),
+        },
         _ => ModelError::permanent(message),
     }
 }

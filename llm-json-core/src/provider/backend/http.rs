@@ -25,13 +25,11 @@ impl Backend {
     ) -> Result<Response, (Option<u16>, ModelError)> {
         let (response, secrets) = self.exchange(request).await.map_err(|error| (None, error))?;
         let head = head(&response);
-        match head.is_success() {
-            true => Ok(response),
-            false => Err((
-                Some(head.status),
-                head.complaint(&response.text().await.unwrap_or_default(), &secrets),
-            )),
+        if head.is_success() {
+            return Ok(response);
         }
+        let body = response.text().await.unwrap_or_default();
+        Err((Some(head.status), head.complaint(&body, &secrets)))
     }
 
     /// `message` as it may be shown.

@@ -71,18 +71,20 @@ pub(super) fn after(
     api: &Api,
     request: &Request,
 ) -> Vec<Plan> {
-    let mut plans: Vec<Plan> = other_form(refused.form, objection, api, request)
-        .map(|form| Plan { form, ..refused })
-        .into_iter()
-        .collect();
+    let mut plans = Vec::new();
+    if let Some(form) = other_form(refused.form, objection, api, request) {
+        plans.push(Plan { form, ..refused });
+    }
     // OpenAI forbids probabilities with a 403, which otherwise means that no request will do.
     let is_about_request = matches!(objection.status, 400 | 422 | 501);
     if is_about_request || objection.status == 403 && objection.says(&["logprob"]) {
-        plans.extend(STEPS.iter().filter(|(words, _)| objection.says(words)).map(|(_, change)| {
-            let mut plan = refused;
-            change(&mut plan);
-            plan
-        }));
+        for (words, change) in STEPS {
+            if objection.says(words) {
+                let mut plan = refused;
+                change(&mut plan);
+                plans.push(plan);
+            }
+        }
     }
     if is_about_request && objection.says(CONSTRAINTS) {
         let weaker = weaker(refused.constraint, objection, api, request);
@@ -117,7 +119,7 @@ fn other_form(refused: Form, objection: &Objection, api: &Api, request: &Request
 }
 
 fn weaker(refused: Constraint, objection: &Objection, api: &Api, request: &Request) -> Constraint {
-    let stricter = api.provider.stricter_dialect.filter(|_| objection.says(STRICT_RULES));
+    let stricter = if objection.says(STRICT_RULES) { api.provider.stricter_dialect } else { None };
     match (refused, stricter.filter(|&dialect| request.schema().lower(dialect).is_ok())) {
         (Constraint::Schema(dialect), Some(other)) if other != dialect => Constraint::Schema(other),
         (Constraint::Tool(dialect), Some(other)) if other != dialect => Constraint::Tool(other),

@@ -126,14 +126,18 @@ impl Answer {
     }
 
     pub(super) fn name_model(&mut self, name: &Value) {
-        if let (None, Some(name)) = (&self.model, name.as_str().filter(|name| !name.is_empty())) {
+        if self.model.is_none()
+            && let Some(name) = name.as_str()
+            && !name.is_empty()
+        {
             self.model = Some(name.to_owned());
         }
     }
 
     /// What has been written since the last chunk, if anything.
     pub(super) fn chunk(&mut self) -> Option<Reply> {
-        let text = &self.text[std::mem::replace(&mut self.handed, self.text.len())..];
+        let text = &self.text[self.handed..];
+        self.handed = self.text.len();
         let call_fragments = std::mem::take(&mut self.fragments);
         (!text.is_empty() || !call_fragments.is_empty())
             .then(|| Reply { call_fragments, ..Reply::new(text) })
@@ -158,7 +162,9 @@ impl Answer {
 
     /// Makes ready for the response that goes on with a paused turn.
     pub(super) fn resume(&mut self) {
-        (self.spent, self.usage, self.reason) = (self.counted(), None, None);
+        self.spent = self.counted();
+        self.usage = None;
+        self.reason = None;
         self.call_at.clear();
         self.block_at.clear();
     }
@@ -171,8 +177,10 @@ impl Answer {
 
     /// What a call that fails now has cost, if anything.
     pub(super) fn billed(&self, prompt: &str) -> Option<Usage> {
-        let arguments = self.calls.iter().filter(|_| !self.is_forced).map(|call| &call.arguments);
-        let written: u64 = arguments.chain([&self.text]).map(|text| estimate_tokens(text)).sum();
+        let mut written = estimate_tokens(&self.text);
+        if !self.is_forced {
+            written += self.calls.iter().map(|call| estimate_tokens(&call.arguments)).sum::<u64>();
+        }
         let guess = |known: Usage| Usage {
             output_tokens: known.output_tokens.max(written),
             estimated: true,
@@ -188,12 +196,15 @@ impl Answer {
 
     /// A forced call is never sent back, so it needs none.
     pub(super) fn state(&self, maker: &str) -> Option<State> {
-        State::new(maker, &self.text, &self.calls, &self.parts).filter(|_| !self.is_forced)
+        if self.is_forced {
+            return None;
+        }
+        State::new(maker, &self.text, &self.calls, &self.parts)
     }
 
     /// The turn so far.
     pub(super) fn message(&self, maker: &str) -> Message {
-        let provider_state = self.state(maker).iter().flat_map(State::to_values).collect();
+        let provider_state = self.state(maker).map(|state| state.to_values()).unwrap_or_default();
         Message { tool_calls: self.calls.clone(), provider_state, ..Message::assistant(&self.text) }
     }
 

@@ -159,8 +159,10 @@ impl Api {
 
     /// The first way in which `request` is put.
     pub(crate) fn plan(&self, request: &Request) -> Plan {
-        let (form, host) = (self.form(request), self.url.split('/').nth(2).unwrap_or_default());
-        let constraint = request.tools().map_or(self.constraint, |_| Constraint::PromptOnly);
+        let form = self.form(request);
+        let host = self.url.split('/').nth(2).unwrap_or_default();
+        let constraint =
+            if request.tools().is_some() { Constraint::PromptOnly } else { self.constraint };
         Plan {
             form,
             constraint: Self::usable(constraint, form, request),
@@ -222,7 +224,8 @@ impl Api {
         let place =
             format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches("/v1"));
         let maker = format!("{}@{}", forms::of(plan.form).name(), digest(&place));
-        let (provider, model) = (self.provider, self.model(request));
+        let provider = self.provider;
+        let model = self.model(request);
         Ok(Ask { provider, model, url, maker, request, paused: None, plan, streamed: false })
     }
 

@@ -10,12 +10,12 @@ const MAX_INLINED: usize = 500;
 
 /// The request's tools, or null.
 pub(super) fn tools(ask: &Ask<'_>, format: ToolFormat) -> Value {
+    let Some(tools) = ask.request.tools() else { return Value::Null };
     let is_ollama = ask.provider.is_ollama;
     // Ollama can be kept from calling a tool only by not being told of it.
-    let Some(tools) = ask.request.tools().filter(|_| !is_ollama || ask.choice() != Choice::None)
-    else {
+    if is_ollama && ask.choice() == Choice::None {
         return Value::Null;
-    };
+    }
     let mut all = tools.definitions(format).to_value();
     if ask.plan.strict_tools && !is_ollama {
         return all;
@@ -32,9 +32,10 @@ pub(super) fn tools(ask: &Ask<'_>, format: ToolFormat) -> Value {
         };
         let Some(Value::Object(tool)) = all.pointer_mut(&place) else { continue };
         let root = declared.plain().to_value();
-        let plain = match is_ollama {
-            true => Flattener { root: &root, open: Vec::new(), inlined: 0 }.flat(&root),
-            false => root.as_object().cloned().unwrap_or_default(),
+        let plain = if is_ollama {
+            Flattener { root: &root, open: Vec::new(), inlined: 0 }.flat(&root)
+        } else {
+            root.as_object().cloned().unwrap_or_default()
         };
         tool.insert(key.to_owned(), plain.into());
         match format {
@@ -57,7 +58,8 @@ struct Flattener<'a> {
 
 impl<'a> Flattener<'a> {
     fn flat(&mut self, schema: &'a Value) -> Members {
-        let (mut flat, mut rules) = (self.referred(text(&schema["$ref"])), Vec::new());
+        let mut flat = self.referred(text(&schema["$ref"]));
+        let mut rules = Vec::new();
         let inherited = flat.shift_remove("description").unwrap_or_default();
         for (key, value) in schema.as_object().into_iter().flatten() {
             let (key, value) = match (key.as_str(), value) {

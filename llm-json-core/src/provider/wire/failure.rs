@@ -105,7 +105,12 @@ impl<'a> Complaint<'a> {
         let places = [json, &json[0], &json["response"], &json["choices"][0]];
         let nested = places.into_iter().map(|place| &place["error"]).find(|error| !error.is_null());
         let is_error = !head.is_success() || json["type"] == "error" || json["object"] == "error";
-        Some(Self { body, details: nested.or(is_error.then_some(json))?, head })
+        let details = match nested {
+            Some(error) => error,
+            None if is_error => json,
+            None => return None,
+        };
+        Some(Self { body, details, head })
     }
 
     /// The text that Groq generated and then found fault with.
@@ -119,7 +124,8 @@ impl<'a> Complaint<'a> {
     }
 
     pub(super) fn into_failure(self, secrets: &Secrets) -> Failure {
-        let (said, head) = (self.said(), self.head);
+        let said = self.said();
+        let head = self.head;
         let stated = (!head.is_success()).then_some(head.status);
         let message = secrets.hide(&match stated {
             Some(status) => format!("HTTP {status}: {said}"),
@@ -141,16 +147,17 @@ impl<'a> Complaint<'a> {
                 !CALLERS_FAULTS.iter().any(|word| kind.contains(word))
             }
         });
-        let error = match (is_transient, is_unsuitable) {
-            (true, _) => ModelError::transient(message),
-            (false, true) => ModelError::unsuitable(message),
-            (false, false) => ModelError::permanent(message),
+        let mut error = if is_transient {
+            ModelError::transient(message)
+        } else if is_unsuitable {
+            ModelError::unsuitable(message)
+        } else {
+            ModelError::permanent(message)
         };
-        let wait = head.retry_after.or_else(|| self.retry_delay());
-        Failure {
-            error: wait.into_iter().fold(error, ModelError::with_retry_after),
-            objection: (!is_transient && !is_unsuitable).then_some(objection),
+        if let Some(wait) = head.retry_after.or_else(|| self.retry_delay()) {
+            error = error.with_retry_after(wait);
         }
+        Failure { error, objection: (!is_transient && !is_unsuitable).then_some(objection) }
     }
 
     /// Its message. OpenRouter's is `Provider returned error`, with the cause beside it.

@@ -30,7 +30,8 @@ impl Frames {
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
         self.buffer.drain(..self.line_start);
-        self.searched -= std::mem::take(&mut self.line_start);
+        self.searched -= self.line_start;
+        self.line_start = 0;
         self.buffer.extend_from_slice(bytes);
         if self.is_stream.is_none() {
             let first = bytes.iter().find(|byte| byte.is_ascii_graphic());
@@ -40,7 +41,9 @@ impl Frames {
 
     pub(super) fn end(&mut self) {
         self.has_ended = true;
-        self.buffer.extend_from_slice(if self.is_stream() { b"\n\n" } else { b"" });
+        if self.is_stream() {
+            self.buffer.extend_from_slice(b"\n\n");
+        }
     }
 
     /// The next frame, or an empty one at the end. `None` until more bytes have come.
@@ -61,7 +64,8 @@ impl Frames {
         while let Some(length) = memchr::memchr(b'\n', &self.buffer[self.searched..]) {
             let end = self.searched + length;
             let line = String::from_utf8_lossy(&self.buffer[self.line_start..end]);
-            (self.line_start, self.searched) = (end + 1, end + 1);
+            self.line_start = end + 1;
+            self.searched = end + 1;
             let line = line.trim_start_matches('\u{feff}').trim_end();
             match line.split_once(':') {
                 None if line.is_empty() && !self.frame.is_empty() => return true,

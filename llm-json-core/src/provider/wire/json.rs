@@ -57,7 +57,10 @@ pub(super) fn joined(mut object: Value, more: Members) -> Value {
 
 /// Adds a stream's next piece of a member: text to text, and items to a list.
 pub(super) fn append(object: &mut Value, key: &str, more: &Value) {
-    let Some(members) = object.as_object_mut().filter(|_| !more.is_null()) else { return };
+    if more.is_null() {
+        return;
+    }
+    let Some(members) = object.as_object_mut() else { return };
     match (members.entry(key).or_insert(Value::Null), more) {
         (Value::String(so_far), Value::String(more)) => so_far.push_str(more),
         (Value::Array(so_far), Value::Array(more)) => so_far.extend(more.iter().cloned()),
@@ -71,9 +74,10 @@ pub(super) fn merge(target: &mut Value, patch: &Value) {
         return target.clone_from(patch);
     };
     for (key, change) in changes {
-        match change {
-            Value::Null => drop(members.shift_remove(key)),
-            _ => merge(members.entry(key).or_insert(Value::Null), change),
+        if change.is_null() {
+            members.shift_remove(key);
+        } else {
+            merge(members.entry(key).or_insert(Value::Null), change);
         }
     }
 }

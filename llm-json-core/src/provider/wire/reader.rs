@@ -50,7 +50,8 @@ impl Reader {
         head: Head,
         secrets: Secrets,
     ) -> Self {
-        let (frames, answer) = (Frames::new(head.is_success()), Answer::new(plan.constraint));
+        let frames = Frames::new(head.is_success());
+        let answer = Answer::new(plan.constraint);
         Self { api, request, plan, head, secrets, frames, answer, stage: Stage::Reading }
     }
 
@@ -65,15 +66,19 @@ impl Reader {
     /// Goes on with the response to a [paused](Next::Paused) turn.
     pub(crate) fn resume(&mut self, head: Head, secrets: Secrets) {
         self.answer.resume();
-        (self.frames, self.stage) = (Frames::new(head.is_success()), Stage::Reading);
-        (self.head, self.secrets) = (head, secrets);
+        self.frames = Frames::new(head.is_success());
+        self.stage = Stage::Reading;
+        self.head = head;
+        self.secrets = secrets;
     }
 
     /// Ends the reply with `error`, and adds to that what the call has cost.
     pub(crate) fn fail(&mut self, error: ModelError) -> ModelError {
         self.stage = Stage::Done;
-        let billed = self.answer.billed(&self.request.question.transcript.text);
-        billed.into_iter().fold(error, ModelError::with_usage)
+        match self.answer.billed(&self.request.question.transcript.text) {
+            Some(usage) => error.with_usage(usage),
+            None => error,
+        }
     }
 
     pub(super) fn hide(&self, message: &str) -> String {
@@ -124,14 +129,19 @@ impl Reader {
         if self.plan.form == Form::Responses && frame["choices"].is_array() {
             self.plan.form = Form::Chat;
         }
-        let (answer, is_stream) = (&mut self.answer, self.frames.is_stream());
+        let answer = &mut self.answer;
+        let is_stream = self.frames.is_stream();
         forms::of(self.plan.form).absorb(source, &frame, answer);
         if let Some(complaint) = Complaint::find(source, &frame, &self.head) {
-            match complaint.failed_generation().filter(|_| !answer.has_content()) {
+            let failed = if answer.has_content() { None } else { complaint.failed_generation() };
+            match failed {
                 Some(written) if self.request.tools().is_none() => answer.write(written),
                 Some(written) => match call_in(written) {
                     Some(call) => answer.open_call("", call, Members::new()),
-                    None => (answer.is_faulty, answer.remark) = (true, Some(complaint.said())),
+                    None => {
+                        answer.is_faulty = true;
+                        answer.remark = Some(complaint.said());
+                    }
                 },
                 None if complaint.is_content_filter() => answer.is_blocked = true,
                 None => return Err(complaint.into_failure(&self.secrets)),
@@ -182,6 +192,7 @@ pub(crate) fn billed(form: Form, body: &str) -> Option<Usage> {
 /// The call that Groq found fault with, which our own check can mend or explain.
 fn call_in(written: &str) -> Option<ToolCall> {
     let call: Value = written.parse().ok()?;
-    let (name, arguments) = (text(&call["name"]), raw(written, "arguments")?);
+    let name = text(&call["name"]);
+    let arguments = raw(written, "arguments")?;
     (!name.is_empty()).then(|| ToolCall::new("", name, arguments))
 }

@@ -54,7 +54,8 @@ impl Api {
         status: u16,
         mut body: R,
     ) -> impl Iterator<Item = Result<Reply, ModelError>> + use<R> {
-        let (mut reader, mut buffer) = (self.reader(request, status), vec![0; 8192]);
+        let mut reader = self.reader(request, status);
+        let mut buffer = vec![0; 8192];
         std::iter::from_fn(move || {
             loop {
                 if let Poll::Ready(chunk) = reader.poll() {

@@ -32,8 +32,11 @@ impl Secrets {
     /// Adds what may be secret in a text such as `Bearer abc` or `Credential=abc/2026, Signature=def`.
     pub(crate) fn add_parts(&mut self, text: &str) {
         let words = text.split_whitespace().chain(text.split([' ', '&', '=', ',', ';']));
-        let all = words.chain(text.split([' ', '=', '/']).take(3));
-        all.filter(|part| part.len() >= SHORTEST_GUESS).for_each(|part| self.add(part));
+        for part in words.chain(text.split([' ', '=', '/']).take(3)) {
+            if part.len() >= SHORTEST_GUESS {
+                self.add(part);
+            }
+        }
     }
 
     pub(crate) fn hide(&self, message: &str) -> String {

@@ -59,7 +59,8 @@ impl State {
         if !parts.iter().any(is_wanted) && calls.iter().all(|call| call.signature.is_none()) {
             return None;
         }
-        let (mut parts, words) = (parts.to_vec(), text.trim());
+        let mut parts = parts.to_vec();
+        let words = text.trim();
         for part in &mut parts {
             if let Part::Text { end, .. } = part {
                 *end = end.saturating_sub(indent(text)).min(words.len());
@@ -74,7 +75,9 @@ impl State {
             Part::Block { after, .. } => Some(after),
             Part::Text { .. } | Part::Call { .. } => None,
         });
-        blocks.zip(prefixes).for_each(|(after, prefix)| *after = Some(prefix));
+        for (after, prefix) in blocks.zip(prefixes) {
+            *after = Some(prefix);
+        }
     }
 
     pub(super) fn to_values(&self) -> Vec<Value> {
@@ -89,16 +92,18 @@ impl State {
         });
         let ends: Vec<usize> = ends.collect();
         let last = ends.iter().position(|end| Some(end) == ends.last()).unwrap_or(0);
-        let (is_same, mut rest) = (digest(content.trim()) == self.words, content);
-        let share = |(place, &end): (usize, &usize)| {
+        let is_same = digest(content.trim()) == self.words;
+        let mut rest = content;
+        let mut shares = Vec::with_capacity(ends.len());
+        for (place, &end) in ends.iter().enumerate() {
             let end = if is_same && end > 0 { end.saturating_add(indent(content)) } else { 0 };
             let length = end.saturating_sub(content.len() - rest.len());
-            let split = rest.split_at_checked(length).filter(|_| place < last);
+            let split = if place < last { rest.split_at_checked(length) } else { None };
             let (share, after) = split.unwrap_or((rest, ""));
             rest = after;
-            share
-        };
-        ends.iter().enumerate().map(share).collect()
+            shares.push(share);
+        }
+        shares
     }
 }
 
@@ -112,16 +117,20 @@ pub(super) fn pieces<'a>(
 ) -> Vec<Piece<'a>> {
     let stored = message.provider_state.iter().find(|entry| entry.get("made_by").is_some());
     let is_own = maker.is_some_and(|maker| stored.is_none_or(|state| state["made_by"] == maker));
-    let state = stored.filter(|_| is_own).and_then(|state| State::deserialize(state).ok());
-    let mut shares = state
-        .iter()
-        .flat_map(|state| state.shares(&message.content))
-        .collect::<Vec<_>>()
-        .into_iter();
-    let mut parts = state.map(|state| state.parts).unwrap_or_else(|| {
-        let bare = message.provider_state.iter().filter(|block| is_own && is_known(block));
-        bare.map(|block| Part::Block { content: block.clone(), after: None }).collect()
-    });
+    let state = match stored {
+        Some(state) if is_own => State::deserialize(state).ok(),
+        _ => None,
+    };
+    let shares = state.as_ref().map(|state| state.shares(&message.content));
+    let mut shares = shares.unwrap_or_default().into_iter();
+    let mut parts = match state {
+        Some(state) => state.parts,
+        None if is_own => {
+            let bare = message.provider_state.iter().filter(|block| is_known(block));
+            bare.map(|block| Part::Block { content: block.clone(), after: None }).collect()
+        }
+        None => Vec::new(),
+    };
     if shares.len() == 0 {
         let place = parts.iter().position(|part| matches!(part, Part::Call { .. }));
         parts.insert(place.unwrap_or(parts.len()), Part::Text { end: 0, with: Members::new() });
@@ -136,7 +145,7 @@ pub(super) fn pieces<'a>(
         }
         Part::Call { with } => calls.next().map(|call| Piece::Call {
             call,
-            signature: call.signature.as_deref().filter(|_| is_own),
+            signature: if is_own { call.signature.as_deref() } else { None },
             with,
         }),
     };

@@ -32,8 +32,8 @@ impl Protocol for Chat {
     }
 
     fn body(&self, ask: &Ask<'_>) -> Result<Value, String> {
-        if let Some(file) =
-            ask.request.attachments().find(|file| ask.provider.is_ollama && !suits_ollama(file))
+        if ask.provider.is_ollama
+            && let Some(file) = ask.request.attachments().find(|file| !suits_ollama(file))
         {
             return Err(file.refused_by("Ollama"));
         }
@@ -45,7 +45,7 @@ impl Protocol for Chat {
             "model": ask.model,
             "messages": messages?,
             "tools": tools,
-            "tool_choice": ask.choice().for_openai().filter(|_| !tools.is_null()),
+            "tool_choice": if tools.is_null() { None } else { ask.choice().for_openai() },
             "parallel_tool_calls": ask.is_one_at_a_time().then_some(false),
             "temperature": ask.request.temperature(),
             limit: ask.request.max_tokens(),
@@ -115,7 +115,8 @@ fn suits_ollama(file: &Attachment) -> bool {
 }
 
 fn absorb_call(index: &str, call: &Value, arguments: &str, is_fragment: bool, answer: &mut Answer) {
-    let (id, name) = (text(&call["id"]), text(&call["function"]["name"]));
+    let id = text(&call["id"]);
+    let name = text(&call["function"]["name"]);
     // Some servers give every call the index 0, and some repeat the id or the name in each fragment.
     let is_another = |open: &mut ToolCall| {
         let differs = |new: &str, old: &str| !new.is_empty() && !old.is_empty() && new != old;
@@ -129,10 +130,13 @@ fn absorb_call(index: &str, call: &Value, arguments: &str, is_fragment: bool, an
     }
     if let Some(open) = answer.call(index) {
         for (known, said) in [(&mut open.id, id), (&mut open.name, name)] {
-            known.push_str(if known.is_empty() { said } else { "" });
+            if known.is_empty() {
+                known.push_str(said);
+            }
         }
-        let signature = call["extra_content"]["google"]["thought_signature"].as_str();
-        open.signature = signature.map(str::to_owned).or(open.signature.take());
+        if let Some(signature) = call["extra_content"]["google"]["thought_signature"].as_str() {
+            open.signature = Some(signature.to_owned());
+        }
     }
     answer.extend_call(index, arguments);
 }
@@ -149,7 +153,9 @@ fn absorb_state(message: &Value, is_fragment: bool, answer: &mut Answer) {
         let Some(fields) = answer.block(FIELDS) else { continue };
         match more {
             Value::Array(details) if is_fragment => {
-                details.iter().for_each(|detail| add_detail(fields, key, detail))
+                for detail in details {
+                    add_detail(fields, key, detail);
+                }
             }
             _ => append(fields, key, more),
         }
@@ -166,7 +172,9 @@ fn add_detail(fields: &mut Value, key: &str, detail: &Value) {
     let last = fields.get_mut(key).and_then(Value::as_array_mut).and_then(|all| all.last_mut());
     match last.filter(is_same) {
         Some(last) => {
-            ["text", "summary", "signature"].iter().for_each(|key| append(last, key, &detail[key]))
+            for key in ["text", "summary", "signature"] {
+                append(last, key, &detail[key]);
+            }
         }
         None => append(fields, key, &json!([detail])),
     }
@@ -185,9 +193,11 @@ fn message(ask: &Ask<'_>, message: &Message) -> Result<Value, String> {
     for piece in ask.pieces(message, |_| false) {
         match piece {
             Piece::Block { content, .. } if content["type"] == THINKING => {
-                let words = Some(&message.content).filter(|words| !words.is_empty());
-                let words = words.map(|words| json!({ "type": "text", "text": words }));
-                sent["content"] = [content].into_iter().chain(words).collect();
+                let mut parts = vec![content];
+                if !message.content.is_empty() {
+                    parts.push(json!({ "type": "text", "text": message.content }));
+                }
+                sent["content"] = parts.into();
             }
             Piece::Block { content, .. } => {
                 let mut fields = picked(&content, &STATE_FIELDS);

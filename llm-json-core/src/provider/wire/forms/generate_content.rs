@@ -38,7 +38,9 @@ impl Protocol for GenerateContent {
     }
 
     fn body(&self, ask: &Ask<'_>) -> Result<Value, String> {
-        let (mut system, mut turns, mut names) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut system = Vec::new();
+        let mut turns = Vec::new();
+        let mut names = HashMap::new();
         for message in ask.messages() {
             names.extend(message.tool_calls.iter().map(|call| (&call.id[..], &call.name[..])));
             let parts = parts(ask, message, &names)?;
@@ -89,7 +91,7 @@ impl Protocol for GenerateContent {
             if let Some(call) = part.get("functionCall").filter(|call| call.is_object()) {
                 let path = format!("candidates/0/content/parts/{index}/functionCall/args");
                 let arguments =
-                    raw(source, &path).filter(|_| !call["args"].is_null()).unwrap_or("{}");
+                    if call["args"].is_null() { "{}" } else { raw(source, &path).unwrap_or("{}") };
                 let signature = part[SIGNATURE].as_str().map(str::to_owned);
                 let call = ToolCall::new(text(&call["id"]), text(&call["name"]), arguments);
                 answer.open_call("", ToolCall { signature, ..call }, Members::new());
@@ -105,8 +107,9 @@ impl Protocol for GenerateContent {
             answer.spelling.push(text(&token["token"]).as_bytes(), log_probability);
         }
         answer.end(&candidate["finishReason"]);
-        answer.remark =
-            candidate["finishMessage"].as_str().map(str::to_owned).or(answer.remark.take());
+        if let Some(remark) = candidate["finishMessage"].as_str() {
+            answer.remark = Some(remark.to_owned());
+        }
         answer.is_blocked |= frame["promptFeedback"]["blockReason"].is_string();
         answer.name_model(&frame["modelVersion"]);
         answer.usage = usage(&frame["usageMetadata"]).or(answer.usage);
@@ -115,7 +118,8 @@ impl Protocol for GenerateContent {
 
 /// A stream signs a text with its last piece, which may be empty. What comes after is another text.
 fn absorb_text(part: &Value, answer: &mut Answer) {
-    let (words, signature) = (text(&part["text"]), picked(part, &[SIGNATURE]));
+    let words = text(&part["text"]);
+    let signature = picked(part, &[SIGNATURE]);
     match answer.beside_text() {
         _ if words.is_empty() && signature.is_empty() => {}
         Some(with) if with.is_empty() => *with = signature,
@@ -153,15 +157,21 @@ fn parts(
     }
     // A turn is refused unless its first call is signed.
     let mut stand_in = Some(NO_SIGNATURE);
-    parts.extend(ask.pieces(message, |_| false).into_iter().filter_map(|piece| match piece {
-        Piece::Block { content, .. } => Some(content),
-        Piece::Text { text: "", with } if with.is_empty() => None,
-        Piece::Text { text, with } => Some(joined(json!({ "text": text }), with)),
-        Piece::Call { call, signature, .. } => {
-            let function = json!({ "id": own_id(&call.id), "name": call.name, "args": arguments_object(call) });
-            Some(given(json!({ "functionCall": given(function), SIGNATURE: signature.or(stand_in.take()) })))
+    for piece in ask.pieces(message, |_| false) {
+        match piece {
+            Piece::Block { content, .. } => parts.push(content),
+            Piece::Text { text: "", with } if with.is_empty() => {}
+            Piece::Text { text, with } => parts.push(joined(json!({ "text": text }), with)),
+            Piece::Call { call, signature, .. } => {
+                let args = arguments_object(call);
+                let function =
+                    given(json!({ "id": own_id(&call.id), "name": call.name, "args": args }));
+                let signature = signature.or(stand_in);
+                parts.push(given(json!({ "functionCall": function, SIGNATURE: signature })));
+                stand_in = None;
+            }
         }
-    }));
+    }
     Ok(parts)
 }
 

@@ -27,18 +27,18 @@ impl Protocol for Messages {
 
     /// A gateway's base, such as `/anthropic`, has no version either.
     fn base(&self, path: &str) -> String {
-        match is_vertex(path) {
-            true => path.to_owned(),
-            false => format!("{}/v1", path.trim_end_matches("/messages").trim_end_matches("/v1")),
+        if is_vertex(path) {
+            return path.to_owned();
         }
+        format!("{}/v1", path.trim_end_matches("/messages").trim_end_matches("/v1"))
     }
 
     fn endpoint(&self, ask: &Ask<'_>) -> String {
-        let method = if ask.streamed { "streamRawPredict" } else { "rawPredict" };
-        match is_vertex(ask.url.path()) {
-            true => format!("/models/{}:{method}", ask.model),
-            false => "/messages".to_owned(),
+        if !is_vertex(ask.url.path()) {
+            return "/messages".to_owned();
         }
+        let method = if ask.streamed { "streamRawPredict" } else { "rawPredict" };
+        format!("/models/{}:{method}", ask.model)
     }
 
     fn has_json_mode(&self, _: bool) -> bool {
@@ -46,10 +46,12 @@ impl Protocol for Messages {
     }
 
     fn body(&self, ask: &Ask<'_>) -> Result<Value, String> {
-        let (request, is_vertex) = (ask.request, is_vertex(ask.url.path()));
+        let request = ask.request;
+        let is_vertex = is_vertex(ask.url.path());
         let has_state = ask.messages().any(|message| !message.provider_state.is_empty());
-        let (mut system, mut turns, mut prefix) =
-            (Vec::new(), Vec::new(), has_state.then(Prefix::default));
+        let mut system = Vec::new();
+        let mut turns = Vec::new();
+        let mut prefix = has_state.then(Prefix::default);
         for (index, message) in ask.messages().enumerate() {
             let mut blocks = blocks(ask, message, &mut prefix)?;
             mark_for_cache(ask, index, message, &mut blocks);
@@ -90,7 +92,8 @@ impl Protocol for Messages {
     }
 
     fn absorb(&self, source: &str, frame: &Value, answer: &mut Answer) {
-        let (key, delta) = (frame["index"].to_string(), &frame["delta"]);
+        let key = frame["index"].to_string();
+        let delta = &frame["delta"];
         match text(&frame["type"]) {
             "message_start" => absorb_message(
                 raw(source, "message").unwrap_or_default(),
@@ -101,7 +104,7 @@ impl Protocol for Messages {
                 // It has `{}` where the arguments are still to come.
                 let block = &frame["content_block"];
                 let has_input = block["input"].as_object().is_some_and(|input| !input.is_empty());
-                let input = raw(source, "content_block/input").filter(|_| has_input);
+                let input = if has_input { raw(source, "content_block/input") } else { None };
                 absorb_block(&key, block, input, answer);
             }
             "content_block_delta" => absorb_delta(&key, delta, answer),
@@ -114,11 +117,19 @@ impl Protocol for Messages {
 
     fn prefixes(&self, ask: &Ask<'_>, turn: &Message) -> Vec<String> {
         let mut prefix = Some(Prefix::default());
-        ask.messages().for_each(|message| drop(blocks(ask, message, &mut prefix)));
-        let (mut prefix, mut all) = (prefix.unwrap_or_default(), Vec::new());
+        for message in ask.messages() {
+            // Only the effect on `prefix` is wanted.
+            let _ = blocks(ask, message, &mut prefix);
+        }
+        let mut prefix = prefix.unwrap_or_default();
+        let mut all = Vec::new();
         for piece in pieces(turn, Some(&ask.maker), is_thinking) {
-            all.extend(matches!(piece, Piece::Block { .. }).then(|| prefix.0.clone()));
-            block(piece).iter().for_each(|block| prefix.add(turn.role, block));
+            if matches!(piece, Piece::Block { .. }) {
+                all.push(prefix.0.clone());
+            }
+            if let Some(block) = block(piece) {
+                prefix.add(turn.role, &block);
+            }
         }
         all
     }
@@ -144,7 +155,11 @@ fn mark_for_cache(ask: &Ask<'_>, index: usize, message: &Message, blocks: &mut V
     let mark = |block: &mut Value| block["cache_control"] = json!({ "type": "ephemeral" });
     let transcript = &ask.request.question.transcript;
     if index + 1 == transcript.shared || index == 0 && message.role == Role::System {
-        blocks.iter_mut().rfind(|block| block.is_object() && !is_thinking(block)).map(mark);
+        if let Some(last) =
+            blocks.iter_mut().rfind(|block| block.is_object() && !is_thinking(block))
+        {
+            mark(last);
+        }
     } else if index == transcript.shared
         && ask.plan.caches_task
         && let Some((task, rest)) = message.content.split_at_checked(transcript.task_bytes)
@@ -204,7 +219,9 @@ fn blocks(
             continue;
         }
         if let Some(block) = block(piece) {
-            prefix.iter_mut().for_each(|prefix| prefix.add(*role, &block));
+            if let Some(prefix) = prefix {
+                prefix.add(*role, &block);
+            }
             all.push(block);
         }
     }
@@ -234,9 +251,12 @@ fn own_id(id: &str) -> String {
 
 fn absorb_message(source: &str, message: &Value, answer: &mut Answer) {
     for (index, block) in items(&message["content"]).enumerate() {
-        let input =
-            (block["type"] == "tool_use").then(|| raw(source, &format!("content/{index}/input")));
-        absorb_block(&index.to_string(), block, input.flatten(), answer);
+        let input = if block["type"] == "tool_use" {
+            raw(source, &format!("content/{index}/input"))
+        } else {
+            None
+        };
+        absorb_block(&index.to_string(), block, input, answer);
     }
     answer.name_model(&message["model"]);
     absorb_end(message, &message["usage"], answer);
@@ -266,8 +286,12 @@ fn absorb_block(key: &str, block: &Value, input: Option<&str>, answer: &mut Answ
 
 fn absorb_delta(key: &str, delta: &Value, answer: &mut Answer) {
     if let Some(block) = answer.block(key) {
-        let members = delta.as_object().into_iter().flatten().filter(|(name, _)| *name != "type");
-        return members.for_each(|(name, more)| append(block, name, more));
+        for (name, more) in delta.as_object().into_iter().flatten() {
+            if name != "type" {
+                append(block, name, more);
+            }
+        }
+        return;
     }
     answer.write(text(&delta["text"]));
     answer.extend_call(key, text(&delta[PARTIAL_INPUT]));
@@ -283,7 +307,8 @@ fn close_block(key: &str, answer: &mut Answer) {
         answer.extend_call(key, "{}");
     }
     if let Some(Value::Object(block)) = answer.block(key)
-        && let Some(Ok(input)) = block.shift_remove(PARTIAL_INPUT).map(|input| text(&input).parse())
+        && let Some(partial) = block.shift_remove(PARTIAL_INPUT)
+        && let Ok(input) = text(&partial).parse()
     {
         block.insert("input".to_owned(), input);
     }

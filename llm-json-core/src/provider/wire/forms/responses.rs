@@ -31,7 +31,7 @@ impl Protocol for Responses {
             "model": ask.model,
             "input": input?.concat(),
             "tools": tools,
-            "tool_choice": ask.choice().for_openai().filter(|_| !tools.is_null()),
+            "tool_choice": if tools.is_null() { None } else { ask.choice().for_openai() },
             "parallel_tool_calls": ask.is_one_at_a_time().then_some(false),
             "temperature": ask.request.temperature(),
             "max_output_tokens": ask.request.max_tokens(),
@@ -98,7 +98,9 @@ pub(in crate::provider::wire) fn rename_chat_fields(body: &mut Value) {
         take("verbosity").map(|verbosity| json!({ "text": { "verbosity": verbosity } })),
         take("max_completion_tokens").map(|limit| json!({ "max_output_tokens": limit })),
     ];
-    moved.iter().flatten().for_each(|field| merge(body, field));
+    for field in moved.iter().flatten() {
+        merge(body, field);
+    }
 }
 
 /// What a model says on its way to the answer. It may fit the schema too.
@@ -111,8 +113,10 @@ fn absorb_end(response: &Value, answer: &mut Answer) {
     if !answer.has_content() && !answer.has_ended() {
         for (index, item) in items(&response["output"]).enumerate() {
             open_item(&index.to_string(), item, answer);
-            let is_answer = item["type"] == "message" && !is_commentary(item);
-            for part in items(&item["content"]).filter(|_| is_answer) {
+            if item["type"] != "message" || is_commentary(item) {
+                continue;
+            }
+            for part in items(&item["content"]) {
                 answer.write(text(&part["text"]));
                 answer.refuse(text(&part["refusal"]));
                 absorb_tokens(&part["logprobs"], answer);
@@ -160,7 +164,8 @@ fn close_item(key: &str, item: &Value, answer: &mut Answer) {
 fn input(ask: &Ask<'_>, message: &Message) -> Result<Vec<Value>, String> {
     let mut parts = attached(message, "OpenAI's Responses API", part)?;
     if let Some(id) = &message.tool_call_id {
-        let (id, output) = (own_id(id), flagged_text(message));
+        let id = own_id(id);
+        let output = flagged_text(message);
         return Ok(vec![
             json!({ "type": "function_call_output", "call_id": id, "output": output }),
         ]);
@@ -203,7 +208,9 @@ fn output(ask: &Ask<'_>, message: &Message) -> Vec<Value> {
     let mut all: Vec<Value> =
         ask.pieces(message, is_reasoning).into_iter().filter_map(item).collect();
     // Reasoning is refused without the item that followed it.
-    while all.pop_if(|last| is_reasoning(last)).is_some() {}
+    while all.last().is_some_and(is_reasoning) {
+        all.pop();
+    }
     // Reasoning that is only an id names what the server was told not to store. An item that
     // followed it is refused without it, unless that loses its own id.
     let is_lost = |item: &Value| {
@@ -213,10 +220,11 @@ fn output(ask: &Ask<'_>, message: &Message) -> Vec<Value> {
     };
     if all.iter().any(is_lost) {
         all.retain(|item| !is_lost(item));
-        let ours = all
-            .iter_mut()
-            .filter(|item| matches!(text(&item["type"]), "message" | "function_call"));
-        ours.for_each(|item| merge(item, &json!({ "id": null })));
+        for item in &mut all {
+            if matches!(text(&item["type"]), "message" | "function_call") {
+                merge(item, &json!({ "id": null }));
+            }
+        }
     }
     all
 }
