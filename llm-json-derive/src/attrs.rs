@@ -4,6 +4,7 @@ use crate::entry::{self, Argument, Entry, Known, Value};
 use crate::errors::{Errors, suggestion};
 use llm_json_formats::Format;
 use proc_macro2::{Ident, TokenStream};
+use syn::parse::Parse;
 use syn::{Attribute, Expr, ExprPath, Lit, LitBool, LitStr, Meta, Path, Type};
 
 /// What an attribute stands on.
@@ -120,72 +121,78 @@ impl Attrs {
             }
             self.names.push(entry.name.clone());
             match self.take(entry, site, errors) {
-                Ok(Some(())) => {}
-                Ok(None) => errors.add(tokens, format!("write this as `{usage}`")),
-                Err(error) => _ = errors.ok::<()>(Err(error)),
+                Ok(true) => {}
+                Ok(false) => errors.add(tokens, format!("write this as `{usage}`")),
+                Err(error) => errors.push(error),
             }
         }
     }
 
-    /// Gives `None` if the entry is not in its attribute's form.
-    fn take(&mut self, entry: Entry, site: Site, errors: &mut Errors) -> syn::Result<Option<()>> {
+    /// Stores the entry. Gives `false` if it is not in its attribute's form.
+    fn take(&mut self, entry: Entry, site: Site, errors: &mut Errors) -> syn::Result<bool> {
         let Entry { name, argument } = entry;
-        let kind = match (name.to_string().as_str(), argument) {
-            ("not_blank", Argument::None) => Some(Kind::NotBlank),
-            ("unique", Argument::None) => Some(Kind::Unique),
-            ("sourced", Argument::None) => Some(Kind::Sourced(true)),
-            ("sourced", Argument::Assigned(flag)) => {
-                syn::parse2(flag).ok().map(|flag: LitBool| Kind::Sourced(flag.value))
+        match (name.to_string().as_str(), argument) {
+            ("key", Argument::None) => self.is_key = true,
+            ("verbatim", Argument::None) => self.is_verbatim = true,
+            ("partial", Argument::None) => self.partial = Some(Vec::new()),
+            ("partial", Argument::List(list)) if site == Site::Type => {
+                let Some(derives) = parse_each(list) else { return Ok(false) };
+                self.partial = Some(derives);
             }
             ("description", Argument::Assigned(text)) => {
-                return Ok(syn::parse2(text).ok().map(|text: LitStr| self.doc = text.value()));
-            }
-            ("key", Argument::None) => {
-                self.is_key = true;
-                return Ok(Some(()));
-            }
-            ("verbatim", Argument::None) => {
-                self.is_verbatim = true;
-                return Ok(Some(()));
-            }
-            ("partial", Argument::None) => {
-                self.partial = Some(Vec::new());
-                return Ok(Some(()));
-            }
-            ("partial", Argument::List(list)) if site == Site::Type => {
-                self.partial =
-                    entry::split(list).into_iter().map(|path| syn::parse2(path).ok()).collect();
-                return Ok(self.partial.as_ref().map(drop));
-            }
-            ("each", Argument::List(list)) if !list.is_empty() => {
-                let mut item = Self::default();
-                item.read(list, Site::Item, errors);
-                Some(Kind::Each(item.rules))
+                let Ok(text) = syn::parse2::<LitStr>(text) else { return Ok(false) };
+                self.doc = text.value();
             }
             ("synonyms", Argument::List(list)) if site == Site::Variant => {
-                let words = entry::split(list).into_iter().map(|word| syn::parse2(word).ok());
-                let words: Option<Vec<LitStr>> = words.collect();
-                return Ok(words.map(|words| self.spellings.extend(words)));
-            }
-            ("synonyms", Argument::List(list)) => {
-                let pairs = entry::split(list).into_iter().map(|pair| entry::text_pair(pair).ok());
-                pairs.collect::<Option<_>>().map(Kind::Synonyms)
+                let Some(words) = parse_each::<LitStr>(list) else { return Ok(false) };
+                self.spellings.extend(words);
             }
             ("alias", Argument::Assigned(key)) => {
-                return Ok(syn::parse2(key).ok().map(|key| self.spellings.push(key)));
+                let Ok(key) = syn::parse2(key) else { return Ok(false) };
+                self.spellings.push(key);
             }
             ("wire", Argument::Assigned(ty)) => {
-                return Ok(syn::parse2(ty).ok().map(|ty| self.wire = Some(ty)));
+                let Ok(ty) = syn::parse2(ty) else { return Ok(false) };
+                self.wire = Some(ty);
             }
             ("crate", Argument::Assigned(path)) => {
-                return Ok(syn::parse2(path).ok().map(|path| self.runtime = Some(path)));
+                let Ok(path) = syn::parse2(path) else { return Ok(false) };
+                self.runtime = Some(path);
             }
-            ("check", Argument::Assigned(path)) => syn::parse2(path).ok().map(Kind::Check),
-            (name, Argument::Assigned(value)) => with_value(name, Value::parse(value)?)?,
-            _ => None,
-        };
-        Ok(kind.map(|kind| self.rules.push(Rule { name, kind })))
+            (written, argument) => {
+                let Some(kind) = rule_kind(written, argument, errors)? else { return Ok(false) };
+                self.rules.push(Rule { name, kind });
+            }
+        }
+        Ok(true)
     }
+}
+
+fn parse_each<T: Parse>(list: TokenStream) -> Option<Vec<T>> {
+    entry::split(list).into_iter().map(|item| syn::parse2(item).ok()).collect()
+}
+
+fn rule_kind(name: &str, argument: Argument, errors: &mut Errors) -> syn::Result<Option<Kind>> {
+    Ok(match (name, argument) {
+        ("not_blank", Argument::None) => Some(Kind::NotBlank),
+        ("unique", Argument::None) => Some(Kind::Unique),
+        ("sourced", Argument::None) => Some(Kind::Sourced(true)),
+        ("sourced", Argument::Assigned(flag)) => {
+            syn::parse2(flag).ok().map(|flag: LitBool| Kind::Sourced(flag.value))
+        }
+        ("each", Argument::List(list)) if !list.is_empty() => {
+            let mut item = Attrs::default();
+            item.read(list, Site::Item, errors);
+            Some(Kind::Each(item.rules))
+        }
+        ("synonyms", Argument::List(list)) => {
+            let pairs = entry::split(list).into_iter().map(|pair| entry::text_pair(pair).ok());
+            pairs.collect::<Option<_>>().map(Kind::Synonyms)
+        }
+        ("check", Argument::Assigned(path)) => syn::parse2(path).ok().map(Kind::Check),
+        (_, Argument::Assigned(value)) => with_value(name, Value::parse(value)?)?,
+        _ => None,
+    })
 }
 
 fn with_value(name: &str, value: Value) -> syn::Result<Option<Kind>> {

@@ -38,26 +38,32 @@ fn is_phantom(ty: &Type) -> bool {
 
 /// `tokens` less the arguments of `name`, as in `Tree<T>`.
 fn without_arguments_of(name: &Ident, tokens: TokenStream) -> Vec<TokenTree> {
-    let (mut depth, mut follows_name) = (0, false);
-    let is_outside = |token: &TokenTree| {
-        match token {
-            TokenTree::Punct(sign) if sign.as_char() == '<' && (follows_name || depth > 0) => {
-                depth += 1
-            }
-            TokenTree::Punct(sign) if sign.as_char() == '>' && depth > 0 => depth -= 1,
-            TokenTree::Punct(sign) if sign.as_char() == ':' => return depth == 0,
+    let mut outside = Vec::new();
+    let mut depth = 0;
+    let mut follows_name = false;
+    for token in tokens {
+        let sign = if let TokenTree::Punct(sign) = &token { Some(sign.as_char()) } else { None };
+        match sign {
+            Some('<') if follows_name || depth > 0 => depth += 1,
+            Some('>') if depth > 0 => depth -= 1,
             _ => {}
         }
-        follows_name = matches!(token, TokenTree::Ident(ident) if ident == name);
-        depth == 0
-    };
-    tokens.into_iter().filter(is_outside).collect()
+        // In `Tree::<T>` the arguments still follow the name.
+        if sign != Some(':') {
+            follows_name = matches!(&token, TokenTree::Ident(ident) if ident == name);
+        }
+        if depth == 0 {
+            outside.push(token);
+        }
+    }
+    outside
 }
 
 /// The type parameters in `tokens`, each as `T` or as `T::Associated`. A recursive use of the
 /// container needs no more of them than the container does.
 fn parameters(tokens: TokenStream, container: &Container) -> Vec<TokenStream> {
-    let (tokens, generics) = (without_arguments_of(&container.ident, tokens), &container.generics);
+    let tokens = without_arguments_of(&container.ident, tokens);
+    let generics = &container.generics;
     let used = |index: usize| match &tokens[index..] {
         [TokenTree::Group(group), ..] => parameters(group.stream(), container),
         [TokenTree::Ident(name), rest @ ..]

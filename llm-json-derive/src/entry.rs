@@ -33,7 +33,8 @@ pub(crate) fn split(tokens: TokenStream) -> Vec<TokenStream> {
 fn piece(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     fn ends_as<T: Parse>(input: ParseStream<'_>) -> Option<ParseBuffer<'_>> {
         let ahead = input.fork();
-        (ahead.parse::<T>().is_ok() && (ahead.is_empty() || ahead.peek(Token![,]))).then_some(ahead)
+        ahead.parse::<T>().ok()?;
+        (ahead.is_empty() || ahead.peek(Token![,])).then_some(ahead)
     }
     let mut tokens = TokenStream::new();
     if input.peek(Ident::peek_any) && input.peek2(Token![=]) {

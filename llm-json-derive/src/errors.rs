@@ -12,9 +12,19 @@ impl Errors {
         self.0.push(syn::Error::new_spanned(at, message));
     }
 
+    pub(crate) fn push(&mut self, error: syn::Error) {
+        self.0.push(error);
+    }
+
     /// The value, or `None` with the error noted.
     pub(crate) fn ok<T>(&mut self, result: syn::Result<T>) -> Option<T> {
-        result.map_err(|error| self.0.push(error)).ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.push(error);
+                None
+            }
+        }
     }
 
     pub(crate) fn into_tokens(self) -> TokenStream {

@@ -16,7 +16,9 @@ impl Checker<'_> {
             }
             _ => {}
         }
-        rules.iter().for_each(|rule| self.obeys(example, rule));
+        for rule in rules {
+            self.obeys(example, rule);
+        }
     }
 
     fn obeys(&mut self, example: &Value, rule: &Rule) {
@@ -65,7 +67,11 @@ impl Checker<'_> {
             (Kind::Unique, Known::List(items), _) => (0..items.len())
                 .all(|index| !items[..index].iter().any(|earlier| earlier.equals(&items[index]))),
             (Kind::Each(rules), Known::List(items), _) => {
-                items.iter().for_each(|item| rules.iter().for_each(|rule| self.obeys(item, rule)));
+                for item in items {
+                    for rule in rules {
+                        self.obeys(item, rule);
+                    }
+                }
                 true
             }
             _ => false,

@@ -24,7 +24,9 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
         Kind::Check(function) => Some(check(function, &deserialized(&quote!(Self)))),
         _ => None,
     }));
-    attrs.extend(container.converts_fallibly.then(|| parses(&quote!(Self))));
+    if container.converts_fallibly {
+        attrs.push(parses(&quote!(Self)));
+    }
     // Only a newtype or an enum can be a map's key.
     let twins = match &container.body {
         Body::Struct(Data { style: Style::Newtype, .. }) | Body::Enum(..) => {
@@ -81,7 +83,8 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
 /// An impl for a type that could not be described, so that its uses add no errors of their own.
 pub(crate) fn stub(input: &DeriveInput) -> TokenStream {
     let runtime = Attrs::parse(&input.attrs, Site::Type, &mut Errors::default()).runtime;
-    let (runtime, ident) = (runtime.unwrap_or(parse_quote!(::llm_json_core)), &input.ident);
+    let runtime = runtime.unwrap_or(parse_quote!(::llm_json_core));
+    let ident = &input.ident;
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     quote! {
         const _: () = {
@@ -106,7 +109,8 @@ fn forwarding(container: &Container) -> Option<TokenStream> {
     let Body::Struct(Data { style: Style::Newtype, fields }) = &container.body else { return None };
     let field =
         fields.first().filter(|one| one.deserialize_with.is_none() || one.attrs.wire.is_some())?;
-    let (ident, content) = (&container.ident, field.wire_type());
+    let ident = &container.ident;
+    let content = field.wire_type();
     let mut generics = container.generics.clone();
     generics.params.insert(0, parse_quote!(__Kind));
     generics.make_where_clause().predicates.push(parse_quote!(#content: __llm::Accepts<__Kind>));
@@ -133,7 +137,8 @@ fn body(body: &Body) -> TokenStream {
         Tagging::Internal { tag } => quote!(Internal { tag: #tag }),
         Tagging::Adjacent { tag, content } => quote!(Adjacent { tag: #tag, content: #content }),
     };
-    let (select, variants) = (select(variants), variants.iter().map(variant));
+    let select = select(variants);
+    let variants = variants.iter().map(variant);
     quote! {
         __llm::Body::Enum { tagging: __llm::Tagging::#tagging, variants: &[#(#variants),*], select: #select }
     }
@@ -158,9 +163,14 @@ fn select(variants: &[Variant]) -> TokenStream {
 fn variant(variant: &Variant) -> TokenStream {
     let mut attrs = common(&variant.attrs);
     attrs.extend(variant.aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
-    attrs.extend(variant.catches_all.then(|| quote!(__llm::Attr::Other)));
-    attrs.extend(variant.untagged.then(|| quote!(__llm::Attr::Untagged)));
-    let (name, data) = (&variant.name, data(&variant.data));
+    if variant.catches_all {
+        attrs.push(quote!(__llm::Attr::Other));
+    }
+    if variant.untagged {
+        attrs.push(quote!(__llm::Attr::Untagged));
+    }
+    let name = &variant.name;
+    let data = data(&variant.data);
     quote!(__llm::Variant { name: #name, attrs: &[#(#attrs),*], data: #data })
 }
 
@@ -175,14 +185,15 @@ fn data(data: &Data) -> TokenStream {
 }
 
 fn field(field: &Field) -> TokenStream {
-    let (name, ty) = (&field.name, &field.ty);
+    let Field { name, ty, .. } = field;
     let read = |deserializer: TokenStream| match &field.deserialize_with {
         Some(function) => {
             quote!({ let __read: ::core::result::Result<#ty, _> = #function(#deserializer); __read })
         }
         None => quote!(<#ty as __llm::Deserialize>::deserialize(#deserializer)),
     };
-    let (value, probe) = (read(quote!(__value)), read(quote!(__probe)));
+    let value = read(quote!(__value));
+    let probe = read(quote!(__probe));
     let parse = quote!(|__value| #value.map(::core::mem::drop));
     let wire = match (&field.attrs.wire, &field.deserialize_with) {
         (None, None) => quote_spanned!(ty.span()=> __llm::Wire::of::<#ty>()),
@@ -196,12 +207,20 @@ fn field(field: &Field) -> TokenStream {
     };
     let mut attrs = common(&field.attrs);
     attrs.extend(field.aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
-    attrs.extend(field.has_default.then(|| quote!(__llm::Attr::Default)));
-    attrs.extend(field.attrs.is_verbatim.then(|| quote!(__llm::Attr::Verbatim)));
-    attrs.extend(field.attrs.is_key.then(|| quote!(__llm::Attr::Key)));
+    if field.has_default {
+        attrs.push(quote!(__llm::Attr::Default));
+    }
+    if field.attrs.is_verbatim {
+        attrs.push(quote!(__llm::Attr::Verbatim));
+    }
+    if field.attrs.is_key {
+        attrs.push(quote!(__llm::Attr::Key));
+    }
     if field.flatten {
         attrs.push(quote!(__llm::Attr::Flatten));
-        attrs.extend(field.deserialize_with.is_none().then(|| parses(&ty.to_token_stream())));
+        if field.deserialize_with.is_none() {
+            attrs.push(parses(&ty.to_token_stream()));
+        }
     } else {
         attrs.extend(rules(&field.attrs.rules, &field.wire_type().to_token_stream(), &value));
     }
@@ -210,11 +229,13 @@ fn field(field: &Field) -> TokenStream {
 
 /// What a type, a variant and a field may all have.
 fn common(attrs: &Attrs) -> Vec<TokenStream> {
-    let doc =
-        Some(&attrs.doc).filter(|doc| !doc.is_empty()).map(|doc| quote!(__llm::Attr::Doc(#doc)));
-    doc.into_iter()
-        .chain(attrs.spellings.iter().map(|word| quote!(__llm::Attr::Synonym(#word))))
-        .collect()
+    let Attrs { doc, spellings, .. } = attrs;
+    let mut common = Vec::new();
+    if !doc.is_empty() {
+        common.push(quote!(__llm::Attr::Doc(#doc)));
+    }
+    common.extend(spellings.iter().map(|word| quote!(__llm::Attr::Synonym(#word))));
+    common
 }
 
 /// The rules of a value of type `ty`, which the expression `read` deserializes.

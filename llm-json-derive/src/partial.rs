@@ -15,10 +15,13 @@ pub(crate) fn form(container: &Container, runtime: &Path) -> Option<(TokenStream
         .any(|path| path.segments.last().is_some_and(|last| last.ident == "Serialize"));
 
     let mut generics = container.generics.clone();
-    let (mut definitions, mut members, mut arms) = (Vec::new(), Vec::new(), Vec::new());
+    let mut definitions = Vec::new();
+    let mut members = Vec::new();
+    let mut arms = Vec::new();
     for field in container.all_fields().filter(|field| !field.flatten) {
         let Some((member, visibility)) = &field.member else { continue };
-        let (name, content) = (&field.name, argument_of("Option", &field.ty).unwrap_or(&field.ty));
+        let name = &field.name;
+        let content = argument_of("Option", &field.ty).unwrap_or(&field.ty);
         let ty = match field.attrs.partial {
             Some(_) => quote!(<#content as #runtime::__private::HasPartial>::Partial),
             None => quote!(#content),
@@ -29,10 +32,8 @@ pub(crate) fn form(container: &Container, runtime: &Path) -> Option<(TokenStream
                 None => parse_quote!(#content: #runtime::__private::DeserializeOwned),
             });
         }
-        let (doc, rename) = (
-            format!("`{name}`, once it has begun."),
-            serializes.then(|| quote!(#[serde(rename = #name)])),
-        );
+        let doc = format!("`{name}`, once it has begun.");
+        let rename = serializes.then(|| quote!(#[serde(rename = #name)]));
         definitions
             .push(quote!(#[doc = #doc] #rename #visibility #member: ::core::option::Option<#ty>));
         let fill = fill(field, content, quote!(&mut self.#member));

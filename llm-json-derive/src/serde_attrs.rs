@@ -93,9 +93,13 @@ fn hide_other_keys(input: &mut DeriveInput) {
 fn body(serde: &ast::Container<'_>, errors: &mut Errors) -> Body {
     if let Some(source) = serde.attrs.type_try_from().or(serde.attrs.type_from()) {
         let reason = "this type is read as another; put the attribute on that type's fields";
-        serde.data.all_fields().for_each(|field| forbid(&field.original.attrs, reason, errors));
+        for field in serde.data.all_fields() {
+            forbid(&field.original.attrs, reason, errors);
+        }
         if let ast::Data::Enum(variants) = &serde.data {
-            variants.iter().for_each(|variant| forbid(&variant.original.attrs, reason, errors));
+            for variant in variants {
+                forbid(&variant.original.attrs, reason, errors);
+            }
         }
         return Body::Struct(Data::standing_for(source.clone(), None));
     }
@@ -103,12 +107,18 @@ fn body(serde: &ast::Container<'_>, errors: &mut Errors) -> Body {
         ast::Data::Struct(style, fields) => {
             let mut data = data(*style, fields, errors);
             if !serde.attrs.default().is_none() {
-                data.fields.iter_mut().for_each(|field| field.has_default = true);
+                for field in &mut data.fields {
+                    field.has_default = true;
+                }
             }
             if serde.attrs.transparent() {
                 let read = fields.iter().filter(|field| !field.attrs.skip_deserializing());
-                let mut is_the_one = read.map(|field| field.attrs.transparent());
-                data.fields.retain(|_| is_the_one.next() == Some(true));
+                let chosen = data
+                    .fields
+                    .into_iter()
+                    .zip(read)
+                    .filter(|(_, serde)| serde.attrs.transparent());
+                data.fields = chosen.map(|(field, _)| field).collect();
                 data.style = if data.fields.is_empty() { Style::Unit } else { Style::Newtype };
             }
             Body::Struct(data)
@@ -130,7 +140,9 @@ fn body(serde: &ast::Container<'_>, errors: &mut Errors) -> Body {
 
 fn variant(serde: &ast::Variant<'_>, untagged: bool, errors: &mut Errors) -> Option<Variant> {
     let forbid_on_fields = |reason: &str, errors: &mut Errors| {
-        serde.fields.iter().for_each(|field| forbid(&field.original.attrs, reason, errors));
+        for field in &serde.fields {
+            forbid(&field.original.attrs, reason, errors);
+        }
     };
     if serde.attrs.skip_deserializing() {
         forbid(&serde.original.attrs, SKIPPED, errors);
@@ -197,6 +209,7 @@ fn other_names(aliases: &BTreeSet<Name>, name: &str) -> Vec<String> {
 }
 
 fn forbid(attributes: &[Attribute], reason: &str, errors: &mut Errors) {
-    let ours = attributes.iter().filter(|attribute| attribute.path().is_ident("llm"));
-    ours.for_each(|attribute| errors.add(&attribute.meta, reason));
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("llm")) {
+        errors.add(&attribute.meta, reason);
+    }
 }

@@ -5,7 +5,7 @@ use crate::attrs::{Kind, Rule};
 use crate::bounds::mentions_parameter;
 use crate::entry::{Known, Value};
 use crate::errors::{Errors, suggestion};
-use crate::model::{Body, Container, Data, Field, Style, Variant};
+use crate::model::{Body, Container, Data, Field, Style};
 use llm_json_formats::Pattern;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -26,12 +26,18 @@ pub(crate) fn check(container: &Container, errors: &mut Errors) -> Assertions {
     let generics = &container.generics;
     let mut checker = Checker { errors, generics, assertions: Assertions::default() };
     for data in container.all_data() {
-        data.fields.iter().for_each(|field| checker.field(field, data.style));
+        for field in &data.fields {
+            checker.field(field, data.style);
+        }
         let named = data.fields.iter().filter(|field| !field.flatten);
         checker.spellings(named.map(|one| (&one.name, &one.aliases, &one.attrs.spellings)));
     }
     if let Body::Enum(_, variants) = &container.body {
-        variants.iter().for_each(|variant| checker.variant(variant));
+        for variant in variants.iter().filter(|variant| variant.untagged) {
+            for synonym in &variant.attrs.spellings {
+                checker.errors.add(synonym, "an untagged variant has no name in JSON; remove this");
+            }
+        }
         checker
             .spellings(variants.iter().map(|one| (&one.name, &one.aliases, &one.attrs.spellings)));
     }
@@ -66,12 +72,6 @@ impl Checker<'_> {
         }
     }
 
-    fn variant(&mut self, variant: &Variant) {
-        for synonym in variant.attrs.spellings.iter().filter(|_| variant.untagged) {
-            self.errors.add(synonym, "an untagged variant has no name in JSON; remove this");
-        }
-    }
-
     fn field(&mut self, field: &Field, style: Style) {
         let attrs = &field.attrs;
         if field.flatten {
@@ -81,11 +81,11 @@ impl Checker<'_> {
             }
             return;
         }
-        for alias in attrs.spellings.iter().filter(|_| style != Style::Named) {
-            self.errors.add(alias, "this field has no key in JSON; remove the alias");
-        }
-        for name in attrs.names.iter().filter(|_| style != Style::Named) {
-            if name == "verbatim" || name == "key" {
+        if style != Style::Named {
+            for alias in &attrs.spellings {
+                self.errors.add(alias, "this field has no key in JSON; remove the alias");
+            }
+            for name in attrs.names.iter().filter(|name| *name == "verbatim" || *name == "key") {
                 let advice = format!("put `{name}` on the named field that holds it");
                 self.errors.add(name, format!("this field has no key in JSON; {advice}"));
             }
@@ -257,7 +257,8 @@ impl Checker<'_> {
     }
 
     fn applies(&mut self, rule: &Ident, ty: &TokenStream, kind: &str) {
-        let (span, kind) = (rule.span(), Ident::new(kind, rule.span()));
+        let span = rule.span();
+        let kind = Ident::new(kind, span);
         let ty = placed(ty.clone(), span);
         self.keep(quote_spanned!(span=> { let _ = <#ty as __llm::#kind>::RANGE; }));
     }
@@ -279,7 +280,8 @@ impl Checker<'_> {
             (Known::Number(low), Known::Number(high)) if low.compare(*high).is_le() => {}
             (Known::Number(_), Known::Number(_)) => self.errors.add(culprit, message),
             _ => {
-                let (low, high) = (low.expression(), high.expression());
+                let low = low.expression();
+                let high = high.expression();
                 self.assert(quote!((#low as f64) <= (#high as f64)), culprit, message);
             }
         }
@@ -287,7 +289,8 @@ impl Checker<'_> {
 
     /// Reports `culprit` unless `low < high`.
     pub(crate) fn below(&mut self, low: &Value, high: &Value, culprit: &Value, message: &str) {
-        let (low, high) = (low.expression(), high.expression());
+        let low = low.expression();
+        let high = high.expression();
         self.assert(quote!((#low as f64) < (#high as f64)), culprit, message);
     }
 
@@ -303,9 +306,10 @@ impl Checker<'_> {
     }
 
     fn keep(&mut self, assertion: TokenStream) {
-        match mentions_parameter(assertion.clone(), self.generics) {
-            true => self.assertions.generic.push(assertion),
-            false => self.assertions.free.push(assertion),
+        if mentions_parameter(assertion.clone(), self.generics) {
+            self.assertions.generic.push(assertion);
+        } else {
+            self.assertions.free.push(assertion);
         }
     }
 }

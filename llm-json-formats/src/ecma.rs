@@ -26,9 +26,8 @@ pub(crate) fn translate(source: &str, is_tolerant: bool) -> Option<(String, bool
         Some((translator.out, translator.backtracks))
     };
     // The two engines spell an ASCII `\b` differently, and only the end shows which it is for.
-    run(false).and_then(
-        |(pattern, backtracks)| if backtracks { run(true) } else { Some((pattern, false)) },
-    )
+    let (pattern, backtracks) = run(false)?;
+    if backtracks { run(true) } else { Some((pattern, false)) }
 }
 
 enum Atom {
@@ -56,7 +55,15 @@ impl<'a> Translator<'a> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else { return false };
+        self.rest = rest;
+        true
+    }
+
+    fn eat_any(&mut self, prefixes: &[&'static str]) -> Option<&'static str> {
+        let prefix = *prefixes.iter().find(|prefix| self.rest.starts_with(**prefix))?;
+        self.rest = &self.rest[prefix.len()..];
+        Some(prefix)
     }
 
     fn until(&mut self, closer: char) -> Option<&'a str> {
@@ -90,8 +97,7 @@ impl<'a> Translator<'a> {
 
     fn group(&mut self) -> Option<()> {
         self.out.push('(');
-        if let Some(kind) = ["?=", "?!", "?<=", "?<!", "?:"].into_iter().find(|kind| self.eat(kind))
-        {
+        if let Some(kind) = self.eat_any(&["?=", "?!", "?<=", "?<!", "?:"]) {
             self.backtracks |= kind != "?:";
             self.out.push_str(kind);
         } else if self.eat("?<") {
@@ -109,16 +115,13 @@ impl<'a> Translator<'a> {
 
     fn escaped_term(&mut self) -> Option<()> {
         let digits = self.rest.bytes().take_while(u8::is_ascii_digit).count();
-        if let Some(mark) = ["b", "B"].into_iter().find(|mark| self.eat(mark)) {
-            let (same, other) = if mark == "b" { ('!', '=') } else { ('=', '!') };
-            match self.backtracks {
-                true => write!(
-                    self.out,
-                    "(?:(?<=[{WORD}])(?{same}[{WORD}])|(?<![{WORD}])(?{other}[{WORD}]))"
-                ),
-                false => write!(self.out, r"(?-u:\{mark})"),
+        if let Some(mark) = self.eat_any(&["b", "B"]) {
+            if !self.backtracks {
+                return write!(self.out, r"(?-u:\{mark})").ok();
             }
-            .ok()
+            let (same, other) = if mark == "b" { ('!', '=') } else { ('=', '!') };
+            write!(self.out, "(?:(?<=[{WORD}])(?{same}[{WORD}])|(?<![{WORD}])(?{other}[{WORD}]))")
+                .ok()
         } else if digits > 0 && !self.rest.starts_with('0') {
             let (group, rest) = self.rest.split_at(digits);
             self.rest = rest;
@@ -127,7 +130,9 @@ impl<'a> Translator<'a> {
             let name = self.until('>')?;
             self.refer_back(self.names.iter().find(|known| known.0 == name)?.1)
         } else {
-            self.escape().map(|atom| self.push(atom))
+            let atom = self.escape()?;
+            self.push(atom);
+            Some(())
         }
     }
 
@@ -174,21 +179,22 @@ impl<'a> Translator<'a> {
         if self.eat("{") {
             return u32::from_str_radix(self.until('}')?, 16).ok();
         }
-        let (first, rest) = (self.hex(4)?, self.rest);
-        let low =
-            ((0xD800..0xDC00).contains(&first) && self.eat(r"\u")).then(|| self.hex(4)).flatten();
-        match low.filter(|low| (0xDC00..0xE000).contains(low)) {
-            Some(low) => Some(0x10000 + ((first - 0xD800) << 10) + (low - 0xDC00)),
-            None => {
-                self.rest = rest;
-                Some(first)
-            }
+        let first = self.hex(4)?;
+        // A surrogate pair is one character.
+        if (0xD800..0xDC00).contains(&first)
+            && let Some(escaped) = self.rest.strip_prefix(r"\u")
+            && let Some((digits, rest)) = escaped.split_at_checked(4)
+            && let Ok(low @ 0xDC00..0xE000) = u32::from_str_radix(digits, 16)
+        {
+            self.rest = rest;
+            return Some(0x10000 + ((first - 0xD800) << 10) + (low - 0xDC00));
         }
+        Some(first)
     }
 
     fn push(&mut self, atom: Atom) {
         match atom {
-            // No text has half of a pair.
+            // A `str` cannot hold a lone surrogate.
             Atom::Char(c) if SURROGATES.contains(&c) => self.out.push_str(NOTHING),
             Atom::Char(c) => _ = write!(self.out, r"\x{{{c:X}}}"),
             Atom::Class(class) => self.out.push_str(&class),
@@ -204,10 +210,14 @@ impl<'a> Translator<'a> {
         self.out.push_str(if is_negated { "[^" } else { "[" });
         while !self.eat("]") {
             let first = self.class_atom()?;
-            if !matches!(first, Atom::Char(_)) || self.rest.starts_with("-]") || !self.eat("-") {
+            let is_range = matches!(first, Atom::Char(_))
+                && self.rest.starts_with('-')
+                && !self.rest.starts_with("-]");
+            if !is_range {
                 self.push(first);
                 continue;
             }
+            self.eat("-");
             match (first, self.class_atom()?) {
                 (Atom::Char(low), Atom::Char(high)) if low > high => return None,
                 (Atom::Char(low), Atom::Char(high)) => {
@@ -219,9 +229,11 @@ impl<'a> Translator<'a> {
                         NOTHING.to_owned()
                     }));
                 }
-                (first, second) => [first, Atom::Char('-'.into()), second]
-                    .into_iter()
-                    .for_each(|atom| self.push(atom)),
+                (first, second) => {
+                    self.push(first);
+                    self.push(Atom::Char('-'.into()));
+                    self.push(second);
+                }
             }
         }
         self.out.push(']');

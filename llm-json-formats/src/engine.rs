@@ -44,17 +44,11 @@ impl Engine {
 }
 
 fn linear(pattern: &str) -> Result<Engine, String> {
-    RegexBuilder::new(pattern).size_limit(MAX_COMPILED_BYTES).build().map(Engine::Linear).map_err(
-        |error| {
-            error
-                .to_string()
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .trim_start_matches("error: ")
-                .to_owned()
-        },
-    )
+    let regex = RegexBuilder::new(pattern).size_limit(MAX_COMPILED_BYTES).build();
+    regex.map(Engine::Linear).map_err(|error| {
+        let message = error.to_string();
+        message.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+    })
 }
 
 fn rust_engine(source: &str) -> Result<Engine, String> {
@@ -103,8 +97,12 @@ mod tests {
         ];
         for (source, good, bad) in table {
             let pattern = Pattern::ecma(source).unwrap_or_else(|cause| panic!("{source}: {cause}"));
-            good.iter().for_each(|text| assert!(pattern.is_match(text), "{source} on {text:?}"));
-            bad.iter().for_each(|text| assert!(!pattern.is_match(text), "{source} on {text:?}"));
+            for text in good {
+                assert!(pattern.is_match(text), "{source} on {text:?}");
+            }
+            for text in bad {
+                assert!(!pattern.is_match(text), "{source} on {text:?}");
+            }
         }
         assert!(Pattern::ecma("(a").is_err() && Pattern::ecma("[z-a]").is_err());
     }

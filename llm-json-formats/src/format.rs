@@ -190,8 +190,12 @@ mod tests {
         ];
         for (format, good, bad) in table {
             assert_eq!(Format::named(format.name()), Some(format));
-            good.iter().for_each(|text| assert!(format.accepts(text), "{text}"));
-            bad.iter().for_each(|text| assert!(!format.accepts(text), "{text}"));
+            for text in good {
+                assert!(format.accepts(text), "{text}");
+            }
+            for text in bad {
+                assert!(!format.accepts(text), "{text}");
+            }
         }
     }
 }

@@ -130,11 +130,13 @@ impl<T> MaybeNumber<T> {
 
 pub const fn has_choice(mut choices: &[&str], wanted: &str) -> bool {
     while let [choice, rest @ ..] = choices {
-        let (mut choice, mut wanted) = (choice.as_bytes(), wanted.as_bytes());
+        let mut choice = choice.as_bytes();
+        let mut wanted = wanted.as_bytes();
         while let ([a, choice_rest @ ..], [b, wanted_rest @ ..]) = (choice, wanted)
             && *a == *b
         {
-            (choice, wanted) = (choice_rest, wanted_rest);
+            choice = choice_rest;
+            wanted = wanted_rest;
         }
         if choice.is_empty() && wanted.is_empty() {
             return true;

@@ -27,8 +27,10 @@ pub(super) fn schema(
     });
     let Some(select) = select else { return by_tag };
 
-    let mut branches: Vec<Value> = (!tagged.is_empty()).then_some(by_tag).into_iter().collect();
-    branches.extend(untagged.iter().map(|variant| variant.noted(writer.content(variant))));
+    let mut branches = if tagged.is_empty() { Vec::new() } else { vec![by_tag] };
+    for variant in untagged {
+        branches.push(variant.noted(writer.content(variant)));
+    }
     let mut schema = json!({ "anyOf": branches });
     set_private(&mut schema, hooks::SELECT, json!(hooks::register(Hook::Select(select))));
     schema
@@ -97,8 +99,9 @@ impl Writer<'_> {
         let branch = |run: &[&Variant<'_>]| {
             let first = run[0];
             if !is_unit(first) {
-                let (name, schema, attrs) = (first.name, self.content(first), first.attrs);
-                let only = Property { name, schema, required: true, attrs };
+                let schema = self.content(first);
+                let only =
+                    Property { name: first.name, schema, required: true, attrs: first.attrs };
                 return first.noted(structs::object(vec![only], true));
             }
             let mut schema = self.names(run);

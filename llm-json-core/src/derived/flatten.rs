@@ -67,7 +67,8 @@ pub(super) fn flattened(generator: &mut SchemaGenerator, field: &Field<'_>) -> V
         Attr::Check(check @ Check { name: "", .. }) => values::check_schema(*check),
         _ => None,
     });
-    json!({ "anyOf": [{ "allOf": (std::iter::once(schema).chain(parses).collect::<Value>()) }, absent] })
+    let present: Value = std::iter::once(schema).chain(parses).collect();
+    json!({ "anyOf": [{ "allOf": present }, absent] })
 }
 
 fn remove_null(schema: &mut Value) {
@@ -84,9 +85,9 @@ pub(super) fn merged(mut parts: Vec<Value>) -> Value {
             own.iter().flatten().filter(|key| !its_keys.contains(*key)).collect();
         visit(part, &mut |schema| {
             for (_, listed) in schema.iter_mut().filter(|(key, _)| key.starts_with(hooks::CHECK)) {
-                listed.as_array_mut().into_iter().for_each(|listed| {
+                if let Value::Array(listed) = listed {
                     listed.extend(foreign.iter().map(|key| json!(key)));
-                });
+                }
             }
         });
     }
@@ -99,7 +100,9 @@ fn visit(schema: &mut Value, action: &mut impl FnMut(&mut Map<String, Value>)) {
     action(schema);
     for keyword in COMBINERS {
         let parts = schema.get_mut(keyword).and_then(Value::as_array_mut);
-        parts.into_iter().flatten().for_each(|part| visit(part, action));
+        for part in parts.into_iter().flatten() {
+            visit(part, action);
+        }
     }
 }
 
@@ -128,23 +131,33 @@ impl Opener<'_> {
         }
         let target = schema.get("$ref").and_then(|reference| self.definition(reference.as_str()?));
         let references = references + usize::from(target.is_some());
-        if let Some(target) = target.filter(|_| references < MAX_NESTING) {
+        if let Some(target) = target
+            && references < MAX_NESTING
+        {
             schema.remove("$ref");
-            let parts = schema.entry("allOf").or_insert(json!([]));
-            parts.as_array_mut().into_iter().for_each(|parts| parts.push(target.clone()));
+            if let Value::Array(parts) = schema.entry("allOf").or_insert(json!([])) {
+                parts.push(target.clone());
+            }
         }
         for keyword in COMBINERS {
             let parts = schema.get_mut(keyword).and_then(Value::as_array_mut);
-            parts.into_iter().flatten().for_each(|part| self.open(part, references));
+            for part in parts.into_iter().flatten() {
+                self.open(part, references);
+            }
         }
-        let rest = schema.remove("additionalProperties").or(schema.remove("unevaluatedProperties"));
-        if let Some(rest) = rest.filter(|rest| self.keeps_denial || *rest != json!(false)) {
+        let additional = schema.remove("additionalProperties");
+        let unevaluated = schema.remove("unevaluatedProperties");
+        if let Some(rest) = additional.or(unevaluated)
+            && (self.keeps_denial || rest != json!(false))
+        {
             schema.insert("unevaluatedProperties".to_owned(), rest);
         }
         if value["type"] == "null" {
             *value = json!({ "type": "object", "properties": {} });
-        } else if value["type"] == "string" {
-            *value = unit_variants(value).unwrap_or(value.take());
+        } else if value["type"] == "string"
+            && let Some(variants) = unit_variants(value)
+        {
+            *value = variants;
         }
     }
 

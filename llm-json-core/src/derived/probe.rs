@@ -68,10 +68,15 @@ pub(super) fn schema(
     own: Option<(ReadProbe, Generate)>,
 ) -> Value {
     let asked = hints(read);
-    let known = own.filter(|_| matches!(asked.last(), Some(Hint::Named(_)))).and_then(
-        |(read, generate)| Some((asked.strip_suffix(&hints(read)[..])?, generate(generator))),
-    );
-    let (outer, inner) = known.map_or((&asked[..], json!({})), |(outer, own)| (outer, own.into()));
+    let mut outer = &asked[..];
+    let mut inner = json!({});
+    if matches!(asked.last(), Some(Hint::Named(_)))
+        && let Some((read_own, generate)) = own
+        && let Some(around_own) = asked.strip_suffix(&hints(read_own)[..])
+    {
+        outer = around_own;
+        inner = generate(generator).into();
+    }
     outer.iter().rfold(inner, |inner, hint| match *hint {
         Hint::Option => json!({ "anyOf": [inner, { "type": "null" }] }),
         Hint::List => json!({ "type": "array", "items": inner }),

@@ -93,7 +93,10 @@ pub(super) fn check_schema(check: Check) -> Option<Value> {
 
 /// Lists the aliases and synonyms among `attrs` as other spellings of `name`.
 pub(super) fn add_spellings(schema: &mut Value, name: &str, attrs: &[Attr<'_>]) {
-    for attr in attrs.iter().filter(|_| hooks::collecting()) {
+    if !hooks::collecting() {
+        return;
+    }
+    for attr in attrs {
         match attr {
             Attr::Alias(alias) => schema[hooks::ALIASES][*alias] = json!(name),
             Attr::Synonym(synonym) => schema[hooks::SYNONYMS][*synonym] = json!(name),

@@ -130,7 +130,7 @@ impl Value {
                 "JSON Schema type names",
             ),
         };
-        (!met).then_some(wanted)
+        if met { None } else { Some(wanted) }
     }
 }
 
@@ -142,7 +142,10 @@ impl<'t> Document<'t> {
                 self.error(schema, format!("expected {wanted}, found {}", schema.describe()))
             );
         }
-        schema.members().try_for_each(|member| self.audit_keyword(schema, member))
+        for member in schema.members() {
+            self.audit_keyword(schema, member)?;
+        }
+        Ok(())
     }
 
     fn audit_keyword(&self, schema: Cursor<'t>, member: Cursor<'t>) -> Result<(), SchemaError> {

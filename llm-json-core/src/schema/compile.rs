@@ -198,27 +198,28 @@ impl<'t> Compiler<'t> {
             expansion.parts = [&outer[..=index], &expansion.parts, &outer[index + 1..]].concat();
             branches.push(self.intern(expansion, Types::ALL)?);
         }
-        let select = self
+        let hook = self
             .schema(parts[index])
             .get(hooks::SELECT)
             .and_then(|index| self.document.hook(index.text()));
-        let select =
-            if let (Some(Hook::Select(select)), 0) = (select, which) { Some(select) } else { None };
-        Ok(Some(Union { branches, exclusive: which == 1, tag: None, select }))
+        let exclusive = UNION_KEYWORDS[which] == "oneOf";
+        let select = match hook {
+            Some(Hook::Select(select)) if !exclusive => Some(select),
+            _ => None,
+        };
+        Ok(Some(Union { branches, exclusive, tag: None, select }))
     }
 
     fn split_types(&mut self, parts: &[Part], types: Types) -> Result<Union, SchemaError> {
         let number = types.and(Types::NUMBER);
-        let branches =
-            [Types::STRING, number, Types::BOOL, Types::ARRAY, Types::OBJECT, Types::NULL]
-                .into_iter()
-                .filter(|&only| only != Types(0) && types.has(only))
-                .map(|only| {
-                    let mut expansion = Expansion::default();
-                    expansion.parts = parts.to_vec();
-                    self.intern(expansion, only)
-                })
-                .collect::<Result<_, _>>()?;
+        let mut branches = Vec::new();
+        for only in [Types::STRING, number, Types::BOOL, Types::ARRAY, Types::OBJECT, Types::NULL] {
+            if only != Types(0) && types.has(only) {
+                let mut expansion = Expansion::default();
+                expansion.parts = parts.to_vec();
+                branches.push(self.intern(expansion, only)?);
+            }
+        }
         Ok(Union { branches, exclusive: false, tag: None, select: None })
     }
 

@@ -92,7 +92,9 @@ impl<'t> Document<'t> {
         {
             into.parts.push(Part { id: schema.id, decided: [false; 2] });
         }
-        into.notes.description = into.notes.description.take().or(notes.description);
+        if into.notes.description.is_none() {
+            into.notes.description = notes.description;
+        }
         into.notes.examples.extend(notes.examples);
         if noted && into.name.is_none() {
             into.name = schema.get("title").and_then(Cursor::as_str).map(str::to_owned);
@@ -131,7 +133,7 @@ impl<'t> Conjunction<'t> {
         keywords.iter().any(|keyword| self.all(keyword).next().is_some())
     }
 
-    /// As with any rule, one schema that asks for it is enough.
+    /// Whether the value is marked as sourced. If the schemas disagree, `true` wins.
     pub(super) fn sourced(&self) -> Option<bool> {
         self.all(hooks::SOURCED).map(|flag| flag.kind() == Kind::True).max()
     }

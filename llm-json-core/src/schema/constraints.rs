@@ -7,8 +7,7 @@ use super::{Bound, Choices, Constants, Form, OwnFormat, Rule, SchemaError, Types
 use crate::base::names::{Match, Spellings};
 use crate::base::number::{self, Decimal, Magnitude};
 use crate::base::tree::{Cursor, Kind, Slice};
-use llm_json_formats::Format;
-use llm_json_formats::Pattern;
+use llm_json_formats::{Format, Pattern};
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -24,22 +23,19 @@ impl<'t> Conjunction<'t> {
             Ordering::Greater => ("minimum", "exclusiveMinimum", 0),
             _ => ("maximum", "exclusiveMaximum", 1),
         };
-        let of_type = self.all("format").filter_map(|format| limits(format.text()));
-        (self.all(exclusive).map(|value| bound(value.text(), true, false)))
+        let type_limits: Vec<String> = self
+            .all("format")
+            .filter_map(|format| Some(limits(format.text())?[index].clone()))
+            .collect();
+        let mut tightest = (self.all(exclusive).map(|value| bound(value.text(), true, false)))
             .chain(self.all(inclusive).map(|value| bound(value.text(), false, false)))
-            .chain(of_type.map(|limits| bound(&limits[index], false, limits[index].len() > 6)))
+            .chain(type_limits.iter().map(|limit| bound(limit, false, limit.len() > 6)))
             .reduce(|tightest, next| {
                 let order = Decimal::new(&next.text).compare(&Decimal::new(&tightest.text));
                 if order == side { next } else { tightest }
-            })
-            .map(|tightest| {
-                let mut limits = self.all("format").filter_map(|format| limits(format.text()));
-                Bound {
-                    of_type: !tightest.exclusive
-                        && limits.any(|limits| limits[index] == tightest.text),
-                    ..tightest
-                }
-            })
+            })?;
+        tightest.of_type = !tightest.exclusive && type_limits.contains(&tightest.text);
+        Some(tightest)
     }
 
     fn lengths(&self, min: &str, max: &str) -> impl Iterator<Item = Rule> + use<> {
@@ -64,7 +60,9 @@ impl<'t> Conjunction<'t> {
         self.add_spellings(&mut choices.spellings);
         choices.catch_all_but = self.all(hooks::CATCH_ALL).next().map(|names| {
             let mut others = Spellings::default();
-            names.children().for_each(|name| others.insert(name.text(), 0, Match::Exact));
+            for name in names.children() {
+                others.insert(name.text(), 0, Match::Exact);
+            }
             others
         });
         Some(choices)
@@ -103,12 +101,13 @@ impl<'t> Document<'t> {
                 rules.extend(
                     steps.map(|step| Rule::MultipleOf(Decimal::new(step), step.to_owned())),
                 );
-                rules.extend(all.all("not").next().map(|_| Rule::NonZero));
-                rules.extend(
-                    all.all("format")
-                        .any(|format| format.text() == "float")
-                        .then_some(Rule::SinglePrecision),
-                );
+                // The audit lets through no `not` but that of a `NonZero`.
+                if all.has(&["not"]) {
+                    rules.push(Rule::NonZero);
+                }
+                if all.all("format").any(|format| format.text() == "float") {
+                    rules.push(Rule::SinglePrecision);
+                }
                 Types::NUMBER
             }
             Form::String | Form::Choice(_) => {
@@ -119,31 +118,22 @@ impl<'t> Document<'t> {
                         source => Rule::Pattern(self.pattern(source, pattern)?),
                     });
                 }
-                rules.extend(
-                    all.all("format")
-                        .filter_map(|name| Format::named(name.text()))
-                        .map(Rule::Format),
-                );
-                rules.extend(
-                    all.all("format")
-                        .filter_map(|name| OwnFormat::named(name.text()))
-                        .map(Rule::OwnFormat),
-                );
+                let formats = || all.all("format").map(Cursor::text);
+                rules.extend(formats().filter_map(Format::named).map(Rule::Format));
+                rules.extend(formats().filter_map(OwnFormat::named).map(Rule::OwnFormat));
                 return Ok(rules);
             }
             Form::List(list) => {
                 rules.extend(all.lengths("minItems", "maxItems"));
-                let mut rest = all
-                    .all("items")
-                    .chain(all.all("additionalItems").filter(|_| !list.prefix.is_empty()));
-                if rest.any(|rest| rest.kind() == Kind::False) && !all.has(&["maxItems"]) {
+                let is_false = |keyword| all.all(keyword).any(|rest| rest.kind() == Kind::False);
+                let is_closed =
+                    is_false("items") || !list.prefix.is_empty() && is_false("additionalItems");
+                if is_closed && !all.has(&["maxItems"]) {
                     rules.push(Rule::MaxLen(list.prefix.len()));
                 }
-                rules.extend(
-                    all.all("uniqueItems")
-                        .any(|flag| flag.kind() == Kind::True)
-                        .then_some(Rule::Unique),
-                );
+                if all.all("uniqueItems").any(|flag| flag.kind() == Kind::True) {
+                    rules.push(Rule::Unique);
+                }
                 Types::ARRAY
             }
             Form::Object(_) => {

@@ -26,7 +26,8 @@ impl<'t> Document<'t> {
     }
 
     pub(super) fn error(&self, at: Cursor<'t>, message: impl Into<String>) -> SchemaError {
-        let (message, mut path) = (message.into(), String::new());
+        let message = message.into();
+        let mut path = String::new();
         self.root.trace(at.id, &mut path);
         SchemaError::new(if path.is_empty() { message } else { format!("{message} (at {path})") })
     }

@@ -24,15 +24,13 @@ impl TypeGraph {
         for (index, field) in fields.iter().enumerate() {
             spellings.insert(&field.name, index, Match::Exact);
         }
-        let (patterns, patterned) = (Vec::new(), Vec::new());
-        let (required, may_hide_aliases) = (fields.len(), false);
         let object = Object {
+            required: fields.len(),
             fields,
-            required,
-            may_hide_aliases,
+            may_hide_aliases: false,
             spellings,
-            patterns,
-            patterned,
+            patterns: Vec::new(),
+            patterned: Vec::new(),
             rest: Rest::Deny,
             key: None,
             twins: None,
@@ -53,7 +51,8 @@ impl TypeGraph {
         if let Form::Object(object) = &mut ty.form
             && let Some(gone) = object.fields.iter().position(|field| field.name == key)
         {
-            object.required -= usize::from(object.fields.remove(gone).required);
+            let removed = object.fields.remove(gone);
+            object.required -= usize::from(removed.required);
             let mut spellings = Spellings::default();
             for (spelling, index, how) in object.spellings.iter().filter(|entry| entry.1 != gone) {
                 spellings.insert(spelling, index - usize::from(index > gone), how);
@@ -65,8 +64,9 @@ impl TypeGraph {
 
     /// The graph of the type `root`.
     pub(crate) fn rooted_at(mut self, root: TyId) -> Self {
-        // They speak of the old root.
-        (self.oracle, self.parse) = (None, None);
+        // These two apply only to the old root.
+        self.oracle = None;
+        self.parse = None;
         self.types.swap(ROOT, root);
         for id in self.types.iter_mut().flat_map(Ty::references) {
             *id = match *id {
@@ -92,7 +92,8 @@ impl TypeGraph {
         }
         let root = self.restrict(ROOT, path, values).map_err(fail)?;
         let root = root.ok_or_else(|| fail("name no string in the schema".to_owned()))?;
-        let (oracle, parse) = (self.oracle.take(), self.parse);
+        let oracle = self.oracle.take();
+        let parse = self.parse;
         Ok(Self { oracle, parse, ..self.rooted_at(root) })
     }
 
@@ -112,7 +113,10 @@ impl TypeGraph {
             }
             Form::Optional { some, .. } => vec![(some, path)],
             Form::Union(union) => union.branches.iter_mut().map(|branch| (branch, path)).collect(),
-            Form::List(list) => in_items.map(|rest| (&mut list.item, rest)).into_iter().collect(),
+            Form::List(list) => match in_items {
+                Some(rest) => vec![(&mut list.item, rest)],
+                None => Vec::new(),
+            },
             Form::Object(object) => match (&mut object.rest, in_items) {
                 (Rest::Keep(entry), Some(rest)) => vec![(entry, rest)],
                 _ => (object.fields.iter_mut())
@@ -124,10 +128,11 @@ impl TypeGraph {
         let mut found = false;
         for (held, rest) in inner {
             if let Some(restricted) = self.restrict(*held, rest, values)? {
-                (*held, found) = (restricted, true);
+                *held = restricted;
+                found = true;
             }
         }
-        Ok(found.then(|| self.add(ty)))
+        Ok(if found { Some(self.add(ty)) } else { None })
     }
 }
 

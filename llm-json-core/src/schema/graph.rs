@@ -7,8 +7,7 @@ use super::hooks::{Check, Parse, Select, Twins};
 use crate::base::names::{Match, Spellings, Vocabulary};
 use crate::base::number::{Decimal, Magnitude};
 use crate::base::tree::{Cursor, Kind, NodeId, Tree};
-use llm_json_formats::Format;
-use llm_json_formats::Pattern;
+use llm_json_formats::{Format, Pattern};
 use std::fmt::Debug;
 use std::sync::{Arc, OnceLock};
 
@@ -81,7 +80,7 @@ pub(crate) struct Ty {
     pub(crate) takes: Types,
     /// Whether it is recursive or holds a type that is.
     pub(crate) unbounded: bool,
-    /// Whether its values must stand in the source, or need not. If unsaid, it is as what holds it.
+    /// Whether its values must be found in the source. `None` inherits from the enclosing type.
     pub(crate) sourced: Option<bool>,
 }
 
@@ -179,7 +178,7 @@ pub(crate) struct Object {
     pub(crate) rest: Rest,
     /// The type of undeclared keys themselves.
     pub(crate) key: Option<TyId>,
-    /// How their Rust type reads and compares them, unless they are plain text to us.
+    /// Finds keys that their Rust type takes as equal. `None` if keys are compared as text.
     pub(crate) twins: Option<Twins>,
 }
 
@@ -222,7 +221,7 @@ pub(crate) struct Field {
     pub(crate) required: bool,
     pub(crate) notes: Notes,
     pub(crate) parse: Option<Parse>,
-    /// Whether the escapes in its strings are always taken at their word.
+    /// Whether the escapes in its strings are always read as JSON escapes.
     pub(crate) verbatim: bool,
     /// Whether it identifies its object, alone or with others, among the items of a list.
     pub(crate) is_key: bool,

@@ -22,7 +22,7 @@ pub(crate) const ORDER: &str = "x-llm-order";
 /// Other spellings of keys or choices, as `{spelling: name}`.
 pub(crate) const ALIASES: &str = "x-llm-aliases";
 pub(crate) const SYNONYMS: &str = "x-llm-synonyms";
-/// Marks a field whose strings are never taken as written raw.
+/// Marks a field in whose strings a backslash always starts a JSON escape.
 pub(crate) const VERBATIM: &str = "x-llm-verbatim";
 /// Whether a value, and all in it, must stand in the source (`true`) or need not be sought (`false`).
 pub(crate) const SOURCED: &str = "x-llm-sourced";

@@ -57,8 +57,9 @@ const OTHERS: &[Known] = &[
     known::<uuid::Uuid>(),
 ];
 
-/// Which type of key `parse` has in the map that stands between `before` and `after`. A type tells
-/// by how it refuses a probe, as with "expected a formatted date string", even past serde's buffers.
+/// The key type of the map that stands between `before` and `after`. `parse` is given a probe key, and
+/// its error, such as "expected a formatted date string", is compared with each known type's. That
+/// works even where serde buffers the input.
 fn identify(parse: Parse, before: &str, after: &str) -> Option<&'static Known> {
     let map = format!("{{{}: null", quoted(Cursor::PROBE_KEY));
     let refusal = with_parsed(&format!("{before}{map}{after}"), parse).ok()?.err()?.to_string();
@@ -78,14 +79,16 @@ impl TypeGraph {
     /// Finds out the key of each map. `readers` are the types whose own `Deserialize` is at hand.
     pub(super) fn with_key_types(mut self, readers: &BTreeMap<TyId, Vec<Parse>>) -> Self {
         for (&start, parses) in readers {
-            let (mut open, mut seen) =
-                (vec![(start, String::new(), String::new())], HashSet::new());
+            let mut open = vec![(start, String::new(), String::new())];
+            let mut seen = HashSet::new();
             while let Some((id, before, after)) = open.pop() {
                 if let Some(map) = self[id].object().filter(|it| it.is_map() && it.twins.is_none())
                 {
                     let after = format!("{}{after}", self.closing(map, None));
                     let known = parses.iter().find_map(|&parse| identify(parse, &before, &after));
-                    known.into_iter().for_each(|known| self.set_key(id, known));
+                    if let Some(known) = known {
+                        self.set_key(id, known);
+                    }
                 }
                 for (inner, opening, closing) in self.ways_into(id) {
                     if !readers.contains_key(&inner) && seen.insert(inner) {
@@ -98,7 +101,8 @@ impl TypeGraph {
     }
 
     fn set_key(&mut self, id: TyId, known: &Known) {
-        let (schema, next) = ((known.schema)(&mut SchemaGenerator::default()), self.types.len());
+        let schema = (known.schema)(&mut SchemaGenerator::default());
+        let next = self.types.len();
         let Form::Object(map) = &mut self.types[id].form else { return };
         map.twins = Some(known.twins);
         // schemars has described an integer by a pattern already.

@@ -69,9 +69,13 @@ impl<'t> Compiler<'t> {
             .chain(required())
             .collect();
 
-        let (mut fields, mut spellings, mut seen) =
-            (Vec::new(), Spellings::default(), HashSet::new());
-        for name in names.into_iter().filter(|name| seen.insert(*name)) {
+        let mut fields = Vec::new();
+        let mut spellings = Spellings::default();
+        let mut seen = HashSet::new();
+        for name in names {
+            if !seen.insert(name) {
+                continue;
+            }
             let declared: Vec<Option<Cursor<'t>>> = properties
                 .iter()
                 .map(|properties| self.document.member((*properties)?, name))
@@ -88,20 +92,18 @@ impl<'t> Compiler<'t> {
                 }
             });
             spellings.insert(name, fields.len(), Match::Exact);
-            let (required, notes) = (is_required.contains(name), notes.unwrap_or_default());
             let is_marked = |keyword| {
                 own()
                     .any(|schema| schema.get(keyword).is_some_and(|flag| flag.kind() == Kind::True))
             };
-            let (verbatim, is_key) = (is_marked(hooks::VERBATIM), is_marked(hooks::KEY));
             fields.push(Field {
                 name: name.to_owned(),
                 ty,
-                required,
-                notes,
+                required: is_required.contains(name),
+                notes: notes.unwrap_or_default(),
                 parse,
-                verbatim,
-                is_key,
+                verbatim: is_marked(hooks::VERBATIM),
+                is_key: is_marked(hooks::KEY),
                 is_offered_null: false,
             });
         }

@@ -57,7 +57,7 @@ impl Rule {
 }
 
 impl Ty {
-    /// That it must stand in the source, unless it has branches that say so themselves.
+    /// The remark for a sourced type. An option or a union leaves it to its branches.
     pub(crate) fn sourcing(&self) -> Option<&'static str> {
         let is_said_elsewhere =
             matches!(self.form, Form::Optional { .. } | Form::Union(_) | Form::Null);

@@ -2,7 +2,7 @@
 
 use super::graph::{Choices, Form, Tag, Ty, TyId, TypeGraph, Types, Union};
 use crate::base::names::{Match, Spellings, Vocabulary};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {
     let mut graph = TypeGraph { types, typed, ..TypeGraph::default() };
@@ -25,7 +25,8 @@ impl TypeGraph {
         for id in self.unbounded(|_| true) {
             self.types[id].unbounded = true;
         }
-        (self.keys, self.has_sourced_type) = (Vocabulary::default(), false);
+        self.keys = Vocabulary::default();
+        self.has_sourced_type = false;
         for id in self.reachable() {
             let ty = &self.types[id];
             self.has_sourced_type |= ty.sourced == Some(true);
@@ -38,13 +39,17 @@ impl TypeGraph {
         }
         self
     }
+
     fn simplify(&mut self, id: TyId, done: &mut [bool]) {
-        if std::mem::replace(&mut done[id], true) {
+        if done[id] {
             return;
         }
+        done[id] = true;
         if let Form::Union(union) = &self[id].form {
             let union = Union::clone(union);
-            union.branches.iter().for_each(|&branch| self.simplify(branch, done));
+            for &branch in &union.branches {
+                self.simplify(branch, done);
+            }
             self.collapse(id, union);
         }
         self.types[id].takes = match &self[id].form {
@@ -71,15 +76,25 @@ impl TypeGraph {
         if union.select.is_some() {
             return;
         }
-        // Thirty levels of `anyOf: [A, A]` would otherwise be a billion branches. A `oneOf` keeps its
-        // twins, which make a match ambiguous, unless they are unions: those can then only go.
+        // Repeats are dropped, or thirty levels of `anyOf: [A, A]` would be a billion branches. A `oneOf`
+        // keeps them, since they make a match ambiguous. A repeated union in one can never be the only
+        // match, so all its copies are dropped.
         let mut uses: HashMap<TyId, usize> = HashMap::new();
-        union.branches.iter().for_each(|&branch| *uses.entry(branch).or_default() += 1);
-        union.branches.retain(|branch| match self[*branch].form {
-            Form::Never => false,
-            Form::Union(_) if union.exclusive => uses[branch] == 1,
-            _ => union.exclusive || uses.remove(branch).is_some(),
-        });
+        for &branch in &union.branches {
+            *uses.entry(branch).or_default() += 1;
+        }
+        let mut seen = HashSet::new();
+        for branch in std::mem::take(&mut union.branches) {
+            let is_first = seen.insert(branch);
+            let is_kept = match self[branch].form {
+                Form::Never => false,
+                Form::Union(_) if union.exclusive => uses[&branch] == 1,
+                _ => union.exclusive || is_first,
+            };
+            if is_kept {
+                union.branches.push(branch);
+            }
+        }
         let is_option = |some: TyId, none: TyId| {
             matches!(self[none].form, Form::Null)
                 && !(union.exclusive && self[some].takes.has(Types::NULL))
@@ -89,7 +104,8 @@ impl TypeGraph {
             [only] => {
                 let Ty { form, rules, checks, sourced, .. } = self[only].clone();
                 self.types[id].sourced = sourced;
-                (self.types[id].rules, self.types[id].checks) = (rules, checks);
+                self.types[id].rules = rules;
+                self.types[id].checks = checks;
                 form
             }
             [some, none] if is_option(some, none) => Form::Optional { some, none },
@@ -115,16 +131,20 @@ impl TypeGraph {
     /// The choices of `types` as one set, and the position of each one's type, if all are choices
     /// and none share a value.
     fn merged(&self, types: impl Iterator<Item = TyId>) -> Option<(Choices, Vec<usize>)> {
-        let (mut merged, mut owners) = (Choices::default(), Vec::new());
+        let mut merged = Choices::default();
+        let mut owners = Vec::new();
         for (owner, id) in types.enumerate() {
-            let (choices, offset) = (self[id].choices()?, merged.values.len());
+            let choices = self[id].choices()?;
+            let offset = merged.values.len();
             for (value, description) in choices.values.iter().zip(&choices.descriptions) {
                 if matches!(merged.spellings.find(value), Some((_, Match::Exact))) {
                     return None;
                 }
-                let of_branch =
-                    self[id].notes.description.clone().filter(|_| choices.values.len() == 1);
-                merged.push(value, description.clone().or(of_branch));
+                let mut description = description.clone();
+                if description.is_none() && choices.values.len() == 1 {
+                    description.clone_from(&self[id].notes.description);
+                }
+                merged.push(value, description);
                 owners.push(owner);
             }
             for (spelling, index, how) in choices.spellings.iter() {
@@ -138,13 +158,13 @@ impl TypeGraph {
     fn tag(&self, union: &Union) -> Option<Tag> {
         let objects: Vec<_> =
             union.branches.iter().map(|&branch| self[branch].object()).collect::<Option<_>>()?;
-        let could_tag = objects
+        let mut could_tag = objects
             .first()?
             .fields
             .iter()
             .enumerate()
             .filter(|(_, field)| self[field.ty].choices().is_some());
-        could_tag.into_iter().find_map(|(index, field)| {
+        could_tag.find_map(|(index, field)| {
             let types: Vec<TyId> = (objects.iter())
                 .map(|object| {
                     object

@@ -29,10 +29,15 @@ impl TypeGraph {
     }
 
     fn reachable_from(&self, start: TyId) -> Vec<TyId> {
-        let (mut order, mut seen) = (vec![start], HashSet::from([start]));
+        let mut order = vec![start];
+        let mut seen = HashSet::from([start]);
         let mut next = 0;
         while let Some(&id) = order.get(next) {
-            order.extend(self.held(id, &|_| true).into_iter().filter(|&held| seen.insert(held)));
+            for held in self.held(id, &|_| true) {
+                if seen.insert(held) {
+                    order.push(held);
+                }
+            }
             next += 1;
         }
         order
@@ -69,7 +74,9 @@ impl TypeGraph {
         while let Some(id) = finite.pop() {
             for &holder in &holders[id] {
                 unsettled[holder] -= 1;
-                finite.extend((unsettled[holder] == 0).then_some(holder));
+                if unsettled[holder] == 0 {
+                    finite.push(holder);
+                }
             }
         }
         order.into_iter().filter(|&id| unsettled[id] > 0).collect()
@@ -81,9 +88,12 @@ impl TypeGraph {
         let order = self.reachable();
         let mut uses = vec![0; self.types.len()];
         uses[ROOT] = 1;
-        order.iter().flat_map(|&id| self.held(id, &|_| true)).for_each(|held| uses[held] += 1);
+        for held in order.iter().flat_map(|&id| self.held(id, &|_| true)) {
+            uses[held] += 1;
+        }
 
-        let (mut names, mut taken) = (BTreeMap::new(), HashSet::new());
+        let mut names = BTreeMap::new();
+        let mut taken = HashSet::new();
         let mut depths = vec![0; self.types.len()];
         for id in order {
             let held = self.held(id, &|_| true);
@@ -95,13 +105,16 @@ impl TypeGraph {
                 if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
                     name.insert_str(0, "Type");
                 }
-                while !taken.insert(name.clone()) {
+                while taken.contains(&name) {
                     name = format!("{name}{}", names.len() + 1);
                 }
+                taken.insert(name.clone());
                 names.insert(id, name);
                 depths[id] = 0;
             }
-            held.into_iter().for_each(|held| depths[held] = depths[id] + 1);
+            for held in held {
+                depths[held] = depths[id] + 1;
+            }
         }
         names
     }

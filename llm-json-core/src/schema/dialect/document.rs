@@ -106,18 +106,19 @@ impl Schema {
     ) -> Result<SchemaDocument, SchemaError> {
         let graph = &*self.0;
         limits::check_recursion(graph, dialect, encoding)?;
-        let within_limits = |writer: Writer<'_>| {
+        let within_limits = |writer: Writer<'_>| -> Result<_, SchemaError> {
             let document = writer.checked_document()?;
-            limits::check_size(&document, dialect).map(|()| SchemaDocument(document))
+            limits::check_size(&document, dialect)?;
+            Ok(SchemaDocument(document))
         };
         let writer = || Writer::new(graph, Target::Provider(dialect)).with_encoding(encoding);
         let mut lowered = within_limits(writer());
         if lowered.is_err()
             && let Optionals::Rationed(most) = dialect.facts().optionals
         {
-            lowered = within_limits(writer().sparing(most));
+            lowered = within_limits(writer().with_optional_limit(most));
         }
-        // The offer of null must not cost a type its structured output.
+        // Fields that were only made nullable may be what exceeds the limits, so try without that.
         if lowered.is_err()
             && let Some(plain) = self.without_offers_of_null()
         {

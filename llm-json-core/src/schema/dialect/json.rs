@@ -85,9 +85,7 @@ impl Json {
     pub(super) fn as_str(&self) -> Option<&str> {
         if let Self::Leaf(value) = self { value.as_str() } else { None }
     }
-}
 
-impl Json {
     /// This JSON Schema with each bound, length, pattern and format moved into a description.
     pub(super) fn with_rules_in_words(self) -> Self {
         const RULES: &[&str] = &[

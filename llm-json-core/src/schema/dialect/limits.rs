@@ -19,13 +19,15 @@ pub(super) fn check_recursion(
         ),
         Recursion::Allowed => return Ok(()),
     };
-    let message = format!("{} takes {limit}", facts.name);
     if recursive.is_empty() {
         return Ok(());
     }
     let name =
         recursive.iter().rev().find_map(|&id| graph[id].name.as_deref()).unwrap_or("this schema");
-    Err(SchemaError::new(format!("{message}, and {name} is recursive; ask for it by prompt alone")))
+    let provider = facts.name;
+    Err(SchemaError::new(format!(
+        "{provider} takes {limit}, and {name} is recursive; ask for it by prompt alone"
+    )))
 }
 
 pub(super) fn check_size(document: &Json, dialect: Dialect) -> Result<(), SchemaError> {
@@ -43,7 +45,11 @@ impl ToolLimitUsage {
     pub(super) fn take(&mut self, schema: &Json, dialect: Dialect) -> bool {
         let mut total = Size { strict_tools: self.0.strict_tools + 1, ..self.0 };
         total.add(schema, 0);
-        total.check(dialect).map(|()| self.0 = total).is_ok()
+        let fits = total.check(dialect).is_ok();
+        if fits {
+            self.0 = total;
+        }
+        fits
     }
 }
 
@@ -62,7 +68,7 @@ struct Size {
 impl Size {
     fn check(&self, dialect: Dialect) -> Result<(), SchemaError> {
         let facts = dialect.facts();
-        facts.limits.iter().try_for_each(|&(measure, limit)| {
+        for &(measure, limit) in facts.limits {
             let (count, what) = match measure {
                 Measure::Properties => (self.properties, "properties"),
                 Measure::OptionalProperties => (self.optional, "optional properties"),
@@ -75,19 +81,21 @@ impl Size {
                 }
                 Measure::StrictTools => (self.strict_tools, "strict tools"),
             };
-            let refusal = || {
-                SchemaError::new(format!(
+            if count > limit {
+                return Err(SchemaError::new(format!(
                     "{} takes at most {limit} {what}, and this schema needs {count}",
                     facts.name
-                ))
-            };
-            if count <= limit { Ok(()) } else { Err(refusal()) }
-        })
+                )));
+            }
+        }
+        Ok(())
     }
+
     fn add(&mut self, schema: &Json, outer_objects: usize) {
         let members = |keyword: &str| schema.get(keyword).map(Json::members).unwrap_or_default();
         let items = |keyword: &str| schema.get(keyword).map(Json::items).unwrap_or_default();
-        let (properties, values) = (members("properties"), items("enum"));
+        let properties = members("properties");
+        let values = items("enum");
         let depth = outer_objects + usize::from(schema.get("properties").is_some());
         let characters: usize =
             values.iter().filter_map(Json::as_str).map(|value| value.chars().count()).sum();
@@ -106,6 +114,8 @@ impl Size {
             self.characters += name.chars().count();
             self.add(inner, depth);
         }
-        items("anyOf").iter().chain(schema.get("items")).for_each(|inner| self.add(inner, depth));
+        for inner in items("anyOf").iter().chain(schema.get("items")) {
+            self.add(inner, depth);
+        }
     }
 }

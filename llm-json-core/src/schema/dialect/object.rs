@@ -27,10 +27,14 @@ impl Writer<'_> {
     }
 
     pub(super) fn object(&mut self, object: &Object, remarks: &mut Vec<String>) -> Json {
-        let (graph, mut properties, mut required) = (self.graph, Vec::new(), Vec::new());
+        let graph = self.graph;
+        let mut properties = Vec::new();
+        let mut required = Vec::new();
         for field in graph.possible_fields(object) {
             let (schema, is_required) = self.field(field);
-            required.extend(is_required.then(|| field.name.clone()));
+            if is_required {
+                required.push(field.name.clone());
+            }
             properties.push((field.name.clone(), self.annotate(schema, &field.notes, Vec::new())));
         }
         if self.encoding.closed_objects && object.is_map() {
@@ -41,16 +45,19 @@ impl Writer<'_> {
             required.push(Encoding::ENTRIES.to_owned());
             properties.push((Encoding::ENTRIES.to_owned(), entries));
         }
-        let listed_keys =
-            object.key.and_then(|key| graph[key].choices()).filter(|_| self.lists_choice_keys());
+        let listed_keys = match object.key {
+            Some(key) if self.lists_choice_keys() => graph[key].choices(),
+            _ => None,
+        };
         for key in
             listed_keys.iter().flat_map(|keys| &keys.values).filter(|key| !object.declares(key))
         {
             properties.push((key.clone(), self.any_of(object.entry_types())));
         }
-        let schema = match properties.is_empty() && object.is_map() {
-            true => Json::of_type("object"),
-            false => self.with_properties(properties, Json::names(&required)),
+        let schema = if properties.is_empty() && object.is_map() {
+            Json::of_type("object")
+        } else {
+            self.with_properties(properties, Json::names(&required))
         };
         if self.target == Target::Standard {
             return self.with_declared_rest(schema, object);
@@ -101,8 +108,9 @@ impl Writer<'_> {
             schema.set("patternProperties", Json::Object(entries));
         }
         // `propertyNames` would bear on the fields' names too, and takes only strings.
-        if let Some(key) =
-            object.key.filter(|&key| object.fields.is_empty() && self.graph[key].is_text())
+        if let Some(key) = object.key
+            && object.fields.is_empty()
+            && self.graph[key].is_text()
         {
             schema.set("propertyNames", self.write(key));
         }
@@ -120,8 +128,8 @@ impl Writer<'_> {
             (_, Some(Form::Bool)) => Some("^(true|false)$".to_owned()),
             _ => None,
         };
-        if let Some(pattern) =
-            key_pattern.filter(|_| self.target.has(|facts| facts.takes_key_patterns))
+        if let Some(pattern) = key_pattern
+            && self.target.has(|facts| facts.takes_key_patterns)
         {
             let entry = Json::EMPTY.with(&pattern, self.any_of(map.entry_types().take(1)));
             return schema

@@ -48,8 +48,8 @@ pub struct Tool {
 impl Tool {
     /// A tool whose arguments are held to `schema`.
     pub fn new(name: impl Into<String>, description: impl Into<String>, schema: Schema) -> Self {
-        let (name, is_wrapped) =
-            (name.into(), schema.0[ROOT].object().is_none() && !schema.is_lenient());
+        let name = name.into();
+        let is_wrapped = schema.0[ROOT].object().is_none() && !schema.is_lenient();
         let arguments = if is_wrapped {
             let mut graph = (*schema.0).clone();
             let record = graph.add_record([(Encoding::VALUE.to_owned(), ROOT)]);
@@ -95,10 +95,11 @@ impl Tool {
             .with_encoding(encoding)
             .checked_document()
             .ok()?;
-        limits::check_size(&document, dialect).is_ok().then_some(document)
+        limits::check_size(&document, dialect).ok()?;
+        Some(document)
     }
 
-    fn definition(&self, format: ToolFormat, rations: &mut ToolLimitUsage) -> Json {
+    fn definition(&self, format: ToolFormat, usage: &mut ToolLimitUsage) -> Json {
         let name = if format == ToolFormat::Mcp { &self.name } else { &self.wire_name };
         let mut head = Json::EMPTY.with("name", Json::leaf(name.as_str()));
         if !self.description.is_empty() {
@@ -115,13 +116,15 @@ impl Tool {
                 .with("function", with_schema("parameters", self.lowered(Dialect::OpenAi))),
             ToolFormat::OpenAiResponses => with_schema("parameters", self.lowered(Dialect::OpenAi))
                 .with("type", Json::leaf("function")),
-            ToolFormat::Anthropic => match self
-                .lowered(Dialect::Anthropic)
-                .filter(|schema| rations.take(schema, Dialect::Anthropic))
-            {
-                Some(strict) => with_schema("input_schema", Some(strict)),
-                None => head.with("input_schema", self.plain().0),
-            },
+            ToolFormat::Anthropic => {
+                if let Some(strict) = self.lowered(Dialect::Anthropic) {
+                    let has_room = usage.take(&strict, Dialect::Anthropic);
+                    if has_room {
+                        return with_schema("input_schema", Some(strict));
+                    }
+                }
+                head.with("input_schema", self.plain().0)
+            }
             ToolFormat::Gemini => head.with(
                 "parametersJsonSchema",
                 self.lowered(Dialect::Gemini).unwrap_or_else(|| self.plain().0),
@@ -173,10 +176,9 @@ impl ToolSet {
             }
         }
         if tools.is_empty() {
-            Err(SchemaError::new("there are no tools"))
-        } else {
-            Ok(Self { tools: tools.into(), calls: 0..=usize::MAX })
+            return Err(SchemaError::new("there are no tools"));
         }
+        Ok(Self { tools: tools.into(), calls: 0..=usize::MAX })
     }
 
     /// The value of a request's `tools`, in `format`.
@@ -184,10 +186,9 @@ impl ToolSet {
     /// A definition is strict where the provider has that and can express the schema. A name that a
     /// provider would refuse is mapped, and is mapped back on reading.
     pub fn definitions(&self, format: ToolFormat) -> SchemaDocument {
-        let mut rations = ToolLimitUsage::default();
-        let all = Json::List(
-            self.tools.iter().map(|tool| tool.definition(format, &mut rations)).collect(),
-        );
+        let mut usage = ToolLimitUsage::default();
+        let all =
+            Json::List(self.tools.iter().map(|tool| tool.definition(format, &mut usage)).collect());
         SchemaDocument(match format {
             ToolFormat::Gemini => Json::List(vec![Json::EMPTY.with("functionDeclarations", all)]),
             ToolFormat::OpenAiChat

@@ -35,7 +35,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Makes a field that can be left out either optional or nullable, never both.
-    pub(super) fn sparing(self, optional_fields: usize) -> Self {
+    pub(super) fn with_optional_limit(self, optional_fields: usize) -> Self {
         Self { optional_left: Some(optional_fields), ..self }
     }
 
@@ -54,10 +54,9 @@ impl<'a> Writer<'a> {
         let mut document = Json::EMPTY;
         if self.target == Target::Standard {
             document.set("$schema", Json::leaf("https://json-schema.org/draft/2020-12/schema"));
-            self.graph[ROOT]
-                .name
-                .iter()
-                .for_each(|name| document.set("title", Json::leaf(name.as_str())));
+            if let Some(name) = &self.graph[ROOT].name {
+                document.set("title", Json::leaf(name.as_str()));
+            }
         }
         let mut root = self.inline(ROOT);
         if self.encoding.wraps_root(self.graph) {
@@ -66,7 +65,9 @@ impl<'a> Writer<'a> {
         if root == Json::leaf(false) {
             return root;
         }
-        root.members().iter().for_each(|(key, value)| document.set(key, value.clone()));
+        for (key, value) in root.members() {
+            document.set(key, value.clone());
+        }
         let mut names = self.names.clone();
         names.retain(|&id, _| !self.is_document(id));
         if !names.is_empty() {
@@ -120,11 +121,11 @@ impl<'a> Writer<'a> {
         for rule in &ty.rules {
             let implied = ty.tuple().is_some() && self.encoding.tuple_objects && rule.is_length();
             let noise = rule.is_remote() && self.target != Target::Mask;
-            if !implied
-                && !noise
-                && !keywords::express(self.target, rule, ty, &mut schema)
-                && !rule.is_remote()
-            {
+            if implied || noise {
+                continue;
+            }
+            let is_expressed = keywords::express(self.target, rule, ty, &mut schema);
+            if !is_expressed && !rule.is_remote() {
                 remarks.push(rule.phrase(ty));
             }
         }
@@ -223,7 +224,9 @@ pub(super) fn nullable(schema: Json) -> Json {
 
 fn choice(choices: &Choices, remarks: &mut Vec<String>) -> Json {
     for (value, meaning) in choices.values.iter().zip(&choices.descriptions) {
-        remarks.extend(meaning.as_ref().map(|meaning| format!("{}: {meaning}", quoted(value))));
+        if let Some(meaning) = meaning {
+            remarks.push(format!("{}: {meaning}", quoted(value)));
+        }
     }
     Json::of_type("string").with("enum", Json::names(&choices.values))
 }

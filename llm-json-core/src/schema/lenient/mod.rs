@@ -85,7 +85,8 @@ fn validator(root: Cursor<'_>) -> Result<(Validator, Draft), SchemaError> {
             jsonschema::options().with_draft(draft).offline().should_validate_formats(true);
         let built = options.build(&schema).or_else(|error| options.build(&respelt).or(Err(error)));
         built.map(|validator| (validator, draft)).map_err(|error| {
-            let (cause, place) = (one_line(&clip(&error.to_string(), 300)), error.instance_path());
+            let cause = one_line(&clip(&error.to_string(), 300));
+            let place = error.instance_path();
             SchemaError::new(if place.is_empty() { cause } else { format!("{cause} (at {place})") })
         })
     };
@@ -119,9 +120,9 @@ impl Oracle for Specification {
                 )
             })
             .collect();
-        faults.extend(
-            faults.is_empty().then(|| (value.id, "value is not valid under the schema".to_owned())),
-        );
+        if faults.is_empty() {
+            faults.push((value.id, "value is not valid under the schema".to_owned()));
+        }
         faults
     }
 
@@ -137,14 +138,15 @@ impl Oracle for Specification {
 /// The values that a JSON pointer passes through, below `root`.
 fn steps<'t>(root: Cursor<'t>, pointer: &str) -> Option<Vec<Cursor<'t>>> {
     let mut at = root;
-    let step = |step: &str| {
+    let mut passed = Vec::new();
+    for step in pointer.split('/').skip(1) {
         at = match at.kind() {
             Kind::Array => at.children().nth(step.parse().ok()?)?,
             _ => at.get(&step.replace("~1", "/").replace("~0", "~"))?,
         };
-        Some(at)
-    };
-    pointer.split('/').skip(1).map(step).collect()
+        passed.push(at);
+    }
+    Some(passed)
 }
 
 fn follow<'t>(root: Cursor<'t>, pointer: &str) -> Option<Cursor<'t>> {

@@ -21,7 +21,8 @@ pub(super) enum Detail {
 
 pub(super) fn of(root: Cursor<'_>, draft: Draft, detail: Detail) -> String {
     let mut outliner = Outliner { root, draft, detail, names: HashMap::new(), pending: Vec::new() };
-    let (body, mut definitions) = (outliner.schema(root, false), Vec::new());
+    let body = outliner.schema(root, false);
+    let mut definitions = Vec::new();
     while let Some((name, schema, has_own_base)) = outliner.pending.pop() {
         definitions.push(format!("{}: {}", quoted(&name), outliner.schema(schema, has_own_base)));
     }
@@ -46,7 +47,8 @@ impl<'t> Outliner<'t> {
         let has_own_base = has_own_base || self.sets_base(schema);
         // Up to draft 7, a `$ref` voids the keywords beside it.
         let is_only_ref = self.draft <= Draft::Draft7 && schema.get("$ref").is_some();
-        let (mut kept, mut left_out): (Vec<(&str, String)>, Vec<String>) = (Vec::new(), Vec::new());
+        let mut kept: Vec<(&str, String)> = Vec::new();
+        let mut left_out = Vec::new();
         for member in schema.members().filter(|member| !is_only_ref || member.key() == "$ref") {
             match (self.keyword(schema, member, has_own_base), holds(member.key(), self.draft)) {
                 (Some((keyword, value)), _) if kept.iter().all(|earlier| earlier.0 != keyword) => {
@@ -58,15 +60,14 @@ impl<'t> Outliner<'t> {
                 _ => left_out.push(format!("{}: {}", quoted(member.key()), member.to_json())),
             }
         }
-        let remark = (!left_out.is_empty())
-            .then(|| format!("Also: {{{}}}", clip(&left_out.join(", "), MAX_REMARK_CHARS)));
-        let words: Vec<&str> = schema
-            .get("description")
-            .and_then(Cursor::as_str)
-            .into_iter()
-            .chain(remark.as_deref())
-            .collect();
-        kept.extend((!words.is_empty()).then(|| ("description", quoted(&words.join(" ")))));
+        let description = schema.get("description").and_then(Cursor::as_str);
+        let mut words = Vec::from_iter(description.map(str::to_owned));
+        if !left_out.is_empty() {
+            words.push(format!("Also: {{{}}}", clip(&left_out.join(", "), MAX_REMARK_CHARS)));
+        }
+        if !words.is_empty() {
+            kept.push(("description", quoted(&words.join(" "))));
+        }
         let members: Vec<String> =
             kept.iter().map(|(keyword, value)| format!("\"{keyword}\": {value}")).collect();
         format!("{{{}}}", members.join(", "))
@@ -86,11 +87,15 @@ impl<'t> Outliner<'t> {
         member: Cursor<'t>,
         has_own_base: bool,
     ) -> Option<(&'t str, String)> {
-        let (keyword, is_full) = (member.key(), self.detail == Detail::Full);
+        let keyword = member.key();
+        let is_full = self.detail == Detail::Full;
         if ["title", hooks::VERBATIM, hooks::SOURCED, hooks::KEY].contains(&keyword) {
             return Some((keyword, member.to_json()));
         }
-        let held = holds(keyword, self.draft).filter(|_| audit::is_well_formed(member))?;
+        let held = holds(keyword, self.draft)?;
+        if !audit::is_well_formed(member) {
+            return None;
+        }
         let is_set = |flag: &str| schema.get(flag).is_some_and(|flag| flag.kind() == Kind::True);
         let has_usable_patterns = || {
             let patterns = schema.get("patternProperties");
@@ -101,8 +106,8 @@ impl<'t> Outliner<'t> {
         let value = match keyword {
             "$ref" if has_own_base => return None,
             "$ref" => self.reference(member.text())?,
-            "format" => Format::named(member.text()).map(|_| member.to_json())?,
-            "pattern" => Pattern::ecma(member.text()).ok().map(|_| member.to_json())?,
+            "format" if Format::named(member.text()).is_none() => return None,
+            "pattern" if Pattern::ecma(member.text()).is_err() => return None,
             "minimum" if is_set("exclusiveMinimum") => {
                 return Some(("exclusiveMinimum", member.to_json()));
             }
@@ -119,14 +124,8 @@ impl<'t> Outliner<'t> {
                 format!("{{{}}}", member.members().map(entry).collect::<Vec<_>>().join(", "))
             }
             _ if member.kind() == Kind::Array => {
-                format!(
-                    "[{}]",
-                    member
-                        .children()
-                        .map(|inner| self.schema(inner, has_own_base))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
+                let items = member.children().map(|inner| self.schema(inner, has_own_base));
+                format!("[{}]", items.collect::<Vec<_>>().join(", "))
             }
             _ => self.schema(member, has_own_base),
         };

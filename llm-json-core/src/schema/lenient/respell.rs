@@ -39,9 +39,17 @@ pub(super) fn respell(schema: &mut Value) {
             _ => {}
         }
         match (holds(keyword, Draft::Draft202012), value) {
-            (Some(Holds::Schemas), Value::Array(schemas)) => schemas.iter_mut().for_each(respell),
+            (Some(Holds::Schemas), Value::Array(schemas)) => {
+                for schema in schemas {
+                    respell(schema);
+                }
+            }
             (Some(Holds::Schemas), schema) => respell(schema),
-            (Some(Holds::Named), Value::Object(schemas)) => schemas.values_mut().for_each(respell),
+            (Some(Holds::Named), Value::Object(schemas)) => {
+                for schema in schemas.values_mut() {
+                    respell(schema);
+                }
+            }
             _ => {}
         }
     }
