@@ -56,7 +56,19 @@
 //!
 //! # Features
 //!
-//! None is on by default.
+//! With `default-features = false`, the crate is the derive, the reader and the retry loop. A feature
+//! adds API, and never changes a result. These are on by default:
+//!
+//! - `jobs`: the [`batch`] module. It implies `store`.
+//! - `pattern`: regular expressions as rules.
+//! - `report`: the [`report`] module, reviews and calibration. It implies `sources` and `store`.
+//! - `sources`: a task's sources, [`pieces`] and second opinions.
+//! - `store`: the attempt log, the [`cache`] and [`history`]. It implies `tracing`.
+//! - `stream`: [`streaming`].
+//! - `tools`: [`tools`].
+//! - `tracing`: a span for each run and attempt.
+//!
+//! These are off by default:
 //!
 //! - `chrono`, `rust_decimal`, `url`, `uuid`: those crates' types as fields.
 //! - `client`: the `backend` module, a ready client for the common providers.
@@ -65,6 +77,11 @@
 //! - `wire`: the `wire` module, each provider's JSON with no HTTP. `client` implies it.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
+// Much of the core is there for one layer, so only a build with every layer can tell what is unused.
+#![cfg_attr(
+    not(all(feature = "jobs", feature = "report", feature = "stream", feature = "tools")),
+    allow(dead_code, unused_imports)
+)]
 
 // Each module imports only those above it. `docs/architecture.md` says what each is for.
 mod base;
@@ -100,10 +117,15 @@ pub use run::extraction::Extraction;
 pub use run::extractor::Extractor;
 pub use schema::Schema;
 
+#[cfg(feature = "jobs")]
 pub use layers::jobs as batch;
+#[cfg(feature = "report")]
 pub use layers::report;
+#[cfg(feature = "sources")]
 pub use layers::sources::{cited::Cited, evidence, pieces};
+#[cfg(feature = "store")]
 pub use layers::store::{cache, history};
+#[cfg(feature = "tools")]
 pub use layers::tools;
 #[cfg(feature = "client")]
 pub use provider::backend;
@@ -134,9 +156,16 @@ pub use provider::wire;
 /// [`Decisions`]. A [`Calibrator`] measures what they miss.
 pub mod doubt {
     pub use crate::base::outcome::{Doubt, Other, Probability, Reason};
+    #[cfg(feature = "report")]
     pub use crate::layers::report::doubt::{
         Calibration, Calibrator, Decisions, Error, Reviewed, Row, Tally, Verdict,
     };
+}
+
+/// The attempt log. The `report` feature adds the reports.
+#[cfg(all(feature = "store", not(feature = "report")))]
+pub mod report {
+    pub use crate::layers::store::log::AttemptLog;
 }
 
 /// How a schema and a fault are put to a model, in words and as JSON Schema.
@@ -148,6 +177,7 @@ pub mod prompts {
 }
 
 /// Following a reply while it is written.
+#[cfg(feature = "stream")]
 pub mod streaming {
     pub use crate::read::stream::{Event, HasPartial, Part, Partial, Snapshot, StreamReader};
     pub use crate::run::updates::Update;

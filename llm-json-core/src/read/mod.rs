@@ -4,6 +4,7 @@ pub(crate) mod answer;
 pub(crate) mod decode;
 pub(crate) mod rules;
 pub(crate) mod shape;
+#[cfg(feature = "stream")]
 pub(crate) mod stream;
 
 pub use crate::base::options::{Limits, Mode};

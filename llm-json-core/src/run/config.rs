@@ -5,15 +5,20 @@ use crate::base::reply::Reply;
 use crate::model::conversation::{Cost, Request, Rung};
 use crate::model::fingerprint::Hasher;
 use crate::model::record::{Attempt, ModelError, Record};
+use crate::run::exchange::{Opinions, Untyped};
 use crate::run::pace::{Breaker, Clock, Ladder, Throttle};
 use std::sync::Arc;
 use std::time::Duration;
+
+/// Makes the subtasks that ask for `opinions`, from an exchange for each.
+type BeginOpinions = fn(Vec<Untyped>) -> Box<dyn Opinions>;
 
 /// Who is called, within what limits, and who is told of it.
 #[derive(Clone, Default)]
 pub(crate) struct RunConfig {
     pub(super) ladder: Arc<Ladder>,
     pub(crate) opinions: Vec<Rung>,
+    pub(crate) begin_opinions: Option<BeginOpinions>,
     /// A value with a token that is less likely than this is in doubt.
     pub(crate) least_probability: Option<Probability>,
     pub(super) reply_stores: Vec<Arc<dyn ReplyStore>>,
@@ -35,15 +40,15 @@ impl RunConfig {
         self.token_budget.is_some() || self.cost_budget.is_some()
     }
 
-    /// The reply to `request`, if there is one already. The memory that was added last is asked first.
+    /// The reply to `request`, if there is one already. The store that was added last is asked first.
     pub(super) fn recall(&self, request: &Request) -> Option<Recalled> {
         let is_wanted =
             |found: &Recalled| !(self.asks_afresh && matches!(found, Recalled::Free(_)));
         self.reply_stores.iter().rev().find_map(|store| store.recall(request).filter(is_wanted))
     }
 
-    /// The most calls of a run in so many pieces. Each piece climbs the ladder. Then one question
-    /// settles what they differ on, and what they came to stands for the first call of one more climb.
+    /// The most calls of a run in so many pieces. Each piece may use every model. Then one question
+    /// settles what they differ on, and the merged answer stands for the first call of one more run.
     pub(super) fn max_calls(&self, pieces: usize) -> usize {
         let most = |ladder: &Ladder| {
             let to_settle = if pieces > 0 { ladder.transient_retries } else { 0 };
@@ -63,15 +68,19 @@ impl RunConfig {
 
     /// Why it cannot run where there is no clock, if there is none.
     pub(super) fn timing_fault(&self) -> Option<String> {
+        if !self.clock.is_absent() {
+            return None;
+        }
         let has_timeout =
-            || self.ladder.rungs().chain(&self.opinions).any(|rung| rung.timeout.is_some());
-        let setting = match () {
-            _ if !self.clock.is_absent() => return None,
-            _ if self.deadline.is_some() || has_timeout() => "a deadline or a timeout",
-            _ if self.throttle.requests.is_some() || self.throttle.tokens.is_some() => {
-                "a rate limit"
-            }
-            _ => self.breaker.as_ref().map(|_| "a circuit breaker")?,
+            self.ladder.rungs().chain(&self.opinions).any(|rung| rung.timeout.is_some());
+        let setting = if self.deadline.is_some() || has_timeout {
+            "a deadline or a timeout"
+        } else if self.throttle.requests.is_some() || self.throttle.tokens.is_some() {
+            "a rate limit"
+        } else if self.breaker.is_some() {
+            "a circuit breaker"
+        } else {
+            return None;
         };
         Some(format!("{setting} needs a clock, and this target has none"))
     }

@@ -4,18 +4,18 @@ use super::answer_loop::Halt;
 use super::error::ExtractError;
 use super::extraction::Extraction;
 use super::extractor::Extractor;
+use super::pace::unless;
 use super::stepper::{End, Stepper, ended};
+use super::trace::{Span, instrument};
 use crate::base::reply::Reply;
 use crate::model::ModelOutput;
 use crate::model::conversation::{Request, Task};
 use crate::model::record::{ErrorKind, ModelError};
-use futures_util::future::{Either, select};
 use std::fmt::Debug;
 use std::future::poll_fn;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::task::Poll;
 use std::time::Duration;
-use tracing::{Instrument, Span};
 
 /// How many calls of one run the async drivers make at a time.
 const WIDTH: usize = 8;
@@ -73,23 +73,19 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
     /// Takes the result of one of the calls that are [due](Self::due_async).
     pub(crate) fn take_for(&mut self, request: &Request, output: impl ModelOutput<Error = E>) {
         let (reply, end) = ended(output);
-        self.end_call(request.serial, reply, end, None);
+        self.end_call(request.serial, reply, end);
     }
 
     async fn await_checks(&mut self) {
         let clock = self.state.config.clock.clone();
         for index in 0..self.extractor.checks.awaited.len() {
-            let alarm = pin!(clock.alarm(self.state.until_deadline()));
+            let alarm = clock.alarm(self.state.until_deadline());
             // No reference to the value may be held over an await, or `T` would have to be `Sync`.
             let pending = match &self.answer_loop.candidate {
                 Some((value, _)) => self.extractor.checks.awaited[index](value, &self.state.task),
                 None => return,
             };
-            let finding = match select(pending, alarm).await {
-                Either::Left((finding, _)) => Some(finding),
-                Either::Right(_) => None,
-            };
-            match finding {
+            match unless(alarm, pending).await {
                 Some(finding) => self.take_finding(finding),
                 None => self.leave_unchecked(
                     ErrorKind::Deadline,
@@ -100,18 +96,20 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
     }
 
     /// Makes calls with `call`, side by side, until the run is done. If it `yields_its_own`, it stops
-    /// at each call that is no errand's, and gives that.
+    /// at each call that is no subtask's, and gives that.
     pub(super) async fn call_async<F: Future<Output = (Reply, End<E>)>>(
         &mut self,
         yields_its_own: bool,
         mut call: impl FnMut(Request, Span) -> F,
     ) -> Option<(Request, Span)> {
-        let (clock, mut unbegun) = (self.state.config.clock.clone(), 0);
+        let clock = self.state.config.clock.clone();
+        let mut unbegun = 0;
         let mut under_way: Vec<(usize, Pin<Box<F>>)> = Vec::new();
         loop {
             let halt = self.advance(WIDTH);
             for (&serial, due) in self.state.calls.range(unbegun..) {
-                let (request, span) = (due.request.clone(), due.span.clone());
+                let request = due.request.clone();
+                let span = due.span.clone();
                 if yields_its_own && self.answer_loop.retries.call() == Some(serial) {
                     return Some((request, span));
                 }
@@ -128,22 +126,17 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
                 Halt::Busy | Halt::Done => return None,
             };
             let first_to_end = poll_fn(|context| {
-                let ready = |(place, (_, call)): (usize, &mut (usize, Pin<Box<F>>))| match call
-                    .as_mut()
-                    .poll(context)
-                {
-                    Poll::Ready(ended) => Some((place, ended)),
-                    Poll::Pending => None,
-                };
-                under_way.iter_mut().enumerate().find_map(ready).map_or(Poll::Pending, Poll::Ready)
+                for (place, (_, call)) in under_way.iter_mut().enumerate() {
+                    if let Poll::Ready(ended) = call.as_mut().poll(context) {
+                        return Poll::Ready((place, ended));
+                    }
+                }
+                Poll::Pending
             });
-            let ended = match select(first_to_end, pin!(clock.sleep_if(pause))).await {
-                Either::Left((ended, _)) => Some(ended),
-                Either::Right(_) => None,
-            };
-            match ended {
+            match unless(clock.sleep_if(pause), first_to_end).await {
                 Some((place, (reply, end))) => {
-                    self.end_call(under_way.remove(place).0, reply, end, None)
+                    let (serial, _) = under_way.remove(place);
+                    self.end_call(serial, reply, end);
                 }
                 None => self.state.keep_wait(pause.unwrap_or(Duration::ZERO)),
             }
@@ -156,7 +149,8 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
     ) {
         while let Some((request, span)) = self.next_call() {
             let output = span.in_scope(|| model(&request));
-            drop(span);
+            #[cfg(feature = "tracing")]
+            drop(span); // It must close with its attempt, before the run's own span does.
             self.take_for(&request, output);
         }
     }
@@ -168,11 +162,11 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
         let clock = &self.state.config.clock.clone();
         let call = move |request: Request, span: Span| {
             let time_left = request.time_left;
-            let call = span.in_scope(|| model(request)).instrument(span);
+            let call = instrument(span.in_scope(|| model(request)), span);
             async move {
-                match select(pin!(call), pin!(clock.alarm(time_left))).await {
-                    Either::Left((output, _)) => ended(output),
-                    Either::Right(_) => (Reply::default(), End::Late),
+                match unless(clock.alarm(time_left), call).await {
+                    Some(output) => ended(output),
+                    None => (Reply::default(), End::Late),
                 }
             }
         };

@@ -43,14 +43,10 @@ pub(crate) struct Values;
 
 impl<T: DeserializeOwned + 'static> Workflow<T> for Values {
     fn begin(&self, extractor: &Extractor<T>, task: Arc<Task>) -> Box<dyn Exchange<T>> {
-        let (options, prompts) =
-            (extractor.decoder.options.clone(), Arc::clone(&extractor.prompts));
-        Box::new(ValueExchange::new(Dialogue::new(
-            options,
-            prompts,
-            task,
-            extractor.keeps_answer(),
-        )))
+        let options = extractor.decoder.options.clone();
+        let prompts = Arc::clone(&extractor.prompts);
+        let dialogue = Dialogue::new(options, prompts, task, extractor.keeps_answer());
+        Box::new(ValueExchange::new(dialogue))
     }
 
     fn setup_fault(&self, extractor: &Extractor<T>, task: Option<&Task>) -> Option<String> {

@@ -4,12 +4,15 @@
 pub(crate) mod extractor;
 
 mod drive;
+#[cfg(feature = "stream")]
 mod streaming;
+#[cfg(feature = "stream")]
 pub(crate) mod updates;
 
 mod settings;
 
 mod answer_loop;
+mod candidate;
 mod checks;
 mod config;
 pub(crate) mod error;
@@ -17,17 +20,21 @@ pub(crate) mod exchange;
 pub(crate) mod extraction;
 mod likelihood;
 pub(crate) mod pace;
+#[cfg(feature = "jobs")]
 mod progress;
 pub(crate) mod retry;
 mod retry_state;
 mod state;
 mod stepper;
+mod subtasks;
+#[cfg_attr(not(feature = "tracing"), path = "no_trace.rs")]
 mod trace;
 
 pub use crate::base::outcome::Absence;
 pub use crate::model::fingerprint::Fingerprint;
 pub use crate::model::record::{Attempt, ErrorKind, Outcome, Record};
 pub use extraction::Unverified;
+#[cfg(feature = "jobs")]
 pub use progress::Progress;
 pub use stepper::{Step, Stepper};
 

@@ -1,4 +1,4 @@
-//! One strand's way up the ladder of models: who is called next, and when. It knows no types.
+//! Which model a loop calls next, and when. Nothing here depends on the caller's type.
 
 use super::state::{Ending, NotAdmitted, RunState};
 use crate::base::outcome::Rejection;
@@ -20,7 +20,7 @@ const NO_TIMER: &str = "this target has no timer, so set the backoff to zero or 
 const TASK_BREAKS_BOUND: &str = "the task's own number breaks the rule, so no retry can mend it";
 
 pub(super) enum Next {
-    /// Nothing can be done until a call has ended, be it this strand's or another's.
+    /// Nothing can be done until a call has ended, be it this loop's or another's.
     Busy,
     Wait(Duration),
     /// The attempt of this index has a reply that took no call.
@@ -68,19 +68,19 @@ pub(super) struct RetryState {
 
 impl RetryState {
     pub(super) fn new(ladder: Arc<Ladder>, purpose: CallPurpose, opening: Question) -> Self {
-        let (question, failure) = (Arc::new(opening), ErrorKind::Exhausted.into());
         Self {
             ladder,
             purpose,
-            question,
-            failure,
+            question: Arc::new(opening),
+            failure: ErrorKind::Exhausted.into(),
             progress: Progress::default(),
             phase: Phase::Ready,
         }
     }
 
     pub(super) fn stop(&mut self, cause: ErrorKind) {
-        (self.failure.cause, self.phase) = (cause, Phase::Over);
+        self.failure.cause = cause;
+        self.phase = Phase::Over;
     }
 
     /// The serial number of its call that is under way.
@@ -126,9 +126,11 @@ impl RetryState {
             };
         }
         let is_guarded = self.progress.position.tier == 0 && self.purpose.opinion.is_none();
-        let breaker =
-            state.config.breaker.as_ref().filter(|_| is_guarded && !self.progress.owes_breaker);
-        if breaker.is_some_and(|breaker| !breaker.admits(state.config.clock.now())) {
+        if is_guarded
+            && !self.progress.owes_breaker
+            && let Some(breaker) = &state.config.breaker
+            && !breaker.admits(state.config.clock.now())
+        {
             if state.is_patient && self.ladder.escalations.is_empty() {
                 return Next::Wait(BREAKER_POLL);
             }
@@ -137,7 +139,8 @@ impl RetryState {
         }
         match state.begin(request) {
             Ok(serial) => {
-                (self.phase, self.progress.owes_breaker) = (Phase::Calling(serial), is_guarded)
+                self.phase = Phase::Calling(serial);
+                self.progress.owes_breaker = is_guarded;
             }
             Err(NotAdmitted::Busy) => return Next::Busy,
             Err(NotAdmitted::Wait(pause)) if state.can_wait(pause) => return Next::Wait(pause),
@@ -149,7 +152,8 @@ impl RetryState {
 
     /// The next request, before any limit of the run has had its say.
     fn request(&self, state: &RunState) -> Request {
-        let (rung, Progress { attempts, raised_limit, .. }) = (self.rung(), &self.progress);
+        let rung = self.rung();
+        let Progress { attempts, raised_limit, .. } = &self.progress;
         let raised =
             raised_limit.as_ref().filter(|(model, _)| *model == rung.name).map(|(_, limit)| *limit);
         let max_tokens = rung.max_tokens.max(rung.max_tokens.and(raised));
@@ -204,10 +208,14 @@ impl RetryState {
         self.progress.attempts.push(index);
         self.phase = Phase::Ready;
         let Some(error) = state.attempts[index].error.clone() else { return Some(index) };
-        let (now, asked) = (state.config.clock.now(), error.retry_after());
+        let asked = error.retry_after();
         let is_shared = error.is_transient() && !state.config.clock.is_absent();
-        if let Some(asked) = asked.filter(|&asked| is_shared && asked <= MAX_RETRY_AFTER) {
-            state.config.throttle.keep_quiet(&self.rung().name, now.saturating_add(asked));
+        if let Some(asked) = asked
+            && is_shared
+            && asked <= MAX_RETRY_AFTER
+        {
+            let until = state.config.clock.now().saturating_add(asked);
+            state.config.throttle.keep_quiet(&self.rung().name, until);
         }
         let is_past_deadline = state.until_deadline() == Some(Duration::ZERO);
         match self.ladder.pause(self.progress.transient_retries, asked, state.rng.f64()) {
@@ -232,7 +240,7 @@ impl RetryState {
         None
     }
 
-    /// Takes the rejection of `attempt`, or of what errands came to. Gives whether the same model is
+    /// Takes the rejection of `attempt`, or of what subtasks came to. Gives whether the same model is
     /// to be asked for a repair.
     pub(super) fn reject(
         &mut self,
@@ -248,11 +256,12 @@ impl RetryState {
                 issue.hint(hint)
             });
         }
-        let finish = attempt.and_then(|index| {
+        let mut finish = None;
+        if let Some(index) = attempt {
             state.attempts[index].issues = rejection.issues().to_vec();
             state.close(index, outcome);
-            state.attempts[index].reply.finish
-        });
+            finish = state.attempts[index].reply.finish;
+        }
         self.failure.rejection = Some(rejection);
         if let (Some(Finish::Length), Some(limit)) = (finish, self.rung().max_tokens) {
             self.progress.raised_limit = Some((self.rung().name.clone(), limit.saturating_mul(2)));
@@ -289,23 +298,26 @@ impl RetryState {
         // A model that says "it is not there" is working.
         self.settle_breaker(state, cause == ErrorKind::Absent);
         let position = self.progress.position.next_tier();
-        (self.failure.cause, self.progress.position, self.progress.raised_limit) =
-            (cause, position, None);
+        self.failure.cause = cause;
+        self.progress.position = position;
+        self.progress.raised_limit = None;
         self.phase =
             if self.ladder.rung(position).is_some() { Phase::StartingOver } else { Phase::Over };
     }
 
     pub(super) fn settle_breaker(&mut self, state: &RunState, succeeded: bool) {
-        if let (true, Some(breaker)) =
-            (std::mem::take(&mut self.progress.owes_breaker), &state.config.breaker)
+        if self.progress.owes_breaker
+            && let Some(breaker) = &state.config.breaker
         {
             breaker.report(succeeded, state.config.clock.now());
         }
+        self.progress.owes_breaker = false;
     }
 
     /// Stops for a reason that is no fault of the model's.
     pub(super) fn cancel(&mut self, cause: ErrorKind, fault: Option<ModelError>) {
-        (self.progress.owes_breaker, self.failure.fault) = (false, fault);
+        self.progress.owes_breaker = false;
+        self.failure.fault = fault;
         self.stop(cause);
     }
 }

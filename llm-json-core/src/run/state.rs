@@ -1,8 +1,8 @@
-//! What all the strands of a run share: its attempts, its budgets, its time and its record.
+//! What all the loops of a run share: its attempts, its budgets, its time and its record.
 
 use super::config::{Recalled, RunConfig};
 use super::likelihood;
-use super::trace::Trace;
+use super::trace::{Span, Trace};
 use crate::base::outcome::{Doubt, Status};
 use crate::base::reply::{Finish, Reply, Usage};
 use crate::model::conversation::{Cost, Request, Task};
@@ -14,7 +14,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
-use tracing::Span;
 
 /// A call that has been asked for and not answered.
 pub(super) struct Call {
@@ -155,8 +154,8 @@ impl RunState {
         if self.config.has_budget() {
             self.fit_to_budgets(&mut request, prompt)?;
         }
-        let (now, quiet_until) =
-            (self.config.clock.now(), throttle.quiet_until(&request.rung.name));
+        let now = self.config.clock.now();
+        let quiet_until = throttle.quiet_until(&request.rung.name);
         if quiet_until > now.max(self.waited_until) {
             return Err(NotAdmitted::Wait(quiet_until - now.max(self.waited_until)));
         }
@@ -165,12 +164,14 @@ impl RunState {
         if self.awaits_its_turn() {
             self.started = now;
         }
-        let (serial, span) = (self.calls_begun, self.trace.begin_attempt(&request));
+        let span = self.trace.begin_attempt(&request);
         let reserved = Spending {
             tokens: most.total(),
             cost: request.rung.price.map(|price| price.of(most)).unwrap_or_default(),
         };
-        (request.serial, self.calls_begun) = (serial, serial + 1);
+        let serial = self.calls_begun;
+        self.calls_begun += 1;
+        request.serial = serial;
         self.calls.insert(serial, Call { request, span, began: now, ticket, reserved });
         Ok(serial)
     }
@@ -223,10 +224,9 @@ impl RunState {
         self.charge(&attempt);
         let index = self.add(attempt, span);
         if is_whole {
-            self.config
-                .reply_stores
-                .iter()
-                .for_each(|store| store.keep(&request, &self.attempts[index]));
+            for store in &self.config.reply_stores {
+                store.keep(&request, &self.attempts[index]);
+            }
         }
         Some(index)
     }
@@ -249,11 +249,11 @@ impl RunState {
                 let may_be_cut_by_budget =
                     self.config.has_budget() && attempt.reply.finish == Some(Finish::Length);
                 let attempt = if is_reported { unpaid(attempt) } else { attempt };
-                self.config
-                    .reply_stores
-                    .iter()
-                    .filter(|_| !is_reported && !may_be_cut_by_budget)
-                    .for_each(|store| store.keep(request, &attempt));
+                if !is_reported && !may_be_cut_by_budget {
+                    for store in &self.config.reply_stores {
+                        store.keep(request, &attempt);
+                    }
+                }
                 attempt
             }
         };
@@ -277,9 +277,10 @@ impl RunState {
     /// An attempt with a reply is unchecked until it is closed.
     fn add(&mut self, attempt: Attempt, span: Span) -> usize {
         let index = self.attempts.len();
-        match attempt.error {
-            Some(_) => self.trace.end_attempt(&span, &attempt),
-            None => self.spans.extend((!span.is_disabled()).then_some((index, span))),
+        if attempt.error.is_some() {
+            self.trace.end_attempt(&span, &attempt);
+        } else if !span.is_disabled() {
+            self.spans.insert(index, span);
         }
         self.attempts.push(attempt);
         index
@@ -314,35 +315,36 @@ impl RunState {
         self.abandon_calls();
         let Findings { tree, mut doubts, evidence, .. } = findings;
         let mut record = self.record.take().map_or(Record::EMPTY, |record| *record);
-        if let Some(tree) =
-            tree.as_ref().filter(|_| self.attempts.iter().any(|one| !one.reply.tokens.is_empty()))
+        if let Some(tree) = &tree
+            && self.attempts.iter().any(|attempt| !attempt.reply.tokens.is_empty())
         {
             let tokens_of = |index: usize| {
                 self.attempts.get(index).map_or(&[][..], |attempt| &attempt.reply.tokens)
             };
             record.probabilities = likelihood::probabilities(tree, &tokens_of);
-            doubts.extend(
-                self.config
-                    .least_probability
-                    .into_iter()
-                    .flat_map(|least| likelihood::improbable(&record.probabilities, least)),
-            );
+            if let Some(least) = self.config.least_probability {
+                doubts.extend(likelihood::improbable(&record.probabilities, least));
+            }
         }
         record.status = status;
         record.answer = answer;
         record.failure = failure.map(|failure| failure.cause);
         record.absence = failure.and_then(|failure| failure.absence.clone());
-        (record.doubts, record.evidence) = (Doubt::merged(doubts), evidence);
+        record.doubts = Doubt::merged(doubts);
+        record.evidence = evidence;
         record.attempts = std::mem::take(&mut self.attempts);
         self.trace.end(&record);
         if !self.config.observers.is_empty() {
             record
                 .user_prompt
                 .take_if(|own| record.attempts.first().is_none_or(|first| first.prompt == *own));
+            #[cfg(feature = "report")]
             if let Some(expected) = &self.task.expected {
                 record.grade_task(expected, tree.as_ref(), &self.schema.0);
             }
-            self.config.observers.iter().for_each(|observer| observer.finished(&record));
+            for observer in &self.config.observers {
+                observer.finished(&record);
+            }
         }
         record
     }

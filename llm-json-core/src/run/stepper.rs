@@ -1,19 +1,19 @@
 //! One run of an extractor, moved on by its caller.
 
-use super::answer_loop::{AnswerLoop, Candidate, Halt, RunningSubtasks, Stage};
+use super::answer_loop::{AnswerLoop, Halt};
+use super::candidate::{Candidate, Stage};
 use super::checks::Finding;
 use super::error::ExtractError;
 use super::extraction::Extraction;
 use super::extractor::Extractor;
 use super::state::{Ending, RunState};
+use super::subtasks::RunningSubtasks;
 use crate::base::outcome::{Issue, Status};
 use crate::base::reply::Reply;
-use crate::layers::sources::opinions::SecondOpinions;
 use crate::model::ModelOutput;
 use crate::model::conversation::{CallPurpose, Request, Task};
 use crate::model::record::{Attempt, ErrorKind, ModelError, Outcome, Record};
-use crate::read::stream::StreamReader;
-use crate::run::exchange::Findings;
+use crate::run::exchange::{Findings, Opinions};
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::error::Error;
@@ -66,7 +66,7 @@ pub struct Stepper<T, E = Infallible> {
     pub(super) state: RunState,
     pub(super) answer_loop: AnswerLoop<T>,
     /// They are asked once there is a value, so that they never take what its retries need.
-    opinions: Option<Box<(SecondOpinions, RunningSubtasks)>>,
+    opinions: Option<(Box<dyn Opinions>, RunningSubtasks)>,
     /// The closure's error for each piece, or for the whole, whose last call ended in one.
     model_errors: BTreeMap<Option<usize>, E>,
 }
@@ -92,8 +92,10 @@ impl<T> Extractor<T> {
         task: &str,
         attempts: &[Attempt],
     ) -> Option<T> {
-        let mut fallbacks = self.fallbacks.iter().filter(|_| cause.allows_fallback());
-        fallbacks.find_map(|fallback| fallback(task, attempts))
+        if !cause.allows_fallback() {
+            return None;
+        }
+        self.fallbacks.iter().find_map(|fallback| fallback(task, attempts))
     }
 }
 
@@ -103,9 +105,12 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
         let fault = extractor.setup_fault(false, can_await).or_else(|| task.fault());
         let fault = fault.or_else(|| workflow.setup_fault(extractor, Some(&task)));
         let mut record = Box::new(Record::EMPTY);
-        record.fingerprint = (!config.observers.is_empty()).then(|| extractor.fingerprint(&task));
+        if !config.observers.is_empty() {
+            record.fingerprint = Some(extractor.fingerprint(&task));
+        }
 
-        let (reply, task) = (task.reply.take(), Arc::new(task));
+        let reply = task.reply.take();
+        let task = Arc::new(task);
         let exchange = workflow.begin(extractor, Arc::clone(&task));
         let answer_loop =
             AnswerLoop::new(exchange, Arc::clone(&config.ladder), CallPurpose::default());
@@ -126,7 +131,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
             (Some(fault), _) => run.end_with(ErrorKind::Setup, ModelError::permanent(fault)),
             (None, Some(reply)) => {
                 let attempt = run.answer_loop.retries.start_from(&mut run.state, *reply);
-                run.answer_loop.read(&mut run.state, attempt, None);
+                run.answer_loop.read(&mut run.state, attempt);
             }
             (None, None) => {}
         }
@@ -152,32 +157,30 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
     /// value that has passed the blocking checks, and the next time judges it.
     pub(super) fn advance(&mut self, width: usize) -> Halt {
         loop {
-            match (
-                self.answer_loop.advance(&mut self.state, width),
-                &mut self.answer_loop.candidate,
-            ) {
-                (Halt::Check, Some((_, Candidate { stage: stage @ Stage::Read, .. }))) => {
-                    *stage = Stage::Shown;
+            let halt = self.answer_loop.advance(&mut self.state, width);
+            let Some((_, candidate)) = &mut self.answer_loop.candidate else { return halt };
+            match candidate.stage {
+                Stage::Read => {
+                    candidate.stage = Stage::Shown;
                     if self.passes_blocking_checks() {
                         return Halt::Check;
                     }
                 }
-                (Halt::Check, _) => self.answer_loop.judge(&mut self.state),
-                (Halt::Done, Some(_)) if !self.state.config.opinions.is_empty() => {
-                    let twins = self
-                        .state
-                        .config
-                        .opinions
-                        .iter()
-                        .map_while(|_| self.answer_loop.exchange.twin());
-                    let (panel, crew) = &mut **self.opinions.get_or_insert_with(|| {
-                        Box::new((SecondOpinions::new(twins.collect()), RunningSubtasks::default()))
-                    });
-                    return crew.advance(panel, &self.answer_loop.retries, &mut self.state, width);
-                }
-                (halt, _) => return halt,
+                Stage::Shown => self.answer_loop.judge(&mut self.state),
+                Stage::Accepted => return self.advance_opinions(width),
             }
         }
+    }
+
+    fn advance_opinions(&mut self, width: usize) -> Halt {
+        let config = &self.state.config;
+        let Some(begin) = config.begin_opinions else { return Halt::Done };
+        let (opinions, running) = self.opinions.get_or_insert_with(|| {
+            let exchange = &self.answer_loop.exchange;
+            let exchanges = config.opinions.iter().map_while(|_| exchange.for_opinion());
+            (begin(exchanges.collect()), RunningSubtasks::default())
+        });
+        running.advance(&mut **opinions, &self.answer_loop.retries, &mut self.state, width)
     }
 
     fn passes_blocking_checks(&mut self) -> bool {
@@ -201,21 +204,22 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
     pub fn take(&mut self, output: impl ModelOutput<Error = E>) {
         if let Some(&serial) = self.state.calls.keys().next() {
             let (reply, end) = ended(output);
-            self.end_call(serial, reply, end, None);
+            self.end_call(serial, reply, end);
         }
     }
 
-    /// `streamed` is the reader that followed the reply, if it is the run's own.
-    pub(super) fn end_call(
-        &mut self,
-        serial: usize,
-        reply: Reply,
-        end: End<E>,
-        streamed: Option<StreamReader<T>>,
-    ) {
-        let Some(purpose) = self.state.calls.get(&serial).map(|call| call.request.purpose) else {
-            return;
-        };
+    pub(super) fn end_call(&mut self, serial: usize, reply: Reply, end: End<E>) {
+        let Some(ending) = self.ending(serial, end) else { return };
+        let opinion = self.opinions.as_mut().and_then(|(_, running)| running.calling(serial));
+        match opinion.or_else(|| self.answer_loop.subtask_calling(serial)) {
+            Some(subtask) => subtask.end_call(&mut self.state, reply, ending),
+            None => self.answer_loop.end_call(&mut self.state, reply, ending),
+        }
+    }
+
+    /// How the call ended, if it is under way. The closure's own error is kept for the caller.
+    pub(super) fn ending(&mut self, serial: usize, end: End<E>) -> Option<Ending> {
+        let purpose = self.state.calls.get(&serial)?.request.purpose;
         let (ending, error) = match end {
             End::Whole => (Ending::Whole, None),
             End::Dropped => (Ending::Dropped, None),
@@ -226,28 +230,18 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
             End::Error(error) => (Ending::Failed(ModelError::of(&error)), Some(error)),
         };
         if purpose.opinion.is_none() {
-            self.model_errors.remove(&purpose.piece);
-            self.model_errors.extend(error.map(|error| (purpose.piece, error)));
+            match error {
+                Some(error) => self.model_errors.insert(purpose.piece, error),
+                None => self.model_errors.remove(&purpose.piece),
+            };
         }
-        let opinion = self.opinions.as_mut().and_then(|opinions| opinions.1.calling(serial));
-        match opinion.or_else(|| self.answer_loop.errand_calling(serial)) {
-            Some(errand) => errand.end_call(&mut self.state, reply, ending, None),
-            None => self.answer_loop.end_call(&mut self.state, reply, ending, streamed),
-        }
+        Some(ending)
     }
 
     /// Drops the run with no word to its observers, since it will be replayed.
     #[cfg(feature = "wire")]
     pub(crate) fn suspend(mut self) {
         self.state.suspend();
-    }
-
-    fn being_checked(&mut self) -> Option<&mut Candidate> {
-        self.answer_loop
-            .candidate
-            .as_mut()
-            .map(|(_, candidate)| candidate)
-            .filter(|one| one.stage != Stage::Accepted)
     }
 
     /// Adds issues, [queries](Issue::query), [warnings](Issue::warning) or [doubts](Issue::doubt) to the value of
@@ -266,8 +260,13 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
     }
 
     pub(super) fn leave_unchecked(&mut self, cause: ErrorKind, fault: ModelError) {
-        let Some(candidate) = self.being_checked() else { return };
-        if let Some(attempt) = candidate.attempt.filter(|_| !candidate.is_salvaged) {
+        let Some((_, candidate)) = &self.answer_loop.candidate else { return };
+        if candidate.stage == Stage::Accepted {
+            return;
+        }
+        if let Some(attempt) = candidate.attempt
+            && !candidate.is_salvaged
+        {
             self.state.close(attempt, Outcome::Unchecked);
             self.answer_loop.retries.settle_breaker(&self.state, true);
         }
@@ -296,14 +295,17 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
     ///
     /// If no reply passed and no fallback applies. The error has every attempt.
     pub fn finish(mut self) -> Result<Extraction<T>, ExtractError<E>> {
-        let halt = std::iter::repeat_with(|| self.advance(0)).find(|halt| *halt != Halt::Check);
-        if halt != Some(Halt::Done) && self.answer_loop.candidate.is_none() {
+        let mut halt = self.advance(0);
+        while halt == Halt::Check {
+            halt = self.advance(0);
+        }
+        if halt != Halt::Done && self.answer_loop.candidate.is_none() {
             self.answer_loop.cancel(ErrorKind::Cancelled, None);
         }
         let Self { extractor, mut state, mut answer_loop, opinions, model_errors } = self;
         if let Some((value, Candidate { answer, mut findings, .. })) = answer_loop.candidate {
-            if let Some(opinions) = opinions {
-                opinions.0.weigh(&state.config.opinions, &mut findings, &extractor.schema().0);
+            if let Some((opinions, _)) = opinions {
+                opinions.weigh(&state.config.opinions, &mut findings, &extractor.schema().0);
             }
             let record = state.publish(Some(state.status), None, answer, findings);
             return Ok(Extraction::new(value, state.status, record, &state.config));

@@ -1,26 +1,26 @@
 //! The drivers for a model that answers in chunks.
 
-use super::answer_loop::Candidate;
+use super::candidate::Candidate;
 use super::error::ExtractError;
 use super::extraction::Extraction;
 use super::extractor::Extractor;
 use super::stepper::{End, Stepper};
+use super::trace::{Span, instrument};
 use crate::base::options::Mode;
 use crate::base::outcome::Repair;
 use crate::base::reply::{Reply, View, Viewable};
 use crate::model::ModelOutput;
 use crate::model::conversation::{Request, Task};
+use crate::model::record::Outcome;
 use crate::read::decode::Options;
-use crate::read::stream::{Event, Snapshot};
+use crate::read::stream::{Event, Snapshot, StreamReader};
 use crate::run::exchange::{Follower, Watch};
-use crate::run::pace::Clock;
-use futures_util::future::{Either, select};
+use crate::run::pace::{Clock, unless};
 use futures_util::{Stream, StreamExt};
 use std::fmt::Debug;
 use std::ops::ControlFlow;
 use std::pin::pin;
 use std::time::Duration;
-use tracing::{Instrument, Span};
 
 type OnEvent<'a> = &'a mut dyn FnMut(Event, Snapshot<'_>);
 
@@ -66,16 +66,34 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
 
     fn close(&mut self, request: &Request, call: StreamedCall<T, E>, screen: &mut Screen<T>) {
         let StreamedCall { watch, mut reply, end, .. } = call;
-        let (attempt, mut reader) = (Some(self.attempts().len()), None);
+        let attempt = Some(self.attempts().len());
         match watch {
-            Watch::Value(value) => {
-                value.text().clone_into(&mut reply.text);
-                (screen.attempt, reader) = (attempt, Some(*value));
+            Watch::Value(reader) => {
+                screen.attempt = attempt;
+                reader.text().clone_into(&mut reply.text);
+                return self.end_streamed_call(request.serial, reply, end, *reader);
             }
             Watch::Turn(follower) => *screen = Screen { attempt, follower: Some(follower) },
             Watch::Part => {}
         }
-        self.end_call(request.serial, reply, end, reader);
+        self.end_call(request.serial, reply, end);
+    }
+
+    /// Ends a call of the run's own loop, whose reply `reader` has read already.
+    fn end_streamed_call(
+        &mut self,
+        serial: usize,
+        reply: Reply,
+        end: End<E>,
+        reader: StreamReader<T>,
+    ) {
+        let Some(ending) = self.ending(serial, end) else { return };
+        let Self { answer_loop, state, .. } = self;
+        let Some(attempt) = answer_loop.retries.end_call(state, reply, ending) else { return };
+        let if_rejected = if reader.is_aborted() { Outcome::Aborted } else { Outcome::Rejected };
+        answer_loop.read_with(state, attempt, if_rejected, |exchange, reply| {
+            exchange.read_streamed(reply, attempt, reader)
+        });
     }
 
     fn finish_stream(
@@ -83,7 +101,8 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
         screen: Screen<T>,
         on_event: OnEvent<'_>,
     ) -> Result<Extraction<T>, ExtractError<E>> {
-        let (options, mut place) = (self.extractor.decoder.options.clone(), None);
+        let options = self.extractor.decoder.options.clone();
+        let mut place = None;
         if let Some((value, candidate)) = &mut self.answer_loop.candidate {
             let Candidate { attempt, gathered, repairs, is_salvaged, .. } = candidate;
             let read = attempt.map(|index| &self.state.attempts[index]);
@@ -91,14 +110,13 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
             let was_shown = screen.attempt == *attempt
                 && !is_lossy
                 && read.is_some_and(|read| read.merged.is_none());
-            let fresh = || {
-                if let Watch::Turn(follower) = self.answer_loop.exchange.watch() {
-                    Some(follower)
-                } else {
-                    None
-                }
-            };
-            match screen.follower.or_else(|| screen.attempt.is_none().then(fresh)?) {
+            let mut follower = screen.follower;
+            if screen.attempt.is_none()
+                && let Watch::Turn(fresh) = self.answer_loop.exchange.watch()
+            {
+                follower = Some(fresh);
+            }
+            match follower {
                 Some(mut follower) => follower.settle(value, on_event),
                 None if was_shown => {}
                 None => {
@@ -184,10 +202,9 @@ impl<T, E> StreamedCall<T, E> {
     ) -> ControlFlow<()> {
         match &mut self.watch {
             Watch::Value(reader) => {
-                chunk
-                    .constraint
-                    .into_iter()
-                    .for_each(|constraint| reader.set_constraint(constraint));
+                if let Some(constraint) = chunk.constraint {
+                    reader.set_constraint(constraint);
+                }
                 let text = self.reply.join(chunk, reader.text().len());
                 let flow = reader.push(&text);
                 reader.drain_events(on_event);
@@ -221,13 +238,14 @@ impl<T, E> StreamedCall<T, E> {
         on_event: &mut impl FnMut(Event, Snapshot<'_>),
     ) -> ControlFlow<()> {
         let clock = self.clock.clone();
-        let (mut chunks, mut alarm) =
-            (pin!(chunks), pin!(clock.alarm(self.due.map(|due| due.saturating_sub(clock.now())))));
+        let time_left = self.due.map(|due| due.saturating_sub(clock.now()));
+        let mut alarm = pin!(clock.alarm(time_left));
+        let mut chunks = pin!(chunks);
         loop {
-            match select(chunks.next(), &mut alarm).await {
-                Either::Left((Some(chunk), _)) => self.take(chunk, on_event)?,
-                Either::Left((None, _)) => return ControlFlow::Continue(()),
-                Either::Right(_) => return self.time_out(),
+            match unless(&mut alarm, chunks.next()).await {
+                Some(Some(chunk)) => self.take(chunk, on_event)?,
+                Some(None) => return ControlFlow::Continue(()),
+                None => return self.time_out(),
             }
         }
     }
@@ -267,13 +285,19 @@ impl<T> Extractor<T> {
         mut model: impl FnMut(&Request) -> I,
         mut on_event: impl FnMut(Event, Snapshot<'_>),
     ) -> Result<Extraction<T>, ExtractError<O::Error>> {
-        let (mut run, mut screen) = (self.start(task), Screen { attempt: None, follower: None });
+        let mut run = self.start(task);
+        let mut screen = Screen { attempt: None, follower: None };
         while let Some((request, span)) = run.next_call() {
             let mut call = run.open(&request, &screen, &mut on_event);
-            let entered = span.entered();
-            let _ =
-                model(&request).into_iter().try_for_each(|chunk| call.take(chunk, &mut on_event));
-            drop(entered);
+            span.in_scope(|| {
+                for chunk in model(&request) {
+                    if call.take(chunk, &mut on_event).is_break() {
+                        break;
+                    }
+                }
+            });
+            #[cfg(feature = "tracing")]
+            drop(span); // It must close with its attempt, before the run's own span does.
             run.close(&request, call, &mut screen);
         }
         run.finish_stream(screen, &mut on_event)
@@ -291,23 +315,24 @@ impl<T> Extractor<T> {
         mut model: impl FnMut(Request) -> S,
         mut on_event: impl FnMut(Event, Snapshot<'_>),
     ) -> Result<Extraction<T>, ExtractError<O::Error>> {
-        let (mut run, mut screen) =
-            (Stepper::new(self, task.into(), true), Screen { attempt: None, follower: None });
-        let (max_bytes, clock) = (self.decoder.options.limits.bytes, self.time());
+        let mut run = Stepper::new(self, task.into(), true);
+        let mut screen = Screen { attempt: None, follower: None };
+        let max_bytes = self.decoder.options.limits.bytes;
+        let clock = self.time();
         loop {
             // Nothing is shown of a piece or an opinion, so those can be read side by side.
-            let errand = |request: Request, span: Span| {
+            let subtask = |request: Request, span: Span| {
                 let mut call = StreamedCall::<(), _>::new(Watch::Part, &request, max_bytes, clock);
                 let chunks = span.in_scope(|| model(request));
                 async move {
-                    let _ = call.read(chunks, &mut ignore).instrument(span).await;
+                    let _ = instrument(call.read(chunks, &mut ignore), span).await;
                     (call.reply, call.end)
                 }
             };
-            let Some((request, span)) = run.call_async(true, errand).await else { break };
+            let Some((request, span)) = run.call_async(true, subtask).await else { break };
             let mut call = run.open(&request, &screen, &mut on_event);
             let chunks = span.in_scope(|| model(request.clone()));
-            let _ = call.read(chunks, &mut on_event).instrument(span).await;
+            let _ = instrument(call.read(chunks, &mut on_event), span).await;
             run.close(&request, call, &mut screen);
         }
         run.finish_stream(screen, &mut on_event)

@@ -5,7 +5,14 @@ use crate::base::reply::Finish;
 use crate::model::conversation::Request;
 use crate::model::record::{Attempt, Record};
 use tracing::field::Empty;
-use tracing::{Span, info_span};
+use tracing::{Instrument, info_span};
+
+pub(super) use tracing::Span;
+
+/// Enters `span` whenever `future` is polled.
+pub(super) fn instrument<F: Future>(future: F, span: Span) -> impl Future<Output = F::Output> {
+    future.instrument(span)
+}
 
 pub(super) struct Trace {
     extraction: Span,
@@ -99,7 +106,8 @@ impl Trace {
     }
 
     pub(super) fn end(&self, record: &Record) {
-        (self.extraction.record("status", record.status.map(|status| status.as_str())))
+        self.extraction
+            .record("status", record.status.map(|status| status.as_str()))
             .record("failure", record.failure.map(|kind| kind.as_str()))
             .record("attempts", record.attempts.len())
             .record("doubts", record.status.map(|_| record.doubts.len()))

@@ -2,6 +2,7 @@
 //! the little that needs the caller's types.
 
 use super::dialogue::{Dialogue, Settled};
+#[cfg(feature = "stream")]
 use super::follower::TurnFollower;
 use super::toolbox::Toolbox;
 use super::turn::{ANSWER, Call, Turn};
@@ -10,8 +11,9 @@ use crate::base::path;
 use crate::base::reply::Reply;
 use crate::model::conversation::{Message, Question};
 use crate::read::decode::Options;
-use crate::read::stream::StreamReader;
-use crate::run::exchange::{Exchange, Reading, Watch};
+#[cfg(feature = "stream")]
+use crate::run::exchange::Watch;
+use crate::run::exchange::{Exchange, Reading};
 use crate::run::retry::Verdict;
 use crate::schema::Schema;
 use serde_json::{Value, json};
@@ -40,8 +42,10 @@ impl<A, T> TurnExchange<A, T> {
     fn question(&self) -> Question {
         let tools = self.dialogue.offered.clone();
         // A server that held the reply to the answer's schema would rule out every call.
-        let answer = self.answer.as_ref().filter(|_| !tools.may_call());
-        let schema = answer.map_or(Schema::of::<Value>(), |answer| &answer.asked).clone();
+        let schema = match &self.answer {
+            Some(answer) if !tools.may_call() => answer.asked.clone(),
+            _ => Schema::of::<Value>().clone(),
+        };
         let transcript = self.dialogue.said.transcript.clone();
         Question { transcript, schema, offers_null: false, tools: Some(tools) }
     }
@@ -52,7 +56,8 @@ impl<A, T> TurnExchange<A, T> {
         reply: &Reply,
         attempt: usize,
     ) -> Result<(Vec<Call<A>>, Settled), Rejection> {
-        let (deserialize, mut built) = (self.toolbox.deserialize, Vec::new());
+        let deserialize = self.toolbox.deserialize;
+        let mut built = Vec::new();
         let settled = self.dialogue.read(reply, attempt, &mut |tool, json| {
             deserialize(tool, json).map(|value| built.push(Some(value)))
         })?;
@@ -63,7 +68,9 @@ impl<A, T> TurnExchange<A, T> {
                 let rebuilt = self.dialogue.rebuild(index, &mut self.toolbox.building(&mut value));
                 rebuilt.map_err(|issues| Rejection::new(issues, 0, &reply.text))?;
             }
-            calls.extend(value.map(|value| Call { id: slot.entry.call.id.clone(), value }));
+            if let Some(value) = value {
+                calls.push(Call { id: slot.entry.call.id.clone(), value });
+            }
         }
         Ok((calls, settled))
     }
@@ -83,8 +90,14 @@ impl<A, T> Exchange<Turn<A, T>> for TurnExchange<A, T> {
     fn open(&mut self, last: Option<&Rejection>) -> Question {
         self.dialogue.open();
         if let Some(answer) = &mut self.answer {
-            let last = last.filter(|_| std::mem::take(&mut answer.has_read)).map(within_answer);
-            answer.asked = answer.exchange.open(last.as_ref()).schema;
+            let mut own_rejection = None;
+            if let Some(last) = last
+                && answer.has_read
+            {
+                own_rejection = Some(within_answer(last));
+                answer.has_read = false;
+            }
+            answer.asked = answer.exchange.open(own_rejection.as_ref()).schema;
         }
         self.question()
     }
@@ -103,7 +116,8 @@ impl<A, T> Exchange<Turn<A, T>> for TurnExchange<A, T> {
         match self.answer.as_mut().filter(|answer| answer.has_read) {
             Some(answer) => {
                 let mut question = answer.exchange.follow_up(&within_answer(rejection), false);
-                (answer.asked, answer.has_read) = (question.schema, false);
+                answer.asked = question.schema;
+                answer.has_read = false;
                 self.dialogue.answer_with(question.transcript.messages.pop());
             }
             None => self.dialogue.correct(rejection),
@@ -111,25 +125,20 @@ impl<A, T> Exchange<Turn<A, T>> for TurnExchange<A, T> {
         self.question()
     }
 
-    fn read(
-        &mut self,
-        reply: &Reply,
-        attempt: usize,
-        _: Option<StreamReader<Turn<A, T>>>,
-    ) -> Reading<Turn<A, T>> {
+    fn read(&mut self, reply: &Reply, attempt: usize) -> Reading<Turn<A, T>> {
         let (calls, Settled { mut message, repairs, kept_repairs, remarks }) =
             match self.read_calls(reply, attempt) {
                 Ok(settled) => settled,
                 Err(rejection) => return Err(rejection).into(),
             };
-        let mut reading = match self.answer.as_mut().filter(|_| calls.is_empty()) {
-            Some(answer) => {
+        let mut reading = match &mut self.answer {
+            Some(answer) if calls.is_empty() => {
                 answer.has_read = true;
-                let mut reading = under_answer(answer.exchange.read(reply, attempt, None));
+                let mut reading = under_answer(answer.exchange.read(reply, attempt));
                 message.content = reading.answer.take().unwrap_or_default();
                 reading.map(Some)
             }
-            None => {
+            _ => {
                 let mut reading = Reading::from(Ok(Parsed { value: None, repairs }));
                 reading.findings.tree = self.is_graded.then(|| self.dialogue.calls_as_tree());
                 reading
@@ -142,6 +151,7 @@ impl<A, T> Exchange<Turn<A, T>> for TurnExchange<A, T> {
         reading.map(|answer| self.turn(calls, answer, message))
     }
 
+    #[cfg(feature = "stream")]
     fn watch(&self) -> Watch<Turn<A, T>> {
         let answer = self.answer.as_ref().map(|answer| answer.options.clone());
         let is_in_parts = self
@@ -155,9 +165,9 @@ impl<A, T> Exchange<Turn<A, T>> for TurnExchange<A, T> {
         let reply: Reply = serde_json::from_str(stored).ok()?;
         self.dialogue.open_for_log();
         let (calls, settled) = self.read_calls(&reply, 0).ok()?;
-        let answer = match self.answer.as_mut().filter(|_| calls.is_empty()) {
-            Some(answer) => Some(answer.exchange.restore(&reply.text)?),
-            None => None,
+        let answer = match &mut self.answer {
+            Some(answer) if calls.is_empty() => Some(answer.exchange.restore(&reply.text)?),
+            _ => None,
         };
         Some(self.turn(calls, answer, settled.message))
     }
@@ -165,7 +175,8 @@ impl<A, T> Exchange<Turn<A, T>> for TurnExchange<A, T> {
 
 /// A turn as a log holds it: the reply that would have been right at once.
 fn stored(said: &Message) -> Option<String> {
-    let (tool_calls, provider_state) = (said.tool_calls.clone(), said.provider_state.clone());
+    let tool_calls = said.tool_calls.clone();
+    let provider_state = said.provider_state.clone();
     serde_json::to_string(&Reply { tool_calls, provider_state, ..Reply::new(&said.content) }).ok()
 }
 

@@ -26,6 +26,7 @@ mod correction;
 mod dialogue;
 mod entry;
 mod exchange;
+#[cfg(feature = "stream")]
 mod follower;
 mod guarding;
 mod input;

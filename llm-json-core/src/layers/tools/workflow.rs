@@ -48,7 +48,8 @@ impl<A: 'static, T: 'static> Workflow<Turn<A, T>> for Turns<A, T> {
         extractor: &Extractor<Turn<A, T>>,
         task: Arc<Task>,
     ) -> Box<dyn Exchange<Turn<A, T>>> {
-        let (options, prompts) = (&extractor.decoder.options, &*extractor.prompts);
+        let options = &extractor.decoder.options;
+        let prompts = &*extractor.prompts;
         let manner = Manner {
             asks_for_all: prompts.targeted == Some(false),
             has_answer: self.answering.is_some(),
@@ -91,7 +92,8 @@ impl<A: 'static, T: 'static> Workflow<Turn<A, T>> for Turns<A, T> {
         extractor: &Extractor<Turn<A, T>>,
         task: Option<&Task>,
     ) -> Option<String> {
-        let (tools, options) = (&self.toolbox.catalog.set, &extractor.decoder.options);
+        let tools = &self.toolbox.catalog.set;
+        let options = &extractor.decoder.options;
         let unfit = unfit_setting(tools, options, &extractor.prompts, &extractor.config, task);
         let unfit =
             unfit.map(|(setting, why)| format!("a turn with tools cannot have {setting}: {why}"));
@@ -135,7 +137,9 @@ fn opening(
         if answer.is_some() { "with JSON" } else { "in words" },
     );
     transcript.text = format!("{tools}\n\n{}", transcript.text).trim_end().to_owned();
-    own_message(task).into_iter().for_each(|message| transcript.push(message));
+    if let Some(message) = own_message(task) {
+        transcript.push(message);
+    }
     transcript
 }
 

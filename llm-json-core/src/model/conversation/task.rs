@@ -10,7 +10,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::any::Any;
 use std::fmt;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 /// What a model is asked to do. A string does wherever a `Task` does.
@@ -95,6 +94,7 @@ impl Task {
     /// # Ok::<(), llm_json_core::ExtractError>(())
     /// ```
     #[must_use]
+    #[cfg(feature = "sources")]
     pub fn with_source(mut self, source: impl Into<Source>) -> Self {
         let (source, number): (Source, usize) = (source.into(), self.sources.len() + 1);
         self.sources.push(if source.name().is_empty() && number > 1 {
@@ -109,7 +109,7 @@ impl Task {
     /// never sent or logged.
     #[must_use]
     pub fn with_data(mut self, data: impl Any + Send + Sync) -> Self {
-        self.data.push(Data(AssertUnwindSafe(Arc::new(data))));
+        self.data.push(Data(Arc::new(data)));
         self
     }
 
@@ -127,6 +127,7 @@ impl Task {
     /// # Ok::<(), llm_json_core::ExtractError>(())
     /// ```
     #[must_use]
+    #[cfg(feature = "report")]
     pub fn with_expected<U: Serialize + DeserializeOwned>(self, answer: &U) -> Self {
         let value = serde_json::to_value(answer).map_err(|error| error.to_string());
         let normalize =
@@ -166,7 +167,7 @@ impl Task {
 
     /// The last value of type `D` that [`Self::with_data`] added.
     pub fn data<D: Any>(&self) -> Option<&D> {
-        self.data.iter().rev().find_map(|data| data.0.0.downcast_ref())
+        self.data.iter().rev().find_map(|data| data.0.downcast_ref())
     }
 
     /// Whether it says anything that an answer could be redone from.
@@ -214,14 +215,8 @@ impl PartialEq for Expected {
 
 impl Eq for Expected {}
 
-/// The wrapper keeps a `Task` as unwind safe as it is without data.
-struct Data(AssertUnwindSafe<Arc<dyn Any + Send + Sync>>);
-
-impl Clone for Data {
-    fn clone(&self) -> Self {
-        Self(AssertUnwindSafe(Arc::clone(&self.0)))
-    }
-}
+#[derive(Clone)]
+struct Data(Arc<dyn Any + Send + Sync>);
 
 impl PartialEq for Data {
     fn eq(&self, other: &Self) -> bool {

@@ -1,6 +1,7 @@
 //! What is kept of a run: its attempts, its errors and its grades.
 
 mod attempt;
+#[cfg(feature = "report")]
 mod grade;
 mod heading;
 mod model_error;

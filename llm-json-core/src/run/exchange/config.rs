@@ -38,7 +38,9 @@ impl PromptConfig {
             hasher.add("example", input).add("answer", answer);
         }
         for (path, values) in &self.choices {
-            values.iter().for_each(|value| _ = hasher.add(path, value));
+            for value in values {
+                hasher.add(path, value);
+            }
         }
         if let Some(wording) = &self.first_wording {
             let briefing = &Briefing::default();

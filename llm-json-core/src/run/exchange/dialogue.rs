@@ -57,12 +57,12 @@ impl Dialogue {
         task: Arc<Task>,
         keeps_answer: bool,
     ) -> Self {
-        let (source_check, sources) =
-            (SourceCheck::of(task.sources.clone()), sources_section(&task.sources));
+        let source_check = SourceCheck::of(task.sources.clone());
+        let sources = sources_section(&task.sources);
         Self::with_source_check(options, prompts, task, keeps_answer, source_check, sources)
     }
 
-    /// A dialogue that shows `sources` and holds answers to `grounds`, whatever the task has.
+    /// A dialogue that shows `sources` and holds answers to `source_check`, whatever the task has.
     pub(crate) fn with_source_check(
         options: Options,
         prompts: Arc<PromptConfig>,
@@ -93,12 +93,12 @@ impl Dialogue {
 
     /// The same from its start, for a second opinion. That is not held to the source: a value that is
     /// not there is a difference like any other, and a retry would push it to one that is.
-    pub(crate) fn twin(&self) -> Self {
+    pub(crate) fn for_opinion(&self) -> Self {
         let Prompter { prompts, task, sources, .. } = &self.prompter;
-        let prompts = match prompts.salvages_last {
-            true => Arc::new(PromptConfig { salvages_last: false, ..PromptConfig::clone(prompts) }),
-            false => Arc::clone(prompts),
-        };
+        let mut prompts = Arc::clone(prompts);
+        if prompts.salvages_last {
+            Arc::make_mut(&mut prompts).salvages_last = false;
+        }
         Self::with_source_check(
             self.reader.options.clone(),
             prompts,
@@ -119,7 +119,9 @@ impl Dialogue {
             self.reader.earlier.hand_over();
             self.reader.guard.hand_over();
             self.reader.queries.clear();
-            (self.asked, self.basis, self.said) = (Asked::Whole, None, None);
+            self.asked = Asked::Whole;
+            self.basis = None;
+            self.said = None;
         }
         let transcript = self.prompter.open(&self.reader.options.schema, last);
         self.question(transcript)
@@ -164,7 +166,8 @@ impl Dialogue {
         }
         // The model cannot put back what it is not shown.
         let needs_basis = were_parts_unread || is_about_loss(rejection);
-        let (Some(basis), true) = (&self.basis, needs_basis) else {
+        let basis = if needs_basis { self.basis.as_ref() } else { None };
+        let Some(basis) = basis else {
             self.reader.note_queries(rejection, None);
             return rejection.clone();
         };
@@ -204,7 +207,9 @@ impl Dialogue {
         if is_about_loss(rejection) || !self.reader.earlier.note(&answer) {
             return None;
         }
-        self.reader.kept_repairs.extend(attempt.map(|attempt| (attempt, answer.repairs.clone())));
+        if let Some(attempt) = attempt {
+            self.reader.kept_repairs.push((attempt, answer.repairs.clone()));
+        }
         Some((answer, was_cut_off))
     }
 
@@ -245,7 +250,8 @@ impl Dialogue {
     /// Notes that `reply` is a try at the whole.
     pub(super) fn note_whole(&mut self, reply: &Reply, attempt: usize) {
         let Reply { finish, constraint, .. } = *reply;
-        (self.latest, self.said) = (Latest::Whole { attempt, finish, constraint }, None);
+        self.latest = Latest::Whole { attempt, finish, constraint };
+        self.said = None;
         if self.prompter.prompts.salvages_last {
             self.salvageable.push((attempt, reply.clone()));
         }

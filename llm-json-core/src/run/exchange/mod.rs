@@ -6,16 +6,20 @@
 mod asked;
 mod config;
 mod dialogue;
+mod ending;
 mod prompter;
 mod reader;
 mod reading;
-mod report;
 mod traits;
 mod value;
+#[cfg(feature = "stream")]
+mod watch;
 
 pub(crate) use config::PromptConfig;
 pub(crate) use dialogue::Dialogue;
+pub(crate) use ending::{Failure, SubtaskResult};
 pub(crate) use reading::{Findings, Reading};
-pub(crate) use report::{Failure, Report};
-pub(crate) use traits::{Exchange, Follower, Subtask, Subtasks, Untyped, Watch};
+pub(crate) use traits::{Exchange, Gather, Opinions, Subtask, Subtasks, Untyped};
 pub(crate) use value::ValueExchange;
+#[cfg(feature = "stream")]
+pub(crate) use watch::{Follower, Watch};

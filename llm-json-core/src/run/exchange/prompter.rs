@@ -27,8 +27,8 @@ impl Prompter {
 
     /// The system prompt, and the history if the task goes too.
     fn prefix(&self, schema: &Schema, with_task: bool) -> Transcript {
-        let (briefing, framing) =
-            (self.prompts.briefing(schema), self.prompts.first_wording.is_none());
+        let briefing = self.prompts.briefing(schema);
+        let framing = self.prompts.first_wording.is_none();
         let system =
             self.prompts.system.as_ref().map(|system| briefing.after_system(system, framing));
         Transcript::after(system.as_deref(), if with_task { &self.task.history } else { &[] })
@@ -63,8 +63,8 @@ impl Prompter {
     /// The first prompt. `last` is what another model got wrong.
     pub(super) fn open(&mut self, schema: &Schema, last: Option<&Rejection>) -> Transcript {
         self.times_sent.clear();
-        let (prompts, task, is_under_system) =
-            (&self.prompts, &self.task, self.prompts.system.is_some());
+        let Self { prompts, task, .. } = &*self;
+        let is_under_system = prompts.system.is_some();
         let usual =
             FirstPrompt { task: &task.text, briefing: prompts.briefing(schema), is_under_system };
         let mut transcript = self.prefix(schema, true);
@@ -144,12 +144,13 @@ impl Prompter {
             transcript.push(Message::assistant(said.unwrap_or_else(|| "(no reply)".to_owned())));
             transcript.push_worded(Message::user(custom.unwrap_or_else(|| prompt.follow_up())));
         } else {
-            let (words, with_task) =
-                (custom.unwrap_or_else(|| prompt.to_string()), prompt.included_task().is_some());
+            let words = custom.unwrap_or_else(|| prompt.to_string());
+            let with_task = prompt.included_task().is_some();
             transcript = self.prefix(schema, with_task);
-            match with_task {
-                true => self.push_task(&mut transcript, words),
-                false => transcript.push_worded(Message::user(words)),
+            if with_task {
+                self.push_task(&mut transcript, words);
+            } else {
+                transcript.push_worded(Message::user(words));
             }
         }
         self.said(transcript)
@@ -159,8 +160,7 @@ impl Prompter {
 /// After a cut-off reply, the same request would be cut off again.
 fn briefly(words: String, last: Option<&Rejection>) -> String {
     let mut issues = last.iter().flat_map(|last| last.issues());
-    match issues.any(|issue| issue.code() == Code::CutOff) && !words.contains(BE_BRIEF) {
-        true => format!("{words}\n{BE_BRIEF}"),
-        false => words,
-    }
+    let was_cut_off = issues.any(|issue| issue.code() == Code::CutOff);
+    // A caller's wording may quote the usual prompt, which has the sentence already.
+    if was_cut_off && !words.contains(BE_BRIEF) { format!("{words}\n{BE_BRIEF}") } else { words }
 }

@@ -65,7 +65,8 @@ impl Reader {
             Ok(fitted) => fitted,
             Err(rejection) => return Err(self.with_source_faults(rejection, reply)).into(),
         };
-        let earlier = (std::mem::take(&mut self.remarks), std::mem::take(&mut self.kept_repairs));
+        let earlier_remarks = std::mem::take(&mut self.remarks);
+        let earlier_repairs = std::mem::take(&mut self.kept_repairs);
         for query in confirmed {
             let message = format!(
                 "the model wrote it again when asked, so it was taken as written: {}",
@@ -75,7 +76,8 @@ impl Reader {
         }
         let reading = self.settle(root, repairs, reply.text, false);
         if reading.result.as_ref().is_err_and(is_about_loss) {
-            (self.remarks, self.kept_repairs) = earlier;
+            self.remarks = earlier_remarks;
+            self.kept_repairs = earlier_repairs;
         }
         reading
     }
@@ -118,11 +120,13 @@ impl Reader {
         build: Build<'_>,
     ) -> Result<(Node, Vec<Repair>, Vec<Issue>), Rejection> {
         let answer = options.answer(reply, None).or_else(|rejection| {
-            let as_written =
-                || Options { takes_queries: true, ..options.clone() }.answer(reply, None).ok();
             let may_confirm = !self.queries.is_empty()
                 && rejection.issues().iter().any(|issue| issue.code() == Code::Query);
-            may_confirm.then(as_written).flatten().ok_or(rejection)
+            if !may_confirm {
+                return Err(rejection);
+            }
+            let as_written = Options { takes_queries: true, ..options.clone() };
+            as_written.answer(reply, None).or(Err(rejection))
         })?;
         let fitted = answer.value(reply.text);
         let root = Node::of(fitted, attempt).typed(options.graph(), ROOT);
@@ -143,9 +147,10 @@ impl Reader {
     /// `rejection`, with what is not in the source, so that one retry can mend it all.
     fn with_source_faults(&self, rejection: Rejection, reply: View<'_>) -> Rejection {
         let graph = self.options.graph();
-        let draft = (graph.needs_source() && !self.source_check.sources.is_empty())
-            .then(|| Rejected::in_reply(&self.options, reply, 0));
-        match draft.flatten().filter(Rejected::is_whole) {
+        if !graph.needs_source() || self.source_check.sources.is_empty() {
+            return rejection;
+        }
+        match Rejected::in_reply(&self.options, reply, 0).filter(Rejected::is_whole) {
             Some(draft) => rejection.and(self.source_check.ground(&draft.root, graph).faults),
             None => rejection,
         }
@@ -197,19 +202,17 @@ impl Reader {
             remarks.add(doubt);
         }
         remarks.doubts.extend(found.doubts);
-        let reading = self.accepted(Some(root), repairs);
-        let (doubts, evidence, kept_repairs) =
-            (remarks.doubts, found.evidence, self.kept_repairs.clone());
-        Reading {
-            warnings: remarks.warnings,
-            findings: Findings { doubts, evidence, kept_repairs, ..reading.findings },
-            ..reading
-        }
+        let mut reading = self.accepted(Some(root), repairs);
+        reading.warnings = remarks.warnings;
+        reading.findings.doubts = remarks.doubts;
+        reading.findings.evidence = found.evidence;
+        reading.findings.kept_repairs.clone_from(&self.kept_repairs);
+        reading
     }
 
     /// The reading of an answer that has passed everything.
     pub(super) fn accepted(&self, root: Option<Node>, repairs: Vec<Repair>) -> Reading<()> {
-        let tree = root.filter(|_| self.keeps_answer);
+        let tree = if self.keeps_answer { root } else { None };
         let answer = tree.as_ref().map(Node::to_json);
         Reading {
             answer,

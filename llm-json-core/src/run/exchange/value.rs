@@ -2,7 +2,9 @@
 
 use super::dialogue::Dialogue;
 use super::reading::Reading;
-use super::traits::{Exchange, Untyped, Watch};
+use super::traits::{Exchange, Untyped};
+#[cfg(feature = "stream")]
+use super::watch::Watch;
 use crate::base::options::Mode;
 use crate::base::outcome::{Parsed, Rejection};
 use crate::base::reply::{Reply, Viewable};
@@ -10,6 +12,7 @@ use crate::base::tree::Cursor;
 use crate::model::conversation::Question;
 use crate::read::answer::{Build, Node};
 use crate::read::decode::{Decoder, Options};
+#[cfg(feature = "stream")]
 use crate::read::stream::StreamReader;
 use crate::run::retry::{Remarks, Verdict};
 use crate::schema::ROOT;
@@ -35,23 +38,25 @@ impl<T: DeserializeOwned> ValueExchange<T> {
         Decoder::with_options(self.dialogue.reader.options.clone())
     }
 
+    fn is_plain(&self) -> bool {
+        self.dialogue.asks_whole() && self.dialogue.reader.is_plain()
+    }
+
     /// Reads a reply that has only its rules to pass, with no tree unless one is to be kept.
+    /// `decode` shows its argument the value's JSON.
     fn read_plain(
         &mut self,
         reply: &Reply,
         attempt: usize,
-        streamed: Option<StreamReader<T>>,
+        decode: impl FnOnce(&mut dyn FnMut(Cursor<'_>)) -> Result<Parsed<T>, Rejection>,
     ) -> Reading<T> {
-        let (reader, mut root) = (&self.dialogue.reader, None);
-        let inspect = |value: Cursor<'_>| {
-            root = reader
-                .keeps_answer
-                .then(|| Node::of(value, attempt).typed(reader.options.graph(), ROOT));
-        };
-        let result = match streamed {
-            Some(streamed) => streamed.finish_with(reply.finish, inspect),
-            None => self.decoder().decode_with(reply.view(), None, inspect),
-        };
+        let reader = &self.dialogue.reader;
+        let mut root = None;
+        let result = decode(&mut |value| {
+            if reader.keeps_answer {
+                root = Some(Node::of(value, attempt).typed(reader.options.graph(), ROOT));
+            }
+        });
         let reading = match result {
             Ok(Parsed { value, repairs }) => reader.accepted(root, repairs).map(|()| value),
             Err(rejection) => Err(rejection).into(),
@@ -81,25 +86,34 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
         self.dialogue.follow_up(rejection, aborted)
     }
 
-    fn read(
+    fn read(&mut self, reply: &Reply, attempt: usize) -> Reading<T> {
+        if self.is_plain() {
+            let decoder = self.decoder();
+            return self
+                .read_plain(reply, attempt, |show| decoder.decode_with(reply.view(), None, show));
+        }
+        let options = self.dialogue.reader.options.clone();
+        built(|build| self.dialogue.read(&options, reply, attempt, build))
+    }
+
+    #[cfg(feature = "stream")]
+    fn read_streamed(
         &mut self,
         reply: &Reply,
         attempt: usize,
-        streamed: Option<StreamReader<T>>,
+        stream: StreamReader<T>,
     ) -> Reading<T> {
-        let options = &self.dialogue.reader.options;
+        let mut options = self.dialogue.reader.options.clone();
         // A stream that just stops has lost its end in transit, which salvage must not paper over.
-        let may_have_dropped =
-            streamed.is_some() && reply.finish.is_none() && options.mode == Mode::Salvage;
-        if self.dialogue.asks_whole() && self.dialogue.reader.is_plain() && !may_have_dropped {
-            return self.read_plain(reply, attempt, streamed);
+        let may_have_dropped = reply.finish.is_none() && options.mode == Mode::Salvage;
+        if self.is_plain() && !may_have_dropped {
+            return self.read_plain(reply, attempt, |show| stream.finish_with(reply.finish, show));
         }
-        let mut options = options.clone();
         if may_have_dropped && options.draft(reply.view()).is_some_and(|draft| draft.is_cut_off) {
             options.mode = Mode::Safe;
         }
-        if let Some(Err(rejection)) =
-            streamed.filter(StreamReader::is_aborted).map(|reader| reader.finish(reply.finish))
+        if stream.is_aborted()
+            && let Err(rejection) = stream.finish(reply.finish)
         {
             self.dialogue.note_whole(reply, attempt);
             return Err(rejection).into();
@@ -107,6 +121,7 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
         built(|build| self.dialogue.read(&options, reply, attempt, build))
     }
 
+    #[cfg(feature = "stream")]
     fn watch(&self) -> Watch<T> {
         if !self.dialogue.asks_whole() {
             return Watch::Part;
@@ -143,7 +158,7 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
         Some((attempt, built(|build| reader.salvage(&options, reply.view(), attempt, build))))
     }
 
-    fn twin(&self) -> Option<Untyped> {
-        Some(Box::new(ValueExchange::new(self.dialogue.twin())))
+    fn for_opinion(&self) -> Option<Untyped> {
+        Some(Box::new(ValueExchange::new(self.dialogue.for_opinion())))
     }
 }

@@ -1,7 +1,10 @@
 //! Time and chance, which tests can take over.
 
 use futures_timer::Delay;
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
 use std::time::{Duration, Instant, SystemTime};
 
 /// Longer waits overflow an `Instant`.
@@ -123,4 +126,18 @@ impl Clock {
             _ => std::future::pending().await,
         }
     }
+}
+
+/// What `work` gives, unless `alarm` completes first.
+pub(crate) async fn unless<F: Future>(
+    alarm: impl Future<Output = ()>,
+    work: F,
+) -> Option<F::Output> {
+    let mut alarm = pin!(alarm);
+    let mut work = pin!(work);
+    let first = poll_fn(|context| match work.as_mut().poll(context) {
+        Poll::Ready(output) => Poll::Ready(Some(output)),
+        Poll::Pending => alarm.as_mut().poll(context).map(|()| None),
+    });
+    first.await
 }

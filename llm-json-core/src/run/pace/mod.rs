@@ -7,7 +7,7 @@ mod ladder;
 mod throttle;
 
 pub(crate) use breaker::Breaker;
-pub(crate) use clock::Clock;
 pub use clock::ManualClock;
+pub(crate) use clock::{Clock, unless};
 pub(crate) use ladder::{Ladder, MAX_RETRY_AFTER, Position};
 pub(crate) use throttle::{Throttle, Ticket};

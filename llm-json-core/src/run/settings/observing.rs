@@ -45,6 +45,7 @@ impl<T> Extractor<T> {
 
     /// Sets whether `tracing` spans hold prompts, replies and error messages. By default they
     /// hold only names and counts.
+    #[cfg(feature = "tracing")]
     pub fn trace_text(mut self, on: bool) -> Self {
         self.config_mut().trace_text = on;
         self

@@ -45,9 +45,10 @@ impl<T> Extractor<T> {
         }
         self.prompts_mut().choices.push((path.to_owned(), values));
         let examples = std::mem::take(&mut self.prompts_mut().examples);
-        examples
-            .into_iter()
-            .fold(self, |extractor, example| extractor.with_example(example.input, &example.answer))
+        for example in examples {
+            self = self.with_example(example.input, &example.answer);
+        }
+        self
     }
 
     /// Sets how the schema is put to the model.
@@ -121,8 +122,9 @@ impl<T> Extractor<T> {
     /// Forces targeted retries on or off. Such a retry asks for the faulty items or fields alone,
     /// and merges them into the rest.
     ///
-    /// By default one is made when those are at most a quarter of a reply of 512 bytes or more,
-    /// unless repair prompts have a [wording](Self::repair_wording) of the caller's own.
+    /// By default, faulty fields are asked for afresh. Faulty items are asked for when they are at most
+    /// a quarter of a reply of 512 bytes or more, and with `true` in a reply of any size. Neither is
+    /// done by default if repair prompts have a [wording](Self::repair_wording) of the caller's own.
     ///
     /// ```
     /// use llm_json_core::Extractor;

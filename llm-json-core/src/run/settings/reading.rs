@@ -29,6 +29,7 @@ impl<T> Extractor<T> {
 
     /// Sets whether a stream is dropped at its first fault that no repair can mend. It is on by
     /// default; turn it off for a model that reasons with no opening tag.
+    #[cfg(feature = "stream")]
     pub fn early_abort(mut self, on: bool) -> Self {
         self.prompts_mut().reads_streams_out = !on;
         self

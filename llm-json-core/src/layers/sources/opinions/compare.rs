@@ -44,7 +44,8 @@ pub(crate) fn disagreements(
 
 /// A doubt for each value of `answer`, since the model `name` gave no opinion.
 pub(crate) fn unconfirmed(answer: &Node, name: &str, why: &str) -> Vec<Doubt> {
-    let (message, mut doubts) = (format!("{name} gave no opinion: {why}"), Vec::new());
+    let message = format!("{name} gave no opinion: {why}");
+    let mut doubts = Vec::new();
     answer.for_each_leaf(&mut |path, _| doubts.push(Doubt::new(path, Reason::NoOpinion, &message)));
     doubts
 }

@@ -4,31 +4,30 @@ mod compare;
 mod settings;
 
 use crate::model::conversation::Rung;
-use crate::run::exchange::{Findings, Report, Subtask, Subtasks, Untyped};
+use crate::run::exchange::{Findings, Opinions, Subtask, SubtaskResult, Subtasks, Untyped};
 use crate::schema::TypeGraph;
 use compare::{disagreements, unconfirmed};
 
-pub(crate) struct SecondOpinions {
+struct SecondOpinions {
     waiting: std::iter::Enumerate<std::vec::IntoIter<Untyped>>,
-    reports: Vec<Option<Report>>,
+    results: Vec<Option<SubtaskResult>>,
 }
 
 impl SecondOpinions {
     /// Each of `exchanges` is for the opinion of its index.
-    pub(crate) fn new(exchanges: Vec<Untyped>) -> Self {
-        Self {
-            reports: exchanges.iter().map(|_| None).collect(),
-            waiting: exchanges.into_iter().enumerate(),
-        }
+    fn begin(exchanges: Vec<Untyped>) -> Box<dyn Opinions> {
+        let results = exchanges.iter().map(|_| None).collect();
+        Box::new(Self { waiting: exchanges.into_iter().enumerate(), results })
     }
+}
 
-    /// Adds to `findings` what the opinions of `rungs` say of its answer. One that has not been heard
-    /// is never an agreement.
-    pub(crate) fn weigh(&self, rungs: &[Rung], findings: &mut Findings, graph: &TypeGraph) {
+impl Opinions for SecondOpinions {
+    /// An opinion that has not been heard is never an agreement.
+    fn weigh(&self, rungs: &[Rung], findings: &mut Findings, graph: &TypeGraph) {
         let Some(answer) = &findings.tree else { return };
         for (index, rung) in rungs.iter().enumerate() {
             let name = rung.name.clone().unwrap_or_else(|| format!("opinion {}", index + 1));
-            findings.doubts.extend(match self.reports.get(index).and_then(Option::as_ref) {
+            findings.doubts.extend(match self.results.get(index).and_then(Option::as_ref) {
                 Some(Ok((Findings { tree: Some(opinion), .. }, _))) => {
                     disagreements(answer, opinion, &name, graph)
                 }
@@ -45,7 +44,7 @@ impl Subtasks for SecondOpinions {
         Some(Subtask { exchange, piece: None, opinion: Some(index), asks_once: false })
     }
 
-    fn hear(&mut self, errand: usize, report: Report) {
-        self.reports[errand] = Some(report);
+    fn ended(&mut self, index: usize, result: SubtaskResult) {
+        self.results[index] = Some(result);
     }
 }

@@ -1,5 +1,6 @@
 //! An extractor's settings for what else may cast doubt on a value.
 
+use super::SecondOpinions;
 use crate::model::conversation::Rung;
 use crate::run::Extractor;
 
@@ -20,7 +21,9 @@ impl<T> Extractor<T> {
     /// # Ok::<(), llm_json_core::ExtractError>(())
     /// ```
     pub fn second_opinions(mut self, rungs: impl IntoIterator<Item = impl Into<Rung>>) -> Self {
-        self.config_mut().opinions = rungs.into_iter().map(Into::into).collect();
+        let config = self.config_mut();
+        config.opinions = rungs.into_iter().map(Into::into).collect();
+        config.begin_opinions = Some(SecondOpinions::begin);
         self
     }
 
@@ -39,10 +42,9 @@ impl<T> Extractor<T> {
     /// ```
     pub fn doubt_below(mut self, probability: f64) -> Self {
         self.config_mut().least_probability = Some(probability.into());
-        match (0.0..=1.0).contains(&probability) {
-            true => self,
-            false => self
-                .with_setup_fault(format!("{probability} is no probability, which is from 0 to 1")),
+        if (0.0..=1.0).contains(&probability) {
+            return self;
         }
+        self.with_setup_fault(format!("{probability} is no probability, which is from 0 to 1"))
     }
 }

@@ -8,8 +8,7 @@ use crate::model::conversation::{Message, Question, Task, Transcript};
 use crate::model::prompt::dispute_prompt;
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
-use crate::read::stream::StreamReader;
-use crate::run::exchange::{Exchange, Findings, PromptConfig, Reading, Watch};
+use crate::run::exchange::{Exchange, Findings, PromptConfig, Reading};
 use crate::run::retry::Remarks;
 use crate::schema::{ROOT, TypeGraph};
 use crate::source;
@@ -107,12 +106,7 @@ impl Exchange<IgnoredAny> for Asking {
         self.question.clone()
     }
 
-    fn read(
-        &mut self,
-        reply: &Reply,
-        attempt: usize,
-        _: Option<StreamReader<IgnoredAny>>,
-    ) -> Reading<IgnoredAny> {
+    fn read(&mut self, reply: &Reply, attempt: usize) -> Reading<IgnoredAny> {
         let read = |options: &Options| {
             options
                 .answer(reply.view(), None)
@@ -137,14 +131,6 @@ impl Exchange<IgnoredAny> for Asking {
             },
             Err(rejection) => Err(rejection).into(),
         }
-    }
-
-    fn watch(&self) -> Watch<IgnoredAny> {
-        Watch::Part
-    }
-
-    fn restore(&mut self, _: &str) -> Option<IgnoredAny> {
-        None
     }
 }
 

@@ -5,8 +5,9 @@ use super::subtasks::Pieces;
 use crate::base::outcome::Rejection;
 use crate::base::reply::Reply;
 use crate::model::conversation::Question;
-use crate::read::stream::StreamReader;
-use crate::run::exchange::{Exchange, Failure, Reading, Subtasks, Untyped, ValueExchange, Watch};
+use crate::run::exchange::{
+    Exchange, Failure, Gather, Reading, Subtask, SubtaskResult, Subtasks, Untyped, ValueExchange,
+};
 use crate::run::retry::Verdict;
 use serde::de::DeserializeOwned;
 
@@ -48,35 +49,44 @@ impl<T: DeserializeOwned> Exchange<T> for PiecesExchange<T> {
         dialogue.ask(&shown, true)
     }
 
-    fn can_ask(&self) -> bool {
-        self.can_ask
-    }
-
-    fn read(&mut self, reply: &Reply, attempt: usize, _: Option<StreamReader<T>>) -> Reading<T> {
-        self.whole.read(reply, attempt, None)
-    }
-
-    fn watch(&self) -> Watch<T> {
-        Watch::Part
+    fn read(&mut self, reply: &Reply, attempt: usize) -> Reading<T> {
+        self.whole.read(reply, attempt)
     }
 
     fn restore(&mut self, answer: &str) -> Option<T> {
         self.whole.restore(answer)
     }
 
-    fn twin(&self) -> Option<Untyped> {
-        Some(Box::new(PiecesExchange::new(self.pieces.twin(), true)))
+    fn for_opinion(&self) -> Option<Untyped> {
+        Some(Box::new(PiecesExchange::new(self.pieces.for_opinion(), true)))
     }
 
-    fn foreman(&mut self) -> Option<&mut dyn Subtasks> {
-        Some(&mut self.pieces)
+    fn subtasks(&mut self) -> Option<&mut dyn Gather<T>> {
+        Some(self)
+    }
+}
+
+impl<T> Subtasks for PiecesExchange<T> {
+    fn next(&mut self) -> Option<Subtask> {
+        self.pieces.next()
     }
 
-    fn gathered(&mut self) -> Option<Result<Reading<T>, Failure>> {
-        Some(self.pieces.gathered().map(|(root, remarks)| self.whole.adopt(root, remarks)))
+    fn ended(&mut self, index: usize, result: SubtaskResult) {
+        self.pieces.ended(index, result);
+    }
+}
+
+impl<T: DeserializeOwned> Gather<T> for PiecesExchange<T> {
+    fn gather(&mut self) -> Result<Reading<T>, Failure> {
+        let (root, remarks) = self.pieces.gathered()?;
+        Ok(self.whole.adopt(root, remarks))
     }
 
-    fn explain(&mut self, failure: &mut Failure) {
+    fn can_ask(&self) -> bool {
+        self.can_ask
+    }
+
+    fn explain(&self, failure: &mut Failure) {
         failure.pieces = self.pieces.all();
     }
 }

@@ -60,8 +60,8 @@ impl<T: DeserializeOwned + 'static> Workflow<T> for InPieces {
         if excerpts.is_empty() {
             return Values.begin(extractor, task);
         }
-        let (options, prompts) =
-            (extractor.decoder.options.clone(), Arc::clone(&extractor.prompts));
+        let options = extractor.decoder.options.clone();
+        let prompts = Arc::clone(&extractor.prompts);
         let pieces = Pieces::new(options, prompts, task, excerpts.into(), self.watchers.clone());
         Box::new(PiecesExchange::new(pieces, extractor.keeps_answer()))
     }

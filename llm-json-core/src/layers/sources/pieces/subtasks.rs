@@ -10,7 +10,7 @@ use crate::model::record::{ErrorKind, ModelError, Piece};
 use crate::read::answer::Node;
 use crate::read::decode::Options;
 use crate::run::exchange::{
-    Dialogue, Failure, Findings, PromptConfig, Report, Subtask, Subtasks, ValueExchange,
+    Dialogue, Failure, Findings, PromptConfig, Subtask, SubtaskResult, Subtasks, ValueExchange,
 };
 use crate::run::retry::{Given, Remarks};
 use crate::schema::TypeGraph;
@@ -79,39 +79,39 @@ impl Pieces {
     }
 
     fn of(setting: Arc<Setting>, is_grounded: bool, watchers: Vec<Watcher>) -> Self {
-        let (results, answers, heard, failures_in_a_row, first_failure, merged, chosen) =
-            Default::default();
         Self {
             setting,
             is_grounded,
             watchers,
-            results,
-            answers,
-            heard,
-            failures_in_a_row,
-            first_failure,
-            merged,
-            chosen,
+            results: Vec::new(),
+            answers: Vec::new(),
+            heard: 0,
+            failures_in_a_row: 0,
+            first_failure: None,
+            merged: None,
+            chosen: None,
         }
     }
 
     /// The same from its start, for a second opinion.
-    pub(super) fn twin(&self) -> Self {
+    pub(super) fn for_opinion(&self) -> Self {
         Self::of(Arc::clone(&self.setting), false, Vec::new())
     }
 
     /// The dialogue about the whole, which is shown no source until it asks about a part.
     pub(super) fn dialogue(&self, keeps_answer: bool) -> Dialogue {
         let Setting { options, prompts, task, excerpts, .. } = &*self.setting;
-        let source_check = self
-            .is_grounded
-            .then(|| SourceCheck { sources: task.sources.clone(), pieces: Arc::clone(excerpts) });
+        let source_check = if self.is_grounded {
+            SourceCheck { sources: task.sources.clone(), pieces: Arc::clone(excerpts) }
+        } else {
+            SourceCheck::default()
+        };
         Dialogue::with_source_check(
             options.clone(),
             Arc::clone(prompts),
             Arc::clone(task),
             keeps_answer,
-            source_check.unwrap_or_default(),
+            source_check,
             String::new(),
         )
     }
@@ -122,7 +122,7 @@ impl Pieces {
         piece_section(text, context)
     }
 
-    fn errand(&self, index: usize) -> Subtask {
+    fn subtask(&self, index: usize) -> Subtask {
         let Setting { task, excerpts, loose, piece_options, piece_prompts, .. } = &*self.setting;
         let Excerpt { text, context } = &excerpts[index];
         let shown: Vec<Source> = context.iter().chain([text]).cloned().collect();
@@ -148,10 +148,9 @@ impl Pieces {
     }
 
     fn piece(&self, index: usize) -> Piece {
-        let (excerpts, result) = (&self.setting.excerpts, self.results.get(index).cloned());
-        let result = result
-            .unwrap_or(Err(ErrorKind::Cancelled))
-            .map(|json| json.parse().unwrap_or_default());
+        let excerpts = &self.setting.excerpts;
+        let result = self.results.get(index).cloned().unwrap_or(Err(ErrorKind::Cancelled));
+        let result = result.map(|json| json.parse().unwrap_or_default());
         let text = &excerpts[index].text;
         Piece {
             index,
@@ -194,47 +193,51 @@ impl Pieces {
 
 impl Subtasks for Pieces {
     fn next(&mut self) -> Option<Subtask> {
-        let (index, Setting { options, prompts, task, excerpts, loose, piece_options, .. }) =
-            (self.results.len(), &*self.setting);
+        let Setting { options, prompts, task, excerpts, loose, piece_options, .. } = &*self.setting;
+        let index = self.results.len();
         if index < excerpts.len() && self.failures_in_a_row < MAX_FAILURES_IN_A_ROW {
             self.results.push(Err(ErrorKind::Cancelled));
             self.answers.push(None);
-            return Some(self.errand(index));
+            return Some(self.subtask(index));
         }
         if self.heard < excerpts.len() || self.first_failure.is_some() || self.merged.is_some() {
             return None;
         }
         let mut merger = Merger::new(options.graph(), excerpts);
-        self.answers.drain(..).flatten().for_each(|(answer, remarks)| merger.add(answer, remarks));
+        for (answer, remarks) in self.answers.drain(..).flatten() {
+            merger.add(answer, remarks);
+        }
         let (.., disputes) = self.merged.insert(merger.finish());
-        let asking = (!disputes.is_empty())
-            .then(|| Asking::new(disputes, excerpts, loose, piece_options, prompts, task))?;
+        if disputes.is_empty() {
+            return None;
+        }
+        let asking = Asking::new(disputes, excerpts, loose, piece_options, prompts, task);
         Some(Subtask { exchange: Box::new(asking), piece: None, opinion: None, asks_once: true })
     }
 
-    fn hear(&mut self, index: usize, report: Report) {
+    fn ended(&mut self, index: usize, result: SubtaskResult) {
         if self.merged.is_some() {
-            self.chosen = report.ok().and_then(|(findings, _)| findings.tree);
+            self.chosen = result.ok().and_then(|(findings, _)| findings.tree);
             return;
         }
         // A piece need not have any of the answer.
-        let report = match report {
+        let result = match result {
             Err(failure) if failure.absence.as_ref().is_some_and(Absence::is_of_whole) => {
                 Ok((Findings::default(), Vec::new()))
             }
             other => other,
         };
-        match report {
+        match result {
             Ok((mut findings, warnings)) => {
                 let answer = findings.tree.unwrap_or_default();
                 findings.doubts.retain(|doubt| doubt.reasons() != [Reason::NotInSource]);
                 self.results[index] = Ok(answer.to_json());
-                (self.answers[index], self.failures_in_a_row) =
-                    (Some((answer, Remarks { warnings, doubts: findings.doubts })), 0);
+                self.answers[index] = Some((answer, Remarks { warnings, doubts: findings.doubts }));
+                self.failures_in_a_row = 0;
             }
             Err(failure) => {
-                (self.results[index], self.failures_in_a_row) =
-                    (Err(failure.cause), self.failures_in_a_row + 1);
+                self.results[index] = Err(failure.cause);
+                self.failures_in_a_row += 1;
                 // A refusal must not be covered up by a fallback for an earlier piece's lesser failure.
                 let rank =
                     |index: usize, failure: &Failure| (failure.cause.allows_fallback(), index);
@@ -250,7 +253,9 @@ impl Subtasks for Pieces {
         self.heard += 1;
         if !self.watchers.is_empty() {
             let piece = self.piece(index);
-            self.watchers.iter().for_each(|watcher| watcher(&self.setting.task, &piece));
+            for watcher in &self.watchers {
+                watcher(&self.setting.task, &piece);
+            }
         }
     }
 }

@@ -31,5 +31,5 @@ impl Failure {
     }
 }
 
-/// What an errand came to: what was found of its value, with its warnings.
-pub(crate) type Report = Result<(Findings, Vec<Issue>), Failure>;
+/// What a subtask came to: what was found of its value, with its warnings.
+pub(crate) type SubtaskResult = Result<(Findings, Vec<Issue>), Failure>;
