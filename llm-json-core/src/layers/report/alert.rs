@@ -39,8 +39,9 @@ pub struct Alert {
 impl fmt::Display for Alert {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { label, rate, window, .. } = self;
-        let (label, value, threshold) =
-            (one_line(label), self.value * 100.0, self.threshold * 100.0);
+        let label = one_line(label);
+        let value = self.value * 100.0;
+        let threshold = self.threshold * 100.0;
         write!(
             f,
             "{label}: {rate} rate {value:.1}% over the last {window} runs, above {threshold:.1}%"
@@ -81,15 +82,17 @@ impl Alarm {
         window.runs.push_back(is_bad);
         window.bad += usize::from(is_bad);
         if window.runs.len() > self.size {
-            window.bad -= usize::from(window.runs.pop_front() == Some(true));
+            let oldest = window.runs.pop_front();
+            window.bad -= usize::from(oldest == Some(true));
         }
-        let (rate, threshold, value) =
-            (self.rate, self.threshold, window.bad as f64 / self.size as f64);
-        let was_above = std::mem::replace(&mut window.is_above, value > threshold);
-        (window.is_above && !was_above).then(|| {
-            let alert =
-                Alert { label: record.label.clone(), rate, value, threshold, window: self.size };
-            (Arc::clone(&self.callback), alert)
-        })
+        let Self { rate, threshold, size, .. } = *self;
+        let value = window.bad as f64 / size as f64;
+        let was_above = window.is_above;
+        window.is_above = value > threshold;
+        if was_above || !window.is_above {
+            return None;
+        }
+        let alert = Alert { label: record.label.clone(), rate, value, threshold, window: size };
+        Some((Arc::clone(&self.callback), alert))
     }
 }

@@ -52,10 +52,9 @@ fn write_body(
     write_table(page, summaries)?;
     for (label, Samples(records)) in samples {
         writeln!(page, "<h2>Sample runs of {}</h2>", Text(label))?;
-        records
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, record)| write_run(page, record, index < 2))?;
+        for (index, record) in records.iter().enumerate() {
+            write_run(page, record, index < 2)?;
+        }
     }
     Ok(())
 }
@@ -64,22 +63,20 @@ fn write_table(page: &mut String, summaries: &BTreeMap<String, Summary>) -> fmt:
     let mut section = "";
     writeln!(page, "<table>")?;
     for row in table::table(summaries).rows {
-        if std::mem::replace(&mut section, row.section) != row.section {
-            writeln!(
-                page,
-                r#"<tr><th class="section" colspan="{}">{}</th></tr>"#,
-                row.cells.len(),
-                row.section
-            )?;
+        if row.section != section {
+            section = row.section;
+            let columns = row.cells.len();
+            writeln!(page, r#"<tr><th class="section" colspan="{columns}">{section}</th></tr>"#)?;
         }
         write!(page, "<tr>")?;
         for (column, cell) in row.cells.iter().enumerate() {
             let tag = if row.section.is_empty() { "th" } else { "td" };
             write!(page, "<{tag}>{}", Text(cell))?;
-            if let Some(Some((from, to))) =
-                column.checked_sub(1).and_then(|label| row.bars.get(label))
+            if column > 0
+                && let Some(Some((from, to))) = row.bars.get(column - 1)
             {
-                let (left, width) = (100.0 * from, 100.0 * (to - from));
+                let left = 100.0 * from;
+                let width = 100.0 * (to - from);
                 write!(
                     page,
                     r#"<div class="bar"><div style="margin-left:{left:.1}%;width:{width:.1}%"></div></div>"#
@@ -93,63 +90,53 @@ fn write_table(page: &mut String, summaries: &BTreeMap<String, Summary>) -> fmt:
 }
 
 fn write_run(page: &mut String, record: &Record, is_open: bool) -> fmt::Result {
-    let wrong: Vec<&str> = record
-        .grades
-        .iter()
-        .filter(|(_, is_right)| !**is_right)
-        .map(|(path, _)| path.as_str())
-        .collect();
+    let wrong = record.grades.iter().filter(|(_, is_right)| !**is_right);
+    let wrong: Vec<&str> = wrong.map(|(path, _)| path.as_str()).collect();
     let (class, ending) = match (record.failure, record.status) {
         (Some(cause), _) => ("bad", cause.as_str()),
         _ if !wrong.is_empty() => ("bad", "wrong"),
         _ if !record.doubts.is_empty() => ("bad", "in doubt"),
         (None, status) => ("good", status.map_or("", |status| status.as_str())),
     };
-    let (name, open) =
-        (record.id.as_deref().unwrap_or(&record.task), if is_open { " open" } else { "" });
-    let (name, attempts) = (clip(name, 80), counted(record.attempts.len(), "attempt"));
+    let open = if is_open { " open" } else { "" };
+    let name = clip(record.id.as_deref().unwrap_or(&record.task), 80);
+    let attempts = counted(record.attempts.len(), "attempt");
     writeln!(
         page,
         r#"<details{open}><summary><b class="{class}">{ending}</b> {} <small>{attempts}</small></summary>"#,
         Text(&name)
     )?;
     writeln!(page, "<h3>Task</h3><pre>{}</pre>", Text(&clip(&record.task, MAX_TASK_CHARS)))?;
-    (1..)
-        .zip(&record.attempts)
-        .try_for_each(|(number, attempt)| write_attempt(page, number, attempt))?;
+    for (number, attempt) in (1..).zip(&record.attempts) {
+        write_attempt(page, number, attempt)?;
+    }
     if let Some(absence) = &record.absence {
         writeln!(page, r#"<p class="bad">Absent: {}</p>"#, Text(&absence.to_string()))?;
     }
     write_evidence(page, record)?;
-    if let ([_, fields @ ..], Some(_)) = (&wrong[..], &record.answer) {
-        writeln!(
-            page,
-            r#"<p class="bad">Not the expected value. {}</p>"#,
-            Text(&fields.join(", "))
-        )?;
+    if !wrong.is_empty() && record.answer.is_some() {
+        // The first is the empty path, for the whole answer.
+        let fields = wrong[1..].join(", ");
+        writeln!(page, r#"<p class="bad">Not the expected value. {}</p>"#, Text(&fields))?;
     }
     writeln!(page, "</details>")
 }
 
 fn write_attempt(page: &mut String, number: usize, attempt: &Attempt) -> fmt::Result {
     let model = attempt.reply.model.as_deref().or(attempt.model.as_deref()).unwrap_or_default();
-    let (outcome, tokens) = (attempt.outcome, attempt.usage.total());
-    let purpose: String = [("opinion", attempt.opinion), ("piece", attempt.piece)]
-        .into_iter()
-        .filter_map(|(kind, index)| Some(format!(", for {kind} {}", index?.saturating_add(1))))
-        .collect();
+    let mut purpose = String::new();
+    for (kind, index) in [("opinion", attempt.opinion), ("piece", attempt.piece)] {
+        if let Some(index) = index {
+            write!(purpose, ", for {kind} {}", index.saturating_add(1))?;
+        }
+    }
+    let tokens = attempt.usage.total();
     let cost = if attempt.cached { "cached".to_owned() } else { format!("{tokens} tokens") };
-    writeln!(
-        page,
-        "<h3>Attempt {number}{purpose}: {outcome} <small>{} {cost}</small></h3>",
-        Text(model)
-    )?;
+    write!(page, "<h3>Attempt {number}{purpose}: {}", attempt.outcome)?;
+    writeln!(page, " <small>{} {cost}</small></h3>", Text(model))?;
     if attempt.merged.is_some() {
-        writeln!(
-            page,
-            "<pre>{}</pre><small>Merged into the earlier answer:</small>",
-            Text(&attempt.reply.text)
-        )?;
+        let reply = Text(&attempt.reply.text);
+        writeln!(page, "<pre>{reply}</pre><small>Merged into the earlier answer:</small>")?;
     }
     let issues = &attempt.issues[..attempt.issues.len().min(MAX_ISSUES)];
     let marks = issues.iter().filter_map(|issue| Some((issue.span()?, issue.message())));
@@ -158,36 +145,35 @@ fn write_attempt(page: &mut String, number: usize, attempt: &Attempt) -> fmt::Re
         writeln!(page, "<pre>{} {}</pre>", Text(&call.name), Text(&call.arguments))?;
     }
     writeln!(page, "<ul>")?;
-    let faults =
-        issues.iter().map(ToString::to_string).chain(attempt.error.iter().map(ToString::to_string));
-    faults
-        .into_iter()
-        .try_for_each(|fault| writeln!(page, r#"<li class="bad">{}</li>"#, Text(&fault)))?;
-    attempt.warnings.iter().try_for_each(|warning| {
-        writeln!(page, "<li>warning: {}</li>", Text(&warning.to_string()))
-    })?;
-    attempt.repairs.iter().take(MAX_ISSUES).try_for_each(|repair| {
-        writeln!(page, "<li>repaired: {}</li>", Text(&repair.to_string()))
-    })?;
+    let errors = attempt.error.iter().map(ToString::to_string);
+    for fault in issues.iter().map(ToString::to_string).chain(errors) {
+        writeln!(page, r#"<li class="bad">{}</li>"#, Text(&fault))?;
+    }
+    for warning in &attempt.warnings {
+        writeln!(page, "<li>warning: {}</li>", Text(&warning.to_string()))?;
+    }
+    for repair in attempt.repairs.iter().take(MAX_ISSUES) {
+        writeln!(page, "<li>repaired: {}</li>", Text(&repair.to_string()))?;
+    }
     writeln!(page, "</ul>")
 }
 
 /// Each value in its passage, and the doubts.
 fn write_evidence(page: &mut String, record: &Record) -> fmt::Result {
-    let found = record.evidence.iter().take(MAX_VALUES);
-    let marks: Vec<(&Span, &str)> = found
-        .flat_map(|(path, evidence)| {
-            evidence.spans().iter().take(MAX_PLACES).map(move |span| (span, &**path))
-        })
-        .collect();
+    let mut marks: Vec<(&Span, &str)> = Vec::new();
+    for (path, evidence) in record.evidence.iter().take(MAX_VALUES) {
+        marks.extend(evidence.spans().iter().take(MAX_PLACES).map(|span| (span, &**path)));
+    }
     let spans: Vec<&Span> = marks.iter().map(|(span, _)| *span).collect();
     for passage in Passage::around(&record.sources, &spans) {
         writeln!(page, "<h3>Evidence <small>{}</small></h3>", Text(&passage.caption()))?;
         let own = marks.iter().filter_map(|&(span, path)| Some((passage.place_of(span)?, path)));
         write_marked(page, passage.text(), "own", &own.collect::<Vec<_>>())?;
     }
-    record.doubts.iter().take(MAX_ISSUES).try_for_each(|doubt| {
-        let (path, why) = (Text(doubt.path()), doubt.to_string());
-        writeln!(page, r#"<p class="bad">In doubt <code>{path}</code>: {}</p>"#, Text(&why))
-    })
+    for doubt in record.doubts.iter().take(MAX_ISSUES) {
+        let path = Text(doubt.path());
+        let why = doubt.to_string();
+        writeln!(page, r#"<p class="bad">In doubt <code>{path}</code>: {}</p>"#, Text(&why))?;
+    }
+    Ok(())
 }

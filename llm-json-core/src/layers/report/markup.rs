@@ -9,13 +9,15 @@ pub(super) struct Text<'a>(pub(super) &'a str);
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '<' | '>' | '&' | '"' | '\'' => write!(f, "&#{};", u32::from(c)),
-            _ if is_disruptive(c) && !matches!(c, '\n' | '\r' | '\t') => {
-                write!(f, "{}", c.escape_default())
+        for c in self.0.chars() {
+            match c {
+                '<' | '>' | '&' | '"' | '\'' => write!(f, "&#{};", u32::from(c))?,
+                '\n' | '\r' | '\t' => f.write_char(c)?,
+                _ if is_disruptive(c) => write!(f, "{}", c.escape_default())?,
+                _ => f.write_char(c)?,
             }
-            _ => f.write_char(c),
-        })
+        }
+        Ok(())
     }
 }
 

@@ -107,7 +107,9 @@ impl Report {
         let due: Vec<_> = state.alarms.iter_mut().filter_map(|alarm| alarm.add(record)).collect();
         // A callback may well print the report.
         drop(state);
-        due.into_iter().for_each(|(callback, alert)| callback(&alert));
+        for (callback, alert) in due {
+            callback(&alert);
+        }
     }
 
     /// Counts every run in the [`AttemptLog`] at `path`, and gives the errors of the lines that
@@ -124,8 +126,14 @@ impl Report {
     ///
     /// If the file cannot be opened.
     pub fn add_log(&self, path: impl AsRef<Path>) -> io::Result<Vec<io::Error>> {
-        let added = AttemptLog::read(path)?.map(|record| record.map(|record| self.add(&record)));
-        Ok(added.filter_map(Result::err).collect())
+        let mut unread = Vec::new();
+        for record in AttemptLog::read(path)? {
+            match record {
+                Ok(record) => self.add(&record),
+                Err(error) => unread.push(error),
+            }
+        }
+        Ok(unread)
     }
 
     /// The counts of one label, if it has had a run.

@@ -64,17 +64,18 @@ impl<'a> Passage<'a> {
     /// The source's name and, unless this is all of it, where it starts.
     pub(super) fn caption(&self) -> String {
         let name = if self.source.name().is_empty() { "source" } else { self.source.name() };
-        match self.range.len() == self.source.text().len() {
-            true => name.to_owned(),
-            false => format!("{name}, a part from line {}", self.line),
+        if self.range.len() == self.source.text().len() {
+            return name.to_owned();
         }
+        format!("{name}, a part from line {}", self.line)
     }
 
     /// The bytes of [`Self::text`] that `span` covers, if it lies in this passage.
     pub(super) fn place_of(&self, span: &Span) -> Option<Range<usize>> {
-        let (Range { start, end }, own) = (&span.range, &self.range);
-        (own.start <= *start && *end <= own.end && lies_in(span, self.source))
-            .then(|| start - own.start..end - own.start)
+        let Range { start, end } = span.range;
+        let is_inside =
+            self.range.start <= start && end <= self.range.end && lies_in(span, self.source);
+        is_inside.then(|| start - self.range.start..end - self.range.start)
     }
 }
 

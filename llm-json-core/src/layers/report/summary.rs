@@ -86,7 +86,8 @@ impl Summary {
 
     /// All the money spent, for each usable value, if there were any.
     pub fn cost_per_usable(&self) -> Option<f64> {
-        self.cost.filter(|_| self.usable() > 0).map(|cost| cost.amount() / self.usable() as f64)
+        let cost = self.cost?;
+        (self.usable() > 0).then(|| cost.amount() / self.usable() as f64)
     }
 
     /// The one count that `record` is in.
@@ -114,14 +115,17 @@ impl Summary {
             *count = count.saturating_sub(1);
         }
         count_once(&mut self.causes, after.failure);
-        self.accuracy.right =
-            self.accuracy.right.saturating_sub(u64::from(before.grades.get("") == Some(&true)));
+        if before.grades.get("") == Some(&true) {
+            self.accuracy.right = self.accuracy.right.saturating_sub(1);
+        }
     }
 
     pub(super) fn add(&mut self, record: &Record) {
         *self.ending(record) += 1;
         self.runs += 1;
-        self.cost = self.cost.into_iter().chain(record.cost()).reduce(|total, cost| total + cost);
+        if let Some(cost) = record.cost() {
+            self.cost = Some(self.cost.unwrap_or_default() + cost);
+        }
         for (path, &is_right) in &record.grades {
             if path.is_empty() {
                 self.accuracy.add(is_right);
@@ -133,7 +137,9 @@ impl Summary {
         }
         self.usage = self.usage + record.usage();
         count_once(&mut self.causes, record.failure);
-        record.attempts.iter().for_each(|attempt| self.add_attempt(attempt));
+        for attempt in &record.attempts {
+            self.add_attempt(attempt);
+        }
         self.doubted += u64::from(!record.doubts.is_empty());
         for doubt in &record.doubts {
             count_once(&mut self.doubts, doubt.reasons().iter().copied());

@@ -101,7 +101,9 @@ impl Table<'_> {
 
     fn add_bars(&mut self, bar: impl Fn(&Summary) -> Option<(f64, f64)>) {
         let bars = self.summaries.iter().map(|summary| bar(summary));
-        self.rows.last_mut().into_iter().for_each(|row| row.bars.extend(bars.clone()));
+        if let Some(row) = self.rows.last_mut() {
+            row.bars.extend(bars);
+        }
     }
 
     fn accuracy(&mut self) {
@@ -114,9 +116,8 @@ impl Table<'_> {
             self.summaries.iter().flat_map(|summary| &summary.field_accuracy).collect();
         fields.order_by(|a, b| a.1.rate().unwrap_or(1.0).total_cmp(&b.1.rate().unwrap_or(1.0)));
         let mut shown = HashSet::new();
-        for (path, _) in
-            fields.into_iter().filter(|(path, _)| shown.insert(*path)).take(WORST_FIELDS)
-        {
+        fields.retain(|(path, _)| shown.insert(*path));
+        for (path, _) in fields.into_iter().take(WORST_FIELDS) {
             let accuracy =
                 |summary: &Summary| summary.field_accuracy.get(path).copied().unwrap_or_default();
             self.row(&format!("right in {path}"), accuracy);

@@ -28,7 +28,10 @@ impl Record {
     pub fn fine_tuning_line(&self) -> Option<String> {
         let is_sound = self.status != Some(Status::Salvaged) && self.grades.get("") != Some(&false);
         let is_whole = self.attempts.iter().all(|attempt| attempt.piece.is_none());
-        let answer = self.answer.as_ref().filter(|_| is_sound && is_whole)?;
+        if !is_sound || !is_whole {
+            return None;
+        }
+        let answer = self.answer.as_ref()?;
         let answer = if self.tools.is_empty() {
             Message::assistant(answer)
         } else {
@@ -38,12 +41,17 @@ impl Record {
         let first = self.attempts.iter().find(|attempt| attempt.opinion.is_none())?;
         let prompt = self.user_prompt.as_ref().unwrap_or(&first.prompt);
         let own = Message { attachments: self.attachments.clone(), ..Message::user(prompt) };
-        let own = Some(own).filter(|own| !own.content.is_empty() || !own.attachments.is_empty());
-        let system = self.system.as_ref().map(|system| Message::new(Role::System, system));
-        let messages =
-            system.into_iter().chain(self.history.iter().cloned()).chain(own).chain([answer]);
-        let mut line =
-            json!({ "messages": messages.map(in_chat_form).collect::<Option<Value>>()? });
+        let mut messages = Vec::new();
+        if let Some(system) = &self.system {
+            messages.push(Message::new(Role::System, system));
+        }
+        messages.extend_from_slice(&self.history);
+        if !own.content.is_empty() || !own.attachments.is_empty() {
+            messages.push(own);
+        }
+        messages.push(answer);
+        let messages: Option<Value> = messages.into_iter().map(in_chat_form).collect();
+        let mut line = json!({ "messages": messages? });
         if !self.tools.is_empty() {
             line["tools"] = json!(self.tools);
         }

@@ -35,7 +35,8 @@ impl LogLine {
     /// Whether it is a run of any version, or what a crash has left of one: its start, or zeros.
     pub(crate) fn may_be_a_run(&self) -> bool {
         const START: &[u8] = br#"{"version":"#;
-        let (text, is_ended) = (content(&self.bytes), self.bytes.ends_with(b"\n"));
+        let text = content(&self.bytes);
+        let is_ended = self.bytes.ends_with(b"\n");
         // A `{` on a line of its own starts any JSON that is laid out.
         let is_torn =
             text.starts_with(START) || START.starts_with(text) && !(is_ended && text == b"{");
@@ -68,15 +69,17 @@ impl<R: BufRead> Iterator for LogLines<R> {
 
     fn next(&mut self) -> Option<io::Result<LogLine>> {
         loop {
-            let (mut bytes, offset) = (Vec::new(), self.offset);
+            let mut bytes = Vec::new();
+            let offset = self.offset;
             match self.reader.as_mut()?.read_until(b'\n', &mut bytes) {
                 Ok(0) => return None,
-                Ok(len) => (self.number, self.offset) = (self.number + 1, offset + len as u64),
+                Ok(len) => self.offset += len as u64,
                 Err(error) => {
                     self.reader = None;
                     return Some(Err(error));
                 }
             }
+            self.number += 1;
             if !content(&bytes).is_empty() {
                 return Some(Ok(LogLine { number: self.number, offset, bytes }));
             }
@@ -140,15 +143,14 @@ pub(super) fn records(
         line.and_then(|line| parse_line(&line.bytes).map_err(|bad| bad.at_line(line.number)))
     });
     records.filter(move |record| {
-        let Some(record) =
-            record.as_ref().ok().filter(|record| !superseded.is_empty() && record.status.is_some())
-        else {
-            return true;
-        };
-        superseded
-            .get_mut(&identity(record))
-            .filter(|count| **count > 0)
-            .map(|count| *count -= 1)
-            .is_none()
+        if let Ok(record) = record
+            && record.status.is_some()
+            && !superseded.is_empty()
+            && let Some(count @ 1..) = superseded.get_mut(&identity(record))
+        {
+            *count -= 1;
+            return false;
+        }
+        true
     })
 }

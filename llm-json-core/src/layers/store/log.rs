@@ -80,7 +80,8 @@ impl AttemptLog {
     pub fn write(&self, record: &Record) -> io::Result<()> {
         let json = serde_json::to_string(&Line { version: lines::version_of(record), record })?;
         let mut sink = self.sink();
-        let start = if std::mem::replace(&mut sink.torn, true) { "\n" } else { "" };
+        let start = if sink.torn { "\n" } else { "" };
+        sink.torn = true;
         sink.writer.write_all(format!("{start}{json}\n").as_bytes())?;
         sink.torn = false;
         sink.writer.flush()

@@ -152,11 +152,10 @@ impl Decisions {
         let parsed = Decoder::<T>::with_options(options)
             .decode_with(json.view(), None, |value| fitted = Node::of(value, 0))
             .map_err(Error::Rejected)?;
-        let labelled = decided.spot_checked.then(|| {
-            let mut record = record.clone();
+        let mut labelled = decided.spot_checked.then(|| record.clone());
+        if let Some(record) = &mut labelled {
             record.grade(&fitted.to_value(), &extractor.schema().0);
-            record
-        });
+        }
         Ok(Some(Reviewed { value: parsed.value, undecided: decided.undecided(record), labelled }))
     }
 }
@@ -167,10 +166,12 @@ impl Decided {
         for (path, json) in &self.corrected {
             // Once a list is corrected whole, nobody can say which item `lines[1]` is.
             let is_alone = lineage(path).filter(|&at| self.corrected.contains_key(at)).count() == 1;
-            let value = parse(json.get()).filter(|_| is_alone);
-            value
-                .and_then(|value| put(&mut answer, path, value))
-                .ok_or_else(|| Error::NoPlace(path.clone()))?;
+            let no_place = || Error::NoPlace(path.clone());
+            if !is_alone {
+                return Err(no_place());
+            }
+            let value = parse(json.get()).ok_or_else(no_place)?;
+            put(&mut answer, path, value).ok_or_else(no_place)?;
         }
         let mut answer = answer.typed(graph, ROOT);
         remove_struck_items(&mut answer, graph);
@@ -194,9 +195,10 @@ fn put(answer: &mut Node, path: &str, value: Node) -> Option<()> {
     }
     match split_first(rest) {
         None if rest.is_empty() => answer.replace(&place, value),
+        // A path has only the start of a long key.
+        Some((Segment::Key(key), _)) if key.ends_with('…') => return None,
         Some((Segment::Key(key), "")) if answer.at(&place).kind == Kind::Object => {
-            // A path has only the start of a long key.
-            (!key.ends_with('…')).then(|| answer.append(&place, value.keyed(&key)))?;
+            answer.append(&place, value.keyed(&key));
         }
         _ => return None,
     }
@@ -216,5 +218,7 @@ fn is_ambiguous(answer: &Node, place: &[usize]) -> bool {
 fn remove_struck_items(node: &mut Node, graph: &TypeGraph) {
     let takes_null = |item: &Node| item.slot.is_none_or(|slot| graph[slot].takes(tree::Kind::Null));
     node.children.retain(|child| !(child.is_item && child.is_null()) || takes_null(child));
-    node.children.iter_mut().for_each(|child| remove_struck_items(child, graph));
+    for child in &mut node.children {
+        remove_struck_items(child, graph);
+    }
 }

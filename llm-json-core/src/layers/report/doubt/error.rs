@@ -38,19 +38,39 @@ pub enum Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-Self::Format(cause) => f.write_str(cause),
-Self::Target(target) => write!(f, "the target {target} is not a share between 0 and 1, as 0.01 is for 1%"),
-Self::NotMet => f.write_str("the calibration has not met a target, so it cannot say which fields may go unchecked"),
-Self::Mixed => f.write_str("the calibration applies to no new run, since fewer than nine in ten of its own share a \
-                 schema, model, opinions and use of a source: calibrate each setup apart"),
-Self::TooLarge { fields, most } => write!(f, "the answer has {fields} fields, and the largest in the calibration had {most}"),
-Self::SchemaChanged => f.write_str("the schema has changed since the calibration"),
-Self::ModelChanged(model) => write!(f, "the model has changed since the calibration, which did not measure {}", excerpt(model)),
-Self::SignalsChanged => f.write_str("the second opinions, or whether there is a source, have changed since the calibration"),
-Self::NoPlace(path) => write!(f, "the correction of {} has no one place in the answer", excerpt(path)),
-Self::Rejected(rejection) => write!(f, "the corrected value breaks a rule: {}", first_issues(rejection)),
-}
+        let message: &str = match self {
+            Self::Format(cause) => cause,
+            Self::Target(target) => {
+                &format!("the target {target} is not a share between 0 and 1, as 0.01 is for 1%")
+            }
+            Self::NotMet => {
+                "the calibration has not met a target, so it cannot say which fields may go \
+                 unchecked"
+            }
+            Self::Mixed => {
+                "the calibration applies to no new run, since fewer than nine in ten of its own \
+                 share a schema, model, opinions and use of a source: calibrate each setup apart"
+            }
+            Self::TooLarge { fields, most } => &format!(
+                "the answer has {fields} fields, and the largest in the calibration had {most}"
+            ),
+            Self::SchemaChanged => "the schema has changed since the calibration",
+            Self::ModelChanged(model) => &format!(
+                "the model has changed since the calibration, which did not measure {}",
+                excerpt(model)
+            ),
+            Self::SignalsChanged => {
+                "the second opinions, or whether there is a source, have changed since the \
+                 calibration"
+            }
+            Self::NoPlace(path) => {
+                &format!("the correction of {} has no one place in the answer", excerpt(path))
+            }
+            Self::Rejected(rejection) => {
+                &format!("the corrected value breaks a rule: {}", first_issues(rejection))
+            }
+        };
+        f.write_str(message)
     }
 }
 

@@ -20,7 +20,7 @@ pub(super) fn parse(json: &str) -> Option<Node> {
 
 /// The value that a model gave. A turn's tool calls are none.
 pub(crate) fn answer_of(record: &Record) -> Option<Node> {
-    parse(record.answer.as_ref().filter(|_| record.tools.is_empty())?)
+    if record.tools.is_empty() { parse(record.answer.as_ref()?) } else { None }
 }
 
 /// Names a run in a file of decisions. The answer is part of it, since accepting one value says

@@ -58,7 +58,9 @@ fn fields<'a>(record: &'a Record, answer: &'a Node, is_sampled: bool) -> Vec<Fie
     }
     paths.extend(record.doubts.iter().map(|doubt| doubt.path().to_owned()));
     // Only the whole answer can show that something is missing.
-    paths.extend(is_sampled.then(String::new));
+    if is_sampled {
+        paths.push(String::new());
+    }
     let mut seen = HashSet::new();
     paths.retain(|path| seen.insert(path.clone()));
 
@@ -83,7 +85,8 @@ fn places_within<'a>(path: &'a str, record: &'a Record) -> impl Iterator<Item = 
 }
 
 fn add_places_of_opinions(fields: &mut [Field<'_>], record: &Record) {
-    let (mut owners, mut sought) = (Vec::new(), Vec::new());
+    let mut owners = Vec::new();
+    let mut sought = Vec::new();
     for (index, field) in fields.iter().enumerate() {
         for (number, other) in (1..).zip(field.others()) {
             for scalar in scalars(&other.value).into_iter().take(MAX_VALUES) {
@@ -95,9 +98,8 @@ fn add_places_of_opinions(fields: &mut [Field<'_>], record: &Record) {
     if sought.is_empty() || record.sources.iter().any(|source| source.check().is_err()) {
         return;
     }
-    for ((index, number), found) in
-        owners.into_iter().zip(source::find_all(&record.sources, &sought))
-    {
+    let found = source::find_all(&record.sources, &sought);
+    for ((index, number), found) in owners.into_iter().zip(found) {
         let spans = found.spans().iter().take(MAX_PLACES);
         fields[index].spans.extend(spans.map(|span| (number, span.clone())));
     }
@@ -138,10 +140,14 @@ impl Field<'_> {
                 places.find_map(|(index, own)| Some((index, own.place_of(span)?)))?;
             // The script counts in UTF-16.
             let units = |end: usize| passages[index].text()[..end].encode_utf16().count();
-            let (from, to) = (units(place.start), units(place.end));
+            let from = units(place.start);
+            let to = units(place.end);
             Some(json!({"passage": index, "from": from, "to": to, "opinion": opinion}))
         };
-        let other = |Other { from, value, is_item }: &Other| json!({"from": from, "value": value.to_string(), "is_item": is_item});
+        let other = |Other { from, value, is_item }: &Other| {
+            let value = value.to_string();
+            json!({"from": from, "value": value, "is_item": is_item})
+        };
         json!({
             "path": self.path,
             "value": self.value.map_or_else(|| "null".to_owned(), Node::to_json),

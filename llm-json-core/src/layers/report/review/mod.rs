@@ -32,13 +32,13 @@ impl Queue {
         }
         // A browser hashes the script with its line ends as `\n`, whatever a checkout made of them.
         let script = SCRIPT.replace('\r', "");
-        let (style, frame) = (include_str!("view.css"), include_str!("frame.html"));
-        let (left_out, runs) = (self.left_out, runs.join(",\n"));
+        let hash = BASE64_STANDARD.encode(Sha256::digest(&script));
+        let style = include_str!("view.css");
+        let frame = include_str!("frame.html");
+        let left_out = self.left_out;
+        let runs = runs.join(",\n");
         Some(Section {
-            policy: format!(
-                "; script-src 'sha256-{}'",
-                BASE64_STANDARD.encode(Sha256::digest(&script))
-            ),
+            policy: format!("; script-src 'sha256-{hash}'"),
             html: format!(
                 "<style>\n{style}</style>\n{frame}<script id=\"review-data\" type=\"application/json\">\
                  {{\"left_out\":{left_out},\"runs\":[\n{runs}\n]}}</script>\n<script>{script}</script>\n"

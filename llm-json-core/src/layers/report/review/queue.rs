@@ -40,28 +40,24 @@ fn worst(record: &Record) -> Option<usize> {
     record.doubts.iter().map(weight).max()
 }
 
-fn size(entry: Option<String>) -> usize {
-    entry.map_or(0, |entry| entry.len())
-}
-
 impl Queue {
     pub(in crate::layers::report) fn offer(&mut self, record: &Record) {
         let Record { doubts, sources, opinions, probabilities, label, .. } = record;
-        if !(doubts.is_empty()
-            && sources.is_empty()
-            && opinions.is_empty()
-            && probabilities.is_empty())
-        {
+        let has_signals = !doubts.is_empty() || !sources.is_empty() || !opinions.is_empty();
+        if has_signals || !probabilities.is_empty() {
             self.labels.insert(label.clone());
         }
         if !self.labels.contains(label) {
             return;
         }
-        let (key, worst) = (key_of(record), worst(record));
+        let key = key_of(record);
+        let worst = worst(record);
         let is_sampled = self.sampled.len() < self.sample_size
             || self.sampled.last_key_value().is_some_and(|(last, _)| key < *last);
-        let is_wanted = is_sampled || worst.is_some();
-        let Some(answer) = is_wanted.then(|| answer_of(record)).flatten() else { return };
+        if !is_sampled && worst.is_none() {
+            return;
+        }
+        let Some(answer) = answer_of(record) else { return };
         self.withdraw(record);
         // A run may lose its place in the sample later, so its doubts are kept apart.
         if let Some(worst) = worst {
@@ -79,22 +75,34 @@ impl Queue {
 
     pub(in crate::layers::report) fn withdraw(&mut self, record: &Record) {
         let key = key_of(record);
-        self.bytes -= size(self.sampled.remove(&key));
-        self.bytes -= size(worst(record).and_then(|worst| self.doubted.remove(&(worst, key))));
+        if let Some(entry) = self.sampled.remove(&key) {
+            self.bytes -= entry.len();
+        }
+        if let Some(worst) = worst(record)
+            && let Some(entry) = self.doubted.remove(&(worst, key))
+        {
+            self.bytes -= entry.len();
+        }
     }
 
     /// Drops the mildest doubts. The sample gives way first if it takes over half the room.
     fn trim(&mut self) {
-        while self.sampled.len() > self.sample_size {
-            self.bytes -= size(self.sampled.pop_last().map(|(_, entry)| entry));
+        while self.sampled.len() > self.sample_size
+            && let Some((_, entry)) = self.sampled.pop_last()
+        {
+            self.bytes -= entry.len();
         }
         while self.bytes > self.max_bytes {
-            if self.sampled.values().map(String::len).sum::<usize>() > self.max_bytes / 2 {
-                self.bytes -= size(self.sampled.pop_last().map(|(_, entry)| entry));
+            let sample_bytes: usize = self.sampled.values().map(String::len).sum();
+            if sample_bytes > self.max_bytes / 2
+                && let Some((_, entry)) = self.sampled.pop_last()
+            {
+                self.bytes -= entry.len();
                 // Else the next small run would take the place, and the sample would favour those.
                 self.sample_size = self.sampled.len();
             } else {
-                self.bytes -= size(self.doubted.pop_first().map(|(_, entry)| entry));
+                let dropped = self.doubted.pop_first();
+                self.bytes -= dropped.map_or(0, |(_, entry)| entry.len());
                 self.left_out += 1;
             }
         }

@@ -32,5 +32,8 @@ pub(super) fn write(request: Fingerprint, reply: &Reply) -> io::Result<Vec<u8>> 
 pub(super) fn read(request: Fingerprint, bytes: &[u8]) -> Option<Reply> {
     let entry: Entry<'_> = serde_json::from_slice(bytes).ok()?;
     let is_sound = entry.request == request && entry.sha256 == checksum(entry.reply);
-    (entry.version == VERSION && is_sound).then(|| serde_json::from_str(entry.reply.get()).ok())?
+    if entry.version != VERSION || !is_sound {
+        return None;
+    }
+    serde_json::from_str(entry.reply.get()).ok()
 }

@@ -61,39 +61,41 @@ impl Folder {
     /// Shows each entry to `is_unwanted`, the newest first.
     fn prune(&self, is_unwanted: impl FnMut(&Stored) -> bool) -> io::Result<usize> {
         let mut entries = Vec::new();
-        for shelf in named_in_hex(&self.0, 2)?.iter().filter(|shelf| shelf.is_dir()) {
-            for path in named_in_hex(shelf, 64)? {
+        for subfolder in named_in_hex(&self.0, 2)?.iter().filter(|path| path.is_dir()) {
+            for path in named_in_hex(subfolder, 64)? {
                 let Some(file) = unless_gone(fs::metadata(&path))? else { continue };
                 entries.push(Stored { written: file.modified()?, bytes: file.len(), path });
             }
         }
         entries.order_by_key(|entry| std::cmp::Reverse(entry.written));
         entries.retain(is_unwanted);
-        entries.iter().try_for_each(|entry| unless_gone(fs::remove_file(&entry.path)).map(drop))?;
+        for entry in &entries {
+            unless_gone(fs::remove_file(&entry.path))?;
+        }
         Ok(entries.len())
     }
 
-    /// The folder that `key` belongs in, and its file there.
-    fn place(&self, key: Fingerprint) -> (PathBuf, PathBuf) {
+    fn path_of(&self, key: Fingerprint) -> PathBuf {
         let name = format!("{key}.json");
-        let shelf = self.0.join(&name[..2]);
-        let path = shelf.join(name);
-        (shelf, path)
+        self.0.join(&name[..2]).join(name)
     }
 }
 
 impl Store for Folder {
     fn get(&self, key: Fingerprint) -> io::Result<Option<Vec<u8>>> {
-        unless_gone(fs::read(self.place(key).1))
+        unless_gone(fs::read(self.path_of(key)))
     }
 
     /// The file is written under a name of its own and then moved, so no reader sees a part of it.
     fn put(&self, key: Fingerprint, entry: &[u8]) -> io::Result<()> {
-        let (shelf, path) = self.place(key);
+        let path = self.path_of(key);
         let draft = path.with_extension(format!("{:x}.tmp", RandomState::new().hash_one(key)));
-        fs::create_dir_all(shelf)?;
+        fs::create_dir_all(path.parent().unwrap_or(&self.0))?;
         let moved = fs::write(&draft, entry).and_then(|()| fs::rename(&draft, path));
-        moved.inspect_err(|_| drop(fs::remove_file(&draft)))
+        if moved.is_err() {
+            let _ = fs::remove_file(&draft);
+        }
+        moved
     }
 }
 

@@ -86,10 +86,13 @@ struct Cache(Box<dyn Store>);
 impl ReplyStore for Cache {
     fn recall(&self, request: &Request) -> Option<Recalled> {
         let key = request.fingerprint();
-        let stored = self.0.get(key).inspect_err(|error| {
-            tracing::warn!(target: "llm_json_core", %error, "the cache could not be read");
-        });
-        entry::read(key, &stored.ok()??).map(Recalled::Free)
+        match self.0.get(key) {
+            Ok(stored) => entry::read(key, &stored?).map(Recalled::Free),
+            Err(error) => {
+                tracing::warn!(target: "llm_json_core", %error, "the cache could not be read");
+                None
+            }
+        }
     }
 
     fn keep(&self, request: &Request, attempt: &Attempt) {

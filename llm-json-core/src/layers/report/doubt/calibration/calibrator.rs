@@ -68,8 +68,10 @@ impl Calibrator {
         if let Some(target) = self.target.filter(|&target| !(target > 0.0 && target < 1.0)) {
             return Err(Error::Target(target));
         }
-        let (mut labels, mut census) = (Labels::default(), Census::default());
-        let (mut runs, mut skipped) = (0, 0);
+        let mut labels = Labels::default();
+        let mut census = Census::default();
+        let mut runs = 0;
+        let mut skipped = 0;
         for record in records {
             let record = record.borrow();
             let mistakes = if self.ignores_spelling { &record.unlike } else { &record.wrong };
@@ -96,20 +98,24 @@ impl Calibrator {
 
 fn signals(labels: &Labels) -> Vec<(String, Filter)> {
     let heeding = |signals| Filter { signals, threshold: 0.0 };
-    let reasons = labels.reasons.iter().map(|&reason| (reason.to_string(), heeding(bit(reason))));
-    let thresholds = THRESHOLDS.iter().filter(|_| labels.has_probabilities);
-    let thresholds =
-        thresholds.map(|&threshold| (under(threshold), Filter { signals: 0, threshold }));
-    let [none, all] = [(Calibration::NONE, 0), (Calibration::ALL, u32::MAX)]
-        .map(|(name, signals)| (name.to_owned(), heeding(signals)));
-    [none].into_iter().chain(reasons).chain(thresholds).chain([all]).collect()
+    let mut signals = vec![(Calibration::NONE.to_owned(), heeding(0))];
+    signals.extend(labels.reasons.iter().map(|&reason| (reason.to_string(), heeding(bit(reason)))));
+    if labels.has_probabilities {
+        signals.extend(
+            THRESHOLDS.map(|threshold| (under(threshold), Filter { signals: 0, threshold })),
+        );
+    }
+    signals.push((Calibration::ALL.to_owned(), heeding(u32::MAX)));
+    signals
 }
 
 /// Each signal over all fields, and then for each field.
 fn rows(mut labels: Labels) -> Vec<Row> {
     let signals = signals(&labels);
     let count = |fields: &[Labelled], counters: &mut [Counter]| {
-        std::iter::zip(&signals, counters).for_each(|((_, filter), own)| filter.count(fields, own));
+        for ((_, filter), counter) in std::iter::zip(&signals, counters) {
+            filter.count(fields, counter);
+        }
     };
     let mut overall = vec![Counter::default(); signals.len()];
     let mut by_field = vec![overall.clone(); labels.fields.len() + 1];
@@ -123,11 +129,10 @@ fn rows(mut labels: Labels) -> Vec<Row> {
     let fields = labels.fields.into_iter().map(|(field, number)| (Some(field), &by_field[number]));
     let mut rows = Vec::new();
     for (field, counters) in [(None, &overall)].into_iter().chain(fields) {
-        rows.extend(std::iter::zip(&signals, counters).map(|((signal, _), counter)| Row {
-            signal: signal.clone(),
-            field: field.clone(),
-            tally: counter.finish(),
-        }));
+        for ((signal, _), counter) in std::iter::zip(&signals, counters) {
+            let tally = counter.finish();
+            rows.push(Row { signal: signal.clone(), field: field.clone(), tally });
+        }
     }
     rows
 }

@@ -63,16 +63,9 @@ impl Choice {
             _ => Verdict::TooFewRuns,
         };
         let improbable_up_to =
-            labels.improbable_up_to.filter(|_| heeded.contains(&Reason::Improbable));
-        Self {
-            target,
-            verdict,
-            heeded,
-            ignored,
-            threshold: filter.threshold,
-            improbable_up_to,
-            held_out,
-        }
+            if heeded.contains(&Reason::Improbable) { labels.improbable_up_to } else { None };
+        let threshold = filter.threshold;
+        Self { target, verdict, heeded, ignored, threshold, improbable_up_to, held_out }
     }
 
     /// Whether a new run's field must be checked for its tokens, or for the lack of them.
@@ -110,9 +103,10 @@ impl fmt::Display for Choice {
         if self.held_out.fields == 0 {
             return Ok(());
         }
-        let threshold = (self.threshold > 0.0).then(|| under(self.threshold));
-        let signals: Vec<String> =
-            self.heeded.iter().map(Reason::to_string).chain(threshold).collect();
+        let mut signals: Vec<String> = self.heeded.iter().map(Reason::to_string).collect();
+        if self.threshold > 0.0 {
+            signals.push(under(self.threshold));
+        }
         let signals = if signals.is_empty() { "no signal".to_owned() } else { signals.join(", ") };
         write!(f, "\nchosen on one half: {signals}\non the other half: {}", self.held_out)
     }

@@ -48,7 +48,9 @@ impl Filter {
 
     pub(super) fn tally(self, documents: &[&[Labelled]]) -> Tally {
         let mut counter = Counter::default();
-        documents.iter().for_each(|fields| self.count(fields, &mut counter));
+        for fields in documents {
+            self.count(fields, &mut counter);
+        }
         counter.finish()
     }
 }
@@ -61,16 +63,18 @@ pub(super) fn choose(
     thresholds: &[f64],
     target: f64,
 ) -> Filter {
-    let subsets = (0..=signals).filter(|subset| subset & !signals == 0);
-    // A missing opinion is never an agreement. What is not among `signals` is always heeded.
-    let subsets = subsets.filter(|subset| {
+    let mut tried = Vec::new();
+    for subset in (0..=signals).filter(|subset| subset & !signals == 0) {
+        // A missing opinion is never an agreement. What is not among `signals` is always heeded.
         let heeds = |reason| (subset | !signals) & bit(reason) != 0;
-        heeds(Reason::NoOpinion) || !heeds(Reason::OpinionDiffers)
-    });
-    let filters = subsets.flat_map(|signals| {
-        [0.0].iter().chain(thresholds).map(move |&threshold| Filter { signals, threshold })
-    });
-    let tried: Vec<_> = filters.map(|filter| (filter, filter.tally(documents))).collect();
+        if heeds(Reason::OpinionDiffers) && !heeds(Reason::NoOpinion) {
+            continue;
+        }
+        for &threshold in [0.0].iter().chain(thresholds) {
+            let filter = Filter { signals: subset, threshold };
+            tried.push((filter, filter.tally(documents)));
+        }
+    }
     let highest = |tally: &Tally, z| tally.interval_at(z, 1.0).map_or(f64::INFINITY, |(_, at)| at);
     // Both `max_by`s give the last of equals.
     let sufficient = tried.iter().filter(|(_, tally)| highest(tally, CHOOSING_Z) <= target);

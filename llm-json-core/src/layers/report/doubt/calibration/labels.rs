@@ -26,21 +26,25 @@ pub(super) struct Labels {
 impl Labels {
     /// Adds a run that is wrong at `mistakes`, unless it lacks a value or an expected one.
     pub(super) fn add(&mut self, record: &Record, mistakes: &[String]) -> Option<()> {
-        let (expected, answer) = (parse(record.expected.as_ref()?)?, answer_of(record)?);
+        let expected = parse(record.expected.as_ref()?)?;
+        let answer = answer_of(record)?;
         self.has_probabilities |= !record.probabilities.is_empty();
         self.reasons.extend(record.doubts.iter().flat_map(|doubt| doubt.reasons()));
-        let doubts: HashMap<&str, u32> = (record.doubts.iter())
-            .map(|doubt| (doubt.path(), doubt.reasons().iter().fold(0, |all, &own| all | bit(own))))
-            .collect();
+        let mut doubts: HashMap<&str, u32> = HashMap::new();
+        for doubt in &record.doubts {
+            doubts.insert(doubt.path(), doubt.reasons().iter().fold(0, |all, &own| all | bit(own)));
+        }
         let improbable = doubts.iter().filter(|(_, own)| **own & bit(Reason::Improbable) != 0);
         let improbable = improbable.map(|(path, _)| probability_of(record, path));
         self.improbable_up_to = improbable.chain(self.improbable_up_to).reduce(f64::max);
         // A null or `[]` in place of many fields is one wrong value, and the rest are omissions.
         let mut wrong = HashSet::new();
-        let omissions: Vec<&str> = (mistakes.iter())
-            .map(String::as_str)
-            .filter(|&path| is_omission(path, &answer, &expected) || !wrong.insert(path))
-            .collect();
+        let mut omissions = Vec::new();
+        for path in mistakes {
+            if is_omission(path, &answer, &expected) || !wrong.insert(path.as_str()) {
+                omissions.push(path);
+            }
+        }
 
         let document = self.documents.entry(document_of(record)).or_default();
         let mut add = |path: &str, probability: f64, is_wrong: bool| {
@@ -56,7 +60,9 @@ impl Labels {
             }
         });
         // What was never written has no token that a threshold could catch.
-        omissions.into_iter().for_each(|path| add(path, 1.0, true));
+        for path in omissions {
+            add(path, 1.0, true);
+        }
         Some(())
     }
 }
@@ -86,6 +92,8 @@ fn document_of(record: &Record) -> Fingerprint {
     if record.sources.is_empty() {
         hasher.add_some("task", record.fingerprint).add_some("id", record.id.as_ref());
     }
-    record.sources.iter().for_each(|source| _ = hasher.add("source", source.text()));
+    for source in &record.sources {
+        hasher.add("source", source.text());
+    }
     hasher.finish()
 }

@@ -30,7 +30,10 @@ impl fmt::Display for Calibration {
             }
             self.write_tables(f)?;
         }
-        self.choice.iter().try_for_each(|choice| write!(f, "\n{choice}\n"))
+        if let Some(choice) = &self.choice {
+            write!(f, "\n{choice}\n")?;
+        }
+        Ok(())
     }
 }
 
@@ -77,8 +80,9 @@ fn write_table<'a>(
     let lines: Vec<[String; 4]> = [heading].into_iter().chain(rows).collect();
     let width = lines.iter().map(|[name, ..]| name.width()).max().unwrap_or(0);
     writeln!(f)?;
-    lines.iter().try_for_each(|[name, fields, kept, wrong]| {
+    for [name, fields, kept, wrong] in &lines {
         let padding = " ".repeat(width - name.width());
-        writeln!(f, "{name}{padding}  {fields:>7}  {kept:>6}  {wrong}")
-    })
+        writeln!(f, "{name}{padding}  {fields:>7}  {kept:>6}  {wrong}")?;
+    }
+    Ok(())
 }

@@ -59,12 +59,11 @@ impl Setup {
         if own != self.settings {
             return Err(Error::SignalsChanged);
         }
-        match (fields_in(record), self.most_fields) {
-            (fields, most) if fields > most.saturating_mul(2) => {
-                Err(Error::TooLarge { fields, most })
-            }
-            _ => Ok(()),
+        let fields = fields_in(record);
+        if fields > self.most_fields.saturating_mul(2) {
+            return Err(Error::TooLarge { fields, most: self.most_fields });
         }
+        Ok(())
     }
 }
 
@@ -101,7 +100,8 @@ impl Census {
     pub(super) fn finish(self) -> Option<Setup> {
         let runs: usize = self.0.values().map(|seen| seen.runs).sum();
         let (settings, seen) = self.0.into_iter().find(|(_, seen)| 10 * seen.runs >= 9 * runs)?;
-        let (mut models, mut opinion_models) = (BTreeSet::new(), BTreeSet::new());
+        let mut models = BTreeSet::new();
+        let mut opinion_models = BTreeSet::new();
         for ((rung, is_opinion), names) in seen.replies {
             let known = if is_opinion { &mut opinion_models } else { &mut models };
             // A gateway may serve one rung under several names, so here a tenth will do.

@@ -8,7 +8,8 @@ pub(crate) const Z: f64 = 1.959_964;
 
 /// Wilson's interval for a `rate` that was seen in `n` independent trials, at the quantile `z`.
 pub(crate) fn wilson(rate: f64, n: f64, z: f64) -> (f64, f64) {
-    let (centre, scale) = (rate + z * z / (2.0 * n), 1.0 + z * z / n);
+    let centre = rate + z * z / (2.0 * n);
+    let scale = 1.0 + z * z / n;
     let margin = z * (rate * (1.0 - rate) / n + z * z / (4.0 * n * n)).sqrt();
     (((centre - margin) / scale).max(0.0), ((centre + margin) / scale).min(1.0))
 }
@@ -83,7 +84,8 @@ pub(super) struct Counter {
 impl Counter {
     /// Adds a document's fields, each as whether it is kept and whether it is wrong.
     pub(super) fn add(&mut self, fields: impl Iterator<Item = (bool, bool)>) {
-        let (mut kept, mut wrong) = (0, 0);
+        let mut kept = 0;
+        let mut wrong = 0;
         for (is_kept, is_wrong) in fields {
             self.tally.fields += 1;
             kept += u64::from(is_kept);
