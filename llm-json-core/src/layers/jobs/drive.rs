@@ -26,7 +26,8 @@ impl<T> Job<T> {
     where
         T: Send,
     {
-        let (mut schedule, mut tasks) = (Schedule::new(self, false), tasks.into_iter());
+        let mut schedule = Schedule::new(self, false);
+        let mut tasks = tasks.into_iter();
         let span = tracing::Span::current();
         let (orders, queue) = mpsc::channel::<(Ticket, Extractor<T>)>();
         let (reports, ended) = mpsc::channel();
@@ -41,7 +42,9 @@ impl<T> Job<T> {
         };
         std::thread::scope(|scope| {
             // The workers end once this is dropped, even by a panic in the caller's own code.
-            let (orders, mut workers, mut running) = (orders, 0, 0);
+            let orders = orders;
+            let mut workers = 0;
+            let mut running = 0;
             loop {
                 match schedule.next() {
                     Order::Fetch => schedule.admit(tasks.next().map(Into::into)),
@@ -55,10 +58,9 @@ impl<T> Job<T> {
                     }
                     Order::Collect => {
                         running -= 1;
-                        ended
-                            .recv()
-                            .into_iter()
-                            .for_each(|(ticket, outcome)| schedule.settle(ticket, outcome));
+                        if let Ok((ticket, outcome)) = ended.recv() {
+                            schedule.settle(ticket, outcome);
+                        }
                     }
                     Order::Emit(finished) => on_finished(finished),
                     Order::Sleep(pause) => schedule.extractor.time().sleep(pause),
@@ -111,16 +113,17 @@ impl<T> Job<T> {
                     Order::Run(ticket, extractor) => {
                         running.push(run_ticket(extractor, ticket, Arc::clone(&model)))
                     }
-                    Order::Collect => running
-                        .next()
-                        .await
-                        .into_iter()
-                        .for_each(|(ticket, outcome)| schedule.settle(ticket, outcome)),
+                    Order::Collect => {
+                        if let Some((ticket, outcome)) = running.next().await {
+                            schedule.settle(ticket, outcome);
+                        }
+                    }
                     Order::Emit(finished) => {
                         return Some((Ok(finished), Some((schedule, tasks, running, model))));
                     }
                     Order::Sleep(pause) => schedule.extractor.time().sleep_async(pause).await,
-                    Order::End(result) => return Some((Err(result.err()?), None)),
+                    Order::End(Ok(_)) => return None,
+                    Order::End(Err(error)) => return Some((Err(error), None)),
                 }
             }
         });

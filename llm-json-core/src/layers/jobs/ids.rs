@@ -32,21 +32,21 @@ impl Ids {
                     Some(last) if last.end == place => last.end += 1,
                     _ => self.places.push(place..place + 1),
                 }
-                self.given.contains(&self.hasher.hash_one(task.id.insert(place.to_string())))
+                let id = task.id.insert(place.to_string());
+                self.given.contains(&self.hasher.hash_one(id))
             }
         };
-        let id = task.id().unwrap_or_default();
-        match is_taken {
-            true => Err(format!("task {place} has the id {id:?}, as an earlier task has")),
-            false => Ok(()),
+        if is_taken {
+            let id = task.id().unwrap_or_default();
+            return Err(format!("task {place} has the id {id:?}, as an earlier task has"));
         }
+        Ok(())
     }
 
     fn is_a_place(&self, id: &str) -> bool {
-        id.parse().ok().filter(|place: &u64| place.to_string() == id).is_some_and(|place| {
-            let at = self.places.partition_point(|range| range.end <= place);
-            self.places.get(at).is_some_and(|range| range.contains(&place))
-        })
+        let Ok(place) = id.parse::<u64>() else { return false };
+        let at = self.places.partition_point(|range| range.end <= place);
+        place.to_string() == id && self.places.get(at).is_some_and(|range| range.contains(&place))
     }
 }
 
@@ -69,6 +69,9 @@ impl<T> Job<T> {
         tasks: impl IntoIterator<Item = impl Into<Task>>,
     ) -> Result<(), JobError> {
         let mut ids = Ids::default();
-        tasks.into_iter().try_for_each(|task| ids.admit(&mut task.into())).map_err(JobError::Setup)
+        for task in tasks {
+            ids.admit(&mut task.into()).map_err(JobError::Setup)?;
+        }
+        Ok(())
     }
 }

@@ -49,7 +49,9 @@ impl InFlight {
                 record.attempts.extend(line.attempts);
                 record
             });
-            joined.map_or(Ok(()), |record| take(Orphan { began_at, record }))?;
+            if let Some(record) = joined {
+                take(Orphan { began_at, record })?;
+            }
             fs::remove_file(path)?;
         }
         Ok(())

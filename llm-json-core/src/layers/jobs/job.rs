@@ -74,7 +74,8 @@ pub struct Tally {
 
 impl Tally {
     pub(super) fn spend(&mut self, spent: Spent) {
-        (self.usage, self.cost) = (self.usage + spent.usage, self.cost + spent.cost);
+        self.usage = self.usage + spent.usage;
+        self.cost = self.cost + spent.cost;
     }
 
     /// Counts a task that has ended.

@@ -32,10 +32,9 @@ impl Earlier {
         let purpose = |attempt: &Attempt| (attempt.piece, attempt.opinion);
         let accepted = run.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Accepted);
         let passed: HashSet<_> = accepted.map(purpose).collect();
-        let has_failed_piece = run
-            .attempts
-            .iter()
-            .any(|one| one.piece.is_some() && !passed.contains(&(one.piece, None)));
+        let is_failed_piece =
+            |one: &Attempt| one.piece.is_some() && !passed.contains(&(one.piece, None));
+        let has_failed_piece = run.attempts.iter().any(is_failed_piece);
         let was_judged = matches!(
             run.failure,
             None | Some(ErrorKind::Exhausted | ErrorKind::Absent | ErrorKind::Unverified)
@@ -43,7 +42,8 @@ impl Earlier {
         let keeps_passed = run.failure.is_some() && has_failed_piece || !was_judged;
         self.replies.retain(|reply| keeps_passed && passed.contains(&purpose(reply)));
         for reply in &mut self.replies {
-            (reply.usage, reply.cost) = (Usage::default(), Some(Cost::default()));
+            reply.usage = Usage::default();
+            reply.cost = Some(Cost::default());
         }
     }
 
@@ -53,10 +53,10 @@ impl Earlier {
         if self.starts_afresh {
             extractor = extractor.ask_afresh(true);
         }
-        match self.replies.is_empty() {
-            true => extractor,
-            false => extractor.with_reply_store(Replay(Mutex::new(self.replies.clone()))),
+        if !self.replies.is_empty() {
+            extractor = extractor.with_reply_store(Replay(Mutex::new(self.replies.clone())));
         }
+        extractor
     }
 }
 

@@ -7,8 +7,8 @@ use crate::base::options::Mode;
 use crate::base::outcome::Status;
 use crate::layers::store::{LogLines, log::AttemptLog, parse_line};
 use crate::model::conversation::Task;
-use crate::model::fingerprint::Fingerprint;
 use crate::run::{ErrorKind, ExtractError, Extraction, Extractor, Record};
+use std::cell::LazyCell;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
@@ -46,8 +46,10 @@ enum Name<'a> {
 impl<'a> Name<'a> {
     /// A log of version 1, which alone has no timestamps, has no ids either.
     fn of(record: &'a Record) -> Option<Self> {
-        let text = record.timestamp.is_none().then_some(Self::Text(&record.task));
-        record.id.as_deref().map(Self::Id).or(text)
+        match &record.id {
+            Some(id) => Some(Self::Id(id)),
+            None => record.timestamp.is_none().then_some(Self::Text(&record.task)),
+        }
     }
 }
 
@@ -112,7 +114,9 @@ impl Resume {
             if is_final(&record) && record.attempts.iter().any(|attempt| !attempt.cached) {
                 self.last_answered = offset;
             }
-            self.lines.extend(Name::of(&record).map(|name| (self.hasher.hash_one(name), offset)));
+            if let Some(name) = Name::of(&record) {
+                self.lines.push((self.hasher.hash_one(name), offset));
+            }
         }
         self.lines.sort_unstable();
         Ok(())
@@ -127,22 +131,24 @@ impl Resume {
 
     /// The logged runs of `task`, in order, each with where its line starts.
     fn runs<T>(&mut self, task: &Task, extractor: &Extractor<T>) -> io::Result<Vec<(u64, Record)>> {
-        let (mut runs, mut fingerprint) = (Vec::new(), None::<Fingerprint>);
+        let mut runs = Vec::new();
+        let fingerprint = LazyCell::new(|| extractor.fingerprint(task));
         let names = [Name::Text(&task.text), Name::Id(task.id().unwrap_or_default())];
         for offset in names.iter().flat_map(|&name| self.offsets(name)).collect::<Vec<_>>() {
             let mut bytes = Vec::new();
             self.file.seek(SeekFrom::Start(offset))?;
             self.file.read_until(b'\n', &mut bytes)?;
-            let record = parse_line(&bytes).ok();
-            let record =
-                record.filter(|record| Name::of(record).is_some_and(|name| names.contains(&name)));
-            let record = record.filter(|record| match record.fingerprint {
-                Some(logged) => {
-                    logged == *fingerprint.get_or_insert_with(|| extractor.fingerprint(task))
-                }
-                None => is_same_text_alone(record, task, extractor.prompts.system.as_deref()),
-            });
-            runs.extend(record.map(|record| (offset, record)));
+            let Ok(record) = parse_line(&bytes) else { continue };
+            if !Name::of(&record).is_some_and(|name| names.contains(&name)) {
+                continue;
+            }
+            let is_same_task = match record.fingerprint {
+                Some(logged) => logged == *fingerprint,
+                None => is_same_text_alone(&record, task, extractor.prompts.system.as_deref()),
+            };
+            if is_same_task {
+                runs.push((offset, record));
+            }
         }
         Ok(runs)
     }
@@ -241,8 +247,8 @@ fn claim_as_log(path: &Path) -> io::Result<()> {
         }
         is_foreign = true;
     }
-    match is_foreign {
-        true => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not an attempt log")),
-        false => Ok(()),
+    if is_foreign {
+        return Err(io::Error::new(io::ErrorKind::InvalidData, "it is not an attempt log"));
     }
+    Ok(())
 }

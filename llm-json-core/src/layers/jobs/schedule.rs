@@ -78,16 +78,12 @@ pub(super) struct Schedule<T, E> {
 
 impl<T, E> Schedule<T, E> {
     pub(super) fn new(job: &Job<T>, can_await: bool) -> Self {
-        let (mut extractor, mut tally) = (job.extractor.clone(), Tally::default());
-        let open = |path| Resume::open(path, extractor.label_text(), job.has_fresh_limits, None);
-        let no_clock = || "a job needs a clock, and this target has none".to_owned();
-        let fault = extractor.setup_fault(job.cost_budget.is_some(), can_await);
-        let opened = match fault.or_else(|| extractor.time().is_absent().then(no_clock)) {
-            Some(fault) => Err(JobError::Setup(fault)),
-            None => job.log.as_deref().map(open).transpose(),
+        let mut extractor = job.extractor.clone();
+        let (resume, halt) = match Self::open(job, can_await) {
+            Ok(resume) => (resume, None),
+            Err(error) => (None, Some(Halt::Error(error))),
         };
-        let (resume, halt) =
-            opened.map_or_else(|error| (None, Some(Halt::Error(error))), |resume| (resume, None));
+        let mut tally = Tally::default();
         let before = resume.as_ref().map(|resume| resume.spent_before).unwrap_or_default();
         tally.spend(before);
         if let Some(resume) = &resume {
@@ -112,6 +108,20 @@ impl<T, E> Schedule<T, E> {
             is_rested: false,
             halt,
         }
+    }
+
+    /// Checks the job's settings, and opens its log if it has one.
+    fn open(job: &Job<T>, can_await: bool) -> Result<Option<Resume>, JobError> {
+        if let Some(fault) = job.extractor.setup_fault(job.cost_budget.is_some(), can_await) {
+            return Err(JobError::Setup(fault));
+        }
+        if job.extractor.time().is_absent() {
+            return Err(JobError::Setup(
+                "a job needs a clock, and this target has none".to_owned(),
+            ));
+        }
+        let Some(path) = &job.log else { return Ok(None) };
+        Resume::open(path, job.extractor.label_text(), job.has_fresh_limits, None).map(Some)
     }
 
     pub(super) fn next(&mut self) -> Order<T, E> {
@@ -159,12 +169,18 @@ impl<T, E> Schedule<T, E> {
         let (ticket, _) = self.ready.front_mut()?;
         let mut extractor = ticket.earlier.given_to(&self.extractor);
         if let Some(resume) = &mut self.resume {
-            let begun = resume.begin(&ticket.task, &self.extractor);
-            let notes = begun.map_err(|error| self.halt = Some(Halt::Error(error.into()))).ok()?;
+            let notes = match resume.begin(&ticket.task, &self.extractor) {
+                Ok(notes) => notes,
+                Err(error) => {
+                    self.halt = Some(Halt::Error(error.into()));
+                    return None;
+                }
+            };
             ticket.notes = Some(notes.path.clone());
             extractor = extractor.with_reply_store(notes);
         }
-        (self.running, self.is_rested) = (self.running + 1, false);
+        self.running += 1;
+        self.is_rested = false;
         self.ready.pop_front().map(|(ticket, _)| Order::Run(ticket, extractor))
     }
 
@@ -173,21 +189,29 @@ impl<T, E> Schedule<T, E> {
         self.is_rested = true;
         let Some((since, pause)) = &mut self.down else { return Some(FIRST_PAUSE) };
         let Outage::WaitUpTo(patience) = self.outage else { return None };
-        let left = patience
-            .checked_sub(self.extractor.time().now().saturating_sub(*since))
-            .filter(|left| !left.is_zero())?;
-        Some(std::mem::replace(pause, (*pause * 2).min(LONGEST_PAUSE)).min(left))
+        let left = patience.saturating_sub(self.extractor.time().now().saturating_sub(*since));
+        if left.is_zero() {
+            return None;
+        }
+        let wait = left.min(*pause);
+        *pause = LONGEST_PAUSE.min(*pause * 2);
+        Some(wait)
     }
 
     /// Gives the tasks that will not run again their last results, and then the job's.
     fn wind_down(&mut self) -> Option<Result<Tally, JobError>> {
-        let retries = std::mem::take(&mut self.ready)
-            .into_iter()
-            .filter_map(|(ticket, last)| Some((ticket, last?)));
-        for (ticket, outcome) in retries.chain(std::mem::take(&mut self.held)) {
+        for (ticket, last) in std::mem::take(&mut self.ready) {
+            if let Some(outcome) = last {
+                self.finish(ticket.task, outcome, false);
+            }
+        }
+        for (ticket, outcome) in std::mem::take(&mut self.held) {
             self.finish(ticket.task, outcome, false);
         }
-        self.results.is_empty().then(|| match self.halt.take() {
+        if !self.results.is_empty() {
+            return None;
+        }
+        Some(match self.halt.take() {
             None => Ok(self.tally),
             Some(Halt::Early(error)) => Err(error(self.tally)),
             Some(Halt::Error(error)) => Err(error),
@@ -203,8 +227,11 @@ impl<T, E> Schedule<T, E> {
         if let Err(taken) = self.ids.admit(&mut task) {
             return self.finish(task, Err(unstarted(ErrorKind::Setup, taken)), false);
         }
-        let past = self.resume.as_mut().map(|resume| resume.past(&task, &self.extractor));
-        match past.unwrap_or(Ok(Past::Unfinished(Earlier::default()))) {
+        let past = match &mut self.resume {
+            Some(resume) => resume.past(&task, &self.extractor),
+            None => Ok(Past::Unfinished(Earlier::default())),
+        };
+        match past {
             Ok(Past::Finished(outcome)) => self.finish(task, outcome, true),
             Ok(Past::Unfinished(earlier)) => {
                 self.ready.push_back((Ticket { task, earlier, notes: None, chances_used: 0 }, None))
@@ -218,21 +245,22 @@ impl<T, E> Schedule<T, E> {
         self.running -= 1;
         let attempts = attempts_of(&outcome);
         self.tally.spend(Spent::on(attempts));
-        match self.resume.as_ref().and_then(|resume| resume.log.take_error()) {
-            Some(error) => self.halt = Some(Halt::Error(error.into())),
-            // The error may have been this run's, whichever run it was seen after.
-            None if matches!(self.halt, Some(Halt::Error(_))) => {}
-            None => drop(ticket.notes.take().map(std::fs::remove_file)),
+        if let Some(error) = self.resume.as_ref().and_then(|resume| resume.log.take_error()) {
+            self.halt = Some(Halt::Error(error.into()));
+        }
+        // A log error may have been this run's, whichever run it was seen after.
+        if !matches!(self.halt, Some(Halt::Error(_)))
+            && let Some(notes) = ticket.notes.take()
+        {
+            let _ = std::fs::remove_file(notes);
         }
         let cause = outcome.as_ref().map_or_else(|e| Some(e.kind()), |done| done.fallback_cause);
         // A reply from the log or the cache says nothing about the provider today.
         let mut calls = attempts.iter().filter(|attempt| !attempt.cached).peekable();
-        match cause {
-            Some(ErrorKind::Model | ErrorKind::Check) => {
-                self.failing_in_a_row += usize::from(!ticket.earlier.failed_alone)
-            }
-            _ if calls.peek().is_some() => self.failing_in_a_row = 0,
-            _ => {}
+        if matches!(cause, Some(ErrorKind::Model | ErrorKind::Check)) {
+            self.failing_in_a_row += usize::from(!ticket.earlier.failed_alone);
+        } else if calls.peek().is_some() {
+            self.failing_in_a_row = 0;
         }
         if self.failing_in_a_row >= FAILING_STREAK {
             self.halt.get_or_insert(Halt::Early(JobError::Failing));

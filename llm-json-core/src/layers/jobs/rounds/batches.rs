@@ -114,14 +114,15 @@ impl<T> Batches<T> {
     /// If no such batch is open, or no line is for it. Nothing is then changed.
     pub fn give_results(&self, name: &str, results: impl Read) -> Result<(), JobError> {
         let mut folder = Folder::open(&self.folder)?;
-        let (mut sheet, mut results) = (folder.sheet(name)?, BufReader::new(results));
+        let mut record = folder.open_record(name)?;
+        let mut results = BufReader::new(results);
         // To take a failed download for no results would pay for the whole batch again.
         if results.fill_buf()?.is_empty() {
             return Err(JobError::Setup(format!(
                 "the results of {name} are empty; if it has none, assign it no id"
             )));
         }
-        folder.collect(&mut sheet, results, Vec::new())
+        folder.collect(&mut record, results, Vec::new())
     }
 
     /// Says that the provider has the batch `name` under `id`. With `None`, says that it has no such
@@ -134,11 +135,12 @@ impl<T> Batches<T> {
     /// If no such batch is open.
     pub fn assign(&self, name: &str, id: Option<&str>) -> Result<(), JobError> {
         let mut folder = Folder::open(&self.folder)?;
-        let mut sheet = folder.sheet(name)?;
-        Ok(match id {
-            Some(id) => folder.move_on(&mut sheet, Stage::Running { id: id.trim().to_owned() }),
-            None => folder.close(&mut sheet, Vec::new()),
-        }?)
+        let mut record = folder.open_record(name)?;
+        match id {
+            Some(id) => folder.move_on(&mut record, Stage::Running { id: id.trim().to_owned() })?,
+            None => folder.close(&mut record, Vec::new())?,
+        }
+        Ok(())
     }
 }
 

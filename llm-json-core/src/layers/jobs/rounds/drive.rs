@@ -111,7 +111,7 @@ impl<'a, T> Driver<'a, T> {
     }
 
     fn open_batches(&self) -> usize {
-        self.session.folder.open_sheets().count()
+        self.session.folder.open_records().count()
     }
 
     async fn step<I: IntoIterator<Item: Into<Task>>>(
@@ -120,7 +120,7 @@ impl<'a, T> Driver<'a, T> {
         tasks: &impl Fn() -> I,
         on_finished: &mut impl FnMut(Finished<T, ModelError>),
     ) -> Result<(), JobError> {
-        self.remote.tend(&mut self.session.folder, aim).await?;
+        self.remote.advance(&mut self.session.folder, aim).await?;
         if self.open_at_last_pass == Some(self.open_batches()) && self.open_batches() > 0 {
             return Ok(());
         }
@@ -135,7 +135,7 @@ impl<'a, T> Driver<'a, T> {
             let Some(few) = round.take_few() else {
                 round.commit(&mut self.session.folder, &Stage::Written)?;
                 self.open_at_last_pass = Some(self.open_batches());
-                return self.remote.tend(&mut self.session.folder, aim).await;
+                return self.remote.advance(&mut self.session.folder, aim).await;
             };
             drop(round);
             self.call_directly(few).await?;
@@ -145,27 +145,27 @@ impl<'a, T> Driver<'a, T> {
     }
 
     async fn call_directly(&mut self, requests: Vec<(Key, Request)>) -> io::Result<()> {
-        let (folder, backend) = (&mut self.session.folder, self.backend);
+        let folder = &mut self.session.folder;
+        let backend = self.backend;
         folder.state.rounds += 1;
         let mut calls = Vec::new();
         for (key, request) in requests {
-            let (price, input_tokens) = (request.rung.price, request.estimated_input_tokens());
+            let price = request.rung.price;
+            let input_tokens = request.estimated_input_tokens();
             calls.push(async move { (key, backend.call(request).await, price, input_tokens) });
         }
         let mut calls = stream::iter(calls).buffer_unordered(self.batches.job.concurrency);
         let mut pause = None;
         while let Some((key, outcome, price, input_tokens)) = calls.next().await {
-            let passing = outcome.as_ref().err().filter(|error| error.is_transient());
-            pause = pause.max(passing.map(|error| error.retry_after().unwrap_or(DIRECT_PAUSE)));
+            if let Err(error) = &outcome
+                && error.is_transient()
+            {
+                pause = pause.max(Some(error.retry_after().unwrap_or(DIRECT_PAUSE)));
+            }
             let outcome =
                 outcome.map_or_else(Stored::Error, |reply| Stored::Reply(Box::new(reply)));
-            folder.ledger.add(&Entry::new(
-                key,
-                folder.state.rounds,
-                outcome,
-                price,
-                input_tokens,
-            ))?;
+            let entry = Entry::new(key, folder.state.rounds, outcome, price, input_tokens);
+            folder.ledger.add(&entry)?;
             folder.save()?;
         }
         if let Some(pause) = pause {
@@ -181,7 +181,8 @@ impl<'a, T> Driver<'a, T> {
         mut on_finished: impl FnMut(Finished<T, ModelError>),
         mut on_progress: impl FnMut(&Standing),
     ) -> Result<Standing, JobError> {
-        let (clock, mut down_since) = (self.session.extractor.time().clone(), None);
+        let clock = self.session.extractor.time().clone();
+        let mut down_since = None;
         loop {
             match self.step(aim, &tasks, &mut on_finished).await {
                 Ok(()) => {
@@ -193,8 +194,8 @@ impl<'a, T> Driver<'a, T> {
                     }
                 }
                 Err(JobError::Provider(error)) if error.is_transient() => {
-                    let down_for =
-                        clock.now().saturating_sub(*down_since.get_or_insert(clock.now()));
+                    let now = clock.now();
+                    let down_for = now.saturating_sub(*down_since.get_or_insert(now));
                     match self.batches.job.outage {
                         Outage::WaitUpTo(patience) if down_for < patience => {
                             tracing::warn!(target: "llm_json_core", %error, "waiting for the provider");

@@ -41,7 +41,7 @@ impl Folder {
     /// Commits the state and the ledger, and removes the lines of any batch that is not open.
     pub(super) fn save(&mut self) -> io::Result<()> {
         self.state.ledger_length = self.ledger.commit()?;
-        self.state.batches.retain(|sheet| sheet.stage != Stage::Closed { litter: Vec::new() });
+        self.state.batches.retain(|record| record.stage != Stage::Closed { litter: Vec::new() });
         let draft = self.path.join("state.tmp");
         let mut file = File::create(&draft)?;
         file.write_all(&serde_json::to_vec_pretty(&self.state)?)?;
@@ -54,7 +54,7 @@ impl Folder {
         for entry in fs::read_dir(&self.path)? {
             let entry = entry?;
             let is_open =
-                self.open_sheets().any(|sheet| self.lines_of(&sheet.name) == entry.path());
+                self.open_records().any(|record| self.lines_of(&record.name) == entry.path());
             if !is_open && entry.file_name().to_string_lossy().starts_with(&ours) {
                 fs::remove_file(entry.path())?;
             }
@@ -66,78 +66,87 @@ impl Folder {
         self.path.join(format!("batch-{batch}.jsonl"))
     }
 
-    pub(super) fn open_sheets(&self) -> impl Iterator<Item = &BatchRecord> {
-        self.state.batches.iter().filter(|sheet| sheet.is_open())
+    pub(super) fn open_records(&self) -> impl Iterator<Item = &BatchRecord> {
+        self.state.batches.iter().filter(|record| record.is_open())
     }
 
     pub(super) fn open_batches(&self) -> Vec<Batch> {
-        let shown = |sheet: &BatchRecord| Batch {
-            name: sheet.name.clone(),
-            id: if let Stage::Running { id } = &sheet.stage { Some(id.clone()) } else { None },
-            model: sheet.terms.model.clone(),
-            path: self.lines_of(&sheet.name),
-            requests: sheet.requests,
-            answered: sheet.answered,
+        let shown = |record: &BatchRecord| Batch {
+            name: record.name.clone(),
+            id: if let Stage::Running { id } = &record.stage { Some(id.clone()) } else { None },
+            model: record.terms.model.clone(),
+            path: self.lines_of(&record.name),
+            requests: record.requests,
+            answered: record.answered,
         };
-        self.open_sheets().map(shown).collect()
+        self.open_records().map(shown).collect()
     }
 
     /// The open batch of this name.
-    pub(super) fn sheet(&self, name: &str) -> Result<BatchRecord, JobError> {
-        self.open_sheets().find(|sheet| sheet.name == name).cloned().ok_or_else(|| {
+    pub(super) fn open_record(&self, name: &str) -> Result<BatchRecord, JobError> {
+        self.open_records().find(|record| record.name == name).cloned().ok_or_else(|| {
             JobError::Setup(format!("{} has no open batch named {name:?}", self.path.display()))
         })
     }
 
-    /// Takes what has changed in `sheet`, without saving it.
-    pub(super) fn note(&mut self, sheet: &BatchRecord) {
-        let mut same = self.state.batches.iter_mut().filter(|stored| stored.name == sheet.name);
-        same.next().into_iter().for_each(|stored| stored.clone_from(sheet));
+    /// Takes what has changed in `record`, without saving it.
+    pub(super) fn note(&mut self, record: &BatchRecord) {
+        if let Some(stored) = self.state.batches.iter_mut().find(|one| one.name == record.name) {
+            stored.clone_from(record);
+        }
     }
 
-    pub(super) fn move_on(&mut self, sheet: &mut BatchRecord, stage: Stage) -> io::Result<()> {
+    pub(super) fn move_on(&mut self, record: &mut BatchRecord, stage: Stage) -> io::Result<()> {
         if let Stage::Running { id } = &stage {
             self.state.ids.push(id.clone());
         }
-        sheet.stage = stage;
-        self.note(sheet);
+        record.stage = stage;
+        self.note(record);
         self.save()
     }
 
     /// Closes a batch. Whatever it has no result for is asked again in the next round.
     pub(super) fn close(
         &mut self,
-        sheet: &mut BatchRecord,
+        record: &mut BatchRecord,
         mut litter: Vec<String>,
     ) -> io::Result<()> {
-        litter.extend(sheet.file.take());
-        self.move_on(sheet, Stage::Closed { litter })
+        litter.extend(record.file.take());
+        self.move_on(record, Stage::Closed { litter })
     }
 
     /// Takes in the results of a batch, and closes it.
     pub(super) fn collect(
         &mut self,
-        sheet: &mut BatchRecord,
+        record: &mut BatchRecord,
         results: impl Read,
         litter: Vec<String>,
     ) -> Result<(), JobError> {
-        let Terms { form, constraint, rates, .. } = sheet.terms;
-        let (price, round) = (rates.map(Price::from_rates), self.state.rounds);
-        let input_tokens = sheet.input_tokens / sheet.requests.max(1);
-        let (mut taken, mut has_lines, mut has_ours) = (HashSet::new(), false, false);
+        let Terms { form, constraint, rates, .. } = record.terms;
+        let price = rates.map(Price::from_rates);
+        let round = self.state.rounds;
+        let input_tokens = record.input_tokens / record.requests.max(1);
+        let mut taken = HashSet::new();
+        let mut has_lines = false;
+        let mut has_ours = false;
         for line in LogLines::new(BufReader::new(results)) {
             let line = line?;
             has_lines = true;
             let bytes = line.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line.bytes);
             // Where two files were joined, one line may hold two results.
             let on_line = serde_json::Deserializer::from_slice(bytes).into_iter::<ResultLine<'_>>();
-            let unreadable = |error: &serde_json::Error| {
-                tracing::warn!(target: "llm_json_core", line = line.number, %error, "a result is unreadable");
-            };
-            for result in on_line.map_while(|result| result.inspect_err(unreadable).ok()) {
-                let Some(key) = result.key(&sheet.name) else { continue };
+            for result in on_line {
+                let result = match result {
+                    Ok(result) => result,
+                    Err(error) => {
+                        tracing::warn!(target: "llm_json_core", line = line.number, %error, "a result is unreadable");
+                        break;
+                    }
+                };
+                let Some(key) = result.key(&record.name) else { continue };
                 has_ours = true;
-                if let Some((status, body)) = result.response(form).filter(|_| taken.insert(key)) {
+                let Some((status, body)) = result.response(form) else { continue };
+                if taken.insert(key) {
                     let outcome = Stored::Response { form, constraint, status, body };
                     self.ledger.add(&Entry::new(key, round, outcome, price, input_tokens))?;
                 }
@@ -147,14 +156,15 @@ impl Folder {
         if has_lines && !has_ours {
             return Err(JobError::Provider(ModelError::permanent(format!(
                 "no line of these results answers a request of the batch {}",
-                sheet.name
+                record.name
             ))));
         }
-        match taken.is_empty() {
-            true => drop(self.state.empty_rounds.insert(round)),
-            false => self.state.empty_rounds.clear(),
+        if taken.is_empty() {
+            self.state.empty_rounds.insert(round);
+        } else {
+            self.state.empty_rounds.clear();
         }
-        Ok(self.close(sheet, litter)?)
+        Ok(self.close(record, litter)?)
     }
 }
 
@@ -167,11 +177,8 @@ fn read_state(folder: &Path) -> io::Result<State> {
     let bytes = match fs::read(folder.join(STATE)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound && !has_results => {
             let random = RandomState::new().hash_one(SystemTime::now()) >> 16;
-            return Ok(State {
-                version: VERSION,
-                job: format!("{random:012x}"),
-                ..State::default()
-            });
+            let job = format!("{random:012x}");
+            return Ok(State { version: VERSION, job, ..State::default() });
         }
         bytes => bytes?,
     };

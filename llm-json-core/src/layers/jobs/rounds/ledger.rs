@@ -55,10 +55,10 @@ impl Entry {
             }
             Stored::Error(error) => error.usage(),
         };
-        let usage = usage.map_or_else(Usage::default, |usage| match usage.input_tokens {
-            0 => Usage { input_tokens, ..usage },
-            _ => usage,
-        });
+        let usage = match usage {
+            Some(usage) if usage.input_tokens == 0 => Usage { input_tokens, ..usage },
+            usage => usage.unwrap_or_default(),
+        };
         let cost = price.map(|price| price.of(usage));
         Self { key: key.to_string(), round, usage, cost, outcome }
     }
@@ -105,7 +105,9 @@ impl Ledger {
     }
 
     fn count(&mut self, entry: &Entry, bytes: usize) {
-        self.index.extend(Key::parse(&entry.key).map(|key| (key.task, self.length)));
+        if let Some(key) = Key::parse(&entry.key) {
+            self.index.push((key.task, self.length));
+        }
         self.spent =
             self.spent + Spent { usage: entry.usage, cost: entry.cost.unwrap_or_default() };
         self.length += bytes as u64;
@@ -122,7 +124,8 @@ impl Ledger {
     /// Puts what was added on disk, and gives the length to open it with.
     pub(super) fn commit(&mut self) -> io::Result<u64> {
         self.index.sort_unstable();
-        self.file.get_ref().sync_data().map(|()| self.length)
+        self.file.get_ref().sync_data()?;
+        Ok(self.length)
     }
 
     /// How long a reply has been so far, in tokens.
@@ -132,7 +135,8 @@ impl Ledger {
 
     /// The results of `task`, in the order they came.
     pub(super) fn of(&mut self, task: u64, api: &Api) -> io::Result<Results> {
-        let (mut entries, mut at) = (Vec::new(), self.index.partition_point(|line| line.0 < task));
+        let mut entries = Vec::new();
+        let mut at = self.index.partition_point(|line| line.0 < task);
         while let Some(&(_, offset)) = self.index.get(at).filter(|line| line.0 == task) {
             self.file.seek(SeekFrom::Start(offset))?;
             entries.push(self.read()?.0);
@@ -163,7 +167,10 @@ impl Results {
 
 impl ReplyStore for Results {
     fn recall(&self, request: &Request) -> Option<Recalled> {
-        let mut unused = Some(self.unused()).filter(|unused| !unused.is_empty())?;
+        let mut unused = self.unused();
+        if unused.is_empty() {
+            return None;
+        }
         let key = Key::new(self.task, request).to_string();
         let at = unused.iter().position(|entry| entry.key == key)?;
         let Entry { outcome, usage, cost, .. } = unused.remove(at);
@@ -177,12 +184,12 @@ impl ReplyStore for Results {
             Stored::Reply(reply) => Ok(*reply),
             Stored::Error(error) => Err(error),
         };
-        let paid = |reply: Reply| Recalled::Paid {
-            reply: reply.with_usage(usage),
-            cost,
-            is_reported: false,
-        };
-        Some(reply.map_or_else(|error| Recalled::Failed(error.waited_out()), paid))
+        Some(match reply {
+            Ok(reply) => {
+                Recalled::Paid { reply: reply.with_usage(usage), cost, is_reported: false }
+            }
+            Err(error) => Recalled::Failed(error.waited_out()),
+        })
     }
 
     fn keep(&self, _: &Request, _: &Attempt) {}

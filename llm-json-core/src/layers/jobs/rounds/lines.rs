@@ -72,7 +72,8 @@ pub(super) fn endpoint(form: Form) -> &'static str {
 
 /// The line that asks `body`, which is JSON on one line.
 pub(super) fn request(form: Form, batch: &str, key: Key, body: &str) -> String {
-    let (id, url) = (format!("\"{batch}-{key}\""), endpoint(form));
+    let id = format!("\"{batch}-{key}\"");
+    let url = endpoint(form);
     match form {
         Form::Chat | Form::Responses => {
             format!(
@@ -110,8 +111,10 @@ struct Envelope<'a> {
 impl ResultLine<'_> {
     /// The request that it answers, if that is one of `batch`. The request's own line answers none.
     pub(super) fn key(&self, batch: &str) -> Option<Key> {
-        let key = Key::parse(self.custom_id.strip_prefix(batch)?.strip_prefix('-')?);
-        key.filter(|_| self.response.is_some() || !self.error.is_null())
+        if self.response.is_none() && self.error.is_null() {
+            return None;
+        }
+        Key::parse(self.custom_id.strip_prefix(batch)?.strip_prefix('-')?)
     }
 
     /// The status and body that the request would have had outside a batch, unless it was never run.

@@ -56,13 +56,16 @@ impl Round {
     }
 
     fn limits(&self, form: Form) -> Limits {
-        let (Limits { requests, bytes }, policy) = (Limits::of(form), self.policy);
-        Limits { requests: requests.min(policy.max_requests), bytes: bytes.min(policy.max_bytes) }
+        let Limits { requests, bytes } = Limits::of(form);
+        let Policy { max_requests, max_bytes, .. } = self.policy;
+        Limits { requests: requests.min(max_requests), bytes: bytes.min(max_bytes) }
     }
 
     pub(super) fn line(&self, api: &Api, request: &Request) -> Result<Line, ModelError> {
-        let (body, plan) = (api.body(request)?.to_string(), api.plan(request));
-        let (size, limit) = (body.len() as u64, self.limits(plan.form).bytes);
+        let body = api.body(request)?.to_string();
+        let plan = api.plan(request);
+        let size = body.len() as u64;
+        let limit = self.limits(plan.form).bytes;
         if size + WRAPPING > limit {
             let fault = format!("the request has {size} bytes, and a whole batch may have {limit}");
             return Err(ModelError::permanent(fault));
@@ -89,19 +92,20 @@ impl Round {
             self.is_short = true;
             return Ok(());
         }
-        (self.cost, self.full_cost) = (cost, self.full_cost + at(request.rung.price));
+        self.cost = cost;
+        self.full_cost = self.full_cost + at(request.rung.price);
 
         let key = Key::new(task, &request);
-        let (sheet, file) = self.batch_with_room(folder, terms, body.len() as u64 + WRAPPING)?;
-        let text = lines::request(sheet.terms.form, &sheet.name, key, &body);
+        let (record, file) = self.batch_with_room(folder, terms, body.len() as u64 + WRAPPING)?;
+        let text = lines::request(record.terms.form, &record.name, key, &body);
         file.write_all(text.as_bytes())?;
-        sheet.requests += 1;
-        sheet.bytes += text.len() as u64;
-        sheet.input_tokens += input_tokens;
+        record.requests += 1;
+        record.bytes += text.len() as u64;
+        record.input_tokens += input_tokens;
 
-        self.few.take_if(|few| few.len() >= self.policy.direct_up_to);
-        if let Some(few) = &mut self.few {
-            few.push((key, request));
+        match &mut self.few {
+            Some(few) if few.len() < self.policy.direct_up_to => few.push((key, request)),
+            _ => self.few = None,
         }
         Ok(())
     }
@@ -112,18 +116,20 @@ impl Round {
         terms: Terms,
         bytes: u64,
     ) -> io::Result<&mut (BatchRecord, BufWriter<File>)> {
-        if let Some(at) = self.filling.iter().position(|(sheet, _)| sheet.terms == terms) {
-            let (sheet, limits) = (&self.filling[at].0, self.limits(terms.form));
-            if sheet.requests < limits.requests && sheet.bytes + bytes <= limits.bytes {
+        if let Some(at) = self.filling.iter().position(|(record, _)| record.terms == terms) {
+            let (record, _) = &self.filling[at];
+            let limits = self.limits(terms.form);
+            if record.requests < limits.requests && record.bytes + bytes <= limits.bytes {
                 return Ok(&mut self.filling[at]);
             }
             self.full.push(written(self.filling.remove(at))?);
         }
-        let (at, state) = (self.filling.len(), &folder.state);
-        let name = format!("{}-{}", state.job, state.named + 1 + (self.full.len() + at) as u64);
+        let at = self.filling.len();
+        let number = folder.state.named + 1 + (self.full.len() + at) as u64;
+        let name = format!("{}-{number}", folder.state.job);
         let file = BufWriter::new(File::create(folder.lines_of(&name))?);
 
-        let sheet = BatchRecord {
+        let record = BatchRecord {
             name,
             terms,
             requests: 0,
@@ -133,7 +139,7 @@ impl Round {
             stage: Stage::Written,
             answered: 0,
         };
-        self.filling.push((sheet, file));
+        self.filling.push((record, file));
         Ok(&mut self.filling[at])
     }
 
@@ -144,7 +150,8 @@ impl Round {
     /// Its requests, if they are few and the budget allows their full price.
     #[cfg(feature = "client")]
     pub(super) fn take_few(&mut self) -> Option<Vec<(Key, Request)>> {
-        self.few.take().filter(|_| self.budget.is_none_or(|budget| self.full_cost <= budget))
+        let few = self.few.take()?;
+        self.budget.is_none_or(|budget| self.full_cost <= budget).then_some(few)
     }
 
     /// Makes its batches the folder's, at `stage`.
@@ -154,12 +161,13 @@ impl Round {
         }
         folder.state.rounds += 1;
         folder.state.named += self.full.len() as u64;
-        let staged = |sheet| BatchRecord { stage: stage.clone(), ..sheet };
+        let staged = |record| BatchRecord { stage: stage.clone(), ..record };
         folder.state.batches.extend(self.full.into_iter().map(staged));
         folder.save()
     }
 }
 
-fn written((sheet, file): (BatchRecord, BufWriter<File>)) -> io::Result<BatchRecord> {
-    file.into_inner()?.sync_data().map(|()| sheet)
+fn written((record, file): (BatchRecord, BufWriter<File>)) -> io::Result<BatchRecord> {
+    file.into_inner()?.sync_data()?;
+    Ok(record)
 }

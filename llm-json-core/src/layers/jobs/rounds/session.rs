@@ -95,7 +95,7 @@ impl<T> Session<T> {
             return Err(JobError::Setup("the price factor is negative or not a number".to_owned()));
         }
         let budget = self.cost_limit.map(|limit| limit.saturating_sub(self.tally().cost));
-        let is_between_rounds = self.folder.open_sheets().next().is_none();
+        let is_between_rounds = self.folder.open_records().next().is_none();
         let mut round = is_between_rounds.then(|| Round::new(policy, budget));
         self.pass(round.as_mut(), tasks, on_finished).await?;
         match round {
@@ -119,10 +119,12 @@ impl<T> Session<T> {
         tasks: impl IntoIterator<Item = impl Into<Task>>,
         on_finished: &mut impl FnMut(Finished<T, ModelError>),
     ) -> Result<(), JobError> {
-        let (mut ids, mut waiting) = (Ids::default(), 0);
+        let mut ids = Ids::default();
+        let mut waiting = 0;
         for mut task in tasks.into_iter().map(Into::into) {
             ids.admit(&mut task).map_err(JobError::Setup)?;
-            let (id, hash) = (task.id.clone(), self.hasher.hash_one(&task.id));
+            let id = task.id.clone();
+            let hash = self.hasher.hash_one(&task.id);
             if self.given.contains(&hash) {
                 continue;
             }
@@ -132,7 +134,9 @@ impl<T> Session<T> {
                     (self.replay(task, earlier, round.as_deref_mut()).await?, false)
                 }
             };
-            self.resume.log.take_error().map_or(Ok(()), Err)?;
+            if let Some(error) = self.resume.log.take_error() {
+                return Err(error.into());
+            }
             let Some(outcome) = outcome else {
                 waiting += 1;
                 continue;
@@ -162,17 +166,17 @@ impl<T> Session<T> {
             Ok(run) => run,
             Err(error) => return Ok(Some(Err(error))),
         };
-        let is_adrift = || results.unused_rounds() > extractor.max_calls();
-        let asked =
-            AssertUnwindSafe(ask(&mut run, self.can_await, &self.api, round.as_deref(), is_adrift))
-                .catch_unwind();
-        let lines = match asked.await {
+        let has_diverged = || results.unused_rounds() > extractor.max_calls();
+        let asked = ask(&mut run, self.can_await, &self.api, round.as_deref(), has_diverged);
+        let lines = match AssertUnwindSafe(asked).catch_unwind().await {
             Ok(Some(lines)) => lines,
             ended => return Ok(Some(conclude(run, ended.map(drop)))),
         };
         run.suspend();
         if let Some(round) = round {
-            lines.into_iter().try_for_each(|line| round.add(&self.folder, key, line))?;
+            for line in lines {
+                round.add(&self.folder, key, line)?;
+            }
         }
         Ok(None)
     }
@@ -185,17 +189,21 @@ async fn ask<T>(
     can_await: bool,
     api: &Api,
     round: Option<&Round>,
-    is_adrift: impl Fn() -> bool,
+    has_diverged: impl Fn() -> bool,
 ) -> Option<Vec<Line>> {
-    const ADRIFT: &str = "the task asks something else each time that its replies are replayed: \
+    const DIVERGED: &str = "the task asks something else each time that its replies are replayed: \
         in batches, checks and wordings must give the same words for the same reply";
     loop {
         let due = if can_await { run.due_async().await } else { run.due() };
-        let due = Some(due).filter(|due| !due.is_empty())?;
+        if due.is_empty() {
+            return None;
+        }
         let Some(round) = round else { return Some(Vec::new()) };
-        let line = |request| match is_adrift() {
-            true => Err((request, ModelError::permanent(ADRIFT))),
-            false => round.line(api, request).map_err(|error| (request, error)),
+        let line = |request| {
+            if has_diverged() {
+                return Err((request, ModelError::permanent(DIVERGED)));
+            }
+            round.line(api, request).map_err(|error| (request, error))
         };
         match due.iter().map(line).collect() {
             Ok(lines) => return Some(lines),

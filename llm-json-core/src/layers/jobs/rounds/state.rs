@@ -40,7 +40,7 @@ pub(super) struct Terms {
     pub(super) rates: Option<[f64; 4]>,
 }
 
-/// The account of one batch.
+/// What the folder stores about one batch.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct BatchRecord {
     pub(super) name: String,

@@ -21,7 +21,11 @@ struct WithCommas(File);
 impl Read for WithCommas {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
-        buffer[..length].iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b',');
+        for byte in &mut buffer[..length] {
+            if *byte == b'\n' {
+                *byte = b',';
+            }
+        }
         Ok(length)
     }
 }
@@ -39,11 +43,12 @@ impl Protocol for Anthropic {
     fn create(
         &self,
         http: &Http<'_>,
-        sheet: &BatchRecord,
+        record: &BatchRecord,
         lines: File,
     ) -> Result<RequestBuilder, Failure> {
-        let (head, tail): (&[u8], &[u8]) = (b"{\"requests\":[", b"]}");
-        let items = WithCommas(lines).take(sheet.bytes.saturating_sub(1));
+        let head: &[u8] = b"{\"requests\":[";
+        let tail: &[u8] = b"]}";
+        let items = WithCommas(lines).take(record.bytes.saturating_sub(1));
         let length = items.limit() + (head.len() + tail.len()) as u64;
         let request = http.request(Method::POST, http.url(BATCHES))?;
         let body = streamed(head.chain(items).chain(tail), length);
@@ -56,16 +61,13 @@ impl Protocol for Anthropic {
 
     fn listing(&self, what: Collection) -> Option<Listing> {
         let query = &[("limit", "1000")];
-        matches!(what, Collection::Batches).then_some(Listing {
-            path: BATCHES,
-            query,
-            cursor: "after_id",
-            items: "data",
-        })
+        let listing = Listing { path: BATCHES, query, cursor: "after_id", items: "data" };
+        matches!(what, Collection::Batches).then_some(listing)
     }
 
     fn read(&self, batch: &Value) -> Seen {
-        let (id, counts) = (text(&batch["id"]), &batch["request_counts"]);
+        let id = text(&batch["id"]);
+        let counts = &batch["request_counts"];
         Seen {
             id: id.to_owned(),
             name: None,

@@ -19,7 +19,7 @@ impl Protocol for Gemini {
     fn upload<'a>(
         &self,
         http: &'a Http<'a>,
-        sheet: &'a BatchRecord,
+        record: &'a BatchRecord,
         lines: File,
     ) -> BoxFuture<'a, Result<Option<String>, Failure>> {
         Box::pin(async move {
@@ -31,15 +31,15 @@ impl Protocol for Gemini {
             let start = (http.request(Method::POST, url)?)
                 .header("x-goog-upload-protocol", "resumable")
                 .header("x-goog-upload-command", "start")
-                .header("x-goog-upload-header-content-length", sheet.bytes)
+                .header("x-goog-upload-header-content-length", record.bytes)
                 .header("x-goog-upload-header-content-type", "application/jsonl")
-                .json(&json!({ "file": { "displayName": sheet.name } }));
+                .json(&json!({ "file": { "displayName": record.name } }));
             let started = http.send(start).await?;
             let url = started.headers().get("x-goog-upload-url").and_then(|url| url.to_str().ok());
             let upload = (http.request(Method::POST, http.own_url(url.unwrap_or_default())?)?)
                 .header("x-goog-upload-command", "upload, finalize")
                 .header("x-goog-upload-offset", 0)
-                .body(streamed(lines, sheet.bytes));
+                .body(streamed(lines, record.bytes));
             match http.json(upload).await?["file"]["name"].as_str() {
                 Some(path) => Ok(Some(path.to_owned())),
                 None => Err(Failure::unexpected("a new file has no name")),
@@ -50,13 +50,14 @@ impl Protocol for Gemini {
     fn create(
         &self,
         http: &Http<'_>,
-        sheet: &BatchRecord,
+        record: &BatchRecord,
         _: File,
     ) -> Result<RequestBuilder, Failure> {
-        let model = &sheet.terms.model;
+        let model = &record.terms.model;
         let collection = if model.contains('/') { "" } else { "models/" };
         let url = http.url(&format!("{collection}{model}:batchGenerateContent"));
-        let batch = json!({ "displayName": sheet.name, "inputConfig": { "fileName": sheet.file } });
+        let batch =
+            json!({ "displayName": record.name, "inputConfig": { "fileName": record.file } });
         Ok(http.request(Method::POST, url)?.json(&json!({ "batch": batch })))
     }
 
@@ -81,7 +82,8 @@ impl Protocol for Gemini {
     }
 
     fn read(&self, batch: &Value) -> Seen {
-        let (id, facts) = (text(&batch["name"]), &batch["metadata"]);
+        let id = text(&batch["name"]);
+        let facts = &batch["metadata"];
         Seen {
             id: id.to_owned(),
             name: Some(text(&facts["displayName"]).to_owned()),

@@ -57,71 +57,71 @@ impl<'a> Remote<'a> {
     }
 
     /// Takes every batch as far as it can go now. The provider's refusing one stops no other.
-    pub(super) async fn tend(&mut self, folder: &mut Folder, aim: Aim) -> Result<(), JobError> {
-        if let Some(other) = folder.open_sheets().find(|sheet| !self.speaks(sheet.terms.form)) {
+    pub(super) async fn advance(&mut self, folder: &mut Folder, aim: Aim) -> Result<(), JobError> {
+        if let Some(other) = folder.open_records().find(|record| !self.speaks(record.terms.form)) {
             let fault = format!("the batch {} is open with another provider", other.name);
             return Err(JobError::Setup(fault));
         }
-        let mut gravest: Option<JobError> = None;
-        for mut sheet in folder.state.batches.clone() {
-            match self.tend_one(folder, &mut sheet, aim).await {
+        let mut worst: Option<JobError> = None;
+        for mut record in folder.state.batches.clone() {
+            match self.advance_one(folder, &mut record, aim).await {
                 Err(error @ JobError::Log(_)) => return Err(error),
-                Err(error) if gravest.as_ref().is_none_or(may_pass) => gravest = Some(error),
+                Err(error) if worst.as_ref().is_none_or(may_pass) => worst = Some(error),
                 _ => {}
             }
-            self.clean_up(folder, &mut sheet).await?;
+            self.clean_up(folder, &mut record).await?;
         }
-        gravest.map_or(Ok(()), Err)
+        worst.map_or(Ok(()), Err)
     }
 
-    async fn tend_one(
+    async fn advance_one(
         &mut self,
         folder: &mut Folder,
-        sheet: &mut BatchRecord,
+        record: &mut BatchRecord,
         aim: Aim,
     ) -> Result<(), JobError> {
         loop {
-            let next = match sheet.stage.clone() {
+            let next = match record.stage.clone() {
                 Stage::Uploading => {
-                    sheet.file = self.find_file(&sheet.name).await;
-                    if sheet.file.is_some() { Stage::Uploaded } else { Stage::Written }
+                    record.file = self.find_file(&record.name).await;
+                    if record.file.is_some() { Stage::Uploaded } else { Stage::Written }
                 }
                 Stage::Written | Stage::Uploaded if aim == Aim::Cancel => {
-                    return Ok(folder.close(sheet, Vec::new())?);
+                    return Ok(folder.close(record, Vec::new())?);
                 }
                 Stage::Written => {
-                    folder.move_on(sheet, Stage::Uploading)?;
-                    let lines = File::open(folder.lines_of(&sheet.name))?;
-                    match self.protocol.upload(&self.http, sheet, lines).await {
-                        Ok(file) => sheet.file = file,
-                        Err(failure) => return give_up(folder, sheet, failure, Stage::Written),
+                    folder.move_on(record, Stage::Uploading)?;
+                    let lines = File::open(folder.lines_of(&record.name))?;
+                    match self.protocol.upload(&self.http, record, lines).await {
+                        Ok(file) => record.file = file,
+                        Err(failure) => return give_up(folder, record, failure, Stage::Written),
                     }
                     Stage::Uploaded
                 }
-                Stage::Uploaded => return self.create(folder, sheet).await,
-                Stage::Creating { since } => match self.find(folder, sheet, since).await? {
+                Stage::Uploaded => return self.create(folder, record).await,
+                Stage::Creating { since } => match self.find(folder, record, since).await? {
                     Some(stage) => stage,
                     None => return Ok(()),
                 },
                 Stage::HandedOut => {
                     let reason = "its lines were taken out for another client".to_owned();
-                    return Err(JobError::Unconfirmed { batch: sheet.name.clone(), reason });
+                    return Err(JobError::Unconfirmed { batch: record.name.clone(), reason });
                 }
-                Stage::Running { id } => return self.poll(folder, sheet, &id, aim).await,
+                Stage::Running { id } => return self.poll(folder, record, &id, aim).await,
                 Stage::Closed { .. } => return Ok(()),
             };
-            folder.move_on(sheet, next)?;
+            folder.move_on(record, next)?;
         }
     }
 
-    async fn create(&self, folder: &mut Folder, sheet: &mut BatchRecord) -> Result<(), JobError> {
-        let lines = File::open(folder.lines_of(&sheet.name))?;
-        let request = self.protocol.create(&self.http, sheet, lines)?;
-        folder.move_on(sheet, Stage::Creating { since: self.clock.timestamp() })?;
+    async fn create(&self, folder: &mut Folder, record: &mut BatchRecord) -> Result<(), JobError> {
+        let lines = File::open(folder.lines_of(&record.name))?;
+        let request = self.protocol.create(&self.http, record, lines)?;
+        folder.move_on(record, Stage::Creating { since: self.clock.timestamp() })?;
         match self.http.json(request).await.map(|batch| self.protocol.read(&batch).id) {
             Ok(id) if id.is_empty() => Err(Failure::unexpected("a new batch has no id").into()),
-            Ok(id) => Ok(folder.move_on(sheet, Stage::Running { id })?),
-            Err(failure) => give_up(folder, sheet, failure, Stage::Uploaded),
+            Ok(id) => Ok(folder.move_on(record, Stage::Running { id })?),
+            Err(failure) => give_up(folder, record, failure, Stage::Uploaded),
         }
     }
 
@@ -129,17 +129,17 @@ impl<'a> Remote<'a> {
     async fn find(
         &self,
         folder: &Folder,
-        sheet: &BatchRecord,
+        record: &BatchRecord,
         since: SystemTime,
     ) -> Result<Option<Stage>, JobError> {
         let waited = self.clock.timestamp().duration_since(since);
         let mut likely = Vec::new();
         self.list(Collection::Batches, |batch| {
             let seen = self.protocol.read(batch);
-            let could_be = seen.requests == sheet.requests
+            let could_be = seen.requests == record.requests
                 && seen.created.is_none_or(|created| created + CLOCK_SKEW >= since)
                 && !folder.state.ids.contains(&seen.id);
-            if seen.name.as_ref().map_or(could_be, |name| *name == sheet.name) {
+            if seen.name.as_ref().map_or(could_be, |name| *name == record.name) {
                 likely.push(seen);
             }
         })
@@ -151,10 +151,10 @@ impl<'a> Remote<'a> {
                 let reason = format!(
                     "the reply to creating it was lost, and the provider's batches have no names. \
                      It has {} requests, whose ids start with its name. Look at {}",
-                    sheet.requests,
+                    record.requests,
                     ids.join(", ")
                 );
-                Err(JobError::Unconfirmed { batch: sheet.name.clone(), reason })
+                Err(JobError::Unconfirmed { batch: record.name.clone(), reason })
             }
             None if waited.is_ok_and(|waited| waited < LISTED_WITHIN) => Ok(None),
             None => Ok(Some(Stage::Uploaded)),
@@ -164,23 +164,33 @@ impl<'a> Remote<'a> {
     /// A file that is uploaded twice costs nothing, so a list that fails is no error.
     async fn find_file(&self, batch: &str) -> Option<String> {
         let mut found = None;
-        let look = |file: &Value| found = found.take().or(self.protocol.file_of(batch, file));
+        let look = |file: &Value| {
+            if found.is_none() {
+                found = self.protocol.file_of(batch, file);
+            }
+        };
         let _ = self.list(Collection::Files, look).await;
         found
     }
 
     async fn list(&self, what: Collection, mut take: impl FnMut(&Value)) -> Result<(), Failure> {
         let Some(listing) = self.protocol.listing(what) else { return Ok(()) };
-        let (mut cursor, mut cursors) = (None::<String>, HashSet::new());
+        let mut cursor: Option<String> = None;
+        let mut cursors = HashSet::new();
         loop {
             let mut url = self.http.url(listing.path);
             let after = cursor.as_deref().map(|cursor| (listing.cursor, cursor));
             url.query_pairs_mut().extend_pairs(listing.query).extend_pairs(after);
             let page = self.http.json(self.http.request(Method::GET, url)?).await?;
             let items = page[listing.items].as_array().map_or(&[][..], Vec::as_slice);
-            items.iter().for_each(&mut take);
-            let last = items.last().map(|item| &item["id"]).filter(|_| page["has_more"] == true);
-            cursor = match last.unwrap_or(&page["nextPageToken"]).as_str() {
+            for item in items {
+                take(item);
+            }
+            let next = match items.last() {
+                Some(last) if page["has_more"] == true => &last["id"],
+                _ => &page["nextPageToken"],
+            };
+            cursor = match next.as_str() {
                 None | Some("") => return Ok(()),
                 Some(next) if cursors.insert(next.to_owned()) => Some(next.to_owned()),
                 Some(_) => return Err(Failure::unexpected("a list repeats its pages")),
@@ -191,32 +201,33 @@ impl<'a> Remote<'a> {
     async fn poll(
         &mut self,
         folder: &mut Folder,
-        sheet: &mut BatchRecord,
+        record: &mut BatchRecord,
         id: &str,
         aim: Aim,
     ) -> Result<(), JobError> {
-        let (http, path) = (&self.http, self.protocol.path_of(id));
-        let about = |failure: Failure| failure.about(&sheet.name, id);
+        let http = &self.http;
+        let path = self.protocol.path_of(id);
+        let about = |failure: Failure| failure.about(&record.name, id);
         let batch = http.json(http.request(Method::GET, http.url(&path))?).await.map_err(about)?;
         let seen = self.protocol.read(&batch);
         if !seen.has_ended {
             if aim == Aim::Cancel && !self.cancelled.contains(id) {
                 let url = http.url(&(path + self.protocol.cancel_suffix()));
-                match http.send(http.request(Method::POST, url)?.json(&serde_json::json!({}))).await
-                {
+                let request = http.request(Method::POST, url)?.json(&serde_json::json!({}));
+                match http.send(request).await {
                     // It has ended since, or is stopping already.
                     Ok(_) | Err(Failure { status: Some(400 | 409), .. }) => {}
                     Err(failure) => return Err(about(failure).into()),
                 }
                 self.cancelled.insert(id.to_owned());
             }
-            sheet.answered = seen.answered;
-            folder.note(sheet);
+            record.answered = seen.answered;
+            folder.note(record);
             return Ok(());
         }
 
         // Beside the batch's lines, so that the folder removes it as it does them.
-        let path = folder.lines_of(&format!("{}-results", sheet.name));
+        let path = folder.lines_of(&format!("{}-results", record.name));
         let mut results =
             File::options().read(true).write(true).create(true).truncate(true).open(path)?;
         let urls = self.protocol.results(http, &batch).map_err(about)?;
@@ -227,21 +238,25 @@ impl<'a> Remote<'a> {
             }
             results.write_all(b"\n")?;
         }
-        self.protocol.add_refused(&batch, &folder.lines_of(&sheet.name), &mut results)?;
+        self.protocol.add_refused(&batch, &folder.lines_of(&record.name), &mut results)?;
         results.rewind()?;
-        folder.collect(sheet, results, seen.litter)?;
+        folder.collect(record, results, seen.litter)?;
         match seen.failure {
             Some(error) if aim == Aim::Finish => {
-                Err(http.reported(&error).about(&sheet.name, id).into())
+                Err(http.reported(&error).about(&record.name, id).into())
             }
             _ => Ok(()),
         }
     }
 
     /// Deletes what a closed batch has left at the provider. A failure holds up nothing.
-    async fn clean_up(&self, folder: &mut Folder, sheet: &mut BatchRecord) -> Result<(), JobError> {
-        let Stage::Closed { litter } = &sheet.stage else { return Ok(()) };
-        if !self.speaks(sheet.terms.form) {
+    async fn clean_up(
+        &self,
+        folder: &mut Folder,
+        record: &mut BatchRecord,
+    ) -> Result<(), JobError> {
+        let Stage::Closed { litter } = &record.stage else { return Ok(()) };
+        if !self.speaks(record.terms.form) {
             return Ok(());
         }
         let mut left = Vec::new();
@@ -250,11 +265,13 @@ impl<'a> Remote<'a> {
                 Ok(_) | Err(Failure { status: Some(404), .. }) => {}
                 Err(Failure { error, .. }) => {
                     tracing::warn!(target: "llm_json_core", path, %error, "could not be deleted");
-                    left.extend(error.is_transient().then(|| path.clone()));
+                    if error.is_transient() {
+                        left.push(path.clone());
+                    }
                 }
             }
         }
-        Ok(folder.move_on(sheet, Stage::Closed { litter: left })?)
+        Ok(folder.move_on(record, Stage::Closed { litter: left })?)
     }
 }
 
@@ -266,14 +283,14 @@ fn may_pass(error: &JobError) -> bool {
 /// would fail again closes the batch, so that the next round is written with mended settings.
 fn give_up(
     folder: &mut Folder,
-    sheet: &mut BatchRecord,
+    record: &mut BatchRecord,
     failure: Failure,
     before: Stage,
 ) -> Result<(), JobError> {
-    match (failure.had_no_effect, failure.error.is_transient()) {
-        (true, true) => folder.move_on(sheet, before)?,
-        (true, false) => folder.close(sheet, Vec::new())?,
-        (false, _) => {}
+    if failure.had_no_effect && failure.error.is_transient() {
+        folder.move_on(record, before)?;
+    } else if failure.had_no_effect {
+        folder.close(record, Vec::new())?;
     }
     Err(failure.into())
 }

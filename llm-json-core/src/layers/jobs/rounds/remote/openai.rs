@@ -30,12 +30,12 @@ impl Protocol for OpenAi {
     fn upload<'a>(
         &self,
         http: &'a Http<'a>,
-        sheet: &'a BatchRecord,
+        record: &'a BatchRecord,
         lines: File,
     ) -> BoxFuture<'a, Result<Option<String>, Failure>> {
         Box::pin(async move {
-            let file = Part::stream_with_length(streamed(lines, sheet.bytes), sheet.bytes);
-            let file = file.file_name(format!("{}.jsonl", sheet.name));
+            let file = Part::stream_with_length(streamed(lines, record.bytes), record.bytes);
+            let file = file.file_name(format!("{}.jsonl", record.name));
             let form = Form::new().text("purpose", "batch").part("file", file);
             let request = http.request(Method::POST, http.url("files"))?.multipart(form);
             let path = file_path(&http.json(request).await?["id"]);
@@ -46,14 +46,14 @@ impl Protocol for OpenAi {
     fn create(
         &self,
         http: &Http<'_>,
-        sheet: &BatchRecord,
+        record: &BatchRecord,
         _: File,
     ) -> Result<RequestBuilder, Failure> {
         Ok(http.request(Method::POST, http.url("batches"))?.json(&json!({
-            "input_file_id": sheet.file.as_ref().and_then(|path| path.strip_prefix("files/")),
-            "endpoint": endpoint(sheet.terms.form),
+            "input_file_id": record.file.as_ref().and_then(|path| path.strip_prefix("files/")),
+            "endpoint": endpoint(record.terms.form),
             "completion_window": "24h",
-            "metadata": { NAME: sheet.name },
+            "metadata": { NAME: record.name },
         })))
     }
 
@@ -70,7 +70,7 @@ impl Protocol for OpenAi {
     }
 
     fn file_of(&self, batch: &str, file: &Value) -> Option<String> {
-        file_path(&file["id"]).filter(|_| file["filename"] == format!("{batch}.jsonl"))
+        if file["filename"] == format!("{batch}.jsonl") { file_path(&file["id"]) } else { None }
     }
 
     fn read(&self, batch: &Value) -> Seen {
@@ -92,8 +92,10 @@ impl Protocol for OpenAi {
 
     /// Without this, one line that fails validation would fail every later round too.
     fn add_refused(&self, batch: &Value, lines: &Path, results: &mut File) -> io::Result<()> {
-        let errors = batch["errors"]["data"].as_array().filter(|_| batch["status"] == "failed");
-        let Some(errors) = errors else { return Ok(()) };
+        if batch["status"] != "failed" {
+            return Ok(());
+        }
+        let Some(errors) = batch["errors"]["data"].as_array() else { return Ok(()) };
         for (number, line) in (1u64..).zip(BufReader::new(File::open(lines)?).lines()) {
             if let Some(error) = errors.iter().find(|error| error["line"] == number) {
                 let request: Value = line?.parse()?;

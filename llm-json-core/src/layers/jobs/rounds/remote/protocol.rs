@@ -17,14 +17,14 @@ pub(super) trait Protocol: Sync {
     fn upload<'a>(
         &self,
         http: &'a Http<'a>,
-        sheet: &'a BatchRecord,
+        record: &'a BatchRecord,
         lines: File,
     ) -> BoxFuture<'a, Result<Option<String>, Failure>>;
 
     fn create(
         &self,
         http: &Http<'_>,
-        sheet: &BatchRecord,
+        record: &BatchRecord,
         lines: File,
     ) -> Result<RequestBuilder, Failure>;
 
