@@ -1,7 +1,7 @@
 //! A lock between processes, which the system gives up when its holder dies.
 
 use super::job::JobError;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -20,8 +20,14 @@ impl Lock {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 file => file?,
             };
-            if !system::try_lock(&file)? {
-                break;
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => break,
+                // Some targets and network file systems have no locks, and a job must still run there.
+                Err(TryLockError::Error(error)) if error.kind() == io::ErrorKind::Unsupported => {
+                    tracing::warn!(target: "llm_json_core", %error, "the job runs with no lock");
+                }
+                Err(TryLockError::Error(error)) => return Err(error.into()),
             }
             if file.metadata()?.len() == 0 {
                 return Ok(Self { file, path });
@@ -35,7 +41,9 @@ impl Lock {
     pub(super) fn remove(&mut self) {
         if fs::remove_file(&self.path).is_ok() {
             let _ = self.file.write_all(b"removed");
-            let _ = self.path.parent().map(fs::remove_dir);
+            if let Some(folder) = self.path.parent() {
+                let _ = fs::remove_dir(folder);
+            }
         }
     }
 }
@@ -43,40 +51,6 @@ impl Lock {
 /// Closing is not enough: a child process that is being started has a copy of the file.
 impl Drop for Lock {
     fn drop(&mut self) {
-        system::unlock(&self.file);
+        let _ = self.file.unlock();
     }
-}
-
-#[cfg(any(unix, windows))]
-mod system {
-    use super::{File, io};
-    use fs4::{FileExt, TryLockError};
-
-    pub(super) fn try_lock(file: &File) -> io::Result<bool> {
-        match FileExt::try_lock(file) {
-            Ok(()) => Ok(true),
-            Err(TryLockError::WouldBlock) => Ok(false),
-            // Some network file systems have no locks, and a job must still run on them.
-            Err(TryLockError::Error(error)) if error.kind() == io::ErrorKind::Unsupported => {
-                tracing::warn!(target: "llm_json_core", %error, "the job runs with no lock");
-                Ok(true)
-            }
-            Err(TryLockError::Error(error)) => Err(error),
-        }
-    }
-
-    pub(super) fn unlock(file: &File) {
-        let _ = FileExt::unlock(file);
-    }
-}
-
-#[cfg(not(any(unix, windows)))]
-mod system {
-    use super::{File, io};
-
-    pub(super) fn try_lock(_: &File) -> io::Result<bool> {
-        Ok(true)
-    }
-
-    pub(super) fn unlock(_: &File) {}
 }
