@@ -196,6 +196,29 @@ fn a_batch_keeps_its_order_its_bound_and_its_other_results() {
 }
 
 #[test]
+fn a_batch_gives_every_task_a_result_even_if_one_panics() {
+    let model = |request: &Request| match echo(request) {
+        Ok(number) if number == "1" => panic!("a bug in the caller's model"),
+        reply => reply,
+    };
+    // The repeated id and the long run of permanent errors would each trouble a job.
+    let texts = ["#0#", "#1#"].into_iter().chain(["#3#"; 150]).chain(["#2#"]);
+    let tasks: Vec<Task> = texts.map(|text| Task::new(text).with_id("same")).collect();
+    let extractor = Extractor::<u8>::new();
+    let threaded = extractor.run_batch(tasks.clone(), 2, model, |_| {});
+    let interleaved = extractor.run_batch_async(tasks, 2, async |request| model(&request), |_| {});
+    for results in [threaded, interleaved.now_or_never().unwrap()] {
+        let results: Vec<_> = results
+            .into_iter()
+            .map(|result| result.map(|done| done.value).map_err(|error| error.kind()))
+            .collect();
+        assert_eq!(results[..2], [Ok(0), Err(ErrorKind::Panicked)]);
+        assert_eq!(results[2..152], [Err(ErrorKind::Model); 150]);
+        assert_eq!(results[152..], [Ok(2)]);
+    }
+}
+
+#[test]
 fn the_public_types_can_be_shared_between_threads() {
     use llm_json_core::read::{Decoder, Rejection};
     use llm_json_core::report::{AttemptLog, Report};

@@ -1,11 +1,12 @@
-//! The drivers of a job: on threads, and in one async stream.
+//! The drivers of a job, on threads and in one async stream, and the batches that run on them.
 
 use super::guard::{run_one, run_one_async};
 use super::job::{Finished, Job, JobError, Outcome, Tally};
 use super::schedule::{Order, Schedule, Ticket};
+use crate::base::order::Order as _;
 use crate::model::ModelOutput;
 use crate::model::conversation::{Request, Task};
-use crate::run::Extractor;
+use crate::run::{ExtractError, Extraction, Extractor, Progress};
 use futures_util::future::{Either, select};
 use futures_util::stream::{self, FuturesUnordered};
 use futures_util::{Stream, StreamExt};
@@ -36,7 +37,7 @@ impl<T> Job<T> {
         let work = || {
             let _entered = span.enter();
             while let Some((ticket, extractor)) = next_ticket() {
-                let outcome = run_one(&extractor, ticket.task.clone(), &model);
+                let outcome = run_one(&extractor, &ticket, &model);
                 let _ = reports.send((ticket, outcome));
             }
         };
@@ -136,6 +137,74 @@ async fn run_ticket<T, O: ModelOutput, F: Future<Output = O>>(
     ticket: Ticket,
     model: Arc<impl Fn(Request) -> F>,
 ) -> (Ticket, Outcome<T, O::Error>) {
-    let outcome = run_one_async(&extractor, ticket.task.clone(), &*model).await;
+    let outcome = run_one_async(&extractor, &ticket, &*model).await;
     (ticket, outcome)
+}
+
+impl<T> Extractor<T> {
+    /// Runs each task, on up to `concurrency` threads (at least one), and gives the results in the
+    /// tasks' order. A task that fails does not stop the others, and one that panics gives an error of
+    /// kind [`Panicked`](crate::run::ErrorKind::Panicked).
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Request};
+    ///
+    /// let model = |request: &Request| if request.prompt().contains("Is 7") { "true" } else { "?" };
+    /// let results = Extractor::<bool>::new().run_batch(["Is 7 prime?", "Is π?"], 4, model, |progress| {
+    ///     eprintln!("{} of {}", progress.finished, progress.total);
+    /// });
+    /// assert!(results[0].is_ok() && results[1].is_err());
+    /// ```
+    pub fn run_batch<O: ModelOutput<Error: Send>>(
+        &self,
+        tasks: impl IntoIterator<Item = impl Into<Task>>,
+        concurrency: usize,
+        model: impl Fn(&Request) -> O + Sync,
+        mut on_progress: impl FnMut(Progress),
+    ) -> Vec<Result<Extraction<T>, ExtractError<O::Error>>>
+    where
+        T: Send,
+    {
+        let tasks: Vec<Task> = tasks.into_iter().map(Into::into).collect();
+        let total = tasks.len();
+        let mut results = Vec::new();
+        // A batch never stops early, so the job has no error to give.
+        let _ = self.batch_job(concurrency).run(tasks, model, |finished| {
+            on_progress(progress(finished.tally, total));
+            results.push(finished);
+        });
+        in_order(results)
+    }
+
+    /// As [`run_batch`](Self::run_batch), with up to `concurrency` runs in flight in one future.
+    pub async fn run_batch_async<O: ModelOutput, F: Future<Output = O>>(
+        &self,
+        tasks: impl IntoIterator<Item = impl Into<Task>>,
+        concurrency: usize,
+        model: impl Fn(Request) -> F,
+        mut on_progress: impl FnMut(Progress),
+    ) -> Vec<Result<Extraction<T>, ExtractError<O::Error>>> {
+        let tasks: Vec<Task> = tasks.into_iter().map(Into::into).collect();
+        let total = tasks.len();
+        let mut results = Vec::new();
+        let mut running = self.batch_job(concurrency).run_async(stream::iter(tasks), model);
+        while let Some(Ok(finished)) = running.next().await {
+            on_progress(progress(finished.tally, total));
+            results.push(finished);
+        }
+        in_order(results)
+    }
+
+    fn batch_job(&self, concurrency: usize) -> Job<T> {
+        Job { is_batch: true, ..self.job().concurrency(concurrency) }
+    }
+}
+
+fn progress(tally: Tally, total: usize) -> Progress {
+    Progress { finished: tally.finished as usize, failed: tally.failed as usize, total }
+}
+
+fn in_order<T, E>(mut results: Vec<Finished<T, E>>) -> Vec<Outcome<T, E>> {
+    results.order_by_key(|finished| finished.id.parse::<usize>().ok());
+    results.into_iter().map(|finished| finished.result).collect()
 }

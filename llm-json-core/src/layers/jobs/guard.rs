@@ -1,7 +1,8 @@
 //! Runs one task so that a panic in the caller's code is that task's error.
 
 use super::job::Outcome;
-use crate::model::conversation::{Request, Task};
+use super::schedule::Ticket;
+use crate::model::conversation::Request;
 use crate::model::{ModelError, ModelOutput};
 use crate::run::exchange::Failure;
 use crate::run::{ErrorKind, ExtractError, Extractor, Stepper};
@@ -12,9 +13,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub(super) fn run_one<T, O: ModelOutput>(
     extractor: &Extractor<T>,
-    task: Task,
+    ticket: &Ticket,
     model: impl Fn(&Request) -> O,
 ) -> Outcome<T, O::Error> {
+    let task = ticket.task.clone();
+    if ticket.batch_index.is_some() {
+        return guarded(|| extractor.run(task, model))?;
+    }
     let mut run = guarded(|| Stepper::in_job(extractor, task, false))?;
     let driven = catch_unwind(AssertUnwindSafe(|| run.drive(model)));
     conclude(run, driven)
@@ -22,9 +27,14 @@ pub(super) fn run_one<T, O: ModelOutput>(
 
 pub(super) async fn run_one_async<T, O: ModelOutput, F: Future<Output = O>>(
     extractor: &Extractor<T>,
-    task: Task,
+    ticket: &Ticket,
     model: impl Fn(Request) -> F,
 ) -> Outcome<T, O::Error> {
+    let task = ticket.task.clone();
+    if ticket.batch_index.is_some() {
+        let run = AssertUnwindSafe(extractor.run_async(task, model));
+        return run.catch_unwind().await.map_err(panicked)?;
+    }
     let mut run = guarded(|| Stepper::in_job(extractor, task, true))?;
     let driven = AssertUnwindSafe(run.drive_async(model)).catch_unwind().await;
     conclude(run, driven)
@@ -43,8 +53,11 @@ pub(super) fn conclude<T, E: Debug + 'static>(
 
 /// Runs code that calls the caller's own, such as a wording or an observer.
 pub(super) fn guarded<R, E>(work: impl FnOnce() -> R) -> Result<R, ExtractError<E>> {
-    let failed = |panic: Box<dyn Any + Send>| unstarted(ErrorKind::Panicked, described(&*panic));
-    catch_unwind(AssertUnwindSafe(work)).map_err(failed)
+    catch_unwind(AssertUnwindSafe(work)).map_err(panicked)
+}
+
+fn panicked<E>(panic: Box<dyn Any + Send>) -> ExtractError<E> {
+    unstarted(ErrorKind::Panicked, described(&*panic))
 }
 
 /// The error of a task with no attempts to show.

@@ -24,6 +24,9 @@ pub struct Job<T> {
     pub(super) cost_budget: Option<Cost>,
     pub(super) log: Option<PathBuf>,
     pub(super) has_fresh_limits: bool,
+    /// For [`Extractor::run_batch`], which owes every task a result. Each runs once, as it would
+    /// alone, nothing stops the job, and a result's id is its task's index in the input.
+    pub(super) is_batch: bool,
 }
 
 pub(super) type Outcome<T, E> = Result<Extraction<T>, ExtractError<E>>;
@@ -199,6 +202,7 @@ impl<T> Extractor<T> {
             cost_budget: None,
             log: None,
             has_fresh_limits: false,
+            is_batch: false,
         }
     }
 }

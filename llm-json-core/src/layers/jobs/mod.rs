@@ -18,7 +18,6 @@ mod ids;
 mod in_flight;
 mod job;
 mod lock;
-mod ordered;
 mod replay;
 mod resume;
 #[cfg(feature = "wire")]

@@ -27,6 +27,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// A task on its way through the job.
 pub(super) struct Ticket {
     pub(super) task: Task,
+    /// Its index in the input, if the job [is a batch](Job::is_batch).
+    pub(super) batch_index: Option<usize>,
     earlier: Earlier,
     /// The file that has the replies of its run, until that is logged.
     notes: Option<PathBuf>,
@@ -61,6 +63,8 @@ pub(super) struct Schedule<T, E> {
     resume: Option<Resume>,
     tally: Tally,
     ids: Ids,
+    /// The next task's index, if the job is a batch.
+    batch_index: Option<usize>,
     has_input: bool,
     running: usize,
     /// Tasks to run, with what each came to last time.
@@ -97,6 +101,7 @@ impl<T, E> Schedule<T, E> {
             resume,
             tally,
             ids: Ids::default(),
+            batch_index: job.is_batch.then_some(0),
             has_input: true,
             running: 0,
             ready: VecDeque::new(),
@@ -112,6 +117,10 @@ impl<T, E> Schedule<T, E> {
 
     /// Checks the job's settings, and opens its log if it has one.
     fn open(job: &Job<T>, can_await: bool) -> Result<Option<Resume>, JobError> {
+        // A batch has no log, and each of its runs reports a faulty setting itself.
+        if job.is_batch {
+            return Ok(None);
+        }
         if let Some(fault) = job.extractor.setup_fault(job.cost_budget.is_some(), can_await) {
             return Err(JobError::Setup(fault));
         }
@@ -224,7 +233,10 @@ impl<T, E> Schedule<T, E> {
             self.has_input = false;
             return;
         };
-        if let Err(taken) = self.ids.admit(&mut task) {
+        let batch_index = self.batch_index;
+        if let Some(index) = &mut self.batch_index {
+            *index += 1;
+        } else if let Err(taken) = self.ids.admit(&mut task) {
             return self.finish(task, Err(unstarted(ErrorKind::Setup, taken)), false);
         }
         let past = match &mut self.resume {
@@ -234,7 +246,8 @@ impl<T, E> Schedule<T, E> {
         match past {
             Ok(Past::Finished(outcome)) => self.finish(task, outcome, true),
             Ok(Past::Unfinished(earlier)) => {
-                self.ready.push_back((Ticket { task, earlier, notes: None, chances_used: 0 }, None))
+                let ticket = Ticket { task, batch_index, earlier, notes: None, chances_used: 0 };
+                self.ready.push_back((ticket, None));
             }
             Err(error) => self.halt = Some(Halt::Error(error.into())),
         }
@@ -243,6 +256,9 @@ impl<T, E> Schedule<T, E> {
     /// Takes what a run came to.
     pub(super) fn settle(&mut self, mut ticket: Ticket, outcome: Outcome<T, E>) {
         self.running -= 1;
+        if let Some(index) = ticket.batch_index {
+            return self.finish(ticket.task.with_id(index.to_string()), outcome, false);
+        }
         let attempts = attempts_of(&outcome);
         self.tally.spend(Spent::on(attempts));
         if let Some(error) = self.resume.as_ref().and_then(|resume| resume.log.take_error()) {
