@@ -98,30 +98,40 @@ impl<'a> Context<'a> {
                 self.fence = None;
             }
         } else if let Some(marks) = self.backticks {
-            self.backticks.take_if(|_| text[at..end] == *marks);
+            if text[at..end] == *marks {
+                self.backticks = None;
+            }
         } else if !self.is_in_aside(at) {
             self.open(text, at, end, c);
         }
-        (self.has_words, self.line_has_words) = (true, true);
+        self.has_words = true;
+        self.line_has_words = true;
         end
     }
 
     fn end_line(&mut self) {
-        self.fence.iter_mut().for_each(|(_, is_on_this_line)| *is_on_this_line = false);
-        self.is_new_paragraph = !std::mem::take(&mut self.line_has_words);
+        if let Some((_, is_on_this_line)) = &mut self.fence {
+            *is_on_this_line = false;
+        }
+        self.is_new_paragraph = !self.line_has_words;
+        self.line_has_words = false;
         if self.is_new_paragraph {
-            (self.backticks, self.quote, self.is_set_off) = (None, None, false);
+            self.backticks = None;
+            self.quote = None;
+            self.is_set_off = false;
         }
     }
 
     fn open(&mut self, text: &'a str, at: usize, end: usize, c: char) {
-        let (rest, starts_line) = (&text[at..], !self.line_has_words);
+        let rest = &text[at..];
+        let starts_line = !self.line_has_words;
         let follows_word = text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
         self.is_set_off |= starts_line && c == '>' || self.is_indented(text, at);
         // `src/*` is a path, and `C#` a name.
         let follows_space = starts_line || text[..at].ends_with(is_space);
-        let aside = ASIDES.iter().find(|aside| rest.starts_with(aside.0));
-        if let Some((opener, closer)) = aside.filter(|_| follows_space || c != '/') {
+        if (follows_space || c != '/')
+            && let Some((opener, closer)) = ASIDES.iter().find(|aside| rest.starts_with(aside.0))
+        {
             return self.set_aside_to(text, at + opener.len(), closer);
         }
         match c {
@@ -136,7 +146,8 @@ impl<'a> Context<'a> {
             '<' => self.tag(text, at, follows_word),
             // The apostrophe of `it's` closes nothing.
             '\'' | '’' if follows_word && text[end..].starts_with(char::is_alphabetic) => {}
-            _ if self.quote.is_some() => _ = self.quote.take_if(|closer| *closer == c),
+            _ if self.quote == Some(c) => self.quote = None,
+            _ if self.quote.is_some() => {}
             // `27"` is a size.
             '"' if !follows_word => self.quote = Some('"'),
             '\'' if !follows_word && text[end..].starts_with(['<', '[']) => self.quote = Some('\''),
@@ -153,7 +164,7 @@ impl<'a> Context<'a> {
 
     fn tag(&mut self, text: &'a str, at: usize, follows_word: bool) {
         let start = scan::skip_one(text, at + 1, &['/']);
-        let name = &text[start..scan::name_end(text, start)];
+        let name = scan::name(text, start);
         let Some((rest, after)) = scan::after(text, start + name.len()).split_once('>') else {
             return;
         };

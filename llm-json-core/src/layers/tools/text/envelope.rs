@@ -57,7 +57,7 @@ pub(super) fn items(value: Cursor<'_>) -> Vec<Cursor<'_>> {
 /// The member of `item` that names a tool, or else the first that may.
 pub(super) fn name<'t>(item: Cursor<'t>, known: Known<'_>) -> Option<Cursor<'t>> {
     let names = || item.members().filter(|one| is_name_key(one.key()) && one.kind().is_text());
-    names().find(|name| known.named(name.text()).is_some()).or_else(|| names().next())
+    names().find(|name| known.is_tool(name.text())).or_else(|| names().next())
 }
 
 /// The calls in `item`, unless it has any other form. `finish` is what is known about its end.
@@ -79,7 +79,7 @@ fn enveloped(
     known: Known<'_>,
     finish: Option<Finish>,
 ) -> Option<Written> {
-    let (reply, tool) = (item.reply, known.signature(name.text()));
+    let tool = known.signature(name.text());
     let others = || item.members().filter(|member| member.id != name.id);
     let is_declared = |key: &str| tool.is_some_and(|tool| tool.type_of(key).is_some());
     // In `{"name": "get_order", "arguments": {}, "id": 7}` an argument may have slipped out.
@@ -102,7 +102,7 @@ fn enveloped(
     }
     let content: Vec<Cursor<'_>> = others().filter(|member| !is_label(member)).collect();
     let arguments = match content[..] {
-        [given] if is_all(given) => arguments(reply, given.span(), name.text(), finish),
+        [given] if is_all(given) => arguments(item.reply, given.span(), name.text(), finish),
         _ if content.iter().all(|member| is_declared(member.key())) => {
             let is_taken = |member: &Cursor<'_>| {
                 !is_label(member) || is_declared(member.key()) && member.text() != "function"
@@ -111,13 +111,13 @@ fn enveloped(
         }
         _ => return None,
     };
-    let name_span = Some(name.span());
-    Some(Written { name: name.text().to_owned(), name_span, arguments, span: item.span() })
+    Some(Written::named(name.text(), name.span(), arguments, item.span()))
 }
 
 /// Arguments that stand beside the name, as in `{"tool": "get_order", "id": 7}`.
 fn flat<'t>(item: Cursor<'t>, members: impl Iterator<Item = Cursor<'t>>) -> Arguments {
-    let (mut json, Range { start, end }) = (Arguments::default(), item.span());
+    let Range { start, end } = item.span();
+    let mut json = Arguments::default();
     json.push("{", start..start);
     for (index, member) in members.enumerate() {
         let comma = if index == 0 { "" } else { "," };
@@ -130,15 +130,14 @@ fn flat<'t>(item: Cursor<'t>, members: impl Iterator<Item = Cursor<'t>>) -> Argu
 
 /// A call as in `{"get_order": {"id": 7}}`.
 fn keyed(member: Cursor<'_>, known: Known<'_>, finish: Option<Finish>) -> Option<Written> {
-    let (name, tool) = (member.key(), known.signature(member.key())?);
+    let tool = known.signature(member.key())?;
     let is_object = member.kind() == Kind::Object || member.text().starts_with('{');
-    let (key, value) = (member.key_span(), member.span());
-    (is_object && member.members().all(|argument| tool.takes(argument.key()))).then(|| Written {
-        name: name.to_owned(),
-        span: key.start..value.end,
-        arguments: arguments(member.reply, value, &member.reply[key.clone()], finish),
-        name_span: Some(key),
-    })
+    if !is_object || !member.members().all(|argument| tool.takes(argument.key())) {
+        return None;
+    }
+    let key = member.key_span();
+    let arguments = arguments(member.reply, member.span(), &member.reply[key.clone()], finish);
+    Some(Written::named(member.key(), key.clone(), arguments, key.start..member.span().end))
 }
 
 /// The JSON at `span`, as the arguments of the tool that was written as `name`.

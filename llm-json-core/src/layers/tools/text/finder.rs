@@ -40,7 +40,7 @@ pub(crate) struct Found {
 pub(crate) fn find(reply: View<'_>, known: Known<'_>, natively: bool) -> Found {
     let mut finder = Finder {
         text: reply.text,
-        reader: Reader::new(reply, known),
+        reader: Reader { text: reply.text, known, finish: reply.finish },
         natively,
         context: Context::default(),
         turn: Turn::Own,
@@ -137,9 +137,10 @@ impl Finder<'_> {
     fn unopened_reasoning(&mut self, at: usize) -> Option<usize> {
         let text = self.text;
         let block = syntax::unopened_reasoning(text, self.reasoning_end, at)?;
-        let is_shown = match self.context.line_has_words {
-            true => self.context.is_shown(text, at),
-            false => self.context.is_in_aside(at),
+        let is_shown = if self.context.line_has_words {
+            self.context.is_shown(text, at)
+        } else {
+            self.context.is_in_aside(at)
         };
         // gpt-oss's final channel may come after its calls.
         let is_channel = !self.calls.is_empty() && marks::at(text, at).is_some();
@@ -152,7 +153,9 @@ impl Finder<'_> {
         self.queried.retain(|line| line.start < block.start);
         self.described.retain(|_, at| *at < block.start);
         self.words.truncate(self.words.partition_point(|words| words.start < block.start));
-        self.words.last_mut().into_iter().for_each(|last| last.end = last.end.min(block.start));
+        if let Some(last) = self.words.last_mut() {
+            last.end = last.end.min(block.start);
+        }
         match first_call {
             // A tag after a word and a space may be only mentioned.
             Some(call) if self.context.line_has_words && text[..at].ends_with(' ') => {
@@ -166,7 +169,8 @@ impl Finder<'_> {
         }
         if block.start == 0 {
             self.context = Context::default();
-            self.may_open = !std::mem::replace(&mut self.has_reopened, true);
+            self.may_open = !self.has_reopened;
+            self.has_reopened = true;
         }
         self.reasoning_end = block.end;
         Some(block.end)
@@ -179,7 +183,8 @@ impl Finder<'_> {
     }
 
     fn mark(&mut self, at: usize) -> Option<usize> {
-        let (text, (role, mut end)) = (self.text, marks::at(self.text, at)?);
+        let text = self.text;
+        let (role, mut end) = marks::at(text, at)?;
         let starts_line = !self.context.line_has_words;
         match role {
             Role::Over if skip_spaces(text, end) == text.len() => return Some(end),
@@ -218,7 +223,7 @@ impl Finder<'_> {
             }
             Role::Header => end = name_end(text, end),
             Role::Speaker => {
-                let speaker = &text[end..name_end(text, end)];
+                let speaker = scan::name(text, end);
                 end += speaker.len();
                 if !matches!(speaker, "assistant" | "model") || !self.calls.is_empty() {
                     self.leave_turn();
@@ -235,8 +240,9 @@ impl Finder<'_> {
     /// Asks about a tool's name after a mark that is only shown, and ends at `end`.
     fn query_name_after(&mut self, role: Role, end: usize) {
         let at = scan::skip_one(self.text, skip_spaces(self.text, end), &['"', '\'']);
-        let is_tool = || self.reader.known.named(&self.text[at..name_end(self.text, at)]).is_some();
-        if matches!(role, Role::Calls | Role::Name | Role::Joint | Role::Recipient) && is_tool() {
+        let precedes_name =
+            matches!(role, Role::Calls | Role::Name | Role::Joint | Role::Recipient);
+        if precedes_name && self.reader.is_tool_at(at) {
             self.query(at);
         }
     }
@@ -247,7 +253,8 @@ impl Finder<'_> {
 
     /// Takes the calls from the mark at `at`, if they count.
     fn marked(&mut self, at: usize) -> Option<usize> {
-        let (text, run) = (self.text, self.reader.marked(at));
+        let text = self.text;
+        let run = self.reader.marked(at);
         let is_named = run.calls.iter().any(|call| !call.name.is_empty());
         let is_broken = run.calls.iter().any(|call| call.arguments.is_err());
         let follows_call = self
@@ -268,7 +275,7 @@ impl Finder<'_> {
         if has_cdata {
             self.hints.insert(at, CDATA_HINT);
         }
-        let is_tool = |call: &Written| self.reader.known.named(&call.name).is_some();
+        let is_tool = |call: &Written| self.reader.known.is_tool(&call.name);
         if is_named && !is_shown || run.calls.iter().any(is_tool) {
             self.query(at);
         }
@@ -278,11 +285,12 @@ impl Finder<'_> {
 
     /// Takes the unmarked calls at `at`, if they open the reply.
     fn opening(&mut self, at: usize) -> Option<usize> {
-        if !std::mem::take(&mut self.may_open) || self.turn != Turn::Own {
+        let may_open = std::mem::take(&mut self.may_open);
+        if !may_open || self.turn != Turn::Own {
             return None;
         }
-        let (known, Opening { run, fences, doubtful }) =
-            (self.reader.known, self.reader.opening(at));
+        let known = self.reader.known;
+        let Opening { run, fences, doubtful } = self.reader.opening(at);
         let is_ours = |run: &Run| run.calls.iter().any(|call| known.is_near(&call.name));
         if let Some(doubtful) = doubtful.filter(|next| is_ours(next) || !run.calls.is_empty()) {
             self.query(doubtful.calls[0].span.start);
@@ -308,7 +316,9 @@ impl Finder<'_> {
         }
         self.calls_end = Some(run.end);
         self.calls.append(&mut run.calls);
-        run.comments.into_iter().for_each(|comment| self.query_within(comment));
+        for comment in run.comments {
+            self.query_within(comment);
+        }
         self.may_open = false;
         run.end
     }
@@ -354,7 +364,9 @@ impl Finder<'_> {
 
     /// Keeps a mark as a word.
     fn keep(&mut self, mark: Range<usize>) -> usize {
-        (self.context.has_words, self.context.line_has_words, self.may_open) = (true, true, false);
+        self.context.has_words = true;
+        self.context.line_has_words = true;
+        self.may_open = false;
         self.add_words(mark.clone());
         mark.end
     }
@@ -369,7 +381,8 @@ impl Finder<'_> {
 
     fn examine(&mut self, word: Range<usize>) {
         let Self { text, reader: Reader { known, .. }, ref calls, .. } = *self;
-        let (at, is_in_fence) = (word.start, self.context.is_in_fence());
+        let at = word.start;
+        let is_in_fence = self.context.is_in_fence();
         if !text[at..].starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_') {
             return;
         }
@@ -392,13 +405,15 @@ impl Finder<'_> {
 
     fn query(&mut self, at: usize) {
         if self.queried.len() < MAX_QUERIES && !self.queried.iter().any(|line| line.contains(&at)) {
-            self.queried
-                .push(at..at + scan::after(self.text, at).lines().next().map_or(0, str::len));
+            let len = scan::after(self.text, at).lines().next().map_or(0, str::len);
+            self.queried.push(at..at + len);
         }
     }
 
     fn finish(mut self) -> Found {
-        if let Some(at) = self.withdrawn.filter(|_| self.calls.is_empty()) {
+        if self.calls.is_empty()
+            && let Some(at) = self.withdrawn
+        {
             self.query(at);
         }
         for at in self.layout.take_shown(&mut self.calls, self.text, self.reader.known) {
@@ -406,14 +421,17 @@ impl Finder<'_> {
             self.query(at);
         }
         for call in &self.calls {
-            self.reader.known.named(&call.name).map(|(tool, _)| self.described.remove(&tool));
-        }
-        std::mem::take(&mut self.described).into_values().for_each(|at| self.query(at));
-        let expected = match self.natively {
-            true => "a real tool call, if one is meant",
-            false => {
-                r#"each call that is meant as <tool_call>{"name": …, "arguments": {…}}</tool_call>, on a line of its own"#
+            if let Some((tool, _)) = self.reader.known.named(&call.name) {
+                self.described.remove(&tool);
             }
+        }
+        for at in std::mem::take(&mut self.described).into_values() {
+            self.query(at);
+        }
+        let expected = if self.natively {
+            "a real tool call, if one is meant"
+        } else {
+            r#"each call that is meant as <tool_call>{"name": …, "arguments": {…}}</tool_call>, on a line of its own"#
         };
         self.queried.order_by_key(|line| line.start);
         let query = |line: Range<usize>| {

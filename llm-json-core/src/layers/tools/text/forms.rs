@@ -43,11 +43,13 @@ impl Layout {
         known: Known<'_>,
     ) -> Vec<usize> {
         let tool_and_form = |call: &Written| {
-            let (tool, _) = known.named(&call.name).filter(|_| call.arguments.is_ok())?;
+            if call.arguments.is_err() {
+                return None;
+            }
+            let (tool, _) = known.named(&call.name)?;
             Some((tool, (self.setting(call.span.start), notation(call, text)?)))
         };
-        let mut last_forms = HashMap::new();
-        last_forms.extend(calls.iter().filter_map(tool_and_form));
+        let last_forms: HashMap<_, _> = calls.iter().filter_map(tool_and_form).collect();
         let is_shown = |call: &mut Written| {
             tool_and_form(call).is_some_and(|(tool, form)| last_forms.get(&tool) != Some(&form))
         };

@@ -11,6 +11,7 @@ use crate::base::reply::Finish;
 use crate::base::syntax::{self, Candidate, Ending, Input, Parser};
 use crate::base::tree::Cursor;
 use crate::read::decode;
+use std::ops::Range;
 
 /// A list, a wrapper, an envelope and OpenAI's `function` may stand above the arguments.
 const ENVELOPE_DEPTH: usize = 4;
@@ -30,32 +31,35 @@ impl Reader<'_> {
     /// The calls in the JSON at `at`. With no mark before it, it must hold nothing else.
     pub(super) fn json_calls(&self, at: usize, is_marked: bool) -> Option<Run> {
         const FORM: &str = r#"a call as {"name": …, "arguments": {…}}"#;
-        let (text, known, (end, value)) = (self.text, self.known, self.value_at(at));
+        let Self { text, known, .. } = *self;
+        let (end, value) = self.value_at(at);
         let value = match value {
             Ok(value) => value,
             Err(issue) => return is_marked.then(|| Run::of(Written::broken(issue, at..end))),
         };
         let items = envelope::items(value.root(text));
-        let broken = |issue, item: Option<_>, span| {
-            let name = item.and_then(|item| envelope::name(item, known));
-            let (name, name_span) = name.map(|name| (name.text().to_owned(), name.span())).unzip();
-            Written { name: name.unwrap_or_default(), name_span, ..Written::broken(issue, span) }
+        let broken = |issue, item: Option<_>, span| match item
+            .and_then(|item| envelope::name(item, known))
+        {
+            Some(name) => Written::named(name.text(), name.span(), Err(issue), span),
+            None => Written::broken(issue, span),
         };
         if let Some(issue) = self.fault_of(&value) {
             let mut names = items.iter().filter_map(|&item| envelope::name(item, known));
+            let is_only_a_name =
+                |item: &Cursor<'_>| item.members().all(|one| envelope::is_name_key(one.key()));
             // `{"name": "get_or` stops before it can show what it is.
             let is_cut_short = value.candidate.ending == Ending::CutOff
                 && end - at < scan::NEAR_BYTES
                 && text[at..end].contains('{')
-                && items
-                    .iter()
-                    .all(|item| item.members().all(|one| envelope::is_name_key(one.key())));
-            let is_meant = names.any(|name| known.named(name.text()).is_some());
-            let only = items.first().copied().filter(|_| items.len() == 1);
+                && items.iter().all(is_only_a_name);
+            let is_meant = names.any(|name| known.is_tool(name.text()));
+            let only = if let [only] = items[..] { Some(only) } else { None };
             return (is_marked || is_meant || is_cut_short)
                 .then(|| Run::of(broken(issue, only, at..end)));
         }
-        let (mut run, finish) = (Run::at(end), self.finish_after(end));
+        let mut run = Run::at(end);
+        let finish = self.finish_after(end);
         for &item in &items {
             match envelope::calls(item, known, finish) {
                 Some(calls) => run.calls.extend(calls),
@@ -68,7 +72,7 @@ impl Reader<'_> {
         }
         // `{"name": "Ann"}` is a document.
         let is_document = items.iter().all(|&item| {
-            envelope::name(item, known).is_some_and(|name| known.named(name.text()).is_none())
+            envelope::name(item, known).is_some_and(|name| !known.is_tool(name.text()))
                 && !item.members().any(|member| envelope::is_arguments_key(member.key()))
         });
         (is_marked || !is_document).then_some(run)
@@ -81,13 +85,17 @@ impl Reader<'_> {
         at: usize,
     ) -> (Result<Arguments, Issue>, usize) {
         let (end, value) = self.value_at(at);
-        let fault = value.map_or_else(Some, |value| self.fault_of(&value));
-        let arguments = || envelope::arguments(self.text, at..end, name, self.finish_after(end));
-        (fault.map_or_else(arguments, Err), end)
+        match value.map(|value| self.fault_of(&value)) {
+            Ok(None) => {
+                (envelope::arguments(self.text, at..end, name, self.finish_after(end)), end)
+            }
+            Ok(Some(fault)) | Err(fault) => (Err(fault), end),
+        }
     }
 
     fn value_at(&self, at: usize) -> (usize, Result<Value, Issue>) {
-        let (text, finished) = (self.text, self.finish == Some(Finish::Stop));
+        let text = self.text;
+        let finished = self.finish == Some(Finish::Stop);
         let input = Input { text, keys: self.known.keys, complete: true, finished };
         let mut parser = Parser::new(self.known.max_depth + ENVELOPE_DEPTH, false);
         let (end, candidate) = syntax::value_at(input, at, &mut parser);
@@ -112,7 +120,7 @@ impl Reader<'_> {
         fn holds_call(value: Cursor<'_>, known: Known<'_>) -> bool {
             let mut words =
                 value.text().split(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c));
-            value.text().contains('{') && words.any(|word| known.named(word).is_some())
+            value.text().contains('{') && words.any(|word| known.is_tool(word))
                 || value.children().any(|child| holds_call(child, known))
         }
         value.parser.marks.iter().any(|mark| mark.kind == RepairKind::InnerQuote)
@@ -121,7 +129,8 @@ impl Reader<'_> {
 
     /// Why `value` may not be all of its call.
     fn fault_of(&self, value: &Value) -> Option<Issue> {
-        let (text, end) = (self.text, value.candidate.span.end);
+        let text = self.text;
+        let Range { start, end } = value.candidate.span;
         let rest = scan::after(text, skip_spaces(text, end));
         let next = rest.trim_start_matches([',', ' ', '\n', '\r']);
         let goes_on = next.starts_with(['}', ']'])
@@ -138,11 +147,12 @@ impl Reader<'_> {
             _ if self.has_swallowed_a_call(value) => Some(malformed(
                 "each string to be closed, and each `\"` in it escaped",
                 text,
-                value.candidate.span.start,
+                start,
             )),
-            _ => {
-                goes_on.then(|| malformed("the call to end at its last closing bracket", text, end))
+            _ if goes_on => {
+                Some(malformed("the call to end at its last closing bracket", text, end))
             }
+            _ => None,
         }
     }
 }

@@ -23,8 +23,15 @@ impl<'a> Known<'a> {
         self.names.find(name).or_else(|| {
             let bare = NAMESPACES.iter().find_map(|space| name.strip_prefix(space)).unwrap_or(name);
             let plain = bare.replace("\\_", "_");
-            (plain != name).then(|| Some((self.names.find(&plain)?.0, Match::Respelled)))?
+            if plain == name {
+                return None;
+            }
+            self.names.find(&plain).map(|(tool, _)| (tool, Match::Respelled))
         })
+    }
+
+    pub(super) fn is_tool(self, name: &str) -> bool {
+        self.named(name).is_some()
     }
 
     pub(super) fn signature(self, name: &str) -> Option<Signature<'a>> {
@@ -33,9 +40,8 @@ impl<'a> Known<'a> {
 
     /// Whether `name` is a tool's, or may be a slip for one.
     pub(super) fn is_near(self, name: &str) -> bool {
-        let is_tool = |name| self.named(name).is_some();
-        is_tool(name)
-            || name.rsplit_once('.').is_some_and(|(_, last)| is_tool(last))
+        self.is_tool(name)
+            || name.rsplit_once('.').is_some_and(|(_, last)| self.is_tool(last))
             || self.tools.iter().any(|tool| resembles(name, &tool.name))
     }
 }

@@ -22,8 +22,6 @@ const QUOTES: &[(&str, &str)] = &[
     ("‘", "’"),
 ];
 
-const LITERAL: &str = "a literal value";
-
 /// The arguments whose bracket is at `open`, and where they end. `is_markdown` says that the
 /// tool's name was written as `get\_order`.
 pub(super) fn read(
@@ -71,7 +69,8 @@ impl<'a> Quoted<'a> {
                 _ => return None,
             },
         };
-        let (bytes, mut end) = (text.as_bytes(), start);
+        let bytes = text.as_bytes();
+        let mut end = start;
         while end < bytes.len() && !bytes[end..].starts_with(closer.as_bytes()) {
             end += 1 + usize::from(bytes[end] == b'\\' && !is_token);
         }
@@ -105,7 +104,8 @@ struct Speller<'a> {
 
 impl Speller<'_> {
     fn run(&mut self, mut at: usize) -> Result<usize, Issue> {
-        let (text, mut last) = (self.text, Last::Colon);
+        let text = self.text;
+        let mut last = Last::Colon;
         loop {
             at = skip_spaces(text, at);
             let Some(c) = text[at..].chars().next() else {
@@ -120,7 +120,9 @@ impl Speller<'_> {
                     self.json.push(&format!(" {}\n", &text[at..end]), at..end);
                 }
                 ',' => {
-                    self.open.last_mut().into_iter().for_each(|bracket| bracket.has_comma = true);
+                    if let Some(bracket) = self.open.last_mut() {
+                        bracket.has_comma = true;
+                    }
                     self.json.push(",", at..end);
                     last = Last::Comma;
                 }
@@ -140,7 +142,10 @@ impl Speller<'_> {
                     self.open(c, at);
                     last = Last::Opener;
                 }
-                _ => (end, last) = (self.scalar(at, wants_key)?, Last::Value),
+                _ => {
+                    end = self.scalar(at, wants_key)?;
+                    last = Last::Value;
+                }
             }
             at = end;
         }
@@ -171,7 +176,8 @@ impl Speller<'_> {
 
     /// Takes the key or the value at `at`, and gives where it ends.
     fn scalar(&mut self, at: usize, is_key: bool) -> Result<usize, Issue> {
-        let (text, string) = (self.text, Quoted::at(self.text, at));
+        let text = self.text;
+        let string = Quoted::at(text, at);
         let ends_word = |c: char| c.is_whitespace() || ",:=()[]{}\"'#".contains(c);
         let word = text[at..].split(ends_word).next().unwrap_or_default();
         let end = string.as_ref().map_or(at + word.len(), |string| string.end);
@@ -186,7 +192,7 @@ impl Speller<'_> {
             Some(Quoted { content: Some(content), is_raw: true, .. }) => Ok(quoted(content)),
             Some(Quoted { content: Some(content), .. }) => self.string(content),
             None if is_key => Ok(quoted(&word.replace("\\_", "_"))),
-            None => literal(word).ok_or(LITERAL),
+            None => literal(word).ok_or("a literal value"),
         };
         self.json.push(&json.map_err(|expected| malformed(expected, text, at))?, at..end);
         Ok(end)
@@ -194,16 +200,16 @@ impl Speller<'_> {
 
     /// `content` in double quotes, with the escapes that it has.
     fn string(&self, content: &str) -> Result<String, &'static str> {
-        let (mut json, mut chars) = (String::from('"'), content.chars());
+        const BAD_ESCAPE: &str = "no backslash, or one written `\\\\`";
+        let mut json = String::from('"');
+        let mut chars = content.chars();
         while let Some(c) = chars.next() {
             match (c, if c == '\\' { chars.next() } else { None }) {
                 (_, Some('\'')) => json.push('\''),
                 (_, Some('_')) if self.is_markdown => json.push('_'),
                 // Markdown's escapes, or those of TeX, a pattern or a shell.
-                (_, Some('_' | '\n' | '\r')) => return Err("no backslash, or one written `\\\\`"),
-                (_, Some('*' | '[' | ']')) if self.is_markdown => {
-                    return Err("no backslash, or one written `\\\\`");
-                }
+                (_, Some('_' | '\n' | '\r')) => return Err(BAD_ESCAPE),
+                (_, Some('*' | '[' | ']')) if self.is_markdown => return Err(BAD_ESCAPE),
                 (_, Some(escaped)) => json.extend([c, escaped]),
                 ('"', _) => json.push_str("\\\""),
                 ('\n', _) => json.push_str("\\u000a"),

@@ -2,30 +2,37 @@
 
 use super::marks::{self, Role};
 use super::reader::{Reader, Run};
-use super::scan::{self, name_end, skip_spaces};
+use super::scan::{self, skip_spaces};
 use super::written::{Written, malformed};
 
 impl Reader<'_> {
     /// The calls from the mark at `start`, up to the first thing that is neither call nor mark.
     pub(super) fn marked(&self, start: usize) -> Run {
-        let (text, mut run) = (self.text, Run::at(start));
-        // Whether a mark still lacks its call, and whether more may follow with no new mark.
-        let (mut is_due, mut is_open, mut is_fenced) = (false, false, false);
+        let text = self.text;
+        let mut run = Run::at(start);
+        let mut is_due = false; // A mark still lacks its call.
+        let mut is_open = false; // More calls may follow with no new mark.
+        let mut is_fenced = false;
         loop {
-            let at = skip_spaces(text, run.end);
-            let at =
-                if is_open { skip_spaces(text, scan::skip_one(text, at, &[',', ';'])) } else { at };
+            let mut at = skip_spaces(text, run.end);
+            if is_open {
+                at = skip_spaces(text, scan::skip_one(text, at, &[',', ';']));
+            }
             let next = match (marks::at(text, at), scan::fence_opener(text, at)) {
                 (Some((Role::Calls, end)), _) => {
-                    (run.end, is_due, is_open) = (end, true, true);
+                    run.end = end;
+                    is_due = true;
+                    is_open = true;
                     continue;
                 }
                 (Some((Role::End, end)), _) if !is_due => {
-                    (run.end, is_open) = (end, false);
+                    run.end = end;
+                    is_open = false;
                     continue;
                 }
                 (_, Some((_, end))) if is_due || is_fenced => {
-                    (run.end, is_fenced) = (end, !is_fenced);
+                    run.end = end;
+                    is_fenced = !is_fenced;
                     continue;
                 }
                 (Some((Role::Name, end)), _) => Some(Run::of(self.named(at, end, false))),
@@ -56,11 +63,8 @@ impl Reader<'_> {
         let rest = scan::after(self.text, end);
         let next = rest.trim_start_matches(' ');
         let at = end + rest.len() - next.len();
-        let is_call = || {
-            self.known.named(&self.text[at..name_end(self.text, at)]).is_some()
-                || self.starts_named(at)
-                || marks::at(self.text, at).is_some()
-        };
+        let is_call =
+            || self.is_tool_at(at) || self.starts_named(at) || marks::at(self.text, at).is_some();
         match next.chars().next() {
             Some('.' | ',' | ';' | ':' | '?' | '!' | ')' | '…' | '”' | '’' | '。' | '，') => {
                 true

@@ -6,7 +6,7 @@ use super::scan::{self, name_end, skip_one, skip_spaces};
 use super::written::{Arguments, Written, malformed};
 use super::{literals, tagged};
 use crate::base::outcome::Issue;
-use crate::base::reply::{Finish, View};
+use crate::base::reply::Finish;
 use std::ops::Range;
 
 /// Calls that stand together.
@@ -41,13 +41,18 @@ impl Run {
             if text[at..].starts_with([',', ';']) {
                 at += 1;
             } else if scan::starts_comment(&text[at..]) {
-                let end = scan::line_end(text, at);
-                self.comments.push(at..end);
-                at = end;
+                at = self.add_comment(text, at);
             } else {
                 return at;
             }
         }
+    }
+
+    /// Records the comment that starts at `at`, and gives where it ends.
+    pub(super) fn add_comment(&mut self, text: &str, at: usize) -> usize {
+        let end = scan::line_end(text, at);
+        self.comments.push(at..end);
+        end
     }
 }
 
@@ -58,9 +63,10 @@ pub(super) struct Reader<'a> {
     pub(super) finish: Option<Finish>,
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(reply: View<'a>, known: Known<'a>) -> Self {
-        Self { text: reply.text, known, finish: reply.finish }
+impl Reader<'_> {
+    /// Whether a tool's name starts at `at`.
+    pub(super) fn is_tool_at(&self, at: usize) -> bool {
+        self.known.is_tool(scan::name(self.text, at))
     }
 
     /// The call, or the list of them, that starts at `at`. With no mark before it, it must look like
@@ -85,19 +91,19 @@ impl<'a> Reader<'a> {
 
     /// Whether `get_order(id=7)` or `get_order {"id": 7}` starts at `at`.
     pub(super) fn starts_named(&self, at: usize) -> bool {
-        let (text, end) = (self.text, name_end(self.text, at));
-        let is_tool = || self.known.named(&text[at..end]).is_some();
+        let text = self.text;
+        let end = name_end(text, at);
         if self.starts_python(at) {
             return scan::starts_keywords(scan::after(text, end))
                 || text[at..end].contains(['_', '.']) && !scan::before(text, at).contains("```")
-                || is_tool();
+                || self.is_tool_at(at);
         }
         let (body, _) = self.skip_header(end);
         let is_object = text[body..].strip_prefix('{').is_some_and(|inner| {
             let inner = inner.trim_start();
             inner.starts_with(['"', '\'', '}']) || inner[name_end(inner, 0)..].starts_with(':')
         });
-        is_object && is_tool()
+        is_object && self.is_tool_at(at)
     }
 
     /// Whether `[f(`, `["f(` or `"[f(` stands at `at`.
@@ -106,9 +112,9 @@ impl<'a> Reader<'a> {
         let mut rest = near;
         loop {
             rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "[\"'".contains(c));
-            match rest.split_once('\n').filter(|_| scan::starts_comment(rest)) {
-                Some((_, next_line)) => rest = next_line,
-                None => break,
+            match rest.split_once('\n') {
+                Some((_, next_line)) if scan::starts_comment(rest) => rest = next_line,
+                _ => break,
             }
         }
         let openers = &near[..near.len() - rest.len()];
@@ -117,7 +123,9 @@ impl<'a> Reader<'a> {
     }
 
     fn list(&self, start: usize) -> Run {
-        let (text, mut run, mut closers) = (self.text, Run::at(start), Vec::new());
+        let text = self.text;
+        let mut run = Run::at(start);
+        let mut closers = Vec::new();
         let mut quotes = 0;
         loop {
             let at = run.next(text);
@@ -167,8 +175,7 @@ impl<'a> Reader<'a> {
             header = name_end(text, header + 1);
         }
         // Llama calls its built-in tools as `search.call(…)`.
-        if text[name.clone()].ends_with(".call") && self.known.named(&text[name.clone()]).is_none()
-        {
+        if text[name.clone()].ends_with(".call") && !self.known.is_tool(&text[name.clone()]) {
             name.end -= ".call".len();
         }
         let written = &text[name.clone()];
@@ -178,13 +185,8 @@ impl<'a> Reader<'a> {
             end = skip_spaces(text, end) + fence.len();
         }
         match arguments {
-            Err(issue) if self.known.named(written).is_none() => Written::broken(issue, start..end),
-            _ => Written {
-                name: written.to_owned(),
-                name_span: Some(name),
-                arguments,
-                span: start..end,
-            },
+            Err(issue) if !self.known.is_tool(written) => Written::broken(issue, start..end),
+            _ => Written::named(written, name, arguments, start..end),
         }
     }
 
@@ -197,7 +199,7 @@ impl<'a> Reader<'a> {
             at = match marks::at(text, at) {
                 Some((Role::Joint, end)) => end,
                 Some((Role::Header, end)) => name_end(text, skip_spaces(text, end)),
-                _ if matches!(&text[at..name_end(text, at)], "json" | "code") => name_end(text, at),
+                _ if matches!(scan::name(text, at), "json" | "code") => name_end(text, at),
                 _ => break,
             };
         }
@@ -211,7 +213,8 @@ impl<'a> Reader<'a> {
         at: usize,
         has_literals: bool,
     ) -> (Result<Arguments, Issue>, usize) {
-        let (text, is_markdown) = (self.text, name.contains("\\_"));
+        let text = self.text;
+        let is_markdown = name.contains("\\_");
         match text[at..].chars().next() {
             // JavaScript passes them as one object.
             Some('(') if text[skip_spaces(text, at + 1)..].starts_with('{') => {

@@ -1,9 +1,9 @@
-//! Small looks at a text, at a byte offset.
+//! Helpers that inspect a text around a byte offset.
 
 use crate::base::syntax::is_space;
 use crate::base::text::floor_boundary;
 
-/// No look goes further than this, so that each costs constant time.
+/// How far a lookahead or lookbehind reaches, so that each costs constant time.
 pub(super) const NEAR_BYTES: usize = 256;
 
 pub(super) fn before(text: &str, at: usize) -> &str {
@@ -37,10 +37,15 @@ pub(super) fn skip_one(text: &str, at: usize, chars: &[char]) -> usize {
     text[at..].strip_prefix(chars).map_or(at, |rest| text.len() - rest.len())
 }
 
+pub(super) fn name(text: &str, at: usize) -> &str {
+    &text[at..name_end(text, at)]
+}
+
 /// Where the name that starts at `at` ends. Some models write `get\_order`, as in Markdown.
 pub(super) fn name_end(text: &str, at: usize) -> usize {
     let bytes = after(text, at).as_bytes();
-    let (mut len, mut end) = (0, 0);
+    let mut len = 0;
+    let mut end = 0;
     loop {
         match bytes[len..] {
             [b'\\', b'_', ..] => len += 1,

@@ -1,4 +1,4 @@
-//! What may be meant as a call, though it does not count as one. Each look costs constant time.
+//! What may be meant as a call, though it does not count as one. Each check takes constant time.
 
 use super::envelope::{is_arguments_key, is_label_key, is_name_key};
 use super::known::{Known, Signature};
@@ -43,7 +43,8 @@ impl Suspect<'_> {
         let Some((index, _)) = self.known.named(self.name()) else {
             return if self.is_slip() { Verdict::Call } else { Verdict::Word };
         };
-        let (tool, after) = (Signature(&self.known.tools[index]), self.after());
+        let tool = Signature(&self.known.tools[index]);
+        let after = self.after();
         let has_brackets = after.starts_with('(') || starts_keywords(after);
         if has_brackets && self.is_quoted() {
             Verdict::Word
@@ -62,10 +63,11 @@ impl Suspect<'_> {
 
     /// Whether a name that is no tool's is written as a call to one.
     fn is_slip(&self) -> bool {
-        let (name, after) = (self.name(), self.after());
+        let name = self.name();
+        let after = self.after();
         // A program's own functions may have any name.
         let is_near = || match name.rsplit_once('.') {
-            Some((_, last)) if self.is_in_fence => self.known.named(last).is_some(),
+            Some((_, last)) if self.is_in_fence => self.known.is_tool(last),
             _ => !self.is_in_fence && self.known.is_near(name),
         };
         if starts_keywords(after) {
@@ -95,13 +97,15 @@ impl Suspect<'_> {
     /// Whether a sentence quotes a call that has been made, letter for letter.
     fn is_quoted(&self) -> bool {
         let Self { text, word: Range { start, .. }, .. } = *self;
-        let made = self.calls.iter().take(MAX_QUOTED_CALLS).map(|call| &text[call.span.clone()]);
-        made.filter(|call| call.len() <= MAX_QUOTED_BYTES && text[start..].starts_with(call)).any(
-            |call| {
-                let rest = scan::line_after(text, start + call.len());
-                self.is_in_sentence() || rest.starts_with('`') && rest.contains(char::is_alphabetic)
-            },
-        )
+        let mut made =
+            self.calls.iter().take(MAX_QUOTED_CALLS).map(|call| &text[call.span.clone()]);
+        made.any(|call| {
+            if call.len() > MAX_QUOTED_BYTES || !text[start..].starts_with(call) {
+                return false;
+            }
+            let rest = scan::line_after(text, start + call.len());
+            self.is_in_sentence() || rest.starts_with('`') && rest.contains(char::is_alphabetic)
+        })
     }
 
     fn is_name_of_document(&self) -> bool {
@@ -121,10 +125,8 @@ impl Suspect<'_> {
     /// Whether a mark follows that stands between a name and its arguments.
     fn is_before_joint(&self) -> bool {
         let next = scan::skip_one(self.text, self.word.end, &[' ']);
-        matches!(
-            marks::at(self.text, next),
-            Some((Role::Header | Role::Joint | Role::Key { .. }, _))
-        )
+        let mark = marks::at(self.text, next);
+        matches!(mark, Some((Role::Header | Role::Joint | Role::Key { .. }, _)))
     }
 
     fn heads_lines(&self) -> bool {
@@ -142,10 +144,8 @@ impl Suspect<'_> {
         let is_argument = |(key, is_code): (&str, bool)| {
             (is_code || self.heads_lines()) && (tool.takes(key) || is_arguments_key(key))
         };
-        !self.is_name_of_document()
-            && keys(&after[..tags.find(is_new_call).unwrap_or(after.len())])
-                .take(2)
-                .any(is_argument)
+        let end = tags.find(is_new_call).unwrap_or(after.len());
+        !self.is_name_of_document() && keys(&after[..end]).take(2).any(is_argument)
     }
 
     /// The word before the name, if a colon, an `=` or the end of a tag stands between them.
@@ -167,21 +167,15 @@ impl Suspect<'_> {
         // A document may have such a name, but then its other keys are not a call's.
         let is_of_a_call = |key: &str| is_arguments_key(key) || tool.takes(key);
         let object = self.after().split('}').next().unwrap_or_default();
-        let (mut has_own, mut has_other) = (false, false);
-        for (key, _) in keys(object) {
-            has_own |= is_of_a_call(key);
-            has_other |= !is_label_key(key);
-        }
+        let has_own = keys(object).any(|(key, _)| is_of_a_call(key));
+        let has_other = || keys(object).any(|(key, _)| !is_label_key(key));
         let before = scan::before(self.text, self.word.start);
         let earlier = before.rsplit('{').next().unwrap_or_default();
-        let is_late_key = !earlier.contains('}')
-            && keys(earlier).any(|(key, _)| {
-                !is_name_key(key)
-                    && !is_label_key(key)
-                    && !is_of_a_call(key)
-                    && before.contains('{')
-            });
-        is_whole_value && (has_own || !has_other && !is_late_key)
+        let is_foreign = |key| !is_name_key(key) && !is_label_key(key) && !is_of_a_call(key);
+        let is_late_key = before.contains('{')
+            && !earlier.contains('}')
+            && keys(earlier).any(|(key, _)| is_foreign(key));
+        is_whole_value && (has_own || !has_other() && !is_late_key)
     }
 
     /// Whether it is all that the reply says.
@@ -232,7 +226,9 @@ pub(super) fn is_escaped_call(reader: Reader<'_>, at: usize) -> bool {
     }
     let mut text = near.to_owned();
     for (escapes, plain) in ESCAPES {
-        text = escapes.iter().fold(text, |text, escape| text.replace(escape, plain));
+        for escape in escapes {
+            text = text.replace(escape, plain);
+        }
     }
     match marks::at(&text, 0) {
         Some((Role::Calls, end)) => !Reader { text: &text, ..reader }.is_mentioned(end),

@@ -17,7 +17,8 @@ pub(super) fn read<'t>(
     has_finished: bool,
     type_of: &dyn Fn(&str) -> Option<&'t Ty>,
 ) -> Result<(Arguments, usize), Issue> {
-    let (mut json, mut comma) = (Arguments::default(), "");
+    let mut comma = "";
+    let mut json = Arguments::default();
     json.is_exact = true;
     json.push("{", at..at);
     loop {
@@ -40,13 +41,15 @@ pub(super) fn read<'t>(
         let is_padded = is_padded || end == next || text[start..].starts_with(['\r', '\n']);
         let value = if is_padded { unpadded(text, start..end) } else { start..end };
 
-        let (name, written) = (&text[key.clone()], &text[value.clone()]);
+        let name = &text[key.clone()];
+        let written = &text[value.clone()];
         json.has_cdata |=
             written.trim_start().starts_with("<![CDATA[") && written.trim_end().ends_with("]]>");
         let value_json = as_json(written, &text[key.end..tag_end], type_of(name));
         json.push(&format!("{comma}{}:", quoted(name)), key);
         json.push(&value_json, value);
-        (at, comma) = (next, ",");
+        at = next;
+        comma = ",";
     }
     json.push("}", at..at);
     Ok((json, at))

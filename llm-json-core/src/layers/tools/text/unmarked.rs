@@ -3,6 +3,7 @@
 use super::marks::{self, Role};
 use super::reader::{Reader, Run};
 use super::scan::{self, skip_one, skip_spaces};
+use super::sentence::is_separator;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -17,7 +18,9 @@ pub(super) struct Opening {
 
 impl Reader<'_> {
     pub(super) fn opening(&self, start: usize) -> Opening {
-        let (text, mut run, mut seen) = (self.text, Run::at(start), HashSet::new());
+        let text = self.text;
+        let mut run = Run::at(start);
+        let mut seen = HashSet::new();
         let mut fences = Vec::new();
         loop {
             let at = skip_spaces(text, run.end);
@@ -34,14 +37,17 @@ impl Reader<'_> {
             if !stands_apart || is_repeat || self.runs_into_words(block.end) {
                 return Opening { run, fences, doubtful: Some(block) };
             }
-            fences.extend(scan::fence(text, at).map(|_| at..block.end));
+            if scan::fence(text, at).is_some() {
+                fences.push(at..block.end);
+            }
             run.append(block);
         }
     }
 
     /// The calls in a fence, and whether it holds nothing else.
     fn fenced(&self, language: &str, content: usize) -> (Run, bool) {
-        let (text, mut run) = (self.text, Run::at(content));
+        let text = self.text;
+        let mut run = Run::at(content);
         loop {
             let at = run.next(text);
             if let Some(fence) = scan::fence(text, at) {
@@ -54,10 +60,8 @@ impl Reader<'_> {
             }
             // Gemini and Gemma write `print(get_order(id=7))`.
             let is_printed = language == "tool_code" && text[at..].starts_with("print(");
-            let Some(next) = self.calls(if is_printed { at + "print(".len() } else { at }, false)
-            else {
-                return (run, false);
-            };
+            let start = if is_printed { at + "print(".len() } else { at };
+            let Some(next) = self.calls(start, false) else { return (run, false) };
             run.append(next);
             if is_printed {
                 run.end = skip_one(text, run.end, &[')']);
@@ -67,7 +71,8 @@ impl Reader<'_> {
 
     /// The calls from `start` to the end of a line, and whether it holds nothing else.
     fn line(&self, start: usize) -> (Run, bool) {
-        let (text, mut run) = (self.text, Run::at(start));
+        let text = self.text;
+        let mut run = Run::at(start);
         loop {
             let at = skip_one(text, run.end, &['`']);
             let is_code = at > run.end;
@@ -81,19 +86,15 @@ impl Reader<'_> {
             if is_code {
                 run.end = skip_one(text, run.end, &['`']);
             }
-            let rest = text[run.end..].trim_start_matches([' ', '\t', ',', ';']);
-            let rest = rest
-                .strip_prefix('.')
-                .filter(|rest| !rest.starts_with(char::is_alphabetic))
-                .unwrap_or(rest);
+            let mut rest = text[run.end..].trim_start_matches(is_separator);
+            if rest.starts_with('.') && !rest[1..].starts_with(char::is_alphabetic) {
+                rest = &rest[1..];
+            }
             run.end = text.len() - rest.trim_start_matches([' ', '\t']).len();
             if scan::starts_comment(&text[run.end..]) {
-                let end = scan::line_end(text, run.end);
-                run.comments.push(run.end..end);
-                run.end = end;
+                run.end = run.add_comment(text, run.end);
             }
-            let is_last = text[run.end..].starts_with(['\n', '\r']) || self.ends_turn(run.end);
-            if is_last {
+            if text[run.end..].starts_with(['\n', '\r']) || self.ends_turn(run.end) {
                 return (run, true);
             }
         }

@@ -47,7 +47,8 @@ impl Words {
     /// What the reply opens with, once that is clear.
     fn start(&mut self, text: &str, known: Known<'_>) -> Option<State> {
         self.at = skip_spaces(text, self.at);
-        let (at, near) = (self.at, scan::after(text, self.at));
+        let at = self.at;
+        let near = scan::after(text, at);
         if near.is_empty() || is_unfinished(near) {
             return None;
         }
@@ -61,13 +62,14 @@ impl Words {
                 self.at = end
             }
             // Its word may yet turn out to be gpt-oss's `analysis`.
-            Some((Role::Header | Role::Speaker, end)) => {
-                self.at = Some(name_end(text, end)).filter(|&end| end < text.len())?;
-            }
+            Some((Role::Header | Role::Speaker, end)) => match name_end(text, end) {
+                end if end < text.len() => self.at = end,
+                _ => return None,
+            },
             _ if word_end + 1 >= text.len() => return None,
             _ if near.starts_with(char::is_alphanumeric)
                 && !text[word_end..].starts_with(['(', '\\', '='])
-                && known.named(&text[at..word_end]).is_none() =>
+                && !known.is_tool(&text[at..word_end]) =>
             {
                 return Some(State::Words);
             }

@@ -10,7 +10,7 @@ pub(crate) struct Written {
     pub(crate) name: String,
     /// Where the name stands, if it is in the text.
     pub(crate) name_span: Option<Range<usize>>,
-    /// Or why they cannot be found.
+    /// The arguments, or why they cannot be found.
     pub(crate) arguments: Result<Arguments, Issue>,
     /// All of the call, in the text.
     pub(crate) span: Range<usize>,
@@ -22,6 +22,16 @@ impl Written {
         let span = 0..arguments.len();
         let arguments = Ok(Arguments::json(arguments, span.clone(), finish));
         Self { name: name.to_owned(), name_span: None, arguments, span }
+    }
+
+    /// A call whose name stands in the text, at `name_span`.
+    pub(super) fn named(
+        name: &str,
+        name_span: Range<usize>,
+        arguments: Result<Arguments, Issue>,
+        span: Range<usize>,
+    ) -> Self {
+        Self { name: name.to_owned(), name_span: Some(name_span), arguments, span }
     }
 
     /// What is surely meant as a call, but shows no name.
