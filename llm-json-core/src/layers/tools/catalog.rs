@@ -23,7 +23,7 @@ pub(super) type Build<'a> = dyn FnMut(&Tool, Cursor<'_>) -> Result<(), DeError> 
 #[derive(Clone)]
 pub(super) struct Catalog {
     pub(super) set: ToolSet,
-    /// Their schema is not used.
+    /// How calls are read. Each tool has its own schema, so the one in here is unused.
     pub(super) options: Options,
     index: Arc<Index>,
 }
@@ -39,7 +39,9 @@ impl Catalog {
     pub(super) fn new(variants: Variants) -> Result<Self, SchemaError> {
         let Variants { tools, taggings, mut names } = variants;
         let mut keys = Vocabulary::default();
-        NAME_KEYS.iter().chain(ARGUMENT_KEYS).for_each(|key| keys.insert(key, false));
+        for key in NAME_KEYS.iter().chain(ARGUMENT_KEYS) {
+            keys.insert(key, false);
+        }
         for (index, tool) in tools.iter().enumerate() {
             names.insert(&tool.name, index, Match::Exact);
             names.insert(&tool.wire_name, index, Match::Alias);
@@ -84,8 +86,8 @@ impl Catalog {
         if reply.text.len() > self.options.limits.bytes {
             return Err(decode::too_large(reply.text, self.options.limits));
         }
-        decode::withheld(reply)
-            .map_or(Ok(reply), |issue| Err(Rejection::new(vec![issue], 0, reply.text)))
+        let Some(issue) = decode::withheld(reply) else { return Ok(reply) };
+        Err(Rejection::new(vec![issue], 0, reply.text))
     }
 
     /// The calls in a reply's text. `natively` says that the tools were sent as definitions.
@@ -100,7 +102,8 @@ impl Catalog {
         (text, tree, arguments): (&str, &mut Tree, NodeId),
         build: &mut Build<'_>,
     ) -> Result<(), Vec<Issue>> {
-        let (tool, (tagging, checks)) = (self.tool(index), &self.index.taggings[index]);
+        let tool = self.tool(index);
+        let (tagging, checks) = &self.index.taggings[index];
         let input = match tree.at(text, arguments).get(Encoding::VALUE) {
             _ if !tool.is_wrapped => arguments,
             Some(value) => value.id,

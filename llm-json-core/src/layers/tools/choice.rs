@@ -19,7 +19,7 @@ pub enum ToolChoice {
     Named(String),
 }
 
-/// All that the caller has said about that.
+/// The caller's settings for which tools a turn may call.
 #[derive(Clone, Default)]
 pub(super) struct Offer {
     pub(super) choice: ToolChoice,
@@ -63,8 +63,10 @@ fn named(tools: &[Tool], names: &[String]) -> Result<Vec<Tool>, String> {
 
 /// The fault of a turn that has `count` calls, for a provider that does not enforce the choice.
 pub(super) fn miscount(offered: &ToolSet, count: usize) -> Option<Issue> {
+    if offered.calls.contains(&count) {
+        return None;
+    }
     let (code, expected) = match count {
-        _ if offered.calls.contains(&count) => return None,
         0 => (Code::TooShort, "a call to a tool"),
         _ if offered.may_call() => (Code::TooLong, "one call at a time"),
         _ => (Code::TooLong, "an answer with no call to a tool"),

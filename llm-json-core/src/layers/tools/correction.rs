@@ -44,25 +44,24 @@ pub(super) fn all_again(issues: &[Issue]) -> String {
 }
 
 fn faults(entry: &Entry, wanted: Wanted) -> Option<String> {
-    let written = entry.unreadable.iter().map(|written| prompt::block("\nYou wrote:", written));
-    let next = match wanted {
-        Wanted::Fixes => {
-            "\nSend it again with that corrected, and all else unchanged. If it should not be made after all, say so, with no call."
-        }
-        Wanted::All => "",
-    };
-    let (faults, written) = (listed(&entry.faults), String::from_iter(written));
-    let caution = match entry.faults.iter().any(|fault| fault.code() == Code::UnknownKey) {
-        true => {
-            "\nThe tool has no such option. Sent without it, the call will really run without it."
-        }
-        false => "",
-    };
-    let mut words = format!("This call was not run.{faults}{written}{caution}{next}");
+    if entry.is_good() {
+        return None;
+    }
+    let mut words = format!("This call was not run.{}", listed(&entry.faults));
+    if let Some(written) = &entry.unreadable {
+        words += &prompt::block("\nYou wrote:", written);
+    }
+    if entry.faults.iter().any(|fault| fault.code() == Code::UnknownKey) {
+        words +=
+            "\nThe tool has no such option. Sent without it, the call will really run without it.";
+    }
+    if wanted == Wanted::Fixes {
+        words += "\nSend it again with that corrected, and all else unchanged. If it should not be made after all, say so, with no call.";
+    }
     if entry.faults.iter().any(prompt::is_gap) {
         words += &format!("\n{}", prompt::NULL_IF_NOT_GIVEN);
     }
-    (!entry.is_good()).then_some(words)
+    Some(words)
 }
 
 fn listed(issues: &[Issue]) -> String {

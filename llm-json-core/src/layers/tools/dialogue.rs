@@ -4,7 +4,7 @@
 use super::catalog::{Build, Catalog};
 use super::choice::miscount;
 use super::correction::{self, Wanted};
-use super::ledger::Ledger;
+use super::ledger::{Ledger, record_faults};
 use super::listener::{Asked, Heard, Listener};
 use super::remarks::{confirmed, remarks};
 use super::slot::CallSlot;
@@ -44,7 +44,7 @@ pub(super) struct Said {
     pub(super) transcript: Transcript,
     used_ids: HashSet<String>,
     asked: Asked,
-    /// That of the reply in which the ledger's calls were first made.
+    /// The provider's state from the reply in which the ledger's calls were first made.
     provider_state: Vec<Value>,
     latest: Option<Latest>,
     is_logged: bool,
@@ -78,15 +78,8 @@ impl Dialogue {
         opening: Transcript,
         given: Given,
     ) -> Self {
-        Self {
-            catalog,
-            offered,
-            manner,
-            opening,
-            given,
-            ledger: Ledger::default(),
-            said: Said::default(),
-        }
+        let ledger = Ledger::default();
+        Self { catalog, offered, manner, opening, given, ledger, said: Said::default() }
     }
 
     /// Starts afresh, with another model.
@@ -104,7 +97,8 @@ impl Dialogue {
     /// when it was written.
     pub(super) fn open_for_log(&mut self) {
         self.open();
-        (self.said.is_logged, self.catalog.options.takes_queries) = (true, true);
+        self.said.is_logged = true;
+        self.catalog.options.takes_queries = true;
     }
 
     /// Takes in a reply, and hands each good call in it to `build`.
@@ -115,7 +109,8 @@ impl Dialogue {
         build: &mut Build<'_>,
     ) -> Result<Settled, Rejection> {
         let Self { catalog, offered, said, ledger, .. } = self;
-        let (asked, is_logged, has_answer) = (&said.asked, said.is_logged, self.manner.has_answer);
+        let Said { ref asked, is_logged, .. } = *said;
+        let has_answer = self.manner.has_answer;
         let listener = Listener { catalog, offered, asked, is_logged, has_answer, build, built: 0 };
         let Heard { mut calls, words, queries, rejection } = listener.hear(reply);
         if let Some(rejection) = rejection {
@@ -133,18 +128,22 @@ impl Dialogue {
         if ledger.slots.is_empty() || calls.is_empty() {
             said.provider_state.clone_from(&reply.provider_state);
         }
-        ledger.slots.iter_mut().for_each(|slot| slot.entry.built = None);
+        for slot in &mut ledger.slots {
+            slot.entry.built = None;
+        }
         let slots = ledger.take(&calls, catalog);
         ledger.hold_fixes(&self.given, catalog);
 
         let (answered, mut faults): (Vec<Issue>, Vec<Issue>) =
             queries.into_iter().partition(|query| said.asked.has(None, query));
-        faults.extend(match slots {
-            Some(_) => miscount(offered, ledger.slots.len()),
-            None => Some(stray()),
-        });
-        let issues =
-            [slots.as_ref().map_or_else(Vec::new, |_| ledger.issues()), faults.clone()].concat();
+        let mut issues = Vec::new();
+        if slots.is_some() {
+            faults.extend(miscount(offered, ledger.slots.len()));
+            issues = ledger.issues();
+        } else {
+            faults.push(unclear_retry());
+        }
+        issues.extend_from_slice(&faults);
         let message = Message {
             tool_calls: calls.iter().map(|entry| entry.call.clone()).collect(),
             provider_state: reply.provider_state.clone(),
@@ -155,7 +154,9 @@ impl Dialogue {
             return Err(Rejection::new(issues, 0, &reply.text));
         }
         let mut remarks = remarks(ledger, catalog);
-        answered.iter().for_each(|query| remarks.add(confirmed(query)));
+        for query in &answered {
+            remarks.add(confirmed(query));
+        }
         let message = Message {
             tool_calls: ledger.slots.iter().map(|slot| slot.entry.call.clone()).collect(),
             provider_state: said.provider_state.clone(),
@@ -163,10 +164,10 @@ impl Dialogue {
         };
         let repairs = calls.into_iter().flat_map(|entry| entry.repairs).collect();
         let mut kept_repairs = HashMap::<usize, Vec<Repair>>::new();
-        for CallSlot { entry, .. } in
-            ledger.slots.iter().filter(|slot| slot.entry.attempt != attempt)
-        {
-            kept_repairs.entry(entry.attempt).or_default().extend_from_slice(&entry.repairs);
+        for CallSlot { entry, .. } in &ledger.slots {
+            if entry.attempt != attempt {
+                kept_repairs.entry(entry.attempt).or_default().extend_from_slice(&entry.repairs);
+            }
         }
         Ok(Settled { message, repairs, kept_repairs, remarks })
     }
@@ -203,9 +204,12 @@ impl Dialogue {
 
     /// Answers the latest reply, which has no calls, with `words`.
     pub(super) fn answer_with(&mut self, words: Option<Message>) {
-        let latest = self.said.latest.take();
-        latest.into_iter().for_each(|latest| self.said.transcript.push(latest.message));
-        words.into_iter().for_each(|words| self.said.transcript.push_worded(words));
+        if let Some(latest) = self.said.latest.take() {
+            self.said.transcript.push(latest.message);
+        }
+        if let Some(words) = words {
+            self.said.transcript.push_worded(words);
+        }
     }
 
     /// Takes the rejection of the latest reply, by [`Self::read`] or by a check, and says whether
@@ -216,7 +220,11 @@ impl Dialogue {
             return Verdict::AskAgain;
         };
         if faults.is_empty() && ledger.slots.iter().all(|slot| slot.entry.is_good()) {
-            faults.extend(rejection.issues().iter().filter(|issue| !ledger.blame(issue)).cloned());
+            for issue in rejection.issues() {
+                if !ledger.blame(issue) {
+                    faults.push(issue.clone());
+                }
+            }
         }
         ledger.verdict(&self.given, &self.catalog)
     }
@@ -236,14 +244,20 @@ impl Dialogue {
         let calls = message.tool_calls.iter().enumerate();
         let results: Vec<Message> =
             calls.map(|(index, call)| correction::result(&call.id, entry(index), wanted)).collect();
-        let earlier = slots.iter().flat_map(|slots| {
-            ledger.slots.iter().enumerate().filter(|(slot, _)| !slots.contains(slot))
-        });
-        let mut words: Vec<String> =
-            earlier.filter_map(|(_, slot)| correction::reminder(&slot.entry, wanted)).collect();
-        words.extend((wanted == Wanted::All).then(|| correction::all_again(&faults)));
+        said.transcript.push(message);
+        for result in results {
+            said.transcript.push(result);
+        }
 
-        [message].into_iter().chain(results).for_each(|message| said.transcript.push(message));
+        let mut words = Vec::new();
+        for (index, slot) in ledger.slots.iter().enumerate() {
+            if slots.as_ref().is_some_and(|slots| !slots.contains(&index)) {
+                words.extend(correction::reminder(&slot.entry, wanted));
+            }
+        }
+        if asks_for_all {
+            words.push(correction::all_again(&faults));
+        }
         if !words.is_empty() {
             said.transcript.push_worded(Message::user(words.join("\n\n")));
         }
@@ -251,7 +265,7 @@ impl Dialogue {
         for CallSlot { entry, .. } in &ledger.slots {
             said.asked.note(entry.tool, &entry.faults);
         }
-        if wanted == Wanted::All { ledger.give_up() } else { ledger.take_stock() }
+        if asks_for_all { ledger.give_up() } else { record_faults(&mut ledger.slots) }
     }
 }
 
@@ -263,12 +277,8 @@ pub(super) fn own_message(task: &Task) -> Option<Message> {
 }
 
 /// The fault of a retry that is neither the fixes nor a restatement.
-fn stray() -> Issue {
+fn unclear_retry() -> Issue {
     let expected = "one corrected call for each faulty one, with its other arguments unchanged";
-    Issue::mismatch(
-        Code::Ambiguous,
-        expected,
-        "a reply that leaves it unclear which calls are to run",
-    )
-    .with_path("calls".to_owned())
+    let found = "a reply that leaves it unclear which calls are to run";
+    Issue::mismatch(Code::Ambiguous, expected, found).with_path("calls".to_owned())
 }

@@ -112,8 +112,11 @@ impl TurnFollower {
             return;
         }
         let mut new = &self.text[self.words.advance(&self.text, self.catalog.known())];
-        if let Some(at) = new.find(['{', '[', '`']).filter(|_| self.answer_options.is_some()) {
-            (new, self.is_past_words) = (&new[..at], true);
+        if self.answer_options.is_some()
+            && let Some(at) = new.find(['{', '[', '`'])
+        {
+            new = &new[..at];
+            self.is_past_words = true;
         }
         let (words, spaces) = new.split_at(new.trim_end().len());
         if !words.is_empty() {
@@ -136,7 +139,8 @@ impl TurnFollower {
         if !self.shown.calls.contains_key(&index)
             && let Some((tool, _)) = self.catalog.named(name)
         {
-            let (path, named) = (call_path(index), self.catalog.tool(tool));
+            let path = call_path(index);
+            let named = self.catalog.tool(tool);
             on_event(Event::Call { path: path.clone(), name: named.name.clone() }, Snapshot::EMPTY);
             let json = Json::new(path, self.catalog.options_for(tool));
             self.shown.calls.insert(index, (named.wire_name.clone(), json));
@@ -156,17 +160,16 @@ impl TurnFollower {
     ) {
         let Shown { words: shown_words, calls, answer } = &self.shown;
         let call_stands = |(place, (&index, (name, json))): (usize, (&usize, &(String, Json)))| {
-            let call =
-                said.tool_calls.get(index).filter(|call| place == index && call.name == *name);
-            call.is_some_and(|call| {
-                json.has_shown(&call.arguments) || !json.has_events && call.arguments == "{}"
-            })
+            let Some(call) = said.tool_calls.get(index) else { return false };
+            place == index
+                && call.name == *name
+                && (json.has_shown(&call.arguments) || !json.has_events && call.arguments == "{}")
         };
         let answer = answer.as_ref().filter(|answer| answer.has_events);
-        if !(words.starts_with(shown_words.as_str())
+        let all_stands = words.starts_with(shown_words.as_str())
             && calls.iter().enumerate().all(call_stands)
-            && answer.is_none_or(|answer| is_answer && answer.has_shown(&said.content)))
-        {
+            && answer.is_none_or(|answer| is_answer && answer.has_shown(&said.content));
+        if !all_stands {
             on_event(Event::Restart, Snapshot::EMPTY);
             self.shown = Shown::default();
         }
@@ -184,10 +187,7 @@ impl Shown {
     fn add_words(&mut self, delta: &str, on_event: &mut OnEvent<'_>) {
         if !delta.is_empty() {
             self.words.push_str(delta);
-            on_event(
-                Event::Text { path: "text".to_owned(), delta: delta.to_owned() },
-                Snapshot::EMPTY,
-            );
+            on_event(Event::Text { path: "text".into(), delta: delta.into() }, Snapshot::EMPTY);
         }
     }
 }

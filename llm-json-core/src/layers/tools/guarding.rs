@@ -4,7 +4,6 @@ use super::catalog::Catalog;
 use super::ledger::Ledger;
 use super::remarks::counterparts;
 use super::turn::call_path;
-use crate::read::answer::Node;
 use crate::run::retry::{Given, Verdict};
 use serde_json::{Value, json};
 
@@ -12,8 +11,8 @@ impl Ledger {
     /// Holds each call to the faults of those that it replaces. One that may not pass gets faults itself.
     pub(super) fn hold_fixes(&mut self, given: &Given, catalog: &Catalog) {
         for earlier in self.given_up.iter().rev() {
-            for (old, place) in std::iter::zip(earlier, counterparts(earlier, &self.slots, catalog))
-            {
+            let places = counterparts(earlier, &self.slots, catalog);
+            for (old, place) in std::iter::zip(earlier, places) {
                 if let Some(place) = place
                     && self.slots[place].guard.is_empty()
                 {
@@ -23,8 +22,8 @@ impl Ledger {
         }
         for slot in &mut self.slots {
             let entry = &mut slot.entry;
-            if let (Some(tool), Some(arguments), true) =
-                (entry.tool, &entry.arguments, entry.is_good())
+            if entry.is_good()
+                && let (Some(tool), Some(arguments)) = (entry.tool, &entry.arguments)
             {
                 let objections = slot.guard.hold(arguments, given, &catalog.tool(tool).arguments.0);
                 entry.faults = objections.issues;
@@ -53,8 +52,10 @@ impl Ledger {
     fn arguments_with(&self, index: usize, own: Value) -> Value {
         let mut calls = Vec::new();
         for slot in &self.slots {
-            let arguments = slot.entry.arguments.as_ref().filter(|_| slot.entry.is_good());
-            calls.push(arguments.map(Node::to_value).unwrap_or_default());
+            calls.push(match &slot.entry.arguments {
+                Some(arguments) if slot.entry.is_good() => arguments.to_value(),
+                _ => Value::Null,
+            });
         }
         calls[index] = own;
         json!({ "calls": calls })

@@ -33,9 +33,10 @@ impl<'a> Input<'a> {
         reply: &'a str,
     ) -> Result<Self, Vec<Issue>> {
         let arguments = written.arguments.as_ref().map_err(|issue| vec![issue.clone()])?;
-        let named = catalog.named(&written.name);
-        let (tool, how) = (named.filter(|&(tool, _)| offered.has(catalog.tool(tool))))
-            .ok_or_else(|| vec![unknown_tool(written, offered)])?;
+        let (tool, how) = match catalog.named(&written.name) {
+            Some((tool, how)) if offered.has(catalog.tool(tool)) => (tool, how),
+            _ => return Err(vec![unknown_tool(written, offered)]),
+        };
         let renamed = match how {
             Match::Exact | Match::Alias => None,
             Match::Synonym => Some(RepairKind::Synonym),
@@ -45,14 +46,8 @@ impl<'a> Input<'a> {
         // In `{"id": 7} dry_run=true` the words are one more argument. Quotes say nothing.
         let text = arguments.view().text.trim();
         options.allows_prose &= text.starts_with("'{") && text.ends_with("}'");
-        Ok(Self {
-            catalog,
-            tool,
-            options,
-            reply,
-            json: arguments,
-            renamed: renamed.map(|kind| (kind, written.name_span.clone().unwrap_or_default())),
-        })
+        let renamed = renamed.map(|kind| (kind, written.name_span.clone().unwrap_or_default()));
+        Ok(Self { catalog, tool, options, reply, json: arguments, renamed })
     }
 
     pub(super) fn fit(&self) -> Result<Answer, Vec<Issue>> {
@@ -87,11 +82,8 @@ impl<'a> Input<'a> {
         };
         for repair in fitted.into_repairs(text) {
             let span = self.json.in_reply(repair.span(), self.reply).unwrap_or_default();
-            add(
-                repair.kind(),
-                span,
-                repair.path().map(|inner| path::joined(path, inner)).as_deref(),
-            );
+            let path = repair.path().map(|inner| path::joined(path, inner));
+            add(repair.kind(), span, path.as_deref());
         }
         if let Some((kind, span)) = self.renamed.clone() {
             add(kind, span, Some(path));

@@ -49,22 +49,23 @@ impl Ledger {
             return None;
         }
         let fits = |slot: usize, place: usize| {
-            let (slot, call) = (&self.slots[due[slot]], &calls[place]);
+            let slot = &self.slots[due[slot]];
+            let call = &calls[place];
             let is_taken = slot.takes(call);
             if !is_taken || slot.entry.is_good() {
                 return is_taken;
             }
             let repeats = |other: &Entry| slot.may_repeat(call, other, catalog);
             // A slot of which nothing is known would take any call a second time, in any words.
-            let doubles = |other: &Entry| match slot.earlier.is_empty() {
-                true => repeats(other),
-                false => other.is_same(call) && !self.has_twin(slot),
+            let doubles = |other: &Entry| {
+                if slot.earlier.is_empty() {
+                    return repeats(other);
+                }
+                other.is_same(call) && !self.has_twin(slot)
             };
             // Nothing tells its fix from a good call to that tool whose arguments were changed.
-            let replaces = |good: &Entry| match slot.is_blank() {
-                true => good.tool == call.tool,
-                false => repeats(good),
-            };
+            let replaces =
+                |good: &Entry| if slot.is_blank() { good.tool == call.tool } else { repeats(good) };
             !calls[..place].iter().chain(&calls[place + 1..]).any(doubles)
                 && (is_restatement || !good().any(replaces))
         };
@@ -75,7 +76,8 @@ impl Ledger {
             slots[call] = slot;
             let slot = &mut self.slots[slot];
             if !slot.entry.is_good() {
-                (slot.entry, slot.is_fixed) = (calls[call].clone(), true);
+                slot.entry = calls[call].clone();
+                slot.is_fixed = true;
                 slot.is_unproven |=
                     !is_restatement && !slot.earlier.latest().is_some_and(Passed::holds_any);
             }
@@ -89,19 +91,15 @@ impl Ledger {
         let Some((path::Segment::Index(index), rest)) = path::split_first(within) else {
             return false;
         };
-        let fault = issue.clone().with_path(path::joined("", rest));
-        self.slots.get_mut(index).map(|slot| slot.entry.faults.push(fault)).is_some()
-    }
-
-    /// Makes ready for the fixes.
-    pub(super) fn take_stock(&mut self) {
-        self.slots.iter_mut().for_each(CallSlot::take_stock);
+        let Some(slot) = self.slots.get_mut(index) else { return false };
+        slot.entry.faults.push(issue.clone().with_path(path::joined("", rest)));
+        true
     }
 
     /// Keeps no call, so that the next reply is taken as it is.
     pub(super) fn give_up(&mut self) {
         if !self.slots.is_empty() {
-            self.take_stock();
+            record_faults(&mut self.slots);
             self.given_up.push(std::mem::take(&mut self.slots));
         }
     }
@@ -109,7 +107,7 @@ impl Ledger {
     /// Notes the calls of a reply that could not be used.
     pub(super) fn pass_over(&mut self, calls: Vec<Entry>) {
         let mut slots: Vec<CallSlot> = calls.into_iter().map(CallSlot::new).collect();
-        slots.iter_mut().for_each(CallSlot::take_stock);
+        record_faults(&mut slots);
         self.unused.push(slots);
     }
 
@@ -119,5 +117,12 @@ impl Ledger {
             slot.entry.faults.iter().map(move |issue| issue.clone().under(&call_path(index)))
         });
         faults.collect()
+    }
+}
+
+/// Records the faults of each call, so that its fix can be checked against them.
+pub(super) fn record_faults(slots: &mut [CallSlot]) {
+    for slot in slots {
+        slot.record_faults();
     }
 }

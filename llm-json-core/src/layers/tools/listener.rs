@@ -71,17 +71,17 @@ impl Listener<'_, '_> {
             Err(_) => Found::default(),
         };
         let count = reply.tool_calls.len() + found.calls.len();
-        let fault = match reply.finish {
-            _ if count == 0 && self.has_answer && !found.prose.is_empty() => None,
-            Some(Finish::Length) => Some(decode::cut_off(reply.text.len(), reply.finish)),
-            _ if count > MAX_CALLS => {
-                let expected = format!("at most {MAX_CALLS} calls");
-                Some(Issue::mismatch(Code::TooLarge, expected, count.to_string()))
-            }
-            _ if count == 0 && found.prose.is_empty() => {
-                Some(Issue::mismatch(Code::NoJson, "a tool call or an answer", "an empty reply"))
-            }
-            _ => None,
+        let fault = if count == 0 && self.has_answer && !found.prose.is_empty() {
+            None
+        } else if reply.finish == Some(Finish::Length) {
+            Some(decode::cut_off(reply.text.len(), reply.finish))
+        } else if count > MAX_CALLS {
+            let expected = format!("at most {MAX_CALLS} calls");
+            Some(Issue::mismatch(Code::TooLarge, expected, count.to_string()))
+        } else if count == 0 && found.prose.is_empty() {
+            Some(Issue::mismatch(Code::NoJson, "a tool call or an answer", "an empty reply"))
+        } else {
+            None
         };
         let rejection = view.err().or_else(|| Some(Rejection::new(vec![fault?], 0, &reply.text)));
         let mut calls: Vec<Entry> = Vec::new();
@@ -108,14 +108,17 @@ impl Listener<'_, '_> {
     fn native(&mut self, call: &ToolCall) -> Entry {
         let written = Written::native(&call.name, &call.arguments, None);
         let mut entry = self.written(&written, &call.arguments);
-        let is_json = match entry.is_good() {
-            true => entry.repairs.is_empty() && call.arguments.trim_start().starts_with('{'),
-            false => serde_json::from_str::<Map<String, Value>>(&call.arguments).is_ok(),
+        let is_json = if entry.is_good() {
+            entry.repairs.is_empty() && call.arguments.trim_start().starts_with('{')
+        } else {
+            serde_json::from_str::<Map<String, Value>>(&call.arguments).is_ok()
         };
         if is_json {
-            (entry.call.arguments, entry.unreadable) = (call.arguments.clone(), None);
+            entry.call.arguments = call.arguments.clone();
+            entry.unreadable = None;
         }
-        (entry.call.id, entry.call.signature) = (call.id.clone(), call.signature.clone());
+        entry.call.id = call.id.clone();
+        entry.call.signature = call.signature.clone();
         // Their spans point into the arguments, and not into the reply.
         entry.faults = entry.faults.into_iter().map(Issue::unplaced).collect();
         Entry { is_nameless: false, ..entry }
@@ -134,10 +137,10 @@ impl Listener<'_, '_> {
             Some(tool) => self.catalog.tool(tool).wire_name.clone(),
             None => wire_name(&written.name),
         };
-        match entry.arguments.as_ref().filter(|_| entry.faults.is_empty()) {
-            Some(arguments) => entry.call.arguments = arguments.to_json(),
+        match &entry.arguments {
+            Some(arguments) if entry.is_good() => entry.call.arguments = arguments.to_json(),
             // Servers refuse a history whose arguments are not JSON.
-            None => {
+            _ => {
                 entry.call.arguments = "{}".to_owned();
                 entry.unreadable = Some(reply[written.span.clone()].to_owned());
             }
@@ -159,7 +162,8 @@ impl Listener<'_, '_> {
                     Some(Node::of(input.value(&fitted), 0).typed(input.options.graph(), ROOT));
                 input.build(fitted, "", &mut |tool, json| {
                     (self.build)(tool, json)?;
-                    (entry.built, self.built) = (Some(self.built), self.built + 1);
+                    entry.built = Some(self.built);
+                    self.built += 1;
                     Ok(())
                 })
             }

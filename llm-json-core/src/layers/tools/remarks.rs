@@ -23,10 +23,10 @@ pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
     for (index, slot) in slots.iter_mut().enumerate() {
         let entry = slot.entry.clone();
         doubts.extend(changes(slot, &entry, index, catalog));
-        let message = "an earlier call of its reply has the same id and arguments";
-        doubts.extend(
-            entry.is_resent.then(|| Doubt::new(call_path(index), Reason::Changed, message)),
-        );
+        if entry.is_resent {
+            let message = "an earlier call of its reply has the same id and arguments";
+            doubts.push(changed(index, message));
+        }
         doubts.extend(entry.doubts.iter().map(|doubt| under(doubt.clone(), index)));
         doubts.extend(entry.confirmed.iter().map(|query| under(confirmed(query), index)));
     }
@@ -38,19 +38,22 @@ pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
         if round == 0 && has_whole_reply && !earlier.iter().any(|slot| slot.entry.is_nameless) {
             let added = (0..slots.len()).filter(|&index| !paired.contains(&Some(index)));
             let message = "a retry added this call, or changed what had passed in it";
-            doubts
-                .extend(added.map(|index| Doubt::new(call_path(index), Reason::Changed, message)));
+            doubts.extend(added.map(|index| changed(index, message)));
         }
         for (slot, call) in std::iter::zip(earlier, paired) {
-            doubts.extend(match call {
-                Some(index) => changes(slot, &slots[index].entry, index, catalog),
-                None => vec![withdrawn(&slot.entry)],
-            });
+            match call {
+                Some(index) => doubts.extend(changes(slot, &slots[index].entry, index, catalog)),
+                None => doubts.push(withdrawn(&slot.entry)),
+            }
         }
     }
-    let (mut remarks, mut seen) = (Remarks::default(), HashSet::new());
-    doubts.retain(|doubt| seen.insert((doubt.path().to_owned(), doubt.to_string())));
-    doubts.into_iter().for_each(|doubt| remarks.add(doubt));
+    let mut remarks = Remarks::default();
+    let mut seen = HashSet::new();
+    for doubt in doubts {
+        if seen.insert((doubt.path().to_owned(), doubt.to_string())) {
+            remarks.add(doubt);
+        }
+    }
     remarks
 }
 
@@ -61,7 +64,8 @@ pub(super) fn counterparts(
     catalog: &Catalog,
 ) -> Vec<Option<usize>> {
     pair(earlier.len(), slots.len(), &|slot, place| {
-        let (slot, call) = (&earlier[slot], &slots[place].entry);
+        let slot = &earlier[slot];
+        let call = &slots[place].entry;
         let mut others = slots[..place].iter().chain(&slots[place + 1..]);
         slot.takes(call)
             && (slot.entry.is_good()
@@ -77,8 +81,7 @@ fn twins(slots: &[CallSlot]) -> Vec<Doubt> {
             (other < index || !slots[other].is_fixed) && slots[other].entry.is_same(&fix.entry)
         };
         let other = call_path((0..slots.len()).find(is_twin)?);
-        let message = format!("a retry made it the same as {other}");
-        Some(Doubt::new(call_path(index), Reason::Changed, message))
+        Some(changed(index, format!("a retry made it the same as {other}")))
     };
     slots.iter().enumerate().filter(|(_, slot)| slot.is_fixed).filter_map(twin).collect()
 }
@@ -91,7 +94,7 @@ fn rewordings(slots: &[CallSlot]) -> impl Iterator<Item = Doubt> {
         let other = call_path(slots.iter().position(is_rival)?);
         let message =
             format!("none of its arguments had passed, so its fix may be {other} in other words");
-        Some(Doubt::new(call_path(index), Reason::Changed, message))
+        Some(changed(index, message))
     })
 }
 
@@ -99,11 +102,12 @@ fn rewordings(slots: &[CallSlot]) -> impl Iterator<Item = Doubt> {
 fn changes(slot: &mut CallSlot, entry: &Entry, index: usize, catalog: &Catalog) -> Vec<Doubt> {
     let held = entry.arguments.as_ref().and_then(|arguments| slot.earlier.hold(arguments).ok());
     let forgone = slot.shortfalls.iter().filter_map(|shortfall| shortfall.doubt(entry, catalog));
-    held.into_iter()
-        .flat_map(|held| held.doubts)
-        .chain(forgone)
-        .map(|doubt| under(doubt, index))
-        .collect()
+    let doubts = held.into_iter().flat_map(|held| held.doubts).chain(forgone);
+    doubts.map(|doubt| under(doubt, index)).collect()
+}
+
+fn changed(index: usize, message: impl Into<String>) -> Doubt {
+    Doubt::new(call_path(index), Reason::Changed, message)
 }
 
 fn under(doubt: Doubt, index: usize) -> Doubt {
@@ -119,10 +123,8 @@ pub(super) fn confirmed(query: &Issue) -> Doubt {
 
 fn withdrawn(entry: &Entry) -> Doubt {
     let written = entry.unreadable.as_ref().unwrap_or(&entry.call.arguments);
-    let (name, written) = (quoted(&entry.call.name), one_line(&clip(written, SHOWN_CHARS)));
-    Doubt::new(
-        "calls",
-        Reason::Changed,
-        format!("a retry withdrew or changed a call to {name}: {written}"),
-    )
+    let written = one_line(&clip(written, SHOWN_CHARS));
+    let name = quoted(&entry.call.name);
+    let message = format!("a retry withdrew or changed a call to {name}: {written}");
+    Doubt::new("calls", Reason::Changed, message)
 }

@@ -98,16 +98,12 @@ impl<A: 'static, T: 'static> Extractor<Turn<A, T>> {
 
     fn offering(mut self, change: impl FnOnce(&mut Offer)) -> Self {
         // Nothing else makes an extractor of turns.
-        if let Some(turns) =
-            self.workflow.as_any().and_then(|any| any.downcast_ref::<Turns<A, T>>())
+        if let Some(any) = self.workflow.as_any()
+            && let Some(turns) = any.downcast_ref::<Turns<A, T>>()
         {
             let mut offer = turns.offer.clone();
             change(&mut offer);
-            self.workflow = Arc::new(Turns {
-                toolbox: turns.toolbox.clone(),
-                offer,
-                answering: turns.answering,
-            });
+            self.workflow = Arc::new(Turns { toolbox: turns.toolbox.clone(), offer, ..*turns });
         }
         self
     }

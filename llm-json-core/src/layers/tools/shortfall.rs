@@ -57,7 +57,8 @@ fn is_slip(written: &str, declared: &str) -> bool {
 /// Whether `new` has an argument named much like the one at `path`, where `old` had none, as when
 /// `eur` becomes `euros`.
 fn is_renamed(path: &str, old: &Node, new: &Node) -> bool {
-    let (old, key) = (places(old), path.rsplit('.').next().unwrap_or(path));
+    let old = places(old);
+    let key = path.rsplit('.').next().unwrap_or(path);
     let had = |place: &str| old.iter().any(|(own, node)| own == place && !node.is_null());
     places(new)
         .iter()
@@ -66,13 +67,15 @@ fn is_renamed(path: &str, old: &Node, new: &Node) -> bool {
 
 /// Every value in `root`, with its path.
 fn places(root: &Node) -> Vec<(String, &Node)> {
-    let (mut all, mut next) = (vec![(String::new(), root)], 0);
+    let mut all = vec![(String::new(), root)];
+    let mut next = 0;
     while let Some((outer, node)) = all.get(next).cloned() {
         for (index, child) in node.children.iter().enumerate() {
             let mut place = outer.clone();
-            match node.is_list() {
-                true => path::push_index(&mut place, index),
-                false => path::push_key(&mut place, &child.key),
+            if node.is_list() {
+                path::push_index(&mut place, index);
+            } else {
+                path::push_key(&mut place, &child.key);
             }
             all.push((place, child));
         }

@@ -16,7 +16,7 @@ pub(super) struct CallSlot {
     pub(super) earlier: EarlierAnswers,
     /// Their faults, which no made-up value may mend.
     pub(super) guard: Guard,
-    /// What they asked for in vain.
+    /// The tools and arguments that they asked for, and that do not exist.
     pub(super) shortfalls: Vec<Shortfall>,
     /// Whether a retry has replaced its first call.
     pub(super) is_fixed: bool,
@@ -36,8 +36,8 @@ impl CallSlot {
         }
     }
 
-    /// Notes what passed in its call, now that all its faults are known.
-    pub(super) fn take_stock(&mut self) {
+    /// Records what passed and what failed in its call, now that all its faults are known.
+    pub(super) fn record_faults(&mut self) {
         self.shortfalls.extend(Shortfall::all_in(&self.entry));
         if let Some(rejected) = self.rejected() {
             self.earlier.note(&rejected);

@@ -113,13 +113,14 @@ impl<A> Toolbox<A> {
     pub fn read_text(&self, reply: impl AsReply) -> Result<Parsed<Vec<A>>, Rejection> {
         let reply = self.catalog.within_limits(reply.view())?;
         let found = self.catalog.find(reply, false);
-        let (mut values, mut repairs, mut issues) = (Vec::new(), Vec::new(), Vec::new());
+        let mut parsed = Parsed { value: Vec::new(), repairs: Vec::new() };
+        let mut issues = Vec::new();
         for (index, written) in found.calls.iter().enumerate() {
             let path = format!("[{index}]");
             match self.check(written, reply.text, &path) {
                 Ok(call) => {
-                    values.push(call.value);
-                    repairs.extend(call.repairs);
+                    parsed.value.push(call.value);
+                    parsed.repairs.extend(call.repairs);
                 }
                 Err(faults) => issues.extend(faults.into_iter().map(|issue| issue.under(&path))),
             }
@@ -132,11 +133,7 @@ impl<A> Toolbox<A> {
         if issues.is_empty() && reply.finish == Some(Finish::Length) {
             issues.push(decode::cut_off(reply.text.len(), reply.finish));
         }
-        if issues.is_empty() {
-            Ok(Parsed { value: values, repairs })
-        } else {
-            Err(Rejection::new(issues, 0, reply.text))
-        }
+        if issues.is_empty() { Ok(parsed) } else { Err(Rejection::new(issues, 0, reply.text)) }
     }
 
     /// Checks a call that stands in `reply`. The paths of its repairs start with `path`.
@@ -147,12 +144,15 @@ impl<A> Toolbox<A> {
         value.map(|value| Parsed { value, repairs }).ok_or_else(Vec::new)
     }
 
-    /// What puts the value of a call into `slot`.
+    /// A callback that deserializes a call into `slot`.
     pub(super) fn building<'a>(
         &'a self,
         slot: &'a mut Option<A>,
     ) -> impl FnMut(&Tool, Cursor<'_>) -> Result<(), DeError> + 'a {
-        move |tool, json| (self.deserialize)(tool, json).map(|value| *slot = Some(value))
+        move |tool, json| {
+            *slot = Some((self.deserialize)(tool, json)?);
+            Ok(())
+        }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use crate::model::conversation::Message;
 
-/// Where a typed answer stands in paths.
+/// The path of a typed answer.
 pub(super) const ANSWER: &str = "answer";
 
-/// Where the call at `index` does.
+/// The path of the call at `index`.
 pub(super) fn call_path(index: usize) -> String {
     format!("calls[{index}]")
 }

@@ -23,15 +23,15 @@ impl Variants {
     }
 
     pub(super) fn of(graph: &TypeGraph) -> Result<Self, SchemaError> {
-        graph.defect.clone().map_or(Ok(()), Err)?;
-        let branches =
-            if let Form::Union(union) = &graph[ROOT].form { &union.branches[..] } else { &[ROOT] };
-        let tag = match &graph[ROOT].form {
-            Form::Union(union) => union.tag.as_ref().map(|tag| tag.key.as_str()),
-            _ => graph[ROOT]
-                .object()
-                .and_then(|only| only_name(graph, only, None))
-                .map(|(key, _)| key),
+        if let Some(defect) = &graph.defect {
+            return Err(defect.clone());
+        }
+        let (branches, tag) = match &graph[ROOT].form {
+            Form::Union(union) => (&union.branches[..], union.tag.as_ref().map(|tag| &*tag.key)),
+            _ => {
+                let name = graph[ROOT].object().and_then(|only| only_name(graph, only, None));
+                (&[ROOT][..], name.map(|(key, _)| key))
+            }
         };
         let content = tag.and_then(|tag| content_key(graph, branches, tag));
         let mut variants = Self::default();
@@ -53,7 +53,8 @@ impl Variants {
         tag: Option<&str>,
         content: Option<&str>,
     ) -> Option<()> {
-        let (ty, mut own) = (&graph[branch], graph.clone());
+        let ty = &graph[branch];
+        let mut own = graph.clone();
         let holders = if branch == ROOT { &[ROOT][..] } else { &[branch, ROOT] };
         let checked = |tagging: Tagging| {
             let checks = holders.iter().flat_map(|&holder| graph[holder].checks.clone());
@@ -65,26 +66,19 @@ impl Variants {
                 let nothing = own.add_record([]);
                 for (index, name) in names.values.iter().enumerate() {
                     self.add_spellings(&names.spellings, index);
-                    self.add(
-                        name,
-                        names.descriptions[index].clone(),
-                        own.clone(),
-                        nothing,
-                        checked(Tagging::Unit),
-                    );
+                    let description = names.descriptions[index].clone();
+                    self.add(name, description, own.clone(), nothing, checked(Tagging::Unit));
                 }
             }
             (Form::Object(object), Some(tag)) => {
                 let (_, names) = only_name(graph, object, Some(tag))?;
                 let held = object.fields.iter().find(|field| Some(field.name.as_str()) == content);
                 let (arguments, tagging) = match held {
-                    Some(held) => (
-                        held.ty,
-                        Tagging::Adjacent { tag: tag.to_owned(), content: held.name.clone() },
-                    ),
-                    None => {
-                        (own.add_without(branch, tag), Tagging::Internal { tag: tag.to_owned() })
+                    Some(held) => {
+                        let content = held.name.clone();
+                        (held.ty, Tagging::Adjacent { tag: tag.into(), content })
                     }
+                    None => (own.add_without(branch, tag), Tagging::Internal { tag: tag.into() }),
                 };
                 self.add_spellings(&names.spellings, 0);
                 self.add(&names.values[0], described(ty), own, arguments, checked(tagging));
@@ -117,11 +111,8 @@ impl Variants {
     ) {
         let own = graph.types[arguments].notes.description.take();
         self.names.insert(name, self.tools.len(), Match::Exact);
-        self.tools.push(Tool::new(
-            name,
-            description.or(own).unwrap_or_default(),
-            graph.rooted_at(arguments).into(),
-        ));
+        let description = description.or(own).unwrap_or_default();
+        self.tools.push(Tool::new(name, description, graph.rooted_at(arguments).into()));
         self.taggings.push(tagging);
     }
 }
@@ -139,13 +130,11 @@ fn only_name<'a>(
 /// The key beside `tag` under which every variant keeps its content, if it is adjacently tagged.
 /// A schema does not say, so the key must also be a usual one.
 fn content_key<'a>(graph: &'a TypeGraph, branches: &[TyId], tag: &str) -> Option<&'a str> {
-    let fields = branches
-        .iter()
-        .filter_map(|&branch| graph[branch].object())
-        .flat_map(|object| &object.fields);
+    let objects = branches.iter().filter_map(|&branch| graph[branch].object());
+    let fields = objects.flat_map(|object| &object.fields);
     let mut others = fields.map(|field| field.name.as_str()).filter(|name| *name != tag);
-    let first = others.next().filter(|name| {
-        ARGUMENT_KEYS.contains(name) || ["params", "content", "data", "c"].contains(name)
-    })?;
-    others.all(|name| name == first).then_some(first)
+    let first = others.next()?;
+    let is_usual =
+        ARGUMENT_KEYS.contains(&first) || matches!(first, "params" | "content" | "data" | "c");
+    (is_usual && others.all(|name| name == first)).then_some(first)
 }
