@@ -2,8 +2,7 @@
 
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
-use crate::source::{self, Sought};
-use crate::source::{Excerpt, sought};
+use crate::source::{self, Excerpt, Sought, sought};
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,18 +16,16 @@ pub(super) enum Provenance {
 
 /// The scalars that say which item `item` is: all but those of the lists and maps in it.
 pub(super) fn own_scalars(item: &Node) -> Vec<&Node> {
-    match item.is_container() {
-        false => Vec::from_iter((!item.is_null()).then_some(item)),
-        // The cells of a row.
-        true if item.children.iter().all(|child| !child.is_container()) => {
-            item.children.iter().flat_map(own_scalars).collect()
-        }
-        true => {
-            let is_own =
-                |field: &&Node| !field.is_item && !field.children.iter().any(|child| child.is_item);
-            item.children.iter().filter(is_own).flat_map(own_scalars).collect()
-        }
+    if !item.is_container() {
+        return if item.is_null() { Vec::new() } else { vec![item] };
     }
+    // The cells of a row.
+    if item.children.iter().all(|child| !child.is_container()) {
+        return item.children.iter().flat_map(own_scalars).collect();
+    }
+    let is_own =
+        |field: &&Node| !field.is_item && !field.children.iter().any(|child| child.is_item);
+    item.children.iter().filter(is_own).flat_map(own_scalars).collect()
 }
 
 /// Where each of `items` came from, which are one list of the reply about `excerpt`.
@@ -47,19 +44,25 @@ pub(super) fn provenances(items: &[Node], excerpt: &Excerpt, graph: &TypeGraph) 
         .map(|(context, piece)| (context.is_found(), piece.spans().len()));
     // Of equal items, as many are the piece's own as it has room for. The context comes first.
     let mut unplaced: HashMap<&[Sought], usize> = HashMap::new();
-    values.iter().for_each(|values| *unplaced.entry(values).or_default() += 1);
-    let provenance = |values: &Vec<Sought>| {
+    for values in &values {
+        *unplaced.entry(values).or_default() += 1;
+    }
+    let mut provenances = Vec::with_capacity(values.len());
+    for values in &values {
         let places: Vec<(bool, usize)> = places.by_ref().take(values.len()).collect();
-        let equals =
-            unplaced.get_mut(&values[..]).map_or(0, |count| std::mem::replace(count, *count - 1));
+        let left = unplaced.entry(values).or_default();
+        let equals = *left;
+        *left -= 1;
         let needs_context =
             places.iter().any(|&(in_context, in_piece)| in_context && in_piece < equals);
         let needs_piece = places.iter().any(|&(in_context, in_piece)| !in_context && in_piece > 0);
-        match needs_context && !needs_piece {
-            false => Provenance::Piece,
-            true if places.iter().all(|&(in_context, _)| in_context) => Provenance::Context,
-            true => Provenance::PerhapsContext,
-        }
-    };
-    values.iter().map(provenance).collect()
+        provenances.push(if !needs_context || needs_piece {
+            Provenance::Piece
+        } else if places.iter().all(|&(in_context, _)| in_context) {
+            Provenance::Context
+        } else {
+            Provenance::PerhapsContext
+        });
+    }
+    provenances
 }

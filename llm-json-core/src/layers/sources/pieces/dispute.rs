@@ -11,8 +11,7 @@ use crate::read::decode::Options;
 use crate::run::exchange::{Exchange, Findings, PromptConfig, Reading};
 use crate::run::retry::Remarks;
 use crate::schema::{ROOT, TypeGraph};
-use crate::source;
-use crate::source::{Excerpt, sought};
+use crate::source::{self, Excerpt, sought};
 use serde::de::IgnoredAny;
 use std::borrow::Cow;
 
@@ -46,15 +45,11 @@ impl Asking {
     ) -> Self {
         let disputes = &disputes[..disputes.len().min(MAX_FIELDS)];
         let shown = |candidate: &Node| (candidate.to_json(), passage(candidate, excerpts, loose));
-        let field = |index: usize| {
-            let Dispute { words, candidates, .. } = &disputes[index];
-            (
-                key(index),
-                words.as_str(),
-                candidates.iter().take(MAX_CANDIDATES).map(shown).collect(),
-            )
-        };
-        let fields: Vec<_> = (0..disputes.len()).map(field).collect();
+        let mut fields = Vec::with_capacity(disputes.len());
+        for (index, Dispute { words, candidates, .. }) in disputes.iter().enumerate() {
+            let candidates = candidates.iter().take(MAX_CANDIDATES).map(shown).collect();
+            fields.push((key(index), words.as_str(), candidates));
+        }
         let mut transcript = Transcript::after(prompts.system.as_deref(), &task.history);
         transcript.push_worded(Message::user(dispute_prompt(&task.text, &fields)));
 
@@ -62,38 +57,27 @@ impl Asking {
         let types = disputes.iter().map(|dispute| dispute.candidates[0].slot.unwrap_or(ROOT));
         let root = graph.add_record(types.enumerate().map(|(index, ty)| (key(index), ty)));
         let parts = Options { schema: Cow::Owned(graph.rooted_at(root).into()), ..piece.clone() };
-        let question = Question {
-            transcript,
-            schema: parts.schema.clone().into_owned(),
-            offers_null: false,
-            tools: None,
-        };
-        Self {
-            question,
-            parts,
-            piece: piece.clone(),
-            paths: disputes.iter().map(|dispute| dispute.words.clone()).collect(),
-        }
+        let schema = parts.schema.clone().into_owned();
+        let question = Question { transcript, schema, offers_null: false, tools: None };
+        let paths = disputes.iter().map(|dispute| dispute.words.clone()).collect();
+        Self { question, parts, piece: piece.clone(), paths }
     }
 }
 
 /// The words around the place where `candidate` stands in its piece, or else the piece's start.
 fn passage(candidate: &Node, excerpts: &[Excerpt], graph: &TypeGraph) -> String {
-    let Some(Excerpt { text: piece, .. }) =
-        candidate.origin.piece.and_then(|piece| excerpts.get(piece))
-    else {
-        return String::new();
-    };
+    let excerpt = candidate.origin.piece.and_then(|piece| excerpts.get(piece));
+    let Some(Excerpt { text: piece, .. }) = excerpt else { return String::new() };
     let mut values = Vec::new();
     candidate.for_each(&mut |node| values.extend(sought(node, graph)));
     let found = source::find_all(std::slice::from_ref(piece), &values);
     let span = found.iter().find_map(|evidence| evidence.spans().first());
-    let (text, start) = (piece.text(), piece.range().start);
+    let text = piece.text();
+    let start = piece.range().start;
     let (from, to) =
         span.map_or((0, PASSAGE_REACH), |span| (span.range.start - start, span.range.end - start));
-    text[floor_boundary(text, from.saturating_sub(PASSAGE_REACH))
-        ..floor_boundary(text, to + PASSAGE_REACH)]
-        .to_owned()
+    let from = floor_boundary(text, from.saturating_sub(PASSAGE_REACH));
+    text[from..floor_boundary(text, to + PASSAGE_REACH)].to_owned()
 }
 
 /// Its value is an object with what the model chose for each field.
@@ -108,21 +92,21 @@ impl Exchange<IgnoredAny> for Asking {
 
     fn read(&mut self, reply: &Reply, attempt: usize) -> Reading<IgnoredAny> {
         let read = |options: &Options| {
-            options
-                .answer(reply.view(), None)
-                .map(|answer| Node::of(answer.value(&reply.text), attempt))
+            let answer = options.answer(reply.view(), None);
+            answer.map(|answer| Node::of(answer.value(&reply.text), attempt))
         };
         let chosen = read(&self.parts).or_else(|rejection| {
             let whole = read(&self.piece).map_err(|_| rejection)?;
-            // An index in a reply about some passages is not that of the same item in the whole.
-            let at = |(index, path): (usize, &String)| {
-                Some(whole.get(path).filter(|_| !path.contains('['))?.clone().keyed(&key(index)))
-            };
-            Ok(Node {
-                kind: Kind::Object,
-                children: self.paths.iter().enumerate().filter_map(at).collect(),
-                ..Node::default()
-            })
+            let mut children = Vec::new();
+            for (index, path) in self.paths.iter().enumerate() {
+                // An index in a reply about some passages is not that of the same item in the whole.
+                if !path.contains('[')
+                    && let Some(value) = whole.get(path)
+                {
+                    children.push(value.clone().keyed(&key(index)));
+                }
+            }
+            Ok(Node { kind: Kind::Object, children, ..Node::default() })
         });
         match chosen {
             Ok(tree) => Reading {
@@ -156,17 +140,13 @@ pub(super) fn settle(
         };
         let others: Vec<String> =
             candidates.iter().take(MAX_CANDIDATES).map(|other| other.judged().shown()).collect();
-        let doubt = Doubt::new(
-            words,
-            Reason::PiecesDiffer,
-            format!("other pieces gave {}; {how}", others.join(", ")),
-        );
-        let from = |other: &Node| format!("piece {}", other.origin.piece.unwrap_or(0) + 1);
-        remarks.add(
-            candidates
-                .iter()
-                .fold(doubt, |doubt, other| doubt.with_other(from(other), other.to_value())),
-        );
+        let message = format!("other pieces gave {}; {how}", others.join(", "));
+        let mut doubt = Doubt::new(words, Reason::PiecesDiffer, message);
+        for other in &candidates {
+            let from = format!("piece {}", other.origin.piece.unwrap_or(0) + 1);
+            doubt = doubt.with_other(from, other.to_value());
+        }
+        remarks.add(doubt);
         root.replace(&path, taken);
     }
 }

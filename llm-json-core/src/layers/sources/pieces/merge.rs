@@ -35,8 +35,16 @@ pub(super) struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     pub(super) fn new(graph: &'a TypeGraph, excerpts: &'a [Excerpt]) -> Self {
-        let (answers, unplaced, path, words, remarks, disputes) = Default::default();
-        Self { graph, excerpts, answers, unplaced, path, words, remarks, disputes }
+        Self {
+            graph,
+            excerpts,
+            answers: Vec::new(),
+            unplaced: HashMap::new(),
+            path: Path::default(),
+            words: String::new(),
+            remarks: Remarks::default(),
+            disputes: Vec::new(),
+        }
     }
 
     /// Adds the answer of the next piece, with what was said of it.
@@ -44,31 +52,32 @@ impl<'a> Merger<'a> {
         let mut answer = answer.typed(self.graph, ROOT);
         answer.set_piece(self.answers.len());
         let origin = |path: &str| answer.at(&answer.locate(path).0).origin.clone();
-        doubts.into_iter().for_each(|doubt| {
-            self.unplaced.entry(origin(doubt.path())).or_default().doubts.push(doubt)
-        });
-        warnings.into_iter().for_each(|issue| {
-            self.unplaced.entry(origin(issue.path())).or_default().warnings.push(issue)
-        });
+        for doubt in doubts {
+            self.unplaced.entry(origin(doubt.path())).or_default().doubts.push(doubt);
+        }
+        for issue in warnings {
+            self.unplaced.entry(origin(issue.path())).or_default().warnings.push(issue);
+        }
         self.answers.push(answer);
     }
 
     pub(super) fn finish(mut self) -> (Node, Remarks, Vec<Dispute>) {
         let answers = std::mem::take(&mut self.answers);
-        (self.merge(answers).typed(self.graph, ROOT), self.remarks, self.disputes)
+        let merged = self.merge(answers).typed(self.graph, ROOT);
+        (merged, self.remarks, self.disputes)
     }
 
     /// Gives what was said of `value` the present path.
     fn place_remarks(&mut self, value: &Node) {
-        if let Some(Remarks { warnings, doubts }) =
-            (!self.unplaced.is_empty()).then(|| self.unplaced.remove(&value.origin)).flatten()
+        if !self.unplaced.is_empty()
+            && let Some(Remarks { warnings, doubts }) = self.unplaced.remove(&value.origin)
         {
-            self.remarks
-                .warnings
-                .extend(warnings.into_iter().map(|issue| issue.with_path(self.words.clone())));
-            self.remarks
-                .doubts
-                .extend(doubts.into_iter().map(|doubt| doubt.with_path(self.words.clone())));
+            for issue in warnings {
+                self.remarks.warnings.push(issue.with_path(self.words.clone()));
+            }
+            for doubt in doubts {
+                self.remarks.doubts.push(doubt.with_path(self.words.clone()));
+            }
         }
     }
 
@@ -79,16 +88,13 @@ impl<'a> Merger<'a> {
 
     /// The one value that stands for `values`, which the pieces gave for one place.
     fn merge(&mut self, values: Vec<Node>) -> Node {
-        let (mut given, mut nothing) = (Vec::new(), None);
+        let mut given = Vec::new();
+        let mut nothing = None;
         for value in values {
             if says_nothing(&value, self.graph) {
                 self.place_all_remarks(&value);
-                nothing.get_or_insert(Node {
-                    kind: Kind::Null,
-                    children: Vec::new(),
-                    ty: None,
-                    ..value
-                });
+                let null = Node { kind: Kind::Null, children: Vec::new(), ty: None, ..value };
+                nothing.get_or_insert(null);
             } else {
                 self.place_remarks(&value);
                 given.push(value);
@@ -108,11 +114,11 @@ impl<'a> Merger<'a> {
         if is_whole || given.iter().any(|value| (value.kind, value.ty) != (first.kind, first.ty)) {
             return self.choose(given);
         }
-        let piece = first
-            .origin
-            .piece
-            .filter(|_| given.iter().all(|value| value.origin.piece == first.origin.piece));
-        let (key, origin) = (first.key.clone(), Origin { piece, ..first.origin.clone() });
+        let mut origin = first.origin.clone();
+        if given.iter().any(|value| value.origin.piece != origin.piece) {
+            origin.piece = None;
+        }
+        let key = first.key.clone();
         let holder = Node { key, origin, text: Box::default(), children: Vec::new(), ..*first };
         let children = match first.kind {
             kind @ (Kind::List | Kind::Set) => self.join(given, kind == Kind::Set),
@@ -123,18 +129,22 @@ impl<'a> Merger<'a> {
 
     fn merge_members(&mut self, objects: Vec<Node>, object: Option<&Object>) -> Vec<Node> {
         let is_item = objects.iter().all(|object| object.is_item && object.key.is_empty());
-        let (mut groups, mut places) = (Vec::<Vec<Node>>::new(), HashMap::new());
+        let mut groups: Vec<Vec<Node>> = Vec::new();
+        let mut places = HashMap::new();
         for member in objects.into_iter().flat_map(|object| object.children) {
             let place = *places.entry(member.key.clone()).or_insert(groups.len());
             groups.resize_with(groups.len().max(place + 1), Vec::new);
             groups[place].push(member);
         }
-        let (mut members, len) = (Vec::new(), self.words.len());
+        let mut members = Vec::new();
+        let len = self.words.len();
         for mut group in groups {
             // Keys that brought their items together differ at most in case and spacing.
             let field = object.and_then(|object| object.field(&group[0].key));
             if is_item && field.is_some_and(|field| field.is_key) && !group[0].is_null() {
-                group.drain(1..).for_each(|again| self.place_all_remarks(&again));
+                for repeat in group.drain(1..) {
+                    self.place_all_remarks(&repeat);
+                }
             }
             self.path.push(members.len());
             push_key(&mut self.words, &group[0].key);
@@ -145,9 +155,9 @@ impl<'a> Merger<'a> {
                 members.push(member);
             }
         }
-        object
-            .into_iter()
-            .for_each(|object| complete(&mut members, object, self.graph, MAX_MADE_DEPTH));
+        if let Some(object) = object {
+            complete(&mut members, object, self.graph, MAX_MADE_DEPTH);
+        }
         members
     }
 
@@ -160,43 +170,42 @@ impl<'a> Merger<'a> {
                 .map(|excerpt| provenances(&list.children, excerpt, self.graph))
                 .unwrap_or_default();
             for (index, item) in list.children.into_iter().enumerate() {
-                match item.is_container() && says_nothing(&item, self.graph) {
-                    true => self.place_all_remarks(&item),
-                    false => rows.add(
-                        item,
-                        is_set,
-                        from.get(index).copied().unwrap_or(Provenance::Piece),
-                        self.graph,
-                    ),
+                if item.is_container() && says_nothing(&item, self.graph) {
+                    self.place_all_remarks(&item);
+                } else {
+                    let from = from.get(index).copied().unwrap_or(Provenance::Piece);
+                    rows.add(item, is_set, from, self.graph);
                 }
             }
         }
         let len = self.words.len();
-        let item = |(index, Row { mut mentions, doubt }): (usize, Row)| {
+        let mut items = Vec::with_capacity(rows.rows.len());
+        for (index, Row { mut mentions, doubt }) in rows.rows.into_iter().enumerate() {
             self.path.push(index);
             push_index(&mut self.words, index);
-            doubt.into_iter().for_each(|message| {
-                self.remarks.add(Doubt::new(&self.words, Reason::Seam, message))
-            });
+            if let Some(message) = doubt {
+                self.remarks.add(Doubt::new(&self.words, Reason::Seam, message));
+            }
             // Joining the lists in equal items would double them.
             let mut seen = HashSet::new();
             let is_new: Vec<bool> =
                 mentions.iter().map(|mention| !is_set || seen.insert(mention)).collect();
             let mut is_new = is_new.into_iter();
-            mentions
-                .extract_if(.., |_| is_new.next() == Some(false))
-                .for_each(|repeat| self.place_all_remarks(&repeat));
-            let item = self.merge(mentions);
+            for repeat in mentions.extract_if(.., |_| is_new.next() == Some(false)) {
+                self.place_all_remarks(&repeat);
+            }
+            items.push(self.merge(mentions));
             self.path.pop();
             self.words.truncate(len);
-            item
-        };
-        rows.rows.into_iter().enumerate().map(item).collect()
+        }
+        items
     }
 
     /// The first of `values`, which cannot be put together. If they differ, that is a dispute.
     fn choose(&mut self, mut values: Vec<Node>) -> Node {
-        values.iter().for_each(|value| self.place_all_remarks(value));
+        for value in &values {
+            self.place_all_remarks(value);
+        }
         if values.len() > 1 {
             let mut seen = HashSet::new();
             let distinct = values.iter().filter(|value| seen.insert(value.judged()));
@@ -236,12 +245,9 @@ impl<'a> Merger<'a> {
 /// name is required.
 fn says_nothing(value: &Node, graph: &TypeGraph) -> bool {
     let needs_a_scalar = |object: &Object| {
-        let is_container = |id: TyId| {
-            [tree::Kind::Null, tree::Kind::Array, tree::Kind::Object]
-                .iter()
-                .any(|&kind| graph[id].takes(kind))
-        };
-        object.fields.iter().any(|field| field.required && !is_container(field.ty))
+        let non_scalars = [tree::Kind::Null, tree::Kind::Array, tree::Kind::Object];
+        let is_scalar = |id: TyId| !non_scalars.iter().any(|&kind| graph[id].takes(kind));
+        object.fields.iter().any(|field| field.required && is_scalar(field.ty))
     };
     let object =
         value.ty.filter(|&ty| ty != ROOT || value.is_item).and_then(|ty| graph[ty].object());
@@ -250,10 +256,16 @@ fn says_nothing(value: &Node, graph: &TypeGraph) -> bool {
 
 /// Adds each required field that is missing and can be empty.
 fn complete(members: &mut Vec<Node>, object: &Object, graph: &TypeGraph, depth: usize) {
-    for field in object.fields.iter().filter(|field| field.required && depth > 0) {
-        let (ty, mut children) = (&graph[field.ty], Vec::new());
+    if depth == 0 {
+        return;
+    }
+    for field in &object.fields {
+        if !field.required || members.iter().any(|member| *member.key == field.name) {
+            continue;
+        }
+        let ty = &graph[field.ty];
+        let mut children = Vec::new();
         let kind = match &ty.form {
-            _ if members.iter().any(|member| *member.key == field.name) => continue,
             _ if ty.takes(tree::Kind::Null) => Kind::Null,
             Form::List(_) if ty.tuple().is_none() => Kind::List,
             Form::Object(inner) => {

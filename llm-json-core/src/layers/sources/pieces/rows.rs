@@ -11,6 +11,10 @@ pub(super) struct Row {
     pub(super) doubt: Option<&'static str>,
 }
 
+const SIMILAR_KEY: &str = "its key differs from an earlier item's only in punctuation";
+const REPEATED: &str = "a later piece gave it again, and seems to have taken it from its context";
+const FROM_CONTEXT: &str = "it seems to be taken from the context that was shown beside its piece";
+
 #[derive(Default)]
 pub(super) struct Rows {
     pub(super) rows: Vec<Row>,
@@ -24,37 +28,23 @@ pub(super) struct Rows {
 
 impl Rows {
     pub(super) fn add(&mut self, item: Node, is_set: bool, from: Provenance, graph: &TypeGraph) {
-        let (new, key) = (self.rows.len(), key_of(&item, graph));
-        let digest = own_scalars(&item)
-            .into_iter()
-            .map(|scalar| hash((&scalar.key, scalar)))
-            .fold(0, u64::wrapping_add);
-        let (row, doubt) = match (key, from) {
+        let new = self.rows.len();
+        let hashes = own_scalars(&item).into_iter().map(|scalar| hash((&scalar.key, scalar)));
+        let digest = hashes.fold(0, u64::wrapping_add);
+        let (row, doubt) = match (key_of(&item, graph), from) {
             (Some(key), _) => {
                 let letters = key.to_json().chars().filter(|c| c.is_alphanumeric()).collect();
                 let is_text = key.children.iter().any(|part| part.kind == Kind::Text);
-                let (row, is_new_spelling) =
-                    (*self.known.entry(key).or_insert(new), self.spellings.insert(letters));
-                (
-                    row,
-                    (row == new && is_text && !is_new_spelling)
-                        .then_some("its key differs from an earlier item's only in punctuation"),
-                )
+                let row = *self.known.entry(key).or_insert(new);
+                let is_new_spelling = self.spellings.insert(letters);
+                (row, (row == new && is_text && !is_new_spelling).then_some(SIMILAR_KEY))
             }
             _ if is_set => (*self.known.entry(item.clone()).or_insert(new), None),
             (_, Provenance::Piece) => (new, None),
             _ => match self.latest.get(&digest) {
                 Some(&row) if from == Provenance::Context => (row, None),
-                Some(&row) => (
-                    row,
-                    Some(
-                        "a later piece gave it again, and seems to have taken it from its context",
-                    ),
-                ),
-                None => (
-                    new,
-                    Some("it seems to be taken from the context that was shown beside its piece"),
-                ),
+                Some(&row) => (row, Some(REPEATED)),
+                None => (new, Some(FROM_CONTEXT)),
             },
         };
         self.latest.insert(digest, row);
@@ -79,19 +69,19 @@ fn key_of(item: &Node, graph: &TypeGraph) -> Option<Node> {
         },
         _ => part.clone(),
     };
-    let is_given =
-        |part: &&Node| !(part.is_null() || part.kind == Kind::Text && part.text.trim().is_empty());
-    let mut children: Vec<Node> = fields
-        .map(|field| item.member(&field.name).filter(is_given).map(|part| folded(part.judged())))
-        .collect::<Option<_>>()?;
+    let mut children = Vec::new();
+    for field in fields {
+        let part = item.member(&field.name)?;
+        if part.is_null() || part.kind == Kind::Text && part.text.trim().is_empty() {
+            return None;
+        }
+        children.push(folded(part.judged()));
+    }
     if children.is_empty() {
         return None;
     }
     // Items of different variants are different items.
-    children.push(Node {
-        kind: Kind::Number,
-        text: item.ty?.to_string().into(),
-        ..Node::default()
-    });
+    let text = item.ty?.to_string().into();
+    children.push(Node { kind: Kind::Number, text, ..Node::default() });
     Some(Node { kind: Kind::List, children, ..Node::default() })
 }

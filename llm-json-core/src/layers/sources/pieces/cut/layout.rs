@@ -60,8 +60,9 @@ impl<'a> Layout<'a> {
         let starts = [0].into_iter().chain(starts).filter(|&start| start < text.len());
         let lines = starts.map(|start| Line { start, seam: Seam::Line }).collect();
         let mut layout = Self { text, lines, headings: Vec::new(), tables: Vec::new() };
-        (1..layout.lines.len())
-            .for_each(|index| layout.lines[index].seam = layout.seam_before(index));
+        for index in 1..layout.lines.len() {
+            layout.lines[index].seam = layout.seam_before(index);
+        }
         let mut index = 0;
         while index < layout.lines.len() {
             index =
@@ -85,28 +86,35 @@ impl<'a> Layout<'a> {
 
     fn seam_before(&self, index: usize) -> Seam {
         let indent = |index| self.raw(index).len() - self.raw(index).trim_start().len();
-        match self.line(index - 1) {
-            _ if self.line(index).is_empty() => Seam::Line,
-            previous if previous.is_empty() || self.raw(index - 1).ends_with('\x0c') => {
-                Seam::Paragraph
-            }
-            _ if indent(index) > indent(index - 1) => Seam::Continuation,
-            previous if previous.ends_with(['.', '!', '?', '。', '！', '？']) => Seam::FullStop,
-            _ => Seam::Line,
+        let previous = self.line(index - 1);
+        if self.line(index).is_empty() {
+            Seam::Line
+        } else if previous.is_empty() || self.raw(index - 1).ends_with('\x0c') {
+            Seam::Paragraph
+        } else if indent(index) > indent(index - 1) {
+            Seam::Continuation
+        } else if previous.ends_with(['.', '!', '?', '。', '！', '？']) {
+            Seam::FullStop
+        } else {
+            Seam::Line
         }
     }
 
-    /// Keeps the lines up to `last`, and the first after those that is not blank, with the one before.
+    /// Discourages a cut within `lines`, or between them and the next line that is not blank.
     fn keep_together(&mut self, lines: Range<usize>) {
         let filled = (lines.end..self.lines.len()).find(|&index| !self.line(index).is_empty());
         let end = filled.map_or(self.lines.len(), |index| index + 1);
-        self.lines[lines.start + 1..end].iter_mut().for_each(|line| line.seam = Seam::Unwanted);
+        for line in &mut self.lines[lines.start + 1..end] {
+            line.seam = Seam::Unwanted;
+        }
     }
 
     /// Adds the heading at line `index`, if it is one, and gives the line after it.
     fn add_heading(&mut self, index: usize) -> Option<usize> {
-        let line =
-            Some(self.line(index)).filter(|line| (1..=MAX_HEADING_BYTES).contains(&line.len()))?;
+        let line = self.line(index);
+        if line.is_empty() || line.len() > MAX_HEADING_BYTES {
+            return None;
+        }
         let marks = line.len() - line.trim_start_matches('#').len();
         let below = self.line(index + 1);
         let is_underlined = |mark| {
@@ -142,14 +150,21 @@ impl<'a> Layout<'a> {
     fn add_table(&mut self, first: usize) -> Option<usize> {
         let is_ruled = is_rule(self.line(first + 1));
         let body = first + 1 + usize::from(is_ruled);
-        let top = Some(self.line(first)).filter(|top| !top.is_empty() && !is_rule(top))?;
+        let top = self.line(first);
+        if top.is_empty() || is_rule(top) {
+            return None;
+        }
         let heads_figures =
             || names_columns(top) && columns(self.line(body)) == Some(Columns::Figures);
         let kind = columns(top).or_else(|| heads_figures().then_some(Columns::Figures))?;
-        let (mut end, mut rows) = (body, 1);
+        let mut end = body;
+        let mut rows = 1;
         while let Some(next) = self.row_end(end, kind) {
-            self.lines[end + 1..next].iter_mut().for_each(|line| line.seam = Seam::Unwanted);
-            (end, rows) = (next, rows + 1);
+            for line in &mut self.lines[end + 1..next] {
+                line.seam = Seam::Unwanted;
+            }
+            end = next;
+            rows += 1;
         }
         if rows < MIN_TABLE_LINES - usize::from(is_ruled || kind == Columns::Pipes) {
             return None;
@@ -166,30 +181,35 @@ impl<'a> Layout<'a> {
 
     /// The line after the row that starts at line `index`, if it is a row of this kind.
     fn row_end(&self, index: usize, kind: Columns) -> Option<usize> {
-        let line = Some(self.line(index)).filter(|line| !line.is_empty())?;
-        let Columns::Delimited(delimiter, count) = kind else {
-            let is_row = if kind == Columns::Pipes {
-                line.contains('|')
-            } else {
-                ends_in_figure(line) && !is_plain_heading(line, false)
-            };
-            return is_row.then_some(index + 1);
+        let line = self.line(index);
+        let is_row = match kind {
+            _ if line.is_empty() => false,
+            Columns::Pipes => line.contains('|'),
+            Columns::Figures => ends_in_figure(line) && !is_plain_heading(line, false),
+            Columns::Delimited(delimiter, count) => {
+                if let Some(end) = self.quotes_end(index) {
+                    let row = &self.text[self.start(index)..self.start(end)];
+                    let found = cells(row, delimiter).count() - 1;
+                    // A row may lack its last cells, or have a comma that nobody quoted.
+                    if found == count || count > 1 && found.abs_diff(count) == 1 {
+                        return Some(end);
+                    }
+                }
+                line.matches(delimiter).count() == count
+            }
         };
-        // A quoted cell may hold line breaks.
+        is_row.then_some(index + 1)
+    }
+
+    /// The first line after `first` with no quote left open. A quoted cell may hold line breaks.
+    fn quotes_end(&self, first: usize) -> Option<usize> {
         let mut quotes = 0;
-        let mut lines = index..self.lines.len().min(index + MAX_CELL_LINES);
-        let last = lines.find(|&index| {
+        for index in first..self.lines.len().min(first + MAX_CELL_LINES) {
             quotes += self.raw(index).matches('"').count();
-            quotes % 2 == 0
-        });
-        let is_row = |end: &usize| {
-            let found =
-                cells(&self.text[self.start(index)..self.start(*end)], delimiter).count() - 1;
-            // A row may lack its last cells, or have a comma that nobody quoted.
-            found == count || count > 1 && found.abs_diff(count) == 1
-        };
-        last.map(|last| last + 1)
-            .filter(is_row)
-            .or_else(|| (line.matches(delimiter).count() == count).then_some(index + 1))
+            if quotes % 2 == 0 {
+                return Some(index + 1);
+            }
+        }
+        None
     }
 }

@@ -22,13 +22,16 @@ pub(crate) struct Piece {
 
 /// Pieces of at most `size` bytes, or of one character where that is more. There is always one.
 pub(crate) fn cut(source: &Source, size: usize) -> Vec<Piece> {
-    let (text, offset) = (source.text(), source.range().start);
+    let text = source.text();
+    let offset = source.range().start;
     if text.len() <= size || text.is_empty() {
         return vec![Piece { range: source.range(), context: Vec::new() }];
     }
     let layout = Layout::of(text);
-    let (mut headings, mut open) = (layout.headings.iter().peekable(), Vec::<&Heading>::new());
-    let (mut pieces, mut start) = (Vec::new(), 0);
+    let mut headings = layout.headings.iter().peekable();
+    let mut open: Vec<&Heading> = Vec::new();
+    let mut pieces = Vec::new();
+    let mut start = 0;
     while start < text.len() {
         // A heading that opens the piece closes those of its level too.
         while let Some(heading) = headings.next_if(|heading| heading.range.start <= start) {
@@ -36,34 +39,30 @@ pub(crate) fn cut(source: &Source, size: usize) -> Vec<Piece> {
             open.push(heading);
         }
         let header = table_at(&layout, start).map(|table| &table.header);
-        let context = open
-            .iter()
-            .map(|heading| &heading.range)
-            .chain(header)
-            .filter(|lines| !lines.is_empty() && lines.end <= start);
+        let context = open.iter().map(|heading| &heading.range).chain(header);
+        let context = context.filter(|lines| !lines.is_empty() && lines.end <= start);
         let end = if text.len() - start <= size {
             text.len()
         } else {
             end_of_piece(text, &layout, start, size)
         };
         let shifted = |range: &Range<usize>| range.start + offset..range.end + offset;
-        pieces
-            .push(Piece { range: shifted(&(start..end)), context: context.map(shifted).collect() });
+        let context = context.map(shifted).collect();
+        pieces.push(Piece { range: shifted(&(start..end)), context });
         start = end;
     }
     pieces
 }
 
 fn table_at<'a>(layout: &'a Layout<'_>, at: usize) -> Option<&'a Table> {
-    let tables = &layout.tables;
-    tables
-        .get(tables.partition_point(|table| table.end <= at))
-        .filter(|table| table.header.start <= at)
+    let index = layout.tables.partition_point(|table| table.end <= at);
+    layout.tables.get(index).filter(|table| table.header.start <= at)
 }
 
 /// The best boundary in the last third of the room, and of equal ones the last.
 fn end_of_piece(text: &str, layout: &Layout<'_>, start: usize, size: usize) -> usize {
-    let (near, limit) = (start + size - size / 3, start + size);
+    let limit = start + size;
+    let near = limit - size / 3;
     let up_to = |at: usize| layout.lines.partition_point(|line| line.start <= at);
     let lines = &layout.lines[up_to(start)..up_to(limit)];
     let best = lines.iter().filter(|line| line.start >= near).max_by_key(|line| line.seam);
@@ -73,22 +72,26 @@ fn end_of_piece(text: &str, layout: &Layout<'_>, start: usize, size: usize) -> u
     // A short piece is better than half a row, or half of any line that would fit in the next.
     let line_end = layout.lines.get(up_to(limit)).map_or(text.len(), |line| line.start);
     let fits = lines.last().is_some_and(|last| line_end - last.start <= size);
-    let is_short = lines.last().is_some_and(|last| last.start < start + size / 2);
-    if best.is_some() || fits && (!is_short || table_at(layout, limit).is_some()) {
+    let half = start + size / 2;
+    let is_short = lines.last().is_some_and(|last| last.start < half);
+    let is_in_table = table_at(layout, limit).is_some();
+    if best.is_some() || fits && (!is_short || is_in_table) {
         let wanted = lines.iter().rfind(|line| line.seam > Seam::Unwanted);
-        let wanted = wanted
-            .filter(|line| line.start >= start + size / 2 || table_at(layout, limit).is_some());
+        let wanted = wanted.filter(|line| line.start >= half || is_in_table);
         if let Some(line) = wanted.or(lines.last()) {
             return line.start;
         }
     }
-    let (from, to) = (floor_boundary(text, start + size / 2), floor_boundary(text, limit));
+    let from = floor_boundary(text, half);
+    let to = floor_boundary(text, limit);
     let places = text[from..to].char_indices().map(|(at, c)| from + at + c.len_utf8());
     let first_character = || start + text[start..].chars().next().map_or(1, char::len_utf8);
     let within = places.max_by_key(|&at| break_at(text, at)).unwrap_or_else(first_character);
     // A line that is no run of sentences may be a record, which is worth a short piece too.
-    let is_record = fits && break_at(text, within) < Break::Sentence;
-    lines.last().filter(|_| is_record).map_or(within, |line| line.start)
+    match lines.last() {
+        Some(line) if fits && break_at(text, within) < Break::Sentence => line.start,
+        _ => within,
+    }
 }
 
 /// How good a place within a line is, from the worst.
@@ -114,13 +117,11 @@ fn break_at(text: &str, at: usize) -> Break {
         return Break::Word;
     };
     let earlier = behind.next().unwrap_or(' ');
+    let is_joined = [last, next].contains(&'\u{200d}') || (last, next) == ('\r', '\n');
+    if is_combining_mark(next) || is_joined {
+        return Break::Cluster;
+    }
     match last {
-        _ if is_combining_mark(next)
-            || [last, next].contains(&'\u{200d}')
-            || (last, next) == ('\r', '\n') =>
-        {
-            Break::Cluster
-        }
         '>' if before.ends_with("</tr>") => Break::Row,
         '。' | '！' | '？' | '\n' => Break::Sentence,
         '，' | '、' | '；' if !next.is_numeric() => Break::Clause,

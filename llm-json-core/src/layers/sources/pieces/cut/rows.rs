@@ -20,26 +20,25 @@ pub(super) fn cells(row: &str, delimiter: char) -> impl Iterator<Item = &str> {
 
 /// How `line` is divided, if it could be the first of a table.
 pub(super) fn columns(line: &str) -> Option<Columns> {
-    let delimited = |delimiter: char| {
-        let count = line.contains(delimiter).then(|| cells(line, delimiter).count() - 1)?;
+    if line.contains('|') {
+        return Some(Columns::Pipes);
+    }
+    for delimiter in ['\t', ';', ','] {
+        if !line.contains(delimiter) {
+            continue;
+        }
+        let cells = || cells(line, delimiter);
+        let count = cells().count() - 1;
         // Prose has long clauses between its commas, and `1,250` is one figure.
-        let is_prose = || {
-            line.ends_with(['.', ',', ';'])
-                || cells(line, delimiter).any(|cell| cell.split_whitespace().count() > 4)
-        };
-        let is_figure = || {
-            line.contains(' ')
-                && cells(line, delimiter)
-                    .skip(1)
-                    .all(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
-        };
-        (count > 0 && (delimiter == '\t' || !is_prose() && !is_figure()))
-            .then_some(Columns::Delimited(delimiter, count))
-    };
-    let pipes = line.contains('|').then_some(Columns::Pipes);
-    pipes
-        .or_else(|| ['\t', ';', ','].into_iter().find_map(delimited))
-        .or_else(|| ends_in_figure(line).then_some(Columns::Figures))
+        let is_long = |cell: &str| cell.split_whitespace().count() > 4;
+        let is_prose = || line.ends_with(['.', ',', ';']) || cells().any(is_long);
+        let has_digit_first = |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit());
+        let is_figure = || line.contains(' ') && cells().skip(1).all(has_digit_first);
+        if count > 0 && (delimiter == '\t' || !is_prose() && !is_figure()) {
+            return Some(Columns::Delimited(delimiter, count));
+        }
+    }
+    ends_in_figure(line).then_some(Columns::Figures)
 }
 
 /// Whether the first or the last word of `line` is a figure.

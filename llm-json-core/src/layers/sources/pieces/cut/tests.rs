@@ -16,9 +16,12 @@ fn rows(row: &str, count: usize) -> String {
 
 #[test]
 fn no_byte_is_lost_or_doubled_and_pieces_are_mostly_full() {
-    let (mut rng, mut bytes, mut room) = (fastrand::Rng::with_seed(1), 0, 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut bytes = 0;
+    let mut room = 0;
     for _ in 0..2000 {
-        let (fragments, size) = (rng.usize(..400), rng.usize(..120));
+        let fragments = rng.usize(..400);
+        let size = rng.usize(..120);
         let text = awkward_text(&mut rng, fragments);
         let cuts = cut(&Source::new(&text), size);
         assert_eq!(cuts.iter().map(|piece| &text[piece.range.clone()]).collect::<String>(), text);
@@ -26,13 +29,12 @@ fn no_byte_is_lost_or_doubled_and_pieces_are_mostly_full() {
             let own = &text[piece.range.clone()];
             assert!(own.len() <= size || own.chars().count() == 1, "{own:?} for {size}");
             assert!(!own.is_empty() || text.is_empty());
-            assert!(
-                piece.context.iter().all(
-                    |lines| lines.end <= piece.range.start && text.get(lines.clone()).is_some()
-                )
-            );
+            for lines in &piece.context {
+                assert!(lines.end <= piece.range.start && text.get(lines.clone()).is_some());
+            }
         }
-        (bytes, room) = (bytes + cuts[cuts.len() - 1].range.start, room + size * (cuts.len() - 1));
+        bytes += cuts[cuts.len() - 1].range.start;
+        room += size * (cuts.len() - 1);
     }
     assert!(bytes * 4 > room * 3, "{bytes} of {room}");
 }
