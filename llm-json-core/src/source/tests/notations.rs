@@ -2,6 +2,7 @@
 
 use crate::schema::{Rule, Ty};
 use crate::source::{Sought, Source, find_all, same};
+use llm_json_formats::Format;
 
 type Row<'a> = (&'a str, &'a [(&'a str, &'a str)], &'a [&'a str]);
 
@@ -12,7 +13,9 @@ pub(super) fn check(sought: impl Fn(&str) -> Sought, rows: &[Row<'_>]) {
         for (value, expected) in expected.chain(absent.iter().map(|&value| (value, None))) {
             let evidence = find_all(&[Source::new(text)], &[sought(value)]);
             let at = evidence[0].spans().first().map(|span| &text[span.range.clone()]);
-            wrong.extend((at != expected).then(|| format!("{value:?} in {text:?}: {at:?}")));
+            if at != expected {
+                wrong.push(format!("{value:?} in {text:?}: {at:?}"));
+            }
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -23,7 +26,7 @@ pub(super) fn number(json: &str) -> Sought {
 }
 
 pub(super) fn date(text: &str) -> Sought {
-    Sought::of(text, &Ty { rules: vec![Rule::OwnFormat("")], ..Ty::default() }, false)
+    Sought::of(text, &Ty { rules: vec![Rule::Format(Format::Date)], ..Ty::default() }, false)
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Signs and times that are easily misread, each with near misses.
 
-use crate::schema::{Rule, Ty};
+use super::notations::{date, number};
 use crate::source::{Sought, Source, find_all};
 
 /// Each row is a source, values that are found in it, and values that are not.
@@ -15,14 +15,6 @@ fn check(sought: impl Fn(&str) -> Sought, rows: &[(&str, &[&str], &[&str])]) {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
-
-fn number(json: &str) -> Sought {
-    Sought::of(json, &Ty::default(), true)
-}
-
-fn time(text: &str) -> Sought {
-    Sought::of(text, &Ty { rules: vec![Rule::OwnFormat("")], ..Ty::default() }, false)
 }
 
 #[test]
@@ -110,7 +102,7 @@ fn an_exponent_keeps_its_sign_in_a_string() {
 #[test]
 fn am_or_pm_reaches_over_a_range() {
     #[rustfmt::skip]
-    check(time, &[
+    check(date, &[
         ("Meeting 2:00-3:00 pm", &["14:00:00", "15:00:00"], &["02:00:00", "03:00:00"]),
         ("11:00-1:00 pm", &["11:00:00", "13:00:00"], &["23:00:00"]),
         ("11:00 to 1 a.m.", &["23:00:00", "01:00:00"], &["11:00:00"]),
@@ -131,7 +123,7 @@ fn am_or_pm_reaches_over_a_range() {
 #[test]
 fn a_day_ends_at_24_00() {
     #[rustfmt::skip]
-    check(time, &[
+    check(date, &[
         ("3 April 2025 24:00", &["2025-04-04T00:00:00Z", "2025-04-03"], &["2025-04-03T00:00:00Z", "2025-04-04"]),
         ("24:00 on 3 April 2025", &["2025-04-04T00:00:00Z"], &["2025-04-03T00:00:00Z"]),
         ("24:30, 24時間", &[], &["00:30:00", "00:00:00"]),
@@ -148,10 +140,10 @@ fn a_zone_behind_utc_is_told_from_a_range() {
         "14:30 UTC −2",
         "2025-04-03T14:30-02:00",
     ] {
-        check(time, &[(text, &["16:30:00Z", "14:30:00-02:00"], &["14:30:00+02:00", "02:00:00"])]);
+        check(date, &[(text, &["16:30:00Z", "14:30:00-02:00"], &["14:30:00+02:00", "02:00:00"])]);
     }
     #[rustfmt::skip]
-    check(time, &[
+    check(date, &[
         ("01:30 −02:00", &["03:30:00Z"], &["01:30:00Z"]),
         ("10:00 -11:00", &["10:00:00Z", "11:00:00"], &["21:00:00Z"]),
         ("22:00-02:00", &["22:00:00Z", "02:00:00"], &["00:00:00Z"]),
@@ -163,10 +155,10 @@ fn a_zone_behind_utc_is_told_from_a_range() {
 fn the_stamps_of_calendars_and_logs_are_read() {
     for text in ["20250403T143000Z", "20250403T093000.0-0500", "[03/Apr/2025:14:30:00 +0000]"] {
         let absent = ["2025-04-03T00:00:00Z", "2025-04-03T14:30:00+02:00"];
-        check(time, &[(text, &["2025-04-03T14:30:00Z"], &absent)]);
+        check(date, &[(text, &["2025-04-03T14:30:00Z"], &absent)]);
     }
     #[rustfmt::skip]
-    check(time, &[
+    check(date, &[
         ("LOT143000, 2001:14:30", &[], &["14:30:00"]),
         ("20250403T143015.5", &["14:30:15.5"], &["14:29:45.5", "14:30:14.5"]),
         ("20250403T146000, 20250403T093099", &[], &["15:00:00", "09:31:39"]),
@@ -176,7 +168,7 @@ fn the_stamps_of_calendars_and_logs_are_read() {
 #[test]
 fn a_range_may_end_on_the_next_day() {
     #[rustfmt::skip]
-    check(time, &[
+    check(date, &[
         ("3 April 2025, 22:00-02:00", &["2025-04-03T22:00:00", "2025-04-04T02:00:00", "02:00:00"], &["2025-04-03T02:00:00"]),
         ("3 April 2025, 10pm-2am", &["2025-04-04T02:00:00"], &["2025-04-03T02:00:00"]),
         ("3 April 2025, 11:00 pm to 1:00", &["2025-04-04T01:00:00"], &["2025-04-05T01:00:00"]),
