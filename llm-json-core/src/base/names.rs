@@ -13,7 +13,7 @@ pub(crate) fn fold(name: &str) -> String {
     let name = if name.is_ascii() {
         name.trim()
     } else {
-        composed = name.trim().nfc().filter_map(untypeset).collect();
+        composed = name.trim().nfc().filter_map(plain_form).collect();
         &composed
     };
     let mut word_end = 0;
@@ -26,13 +26,14 @@ pub(crate) fn fold(name: &str) -> String {
             folded.push_str(&name[word_end..at]);
         }
         folded.extend(c.to_lowercase());
-        (previous, word_end) = (Some(c), at + c.len_utf8());
+        previous = Some(c);
+        word_end = at + c.len_utf8();
     }
     folded + &name[word_end..]
 }
 
-/// The character that a keyboard has for a typographer's, unless that is invisible.
-fn untypeset(c: char) -> Option<char> {
+/// The plain form of a typographic character, or `None` for an invisible one.
+fn plain_form(c: char) -> Option<char> {
     match c {
         '‘' | '’' | 'ʼ' => Some('\''),
         '“' | '”' => Some('"'),
@@ -80,11 +81,14 @@ pub(crate) fn words(key: &str) -> Vec<String> {
 
 /// The words of a key but for `fillers`, in lower case and without the endings of plurals.
 pub(crate) fn words_but(key: &str, fillers: &[&str]) -> Vec<String> {
-    let (mut spaced, mut previous) = (String::new(), ' ');
+    let mut spaced = String::new();
+    let mut previous = ' ';
     for c in key.chars().take(128) {
         let starts_word =
             c.is_uppercase() && previous.is_lowercase() || c.is_numeric() != previous.is_numeric();
-        spaced.extend(starts_word.then_some(' '));
+        if starts_word {
+            spaced.push(' ');
+        }
         spaced.extend(c.to_lowercase());
         previous = c;
     }
@@ -92,10 +96,10 @@ pub(crate) fn words_but(key: &str, fillers: &[&str]) -> Vec<String> {
         .split(|c: char| !c.is_alphabetic())
         .filter(|word| !word.is_empty() && !fillers.contains(word));
     let stem = |word: &str| {
-        let singular = word.strip_suffix("ies").map_or_else(
-            || word.trim_end_matches(['s', 'e']).to_owned(),
-            |stem| format!("{stem}y"),
-        );
+        let singular = match word.strip_suffix("ies") {
+            Some(stem) => format!("{stem}y"),
+            None => word.trim_end_matches(['s', 'e']).to_owned(),
+        };
         if singular.len() < 2 { word.to_owned() } else { singular }
     };
     words.map(stem).collect()
@@ -203,8 +207,10 @@ impl Vocabulary {
     }
 
     /// How the strings under the innermost declared one of `keys` are read.
-    pub(crate) fn backslashes<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Backslashes {
-        let mut keys = keys.take_while(|_| self.has_verbatim);
+    pub(crate) fn backslashes<'a>(&self, mut keys: impl Iterator<Item = &'a str>) -> Backslashes {
+        if !self.has_verbatim {
+            return Backslashes::MayBeRaw;
+        }
         keys.find_map(|key| self.folded.get(&fold(key)).copied()).unwrap_or_default()
     }
 

@@ -39,7 +39,8 @@ pub(crate) fn classify(text: &str) -> Option<bool> {
 #[inline(always)]
 pub(crate) fn leading_digits(mut value: i64, mut bytes: &[u8]) -> (i64, &[u8]) {
     while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
-        (value, bytes) = (value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), rest);
+        value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+        bytes = rest;
     }
     (value, bytes)
 }
@@ -81,16 +82,16 @@ pub(crate) fn respell(text: &str) -> Option<String> {
     let sign = if text.starts_with('-') { "-" } else { "" };
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(&text);
     let (whole, rest) = unsigned.split_at(unsigned.find(['.', 'e', 'E']).unwrap_or(unsigned.len()));
+    let has_fraction = rest.len() > 1 && rest.starts_with('.');
     let whole = match whole {
-        "" if rest.len() > 1 && rest.starts_with('.') => "0".to_owned(),
-        _ if whole.contains(',') => ungroup(whole, ',').filter(|_| {
-            whole.matches(',').count() > 1 || rest.starts_with('.') && rest.len() > 1
-        })?,
+        "" if has_fraction => "0".to_owned(),
+        _ if whole.matches(',').count() == 1 && !has_fraction => return None,
+        _ if whole.contains(',') => ungroup(whole, ',')?,
         _ if whole.contains('_') => ungroup(whole, '_')?,
         _ => whole.to_owned(),
     };
     let number = format!("{sign}{whole}{}", if rest == "." { "" } else { rest });
-    classify(&number).filter(|_| !whole.starts_with('-')).map(|_| number)
+    (classify(&number).is_some() && !whole.starts_with('-')).then_some(number)
 }
 
 fn ungroup(whole: &str, separator: char) -> Option<String> {
@@ -145,14 +146,14 @@ impl Decimal {
             Self { exponent: self.exponent.max(0), negative: false, digits: self.digits.clone() }
                 .to_integer()?;
         let places = usize::try_from(-self.exponent.min(0)).ok().filter(|&places| places <= 28)?;
-        whole.parse::<u128>().ok().filter(|mantissa| mantissa >> 96 == 0)?;
+        if whole.parse::<u128>().ok()? >> 96 != 0 {
+            return None;
+        }
         let padded = format!("{whole:0>0$}", places + 1);
         let (whole, fraction) = padded.split_at(padded.len() - places);
-        Some(format!(
-            "{}{whole}{}{fraction}",
-            if self.negative { "-" } else { "" },
-            if places > 0 { "." } else { "" }
-        ))
+        let sign = if self.negative { "-" } else { "" };
+        let point = if places > 0 { "." } else { "" };
+        Some(format!("{sign}{whole}{point}{fraction}"))
     }
 
     pub(crate) fn is_zero(&self) -> bool {
@@ -178,8 +179,8 @@ impl Decimal {
         };
         // A `u64` has fewer than 64 factors of 2 or 5, so further zeros change nothing.
         let digits = self.digits.bytes().chain(std::iter::repeat_n(b'0', shift.min(64)));
-        digits.fold(0, |rest, digit| (rest * 10 + u128::from(digit - b'0')) % u128::from(divisor))
-            == 0
+        let divisor = u128::from(divisor);
+        digits.fold(0, |rest, digit| (rest * 10 + u128::from(digit - b'0')) % divisor) == 0
     }
 }
 
@@ -193,12 +194,13 @@ pub(crate) enum Magnitude {
 impl Magnitude {
     #[inline]
     pub(crate) fn new(number: &str, integer: bool) -> Self {
-        let whole =
-            || short_integer(number.as_bytes()).map(i128::from).or_else(|| number.parse().ok());
-        match integer.then(whole).flatten() {
-            Some(whole) => Self::Integer(whole),
-            None => Self::Float(to_f64(number)),
+        if integer
+            && let Some(whole) =
+                short_integer(number.as_bytes()).map(i128::from).or_else(|| number.parse().ok())
+        {
+            return Self::Integer(whole);
         }
+        Self::Float(to_f64(number))
     }
 
     #[inline]

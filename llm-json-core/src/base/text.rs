@@ -29,10 +29,9 @@ pub(crate) fn quoted(text: &str) -> String {
 /// Appends `text` as a JSON string.
 #[inline]
 pub(crate) fn push_quoted(json: &mut String, text: &str) {
-    if text
-        .bytes()
-        .fold(false, |found, byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
-    {
+    // No early exit, so that the loop is vectorized.
+    let needs_escape = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+    if text.bytes().fold(false, |found, byte| found | needs_escape(byte)) {
         return json.push_str(&quoted(text));
     }
     json.push('"');
@@ -99,7 +98,7 @@ pub(crate) fn is_filler(text: &str) -> bool {
     }
 }
 
-/// `text` less Markdown emphasis and a full stop, as `done` is of `**done**.`.
+/// `text` without Markdown emphasis or a full stop: `done` for `**done**.`.
 pub(crate) fn undecorated(text: &str) -> &str {
     fn unstopped(text: &str) -> &str {
         text.strip_suffix(['.', '。']).filter(|rest| !rest.ends_with('.')).unwrap_or(text)
@@ -109,7 +108,7 @@ pub(crate) fn undecorated(text: &str) -> &str {
     ["***", "**", "__", "*", "_", "`"].into_iter().find_map(within).map_or(text, unstopped)
 }
 
-/// `a == b`, less the call to `memcmp`, which costs more than comparing a short key does.
+/// `a == b` without the call to `memcmp`, which costs more than comparing a short key does.
 #[inline(always)]
 pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {

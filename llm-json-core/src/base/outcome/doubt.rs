@@ -2,12 +2,11 @@
 
 use super::named_enum;
 use crate::base::order::Order;
+use crate::base::text::{clip, one_line};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::HashMap;
 use std::fmt;
-
-use crate::base::text::{clip, one_line};
 
 named_enum! {
     /// Why a field is in [doubt](Doubt).
@@ -97,7 +96,8 @@ impl Doubt {
 
     /// One doubt for each path, in the order in which the paths first come.
     pub(crate) fn merged(doubts: Vec<Self>) -> Vec<Self> {
-        let (mut merged, mut places) = (Vec::<Self>::new(), HashMap::new());
+        let mut merged = Vec::<Self>::new();
+        let mut places = HashMap::new();
         for doubt in doubts {
             let place = *places.entry(doubt.path.clone()).or_insert(merged.len());
             let Some(known) = merged.get_mut(place) else {
@@ -110,7 +110,9 @@ impl Doubt {
             known.messages.extend(doubt.messages);
             known.others.extend(doubt.others);
         }
-        merged.iter_mut().for_each(|doubt| doubt.messages.dedup());
+        for doubt in &mut merged {
+            doubt.messages.dedup();
+        }
         merged
     }
 

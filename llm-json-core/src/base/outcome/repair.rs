@@ -153,13 +153,13 @@ impl Marks {
             Detail::Shared { path, source: Arc::clone(source) }
         };
         let mut repairs = Vec::with_capacity(self.syntax.len() + shape.len());
-        repairs.extend(self.syntax.into_iter().map(|mark| {
+        for mark in self.syntax {
             let detail = Detail::short(reply, mark).unwrap_or_else(|| shared(None));
-            Repair { mark, detail }
-        }));
-        repairs.extend(
-            shape.into_iter().map(|(mark, path)| Repair { mark, detail: shared(Some(path)) }),
-        );
+            repairs.push(Repair { mark, detail });
+        }
+        for (mark, path) in shape {
+            repairs.push(Repair { mark, detail: shared(Some(path)) });
+        }
         repairs
     }
 }
@@ -180,14 +180,16 @@ const SHORT: usize = 15;
 impl Detail {
     #[inline]
     fn short(reply: &str, mark: Mark) -> Option<Self> {
+        if mark.span().len() > SHORT {
+            return None;
+        }
         let rest = &reply.as_bytes()[mark.start as usize..];
-        let padded = || {
-            let mut bytes = [0; SHORT];
-            bytes[..rest.len()].copy_from_slice(rest);
-            bytes
-        };
-        (mark.span().len() <= SHORT)
-            .then(|| Self::Short(rest.first_chunk().copied().unwrap_or_else(padded)))
+        if let Some(&bytes) = rest.first_chunk() {
+            return Some(Self::Short(bytes));
+        }
+        let mut padded = [0; SHORT];
+        padded[..rest.len()].copy_from_slice(rest);
+        Some(Self::Short(padded))
     }
 }
 
@@ -243,6 +245,7 @@ impl Repair {
         let detail = Detail::Shared { path, source: Source::new(span.start, found, paths) };
         Self { mark: Mark::new(kind, span), detail }
     }
+
     /// What was done.
     pub fn kind(&self) -> RepairKind {
         self.mark.kind
@@ -277,7 +280,8 @@ impl Repair {
     }
 
     fn fields(&self) -> Fields<'_> {
-        let (path, found) = (self.path().map(Cow::from), self.found().into());
+        let path = self.path().map(Cow::from);
+        let found = self.found().into();
         Fields { kind: self.kind(), span: self.mark.start..self.mark.end, path, found }
     }
 }

@@ -108,11 +108,8 @@ impl Reply {
         name: impl Into<String>,
         arguments: impl Into<String>,
     ) -> Self {
-        self.call_fragments.push(CallFragment {
-            index,
-            name: name.into(),
-            arguments: arguments.into(),
-        });
+        let fragment = CallFragment { index, name: name.into(), arguments: arguments.into() };
+        self.call_fragments.push(fragment);
         self
     }
 
@@ -138,7 +135,9 @@ impl Reply {
     #[must_use]
     pub fn with_tokens(self, tokens: impl IntoIterator<Item = (impl AsRef<[u8]>, f64)>) -> Self {
         let mut spelling = token::Spelling::default();
-        tokens.into_iter().for_each(|(bytes, log)| spelling.push(bytes.as_ref(), log));
+        for (bytes, log) in tokens {
+            spelling.push(bytes.as_ref(), log);
+        }
         Self { tokens: spelling.placed_in(&self.text), ..self }
     }
 
@@ -238,7 +237,7 @@ pub trait AsReply: sealed::Viewable {}
 
 impl<T: sealed::Viewable + ?Sized> AsReply for T {}
 
-pub(crate) use sealed::View;
+pub(crate) use sealed::{View, Viewable};
 
 mod sealed {
     use super::{Constraint, Finish, Reply};
@@ -260,12 +259,8 @@ mod sealed {
     impl Viewable for Reply {
         fn view(&self) -> View<'_> {
             let text = if self.fault.is_some() { "" } else { &self.text };
-            View {
-                text,
-                finish: self.finish,
-                constraint: self.constraint,
-                fault: self.fault.as_deref(),
-            }
+            let fault = self.fault.as_deref();
+            View { text, finish: self.finish, constraint: self.constraint, fault }
         }
     }
 
@@ -286,5 +281,3 @@ mod sealed {
         }
     }
 }
-
-pub(crate) use sealed::Viewable;

@@ -31,10 +31,10 @@ fn is_zero(count: &u64) -> bool {
 
 /// A token for every four ASCII characters, and one for each other character.
 pub(crate) fn estimate_tokens(text: &str) -> u64 {
-    let quarters = match text.is_ascii() {
-        true => text.len() as u64,
-        false => text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum(),
-    };
+    if text.is_ascii() {
+        return (text.len() as u64).div_ceil(4);
+    }
+    let quarters: u64 = text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum();
     quarters.div_ceil(4)
 }
 

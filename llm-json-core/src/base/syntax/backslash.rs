@@ -2,6 +2,7 @@
 //! double, as in `"$a \neq b$"` and `"C:\temp"`.
 
 use super::tex::{self, Command};
+use Reading::{Either, Escape, LikelyEscape, Raw};
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +41,8 @@ fn may_be_command(text: &str) -> bool {
 
 /// Whether the rest of an unfinished string could show the valid escape at `at` to be raw.
 pub(super) fn may_turn_raw(raw: &str, at: usize) -> bool {
-    let may_be_path = matches!(raw.as_bytes(), [_, b':' , b'\\', ..] | [b'.', b'\\', ..] | [b'.', b'.', b'\\', ..] | [b'%', b'A'..=b'Z' | b'a'..=b'z', ..]);
+    let may_be_path = is_relative_path(raw)
+        || matches!(raw.as_bytes(), [_, b':', b'\\', ..] | [b'%', b'A'..=b'Z' | b'a'..=b'z', ..]);
     match raw.as_bytes()[at + 1..] {
         [b'\\', next, ..] => !next.is_ascii_graphic() || next.is_ascii_digit() || next == b'\\',
         [b'\\' | b'b', ..] => true,
@@ -53,6 +55,10 @@ pub(super) fn may_turn_raw(raw: &str, at: usize) -> bool {
     }
 }
 
+fn is_relative_path(raw: &str) -> bool {
+    raw.starts_with(".\\") || raw.starts_with("..\\")
+}
+
 /// How far a path is followed on either side of a backslash.
 const MAX_WORD_BYTES: usize = 128;
 
@@ -62,12 +68,8 @@ fn in_path(byte: u8) -> bool {
 
 /// Where the run of a path's characters that holds `at` starts.
 fn word_start(text: &str, at: usize) -> usize {
-    let len = text.as_bytes()[..at]
-        .iter()
-        .rev()
-        .take(MAX_WORD_BYTES)
-        .take_while(|&&byte| in_path(byte))
-        .count();
+    let before = text.as_bytes()[..at].iter().rev().take(MAX_WORD_BYTES);
+    let len = before.take_while(|&&byte| in_path(byte)).count();
     (at - len..=at).find(|&start| text.is_char_boundary(start)).unwrap_or(at)
 }
 
@@ -107,10 +109,7 @@ pub(super) fn is_windows_path(raw: &str) -> bool {
     let has_invalid = || backslashes(raw).any(|(at, _)| is_invalid(raw, at));
     let is_rooted = match raw.as_bytes() {
         [drive, b':', b'\\', ..] => has_drive(raw) || drive.is_ascii_alphabetic() && has_invalid(),
-        _ => {
-            (raw.starts_with(".\\") || raw.starts_with("..\\") || raw.starts_with('%'))
-                && has_invalid()
-        }
+        _ => (is_relative_path(raw) || raw.starts_with('%')) && has_invalid(),
     };
     // `\nDone.` is a new line, and `\notes` a folder.
     let is_name = |name: &str| {
@@ -125,6 +124,7 @@ pub(super) fn is_windows_path(raw: &str) -> bool {
 }
 
 /// What a whole string shows about its backslashes.
+#[derive(Default)]
 pub(super) struct Evidence<'a> {
     raw: &'a str,
     math: Vec<Range<usize>>,
@@ -146,22 +146,11 @@ pub(super) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub(super) fn of(raw: &'a str) -> Self {
-        let math = tex::math(raw);
-        let (newlines, environments) = (Vec::new(), Vec::new());
-        let mut seen = Self {
-            raw,
-            math,
-            newlines,
-            environments,
-            has_invalid: false,
-            has_raw: false,
-            has_raw_tex: false,
-            has_doubled: false,
-            has_tab: false,
-        };
+        let mut seen = Self { raw, math: tex::math(raw), ..Self::default() };
         let mut open = Vec::new();
         for (at, next) in backslashes(raw) {
-            let (command, (name, rest)) = (tex::command(&raw[at..]), tex::word(&raw[at..]));
+            let command = tex::command(&raw[at..]);
+            let (name, rest) = tex::word(&raw[at..]);
             seen.has_invalid |= is_invalid(raw, at);
             let is_raw = is_invalid(raw, at) || command == Some(Command::Unmistakable);
             seen.has_raw |= is_raw;
@@ -179,14 +168,19 @@ impl<'a> Evidence<'a> {
                         raw[at + 2..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '(');
                 }
                 (_, "begin") => open.push(at),
-                (_, "end") if open.len() == 1 => {
-                    seen.environments.extend(open.pop().map(|start| start..at))
+                (_, "end") => {
+                    if let Some(start) = open.pop()
+                        && open.is_empty()
+                    {
+                        seen.environments.push(start..at);
+                    }
                 }
-                (_, "end") => _ = open.pop(),
                 _ => {}
             }
         }
-        seen.environments.extend(open.first().map(|&start| start..raw.len()));
+        if let Some(&start) = open.first() {
+            seen.environments.push(start..raw.len());
+        }
         seen
     }
 
@@ -215,17 +209,20 @@ impl<'a> Evidence<'a> {
         let starts_word = after.starts_with(char::is_alphabetic);
         let ends_row = after.is_empty()
             || after.starts_with(|c: char| c.is_whitespace() || c.is_ascii_digit() || c == '\\');
-        match () {
-            () if !self.has_raw || is_doubled_again => Reading::Escape,
-            // `\\server\share` may have lost half of its first two.
-            () if at == 0 && !self.has_raw_tex && starts_word && self.raw.bytes().all(in_path) => {
-                Reading::Either
-            }
-            () if around(&self.environments, at).is_some() && starts_word => Reading::Either,
-            () if around(&self.environments, at).is_some() && !self.has_doubled => Reading::Raw,
-            () if !ends_row => Reading::Escape,
-            () if self.has_raw_tex && !self.has_doubled => Reading::Raw,
-            () => Reading::Either,
+        if !self.has_raw || is_doubled_again {
+            return Escape;
+        }
+        // `\\server\share` may have lost half of its first two.
+        let may_be_share = at == 0 && !self.has_raw_tex && self.raw.bytes().all(in_path);
+        let in_environment = around(&self.environments, at).is_some();
+        if starts_word && (may_be_share || in_environment) {
+            Either
+        } else if !self.has_doubled && (in_environment || ends_row && self.has_raw_tex) {
+            Raw
+        } else if ends_row {
+            Either
+        } else {
+            Escape
         }
     }
 
@@ -236,11 +233,7 @@ impl<'a> Evidence<'a> {
         let is_layout = self.raw[at..].starts_with("\\n")
             || self.indents(at)
             || self.has_tab && self.raw[at..].starts_with("\\t");
-        if reading == Reading::Raw && is_layout && !self.has_invalid {
-            Reading::Either
-        } else {
-            reading
-        }
+        if reading == Raw && is_layout && !self.has_invalid { Either } else { reading }
     }
 
     fn indents(&self, at: usize) -> bool {
@@ -255,31 +248,32 @@ impl<'a> Evidence<'a> {
         let (name, rest) = tex::word(text);
         let math = self.math_around(at);
         match tex::command(text) {
-            Some(Command::Unmistakable) => Reading::Raw,
+            Some(Command::Unmistakable) => Raw,
             Some(Command::Mistakable) => self.mistakable(at, math),
             // Only a list of escapes, as in a test of a parser, plainly means its backspace.
             None if name.starts_with('b') => {
                 let is_listed = name == "b"
                     && rest.starts_with('\\')
                     && before.as_bytes().iter().rev().nth(1) == Some(&b'\\');
-                match () {
-                    () if self.has_raw || math.is_some() && name.len() > 2 => Reading::Raw,
-                    () if is_listed => Reading::Escape,
-                    () => Reading::Either,
+                if self.has_raw || math.is_some() && name.len() > 2 {
+                    Raw
+                } else if is_listed {
+                    Escape
+                } else {
+                    Either
                 }
             }
-            None if (math.is_some() || self.has_raw_tex) && self.may_be_unlisted(at) => {
-                Reading::Either
+            None => {
+                // `\frametitle{` and `\todo{` need no other TeX, but code has `\nbody{`.
+                let has_argument = tex::takes_argument(text) && !name.starts_with('n');
+                let looks_like_tex = math.is_some() || self.has_raw_tex || has_argument;
+                // A `\t` at the very start passes for an indent, unless an argument follows.
+                let opens_string = at == 0 && name.starts_with('t') && has_argument;
+                if looks_like_tex && self.may_be_unlisted(at) || opens_string {
+                    return Either;
+                }
+                self.in_word(at)
             }
-            // `\frametitle{` and `\todo{` need no other TeX. Code has `\nbody{`, and `\tconfig{` in a line's indent.
-            None if tex::takes_argument(text)
-                && !name.starts_with('n')
-                && self.may_be_unlisted(at)
-                || at == 0 && name.starts_with('t') && tex::takes_argument(text) =>
-            {
-                Reading::Either
-            }
-            None => self.in_word(at),
         }
     }
 
@@ -304,25 +298,23 @@ impl<'a> Evidence<'a> {
                 && !before.ends_with(' ')
                 && self.has_newline(within)
         };
-        match math {
-            Some(math) if may_be_newline(math) => Reading::Either,
-            Some(math) if !self.has_raw && self.has_newline(math) => Reading::Either,
+        if let Some(math) = math {
             // In `cost $5\top $`, the signs are no delimiters.
-            Some(math) if !self.has_raw && self.raw[..math.end].ends_with(' ') => Reading::Either,
-            Some(_) => Reading::Raw,
-            // A superscript or a subscript is math without delimiters: `1000^{\rm th}`.
-            None if before.ends_with("^{") || before.ends_with("_{") => Reading::Raw,
-            None if self.has_raw_tex && !may_be_newline(&(0..self.raw.len())) => Reading::Raw,
-            None if self.has_raw
-                || text.starts_with("\\r")
-                || before.ends_with(' ')
-                || before.is_empty() && tex::word(text).0.len() > 2 =>
-            {
-                Reading::Either
-            }
-            None if self.in_word(at) == Reading::Either => Reading::Either,
-            None => Reading::LikelyEscape,
+            let may_be_prose =
+                !self.has_raw && (self.has_newline(math) || self.raw[..math.end].ends_with(' '));
+            return if may_be_newline(math) || may_be_prose { Either } else { Raw };
         }
+        // A superscript or a subscript is math without delimiters: `1000^{\rm th}`.
+        let is_script = before.ends_with("^{") || before.ends_with("_{");
+        if is_script || self.has_raw_tex && !may_be_newline(&(0..self.raw.len())) {
+            return Raw;
+        }
+        let may_be_raw = self.has_raw
+            || text.starts_with("\\r")
+            || before.ends_with(' ')
+            || before.is_empty() && tex::word(text).0.len() > 2
+            || self.in_word(at) == Either;
+        if may_be_raw { Either } else { LikelyEscape }
     }
 
     /// An escape in the middle of a word may be part of a path, as in `lib\tests\Parser.cs`.
@@ -330,13 +322,13 @@ impl<'a> Evidence<'a> {
         let start = word_start(self.raw, at);
         let len =
             self.raw[at..].bytes().take(MAX_WORD_BYTES).take_while(|&byte| in_path(byte)).count();
-        let Some(word) = self.raw.get(start..at + len) else { return Reading::Escape };
+        let Some(word) = self.raw.get(start..at + len) else { return Escape };
         let bytes = self.raw.as_bytes();
         if start == at
             || self.has_raw_tex
             || !bytes.get(at + 2).is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_')
         {
-            return Reading::Escape;
+            return Escape;
         }
         let has_raw_folder = backslashes(word)
             .any(|(at, next)| at > 0 && next.is_ascii_alphanumeric() && is_invalid(word, at));
@@ -345,21 +337,16 @@ impl<'a> Evidence<'a> {
         let is_one_line_break = bytes[at + 1] == b'n'
             && word.matches('\\').count() == 1
             && !word.trim_end_matches('.').contains('.');
-        match () {
-            // A form feed or a lone return is seldom in what looks like `.\tmp\foo` or `CORP\ralph`.
-            () if is_lower
-                && matches!(bytes[at + 1], b'f' | b'r')
-                && (word.matches('\\').count() > 1 || is_domain) =>
-            {
-                Reading::Either
-            }
-            () if has_raw_folder
-                || (has_drive(word) || has_variable(word)) && is_lower && !is_one_line_break =>
-            {
-                Reading::Either
-            }
-            () if is_lower && word.len() == self.raw.len() => Reading::LikelyEscape,
-            () => Reading::Escape,
+        // A form feed or a lone return is seldom in what looks like `.\tmp\foo` or `CORP\ralph`.
+        let is_odd_control =
+            matches!(bytes[at + 1], b'f' | b'r') && (word.matches('\\').count() > 1 || is_domain);
+        let is_rooted = (has_drive(word) || has_variable(word)) && !is_one_line_break;
+        if has_raw_folder || is_lower && (is_odd_control || is_rooted) {
+            Either
+        } else if is_lower && word.len() == self.raw.len() {
+            LikelyEscape
+        } else {
+            Escape
         }
     }
 }

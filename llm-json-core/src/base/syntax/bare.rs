@@ -9,6 +9,7 @@ use crate::base::text::is_any_of;
 use crate::base::tree::{Kind, Slice};
 
 pub(crate) const EVERY_ITEM: &str = "every item to be written out";
+const NO_PLACEHOLDER: &str = "a value in place of this placeholder";
 const QUOTED_TEXT: &str = "a JSON value, with text in double quotes";
 
 /// The value that `word` spells, and whether JSON spells it so.
@@ -76,7 +77,8 @@ impl<O: Observer> Run<'_, O> {
                 Ok(())
             }
             Some((_, len)) if len == rest.len() => {
-                self.source.at_end(()).and_then(|()| self.word_or_text(at))
+                self.source.at_end(())?;
+                self.word_or_text(at)
             }
             _ => self.word_or_text(at),
         }
@@ -153,12 +155,11 @@ impl<O: Observer> Run<'_, O> {
     /// Text with no quotes runs to the next comma, closer, comment or line end.
     fn bare_text(&mut self, at: usize) -> Scan {
         let source = self.source;
-        let placeholder = source.has(at, "<")?;
+        if source.has(at, "<")? {
+            return self.fail(Code::SchemaEcho, at, NO_PLACEHOLDER);
+        }
         let mut end = at;
-        while !placeholder
-            && !matches!(source.byte(end)?, Some(b'\n' | b'\r'))
-            && !self.closes_tuple(end)
-        {
+        while !matches!(source.byte(end)?, Some(b'\n' | b'\r')) && !self.closes_tuple(end) {
             let (token, token_end) = source.token(end)?;
             let before = &source.text[at..end];
             match token {
@@ -181,8 +182,8 @@ impl<O: Observer> Run<'_, O> {
             }
         }
         let text = source.text[at..end].trim_end_matches(is_space);
-        if placeholder || is_type_name(text) || text.contains(" | ") {
-            return self.fail(Code::SchemaEcho, at, "a value in place of this placeholder");
+        if is_type_name(text) || text.contains(" | ") {
+            return self.fail(Code::SchemaEcho, at, NO_PLACEHOLDER);
         }
         let trails_off = text.ends_with("...") || text.ends_with('…');
         if starts_with_ellipsis(text) || trails_off {
@@ -194,7 +195,8 @@ impl<O: Observer> Run<'_, O> {
         }
         let end = at + text.len();
         self.mark(RepairKind::BareValue, at..end);
-        (self.parser.draft.bare_text_end, self.parser.tree.has_bare_text) = (Some(end), true);
+        self.parser.draft.bare_text_end = Some(end);
+        self.parser.tree.has_bare_text = true;
         self.took_scalar(Kind::Bare, Slice::new(at..end), at, end);
         Ok(())
     }
@@ -205,8 +207,8 @@ impl<O: Observer> Run<'_, O> {
             return Ok(self.source.char(after_colon)?.is_some_and(is_space));
         }
         let words = before.trim_end_matches([' ', '\'', '”']);
-        let last: String =
-            words.chars().rev().take(64).take_while(|&c| c.is_alphanumeric() || c == '_').collect();
-        Ok(self.keys.knows(&last.chars().rev().collect::<String>()))
+        let in_word = |&c: &char| c.is_alphanumeric() || c == '_';
+        let len: usize = words.chars().rev().take(64).take_while(in_word).map(char::len_utf8).sum();
+        Ok(self.keys.knows(&words[words.len() - len..]))
     }
 }

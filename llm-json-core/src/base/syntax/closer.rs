@@ -94,11 +94,8 @@ impl<O: Observer> Run<'_, O> {
         let key_follows = next.token == Token::Comma
             && self.source.key(self.source.ahead(next.end)?.start)?.is_some();
         let closes_inner = inner.map(Token::Close) == Some(next.token);
-        let ending = if self.is_closing_fence(next.token, next.end)? {
-            Ending::Closed
-        } else {
-            Ending::Unclosed
-        };
+        let fenced = self.is_closing_fence(next.token, next.end)?;
+        let ending = if fenced { Ending::Closed } else { Ending::Unclosed };
         // `[}]` may be `[{}]`, and `[{]` may be `[]`.
         let is_empty = self.source.text[..at].trim_end().ends_with(['[', '{']);
         if !self.parser.draft.substantial || is_empty {
@@ -110,14 +107,12 @@ impl<O: Observer> Run<'_, O> {
         if parent.is_none() && (closes_inner || next.token == Token::Comma) {
             self.mark(RepairKind::MismatchedCloser, at..end);
             self.after_value(end);
-        } else if parent != Some(kind) {
-            self.mark(RepairKind::MismatchedCloser, at..end);
-            self.close(end, Ending::Closed);
-        } else if closes_inner && grandparent != inner {
+        } else if parent == Some(kind) && closes_inner && grandparent != inner {
             self.mark(RepairKind::MismatchedCloser, at..next.end);
             self.close(end, Ending::Closed);
             self.close(next.end, Ending::Closed);
-        } else if next.token == Token::Close(kind)
+        } else if parent != Some(kind)
+            || next.token == Token::Close(kind)
             || next.token == Token::Comma && key_follows == (kind == Kind::Object)
         {
             self.mark(RepairKind::MismatchedCloser, at..end);

@@ -20,24 +20,21 @@ impl<O: Observer> Run<'_, O> {
             matches!(self.source.ahead(end)?.token, Token::Close(_) | Token::End | Token::Fence);
         let before = self.source.text[..at].trim_end_matches([' ', '\t']);
         let has_own_line = before.ends_with(['\n', '\r']);
-        let takes_a_place = match self.parser.draft.in_object {
-            // Fields have names, so only a comment with none after it to be about can stand for some.
-            true => {
-                is_last
-                    && (before.ends_with('{')
-                        || has_own_line && before.trim_end().ends_with(['{', '}', ']']))
-            }
+        let takes_a_place = if self.parser.draft.in_object {
+            // Fields have names, so only a comment with no field after it can stand for some.
+            let follows_bracket = has_own_line && before.trim_end().ends_with(['{', '}', ']']);
+            is_last && (before.ends_with('{') || follows_bracket)
+        } else {
             // `[1, // the first` is beside an item, and `[1, 2 // etc.` may be in place of the next.
-            false => {
-                has_own_line
-                    || is_last
-                        && (self.parser.draft.expect == Expect::Value || !self.has_commented_item())
-            }
+            let is_item_due = self.parser.draft.expect == Expect::Value;
+            has_own_line || is_last && (is_item_due || !self.has_commented_item())
         };
         if takes_a_place || counts_what_is_left_out(comment) {
             return self.fail(Code::Elided, at, EVERY_ITEM);
         }
-        self.parser.caveats.extend((is_last && has_own_line).then_some((at, Caveat::LastComment)));
+        if is_last && has_own_line {
+            self.parser.caveats.push((at, Caveat::LastComment));
+        }
         self.mark(RepairKind::Comment, at..end);
         self.parser.pos = end;
         Ok(())

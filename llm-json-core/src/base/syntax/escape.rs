@@ -16,6 +16,10 @@ pub(super) struct Escapes {
     pub(super) backslashes: Backslashes,
 }
 
+/// The rules of a string value in plain JSON.
+const JSON: Escapes =
+    Escapes { quote: Quote::Double, is_key: false, backslashes: Backslashes::Escapes };
+
 /// What decoding a string took.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Decoded {
@@ -80,12 +84,10 @@ fn unicode(text: &str) -> Escape {
     let Some(first) = unit(0) else {
         // `\underline` is a word, and `\u00e` has lost a digit.
         let (name, _) = tex::word(text);
-        let is_word = name.len() > 2 && !name[1..].bytes().all(|byte| byte.is_ascii_hexdigit());
-        return if is_word {
-            Escape::Invalid
-        } else {
-            Escape::Broken("four hexadecimal digits after each `\\u`")
-        };
+        if name.len() > 2 && !name[1..].bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Escape::Invalid;
+        }
+        return Escape::Broken("four hexadecimal digits after each `\\u`");
     };
     let second = if (0xD800..0xDC00).contains(&first) { unit(6) } else { None };
     match char::decode_utf16(std::iter::once(first).chain(second)).next() {
@@ -98,9 +100,8 @@ fn unicode(text: &str) -> Escape {
 /// gives where it stopped.
 #[inline]
 pub(super) fn decode_valid(text: &str, mut at: usize, out: &mut String) -> usize {
-    let rules = Escapes { quote: Quote::Double, is_key: false, backslashes: Backslashes::Escapes };
     while text.as_bytes().get(at) == Some(&b'\\') {
-        let Escape::Valid(c, len) = escape(&text[at..], rules) else { break };
+        let Escape::Valid(c, len) = escape(&text[at..], JSON) else { break };
         if backslash::needs_context(text, at) {
             break;
         }
@@ -115,7 +116,8 @@ pub(super) fn decode_valid(text: &str, mut at: usize, out: &mut String) -> usize
 /// Appends the text that `raw` stands for. Gives what that took, or what was expected.
 pub(super) fn decode(raw: &str, rules: Escapes, out: &mut String) -> Result<Decoded, &'static str> {
     if rules.quote == Quote::Escaped {
-        let (rules, mut once) = (Escapes { quote: Quote::Double, ..rules }, String::new());
+        let rules = Escapes { quote: Quote::Double, ..rules };
+        let mut once = String::new();
         let outer = decode(raw, rules, &mut once)?;
         let inner = decode(&once, rules, out)?;
         return Ok(Decoded { caveat: outer.caveat.max(inner.caveat), ..inner });
@@ -123,7 +125,8 @@ pub(super) fn decode(raw: &str, rules: Escapes, out: &mut String) -> Result<Deco
     if rules.backslashes == Backslashes::Escapes {
         return decode_with(raw, rules, None, out);
     }
-    let (evidence, len) = (Evidence::of(raw), out.len());
+    let evidence = Evidence::of(raw);
+    let len = out.len();
     let decoded = if backslash::is_windows_path(raw) {
         out.push_str(raw);
         // `C:\new` has a new line, if it is valid JSON.
@@ -151,7 +154,8 @@ fn decode_with(
     evidence: Option<&Evidence<'_>>,
     out: &mut String,
 ) -> Result<Decoded, &'static str> {
-    let (mut at, mut decoded) = (0, Decoded::default());
+    let mut at = 0;
+    let mut decoded = Decoded::default();
     while let Some(plain) = next_backslash(&raw.as_bytes()[at..]) {
         out.push_str(&raw[at..at + plain]);
         at += plain;
@@ -189,7 +193,7 @@ fn decode_one(
             return Ok(len);
         }
         Reading::Escape => {}
-        Reading::LikelyEscape => _ = decoded.caveat.get_or_insert(Caveat::EscapesBesideRaw),
+        Reading::LikelyEscape => decoded.caveat = decoded.caveat.or(Some(Caveat::EscapesBesideRaw)),
         Reading::Either => decoded.caveat = Some(Caveat::Escapes),
     }
     out.push(c);
@@ -199,11 +203,10 @@ fn decode_one(
 /// Decodes an unfinished string from `from` for display, and gives how far. It stops at whatever the
 /// rest of the string could give another reading.
 pub(crate) fn decode_prefix(raw: &str, mut from: usize, out: &mut String) -> usize {
-    let rules = Escapes { quote: Quote::Double, is_key: false, backslashes: Backslashes::Escapes };
     while let Some(plain) = next_backslash(&raw.as_bytes()[from..]) {
         let at = from + plain;
         out.push_str(&raw[from..at]);
-        let (c, len) = match escape(&raw[at..], rules) {
+        let (c, len) = match escape(&raw[at..], JSON) {
             _ if at + 1 == raw.len() || backslash::may_turn_raw(raw, at) => return at,
             Escape::Valid(c, len) => (c, len),
             Escape::Needless(c) => (c, 1 + c.len_utf8()),

@@ -56,7 +56,7 @@ const MARKS: &[(&str, Framing, &str)] = &[
     ("[end of text]", Tag, "llama.cpp"),
 ];
 
-/// Whether `byte` can start a mark. 0xE2 starts `◁`.
+/// Whether `bytes` may start with a mark. 0xE2 starts `◁`.
 #[inline]
 pub(super) fn may_start_mark(bytes: &[u8]) -> bool {
     match bytes {

@@ -25,7 +25,8 @@ impl<O: Observer> Run<'_, O> {
 
     #[inline(never)]
     fn unusual_quoted_key(&mut self, start: usize) -> Scan {
-        let (source, content) = (self.source, start + 1);
+        let source = self.source;
+        let content = start + 1;
         let is_declared = |key: &&str| self.keys.knows_exactly(key);
         if source.key(start)?.is_none() {
             // `"score: 3` has lost its closing quote.

@@ -185,8 +185,8 @@ impl Parser {
     /// Leaves its buffers for the thread's next parser.
     #[inline]
     pub(crate) fn recycle(&mut self) {
-        let (mut candidates, mut stack) =
-            (std::mem::take(&mut self.candidates), std::mem::take(&mut self.stack));
+        let mut candidates = std::mem::take(&mut self.candidates);
+        let mut stack = std::mem::take(&mut self.stack);
         if candidates.capacity() <= 16 {
             candidates.clear();
             stack.clear();
@@ -201,7 +201,9 @@ impl Parser {
             return;
         }
         let source = Source::new(input.text, input.complete);
-        Run { parser: self, source, keys: input.keys, finished: input.finished, observer }.run();
+        let mut run =
+            Run { parser: self, source, keys: input.keys, finished: input.finished, observer };
+        while run.step() {}
         let pending = len - self.string.as_ref().map_or(self.pos, |string| string.scanned);
         self.retry_at = if pending > EAGER_LOOKAHEAD { len + pending } else { 0 };
     }
@@ -253,10 +255,6 @@ struct Run<'a, O> {
 }
 
 impl<O: Observer> Run<'_, O> {
-    fn run(&mut self) {
-        while self.step() {}
-    }
-
     /// Gives whether there is more that can be read now.
     #[inline]
     fn step(&mut self) -> bool {

@@ -30,7 +30,9 @@ impl<O: Observer> Run<'_, O> {
         let closes_fence = self.parser.is_in_fence() && self.source.bytes().get(at) == Some(&b'`');
         if !closes_fence && !self.is_in_code() {
             if let Some((name, end)) = self.source.opening_reasoning(at)? {
-                self.enter_reasoning(name, at..end);
+                self.parser.reasoning.push(at..usize::MAX);
+                self.parser.state = State::Reasoning(name);
+                self.parser.pos = end;
                 return Ok(());
             }
             if let Some(block) = self.source.unopened_reasoning(self.last_reasoning_end(), at)? {
@@ -38,13 +40,17 @@ impl<O: Observer> Run<'_, O> {
                 return Ok(());
             }
         }
-        match self.source.framing(at)? {
-            Some((_, end)) => self.parser.pos = end,
-            None => match self.source.token(at)? {
-                (Token::Open(kind), end) => return self.begin_candidate(kind, at, end),
-                (Token::Fence, end) => return self.fence(at, end),
-                (_, end) => self.parser.pos = end,
-            },
+        if let Some((_, end)) = self.source.framing(at)? {
+            self.parser.pos = end;
+            return Ok(());
+        }
+        match self.source.token(at)? {
+            (Token::Open(kind), end) => return self.begin_candidate(kind, at, end),
+            (Token::Fence, end) => {
+                self.parser.pos = self.source.skip_while(end, |byte| byte == b'`')?;
+                self.parser.fences.push(at..self.parser.pos);
+            }
+            (_, end) => self.parser.pos = end,
         }
         Ok(())
     }
@@ -59,18 +65,6 @@ impl<O: Observer> Run<'_, O> {
         self.parser.reasoning.last().map_or(0, |block| block.end)
     }
 
-    fn fence(&mut self, at: usize, end: usize) -> Scan {
-        let end = self.source.skip_while(end, |byte| byte == b'`')?;
-        self.parser.fences.push(at..end);
-        self.parser.pos = end;
-        Ok(())
-    }
-
-    fn enter_reasoning(&mut self, name: &'static str, mark: Range<usize>) {
-        self.parser.reasoning.push(mark.start..usize::MAX);
-        (self.parser.state, self.parser.pos) = (State::Reasoning(name), mark.end);
-    }
-
     /// Forgets what was found in `block`, which has turned out to be reasoning.
     pub(super) fn leave_unopened_reasoning(&mut self, block: Range<usize>) {
         fn drop_from<T>(found: &mut Vec<T>, start: usize, place: impl Fn(&T) -> usize) {
@@ -80,7 +74,8 @@ impl<O: Observer> Run<'_, O> {
         drop_from(&mut parser.candidates, block.start, |candidate| candidate.span.end - 1);
         drop_from(&mut parser.fences, block.start, |fence| fence.start);
         drop_from(&mut parser.reasoning, block.start, |earlier| earlier.start);
-        (parser.state, parser.pos) = (State::Prose, block.end);
+        parser.state = State::Prose;
+        parser.pos = block.end;
         self.observer.voided(block.start);
         parser.reasoning.push(block);
     }
@@ -91,8 +86,11 @@ impl<O: Observer> Run<'_, O> {
             self.parser.pos += self.source.char(at)?.map_or(0, char::len_utf8);
             return Ok(());
         };
-        self.parser.reasoning.last_mut().into_iter().for_each(|block| block.end = end);
-        (self.parser.state, self.parser.pos) = (State::Prose, end);
+        if let Some(block) = self.parser.reasoning.last_mut() {
+            block.end = end;
+        }
+        self.parser.state = State::Prose;
+        self.parser.pos = end;
         Ok(())
     }
 
@@ -113,12 +111,13 @@ impl<O: Observer> Run<'_, O> {
             return Ok(());
         }
         let (token, end) = self.source.token(at)?;
-        (self.parser.state, self.parser.pos) = match token {
-            Token::Fence => (State::Prose, at),
-            Token::Close(_) if depth <= 1 => (State::Prose, end),
-            Token::Close(_) => (State::Debris(depth - 1), end),
-            Token::Open(_) => (State::Debris(depth + 1), end),
-            _ => (State::Debris(depth), end),
+        self.parser.pos = if token == Token::Fence { at } else { end };
+        self.parser.state = match token {
+            Token::Fence => State::Prose,
+            Token::Close(_) if depth <= 1 => State::Prose,
+            Token::Close(_) => State::Debris(depth - 1),
+            Token::Open(_) => State::Debris(depth + 1),
+            _ => State::Debris(depth),
         };
         self.extend_broken_value();
         Ok(())

@@ -66,11 +66,11 @@ impl<O: Observer> Run<'_, O> {
             }
         }
         let in_word = previous.is_some_and(|c| c.is_ascii_alphanumeric());
-        if single && previous.is_some_and(char::is_alphanumeric) {
-            // An apostrophe.
-            if self.source.char(end)?.is_some_and(char::is_alphabetic) {
-                return Ok(false);
-            }
+        let is_apostrophe = single
+            && previous.is_some_and(char::is_alphanumeric)
+            && self.source.char(end)?.is_some_and(char::is_alphabetic);
+        if is_apostrophe {
+            return Ok(false);
         }
         if let Inner::Quotation(start) = *inner {
             if !self.ends_quotation(start, at, end)? {
@@ -102,9 +102,10 @@ impl<O: Observer> Run<'_, O> {
         {
             return Ok(true);
         }
-        *inner = match before.trim_end().ends_with(['{', '[']) {
-            true => Inner::Brackets { depth: 1, since: at },
-            false => Inner::Quotation(end),
+        *inner = if before.trim_end().ends_with(['{', '[']) {
+            Inner::Brackets { depth: 1, since: at }
+        } else {
+            Inner::Quotation(end)
         };
         Ok(false)
     }
@@ -114,11 +115,8 @@ impl<O: Observer> Run<'_, O> {
     pub(super) fn curly_end(&self, content: usize, at: usize) -> Scan<Option<usize>> {
         let before = self.source.text[content..at].trim_end_matches(' ');
         let text = before.strip_suffix(',');
-        let Some(body) =
-            text.unwrap_or(before).strip_suffix('”').filter(|body| !has_open_curly(body))
-        else {
-            return Ok(None);
-        };
+        let body = text.unwrap_or(before).strip_suffix('”');
+        let Some(body) = body.filter(|body| !has_open_curly(body)) else { return Ok(None) };
         let next = self.source.ahead(at)?;
         let ends = match next.token {
             Token::Quote(_) => {

@@ -48,11 +48,12 @@ impl<'a> Source<'a> {
                 (self.has(at, FENCED)? && self.has_any(end, &REASONING_WORDS)?)
                     .then_some((FENCED, end))
             }
-            _ => self.framing(at)?.and_then(|(mark, end)| {
-                if let Opens(name) = mark { Some((name, end)) } else { None }
-            }),
+            _ => match self.framing(at)? {
+                Some((Opens(name), end)) => Some((name, end)),
+                _ => None,
+            },
         };
-        Ok(opener.filter(|_| self.starts_line(at)))
+        Ok(if opener.is_some() && self.starts_line(at) { opener } else { None })
     }
 
     /// Where the mark at `at` ends, if it closes the reasoning `name`.

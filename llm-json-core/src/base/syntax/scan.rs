@@ -13,9 +13,10 @@ pub(super) fn skip_plain(bytes: &[u8], mut at: usize) -> usize {
     for _ in 0..3 {
         let Some((word, after)) = rest.split_first_chunk() else { break };
         match first_stop(*word) {
-            WORD => (at, rest) = (at + WORD, after),
+            WORD => at += WORD,
             plain => return at + plain,
         }
+        rest = after;
     }
     skip_rest(bytes, at)
 }
@@ -91,7 +92,9 @@ mod tests {
     fn a_stop_is_found_wherever_it_stands() {
         for (len, stop) in (0..70).flat_map(|len| (0..=len).map(move |stop| (len, stop))) {
             let mut bytes = vec![0xA2; len];
-            bytes.get_mut(stop).into_iter().for_each(|byte| *byte = b"\"\\\x1f"[stop % 3]);
+            if stop < len {
+                bytes[stop] = b"\"\\\x1f"[stop % 3];
+            }
             assert_eq!(super::is_plain(&bytes), stop == len);
             for from in 0..=len {
                 assert_eq!(super::skip_plain(&bytes, from), if from <= stop { stop } else { len });

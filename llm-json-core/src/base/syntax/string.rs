@@ -30,7 +30,9 @@ impl OpenString {
     #[inline]
     pub(super) fn absorb(&mut self, at: usize, chunk: &str) -> bool {
         let plain = self.quote == Quote::Double && self.scanned == at && is_plain(chunk.as_bytes());
-        self.scanned += if plain { chunk.len() } else { 0 };
+        if plain {
+            self.scanned += chunk.len();
+        }
         plain
     }
 
@@ -44,7 +46,8 @@ impl<O: Observer> Run<'_, O> {
     /// Reads the value whose `"` is at `start`.
     #[inline(always)]
     pub(super) fn double_quoted(&mut self, start: usize) -> Scan {
-        let (bytes, content) = (self.source.bytes(), start + 1);
+        let bytes = self.source.bytes();
+        let content = start + 1;
         let end = skip_plain(bytes, content);
         if bytes.get(end) == Some(&b'"') && end > content && self.surely_closes(end) {
             self.took_scalar(Kind::String, Slice::new(content..end), start, end + 1);
@@ -110,21 +113,21 @@ impl<O: Observer> Run<'_, O> {
             if self.source.byte(content)? == Some(mark)
                 && self.source.byte(content + 1)? == Some(mark)
             {
-                (quote, content, scanned) = (Quote::Triple(mark), content + 2, content + 2);
+                quote = Quote::Triple(mark);
+                content += 2;
+                scanned = content;
             }
         }
-        let (has_backslash, has_control, has_inner_quote, inner) =
-            (false, false, false, Inner::Nothing);
         self.resume_string(OpenString {
             quote,
             is_key,
             start,
             content,
             scanned,
-            has_backslash,
-            has_control,
-            inner,
-            has_inner_quote,
+            has_backslash: false,
+            has_control: false,
+            inner: Inner::Nothing,
+            has_inner_quote: false,
         })
     }
 
@@ -153,7 +156,8 @@ impl<O: Observer> Run<'_, O> {
                 let at = string.scanned;
                 match source.bytes()[at..] {
                     [b'\\', escaped, ..] if escaped.is_ascii() => {
-                        (string.has_backslash, string.scanned) = (true, at + 2);
+                        string.has_backslash = true;
+                        string.scanned = at + 2;
                         continue;
                     }
                     [b'"', ..]
@@ -164,7 +168,8 @@ impl<O: Observer> Run<'_, O> {
                     [] => return source.at_end(()).and(Err(Halt::CutOff)),
                     [b'"' | b'\n' | b'\r', ..] if !string.is_key => {
                         if let Some(quote) = self.curly_end(string.content, at)? {
-                            (string.quote, string.scanned) = (Quote::CurlyDouble, quote);
+                            string.quote = Quote::CurlyDouble;
+                            string.scanned = quote;
                             return Ok(quote + '”'.len_utf8());
                         }
                     }
@@ -195,16 +200,9 @@ impl<O: Observer> Run<'_, O> {
                     Quote::Triple(b'"') if source.has(end, "\"\"")? => return Ok(end + 2),
                     Quote::Triple(b'\'') if source.has(end, "''")? => return Ok(end + 2),
                     Quote::Triple(_) => {}
-                    _ => {
-                        if string.is_key
-                            || self.closes(
-                                string.quote,
-                                string.content,
-                                &mut string.inner,
-                                at,
-                                end,
-                            )?
-                        {
+                    _ if string.is_key => return Ok(end),
+                    quote => {
+                        if self.closes(quote, string.content, &mut string.inner, at, end)? {
                             return Ok(end);
                         }
                         string.has_inner_quote = true;
@@ -217,14 +215,15 @@ impl<O: Observer> Run<'_, O> {
 
     /// What the backslashes of the string being read may be, going by the field that it is in.
     fn backslashes(&self) -> Backslashes {
-        let (parser, text) = (&*self.parser, self.source.text);
+        let parser = &*self.parser;
         if parser.literal_escapes {
             return Backslashes::Escapes;
         }
         let outer = parser.stack.windows(2).rev().filter(|pair| pair[0].kind == Kind::Object);
-        let keys = outer.map(|pair| parser.tree[pair[1].node].key);
-        let keys = parser.draft.in_object.then_some(parser.draft.key).into_iter().chain(keys);
-        self.keys.backslashes(keys.map(|key| parser.tree.text(text, key)))
+        let outer_keys = outer.map(|pair| parser.tree[pair[1].node].key);
+        let own_key = parser.draft.in_object.then_some(parser.draft.key);
+        let keys = own_key.into_iter().chain(outer_keys);
+        self.keys.backslashes(keys.map(|key| parser.tree.text(self.source.text, key)))
     }
 
     fn finish_string(&mut self, string: &OpenString, end: usize) -> Scan {
@@ -239,18 +238,19 @@ impl<O: Observer> Run<'_, O> {
         {
             text = decoded;
         } else if string.has_backslash {
-            let escapes = Escapes {
-                quote: string.quote,
-                is_key: string.is_key,
-                backslashes: self.backslashes(),
-            };
+            let backslashes = self.backslashes();
+            let escapes = Escapes { quote: string.quote, is_key: string.is_key, backslashes };
             let parser = &mut *self.parser;
             let owned_from = parser.tree.owned.len();
             match escape::decode(&self.source.text[raw], escapes, &mut parser.tree.owned) {
                 Ok(decoded) => {
                     text = parser.tree.owned_since(owned_from);
-                    parser.caveats.extend(decoded.caveat.map(|caveat| (string.start, caveat)));
-                    decoded.repair.into_iter().for_each(|kind| self.mark(kind, whole.clone()));
+                    if let Some(caveat) = decoded.caveat {
+                        parser.caveats.push((string.start, caveat));
+                    }
+                    if let Some(kind) = decoded.repair {
+                        self.mark(kind, whole.clone());
+                    }
                 }
                 Err(expected) => {
                     // Resume after the string, whose brackets do not count.

@@ -52,8 +52,10 @@ pub(super) fn command(text: &str) -> Option<Command> {
 
 /// The stretches of `raw` between `$…$`, `$$…$$`, `\(…\)` or `\[…\]`, in order.
 pub(super) fn math(raw: &str) -> Vec<Range<usize>> {
-    let (bytes, mut spans) = (raw.as_bytes(), Vec::new());
-    let (mut at, mut open): (usize, Option<(u8, usize)>) = (0, None);
+    let bytes = raw.as_bytes();
+    let mut spans = Vec::new();
+    let mut at = 0;
+    let mut open: Option<(u8, usize)> = None;
     while at < bytes.len() {
         let after_backslash = at > 0 && bytes[at - 1] == b'\\';
         let mut end = at + 1;
@@ -61,17 +63,16 @@ pub(super) fn math(raw: &str) -> Vec<Range<usize>> {
             (b'$', _) if !after_backslash => {
                 end += usize::from(bytes.get(end) == Some(&b'$'));
                 // In `$5 or $6` and `$HOME:$PATH`, the second sign closes nothing.
-                let closes = !bytes
-                    .get(end)
-                    .is_some_and(|&next| next.is_ascii_alphanumeric() || b"{(_".contains(&next));
-                open = match open {
+                let starts_name = |next: &u8| next.is_ascii_alphanumeric() || b"{(_".contains(next);
+                let closes = !bytes.get(end).is_some_and(starts_name);
+                match open {
                     Some((b'$', start)) if closes => {
                         spans.push(start..at);
-                        None
+                        open = None;
                     }
-                    None | Some((b'$', _)) => Some((b'$', end)),
-                    other => other,
-                };
+                    None | Some((b'$', _)) => open = Some((b'$', end)),
+                    Some(_) => {}
+                }
             }
             (opener @ (b'(' | b'['), _) if after_backslash => open = Some((opener, end)),
             (b')', Some((b'(', start))) | (b']', Some((b'[', start))) if after_backslash => {

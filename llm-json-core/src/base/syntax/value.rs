@@ -64,7 +64,8 @@ impl<O: Observer> Run<'_, O> {
                 self.quoted_key(self.parser.pos)?;
                 byte = self.next_byte();
             }
-            let (at, expect) = (self.parser.pos, self.parser.draft.expect);
+            let at = self.parser.pos;
+            let expect = self.parser.draft.expect;
             if expect == Expect::Value && byte == b'"' {
                 self.double_quoted(at)?;
             } else if expect == Expect::Value
@@ -282,7 +283,8 @@ impl<O: Observer> Run<'_, O> {
     }
 
     pub(super) fn begin_candidate(&mut self, kind: Kind, at: usize, end: usize) -> Scan {
-        let (root, first_mark) = (self.parser.tree.nodes.len() as NodeId, self.parser.marks.len());
+        let root = self.parser.tree.nodes.len() as NodeId;
+        let first_mark = self.parser.marks.len();
         self.parser.draft = Draft { start: at, root, first_mark, ..Draft::default() };
         self.parser.state = State::Value;
         self.open(kind, at, end)
@@ -291,8 +293,8 @@ impl<O: Observer> Run<'_, O> {
     pub(super) fn end_candidate(&mut self, ending: Ending) {
         let parser = &mut *self.parser;
         let Draft { start, root, first_mark, .. } = parser.draft;
-        let (span, marks) = (start..parser.pos, first_mark..parser.marks.len());
-        parser.candidates.push(Candidate { root, span, marks, ending });
+        let marks = first_mark..parser.marks.len();
+        parser.candidates.push(Candidate { root, span: start..parser.pos, marks, ending });
         parser.stack.clear();
         parser.state = State::Prose;
         self.observer.ended();

@@ -45,7 +45,7 @@ pub(crate) fn value_at(
     (parser.pos.max(at + 1), parser.candidates.pop())
 }
 
-/// `range` less the whitespace, fences, tags and end-of-turn tokens at its ends.
+/// `range` without the whitespace, fences, tags and end-of-turn tokens at its ends.
 pub(crate) fn unwrapped(text: &str, range: Range<usize>) -> Range<usize> {
     let is_tag = |name: &str| name.len() < 32 && !name.contains([' ', '"']);
     let mut body = &text[range];
@@ -94,14 +94,17 @@ pub(crate) fn surroundings(text: &str, span: Range<usize>) -> impl Iterator<Item
 pub(crate) fn scalar(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Candidate> {
     let first_mark = parser.marks.len();
     let node = string(text, span.clone(), parser).or_else(|| word(text, span.clone(), parser))?;
-    let (root, marks) = (parser.tree.push(node), first_mark..parser.marks.len());
+    let root = parser.tree.push(node);
+    let marks = first_mark..parser.marks.len();
     Some(Candidate { root, span, marks, ending: Ending::Closed })
 }
 
 fn string(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Node> {
     let mut chars = text[span.clone()].chars();
     let quote = Quote::opened_by(chars.next()?)?;
-    chars.next_back().filter(|&last| quote.may_close_with(last))?;
+    if !quote.may_close_with(chars.next_back()?) {
+        return None;
+    }
     let raw = chars.as_str();
     while let Some(c) = chars.next() {
         if c == '\\' {
@@ -132,11 +135,11 @@ fn word(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Node> {
     if word.is_empty() || word.contains(['\n', '"', '{', '[']) {
         return None;
     }
-    let (kind, repair) = match bare::literal(word) {
-        Some((kind, is_json)) => (kind, (!is_json).then_some(RepairKind::Literal)),
-        None => (Kind::Bare, Some(RepairKind::BareValue)),
-    };
-    parser.marks.extend(repair.map(|kind| Mark::new(kind, span.clone())));
+    let (kind, is_json) = bare::literal(word).unwrap_or((Kind::Bare, false));
+    if !is_json {
+        let repair = if kind == Kind::Bare { RepairKind::BareValue } else { RepairKind::Literal };
+        parser.marks.push(Mark::new(repair, span.clone()));
+    }
     let span = Slice::new(span);
     Some(Node::new(kind, span, span))
 }

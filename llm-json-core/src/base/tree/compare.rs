@@ -45,7 +45,9 @@ impl Hash for Cursor<'_> {
             Kind::Integer | Kind::Float => Decimal::new(self.text()).hash(state),
             Kind::Array => {
                 state.write_usize(self.children().len());
-                self.children().for_each(|item| item.hash(state));
+                for item in self.children() {
+                    item.hash(state);
+                }
             }
             Kind::Object => {
                 let digest = |member: Cursor<'_>| {

@@ -51,8 +51,7 @@ impl<'t> Cursor<'t> {
 
     #[inline(always)]
     pub(crate) fn has_key(self, key: &str) -> bool {
-        let own = self.node().key;
-        same_bytes(self.tree.bytes(self.reply, own), key.as_bytes())
+        same_bytes(self.tree.bytes(self.reply, self.node().key), key.as_bytes())
     }
 
     #[inline]
@@ -78,7 +77,8 @@ impl<'t> Cursor<'t> {
     }
 
     pub(crate) fn only_child(self) -> Option<Self> {
-        Some(self.children()).filter(|children| children.len() == 1)?.next()
+        let mut children = self.children();
+        if children.len() == 1 { children.next() } else { None }
     }
 
     /// Whether any object in this value, at any depth, has a key that passes `test`.
@@ -105,19 +105,21 @@ impl<'t> Cursor<'t> {
 
     /// Finds `target` in this value, and appends the way there to `path`.
     pub(crate) fn trace(self, target: NodeId, path: &mut String) -> bool {
+        if self.id == target {
+            return true;
+        }
         let len = path.len();
-        self.id == target
-            || self.children().enumerate().any(|(index, child)| {
-                match self.kind() {
-                    Kind::Object => push_key(path, child.key()),
-                    _ => push_index(path, index),
-                }
-                let found = child.trace(target, path);
-                if !found {
-                    path.truncate(len);
-                }
-                found
-            })
+        for (index, child) in self.children().enumerate() {
+            match self.kind() {
+                Kind::Object => push_key(path, child.key()),
+                _ => push_index(path, index),
+            }
+            if child.trace(target, path) {
+                return true;
+            }
+            path.truncate(len);
+        }
+        false
     }
 
     /// The value in a few words, for a message.

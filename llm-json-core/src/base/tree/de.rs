@@ -131,12 +131,12 @@ impl<'t> Deserializer<'t> for Cursor<'t> {
     }
 
     fn deserialize_enum<V: Visitor<'t>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value> {
-        match self.only_child().filter(|_| self.kind() == Kind::Object) {
-            Some(variant) => visitor.visit_enum(variant),
-            None if self.kind().is_text() => {
+        match self.only_child() {
+            Some(variant) if self.kind() == Kind::Object => visitor.visit_enum(variant),
+            _ if self.kind().is_text() => {
                 visitor.visit_enum(BorrowedStrDeserializer::new(self.text()))
             }
-            None => Err(DeError::custom("expected a variant's name, or an object with one key")),
+            _ => Err(DeError::custom("expected a variant's name, or an object with one key")),
         }
     }
 
@@ -217,9 +217,10 @@ impl<'t> de::MapAccess<'t> for Members<'t> {
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'t>>(&mut self, seed: S) -> Result<S::Value> {
-        let read = match self.current.node().must_be_ignored {
-            true => seed.deserialize(Ignored),
-            false => seed.deserialize(self.current),
+        let read = if self.current.node().must_be_ignored {
+            seed.deserialize(Ignored)
+        } else {
+            seed.deserialize(self.current)
         };
         read.map_err(|error| error.within(self.current.id))
     }
@@ -230,9 +231,11 @@ impl<'t> de::MapAccess<'t> for Members<'t> {
         key: K,
         value: V,
     ) -> Result<Option<(K::Value, V::Value)>> {
-        if let Some(member) = self.rest.clone().next().filter(|it| it.has_key(Cursor::SKIPPED_KEY))
+        if let Some(member) = self.rest.clone().next()
+            && member.has_key(Cursor::SKIPPED_KEY)
         {
-            return value.deserialize(member).and(Err(DeError::custom("expected another key")));
+            value.deserialize(member)?;
+            return Err(DeError::custom("expected another key"));
         }
         let Some(key) = self.next_key_seed(key)? else { return Ok(None) };
         Ok(Some((key, self.next_value_seed(value)?)))

@@ -142,7 +142,7 @@ impl Tree {
         reply.get(slice.range()).unwrap_or_else(|| self.owned_text(slice))
     }
 
-    /// As [`Self::text`], less the cost of checking for character boundaries.
+    /// As [`Self::text`], without the cost of checking for character boundaries.
     #[inline(always)]
     pub(crate) fn bytes<'t>(&'t self, reply: &'t str, slice: Slice) -> &'t [u8] {
         reply.as_bytes().get(slice.range()).unwrap_or_else(|| self.owned_text(slice).as_bytes())
@@ -208,10 +208,11 @@ impl Tree {
         let mut previous: Option<NodeId> = None;
         for child in value.children() {
             let child = self.graft(child, span);
-            match previous.replace(child) {
+            match previous {
                 Some(previous) => self[previous].next = child,
                 None => self[id].body.start = child,
             }
+            previous = Some(child);
         }
         id
     }
