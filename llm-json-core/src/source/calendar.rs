@@ -31,20 +31,27 @@ const FILLERS: &[&str] = &["st", "nd", "rd", "th", "day", "of", "the", "er", "o"
 
 /// In the order of their starts.
 pub(super) fn readings(first: Option<Word<'_>>) -> Vec<Reading> {
-    let (mut dates, mut times, mut next) = (Dates::default(), Vec::new(), first);
+    let mut dates = Dates::default();
+    let mut times = Vec::new();
+    let mut next = first;
     while let Some(word) = next {
-        let mut add_time =
-            || clock::read(word, times.last()).map(|(time, last)| (times.push(time), last).1);
-        next = dates.add(word).or_else(&mut add_time).unwrap_or(word).next();
+        next = if let Some(last) = dates.add(word) {
+            last.next()
+        } else if let Some((time, last)) = clock::read(word, times.last()) {
+            times.push(time);
+            last.next()
+        } else {
+            word.next()
+        };
     }
     let Dates { mut readings, habits } = dates;
     habits.settle(&mut readings);
     readings.extend(moments(&readings, &times));
     for time in &times {
-        let of_day = |(micros, zone): (i64, _)| Fact::Time(micros.rem_euclid(DAY), zone);
-        readings.extend(
-            time.readings().map(|shown| Reading::new(of_day(shown), time.range.clone(), None)),
-        );
+        for (micros, zone) in time.readings() {
+            let fact = Fact::Time(micros.rem_euclid(DAY), zone);
+            readings.push(Reading::new(fact, time.range.clone(), None));
+        }
     }
     readings.order_by_key(|reading| reading.range().start);
     readings
@@ -57,10 +64,8 @@ fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
     let mut free_from = 0;
     while let Some(readings) = places.next() {
         let date = readings[0].range();
-        let limit = places
-            .peek()
-            .map_or(usize::MAX, |next| next[0].range().start)
-            .min(date.end + MAX_APART);
+        let next_date = places.peek().map_or(usize::MAX, |next| next[0].range().start);
+        let limit = next_date.min(date.end + MAX_APART);
         let (earlier, later) =
             times.split_at(times.partition_point(|time| time.range.start < date.end));
         let after = later.iter().take_while(|time| time.range.start < limit);
@@ -78,17 +83,18 @@ fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
             own.iter().any(|time| (time.range.end..time.range.end + 5).contains(&date.start));
         for reading in readings {
             let Fact::Date(day) = reading.fact else { continue };
-            let mut add = |(micros, zone), range| {
+            let mut add = |micros: i64, zone, range| {
                 moments.push(Reading::new(Fact::Moment(day * DAY + micros, zone), range, None))
             };
             for time in &own {
                 let range = date.start.min(time.range.start)..date.end.max(time.range.end);
                 let later = if time.is_overnight && date.end <= time.range.start { DAY } else { 0 };
-                time.readings()
-                    .for_each(|(micros, zone)| add((micros + later, zone), range.clone()));
+                for (micros, zone) in time.readings() {
+                    add(micros + later, zone, range.clone());
+                }
             }
             if nearest.is_none() && !follows_time {
-                add((0, Zone::Unstated), date.clone());
+                add(0, Zone::Unstated, date.clone());
             }
         }
     }
@@ -108,37 +114,31 @@ impl Dates {
         if !first.is_digits() {
             // `April 3, 2025`
             let day = second?.value(1..=2)?;
-            let (month, year) = (month(first)?, following(second?)?);
+            let month = month(first)?;
+            let year = following(second?)?;
             return self.add_ending_in_year(first, year, &[(month, day, None)]);
         }
         if let Some(all) = first.value(8..=8).filter(|all| (1900..2100).contains(&(all / 10_000))) {
-            return self
-                .add_day(first.start()..first.end(), all / 10_000, all / 100 % 100, all % 100, None)
-                .then_some(first);
+            let range = first.start()..first.end();
+            let is_date = self.add_day(range, all / 10_000, all / 100 % 100, all % 100, None);
+            return is_date.then_some(first);
         }
-        let (second, third) = (second?, following(second?)?);
+        let second = second?;
+        let third = following(second)?;
         if let Some(year) = first.value(4..=4) {
             let (month, day, last) = match (month(second), second.as_written()) {
                 (Some(month), _) => (month, third, third),
                 (_, "年" | "년") => {
-                    let day = third
-                        .next()
-                        .filter(|unit| matches!(unit.as_written(), "月" | "월"))?
-                        .next()?;
-                    let unit = day
-                        .next()
-                        .filter(|unit| matches!(unit.as_written(), "日" | "号" | "號" | "일"));
+                    let day = unit_after(third, &["月", "월"])?.next()?;
+                    let unit = unit_after(day, &["日", "号", "號", "일"]);
                     (third.value(1..=2)?, day, unit.unwrap_or(day))
                 }
-                _ => (
-                    second.value(1..=2).filter(|_| is_numeric_date(first, second, third))?,
-                    third,
-                    third,
-                ),
+                _ if is_numeric_date(first, second, third) => (second.value(1..=2)?, third, third),
+                _ => return None,
             };
-            return self
-                .add_day(first.start()..last.end(), year, month, day.value(1..=2)?, None)
-                .then_some(last);
+            let range = first.start()..last.end();
+            let is_date = self.add_day(range, year, month, day.value(1..=2)?, None);
+            return is_date.then_some(last);
         }
         let a = first.value(1..=2)?;
         if let Some(month) = month(second) {
@@ -148,19 +148,17 @@ impl Dates {
             let year = third.next().filter(|word| word.is_any_of(&["na\u{306}m"]))?.next()?;
             return self.add_ending_in_year(first, year, &[(third.value(1..=2)?, a, None)]);
         }
-        let b = second.value(1..=2).filter(|_| is_numeric_date(first, second, third))?;
-        let habit = match (a <= 12, b <= 12) {
-            (true, true) if a == b => {
-                return self.add_ending_in_year(first, third, &[(a, b, None)]);
-            }
-            (true, true) => {
-                let both = [(a, b, Some(Habit::American)), (b, a, Some(Habit::European))];
-                return self.add_ending_in_year(first, third, &both);
-            }
-            (true, false) => Habit::American,
-            (false, _) => Habit::European,
-        };
-        let (month, day) = if habit == Habit::American { (a, b) } else { (b, a) };
+        let b = second.value(1..=2)?;
+        if !is_numeric_date(first, second, third) {
+            return None;
+        }
+        if a <= 12 && b <= 12 {
+            let both = [(a, b, Some(Habit::American)), (b, a, Some(Habit::European))];
+            let days: &[_] = if a == b { &[(a, b, None)] } else { &both };
+            return self.add_ending_in_year(first, third, days);
+        }
+        let (habit, month, day) =
+            if a <= 12 { (Habit::American, a, b) } else { (Habit::European, b, a) };
         let last = self.add_ending_in_year(first, third, &[(month, day, None)])?;
         // `1.15.10` may be a version, and `20-11-34` a bank's code.
         self.habits.note(habit, third.spelling().len() == 4 || second.gap_before() == "/");
@@ -175,18 +173,17 @@ impl Dates {
         days: &[(u32, u32, Option<Habit>)],
     ) -> Option<Word<'a>> {
         let is_hour = year.gap_after() == ":" && year.next().is_some_and(Word::is_digits);
-        let years = match year.value(4..=4) {
-            Some(year) => [Some(year), None],
-            None => year
-                .value(2..=2)
-                .filter(|_| !is_hour && !is_count(year))
-                .map(|year| [Some(2000 + year), Some(1900 + year)])?,
+        let years: &[u32] = match (year.value(4..=4), year.value(2..=2)) {
+            (Some(full), _) => &[full],
+            (_, Some(short)) if !is_hour && !is_count(year) => &[2000 + short, 1900 + short],
+            _ => return None,
         };
-        let (range, mut is_date) = (first.start()..year.end(), false);
-        for year in years.into_iter().flatten() {
-            days.iter().for_each(|&(month, day, habit)| {
-                is_date |= self.add_day(range.clone(), year, month, day, habit)
-            });
+        let range = first.start()..year.end();
+        let mut is_date = false;
+        for &year in years {
+            for &(month, day, habit) in days {
+                is_date |= self.add_day(range.clone(), year, month, day, habit);
+            }
         }
         is_date.then_some(year)
     }
@@ -199,9 +196,9 @@ impl Dates {
         day: u32,
         habit: Option<Habit>,
     ) -> bool {
-        let day = day_number(year, month, day);
-        self.readings.extend(day.map(|day| Reading::new(Fact::Date(day), range, habit)));
-        day.is_some()
+        let Some(day) = day_number(year, month, day) else { return false };
+        self.readings.push(Reading::new(Fact::Date(day), range, habit));
+        true
     }
 }
 
@@ -215,6 +212,10 @@ fn is_count(digits: Word<'_>) -> bool {
         && (digits.gap_after().starts_with('%')
             || digits.next_over(&[".", ","]).is_some_and(Word::is_digits)
             || digits.next_over(&[" "]).is_some_and(is_counted))
+}
+
+fn unit_after<'a>(word: Word<'a>, units: &[&str]) -> Option<Word<'a>> {
+    word.next().filter(|unit| units.contains(&unit.as_written()))
 }
 
 /// The next part of a date.
@@ -241,13 +242,17 @@ fn is_numeric_date(first: Word<'_>, second: Word<'_>, third: Word<'_>) -> bool {
 }
 
 fn month(word: Word<'_>) -> Option<u32> {
-    let spelling = Some(word.spelling())
-        .filter(|spelling| !word.is_digits() && (3..=12).contains(&spelling.len()))?;
+    let spelling = word.spelling();
+    if word.is_digits() || !(3..=12).contains(&spelling.len()) {
+        return None;
+    }
     // Accents take two bytes each, and start with this one.
     let accents = spelling.iter().filter(|&&byte| byte == 0xcc).count();
     let letters = || spelling.iter().copied().filter(u8::is_ascii);
-    let len =
-        Some(letters().count()).filter(|&len| len >= 3 && len + 2 * accents == spelling.len())?;
+    let len = letters().count();
+    if len < 3 || len + 2 * accents != spelling.len() {
+        return None;
+    }
     let starts = |name: &&str| name.bytes().take(len).eq(letters());
     (1..).zip(MONTHS).find_map(|(month, names)| names.iter().any(starts).then_some(month))
 }
@@ -256,8 +261,8 @@ fn month(word: Word<'_>) -> Option<u32> {
 fn day_number(year: u32, month: u32, day: u32) -> Option<i64> {
     // With the year starting in March, a leap day is its last.
     let first_of = |month: u32| {
-        let (year, month) =
-            (i64::from(year) + 400 - i64::from(month < 3), i64::from(month + 9) % 12);
+        let year = i64::from(year) + 400 - i64::from(month < 3);
+        let month = i64::from(month + 9) % 12;
         year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5
     };
     let number = (1..=12).contains(&month).then(|| first_of(month) + i64::from(day) - 1)?;

@@ -60,26 +60,25 @@ impl SourceCheck {
             let sought: Vec<Sought> = leaves.iter().map(|leaf| leaf.sought.clone()).collect();
             let mut places: HashMap<&Sought, Evidence> =
                 sought.iter().zip(source::find_all(sources, &sought)).collect();
-            if let Some(excerpt) = excerpt.filter(|_| !places.values().all(Evidence::is_found)) {
-                for (sought, in_context) in
-                    sought.iter().zip(source::find_all(&excerpt.context, &sought))
-                {
-                    places.entry(sought).and_modify(|own| {
-                        if !own.is_found() {
-                            *own = in_context
-                        }
-                    });
+            if let Some(excerpt) = excerpt
+                && !places.values().all(Evidence::is_found)
+            {
+                let in_context = source::find_all(&excerpt.context, &sought);
+                for (sought, evidence) in sought.iter().zip(in_context) {
+                    if !places[sought].is_found() {
+                        places.insert(sought, evidence);
+                    }
                 }
             }
             prefer_numbers_that_stand_alone(&leaves, &mut places);
-            let surplus = surplus(&leaves, &places).into_iter().map(|leaf| leaf.path.clone());
-            let message = "its item is given more often than the source has it";
-            grounding
-                .doubts
-                .extend(surplus.map(|path| Doubt::new(path, Reason::NotInSource, message)));
+            for leaf in surplus(&leaves, &places) {
+                let message = "its item is given more often than the source has it";
+                grounding.doubts.push(Doubt::new(&leaf.path, Reason::NotInSource, message));
+            }
             let evidence = share_out(&leaves, &places);
-            std::iter::zip(leaves, evidence)
-                .for_each(|(leaf, evidence)| grounding.add(leaf, evidence));
+            for (leaf, evidence) in std::iter::zip(leaves, evidence) {
+                grounding.add(leaf, evidence);
+            }
         }
         grounding
     }
@@ -92,17 +91,17 @@ impl SourceFindings {
             leaf.quote_of.is_some() && !leaf.node.text.contains(char::is_alphanumeric);
         match leaf.if_missing {
             _ if evidence.is_found() && !is_empty_quote => {
-                let judged =
-                    leaf.quote_of.into_iter().flat_map(|path| [path::joined(&path, "value"), path]);
-                self.evidence.extend(judged.map(|path| (path, evidence.clone())));
+                if let Some(cited) = leaf.quote_of {
+                    self.evidence.insert(path::joined(&cited, "value"), evidence.clone());
+                    self.evidence.insert(cited, evidence.clone());
+                }
                 self.evidence.insert(leaf.path, evidence);
             }
             IfMissing::Fault if self.faults.len() < MAX_LISTED => self.faults.push(fault(leaf)),
-            IfMissing::Doubt => self.doubts.push(Doubt::new(
-                leaf.path,
-                Reason::NotInSource,
-                "it is not in the source",
-            )),
+            IfMissing::Doubt => {
+                let message = "it is not in the source";
+                self.doubts.push(Doubt::new(leaf.path, Reason::NotInSource, message));
+            }
             IfMissing::Fault | IfMissing::Nothing => {}
         }
     }

@@ -55,10 +55,12 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
     {
         return None;
     }
-    let (mut start, mut last) = (first.start(), face.last);
+    let mut start = first.start();
+    let mut last = face.last;
     // `2-3 pm` starts with a time, and `Room 2 - 3 pm` does not.
     let may_start = face.is_a_time || last.gap_after().strip_prefix(DASHES) == Some("");
-    let end = range_end(last).filter(|_| may_start && face.is_of_twelve()).and_then(with_half);
+    let end =
+        if may_start && face.is_of_twelve() { range_end(last).and_then(with_half) } else { None };
     let is_afternoon = match (half_after(last), half_before(first)) {
         (Some((is_afternoon, end)), _) => {
             last = end;
@@ -87,17 +89,19 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
         (Some(is_afternoon), ..) if face.hour <= 12 => face.in_half(is_afternoon),
         (_, Some(end), _) => (end - length(written, end)).rem_euclid(DAY),
         (.., Some(from)) => from.on_the_clock + length(from.on_the_clock, written),
-        _ => Some(written).filter(|&time| time <= DAY)?,
+        _ if written <= DAY => written,
+        _ => return None,
     };
     let is_stamp = face.has_seconds || is_after_t(first);
-    let zone = zone_after(last, on_the_clock, is_stamp).filter(|_| end.is_none());
+    let zone = if end.is_none() { zone_after(last, on_the_clock, is_stamp) } else { None };
     let last = zone.map_or(last, |(_, end)| end);
     // `3 pm and 10:00` may be on two days.
     let is_listed = last.next().is_some_and(|word| word.is_any_of(&["and"]));
-    let reaches = range_end(last).filter(|_| !is_listed).map(Word::start);
+    let reaches = if is_listed { None } else { range_end(last).map(Word::start) };
     let offset = zone.map(|(offset, _)| offset);
     let is_overnight = previous.is_some_and(|from| on_the_clock < from.on_the_clock % DAY);
-    let (has_half, range) = (is_afternoon.is_some(), start..last.end());
+    let has_half = is_afternoon.is_some();
+    let range = start..last.end();
     Some((Time { on_the_clock, offset, reaches, has_half, is_overnight, range }, last))
 }
 
@@ -145,7 +149,9 @@ impl Face<'_> {
 
 fn face(first: Word<'_>) -> Option<Face<'_>> {
     // `20250403T143000`
-    if let Some(all) = first.value(6..=6).filter(|_| is_after_t(first)).map(i64::from) {
+    if let Some(all) = first.value(6..=6).map(i64::from)
+        && is_after_t(first)
+    {
         let (hour, minute, second) = (all / 10_000, all / 100 % 100, all % 100);
         let (part, last) = part_of_second(first);
         let past_the_hour = (minute * 60 + second) * SECOND + part;
@@ -159,18 +165,24 @@ fn face(first: Word<'_>) -> Option<Face<'_>> {
         |limit, word: Word<'_>| word.value(2..=2).filter(|&count| count < limit).map(i64::from);
     let next = first.next()?;
     if next.is_digits() && (COLONS.contains(&next.gap_before()) || next.gap_before() == ".") {
-        (face.past_the_hour, face.last) = (below(60, next)? * 60 * SECOND, next);
+        face.past_the_hour = below(60, next)? * 60 * SECOND;
+        face.last = next;
         face.is_a_time = next.gap_before() != ".";
         if let Some(second) = next.next_over(COLONS).filter(|word| word.is_digits()) {
             let (part, last) = part_of_second(second);
             // A minute may have a leap second.
             face.past_the_hour += below(61, second)? * SECOND + part;
-            (face.last, face.has_seconds) = (last, true);
+            face.last = last;
+            face.has_seconds = true;
         }
     } else if next.is_any_of(&["h"]) {
-        let minute = next.next_over(SPACES).filter(|_| SPACES.contains(&next.gap_before()))?;
-        (face.past_the_hour, face.last, face.is_a_time) =
-            (below(60, minute)? * 60 * SECOND, minute, true);
+        if !SPACES.contains(&next.gap_before()) {
+            return None;
+        }
+        let minute = next.next_over(SPACES)?;
+        face.past_the_hour = below(60, minute)? * 60 * SECOND;
+        face.last = minute;
+        face.is_a_time = true;
     } else if matches!(next.as_written(), "時" | "时" | "点" | "點" | "시") {
         return face_in_units(hour, next);
     }
@@ -180,16 +192,20 @@ fn face(first: Word<'_>) -> Option<Face<'_>> {
 /// What follows the `時` of `3時20分`, unless that is a length of time or goes on in a way that is
 /// not read: `3点20` and `3点一刻` are not three o'clock.
 fn face_in_units(hour: i64, mut last: Word<'_>) -> Option<Face<'_>> {
-    let (mut past_the_hour, mut least) = (0, HOUR);
+    let mut past_the_hour = 0;
+    let mut least = HOUR;
     for (units, length) in [(["分", "분"], 60 * SECOND), (["秒", "초"], SECOND)] {
         let count = last.next_over(SPACES).filter(|&word| word.is_digits() || is_numeral(word));
         let unit = count.and_then(Word::next).filter(|unit| units.contains(&unit.as_written()));
         let (Some(count), Some(unit)) = (count, unit) else { break };
         let count = count.value(1..=2).filter(|&count| count < 60)?;
-        (past_the_hour, least, last) = (past_the_hour + i64::from(count) * length, length, unit);
+        past_the_hour += i64::from(count) * length;
+        least = length;
+        last = unit;
     }
     if let Some(half) = last.next_over(&[""]).filter(|word| word.is_any_of(&["半"])) {
-        (past_the_hour, last) = (past_the_hour + least / 2, half);
+        past_the_hour += least / 2;
+        last = half;
     }
     let goes_on = |next: Word<'_>| {
         let is_counted = |word: Word<'_>| is_numeral(word) || word.as_written() == "刻";
@@ -206,10 +222,11 @@ fn face_in_units(hour: i64, mut last: Word<'_>) -> Option<Face<'_>> {
 
 /// The microseconds that follow `second`, and the last word of the two.
 fn part_of_second(second: Word<'_>) -> (i64, Word<'_>) {
-    second.next_over(&["."]).filter(|word| word.is_digits()).map_or((0, second), |part| {
-        let digits = part.spelling().iter().chain(b"00000").take(6);
-        (digits.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')), part)
-    })
+    let Some(part) = second.next_over(&["."]).filter(|word| word.is_digits()) else {
+        return (0, second);
+    };
+    let digits = part.spelling().iter().chain(b"00000").take(6);
+    (digits.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')), part)
 }
 
 /// Whether `pm` or `am` follows, and its last word.

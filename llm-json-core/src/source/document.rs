@@ -32,12 +32,8 @@ pub struct TooLarge {
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "a source has {} bytes, and the limit is {} (32 MiB)",
-            self.bytes,
-            Source::MAX_BYTES
-        )
+        let limit = Source::MAX_BYTES;
+        write!(f, "a source has {} bytes, and the limit is {limit} (32 MiB)", self.bytes)
     }
 }
 
@@ -104,7 +100,8 @@ impl Source {
     /// The text of the whole, and its index.
     pub(super) fn indexed(&self) -> Option<(&str, &Index)> {
         let Shared { text, index } = &*self.shared;
-        self.check().ok().map(|()| (&**text, index.get_or_init(|| Index::of(text))))
+        self.check().ok()?;
+        Some((text, index.get_or_init(|| Index::of(text))))
     }
 }
 
@@ -147,7 +144,8 @@ struct Stored<'a> {
 
 impl Serialize for Source {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (name, text) = (self.name().into(), self.text().into());
+        let name = self.name().into();
+        let text = self.text().into();
         Stored { name, text, out_of_prompt: !self.is_in_prompt }.serialize(serializer)
     }
 }

@@ -35,7 +35,9 @@ type Group<'a> = (Option<Mark>, Word<'a>);
 
 impl Figures {
     pub(super) fn of(first: Option<Word<'_>>) -> Self {
-        let (mut figures, mut groups, mut next) = (Self::default(), Vec::new(), first);
+        let mut figures = Self::default();
+        let mut groups = Vec::new();
+        let mut next = first;
         while let Some(word) = next {
             let last = if word.is_digits() {
                 figures.add_digits(word, &mut groups)
@@ -54,7 +56,7 @@ impl Figures {
         self.readings.push(Reading::new(Fact::Number(number), range, habit));
     }
 
-    /// Gives the last word that it has used, as the next one does.
+    /// Gives the last word that it has used, as the other `add_` methods do.
     fn add_words<'a>(&mut self, first: Word<'a>) -> Word<'a> {
         let Some((value, last)) = numerals::read(first) else { return first };
         let article = first
@@ -62,22 +64,21 @@ impl Figures {
             .filter(|word| word.is_any_of(&["a"]) && numerals::scale(first).is_some());
         let first = article.unwrap_or(first);
         let before = |word: Word<'a>, spellings: &[&str]| {
-            word.previous().filter(|_| word.gap_before() == " ").filter(|w| w.is_any_of(spellings))
+            word.previous().filter(|other| word.gap_before() == " " && other.is_any_of(spellings))
         };
         let of = before(first, &["of"]).unwrap_or(first);
-        match before(of, PARTS).filter(|_| article.is_some()) {
-            Some(half) if half.is_any_of(&["half"]) => {
-                self.add_signed(Number::whole(value / 2), half, last, None);
-            }
+        if article.is_some()
+            && let Some(part) = before(of, PARTS)
+        {
             // `three quarters of a million` is not read, and is no million.
-            Some(_) => {}
-            None => {
-                let (number, last) =
-                    numerals::and_a_half(value, last).unwrap_or((Number::whole(value), last));
-                self.add_signed(number, first, last, None);
-                return last;
+            if part.is_any_of(&["half"]) {
+                self.add_signed(Number::whole(value / 2), part, last, None);
             }
+            return last;
         }
+        let (number, last) =
+            numerals::and_a_half(value, last).unwrap_or((Number::whole(value), last));
+        self.add_signed(number, first, last, None);
         last
     }
 
@@ -102,7 +103,8 @@ impl Figures {
                 .iter()
                 .any(|(mark, word)| *mark == Some(Mark::Thousands) && word.spelling()[0] == b'0');
             if groups.len() > 1
-                && let Some(last) = self.add_groups(groups).filter(|_| has_padding)
+                && let Some(last) = self.add_groups(groups)
+                && has_padding
             {
                 return last;
             }
@@ -178,10 +180,8 @@ impl Figures {
     ) {
         let start = first.start() - usize::from(has_leading_point(first));
         let after = last.gap_after();
-        let percent = after
-            .strip_prefix([' ', '\u{a0}', '\u{202f}'])
-            .unwrap_or(after)
-            .strip_prefix(['%', '％', '٪']);
+        let unspaced = after.strip_prefix([' ', '\u{a0}', '\u{202f}']).unwrap_or(after);
+        let percent = unspaced.strip_prefix(['%', '％', '٪']);
         let percent_end = percent.map(|rest| last.end() + after.len() - rest.len());
         let mut add = |number: Number, range: Range<usize>| {
             self.add(number, range.clone(), habit);
@@ -247,7 +247,9 @@ fn value(groups: &[Group<'_>], point: Mark) -> Option<Number> {
             && first.spelling().len() <= width
             && first.spelling()[0] != b'0'
             && middle.iter().all(|(other, word)| other == mark && word.spelling().len() == width);
-        is_grouped.then_some(())?;
+        if !is_grouped {
+            return None;
+        }
     }
     let number = Number::of_digits(groups.iter().flat_map(|(_, word)| word.spelling()))?;
     Some(number.scaled(-(places as i32)))
@@ -293,20 +295,19 @@ fn scale_after<'a>(first: Word<'a>, last: Word<'a>) -> Option<(i32, Word<'a>, bo
     let next = last.next()?;
     let exponent = |word: Word<'a>| {
         let is_negative = word.gap_before().ends_with(|c| c == '⁻' || DASHES.contains(&c));
-        word.value(1..=3)
-            .or(word.small_value())
-            .map(|power| if is_negative { -(power as i32) } else { power as i32 })
+        let power = word.value(1..=3).or(word.small_value())? as i32;
+        Some(if is_negative { -power } else { power })
     };
     if next.is_digits() || next.is_any_of(&["x"]) {
         let ten = if next.is_digits() {
-            Some(next).filter(|_| matches!(next.gap_before().trim(), "×" | "*"))
+            matches!(next.gap_before().trim(), "×" | "*").then_some(next)
         } else {
             next.next_over(SPACES)
         };
         let power = ten.filter(|ten| ten.spelling() == b"10")?.next()?;
         let is_power = power.gap_before().starts_with('^') || power.small_value().is_some();
         // `4.5 × 10⁹/L` may be 4.5 of a unit.
-        return Some((exponent(power).filter(|_| is_power)?, power, false));
+        return is_power.then_some((exponent(power)?, power, false));
     }
     let gap = next.gap_before();
     if !SPACES.contains(&gap) && !matches!(gap, "\n" | "\r\n" | "-") {
@@ -322,7 +323,7 @@ fn scale_after<'a>(first: Word<'a>, last: Word<'a>) -> Option<(i32, Word<'a>, bo
             let power = next.next_over(&["", "+", "-", "−"])?;
             let is_in_code = first.gap_before().is_empty() && first.previous().is_some()
                 || power.gap_after().is_empty() && power.next().is_some();
-            return Some((exponent(power).filter(|_| !is_in_code)?, power, true));
+            return (!is_in_code).then_some((exponent(power)?, power, true));
         }
         b"k" if gap.is_empty() || is_money => 3,
         b"m" | b"mm" if is_money || gap.is_empty() && next.as_written() == "M" => 6,

@@ -13,9 +13,11 @@ use std::collections::HashMap;
 use std::iter::zip;
 use std::ops::Range;
 
-/// How many places in each source are kept for a value, and how many more each time it is sought.
-/// The rows of a list then find their own `1`, and the output stays in proportion to the answer.
-const PLACES: (usize, usize) = (100, 16);
+/// How many places in each source are kept for a value.
+const BASE_PLACES: usize = 100;
+/// How many more each time it is sought, so that the rows of a list find their own `1` while the
+/// output stays in proportion to the answer.
+const PLACES_PER_USE: usize = 16;
 
 impl Source {
     /// Where `text` stands, whatever its case, spacing, punctuation and Unicode form. A date or time
@@ -53,11 +55,14 @@ impl Source {
 pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
     let mut wanted = Wanted::new();
     for key in sought.iter().flat_map(|sought| &sought.keys) {
-        *wanted.entry(key).or_insert(PLACES.0) += PLACES.1;
+        *wanted.entry(key).or_insert(BASE_PLACES) += PLACES_PER_USE;
+    }
+    if wanted.is_empty() {
+        return vec![Evidence::default(); sought.len()];
     }
     let mut spans: HashMap<&Sought, Vec<Span>> =
         sought.iter().map(|sought| (sought, Vec::new())).collect();
-    for source in sources.iter().filter(|_| !wanted.is_empty()) {
+    for source in sources {
         let Some((text, index)) = source.indexed() else { continue };
         let places = places(text, index, source.range(), &wanted);
         for (sought, spans) in &mut spans {
@@ -65,14 +70,14 @@ pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
                 sought.keys.iter().filter_map(|key| places.get(key)).flatten().cloned().collect();
             ranges.order_by_key(|range| (range.start, range.end));
             ranges.dedup_by(|later, earlier| later.start < earlier.end);
-            spans.extend(ranges.into_iter().map(|range| {
-                let range = signs(text, index, &range, sought)
-                    .fold(with_edges(text, range.clone(), &sought.edges), |all, sign| {
-                        all.start.min(sign.start)..all.end.max(sign.end)
-                    });
+            for found in ranges {
+                let mut range = with_edges(text, found.clone(), &sought.edges);
+                for sign in signs(text, index, &found, sought) {
+                    range = range.start.min(sign.start)..range.end.max(sign.end);
+                }
                 let (line, column) = index.lines.place(text, range.start);
-                Span { source: source.name().to_owned(), range, line, column }
-            }));
+                spans.push(Span { source: source.name().to_owned(), range, line, column });
+            }
         }
     }
     let evidence: HashMap<&Sought, Evidence> =
@@ -102,18 +107,18 @@ fn places<'k>(text: &str, index: &Index, within: Range<usize>, wanted: &Wanted<'
     let bound = |at: usize| index.bounds[folded.start + at];
     let found = scan(&index.words.folded[folded.clone()], &patterns, &bound, &fits);
     let unfolded = |range| index.words.unfolded(&shifted(range, folded.start));
-    places.extend(
-        zip(keys, found).map(|(key, found)| (key, found.into_iter().map(unfolded).collect())),
-    );
+    for (key, found) in zip(keys, found) {
+        places.insert(key, found.into_iter().map(unfolded).collect());
+    }
 
     let (keys, patterns) =
         of_kind(wanted, |key| if let Key::Symbols(bytes) = key { Some(bytes) } else { None });
     let found =
         scan(text[within.clone()].as_bytes(), &patterns, &|_| Bound::StartOrEnd, &|_, _| true);
     let in_whole = |range| shifted(range, within.start);
-    places.extend(
-        zip(keys, found).map(|(key, found)| (key, found.into_iter().map(in_whole).collect())),
-    );
+    for (key, found) in zip(keys, found) {
+        places.insert(key, found.into_iter().map(in_whole).collect());
+    }
     places
 }
 

@@ -18,9 +18,9 @@ pub(crate) struct Leaf<'a> {
     pub(crate) path: String,
     pub(crate) sought: Sought,
     pub(super) if_missing: IfMissing,
-    /// Whether the model could give null for it, or for the judgement that it is the quote of.
+    /// Whether the model could give null for it, or for the `Cited` that it is the quote of.
     pub(super) may_be_null: bool,
-    /// The path of that judgement.
+    /// The path of that `Cited`.
     pub(super) quote_of: Option<String>,
     /// A number for the innermost item that it is a field of.
     pub(super) row: Option<usize>,
@@ -73,7 +73,8 @@ impl<'a> Walk<'a, '_> {
         sourced: Option<bool>,
         mut row: Option<usize>,
     ) {
-        let (graph, len) = (self.graph, self.path.len());
+        let graph = self.graph;
+        let len = self.path.len();
         let sourced = node.ty.and_then(|ty| graph[ty].sourced).or(sourced);
         if let Some(sought) = sought(node, graph) {
             let if_missing = match sourced {
@@ -85,17 +86,19 @@ impl<'a> Walk<'a, '_> {
                 }
                 _ => IfMissing::Nothing,
             };
-            let judgement =
+            let cited =
                 holder.filter(|(holder, _)| sourced == Some(true) && holder.has_as_quote(node));
-            let slot = judgement.map_or(node.slot, |(judgement, _)| judgement.slot);
+            let slot = cited.map_or(node.slot, |(cited, _)| cited.slot);
             let may_be_null =
                 slot.is_some_and(|slot| graph[slot].takes(crate::base::tree::Kind::Null));
-            let quote_of = judgement.map(|(_, len)| self.path[..len].to_owned());
-            let (path, row) = (self.path.clone(), row.filter(|_| !node.is_item));
+            let quote_of = cited.map(|(_, len)| self.path[..len].to_owned());
+            let path = self.path.clone();
+            let row = if node.is_item { None } else { row };
             self.leaves.push(Leaf { node, path, sought, if_missing, may_be_null, quote_of, row });
         }
         if node.is_item && node.kind == Kind::Object {
-            (row, self.rows) = (Some(self.rows), self.rows + 1);
+            row = Some(self.rows);
+            self.rows += 1;
         }
         for (index, child) in node.children.iter().enumerate() {
             node.push_step(&mut self.path, index);

@@ -9,11 +9,12 @@ impl Lines {
     pub(super) fn of(text: &str) -> Self {
         // An editor gives a byte order mark no column.
         let mut place = (1, usize::from(!text.starts_with('\u{feff}')));
-        let mark = |from| {
-            let next = advance(place, text.as_bytes(), from, text.len().min(from + STRIDE));
-            std::mem::replace(&mut place, next)
-        };
-        Self((0..=text.len()).step_by(STRIDE).map(mark).collect())
+        let mut places = Vec::with_capacity(text.len() / STRIDE + 1);
+        for from in (0..=text.len()).step_by(STRIDE) {
+            places.push(place);
+            place = advance(place, text.as_bytes(), from, text.len().min(from + STRIDE));
+        }
+        Self(places)
     }
 
     pub(super) fn place(&self, text: &str, at: usize) -> (usize, usize) {
@@ -22,10 +23,12 @@ impl Lines {
 }
 
 fn advance(place: (usize, usize), text: &[u8], from: usize, to: usize) -> (usize, usize) {
-    let ((mut line, mut column), mut rest) = (place, from);
+    let (mut line, mut column) = place;
+    let mut rest = from;
     for at in memchr::memchr2_iter(b'\n', b'\r', &text[from..to]).map(|at| from + at) {
         line += usize::from(!text[at..].starts_with(b"\r\n"));
-        (column, rest) = (1, at + 1);
+        column = 1;
+        rest = at + 1;
     }
     let starts_character = |byte: &&u8| **byte & 0xC0 != 0x80;
     (line, column + text[rest..to].iter().filter(starts_character).count())

@@ -97,11 +97,9 @@ pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
     while let Some(mut next) = following(last) {
         if sum.count.is_none() && next.is_any_of(&["and", "零"]) {
             // In `between one hundred and two hundred` it joins two numbers.
-            let starts_another = |word| {
-                following(word)
-                    .and_then(scale)
-                    .is_some_and(|power| power >= sum.minor.min(sum.major))
-            };
+            let lowest = sum.minor.min(sum.major);
+            let starts_another =
+                |word| following(word).and_then(scale).is_some_and(|power| power >= lowest);
             let Some(after) = following(next).filter(|&word| !starts_another(word)) else { break };
             next = after;
         }
@@ -116,11 +114,16 @@ pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
 /// The number in figures and Han powers that starts at `first`, if it goes on after its first power:
 /// `3万5000`, `1億2,000万`.
 pub(super) fn read_mixed(first: Word<'_>) -> Option<(u64, Word<'_>)> {
-    let (mut sum, mut parts, mut last, mut next) = (Sum::EMPTY, 0, first, Some(first));
+    let mut sum = Sum::EMPTY;
+    let mut parts = 0;
+    let mut last = first;
+    let mut next = Some(first);
     while let Some((numeral, end)) = next.and_then(mixed_part)
         && sum.add(numeral).is_some()
     {
-        (parts, last, next) = (parts + 1, end, end.next_over(&[""]));
+        parts += 1;
+        last = end;
+        next = end.next_over(&[""]);
     }
     // `3万5` is 35,000 in speech.
     (parts > 2 && sum.count.is_none_or(|count| count >= 10)).then(|| (sum.total(), last))
@@ -129,10 +132,10 @@ pub(super) fn read_mixed(first: Word<'_>) -> Option<(u64, Word<'_>)> {
 fn mixed_part(word: Word<'_>) -> Option<(Numeral, Word<'_>)> {
     let Some(count) = word.value(1..=4) else {
         let is_han_power = !word.spelling().is_ascii() && scale(word).is_some();
-        return numeral(word).filter(|_| is_han_power).map(|power| (power, word));
+        return if is_han_power { Some((numeral(word)?, word)) } else { None };
     };
-    let (count, last) = match word.next_over(&[",", "，"]).filter(|_| count < 10) {
-        Some(rest) if rest.is_digits() => (count * 1000 + rest.value(3..=3)?, rest),
+    let (count, last) = match word.next_over(&[",", "，"]) {
+        Some(rest) if count < 10 && rest.is_digits() => (count * 1000 + rest.value(3..=3)?, rest),
         _ => (count, word),
     };
     let goes_on = last.next_over(&[".", ","]).is_some_and(Word::is_digits);
@@ -141,9 +144,10 @@ fn mixed_part(word: Word<'_>) -> Option<(Numeral, Word<'_>)> {
 
 /// `value`, which ends at `last`, with the `and a half` or `and a half million` that follows it.
 pub(super) fn and_a_half(value: u64, last: Word<'_>) -> Option<(Number, Word<'_>)> {
-    let half = ["and", "a", "half"]
-        .into_iter()
-        .try_fold(last, |word, next| following(word).filter(|word| word.is_any_of(&[next])))?;
+    let mut half = last;
+    for expected in ["and", "a", "half"] {
+        half = following(half).filter(|word| word.is_any_of(&[expected]))?;
+    }
     // In `a million and a half` it is half of the million.
     let tenths = value.checked_mul(10)?.checked_add(5 * 10_u64.pow(scale(last).unwrap_or(0)))?;
     let power = following(half).and_then(|word| Some((scale(word)?, word)));
@@ -180,11 +184,13 @@ impl Sum {
             }
             (Numeral::Minor(power), count) if power < self.minor => {
                 self.section += count.unwrap_or(1) * 10_u64.pow(power);
-                (self.count, self.minor) = (None, power);
+                self.count = None;
+                self.minor = power;
             }
             (Numeral::Major(power), count) if power < self.major => {
-                self.done += (self.section + count.unwrap_or(0)).max(1) * 10_u64.pow(power);
-                (self.section, self.count, self.minor, self.major) = (0, None, u32::MAX, power);
+                let count = (self.section + count.unwrap_or(0)).max(1);
+                let done = self.done + count * 10_u64.pow(power);
+                *self = Self { done, major: power, ..Self::EMPTY };
             }
             _ => return None,
         }

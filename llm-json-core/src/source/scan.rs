@@ -39,10 +39,8 @@ pub(super) fn scan(
     }
     let built =
         NFA::builder().prefilter(false).build(fitting.iter().map(|&index| patterns[index].0));
-    let Ok((Ok(mut state), automaton)) = built.map(|nfa| (nfa.start_state(Anchored::No), nfa))
-    else {
-        return places;
-    };
+    let Ok(automaton) = built else { return places };
+    let Ok(mut state) = automaton.start_state(Anchored::No) else { return places };
     // Stepping by hand passes over the matches within a word, and those of a pattern that has all its
     // places. In `aaaa…` there would be one of each pattern at every byte.
     let mut wanted: HashMap<StateID, Vec<PatternID>> = HashMap::new();
@@ -53,14 +51,12 @@ pub(super) fn scan(
             continue;
         }
         let shortest = if bound(end) == Bound::EndPassage { PASSAGE_BYTES } else { 0 };
-        let all = || {
-            (0..automaton.match_len(state))
-                .map(|index| automaton.match_pattern(state, index))
-                .collect()
-        };
+        let pattern_id = |index| automaton.match_pattern(state, index);
+        let all = || (0..automaton.match_len(state)).map(pattern_id).collect();
         wanted.entry(state).or_insert_with(all).retain(|id| {
             let index = fitting[id.as_usize()];
-            let ((pattern, most), places) = (patterns[index], &mut places[index]);
+            let (pattern, most) = patterns[index];
+            let places = &mut places[index];
             let start = end - pattern.len();
             if places.len() < most
                 && pattern.len() >= shortest

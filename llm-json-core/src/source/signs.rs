@@ -35,15 +35,18 @@ pub(super) fn minus(
         let is_certain = if unspaced.len() < lead.len() {
             // `3 - 5`
             let is_range = ends_number(before.strip_suffix(' ').unwrap_or(before));
-            (is_minus_sign || !is_range).then_some(is_minus_sign && !is_range)?
+            if is_range && !is_minus_sign {
+                return None;
+            }
+            is_minus_sign && !is_range
         } else {
             awaits_number(without_markup(before)) || opens_negative_range(before)
         };
         return Some((range, is_certain));
     }
-    if let Some(word) = first
-        .previous()
-        .filter(|word| word.is_any_of(&["minus", "negative"]) && first.gap_before() == " ")
+    if let Some(word) = first.previous()
+        && word.is_any_of(&["minus", "negative"])
+        && first.gap_before() == " "
     {
         // `ten minus five` and `plus or minus 5` have a 5, and `HER2 negative 45` is a count.
         let is_operand = |word: Word<'_>| {
@@ -58,10 +61,9 @@ pub(super) fn minus(
     if let (Some(before), Some(rest)) = (unspaced.strip_suffix('('), closed) {
         return Some((before.len()..text.len() - rest.len(), false));
     }
-    let rest = rest
-        .strip_prefix(DASHES)
-        .filter(|rest| rest.chars().next().is_none_or(char::is_whitespace))?;
-    Some((digits.start..text.len() - rest.len(), false))
+    let rest = rest.strip_prefix(DASHES)?;
+    let ends_word = rest.chars().next().is_none_or(char::is_whitespace);
+    ends_word.then_some((digits.start..text.len() - rest.len(), false))
 }
 
 /// The [`minus`] of the figure that starts at `first` in a text, as `1,250.50` does in `(1,250.50)`.
@@ -101,7 +103,8 @@ pub(super) fn has_leading_point(first: Word<'_>) -> bool {
 
 /// Where the sign of `1e-5` or `10⁻³` starts, and whether it is certain: `¹⁻³` cites three notes.
 fn minus_of_exponent(power: Word<'_>) -> Option<(usize, bool)> {
-    let (base, gap) = (power.previous()?, power.gap_before());
+    let base = power.previous()?;
+    let gap = power.gap_before();
     let is_scientific = base.is_any_of(&["e"])
         && gap.strip_suffix(DASHES) == Some("")
         && ends_number(&power.text[..base.start()])
@@ -151,12 +154,13 @@ fn repeats_unit(before: &str, after: &str) -> bool {
 fn opens_negative_range(text: &str) -> bool {
     text.strip_suffix(DASHES).is_some_and(|bound| {
         let sign = bound.trim_end_matches(|c: char| c.is_numeric() || ".,·%".contains(c));
-        let before = sign.strip_suffix(DASHES).filter(|_| sign.len() < bound.len());
-        before.is_some_and(|before| !before.ends_with(char::is_alphanumeric))
+        let before = sign.strip_suffix(DASHES);
+        sign.len() < bound.len()
+            && before.is_some_and(|before| !before.ends_with(char::is_alphanumeric))
     })
 }
 
-/// `text` less what may stand between a sign and its digits: `-$5`, `-**5**`, `-\$5`.
+/// `text` without what may stand between a sign and its digits: `-$5`, `-**5**`, `-\$5`.
 fn lead(text: &str) -> &str {
     let plain = without_markup(without_currency(without_markup(text)));
     if plain.ends_with(DASHES) { plain } else { without_currency(text) }
@@ -172,7 +176,7 @@ fn trim_end(text: &str, most: usize, is_cut: impl Fn(char) -> bool) -> &str {
     &text[..cut.last().map_or(text.len(), |(at, _)| at)]
 }
 
-/// `text` less the `$`, `US$ ` or `RM` that it ends with.
+/// `text` without the `$`, `US$ ` or `RM` that it ends with.
 fn without_currency(text: &str) -> &str {
     let unspaced = text.strip_suffix([' ', '\u{a0}']).unwrap_or(text);
     let unsigned = unspaced.strip_suffix(is_currency);

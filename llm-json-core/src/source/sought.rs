@@ -32,24 +32,24 @@ pub(super) enum Key {
 impl Sought {
     /// A scalar of type `ty`, given as a string's content or a number's JSON.
     pub(crate) fn of(text: &str, ty: &Ty, is_number: bool) -> Self {
-        let is_date = |rule: &Rule| {
-            matches!(
-                rule,
-                Rule::Format(Format::Date | Format::Time | Format::DateTime) | Rule::OwnFormat(_)
-            )
-        };
-        let typed = match is_number {
-            true => Self::number(text),
+        use Format::{Date, DateTime, Time};
+        let is_date =
+            |rule: &Rule| matches!(rule, Rule::Format(Date | Time | DateTime) | Rule::OwnFormat(_));
+        let typed = if is_number {
+            Self::number(text)
+        } else if ty.rules.iter().any(is_date) {
             // As text, `10:30:00` would be found in `10:30:00 PM`.
-            false if ty.rules.iter().any(is_date) => Self::date(text),
-            false => None,
+            Self::date(text)
+        } else {
+            None
         };
         typed.unwrap_or_else(|| Self::text(text))
     }
 
     /// A string. One that is written as a date or time of RFC 3339 is sought as that too.
     pub(crate) fn text(text: &str) -> Self {
-        let (mut sought, text) = (Self::date(text).unwrap_or_default(), text.trim());
+        let mut sought = Self::date(text).unwrap_or_default();
+        let text = text.trim();
         let words = Words::of(text);
         if text.len() <= MAX_DATE_BYTES && words.folded.iter().any(u8::is_ascii_digit) {
             sought.days =
@@ -76,7 +76,10 @@ impl Sought {
             text.as_bytes(),
             [b'0'..=b'9', _, b':', ..] | [b'0'..=b'9', _, _, _, b'-', ..]
         );
-        let words = (is_standard && text.len() <= MAX_DATE_BYTES).then(|| Words::of(text))?;
+        if !is_standard || text.len() > MAX_DATE_BYTES {
+            return None;
+        }
+        let words = Words::of(text);
         let mut facts = meanings(&words, text);
         let on = |fact, zone| match fact {
             Fact::Time(micros, _) => Fact::Time(micros, zone),
@@ -100,7 +103,8 @@ impl Sought {
 
 /// The dates and times that all of `text` can be read as.
 fn meanings(words: &Words, text: &str) -> impl Iterator<Item = Fact> + use<> {
-    let (readings, all) = (calendar::readings(words.first(text)), 0..text.len());
+    let readings = calendar::readings(words.first(text));
+    let all = 0..text.len();
     readings.into_iter().filter(move |reading| reading.range() == all).map(|reading| reading.fact)
 }
 

@@ -40,7 +40,8 @@ impl Symbols {
         // The full stop of the sentence before is not the point of `.5`.
         let has_dot = lead.last() == Some(&'.');
         let lead = Gap::of(0, lead.into_iter(), Some(first)).map(|gap| Gap { has_dot, ..gap });
-        let (mut gaps, mut last) = (Vec::from_iter(lead), first);
+        let mut gaps = Vec::from_iter(lead);
+        let mut last = first;
         for word in successors(first.next(), |word| word.next()).take_while(|&word| at(word) < len)
         {
             gaps.extend(Gap::of(at(word), word.gap_before().chars(), Some(word)));

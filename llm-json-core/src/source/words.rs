@@ -38,7 +38,8 @@ pub(super) struct Words {
 impl Words {
     pub(super) fn of(text: &str) -> Self {
         let mut words = Self { folded: Vec::with_capacity(text.len()), ..Self::default() };
-        let (bytes, mut at) = (text.as_bytes(), 0);
+        let bytes = text.as_bytes();
+        let mut at = 0;
         while let Some(&byte) = bytes.get(at) {
             at = match byte {
                 b'a'..=b'z' | b'A'..=b'Z' => {
@@ -90,7 +91,9 @@ impl Words {
                 if is_small && !is_raised(first) {
                     self.close();
                 }
-                text[from..to].nfkd().for_each(|c| self.add_char(c, from..to, digits));
+                for c in text[from..to].nfkd() {
+                    self.add_char(c, from..to, digits);
+                }
             }
         }
         to
@@ -119,7 +122,9 @@ impl Words {
             self.extend(Kind::Letters, place);
             // By way of capitals, so that `ß` is `ss` and `ς` is `σ`.
             let capitals = c.to_lowercase().flat_map(char::to_uppercase);
-            capitals.flat_map(char::to_lowercase).for_each(|c| self.push(c));
+            for c in capitals.flat_map(char::to_lowercase) {
+                self.push(c);
+            }
         } else {
             self.close();
         }
