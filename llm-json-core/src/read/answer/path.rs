@@ -4,8 +4,8 @@ use super::node::{Kind, Node};
 use crate::base::path::{Segment, push_index, push_key, split_first};
 use crate::base::text::clip;
 
-/// A place among the children of each value on the way, from the root down. Unlike a path in words,
-/// it names one value however long the keys are.
+/// The child index at each level, from the root down. Unlike a path in words, which clips long
+/// keys, it always names one value.
 pub(crate) type Path = Vec<usize>;
 
 impl Node {
@@ -24,20 +24,24 @@ impl Node {
     /// `path` in words, such as `lines[3].qty`.
     pub(crate) fn spell(&self, path: &[usize]) -> String {
         let mut words = String::new();
-        path.iter().fold(self, |node, &index| {
+        let mut node = self;
+        for &index in path {
             node.push_step(&mut words, index);
-            &node.children[index]
-        });
+            node = &node.children[index];
+        }
         words
     }
 
     /// As much of a path in words as there is in this value, and the rest of it.
     pub(crate) fn locate<'a>(&self, words: &'a str) -> (Path, &'a str) {
-        let (mut node, mut path, mut rest) = (self, Path::new(), words);
+        let mut node = self;
+        let mut path = Path::new();
+        let mut rest = words;
         while let Some((segment, after)) = split_first(rest) {
             let Some(index) = node.position(&segment) else { break };
             path.push(index);
-            (node, rest) = (&node.children[index], after);
+            node = &node.children[index];
+            rest = after;
         }
         (path, rest)
     }
@@ -56,20 +60,16 @@ impl Node {
 
     fn position(&self, segment: &Segment<'_>) -> Option<usize> {
         match segment {
-            Segment::Index(index) => {
-                (self.is_list() && *index < self.children.len()).then_some(*index)
-            }
-            Segment::Key(key) => {
+            Segment::Index(index) if self.is_list() && *index < self.children.len() => Some(*index),
+            Segment::Key(key) if self.kind == Kind::Object => {
                 let keys = || self.children.iter().map(|member| &*member.key);
-                // A path shows only the start of a long key.
-                let shown = key.strip_suffix('…').map(|start| start.chars().count());
-                let clipped =
-                    || keys().position(|own| Some(key.clone()) == shown.map(|n| clip(own, n)));
-                keys()
-                    .position(|own| own == key)
-                    .or_else(clipped)
-                    .filter(|_| self.kind == Kind::Object)
+                keys().position(|own| own == key).or_else(|| {
+                    // A path shows only the start of a long key.
+                    let shown = key.strip_suffix('…')?.chars().count();
+                    keys().position(|own| clip(own, shown) == *key)
+                })
             }
+            _ => None,
         }
     }
 
