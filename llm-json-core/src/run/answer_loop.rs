@@ -248,6 +248,7 @@ impl<T> AnswerLoop<T> {
             // Some checks may not have run, since the queries had rejected it already.
             candidate.issues.truncate(candidate.unchecked_issues);
             candidate.stage = Stage::Read;
+            candidate.was_retried = true;
             self.candidate = Some((value, candidate));
             return true;
         }

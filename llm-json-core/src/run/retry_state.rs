@@ -17,7 +17,8 @@ const BREAKER_POLL: Duration = Duration::from_secs(1);
 const NO_TIMER: &str = "this target has no timer, so set the backoff to zero or keep the waits \
                         yourself with a Stepper; a wait was due after this error";
 
-const TASK_BREAKS_BOUND: &str = "the task's own number breaks the rule, so no retry can mend it";
+const TASK_BREAKS_BOUND: &str = "the task's own number breaks the rule, so no retry can mend it; if the \
+                                 field is worked out and not copied, mark it `sourced = false`";
 
 pub(super) enum Next {
     /// Nothing can be done until a call has ended, be it this loop's or another's.

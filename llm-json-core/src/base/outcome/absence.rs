@@ -76,6 +76,9 @@ impl fmt::Display for Absence {
         if self.paths.len() > shown.len() {
             write!(f, " and {} more", self.paths.len() - shown.len())?;
         }
-        write!(f, "; make the field an `Option`, {OTHERWISE}")
+        write!(
+            f,
+            "; make the field an `Option`, mark it `sourced = false` if it is not copied, {OTHERWISE}"
+        )
     }
 }

@@ -119,7 +119,7 @@ impl Code {
 /// assert_eq!((issue.path(), issue.code()), ("[1]", Code::OutOfRange));
 /// assert_eq!(issue.to_string(), "[1]: expected at most 255, found 300");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct Issue {
     code: Code,
     path: String,
@@ -127,14 +127,43 @@ pub struct Issue {
     expected: Option<String>,
     found: Option<String>,
     span: Option<Range<usize>>,
+    /// Only the retry loop needs it, so it is neither stored nor compared.
+    #[serde(skip)]
+    cause: Cause,
+}
+
+/// What a fault's code leaves open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Cause {
+    #[default]
+    Other,
+    /// A key was given two values.
+    RepeatedKey,
+    /// The value is `null`.
+    Null,
+}
+
+impl PartialEq for Issue {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { code, path, message, expected, found, span, cause: _ } = self;
+        (code, path, span) == (&other.code, &other.path, &other.span)
+            && (message, expected, found) == (&other.message, &other.expected, &other.found)
+    }
 }
 
 impl Issue {
     /// An issue for a [run-time check](crate::Extractor::check) to return. The model reads both
     /// strings, so give the path in JSON names and say what would be right.
     pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
-        let (path, message) = (path.into(), message.into());
-        Self { code: Code::Check, path, message, expected: None, found: None, span: None }
+        Self {
+            code: Code::Check,
+            path: path.into(),
+            message: message.into(),
+            expected: None,
+            found: None,
+            span: None,
+            cause: Cause::Other,
+        }
     }
 
     /// A remark for a check to return. The value is accepted, the model is not told, and the remark
@@ -204,7 +233,8 @@ impl Issue {
         expected: impl Into<String>,
         found: impl Into<String>,
     ) -> Self {
-        let (expected, found) = (expected.into(), found.into());
+        let expected = expected.into();
+        let found = found.into();
         let message = format!("expected {expected}, found {found}");
         Self { code, expected: Some(expected), found: Some(found), ..Self::new("", message) }
     }
@@ -218,8 +248,18 @@ impl Issue {
     }
 
     pub(crate) fn hint(mut self, hint: Option<String>) -> Self {
-        self.message.extend(hint.map(|hint| format!("; {hint}")));
+        if let Some(hint) = hint {
+            self.message = format!("{}; {hint}", self.message);
+        }
         self
+    }
+
+    pub(crate) fn caused_by(self, cause: Cause) -> Self {
+        Self { cause, ..self }
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.cause
     }
 
     pub(crate) fn at(self, path: String, span: Range<usize>) -> Self {

@@ -9,6 +9,7 @@ mod repair;
 
 pub use absence::Absence;
 pub use doubt::{Doubt, Other, Probability, Reason};
+pub(crate) use issue::Cause;
 pub use issue::{Code, Issue, Layer};
 pub use parsed::{Parsed, Status};
 pub use rejection::Rejection;

@@ -58,12 +58,13 @@ impl<A: 'static, T: 'static> Workflow<Turn<A, T>> for Turns<A, T> {
         catalog.options = options.clone();
         let offered = self.offered();
         let opening = opening(&task, prompts, &offered, manner.has_answer.then_some(options));
+        let given = Given::by(Arc::clone(&task), prompts.system.clone());
         let answer = self.answering.map(|exchange| {
             // Only its last message is used, so it must be worded as a conversation's next.
             let prompts = Arc::new(PromptConfig { replay: true, ..prompts.clone() });
             let dialogue =
                 exchange::Dialogue::new(options.clone(), prompts, Arc::new(Task::new("")), true)
-                    .seeking_in(Given::by(Arc::clone(&task)));
+                    .seeking_in(given.clone());
             let asked = options.schema.clone().into_owned();
             Answering {
                 exchange: exchange(dialogue),
@@ -74,13 +75,7 @@ impl<A: 'static, T: 'static> Workflow<Turn<A, T>> for Turns<A, T> {
         });
         Box::new(TurnExchange {
             toolbox: self.toolbox.clone(),
-            dialogue: Dialogue::new(
-                catalog,
-                offered,
-                manner,
-                opening,
-                Given::by(Arc::clone(&task)),
-            ),
+            dialogue: Dialogue::new(catalog, offered, manner, opening, given),
             own_message: own_message(&task),
             answer,
             is_graded: task.expected.is_some(),

@@ -5,7 +5,7 @@ use super::parts::{AskedPart, AskedRest};
 use super::shorten::{self, MAX_REPLY_BYTES};
 use super::wording::Wording;
 use crate::base::order::Order;
-use crate::base::outcome::{Code, Issue, Rejection};
+use crate::base::outcome::{Cause, Code, Issue, Rejection};
 use crate::base::text::clip;
 use crate::schema::{Form, ROOT, Schema};
 use std::collections::HashSet;
@@ -260,7 +260,7 @@ pub(crate) fn is_gap(issue: &Issue) -> bool {
 }
 
 pub(super) fn is_null_or_missing(issue: &Issue) -> bool {
-    issue.code() == Code::MissingKey || issue.found() == Some("null")
+    issue.code() == Code::MissingKey || issue.cause() == Cause::Null
 }
 
 impl fmt::Display for RepairPrompt<'_> {

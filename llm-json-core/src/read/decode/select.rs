@@ -8,7 +8,7 @@ use super::layout::{self, Layout};
 use super::residue::Residue;
 use super::{caveats, faults, join, mending, scalars};
 use crate::base::options::Mode;
-use crate::base::outcome::{Code, Issue, Mark, Marks, RepairKind, ShapeRepairs};
+use crate::base::outcome::{Cause, Code, Issue, Mark, Marks, RepairKind, ShapeRepairs};
 use crate::base::reply::{Finish, View};
 use crate::base::syntax::{self, Candidate, Ending, Parser};
 use crate::base::tree::{Cursor, Kind, NodeId, Tree};
@@ -216,6 +216,10 @@ impl Selection<'_> {
         let is_other_kind =
             !value.kind().is_container() && self.value(&earlier.candidate).kind().is_container();
         if has_blank || is_other_kind || earlier.is_loose && self.is_loose(winner) {
+            return false;
+        }
+        // A model that has said "there is none" may not make a value up in the same breath.
+        if earlier.faults.issues.iter().any(|issue| issue.cause() == Cause::Null) {
             return false;
         }
         // A queried answer may be right, so the later one is a second answer.

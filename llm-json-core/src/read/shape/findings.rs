@@ -2,9 +2,9 @@
 
 use super::{Fitter, Settings};
 use crate::base::options::Mode;
-use crate::base::outcome::{Code, Issue, Layer, Mark, RepairKind, ShapeRepairs};
+use crate::base::outcome::{Cause, Code, Issue, Layer, Mark, RepairKind, ShapeRepairs};
 use crate::base::path::{PathId, push_index, push_key};
-use crate::base::tree::{NodeId, Slice, Tree};
+use crate::base::tree::{Kind, NodeId, Slice, Tree};
 use crate::schema::TyId;
 use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -241,7 +241,12 @@ impl Fitter<'_> {
     ) {
         self.report(code, self.value(node).span(), at, |this| {
             let (expected, found) = words(this);
-            Issue::mismatch(code, expected, found)
+            let is_null = this.value(node).kind() == Kind::Null;
+            Issue::mismatch(code, expected, found).caused_by(if is_null {
+                Cause::Null
+            } else {
+                Cause::Other
+            })
         });
     }
 

@@ -5,14 +5,12 @@ use super::checks::refusal_of_key;
 use super::findings::At;
 use crate::base::names::Match;
 use crate::base::number;
-use crate::base::outcome::{Code, Issue, RepairKind};
+use crate::base::outcome::{Cause, Code, Issue, RepairKind};
 use crate::base::text::excerpt;
 use crate::base::tree::{Cursor, Kind, Node, NodeId, Slice};
 use crate::schema::hooks::Twins;
 use crate::schema::{Field, Form, Object, Rest, TyId};
 use std::collections::HashMap;
-
-pub(crate) const EACH_KEY_ONCE: &str = "each key once";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -201,7 +199,8 @@ impl Fitter<'_> {
             let key = this.value(member).key();
             let spelling =
                 if key == first { String::new() } else { format!(", as {}", excerpt(key)) };
-            Issue::mismatch(code, EACH_KEY_ONCE, format!("{} again{spelling}", excerpt(first)))
+            let found = format!("{} again{spelling}", excerpt(first));
+            Issue::mismatch(code, "each key once", found).caused_by(Cause::RepeatedKey)
         });
     }
 

@@ -24,7 +24,7 @@ pub(crate) use checks::refusal;
 pub(crate) use echo::{is_blank, is_echo, is_placeholder, is_schema, is_template};
 pub(crate) use encoded::entry;
 pub(crate) use findings::Findings;
-pub(crate) use keys::{EACH_KEY_ONCE, Role};
+pub(crate) use keys::Role;
 pub(crate) use nesting::Mending;
 pub(crate) use plain::{fits_as_is, fits_round_its_children};
 pub(crate) use survey::has_absent_field;

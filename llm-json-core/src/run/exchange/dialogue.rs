@@ -9,11 +9,13 @@ use super::reading::Reading;
 use crate::base::options::Mode;
 use crate::base::outcome::{Issue, Rejection};
 use crate::base::reply::{Constraint, Finish, Reply, View, Viewable};
+use crate::base::tree::Kind;
 use crate::model::conversation::{Question, Task, Transcript};
 use crate::model::prompt::sources_section;
 use crate::read::answer::{Build, Node};
 use crate::read::decode::{self, Options};
 use crate::run::retry::{Given, Merged, Rejected, Remarks, Rest, Targets, Verdict, scalar_afresh};
+use crate::schema::ROOT;
 use crate::source::SourceCheck;
 use std::sync::Arc;
 
@@ -72,7 +74,7 @@ impl Dialogue {
         sources: String,
     ) -> Self {
         let options = Options { leaves_sources: true, ..options };
-        let given = Given::by(Arc::clone(&task));
+        let given = Given::by(Arc::clone(&task), prompts.system.clone());
         Self {
             prompter: Prompter::new(prompts, task, sources),
             reader: Reader::new(options, source_check, given, keeps_answer),
@@ -219,6 +221,14 @@ impl Dialogue {
         // A wording of the caller's own may well ask for the whole.
         let is_allowed = prompts.targeted.unwrap_or(prompts.repair_wording.is_none());
         if !self.asks_only_parts && (!is_allowed || options.mode == Mode::Salvage) {
+            return Asked::Whole;
+        }
+        // Only a question about the whole lets the model say that all of an `Option` is null.
+        if !self.asks_only_parts
+            && rejected.root.values() == 0
+            && !was_cut_off
+            && options.graph()[ROOT].takes(Kind::Null)
+        {
             return Asked::Whole;
         }
         let has_failed = self.asked.has_failed(&rejected.issues);

@@ -173,6 +173,9 @@ impl Departure<'_> {
                 );
                 return Doubt::new(&self.path, Reason::Seam, message);
             }
+            _ if old_path.is_empty() => {
+                format!("a retry withdrew the answer, which was {}", was.shown())
+            }
             _ => format!("a retry withdrew {old_path}, which was {}", was.shown()),
         };
         let is_item = self.how != How::Changed && was.is_item && was.key.is_empty();

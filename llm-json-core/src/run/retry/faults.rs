@@ -17,6 +17,7 @@ pub(super) enum Fault {
     /// The value had to stand in the source, and does not.
     NotInSource,
     OutOfRange,
+    TooLong,
     /// A scalar broke any other rule.
     BrokenRule,
     /// A list or map needs more items, or more that differ.
@@ -71,6 +72,12 @@ impl Faults {
     pub(super) fn any_within(&self, path: &Path) -> bool {
         let next = self.by_path.range::<Path, _>(path..).next();
         next.is_some_and(|(own, _)| own.starts_with(path))
+    }
+
+    /// Whether it has a value at `path`, in words, that is not at fault.
+    pub(super) fn has_sound_value(&self, path: &str) -> bool {
+        let (path, rest) = self.root.locate(path);
+        rest.is_empty() && !self.root.at(&path).is_null() && !self.any_within(&path)
     }
 
     /// The paths, in words, that have `fault`.
@@ -154,6 +161,7 @@ fn classify(issue: &Issue, rejected: &Rejected) -> Option<(Path, Fault)> {
         _ if node.is_container() => return None,
         Code::NotInSource => Fault::NotInSource,
         Code::OutOfRange => Fault::OutOfRange,
+        Code::TooLong => Fault::TooLong,
         _ => Fault::BrokenRule,
     };
     Some((path, fault))
@@ -168,6 +176,13 @@ impl Node {
     /// Whether it is an item such as `"... and 40 more"`.
     pub(super) fn stands_for_more_items(&self) -> bool {
         self.is_item && self.kind == Kind::Text && counts_what_is_left_out(&self.text)
+    }
+
+    /// How many scalars it holds that are not null.
+    pub(crate) fn values(&self) -> usize {
+        let mut values = 0;
+        self.for_each(&mut |node| values += usize::from(!node.is_container() && !node.is_null()));
+        values
     }
 
     fn holds_several_scalars(&self) -> bool {

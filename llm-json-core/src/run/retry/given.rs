@@ -1,4 +1,5 @@
-//! Whether a task gives a value: in its sources or, if it has none, in its text and history.
+//! Whether a task gives a value: in its sources or, if it has none, in its text, its history and
+//! the system prompt.
 
 use crate::base::order::Order;
 use crate::model::conversation::Task;
@@ -14,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone)]
 pub(crate) struct Given {
     task: Arc<Task>,
+    system: Option<String>,
     texts: OnceLock<Vec<Source>>,
 }
 
@@ -27,13 +29,13 @@ pub(super) enum Found {
 }
 
 impl Given {
-    pub(crate) fn by(task: Arc<Task>) -> Self {
-        Self { task, texts: OnceLock::new() }
+    pub(crate) fn by(task: Arc<Task>, system: Option<String>) -> Self {
+        Self { task, system, texts: OnceLock::new() }
     }
 
     /// For a model that is shown only these parts of the task's sources.
     pub(crate) fn by_parts(task: Arc<Task>, parts: Vec<Source>) -> Self {
-        Self { task, texts: parts.into() }
+        Self { task, system: None, texts: parts.into() }
     }
 
     pub(super) fn has_source(&self) -> bool {
@@ -52,6 +54,7 @@ impl Given {
                 return self.task.sources.clone();
             }
             let mut texts = vec![&self.task.text];
+            texts.extend(&self.system);
             for message in &self.task.history {
                 texts.push(&message.content);
                 texts.extend(message.tool_calls.iter().map(|call| &call.arguments));
@@ -60,6 +63,11 @@ impl Given {
                 |(index, text): (usize, &String)| Source::new(text).named(index.to_string());
             texts.into_iter().enumerate().map(named).collect()
         })
+    }
+
+    /// Whether the task has `text`, even if that is no value of its field's type.
+    pub(super) fn has_text(&self, text: &str) -> bool {
+        self.texts().iter().any(|source| source.find_text(text).is_found())
     }
 
     /// How each value of `answer` is found, by its path. One that cannot be sought is left out.
@@ -90,6 +98,13 @@ impl Given {
         }
         found
     }
+}
+
+/// Whether `text` has each of `scalars`, in any notation.
+pub(super) fn are_in(text: &str, scalars: &[&Node], graph: &TypeGraph) -> Vec<bool> {
+    let sought: Vec<Sought> =
+        scalars.iter().map(|node| source::sought(node, graph).unwrap_or_default()).collect();
+    source::find_all(&[Source::new(text)], &sought).iter().map(Evidence::is_found).collect()
 }
 
 /// How many places each value has that lie in no other value's, as the 12 of `12 Main St` does.

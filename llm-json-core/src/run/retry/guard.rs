@@ -67,13 +67,18 @@ pub(crate) struct Guard {
     has_offered_null: bool,
     /// The latest reply that had `...` or the like in place of items.
     elided: Option<String>,
+    /// The replies whose text was damaged, so that a gap in one could not be read as such.
+    damaged: Vec<String>,
     /// Whether the answer was merged from pieces, which leave out a key that they have no value for.
     pub(crate) is_of_pieces: bool,
 }
 
 impl Guard {
     pub(crate) fn is_empty(&self) -> bool {
-        self.answers.is_empty() && self.no_answer.is_none() && self.elided.is_none()
+        self.answers.is_empty()
+            && self.no_answer.is_none()
+            && self.elided.is_none()
+            && self.damaged.is_empty()
     }
 
     /// Whether the model is being asked about values that it did not give.
@@ -84,8 +89,14 @@ impl Guard {
     /// The present model's latest answer, and the paths at which that has no value, if it has any such.
     fn open_gaps(&self) -> Option<(&Faults, Vec<String>)> {
         let latest = self.answers[self.inherited..].last()?;
-        let paths = [latest.paths_of(&Fault::NoValue), latest.missing_keys()].concat();
+        let mut paths = [latest.paths_of(&Fault::NoValue), latest.missing_keys()].concat();
+        paths.retain(|path| !self.had_value(path));
         (!paths.is_empty()).then_some((latest, paths))
+    }
+
+    /// A value that the present model gave at first, and then left out, is lost and not absent.
+    fn had_value(&self, path: &str) -> bool {
+        self.answers.get(self.inherited).is_some_and(|first| first.has_sound_value(path))
     }
 
     /// Whether the latest answer has a number that is in the task, and breaks a bound.
@@ -116,6 +127,10 @@ impl Guard {
         let search = Search::new(later, given, graph);
         let mut objections = Objections::default();
         self.judge(&self.answers, later, &search, true, &mut objections);
+        for reply in &self.damaged {
+            objections.judge_after_damage(&search, reply);
+        }
+        objections.drop_repeats();
         if self.elided.as_ref().is_some_and(|reply| adds_nothing(later, reply)) {
             let expected = "the items that your earlier reply said were to follow";
             objections.issues.push(Issue::mismatch(Code::ItemsLost, expected, "none of them"));
@@ -151,6 +166,9 @@ impl Guard {
         if is_elided(rejection, rejected) {
             self.elided = Some(rejection.reply().to_owned());
         }
+        if is_damaged(rejection) && !given.has_source() {
+            self.damaged.push(rejection.reply().to_owned());
+        }
         if let Some(said) = no_answer(rejection, rejected, graph) {
             return self.review_no_answer(said);
         }
@@ -162,7 +180,7 @@ impl Guard {
 
     fn review_no_answer(&mut self, said: NoAnswer) -> Verdict {
         if let Some((faults, paths)) = self.open_gaps() {
-            return Verdict::Absent(absence(faults, paths));
+            return Verdict::Absent(self.absence(faults, paths));
         }
         // After a try at an answer, words only fail to mend it.
         if said == NoAnswer::InWords && self.answers.len() > self.inherited {
@@ -194,24 +212,28 @@ impl Guard {
         if self.is_of_pieces {
             paths.extend(faults.missing_keys());
         }
+        paths.retain(|path| !self.had_value(path));
+        objections.absent.retain(|path| !self.had_value(path));
         let was_asked = self.answers.len() > self.inherited || self.has_offered_null;
         if was_asked && !objections.absent.is_empty() {
             objections.absent.extend(paths);
             objections.drop_repeats();
-            Verdict::Absent(absence(&faults, objections.absent))
+            Verdict::Absent(self.absence(&faults, objections.absent))
         } else if let Some(path) = objections.task_breaks_bound {
             Verdict::TaskBreaksBound(path)
         } else if paths.is_empty() {
             Verdict::AskAgain
         } else {
-            Verdict::SeemsAbsent(absence(&faults, paths))
+            Verdict::SeemsAbsent(self.absence(&faults, paths))
         }
     }
-}
 
-fn absence(faults: &Faults, paths: Vec<String>) -> Absence {
-    let rest = faults.sound_part(&paths).to_value();
-    Absence::new(paths, rest)
+    /// The rest is taken from the fullest answer, since a retry may send only a part.
+    fn absence(&self, latest: &Faults, paths: Vec<String>) -> Absence {
+        let answers = self.answers[self.inherited..].iter().chain([latest]);
+        let fullest = answers.map(|answer| answer.sound_part(&paths)).max_by_key(Node::values);
+        Absence::new(paths, fullest.unwrap_or_default().to_value())
+    }
 }
 
 fn may_be_null(root: &Node, path: &str, graph: &TypeGraph) -> bool {
@@ -242,6 +264,15 @@ fn no_answer(
     };
     let is_unlike_answer = root.ty.is_none() && !root.children.iter().any(Node::is_container);
     (is_unlike_answer && rejection.issues().iter().all(is_of_form)).then_some(NoAnswer::InWords)
+}
+
+fn is_damaged(rejection: &Rejection) -> bool {
+    rejection.issues().iter().any(|issue| match issue.code() {
+        Code::Malformed | Code::Elided => true,
+        // The parser gives no value that the text stops in.
+        Code::CutOff => rejection.reply().trim_end().ends_with("null"),
+        _ => false,
+    })
 }
 
 fn is_elided(rejection: &Rejection, rejected: Option<&Rejected>) -> bool {

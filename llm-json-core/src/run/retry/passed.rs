@@ -1,9 +1,8 @@
 //! What a rejected answer got right.
 
 use super::rejected::{Extent, Rejected};
-use crate::base::outcome::{Code, Issue, Layer};
+use crate::base::outcome::{Cause, Code, Issue, Layer};
 use crate::read::answer::Node;
-use crate::read::shape::EACH_KEY_ONCE;
 use std::collections::HashSet;
 
 /// What a retry may do with a value, from least to most.
@@ -97,7 +96,7 @@ impl Passed {
         self.marks.blame(&self.root, &path, breaks_rule);
         let marks = self.marks.at(&path);
         if rest.is_empty() {
-            marks.has_twin |= issue.expected() == Some(EACH_KEY_ONCE);
+            marks.has_twin |= issue.cause() == Cause::RepeatedKey;
             marks.may_be_misnamed |=
                 node.is_item && !is_run_time_check && code != Code::NotInSource;
         }

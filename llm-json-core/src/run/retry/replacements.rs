@@ -2,15 +2,18 @@
 //! rules as a table.
 
 use super::faults::{Fault, Faults};
-use super::given::{Found, Given};
+use super::given::{Found, Given, are_in};
 use crate::base::number::to_f64;
-use crate::base::outcome::{Code, Doubt, Issue, Reason};
+use crate::base::outcome::{Cause, Code, Doubt, Issue, Reason};
 use crate::base::path::{joined, push_key};
+use crate::base::text::is_any_of;
 use crate::base::tree;
 use crate::read::answer::{Kind, Node, Path, align};
 use crate::schema::{Rule, Ty, TypeGraph};
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+
+const FILLED: &str = "the model gave it only when it was asked again";
 
 /// What is wrong with, or to be said of, the values that a retry gave.
 #[derive(Default)]
@@ -84,7 +87,9 @@ impl<'a> Search<'a> {
 impl Objections {
     /// Several earlier answers may have had the same fault.
     pub(super) fn drop_repeats(&mut self) {
-        let [mut doubts, mut issues, mut absent] = [(); 3].map(|()| HashSet::new());
+        let mut doubts = HashSet::new();
+        let mut issues = HashSet::new();
+        let mut absent = HashSet::new();
         self.doubts.retain(|doubt| doubts.insert(doubt.path().to_owned()));
         self.issues.retain(|issue| issues.insert(issue.path().to_owned()));
         self.absent.retain(|path| absent.insert(path.clone()));
@@ -92,6 +97,20 @@ impl Objections {
 
     fn doubt(&mut self, path: &str, message: impl Into<String>) {
         self.doubts.push(Doubt::new(path, Reason::NotGiven, message));
+    }
+
+    /// Doubts each value of `later` that the `damaged` reply began and did not give, as in `{"total": }`.
+    pub(super) fn judge_after_damage(&mut self, later: &Search<'_>, damaged: &str) {
+        let mut scalars = later.scalars(later.root, "");
+        scalars.retain(|(_, node, found)| {
+            *found == Some(Found::Nowhere) && damaged.contains(&*node.key)
+        });
+        let nodes: Vec<&Node> = scalars.iter().map(|(_, node, _)| *node).collect();
+        for ((path, ..), was_written) in scalars.iter().zip(are_in(damaged, &nodes, later.graph)) {
+            if !was_written {
+                self.doubt(path, format!("{FILLED}, and the task's text does not have it"));
+            }
+        }
     }
 
     /// Judges `value`, which stands at `path` of `later` where there was none. If it `may_be_judgement`,
@@ -103,7 +122,6 @@ impl Objections {
         path: &str,
         may_be_judgement: bool,
     ) {
-        const FILLED: &str = "the model gave it only when it was asked again";
         let may_pass = may_be_judgement || later.given.has_attachment();
         for (path, scalar, found) in later.scalars(value, path) {
             let why = match found {
@@ -146,8 +164,15 @@ impl<'a, 'o> Walk<'a, 'o> {
         objections: &'o mut Objections,
     ) {
         let earlier = Search::new(&faults.root, later.given, later.graph);
-        let (old_path, new_path) = Default::default();
-        let mut walk = Self { faults, earlier, later, is_whole, old_path, new_path, objections };
+        let mut walk = Self {
+            faults,
+            earlier,
+            later,
+            is_whole,
+            old_path: Path::new(),
+            new_path: String::new(),
+            objections,
+        };
         walk.visit(&faults.root, later.root, false);
     }
 
@@ -226,6 +251,7 @@ impl<'a, 'o> Walk<'a, 'o> {
             self.objections.judge_filling(self.later, new, &self.new_path, may_be_judgement);
         } else if !new.is_null() || new.ty.is_none() {
             let issue = Issue::mismatch(Code::NotGiven, "a value, or else null", new.shown());
+            let issue = issue.caused_by(if new.is_null() { Cause::Null } else { Cause::Other });
             self.objections.issues.push(issue.with_path(self.new_path.clone()));
             self.objections.absent.push(self.new_path.clone());
         }
@@ -265,7 +291,11 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 
     fn after_given_number(&mut self, old: &Node, new: &Node) {
-        if old != new && self.is_given() {
+        // A task often states its own limit, so the bound is found there whether or not it is right.
+        if old != new && self.is_given() && !self.is_at_bound(new) {
+            if is_cut_or_padded(old, new) {
+                self.doubt_change(old);
+            }
             return;
         }
         if old != new {
@@ -293,15 +323,64 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 
     fn after_broken_rule(&mut self, old: &Node, new: &Node) {
-        let (Some(_), Some(ty)) = (old.ty, new.ty) else { return };
-        let ty = &self.later.graph[ty];
-        if old == new || ty.is_choice() || self.is_given() {
+        let may_be_stated_limit = self.is_at_bound(new) && !self.later.has_source();
+        if old == new || self.is_given() && !may_be_stated_limit {
             return;
         }
-        let is_neighbours = self.later.found(&self.new_path) == Some(Found::Claimed);
-        if is_neighbours || is_at_bound(new, ty) || is_cut_or_padded(old, new) || self.was_given() {
+        let is_suspect = match self.later.found(&self.new_path) {
+            Some(Found::Claimed) => true,
+            _ if self.is_at_bound(new) => true,
+            None => self.may_be_forced_choice(old, new),
+            Some(_) => self.may_be_made_up(old, new),
+        };
+        if is_suspect {
             self.doubt_change(old);
         }
+    }
+
+    /// Whether `new`, which cannot be sought, replaces an answer that its type has no room for, such as
+    /// a currency that is not listed or "not mentioned in the text".
+    fn may_be_forced_choice(&self, old: &Node, new: &Node) -> bool {
+        let is_choice = new.ty.is_some_and(|ty| self.later.graph[ty].is_choice());
+        if !is_choice && new.kind != Kind::Bool {
+            // The caller has said that it is a judgement.
+            return old.ty.is_none() && !self.respells(old, new) || is_cut_or_padded(old, new);
+        }
+        let given = self.later.given;
+        let has_only_old = given.has_text(&old.text) && !given.has_text(&new.text);
+        !self.respells(old, new)
+            && (new.kind == Kind::Bool || has_only_old || has_negation(&old.text))
+    }
+
+    /// Whether `new`, which the task lacks, is more than a second try at a judgement.
+    fn may_be_made_up(&self, old: &Node, new: &Node) -> bool {
+        if old.ty.is_some() && (is_cut_or_padded(old, new) || self.was_given()) {
+            return true;
+        }
+        // No list has every way to say "there is none": `-1`, `"TBD"`, `"YYYY-MM-DD"`. So only a real
+        // score, or a text that was too long, is known to have been an answer.
+        let was_an_answer = match old.kind {
+            Kind::Number | Kind::Decimal => old.ty.is_some() && to_f64(&old.text) > 0.0,
+            _ => self.faults.at(&self.old_path).contains(&Fault::TooLong),
+        };
+        !was_an_answer && !self.respells(old, new)
+    }
+
+    /// Whether `new` stands in the text of `old`, as 5 does in `"$5"`.
+    fn respells(&self, old: &Node, new: &Node) -> bool {
+        are_in(&old.text, &[new], self.later.graph) == [true]
+    }
+
+    /// Whether `number` is the last value that one of its bounds allows.
+    fn is_at_bound(&self, number: &Node) -> bool {
+        let Some(ty) = number.ty else { return false };
+        self.later.graph[ty].rules.iter().any(|rule| match rule {
+            Rule::Min(bound) | Rule::Max(bound) => {
+                let distance = (to_f64(&number.text) - to_f64(&bound.text)).abs();
+                if bound.exclusive { distance <= 1.0 } else { distance == 0.0 }
+            }
+            _ => false,
+        })
     }
 
     fn doubt_change(&mut self, old: &Node) {
@@ -310,15 +389,10 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 }
 
-/// Whether `number` is the last value that one of its bounds allows.
-fn is_at_bound(number: &Node, ty: &Ty) -> bool {
-    ty.rules.iter().any(|rule| match rule {
-        Rule::Min(bound) | Rule::Max(bound) => {
-            let distance = (to_f64(&number.text) - to_f64(&bound.text)).abs();
-            if bound.exclusive { distance <= 1.0 } else { distance == 0.0 }
-        }
-        _ => false,
-    })
+fn has_negation(text: &str) -> bool {
+    const WORDS: &[&str] =
+        &["no", "not", "none", "cannot", "unknown", "unclear", "unsure", "missing"];
+    text.split(|c: char| !c.is_alphanumeric()).any(|word| is_any_of(word, WORDS))
 }
 
 /// Whether one is a part of the other, as 25 is of 250, and `ab` of `abxx`.
