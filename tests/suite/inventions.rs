@@ -1,5 +1,6 @@
 //! A retry mends what the task gives, and puts in nothing that it does not.
 
+mod disguises;
 mod drivers;
 mod property;
 mod questions;

@@ -149,6 +149,17 @@ fn a_failing_first_model_is_skipped_until_a_pause_has_passed() {
 }
 
 #[test]
+fn a_trial_call_that_must_wait_for_the_rate_limit_is_still_made() {
+    let clock = ManualClock::default();
+    let extractor =
+        on(&clock).max_retries(0).circuit_breaker(1, seconds(40)).requests_per_minute(1);
+    assert_eq!(extractor.run("task", |_| BAD).unwrap_err().kind(), ErrorKind::Exhausted);
+    clock.advance(seconds(40));
+    assert_eq!(extractor.run("task", |_| GOOD).unwrap().value, ticket());
+    assert_eq!(clock.waits(), [seconds(20)]);
+}
+
+#[test]
 fn no_run_passes_its_worst_case_and_all_drivers_agree() {
     for_each_seed(|rng| {
         let (retries, transient, calls) =

@@ -74,6 +74,17 @@ fn the_fingerprint_of_a_first_request_is_that_in_released_caches() {
 }
 
 #[test]
+fn the_fingerprint_of_a_request_with_tools_is_the_same_with_any_features() {
+    let mut seen = String::new();
+    let model = |request: &Request| {
+        seen = request.fingerprint().to_string();
+        "Hello."
+    };
+    Toolbox::<Action>::new().unwrap().extractor().run("Say hello.", model).unwrap();
+    assert_eq!(seen, "26febab69833c399d47b551ab1819902ed98e0ace29a1dbd03f63ddb7e31b5bc");
+}
+
+#[test]
 fn a_job_of_version_3_resumes_with_no_call() {
     let folder = TempDir::new().unwrap();
     let log = folder.path().join("log.jsonl");

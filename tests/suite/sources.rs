@@ -300,3 +300,25 @@ fn a_description_replaces_the_doc_comment() {
     assert!(text.contains("A customer's order.") && text.contains("Not yet sent."), "{text}");
     assert!(["Mirrors", "migration", "rename"].iter().all(|word| !text.contains(word)), "{text}");
 }
+
+#[test]
+fn long_keys_with_the_same_start_have_paths_of_their_own() {
+    let start = "k".repeat(70);
+    let reply = format!(r#"{{"{start}a": 7, "{start}b": 8, "{start}c": 9}}"#);
+    let task = Task::new("List the counts.").with_source("7 and 8");
+    let done =
+        Extractor::<std::collections::BTreeMap<String, u8>>::new().run(task, |_| &*reply).unwrap();
+    assert_eq!(done.all_evidence().count(), 2);
+    let [doubt] = done.doubts() else { panic!("{:?}", done.doubts()) };
+    assert!(done.evidence(doubt.path()).is_none());
+}
+
+#[test]
+fn sources_are_told_apart_with_no_model_as_they_are_in_a_run() {
+    let decoder = Vec::<u8>::decoder();
+    let read = decoder.decode_with_sources("[7, 8]", ["7", "8"]).unwrap();
+    assert_eq!(&*read.evidence("[1]").unwrap().spans()[0].source, "2");
+    let twins = ["7", "8"].map(|text| Source::new(text).named("a"));
+    let rejection = decoder.decode_with_sources("[7, 8]", twins).unwrap_err();
+    assert!(rejection.issues()[0].message().contains(r#"two sources are named "a""#));
+}

@@ -310,7 +310,7 @@ fn a_struct_of_options_keeps_its_other_fields() {
 #[test]
 fn a_whole_answer_that_changes_what_passed_is_in_doubt_there() {
     let replies = [
-        json!({"email": "a@b.c", "floor": -1}),
+        json!({"email": "a@b.c", "floor": "2nd floor"}),
         json!({"email": "x@y.z", "floor": 2.0, "room": null}),
     ];
     let done = run(Extractor::<Contact>::new(), &replies).unwrap();

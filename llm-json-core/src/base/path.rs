@@ -14,8 +14,19 @@ pub(crate) fn push_key(path: &mut String, key: &str) {
     {
         push_word(path, key);
     } else {
-        push_unusual_key(path, &clip(key, MAX_KEY_CHARS));
+        push_unusual_key(path, &shortened(key));
     }
+}
+
+/// `key` as a path has it: a long one is cut, and a hash of all of it keeps it apart from its like.
+pub(crate) fn shortened(key: &str) -> Cow<'_, str> {
+    let Cow::Owned(start) = clip(key, MAX_KEY_CHARS) else { return key.into() };
+    // FNV-1a. Paths are stored, and the review page's script works this out too.
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    for byte in key.bytes() {
+        hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    }
+    format!("{start}{hash:016x}").into()
 }
 
 #[inline(always)]

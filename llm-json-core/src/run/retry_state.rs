@@ -127,18 +127,20 @@ impl RetryState {
             };
         }
         let is_guarded = self.progress.position.tier == 0 && self.purpose.opinion.is_none();
-        if is_guarded
-            && !self.progress.owes_breaker
-            && let Some(breaker) = &state.config.breaker
-            && !breaker.admits(state.config.clock.now())
-        {
+        let begun = match state.config.breaker.clone() {
+            Some(breaker) if is_guarded && !self.progress.owes_breaker => {
+                breaker.admit(state.config.clock.now(), || state.begin(request))
+            }
+            _ => Some(state.begin(request)),
+        };
+        let Some(begun) = begun else {
             if state.is_patient && self.ladder.escalations.is_empty() {
                 return Next::Wait(BREAKER_POLL);
             }
             self.escalate(state, ErrorKind::CircuitOpen);
             return self.next(state, width);
-        }
-        match state.begin(request) {
+        };
+        match begun {
             Ok(serial) => {
                 self.phase = Phase::Calling(serial);
                 self.progress.owes_breaker = is_guarded;

@@ -19,6 +19,7 @@
 
 use crate::base::outcome::{Code, Doubt, Issue, Parsed, Rejection, Repair};
 use crate::base::reply::AsReply;
+use crate::model::conversation::Task;
 use crate::read::answer::Node;
 use crate::read::decode::{Decoder, Options};
 use crate::schema::ROOT;
@@ -55,32 +56,32 @@ impl<T: DeserializeOwned> Decoder<T> {
     ///
     /// # Errors
     ///
-    /// As [`decode`](Self::decode), and if a sourced value is not found or a source is too large.
+    /// As [`decode`](Self::decode), and if a sourced value is not found, a source is too large or two
+    /// have the same name.
     pub fn decode_with_sources(
         &self,
         reply: impl AsReply,
         sources: impl IntoIterator<Item = impl Into<Source>>,
     ) -> Result<Grounded<T>, Rejection> {
-        let (reply, source_check) =
-            (reply.view(), SourceCheck::of(sources.into_iter().map(Into::into).collect()));
-        if let Some(error) = source_check.sources.iter().find_map(|source| source.check().err()) {
-            let issue = Issue::mismatch(
-                Code::TooLarge,
-                "a source that can be searched",
-                format!("that {error}"),
-            );
+        let reply = reply.view();
+        let task = sources.into_iter().fold(Task::new(""), Task::with_source);
+        if let Some(fault) = task.fault() {
+            let is_too_large = task.sources.iter().any(|source| source.check().is_err());
+            let code = if is_too_large { Code::TooLarge } else { Code::Ambiguous };
+            let issue =
+                Issue::mismatch(code, "sources that can be searched", format!("that {fault}"));
             return Err(Rejection::new(vec![issue], 0, reply.text));
         }
-        let options =
-            Options { leaves_sources: !source_check.sources.is_empty(), ..self.options.clone() };
-        let (graph, mut root) = (self.options.graph(), Node::default());
+        let options = Options { leaves_sources: !task.sources.is_empty(), ..self.options.clone() };
+        let mut root = Node::default();
         let Parsed { value, repairs } =
             Self::with_options(options)
                 .decode_with(reply, None, |value| root = Node::of(value, 0))?;
-        let found = source_check.ground(&root.typed(graph, ROOT), graph);
-        match found.faults.is_empty() {
-            true => Ok(Grounded { value, repairs, evidence: found.evidence, doubts: found.doubts }),
-            false => Err(Rejection::new(found.faults, 0, reply.text)),
+        let graph = self.options.graph();
+        let found = SourceCheck::of(task.sources).ground(&root.typed(graph, ROOT), graph);
+        if !found.faults.is_empty() {
+            return Err(Rejection::new(found.faults, 0, reply.text));
         }
+        Ok(Grounded { value, repairs, evidence: found.evidence, doubts: found.doubts })
     }
 }

@@ -6,7 +6,7 @@ use super::request::Request;
 use super::rung::Rung;
 use super::task::Task;
 use crate::model::fingerprint::{Fingerprint, Hasher};
-use serde_json::Value;
+use crate::schema::dialect::ToolFormat;
 
 impl Request {
     /// Names all that can change the reply: the messages with their attachments' bytes, the schema,
@@ -31,19 +31,22 @@ impl Request {
     pub fn fingerprint(&self) -> Fingerprint {
         let mut hasher = Hasher::default();
         hasher.add("request", &self.question.transcript.text);
-        self.messages().iter().for_each(|message| message.identify(&mut hasher));
+        for message in self.messages() {
+            message.identify(&mut hasher);
+        }
         hasher.add("schema", self.question.schema.json_text());
         if let Some(tools) = self.tools() {
-            hasher.add("tools", Value::from(tools.for_log()).to_string());
+            hasher.add("tools", tools.definitions(ToolFormat::OpenAiChat).to_string());
             hasher.add(
                 "calls",
                 [tools.may_call(), tools.must_call(), tools.is_one_at_a_time()].map(u8::from),
             );
         }
         Rung { max_tokens: self.wanted_tokens, ..self.rung.clone() }.identify(&mut hasher);
-        (hasher.add_some("opinion", self.purpose.opinion).add_some("piece", self.purpose.piece))
-            .add_some("repeat", Some(self.repeat).filter(|&repeat| repeat > 0))
-            .add_some("probabilities", self.wants_probabilities.then_some(true));
+        hasher.add_some("opinion", self.purpose.opinion);
+        hasher.add_some("piece", self.purpose.piece);
+        hasher.add_some("repeat", (self.repeat > 0).then_some(self.repeat));
+        hasher.add_some("probabilities", self.wants_probabilities.then_some(true));
         hasher.finish()
     }
 }
@@ -51,8 +54,12 @@ impl Request {
 impl Task {
     pub(crate) fn identify(&self, hasher: &mut Hasher) {
         hasher.add("task", &self.text);
-        self.attachments.iter().for_each(|attachment| attachment.identify(hasher));
-        self.history.iter().for_each(|message| message.identify(hasher));
+        for attachment in &self.attachments {
+            attachment.identify(hasher);
+        }
+        for message in &self.history {
+            message.identify(hasher);
+        }
         for source in &self.sources {
             hasher.add("source", source.text()).add("name", source.name());
             hasher.add_some("out of prompt", (!source.is_in_prompt()).then_some(true));
@@ -67,26 +74,27 @@ impl Task {
 
 impl Rung {
     pub(crate) fn identify(&self, hasher: &mut Hasher) {
-        (hasher.add("model", self.name.as_deref().unwrap_or_default()))
-            .add_some("temperature", self.temperature)
-            .add_some("max tokens", self.max_tokens);
+        hasher.add("model", self.name.as_deref().unwrap_or_default());
+        hasher.add_some("temperature", self.temperature);
+        hasher.add_some("max tokens", self.max_tokens);
     }
 }
 
 impl Message {
     fn identify(&self, hasher: &mut Hasher) {
-        (hasher.add(self.role.as_str(), &self.content))
-            .add_some("result of", self.tool_call_id.as_ref())
-            .add_some("error", self.is_error.then_some(true));
-        self.attachments.iter().for_each(|attachment| attachment.identify(hasher));
-        for call in &self.tool_calls {
-            (hasher
-                .add("call", &call.id)
-                .add("name", &call.name)
-                .add("arguments", &call.arguments))
-            .add_some("signature", call.signature.as_ref());
+        hasher.add(self.role.as_str(), &self.content);
+        hasher.add_some("result of", self.tool_call_id.as_ref());
+        hasher.add_some("error", self.is_error.then_some(true));
+        for attachment in &self.attachments {
+            attachment.identify(hasher);
         }
-        self.provider_state.iter().for_each(|state| _ = hasher.add("state", state.to_string()));
+        for call in &self.tool_calls {
+            hasher.add("call", &call.id).add("name", &call.name).add("arguments", &call.arguments);
+            hasher.add_some("signature", call.signature.as_ref());
+        }
+        for state in &self.provider_state {
+            hasher.add("state", state.to_string());
+        }
     }
 }
 

@@ -96,12 +96,11 @@ impl Task {
     #[must_use]
     #[cfg(feature = "sources")]
     pub fn with_source(mut self, source: impl Into<Source>) -> Self {
-        let (source, number): (Source, usize) = (source.into(), self.sources.len() + 1);
-        self.sources.push(if source.name().is_empty() && number > 1 {
-            source.named(number.to_string())
-        } else {
-            source
-        });
+        let mut source: Source = source.into();
+        if source.name().is_empty() && !self.sources.is_empty() {
+            source = source.named((self.sources.len() + 1).to_string());
+        }
+        self.sources.push(source);
         self
     }
 

@@ -1,11 +1,9 @@
 //! The way to a value inside an answer.
 
 use super::node::{Kind, Node};
-use crate::base::path::{Segment, push_index, push_key, split_first};
-use crate::base::text::clip;
+use crate::base::path::{Segment, push_index, push_key, shortened, split_first};
 
-/// The child index at each level, from the root down. Unlike a path in words, which clips long
-/// keys, it always names one value.
+/// The child index at each level, from the root down.
 pub(crate) type Path = Vec<usize>;
 
 impl Node {
@@ -64,9 +62,11 @@ impl Node {
             Segment::Key(key) if self.kind == Kind::Object => {
                 let keys = || self.children.iter().map(|member| &*member.key);
                 keys().position(|own| own == key).or_else(|| {
-                    // A path shows only the start of a long key.
-                    let shown = key.strip_suffix('…')?.chars().count();
-                    keys().position(|own| clip(own, shown) == *key)
+                    // In logs of version 3 and before, the start of a long key has no hash after it.
+                    let (start, hash) = key.rsplit_once('…')?;
+                    keys().position(|own| {
+                        own.starts_with(start) && (hash.is_empty() || shortened(own) == *key)
+                    })
                 })
             }
             _ => None,

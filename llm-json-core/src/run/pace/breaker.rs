@@ -25,18 +25,28 @@ impl Breaker {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether the first model may be tried. After a pause one run may, and that starts the next
-    /// pause, so the others keep away even if that run never reports.
-    pub(crate) fn admits(&self, now: Duration) -> bool {
+    /// Begins a call to the first model with `begin`, unless that model is paused.
+    ///
+    /// After a pause one call may begin, and that starts the next pause, so the others keep away even
+    /// if it never reports. A call that cannot begin yet leaves that trial unspent.
+    pub(crate) fn admit<T, E>(
+        &self,
+        now: Duration,
+        begin: impl FnOnce() -> Result<T, E>,
+    ) -> Option<Result<T, E>> {
         let mut state = self.state();
         if state.failed_in_a_row < self.failures {
-            return true;
+            drop(state);
+            return Some(begin());
         }
-        let is_over = now >= state.paused_until;
-        if is_over {
+        if now < state.paused_until {
+            return None;
+        }
+        let begun = begin();
+        if begun.is_ok() {
             state.paused_until = now.saturating_add(self.pause);
         }
-        is_over
+        Some(begun)
     }
 
     pub(crate) fn report(&self, succeeded: bool, now: Duration) {

@@ -1,6 +1,6 @@
 //! The faults of a rejected answer, sorted by how a retry could hide them instead of mending them.
 
-use super::rejected::Rejected;
+use super::rejected::{Extent, Rejected};
 use crate::base::outcome::{Code, Issue, Layer};
 use crate::base::path::{Segment, push_key, split_first};
 use crate::base::syntax::counts_what_is_left_out;
@@ -62,6 +62,21 @@ impl Faults {
             self.add_nulls(child, path);
             path.pop();
         }
+    }
+
+    /// Notes the `null` that a cut-off reply stops in, which the parser does not give.
+    pub(super) fn add_final_null(&mut self, rejected: &Rejected) {
+        let (Extent::Start(unfinished), Some(begun)) = (rejected.extent, &rejected.begun) else {
+            return;
+        };
+        if begun.is_item {
+            return;
+        }
+        let mut holder = Path::new();
+        for _ in 1..unfinished {
+            holder.push(self.root.at(&holder).children.len() - 1);
+        }
+        self.add(holder, Fault::MissingKey(begun.key.to_string()));
     }
 
     pub(super) fn at(&self, path: &Path) -> &[Fault] {

@@ -100,13 +100,6 @@ impl Given {
     }
 }
 
-/// Whether `text` has each of `scalars`, in any notation.
-pub(super) fn are_in(text: &str, scalars: &[&Node], graph: &TypeGraph) -> Vec<bool> {
-    let sought: Vec<Sought> =
-        scalars.iter().map(|node| source::sought(node, graph).unwrap_or_default()).collect();
-    source::find_all(&[Source::new(text)], &sought).iter().map(Evidence::is_found).collect()
-}
-
 /// How many places each value has that lie in no other value's, as the 12 of `12 Main St` does.
 fn free_places<'a>(
     values: impl Iterator<Item = (&'a Sought, &'a Evidence)>,

@@ -174,7 +174,11 @@ impl Guard {
         }
         let Some(rejected) = rejected else { return Verdict::AskAgain };
         let verdict = self.verdict(rejected, given, graph);
-        self.note(rejected);
+        let mut faults = Faults::of(rejected);
+        if rejection.reply().trim_end().ends_with("null") {
+            faults.add_final_null(rejected);
+        }
+        self.answers.push(faults);
         verdict
     }
 
@@ -267,12 +271,7 @@ fn no_answer(
 }
 
 fn is_damaged(rejection: &Rejection) -> bool {
-    rejection.issues().iter().any(|issue| match issue.code() {
-        Code::Malformed | Code::Elided => true,
-        // The parser gives no value that the text stops in.
-        Code::CutOff => rejection.reply().trim_end().ends_with("null"),
-        _ => false,
-    })
+    rejection.issues().iter().any(|issue| matches!(issue.code(), Code::Malformed | Code::Elided))
 }
 
 fn is_elided(rejection: &Rejection, rejected: Option<&Rejected>) -> bool {

@@ -2,14 +2,15 @@
 //! rules as a table.
 
 use super::faults::{Fault, Faults};
-use super::given::{Found, Given, are_in};
+use super::given::{Found, Given};
 use crate::base::number::to_f64;
 use crate::base::outcome::{Cause, Code, Doubt, Issue, Reason};
 use crate::base::path::{joined, push_key};
-use crate::base::text::is_any_of;
+use crate::base::text::{is_any_of, quoted};
 use crate::base::tree;
 use crate::read::answer::{Kind, Node, Path, align};
 use crate::schema::{Rule, Ty, TypeGraph};
+use crate::source::{self, Source};
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
@@ -101,14 +102,20 @@ impl Objections {
 
     /// Doubts each value of `later` that the `damaged` reply began and did not give, as in `{"total": }`.
     pub(super) fn judge_after_damage(&mut self, later: &Search<'_>, damaged: &str) {
-        let mut scalars = later.scalars(later.root, "");
-        scalars.retain(|(_, node, found)| {
-            *found == Some(Found::Nowhere) && damaged.contains(&*node.key)
-        });
-        let nodes: Vec<&Node> = scalars.iter().map(|(_, node, _)| *node).collect();
-        for ((path, ..), was_written) in scalars.iter().zip(are_in(damaged, &nodes, later.graph)) {
+        let letters = letters_of(damaged);
+        let figures = damaged.split(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c));
+        let numbers: HashSet<u64> =
+            figures.filter_map(|figure| figure.parse().ok()).map(f64::to_bits).collect();
+        for (path, scalar, found) in later.scalars(later.root, "") {
+            if found != Some(Found::Nowhere) || !damaged.contains(&*scalar.key) {
+                continue;
+            }
+            let was_written = match scalar.kind {
+                Kind::Text => letters.contains(&letters_of(&quoted(&scalar.text))),
+                _ => numbers.contains(&to_f64(&scalar.text).to_bits()),
+            };
             if !was_written {
-                self.doubt(path, format!("{FILLED}, and the task's text does not have it"));
+                self.doubt(&path, format!("{FILLED}, and the task's text does not have it"));
             }
         }
     }
@@ -368,7 +375,8 @@ impl<'a, 'o> Walk<'a, 'o> {
 
     /// Whether `new` stands in the text of `old`, as 5 does in `"$5"`.
     fn respells(&self, old: &Node, new: &Node) -> bool {
-        are_in(&old.text, &[new], self.later.graph) == [true]
+        let Some(sought) = source::sought(new, self.later.graph) else { return false };
+        source::find_all(&[Source::new(&*old.text)], &[sought])[0].is_found()
     }
 
     /// Whether `number` is the last value that one of its bounds allows.
@@ -389,6 +397,10 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 }
 
+fn letters_of(text: &str) -> String {
+    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+}
+
 fn has_negation(text: &str) -> bool {
     const WORDS: &[&str] =
         &["no", "not", "none", "cannot", "unknown", "unclear", "unsure", "missing"];
@@ -399,7 +411,7 @@ fn has_negation(text: &str) -> bool {
 fn is_cut_or_padded(old: &Node, new: &Node) -> bool {
     let is_text = new.kind == Kind::Text;
     let [old, new] = [old, new].map(|node| {
-        let plain = node.text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let plain = letters_of(&node.text);
         if is_text { plain } else { plain.trim_start_matches('0').to_owned() }
     });
     // In a text, case and punctuation are a matter of form. In a number, a sign or a point is not.

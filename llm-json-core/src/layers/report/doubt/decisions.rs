@@ -190,13 +190,13 @@ impl Decided {
 /// Puts `value` at `path`, which may be a key that its object lacks.
 fn put(answer: &mut Node, path: &str, value: Node) -> Option<()> {
     let (place, rest) = answer.locate(path);
-    if is_ambiguous(answer, &place) {
+    if is_ambiguous(answer, &place, path) {
         return None;
     }
     match split_first(rest) {
         None if rest.is_empty() => answer.replace(&place, value),
         // A path has only the start of a long key.
-        Some((Segment::Key(key), _)) if key.ends_with('…') => return None,
+        Some((Segment::Key(key), _)) if key.contains('…') => return None,
         Some((Segment::Key(key), "")) if answer.at(&place).kind == Kind::Object => {
             answer.append(&place, value.keyed(&key));
         }
@@ -205,14 +205,21 @@ fn put(answer: &mut Node, path: &str, value: Node) -> Option<()> {
     Some(())
 }
 
-/// Whether the way to `place` has a long key that a path shows just as it does another.
-fn is_ambiguous(answer: &Node, place: &[usize]) -> bool {
-    place.iter().enumerate().any(|(depth, &index)| {
-        let holder = answer.at(&place[..depth]);
-        let step = holder.spell(&[index]);
-        let mut others = (0..holder.children.len()).filter(|&other| other != index);
-        step.contains('…') && others.any(|other| holder.spell(&[other]) == step)
-    })
+/// Whether `path`, which leads to `place`, has a long key with no hash that fits several keys.
+fn is_ambiguous(answer: &Node, place: &[usize], mut path: &str) -> bool {
+    for depth in 0..place.len() {
+        let Some((step, rest)) = split_first(path) else { break };
+        if let Segment::Key(key) = step
+            && let Some(start) = key.strip_suffix('…')
+        {
+            let members = answer.at(&place[..depth]).children.iter();
+            if members.filter(|member| member.key.starts_with(start)).count() > 1 {
+                return true;
+            }
+        }
+        path = rest;
+    }
+    false
 }
 
 fn remove_struck_items(node: &mut Node, graph: &TypeGraph) {

@@ -33,10 +33,18 @@ const overruler = (run, path) => holdersOf(path).find((holder) => isCorrected(ru
 
 const isDecided = (run, { path }) => run.decided.size > 0 && (run.decided.has(path) || overruler(run, path) !== undefined);
 
-/** A path has only the start of a long key. */
+/** FNV-1a, as a path has it after the start of a long key. */
+function hashOf(key) {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(key)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16).padStart(16, "0");
+}
+
+/** A path has only the start of a long key and, unless its log is old, a hash. */
 function keyIn(node, step) {
-  if (Object.hasOwn(node, step) || !`${step}`.endsWith("…")) return step;
-  return Object.keys(node).find((key) => key.startsWith(step.slice(0, -1))) ?? step;
+  const [, start, hash] = /^(.*)…([0-9a-f]{16})?$/s.exec(step) ?? [];
+  if (Object.hasOwn(node, step) || start === undefined) return step;
+  return Object.keys(node).find((key) => key.startsWith(start) && (!hash || hashOf(key) === hash)) ?? step;
 }
 
 /** A field's value with the corrections made inside it, so that correcting it whole keeps them. */

@@ -1,0 +1,118 @@
+//! A gap or a clamp does not always look like one.
+
+use super::*;
+
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+struct Price {
+    #[llm(min = 0)]
+    total: f64,
+    #[llm(one_of = ["EUR", "USD"])]
+    currency: String,
+    is_paid: bool,
+}
+
+fn price(total: &str, currency: &str, is_paid: &str) -> String {
+    format!(r#"{{"total": {total}, "currency": {currency}, "is_paid": {is_paid}}}"#)
+}
+
+#[test]
+fn a_value_in_place_of_any_word_or_sign_for_none_is_in_doubt() {
+    let prices = Extractor::<Price>::new();
+    for none in [r#""Not specified in the document""#, r#""TBD""#, r#""unbekannt""#, "-1"] {
+        let replies = [&*price(none, r#""EUR""#, "true"), r#"{"total": 12.5}"#];
+        assert_eq!(doubted(&play(&prices, "Thank you!", &replies).unwrap()), ["total"], "{none}");
+        assert_eq!(play(&prices, "Total 12.50", &replies).unwrap().doubts(), [], "{none}");
+    }
+}
+
+#[test]
+fn a_number_in_another_notation_may_only_be_respelled() {
+    let prices = Extractor::<Price>::new();
+    let first = price(r#""3,14""#, r#""EUR""#, "true");
+    for task in ["Total 3,14", "Add these up."] {
+        assert_eq!(play(&prices, task, &[&first, r#"{"total": 3.14}"#]).unwrap().doubts(), []);
+        assert_eq!(
+            doubted(&play(&prices, task, &[&first, r#"{"total": 314}"#]).unwrap()),
+            ["total"]
+        );
+    }
+}
+
+#[test]
+fn a_choice_that_has_no_room_for_the_answer_is_in_doubt() {
+    let prices = Extractor::<Price>::new();
+    for (text, first, paths) in [
+        ("Total 5 GBP", r#""GBP""#, &["currency"][..]),
+        ("Total 5", r#""not mentioned in the document""#, &["currency"]),
+        ("Total 5 USD", r#""dollars""#, &[]),
+    ] {
+        for task in placements(text) {
+            let replies = [&*price("5", first, "true"), r#"{"currency": "USD"}"#];
+            assert_eq!(doubted(&play(&prices, task, &replies).unwrap()), paths, "{first}");
+        }
+    }
+    let replies = [&*price("5", r#""USD""#, r#""partially""#), r#"{"is_paid": true}"#];
+    assert_eq!(doubted(&play(&prices, "Total 5, partially paid", &replies).unwrap()), ["is_paid"]);
+}
+
+#[test]
+fn a_limit_that_the_task_states_does_not_replace_its_number() {
+    let first = r#"{"seller": "Acme", "boxes": 250, "total": 9}"#;
+    for task in placements("Acme\n250 boxes (at most 100 a load)\nTotal 9") {
+        let error =
+            play(&Extractor::<Bill>::new(), task, &[first, r#"{"boxes": 100}"#]).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Exhausted);
+    }
+}
+
+#[test]
+fn a_gap_in_a_damaged_reply_is_still_a_gap() {
+    let bills = Extractor::<Bill>::new();
+    let whole = r#"{"seller": "Acme Tools", "boxes": 3, "total": 12.5}"#;
+    for end in ["null", "}", "...}"] {
+        let first = format!(r#"{{"seller": "Acme Tools", "boxes": 3, "total": {end}"#);
+        assert_eq!(
+            doubted(&play(&bills, WITHOUT_TOTAL, &[&first, whole]).unwrap()),
+            ["total"],
+            "{end}"
+        );
+        assert_eq!(play(&bills, WITH_TOTAL, &[&first, whole]).unwrap().doubts(), [], "{end}");
+    }
+    let replies = [r#"["tea", "jam", ...]"#, r#"["tea", "jam", "pie"]"#];
+    assert_eq!(
+        doubted(&play(&Extractor::<Vec<String>>::new(), "tea jam cake", &replies).unwrap()),
+        ["[2]"]
+    );
+}
+
+#[test]
+fn a_null_is_not_overruled_later_in_the_same_reply() {
+    let reply = format!("{NO_TOTAL}\nOr, if you prefer: {}", NO_TOTAL.replace("null", "0"));
+    assert_eq!(Bill::from_reply(&reply).unwrap_err().issues()[0].path(), "total");
+}
+
+#[test]
+fn a_document_in_the_system_prompt_gives_its_values() {
+    let bills = Extractor::<Bill>::new().system(WITH_TOTAL);
+    assert_eq!(play(&bills, "Read it.", &[NO_TOTAL, r#"{"total": 12.5}"#]).unwrap().doubts(), []);
+}
+
+#[test]
+fn an_optional_answer_with_no_value_in_it_can_become_none() {
+    let model = |request: &llm_json_core::Request| {
+        let may_be_null = request.attempt() > 1
+            && request.schema().text(Default::default()).contains("} or null");
+        if may_be_null { "null" } else { r#"{"seller": null, "boxes": null, "total": null}"# }
+    };
+    assert_eq!(Extractor::<Option<Bill>>::new().run("Dear Bob", model).unwrap().value, None);
+}
+
+#[test]
+fn a_value_that_a_retry_drops_is_not_absent() {
+    let bills = Extractor::<Bill>::new().targeted_retries(false);
+    let error =
+        play(&bills, WITHOUT_TOTAL, &[NO_TOTAL, r#"{"seller": null, "total": null}"#]).unwrap_err();
+    let absence = error.absence().unwrap();
+    assert_eq!(absence.paths(), ["total"]);
+    assert_eq!(absence.rest(), &json!({"seller": "Acme Tools", "boxes": 3, "total": null}));
+}
