@@ -362,3 +362,21 @@ fn a_whole_log_is_added_to_a_report_but_for_its_torn_line() {
     assert_eq!(report.add_log(&path).unwrap().len(), 1);
     assert_eq!(report.summary("n").unwrap().clean, 2);
 }
+
+#[test]
+fn a_long_key_is_found_by_its_path_with_a_hash_and_by_an_old_one_without() {
+    let start = "k".repeat(64);
+    let extractor = Extractor::<BTreeMap<String, u8>>::new();
+    let apply = |reply: Value, path: Option<String>| {
+        let task = Task::new("Count.").with_source("7");
+        let record = recorded(&extractor, task, |_| reply.to_string());
+        let path = path.unwrap_or_else(|| record.doubts[0].path().to_owned());
+        let decisions = decisions(&record, json!({"corrected": {path: 1}}));
+        decisions.apply(&record, &extractor).map(|reviewed| json!(reviewed.unwrap().value))
+    };
+    let (a, b) = (format!("{start}a"), format!("{start}b"));
+    let old_path = || Some(format!("[\"{start}…\"]"));
+    assert_eq!(apply(json!({&a: 7, &b: 8}), None).unwrap(), json!({&a: 7, &b: 1}));
+    assert_eq!(apply(json!({&b: 8}), old_path()).unwrap(), json!({&b: 1}));
+    assert!(matches!(apply(json!({&a: 7, &b: 8}), old_path()), Err(Error::NoPlace(_))));
+}
