@@ -46,12 +46,10 @@ impl TryFrom<String> for Fingerprint {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let digits: Option<Vec<u32>> = text.chars().map(|digit| digit.to_digit(16)).collect();
-        let digits = digits
-            .filter(|digits| digits.len() == 64)
-            .ok_or("a fingerprint is 64 hexadecimal digits")?;
-        Ok(Self(std::array::from_fn(|index| {
-            (digits[2 * index] << 4 | digits[2 * index + 1]) as u8
-        })))
+        let Some(digits) = digits.filter(|digits| digits.len() == 64) else {
+            return Err("a fingerprint is 64 hexadecimal digits");
+        };
+        Ok(Self(std::array::from_fn(|at| (digits[2 * at] << 4 | digits[2 * at + 1]) as u8)))
     }
 }
 
@@ -82,7 +80,8 @@ impl Hasher {
     /// Adds what a schema asks for: its keys, JSON types and descriptions. Its rules are left out,
     /// since they run again on any answer, and so are the names of its types.
     pub(crate) fn add_shape(&mut self, graph: &TypeGraph) -> &mut Self {
-        let (mut order, mut numbers) = (vec![ROOT], HashMap::from([(ROOT, 0)]));
+        let mut order = vec![ROOT];
+        let mut numbers = HashMap::from([(ROOT, 0)]);
         let mut next = 0;
         while let Some(&id) = order.get(next) {
             for (name, held) in self.add_type(graph, id) {
@@ -93,7 +92,9 @@ impl Hasher {
                 } else {
                     *numbers.entry(held).or_insert(order.len())
                 };
-                order.extend((number == order.len()).then_some(held));
+                if number == order.len() {
+                    order.push(held);
+                }
                 self.add(name, number.to_string());
             }
             next += 1;
@@ -112,9 +113,9 @@ impl Hasher {
                 // A schema that came from a `Value` has its keys in an order that a feature decides.
                 let mut fields: Vec<_> = object.fields.iter().collect();
                 fields.order_by_key(|&field| &field.name);
-                fields
-                    .iter()
-                    .for_each(|field| self.add("field", &field.name).add_notes(&field.notes));
+                for field in &fields {
+                    self.add("field", &field.name).add_notes(&field.notes);
+                }
                 let fields = fields.into_iter().map(|field| (field.name.as_str(), field.ty));
                 fields.chain(object.entry_types().map(|entry| ("{}", entry))).collect()
             }
@@ -122,7 +123,9 @@ impl Hasher {
             Form::Union(union) => union.branches.iter().map(|&branch| ("|", branch)).collect(),
             // With one more to choose from, "other" may no longer be the answer.
             Form::Choice(choices) => {
-                choices.values.iter().for_each(|value| _ = self.add("choice", value));
+                for value in &choices.values {
+                    self.add("choice", value);
+                }
                 Vec::new()
             }
             _ => Vec::new(),
@@ -131,7 +134,9 @@ impl Hasher {
 
     fn add_notes(&mut self, notes: &Notes) {
         self.add_some("description", notes.description.as_ref());
-        notes.examples.iter().for_each(|example| _ = self.add("example", example));
+        for example in &notes.examples {
+            self.add("example", example);
+        }
     }
 
     pub(crate) fn finish(self) -> Fingerprint {

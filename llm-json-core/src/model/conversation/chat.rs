@@ -36,9 +36,11 @@ fn content(message: &Message) -> Result<Value, String> {
     match (&message.attachments[..], message.role) {
         ([], _) => Ok(flagged_text(message).into()),
         (attachments, Role::User) => {
-            let text = Some(&message.content).filter(|text| !text.is_empty());
-            let text = text.map(|text| Ok(json!({ "type": "text", "text": text })));
-            attachments.iter().map(part).chain(text).collect()
+            let mut parts = attachments.iter().map(part).collect::<Result<Vec<_>, _>>()?;
+            if !message.content.is_empty() {
+                parts.push(json!({ "type": "text", "text": message.content }));
+            }
+            Ok(parts.into())
         }
         (_, role) => Err(format!("{API} takes no attachment in a message of the role {role}")),
     }

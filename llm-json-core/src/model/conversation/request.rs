@@ -54,7 +54,7 @@ pub struct Request {
     /// Tells it from the other calls of its run.
     pub(crate) serial: usize,
     pub(crate) purpose: CallPurpose,
-    /// How often this model has answered this very question in this seat.
+    /// How often this model has answered this very question for this purpose.
     pub(crate) repeat: usize,
     pub(crate) wants_probabilities: bool,
 }

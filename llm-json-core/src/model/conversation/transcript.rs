@@ -23,7 +23,9 @@ impl Transcript {
         if let Some(system) = system {
             transcript.push_worded(Message::new(Role::System, system));
         }
-        history.iter().for_each(|message| transcript.push(message.clone()));
+        for message in history {
+            transcript.push(message.clone());
+        }
         Self { shared: transcript.messages.len(), ..transcript }
     }
 

@@ -21,11 +21,10 @@ pub(super) fn text(graph: &TypeGraph) -> String {
             lines.push(format!("<{name}> is {skeleton}"));
         }
     }
-    let notes = writer.notes.iter().filter(|(_, remarks)| !remarks.is_empty());
-    lines.extend(notes.map(|(path, remarks)| match path.as_str() {
-        "" => format!("- {}", terms::joined(remarks)),
-        _ => format!("- {}: {}", one_line(path), terms::joined(remarks)),
-    }));
+    for (path, remarks) in writer.notes.iter().filter(|(_, remarks)| !remarks.is_empty()) {
+        let subject = if path.is_empty() { String::new() } else { one_line(path) + ": " };
+        lines.push(format!("- {subject}{}", terms::joined(remarks)));
+    }
     lines.join("\n")
 }
 
@@ -76,7 +75,9 @@ impl Writer<'_> {
         if matches!(ty.form, Form::List(_) | Form::Object(_) | Form::Union(_)) {
             remarks.append(&mut rules);
         }
-        remarks.extend(ty.choices().into_iter().flat_map(terms::meanings));
+        if let Some(choices) = ty.choices() {
+            remarks.extend(terms::meanings(choices));
+        }
         self.notes.push((path.to_owned(), remarks));
         let word = match &ty.form {
             Form::Any => "any JSON",
@@ -103,9 +104,10 @@ impl Writer<'_> {
     }
 
     fn list(&mut self, ty: &Ty, list: &List, path: &str) -> String {
-        let mut items: Vec<String> = (list.prefix.iter().enumerate())
-            .map(|(index, &id)| self.write(id, &format!("{path}[{index}]"), Vec::new()).text())
-            .collect();
+        let mut items = Vec::new();
+        for (index, &id) in list.prefix.iter().enumerate() {
+            items.push(self.write(id, &format!("{path}[{index}]"), Vec::new()).text());
+        }
         if ty.tuple().is_none() {
             items.push(self.write(list.item, &format!("{path}[]"), Vec::new()).text());
         }
@@ -121,11 +123,8 @@ impl Writer<'_> {
             }
             let mut path = path.to_owned();
             push_key(&mut path, &field.name);
-            members.push(format!(
-                "{}: {}",
-                quoted(&field.name),
-                self.write(field.ty, &path, remarks).text()
-            ));
+            let value = self.write(field.ty, &path, remarks).text();
+            members.push(format!("{}: {value}", quoted(&field.name)));
         }
         for (index, entry) in object.entry_types().enumerate() {
             let key = match (object.patterns.get(index), object.key) {
@@ -135,34 +134,35 @@ impl Writer<'_> {
                 }
                 (None, None) => "<key>".to_owned(),
             };
-            members.push(format!(
-                "{key}: {}",
-                self.write(entry, &format!("{path}[key]"), Vec::new()).text()
-            ));
+            let value = self.write(entry, &format!("{path}[key]"), Vec::new()).text();
+            members.push(format!("{key}: {value}"));
         }
         format!("{{{}}}", members.join(", "))
     }
 
     fn union(&mut self, union: &Union, path: &str) -> String {
-        let branches = union.branches.iter().enumerate().map(|(index, &branch)| {
+        let mut branches = Vec::new();
+        for (index, &branch) in union.branches.iter().enumerate() {
+            let ty = &self.graph[branch];
             let tag = union.tag.as_ref().and_then(|tag| {
                 tag.values.values.get(tag.branches.iter().position(|&owner| owner == index)?)
             });
-            let only_choice = self.graph[branch]
-                .choices()
-                .filter(|choices| choices.values.len() == 1)
-                .map(|choices| &choices.values[0]);
-            let only_key = self.graph[branch]
-                .object()
-                .filter(|object| object.fields.len() == 1)
-                .map(|object| &object.fields[0].name);
-            let described = self.graph[branch].notes.description.is_some();
-            let path = match tag.or(only_choice).or(only_key.filter(|_| described)) {
+            let name = match (tag, ty.choices(), ty.object()) {
+                (Some(tag), ..) => Some(tag),
+                (_, Some(choices), _) if choices.values.len() == 1 => Some(&choices.values[0]),
+                (.., Some(object))
+                    if object.fields.len() == 1 && ty.notes.description.is_some() =>
+                {
+                    Some(&object.fields[0].name)
+                }
+                _ => None,
+            };
+            let path = match name {
                 Some(name) => format!("{path}({name})"),
                 None => path.to_owned(),
             };
-            self.write(branch, &path, Vec::new()).text()
-        });
-        branches.collect::<Vec<_>>().join(" or ")
+            branches.push(self.write(branch, &path, Vec::new()).text());
+        }
+        branches.join(" or ")
     }
 }

@@ -32,10 +32,11 @@ impl Briefing {
         if framing {
             return format!("{system}\n\n{}\nReply with JSON only.", self.framed());
         }
-        let examples = self.examples.iter();
-        let examples: String =
-            examples.map(|one| format!("\n{}\n{}", block("", &one.input), one.answer)).collect();
-        format!("{system}\n\n{}{examples}", self.schema_text)
+        let mut text = format!("{system}\n\n{}", self.schema_text);
+        for Example { input, answer } in &self.examples {
+            text += &format!("\n{}\n{answer}", block("", input));
+        }
+        text
     }
 
     fn framed(&self) -> String {
@@ -74,10 +75,7 @@ impl<'a> FirstPrompt<'a> {
 
     /// Each example's task, and its answer as JSON.
     pub fn examples(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
-        self.briefing
-            .examples
-            .iter()
-            .map(|example| (example.input.as_str(), example.answer.as_str()))
+        self.briefing.examples.iter().map(|one| (one.input.as_str(), one.answer.as_str()))
     }
 }
 

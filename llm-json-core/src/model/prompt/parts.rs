@@ -12,7 +12,7 @@ pub(crate) struct AskedPart {
     /// Its key in the reply.
     pub(crate) key: String,
     pub(crate) path: String,
-    /// What tells it from its like, on one line.
+    /// What tells it from similar parts, on one line.
     pub(crate) context: String,
     /// `None` if it was missing, or is asked for afresh.
     pub(crate) written: Option<String>,

@@ -14,7 +14,7 @@ use std::fmt;
 pub(crate) const BE_BRIEF: &str =
     "Be brief in your wording, so that the whole answer fits, but leave out no item.";
 
-// The ways out. They help the models that take them, and the guard against the others is a check.
+// What to write where the truth breaks the schema. A model may ignore these, so checks back them up.
 pub(crate) const NULL_IF_NOT_GIVEN: &str = "If the task does not give a value, write null for it.";
 const EMPTY_IF_NO_ITEMS: &str = "Write [] for a list that has no items.";
 const NULL_IF_NO_ANSWER: &str = "If the task cannot be answered in this form, reply with null.";
@@ -110,7 +110,8 @@ impl RepairPrompt<'_> {
                 || !self.rejection.issues().iter().all(is_form_alone)
                 || !self.has_whole_value()
         };
-        self.task.as_deref().filter(|_| self.include_task.unwrap_or_else(needed))
+        let task = self.task.as_deref()?;
+        self.include_task.unwrap_or_else(needed).then_some(task)
     }
 
     fn is_over_long(&self) -> bool {
@@ -131,16 +132,13 @@ impl RepairPrompt<'_> {
     /// not crowd out the others.
     fn listed_issues(&self) -> Vec<&Issue> {
         let mut kinds = HashSet::new();
-        let kind =
-            |issue: &Issue| (issue.code(), issue.path().replace(|c: char| c.is_ascii_digit(), ""));
-        let mut issues: Vec<(bool, usize, &Issue)> = self
-            .rejection
-            .issues()
-            .iter()
-            .enumerate()
-            .map(|(index, issue)| (!kinds.insert(kind(issue)), index, issue))
-            .collect();
-        issues.order_by_key(|&(repeat, ..)| repeat);
+        let mut issues = Vec::new();
+        for (index, issue) in self.rejection.issues().iter().enumerate() {
+            let kind = (issue.code(), issue.path().replace(|c: char| c.is_ascii_digit(), ""));
+            let is_repeat = !kinds.insert(kind);
+            issues.push((is_repeat, index, issue));
+        }
+        issues.order_by_key(|&(is_repeat, ..)| is_repeat);
         issues.truncate(MAX_ISSUES);
         issues.order_by_key(|&(_, index, _)| index);
         issues.into_iter().map(|(.., issue)| issue).collect()
@@ -153,18 +151,16 @@ impl RepairPrompt<'_> {
         if !self.is_over_long() || self.included_task().is_none() {
             return reply.trim().to_owned();
         }
-        shorten::around(
-            reply,
-            self.listed_issues().iter().filter_map(|issue| Some(issue.span()?.start)),
-        )
+        let listed = self.listed_issues();
+        shorten::around(reply, listed.iter().filter_map(|issue| Some(issue.span()?.start)))
     }
 
     fn problems(&self) -> String {
         let listed = self.listed_issues();
         let mut lines = vec!["It has these problems:".to_owned()];
-        lines.extend(
-            listed.iter().map(|issue| format!("- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS))),
-        );
+        for issue in &listed {
+            lines.push(format!("- {}", clip(&issue.to_string(), MAX_ISSUE_CHARS)));
+        }
         if self.rejection.count() > listed.len() {
             lines.push(format!("- and {} more like these", self.rejection.count() - listed.len()));
         }
@@ -274,14 +270,11 @@ impl fmt::Display for RepairPrompt<'_> {
         if let Some((parts, schema)) = self.parts {
             return f.write_str(&self.request_for(parts, schema));
         }
-        match &self.rest {
-            Some(rest) => write!(f, "{rest}\n\n")?,
-            None => write!(
-                f,
-                "{}\n{}\n\n",
-                block("This reply was rejected:", &self.reply()),
-                self.problems()
-            )?,
+        if let Some(rest) = &self.rest {
+            write!(f, "{rest}\n\n")?;
+        } else {
+            let reply = block("This reply was rejected:", &self.reply());
+            write!(f, "{reply}\n{}\n\n", self.problems())?;
         }
         if !self.schema_is_given {
             write!(f, "{}\n\n", self.schema.section(self.wording))?;

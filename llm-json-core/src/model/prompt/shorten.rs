@@ -10,7 +10,8 @@ const CONTEXT: usize = 300;
 pub(super) fn around(reply: &str, faults: impl Iterator<Item = usize>) -> String {
     let mut places: Vec<usize> = faults.chain([0, reply.len()]).collect();
     places.sort_unstable();
-    let (mut shortened, mut shown_to) = (String::new(), 0);
+    let mut shortened = String::new();
+    let mut shown_to = 0;
     for place in places {
         let from = floor_boundary(reply, place.saturating_sub(CONTEXT)).max(shown_to);
         let to = floor_boundary(reply, place.saturating_add(CONTEXT));

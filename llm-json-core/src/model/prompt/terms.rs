@@ -11,7 +11,8 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
         Form::String | Form::Choice(_) => " chars",
         _ => "",
     };
-    let (mut min, mut max, mut terms) = (None, None, Vec::new());
+    let (mut min, mut max) = (None, None);
+    let mut terms = Vec::new();
     for rule in ty.rules.iter().filter(|rule| !rule.is_remote()) {
         match rule {
             Rule::MinLen(len) | Rule::MaxLen(len)
@@ -20,8 +21,10 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
             Rule::Max(bound) if !bound.exclusive => max = Some(bound.text.clone()),
             Rule::MinLen(len) => min = Some(len.to_string()),
             Rule::MaxLen(len) => max = Some(len.to_string()),
-            Rule::OneOf(values) => terms
-                .push(values.iter().map(|value| value.to_json()).collect::<Vec<_>>().join(" or ")),
+            Rule::OneOf(values) => {
+                let values: Vec<_> = values.iter().map(|value| value.to_json()).collect();
+                terms.push(values.join(" or "));
+            }
             _ => terms.push(one_line(&rule.phrase(ty))),
         }
     }

@@ -14,22 +14,24 @@ pub(crate) fn tool_guide(tools: &ToolSet, wording: Wording, answer: &str) -> Str
     let described = tools.described().map(|(name, description, arguments)| {
         format!("Tool {name}: {}\nArguments: {}\n\n", flowed(description), arguments.text(wording))
     });
-    let how = match tools.is_one_at_a_time() {
-        true => "To call a tool, write one call and no more",
-        false => "To call tools, write each call on a line of its own",
+    let how = if tools.is_one_at_a_time() {
+        "To call a tool, write one call and no more"
+    } else {
+        "To call tools, write each call on a line of its own"
     };
     let form = r#"<tool_call>{"name": <tool>, "arguments": <arguments>}</tool_call>"#;
-    let otherwise = match tools.must_call() {
-        true => "You must call a tool now.".to_owned(),
-        false => format!("Otherwise, answer {answer}."),
+    let otherwise = if tools.must_call() {
+        "You must call a tool now.".to_owned()
+    } else {
+        format!("Otherwise, answer {answer}.")
     };
     format!("{}{how}:\n{form}\n{otherwise}", String::from_iter(described))
 }
 
 /// What joins the system prompt of a turn that may end in a typed answer.
 pub(crate) fn answer_guide(schema: &Schema, wording: Wording) -> String {
-    let (heading, text) = (wording.heading(), schema.text(wording));
+    let section = schema.section(wording);
     format!(
-        "When you have no tool left to call, give your final answer.\n{heading}\n{text}\nWrite that answer as JSON only."
+        "When you have no tool left to call, give your final answer.\n{section}\nWrite that answer as JSON only."
     )
 }

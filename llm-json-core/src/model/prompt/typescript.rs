@@ -15,17 +15,16 @@ pub(super) fn text(graph: &TypeGraph) -> String {
     declared.entry(ROOT).or_insert_with(|| {
         graph[ROOT].name.as_ref().filter(is_identifier).cloned().unwrap_or("Answer".to_owned())
     });
-    let declarations = declared.iter().map(|(&id, name)| {
+    let mut lines = Vec::new();
+    for (&id, name) in &declared {
         let mut remarks = Vec::new();
         let ty = Writer { graph, names: &names, depth: 0 }.inline(id, &mut remarks);
-        let comment = if remarks.is_empty() {
-            String::new()
-        } else {
-            format!("// {}\n", terms::joined(&remarks))
-        };
-        format!("{comment}type {name} = {ty};")
-    });
-    declarations.collect::<Vec<_>>().join("\n")
+        if !remarks.is_empty() {
+            lines.push(format!("// {}", terms::joined(&remarks)));
+        }
+        lines.push(format!("type {name} = {ty};"));
+    }
+    lines.join("\n")
 }
 
 #[derive(Clone, Copy)]
@@ -52,10 +51,16 @@ impl Writer<'_> {
         }
     }
 
+    fn parts(self, ids: &[TyId]) -> Vec<String> {
+        ids.iter().map(|&id| self.part(id)).collect()
+    }
+
     fn inline(self, id: TyId, remarks: &mut Vec<String>) -> String {
         let ty = &self.graph[id];
         remarks.extend(terms::notes(&ty.notes));
-        remarks.extend(matches!(ty.form, Form::Integer).then(|| "integer".to_owned()));
+        if matches!(ty.form, Form::Integer) {
+            remarks.push("integer".to_owned());
+        }
         remarks.extend(terms::rules(ty));
         match &ty.form {
             Form::Any => "unknown".to_owned(),
@@ -71,12 +76,7 @@ impl Writer<'_> {
             Form::List(list) => self.list(ty, list),
             Form::Object(object) => self.object(object),
             Form::Optional { some, .. } => format!("{} | null", self.write(*some, remarks)),
-            Form::Union(union) => union
-                .branches
-                .iter()
-                .map(|&branch| self.part(branch))
-                .collect::<Vec<_>>()
-                .join(" | "),
+            Form::Union(union) => self.parts(&union.branches).join(" | "),
         }
     }
 
@@ -85,15 +85,16 @@ impl Writer<'_> {
         if list.prefix.is_empty() {
             return array();
         }
-        let rest = ty.tuple().is_none().then(|| format!("...{}", array()));
-        format!(
-            "[{}]",
-            list.prefix.iter().map(|&id| self.part(id)).chain(rest).collect::<Vec<_>>().join(", ")
-        )
+        let mut items = self.parts(&list.prefix);
+        if ty.tuple().is_none() {
+            items.push(format!("...{}", array()));
+        }
+        format!("[{}]", items.join(", "))
     }
 
     fn object(self, object: &Object) -> String {
-        let (inner, indent) = (Self { depth: self.depth + 1, ..self }, "  ".repeat(self.depth));
+        let inner = Self { depth: self.depth + 1, ..self };
+        let indent = "  ".repeat(self.depth);
         let member = |key: String, id: TyId, mut remarks: Vec<String>| {
             let ty = inner.write(id, &mut remarks);
             match terms::joined(&remarks).as_str() {
@@ -110,11 +111,9 @@ impl Writer<'_> {
         });
         let entries = object.entry_types().enumerate().map(|(index, entry)| {
             let key = object.key.map_or("string".to_owned(), |key| inner.part(key));
-            let pattern = object
-                .patterns
-                .get(index)
-                .map(|pattern| format!("keys matching /{}/", one_line(pattern.source())));
-            member(format!("[key: {key}]"), entry, pattern.into_iter().collect())
+            let pattern = object.patterns.get(index).map(|pattern| one_line(pattern.source()));
+            let remark = pattern.map(|pattern| format!("keys matching /{pattern}/"));
+            member(format!("[key: {key}]"), entry, Vec::from_iter(remark))
         });
         format!("{{\n{}{indent}}}", fields.chain(entries).collect::<String>())
     }

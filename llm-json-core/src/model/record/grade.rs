@@ -24,7 +24,7 @@ impl Record {
         graph: &TypeGraph,
     ) {
         let Ok(wanted) = &expected.value else { return };
-        let logged = answer.is_none().then(|| self.answer_as_tree(graph)).flatten();
+        let logged = if answer.is_none() { self.answer_as_tree(graph) } else { None };
         let answer = answer.or(logged.as_ref());
         let normalized = answer.and_then(|answer| (expected.normalize)(answer.laid_out().value()));
         let normalized = normalized.map(|value| Node::from(&value).typed(graph, ROOT));
@@ -32,7 +32,8 @@ impl Record {
     }
 
     fn answer_as_tree(&self, graph: &TypeGraph) -> Option<Node> {
-        Some(Node::from(&self.answer.as_ref()?.parse::<Value>().ok()?).typed(graph, ROOT))
+        let value: Value = self.answer.as_ref()?.parse().ok()?;
+        Some(Node::from(&value).typed(graph, ROOT))
     }
 
     /// `normalized` is `answer` with its defaults, and in its type's own spellings.
@@ -47,22 +48,20 @@ impl Record {
         self.grades.clear();
         compare(&wanted, normalized, "", &mut self.grades);
         let wrong_at = |is_same: &dyn Fn(&Node, &Node) -> bool| -> Vec<String> {
-            let found =
-                answer.map(|answer| differences(answer, &wanted, is_same)).unwrap_or_default();
+            let Some(answer) = answer else { return Vec::new() };
             let mut paths: Vec<String> = Vec::new();
-            for difference in found {
-                let lacking = difference
-                    .other
-                    .filter(|_| difference.own.is_none_or(|own| own.children.is_empty()));
-                paths.extend(std::iter::repeat_n(difference.path, lacking.map_or(1, fields_in)));
+            for difference in differences(answer, &wanted, is_same) {
+                let is_lacking = difference.own.is_none_or(|own| own.children.is_empty());
+                let fields = if is_lacking { difference.other.map_or(1, fields_in) } else { 1 };
+                paths.extend(std::iter::repeat_n(difference.path, fields));
             }
             paths.retain(|path| {
                 self.grades.get(without_indices(path).trim_end_matches("[]")) != Some(&true)
             });
             paths
         };
-        (self.wrong, self.unlike) =
-            (wrong_at(&|_, _| false), wrong_at(&|a, b| reads_the_same(a, b, graph)));
+        self.wrong = wrong_at(&|_, _| false);
+        self.unlike = wrong_at(&|a, b| reads_the_same(a, b, graph));
         self.expected = Some(expected.to_string());
     }
 }
@@ -88,31 +87,33 @@ fn compare(
             fn members(object: &Node) -> HashMap<&str, &Node> {
                 object.children.iter().map(|member| (&*member.key, member)).collect()
             }
-            let (own, others, null) = (members(wanted), given_alike.map(members), Node::default());
+            let own = members(wanted);
+            let others = given_alike.map(members);
+            let null = Node::default();
             let keys: HashSet<&str> =
                 own.keys().chain(others.iter().flat_map(HashMap::keys)).copied().collect();
-            keys.into_iter().fold(others.is_some(), |all_right, key| {
+            let mut all_right = others.is_some();
+            for key in keys {
                 let mut path = path.to_owned();
                 push_key(&mut path, key);
                 let given = others.as_ref().map(|others| others.get(key).copied().unwrap_or(&null));
-                compare(own.get(key).copied().unwrap_or(&null), given, &path, grades) && all_right
-            })
+                all_right &= compare(own.get(key).copied().unwrap_or(&null), given, &path, grades);
+            }
+            all_right
         }
         Kind::List | Kind::Set => {
-            let (path, items) =
-                (format!("{path}[]"), given_alike.map_or(&[][..], |given| &given.children));
+            let path = format!("{path}[]");
+            let items = given_alike.map_or(&[][..], |given| &given.children);
             let partners = match given_alike {
                 Some(given) if wanted.kind == Kind::Set => align(wanted, given, &|_| true),
                 _ => (0..wanted.children.len()).map(Some).collect(),
             };
-            let same_length = given_alike.is_some() && items.len() == wanted.children.len();
-            std::iter::zip(&wanted.children, partners).fold(
-                same_length,
-                |all_right, (item, partner)| {
-                    compare(item, partner.and_then(|place| items.get(place)), &path, grades)
-                        && all_right
-                },
-            )
+            let mut all_right = given_alike.is_some() && items.len() == wanted.children.len();
+            for (item, partner) in std::iter::zip(&wanted.children, partners) {
+                all_right &=
+                    compare(item, partner.and_then(|place| items.get(place)), &path, grades);
+            }
+            all_right
         }
         _ => given == Some(wanted),
     };

@@ -1,7 +1,7 @@
 //! What a record says of its task.
 
 use super::run::Record;
-use crate::model::conversation::{Attachment, Message, Question, Role, Rung, Task};
+use crate::model::conversation::{Attachment, Message, Question, Role, Rung, Task, Transcript};
 use crate::model::fingerprint::{Fingerprint, Hasher};
 use crate::schema::Schema;
 
@@ -14,13 +14,14 @@ impl Record {
         schema: &Schema,
         opinions: &[Rung],
     ) {
-        let said = &opening.transcript;
-        (self.task, self.id, self.sources) =
-            (task.text.clone(), task.id.clone(), task.sources.clone());
+        let Transcript { messages, shared, .. } = &opening.transcript;
+        self.task = task.text.clone();
+        self.id = task.id.clone();
+        self.sources = task.sources.clone();
         self.history = task.history.iter().map(Message::without_attached_content).collect();
         self.attachments = task.attachments.iter().map(Attachment::without_content).collect();
-        self.system = (said.shared > task.history.len()).then(|| said.messages[0].content.clone());
-        let own = said.messages.get(said.shared).filter(|message| message.role == Role::User);
+        self.system = (*shared > task.history.len()).then(|| messages[0].content.clone());
+        let own = messages.get(*shared).filter(|message| message.role == Role::User);
         self.user_prompt = Some(own.map(|message| message.content.clone()).unwrap_or_default());
         self.tools = opening.tools.as_ref().map(|tools| tools.for_log()).unwrap_or_default();
         self.opinions = opinions.iter().map(|rung| rung.name.clone().unwrap_or_default()).collect();

@@ -106,13 +106,13 @@ impl ModelError {
         let (printed, inner) = Self::printed_within(error);
         let any: &dyn Any = error;
         let mut chain = std::iter::successors(as_error(any), |&error| error.source());
+        if let Some(found) = chain.find_map(|error| error.downcast_ref::<Self>()).cloned().or(inner)
+        {
+            return found;
+        }
         let text = any.downcast_ref::<String>().map(String::as_str).or(any.downcast_ref().copied());
-        chain.find_map(|error| error.downcast_ref::<Self>()).cloned().or(inner).unwrap_or_else(
-            || {
-                let message = as_error(any).map(ToString::to_string).or(text.map(str::to_owned));
-                Self { cause: None, ..Self::permanent(message.unwrap_or(printed)) }
-            },
-        )
+        let message = as_error(any).map(ToString::to_string).or(text.map(str::to_owned));
+        Self { cause: None, ..Self::permanent(message.unwrap_or(printed)) }
     }
 
     /// The `Debug` text of `error`, and the first `ModelError` that was printed in the course of it.
@@ -123,12 +123,16 @@ impl ModelError {
     fn printed_within(error: &impl fmt::Debug) -> (String, Option<Self>) {
         let outer = SIGHTINGS.replace(Some(Vec::new()));
         let printed = format!("{error:?}");
-        (printed, SIGHTINGS.replace(outer).into_iter().flatten().next())
+        let seen = SIGHTINGS.replace(outer).unwrap_or_default();
+        (printed, seen.into_iter().next())
     }
 
     fn note_sighting(&self) {
-        let _ = SIGHTINGS
-            .try_with(|seen| seen.borrow_mut().iter_mut().for_each(|seen| seen.push(self.clone())));
+        let _ = SIGHTINGS.try_with(|seen| {
+            if let Some(seen) = &mut *seen.borrow_mut() {
+                seen.push(self.clone());
+            }
+        });
     }
 }
 

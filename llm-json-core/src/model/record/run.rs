@@ -1,4 +1,4 @@
-//! The account of a run.
+//! The record of a run.
 
 use super::attempt::{Attempt, total_cost, total_usage};
 use crate::base::outcome::{Absence, Doubt, Probability, Status, named_enum};
