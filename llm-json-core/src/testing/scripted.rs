@@ -30,11 +30,11 @@ impl ScriptedModel {
     /// A model that does what the real one did in a [logged](crate::report::AttemptLog) run.
     pub fn replaying(record: &Record) -> Self {
         let model = Self::default();
-        let calls = record.attempts.iter().map(|attempt| {
+        for attempt in &record.attempts {
             let purpose = CallPurpose { opinion: attempt.opinion, piece: attempt.piece };
-            (Some(purpose), attempt.reply.clone(), attempt.error.clone())
-        });
-        model.state().script.extend(calls);
+            let call = (Some(purpose), attempt.reply.clone(), attempt.error.clone());
+            model.state().script.push_back(call);
+        }
         model
     }
 
@@ -59,15 +59,13 @@ impl ScriptedModel {
     fn play(&self, request: &Request) -> (Reply, Option<ModelError>) {
         let mut state = self.state();
         state.requests.push(request.clone());
-        let next = state
-            .script
-            .iter()
-            .position(|(purpose, ..)| purpose.is_none_or(|purpose| purpose == request.purpose));
-        let call = next.and_then(|next| state.script.remove(next));
-        call.map(|(_, reply, error)| (reply, error)).unwrap_or_else(|| {
+        let is_for_request = |purpose: CallPurpose| purpose == request.purpose;
+        let next = state.script.iter().position(|(purpose, ..)| purpose.is_none_or(is_for_request));
+        let Some((_, reply, error)) = next.and_then(|next| state.script.remove(next)) else {
             let message = format!("the script has no reply for call {}", state.requests.len());
-            (Reply::default(), Some(ModelError::permanent(message)))
-        })
+            return (Reply::default(), Some(ModelError::permanent(message)));
+        };
+        (reply, error)
     }
 
     /// Plays the next call. For an async run, wrap it in `std::future::ready`.
@@ -111,7 +109,8 @@ impl ScriptedModel {
             let arguments: Vec<char> = call.arguments.chars().collect();
             chunks.extend(arguments.chunks(chars.max(1)).map(fragment));
         }
-        chunks.into_iter().chain([end]).map(Ok).chain(error.map(Err))
+        chunks.push(end);
+        chunks.into_iter().map(Ok).chain(error.map(Err))
     }
 
     /// The requests so far, in order.
