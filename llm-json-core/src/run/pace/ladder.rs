@@ -57,19 +57,16 @@ impl Ladder {
             (0, _) => {
                 (call <= self.max_retries).then(|| self.retry.as_ref().unwrap_or(&self.first))
             }
-            _ => self
-                .escalations
-                .get(tier - 1)
-                .filter(|(_, calls)| call < *calls)
-                .map(|(rung, _)| rung),
+            _ => {
+                let (rung, calls) = self.escalations.get(tier - 1)?;
+                (call < *calls).then_some(rung)
+            }
         }
     }
 
     pub(crate) fn rungs(&self) -> impl Iterator<Item = &Rung> {
-        [&self.first]
-            .into_iter()
-            .chain(&self.retry)
-            .chain(self.escalations.iter().map(|(rung, _)| rung))
+        let escalated = self.escalations.iter().map(|(rung, _)| rung);
+        std::iter::once(&self.first).chain(&self.retry).chain(escalated)
     }
 
     pub(crate) fn after(&self, position: Position) -> Position {
@@ -92,8 +89,10 @@ impl Ladder {
         if used >= self.transient_retries {
             return None;
         }
+        if let Some(asked) = asked {
+            return (asked <= MAX_RETRY_AFTER).then_some(asked);
+        }
         let doubled = self.first_pause.saturating_mul(1 << used.min(31)).min(self.longest_pause);
-        let backoff = doubled - (doubled / 4).mul_f64(jitter);
-        asked.map_or(Some(backoff), |asked| (asked <= MAX_RETRY_AFTER).then_some(asked))
+        Some(doubled - (doubled / 4).mul_f64(jitter))
     }
 }

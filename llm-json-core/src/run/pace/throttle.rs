@@ -54,14 +54,15 @@ impl Throttle {
             return Ok(None);
         }
         let mut state = self.state();
-        while let Some(&(_, spent)) =
-            state.calls.front().filter(|call| call.0.saturating_add(MINUTE) <= now)
+        while let Some(&(began, spent)) = state.calls.front()
+            && began.saturating_add(MINUTE) <= now
         {
             state.calls.pop_front();
             state.tokens -= u128::from(spent);
             state.expired += 1;
         }
-        let (mut calls, mut total) = (state.calls.len(), state.tokens + u128::from(tokens));
+        let mut calls = state.calls.len();
+        let mut total = state.tokens + u128::from(tokens);
         let mut wait = None;
         for &(began, spent) in &state.calls {
             if self.requests.is_none_or(|most| calls < most)
@@ -69,10 +70,13 @@ impl Throttle {
             {
                 break;
             }
-            (calls, total) = (calls - 1, total - u128::from(spent));
+            calls -= 1;
+            total -= u128::from(spent);
             wait = Some(began.saturating_add(MINUTE).saturating_sub(now));
         }
-        wait.map_or(Ok(()), Err)?;
+        if let Some(wait) = wait {
+            return Err(wait);
+        }
         state.calls.push_back((now, tokens));
         state.tokens += u128::from(tokens);
         Ok(Some(Ticket(state.expired + state.calls.len() - 1)))
@@ -81,11 +85,10 @@ impl Throttle {
     /// Replaces a call's estimate by the tokens that it took.
     pub(crate) fn settle(&self, Ticket(serial): Ticket, tokens: u64) {
         let state = &mut *self.state();
-        if let Some(call) =
-            serial.checked_sub(state.expired).and_then(|index| state.calls.get_mut(index))
-        {
-            state.tokens = state.tokens + u128::from(tokens) - u128::from(call.1);
-            call.1 = tokens;
+        let Some(index) = serial.checked_sub(state.expired) else { return };
+        if let Some((_, spent)) = state.calls.get_mut(index) {
+            state.tokens = state.tokens + u128::from(tokens) - u128::from(*spent);
+            *spent = tokens;
         }
     }
 }
