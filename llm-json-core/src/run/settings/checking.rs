@@ -49,9 +49,8 @@ impl<T> Extractor<T> {
         mut self,
         check: impl Fn(&T, &Task) -> Result<I, Box<dyn Error + Send + Sync>> + Send + Sync + 'static,
     ) -> Self {
-        self.checks
-            .blocking
-            .push(Arc::new(move |value, task| Ok(check(value, task)?.into_iter().collect())));
+        let check = move |value: &T, task: &Task| Ok(check(value, task)?.into_iter().collect());
+        self.checks.blocking.push(Arc::new(check));
         self
     }
 

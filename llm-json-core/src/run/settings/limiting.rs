@@ -18,7 +18,9 @@ impl<T> Extractor<T> {
     pub(crate) fn unhurried(self) -> Self {
         let mut extractor = self.backoff(Duration::ZERO, Duration::ZERO);
         let config = extractor.config_mut();
-        (config.deadline, config.breaker, config.throttle) = (None, None, Arc::default());
+        config.deadline = None;
+        config.breaker = None;
+        config.throttle = Arc::default();
         extractor
     }
 
@@ -43,7 +45,10 @@ impl<T> Extractor<T> {
     /// Adds a model to turn to when those before it have failed. It starts afresh from the first
     /// prompt, and gets up to `calls` calls.
     pub fn escalate_to(mut self, rung: impl Into<Rung>, calls: usize) -> Self {
-        self.ladder_mut().escalations.extend((calls > 0).then(|| (rung.into(), calls)));
+        let ladder = self.ladder_mut();
+        if calls > 0 {
+            ladder.escalations.push((rung.into(), calls));
+        }
         self
     }
 
@@ -86,7 +91,8 @@ impl<T> Extractor<T> {
     /// `longest` (8 s), less up to a quarter at random. A server's retry-after replaces it.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
         let ladder = self.ladder_mut();
-        (ladder.first_pause, ladder.longest_pause) = (first, longest);
+        ladder.first_pause = first;
+        ladder.longest_pause = longest;
         self
     }
 

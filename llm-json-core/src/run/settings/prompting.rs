@@ -3,11 +3,13 @@
 use crate::base::options::{Limits, Mode};
 use crate::base::reply::Viewable;
 use crate::model::prompt::{Example, FirstPrompt, RepairPrompt, Wording};
+use crate::read::Decoder;
 use crate::run::Extractor;
 use crate::schema::{Schema, TypeGraph};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::sync::Arc;
 
 /// # Prompts
@@ -72,29 +74,30 @@ impl<T> Extractor<T> {
     where
         T: Serialize + DeserializeOwned,
     {
-        let json = serde_json::to_string(answer).map_err(|error| error.to_string());
-        let decoder = self.decoder.clone().mode(Mode::Safe).limits(Limits::default());
-        let readable = |json: String| match decoder.decode(&json) {
-            Ok(_) => Ok(json),
-            Err(rejection) => Err(rejection.issues()[0].to_string()),
+        let json = match serde_json::to_string(answer) {
+            Ok(json) => json,
+            Err(error) => return self.with_bad_example(&error),
         };
-        match json.and_then(readable) {
-            Ok(json) => self.with_example(task.into(), &json),
-            Err(fault) => self.with_bad_example(&fault),
+        if let Err(rejection) = self.example_decoder().decode(&json) {
+            return self.with_bad_example(&rejection.issues()[0]);
         }
+        self.with_example(task.into(), &json)
+    }
+
+    fn example_decoder(&self) -> Decoder<T> {
+        self.decoder.clone().mode(Mode::Safe).limits(Limits::default())
     }
 
     fn with_example(mut self, input: String, json: &str) -> Self {
-        let decoder = self.decoder.clone().mode(Mode::Safe).limits(Limits::default());
-        let answer = match decoder.options.answer(json.view(), None) {
+        let answer = match self.example_decoder().options.answer(json.view(), None) {
             Ok(answer) => answer.value(json).to_json(),
-            Err(rejection) => return self.with_bad_example(&rejection.issues()[0].to_string()),
+            Err(rejection) => return self.with_bad_example(&rejection.issues()[0]),
         };
         self.prompts_mut().examples.push(Example { input, answer });
         self
     }
 
-    fn with_bad_example(self, fault: &str) -> Self {
+    fn with_bad_example(self, fault: &dyn Display) -> Self {
         let number = self.prompts.examples.len() + 1;
         self.with_setup_fault(format!("example {number} is invalid: {fault}"))
     }
