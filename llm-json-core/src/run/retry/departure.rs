@@ -6,7 +6,7 @@ use super::rejected::{Extent, UNFINISHED};
 use crate::base::path::push_key;
 use crate::base::text::clip;
 use crate::read::answer::{Kind, Node, align};
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashSet;
 
 /// Mended keys are compared in pairs, so only this many are, and only this far.
@@ -58,12 +58,10 @@ impl Passed {
             mends: Mends::default(),
         };
         walk.compare(self.root.at(path), marks, later);
-        walk.found.extend(walk.mends.swapped().map(|(old, path)| Departure {
-            how: How::Swapped,
-            was: Some((old, path.clone())),
-            path,
-            is_unasked: false,
-        }));
+        for (old, path) in walk.mends.swapped() {
+            let was = Some((old, path.clone()));
+            walk.found.push(Departure { how: How::Swapped, path, was, is_unasked: false });
+        }
         walk.found
     }
 
@@ -155,7 +153,8 @@ impl<'a> Walk<'a, '_> {
         unpair_copies(old, new, &mut partners, &is_unsettled);
         pair_begun(old, marks, new, &mut partners);
         pair_strays(old, marks, new, &mut partners);
-        let (lens, first) = ((self.old_path.len(), self.new_path.len()), self.found.len());
+        let (old_len, new_len) = (self.old_path.len(), self.new_path.len());
+        let first = self.found.len();
         let mut is_paired = vec![false; new.children.len()];
         for (index, &partner) in partners.iter().enumerate() {
             let (child, marks) = (&old.children[index], &marks.children[index]);
@@ -182,8 +181,8 @@ impl<'a> Walk<'a, '_> {
                     self.gone(child, marks);
                 }
             }
-            self.old_path.truncate(lens.0);
-            self.new_path.truncate(lens.1);
+            self.old_path.truncate(old_len);
+            self.new_path.truncate(new_len);
         }
         let gone = &mut self.found[first..];
         let is_emptied = new.is_empty() && gone.len() > 1;
@@ -191,12 +190,11 @@ impl<'a> Walk<'a, '_> {
             && (is_emptied || withdraws_all_that_break_rules(old, marks, new, &partners))
         {
             for one in gone.iter_mut().filter(|one| one.how == How::Withdrawn) {
-                (one.how, one.is_unasked) = (How::Emptied, true);
+                one.how = How::Emptied;
+                one.is_unasked = true;
             }
         }
-        let places = partners
-            .iter()
-            .zip(&marks.children)
+        let places = std::iter::zip(&partners, &marks.children)
             .filter(|(_, marks)| marks.allowed != AllowedChange::Spare);
         if old.kind == Kind::List && !places.filter_map(|(place, _)| *place).is_sorted() {
             self.note(How::Reordered, None, marks.allowed);
@@ -208,10 +206,9 @@ impl<'a> Walk<'a, '_> {
 
     fn note_additions(&mut self, new: &Node, is_paired: &[bool], allowed: AllowedChange) {
         let len = self.new_path.len();
-        for (place, child) in
-            new.children.iter().enumerate().filter(|(place, _)| !is_paired[*place])
-        {
-            if child.is_item || !(child.is_empty() || self.passed.has_stray_key) {
+        for (place, child) in new.children.iter().enumerate() {
+            let is_addition = child.is_item || !(child.is_empty() || self.passed.has_stray_key);
+            if !is_paired[place] && is_addition {
                 new.push_step(&mut self.new_path, place);
                 self.note(How::Added, None, allowed);
                 self.new_path.truncate(len);
@@ -239,10 +236,10 @@ impl<'a> Walk<'a, '_> {
         // An item that is at fault may be withdrawn with all that is in it, unless it was only cut off.
         let is_withdrawable = old.is_item && marks.has_own_fault;
         let is_entry_at_fault = is_withdrawable && !old.key.is_empty();
-        match marks.owes(old, AllowedChange::Open) && !is_withdrawable {
-            true => self.note(How::Lost, Some(old), marks.allowed),
-            false if marks.allowed == AllowedChange::Spare && !is_entry_at_fault => {}
-            false => self.note(How::Withdrawn, Some(old), marks.allowed),
+        if marks.owes(old, AllowedChange::Open) && !is_withdrawable {
+            self.note(How::Lost, Some(old), marks.allowed);
+        } else if marks.allowed != AllowedChange::Spare || is_entry_at_fault {
+            self.note(How::Withdrawn, Some(old), marks.allowed);
         }
     }
 
@@ -253,7 +250,11 @@ impl<'a> Walk<'a, '_> {
         }
         let scalars = self.scalars.get_or_init(|| {
             let mut scalars = HashSet::new();
-            self.later.for_each(&mut |node| scalars.extend((!node.is_container()).then_some(node)));
+            self.later.for_each(&mut |node| {
+                if !node.is_container() {
+                    scalars.insert(node);
+                }
+            });
             scalars
         });
         let mut has_moved = true;
@@ -267,14 +268,11 @@ impl<'a> Walk<'a, '_> {
 impl Node {
     /// How many items it stands for: those of its longest list, or else one unless it is empty.
     fn size_as_list(&self) -> usize {
-        match self.is_list() {
-            true => self.children.len(),
-            false => self
-                .children
-                .iter()
-                .map(Self::size_as_list)
-                .fold(usize::from(!self.is_empty()), usize::max),
+        if self.is_list() {
+            return self.children.len();
         }
+        let sizes = self.children.iter().map(Self::size_as_list);
+        sizes.fold(usize::from(!self.is_empty()), usize::max)
     }
 }
 
@@ -306,24 +304,25 @@ fn unpair_copies(
     partners: &mut [Option<usize>],
     is_unsettled: &dyn Fn(usize) -> bool,
 ) {
-    let rows = OnceCell::<HashSet<&Node>>::new();
-    for (index, partner) in partners.iter_mut().enumerate().filter(|_| old.is_list()) {
-        let row = &old.children[index];
-        partner.take_if(|place| {
-            let later = &new.children[*place];
-            row.is_container()
-                && !is_unsettled(index)
-                && row != later
-                && rows.get_or_init(|| old.children.iter().collect()).contains(later)
-        });
+    if !old.is_list() {
+        return;
+    }
+    let rows = LazyCell::new(|| old.children.iter().collect::<HashSet<&Node>>());
+    for (index, partner) in partners.iter_mut().enumerate() {
+        let Some(place) = *partner else { continue };
+        let (row, later) = (&old.children[index], &new.children[place]);
+        if row.is_container() && !is_unsettled(index) && row != later && rows.contains(later) {
+            *partner = None;
+        }
     }
 }
 
 /// The `4` of `[30, 4` is the start of the item after 30, even if there is a 4 further on.
 fn pair_begun(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usize>]) {
-    if let [.., Some(previous), _] = *partners
-        && let (last, next) = (partners.len() - 1, previous + 1)
-        && old.is_list()
+    let [.., Some(previous), _] = *partners else { return };
+    let last = partners.len() - 1;
+    let next = previous + 1;
+    if old.is_list()
         && marks.children[last].is_only_begun(&old.children[last])
         && next < new.children.len()
         && !partners.contains(&Some(next))
@@ -355,9 +354,11 @@ fn pair_strays(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usi
     };
     for later in 0..pairs.len().min(MAX_RESPELLED_KEYS) {
         for earlier in 0..later {
-            let ((a, x), (b, y)) = (pairs[earlier], pairs[later]);
+            let (a, x) = pairs[earlier];
+            let (b, y) = pairs[later];
             if distance(a, y) + distance(b, x) < distance(a, x) + distance(b, y) {
-                (pairs[earlier].1, pairs[later].1) = (y, x);
+                pairs[earlier] = (a, y);
+                pairs[later] = (b, x);
             }
         }
     }

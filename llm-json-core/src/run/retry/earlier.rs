@@ -97,7 +97,8 @@ impl EarlierAnswers {
         if !losses.is_empty() {
             return Err(loss_issues(&losses));
         }
-        let (mut remarks, mut seen) = (Remarks::default(), HashSet::new());
+        let mut remarks = Remarks::default();
+        let mut seen = HashSet::new();
         for departure in self.answers.iter().flat_map(|passed| passed.departures(&[], later)) {
             let doubt = departure.doubt();
             if seen.insert((departure.path, doubt.to_string())) {
@@ -112,10 +113,8 @@ fn loss_issues(losses: &[Departure<'_>]) -> Vec<Issue> {
     let mut issues: Vec<Issue> = losses.iter().take(MAX_LISTED).map(Departure::issue).collect();
     if let Some(next) = losses.get(MAX_LISTED) {
         let more = format!("{} missing besides", counted(losses.len() - MAX_LISTED, "value"));
-        issues.push(
-            Issue::mismatch(Code::ItemsLost, "all that was right before", more)
-                .with_path(next.path.clone()),
-        );
+        let issue = Issue::mismatch(Code::ItemsLost, "all that was right before", more);
+        issues.push(issue.with_path(next.path.clone()));
     }
     issues
 }
@@ -125,7 +124,7 @@ impl Departure<'_> {
         self.was.as_ref().is_some_and(|(was, _)| was.is_item || was.is_list())
     }
 
-    /// It as a fault, for the model.
+    /// The issue that tells the model of it.
     pub(super) fn issue(&self) -> Issue {
         let was = self.was.as_ref().map(|(was, _)| was.shown()).unwrap_or_default();
         let (code, expected, found) = match self.how {
@@ -148,7 +147,7 @@ impl Departure<'_> {
         Issue::mismatch(code, expected, found).with_path(self.path.clone())
     }
 
-    /// It as a reason to look, for the caller.
+    /// The doubt that tells the caller of it.
     fn doubt(&self) -> Doubt {
         let doubt = |message: String| Doubt::new(&self.path, Reason::Changed, message);
         let Some((was, old_path)) = &self.was else {
@@ -156,27 +155,24 @@ impl Departure<'_> {
                 if self.how == How::Added { "added it" } else { "put its items in another order" };
             return doubt(format!("a retry {what}"));
         };
+        let old_path = if old_path.is_empty() { "the answer" } else { old_path };
+        let shown = was.shown();
         let message = match self.how {
-            How::Changed => format!("a retry changed it from {}", was.shown()),
+            How::Changed => format!("a retry changed it from {shown}"),
             How::Twinned => return doubt("an earlier reply gave its key two values".to_owned()),
             How::Swapped => {
-                let was = was.shown();
                 return doubt(format!(
-                    "it was {was}, and a retry seems to have swapped its mend with another"
+                    "it was {shown}, and a retry seems to have swapped its mend with another"
                 ));
             }
             // Half a value is no other value to offer.
             How::Abandoned => {
                 let message = format!(
-                    "a reply was cut off in {}, and the retry did not go on with it",
-                    if old_path.is_empty() { "the answer" } else { old_path }
+                    "a reply was cut off in {old_path}, and the retry did not go on with it"
                 );
                 return Doubt::new(&self.path, Reason::Seam, message);
             }
-            _ if old_path.is_empty() => {
-                format!("a retry withdrew the answer, which was {}", was.shown())
-            }
-            _ => format!("a retry withdrew {old_path}, which was {}", was.shown()),
+            _ => format!("a retry withdrew {old_path}, which was {shown}"),
         };
         let is_item = self.how != How::Changed && was.is_item && was.key.is_empty();
         let with_other = if is_item { Doubt::with_other_item } else { Doubt::with_other };

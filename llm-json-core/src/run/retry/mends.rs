@@ -25,12 +25,15 @@ impl<'a> Mends<'a> {
 
     /// The old value and the path of those that have changed places, as in `[300, 400]` to `[40, 30]`:
     /// each respells the old value of another such mend, and is nearer to that than to its own.
-    pub(super) fn swapped(self) -> impl Iterator<Item = (&'a Node, String)> {
+    pub(super) fn swapped(self) -> Vec<(&'a Node, String)> {
         let sources: Vec<Option<usize>> = self.0.iter().map(|mend| self.source_of(mend)).collect();
-        let is_swapped =
-            move |index: usize| sources[index].is_some_and(|source| sources[source].is_some());
-        let swapped = self.0.into_iter().enumerate().filter(move |&(index, _)| is_swapped(index));
-        swapped.map(|(_, mend)| (mend.old, mend.path))
+        let mut swapped = Vec::new();
+        for (mend, source) in std::iter::zip(self.0, &sources) {
+            if source.is_some_and(|source| sources[source].is_some()) {
+                swapped.push((mend.old, mend.path));
+            }
+        }
+        swapped
     }
 
     fn source_of(&self, mend: &Mend<'_>) -> Option<usize> {

@@ -11,7 +11,7 @@ use crate::base::tree;
 use crate::model::prompt::AskedPart;
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
-use crate::schema::{Field, ROOT, Schema, TypeGraph};
+use crate::schema::{Field, ROOT, Schema, TyId, TypeGraph};
 use serde::de::IgnoredAny;
 use std::borrow::Cow;
 
@@ -42,18 +42,17 @@ impl Targets {
     /// The items or fields that hold all of `rejected`'s issues, to be shown and corrected.
     pub(crate) fn to_correct(whole: &Options, rejected: &Rejected) -> Option<Self> {
         let Rejected { root, issues, .. } = rejected;
-        let (graph, size) = (whole.graph(), root.size());
+        let graph = whole.graph();
+        let size = root.size();
         let places = places_of(rejected, |issue| Place::of(issue, root, size, graph))?;
         let mut asked = Vec::new();
         for (index, place) in places.iter().enumerate() {
             let mut part = place.shown(numbered_key(index), issues, root);
             // Only a check or the source can mean that an item should not be there at all.
+            let may_go = |issue: &Issue| matches!(issue.code(), Code::Check | Code::NotInSource);
             part.is_removable = place.is_in_list(root)
                 && !graph[place.ty].takes(tree::Kind::Null)
-                && part
-                    .issues
-                    .iter()
-                    .any(|issue| matches!(issue.code(), Code::Check | Code::NotInSource));
+                && part.issues.iter().any(may_go);
             asked.push(part);
         }
         Some(Self::new(whole, rejected, places, asked))
@@ -61,8 +60,9 @@ impl Targets {
 
     /// The fields at fault, to be read from the task again, unless some issue is not one field's.
     pub(crate) fn afresh(whole: &Options, rejected: &Rejected) -> Option<Self> {
-        let (root, graph) = (&rejected.root, whole.graph());
-        if !rejected.issues.iter().all(is_of_one_value) {
+        let Rejected { root, issues, .. } = rejected;
+        let graph = whole.graph();
+        if !issues.iter().all(is_of_one_value) {
             return None;
         }
         let places = places_of(rejected, |issue| Place::of_field(issue, root, graph))?;
@@ -73,7 +73,7 @@ impl Targets {
             let is_shared = places.iter().filter(|other| other.name(root) == name).count() > 1;
             let is_taken = place.depth() > 1 && graph.declares(ROOT, name);
             let key = if is_shared || is_taken { numbered_key(index) } else { name.to_owned() };
-            asked.push(place.afresh(key, &rejected.issues, root, &places)?);
+            asked.push(place.afresh(key, issues, root, &places)?);
         }
         Some(Self::new(whole, rejected, places, asked))
     }
@@ -163,8 +163,7 @@ impl Targets {
     /// It must be just that: a reply that had to be unwrapped or trimmed may be something else.
     pub(crate) fn read_only_part(&self, reply: View<'_>, attempt: usize) -> Option<(Merged, bool)> {
         let ([place], [asked]) = (&self.places[..], &self.asked[..]) else { return None };
-        let schema = Cow::Owned(self.whole.graph().clone().rooted_at(place.ty).into());
-        let options = Options { schema, ..self.whole.clone() };
+        let options = self.whole.rooted_at(place.ty);
         let draft = Rejected::in_reply(&options, reply, attempt)?.if_whole_and_sound()?;
         let is_reshaped = draft.repairs.iter().any(|repair| {
             use RepairKind::*;
@@ -222,12 +221,15 @@ impl Targets {
             return vec![issue.with_path(place.words.clone())];
         }
         let departures = self.passed.departures(&place.path, part);
-        departures
-            .iter()
-            .filter(|one| one.is_unasked)
-            .take(MAX_PARTS)
-            .map(|one| one.issue())
-            .collect()
+        let unasked = departures.iter().filter(|one| one.is_unasked);
+        unasked.take(MAX_PARTS).map(|one| one.issue()).collect()
+    }
+}
+
+impl Options {
+    /// The same options, for a reply that is a value of the type `ty` alone.
+    pub(super) fn rooted_at(&self, ty: TyId) -> Self {
+        Self { schema: Cow::Owned(self.graph().clone().rooted_at(ty).into()), ..self.clone() }
     }
 }
 

@@ -59,18 +59,18 @@ impl Passed {
         let mut root = rejected.root.clone();
         let (mut unfinished, is_cut_off) = match rejected.extent {
             // A stream that we dropped at a fault is not to be gone on with.
-            Extent::Start(depth) => {
-                (depth, rejected.issues.iter().any(|issue| issue.code() == Code::CutOff))
-            }
+            Extent::Start(depth) => (depth, !rejected.has_only_whole_values()),
             _ => (usize::MAX, false),
         };
-        if let Some(begun) = rejected.begun.as_ref().filter(|_| is_cut_off) {
+        if is_cut_off && let Some(begun) = &rejected.begun {
             root.last_at_mut(unfinished - 1).children.push(begun.clone());
             unfinished = usize::MAX;
         }
         let marks = Marks::of(&root);
         let mut passed = Self { marks, root, extent: rejected.extent, has_stray_key: false };
-        rejected.issues.iter().for_each(|issue| passed.mark(issue));
+        for issue in &rejected.issues {
+            passed.mark(issue);
+        }
         if rejected.extent != Extent::Whole {
             // A model that is stuck in a loop repeats its items, and only one of each is owed.
             passed.marks.spare_repeats(&passed.root, true);
@@ -81,7 +81,8 @@ impl Passed {
 
     fn mark(&mut self, issue: &Issue) {
         let (path, rest) = self.root.locate(issue.path());
-        let (node, code) = (self.root.at(&path), issue.code());
+        let node = self.root.at(&path);
+        let code = issue.code();
         if code.layer() == Layer::Syntax && path.is_empty() {
             return;
         }
@@ -152,16 +153,19 @@ impl Marks {
     fn raise(&mut self, allowed: AllowedChange) {
         if self.allowed < allowed {
             self.allowed = allowed;
-            self.children.iter_mut().for_each(|child| child.raise(allowed));
+            for child in &mut self.children {
+                child.raise(allowed);
+            }
         }
     }
 
     /// Notes a fault at `path` in each value on the way, and gives whether it is `node`'s own.
     fn blame(&mut self, node: &Node, path: &[usize], breaks_rule: bool) -> bool {
-        let is_own = path.split_first().is_none_or(|(&index, rest)| {
+        let mut is_own = true;
+        if let Some((&index, rest)) = path.split_first() {
             let child = &node.children[index];
-            self.children[index].blame(child, rest, breaks_rule) && !child.is_item
-        });
+            is_own = self.children[index].blame(child, rest, breaks_rule) && !child.is_item;
+        }
         self.holds_fault = true;
         self.has_own_fault |= is_own;
         self.breaks_rule |= is_own && breaks_rule;
@@ -181,7 +185,8 @@ impl Marks {
 
     /// The last value that was read may have been cut short, as `12` is from `125`.
     fn leave_open_end(&mut self, unfinished: usize, is_cut_off: bool) {
-        (self.holds_fault, self.is_begun) = (true, is_cut_off);
+        self.holds_fault = true;
+        self.is_begun = is_cut_off;
         match self.children.last_mut() {
             Some(_) if unfinished <= 1 => {}
             Some(last) => last.leave_open_end(unfinished - 1, is_cut_off),
@@ -196,10 +201,10 @@ impl Marks {
 
     /// Whether any scalar of `node` has to be there in a retry.
     pub(super) fn owes(&self, node: &Node, below: AllowedChange) -> bool {
-        let mut children = std::iter::zip(&self.children, &node.children);
-        match node.is_container() {
-            true => children.any(|(marks, child)| marks.owes(child, below)),
-            false => self.allowed < below && (node.is_item || !node.is_null()),
+        if !node.is_container() {
+            return self.allowed < below && (node.is_item || !node.is_null());
         }
+        std::iter::zip(&self.children, &node.children)
+            .any(|(marks, child)| marks.owes(child, below))
     }
 }

@@ -30,23 +30,23 @@ impl Place {
     pub(super) fn of(issue: &Issue, root: &Node, size: usize, graph: &TypeGraph) -> Option<Self> {
         let (mut path, rest) = root.locate(issue.path());
         // A key that is out of place, or a tag that names no variant, is its object's fault.
-        path.truncate(
-            (0..path.len())
-                .find(|&len| root.at(&path[..=len]).slot.is_none())
-                .unwrap_or(path.len()),
-        );
+        if let Some(len) = (0..path.len()).find(|&len| root.at(&path[..=len]).slot.is_none()) {
+            path.truncate(len);
+        }
         let at = |path: &[usize]| {
-            let ty = root.at(path).slot.filter(|_| !path.is_empty())?;
+            if path.is_empty() {
+                return None;
+            }
+            let ty = root.at(path).slot?;
             Some(Self { path: path.to_vec(), missing: None, words: root.spell(path), ty })
         };
         let is_small_item = |start: &&[usize]| {
             root.at(&start[..start.len() - 1]).is_list() && root.at(start).size() * SAVING <= size
         };
-        let item = (1..=path.len()).map(|len| &path[..len]).find(is_small_item);
         if issue.is_from_check() {
             return at(&root.covered_by_check(&path));
         }
-        if let Some(item) = item {
+        if let Some(item) = (1..=path.len()).map(|len| &path[..len]).find(is_small_item) {
             return at(item);
         }
         let node = root.at(&path);
@@ -120,9 +120,9 @@ impl Place {
 
     /// What holds the part, and the part's place there.
     fn holder<'a>(&self, root: &'a Node) -> (&'a Node, Option<usize>) {
-        match self.path.split_last().filter(|_| self.missing.is_none()) {
-            Some((&index, holder)) => (root.at(holder), Some(index)),
-            None => (root.at(&self.path), None),
+        match (&self.missing, self.path.split_last()) {
+            (None, Some((&index, holder))) => (root.at(holder), Some(index)),
+            _ => (root.at(&self.path), None),
         }
     }
 
@@ -138,10 +138,10 @@ impl Place {
             holder.children.iter().enumerate().filter(|(index, item)| *index != own && item.is_item)
         };
         let is_near = |index: usize| part.is_container() || index.abs_diff(own) == 1;
+        let is_copy = others()
+            .any(|(index, item)| is_near(index) && item == part && *item != holder.children[own]);
         let mut seen = HashSet::new();
-        others()
-            .any(|(index, item)| is_near(index) && item == part && *item != holder.children[own])
-            && others().all(|(_, item)| seen.insert(item))
+        is_copy && others().all(|(_, item)| seen.insert(item))
     }
 
     fn asked(&self, key: String, issues: &[Issue]) -> AskedPart {
@@ -151,12 +151,15 @@ impl Place {
 
     /// The question about it that shows its old value.
     pub(super) fn shown(&self, key: String, issues: &[Issue], root: &Node) -> AskedPart {
-        let (value, (holder, own)) = (self.value(root), self.holder(root));
+        let value = self.value(root);
+        let (holder, own) = self.holder(root);
         let mut context = Vec::new();
-        if let Some(own) = own.filter(|_| holder.is_list()) {
+        if holder.is_list()
+            && let Some(own) = own
+        {
             context.push(position(own, holder));
             // An object says by its other fields which one it is. A number does not.
-            if own > 0 && value.is_some_and(|value| value.member_count() == 0) {
+            if own > 0 && value.is_some_and(|value| value.is_list() || value.children.is_empty()) {
                 context.push(format!("after {}", holder.children[own - 1].shown()));
             }
         }
@@ -175,13 +178,12 @@ impl Place {
         faulty: &[Self],
     ) -> Option<AskedPart> {
         let mut part = self.asked(key, issues);
-        part.is_gap = self.value(root).is_none_or(Node::says_no_value)
-            || part
-                .issues
-                .iter()
-                .any(|issue| matches!(issue.code(), Code::NotInSource | Code::NotGiven));
+        let is_absent = |issue: &Issue| matches!(issue.code(), Code::NotInSource | Code::NotGiven);
+        part.is_gap =
+            self.value(root).is_none_or(Node::says_no_value) || part.issues.iter().any(is_absent);
         let in_list = (1..self.depth()).rfind(|&depth| root.at(&self.path[..depth - 1]).is_list());
         if let (Some(outermost), Some(innermost)) = (self.outermost_item(root), in_list) {
+            // The innermost item needs a label of its own, or the model cannot tell which is meant.
             self.labels(innermost, root, faulty)?;
             let position = position(self.path[innermost - 1], root.at(&self.path[..innermost - 1]));
             part.context = format!("{position}, {}", self.labels(outermost, root, faulty)?);
@@ -245,10 +247,6 @@ impl Node {
     pub(super) fn size(&self) -> usize {
         let key = if self.key.is_empty() { 0 } else { self.key.len() + 3 };
         key + self.text.len() + 3 + self.children.iter().map(Self::size).sum::<usize>()
-    }
-
-    fn member_count(&self) -> usize {
-        if self.is_list() { 0 } else { self.children.len() }
     }
 
     fn has_typed_keys(&self, entry: &[usize], graph: &TypeGraph) -> bool {

@@ -41,10 +41,12 @@ impl Rejected {
             return Self::begun_string(options, reply, attempt);
         };
         let root = Node::of(draft.value(), attempt).typed(options.graph(), ROOT);
-        let extent = match (draft.is_whole && draft.unlisted == 0, draft.is_cut_off) {
-            (true, _) => Extent::Whole,
-            (false, true) => Extent::Start(unfinished(&root, reply.text.trim_end())),
-            (false, false) => Extent::Doubtful,
+        let extent = if draft.is_whole && draft.unlisted == 0 {
+            Extent::Whole
+        } else if draft.is_cut_off {
+            Extent::Start(unfinished(&root, reply.text.trim_end()))
+        } else {
+            Extent::Doubtful
         };
         let begun = match extent {
             Extent::Start(unfinished) => begun(options, reply, &root, unfinished),
@@ -55,10 +57,8 @@ impl Rejected {
 
     /// The start of an answer that is one string, as in `"The tenant shall not`.
     fn begun_string(options: &Options, reply: View<'_>, attempt: usize) -> Option<Self> {
-        let text = format!("{}\"", without_half_escape(reply.text));
-        let draft = options.draft(View { text: &text, finish: None, ..reply })?;
-        let mut root = Node::of(draft.value(), attempt).typed(options.graph(), ROOT);
-        root.text = format!("{}{UNFINISHED}", certain_start(&root.text, "\"")).into();
+        let mut root = read_with_ending(options, View { finish: None, ..reply }, "\"", attempt)?;
+        root.text = unfinished_text(&root.text, "\"");
         (root.kind == Kind::Text).then(|| Self { extent: Extent::Start(1), ..Self::merged(root) })
     }
 
@@ -108,49 +108,53 @@ impl Rejected {
     }
 }
 
-/// The value that `reply` stops in, which `root` lacks. The parser gives only whole values, so the
-/// text is read again with that one ended.
+/// The value that `reply` stops in, which `root` lacks.
 fn begun(options: &Options, reply: View<'_>, root: &Node, unfinished: usize) -> Option<Node> {
     let holder = root.last_at(unfinished - 1).filter(|holder| holder.is_container())?;
-    let start = without_half_escape(reply.text);
     let ended_with = |ending: &str| {
-        let text = format!("{start}{ending}");
-        let draft = options.draft(View { text: &text, ..reply })?;
-        let again = Node::of(draft.value(), root.origin.attempt).typed(options.graph(), ROOT);
+        let again = read_with_ending(options, reply, ending, root.origin.attempt)?;
         let mut value = again.last_at(unfinished - 1)?.children.get(holder.children.len())?.clone();
         let last = value.last_at_mut(usize::MAX);
         if !last.is_container() {
             // `4.` is no number, and a doubt that shows it must not pass it off as whole.
-            let text = format!("{}{UNFINISHED}", certain_start(&last.text, ending));
-            (last.kind, last.text) = (Kind::Text, text.into());
+            last.kind = Kind::Text;
+            last.text = unfinished_text(&last.text, ending);
         }
         (holder.is_list() || !value.key.is_empty()).then_some(value)
     };
     // Of the item in `[1, {"na`, we know only that there is one.
     let any_item = || {
         let tail = reply.text.get(holder.children.last()?.origin.span.end..)?;
-        (holder.is_list() && tail.trim_start().starts_with(',')).then(|| Node {
-            kind: Kind::Text,
-            is_item: true,
-            ..Node::default()
-        })
+        let has_next = holder.is_list() && tail.trim_start().starts_with(',');
+        has_next.then(|| Node { kind: Kind::Text, is_item: true, ..Node::default() })
     };
     [BARE_ENDING, "\"", "'"].into_iter().find_map(ended_with).or_else(any_item)
 }
 
-/// Half of `\u00e9` is no text yet.
-fn without_half_escape(text: &str) -> &str {
-    &text[..text.rfind('\\').filter(|at| text.len() - at < 6).unwrap_or(text.len())]
+/// Reads a cut-off `reply` with `ending` appended, since the parser gives only whole values.
+fn read_with_ending(
+    options: &Options,
+    reply: View<'_>,
+    ending: &str,
+    attempt: usize,
+) -> Option<Node> {
+    // Half of `\u00e9` is no text yet.
+    let half_escape = reply.text.rfind('\\').filter(|at| reply.text.len() - at < 6);
+    let text = format!("{}{ending}", &reply.text[..half_escape.unwrap_or(reply.text.len())]);
+    let draft = options.draft(View { text: &text, ..reply })?;
+    Some(Node::of(draft.value(), attempt).typed(options.graph(), ROOT))
 }
 
-/// What the whole value must start with, given `text` as it was read with `ending`.
-fn certain_start<'a>(text: &'a str, ending: &str) -> &'a str {
-    if ending != BARE_ENDING {
+/// What the whole value must start with, given `text` as it was read with `ending`, and then `…`.
+fn unfinished_text(text: &str, ending: &str) -> Box<str> {
+    let start = if ending == BARE_ENDING {
+        let start = text.strip_suffix('1').unwrap_or_default();
+        if ["null", "None"].iter().any(|null| null.starts_with(start)) { "" } else { start }
+    } else {
         // In `{a: 'x', b`, the string may have ended at its second quote.
-        return text.split(['"', '\'']).next().unwrap_or_default();
-    }
-    let start = text.strip_suffix('1').unwrap_or_default();
-    if ["null", "None"].iter().any(|null| null.starts_with(start)) { "" } else { start }
+        text.split(['"', '\'']).next().unwrap_or_default()
+    };
+    format!("{start}{UNFINISHED}").into()
 }
 
 impl Node {
@@ -161,10 +165,11 @@ impl Node {
 
     /// The same, or the deepest that there is.
     pub(super) fn last_at_mut(&mut self, depth: usize) -> &mut Self {
-        match self.children.len().checked_sub(1).filter(|_| depth > 0) {
-            Some(last) => self.children[last].last_at_mut(depth - 1),
-            None => self,
+        if depth == 0 || self.children.is_empty() {
+            return self;
         }
+        let last = self.children.len() - 1;
+        self.children[last].last_at_mut(depth - 1)
     }
 }
 

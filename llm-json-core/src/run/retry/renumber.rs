@@ -10,20 +10,18 @@ pub(crate) fn as_written(issue: Issue, repairs: &[Repair]) -> Issue {
     if dropped().next().is_none() {
         return issue;
     }
-    let (mut written, mut rest) = (String::new(), issue.path());
+    let mut written = String::new();
+    let mut rest = issue.path();
     while let Some((segment, after)) = split_first(rest) {
         match segment {
             Segment::Key(key) => push_key(&mut written, &key),
-            Segment::Index(kept) => {
-                let gap =
-                    |repair: &Repair| match split_first(repair.path()?.strip_prefix(&written)?)? {
-                        (Segment::Index(index), "") => Some(index),
-                        _ => None,
-                    };
+            Segment::Index(mut index) => {
                 // Items are dropped in order, so each gap at or before this one moves it on.
-                let index = dropped()
-                    .filter_map(gap)
-                    .fold(kept, |index, gap| index + usize::from(gap <= index));
+                for path in dropped().filter_map(|repair| repair.path()?.strip_prefix(&written)) {
+                    if let Some((Segment::Index(gap), "")) = split_first(path) {
+                        index += usize::from(gap <= index);
+                    }
+                }
                 push_index(&mut written, index);
             }
         }

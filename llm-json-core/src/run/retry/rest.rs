@@ -11,7 +11,6 @@ use crate::model::prompt::AskedRest;
 use crate::read::answer::{Node, Path};
 use crate::read::decode::Options;
 use crate::schema::{ROOT, TyId, TypeGraph};
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 /// A list that ends in more equal items than this is a model stuck in a loop.
@@ -31,19 +30,24 @@ pub(crate) struct Rest {
 impl Rest {
     /// The outermost list that `rejected` stops in, if enough of it is worth keeping.
     pub(crate) fn find(rejected: &Rejected) -> Option<Self> {
-        let (Extent::Start(unfinished), true) = (rejected.extent, rejected.is_sound()) else {
+        let Extent::Start(unfinished) = rejected.extent else { return None };
+        if !rejected.is_sound() {
             return None;
-        };
-        let (mut start, mut list) = (rejected.root.clone(), Path::new());
+        }
+        let mut start = rejected.root.clone();
+        let mut list = Path::new();
         while !start.at(&list).is_list() {
             list.push(start.at(&list).children.len().checked_sub(1)?);
         }
         let Node { children: items, ty, .. } = start.at_mut(&list);
-        items.pop_if(|_| unfinished > list.len() + 1);
+        if unfinished > list.len() + 1 {
+            items.pop();
+        }
         // After `x, a, a`, only the `x` shows whether a reply that starts with `a` repeats it.
         let repeated =
             1 + items.iter().rev().take_while(|item| Some(*item) == items.last()).count();
-        let (list_type, is_worth_it) = ((*ty)?, repeated < items.len() && repeated <= MAX_REPEATED);
+        let list_type = (*ty)?;
+        let is_worth_it = repeated < items.len() && repeated <= MAX_REPEATED;
         is_worth_it.then_some(Self { start, list, list_type, repeated })
     }
 
@@ -70,19 +74,21 @@ impl Rest {
         let place = later.root.locate(&words).0;
         let items = std::mem::take(&mut later.root.at_mut(&place).children);
         let overlap = self.overlap(&items)?;
-        let (mut root, count) = (self.start.clone(), self.kept().len());
         let seam = if overlap < self.repeated {
             Some("the rest did not begin with the last of those")
         } else {
             self.starts_over_in(&items[overlap..])
                 .then_some("the rest has the first of those again")
         };
-        let seam = seam.map(|fault| format!("it was cut off after {count} items, and {fault}"));
-        let mut doubts =
-            Vec::from_iter(seam.map(|message| Doubt::new(words, Reason::Seam, message)));
+        let mut doubts = Vec::new();
+        if let Some(fault) = seam {
+            let message = format!("it was cut off after {} items, and {fault}", self.kept().len());
+            doubts.push(Doubt::new(words, Reason::Seam, message));
+        }
         if is_list_alone {
             doubts.extend(self.unreached_fields(options.graph()));
         }
+        let mut root = self.start.clone();
         root.at_mut(&self.list).children.extend(items.into_iter().skip(overlap));
         for depth in 0..self.list.len() {
             for member in &later.root.at(&place[..depth]).children {
@@ -91,10 +97,8 @@ impl Rest {
                 }
             }
         }
-        Some((
-            Rejected { root: root.typed(options.graph(), ROOT), issues: Vec::new(), ..later },
-            doubts,
-        ))
+        let root = root.typed(options.graph(), ROOT);
+        Some((Rejected { root, issues: Vec::new(), ..later }, doubts))
     }
 
     /// Whether `items` have the list's first few again, which the kept items have only once.
@@ -109,21 +113,14 @@ impl Rest {
         let mut doubts = Vec::new();
         for way in (0..self.list.len()).map(|depth| &self.list[..depth]) {
             let holder = self.start.at(way);
-            let fields = holder
-                .ty
-                .and_then(|ty| graph[ty].object())
-                .into_iter()
-                .flat_map(|object| &object.fields);
-            for field in
-                fields.filter(|field| !field.required && holder.member(&field.name).is_none())
-            {
-                let mut path = self.start.spell(way);
-                push_key(&mut path, &field.name);
-                doubts.push(Doubt::new(
-                    path,
-                    Reason::Seam,
-                    "the reply was cut off before it, and the rest was only the list",
-                ));
+            let Some(object) = holder.ty.and_then(|ty| graph[ty].object()) else { continue };
+            for field in &object.fields {
+                if !field.required && holder.member(&field.name).is_none() {
+                    let mut path = self.start.spell(way);
+                    push_key(&mut path, &field.name);
+                    let message = "the reply was cut off before it, and the rest was only the list";
+                    doubts.push(Doubt::new(path, Reason::Seam, message));
+                }
             }
         }
         doubts
@@ -137,22 +134,20 @@ impl Rest {
         attempt: usize,
         words: &str,
     ) -> Option<(Rejected, bool)> {
-        let whole = Rejected::in_reply(options, reply, attempt).filter(Rejected::is_sound);
-        whole
-            .filter(|later| later.root.get(words).is_some_and(Node::is_list))
-            .map(|later| (later, false))
-            .or_else(|| {
-                let schema = Cow::Owned(options.graph().clone().rooted_at(self.list_type).into());
-                let mut later =
-                    Rejected::in_reply(&Options { schema, ..options.clone() }, reply, attempt)
-                        .filter(|later| later.is_sound() && later.root.is_list())?;
-                let list = std::mem::replace(&mut later.root, self.start.clone());
-                later.root.replace(&self.list, list.typed(options.graph(), self.list_type));
-                if let Extent::Start(unfinished) = &mut later.extent {
-                    *unfinished += self.list.len();
-                }
-                Some((later, true))
-            })
+        if let Some(later) = Rejected::in_reply(options, reply, attempt)
+            && later.is_sound()
+            && later.root.get(words).is_some_and(Node::is_list)
+        {
+            return Some((later, false));
+        }
+        let mut later = Rejected::in_reply(&options.rooted_at(self.list_type), reply, attempt)
+            .filter(|later| later.is_sound() && later.root.is_list())?;
+        let list = std::mem::replace(&mut later.root, self.start.clone());
+        later.root.replace(&self.list, list.typed(options.graph(), self.list_type));
+        if let Extent::Start(unfinished) = &mut later.extent {
+            *unfinished += self.list.len();
+        }
+        Some((later, true))
     }
 
     /// How many of `items`, from the first, are the last kept ones again.
@@ -161,14 +156,18 @@ impl Rest {
         let repeats =
             |len: &usize| *len <= items.len() && kept[kept.len() - len..] == items[..*len];
         // In `a, b, a, b`, the start of the whole is also what was asked for.
-        let is_afresh = items.starts_with(kept);
-        let asked = Some(self.repeated).filter(|len| repeats(len) && !is_afresh);
-        let overlap = asked.or_else(|| (1..=kept.len()).rev().find(repeats)).unwrap_or(0);
+        if items.starts_with(kept) {
+            return None;
+        }
+        let overlap = if repeats(&self.repeated) {
+            self.repeated
+        } else {
+            (1..=kept.len()).rev().find(repeats).unwrap_or(0)
+        };
         let known: HashSet<&Node> = kept.iter().collect();
+        let has_known_row = || items[overlap..].iter().any(|item| known.contains(item));
         let doubles_a_row = overlap < self.repeated
-            && (items.first() == kept.first()
-                || known.len() == kept.len()
-                    && items[overlap..].iter().any(|item| known.contains(item)));
-        (!is_afresh && !doubles_a_row).then_some(overlap)
+            && (items.first() == kept.first() || known.len() == kept.len() && has_known_row());
+        (!doubles_a_row).then_some(overlap)
     }
 }
