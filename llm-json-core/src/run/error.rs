@@ -21,6 +21,7 @@ use std::fmt;
 /// assert_eq!((error.kind(), error.attempts().len()), (ErrorKind::Model, 1));
 /// assert_eq!(error.model_error().unwrap().kind(), std::io::ErrorKind::Other);
 /// ```
+#[derive(Clone)]
 pub struct ExtractError<E = Infallible>(Box<Details<E>>);
 
 #[derive(Clone)]
@@ -93,24 +94,20 @@ impl<E> ExtractError<E> {
             return Some(fault.to_string());
         }
         let last = self.attempts().last()?;
-        // What pieces came to is no attempt of its own.
-        let of_whole =
-            self.rejection().filter(|_| last.issues.is_empty() && !self.pieces().is_empty());
-        match (&last.error, of_whole.map_or(&last.issues[..], Rejection::issues)) {
-            (Some(error), _) => Some(error.to_string()),
-            (None, _) if matches!(self.kind(), ErrorKind::Refused | ErrorKind::ContentFilter) => {
-                Some(last.reply.text.clone()).filter(|text| !text.is_empty())
-            }
-            (None, []) => None,
-            (None, [only]) => Some(only.to_string()),
-            (None, [first, rest @ ..]) => Some(format!("{first} (and {} more)", rest.len())),
+        if let Some(error) = &last.error {
+            return Some(error.to_string());
         }
-    }
-}
-
-impl<E: Clone> Clone for ExtractError<E> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
+        if matches!(self.kind(), ErrorKind::Refused | ErrorKind::ContentFilter) {
+            return (!last.reply.text.is_empty()).then(|| last.reply.text.clone());
+        }
+        // The answer that was merged from pieces has no attempt of its own to hold its issues.
+        let is_merged = last.issues.is_empty() && !self.pieces().is_empty();
+        let issues = if is_merged { self.rejection()?.issues() } else { &last.issues };
+        match issues {
+            [] => None,
+            [only] => Some(only.to_string()),
+            [first, rest @ ..] => Some(format!("{first} (and {} more)", rest.len())),
+        }
     }
 }
 
@@ -120,7 +117,8 @@ impl<E> fmt::Display for ExtractError<E> {
         if !self.attempts().is_empty() {
             write!(f, " ({})", counted(self.attempts().len(), "attempt"))?;
         }
-        self.detail().map_or(Ok(()), |detail| write!(f, ": {}", one_line(&clip(&detail, 1000))))
+        let Some(detail) = self.detail() else { return Ok(()) };
+        write!(f, ": {}", one_line(&clip(&detail, 1000)))
     }
 }
 

@@ -58,10 +58,12 @@ impl<T> Extraction<T> {
         mut record: Record,
         config: &Arc<RunConfig>,
     ) -> Self {
-        let done = Self::taken_from(value, status, &mut record);
-        let shown =
-            || Arc::new(Shown { config: Arc::clone(config), record, is_amended: false.into() });
-        Self { receipt: Receipt((!config.observers.is_empty()).then(shown)), ..done }
+        let mut done = Self::taken_from(value, status, &mut record);
+        if !config.observers.is_empty() {
+            let shown = Shown { config: Arc::clone(config), record, is_amended: false.into() };
+            done.receipt = Receipt(Some(Arc::new(shown)));
+        }
+        done
     }
 
     /// A run from a log, which no observer has been shown.
@@ -110,19 +112,21 @@ impl<T> Extraction<T> {
 
     /// What the checks remarked on in this value, and what a retry changed or confirmed in it.
     pub fn warnings(&self) -> &[Issue] {
+        if self.status == Status::Fallback {
+            return &[];
+        }
         let gave_value = |attempt: &&Attempt| {
             let is_salvaged = attempt.repairs.iter().any(|repair| repair.is_lossy());
             attempt.opinion.is_none() && (attempt.outcome == Outcome::Accepted || is_salvaged)
         };
-        let source =
-            self.attempts.iter().rfind(gave_value).filter(|_| self.status != Status::Fallback);
-        source.map_or(&[], |attempt| &attempt.warnings)
+        self.attempts.iter().rfind(gave_value).map_or(&[], |attempt| &attempt.warnings)
     }
 
     /// The cost of the attempts whose models have prices, if any has.
     pub fn cost(&self) -> Option<Cost> {
         total_cost(&self.attempts)
     }
+
     /// The tokens of all attempts.
     pub fn usage(&self) -> Usage {
         total_usage(&self.attempts)
@@ -169,15 +173,16 @@ impl<T> Extraction<T> {
         if let Some(shown) = &self.receipt.0
             && !shown.is_amended.swap(true, Ordering::Relaxed)
         {
-            let (doubts, evidence) = (self.doubts.clone(), self.evidence.clone());
             let before = Record {
                 attempts: self.attempts.clone(),
-                doubts,
-                evidence,
+                doubts: self.doubts.clone(),
+                evidence: self.evidence.clone(),
                 ..shown.record.clone()
             };
             let after = before.clone().unverified();
-            shown.config.observers.iter().for_each(|observer| observer.amended(&before, &after));
+            for observer in &shown.config.observers {
+                observer.amended(&before, &after);
+            }
         }
         Err(Unverified { extraction: self, reason })
     }

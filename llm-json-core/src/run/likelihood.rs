@@ -13,16 +13,15 @@ pub(crate) fn probabilities<'a>(
 ) -> BTreeMap<String, Probability> {
     let mut found = BTreeMap::new();
     answer.for_each_leaf(&mut |path, leaf| {
-        let (tokens, span) = (tokens_of(leaf.origin.attempt), &leaf.origin.span);
+        let tokens = tokens_of(leaf.origin.attempt);
+        let span = &leaf.origin.span;
         let from = tokens.partition_point(|token| token.range.end <= span.start);
         let own = tokens[from..]
             .iter()
             .take_while(|token| token.range.start < span.end && !span.is_empty());
-        found.extend(
-            own.map(|token| Probability::from(token.probability()))
-                .min()
-                .map(|least| (path.to_owned(), least)),
-        );
+        if let Some(least) = own.map(|token| Probability::from(token.probability())).min() {
+            found.insert(path.to_owned(), least);
+        }
     });
     found
 }
@@ -33,11 +32,8 @@ pub(crate) fn improbable(
     least: Probability,
 ) -> Vec<Doubt> {
     let doubt = |(path, probability): (&String, &Probability)| {
-        Doubt::new(
-            path,
-            Reason::Improbable,
-            format!("one of its tokens had a probability of {:.2}", probability.get()),
-        )
+        let message = format!("one of its tokens had a probability of {:.2}", probability.get());
+        Doubt::new(path, Reason::Improbable, message)
     };
     probabilities.iter().filter(|(_, probability)| **probability < least).map(doubt).collect()
 }

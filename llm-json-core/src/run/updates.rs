@@ -48,14 +48,15 @@ impl<T> Extractor<T> {
         S: Stream<Item = O>,
         O: ModelOutput,
     {
-        let (extractor, task, (sender, ready)) = (self.clone(), task.into(), mpsc::channel());
+        let extractor = self.clone();
+        let task = task.into();
+        let (sender, ready) = mpsc::channel();
         let mut run = Some(Box::pin(async move {
             let events = sender.clone();
-            let result = extractor
-                .run_stream_async(task, model, move |event, _| {
-                    _ = events.send(Update::Event(event))
-                })
-                .await;
+            let run = extractor.run_stream_async(task, model, move |event, _| {
+                let _ = events.send(Update::Event(event));
+            });
+            let result = run.await;
             let _ = sender.send(Update::Done(result));
         }));
         stream::poll_fn(move |context| {
@@ -63,7 +64,11 @@ impl<T> Extractor<T> {
             if let Ok(update) = ready.try_recv() {
                 return Poll::Ready(Some(update));
             }
-            run.take_if(|run| run.as_mut().poll(context).is_ready());
+            if let Some(future) = &mut run
+                && future.as_mut().poll(context).is_ready()
+            {
+                run = None;
+            }
             match ready.try_recv() {
                 Err(_) if run.is_some() => Poll::Pending,
                 update => Poll::Ready(update.ok()),
