@@ -26,6 +26,7 @@ mod map_keys;
 #[cfg(feature = "mask")]
 mod mask;
 mod mends;
+mod mutations;
 #[cfg(feature = "wire")]
 mod own_client;
 mod partial;

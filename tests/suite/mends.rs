@@ -133,3 +133,16 @@ fn an_answer_that_is_one_string_is_held_to_its_start() {
         assert_eq!(doubted(&done), paths, "{rest}");
     }
 }
+
+#[test]
+fn a_string_that_was_cut_off_after_a_backslash_is_missed() {
+    #[derive(Debug, serde::Deserialize, LlmOutput)]
+    struct File {
+        size: u8,
+        path: Option<String>,
+    }
+    let replies = [r#"{"size": 1, "path": "C:\\di"#, r#"{"size": 1}"#];
+    let done =
+        Extractor::<File>::new().run("Read it.", |request| replies[request.attempt() - 1]).unwrap();
+    assert_eq!((done.value.size, &done.value.path, done.doubts()[0].path()), (1, &None, "path"));
+}

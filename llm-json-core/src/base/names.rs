@@ -25,7 +25,11 @@ pub(crate) fn fold(name: &str) -> String {
         if !joins_words {
             folded.push_str(&name[word_end..at]);
         }
-        folded.extend(c.to_lowercase());
+        if c.is_ascii() {
+            folded.push(c.to_ascii_lowercase());
+        } else {
+            folded.extend(c.to_lowercase());
+        }
         previous = Some(c);
         word_end = at + c.len_utf8();
     }
@@ -148,8 +152,16 @@ impl Spellings {
     }
 
     pub(crate) fn find(&self, text: &str) -> Option<(usize, Match)> {
+        // A map has no names, and many keys to look up.
+        if self.written.is_empty() {
+            return None;
+        }
         let loosely = || Some(((*self.folded.get(&fold(text))?)?, Match::Respelled));
         self.written.get(text).copied().or_else(loosely)
+    }
+
+    pub(crate) fn has_exactly(&self, text: &str) -> bool {
+        self.written.contains_key(text)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, usize, Match)> {

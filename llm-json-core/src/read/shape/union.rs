@@ -128,6 +128,16 @@ impl Fitter<'_> {
     }
 
     fn judge(&mut self, node: NodeId, union: &Union, at: &At<'_>) -> Verdict {
+        // To try a branch that lacks one of the keys costs far more than to rule it out.
+        let first = union.branches.iter().position(|&branch| !self.has_foreign_key(node, branch));
+        if let Some(index @ 1..) = first
+            && !union.exclusive
+        {
+            let tally = self.trial(node, union.branches[index], at);
+            if tally.is_exact() {
+                return Verdict { branch: Ok(index), tally };
+            }
+        }
         let mut tallies = Vec::with_capacity(union.branches.len());
         for (index, &branch) in union.branches.iter().enumerate() {
             let tally = self.trial(node, branch, at);
@@ -149,6 +159,15 @@ impl Fitter<'_> {
             }
             _ => verdict,
         }
+    }
+
+    /// Whether `branch` is an object that cannot take one of the keys of `node` without a repair.
+    fn has_foreign_key(&self, node: NodeId, branch: TyId) -> bool {
+        let Some(object) = self.graph[branch].object() else { return false };
+        // A lenient schema may declare the key where only its oracle looks.
+        self.graph.oracle.is_none()
+            && !object.is_map()
+            && self.value(node).members().any(|member| !object.spellings.has_exactly(member.key()))
     }
 
     /// Whether another branch has all its required keys, and wants one that `chosen` would drop.

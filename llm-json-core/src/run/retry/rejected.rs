@@ -140,7 +140,8 @@ fn read_with_ending(
 ) -> Option<Node> {
     // Half of `\u00e9` is no text yet.
     let half_escape = reply.text.rfind('\\').filter(|at| reply.text.len() - at < 6);
-    let text = format!("{}{ending}", &reply.text[..half_escape.unwrap_or(reply.text.len())]);
+    let start = reply.text[..half_escape.unwrap_or(reply.text.len())].trim_end_matches('\\');
+    let text = format!("{start}{ending}");
     let draft = options.draft(View { text: &text, ..reply })?;
     Some(Node::of(draft.value(), attempt).typed(options.graph(), ROOT))
 }
