@@ -208,6 +208,7 @@ fn a_batch_gives_every_task_a_result_even_if_one_panics() {
     let threaded = extractor.run_batch(tasks.clone(), 2, model, |_| {});
     let interleaved = extractor.run_batch_async(tasks, 2, async |request| model(&request), |_| {});
     for results in [threaded, interleaved.now_or_never().unwrap()] {
+        assert_eq!(results[1].as_ref().unwrap_err().attempts().len(), 1);
         let results: Vec<_> = results
             .into_iter()
             .map(|result| result.map(|done| done.value).map_err(|error| error.kind()))

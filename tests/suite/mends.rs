@@ -136,7 +136,7 @@ fn an_answer_that_is_one_string_is_held_to_its_start() {
 
 #[test]
 fn a_string_that_was_cut_off_after_a_backslash_is_missed() {
-    #[derive(Debug, serde::Deserialize, LlmOutput)]
+    #[derive(Debug, serde::Deserialize, llm_json_core::LlmOutput)]
     struct File {
         size: u8,
         path: Option<String>,

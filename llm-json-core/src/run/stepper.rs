@@ -100,7 +100,7 @@ impl<T> Extractor<T> {
 }
 
 impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
-    pub(super) fn new(extractor: &Extractor<T>, mut task: Task, can_await: bool) -> Self {
+    pub(crate) fn new(extractor: &Extractor<T>, mut task: Task, can_await: bool) -> Self {
         let Extractor { config, workflow, .. } = extractor;
         let fault = extractor.setup_fault(false, can_await).or_else(|| task.fault());
         let fault = fault.or_else(|| workflow.setup_fault(extractor, Some(&task)));

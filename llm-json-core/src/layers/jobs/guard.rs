@@ -16,11 +16,7 @@ pub(super) fn run_one<T, O: ModelOutput>(
     ticket: &Ticket,
     model: impl Fn(&Request) -> O,
 ) -> Outcome<T, O::Error> {
-    let task = ticket.task.clone();
-    if ticket.batch_index.is_some() {
-        return guarded(|| extractor.run(task, model))?;
-    }
-    let mut run = guarded(|| Stepper::in_job(extractor, task, false))?;
+    let mut run = start(extractor, ticket, false)?;
     let driven = catch_unwind(AssertUnwindSafe(|| run.drive(model)));
     conclude(run, driven)
 }
@@ -30,14 +26,19 @@ pub(super) async fn run_one_async<T, O: ModelOutput, F: Future<Output = O>>(
     ticket: &Ticket,
     model: impl Fn(Request) -> F,
 ) -> Outcome<T, O::Error> {
-    let task = ticket.task.clone();
-    if ticket.batch_index.is_some() {
-        let run = AssertUnwindSafe(extractor.run_async(task, model));
-        return run.catch_unwind().await.map_err(panicked)?;
-    }
-    let mut run = guarded(|| Stepper::in_job(extractor, task, true))?;
+    let mut run = start(extractor, ticket, true)?;
     let driven = AssertUnwindSafe(run.drive_async(model)).catch_unwind().await;
     conclude(run, driven)
+}
+
+fn start<T, E: Debug + 'static>(
+    extractor: &Extractor<T>,
+    ticket: &Ticket,
+    can_await: bool,
+) -> Result<Stepper<T, E>, ExtractError<E>> {
+    // A task of a batch gives up where a lone run would.
+    let start = if ticket.batch_index.is_some() { Stepper::new } else { Stepper::in_job };
+    guarded(|| start(extractor, ticket.task.clone(), can_await))
 }
 
 /// Finishes `run`, which keeps its attempts even if driving it panicked.
