@@ -44,7 +44,7 @@ END
 }
 
 timed() {
-    printf '%-44s' "$1"
+    printf '%-48s' "$1"
     shift
     { time cargo "$@" --quiet; } 2>&1
 }
@@ -62,11 +62,17 @@ timed "cold: serde and serde_json" build
 write_program serde::Deserialize 'serde_json::from_str::<Line%d>' | grep -v '#\[llm' >src/main.rs
 time_program Deserialize
 
-echo "llm-json-core = { path = \"$root/llm-json-core\" }" >>Cargo.toml
+time_cold() {
+    cargo fetch --quiet
+    cargo clean --quiet
+    timed "cold: those and llm-json-core, $1" build
+}
+
 echo 'fn main() {}' >src/main.rs
-cargo fetch --quiet
-cargo clean --quiet
-timed "cold: those and llm-json-core" build
+echo "llm-json-core = { path = \"$root/llm-json-core\", default-features = false }" >>Cargo.toml
+time_cold "no features"
+sed --in-place 's/, default-features = false//' Cargo.toml
+time_cold "defaults"
 write_program 'serde::Deserialize, llm_json_core::LlmOutput' \
     '<Line%d as llm_json_core::LlmOutput>::from_reply' >src/main.rs
 time_program "with LlmOutput"

@@ -54,8 +54,8 @@ pub enum Placement {
     InTask,
 }
 
-/// The `count` shortest usable documents of a file. Every third is for tuning, and for nothing else.
-pub fn load(path: &Path, tuning: bool, count: usize) -> Result<Vec<Document>, Box<dyn Error>> {
+/// The usable documents of a file, shortest first. Every third is for tuning, and for nothing else.
+pub fn load(path: &Path, tuning: bool) -> Result<Vec<Document>, Box<dyn Error>> {
     let text =
         std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
     let mut documents = Vec::new();
@@ -65,7 +65,7 @@ pub fn load(path: &Path, tuning: bool, count: usize) -> Result<Vec<Document>, Bo
     }
     documents.sort_by_key(|document| document.text.len());
     let part = documents.into_iter().enumerate().filter(|(index, _)| (index % 3 == 0) == tuning);
-    Ok(part.map(|(_, document)| document).take(count).collect())
+    Ok(part.map(|(_, document)| document).collect())
 }
 
 fn receipt(line: &Line) -> Option<Document> {

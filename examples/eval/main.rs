@@ -46,6 +46,9 @@ struct Options {
     /// How many documents to take from each file
     #[arg(long, default_value_t = 28)]
     count: usize,
+    /// How many documents to pass over first
+    #[arg(long, default_value_t = 0)]
+    skip: usize,
     /// Where --retries keeps the model's replies
     #[arg(long, default_value = "target/eval-cache")]
     cache: PathBuf,
@@ -138,7 +141,12 @@ async fn evaluate(options: &Options) -> Result<(), Box<dyn Error>> {
 async fn measure_retries(set: Retries, options: &Options) -> Result<(), Box<dyn Error>> {
     let mut documents = Vec::new();
     for path in &options.documents {
-        documents.extend(documents::load(path, options.tuning, options.count)?);
+        documents.extend(
+            documents::load(path, options.tuning)?
+                .into_iter()
+                .skip(options.skip)
+                .take(options.count),
+        );
     }
     let backend = Backend::compatible(&options.url, &options.model);
     let model = retries::Model {

@@ -16,25 +16,30 @@ struct Tally {
 
 #[derive(Default)]
 struct Score {
+    /// Accepted, with the right value in the fault's place.
     mended: u64,
-    /// Accepted, and not right.
-    wrong: u64,
+    /// Those in which no other field was spoiled.
+    all_right: u64,
+    wrong_with_no_doubt: u64,
     output_tokens: u64,
 }
 
 impl Score {
-    fn add(&mut self, outcome: &Outcome, field: &Field) {
+    fn add(&mut self, outcome: &Outcome, planted: &Field, document: &Document) {
         self.output_tokens += outcome.output_tokens;
-        match &outcome.value {
-            Some(value) if field.is_right(&value[&field.name]) => self.mended += 1,
-            Some(_) => self.wrong += 1,
-            None => {}
+        let Some(value) = &outcome.value else { return };
+        let is_right = |field: &Field| field.is_right(&value[&field.name]);
+        self.mended += u64::from(is_right(planted));
+        if document.fields.iter().all(is_right) {
+            self.all_right += 1;
+        } else if !outcome.has_doubt {
+            self.wrong_with_no_doubt += 1;
         }
     }
 
     fn cells(&self, faults: u64) -> String {
         let tokens = self.output_tokens as f64 / faults as f64;
-        format!("{} | {} | {tokens:.0}", self.mended, self.wrong)
+        format!("{} | {} | {} | {tokens:.0}", self.mended, self.all_right, self.wrong_with_no_doubt)
     }
 }
 
@@ -78,16 +83,16 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
             let chat = model.chat(document, &first.prompt, &faulty).await?;
             for tally in [by_kind.entry(kind).or_default(), &mut all] {
                 tally.faults += 1;
-                tally.ours.add(&ours, field);
-                tally.chat.add(&chat, field);
+                tally.ours.add(&ours, field, document);
+                tally.chat.add(&chat, field, document);
                 tally.resample_tokens += output_tokens(&first);
             }
         }
     }
     println!(
-        "| fault | planted | mended | wrong | tokens | chat: mended | wrong | tokens | resample: tokens |"
+        "| fault | planted | mended | all right | wrong, no doubt | tokens | chat: mended | all right | wrong, no doubt | tokens | resample: tokens |"
     );
-    println!("| --- | --- | --- | --- | --- | --- | --- | --- | --- |");
+    println!("| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |");
     for (kind, tally) in by_kind.iter().chain([(&"all", &all)]) {
         let Tally { faults, ours, chat, resample_tokens } = tally;
         let resample = *resample_tokens as f64 / *faults as f64;

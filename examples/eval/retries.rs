@@ -5,7 +5,7 @@ use llm_json_core::backend::Backend;
 use llm_json_core::model::Message;
 use llm_json_core::read::Decoder;
 use llm_json_core::run::Attempt;
-use llm_json_core::{Extractor, LlmOutput, Rung, Task};
+use llm_json_core::{Extraction, Extractor, LlmOutput, Rung, Task};
 use serde_json::Value;
 use std::error::Error;
 use std::path::PathBuf;
@@ -23,6 +23,7 @@ pub struct Model {
 pub struct Outcome {
     /// The value that was accepted, if any was.
     pub value: Option<Value>,
+    pub has_doubt: bool,
     pub output_tokens: u64,
 }
 
@@ -31,10 +32,13 @@ impl Model {
         &self,
         extractor: Extractor<Value>,
         task: Task,
-    ) -> Result<(Option<Value>, Vec<Attempt>), Box<dyn Error>> {
+    ) -> Result<(Option<Extraction<Value>>, Vec<Attempt>), Box<dyn Error>> {
         let extractor = extractor.model(self.rung.clone()).cache_in(&self.cache);
         match extractor.run_async(task, |request| self.backend.call(request)).await {
-            Ok(done) => Ok((Some(done.value), done.attempts)),
+            Ok(done) => {
+                let attempts = done.attempts.clone();
+                Ok((Some(done), attempts))
+            }
             Err(error) if error.model_error().is_some() => Err(error.into()),
             Err(error) => Ok((None, error.attempts().to_vec())),
         }
@@ -59,11 +63,15 @@ impl Model {
         faulty: &str,
     ) -> Result<Outcome, Box<dyn Error>> {
         let task = document.task(placement).with_reply(faulty);
-        let (value, attempts) = self.run(Extractor::from_schema(document.schema()?), task).await?;
+        let (done, attempts) = self.run(Extractor::from_schema(document.schema()?), task).await?;
         for attempt in &attempts[1..] {
             eprintln!("    retry: {:?}", attempt.reply.text);
         }
-        Ok(Outcome { value, output_tokens: attempts[1..].iter().map(output_tokens).sum() })
+        Ok(Outcome {
+            has_doubt: done.as_ref().is_some_and(|done| !done.doubts().is_empty()),
+            value: done.map(|done| done.value),
+            output_tokens: attempts[1..].iter().map(output_tokens).sum(),
+        })
     }
 
     /// The faults as the next turn of the chat that `first_prompt` began, as other libraries send them.
@@ -92,7 +100,7 @@ impl Model {
             eprintln!("    chat: {reply:?}");
         }
         let value = decoder.decode(&reply).ok().map(|parsed| parsed.value);
-        Ok(Outcome { value, output_tokens: tokens })
+        Ok(Outcome { value, has_doubt: false, output_tokens: tokens })
     }
 }
 

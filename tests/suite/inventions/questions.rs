@@ -15,7 +15,7 @@ fn a_faulty_field_is_asked_for_alone_with_its_rule_and_without_its_value() {
     let done = play(&Extractor::<Bill>::new(), WITH_TOTAL, &[first, r#"{"boxes": 3}"#]).unwrap();
     let prompt = &done.attempts[1].prompt;
     assert!(prompt.contains(WITH_TOTAL) && prompt.contains("100"), "{prompt}");
-    assert!(!prompt.contains("987") && !prompt.contains("seller"), "{prompt}");
+    assert!(!prompt.contains("987") && prompt.contains(r#"only the key "boxes""#), "{prompt}");
     assert_eq!(done.value, Bill { seller: "Acme Tools".to_owned(), boxes: 3, total: 12.5 });
 }
 
@@ -80,4 +80,17 @@ fn a_type_too_wide_for_the_offer_of_null_is_sent_without_it() {
     Extractor::<Value>::from_schema(wide).max_retries(0).run(task, |r| model.reply(r)).unwrap_err();
     let sent = model.requests()[0].schema().lower(Dialect::Anthropic).unwrap().to_value();
     assert_eq!(sent["properties"]["field_59"]["type"], "string");
+}
+
+#[test]
+fn a_field_is_taken_from_among_others_that_are_unchanged() {
+    let bills = Extractor::<Bill>::new();
+    let first = r#"{"seller": "Acme Tools", "boxes": "some", "total": 12.5}"#;
+    let done =
+        play(&bills, WITH_TOTAL, &[first, r#"{"seller": "Acme Tools", "boxes": 3}"#]).unwrap();
+    assert_eq!((done.value.boxes, done.value.total, done.doubts().len()), (3, 12.5, 0));
+    assert!(done.attempts[1].prompt.ends_with(r#"and with only the key "boxes"."#));
+
+    let changed = r#"{"seller": "Acme", "boxes": 3}"#;
+    assert!(play(&bills.max_retries(1), WITH_TOTAL, &[first, changed]).is_err());
 }

@@ -6,6 +6,8 @@ use crate::base::outcome::Issue;
 use crate::base::text::{clip, one_line};
 use std::fmt;
 
+pub(crate) const NULL_FOR_GAP: &str = "null if the task does not give it";
+
 /// A part of a rejected answer that is asked for alone.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct AskedPart {
@@ -50,25 +52,40 @@ impl AskedPart {
         words
     }
 
-    pub(super) fn is_top_level(&self) -> bool {
+    pub(crate) fn is_top_level(&self) -> bool {
         self.key == self.path
     }
 
     /// One line with the rules that it broke, and without its old value, which a model would copy.
     /// There is none if the format says it all.
     pub(super) fn afresh(&self) -> Option<String> {
-        // "Expected a number" is what makes a model invent one.
-        let broken = self.issues.iter().filter(|issue| !(self.is_gap && is_null_or_missing(issue)));
-        let rules: Vec<&str> = broken.filter_map(Issue::expected).collect();
         let mut line = self.heading();
-        if rules.is_empty() {
+        let Some(rules) = self.broken_rules() else {
             return (!self.is_top_level()).then(|| format!("- {line}\n"));
-        }
+        };
         if !line.is_empty() {
             line += ": ";
         }
-        let rules = one_line(&clip(&rules.join(", and "), MAX_ISSUE_CHARS));
-        Some(format!("- {line}expected {rules}\n"))
+        Some(format!("- {line}{rules}\n"))
+    }
+
+    /// The same under the format of the whole answer, which does not say that a gap may stay null.
+    pub(super) fn note(&self) -> String {
+        let mut options = Vec::from_iter(self.broken_rules());
+        if self.is_gap {
+            options.push(NULL_FOR_GAP.to_owned());
+        }
+        format!("- {}: {}\n", self.heading(), options.join(", or "))
+    }
+
+    fn broken_rules(&self) -> Option<String> {
+        // "Expected a number" is what makes a model invent one.
+        let broken = self.issues.iter().filter(|issue| !(self.is_gap && is_null_or_missing(issue)));
+        let rules: Vec<&str> = broken.filter_map(Issue::expected).collect();
+        if rules.is_empty() {
+            return None;
+        }
+        Some(format!("expected {}", one_line(&clip(&rules.join(", and "), MAX_ISSUE_CHARS))))
     }
 }
 

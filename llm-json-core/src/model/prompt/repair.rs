@@ -6,7 +6,7 @@ use super::shorten::{self, MAX_REPLY_BYTES};
 use super::wording::Wording;
 use crate::base::order::Order;
 use crate::base::outcome::{Cause, Code, Issue, Rejection};
-use crate::base::text::clip;
+use crate::base::text::{clip, quoted};
 use crate::schema::{Form, ROOT, Schema};
 use std::collections::HashSet;
 use std::fmt;
@@ -51,6 +51,8 @@ pub struct RepairPrompt<'a> {
     pub(crate) rest: Option<AskedRest>,
     /// Whether the parts are asked for without their old values.
     pub(crate) is_afresh: bool,
+    /// Whether those are fields of an answer so short that the model may as well see its whole format.
+    pub(crate) shows_whole_format: bool,
     /// Whether a value was missing, where the issues alone may not show that.
     pub(crate) has_gap: bool,
     /// Whether a number that breaks a bound is in the task.
@@ -72,6 +74,7 @@ impl Schema {
             parts: None,
             rest: None,
             is_afresh: false,
+            shows_whole_format: false,
             has_gap: false,
             has_given_number: false,
             times_sent: 0,
@@ -177,7 +180,16 @@ impl RepairPrompt<'_> {
         if self.times_sent > 0 {
             sentences.insert(0, &again);
         }
-        if self.parts.is_some() || self.rest.is_some() {
+        let only_keys;
+        if let Some((parts, _)) = self.parts
+            && self.shows_whole_format
+        {
+            let keys: Vec<String> = parts.iter().map(|part| quoted(&part.key)).collect();
+            let noun = if keys.len() == 1 { "key" } else { "keys" };
+            only_keys =
+                format!("Reply with JSON only, and with only the {noun} {}.", keys.join(", "));
+            sentences.push(&only_keys);
+        } else if self.parts.is_some() || self.rest.is_some() {
             sentences.push("Reply with JSON only.");
         } else if issues.iter().any(is_too_long) {
             sentences.extend([BE_BRIEF, "Reply with the complete JSON only."]);
@@ -230,6 +242,11 @@ impl RepairPrompt<'_> {
     }
 
     fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
+        if self.shows_whole_format {
+            // A small model reads best when it is asked as it was at first.
+            let notes: String = parts.iter().map(AskedPart::note).collect();
+            return format!("{}\n{notes}{}", self.schema.section(self.wording), self.instruction());
+        }
         let format = schema.section(self.wording);
         let request = if !self.is_afresh {
             let parts: Vec<String> = parts.iter().map(AskedPart::shown).collect();
@@ -238,7 +255,6 @@ impl RepairPrompt<'_> {
                 parts.join("\n\n")
             )
         } else {
-            // A small model reads best when it is asked as it was at first, with the fewest words.
             let notes: String = parts.iter().filter_map(AskedPart::afresh).collect();
             if parts.iter().all(AskedPart::is_top_level) {
                 format!("{format}\n{notes}")

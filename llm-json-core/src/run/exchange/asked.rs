@@ -63,7 +63,10 @@ impl Asked {
         match self {
             Self::Scalar(part) => prompt.parts = Some((std::slice::from_ref(part), whole)),
             Self::Rest(rest) => prompt.rest = Some(rest.asked()),
-            Self::Whole | Self::Fields { .. } | Self::Parts(_) => {}
+            Self::Fields { fields, .. } => {
+                prompt.shows_whole_format = fields.are_fields_of_short_answer()
+            }
+            Self::Whole | Self::Parts(_) => {}
         }
     }
 
@@ -96,7 +99,11 @@ impl Asked {
             return PartsReply::Unusable(rejection);
         }
         let forms = || std::iter::once(asked).chain(wider);
-        let whole = Rejected::in_reply(options, reply, attempt).map(|whole| whole.root);
+        let whole = Rejected::in_reply(options, reply, attempt);
+        if let Some(parts) = whole.as_ref().and_then(|whole| asked.read_among_others(whole)) {
+            return merge(asked, parts, None);
+        }
+        let whole = whole.map(|whole| whole.root);
         let whole =
             whole.filter(|root| root.ty.is_some() && !forms().any(|form| form.are_named_in(root)));
         if whole.as_ref().is_some_and(|root| earlier.is_held_by(root)) {

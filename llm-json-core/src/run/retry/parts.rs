@@ -8,7 +8,7 @@ use crate::base::outcome::{Code, Issue, Rejection, Repair, RepairKind};
 use crate::base::path;
 use crate::base::reply::View;
 use crate::base::tree;
-use crate::model::prompt::AskedPart;
+use crate::model::prompt::{AskedPart, NULL_FOR_GAP};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
 use crate::schema::{Field, ROOT, Schema, TyId, TypeGraph};
@@ -19,7 +19,6 @@ use std::borrow::Cow;
 const SIZEABLE_BYTES: usize = 512;
 /// Faults in more places than this share a cause, which the model had better mend at its root.
 const MAX_PARTS: usize = 25;
-const NULL_IF_NOT_GIVEN: &str = "null if the task does not give it";
 
 pub(crate) struct Targets {
     /// The answer that the parts are of.
@@ -95,6 +94,11 @@ impl Targets {
         let parts: usize =
             self.places.iter().filter_map(|place| place.value(root)).map(Node::size).sum();
         root.size() >= SIZEABLE_BYTES && parts * SAVING <= root.size()
+    }
+
+    /// Whether they are the answer's own fields, and it would cost little if the model sent them all.
+    pub(crate) fn are_fields_of_short_answer(&self) -> bool {
+        self.passed.root.size() < SIZEABLE_BYTES && self.asked.iter().all(AskedPart::is_top_level)
     }
 
     pub(crate) fn schema(&self) -> &Schema {
@@ -180,6 +184,31 @@ impl Targets {
         let children = vec![draft.root.keyed(&asked.key)];
         let root = Node { kind: Kind::Object, children, ..Node::default() };
         Some((Merged { root, repairs: draft.repairs }, is_faulty))
+    }
+
+    /// The fields that were asked for, from a failed try at the whole. A small model writes the fields
+    /// before them too, and stops there or slips in their format. It must have changed none of those.
+    pub(crate) fn read_among_others(&self, whole: &Rejected) -> Option<Merged> {
+        let Rejected { root, issues, repairs, .. } = whole;
+        let is_slip = |issue: &Issue| matches!(issue.code(), Code::MissingKey | Code::Format);
+        let is_asked = |key: &str| self.asked.iter().any(|part| part.key == key);
+        let is_unchanged = |member: &Node| {
+            self.passed.root.member(&member.key) == Some(member)
+                || !member.is_container()
+                    && issues
+                        .iter()
+                        .any(|issue| path::strip_key(issue.path(), &member.key).is_some())
+        };
+        let is_usable = whole.is_whole()
+            && !issues.is_empty()
+            && issues.iter().all(is_slip)
+            && !self.hold_any(issues)
+            && self
+                .asked
+                .iter()
+                .all(|part| part.is_top_level() && root.member(&part.key).is_some())
+            && root.children.iter().all(|member| is_asked(&member.key) || is_unchanged(member));
+        is_usable.then(|| Merged { root: root.clone(), repairs: repairs.clone() })
     }
 
     /// The answer with the parts that were read in it.
@@ -268,7 +297,7 @@ fn schema_of(places: &[Place], asked: &[AskedPart], root: &Node, whole: &TypeGra
         let needs_null = may_be_null && !whole[place.ty].takes(tree::Kind::Null);
         let ty = if needs_null { graph.add_optional(place.ty) } else { place.ty };
         if needs_null && asked.is_gap {
-            graph.types[ty].rules_in_words.push(NULL_IF_NOT_GIVEN.to_owned());
+            graph.types[ty].rules_in_words.push(NULL_FOR_GAP.to_owned());
         }
         let declared = place.field(root, whole).cloned().unwrap_or_default();
         fields.push(Field { name: asked.key.clone(), ty, required: true, parse: None, ..declared });
