@@ -44,7 +44,7 @@ impl Watcher<'_> {
             let watch = &mut *self.watch;
             let len = watch.path.len();
             place.push_to(&mut watch.path, self.graph, key);
-            let part = Part::new(&mut watch.path, value, is_json);
+            let part = Part::new(&watch.path, value, is_json);
             watch.path.truncate(len);
             self.show(part, place);
         }
@@ -76,12 +76,10 @@ impl Watcher<'_> {
         if issues.is_empty() && (self.watch.events.is_none() || may_be_undone) {
             return;
         }
-        let mut path = self.path(Some((place, key)));
+        let path = self.path(Some((place, key)));
         if issues.is_empty() {
-            return self.show(
-                Part::new(&mut path, self.watch.scratch.at(value.reply, copy), false),
-                place,
-            );
+            return self
+                .show(Part::new(&path, self.watch.scratch.at(value.reply, copy), false), place);
         }
         // Salvage will drop it, or something round it that has been shown.
         if self.options.mode == Mode::Salvage {

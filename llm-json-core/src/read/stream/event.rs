@@ -96,7 +96,7 @@ impl Serialize for Event {
 /// A complete value inside an answer, after local repair.
 #[derive(Clone)]
 pub struct Part {
-    /// Its path and then `[`, its JSON and `]`.
+    /// Its path and then its JSON.
     text: Text,
     path_len: usize,
 }
@@ -112,27 +112,27 @@ const SHORT_BYTES: usize = 46;
 
 impl Part {
     /// `is_json` says that the value's text in the reply needed no repair, and so can be copied.
-    /// The text is put together after `path`, which is then left as it was.
     #[inline(always)]
-    pub(super) fn new(path: &mut String, value: Cursor<'_>, is_json: bool) -> Self {
-        let path_len = path.len();
-        path.push('[');
+    pub(super) fn new(path: &str, value: Cursor<'_>, is_json: bool) -> Self {
         if is_json {
-            path.push_str(&value.reply[value.span()])
+            Self::of(path, &value.reply[value.span()])
         } else {
-            value.write_json(path)
+            Self::of(path, &value.to_json())
         }
-        path.push(']');
-        let mut bytes = [0; SHORT_BYTES];
-        let text = match bytes.get_mut(..path.len()) {
-            Some(start) => {
-                start.copy_from_slice(path.as_bytes());
-                Text::Short(path.len() as u8, bytes)
-            }
-            None => Text::Long(path.as_str().into()),
+    }
+
+    #[inline(always)]
+    fn of(path: &str, json: &str) -> Self {
+        let len = path.len() + json.len();
+        let text = if len <= SHORT_BYTES {
+            let mut bytes = [0; SHORT_BYTES];
+            bytes[..path.len()].copy_from_slice(path.as_bytes());
+            bytes[path.len()..len].copy_from_slice(json.as_bytes());
+            Text::Short(len as u8, bytes)
+        } else {
+            Text::Long([path, json].concat().into())
         };
-        path.truncate(path_len);
-        Self { text, path_len }
+        Self { text, path_len: path.len() }
     }
 
     fn text(&self) -> &str {
@@ -145,14 +145,13 @@ impl Part {
     }
 
     fn under(self, outer: &str) -> Self {
-        let path = joined(outer, self.path());
-        let text = Text::Long([path.as_str(), &self.text()[self.path_len..]].concat().into());
-        Self { text, path_len: path.len() }
+        Self::of(&joined(outer, self.path()), &self.text()[self.path_len..])
     }
 
     /// Shows `read` the value.
     pub(super) fn with_value<R>(&self, read: impl FnOnce(Cursor<'_>) -> Option<R>) -> Option<R> {
-        let json = &self.text()[self.path_len..];
+        // The parser finds a scalar only within brackets.
+        let json = &format!("[{}]", &self.text()[self.path_len..]);
         let (mut parser, list) =
             syntax::lone_value(json, &Vocabulary::default(), Parser::new(usize::MAX, true))?;
         let result = read(parser.tree.at(json, list).only_child()?);
