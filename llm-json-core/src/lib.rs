@@ -63,7 +63,7 @@
 //! - `pattern`: regular expressions as rules.
 //! - `report`: the [`report`] module, reviews and calibration. It implies `sources` and `store`.
 //! - `sources`: a task's sources, [`pieces`] and second opinions.
-//! - `store`: the attempt log, the [`cache`] and [`history`]. It implies `tracing`.
+//! - `store`: the attempt log, the [`cache`], [`history`] and fingerprints. It implies `tracing`.
 //! - `stream`: [`streaming`].
 //! - `tools`: [`tools`].
 //! - `tracing`: a span for each run and attempt.
@@ -136,7 +136,7 @@ pub use provider::wire;
 
 /// Which fields need a person's eye, and how often the others are wrong.
 ///
-/// A [`Doubt`] never changes a value and never fails a run. It comes from a
+/// A [`Doubt`](doubt::Doubt) never changes a value and never fails a run. It comes from a
 /// [source](crate::Task::with_source), a [second opinion](crate::Extractor::second_opinions), an
 /// [improbable token](crate::Extractor::doubt_below), a retry or a [check](crate::Issue::doubt).
 ///
@@ -153,7 +153,7 @@ pub use provider::wire;
 /// ```
 ///
 /// A person goes through them on a [report's page](crate::report::Report::to_html), which saves
-/// [`Decisions`]. A [`Calibrator`] measures what they miss.
+/// [`Decisions`](doubt::Decisions). A [`Calibrator`](doubt::Calibrator) measures what they miss.
 pub mod doubt {
     pub use crate::base::outcome::{Doubt, Other, Probability, Reason};
     #[cfg(feature = "report")]

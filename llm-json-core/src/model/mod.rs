@@ -2,6 +2,8 @@
 
 pub(crate) mod conversation;
 pub(crate) mod fingerprint;
+#[cfg(feature = "store")]
+pub(crate) mod hasher;
 mod model_output;
 pub(crate) mod prompt;
 pub(crate) mod record;

@@ -3,7 +3,8 @@
 use crate::base::outcome::Probability;
 use crate::base::reply::Reply;
 use crate::model::conversation::{Cost, Request, Rung};
-use crate::model::fingerprint::Hasher;
+#[cfg(feature = "store")]
+use crate::model::hasher::Hasher;
 use crate::model::record::{Attempt, ModelError, Record};
 use crate::run::exchange::{Opinions, Untyped};
 use crate::run::pace::{Breaker, Clock, Ladder, Throttle};
@@ -58,6 +59,7 @@ impl RunConfig {
         opinions.fold(most(&self.ladder), usize::saturating_add)
     }
 
+    #[cfg(feature = "store")]
     pub(super) fn identify(&self, hasher: &mut Hasher) {
         for rung in [&self.ladder.first].into_iter().chain(&self.opinions) {
             // A higher limit is how a task that was cut off is mended, and no reason to ask the others again.

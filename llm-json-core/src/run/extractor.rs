@@ -3,7 +3,8 @@
 use super::checks::Checks;
 use super::config::{Observer, ReplyStore, RunConfig};
 use crate::model::conversation::Task;
-use crate::model::fingerprint::Hasher;
+#[cfg(feature = "store")]
+use crate::model::hasher::Hasher;
 use crate::model::record::Attempt;
 use crate::output::LlmOutput;
 use crate::read::decode::Decoder;
@@ -25,6 +26,7 @@ pub(crate) trait Workflow<T>: Send + Sync {
     fn setup_fault(&self, extractor: &Extractor<T>, task: Option<&Task>) -> Option<String>;
 
     /// Adds its own settings to the fingerprint of `task`.
+    #[cfg(feature = "store")]
     fn identify(&self, _task: &Task, _hasher: &mut Hasher) {}
 
     /// How many pieces `task` is read in, if it is cut at all.

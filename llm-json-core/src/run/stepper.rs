@@ -105,8 +105,10 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
         let fault = extractor.setup_fault(false, can_await).or_else(|| task.fault());
         let fault = fault.or_else(|| workflow.setup_fault(extractor, Some(&task)));
         let mut record = Box::new(Record::EMPTY);
+        #[cfg(feature = "store")]
         if !config.observers.is_empty() {
             record.fingerprint = Some(extractor.fingerprint(&task));
+            record.schema = Some(extractor.schema().fingerprint());
         }
 
         let reply = task.reply.take();
@@ -116,12 +118,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
             AnswerLoop::new(exchange, Arc::clone(&config.ladder), CallPurpose::default());
         if !config.observers.is_empty() {
             record.label.clone_from(&config.label);
-            record.describe(
-                &task,
-                &answer_loop.retries.question,
-                extractor.schema(),
-                &config.opinions,
-            );
+            record.describe(&task, &answer_loop.retries.question, &config.opinions);
         }
         let state = RunState::new(Arc::clone(config), task, extractor.schema().clone(), record);
         let extractor = extractor.clone();

@@ -7,7 +7,7 @@ use super::job::JobError;
 use super::lock::Lock;
 use crate::layers::store::log::AttemptLog;
 use crate::model::conversation::Request;
-use crate::model::fingerprint::Hasher;
+use crate::model::hasher::Hasher;
 use crate::run::{Attempt, Recalled, Record, ReplyStore};
 use std::fs;
 use std::io;

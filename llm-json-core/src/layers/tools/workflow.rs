@@ -7,7 +7,8 @@ use super::toolbox::Toolbox;
 use super::turn::Turn;
 use crate::base::options::Mode;
 use crate::model::conversation::{Task, Transcript};
-use crate::model::fingerprint::Hasher;
+#[cfg(feature = "store")]
+use crate::model::hasher::Hasher;
 use crate::model::prompt::{answer_guide, tool_guide};
 use crate::read::decode::Options;
 use crate::run::exchange::{self, Exchange, PromptConfig, ValueExchange};
@@ -99,6 +100,7 @@ impl<A: 'static, T: 'static> Workflow<Turn<A, T>> for Turns<A, T> {
         Some(self)
     }
 
+    #[cfg(feature = "store")]
     fn identify(&self, _: &Task, hasher: &mut Hasher) {
         let offered = self.offered();
         for (name, description, arguments) in offered.described() {

@@ -5,7 +5,8 @@ use super::message::Message;
 use super::request::Request;
 use super::rung::Rung;
 use super::task::Task;
-use crate::model::fingerprint::{Fingerprint, Hasher};
+use crate::model::fingerprint::Fingerprint;
+use crate::model::hasher::Hasher;
 use crate::schema::dialect::ToolFormat;
 
 impl Request {

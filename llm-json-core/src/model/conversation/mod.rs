@@ -2,6 +2,7 @@
 
 mod attachment;
 pub(crate) mod chat;
+#[cfg(feature = "store")]
 mod identity;
 mod message;
 mod request;

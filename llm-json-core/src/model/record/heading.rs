@@ -2,18 +2,10 @@
 
 use super::run::Record;
 use crate::model::conversation::{Attachment, Message, Question, Role, Rung, Task, Transcript};
-use crate::model::fingerprint::{Fingerprint, Hasher};
-use crate::schema::Schema;
 
 impl Record {
-    /// Describes `task`, which was first put as `opening`, to be answered in `schema`.
-    pub(crate) fn describe(
-        &mut self,
-        task: &Task,
-        opening: &Question,
-        schema: &Schema,
-        opinions: &[Rung],
-    ) {
+    /// Describes `task`, which was first put as `opening`.
+    pub(crate) fn describe(&mut self, task: &Task, opening: &Question, opinions: &[Rung]) {
         let Transcript { messages, shared, .. } = &opening.transcript;
         self.task = task.text.clone();
         self.id = task.id.clone();
@@ -25,15 +17,5 @@ impl Record {
         self.user_prompt = Some(own.map(|message| message.content.clone()).unwrap_or_default());
         self.tools = opening.tools.as_ref().map(|tools| tools.for_log()).unwrap_or_default();
         self.opinions = opinions.iter().map(|rung| rung.name.clone().unwrap_or_default()).collect();
-        self.schema = Some(schema.fingerprint());
-    }
-}
-
-impl Schema {
-    /// Names it, with its rules and descriptions.
-    pub(crate) fn fingerprint(&self) -> Fingerprint {
-        let mut hasher = Hasher::default();
-        hasher.add("schema", self.json_text());
-        hasher.finish()
     }
 }

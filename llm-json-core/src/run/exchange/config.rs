@@ -1,6 +1,7 @@
 //! The caller's choices about what is said, and about what is made of a bad reply.
 
-use crate::model::fingerprint::Hasher;
+#[cfg(feature = "store")]
+use crate::model::hasher::Hasher;
 use crate::model::prompt::{Briefing, Example, FirstPrompt, RepairPrompt, Wording};
 use crate::schema::Schema;
 use std::sync::{Arc, OnceLock};
@@ -32,6 +33,7 @@ impl PromptConfig {
     }
 
     /// Adds what the caller has the model told, and none of this crate's own words.
+    #[cfg(feature = "store")]
     pub(crate) fn identify(&self, hasher: &mut Hasher) {
         hasher.add_some("system", self.system.as_ref());
         for Example { input, answer } in &self.examples {

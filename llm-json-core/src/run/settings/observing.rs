@@ -1,7 +1,9 @@
 //! The extractor's settings for naming, watching and testing its runs.
 
 use crate::model::conversation::Task;
-use crate::model::fingerprint::{Fingerprint, Hasher};
+use crate::model::fingerprint::Fingerprint;
+#[cfg(feature = "store")]
+use crate::model::hasher::Hasher;
 use crate::model::record::Record;
 use crate::run::Extractor;
 use crate::run::pace::{Clock, ManualClock};
@@ -22,6 +24,7 @@ impl<T> Extractor<T> {
     /// assert_eq!(extractor.fingerprint(&task), extractor.clone().max_retries(5).fingerprint(&task));
     /// assert_ne!(extractor.fingerprint(&task), extractor.clone().system("Be brief.").fingerprint(&task));
     /// ```
+    #[cfg(feature = "store")]
     pub fn fingerprint(&self, task: &Task) -> Fingerprint {
         let mut hasher = Hasher::default();
         task.identify(&mut hasher);

@@ -1,7 +1,8 @@
 //! The lines of a batch as each provider has them: requests in, and results out.
 
 use crate::model::conversation::Request;
-use crate::model::fingerprint::{Fingerprint, Hasher};
+use crate::model::fingerprint::Fingerprint;
+use crate::model::hasher::Hasher;
 use crate::provider::wire::Form;
 use serde::Deserialize;
 use serde_json::value::RawValue;

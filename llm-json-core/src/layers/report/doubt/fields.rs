@@ -3,7 +3,8 @@
 use crate::base::options::Limits;
 use crate::base::path::split_first;
 use crate::base::reply::Viewable;
-use crate::model::fingerprint::{Fingerprint, Hasher};
+use crate::model::fingerprint::Fingerprint;
+use crate::model::hasher::Hasher;
 use crate::model::record::Record;
 use crate::read::answer::Node;
 use crate::read::decode::Options;

@@ -4,7 +4,8 @@ use super::cut;
 use super::exchange::PiecesExchange;
 use super::subtasks::{Pieces, Watcher};
 use crate::model::conversation::Task;
-use crate::model::fingerprint::Hasher;
+#[cfg(feature = "store")]
+use crate::model::hasher::Hasher;
 use crate::model::record::Piece;
 use crate::run::exchange::Exchange;
 use crate::run::{Extractor, Values, Workflow};
@@ -71,6 +72,7 @@ impl<T: DeserializeOwned + 'static> Workflow<T> for InPieces {
         is_empty.or_else(|| Values.setup_fault(extractor, task)).or_else(|| self.fault(task?))
     }
 
+    #[cfg(feature = "store")]
     fn identify(&self, task: &Task, hasher: &mut Hasher) {
         hasher.add_some("piece size", self.cuts(task).then_some(self.size));
     }
