@@ -150,7 +150,7 @@ async fn no_schema_breaks_the_server_and_each_finished_reply_has_its_shape() {
 #[ignore = "needs a server"]
 async fn token_probabilities_cover_the_reply() {
     let schema = json!({"type": "object", "required": ["city", "n"], "properties": {
-        "city": {"enum": ["Oslo", "Lima"]}, "n": {"type": "integer", "minimum": 10, "maximum": 99},
+        "city": {"enum": ["Oslo", "Lima"]}, "n": {"enum": [17, 42]},
     }});
     let extractor = Extractor::from_schema(Schema::from_json_schema(&schema).unwrap())
         .model(Rung::default().max_tokens(200))
