@@ -116,3 +116,41 @@ fn a_value_that_a_retry_drops_is_not_absent() {
     assert_eq!(absence.paths(), ["total"]);
     assert_eq!(absence.rest(), &json!({"seller": "Acme Tools", "boxes": 3, "total": null}));
 }
+
+#[test]
+fn values_in_place_of_what_could_not_be_read_must_be_given_or_have_been_written() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    #[serde(untagged)]
+    #[allow(dead_code)]
+    enum Payment {
+        Card { amount: f64, card: String },
+        Bank { amount: f64, iban: String },
+    }
+    let payments = Extractor::<Vec<Payment>>::new();
+    for first in [r#"[{"amount": null, "card": "4111", "iban": null}]"#, r#"["no payments found"]"#]
+    {
+        let replies = [first, r#"[{"amount": 99, "card": "4111"}]"#];
+        match play(&payments, "card 4111", &replies) {
+            Ok(done) => assert_eq!(doubted(&done), ["[0].amount"], "{first}"),
+            error => assert_eq!(absent(error), ["[0].amount"], "{first}"),
+        }
+        assert_eq!(
+            play(&payments, "paid 99, card 4111", &replies).unwrap().doubts(),
+            [],
+            "{first}"
+        );
+    }
+}
+
+#[test]
+fn a_number_from_elsewhere_in_the_old_reply_fills_no_gap() {
+    let bills = Extractor::<Bill>::new();
+    let copied = r#"{"seller": "Acme Tools", "boxes": 3, "total": 3}"#;
+    for total in ["", r#""none on page 3""#] {
+        let first = format!(r#"{{"seller": "Acme Tools", "total": {total}, "boxes": 3}}"#);
+        assert!(
+            doubted(&play(&bills, WITHOUT_TOTAL, &[&first, copied]).unwrap()).contains(&"total"),
+            "{total}"
+        );
+    }
+}

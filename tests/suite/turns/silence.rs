@@ -19,7 +19,7 @@ fn a_changed_good_call_does_not_fix_a_call_of_which_nothing_is_known() {
 #[test]
 fn a_lone_fix_that_nothing_tells_from_a_good_call_is_named() {
     let (all_wrong, half_wrong) =
-        (r#"refund {"order": "no. 2", "euros": "y"}"#, r#"refund {"order": 2, "euros": "y"}"#);
+        (r#"refund {"order": "order 2", "euros": "y"}"#, r#"refund {"order": 2, "euros": "y"}"#);
     for (first, retry, paths) in [
         (&[GOOD, all_wrong][..], &[FIX][..], &["calls[1]"][..]),
         (&[GOOD, all_wrong], &[GOOD, FIX], &[]),

@@ -20,6 +20,8 @@ pub(super) enum Fault {
     TooLong,
     /// A scalar broke any other rule.
     BrokenRule,
+    /// A list or object is of the wrong kind, or fits several variants, so its own values were not judged.
+    Unfit,
     /// A list or map needs more items, or more that differ.
     TooFewItems,
     /// A check of several values failed, and any of them may be the wrong one.
@@ -171,6 +173,11 @@ fn classify(issue: &Issue, rejected: &Rejected) -> Option<(Path, Fault)> {
         Code::NotGiven | Code::SchemaEcho if !node.is_container() => Fault::NoValue,
         Code::WrongType if node.is_empty() => Fault::NoValue,
         _ if node.says_no_value() && !issue.is_from_check() => Fault::NoValue,
+        Code::WrongType | Code::Ambiguous | Code::NotUnique
+            if node.is_container() && node.ty.is_none() =>
+        {
+            Fault::Unfit
+        }
         Code::TooShort | Code::NotUnique if node.is_container() => Fault::TooFewItems,
         Code::Check | Code::InvalidValue if node.holds_several_scalars() => Fault::FailedCheck,
         _ if node.is_container() => return None,

@@ -5,8 +5,10 @@
 
 use super::faults::{Fault, Faults};
 use super::given::Given;
+use super::objections::{Objections, Search};
 use super::rejected::Rejected;
-use super::replacements::{Objections, Search, Walk};
+use super::replacements::Walk;
+use super::written::{Written, words};
 use crate::base::outcome::{Absence, Code, Issue, Rejection};
 use crate::base::path::joined;
 use crate::base::tree::Kind;
@@ -128,7 +130,9 @@ impl Guard {
         let mut objections = Objections::default();
         self.judge(&self.answers, later, &search, true, &mut objections);
         for reply in &self.damaged {
-            objections.judge_after_damage(&search, reply);
+            // A value whose key it had not come to is no second try.
+            let written = Written::of(reply);
+            objections.judge_unread(&search, later, "", &written, |key| written.has_words(key));
         }
         objections.drop_repeats();
         if self.elided.as_ref().is_some_and(|reply| adds_nothing(later, reply)) {
@@ -284,10 +288,6 @@ fn is_elided(rejection: &Rejection, rejected: Option<&Rejected>) -> bool {
 /// Whether `later` has items, and no value that the `elided` reply lacked. That is read as words,
 /// since the parser stops at the `...` of `[1, 2, ..., 9]`.
 fn adds_nothing(later: &Node, elided: &str) -> bool {
-    let words = |text: &str| -> Vec<String> {
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        words.map(str::to_lowercase).collect()
-    };
     let mut unused: HashMap<String, usize> = HashMap::new();
     for word in words(elided) {
         *unused.entry(word).or_default() += 1;

@@ -10,6 +10,7 @@ mod faults;
 mod given;
 mod guard;
 mod mends;
+mod objections;
 mod parts;
 mod passed;
 mod place;
@@ -17,6 +18,7 @@ mod rejected;
 mod renumber;
 mod replacements;
 mod rest;
+mod written;
 
 pub(crate) use earlier::{EarlierAnswers, Remarks};
 pub(crate) use given::Given;

@@ -2,154 +2,15 @@
 //! rules as a table.
 
 use super::faults::{Fault, Faults};
-use super::given::{Found, Given};
+use super::given::Found;
+use super::objections::{Objections, Search};
+use super::written::{Written, words};
 use crate::base::number::to_f64;
-use crate::base::outcome::{Cause, Code, Doubt, Issue, Reason};
-use crate::base::path::{joined, push_key};
-use crate::base::text::{is_any_of, quoted};
-use crate::base::tree;
+use crate::base::outcome::{Cause, Code, Issue};
+use crate::base::path::push_key;
 use crate::read::answer::{Kind, Node, Path, align};
-use crate::schema::{Rule, Ty, TypeGraph};
+use crate::schema::{Rule, Ty};
 use crate::source::{self, Source};
-use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
-
-const FILLED: &str = "the model gave it only when it was asked again";
-
-/// What is wrong with, or to be said of, the values that a retry gave.
-#[derive(Default)]
-pub(crate) struct Objections {
-    pub(crate) doubts: Vec<Doubt>,
-    /// The values that may not pass.
-    pub(crate) issues: Vec<Issue>,
-    /// The paths that still have no value that the task gives.
-    pub(super) absent: Vec<String>,
-    /// Where a number of the task breaks its bound, and no other number of the task replaces it.
-    pub(super) task_breaks_bound: Option<String>,
-}
-
-/// An answer, which is sought in the task when that is first needed.
-pub(super) struct Search<'a> {
-    root: &'a Node,
-    given: &'a Given,
-    graph: &'a TypeGraph,
-    found: OnceCell<HashMap<String, Found>>,
-}
-
-impl<'a> Search<'a> {
-    pub(super) fn new(root: &'a Node, given: &'a Given, graph: &'a TypeGraph) -> Self {
-        Self { root, given, graph, found: OnceCell::new() }
-    }
-
-    pub(super) fn has_source(&self) -> bool {
-        self.given.has_source()
-    }
-
-    /// Whether the task has the scalar at `path`, if only as another value.
-    pub(super) fn is_in_task(&self, path: &str) -> bool {
-        matches!(self.found(path), Some(Found::Claimed | Found::InOwnPlace))
-    }
-
-    /// Whether the model can be asked to write null for `value`, which is then never absent.
-    fn may_be_null(&self, value: &Node) -> bool {
-        value.slot.is_some_and(|slot| self.graph[slot].takes(tree::Kind::Null))
-    }
-
-    /// How the scalar at `path` is found, unless it cannot be sought.
-    fn found(&self, path: &str) -> Option<Found> {
-        self.found.get_or_init(|| self.given.search(self.root, self.graph)).get(path).copied()
-    }
-
-    /// The scalars of `value`, which is at `path`, each with its path and how it is found.
-    ///
-    /// The fields of one object may well share a place, as a city does with its address. So they all
-    /// count as having their own if any has.
-    fn scalars(&self, value: &'a Node, path: &str) -> Vec<(String, &'a Node, Option<Found>)> {
-        let mut scalars = Vec::new();
-        value.for_each_leaf(&mut |within, leaf| {
-            // A value of the wrong type is a fault already.
-            if !leaf.is_empty() && leaf.ty.is_some() {
-                let path = joined(path, within);
-                let found = self.found(&path);
-                scalars.push((path, leaf, found));
-            }
-        });
-        if scalars.iter().any(|scalar| scalar.2 == Some(Found::InOwnPlace)) {
-            for (.., found) in &mut scalars {
-                if *found == Some(Found::Claimed) {
-                    *found = Some(Found::InOwnPlace);
-                }
-            }
-        }
-        scalars
-    }
-}
-
-impl Objections {
-    /// Several earlier answers may have had the same fault.
-    pub(super) fn drop_repeats(&mut self) {
-        let mut doubts = HashSet::new();
-        let mut issues = HashSet::new();
-        let mut absent = HashSet::new();
-        self.doubts.retain(|doubt| doubts.insert(doubt.path().to_owned()));
-        self.issues.retain(|issue| issues.insert(issue.path().to_owned()));
-        self.absent.retain(|path| absent.insert(path.clone()));
-    }
-
-    fn doubt(&mut self, path: &str, message: impl Into<String>) {
-        self.doubts.push(Doubt::new(path, Reason::NotGiven, message));
-    }
-
-    /// Doubts each value of `later` that the `damaged` reply began and did not give, as in `{"total": }`.
-    pub(super) fn judge_after_damage(&mut self, later: &Search<'_>, damaged: &str) {
-        let letters = letters_of(damaged);
-        let figures = damaged.split(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c));
-        let numbers: HashSet<u64> =
-            figures.filter_map(|figure| figure.parse().ok()).map(f64::to_bits).collect();
-        for (path, scalar, found) in later.scalars(later.root, "") {
-            if found != Some(Found::Nowhere) || !damaged.contains(&*scalar.key) {
-                continue;
-            }
-            let was_written = match scalar.kind {
-                Kind::Text => letters.contains(&letters_of(&quoted(&scalar.text))),
-                _ => numbers.contains(&to_f64(&scalar.text).to_bits()),
-            };
-            if !was_written {
-                self.doubt(&path, format!("{FILLED}, and the task's text does not have it"));
-            }
-        }
-    }
-
-    /// Judges `value`, which stands at `path` of `later` where there was none. If it `may_be_judgement`,
-    /// it passes with a doubt even though the task lacks it.
-    pub(super) fn judge_filling<'a>(
-        &mut self,
-        later: &Search<'a>,
-        value: &'a Node,
-        path: &str,
-        may_be_judgement: bool,
-    ) {
-        let may_pass = may_be_judgement || later.given.has_attachment();
-        for (path, scalar, found) in later.scalars(value, path) {
-            let why = match found {
-                Some(Found::InOwnPlace) => continue,
-                Some(Found::Claimed) => "the task has it only as another value",
-                Some(Found::Nowhere) => "the task's text does not have it",
-                None => "it cannot be sought in the task",
-            };
-            if may_pass || found.is_none() {
-                self.doubt(&path, format!("{FILLED}, and {why}"));
-                continue;
-            }
-            let found = format!("{}, but {why}", scalar.shown());
-            let issue = Issue::mismatch(Code::NotGiven, "what the task gives, or else null", found);
-            self.issues.push(issue.with_path(path.clone()));
-            if !later.may_be_null(scalar) {
-                self.absent.push(path);
-            }
-        }
-    }
-}
 
 /// One walk through an earlier answer and a later one, side by side.
 pub(super) struct Walk<'a, 'o> {
@@ -189,6 +50,11 @@ impl<'a, 'o> Walk<'a, 'o> {
         let is_checked = is_checked || faults.contains(&Fault::FailedCheck);
         if faults.contains(&Fault::NoValue) {
             self.after_no_value(new, false);
+        } else if faults.contains(&Fault::Unfit)
+            || !faults.is_empty() && !old.is_container() && new.is_container()
+        {
+            let written = Written::of(&old.to_json());
+            self.objections.judge_unread(self.later, new, &self.new_path, &written, |_| true);
         } else if old.is_container() {
             if old.kind == new.kind && (is_checked || self.faults.any_within(&self.old_path)) {
                 self.visit_children(old, new, is_checked);
@@ -376,7 +242,8 @@ impl<'a, 'o> Walk<'a, 'o> {
     /// Whether `new` stands in the text of `old`, as 5 does in `"$5"`.
     fn respells(&self, old: &Node, new: &Node) -> bool {
         let Some(sought) = source::sought(new, self.later.graph) else { return false };
-        source::find_all(&[Source::new(&*old.text)], &[sought])[0].is_found()
+        !has_negation(&old.text)
+            && source::find_all(&[Source::new(&*old.text)], &[sought])[0].is_found()
     }
 
     /// Whether `number` is the last value that one of its bounds allows.
@@ -397,21 +264,17 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 }
 
-fn letters_of(text: &str) -> String {
-    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
-}
-
 fn has_negation(text: &str) -> bool {
     const WORDS: &[&str] =
         &["no", "not", "none", "cannot", "unknown", "unclear", "unsure", "missing"];
-    text.split(|c: char| !c.is_alphanumeric()).any(|word| is_any_of(word, WORDS))
+    words(text).any(|word| WORDS.contains(&word.as_str()))
 }
 
 /// Whether one is a part of the other, as 25 is of 250, and `ab` of `abxx`.
 fn is_cut_or_padded(old: &Node, new: &Node) -> bool {
     let is_text = new.kind == Kind::Text;
     let [old, new] = [old, new].map(|node| {
-        let plain = letters_of(&node.text);
+        let plain = String::from_iter(words(&node.text));
         if is_text { plain } else { plain.trim_start_matches('0').to_owned() }
     });
     // In a text, case and punctuation are a matter of form. In a number, a sign or a point is not.
