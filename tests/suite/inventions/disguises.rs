@@ -126,6 +126,13 @@ fn values_in_place_of_what_could_not_be_read_must_be_given_or_have_been_written(
         Card { amount: f64, card: String },
         Bank { amount: f64, iban: String },
     }
+    let replies =
+        [r#"{"amount": 9, "card": "4111", "iban": "DE1"}"#, r#"{"amount": 99, "card": "4111"}"#];
+    assert_eq!(
+        doubted(&play(&Extractor::<Payment>::new(), "card 4111", &replies).unwrap()),
+        ["amount"]
+    );
+
     let payments = Extractor::<Vec<Payment>>::new();
     for first in [r#"[{"amount": null, "card": "4111", "iban": null}]"#, r#"["no payments found"]"#]
     {

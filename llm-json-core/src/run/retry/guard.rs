@@ -69,7 +69,7 @@ pub(crate) struct Guard {
     has_offered_null: bool,
     /// The latest reply that had `...` or the like in place of items.
     elided: Option<String>,
-    /// The replies whose text was damaged, so that a gap in one could not be read as such.
+    /// The replies that were damaged or ambiguous, so that a gap in one could not be read as such.
     damaged: Vec<String>,
     /// Whether the answer was merged from pieces, which leave out a key that they have no value for.
     pub(crate) is_of_pieces: bool,
@@ -275,7 +275,10 @@ fn no_answer(
 }
 
 fn is_damaged(rejection: &Rejection) -> bool {
-    rejection.issues().iter().any(|issue| matches!(issue.code(), Code::Malformed | Code::Elided))
+    rejection
+        .issues()
+        .iter()
+        .any(|issue| matches!(issue.code(), Code::Malformed | Code::Elided | Code::Ambiguous))
 }
 
 fn is_elided(rejection: &Rejection, rejected: Option<&Rejected>) -> bool {
