@@ -377,6 +377,8 @@ fn a_long_key_is_found_by_its_path_with_a_hash_and_by_an_old_one_without() {
     let (a, b) = (format!("{start}a"), format!("{start}b"));
     let old_path = || Some(format!("[\"{start}…\"]"));
     assert_eq!(apply(json!({&a: 7, &b: 8}), None).unwrap(), json!({&a: 7, &b: 1}));
+    let [c, d] = [&a, &b].map(|key| format!("{key}{}", "z".repeat(1024)));
+    assert!(matches!(apply(json!({&c: 7, &d: 8}), None), Err(Error::NoPlace(_))));
     assert_eq!(apply(json!({&b: 8}), old_path()).unwrap(), json!({&b: 1}));
     assert!(matches!(apply(json!({&a: 7, &b: 8}), old_path()), Err(Error::NoPlace(_))));
 }

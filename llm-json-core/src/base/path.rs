@@ -7,6 +7,8 @@ use std::num::NonZeroU32;
 
 /// A key is cut here, or one huge key above many faults would cost quadratic memory.
 const MAX_KEY_CHARS: usize = 64;
+/// Only so much of its end is hashed, or that key would cost quadratic time.
+const MAX_HASHED_BYTES: usize = 1024;
 
 #[inline]
 pub(crate) fn push_key(path: &mut String, key: &str) {
@@ -18,15 +20,22 @@ pub(crate) fn push_key(path: &mut String, key: &str) {
     }
 }
 
-/// `key` as a path has it: a long one is cut, and a hash of all of it keeps it apart from its like.
-pub(crate) fn shortened(key: &str) -> Cow<'_, str> {
+/// `key` as a path has it: a long one is cut, and a hash keeps it apart from its like.
+fn shortened(key: &str) -> Cow<'_, str> {
     let Cow::Owned(start) = clip(key, MAX_KEY_CHARS) else { return key.into() };
     // FNV-1a. Paths are stored, and the review page's script works this out too.
     let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
-    for byte in key.bytes() {
+    for &byte in &key.as_bytes()[key.len().saturating_sub(MAX_HASHED_BYTES)..] {
         hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     }
     format!("{start}{hash:016x}").into()
+}
+
+/// Whether a path's step `shown` may stand for the long `key`.
+pub(crate) fn is_short_for(shown: &str, key: &str) -> bool {
+    let Some((start, hash)) = shown.rsplit_once('…') else { return false };
+    // In logs of version 3 and before, the start of a long key has no hash after it.
+    key.starts_with(start) && (hash.is_empty() || shortened(key) == shown)
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! The way to a value inside an answer.
 
 use super::node::{Kind, Node};
-use crate::base::path::{Segment, push_index, push_key, shortened, split_first};
+use crate::base::path::{Segment, is_short_for, push_index, push_key, split_first};
 
 /// The child index at each level, from the root down.
 pub(crate) type Path = Vec<usize>;
@@ -61,13 +61,9 @@ impl Node {
             Segment::Index(index) if self.is_list() && *index < self.children.len() => Some(*index),
             Segment::Key(key) if self.kind == Kind::Object => {
                 let keys = || self.children.iter().map(|member| &*member.key);
-                keys().position(|own| own == key).or_else(|| {
-                    // In logs of version 3 and before, the start of a long key has no hash after it.
-                    let (start, hash) = key.rsplit_once('…')?;
-                    keys().position(|own| {
-                        own.starts_with(start) && (hash.is_empty() || shortened(own) == *key)
-                    })
-                })
+                keys()
+                    .position(|own| own == key)
+                    .or_else(|| keys().position(|own| is_short_for(key, own)))
             }
             _ => None,
         }

@@ -3,7 +3,7 @@
 use super::error::{Error, read_versioned};
 use super::fields::{answer_of, key_of, lineage, parse};
 use crate::base::options::Limits;
-use crate::base::path::{Segment, split_first};
+use crate::base::path::{Segment, is_short_for, split_first};
 use crate::base::reply::Viewable;
 use crate::base::tree;
 use crate::model::fingerprint::Fingerprint;
@@ -205,15 +205,13 @@ fn put(answer: &mut Node, path: &str, value: Node) -> Option<()> {
     Some(())
 }
 
-/// Whether `path`, which leads to `place`, has a long key with no hash that fits several keys.
+/// Whether `path`, which leads to `place`, has a shortened key that fits several keys.
 fn is_ambiguous(answer: &Node, place: &[usize], mut path: &str) -> bool {
     for depth in 0..place.len() {
         let Some((step, rest)) = split_first(path) else { break };
-        if let Segment::Key(key) = step
-            && let Some(start) = key.strip_suffix('…')
-        {
+        if let Segment::Key(key) = step {
             let members = answer.at(&place[..depth]).children.iter();
-            if members.filter(|member| member.key.starts_with(start)).count() > 1 {
+            if members.filter(|member| is_short_for(&key, &member.key)).count() > 1 {
                 return true;
             }
         }

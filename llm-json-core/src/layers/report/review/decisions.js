@@ -33,10 +33,10 @@ const overruler = (run, path) => holdersOf(path).find((holder) => isCorrected(ru
 
 const isDecided = (run, { path }) => run.decided.size > 0 && (run.decided.has(path) || overruler(run, path) !== undefined);
 
-/** FNV-1a, as a path has it after the start of a long key. */
+/** FNV-1a of the last 1,024 bytes, as a path has it after the start of a long key. */
 function hashOf(key) {
   let hash = 0xcbf29ce484222325n;
-  for (const byte of new TextEncoder().encode(key)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  for (const byte of new TextEncoder().encode(key).slice(-1024)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
   return hash.toString(16).padStart(16, "0");
 }
 
