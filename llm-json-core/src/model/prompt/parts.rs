@@ -8,6 +8,16 @@ use std::fmt;
 
 pub(crate) const NULL_FOR_GAP: &str = "null if the task does not give it";
 
+/// How parts are asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PartsForm {
+    /// With their old values.
+    Shown,
+    Afresh,
+    /// For fields of a short answer, since a small model reads best when it is asked as it was at first.
+    AfreshInWholeFormat,
+}
+
 /// A part of a rejected answer that is asked for alone.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct AskedPart {

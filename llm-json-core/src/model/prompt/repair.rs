@@ -1,7 +1,7 @@
 //! The repair prompt: the latest reply, its issues and the schema, and no history.
 
 use super::fence::block;
-use super::parts::{AskedPart, AskedRest};
+use super::parts::{AskedPart, AskedRest, PartsForm};
 use super::shorten::{self, MAX_REPLY_BYTES};
 use super::wording::Wording;
 use crate::base::order::Order;
@@ -49,10 +49,7 @@ pub struct RepairPrompt<'a> {
     pub(crate) parts: Option<(&'a [AskedPart], &'a Schema)>,
     /// Or else the rest of a list.
     pub(crate) rest: Option<AskedRest>,
-    /// Whether the parts are asked for without their old values.
-    pub(crate) is_afresh: bool,
-    /// Whether those are fields of an answer so short that the model may as well see its whole format.
-    pub(crate) shows_whole_format: bool,
+    pub(crate) parts_form: PartsForm,
     /// Whether a value was missing, where the issues alone may not show that.
     pub(crate) has_gap: bool,
     /// Whether a number that breaks a bound is in the task.
@@ -73,8 +70,7 @@ impl Schema {
             schema_is_given: false,
             parts: None,
             rest: None,
-            is_afresh: false,
-            shows_whole_format: false,
+            parts_form: PartsForm::Shown,
             has_gap: false,
             has_given_number: false,
             times_sent: 0,
@@ -182,7 +178,7 @@ impl RepairPrompt<'_> {
         }
         let only_keys;
         if let Some((parts, _)) = self.parts
-            && self.shows_whole_format
+            && self.parts_form == PartsForm::AfreshInWholeFormat
         {
             let keys: Vec<String> = parts.iter().map(|part| quoted(&part.key)).collect();
             let noun = if keys.len() == 1 { "key" } else { "keys" };
@@ -242,24 +238,27 @@ impl RepairPrompt<'_> {
     }
 
     fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
-        if self.shows_whole_format {
-            // A small model reads best when it is asked as it was at first.
-            let notes: String = parts.iter().map(AskedPart::note).collect();
-            return format!("{}\n{notes}{}", self.schema.section(self.wording), self.instruction());
-        }
-        let format = schema.section(self.wording);
-        let request = if !self.is_afresh {
-            let parts: Vec<String> = parts.iter().map(AskedPart::shown).collect();
-            format!(
-                "Correct only these parts of your answer.\n\n{}\n\n{format}\n",
-                parts.join("\n\n")
-            )
-        } else {
-            let notes: String = parts.iter().filter_map(AskedPart::afresh).collect();
-            if parts.iter().all(AskedPart::is_top_level) {
-                format!("{format}\n{notes}")
-            } else {
-                format!("Give only this:\n{notes}{format}\n")
+        let format = |schema: &Schema| schema.section(self.wording);
+        let request = match self.parts_form {
+            PartsForm::Shown => {
+                let parts: Vec<String> = parts.iter().map(AskedPart::shown).collect();
+                format!(
+                    "Correct only these parts of your answer.\n\n{}\n\n{}\n",
+                    parts.join("\n\n"),
+                    format(schema)
+                )
+            }
+            PartsForm::Afresh => {
+                let notes: String = parts.iter().filter_map(AskedPart::afresh).collect();
+                if parts.iter().all(AskedPart::is_top_level) {
+                    format!("{}\n{notes}", format(schema))
+                } else {
+                    format!("Give only this:\n{notes}{}\n", format(schema))
+                }
+            }
+            PartsForm::AfreshInWholeFormat => {
+                let notes: String = parts.iter().map(AskedPart::note).collect();
+                format!("{}\n{notes}", format(self.schema))
             }
         };
         request + &self.instruction()
@@ -279,7 +278,7 @@ impl fmt::Display for RepairPrompt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(task) = self.included_task().filter(|task| !task.is_empty()) {
             writeln!(f, "{}", block("Task:", task))?;
-            if !self.is_afresh {
+            if self.parts_form == PartsForm::Shown {
                 writeln!(f)?;
             }
         }

@@ -7,6 +7,11 @@ use crate::read::shape;
 use crate::schema::{Form, Object, Rest, Rule, TyId, TypeGraph, Union};
 
 impl Node {
+    /// Whether its place in the answer takes null.
+    pub(crate) fn may_be_null(&self, graph: &TypeGraph) -> bool {
+        self.slot.is_some_and(|slot| graph[slot].takes(tree::Kind::Null))
+    }
+
     /// This value as one of the type `slot`.
     pub(crate) fn typed(mut self, graph: &TypeGraph, slot: TyId) -> Self {
         self.assign(graph, Some(slot));

@@ -1,7 +1,7 @@
 //! What a stretch of text outside the answer reads as: words, JSON or code.
 
 use crate::base::syntax::{self, is_space};
-use crate::base::text::{floor_boundary, is_any_of};
+use crate::base::text::{floor_boundary, is_any_of, words};
 
 pub(super) const QUOTES: [char; 7] = ['"', '\'', '“', '”', '‘', '’', '„'];
 pub(super) const COMMAS: [char; 4] = [',', '，', '、', ';'];
@@ -108,9 +108,8 @@ pub(super) fn is_answer_label(text: &str) -> bool {
     let text = text.trim_end_matches(|c| is_space(c) || ":：*".contains(c));
     let near = &text[floor_boundary(text, text.len().saturating_sub(128))..];
     let clause = near.rsplit(['\n', '.', ',', '!', '。', '，']).next().unwrap_or_default();
-    let words = || clause.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words().any(|word| is_any_of(word, NOUNS))
-        && words().all(|word| is_any_of(word, NOUNS) || is_any_of(word, OTHERS))
+    words(clause).any(|word| is_any_of(word, NOUNS))
+        && words(clause).all(|word| is_any_of(word, NOUNS) || is_any_of(word, OTHERS))
 }
 
 /// Whether `text`, which follows a value, computes something from it, as `* 3`, `[:2]` and `.sort()` do.

@@ -11,6 +11,7 @@ use crate::base::options::Mode;
 use crate::base::outcome::{Cause, Code, Issue, Mark, Marks, RepairKind, ShapeRepairs};
 use crate::base::reply::{Finish, View};
 use crate::base::syntax::{self, Candidate, Ending, Parser};
+use crate::base::text::words;
 use crate::base::tree::{Cursor, Kind, NodeId, Tree};
 use crate::read::shape::{self, Findings, Mending, Settings};
 use crate::schema::{ROOT, TypeGraph};
@@ -232,11 +233,8 @@ impl Selection<'_> {
             return value.kind() != Kind::Object || fields.all(|key| value.get(key).is_some());
         }
         // What could not be read is plainly the same answer if all its words come again, in order.
-        let words = |span: Range<usize>| {
-            text[span].split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
-        };
-        let mut later = words(winner.candidate.span.clone());
-        words(earlier.candidate.span.clone()).all(|word| later.any(|again| again == word))
+        let mut later = words(&text[winner.candidate.span.clone()]);
+        words(&text[earlier.candidate.span.clone()]).all(|word| later.any(|again| again == word))
     }
 
     pub(super) fn is_readable(&self, candidate: &Candidate) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::base::outcome::{Issue, Rejection};
 use crate::base::reply::View;
-use crate::model::prompt::{AskedPart, RepairPrompt};
+use crate::model::prompt::{AskedPart, PartsForm, RepairPrompt};
 use crate::read::decode::{self, Options};
 use crate::run::retry::{EarlierAnswers, Merged, Rejected, Rest, Targets};
 use crate::schema::Schema;
@@ -58,15 +58,18 @@ impl Asked {
     }
 
     pub(super) fn put_in<'a>(&'a self, prompt: &mut RepairPrompt<'a>, whole: &'a Schema) {
-        prompt.is_afresh = matches!(self, Self::Scalar(_) | Self::Fields { .. });
+        prompt.parts_form = match self {
+            Self::Fields { fields, .. } if fields.are_fields_of_short_answer() => {
+                PartsForm::AfreshInWholeFormat
+            }
+            Self::Scalar(_) | Self::Fields { .. } => PartsForm::Afresh,
+            Self::Whole | Self::Parts(_) | Self::Rest(_) => PartsForm::Shown,
+        };
         prompt.parts = self.targets().map(|targets| (targets.asked(), targets.schema()));
         match self {
             Self::Scalar(part) => prompt.parts = Some((std::slice::from_ref(part), whole)),
             Self::Rest(rest) => prompt.rest = Some(rest.asked()),
-            Self::Fields { fields, .. } => {
-                prompt.shows_whole_format = fields.are_fields_of_short_answer()
-            }
-            Self::Whole | Self::Parts(_) => {}
+            Self::Whole | Self::Fields { .. } | Self::Parts(_) => {}
         }
     }
 
@@ -109,8 +112,11 @@ impl Asked {
         if whole.as_ref().is_some_and(|root| earlier.is_held_by(root)) {
             return PartsReply::Whole;
         }
-        for form in forms() {
-            if let Ok(parts) = form.read(reply, attempt) {
+        for (index, form) in forms().enumerate() {
+            // The first was read above.
+            if index > 0
+                && let Ok(parts) = form.read(reply, attempt)
+            {
                 return merge(form, parts, None);
             }
             if let Some(parts) = form.read_faulty(reply, attempt) {

@@ -8,7 +8,7 @@ use super::given::Given;
 use super::objections::{Objections, Search};
 use super::rejected::Rejected;
 use super::replacements::Walk;
-use super::written::{Written, words};
+use super::written::{Written, lowercase_words};
 use crate::base::outcome::{Absence, Code, Issue, Rejection};
 use crate::base::path::joined;
 use crate::base::tree::Kind;
@@ -70,7 +70,7 @@ pub(crate) struct Guard {
     /// The latest reply that had `...` or the like in place of items.
     elided: Option<String>,
     /// The replies that were damaged or ambiguous, so that a gap in one could not be read as such.
-    damaged: Vec<String>,
+    damaged: Vec<Written>,
     /// Whether the answer was merged from pieces, which leave out a key that they have no value for.
     pub(crate) is_of_pieces: bool,
 }
@@ -129,10 +129,9 @@ impl Guard {
         let search = Search::new(later, given, graph);
         let mut objections = Objections::default();
         self.judge(&self.answers, later, &search, true, &mut objections);
-        for reply in &self.damaged {
+        for written in &self.damaged {
             // A value whose key it had not come to is no second try.
-            let written = Written::of(reply);
-            objections.judge_unread(&search, later, "", &written, |key| written.has_words(key));
+            objections.judge_unread(&search, later, "", written, |key| written.has_words(key));
         }
         objections.drop_repeats();
         if self.elided.as_ref().is_some_and(|reply| adds_nothing(later, reply)) {
@@ -156,7 +155,6 @@ impl Guard {
         for faults in answers {
             Walk::judge(faults, search, is_whole, objections);
         }
-        objections.drop_repeats();
     }
 
     /// Notes a rejection, and says what follows from it. `rejected` is what could be read of the reply.
@@ -171,14 +169,14 @@ impl Guard {
             self.elided = Some(rejection.reply().to_owned());
         }
         if is_damaged(rejection) && !given.has_source() {
-            self.damaged.push(rejection.reply().to_owned());
+            self.damaged.push(Written::of(rejection.reply()));
         }
         if let Some(said) = no_answer(rejection, rejected, graph) {
             return self.review_no_answer(said);
         }
         let Some(rejected) = rejected else { return Verdict::AskAgain };
-        let verdict = self.verdict(rejected, given, graph);
         let mut faults = Faults::of(rejected);
+        let verdict = self.verdict_on(rejected, &faults, given, graph);
         if rejection.reply().trim_end().ends_with("null") {
             faults.add_final_null(rejected);
         }
@@ -206,6 +204,16 @@ impl Guard {
 
     /// What follows from `rejected`, which has not been noted yet.
     pub(crate) fn verdict(&self, rejected: &Rejected, given: &Given, graph: &TypeGraph) -> Verdict {
+        self.verdict_on(rejected, &Faults::of(rejected), given, graph)
+    }
+
+    fn verdict_on(
+        &self,
+        rejected: &Rejected,
+        faults: &Faults,
+        given: &Given,
+        graph: &TypeGraph,
+    ) -> Verdict {
         let later = &rejected.root;
         let mut objections = Objections::default();
         if rejected.has_only_whole_values() {
@@ -213,9 +221,8 @@ impl Guard {
             let asked = &self.answers[self.inherited..];
             self.judge(asked, later, &search, rejected.is_whole(), &mut objections);
         }
-        let faults = Faults::of(rejected);
         let mut paths = faults.paths_of(&Fault::NoValue);
-        paths.retain(|path| !may_be_null(later, path, graph));
+        paths.retain(|path| !later.get(path).is_some_and(|node| node.may_be_null(graph)));
         // Pieces are told to leave out what they do not have.
         if self.is_of_pieces {
             paths.extend(faults.missing_keys());
@@ -226,13 +233,13 @@ impl Guard {
         if was_asked && !objections.absent.is_empty() {
             objections.absent.extend(paths);
             objections.drop_repeats();
-            Verdict::Absent(self.absence(&faults, objections.absent))
+            Verdict::Absent(self.absence(faults, objections.absent))
         } else if let Some(path) = objections.task_breaks_bound {
             Verdict::TaskBreaksBound(path)
         } else if paths.is_empty() {
             Verdict::AskAgain
         } else {
-            Verdict::SeemsAbsent(self.absence(&faults, paths))
+            Verdict::SeemsAbsent(self.absence(faults, paths))
         }
     }
 
@@ -242,10 +249,6 @@ impl Guard {
         let fullest = answers.map(|answer| answer.sound_part(&paths)).max_by_key(Node::values);
         Absence::new(paths, fullest.unwrap_or_default().to_value())
     }
-}
-
-fn may_be_null(root: &Node, path: &str, graph: &TypeGraph) -> bool {
-    root.get(path).and_then(|node| node.slot).is_some_and(|slot| graph[slot].takes(Kind::Null))
 }
 
 /// How the reply said that it has no answer, if it did. An empty one says nothing.
@@ -292,14 +295,14 @@ fn is_elided(rejection: &Rejection, rejected: Option<&Rejected>) -> bool {
 /// since the parser stops at the `...` of `[1, 2, ..., 9]`.
 fn adds_nothing(later: &Node, elided: &str) -> bool {
     let mut unused: HashMap<String, usize> = HashMap::new();
-    for word in words(elided) {
+    for word in lowercase_words(elided) {
         *unused.entry(word).or_default() += 1;
     }
     let mut has_items = false;
     let mut has_new_word = false;
     later.for_each(&mut |node| {
         has_items |= node.is_item || node.is_list();
-        for word in words(&node.text) {
+        for word in lowercase_words(&node.text) {
             match unused.get_mut(&word) {
                 Some(count @ 1..) => *count -= 1,
                 _ => has_new_word = true,

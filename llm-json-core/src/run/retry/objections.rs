@@ -4,7 +4,6 @@ use super::given::{Found, Given};
 use super::written::Written;
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path::joined;
-use crate::base::tree;
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
 use std::cell::OnceCell;
@@ -44,11 +43,6 @@ impl<'a> Search<'a> {
     /// Whether the task has the scalar at `path`, if only as another value.
     pub(super) fn is_in_task(&self, path: &str) -> bool {
         matches!(self.found(path), Some(Found::Claimed | Found::InOwnPlace))
-    }
-
-    /// Whether the model can be asked to write null for `value`, which is then never absent.
-    pub(super) fn may_be_null(&self, value: &Node) -> bool {
-        value.slot.is_some_and(|slot| self.graph[slot].takes(tree::Kind::Null))
     }
 
     /// How the scalar at `path` is found, unless it cannot be sought.
@@ -144,7 +138,7 @@ impl Objections {
             let found = format!("{}, but {why}", scalar.shown());
             let issue = Issue::mismatch(Code::NotGiven, "what the task gives, or else null", found);
             self.issues.push(issue.with_path(path.clone()));
-            if !later.may_be_null(scalar) {
+            if !scalar.may_be_null(later.graph) {
                 self.absent.push(path);
             }
         }

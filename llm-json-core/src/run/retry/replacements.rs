@@ -4,7 +4,7 @@
 use super::faults::{Fault, Faults};
 use super::given::Found;
 use super::objections::{Objections, Search};
-use super::written::{Written, words};
+use super::written::{Written, lowercase_words};
 use crate::base::number::to_f64;
 use crate::base::outcome::{Cause, Code, Issue};
 use crate::base::path::push_key;
@@ -128,7 +128,7 @@ impl<'a, 'o> Walk<'a, 'o> {
             self.objections.issues.push(issue.with_path(self.new_path.clone()));
             self.objections.absent.push(self.new_path.clone());
         }
-        if self.later.may_be_null(new) {
+        if new.may_be_null(graph) {
             self.objections.absent.truncate(absent_before);
         }
     }
@@ -220,9 +220,9 @@ impl<'a, 'o> Walk<'a, 'o> {
             return old.ty.is_none() && !self.respells(old, new) || is_cut_or_padded(old, new);
         }
         let given = self.later.given;
-        let has_only_old = given.has_text(&old.text) && !given.has_text(&new.text);
+        let has_only_old = || given.has_text(&old.text) && !given.has_text(&new.text);
         !self.respells(old, new)
-            && (new.kind == Kind::Bool || has_only_old || has_negation(&old.text))
+            && (new.kind == Kind::Bool || has_negation(&old.text) || has_only_old())
     }
 
     /// Whether `new`, which the task lacks, is more than a second try at a judgement.
@@ -267,14 +267,14 @@ impl<'a, 'o> Walk<'a, 'o> {
 fn has_negation(text: &str) -> bool {
     const WORDS: &[&str] =
         &["no", "not", "none", "cannot", "unknown", "unclear", "unsure", "missing"];
-    words(text).any(|word| WORDS.contains(&word.as_str()))
+    lowercase_words(text).any(|word| WORDS.contains(&word.as_str()))
 }
 
 /// Whether one is a part of the other, as 25 is of 250, and `ab` of `abxx`.
 fn is_cut_or_padded(old: &Node, new: &Node) -> bool {
     let is_text = new.kind == Kind::Text;
     let [old, new] = [old, new].map(|node| {
-        let plain = String::from_iter(words(&node.text));
+        let plain = String::from_iter(lowercase_words(&node.text));
         if is_text { plain } else { plain.trim_start_matches('0').to_owned() }
     });
     // In a text, case and punctuation are a matter of form. In a number, a sign or a point is not.

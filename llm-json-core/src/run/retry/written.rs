@@ -1,9 +1,11 @@
 //! What a reply, or a part of one, had in it though it could not be read.
 
 use crate::base::number::to_f64;
+use crate::base::text::words;
 use crate::read::answer::{Kind, Node};
 use std::collections::{HashMap, HashSet};
 
+#[derive(Clone)]
 pub(super) struct Written {
     words: HashSet<String>,
     /// How often each number stands in it, by the bits of its `f64`.
@@ -20,11 +22,11 @@ impl Written {
         }
         // An escape such as `\n` is no part of the word after it.
         let unescaped = text.replace(r"\n", " ").replace(r"\t", " ");
-        Self { words: words(text).chain(words(&unescaped)).collect(), numbers }
+        Self { words: lowercase_words(text).chain(lowercase_words(&unescaped)).collect(), numbers }
     }
 
     pub(super) fn has_words(&self, text: &str) -> bool {
-        words(text).all(|word| self.words.contains(&word))
+        lowercase_words(text).all(|word| self.words.contains(&word))
     }
 
     /// Whether it had each of `scalars`. A number must be there as often, or one is a copy of another.
@@ -42,8 +44,6 @@ impl Written {
     }
 }
 
-pub(super) fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
+pub(super) fn lowercase_words(text: &str) -> impl Iterator<Item = String> {
+    words(text).map(str::to_lowercase)
 }
