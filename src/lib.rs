@@ -27,6 +27,7 @@ pages! {
     providers: "../docs/providers.md",
     streaming: "../docs/streaming.md",
     sources: "../docs/sources.md",
+    pieces: "../docs/pieces.md",
     doubts: "../docs/doubts.md",
     testing: "../docs/testing.md",
 }

@@ -33,6 +33,8 @@ named_enum! {
         Check = "check",
         /// A retry gave it in place of a gap or a fault, and nothing shows that the task has it.
         NotGiven = "not_given",
+        /// It is in the source only by one of two readings, as 6 May is in `05/06/2024`.
+        TwoReadings = "two_readings",
     }
 }
 
