@@ -50,6 +50,7 @@ mod server_faults;
 mod sources;
 mod streaming;
 mod support;
+mod suspects;
 mod targeted;
 mod text_calls;
 #[cfg(feature = "client")]

@@ -1,0 +1,1 @@
+//! Valid JSON that is no answer.
