@@ -36,6 +36,7 @@ const ATTRIBUTES: &[(&str, &[Site], &str)] = &[
     ("format", VALUES, r#"format = "email""#),
     ("unique", VALUES, "unique"),
     ("sourced", VALUES, "sourced` or `sourced = false"),
+    ("complete", VALUES, "complete` or `complete = false"),
     ("key", &[Site::Field], "key"),
     ("description", &[Site::Field, Site::Variant, Site::Type], r#"description = "text""#),
     ("each", VALUES, "each(not_blank)"),
@@ -88,6 +89,7 @@ pub(crate) enum Kind {
     Format(Format),
     Unique,
     Sourced(bool),
+    Complete(bool),
     Each(Vec<Rule>),
     Example(Value),
     Check(ExprPath),
@@ -176,6 +178,10 @@ fn rule_kind(name: &str, argument: Argument, errors: &mut Errors) -> syn::Result
     Ok(match (name, argument) {
         ("not_blank", Argument::None) => Some(Kind::NotBlank),
         ("unique", Argument::None) => Some(Kind::Unique),
+        ("complete", Argument::None) => Some(Kind::Complete(true)),
+        ("complete", Argument::Assigned(flag)) => {
+            syn::parse2(flag).ok().map(|flag: LitBool| Kind::Complete(flag.value))
+        }
         ("sourced", Argument::None) => Some(Kind::Sourced(true)),
         ("sourced", Argument::Assigned(flag)) => {
             syn::parse2(flag).ok().map(|flag: LitBool| Kind::Sourced(flag.value))

@@ -30,7 +30,14 @@ impl Checker<'_> {
         };
         let length = length.map(|length| Value::count(length, example.place()));
         let obeyed = match (&rule.kind, &example.known, &length) {
-            (Kind::Synonyms(_) | Kind::Example(_) | Kind::Check(_) | Kind::Sourced(_), ..)
+            (
+                Kind::Synonyms(_)
+                | Kind::Example(_)
+                | Kind::Check(_)
+                | Kind::Sourced(_)
+                | Kind::Complete(_),
+                ..,
+            )
             | (_, Known::Expression, _) => true,
             (Kind::OneOf(values), ..) => values.iter().any(|value| value.equals(example)),
             (Kind::Min(min), Known::Number(_), _) => {

@@ -270,6 +270,7 @@ fn rules(all: &[Rule], ty: &TokenStream, read: &TokenStream) -> Vec<TokenStream>
                 quote!(Format(#name))
             }
             Kind::Unique => quote!(Unique),
+            Kind::Complete(flag) => quote!(Complete(#flag)),
             Kind::Sourced(flag) => quote!(Sourced(#flag)),
             Kind::Each(each) => {
                 let item = item_type(ty, rule.name.span());

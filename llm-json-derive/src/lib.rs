@@ -45,6 +45,8 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `example = 3` | any field | nothing; shown to the model |
 /// | `check = path` | any field, or the type | `Ok` from `fn(&T) -> Result<(), String>` |
 /// | `wire = Type` | any field | the JSON of this type, where the field's is unknown |
+/// | `complete` | a list | an item for each row of the source |
+/// | `complete = false` | a list | nothing; the list is a selection, so rows that it leaves out raise no query |
 /// | `verbatim` | a named field | nothing; takes each escape in it at its word, as in a file's content |
 /// | `partial` | a struct, and then its fields | nothing; makes a `Partial` form that fills in while streaming |
 /// | `crate = path` | the type | nothing; finds `llm_json_core` under another name |
@@ -52,7 +54,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// Rules on an `Option` apply to a present value.
 ///
 /// Some attributes need a default feature of `llm-json-core`, and do not compile without it:
-/// `pattern` needs `pattern`, `sourced` and `key` need `sources`, and `partial` needs `stream`.
+/// `pattern` needs `pattern`, `sourced`, `key` and `complete` need `sources`, and `partial` needs `stream`.
 #[proc_macro_derive(LlmOutput, attributes(llm, serde))]
 pub fn derive_llm_output(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

@@ -162,6 +162,12 @@ impl Checker<'_> {
                     self.applies(name, &ty, "Sourced");
                     self.needs_feature(name, "sources");
                 }
+                Kind::Complete(is_complete) => {
+                    self.applies(name, &ty, "List");
+                    if *is_complete {
+                        self.needs_feature(name, "sources");
+                    }
+                }
                 Kind::Each(rules) => self.rules(rules, item_type(&ty, name.span())),
                 Kind::Example(example) => self.example(example, rules, &ty),
                 Kind::Synonyms(_) | Kind::Check(_) | Kind::Sourced(false) => {}

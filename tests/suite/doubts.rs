@@ -83,7 +83,7 @@ fn one_missing_row_is_one_doubt() {
     let (all, fewer) = (bill("ACME", 1250.5, &LINES), bill("ACME", 1250.5, &LINES[1..]));
     assert_eq!(doubts(&with_opinion(&all, &fewer)), [("lines[0]", &[Reason::OpinionDiffers][..])]);
     let done = with_opinion(&fewer, &all);
-    assert_eq!(doubts(&done), [("lines", &[Reason::OpinionDiffers][..])]);
+    assert_eq!(doubts(&done), [("lines", &[Reason::OpinionDiffers, Reason::RowsLeftOut][..])]);
     assert!(done.doubts()[0].others()[0].is_item);
 }
 

@@ -44,6 +44,7 @@ mod repairs;
 mod report;
 mod resuming;
 mod review;
+mod rows;
 mod runtime_schema;
 #[cfg(feature = "client")]
 mod server_faults;

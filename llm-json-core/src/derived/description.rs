@@ -78,6 +78,7 @@ pub enum Attr<'a> {
     Unique,
     Verbatim,
     Sourced(bool),
+    Complete(bool),
     Key,
     Each(&'a [Attr<'a>]),
     Check(Check),

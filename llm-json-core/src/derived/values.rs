@@ -77,6 +77,7 @@ fn rule(attr: &Attr<'_>) -> Option<Value> {
         Attr::Format(format) => json!({ "format": format }),
         Attr::Unique => json!({ "uniqueItems": true }),
         Attr::Sourced(flag) if hooks::collecting() => json!({ hooks::SOURCED: flag }),
+        Attr::Complete(flag) if hooks::collecting() => json!({ hooks::COMPLETE: flag }),
         Attr::Each(attrs) => {
             let item = constrained(json!({}), attrs);
             json!({ "items": item, "additionalProperties": item })

@@ -166,8 +166,13 @@ impl<T> AnswerLoop<T> {
         attempt: Option<usize>,
         is_salvaged: bool,
     ) -> Result<(), Rejection> {
-        let Reading { result, answer, merged: gathered, warnings: issues, findings } = reading;
+        let Reading { result, answer, merged: gathered, warnings: mut issues, mut findings } =
+            reading;
         let Parsed { value, repairs } = result?;
+        let unchecked_issues = issues.len();
+        if self.retries.has_retry() && !is_salvaged {
+            issues.append(&mut findings.queries);
+        }
         let candidate = Candidate {
             attempt,
             gathered,
@@ -175,7 +180,7 @@ impl<T> AnswerLoop<T> {
             repairs,
             answer,
             findings,
-            unchecked_issues: issues.len(),
+            unchecked_issues,
             issues,
             was_retried: self.retries.failure.rejection.is_some(),
             stage: Stage::Read,
@@ -211,7 +216,7 @@ impl<T> AnswerLoop<T> {
         }
         let queries = rejection.issues().iter().filter(|issue| issue.is_query_of_check());
         self.queried.extend(queries.map(|query| query.path().to_owned()));
-        if rejection.issues().iter().all(Issue::is_query_of_check) {
+        if rejection.issues().iter().all(|issue| issue.code() == Code::Query) {
             self.reserve = rejected;
         }
         self.reject(state, attempt, rejection, Outcome::Rejected);

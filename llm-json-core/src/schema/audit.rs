@@ -58,7 +58,8 @@ const CONSTRAINTS: &[(&str, Value)] = &[
 
 const REFERENCES: &[(&str, Value)] = &[("$ref", Value::Text), ("allOf", Value::Schemas)];
 
-const MARKS: &[(&str, Value)] = &[(hooks::SOURCED, Value::Flag), (hooks::KEY, Value::Flag)];
+const MARKS: &[(&str, Value)] =
+    &[(hooks::SOURCED, Value::Flag), (hooks::KEY, Value::Flag), (hooks::COMPLETE, Value::Flag)];
 
 const ANNOTATIONS: &[&str] = &[
     "$anchor",

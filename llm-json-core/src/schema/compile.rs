@@ -117,7 +117,8 @@ impl<'t> Compiler<'t> {
 
     fn define(&mut self, id: TyId, key: &Key) -> Result<(), SchemaError> {
         let all = Conjunction(key.parts.iter().map(|&part| self.schema(part)).collect());
-        self.types[id].sourced = all.sourced();
+        self.types[id].sourced = all.flag(hooks::SOURCED);
+        self.types[id].complete = all.flag(hooks::COMPLETE);
         for index in all.all(hooks::READER) {
             if let Some(Hook::Parse(parse)) = self.document.hook(index.text()) {
                 self.readers.entry(id).or_default().push(parse);

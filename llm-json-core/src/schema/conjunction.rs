@@ -83,7 +83,7 @@ impl<'t> Document<'t> {
         let notes = if noted { notes_of(schema) } else { Notes::default() };
         let matters = |member: Cursor<'_>| {
             constrains(member.key())
-                || member.key() == hooks::SOURCED
+                || [hooks::SOURCED, hooks::COMPLETE].contains(&member.key())
                 || member.key().starts_with(hooks::CHECK)
         };
         if schema.kind() == Kind::False
@@ -133,9 +133,9 @@ impl<'t> Conjunction<'t> {
         keywords.iter().any(|keyword| self.all(keyword).next().is_some())
     }
 
-    /// Whether the value is marked as sourced. If the schemas disagree, `true` wins.
-    pub(super) fn sourced(&self) -> Option<bool> {
-        self.all(hooks::SOURCED).map(|flag| flag.kind() == Kind::True).max()
+    /// The value of a keyword that is true or false. If the schemas disagree, `true` wins.
+    pub(super) fn flag(&self, keyword: &str) -> Option<bool> {
+        self.all(keyword).map(|flag| flag.kind() == Kind::True).max()
     }
 
     /// The values that every `enum` and `const` allows.

@@ -1,7 +1,7 @@
 //! New schemas made from the parts of a compiled one.
 
 use super::error::SchemaError;
-use super::graph::{Choices, Field, Form, Object, ROOT, Rest, Ty, TyId, TypeGraph, Types};
+use super::graph::{Choices, Field, Form, List, Object, ROOT, Rest, Ty, TyId, TypeGraph, Types};
 use crate::base::names::{Match, Spellings};
 use crate::base::path::strip_key;
 use crate::base::text::quoted;
@@ -43,6 +43,12 @@ impl TypeGraph {
         let none = self.add(Ty { form: Form::Null, takes: Types::NULL, ..Ty::default() });
         let takes = self[some].takes.or(Types::NULL);
         self.add(Ty { form: Form::Optional { some, none }, takes, ..Ty::default() })
+    }
+
+    /// Adds a list of any length.
+    pub(crate) fn add_list(&mut self, item: TyId) -> TyId {
+        let form = Form::List(List { prefix: Vec::new(), item });
+        self.add(Ty { form, takes: Types::ARRAY, ..Ty::default() })
     }
 
     /// Adds the object `id` less its field `key`, and less the checks that would expect that.

@@ -82,6 +82,8 @@ pub(crate) struct Ty {
     pub(crate) unbounded: bool,
     /// Whether its values must be found in the source. `None` inherits from the enclosing type.
     pub(crate) sourced: Option<bool>,
+    /// Whether it is a list that must have an item for each row of the source, or need not.
+    pub(crate) complete: Option<bool>,
 }
 
 /// A custom check, with the keys of the object that belong to other, flattened types.

@@ -28,6 +28,8 @@ pub(crate) const VERBATIM: &str = "x-llm-verbatim";
 pub(crate) const SOURCED: &str = "x-llm-sourced";
 /// Marks a field that identifies its object among the items of a list.
 pub(crate) const KEY: &str = "x-llm-key";
+/// Whether a list must have an item for each row of the source (`true`), or is a selection (`false`).
+pub(crate) const COMPLETE: &str = "x-llm-complete";
 /// The descriptions of choices, as `{choice: text}`.
 pub(crate) const MEANINGS: &str = "x-llm-meanings";
 /// Marks a `#[serde(other)]` choice, and lists the names that it does not catch.

@@ -63,7 +63,7 @@ impl Schema {
     ///
     /// If the schema is malformed, or has a keyword or format that cannot be enforced. With the
     /// feature `lenient`, `Schema::lenient` takes those. `pattern` and `patternProperties` need the
-    /// feature `pattern`, and `x-llm-sourced` and `x-llm-key` need `sources`.
+    /// feature `pattern`, and `x-llm-sourced`, `x-llm-key` and `x-llm-complete` need `sources`.
     ///
     /// ```
     /// let schema = serde_json::json!({"type": "string", "not": {"const": ""}});

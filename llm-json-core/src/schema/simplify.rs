@@ -102,7 +102,8 @@ impl TypeGraph {
         self.types[id].form = match union.branches[..] {
             [] => Form::Never,
             [only] => {
-                let Ty { form, rules, checks, sourced, .. } = self[only].clone();
+                let Ty { form, rules, checks, sourced, complete, .. } = self[only].clone();
+                self.types[id].complete = complete;
                 self.types[id].sourced = sourced;
                 self.types[id].rules = rules;
                 self.types[id].checks = checks;

@@ -2,6 +2,7 @@
 
 use super::leaves::{IfMissing, Leaf, leaves};
 use super::repeats::{prefer_numbers_that_stand_alone, share_out, surplus};
+use super::rows::{self, ListFindings, Places};
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path;
 use crate::base::text::{clip, excerpt};
@@ -45,6 +46,25 @@ impl SourceCheck {
 
     /// Seeks every string and number of `root`. The spans of faults point into the values' replies.
     pub(crate) fn ground(&self, root: &Node, graph: &TypeGraph) -> SourceFindings {
+        self.seek(root, graph, None)
+    }
+
+    /// The same, and holds each list to the rows of the sources.
+    pub(crate) fn ground_lists(
+        &self,
+        root: &Node,
+        graph: &TypeGraph,
+    ) -> (SourceFindings, Vec<ListFindings>) {
+        // Without the feature no task has a source, and so the search need not be compiled.
+        if self.sources.is_empty() || !cfg!(feature = "sources") {
+            return (self.ground(root, graph), Vec::new());
+        }
+        let mut places = Places::default();
+        let found = self.seek(root, graph, Some(&mut places));
+        (found, rows::check(root, graph, &self.sources, &places))
+    }
+
+    fn seek(&self, root: &Node, graph: &TypeGraph, mut all: Option<&mut Places>) -> SourceFindings {
         let mut grounding = SourceFindings::default();
         if self.sources.is_empty() {
             return grounding;
@@ -71,6 +91,11 @@ impl SourceCheck {
                 }
             }
             prefer_numbers_that_stand_alone(&leaves, &mut places);
+            if let Some(all) = &mut all {
+                for leaf in &leaves {
+                    all.add(leaf, &places[&leaf.sought]);
+                }
+            }
             for leaf in surplus(&leaves, &places) {
                 let message = "its item is given more often than the source has it";
                 grounding.doubts.push(Doubt::new(&leaf.path, Reason::NotInSource, message));

@@ -97,6 +97,18 @@ impl Source {
         self.range.clone()
     }
 
+    /// Whether `other`, a part of the same whole, begins in it.
+    pub(crate) fn holds_start_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared) && self.range.contains(&other.range.start)
+    }
+
+    /// Its own place in the whole.
+    pub(super) fn span(&self) -> super::Span {
+        let place = self.indexed().map(|(text, index)| index.lines.place(text, self.range.start));
+        let (line, column) = place.unwrap_or_default();
+        super::Span { source: self.name().to_owned(), range: self.range(), line, column }
+    }
+
     /// The text of the whole, and its index.
     pub(super) fn indexed(&self) -> Option<(&str, &Index)> {
         let Shared { text, index } = &*self.shared;

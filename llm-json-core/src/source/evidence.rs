@@ -1,23 +1,8 @@
 //! The places where a value stands.
 
+pub use crate::base::outcome::Span;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use std::ops::Range;
 use std::sync::Arc;
-
-/// One place in a source.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Span {
-    /// The source's [name](super::Source::named).
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub source: String,
-    /// In bytes of the source's text, on character bounds.
-    pub range: Range<usize>,
-    /// The line on which it starts, from 1.
-    pub line: usize,
-    /// The character of that line at which it starts, from 1.
-    pub column: usize,
-}
 
 /// Where a value stands in its sources. That it stands there does not prove it the right one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

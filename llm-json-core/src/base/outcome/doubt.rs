@@ -1,6 +1,6 @@
 //! A reason for a person to look at one field.
 
-use super::named_enum;
+use super::{Span, named_enum};
 use crate::base::order::Order;
 use crate::base::text::{clip, one_line};
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,10 @@ named_enum! {
         NotGiven = "not_given",
         /// It is in the source only by one of two readings, as 6 May is in `05/06/2024`.
         TwoReadings = "two_readings",
+        /// The source has rows like those of this list's items, and no item stands for them.
+        RowsLeftOut = "rows_left_out",
+        /// It stands in another row of the source than the rest of its item.
+        MixedRows = "mixed_rows",
     }
 }
 
@@ -57,6 +61,8 @@ pub struct Doubt {
     messages: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     others: Vec<Other>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    spans: Vec<Span>,
 }
 
 /// Another value that was seen for a field in [doubt](Doubt).
@@ -79,6 +85,7 @@ impl Doubt {
             reasons: vec![reason],
             messages: vec![message.into()],
             others: Vec::new(),
+            spans: Vec::new(),
         }
     }
 
@@ -90,6 +97,10 @@ impl Doubt {
     pub(crate) fn with_other_item(mut self, from: impl Into<String>, value: Value) -> Self {
         self.others.push(Other { from: from.into(), value, is_item: true });
         self
+    }
+
+    pub(crate) fn with_spans(self, spans: Vec<Span>) -> Self {
+        Self { spans, ..self }
     }
 
     pub(crate) fn with_path(self, path: String) -> Self {
@@ -111,6 +122,7 @@ impl Doubt {
             known.reasons.dedup();
             known.messages.extend(doubt.messages);
             known.others.extend(doubt.others);
+            known.spans.extend(doubt.spans);
         }
         for doubt in &mut merged {
             doubt.messages.dedup();
@@ -131,6 +143,11 @@ impl Doubt {
     /// The other values that were seen.
     pub fn others(&self) -> &[Other] {
         &self.others
+    }
+
+    /// The rows of the source that it is about: those that a list may have left out, or an item's own.
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
     }
 }
 

@@ -88,6 +88,8 @@ named_enum! {
         Doubt = "doubt",
         /// A retry put in a value that the task does not give, and so may have made it up.
         NotGiven = "not_given",
+        /// A list that must be complete has no item for a row of the source, or has one that mixes rows.
+        Incomplete = "incomplete",
     }
 }
 
@@ -103,7 +105,7 @@ impl Code {
             | UnsupportedSchema | UnknownTool | Query => Layer::Shape,
             NotAChoice | OutOfRange | TooShort | TooLong | Blank | Pattern | Format | NotUnique
             | Check | InvalidValue | ItemsLost | Warning | NotInSource | Changed | Doubt
-            | NotGiven => Layer::Semantic,
+            | NotGiven | Incomplete => Layer::Semantic,
         }
     }
 }
@@ -141,6 +143,10 @@ pub(crate) enum Cause {
     RepeatedKey,
     /// The value is `null`.
     Null,
+    /// The source has rows that this list has no items for.
+    RowsLeftOut,
+    /// This item has values from several rows of the source.
+    MixedRows,
 }
 
 impl PartialEq for Issue {
@@ -225,7 +231,11 @@ impl Issue {
 
     /// Whether it is about how the reply was written, which only the same again can confirm.
     pub(crate) fn is_query_of_reader(&self) -> bool {
-        self.code == Code::Query && !self.is_from_check()
+        self.code == Code::Query && !self.is_from_check() && !self.is_about_rows()
+    }
+
+    pub(crate) fn is_about_rows(&self) -> bool {
+        matches!(self.cause, Cause::RowsLeftOut | Cause::MixedRows)
     }
 
     pub(crate) fn mismatch(

@@ -6,6 +6,7 @@ mod issue;
 mod parsed;
 mod rejection;
 mod repair;
+mod span;
 
 pub use absence::Absence;
 pub use doubt::{Doubt, Other, Probability, Reason};
@@ -15,6 +16,7 @@ pub use parsed::{Parsed, Status};
 pub use rejection::Rejection;
 pub(crate) use repair::{Mark, Marks, ShapeRepairs};
 pub use repair::{Repair, RepairKind};
+pub use span::Span;
 
 /// Declares an enum whose variants have stable names, shared by `as_str`, `Display` and serde.
 macro_rules! named_enum {

@@ -23,7 +23,7 @@ use crate::model::conversation::Task;
 use crate::read::answer::Node;
 use crate::read::decode::{Decoder, Options};
 use crate::schema::ROOT;
-use crate::source::{Evidence, Source, SourceCheck};
+use crate::source::{Evidence, RowQueries, Source, SourceCheck};
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 
@@ -56,8 +56,8 @@ impl<T: DeserializeOwned> Decoder<T> {
     ///
     /// # Errors
     ///
-    /// As [`decode`](Self::decode), and if a sourced value is not found, a source is too large or two
-    /// have the same name.
+    /// As [`decode`](Self::decode), and if a sourced value is not found, a list leaves out or mixes rows,
+    /// a source is too large or two have the same name.
     pub fn decode_with_sources(
         &self,
         reply: impl AsReply,
@@ -78,10 +78,14 @@ impl<T: DeserializeOwned> Decoder<T> {
             Self::with_options(options)
                 .decode_with(reply, None, |value| root = Node::of(value, 0))?;
         let graph = self.options.graph();
-        let found = SourceCheck::of(task.sources).ground(&root.typed(graph, ROOT), graph);
-        if !found.faults.is_empty() {
-            return Err(Rejection::new(found.faults, 0, reply.text));
+        let root = root.typed(graph, ROOT);
+        let (mut found, lists) = SourceCheck::of(task.sources).ground_lists(&root, graph);
+        let of_rows = RowQueries::default().raise(lists, &root, usize::MAX);
+        let issues = [found.faults, of_rows.faults, of_rows.queries].concat();
+        if !issues.is_empty() {
+            return Err(Rejection::new(issues, 0, reply.text));
         }
+        found.doubts.extend(of_rows.doubts);
         Ok(Grounded { value, repairs, evidence: found.evidence, doubts: found.doubts })
     }
 }

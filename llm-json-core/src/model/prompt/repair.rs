@@ -2,6 +2,7 @@
 
 use super::fence::block;
 use super::parts::{AskedPart, AskedRest, PartsForm};
+use super::rows::AskedRows;
 use super::shorten::{self, MAX_REPLY_BYTES};
 use super::wording::Wording;
 use crate::base::order::Order;
@@ -49,6 +50,8 @@ pub struct RepairPrompt<'a> {
     pub(crate) parts: Option<(&'a [AskedPart], &'a Schema)>,
     /// Or else the rest of a list.
     pub(crate) rest: Option<AskedRest>,
+    /// Or else the items of some rows, and the schema of their list.
+    pub(crate) rows: Option<(&'a AskedRows, &'a Schema)>,
     pub(crate) parts_form: PartsForm,
     /// Whether a value was missing, where the issues alone may not show that.
     pub(crate) has_gap: bool,
@@ -70,6 +73,7 @@ impl Schema {
             schema_is_given: false,
             parts: None,
             rest: None,
+            rows: None,
             parts_form: PartsForm::Shown,
             has_gap: false,
             has_given_number: false,
@@ -185,7 +189,7 @@ impl RepairPrompt<'_> {
             only_keys =
                 format!("Reply with JSON only, and with only the {noun} {}.", keys.join(", "));
             sentences.push(&only_keys);
-        } else if self.parts.is_some() || self.rest.is_some() {
+        } else if self.parts.is_some() || self.rest.is_some() || self.rows.is_some() {
             sentences.push("Reply with JSON only.");
         } else if issues.iter().any(is_too_long) {
             sentences.extend([BE_BRIEF, "Reply with the complete JSON only."]);
@@ -228,13 +232,27 @@ impl RepairPrompt<'_> {
 
     /// What to say next in a conversation that already holds the task, the schema and the reply.
     pub(crate) fn follow_up(&self) -> String {
-        match (self.parts, &self.rest) {
-            (Some((parts, schema)), _) => self.request_for(parts, schema),
-            (None, Some(rest)) => format!("{rest} {}", self.instruction()),
-            (None, None) => {
+        if let Some(request) = self.narrow_request() {
+            return request;
+        }
+        match &self.rest {
+            Some(rest) => format!("{rest} {}", self.instruction()),
+            None => {
                 format!("That reply was rejected. {}\n\n{}", self.problems(), self.instruction())
             }
         }
+    }
+
+    /// The request for parts or rows, which have a format of their own.
+    fn narrow_request(&self) -> Option<String> {
+        if let Some((rows, schema)) = self.rows {
+            return Some(format!(
+                "{rows}\n{}\n{}",
+                schema.section(self.wording),
+                self.instruction()
+            ));
+        }
+        self.parts.map(|(parts, schema)| self.request_for(parts, schema))
     }
 
     fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
@@ -282,8 +300,8 @@ impl fmt::Display for RepairPrompt<'_> {
                 writeln!(f)?;
             }
         }
-        if let Some((parts, schema)) = self.parts {
-            return f.write_str(&self.request_for(parts, schema));
+        if let Some(request) = self.narrow_request() {
+            return f.write_str(&request);
         }
         if let Some(rest) = &self.rest {
             write!(f, "{rest}\n\n")?;

@@ -4,7 +4,7 @@ use crate::base::outcome::{Issue, Rejection};
 use crate::base::reply::View;
 use crate::model::prompt::{AskedPart, PartsForm, RepairPrompt};
 use crate::read::decode::{self, Options};
-use crate::run::retry::{EarlierAnswers, Merged, Rejected, Rest, Targets};
+use crate::run::retry::{EarlierAnswers, Merged, Rejected, Rest, Rows, Targets};
 use crate::schema::Schema;
 
 /// What the latest question asks for.
@@ -23,6 +23,8 @@ pub(super) enum Asked {
     /// Some items or fields, with their old values in sight.
     Parts(Box<Targets>),
     Rest(Box<Rest>),
+    /// The items of rows that a list left out.
+    Rows(Box<Rows>),
 }
 
 /// What the reply to a question about parts is.
@@ -43,7 +45,7 @@ impl Asked {
     pub(super) fn targets(&self) -> Option<&Targets> {
         match self {
             Self::Fields { fields: targets, .. } | Self::Parts(targets) => Some(targets),
-            Self::Whole | Self::Scalar(_) | Self::Rest(_) => None,
+            Self::Whole | Self::Scalar(_) | Self::Rest(_) | Self::Rows(_) => None,
         }
     }
 
@@ -54,7 +56,10 @@ impl Asked {
     }
 
     pub(super) fn schema<'a>(&'a self, whole: &'a Schema) -> &'a Schema {
-        self.targets().map_or(whole, Targets::schema)
+        match self {
+            Self::Rows(rows) => rows.schema(),
+            _ => self.targets().map_or(whole, Targets::schema),
+        }
     }
 
     pub(super) fn put_in<'a>(&'a self, prompt: &mut RepairPrompt<'a>, whole: &'a Schema) {
@@ -63,12 +68,13 @@ impl Asked {
                 PartsForm::AfreshInWholeFormat
             }
             Self::Scalar(_) | Self::Fields { .. } => PartsForm::Afresh,
-            Self::Whole | Self::Parts(_) | Self::Rest(_) => PartsForm::Shown,
+            Self::Whole | Self::Parts(_) | Self::Rest(_) | Self::Rows(_) => PartsForm::Shown,
         };
         prompt.parts = self.targets().map(|targets| (targets.asked(), targets.schema()));
         match self {
             Self::Scalar(part) => prompt.parts = Some((std::slice::from_ref(part), whole)),
             Self::Rest(rest) => prompt.rest = Some(rest.asked()),
+            Self::Rows(rows) => prompt.rows = Some((rows.asked(), rows.schema())),
             Self::Whole | Self::Fields { .. } | Self::Parts(_) => {}
         }
     }
@@ -84,7 +90,9 @@ impl Asked {
         let (asked, wider) = match self {
             Self::Fields { fields, items } => (&**fields, items.as_deref()),
             Self::Parts(parts) => (&**parts, None),
-            Self::Whole | Self::Scalar(_) | Self::Rest(_) => return PartsReply::Whole,
+            Self::Whole | Self::Scalar(_) | Self::Rest(_) | Self::Rows(_) => {
+                return PartsReply::Whole;
+            }
         };
         let merge = |targets: &Targets, parts: Merged, faults: Option<Rejection>| match (
             targets.merge(reply.text, parts),

@@ -14,9 +14,11 @@ use crate::model::conversation::{Question, Task, Transcript};
 use crate::model::prompt::sources_section;
 use crate::read::answer::{Build, Node};
 use crate::read::decode::{self, Options};
-use crate::run::retry::{Given, Merged, Rejected, Remarks, Rest, Targets, Verdict, scalar_afresh};
+use crate::run::retry::{
+    Given, Merged, Rejected, Remarks, Rest, Rows, Targets, Verdict, scalar_afresh,
+};
 use crate::schema::ROOT;
-use crate::source::SourceCheck;
+use crate::source::{RowQueries, SourceCheck};
 use std::sync::Arc;
 
 /// How many of a failed retry's own issues are listed beside those of the answer that it was to mend.
@@ -87,9 +89,10 @@ impl Dialogue {
         }
     }
 
-    /// The same, for a model that is shown something other than its task.
+    /// The same, for a model that is shown something other than its task. Rows are sought in the whole.
     pub(crate) fn seeking_in(mut self, given: Given) -> Self {
         self.reader.given = given;
+        self.reader.rows = None;
         self
     }
 
@@ -121,6 +124,7 @@ impl Dialogue {
             self.reader.earlier.hand_over();
             self.reader.guard.hand_over();
             self.reader.queries.clear();
+            self.reader.rows = self.reader.rows.take().map(|_| RowQueries::default());
             self.asked = Asked::Whole;
             self.basis = None;
             self.said = None;
@@ -216,12 +220,16 @@ impl Dialogue {
     }
 
     /// The narrowest question that can mend `rejected`, and that has not just failed to.
-    fn next_form(&self, rejected: &Rejected, was_cut_off: bool) -> Asked {
+    fn next_form(&mut self, rejected: &Rejected, was_cut_off: bool) -> Asked {
+        let left_out = self.reader.rows_to_ask.take();
         let (options, prompts) = (&self.reader.options, &self.prompter.prompts);
         // A wording of the caller's own may well ask for the whole.
         let is_allowed = prompts.targeted.unwrap_or(prompts.repair_wording.is_none());
         if !self.asks_only_parts && (!is_allowed || options.mode == Mode::Salvage) {
             return Asked::Whole;
+        }
+        if let Some(rows) = left_out.and_then(|list| Rows::of(list, rejected, options)) {
+            return Asked::Rows(Box::new(rows));
         }
         // Only a question about the whole lets the model say that all of an `Option` is null.
         if !self.asks_only_parts
@@ -292,6 +300,24 @@ impl Dialogue {
             let cut_off = decode::cut_off(view.text.len(), view.finish);
             return Err(Rejection::new(vec![cut_off], 0, view.text)).into();
         }
+        if let Asked::Rows(rows) = &self.asked {
+            let whole = Rejected::in_reply(options, view, attempt);
+            let is_whole = |whole: &Rejected| {
+                rows.is_repeated_in(&whole.root) && self.reader.earlier.is_held_by(&whole.root)
+            };
+            if !whole.as_ref().is_some_and(is_whole) {
+                let pieces = &self.reader.source_check.pieces;
+                let (merged, unreached) = match rows.merge(view, whole.as_ref(), attempt, pieces) {
+                    Ok(merged) => merged,
+                    Err(rejection) => return Err(rejection).into(),
+                };
+                if let Some(asked) = &mut self.reader.rows {
+                    asked.forget(unreached);
+                }
+                let root = merged.root.typed(options.graph(), ROOT);
+                return self.read_merged(Merged { root, ..merged }, Some(attempt), build);
+            }
+        }
         match self.asked.read_parts(options, &self.reader.earlier, view, attempt) {
             PartsReply::Merged(merged) => self.read_merged(merged, Some(attempt), build),
             PartsReply::MergedWithFaults(merged, rejection) => {
@@ -342,6 +368,11 @@ impl Dialogue {
     /// The pieces that the parts to ask for came from, if parts are to be asked for.
     pub(crate) fn pieces_at_fault(&self) -> Option<Vec<usize>> {
         self.asked.targets().map(Targets::pieces)
+    }
+
+    /// Whether rows are to be asked for, which needs no more of the sources than those.
+    pub(crate) fn asks_for_rows(&self) -> bool {
+        matches!(self.asked, Asked::Rows(_))
     }
 
     /// Sets what is shown of the sources.

@@ -147,7 +147,10 @@ impl Prompter {
             let words = custom.unwrap_or_else(|| prompt.to_string());
             let with_task = prompt.included_task().is_some();
             transcript = self.prefix(schema, with_task);
-            if with_task {
+            if with_task && prompt.rows.is_some() {
+                // The rows stand for the sources.
+                transcript.push_worded(self.with_attachments(words));
+            } else if with_task {
                 self.push_task(&mut transcript, words);
             } else {
                 transcript.push_worded(Message::user(words));

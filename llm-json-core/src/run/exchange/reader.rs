@@ -7,7 +7,10 @@ use crate::read::answer::{Build, Node};
 use crate::read::decode::Options;
 use crate::run::retry::{EarlierAnswers, Given, Guard, Rejected, Remarks};
 use crate::schema::ROOT;
-use crate::source::SourceCheck;
+use crate::source::{ListFindings, RowObjections, RowQueries, SourceCheck};
+
+/// A question about rows shows at most so many times the size of a piece.
+const MAX_PIECES_OF_ROWS: usize = 8;
 
 pub(super) struct Reader {
     pub(super) options: Options,
@@ -20,6 +23,10 @@ pub(super) struct Reader {
     pub(super) keeps_answer: bool,
     /// The queries that this model has been asked, each with the value that it was about.
     pub(super) queries: Vec<(Issue, Option<Node>)>,
+    /// The rows that it has been asked about, unless it reads only a piece of the answer.
+    pub(super) rows: Option<RowQueries>,
+    /// The rows that the latest answer left out, and that are to be asked for.
+    pub(super) rows_to_ask: Option<ListFindings>,
     /// What stays to be said while an answer is mended part by part.
     pub(super) remarks: Remarks,
     pub(super) kept_repairs: Vec<(usize, Vec<Repair>)>,
@@ -40,6 +47,8 @@ impl Reader {
             guard: Guard::default(),
             keeps_answer,
             queries: Vec::new(),
+            rows: Some(RowQueries::default()),
+            rows_to_ask: None,
             remarks: Remarks::default(),
             kept_repairs: Vec::new(),
         }
@@ -191,9 +200,22 @@ impl Reader {
             }
         }
         let objections = self.guard.hold(&root, &self.given, self.options.graph());
-        let found = self.source_check.ground(&root, self.options.graph());
+        let (found, lists) = match self.rows {
+            Some(_) => self.source_check.ground_lists(&root, self.options.graph()),
+            None => (self.source_check.ground(&root, self.options.graph()), Vec::new()),
+        };
         let mut faults = found.faults;
         faults.extend(objections.issues);
+        let mut of_rows = RowObjections::default();
+        if let Some(rows) = &mut self.rows
+            && faults.is_empty()
+        {
+            let longest = self.source_check.pieces.iter().map(|one| one.text.text().len()).max();
+            let max_bytes = longest.map_or(usize::MAX, |bytes| bytes * MAX_PIECES_OF_ROWS);
+            of_rows = rows.raise(lists, &root, max_bytes);
+        }
+        self.rows_to_ask = of_rows.to_ask;
+        faults.extend(of_rows.faults);
         if !faults.is_empty() {
             let placed = |issue: Issue| if is_merged { issue.unplaced() } else { issue };
             return Err(Rejection::new(faults.into_iter().map(placed).collect(), 0, text)).into();
@@ -202,9 +224,11 @@ impl Reader {
             remarks.add(doubt);
         }
         remarks.doubts.extend(found.doubts);
+        remarks.doubts.extend(of_rows.doubts);
         let mut reading = self.accepted(Some(root), repairs);
         reading.warnings = remarks.warnings;
         reading.findings.doubts = remarks.doubts;
+        reading.findings.queries = of_rows.queries;
         reading.findings.evidence = found.evidence;
         reading.findings.kept_repairs.clone_from(&self.kept_repairs);
         reading

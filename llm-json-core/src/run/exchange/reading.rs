@@ -21,6 +21,8 @@ pub(crate) struct Findings {
     /// The value as a tree, if anyone will look.
     pub(crate) tree: Option<Node>,
     pub(crate) doubts: Vec<Doubt>,
+    /// What to ask the model, if a retry is left, before the value passes with those doubts.
+    pub(crate) queries: Vec<Issue>,
     pub(crate) evidence: BTreeMap<String, Evidence>,
     /// The repairs of each earlier reply that a part of the value was kept from, by its attempt.
     pub(crate) kept_repairs: Vec<(usize, Vec<Repair>)>,

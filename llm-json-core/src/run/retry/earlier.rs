@@ -45,6 +45,12 @@ impl EarlierAnswers {
     pub(crate) fn note(&mut self, rejected: &Rejected) -> bool {
         let is_complete = self.losses(&rejected.root).is_empty();
         if is_complete {
+            // Rows are sought only once all else has passed, but they were at fault all along.
+            for passed in &mut self.answers {
+                for issue in rejected.issues.iter().filter(|issue| issue.is_about_rows()) {
+                    passed.mark(issue);
+                }
+            }
             self.answers.push(Passed::in_rejected(rejected));
             self.is_anothers = false;
         }

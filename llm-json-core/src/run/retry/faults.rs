@@ -168,7 +168,7 @@ fn classify(issue: &Issue, rejected: &Rejected) -> Option<(Path, Fault)> {
     }
     let fault = match issue.code() {
         code if code.layer() == Layer::Syntax => return None,
-        _ if issue.is_query_of_reader() => return None,
+        _ if issue.is_query_of_reader() || issue.is_about_rows() => return None,
         Code::UnknownKey | Code::DuplicateKey | Code::ItemsLost | Code::Changed => return None,
         Code::NotGiven | Code::SchemaEcho if !node.is_container() => Fault::NoValue,
         Code::WrongType if node.is_empty() => Fault::NoValue,

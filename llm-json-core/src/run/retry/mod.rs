@@ -18,6 +18,7 @@ mod rejected;
 mod renumber;
 mod replacements;
 mod rest;
+mod rows;
 mod written;
 
 pub(crate) use earlier::{EarlierAnswers, Remarks};
@@ -29,3 +30,4 @@ pub(crate) use place::scalar_afresh;
 pub(crate) use rejected::Rejected;
 pub(crate) use renumber::as_written;
 pub(crate) use rest::Rest;
+pub(crate) use rows::Rows;

@@ -79,7 +79,7 @@ impl Passed {
         passed
     }
 
-    fn mark(&mut self, issue: &Issue) {
+    pub(super) fn mark(&mut self, issue: &Issue) {
         let (path, rest) = self.root.locate(issue.path());
         let node = self.root.at(&path);
         let code = issue.code();
@@ -92,8 +92,10 @@ impl Passed {
         if is_run_time_check {
             self.marks.at(&self.root.covered_by_check(&path)).raise(AllowedChange::Covered);
         }
-        let breaks_rule =
-            !matches!(code, Code::Check | Code::Query | Code::NotInSource | Code::NotGiven);
+        let breaks_rule = !matches!(
+            code,
+            Code::Check | Code::Query | Code::NotInSource | Code::NotGiven | Code::Incomplete
+        );
         self.marks.blame(&self.root, &path, breaks_rule);
         let marks = self.marks.at(&path);
         if rest.is_empty() {
@@ -104,6 +106,7 @@ impl Passed {
         match code {
             _ if !rest.is_empty() => marks.may_grow = true,
             _ if !node.is_container() => marks.raise(AllowedChange::Faulty),
+            _ if issue.cause() == Cause::RowsLeftOut => marks.may_grow = true,
             Code::TooShort => marks.may_grow = true,
             Code::NotUnique if node.is_list() => {
                 marks.may_grow = true;

@@ -50,6 +50,7 @@ impl Schema {
             // The validator knows nothing of sources, so only the outline can enforce their marks, or
             // refuse them for want of the feature.
             let needs_full_outline = source.contains(hooks::SOURCED)
+                || source.contains(hooks::COMPLETE)
                 || !cfg!(feature = "sources") && source.contains(hooks::KEY);
             let graph = match compiled(Detail::Full) {
                 full if needs_full_outline => full?,

@@ -89,7 +89,9 @@ impl<'t> Outliner<'t> {
     ) -> Option<(&'t str, String)> {
         let keyword = member.key();
         let is_full = self.detail == Detail::Full;
-        if ["title", hooks::VERBATIM, hooks::SOURCED, hooks::KEY].contains(&keyword) {
+        if ["title", hooks::VERBATIM, hooks::SOURCED, hooks::KEY, hooks::COMPLETE]
+            .contains(&keyword)
+        {
             return Some((keyword, member.to_json()));
         }
         let held = holds(keyword, self.draft)?;

@@ -43,7 +43,7 @@ impl<T: DeserializeOwned> Exchange<T> for PiecesExchange<T> {
         let shown = dialogue.choose(rejection);
         let pieces =
             dialogue.pieces_at_fault().filter(|pieces| (1..=MAX_SHOWN).contains(&pieces.len()));
-        self.can_ask = pieces.is_some();
+        self.can_ask = pieces.is_some() || dialogue.asks_for_rows();
         dialogue
             .show(pieces.into_iter().flatten().map(|piece| self.pieces.section(piece)).collect());
         dialogue.ask(&shown, true)

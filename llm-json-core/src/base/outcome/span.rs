@@ -1,0 +1,19 @@
+//! A place in a document.
+
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// One place in a source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Span {
+    /// The source's name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub source: String,
+    /// In bytes of the source's text, on character bounds.
+    pub range: Range<usize>,
+    /// The line on which it starts, from 1.
+    pub line: usize,
+    /// The character of that line at which it starts, from 1.
+    pub column: usize,
+}

@@ -1,0 +1,202 @@
+//! Which record each item stands for.
+
+use super::Mixed;
+use super::lists::{Family, Item, Value};
+use super::records::Records;
+use super::text::Text;
+use crate::base::order::Order;
+use crate::base::text::words;
+use crate::read::answer::{Node, Path};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+/// How many places of a value are tried: enough to learn a layout from, or to find an item's own record.
+pub(super) const QUICK: usize = 16;
+pub(super) const THOROUGH: usize = 1024;
+/// How many free records are compared, word by word, with an item that was not found.
+const MAX_COMPARED: usize = 64;
+/// Of a value with this many places, the later ones may not be listed.
+const MANY_PLACES: usize = 100;
+
+pub(super) fn region_at(regions: &[Range<usize>], offset: usize) -> Option<usize> {
+    let index = regions.partition_point(|region| region.end <= offset);
+    regions.get(index)?.contains(&offset).then_some(index)
+}
+
+/// For each item, the region that has most of its values. Of equals it takes one that is still free,
+/// and then the first after the previous item's, so that equal items take equal records in turn.
+pub(super) fn homes(
+    items: &[Item<'_>],
+    regions: &[Range<usize>],
+    mut is_taken: Vec<bool>,
+    tries: usize,
+    text: &Text<'_>,
+) -> Vec<Option<usize>> {
+    let mut homes = Vec::with_capacity(items.len());
+    let mut from = 0;
+    for item in items {
+        let mut own: Vec<&Value<'_>> = item.values.iter().filter(|one| one.has_own_place).collect();
+        own.order_by_key(|value| value.places.len());
+        let places = own.iter().take(2).flat_map(|rare| {
+            let (later, earlier) = rare.places_around(from, text);
+            later.iter().chain(earlier).take(tries)
+        });
+        let mut home = None;
+        let mut best = (0, false);
+        for region in places.filter_map(|place| region_at(regions, text.offset(place))) {
+            let found = own.iter().filter(|value| value.is_in(&regions[region], text)).count();
+            let rank = (found, !is_taken[region]);
+            if rank > best {
+                home = Some(region);
+                best = rank;
+            }
+            if best == (own.len(), true) {
+                break;
+            }
+        }
+        if let Some(region) = home {
+            is_taken[region] = true;
+            from = regions[region].end;
+        }
+        homes.push(home);
+    }
+    homes
+}
+
+/// Gives each item that has no home the free region that has most of its words, if that is half of
+/// them. A long text is not found if the model has changed one word of it.
+pub(super) fn place_by_words(
+    items: &[Item<'_>],
+    homes: &mut [Option<usize>],
+    regions: &[Range<usize>],
+    text: &Text<'_>,
+) {
+    let taken: HashSet<usize> = homes.iter().flatten().copied().collect();
+    let mut free: std::collections::BTreeSet<usize> =
+        (0..regions.len()).filter(|region| !taken.contains(region)).collect();
+    let mut words_of_regions: HashMap<usize, HashSet<String>> = HashMap::new();
+    let mut from = 0;
+    for (item, home) in std::iter::zip(items, homes) {
+        if home.is_none() {
+            let copied = item.values.iter().filter(|value| value.is_copied);
+            let own: HashSet<String> = copied.flat_map(|one| lowercase(&one.node.text)).collect();
+            let mut most = own.len().saturating_sub(1) / 2;
+            for &region in free.range(from..).chain(free.range(..from)).take(MAX_COMPARED) {
+                let theirs = words_of_regions
+                    .entry(region)
+                    .or_insert_with(|| lowercase(text.part(&regions[region]).text()).collect());
+                let shared = own.intersection(theirs).count();
+                if shared > most {
+                    *home = Some(region);
+                    most = shared;
+                }
+            }
+        }
+        if let Some(region) = *home {
+            free.remove(&region);
+            from = region;
+        }
+    }
+}
+
+fn lowercase(text: &str) -> impl Iterator<Item = String> {
+    words(text).map(str::to_lowercase)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lies {
+    InOwnRecord,
+    InAnother,
+    Elsewhere,
+}
+
+/// The items with a value that stands in other records and not in their own. `None` if that is so of most
+/// items, and more likely means that their records were not told apart rightly.
+pub(super) fn mixed(
+    family: &Family<'_>,
+    records: &Records,
+    root: &Node,
+    text: &Text<'_>,
+) -> Option<Vec<Mixed>> {
+    let layout = &records.layout;
+    let has_clear_bounds = layout.shape.is_delimited() || layout.shape.is_telling();
+    if !records.is_sure || !has_clear_bounds && !layout.has_marks && layout.shape.figures() == 0 {
+        return Some(Vec::new());
+    }
+    let lies = |value: &Value<'_>, home: usize| {
+        let own = &records.bytes[home];
+        let mut places = value.places.iter().map(|place| text.offset(place));
+        let may_be_unlisted =
+            value.places.len() >= MANY_PLACES && value.places_around(own.start, text).0.is_empty();
+        if may_be_unlisted || value.is_in(own, text) {
+            Lies::InOwnRecord
+        } else if places.any(|offset| region_at(&records.bytes, offset).is_some()) {
+            Lies::InAnother
+        } else {
+            Lies::Elsewhere
+        }
+    };
+    // A field that is worked out, or taken from a heading, is found in some record only by chance.
+    let mut tallies: HashMap<&str, (usize, usize)> = HashMap::new();
+    let mut strays = Vec::new();
+    for (index, (item, home)) in std::iter::zip(&family.items, &records.homes).enumerate() {
+        let Some(home) = *home else { continue };
+        for value in item.values.iter().filter(|value| value.is_copied) {
+            let lies = lies(value, home);
+            let (in_records, all) = tallies.entry(&value.node.key).or_default();
+            *in_records += usize::from(lies != Lies::Elsewhere);
+            *all += 1;
+            if lies == Lies::InAnother && !may_be_implied(value, index, family, records, text) {
+                strays.push((index, home, value.node));
+            }
+        }
+    }
+    strays.retain(|(.., node)| {
+        let (in_records, all) = tallies[&*node.key];
+        4 * in_records >= 3 * all
+    });
+    let mut mixed = Vec::new();
+    for of_item in strays.chunk_by(|a, b| a.0 == b.0) {
+        let (index, home, _) = of_item[0];
+        let Item { list, index, .. } = family.items[index];
+        let item = [&family.lists[list][..], &[index]].concat();
+        let way_to = |node| Some([item.clone(), way_to(node, root.at(&item))?].concat());
+        let strays = of_item.iter().filter_map(|(.., node)| way_to(node)).collect();
+        mixed.push(Mixed { item, strays, record: text.span(&records.bytes[home]) });
+    }
+    let has_spare_records = 2 * records.bytes.len() >= 3 * family.items.len();
+    let may_be_misread = !layout.shape.is_delimited() && (!has_clear_bounds || has_spare_records);
+    let is_misread = may_be_misread && mixed.len() > 2.max(family.items.len() / 2);
+    (!is_misread).then_some(mixed)
+}
+
+/// Whether the record of the item at `index` may mean `value` by leaving it out: a date that is the
+/// same as in the row above, or a quantity of 1.
+fn may_be_implied(
+    value: &Value<'_>,
+    index: usize,
+    family: &Family<'_>,
+    records: &Records,
+    text: &Text<'_>,
+) -> bool {
+    let is_same = |other: &Value<'_>| other.node.key == value.node.key && other.node == value.node;
+    let is_as_above = index > 0 && family.items[index - 1].values.iter().any(is_same);
+    let is_default =
+        value.node.text.parse().is_ok_and(|number: f64| number == 0.0 || number == 1.0);
+    if !is_as_above && !is_default {
+        return false;
+    }
+    let Some(home) = records.homes[index] else { return true };
+    let (later, earlier) = value.places_around(records.bytes[home].start, text);
+    let mut places = earlier.iter().rev().chain(later).take(QUICK);
+    let stated = places.find_map(|place| region_at(&records.bytes, text.offset(place)));
+    stated.is_none_or(|stated| records.fullness(home, text) < records.fullness(stated, text))
+}
+
+fn way_to(wanted: &Node, from: &Node) -> Option<Path> {
+    if std::ptr::eq(wanted, from) {
+        return Some(Path::new());
+    }
+    let mut children = from.children.iter().enumerate();
+    children.find_map(|(index, child)| Some([vec![index], way_to(wanted, child)?].concat()))
+}

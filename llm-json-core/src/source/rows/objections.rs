@@ -1,0 +1,140 @@
+//! What is said of the findings: to the model once, and then to the caller.
+
+use super::{ListFindings, Mixed, Unclaimed};
+use crate::base::outcome::{Cause, Code, Doubt, Issue, Reason, Span};
+use crate::base::text::{clip, counted, one_line, quoted};
+use crate::read::answer::Node;
+use crate::read::decode::MAX_LISTED;
+use std::collections::HashSet;
+
+/// How many records an issue quotes, and how much of each.
+const MAX_QUOTED: usize = 3;
+const QUOTED_CHARS: usize = 70;
+
+/// The records that a model has been asked about.
+#[derive(Default)]
+pub(crate) struct RowQueries {
+    unclaimed: HashSet<(String, usize)>,
+    mixed: HashSet<(String, usize)>,
+}
+
+#[derive(Default)]
+pub(crate) struct RowObjections {
+    /// Of lists that must be complete.
+    pub(crate) faults: Vec<Issue>,
+    pub(crate) queries: Vec<Issue>,
+    /// What stands if the answer passes as it is.
+    pub(crate) doubts: Vec<Doubt>,
+    /// The list to ask about first, with only the records to ask about.
+    pub(crate) to_ask: Option<ListFindings>,
+}
+
+fn key(span: &Span) -> (String, usize) {
+    (span.source.clone(), span.range.start)
+}
+
+impl RowQueries {
+    /// Judges the `lists` of `root`. A question shows about `max_bytes` of records at most.
+    pub(crate) fn raise(
+        &mut self,
+        lists: Vec<ListFindings>,
+        root: &Node,
+        max_bytes: usize,
+    ) -> RowObjections {
+        let mut objections = RowObjections::default();
+        for list in &lists {
+            for mixed in &list.mixed {
+                objections.doubts.extend(mixed.doubts(root));
+                if list.must_be_complete {
+                    objections.faults.push(mixed.issue(Code::Incomplete, root));
+                } else if self.mixed.insert(key(&mixed.record)) {
+                    objections.queries.push(mixed.issue(Code::Query, root));
+                }
+            }
+            objections.doubts.extend(by_list(&list.unclaimed).map(|records| doubt(records, root)));
+        }
+        objections.faults.truncate(MAX_LISTED);
+        objections.queries.truncate(MAX_LISTED);
+        // Until a mixed item is mended, it is not known which record it stands for.
+        if !objections.faults.is_empty() || !objections.queries.is_empty() {
+            return objections;
+        }
+        let has_fault = |list: &ListFindings| list.must_be_complete && !list.unclaimed.is_empty();
+        let asks_about_faults = lists.iter().any(has_fault);
+        for mut list in lists.into_iter().filter(|list| has_fault(list) == asks_about_faults) {
+            let mut bytes = 0;
+            list.unclaimed.retain(|one| {
+                let is_new = one.record.is_in_prompt() && !self.unclaimed.contains(&key(&one.span));
+                let is_asked = (asks_about_faults || is_new) && bytes < max_bytes;
+                bytes += if is_asked { one.span.range.len() } else { 0 };
+                is_asked
+            });
+            if list.unclaimed.is_empty() {
+                continue;
+            }
+            self.unclaimed.extend(list.unclaimed.iter().map(|one| key(&one.span)));
+            let (code, issues) = if asks_about_faults {
+                (Code::Incomplete, &mut objections.faults)
+            } else {
+                (Code::Query, &mut objections.queries)
+            };
+            issues.extend(by_list(&list.unclaimed).map(|records| issue(code, records, root)));
+            objections.to_ask = Some(list);
+            break;
+        }
+        objections
+    }
+
+    /// Lets `records` be asked about again, since the model did not come to them.
+    pub(crate) fn forget(&mut self, records: &[Unclaimed]) {
+        for record in records {
+            self.unclaimed.remove(&key(&record.span));
+        }
+    }
+}
+
+fn by_list(records: &[Unclaimed]) -> impl Iterator<Item = &[Unclaimed]> {
+    records.chunk_by(|a, b| a.list == b.list)
+}
+
+fn doubt(records: &[Unclaimed], root: &Node) -> Doubt {
+    let rows = counted(records.len(), "row");
+    let line = records[0].span.line;
+    let message = format!("it has no item for {rows} of the source, from line {line}");
+    let spans = records.iter().map(|one| one.span.clone()).collect();
+    Doubt::new(root.spell(&records[0].list), Reason::RowsLeftOut, message).with_spans(spans)
+}
+
+fn issue(code: Code, records: &[Unclaimed], root: &Node) -> Issue {
+    let mut found = format!("none for {}", counted(records.len(), "row"));
+    let shown = records.iter().filter(|one| one.record.is_in_prompt()).take(MAX_QUOTED);
+    let quote = |one: &Unclaimed| quoted(&clip(&one_line(one.record.text().trim()), QUOTED_CHARS));
+    let quotes: Vec<String> = shown.map(quote).collect();
+    if !quotes.is_empty() {
+        let lead = if quotes.len() < records.len() { ", beginning with" } else { ":" };
+        found += &format!("{lead} {}", quotes.join(", "));
+    }
+    let way_out = (code == Code::Query).then(|| "add those that belong in the list".to_owned());
+    Issue::mismatch(code, "an item for each row of the source", found)
+        .hint(way_out)
+        .caused_by(Cause::RowsLeftOut)
+        .with_path(root.spell(&records[0].list))
+}
+
+impl Mixed {
+    fn doubts(&self, root: &Node) -> impl Iterator<Item = Doubt> {
+        let message = "it stands in another row of the source than the rest of its item";
+        self.strays.iter().map(move |stray| {
+            let doubt = Doubt::new(root.spell(stray), Reason::MixedRows, message);
+            doubt.with_spans(vec![self.record.clone()])
+        })
+    }
+
+    fn issue(&self, code: Code, root: &Node) -> Issue {
+        let strays: Vec<String> = self.strays.iter().map(|one| root.at(one).shown()).collect();
+        let found = format!("{} from another row than the rest", strays.join(" and "));
+        Issue::mismatch(code, "values that all come from one row of the source", found)
+            .caused_by(Cause::MixedRows)
+            .with_path(root.spell(&self.item))
+    }
+}

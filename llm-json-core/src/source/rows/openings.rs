@@ -1,0 +1,195 @@
+//! Records that open with a bullet, a number, a label or a heading, and may have several lines.
+
+use super::lead::{self, Lead, Marker};
+use super::lists::Item;
+use super::text::{Line, Text};
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+/// The most lines that a record has.
+pub(super) const MAX_LINES: usize = 100;
+/// How many items each possible opening is tried on, and how many of those propose openings.
+const SAMPLE: usize = 24;
+const PROPOSERS: usize = 3;
+/// A line this long may have been wrapped.
+const WRAPPED_BYTES: usize = 60;
+
+/// What opens each record: a line with this lead, after `above` lines that have none.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Opening<'a> {
+    pub(super) lead: Lead<'a>,
+    above: usize,
+}
+
+impl<'a> Opening<'a> {
+    /// The opening that gives most items a record of their own with their values in it. Each of
+    /// `placed` is an item and a line that it has a value on.
+    pub(super) fn of(placed: &[(&Item<'_>, usize)], text: &Text<'a>) -> Option<Self> {
+        let sample = &placed[..placed.len().min(SAMPLE)];
+        let mut proposed = HashSet::new();
+        for &(_, home) in sample.iter().take(PROPOSERS) {
+            let near = home.saturating_sub(MAX_LINES)..text.lines.len().min(home + 3);
+            for lead in text.lines[near].iter().map(|line| line.lead) {
+                let leads = [lead, Lead { label: "", ..lead }];
+                for lead in leads.into_iter().filter(|lead| !lead.is_plain()) {
+                    let most_above = if lead.marker == Marker::None { 2 } else { 0 };
+                    proposed.extend((0..=most_above).map(|above| Self { lead, above }));
+                }
+            }
+        }
+        let fitting: Vec<_> =
+            proposed.into_iter().filter_map(|one| Some((one, one.fit(sample, text)?))).collect();
+        let most_values = fitting.iter().map(|(_, (values, _))| *values).max()?;
+        let mut ranked = Vec::new();
+        for (opening, (values, records)) in fitting {
+            if 4 * values < 3 * most_values {
+                continue;
+            }
+            // The lines of a record stand together, and its first label comes before its others.
+            let gaps = records.iter().filter(|&lines| has_gap(&text.lines[lines.clone()])).count();
+            let first = text.lines.iter().position(|line| opening.lead.covers(&line.lead));
+            let has_label = !opening.lead.label.is_empty();
+            let rank = (Reverse(gaps), values, Reverse((opening.above, first)), has_label);
+            ranked.push((rank, opening));
+        }
+        Some(ranked.into_iter().max_by_key(|(rank, _)| *rank)?.1)
+    }
+
+    /// How many of the sample's values lie in their items' records, and those records, unless too few
+    /// items have one of their own.
+    fn fit(
+        &self,
+        sample: &[(&Item<'_>, usize)],
+        text: &Text<'_>,
+    ) -> Option<(usize, Vec<Range<usize>>)> {
+        let mut records: Vec<Range<usize>> = Vec::new();
+        let mut values = 0;
+        let mut has_neighbour = false;
+        for &(item, home) in sample {
+            let mut earlier = (home.saturating_sub(MAX_LINES)..=home).rev();
+            let Some(start) = earlier.find(|&line| self.opens(line, text)) else { continue };
+            let next = self.next_after(start, text);
+            has_neighbour |= next.is_some() || earlier.any(|line| self.opens(line, text));
+            let lines = start..next.unwrap_or_else(|| end_of_paragraph(home, text));
+            if records.iter().all(|known| known.start != start) {
+                values += item.values_in(&text.bytes_of_lines(&lines), text);
+                records.push(lines);
+            }
+        }
+        let is_repeated = has_neighbour || records.len() >= 2;
+        (is_repeated && 4 * records.len() >= 3 * sample.len()).then_some((values, records))
+    }
+
+    pub(super) fn opens(&self, line: usize, text: &Text<'_>) -> bool {
+        let Some([above @ .., marked]) = text.lines.get(line..=line + self.above) else {
+            return false;
+        };
+        self.lead.covers(&marked.lead)
+            && above.iter().all(|line| line.lead.is_plain() && !line.is_wordless())
+    }
+
+    fn next_after(&self, start: usize, text: &Text<'_>) -> Option<usize> {
+        (start + 1..=start + MAX_LINES).find(|&line| self.opens(line, text))
+    }
+
+    /// The first line of each record.
+    pub(super) fn starts(&self, text: &Text<'_>) -> Vec<usize> {
+        let starts: Vec<usize> =
+            (0..text.lines.len()).filter(|&line| self.opens(line, text)).collect();
+        if !matches!(self.lead.marker, Marker::Number(_)) {
+            return starts;
+        }
+        // A wrapped line may begin with a year or a page number, which follows no other.
+        let is_in_sequence = |index: usize| {
+            let near = &starts[index.saturating_sub(3)..starts.len().min(index + 4)];
+            near.iter().any(|&other| {
+                let own = starts[index];
+                other != own && numbers_follow(own.min(other), own.max(other), text)
+            })
+        };
+        (0..starts.len())
+            .filter(|&index| is_in_sequence(index))
+            .map(|index| starts[index])
+            .collect()
+    }
+
+    /// Whether the record that opens at `next` follows the one at `start` with nothing foreign between.
+    pub(super) fn joins(&self, start: usize, next: usize, text: &Text<'_>) -> bool {
+        let between = &text.lines[start + 1..=next];
+        if next - start > MAX_LINES || between.iter().any(|line| line.is_fresh_start) {
+            return false;
+        }
+        match self.lead.marker {
+            Marker::Number(_) => numbers_follow(start, next, text),
+            Marker::Bullet => self.end_of_item(start, text) >= next,
+            Marker::Heading(level) => {
+                let is_above = |line: &Line<'_>| matches!(line.lead.marker, Marker::Heading(own) if own < level);
+                !between.iter().any(is_above)
+            }
+            Marker::None => true,
+        }
+    }
+
+    /// The end of the record at `start`, which no other follows at once. Others have about `usual` lines.
+    pub(super) fn end_of_last(&self, start: usize, usual: usize, text: &Text<'_>) -> usize {
+        let end = match self.lead.marker {
+            Marker::Bullet | Marker::Number(_) => self.end_of_item(start, text),
+            _ => end_of_paragraph(start + usual.saturating_sub(2), text),
+        };
+        let mut later = start + 1..end;
+        later.find(|&line| text.lines[line].is_fresh_start).unwrap_or(end)
+    }
+
+    /// Where the lines end that belong to the bullet or number at `start`.
+    fn end_of_item(&self, start: usize, text: &Text<'_>) -> usize {
+        let limit = text.lines.len().min(start + MAX_LINES);
+        let belongs = |&index: &usize| {
+            let (above, line) = (&text.lines[index - 1], &text.lines[index]);
+            let is_wrapped = above.raw.len() >= WRAPPED_BYTES
+                && line.lead.marker == Marker::None
+                && !line.raw.trim_end().ends_with(':');
+            !self.opens(index, text)
+                && (line.is_wordless() || line.lead.indent > self.lead.indent || is_wrapped)
+        };
+        (start + 1..limit).find(|index| !belongs(index)).unwrap_or(limit)
+    }
+}
+
+fn numbers_follow(earlier: usize, later: usize, text: &Text<'_>) -> bool {
+    match [earlier, later].map(|line| lead::number(text.lines[line].raw)) {
+        // Markdown lets every item be numbered 1.
+        [Some(1), Some(1)] => true,
+        [Some(earlier), Some(later)] => later.checked_sub(earlier) == Some(1),
+        _ => false,
+    }
+}
+
+fn end_of_paragraph(line: usize, text: &Text<'_>) -> usize {
+    let limit = text.lines.len().min(line + MAX_LINES);
+    let ends = |&index: &usize| text.lines[index].is_blank() || text.lines[index].is_fresh_start;
+    (line + 1..limit).find(ends).unwrap_or(limit)
+}
+
+/// Whether a blank line or a rule stands between two of `lines` that have words.
+fn has_gap(lines: &[Line<'_>]) -> bool {
+    let is_rule = |line: &&Line<'_>| line.raw.trim().chars().all(|c| "-=_*".contains(c));
+    lines.iter().skip_while(|line| !is_rule(line)).any(|line| !line.is_wordless())
+}
+
+/// The labels that most of `records` have.
+pub(super) fn usual_labels<'a>(records: &[Range<usize>], text: &Text<'a>) -> Vec<&'a str> {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for lines in records {
+        for label in labels(lines, text) {
+            *counts.entry(label).or_default() += 1;
+        }
+    }
+    counts.retain(|_, count| 4 * *count > 3 * records.len());
+    counts.into_keys().collect()
+}
+
+pub(super) fn labels<'a>(lines: &Range<usize>, text: &Text<'a>) -> HashSet<&'a str> {
+    let labels = text.lines[lines.clone()].iter().map(|line| line.lead.label);
+    labels.filter(|label| !label.is_empty()).collect()
+}

@@ -1,0 +1,160 @@
+//! A list's records, with the items that claim them.
+
+use super::claims;
+use super::layout::{Layout, Record};
+use super::lists::{Family, Item};
+use super::shape::{Likeness, Shape};
+use super::text::Text;
+use crate::base::order::Order;
+use std::collections::HashSet;
+use std::ops::Range;
+
+/// How many items show how much of its record an item takes.
+const SAMPLE: usize = 32;
+/// How far above its first record a table's header is sought, and how many lines it may have.
+const HEADER_REACH: usize = 6;
+const HEADER_LINES: usize = 3;
+
+pub(super) struct Records {
+    pub(super) layout: Layout,
+    pub(super) bytes: Vec<Range<usize>>,
+    /// The record of each item.
+    pub(super) homes: Vec<Option<usize>>,
+    /// Each record that is claimed, with its item, in order.
+    pub(super) claims: Vec<(usize, usize)>,
+    /// The runs of records that are joined.
+    pub(super) blocks: Vec<Range<usize>>,
+    /// Whether the items plainly stand for their records, and are not just mentioned in them.
+    pub(super) is_sure: bool,
+}
+
+impl Records {
+    pub(super) fn of(family: &Family<'_>, text: &Text<'_>) -> Option<Self> {
+        let mut layout = Layout::of(family, text)?;
+        add_odd_lines(&mut layout);
+        let bytes: Vec<Range<usize>> =
+            layout.records.iter().map(|record| text.bytes_of_lines(&record.lines)).collect();
+        // A value that stands in a row and in a sentence about it came from the row.
+        let is_last_choice = |record: &Record| record.likeness == Likeness::Unlike;
+        let is_taken = layout.records.iter().map(is_last_choice).collect();
+        let mut homes = claims::homes(&family.items, &bytes, is_taken, claims::THOROUGH, text);
+        let share = share_taken(&family.items, &homes, &bytes, text);
+        claims::place_by_words(&family.items, &mut homes, &bytes, text);
+
+        let claimed = homes.iter().enumerate().filter_map(|(item, home)| Some(((*home)?, item)));
+        let mut claims: Vec<(usize, usize)> = claimed.collect();
+        claims.order_by(Ord::cmp);
+        let mut blocks = Vec::new();
+        let mut start = 0;
+        for block in layout.records.chunk_by(|_, later| later.is_joined) {
+            blocks.push(start..start + block.len());
+            start += block.len();
+        }
+        let is_sure = family.items.is_empty() || share.is_convincing(&layout, claims.len());
+        Some(Self { layout, bytes, homes, claims, blocks, is_sure })
+    }
+
+    /// The nearest claims before and after `record`.
+    pub(super) fn neighbours(&self, record: usize) -> [Option<(usize, usize)>; 2] {
+        let after = self.claims.partition_point(|&(claimed, _)| claimed < record);
+        [self.claims[..after].last().copied(), self.claims.get(after).copied()]
+    }
+
+    pub(super) fn claims_in(&self, records: &Range<usize>) -> &[(usize, usize)] {
+        let before = |end: usize| self.claims.partition_point(|&(claimed, _)| claimed < end);
+        &self.claims[before(records.start)..before(records.end)]
+    }
+
+    pub(super) fn block_of(&self, record: usize) -> &Range<usize> {
+        &self.blocks[self.blocks.partition_point(|block| block.end <= record)]
+    }
+
+    /// Whether nearly all the items come in the order of the source.
+    pub(super) fn are_claimed_in_order(&self) -> bool {
+        let steps_back = self.claims.windows(2).filter(|pair| pair[0].1 > pair[1].1).count();
+        10 * steps_back <= self.claims.len()
+    }
+
+    /// The lines between `block` and the record before it.
+    pub(super) fn lines_before(&self, block: &Range<usize>) -> Range<usize> {
+        let records = &self.layout.records;
+        let start = records[..block.start].last().map_or(0, |previous| previous.lines.end);
+        start..records[block.start].lines.start
+    }
+
+    /// The lines with words that stand over `block`, from the nearest up.
+    pub(super) fn headers(&self, block: &Range<usize>, text: &Text<'_>) -> Vec<usize> {
+        let above = self.lines_before(block).rev().take(HEADER_REACH);
+        above.filter(|&line| !text.lines[line].is_wordless()).take(HEADER_LINES).collect()
+    }
+
+    /// How many cells, figures or lines `record` has.
+    pub(super) fn fullness(&self, record: usize, text: &Text<'_>) -> usize {
+        let lines = &text.lines[self.layout.records[record].lines.clone()];
+        let worded = lines.iter().filter(|line| !line.is_wordless());
+        worded.map(|line| 1 + self.layout.shape.fullness(&line.visible())).sum()
+    }
+}
+
+/// Adds the lines that items came from and that lie in no record, so that those items claim no other.
+fn add_odd_lines(layout: &mut Layout) {
+    let records: Vec<Range<usize>> = layout.records.iter().map(|one| one.lines.clone()).collect();
+    for &line in &layout.examples {
+        if claims::region_at(&records, line).is_none() {
+            let odd =
+                Record { lines: line..line + 1, likeness: Likeness::Unlike, is_joined: false };
+            layout.records.push(odd);
+        }
+    }
+    layout.records.order_by_key(|record| record.lines.start);
+}
+
+/// How much the items take of the lines that they came from.
+#[derive(Default)]
+struct Share {
+    items: usize,
+    values: usize,
+    letters_taken: usize,
+    letters: usize,
+}
+
+fn share_taken(
+    items: &[Item<'_>],
+    homes: &[Option<usize>],
+    records: &[Range<usize>],
+    text: &Text<'_>,
+) -> Share {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
+    let placed = std::iter::zip(items, homes).filter_map(|(item, home)| Some((item, (*home)?)));
+    let mut share = Share::default();
+    for (item, home) in placed.take(SAMPLE) {
+        let mut lines = HashSet::new();
+        for value in &item.values {
+            let Some(place) = value.place_in(&records[home], text) else { continue };
+            lines.extend(claims::region_at(&text.line_bytes, text.offset(place)));
+            share.values += 1;
+            share.letters_taken += letters(&value.node.text);
+        }
+        for line in lines.into_iter().map(|line| &text.lines[line]) {
+            share.letters += letters(&line.visible()).saturating_sub(letters(line.lead.label));
+        }
+        share.items += 1;
+    }
+    share
+}
+
+impl Share {
+    fn is_convincing(&self, layout: &Layout, claims: usize) -> bool {
+        let percent = 100 * self.letters_taken / self.letters.max(1);
+        let has_several_values = self.values >= 2 * self.items;
+        match &layout.shape {
+            shape if shape.is_delimited() && (claims >= 2 || has_several_values) => true,
+            shape if shape.is_telling() && claims >= 2 && has_several_values => true,
+            // Any line of prose is like these.
+            shape @ Shape::Words(_) if shape.figures() == 0 && !layout.has_marks => {
+                claims >= 2 && percent >= 80
+            }
+            _ => percent >= if claims >= 2 { 30 } else { 50 },
+        }
+    }
+}

@@ -1,0 +1,378 @@
+//! Rows of the source that a list leaves out, and items that mix two rows.
+
+mod layouts;
+
+use layouts::{LAYOUTS, Part, parts};
+use llm_json_core::doubt::Reason;
+use llm_json_core::model::Finish;
+use llm_json_core::read::Code;
+use llm_json_core::run::ErrorKind;
+use llm_json_core::source::Source;
+use llm_json_core::testing::ScriptedModel;
+use llm_json_core::{Extraction, Extractor, Issue, LlmOutput, Reply, Request, Task};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const TABLE: &str =
+    "name,metal,qty\nbolt,zinc,15\nnut,brass,27\npin,steel,31\nclip,tin,48\nTotal,,121\n";
+
+#[derive(Clone, Debug, PartialEq, Deserialize, LlmOutput)]
+struct Row {
+    name: String,
+    #[llm(max = 100)]
+    qty: u32,
+}
+
+fn rows(names: &str) -> String {
+    let all = [("bolt", 15), ("nut", 27), ("pin", 31), ("clip", 48), ("rivet", 99)];
+    let row = |name| json!({"name": name, "qty": all.iter().find(|row| row.0 == name).unwrap().1});
+    Value::from_iter(names.split_whitespace().map(row)).to_string()
+}
+
+fn names(rows: &[Row]) -> String {
+    rows.iter().map(|row| &*row.name).collect::<Vec<_>>().join(" ")
+}
+
+fn task(source: &str) -> Task {
+    Task::new("List the parts.").with_source(source)
+}
+
+fn run<T: LlmOutput>(extractor: Extractor<T>, source: &str, replies: &[&str]) -> Extraction<T> {
+    let model = ScriptedModel::new(replies.iter().copied());
+    let done = extractor.run(task(source), |request| model.reply(request));
+    let done = done.unwrap_or_else(|error| panic!("{error}"));
+    model.assert_calls(replies.len());
+    done
+}
+
+fn doubts<T>(done: &Extraction<T>) -> Vec<(&str, &[Reason])> {
+    done.doubts().iter().map(|doubt| (doubt.path(), doubt.reasons())).collect()
+}
+
+/// Gives the parts that the prompt names.
+fn faithful(all: &[Part], request: &Request) -> String {
+    json!(all.iter().filter(|part| request.prompt().contains(&part.name)).collect::<Vec<_>>())
+        .to_string()
+}
+
+#[test]
+fn in_every_layout_a_complete_answer_passes_and_a_short_one_is_completed() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut failures = Vec::new();
+    for layout in LAYOUTS {
+        for count in [3, 8, 25] {
+            let all = parts(count, &mut rng);
+            let source = layout.write(&all);
+            let middle = rng.usize(1..count - 1);
+            let gaps = [0..0, 0..1, middle..middle + 1, count - 1..count, 1..count - 1, 2..count];
+            for gap in gaps {
+                let first = json!([&all[..gap.start], &all[gap.end..]].concat()).to_string();
+                let model = |request: &Request| match request.attempt() {
+                    1 => first.clone(),
+                    _ => faithful(&all, request),
+                };
+                let done = Extractor::<Vec<Part>>::new().run(task(&source), model).unwrap();
+                let calls = if gap.is_empty() { 1 } else { 2 };
+                let retry = &done.attempts.last().unwrap().prompt;
+                let shown = all.iter().filter(|part| retry.contains(&part.name)).count();
+                let is_narrow = gap.is_empty() || shown == gap.len();
+                if done.value != all
+                    || done.attempts.len() != calls
+                    || !is_narrow
+                    || !done.doubts().is_empty()
+                {
+                    let (items, calls) = (done.value.len(), done.attempts.len());
+                    let doubts = doubts(&done);
+                    failures.push(format!(
+                        "{} {gap:?}: {items} of {count}, {calls} calls, {shown} shown, {doubts:?}",
+                        layout.name
+                    ));
+                }
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn in_every_layout_swapped_values_are_queried_and_then_doubted() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let mut failures = Vec::new();
+    for layout in LAYOUTS {
+        let all = parts(9, &mut rng);
+        let mut swapped = all.clone();
+        swapped[2].price = all[6].price;
+        swapped[6].price = all[2].price;
+        let (swapped, right) = (json!(swapped).to_string(), json!(all).to_string());
+        let source = layout.write(&all);
+        let run = |second: &str| {
+            let model = |request: &Request| {
+                if request.attempt() == 1 { &swapped } else { second }.to_owned()
+            };
+            Extractor::<Vec<Part>>::new().run(task(&source), model).unwrap()
+        };
+        let (stubborn, mended) = (run(&swapped), run(&right));
+        let expected = ["[2].price", "[6].price"].map(|path| (path, &[Reason::MixedRows][..]));
+        if doubts(&stubborn) != expected || mended.value != all || !mended.doubts().is_empty() {
+            failures.push(format!(
+                "{}: {:?} {:?}",
+                layout.name,
+                doubts(&stubborn),
+                doubts(&mended)
+            ));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn a_long_table_is_completed_with_and_without_pieces() {
+    let all = parts(1200, &mut fastrand::Rng::with_seed(3));
+    let source = LAYOUTS[0].write(&all);
+    let lazy = |request: &Request| match request.attempt() {
+        1 => json!(all[..43]).to_string(),
+        _ => faithful(&all, request),
+    };
+    let done = Extractor::<Vec<Part>>::new().run(task(&source), lazy).unwrap();
+    assert!(done.value == all && done.doubts().is_empty(), "{:?}", doubts(&done));
+
+    // Each piece leaves out its third row.
+    let careless = |request: &Request| {
+        let mut parts: Vec<Value> = serde_json::from_str(&faithful(&all, request)).unwrap();
+        if request.piece().is_some() && parts.len() > 3 {
+            parts.remove(2);
+        }
+        json!(parts).to_string()
+    };
+    let done = Extractor::<Vec<Part>>::new().piece_size(4000).run(task(&source), careless).unwrap();
+    assert!(done.value == all && done.doubts().is_empty(), "{:?}", doubts(&done));
+    let span = &done.evidence("[2].name").unwrap().spans()[0];
+    assert_eq!(source[span.range.clone()], all[2].name);
+}
+
+#[test]
+fn the_retry_shows_the_header_and_the_missing_rows_alone() {
+    let done = run(Extractor::<Vec<Row>>::new(), TABLE, &[&rows("bolt pin"), &rows("clip nut")]);
+    assert_eq!((names(&done.value), doubts(&done)), ("bolt nut pin clip".to_owned(), vec![]));
+    let prompt = &done.attempts[1].prompt;
+    assert!(prompt.contains("```\nname,metal,qty\nnut,brass,27\nclip,tin,48\n```"), "{prompt}");
+    assert!(prompt.contains("List the parts.") && !prompt.contains("bolt"), "{prompt}");
+}
+
+#[test]
+fn rows_that_the_model_declines_are_in_a_doubt_on_the_list() {
+    for declined in ["[]", "null", &rows("bolt pin clip"), &rows("rivet"), &rows("pin")] {
+        let done = run(Extractor::<Vec<Row>>::new(), TABLE, &[&rows("bolt pin clip"), declined]);
+        assert_eq!(names(&done.value), "bolt pin clip", "{declined}");
+        assert_eq!(doubts(&done), [("", &[Reason::RowsLeftOut][..])], "{declined}");
+        let [span] = done.doubts()[0].spans() else { panic!("one row") };
+        assert_eq!((&TABLE[span.range.clone()], span.line), ("nut,brass,27", 3));
+    }
+}
+
+#[test]
+fn with_no_retry_or_a_useless_one_the_first_answer_stands_with_its_doubt() {
+    let first = rows("bolt pin clip");
+    let unasked = run(Extractor::<Vec<Row>>::new().max_retries(0), TABLE, &[&first]);
+    let useless = run(Extractor::<Vec<Row>>::new(), TABLE, &[&first, "Hm.", "Hm."]);
+    for done in [unasked, useless] {
+        assert_eq!(names(&done.value), "bolt pin clip");
+        assert_eq!(doubts(&done), [("", &[Reason::RowsLeftOut][..])]);
+    }
+}
+
+#[test]
+fn a_whole_reply_a_cut_off_one_and_one_with_a_fault_all_complete_the_list() {
+    let all = "bolt nut pin clip";
+    let whole = run(Extractor::<Vec<Row>>::new(), TABLE, &[&rows("bolt pin"), &rows(all)]);
+    let faulty = r#"[{"name": "nut", "qty": 270}, {"name": "clip", "qty": 48}]"#;
+    let mended = run(Extractor::new(), TABLE, &[&rows("bolt pin"), faulty, r#"{"qty": 27}"#]);
+    let first = r#"[{"name": "bolt", "qty": 150}, {"name": "pin", "qty": 31}]"#;
+    let late = run(Extractor::new(), TABLE, &[first, r#"{"qty": 15}"#, &rows("nut clip")]);
+
+    let cut = Reply::new(r#"[{"name": "nut", "qty": 27}, {"name": "clip", "qty": 4"#);
+    let model = ScriptedModel::new([rows("bolt pin")])
+        .then(cut.with_finish(Finish::Length))
+        .then(rows("clip"));
+    let cut_off = Extractor::new().run(task(TABLE), |request| model.reply(request)).unwrap();
+    for done in [whole, mended, late, cut_off] {
+        assert_eq!((names(&done.value), doubts(&done)), (all.to_owned(), vec![]));
+    }
+}
+
+#[test]
+fn a_list_can_be_marked_as_complete_or_as_a_selection() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct All {
+        #[llm(complete)]
+        rows: Option<Vec<Row>>,
+    }
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Some {
+        #[llm(complete = false)]
+        rows: Vec<Row>,
+    }
+    let short = format!(r#"{{"rows": {}}}"#, rows("bolt pin clip"));
+    let error = Extractor::<All>::new().run(task(TABLE), |_| &*short).unwrap_err();
+    let issue = &error.attempts()[2].issues[0];
+    assert_eq!(
+        (error.kind(), issue.path(), issue.code()),
+        (ErrorKind::Exhausted, "rows", Code::Incomplete)
+    );
+    let done = run(Extractor::<All>::new(), TABLE, &[&short, &rows("nut")]);
+    assert_eq!(names(&done.value.rows.unwrap()), "bolt nut pin clip");
+    let done = run(Extractor::<Some>::new(), TABLE, &[&short]);
+    assert_eq!((done.value.rows.len(), doubts(&done)), (3, vec![]));
+
+    let short = rows("bolt pin clip");
+    assert!(Extractor::<Vec<Row>>::new().complete(true).run(task(TABLE), |_| &*short).is_err());
+    assert!(
+        run(Extractor::<Vec<Row>>::new().complete(false), TABLE, &[&short]).doubts().is_empty()
+    );
+    let error = Extractor::<Row>::new().complete(true).run(task(TABLE), |_| "").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Setup);
+
+    let swapped = r#"[{"name": "bolt", "qty": 27}, {"name": "nut", "qty": 15}]"#;
+    let done = run(Extractor::<Vec<Row>>::new().complete(false), TABLE, &[swapped, swapped]);
+    assert_eq!(done.doubts().len(), 2);
+
+    for (flag, code) in [(json!(true), Option::Some(Code::Incomplete)), (json!(false), None)] {
+        let mut schema = serde_json::to_value(Vec::<Row>::schema().to_json_schema()).unwrap();
+        schema["x-llm-complete"] = flag;
+        let result = crate::support::decoder(schema).decode_with_sources(&*short, [TABLE]);
+        assert_eq!(result.err().map(|rejection| rejection.issues()[0].code()), code);
+    }
+}
+
+#[test]
+fn an_empty_list_is_queried_beside_a_table_that_names_its_fields() {
+    let all = rows("bolt nut pin clip");
+    let markdown =
+        "| Name | Qty |\n|---|---|\n| bolt | 15 |\n| nut | 27 |\n| pin | 31 |\n| clip | 48 |";
+    for source in [TABLE, markdown, "Name   Qty\nbolt   15\nnut   27\npin   31\nclip   48\n"] {
+        assert_eq!(run(Extractor::<Vec<Row>>::new(), source, &["[]", &all]).value.len(), 4);
+        let done = run(Extractor::<Vec<Row>>::new(), source, &["[]", "[]"]);
+        assert_eq!(done.doubts()[0].spans().len(), 4);
+    }
+    for source in
+        ["bank,days\nBarings,60\n", "name,qty\n", "Give a name, and a qty.\nThanks, Sam\n"]
+    {
+        assert!(run(Extractor::<Vec<Row>>::new(), source, &["[]"]).doubts().is_empty(), "{source}");
+    }
+}
+
+#[test]
+fn equal_rows_need_an_item_each() {
+    let source = "name,qty\nbolt,15\nbolt,15\nnut,27\nbolt,15\n";
+    let done = run(Extractor::<Vec<Row>>::new(), source, &[&rows("bolt bolt nut"), &rows("bolt")]);
+    assert_eq!((names(&done.value), doubts(&done)), ("bolt bolt nut bolt".to_owned(), vec![]));
+    assert!(
+        run(Extractor::<Vec<String>>::new(), source, &[r#"["bolt", "nut"]"#]).doubts().is_empty()
+    );
+}
+
+#[test]
+fn rows_that_the_rest_of_the_answer_has_are_not_missing() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Split {
+        small: Vec<Row>,
+        large: Vec<Row>,
+        returned: Vec<Row>,
+    }
+    let (small, large) = (rows("bolt pin"), rows("nut clip"));
+    let reply = format!(r#"{{"small": {small}, "large": {large}, "returned": []}}"#);
+    let done = run(Extractor::<Split>::new(), TABLE, &[&reply]);
+    let Split { small, large, returned } = &done.value;
+    assert_eq!((small.len(), large.len(), returned.len(), doubts(&done)), (2, 2, 0, vec![]));
+}
+
+#[test]
+fn a_row_goes_into_the_list_of_its_own_section() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Shelf {
+        place: String,
+        rows: Vec<Row>,
+    }
+    let source =
+        "## Cellar\nname,qty\nbolt,15\nnut,27\n\n## Attic\nname,qty\npin,31\nclip,48\nrivet,99\n";
+    let shelves = |cellar: &str, attic: &str| {
+        let (cellar, attic) = (rows(cellar), rows(attic));
+        format!(
+            r#"[{{"place": "Cellar", "rows": {cellar}}}, {{"place": "Attic", "rows": {attic}}}]"#
+        )
+    };
+    let done = run(
+        Extractor::<Vec<Shelf>>::new(),
+        source,
+        &[&shelves("bolt", "clip rivet"), &rows("nut pin")],
+    );
+    let found: Vec<_> =
+        done.value.iter().map(|shelf| (&*shelf.place, names(&shelf.rows))).collect();
+    assert_eq!(found, [("Cellar", "bolt nut".to_owned()), ("Attic", "pin clip rivet".to_owned())]);
+    assert!(done.doubts().is_empty());
+
+    // The attic's rows must not go into the cellar.
+    let first = format!(r#"[{{"place": "Cellar", "rows": {}}}]"#, rows("bolt nut"));
+    let done = run(
+        Extractor::<Vec<Shelf>>::new(),
+        source,
+        &[&first, &shelves("bolt nut", "pin clip rivet")],
+    );
+    assert_eq!((done.value.len(), doubts(&done)), (2, vec![]));
+}
+
+#[test]
+fn a_missing_row_is_asked_for_before_the_sum_that_it_spoils() {
+    let sum = |rows: &Vec<Row>| rows.iter().map(|row| row.qty).sum::<u32>();
+    let extractor =
+        Extractor::new().check(move |rows| (sum(rows) != 121).then(|| Issue::new("", "not 121")));
+    let done = run(extractor, TABLE, &[&rows("bolt pin clip"), &rows("nut")]);
+    assert_eq!((names(&done.value), doubts(&done)), ("bolt nut pin clip".to_owned(), vec![]));
+}
+
+#[test]
+fn a_source_that_is_out_of_the_prompt_stays_out() {
+    let task = Task::new("List the parts.").with_source(Source::new(TABLE).out_of_prompt());
+    let done = Extractor::<Vec<Row>>::new().run(task.clone(), |_| rows("bolt pin clip")).unwrap();
+    assert_eq!((done.attempts.len(), doubts(&done)), (1, vec![("", &[Reason::RowsLeftOut][..])]));
+    let extractor = Extractor::<Vec<Row>>::new().complete(true);
+    let error = extractor.run(task, |_| rows("bolt pin clip")).unwrap_err();
+    assert!(error.attempts().iter().all(|attempt| !attempt.prompt.contains("nut")));
+}
+
+#[test]
+fn a_table_goes_on_over_a_page_break_and_into_another_source() {
+    let head = "name   qty   size\nbolt   15   6.5\nnut   27   8.5\n";
+    for rest in
+        ["Page 1\n\x0cname   qty   size\npin   31   3.5\n", "\x0cACME Ltd\npin   31   3.5\n"]
+    {
+        let done = run(
+            Extractor::<Vec<Row>>::new(),
+            &format!("{head}{rest}"),
+            &[&rows("bolt nut"), &rows("pin")],
+        );
+        assert_eq!(names(&done.value), "bolt nut pin", "{rest}");
+    }
+    let task = task(head).with_source("name   qty   size\npin   31   3.5\n");
+    let replies = [rows("bolt nut"), rows("pin")];
+    let done =
+        Extractor::<Vec<Row>>::new().run(task, |request| &*replies[request.attempt() - 1]).unwrap();
+    assert_eq!(names(&done.value), "bolt nut pin");
+}
+
+#[test]
+fn a_value_that_a_row_leaves_to_the_one_above_is_no_stray() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Entry {
+        day: String,
+        what: String,
+    }
+    let source = "| day | what |\n|---|---|\n| Monday | rent |\n| | fuel |\n| Friday | food |\n| Sunday | wine |\n";
+    let entries = [("Monday", "rent"), ("Monday", "fuel"), ("Friday", "food"), ("Sunday", "wine")];
+    let reply = Value::from_iter(entries.map(|(day, what)| json!({"day": day, "what": what})));
+    let done = run(Extractor::<Vec<Entry>>::new(), source, &[&reply.to_string()]);
+    assert_eq!(
+        (&*done.value[1].day, &*done.value[1].what, doubts(&done)),
+        ("Monday", "fuel", vec![])
+    );
+}
