@@ -28,6 +28,7 @@ pages! {
     streaming: "../docs/streaming.md",
     sources: "../docs/sources.md",
     pieces: "../docs/pieces.md",
+    rows: "../docs/rows.md",
     doubts: "../docs/doubts.md",
     testing: "../docs/testing.md",
 }
