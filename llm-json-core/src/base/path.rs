@@ -23,12 +23,24 @@ pub(crate) fn push_key(path: &mut String, key: &str) {
 /// `key` as a path has it: a long one is cut, and a hash keeps it apart from its like.
 fn shortened(key: &str) -> Cow<'_, str> {
     let Cow::Owned(start) = clip(key, MAX_KEY_CHARS) else { return key.into() };
-    // FNV-1a. Paths are stored, and the review page's script works this out too.
+    // Paths are stored, and the review page's script works this out too.
+    let hash = fnv1a(&key.as_bytes()[key.len().saturating_sub(MAX_HASHED_BYTES)..]);
+    format!("{start}{hash:016x}").into()
+}
+
+pub(crate) fn fnv1a(bytes: &[u8]) -> u64 {
     let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
-    for &byte in &key.as_bytes()[key.len().saturating_sub(MAX_HASHED_BYTES)..] {
+    for &byte in bytes {
         hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     }
-    format!("{start}{hash:016x}").into()
+    hash
+}
+
+/// What `key` adds to a path that is not empty: `.qty` or `["unit price"]`.
+pub(crate) fn key_step(key: &str) -> String {
+    let mut path = String::from("_");
+    push_key(&mut path, key);
+    path.split_off(1)
 }
 
 /// Whether a path's step `shown` may stand for the long `key`.

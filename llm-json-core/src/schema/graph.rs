@@ -6,6 +6,7 @@ use super::error::SchemaError;
 use super::hooks::{Check, Parse, Select, Twins};
 use crate::base::names::{Match, Spellings, Vocabulary};
 use crate::base::number::{Decimal, Magnitude};
+use crate::base::path::key_step;
 use crate::base::tree::{Cursor, Kind, NodeId, Tree};
 use llm_json_formats::{Format, Pattern};
 use std::fmt::Debug;
@@ -38,6 +39,18 @@ pub(crate) struct Memo {
     pub(crate) json: OnceLock<String>,
     /// The schema to send for it, without and with null for required values.
     pub(super) sent: [OnceLock<super::Schema>; 2],
+    steps: OnceLock<Vec<Vec<Step>>>,
+}
+
+/// The way from an object to one of its fields.
+#[derive(Debug)]
+pub(crate) struct Step {
+    pub(crate) owner: TyId,
+    pub(crate) index: usize,
+    pub(crate) key: String,
+    /// What it adds to a path that is not empty.
+    pub(crate) text: String,
+    pub(crate) ty: TyId,
 }
 
 impl Clone for Memo {
@@ -399,6 +412,23 @@ impl TypeGraph {
     /// `id`, or what it holds if it is optional.
     pub(crate) fn present(&self, id: TyId) -> TyId {
         if let Form::Optional { some, .. } = self[id].form { some } else { id }
+    }
+
+    /// The step to each field of `owner`. A stream takes one for nearly every value.
+    #[inline(always)]
+    pub(crate) fn steps(&self, owner: TyId) -> &[Step] {
+        let all = || (0..self.types.len()).map(|id| self.work_out_steps(id)).collect();
+        &self.memo.steps.get_or_init(all)[owner]
+    }
+
+    fn work_out_steps(&self, owner: TyId) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for Field { name, ty, .. } in self[owner].object().iter().flat_map(|object| &object.fields)
+        {
+            let index = steps.len();
+            steps.push(Step { owner, index, key: name.clone(), text: key_step(name), ty: *ty });
+        }
+        steps
     }
 
     /// The choices of the root, or of its only field.
