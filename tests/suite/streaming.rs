@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 mod agreement;
+mod parts;
 
 use crate::properties::for_each_seed;
 use crate::support::{BAD, GOOD, Ticket, decoder, issues, random, ticket};

@@ -172,6 +172,7 @@ impl<T, E> StreamedCall<T, E> {
         }
     }
 
+    #[inline(always)]
     fn take(
         &mut self,
         chunk: impl ModelOutput<Error = E>,

@@ -203,7 +203,7 @@ fn decode_one(
 /// Decodes an unfinished string from `from` for display, and gives how far. It stops at whatever the
 /// rest of the string could give another reading.
 pub(crate) fn decode_prefix(raw: &str, mut from: usize, out: &mut String) -> usize {
-    while let Some(plain) = next_backslash(&raw.as_bytes()[from..]) {
+    while let Some(plain) = memchr::memchr(b'\\', &raw.as_bytes()[from..]) {
         let at = from + plain;
         out.push_str(&raw[from..at]);
         let (c, len) = match escape(&raw[at..], JSON) {

@@ -152,6 +152,8 @@ pub(crate) struct Parser {
     pub(crate) caveats: Vec<(usize, Caveat)>,
     /// Where nesting passed the limit; nothing is read after that.
     pub(crate) too_deep: Option<usize>,
+    /// A candidate's root that an observer has checked, part by part, and found to fit as it is.
+    pub(crate) fitting_root: Option<NodeId>,
     max_depth: usize,
     /// Take every valid escape at its word, even one that spells a TeX command.
     literal_escapes: bool,
@@ -195,6 +197,7 @@ impl Parser {
     }
 
     /// Reads on as far as `input` allows. Each call's text must extend that of the last.
+    #[inline]
     pub(crate) fn feed(&mut self, input: Input<'_>, observer: &mut impl Observer) {
         let len = input.text.len();
         if len < self.retry_at && !input.complete {
@@ -215,11 +218,12 @@ impl Parser {
         self.string.as_mut().is_some_and(|string| string.absorb(at, chunk))
     }
 
-    /// The key (in an object) and the undecoded text so far of the string value being written.
-    pub(crate) fn open_string<'a>(&'a self, text: &'a str) -> Option<(&'a str, Range<usize>)> {
-        self.open_content().map(|content| (self.tree.text(text, self.draft.key), content))
+    /// The key of the value being written, if that is in an object.
+    pub(crate) fn open_key<'a>(&'a self, text: &'a str) -> &'a str {
+        self.tree.text(text, self.draft.key)
     }
 
+    /// The undecoded text so far of the string value being written.
     #[inline]
     pub(crate) fn open_content(&self) -> Option<Range<usize>> {
         self.string.as_ref()?.value_so_far()

@@ -11,23 +11,29 @@ pub(super) fn skip_plain(bytes: &[u8], mut at: usize) -> usize {
     // Most strings end within three words.
     let mut rest = &bytes[at..];
     for _ in 0..3 {
-        let Some((word, after)) = rest.split_first_chunk() else { break };
+        let Some((word, after)) = rest.split_first_chunk() else { return skip_tail(bytes, at) };
         match first_stop(*word) {
             WORD => at += WORD,
             plain => return at + plain,
         }
         rest = after;
     }
-    skip_rest(bytes, at)
+    skip_long(bytes, at)
+}
+
+/// The same where less than a word is left, as it often is in a streamed text.
+#[inline(never)]
+fn skip_tail(bytes: &[u8], at: usize) -> usize {
+    let Some(last) = bytes.last_chunk() else {
+        return at + bytes[at..].iter().take_while(|&&byte| !is_stop(byte)).count();
+    };
+    // The zeros shifted in are a stop at the end.
+    let passed = at + WORD - bytes.len();
+    at + first_stop(u64::from_le_bytes(*last).unbounded_shr(8 * passed as u32).to_le_bytes())
 }
 
 #[inline(never)]
-fn skip_rest(bytes: &[u8], mut at: usize) -> usize {
-    // A streamed text often ends within a word, and the zeros shifted in are a stop at its end.
-    if let (left @ 1..WORD, Some(last)) = (bytes.len() - at, bytes.last_chunk()) {
-        let rest = (u64::from_le_bytes(*last) >> (8 * (WORD - left))).to_le_bytes();
-        return at + first_stop(rest);
-    }
+fn skip_long(bytes: &[u8], mut at: usize) -> usize {
     let (blocks, _) = bytes[at..].as_chunks();
     at += BLOCK * blocks.iter().take_while(|block| !has_stop(block)).count();
     while let Some(word) = bytes[at..].first_chunk() {
@@ -36,7 +42,7 @@ fn skip_rest(bytes: &[u8], mut at: usize) -> usize {
             plain => return at + plain,
         }
     }
-    at + bytes[at..].iter().take_while(|&&byte| !is_stop(byte)).count()
+    skip_tail(bytes, at)
 }
 
 #[inline(always)]

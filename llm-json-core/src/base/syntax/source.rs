@@ -75,7 +75,7 @@ pub(crate) fn is_space(c: char) -> bool {
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
     pub(super) text: &'a str,
-    complete: bool,
+    pub(super) complete: bool,
 }
 
 impl<'a> Source<'a> {

@@ -19,6 +19,8 @@ pub(super) struct OpenString {
     start: usize,
     content: usize,
     pub(super) scanned: usize,
+    /// It is a value in double quotes, and the text ended before anything in it needed attention.
+    is_plain: bool,
     has_backslash: bool,
     has_control: bool,
     inner: Inner,
@@ -26,6 +28,23 @@ pub(super) struct OpenString {
 }
 
 impl OpenString {
+    /// One whose text is plain from `content` to `scanned`.
+    #[inline]
+    fn new(quote: Quote, start: usize, content: usize, scanned: usize) -> Self {
+        Self {
+            quote,
+            is_key: false,
+            start,
+            content,
+            scanned,
+            is_plain: false,
+            has_backslash: false,
+            has_control: false,
+            inner: Inner::Nothing,
+            has_inner_quote: false,
+        }
+    }
+
     /// Takes `chunk`, which starts at `at`, if it only adds plain text.
     #[inline]
     pub(super) fn absorb(&mut self, at: usize, chunk: &str) -> bool {
@@ -43,18 +62,23 @@ impl OpenString {
 }
 
 impl<O: Observer> Run<'_, O> {
-    /// Reads the value whose `"` is at `start`.
+    /// Reads the value whose `"` is at `start`, and whose text is plain up to `scanned`.
     #[inline(always)]
-    pub(super) fn double_quoted(&mut self, start: usize) -> Scan {
+    pub(super) fn double_quoted(&mut self, start: usize, scanned: usize) -> Scan {
         let bytes = self.source.bytes();
         let content = start + 1;
-        let end = skip_plain(bytes, content);
+        let end = skip_plain(bytes, scanned);
         if bytes.get(end) == Some(&b'"') && end > content && self.surely_closes(end) {
             self.took_scalar(Kind::String, Slice::new(content..end), start, end + 1);
             return Ok(());
         }
         if bytes.get(end) == Some(&b'\\') && self.take_well_escaped(start, end) {
             return Ok(());
+        }
+        if end == bytes.len() && end > content && !self.source.complete {
+            let string = OpenString::new(Quote::Double, start, content, end);
+            self.parser.string = Some(OpenString { is_plain: true, ..string });
+            return Err(Halt::NeedMore);
         }
         self.string(Quote::Double, start, content, end)
     }
@@ -118,20 +142,22 @@ impl<O: Observer> Run<'_, O> {
                 scanned = content;
             }
         }
-        self.resume_string(OpenString {
-            quote,
-            is_key,
-            start,
-            content,
-            scanned,
-            has_backslash: false,
-            has_control: false,
-            inner: Inner::Nothing,
-            has_inner_quote: false,
-        })
+        self.read_string(OpenString { is_key, ..OpenString::new(quote, start, content, scanned) })
     }
 
-    pub(super) fn resume_string(&mut self, mut string: OpenString) -> Scan {
+    /// Goes on with the string that the last chunk ended in, if there is one.
+    #[inline(always)]
+    pub(super) fn resume_string(&mut self) -> Scan {
+        let Some(string) = self.parser.string else { return Ok(()) };
+        self.parser.string = None;
+        if string.is_plain {
+            self.double_quoted(string.start, string.scanned)
+        } else {
+            self.read_string(string)
+        }
+    }
+
+    fn read_string(&mut self, mut string: OpenString) -> Scan {
         match self.find_end(&mut string) {
             Ok(end) => self.finish_string(&string, end),
             Err(halt) => {

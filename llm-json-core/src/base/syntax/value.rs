@@ -54,9 +54,7 @@ impl<O: Observer> Run<'_, O> {
     /// Reads until the candidate ends.
     #[inline(never)]
     pub(super) fn value(&mut self) -> Scan {
-        if let Some(string) = self.parser.string.take() {
-            self.resume_string(string)?;
-        }
+        self.resume_string()?;
         // Most turns take a key and then its value, so those are tried first, in that order.
         loop {
             let mut byte = self.next_byte();
@@ -67,7 +65,7 @@ impl<O: Observer> Run<'_, O> {
             let at = self.parser.pos;
             let expect = self.parser.draft.expect;
             if expect == Expect::Value && byte == b'"' {
-                self.double_quoted(at)?;
+                self.double_quoted(at, at + 1)?;
             } else if expect == Expect::Value
                 && (byte.is_ascii_digit() || byte.is_ascii_lowercase())
             {
@@ -304,6 +302,7 @@ impl<O: Observer> Run<'_, O> {
 /// How many more nodes to make room for, going by the density so far. Doubling would take up to
 /// twice the memory, and copy more.
 #[cold]
+#[inline(never)]
 fn nodes_to_come(nodes: usize, read: usize, len: usize) -> usize {
     if nodes == 0 {
         return (len / 16).clamp(16, 256);

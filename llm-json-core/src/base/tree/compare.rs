@@ -3,11 +3,23 @@
 use super::{Cursor, Kind};
 use crate::base::number::Decimal;
 use crate::base::order::Order;
+use crate::base::text::same_bytes;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 impl<'t> Cursor<'t> {
     fn compared_as(self) -> Kind {
         if self.node().is_decimal { Kind::Float } else { self.kind() }
+    }
+
+    /// Whether both would be written as the same JSON, which is more than being equal.
+    pub(crate) fn is_identical(self, other: Cursor<'_>) -> bool {
+        if !self.kind().is_container() {
+            return self.kind() == other.kind() && same_bytes(self.bytes(), other.bytes());
+        }
+        self.kind() == other.kind()
+            && self.children().len() == other.children().len()
+            && std::iter::zip(self.children(), other.children())
+                .all(|(a, b)| same_bytes(a.key_bytes(), b.key_bytes()) && a.is_identical(b))
     }
 
     fn sorted_members(self) -> Vec<Cursor<'t>> {

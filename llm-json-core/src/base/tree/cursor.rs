@@ -50,8 +50,13 @@ impl<'t> Cursor<'t> {
     }
 
     #[inline(always)]
+    pub(crate) fn key_bytes(self) -> &'t [u8] {
+        self.tree.bytes(self.reply, self.node().key)
+    }
+
+    #[inline(always)]
     pub(crate) fn has_key(self, key: &str) -> bool {
-        same_bytes(self.tree.bytes(self.reply, self.node().key), key.as_bytes())
+        same_bytes(self.key_bytes(), key.as_bytes())
     }
 
     #[inline]

@@ -10,6 +10,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use std::fmt;
+use std::ops::Range;
 
 /// Progress of a streamed reply. Only the final result has passed every check.
 ///
@@ -96,62 +97,52 @@ impl Serialize for Event {
 /// A complete value inside an answer, after local repair.
 #[derive(Clone)]
 pub struct Part {
-    /// Its path and then its JSON.
-    text: Text,
-    path_len: usize,
+    /// Its path starts these bytes and its JSON ends them, unless they are `long`. Most parts are
+    /// short and never looked at, so those cost no allocation.
+    short: [u8; SHORT_BYTES],
+    long: Option<Box<[u8]>>,
+    path_len: u32,
+    json_len: u32,
 }
 
-/// Most parts are short and never looked at, so those cost no allocation.
-#[derive(Clone)]
-enum Text {
-    Short(u8, [u8; SHORT_BYTES]),
-    Long(Box<str>),
-}
-
-const SHORT_BYTES: usize = 46;
+const SHORT_BYTES: usize = 48;
 
 impl Part {
-    /// `is_json` says that the value's text in the reply needed no repair, and so can be copied.
+    /// The part whose JSON is at `span` in `text`.
     #[inline(always)]
-    pub(super) fn new(path: &str, value: Cursor<'_>, is_json: bool) -> Self {
-        if is_json {
-            Self::of(path, &value.reply[value.span()])
-        } else {
-            Self::of(path, &value.to_json())
+    pub(super) fn new(path: &str, text: &str, span: Range<usize>) -> Self {
+        let (path, text) = (path.as_bytes(), &text.as_bytes()[..span.end]);
+        let (path_len, json_len) = (path.len() as u32, span.len() as u32);
+        // A copy of a fixed size takes no call, so the JSON is copied with what stands before it.
+        if let Some(mut short) = text.last_chunk().copied()
+            && path.len() + span.len() <= SHORT_BYTES
+        {
+            short[..path.len()].copy_from_slice(path);
+            return Self { short, long: None, path_len, json_len };
         }
+        let mut long = Vec::with_capacity(path.len() + span.len());
+        long.extend_from_slice(path);
+        long.extend_from_slice(&text[span]);
+        Self { short: [0; SHORT_BYTES], long: Some(long.into()), path_len, json_len }
     }
 
-    #[inline(always)]
-    fn of(path: &str, json: &str) -> Self {
-        let len = path.len() + json.len();
-        let text = if len <= SHORT_BYTES {
-            let mut bytes = [0; SHORT_BYTES];
-            bytes[..path.len()].copy_from_slice(path.as_bytes());
-            bytes[path.len()..len].copy_from_slice(json.as_bytes());
-            Text::Short(len as u8, bytes)
-        } else {
-            Text::Long([path, json].concat().into())
-        };
-        Self { text, path_len: path.len() }
+    fn bytes(&self) -> &[u8] {
+        self.long.as_deref().unwrap_or(&self.short)
     }
 
-    fn text(&self) -> &str {
-        match &self.text {
-            Text::Short(len, bytes) => {
-                str::from_utf8(&bytes[..usize::from(*len)]).unwrap_or_default()
-            }
-            Text::Long(text) => text,
-        }
+    fn json(&self) -> &str {
+        let bytes = self.bytes();
+        str::from_utf8(&bytes[bytes.len() - self.json_len as usize..]).unwrap_or_default()
     }
 
     fn under(self, outer: &str) -> Self {
-        Self::of(&joined(outer, self.path()), &self.text()[self.path_len..])
+        Self::new(&joined(outer, self.path()), self.json(), 0..self.json_len as usize)
     }
 
     /// Shows `read` the value.
     pub(super) fn with_value<R>(&self, read: impl FnOnce(Cursor<'_>) -> Option<R>) -> Option<R> {
         // The parser finds a scalar only within brackets.
-        let json = &format!("[{}]", &self.text()[self.path_len..]);
+        let json = &format!("[{}]", self.json());
         let (mut parser, list) =
             syntax::lone_value(json, &Vocabulary::default(), Parser::new(usize::MAX, true))?;
         let result = read(parser.tree.at(json, list).only_child()?);
@@ -162,7 +153,7 @@ impl Part {
 
     /// Where it stands, such as `items[1]`.
     pub fn path(&self) -> &str {
-        &self.text()[..self.path_len]
+        str::from_utf8(&self.bytes()[..self.path_len as usize]).unwrap_or_default()
     }
 
     /// The value as a `U`, if it is one. `serde_json::Value` suits any.

@@ -1,80 +1,101 @@
 //! Where in the schema the parser is.
 
 use crate::base::options::Mode;
-use crate::base::path::{push_index, push_key};
+use crate::base::path::{fnv1a, push_index, push_key};
 use crate::base::text::same_bytes;
 use crate::base::tree::Kind;
 use crate::read::shape::{Role, Settings, Slot};
-use crate::schema::{Form, Rest, TyId, TypeGraph};
+use crate::schema::{Form, Rest, Step, TyId, TypeGraph};
 use std::collections::BTreeSet;
 
+/// How a complete value fits its place.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    /// It has a fault or needs a repair, or was not checked.
+    #[default]
+    Unsure,
+    /// Fitting found no fault in it and changed nothing, so what holds it need not fit it again.
+    Unchanged,
+    /// It passes the whole read's test of values that fit as they are.
+    Plain,
+}
+
 /// An open array or object.
+#[derive(Default)]
 pub(super) struct Frame {
     /// What it is being read as; `None` where that is not known.
     pub(super) ty: Option<TyId>,
-    kind: Kind,
-    pub(super) place: Option<Place>,
-    /// How long the path was outside it.
-    pub(super) outer_path_len: usize,
+    pub(super) is_object: bool,
+    /// Whether it is known to be an item of a list.
+    pub(super) is_item: bool,
+    /// How long its path is.
+    pub(super) path_len: usize,
     /// How many of its values are complete.
     pub(super) children: usize,
     /// The field that comes next in declared order; above 0 once a field has been seen.
     pub(super) next_field: usize,
-    /// The fields that have come, as bits, and any entries that were shown. A repeat has no place.
-    fields: u128,
-    pub(super) entries: BTreeSet<String>,
-    /// Whether all of those values fit as they are.
-    pub(super) is_plain: bool,
+    /// The fields that have come, as bits, and the hashed keys of any entries that were shown. A
+    /// repeat has no place.
+    fields: [u64; 2],
+    entries: BTreeSet<u64>,
+    /// The worst fit among its values.
+    pub(super) fit: Fit,
     /// How many repairs the parser had made before it.
     pub(super) earlier_repairs: usize,
 }
 
 /// Where a value stands in its container.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Place<'a> {
     pub(super) ty: TyId,
-    within: Within,
+    within: Within<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Within {
+enum Within<'a> {
     Item(usize),
-    Field { owner: TyId, index: usize },
-    Entry,
+    Field(&'a Step),
+    Entry(&'a str),
 }
 
-impl Place {
+impl<'a> Place<'a> {
+    fn of_field(step: &'a Step) -> Self {
+        Self { ty: step.ty, within: Within::Field(step) }
+    }
+
     pub(super) fn is_item(self) -> bool {
         matches!(self.within, Within::Item(_))
     }
 
     pub(super) fn is_entry(self) -> bool {
-        matches!(self.within, Within::Entry)
+        matches!(self.within, Within::Entry(_))
     }
 
     #[inline]
     pub(super) fn slot(self, graph: &TypeGraph) -> Slot<'_> {
         let field = match self.within {
-            Within::Field { owner, index } => {
-                graph[owner].object().map(|owner| &owner.fields[index])
+            Within::Field(step) => {
+                graph[step.owner].object().map(|owner| &owner.fields[step.index])
             }
             _ => None,
         };
         Slot { ty: self.ty, in_list: self.is_item(), field }
     }
 
-    #[inline]
-    pub(super) fn push_to(self, path: &mut String, graph: &TypeGraph, key: &str) {
+    #[inline(always)]
+    pub(super) fn push_to(self, path: &mut String) {
         match self.within {
             Within::Item(index) => push_index(path, index),
-            _ => push_key(path, self.slot(graph).field.map_or(key, |field| &field.name)),
+            Within::Entry(key) => push_key(path, key),
+            Within::Field(step) if path.is_empty() => push_key(path, &step.key),
+            Within::Field(step) => path.push_str(&step.text),
         }
     }
 }
 
 impl Frame {
     /// A container of this kind, where a value of type `wanted` belongs.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         graph: &TypeGraph,
         settings: &Settings,
@@ -92,102 +113,94 @@ impl Frame {
             Form::Union(union) => kind == Kind::Object && union.tag.is_some(),
             _ => false,
         });
-        Self {
-            ty,
-            kind,
-            place: None,
-            outer_path_len: 0,
-            children: 0,
-            next_field: 0,
-            fields: 0,
-            entries: BTreeSet::new(),
-            is_plain: true,
-            earlier_repairs: 0,
-        }
+        Self { ty, is_object: kind == Kind::Object, fit: Fit::Plain, ..Self::default() }
+    }
+
+    /// The place of the field that is declared next, if `key` is its name.
+    #[inline(always)]
+    pub(super) fn next_declared<'a>(&self, key: &[u8], graph: &'a TypeGraph) -> Option<Place<'a>> {
+        let step = graph.steps(self.ty?).get(self.next_field)?;
+        let is_next = self.is_object
+            && !self.has_field(self.next_field)
+            && same_bytes(step.key.as_bytes(), key);
+        is_next.then_some(Place::of_field(step))
     }
 
     /// The place of its next value, if that is certain.
     #[inline(always)]
-    pub(super) fn place_of(
+    pub(super) fn place_of<'a>(
         &self,
-        key: &str,
-        graph: &TypeGraph,
+        key: &'a str,
+        graph: &'a TypeGraph,
         settings: &Settings,
-    ) -> Option<Place> {
-        let owner = self.ty?;
-        let index = self.next_field;
-        if self.is_object()
-            && self.fields & bit(index) == 0
-            && let Some(field) = graph[owner].object().and_then(|object| object.fields.get(index))
-            && same_bytes(field.name.as_bytes(), key.as_bytes())
-        {
-            return Some(Place { ty: field.ty, within: Within::Field { owner, index } });
+    ) -> Option<Place<'a>> {
+        if let Form::List(list) = &graph[self.ty?].form {
+            let index = if self.is_object { key.parse().ok()? } else { self.children };
+            return Some(Place { ty: list.item_at(index), within: Within::Item(index) });
         }
-        self.look_up(owner, key, graph, settings)
+        self.next_declared(key.as_bytes(), graph).or_else(|| self.look_up(key, graph, settings))
     }
 
-    fn look_up(
+    #[inline(never)]
+    fn look_up<'a>(
         &self,
-        owner: TyId,
-        key: &str,
-        graph: &TypeGraph,
+        key: &'a str,
+        graph: &'a TypeGraph,
         settings: &Settings,
-    ) -> Option<Place> {
-        match (&graph[owner].form, self.kind) {
-            (Form::List(list), kind) => {
-                let index = if kind == Kind::Array { self.children } else { key.parse().ok()? };
-                Some(Place { ty: list.item_at(index), within: Within::Item(index) })
+    ) -> Option<Place<'a>> {
+        if !self.is_object {
+            return None;
+        }
+        let owner = self.ty?;
+        let object = graph[owner].object()?;
+        // Whether a field is lacking shows only at the end.
+        match Role::of(key, object, settings.mode != Mode::Strict, |_| false) {
+            Role::Field(index, _) if !self.has_field(index) => {
+                Some(Place::of_field(&graph.steps(owner)[index]))
             }
-            (Form::Object(object), Kind::Object) => {
-                // Whether a field is lacking shows only at the end.
-                let index = match Role::of(key, object, settings.mode != Mode::Strict, |_| false) {
-                    Role::Field(index, _) => index,
-                    Role::Undeclared(Rest::Keep(ty))
-                        if !object.declares(key) && !settings.encoding.closed_objects =>
-                    {
-                        let choices = object.key.and_then(|key| graph[key].choices());
-                        let is_as_written = choices
-                            .is_none_or(|choices| choices.values.iter().any(|one| one == key));
-                        let is_new = !self.entries.contains(key);
-                        return (is_as_written && is_new)
-                            .then_some(Place { ty, within: Within::Entry });
-                    }
-                    _ => return None,
-                };
-                let place =
-                    Place { ty: object.fields[index].ty, within: Within::Field { owner, index } };
-                (self.fields & bit(index) == 0).then_some(place)
+            Role::Undeclared(Rest::Keep(ty))
+                if !object.declares(key) && !settings.encoding.closed_objects =>
+            {
+                let choices = object.key.and_then(|key| graph[key].choices());
+                let is_as_written =
+                    choices.is_none_or(|choices| choices.values.iter().any(|one| one == key));
+                let is_new = !self.entries.contains(&fnv1a(key.as_bytes()));
+                (is_as_written && is_new).then_some(Place { ty, within: Within::Entry(key) })
             }
             _ => None,
         }
     }
 
     /// The place of the entry `key`, if this is a map that is written as a list of entries.
-    pub(super) fn place_of_entry(&self, key: &str, graph: &TypeGraph) -> Option<Place> {
-        if self.kind != Kind::Array {
+    pub(super) fn place_of_entry<'a>(&self, key: &'a str, graph: &TypeGraph) -> Option<Place<'a>> {
+        if self.is_object {
             return None;
         }
         let map = graph[self.ty?].object()?;
         let Rest::Keep(ty) = map.rest_for(key) else { return None };
-        Some(Place { ty, within: Within::Entry })
-    }
-
-    pub(super) fn is_object(&self) -> bool {
-        self.kind == Kind::Object
+        Some(Place { ty, within: Within::Entry(key) })
     }
 
     #[inline(always)]
-    pub(super) fn advance_past(&mut self, place: Option<Place>, is_plain: bool) {
+    fn has_field(&self, index: usize) -> bool {
+        self.fields.get(index / 64).is_some_and(|bits| bits >> (index % 64) & 1 == 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn advance_past(&mut self, place: Option<Place<'_>>, fit: Fit, is_shown: bool) {
         self.children += 1;
-        self.is_plain &= is_plain;
-        if let Some(Place { within: Within::Field { index, .. }, .. }) = place {
-            self.next_field = index + 1;
-            self.fields |= bit(index);
+        self.fit = self.fit.min(fit);
+        match place.map(|place| place.within) {
+            Some(Within::Field(&Step { index, .. })) => {
+                self.next_field = index + 1;
+                if let Some(bits) = self.fields.get_mut(index / 64) {
+                    *bits |= 1 << (index % 64);
+                }
+            }
+            Some(Within::Entry(key)) if is_shown => {
+                self.entries.insert(fnv1a(key.as_bytes()));
+            }
+            _ => {}
         }
     }
-}
-
-#[inline]
-fn bit(index: usize) -> u128 {
-    if index < u128::BITS as usize { 1 << index } else { 0 }
 }

@@ -3,7 +3,6 @@
 use super::event::Event;
 use super::snapshot::Snapshot;
 use super::watcher::{Watch, Watcher};
-use crate::base::options::Mode;
 use crate::base::outcome::{Code, Issue, Parsed, Rejection};
 use crate::base::reply::{Constraint, Finish, Reply, Viewable};
 use crate::base::syntax::{Input, Parser};
@@ -49,7 +48,8 @@ struct State {
     watch: Watch,
     settings: Settings,
     early_abort: bool,
-    trailing_whitespace: usize,
+    /// Where the text ends, but for any whitespace.
+    content_end: usize,
     stop: Option<Stop>,
 }
 
@@ -71,7 +71,7 @@ impl<T> Decoder<T> {
             watch: Watch::default(),
             settings: self.options.settings("".view()),
             early_abort: true,
-            trailing_whitespace: 0,
+            content_end: 0,
             stop: None,
         };
         StreamReader { decoder: self.clone(), state }
@@ -148,13 +148,13 @@ impl<T> StreamReader<T> {
             return;
         };
         for event in events.drain(..) {
-            on_event(event, Snapshot::new(&self.decoder.options, reply.view(), parser));
+            on_event(event, Snapshot::new(&self.decoder.options, reply, parser));
         }
     }
 
     /// The value so far.
     pub fn snapshot(&self) -> Snapshot<'_> {
-        Snapshot::new(&self.decoder.options, self.state.reply.view(), &self.state.parser)
+        Snapshot::new(&self.decoder.options, &self.state.reply, &self.state.parser)
     }
 
     /// The text so far.
@@ -183,7 +183,8 @@ impl<T: DeserializeOwned> StreamReader<T> {
         finish: Option<Finish>,
         inspect: impl FnOnce(Cursor<'_>),
     ) -> Result<Parsed<T>, Rejection> {
-        let State { mut reply, undecoded, parser, stop, .. } = self.state;
+        let State { mut reply, undecoded, mut parser, watch, stop, .. } = self.state;
+        parser.fitting_root = watch.fitting_root;
         reply.finish = finish;
         let rejection = |issues: Vec<Issue>| Rejection::new(issues, 0, &reply.text);
         let is_whole = parser.is_between_values();
@@ -227,7 +228,6 @@ impl State {
         ControlFlow::Continue(())
     }
 
-    #[inline]
     fn push(&mut self, options: &decode::Options, chunk: &str) -> ControlFlow<()> {
         if self.stop.is_some() {
             return ControlFlow::Break(());
@@ -237,38 +237,42 @@ impl State {
         if self.reply.text.len() > options.limits.bytes {
             return self.stop(Stop::TooLarge);
         }
-        let content = chunk.trim_ascii_end().len();
-        self.trailing_whitespace =
-            chunk.len() - content + if content == 0 { self.trailing_whitespace } else { 0 };
-        let is_absorbed = self.parser.absorb(at, chunk);
-        if !is_absorbed || self.watch.follows_string(&self.parser) {
-            self.read_on(options);
+        if let Some(last) = chunk.bytes().rposition(|byte| !byte.is_ascii_whitespace()) {
+            self.content_end = at + last + 1;
         }
-        if self.watch.has_fatal_faults()
-            || self.parser.too_deep.is_some()
-            || self.trailing_whitespace >= RUNAWAY_BYTES
-        {
+        let is_absorbed = self.parser.absorb(at, chunk);
+        self.read_on(options, is_absorbed);
+        if self.watch.has_fatal_faults() || self.parser.too_deep.is_some() || self.has_run_away() {
             return self.consider_stopping(options);
         }
         ControlFlow::Continue(())
     }
 
-    #[inline(never)]
-    fn read_on(&mut self, options: &decode::Options) {
+    #[inline(always)]
+    fn read_on(&mut self, options: &decode::Options, is_absorbed: bool) {
+        if is_absorbed && self.watch.followed_string(&self.parser).is_none() {
+            return;
+        }
         let text = self.reply.text.as_str();
         let graph = options.graph();
         let input = Input { text, keys: &graph.keys, complete: false, finished: false };
         if !self.early_abort && self.watch.events.is_none() {
+            self.watch.leave_candidate();
             return self.parser.feed(input, &mut ());
         }
-        // Salvage mode can drop most faults, and a lenient schema judges only the whole.
-        let may_abort = self.early_abort && options.mode != Mode::Salvage && graph.oracle.is_none();
+        let Self { settings, watch, .. } = self;
         let mut watcher =
-            Watcher { options, graph, settings: &self.settings, may_abort, watch: &mut self.watch };
-        self.parser.feed(input, &mut watcher);
-        if watcher.watch.follows_string(&self.parser) {
-            watcher.follow_open_string(&self.parser, text);
+            Watcher { options, graph, settings, early_abort: self.early_abort, watch };
+        if !is_absorbed {
+            self.parser.feed(input, &mut watcher);
         }
+        if let Some(content) = watcher.watch.followed_string(&self.parser) {
+            watcher.follow_string(&self.parser, text, content);
+        }
+    }
+
+    fn has_run_away(&self) -> bool {
+        self.reply.text.len() - self.content_end >= RUNAWAY_BYTES
     }
 
     #[cold]
@@ -285,7 +289,7 @@ impl State {
         {
             return self.stop(Stop::Fatal(vec![decode::too_deep(at, options.limits.depth)]));
         }
-        if self.trailing_whitespace >= RUNAWAY_BYTES {
+        if self.has_run_away() {
             return self.stop(Stop::Runaway);
         }
         ControlFlow::Continue(())

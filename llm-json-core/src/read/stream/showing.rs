@@ -6,6 +6,18 @@ use super::watcher::Watcher;
 /// The text before each later candidate is read again, up to this much more than the reply has.
 const SPARE_REREAD_BYTES: usize = 1 << 20;
 
+/// Which candidate's events are given.
+#[derive(Default)]
+pub(super) struct Showing {
+    /// Where the candidate starts whose events were given last.
+    pub(super) start: usize,
+    has_events: bool,
+    /// The candidate being read gives none.
+    is_muted: bool,
+    has_begun: bool,
+    reread_bytes: usize,
+}
+
 impl Watcher<'_> {
     /// A candidate begins after `before`. If that holds an answer, the new one can repeat it or spoil
     /// it but not replace it, so `see [1]` leaves the answer on show.
@@ -43,13 +55,14 @@ impl Watcher<'_> {
         }
     }
 
+    /// Gives the event that `make` makes of the path pointed at, if events are being given.
     #[inline(always)]
-    pub(super) fn emit(&mut self, event: Event) {
+    pub(super) fn emit(&mut self, make: impl FnOnce(&str) -> Event) {
         if let Some(events) = &mut self.watch.events
             && !self.watch.showing.is_muted
         {
             self.watch.showing.has_events = true;
-            events.push(event);
+            events.push(make(&self.watch.path));
         }
     }
 }

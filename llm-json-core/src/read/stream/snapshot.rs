@@ -1,6 +1,6 @@
 //! The whole of the value so far.
 
-use crate::base::reply::View;
+use crate::base::reply::{Reply, View, Viewable};
 use crate::base::syntax::{Parser, decode_prefix};
 use crate::base::tree::{Kind, Node, NodeId, Slice, Tree};
 use crate::read::decode::Options;
@@ -25,14 +25,14 @@ pub struct Snapshot<'a>(Source<'a>);
 #[derive(Clone, Copy)]
 enum Source<'a> {
     Nothing,
-    Unfinished(&'a Options, View<'a>, &'a Parser),
+    Unfinished(&'a Options, &'a Reply, &'a Parser),
     Accepted(&'a Options, View<'a>),
 }
 
 impl<'a> Snapshot<'a> {
     pub(crate) const EMPTY: Self = Self(Source::Nothing);
 
-    pub(super) fn new(options: &'a Options, reply: View<'a>, parser: &'a Parser) -> Self {
+    pub(super) fn new(options: &'a Options, reply: &'a Reply, parser: &'a Parser) -> Self {
         Self(Source::Unfinished(options, reply, parser))
     }
 
@@ -48,7 +48,7 @@ impl<'a> Snapshot<'a> {
     pub fn to_value(&self) -> Value {
         match self.0 {
             Source::Nothing => None,
-            Source::Unfinished(options, reply, parser) => unfinished(options, reply, parser),
+            Source::Unfinished(options, reply, parser) => unfinished(options, reply.view(), parser),
             Source::Accepted(options, reply) => Options { takes_queries: true, ..options.clone() }
                 .answer(reply, None)
                 .ok()
@@ -77,11 +77,11 @@ fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Val
     let open: Vec<NodeId> =
         std::iter::successors(Some(root), last_child).take(parser.depth()).collect();
 
-    if let (Some((key, content)), Some(&holder)) = (parser.open_string(text), open.last()) {
+    if let (Some(content), Some(&holder)) = (parser.open_content(), open.last()) {
         let mut so_far = String::new();
         decode_prefix(&text[content.clone()], 0, &mut so_far);
         let string = Node {
-            key: tree.own(key),
+            key: tree.own(parser.open_key(text)),
             ..Node::new(Kind::String, tree.own(&so_far), Slice::new(content))
         };
         let members = [children(&tree, holder), vec![tree.push(string)]].concat();

@@ -4,16 +4,17 @@
 //! what a value will be read as, it looks away.
 
 use super::event::Event;
-use super::position::{Frame, Place};
+use super::open_string::OpenString;
+use super::position::{Fit, Frame, Place};
+use super::showing::Showing;
 use super::trust::{Trust, may_be_placeholder};
 use crate::base::options::Mode;
 use crate::base::outcome::{Code, Issue};
 use crate::base::path::push_key;
 use crate::base::syntax::Observer;
 use crate::base::text::{excerpt, is_any_of, quoted};
-use crate::base::tree::{Cursor, Kind, Tree};
+use crate::base::tree::{Cursor, Kind, NodeId, Tree};
 use crate::read::decode::Options;
-use crate::read::rules;
 use crate::read::shape::{self, NEUTRAL_KEYS, Settings};
 use crate::schema::{Encoding, Form, ROOT, Rest, Rule, Tag, TyId, TypeGraph, Union, alternatives};
 use std::ops::Range;
@@ -26,8 +27,11 @@ const MAX_CHECKED_DEPTH: usize = 8;
 pub(super) struct Watch {
     pub(super) events: Option<Vec<Event>>,
     pub(super) string: OpenString,
-    frames: Vec<Frame>,
-    /// The path of the innermost frame.
+    /// The innermost open container. Between candidates it is a blank, in which nothing has a place.
+    pub(super) frame: Frame,
+    /// What `frame` was before each open container began.
+    outer: Vec<Frame>,
+    /// The path of the innermost frame, and then the step to the value last pointed at in it.
     pub(super) path: String,
     /// How many frames are only a wrapper around the answer.
     wrappers: usize,
@@ -38,34 +42,23 @@ pub(super) struct Watch {
     pub(super) faults: Vec<Issue>,
     pub(super) showing: Showing,
     pub(super) scratch: Tree,
-}
-
-/// What has been seen of the string that is being written.
-#[derive(Default)]
-pub(super) struct OpenString {
-    /// Where its content starts in the reply, which identifies it.
-    pub(super) start: usize,
-    pub(super) decoded_to: usize,
-    pub(super) text: String,
-    pub(super) chars: usize,
-    pub(super) letters: usize,
-    /// A string's start, and how many bytes it can grow to with no fault.
-    pub(super) harmless: (usize, usize),
-}
-
-/// Which candidate's events are given.
-#[derive(Default)]
-pub(super) struct Showing {
-    /// Where the candidate starts whose events were given last.
-    pub(super) start: usize,
-    pub(super) has_events: bool,
-    /// The candidate being read gives none.
-    pub(super) is_muted: bool,
-    pub(super) has_begun: bool,
-    pub(super) reread_bytes: usize,
+    /// The last candidate's root, if it and all its parts fit as they are.
+    pub(super) fitting_root: Option<NodeId>,
 }
 
 impl Watch {
+    /// How many containers are open.
+    fn depth(&self) -> usize {
+        self.outer.len()
+    }
+
+    /// Follows the candidate no further.
+    pub(super) fn leave_candidate(&mut self) {
+        while let Some(outer) = self.outer.pop() {
+            self.frame = outer;
+        }
+    }
+
     #[inline]
     pub(super) fn has_fatal_faults(&self) -> bool {
         self.trust == Trust::Attempt && !self.faults.is_empty()
@@ -82,89 +75,70 @@ pub(super) struct Watcher<'a> {
     pub(super) options: &'a Options,
     pub(super) graph: &'a TypeGraph,
     pub(super) settings: &'a Settings,
-    pub(super) may_abort: bool,
+    pub(super) early_abort: bool,
     pub(super) watch: &'a mut Watch,
 }
 
 impl Observer for Watcher<'_> {
     fn opened(&mut self, container: Cursor<'_>, repairs: usize) {
         let key = container.key();
-        self.watch.repairs = repairs;
-        let mut place = None;
-        let wanted = if self.watch.frames.is_empty() {
+        let place = self.place_of(key);
+        let wanted = if self.watch.depth() == 0 {
             self.begin(container)
         } else {
-            place = self.place_of(key);
             self.arrive(container, place);
             place.map(|place| place.ty).or_else(|| self.unwrap(key))
         };
-        let mut frame = Frame::new(self.graph, self.settings, wanted, container.kind());
-        frame.place = place;
-        frame.outer_path_len = self.watch.path.len();
-        frame.earlier_repairs = repairs;
-        if let Some(place) = place {
-            place.push_to(&mut self.watch.path, self.graph, key);
-        }
-        self.watch.frames.push(frame);
+        self.point_at(place);
+        let frame = Frame::new(self.graph, self.settings, wanted, container.kind());
+        let watch = &mut *self.watch;
+        watch.outer.push(std::mem::replace(&mut watch.frame, frame));
+        watch.frame.is_item = place.is_some_and(Place::is_item);
+        watch.frame.path_len = watch.path.len();
+        watch.frame.earlier_repairs = repairs;
+        watch.repairs = repairs;
     }
 
+    #[inline(never)]
     fn scalar(&mut self, value: Cursor<'_>, repairs: usize) {
-        let key = value.key();
-        let is_json = self.watch.repairs == repairs;
-        self.watch.repairs = repairs;
-        let place = self.place_of(key).or_else(|| self.take_tag(value));
-        self.arrive(value, place);
-        let mut is_plain = false;
-        if let Some(place) = place
-            && !self.may_be_reread(value)
-        {
-            if self.watch.events.is_some() && value.kind().is_text() {
-                self.show_rest_of_string(value, place);
-            }
-            is_plain = self.check(value, place, key, is_json);
+        // Most scalars are fields in their declared order, which need no looking up.
+        match self.watch.frame.next_declared(value.key_bytes(), self.graph) {
+            Some(place) => self.take_scalar(value, place, repairs),
+            None => self.take_other_scalar(value, repairs),
         }
-        self.advance_past(place, value, is_plain);
     }
 
     fn closed(&mut self, container: Cursor<'_>, repairs: usize) {
-        let Some(frame) = self.watch.frames.pop() else { return };
-        let place = frame.place;
-        let key = container.key();
-        self.watch.path.truncate(frame.outer_path_len);
-        if place.is_none() && self.watch.events.is_some() {
-            self.show_entry(container);
+        let Frame { fit: children, earlier_repairs, .. } = self.watch.frame;
+        self.point_at(None);
+        let Some(outer) = self.watch.outer.pop() else { return };
+        self.watch.frame = outer;
+        if self.watch.depth() == 0 {
+            return self.close_root(container, children);
         }
-        // The answer is then under `properties`, and a `title` beside that was the schema's.
-        if self.watch.frames.is_empty()
-            && !frame.is_plain
-            && shape::is_schema(self.graph, ROOT, container)
-        {
-            self.withdraw();
-        }
-        let is_plain = frame.is_plain
-            && place.is_some_and(|place| {
-                shape::fits_round_its_children(self.graph, place.ty, container)
-            });
-        if let Some(place) = place
-            && self.watch.frames.len() <= MAX_CHECKED_DEPTH
-        {
-            let ty = &self.graph[self.graph.present(place.ty)];
-            let is_suspect = || {
-                !ty.checks.is_empty()
-                    || ty.takes(container.kind()) && !rules::all_hold(ty, container)
-            };
-            if is_plain {
-                self.show_as_is(container, place, key, repairs == frame.earlier_repairs);
-            } else if self.watch.events.is_some() || is_suspect() {
-                self.fit_copy(container, place, key);
+        let Some(place) = self.place_of(container.key()) else {
+            if self.watch.events.is_some() {
+                self.show_entry(container);
             }
+            return self.advance_past(None, Fit::Unsure);
+        };
+        let is_json = repairs == earlier_repairs;
+        let is_checked = self.watch.depth() <= MAX_CHECKED_DEPTH;
+        let mut fit = Fit::Unsure;
+        if children > Fit::Unsure && shape::fits_round_its_children(self.graph, place.ty, container)
+        {
+            fit = children;
+            if is_checked {
+                self.show_as_is(container, place, is_json);
+            }
+        } else if is_checked && (self.watch.events.is_some() || self.is_suspect(container, place)) {
+            fit = self.fit_copy(container, place, is_json);
         }
-        self.advance_past(place, container, is_plain);
+        self.advance_past(Some(place), fit);
     }
 
     fn ended(&mut self) {
-        self.watch.frames.clear();
-        self.watch.path.clear();
+        self.watch.leave_candidate();
     }
 
     fn voided(&mut self, start: usize) {
@@ -174,7 +148,7 @@ impl Observer for Watcher<'_> {
     }
 }
 
-impl Watcher<'_> {
+impl<'a> Watcher<'a> {
     /// Starts on a candidate, and gives the type wanted of it.
     fn begin(&mut self, root: Cursor<'_>) -> Option<TyId> {
         let watch = &mut *self.watch;
@@ -190,9 +164,19 @@ impl Watcher<'_> {
         (!self.settings.encoding.wraps_root(self.graph)).then_some(ROOT)
     }
 
+    fn close_root(&mut self, root: Cursor<'_>, children: Fit) {
+        if children == Fit::Plain {
+            let is_plain = shape::fits_round_its_children(self.graph, ROOT, root);
+            self.watch.fitting_root = is_plain.then_some(root.id);
+        } else if shape::is_schema(self.graph, ROOT, root) {
+            // The answer is then under `properties`, and a `title` beside that was the schema's.
+            self.withdraw();
+        }
+    }
+
     /// The root's type, if the container under `key` is the answer in a wrapper.
     fn unwrap(&mut self, key: &str) -> Option<TyId> {
-        let is_first = matches!(&self.watch.frames[..], [root] if root.children == 0);
+        let is_first = self.watch.depth() == 1 && self.watch.frame.children == 0;
         if !is_first || self.watch.has_fatal_faults() || !is_any_of(key, NEUTRAL_KEYS) {
             return None;
         }
@@ -204,44 +188,76 @@ impl Watcher<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn place_of(&self, key: &str) -> Option<Place> {
-        self.watch.frames.last()?.place_of(key, self.graph, self.settings)
+    pub(super) fn place_of<'k>(&self, key: &'k str) -> Option<Place<'k>>
+    where
+        'a: 'k,
+    {
+        self.watch.frame.place_of(key, self.graph, self.settings)
     }
 
-    #[inline]
-    pub(super) fn path(&self, last: Option<(Place, &str)>) -> String {
-        let mut path =
-            String::with_capacity(self.watch.path.len() + last.map_or(0, |(_, key)| key.len() + 8));
-        path.push_str(&self.watch.path);
-        if let Some((place, key)) = last {
-            place.push_to(&mut path, self.graph, key);
+    /// Makes the path that of `place` in the innermost frame, or else that of the frame.
+    #[inline(always)]
+    pub(super) fn point_at(&mut self, place: Option<Place<'_>>) {
+        self.watch.path.truncate(self.watch.frame.path_len);
+        if let Some(place) = place {
+            place.push_to(&mut self.watch.path);
         }
-        path
+    }
+
+    /// The path of the innermost frame.
+    fn frame_path(&self) -> String {
+        self.watch.path[..self.watch.frame.path_len].to_owned()
+    }
+
+    #[inline(always)]
+    fn take_scalar(&mut self, value: Cursor<'_>, place: Place<'_>, repairs: usize) {
+        let is_plain = shape::fits_as_is(self.graph, place.ty, value);
+        let is_json = std::mem::replace(&mut self.watch.repairs, repairs) == repairs;
+        self.arrive(value, Some(place));
+        let mut fit = if is_plain { Fit::Plain } else { Fit::Unsure };
+        if self.may_be_reread(value) {
+            fit = Fit::Unsure;
+        } else if !is_plain || self.watch.events.is_some() {
+            self.point_at(Some(place));
+            if value.kind().is_text() {
+                self.show_rest_of_string(value, place.ty);
+            }
+            fit = self.conclude(value, place, is_plain, is_json);
+        }
+        self.advance_past(Some(place), fit);
+    }
+
+    #[inline(never)]
+    fn take_other_scalar(&mut self, value: Cursor<'_>, repairs: usize) {
+        if let Some(place) = self.place_of(value.key()).or_else(|| self.take_tag(value)) {
+            return self.take_scalar(value, place, repairs);
+        }
+        self.watch.repairs = repairs;
+        self.arrive(value, None);
+        self.advance_past(None, Fit::Unsure);
     }
 
     /// Shows `{"key": …, "value": …}` as the entry that it stands for, if it is in such a map.
     fn show_entry(&mut self, item: Cursor<'_>) {
         if let Some((key, value)) = shape::entry(item)
-            && let Some(place) =
-                self.watch.frames.last().and_then(|map| map.place_of_entry(key.text(), self.graph))
+            && let Some(place) = self.watch.frame.place_of_entry(key.text(), self.graph)
         {
-            self.check(value, place, key.text(), false);
+            self.point_at(Some(place));
+            self.conclude(value, place, shape::fits_as_is(self.graph, place.ty, value), false);
         }
     }
 
     #[inline(always)]
-    fn advance_past(&mut self, place: Option<Place>, value: Cursor<'_>, is_plain: bool) {
-        if let Some(parent) = self.watch.frames.last_mut() {
-            if self.watch.events.is_some() && place.is_some_and(Place::is_entry) {
-                parent.entries.insert(value.key().to_owned());
-            }
-            parent.advance_past(place, is_plain);
-        }
+    fn advance_past(&mut self, place: Option<Place<'_>>, fit: Fit) {
+        self.watch.frame.advance_past(place, fit, self.watch.events.is_some());
     }
 
     /// Reads the enclosing tagged union as the branch that `value` names, if it is the tag.
-    fn take_tag(&mut self, value: Cursor<'_>) -> Option<Place> {
-        let frame = self.watch.frames.last_mut()?;
+    fn take_tag<'t>(&mut self, value: Cursor<'t>) -> Option<Place<'t>>
+    where
+        'a: 't,
+    {
+        let frame = &mut self.watch.frame;
         let Form::Union(union) = &self.graph[frame.ty?].form else { return None };
         let Union { tag: Some(tag), branches, .. } = &**union else { return None };
         if value.key() != tag.key {
@@ -257,7 +273,7 @@ impl Watcher<'_> {
 
     fn bad_tag(&mut self, value: Cursor<'_>, tag: &Tag) {
         let expected = alternatives(tag.values.values.iter().map(|value| quoted(value)));
-        let mut path = self.path(None);
+        let mut path = self.frame_path();
         push_key(&mut path, &tag.key);
         let issue = Issue::mismatch(Code::NotAChoice, expected, value.describe());
         self.note_fatal(value.text(), vec![issue.at(path, value.span())]);
@@ -265,37 +281,35 @@ impl Watcher<'_> {
 
     /// Notes what the mere presence of `value` shows, which for a field deep in the answer is nothing.
     #[inline(always)]
-    fn arrive(&mut self, value: Cursor<'_>, place: Option<Place>) {
-        let is_deep = self.watch.frames.len() > self.watch.wrappers + 1;
+    fn arrive(&mut self, value: Cursor<'_>, place: Option<Place<'_>>) {
+        let is_deep = self.watch.depth() > self.watch.wrappers + 1;
         if !is_deep || self.watch.trust == Trust::Unproven || place.is_none_or(Place::is_item) {
             self.weigh_arrival(value, place);
         }
     }
 
-    fn weigh_arrival(&mut self, value: Cursor<'_>, place: Option<Place>) {
+    fn weigh_arrival(&mut self, value: Cursor<'_>, place: Option<Place<'_>>) {
         // With a second member, it was no wrapper.
-        if self.watch.wrappers == 1 && self.watch.frames.len() == 1 {
+        if self.watch.wrappers == 1 && self.watch.depth() == 1 {
             self.withdraw();
         }
-        let is_at_root = self.watch.frames.len() == self.watch.wrappers + 1;
+        let is_at_root = self.watch.depth() == self.watch.wrappers + 1;
         if is_at_root && value.kind().is_text() || self.watch.trust == Trust::Unproven {
             self.revise_trust(value.key(), value.kind(), value.text(), place, false);
         }
-        let Some(frame @ Frame { ty: Some(id), children, next_field, .. }) =
-            self.watch.frames.last()
-        else {
+        let Frame { ty: Some(id), is_object, children, next_field, .. } = self.watch.frame else {
             return;
         };
-        let ty = &self.graph[*id];
+        let ty = &self.graph[id];
         match (&ty.form, place) {
-            (Form::List(_), _) if ty.max_len() == Some(*children) => {
-                let expected = Rule::MaxLen(*children).phrase(ty);
+            (Form::List(_), _) if ty.max_len() == Some(children) => {
+                let expected = Rule::MaxLen(children).phrase(ty);
                 let issue = Issue::mismatch(Code::TooLong, expected, "more");
-                self.note_fatal(value.text(), vec![issue.at(self.path(None), value.span())]);
+                self.note_fatal(value.text(), vec![issue.at(self.frame_path(), value.span())]);
             }
             // With no known key before it, this one may be a wrapper.
             (Form::Object(object), None)
-                if frame.is_object() && *next_field > 0 && !object.declares(value.key()) =>
+                if is_object && next_field > 0 && !object.declares(value.key()) =>
             {
                 let forbidden = match object.rest_for(value.key()) {
                     Rest::Deny => true,
@@ -312,7 +326,7 @@ impl Watcher<'_> {
     }
 
     fn forbidden_key(&mut self, key: &str, keys: String, span: Range<usize>) {
-        let mut path = self.path(None);
+        let mut path = self.frame_path();
         push_key(&mut path, key);
         let issue =
             Issue::mismatch(Code::UnknownKey, format!("a key that is {keys}"), excerpt(key));
@@ -325,7 +339,7 @@ impl Watcher<'_> {
         key: &str,
         kind: Kind,
         text: &str,
-        place: Option<Place>,
+        place: Option<Place<'_>>,
         is_tag: bool,
     ) {
         let watch = &mut *self.watch;
@@ -337,14 +351,12 @@ impl Watcher<'_> {
         }
         let is_entry = place.is_some_and(Place::is_entry);
         let is_field = is_tag || place.is_some_and(|place| !place.is_item() && !is_entry);
-        watch.trust = match (&watch.frames[watch.wrappers..], place) {
-            ([list], Some(place)) if place.is_item() => {
-                Trust::of_item(kind, list.children, self.graph[place.ty].takes(kind))
+        watch.trust = match (watch.depth().saturating_sub(watch.wrappers), place) {
+            (1, Some(place)) if place.is_item() => {
+                Trust::of_item(kind, watch.frame.children, self.graph[place.ty].takes(kind))
             }
-            ([_], _) => Trust::of_member(key, text, kind, is_field, is_entry),
-            ([_, item], _) if item.place.is_some_and(Place::is_item) => {
-                Trust::of_member(key, text, kind, is_field, is_entry)
-            }
+            (1, _) => Trust::of_member(key, text, kind, is_field, is_entry),
+            (2, _) if watch.frame.is_item => Trust::of_member(key, text, kind, is_field, is_entry),
             _ => Trust::Unproven,
         };
     }
