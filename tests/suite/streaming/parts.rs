@@ -35,6 +35,27 @@ fn valid_json_with_a_fault_anywhere_reads_as_the_whole() {
 }
 
 #[test]
+fn well_shaped_json_that_may_be_no_answer_reads_as_the_whole() {
+    let text = json!({"type": "string"});
+    let fields = json!({"city": text, "note": text, "tags": {"type": "array", "items": text}});
+    let decoder = decoder(json!({"type": "object", "properties": fields, "required": ["city"]}));
+    for value in [
+        json!({"city": "N/A"}),
+        json!({"city": "city"}),
+        json!({"city": "<string>"}),
+        json!({"city": "Oslo, \"note\": \"cold\""}),
+        json!({"city": "Oslo", "tags": ["none"]}),
+        json!({"city": "Oslo", "tags": ["port", "... and 40 more"]}),
+        json!({"city": "Oslo", "tags": vec!["port"; 40]}),
+    ] {
+        let reply = value.to_string();
+        let mut reader = decoder.stream().early_abort(false).with_events();
+        assert!(reader.push(&reply).is_continue());
+        assert_eq!(reader.finish(None), decoder.decode(&reply), "{reply}");
+    }
+}
+
+#[test]
 fn what_came_while_nothing_was_watched_is_checked_at_the_end() {
     let decoder = decoder(json!({"type": "array", "items": {"type": "integer", "maximum": 9}}));
     let mut reader = decoder.stream();

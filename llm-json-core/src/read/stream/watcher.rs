@@ -1,7 +1,8 @@
 //! Follows the parser through the schema, checking each value as it closes.
 //!
-//! It never changes the parser's tree, so it cannot change the final result. Where it cannot be sure
-//! what a value will be read as, it looks away.
+//! It never changes the parser's tree, and where it cannot be sure what a value will be read as, it
+//! looks away. A root that it finds [`Fit::Plain`] throughout is not checked again, so that fit must
+//! come from the very tests that let a whole reply through unjudged.
 
 use super::event::Event;
 use super::open_string::OpenString;
