@@ -25,6 +25,8 @@ pub fn cases() -> impl Iterator<Item = (Case, Reply, Decoder<Value>)> {
         include_str!("../cases/faults.jsonl"),
         include_str!("../cases/guesses.jsonl"),
         include_str!("../cases/variants.jsonl"),
+        include_str!("../cases/suspects.jsonl"),
+        include_str!("../cases/suspect_variants.jsonl"),
     ];
     files.into_iter().flat_map(str::lines).map(|line| {
         let case: Case = serde_json::from_str(line).unwrap();

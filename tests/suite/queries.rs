@@ -128,7 +128,7 @@ fn a_model_that_mends_what_was_queried_leaves_no_doubt() {
     ] {
         assert_eq!((&done.value[..], done.doubts()), (&[1200, 2500][..], &[][..]));
     }
-    let done = run::<Vec<String>>(&["[rot, blau, usw]", r#"["rot", "blau"]"#]);
+    let done = run::<Vec<String>>(&["[rot, blau, sonst]", r#"["rot", "blau"]"#]);
     assert_eq!((done.value.len(), done.doubts()), (2, &[][..]));
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod order;
 pub(crate) mod outcome;
 pub(crate) mod path;
 pub(crate) mod reply;
+pub(crate) mod suspect;
 pub(crate) mod syntax;
 pub(crate) mod text;
 pub(crate) mod tree;

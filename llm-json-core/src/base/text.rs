@@ -1,5 +1,6 @@
 //! Showing other people's text at a bounded length.
 
+pub(crate) use super::suspect::is_filler;
 use std::borrow::Cow;
 use std::fmt::Write;
 
@@ -80,27 +81,6 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
 /// Whether `text` is one of `words`, in any ASCII letter case.
 pub(crate) fn is_any_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
-}
-
-/// Whether `text` is blank, or a word that stands in for a value which is not known.
-pub(crate) fn is_filler(text: &str) -> bool {
-    const WORDS: &[&str] =
-        &["", "-", "?", "null", "none", "nil", "n/a", "unknown", "unspecified", "undefined"];
-    const AFTER_NOT: &[&str] = &[
-        "available",
-        "applicable",
-        "found",
-        "given",
-        "mentioned",
-        "provided",
-        "specified",
-        "stated",
-    ];
-    let text = undecorated(text.trim());
-    match text.split_once(' ') {
-        Some((not, word)) => not.eq_ignore_ascii_case("not") && is_any_of(word, AFTER_NOT),
-        None => is_any_of(text, WORDS),
-    }
 }
 
 /// `text` without Markdown emphasis or a full stop: `done` for `**done**.`.

@@ -18,7 +18,7 @@ fn price(total: &str, currency: &str, is_paid: &str) -> String {
 #[test]
 fn a_value_in_place_of_any_word_or_sign_for_none_is_in_doubt() {
     let prices = Extractor::<Price>::new();
-    for none in [r#""Not specified in the document""#, r#""TBD""#, r#""unbekannt""#, "-1"] {
+    for none in [r#""The bill does not say""#, r#""see above""#, r#""ei tiedossa""#, "-1"] {
         let replies = [&*price(none, r#""EUR""#, "true"), r#"{"total": 12.5}"#];
         assert_eq!(doubted(&play(&prices, "Thank you!", &replies).unwrap()), ["total"], "{none}");
         assert_eq!(play(&prices, "Total 12.50", &replies).unwrap().doubts(), [], "{none}");

@@ -36,7 +36,7 @@ fn an_envelopes_labels_are_no_arguments_and_its_arguments_are_no_labels() {
 fn a_value_in_tags_has_the_type_of_its_argument() {
     #[rustfmt::skip]
     assert_notes(&[
-        ("<function=note><parameter=text>None</parameter></function>", json!({"text": "None"})),
+        ("<function=note><parameter=text>True</parameter></function>", json!({"text": "True"})),
         ("<function=note><parameter=tag>None</parameter></function>", json!({"tag": null})),
         ("<function=note><parameter=tag>a</parameter></function>", json!({"tag": "a"})),
         ("<function=note><parameter=text>a\n</parameter>", json!({"text": "a"})),

@@ -104,7 +104,13 @@ fn any_calls(rng: &mut Rng) -> (String, Vec<Value>) {
 
 #[test]
 fn calls_that_count_are_all_read() {
-    let tools = tools();
+    // A string that has a special token is queried, unless its field is verbatim.
+    let tool = |(name, key): (&str, &str)| {
+        let fields = json!({key: {"type": "string", "x-llm-verbatim": true}});
+        (name.to_owned(), json!({"type": "object", "properties": fields, "required": [key]}))
+    };
+    let tools =
+        super::toolbox([("write", "text"), ("search", "query"), ("list_files", "dir")].map(tool));
     for_each_seed(|rng| {
         let thought =
             pick(rng, &["", "\n ", "<think>list_files()?</think>\n", "Hm.\n</think>\n\n"]);

@@ -23,6 +23,10 @@ pub(crate) enum Framing {
 
 use Framing::{Closes, Ends, Opens, Tag};
 
+/// These two are marks only on a line of their own.
+pub(crate) const THINKING: &str = "Thinking...";
+const DONE_THINKING: &str = "...done thinking.";
+
 /// Each mark, in any letter case, with its meaning and the models that write it.
 const MARKS: &[(&str, Framing, &str)] = &[
     ("<think>", Opens("think"), "DeepSeek, Qwen, GLM"),
@@ -38,6 +42,11 @@ const MARKS: &[(&str, Framing, &str)] = &[
     ("<|end|>", Ends("analysis channel"), "gpt-oss; the end of a turn for Phi"),
     ("assistantfinal", Closes("analysis channel"), "gpt-oss, with its special tokens stripped"),
     ("assistantcommentary", Closes("analysis channel"), "gpt-oss, likewise"),
+    ("assistant to=", Ends("analysis channel"), "gpt-oss, likewise"),
+    ("assistantanalysis to=", Ends("analysis channel"), "gpt-oss, likewise"),
+    ("assistantanalysis", Opens("analysis channel"), "gpt-oss, likewise"),
+    (THINKING, Opens("ollama"), "any, through Ollama's command line"),
+    (DONE_THINKING, Closes("ollama"), "any, likewise"),
     ("<|inner_prefix|>", Opens("inner"), "Apertus"),
     ("<|inner_suffix|>", Closes("inner"), "Apertus"),
     ("[begin final response]", Closes("steps"), "Apriel"),
@@ -59,9 +68,12 @@ const MARKS: &[(&str, Framing, &str)] = &[
 /// Whether `bytes` may start with a mark. 0xE2 starts `◁`.
 #[inline]
 pub(super) fn may_start_mark(bytes: &[u8]) -> bool {
+    let may_start = |mark: &str| std::iter::zip(bytes, mark.as_bytes()).all(|(a, b)| a == b);
     match bytes {
         [b'<' | b'[' | 0xE2, ..] => true,
-        [b'a', ..] => b"assistant".starts_with(&bytes[..bytes.len().min(9)]),
+        [b'a', ..] => may_start("assistant"),
+        [b'T', ..] => may_start(THINKING),
+        [b'.', ..] => may_start(DONE_THINKING),
         _ => false,
     }
 }
@@ -82,8 +94,10 @@ impl Source<'_> {
             return Ok(None);
         }
         for &(mark, meaning, _) in MARKS.iter().filter(|mark| mark.0.as_bytes()[0] == rest[0]) {
-            if self.has(at, mark)? {
-                return Ok(Some((meaning, at + mark.len())));
+            let end = at + mark.len();
+            let needs_line = matches!(mark, THINKING | DONE_THINKING);
+            if self.has(at, mark)? && (!needs_line || self.is_whole_line(at, end)?) {
+                return Ok(Some((meaning, end)));
             }
         }
         // DSPy's section markers, as in `[[ ## answer ## ]]`.
@@ -103,6 +117,11 @@ impl Source<'_> {
             _ => tag(name).filter(|&meaning| meaning != Tag && !name.contains(char::is_lowercase)),
         };
         Ok(meaning.map(|meaning| (meaning, end + closer.len())))
+    }
+
+    fn is_whole_line(self, start: usize, end: usize) -> Scan<bool> {
+        let starts_line = start == 0 || self.bytes()[start - 1] == b'\n';
+        Ok(starts_line && matches!(self.byte(end)?, None | Some(b'\n' | b'\r')))
     }
 }
 

@@ -37,7 +37,7 @@ mod whole;
 pub(crate) use bare::{EVERY_ITEM, is_literal};
 pub(crate) use comment::counts_what_is_left_out;
 pub(crate) use escape::decode_prefix;
-pub(crate) use framing::{Framing, framing};
+pub(crate) use framing::{Framing, THINKING, framing};
 pub(crate) use reasoning::{opening_reasoning, reasoning_len, unopened_reasoning};
 pub(crate) use source::is_space;
 pub(crate) use whole::{lone_value, scalar, surroundings, unwrapped, value_at};

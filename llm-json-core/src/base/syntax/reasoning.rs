@@ -53,7 +53,12 @@ impl<'a> Source<'a> {
                 _ => None,
             },
         };
-        Ok(if opener.is_some() && self.starts_line(at) { opener } else { None })
+        // gpt-oss's stripped header follows the last message at once.
+        Ok(if opener.is_some() && (self.bytes()[at] == b'a' || self.starts_line(at)) {
+            opener
+        } else {
+            None
+        })
     }
 
     /// Where the mark at `at` ends, if it closes the reasoning `name`.

@@ -17,6 +17,7 @@ use crate::run::retry::{Given, Remarks, Verdict};
 use crate::schema::dialect::ToolSet;
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 pub(super) struct Dialogue {
     pub(super) catalog: Catalog,
@@ -72,12 +73,13 @@ pub(super) struct Settled {
 
 impl Dialogue {
     pub(super) fn new(
-        catalog: Catalog,
+        mut catalog: Catalog,
         offered: ToolSet,
         manner: Manner,
         opening: Transcript,
         given: Given,
     ) -> Self {
+        catalog.options.witness = Some(Arc::new(given.clone()));
         let ledger = Ledger::default();
         Self { catalog, offered, manner, opening, given, ledger, said: Said::default() }
     }

@@ -1,7 +1,7 @@
 //! Which of the bracketed things in a reply are attempts at the answer.
 
 use super::layout::{self, Layout};
-use super::prose::is_answer_label;
+use super::prose::{is_list_label, past_punctuation};
 use crate::base::outcome::Code;
 use crate::base::syntax::{Candidate, Ending, Fault};
 use crate::base::tree::{Cursor, Kind};
@@ -46,7 +46,7 @@ pub(super) fn classify(
     if intact
         && candidate.ending != Ending::CutOff
         && value.kind().is_container()
-        && is_aside(text, value)
+        && is_aside(layout, value)
     {
         return CandidateKind::Aside;
     }
@@ -89,7 +89,7 @@ fn lacks_objects(graph: &TypeGraph, value: Cursor<'_>) -> bool {
         && value.children().all(is_foreign)
 }
 
-fn is_aside(text: &str, value: Cursor<'_>) -> bool {
+fn is_aside(Layout { text, parser }: Layout<'_>, value: Cursor<'_>) -> bool {
     let span = value.span();
     let before = layout::lead_in(text, span.start);
     let indexes_a_word = value.kind() == Kind::Array
@@ -103,13 +103,20 @@ fn is_aside(text: &str, value: Cursor<'_>) -> bool {
     }
     let introduced = layout::is_introduced(text, span.start);
     // A spare closer is judged with the residue.
-    let ends_line = layout::ends_line(
-        text,
-        span.end + text[span.end..].bytes().take(8).take_while(|byte| b"]}".contains(byte)).count(),
-    );
+    let end =
+        span.end + text[span.end..].bytes().take(8).take_while(|byte| b"]}".contains(byte)).count();
+    let is_only_commented = || {
+        let is_framing = |text: &str| matches!(text.trim(), "" | "```" | "```json");
+        let start = parser.reasoning.last().map_or(0, |block| block.end);
+        // Only the first value is asked about what follows it, so the cost stays linear.
+        (start..start.saturating_add(64)).contains(&span.start)
+            && is_framing(&text[start..span.start])
+            && is_framing(past_punctuation(&text[end..]).0)
+    };
+    let ends_line = layout::ends_line(text, end) || is_only_commented();
     let has_words = value.children().any(|child| child.kind() == Kind::Bare);
     // After any label but the answer's own, such as `Source:`, `[1]` is a citation.
-    let cites = !before.is_empty() && !is_answer_label(before);
+    let cites = !before.is_empty() && !is_list_label(before);
     indexes_a_word
         || !match value.children().len() {
             0 => introduced && ends_line,

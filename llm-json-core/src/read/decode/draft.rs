@@ -6,7 +6,7 @@ use crate::base::outcome::{Code, Issue, Marks, Repair};
 use crate::base::reply::View;
 use crate::base::syntax::Ending;
 use crate::base::tree::{Cursor, NodeId, Tree};
-use crate::read::shape::{self, Findings};
+use crate::read::shape::{self, Findings, Settings};
 
 /// A reply's attempt at the answer, fitted wherever it has no issue.
 pub(crate) struct Draft {
@@ -34,18 +34,20 @@ impl Options {
         if reply.text.len() > self.limits.bytes {
             return None;
         }
-        let settings = self.settings(reply);
+        // A suspect is no reason to distrust what stands round it, and a rejection lists it.
+        let settings = Settings { seeks_suspects: false, ..self.settings(reply) };
         let text = reply.text.to_owned();
         let mut selection = self.selection(reply, None, settings);
         let is_several = |issue: &Issue| issue.code() == Code::Ambiguous && issue.path().is_empty();
         let misfit = match selection.choose() {
             Ok(fit) => {
+                let issues = selection.remark(&fit).into_iter().collect();
                 let (tree, root, marks) = selection.into_parts(fit);
                 return Some(Draft {
                     text,
                     tree,
                     root,
-                    issues: Vec::new(),
+                    issues,
                     unlisted: 0,
                     is_whole: true,
                     is_cut_off: false,

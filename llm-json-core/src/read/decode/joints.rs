@@ -1,7 +1,7 @@
 //! Whether what was taken for the joint between two values may lie inside one.
 
 use crate::base::outcome::{Code, Mark, RepairKind};
-use crate::base::syntax::Fault;
+use crate::base::syntax::{EVERY_ITEM, Fault};
 use crate::base::tree::{Cursor, Kind};
 
 const ESCAPED_QUOTES: &str =
@@ -37,7 +37,23 @@ pub(super) fn doubtful(value: Cursor<'_>, marks: &[Mark]) -> Option<Fault> {
     if !has_slip {
         return None;
     }
+    if let Some(at) = repeat_count(value) {
+        return fault(at, EVERY_ITEM);
+    }
     fault(mixed_separators(value)?, PLAIN_NUMBERS)
+}
+
+/// Where a list is one item and how often it repeats, as `[0; 5]` is.
+fn repeat_count(value: Cursor<'_>) -> Option<usize> {
+    let mut items = value.children();
+    if value.kind() == Kind::Array
+        && let (Some(item), Some(count), None) = (items.next(), items.next(), items.next())
+        && count.kind() == Kind::Integer
+        && value.reply.get(item.span().end..count.span().start).is_some_and(|gap| gap.trim() == ";")
+    {
+        return Some(value.span().start);
+    }
+    value.children().find_map(repeat_count)
 }
 
 /// Whether the quote before `slip` may open a quotation, as in `"a + " " + b"`, and not end a string.

@@ -63,6 +63,14 @@ impl<'a> Layout<'a> {
         stretches.filter(|stretch| stretch.start < stretch.end)
     }
 
+    /// The text of the reasoning that comes after `at`, less its tags.
+    pub(super) fn reasoning_after(self, at: usize) -> String {
+        let blocks = self.parser.reasoning.iter().filter(|block| block.start >= at);
+        blocks
+            .map(|block| without_framing(&self.text[block.start..block.end.min(self.text.len())]))
+            .collect()
+    }
+
     /// The text of `range`, less reasoning, fences and tags.
     pub(super) fn content(self, range: Range<usize>) -> String {
         self.outside_reasoning(range)

@@ -12,6 +12,7 @@ mod mending;
 mod options;
 mod overruling;
 mod prose;
+mod remarks;
 mod residue;
 mod scalars;
 mod select;
@@ -82,15 +83,15 @@ impl<T> Decoder<T> {
     /// Sets whether words may stand around the answer, as they may by default. Fences, tags,
     /// reasoning blocks and repairs are allowed either way.
     ///
-    /// The reader does not understand prose, so turn this off where a refusal that shows an
-    /// example, or a correction made in words alone, must never pass.
+    /// The reader knows a refusal or a correction only by its usual phrases, so turn this off where
+    /// one in other words must never pass.
     ///
     /// ```
     /// use llm_json_core::LlmOutput;
     ///
     /// let decoder = Vec::<u8>::decoder().allow_prose(false);
     /// assert!(decoder.decode("```json\n[1, 2,]\n```").is_ok());
-    /// assert!(decoder.decode("I cannot say, but it would look like this:\n[1, 2]").is_err());
+    /// assert!(decoder.decode("Were I to know, it might go thus:\n[1, 2]").is_err());
     /// ```
     pub fn allow_prose(mut self, on: bool) -> Self {
         self.options.allows_prose = on;

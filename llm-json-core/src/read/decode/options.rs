@@ -5,12 +5,14 @@ use super::faults;
 use super::select::{Faults, Selection};
 use crate::base::options::{Limits, Mode};
 use crate::base::outcome::{Code, Issue, Layer, Marks, Rejection, Repair, RepairKind};
-use crate::base::reply::{Finish, View};
+use crate::base::reply::{Finish, View, Viewable};
+use crate::base::suspect::Witness;
 use crate::base::syntax::{Ending, Input, Parser};
 use crate::base::tree::{Cursor, NodeId, Tree};
 use crate::read::shape::{self, Mending, Settings};
 use crate::schema::{Encoding, ROOT, Schema, TypeGraph};
 use std::borrow::Cow;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -24,6 +26,10 @@ pub(crate) struct Options {
     pub(crate) is_rereading: bool,
     /// What would be queried is taken as written, and listed in [`Answer::queries`].
     pub(crate) takes_queries: bool,
+    /// Off where strings and lists are judged elsewhere, as those of a part are in its whole.
+    pub(crate) seeks_suspects: bool,
+    /// What knows the task, if there is one.
+    pub(crate) witness: Option<Arc<dyn Witness>>,
     /// An unknown key is a fault, as it is among a tool's arguments.
     pub(crate) denies_unknown_keys: bool,
     /// Whoever reads with these holds the answer to its sources, or has reason not to.
@@ -71,6 +77,8 @@ impl Options {
             encoding: None,
             is_rereading: false,
             takes_queries: false,
+            seeks_suspects: true,
+            witness: None,
             denies_unknown_keys: false,
             leaves_sources: false,
         }
@@ -83,8 +91,28 @@ impl Options {
             encoding: None,
             is_rereading: true,
             takes_queries: true,
+            seeks_suspects: false,
             ..self.clone()
         }
+    }
+
+    /// These options, for a part of an answer whose strings and lists are judged once it is whole.
+    pub(crate) fn trusting(&self) -> Self {
+        Self { seeks_suspects: false, ..self.clone() }
+    }
+
+    /// The queries about the strings and lists of an answer that has passed its rules.
+    pub(crate) fn suspects(&self, json: &str, tree: &mut Tree, root: NodeId) -> Vec<Issue> {
+        let settings = Settings {
+            encoding: Encoding::default(),
+            runs_checks: false,
+            takes_queries: true,
+            ..self.settings(json.view())
+        };
+        let mut findings = shape::fit(self.graph(), settings, json, tree, root);
+        findings.queries.clear();
+        findings.query_suspects(&settings, tree, json, self.witness.as_deref());
+        findings.queries
     }
 
     pub(crate) fn graph(&self) -> &TypeGraph {
@@ -106,6 +134,7 @@ impl Options {
             thorough: false,
             runs_checks: true,
             takes_queries: self.takes_queries,
+            seeks_suspects: self.seeks_suspects && self.mode != Mode::Strict,
             denies_unknown_keys: self.denies_unknown_keys,
             mending: Mending::default(),
         }
@@ -143,7 +172,7 @@ impl Options {
             && graph.oracle.is_none()
             && !self.settings(reply).encoding.wraps_root(graph)
             && is_plainly_wanted(graph, value)
-            && shape::fits_as_is(graph, ROOT, value)
+            && shape::fits_beyond_suspicion(graph, ROOT, value)
             && !shape::is_template(value);
         is_flawless.then_some(only.root)
     }
@@ -180,7 +209,13 @@ impl Options {
     ) -> Result<Answer, Faults> {
         let mut selection = self.selection(reply, parser, settings);
         let mut fit = selection.choose()?;
-        let queries = std::mem::take(&mut fit.queries);
+        let mut queries = std::mem::take(&mut fit.queries);
+        if let Some(query) = selection.remark(&fit) {
+            if !settings.takes_queries {
+                return Err(query.into());
+            }
+            queries.push(query);
+        }
         let (tree, root, marks) = selection.into_parts(fit);
         Ok(Answer { tree, root, marks, queries })
     }
@@ -223,6 +258,7 @@ impl Options {
             graph: self.graph(),
             settings,
             allows_prose: self.allows_prose,
+            witness: self.witness.as_deref(),
             reply,
             parser,
             misfits: Vec::new(),

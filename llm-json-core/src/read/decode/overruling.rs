@@ -67,6 +67,40 @@ pub(super) fn contradiction<'t>(
         .or_else(|| marks.flat_map(|mark| text.match_indices(mark)).find_map(labelled))
 }
 
+/// The line of `text` that gives a field of `answer` another value in several words, as
+/// `firm: Fernhill Paper Mills` and `The city should be Le Mans.` do.
+pub(super) fn restatement<'t>(text: &'t str, answer: Cursor<'_>) -> Option<&'t str> {
+    /// An explanation of a field starts so.
+    const OPENERS: &[&str] =
+        &["the", "a", "an", "this", "it", "we", "i", "as", "since", "from", "based"];
+    text.lines().map(str::trim).find(|line| {
+        let correction = [" should be ", " should have been ", " is actually "]
+            .iter()
+            .find_map(|verb| line.split_once(verb));
+        // A heading or a bullet explains its field, as in `- **firm**: Named at the top`.
+        let is_key =
+            |label: &str| label.trim_end().chars().all(|c| c.is_alphanumeric() || c == '_');
+        let member = line.split_once([':', '：', '=']).filter(|(label, _)| is_key(label));
+        let Some((label, said)) = member.or(correction) else { return false };
+        let said = said.trim().trim_end_matches('.');
+        let is_explanation = said
+            .split(' ')
+            .next()
+            .is_none_or(|first| first.is_empty() || is_any_of(first, OPENERS));
+        field_named(answer, label).is_some_and(|field| {
+            let given = &field.text()[..floor_boundary(field.text(), NEAR_BYTES)];
+            let rest = said.trim_start_matches(ASCII_QUOTES).strip_prefix(given);
+            // `Lyon (from the header)` says the same, and `Lyon Perrache` does not.
+            let is_same =
+                rest.is_some_and(|rest| !rest.trim_start().starts_with(char::is_uppercase));
+            let is_text = field.kind().is_text() && given.len() == field.text().len();
+            let is_value = !is_explanation
+                && (!said.starts_with(char::is_lowercase) || given.starts_with(char::is_lowercase));
+            is_value && !is_same && !holds(field, said) && (is_text || syntax::is_literal(said))
+        })
+    })
+}
+
 impl Earlier<'_> {
     /// Whether `said` could stand in place of `answer`, or of its only field, so that it needs no known
     /// label: the ways to say `Actually: null` or `Correction: 43` cannot be listed.

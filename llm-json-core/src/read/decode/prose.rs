@@ -112,6 +112,13 @@ pub(super) fn is_answer_label(text: &str) -> bool {
         && words(clause).all(|word| is_any_of(word, NOUNS) || is_any_of(word, OTHERS))
 }
 
+/// Whether `label` announces a list and no citation, as `Here is the list of ids:` does.
+pub(super) fn is_list_label(label: &str) -> bool {
+    let head = label.split(" of ").next().unwrap_or_default().to_lowercase();
+    let as_answer = head.replace("list", "answer").replace("array", "answer");
+    is_answer_label(label) || as_answer != head && is_answer_label(&as_answer)
+}
+
 /// Whether `text`, which follows a value, computes something from it, as `* 3`, `[:2]` and `.sort()` do.
 pub(super) fn is_operation(text: &str) -> bool {
     if let Some(name) = text.trim_start().strip_prefix('.') {
@@ -121,7 +128,7 @@ pub(super) fn is_operation(text: &str) -> bool {
     let is_operator = |c: char| "*+-/%|&^<>×÷".contains(c) || ('∀'..='⋿').contains(&c);
     let operand = line.strip_prefix('x').unwrap_or(line.trim_start_matches(is_operator));
     match (&line[..line.len() - operand.len()], operand.trim_start()) {
-        ("", _) => line.starts_with("[:"),
+        ("", _) => line.starts_with("[:") || is_index(text),
         ("//", _) => false,
         // After a dash, words are a remark.
         ("-" | "--" | "->" | "x" | "/*", operand) => syntax::is_literal(operand),
@@ -130,4 +137,10 @@ pub(super) fn is_operation(text: &str) -> bool {
                 || operand.starts_with(char::is_alphabetic) && !operand.contains(' ')
         }
     }
+}
+
+/// Whether `text` starts with an index or a slice, such as `[0]` or `[1:]`.
+fn is_index(text: &str) -> bool {
+    let inner = text.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    inner.is_some_and(|(inner, _)| inner.chars().all(|c| c.is_alphanumeric() || ":-._".contains(c)))
 }

@@ -10,6 +10,7 @@ use super::{caveats, faults, join, mending, scalars};
 use crate::base::options::Mode;
 use crate::base::outcome::{Cause, Code, Issue, Mark, Marks, RepairKind, ShapeRepairs};
 use crate::base::reply::{Finish, View};
+use crate::base::suspect::{Suspicion, Witness};
 use crate::base::syntax::{self, Candidate, Ending, Parser};
 use crate::base::text::words;
 use crate::base::tree::{Cursor, Kind, NodeId, Tree};
@@ -58,6 +59,7 @@ pub(super) struct Selection<'a> {
     pub(super) graph: &'a TypeGraph,
     pub(super) settings: Settings,
     pub(super) allows_prose: bool,
+    pub(super) witness: Option<&'a dyn Witness>,
     pub(super) reply: View<'a>,
     pub(super) parser: Parser,
     /// The attempts that failed, in order, or else the closest of the other candidates.
@@ -71,7 +73,7 @@ impl Selection<'_> {
         self.parser.tree.at(self.reply.text, candidate.root)
     }
 
-    fn layout(&self) -> Layout<'_> {
+    pub(super) fn layout(&self) -> Layout<'_> {
         Layout { text: self.reply.text, parser: &self.parser }
     }
 
@@ -122,7 +124,7 @@ impl Selection<'_> {
         fit
     }
 
-    fn stands_alone(&self, Candidate { span, .. }: &Candidate) -> bool {
+    pub(super) fn stands_alone(&self, Candidate { span, .. }: &Candidate) -> bool {
         let text = self.reply.text;
         let around = (text[..span.start].trim_ascii(), text[span.end..].trim_ascii());
         matches!(around, ("", "") | ("```json" | "```", "```"))
@@ -224,7 +226,10 @@ impl Selection<'_> {
             return false;
         }
         // A queried answer may be right, so the later one is a second answer.
-        if earlier.faults.issues.iter().all(|issue| issue.code() == Code::Query) {
+        let may_be_right = |issue: &Issue| {
+            issue.code() == Code::Query && issue.suspicion() != Some(Suspicion::Placeholder)
+        };
+        if earlier.faults.issues.iter().all(may_be_right) {
             return false;
         }
         if self.is_readable(&earlier.candidate) {
@@ -315,18 +320,22 @@ impl Selection<'_> {
             let value = self.value(&candidate);
             caveats::settle(self.graph, &settings, value, &self.parser, &candidate, &mut findings);
         }
-        let Findings { mut issues, mut unlisted, repairs, queries } = findings;
+        if settings.mode != Mode::Strict
+            && findings.issues.is_empty()
+            && !self.graph.takes_anything()
+            && shape::is_template(self.value(&candidate))
+        {
+            findings.issues.push(faults::template(candidate.span.clone()));
+        } else if !findings.suspects.is_empty() {
+            findings.query_suspects(&settings, &self.parser.tree, text, self.witness);
+        }
+        let Findings { mut issues, mut unlisted, repairs, queries, .. } = findings;
         if settings.mode == Mode::Strict {
             let marks = self.parser.marks[candidate.marks.clone()].iter().copied();
             let mut marks = syntax::surroundings(text, candidate.span.clone()).chain(marks);
             issues
                 .extend(marks.by_ref().take(MAX_LISTED).map(|mark| faults::not_strict(mark, text)));
             unlisted += marks.count();
-        } else if issues.is_empty()
-            && !self.graph.takes_anything()
-            && shape::is_template(self.value(&candidate))
-        {
-            issues.push(faults::template(candidate.span.clone()));
         }
         if issues.is_empty() {
             Ok(Fit { candidate, repairs, queries })

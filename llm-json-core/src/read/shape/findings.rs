@@ -1,11 +1,12 @@
 //! Recording issues and repairs. No path or message is built until one is needed.
 
+use super::suspects::Suspect;
 use super::{Fitter, Settings};
 use crate::base::options::Mode;
 use crate::base::outcome::{Cause, Code, Issue, Layer, Mark, RepairKind, ShapeRepairs};
 use crate::base::path::{PathId, push_index, push_key};
 use crate::base::tree::{Kind, NodeId, Slice, Tree};
-use crate::schema::TyId;
+use crate::schema::{Field, TyId};
 use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{AddAssign, Range};
@@ -20,14 +21,21 @@ pub(crate) struct Findings {
     pub(crate) repairs: ShapeRepairs,
     /// The queries that were taken as written. Any others are among the issues.
     pub(crate) queries: Vec<Issue>,
+    /// What is to be [queried](Self::query_suspects) by whoever knows the task.
+    pub(crate) suspects: Vec<Suspect>,
 }
 
 impl Findings {
     pub(crate) fn query(&mut self, settings: &Settings, query: Issue) {
-        let list = if settings.takes_queries { &mut self.queries } else { &mut self.issues };
-        if list.len() < MAX_LISTED as usize {
+        if self.has_room_for_query(settings) {
+            let list = if settings.takes_queries { &mut self.queries } else { &mut self.issues };
             list.push(query);
         }
+    }
+
+    pub(super) fn has_room_for_query(&self, settings: &Settings) -> bool {
+        let list = if settings.takes_queries { &self.queries } else { &self.issues };
+        list.len() < MAX_LISTED as usize
     }
 }
 
@@ -37,6 +45,8 @@ pub(super) struct At<'a> {
     step: Hop<'a>,
     /// Its path among the repairs', once one has needed it.
     path: Cell<Option<PathId>>,
+    /// Whether its type has turned out to be an option.
+    is_nullable: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +57,9 @@ enum Hop<'a> {
         in_list: bool,
         field: Option<&'a str>,
     },
-    Field(&'a str),
+    /// A key by its name alone, as for a tag or one that is missing.
+    Name(&'a str),
+    Field(&'a Field),
     Key(Slice),
     Index(usize),
 }
@@ -55,7 +67,7 @@ enum Hop<'a> {
 impl<'a> At<'a> {
     #[inline]
     fn new(parent: Option<&'a Self>, step: Hop<'a>) -> Self {
-        Self { parent, step, path: Cell::new(None) }
+        Self { parent, step, path: Cell::new(None), is_nullable: Cell::new(false) }
     }
 
     pub(super) fn root() -> Self {
@@ -67,8 +79,12 @@ impl<'a> At<'a> {
     }
 
     #[inline]
-    pub(super) fn field(&'a self, name: &'a str) -> Self {
-        Self::new(Some(self), Hop::Field(name))
+    pub(super) fn field(&'a self, field: &'a Field) -> Self {
+        Self::new(Some(self), Hop::Field(field))
+    }
+
+    pub(super) fn name(&'a self, name: &'a str) -> Self {
+        Self::new(Some(self), Hop::Name(name))
     }
 
     pub(super) fn key(&'a self, key: Slice) -> Self {
@@ -90,14 +106,41 @@ impl<'a> At<'a> {
 
     pub(super) fn field_name(&self) -> Option<&'a str> {
         match self.step {
-            Hop::Field(name) => Some(name),
+            Hop::Name(name) => Some(name),
+            Hop::Field(field) => Some(&field.name),
             Hop::Part { field, .. } => field,
             _ => None,
         }
     }
 
+    pub(super) fn declaration(&self) -> Option<&'a Field> {
+        if let Hop::Field(field) = self.step { Some(field) } else { None }
+    }
+
+    pub(super) fn allow_null(&self) {
+        self.is_nullable.set(true);
+    }
+
+    pub(super) fn is_nullable(&self) -> bool {
+        self.is_nullable.get()
+    }
+
+    /// Whether it is an item or an entry, or lies within one.
+    pub(super) fn is_within_item(&self) -> bool {
+        self.way().any(|at| matches!(at.step, Hop::Index(_) | Hop::Key(_)))
+    }
+
+    pub(super) fn is_verbatim(&self) -> bool {
+        self.way().filter_map(At::declaration).any(|field| field.verbatim)
+    }
+
+    /// This place and those round it, out to the root.
+    fn way(&self) -> impl Iterator<Item = &At<'a>> {
+        std::iter::successors(Some(self), |at| at.parent)
+    }
+
     pub(super) fn depth(&self) -> usize {
-        std::iter::successors(self.parent, |at| at.parent).count()
+        self.way().count() - 1
     }
 }
 
@@ -113,6 +156,8 @@ pub(super) struct Tally {
     /// Repairs that changed more than a spelling.
     pub(super) reshaped: u32,
     pub(super) dropped_keys: u32,
+    /// Unknown keys that are faults here, and that serde would pass over.
+    pub(super) refused_keys: u32,
     pub(super) known_keys: u32,
     /// A digest of the repairs, equal where two fits make the same ones.
     pub(super) digest: u64,
@@ -126,6 +171,18 @@ impl Tally {
 
     pub(super) fn is_exact(&self) -> bool {
         self.faults() == 0 && self.repairs == 0
+    }
+
+    /// How many keys serde would pass over.
+    pub(super) fn unread_keys(&self) -> u32 {
+        self.dropped_keys + self.refused_keys
+    }
+
+    /// Whether nothing stands in serde's way, which knows no rules and makes no repairs.
+    pub(super) fn is_read_by_serde(&self) -> bool {
+        self.misshapen == self.refused_keys
+            && self.mismatched == 0
+            && self.repairs == self.dropped_keys
     }
 
     pub(super) fn count_fault(&mut self, code: Code) {
@@ -156,6 +213,7 @@ impl AddAssign for Tally {
         self.repairs += other.repairs;
         self.reshaped += other.reshaped;
         self.dropped_keys += other.dropped_keys;
+        self.refused_keys += other.refused_keys;
         self.known_keys += other.known_keys;
         self.digest = self.digest.wrapping_add(other.digest);
     }
@@ -167,13 +225,15 @@ pub(super) struct Checkpoint {
     issues: usize,
     unlisted: usize,
     unknown_keys: usize,
+    suspects: usize,
 }
 
 impl Hop<'_> {
     fn push_to(self, path: &mut String, tree: &Tree, reply: &str) {
         match self {
             Self::Root | Self::Part { .. } => {}
-            Self::Field(name) => push_key(path, name),
+            Self::Name(name) => push_key(path, name),
+            Self::Field(field) => push_key(path, &field.name),
             Self::Key(key) => push_key(path, tree.text(reply, key)),
             Self::Index(index) => push_index(path, index),
         }
@@ -182,8 +242,7 @@ impl Hop<'_> {
 
 impl Fitter<'_> {
     pub(super) fn path(&self, at: &At<'_>) -> String {
-        let steps: Vec<Hop<'_>> =
-            std::iter::successors(Some(at), |at| at.parent).map(|at| at.step).collect();
+        let steps: Vec<Hop<'_>> = at.way().map(|at| at.step).collect();
         let mut path = String::new();
         for step in steps.into_iter().rev() {
             step.push_to(&mut path, self.tree, self.reply);
@@ -285,6 +344,7 @@ impl Fitter<'_> {
             issues: self.findings.issues.len(),
             unlisted: self.findings.unlisted,
             unknown_keys: self.unknown_keys.len(),
+            suspects: self.findings.suspects.len(),
         }
     }
 
@@ -293,6 +353,7 @@ impl Fitter<'_> {
         self.findings.issues.truncate(checkpoint.issues);
         self.findings.unlisted = checkpoint.unlisted;
         self.unknown_keys.truncate(checkpoint.unknown_keys);
+        self.findings.suspects.truncate(checkpoint.suspects);
     }
 
     pub(super) fn has_faults_since(&self, checkpoint: &Checkpoint) -> bool {

@@ -37,6 +37,9 @@ impl Fitter<'_> {
             }
         }
         self.conclude(node, ty, at, self.tally.faults() == faults);
+        if self.tally.faults() == faults {
+            self.weigh_list(node, list, at);
+        }
     }
 
     /// Rejects the list `node` if text with no quotes in it may be a remark, and not an item.

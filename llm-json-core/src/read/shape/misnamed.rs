@@ -7,9 +7,11 @@ use super::unknown_keys::{UnknownKey, did_you_mean};
 use crate::base::names::{fold, words};
 use crate::base::options::Mode;
 use crate::base::outcome::{Code, Issue, Mark, RepairKind};
-use crate::base::text::{excerpt, quoted};
-use crate::base::tree::{Kind, Node, NodeId, Slice};
-use crate::schema::{Field, Form, Rest, TyId};
+use crate::base::suspect::{self, Suspicion};
+use crate::base::text::{self, excerpt, quoted};
+use crate::base::tree::{Cursor, Kind, Node, NodeId, Slice};
+use crate::schema::{Field, Form, Rest, Rule, Ty, TyId};
+use llm_json_formats::Format;
 
 impl Fitter<'_> {
     /// Queries each dropped key that may have been meant for a field of the answer at `root`.
@@ -26,8 +28,12 @@ impl Fitter<'_> {
                     .find(|(field, filling)| self.may_be_for(&unknown, field, *filling))
                     .map(|(field, _)| field.name.clone()),
             };
-            let is_harmless =
-                meant.is_none() && !unknown.is_attempt && fields.is_some() && self.may_compare(0);
+            let suspicion = self.suspicion_of(&unknown);
+            let is_harmless = meant.is_none()
+                && suspicion.is_none()
+                && !unknown.is_attempt
+                && fields.is_some()
+                && self.may_compare(0);
             if is_harmless || self.is_alias(&unknown, root, &mut aliases) {
                 continue;
             }
@@ -46,16 +52,31 @@ impl Fitter<'_> {
                     )
                 }),
             };
-            let query = Issue::mismatch(
-                Code::Query,
-                "only the keys of the answer format",
-                excerpt(value.key()),
-            );
+            let query = match suspicion {
+                Some(suspicion) => Issue::suspect(
+                    suspicion,
+                    format!("{}: {}", excerpt(value.key()), value.describe()),
+                ),
+                None => Issue::mismatch(
+                    Code::Query,
+                    "only the keys of the answer format",
+                    excerpt(value.key()),
+                ),
+            };
             let query = query
                 .hint(hint)
                 .at(self.findings.repairs.paths.spell(unknown.path), value.key_span());
             self.findings.query(&self.settings, query);
         }
+    }
+
+    /// How `unknown` bears on the answer, other than as one of its fields.
+    fn suspicion_of(&self, unknown: &UnknownKey) -> Option<Suspicion> {
+        let member = self.value(unknown.member);
+        if unknown.is_of_other_variant && member.kind() != Kind::Null {
+            return Some(Suspicion::OtherVariant);
+        }
+        suspect::in_key(member, self.value(unknown.host))
     }
 
     /// Whether `unknown` may be the vacant `field` by another name, or a new value for a given one,
@@ -121,7 +142,10 @@ impl Fitter<'_> {
                 || value.kind() == Kind::Integer && value.text().len() < 3;
             let mut types = types
                 .filter(|&id| !is_score || !matches!(graph[graph.present(id)].form, Form::String));
-            return types.any(|id| self.trial(node, id, &At::part(true, None)).faults() == 0);
+            return types.any(|id| {
+                is_of_kind(self.value(node), &graph[graph.present(id)])
+                    || self.trial(node, id, &At::part(true, None)).faults() == 0
+            });
         }
         let children: Vec<NodeId> = value.children().map(|child| child.id).collect();
         types.any(|id| graph[id].takes(value.kind()))
@@ -158,5 +182,27 @@ impl Fitter<'_> {
         self.tree[member] = node;
         known.push((question, verdict));
         verdict
+    }
+}
+
+/// Whether the scalar `value` is a figure or a date where `ty` is one, however it is written and
+/// whatever rule it would break: `"$12.50"`, `"3 May"`, or 8 stars out of 5.
+fn is_of_kind(value: Cursor<'_>, ty: &Ty) -> bool {
+    /// `Monday, 3 May 2027 at 14:30 CEST` is no longer.
+    const MAX_BYTES: usize = 48;
+    let text = value.text();
+    if text.len() > MAX_BYTES {
+        return false;
+    }
+    let figures = text::words(text).filter(|word| word.starts_with(char::is_numeric)).count();
+    let others = text::words(text).count() - figures;
+    let is_dated =
+        |rule: &Rule| matches!(rule, Rule::Format(Format::Date | Format::DateTime | Format::Time));
+    // A bare fraction is likely the model's confidence.
+    let is_score = value.kind() == Kind::Float && text.starts_with("0.");
+    match ty.form {
+        Form::Integer | Form::Number | Form::Decimal => figures > 0 && others <= 2 && !is_score,
+        Form::String => figures > 0 && value.kind().is_text() && ty.rules.iter().any(is_dated),
+        _ => false,
     }
 }

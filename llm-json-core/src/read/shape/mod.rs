@@ -15,6 +15,7 @@ mod object;
 mod plain;
 mod scalar;
 mod survey;
+mod suspects;
 mod swallowed;
 mod union;
 mod unknown_keys;
@@ -26,8 +27,8 @@ pub(crate) use encoded::entry;
 pub(crate) use findings::Findings;
 pub(crate) use keys::Role;
 pub(crate) use nesting::Mending;
-pub(crate) use plain::{fits_as_is, fits_round_its_children};
-pub(crate) use survey::has_absent_field;
+pub(crate) use plain::{fits_as_is, fits_beyond_suspicion, fits_round_its_children};
+pub(crate) use survey::{has_absent_field, vacant_fields};
 pub(crate) use wrapper::{ARGUMENT_KEYS, NAME_KEYS, NEUTRAL_KEYS};
 
 use crate::base::options::Mode;
@@ -47,6 +48,8 @@ pub(crate) struct Settings {
     /// Off for a value that is still being written, which the caller's checks do not expect.
     pub(crate) runs_checks: bool,
     pub(crate) takes_queries: bool,
+    /// Whether to note the strings and lists that may be no answer.
+    pub(crate) seeks_suspects: bool,
     pub(crate) denies_unknown_keys: bool,
     pub(crate) mending: Mending,
 }
@@ -71,8 +74,9 @@ pub(crate) fn fit(
     fitter.unwrap_encoded_root(root);
     // Repairs can hide a doubt, as by dropping a null, and can also bring one out.
     let doubt = fitter.doubtful_nesting(root);
-    if settings.thorough || !fits_as_is(graph, ROOT, fitter.value(root)) {
+    if settings.thorough || !fits_beyond_suspicion(graph, ROOT, fitter.value(root)) {
         fitter.fit(root, ROOT, &At::root());
+        fitter.clear_type_names();
     }
     if fitter.tally.faults() == 0
         && let Some(span) = doubt.or_else(|| fitter.doubtful_nesting(root))
@@ -97,9 +101,10 @@ pub(crate) fn fit_part(
     node: NodeId,
     slot: Slot<'_>,
 ) -> Findings {
-    let mut fitter = Fitter::new(graph, settings, reply, tree);
-    fitter.fit(node, slot.ty, &At::part(slot.in_list, slot.field.map(|field| field.name.as_str())));
     // Only a whole answer is queried.
+    let mut fitter =
+        Fitter::new(graph, Settings { seeks_suspects: false, ..settings }, reply, tree);
+    fitter.fit(node, slot.ty, &At::part(slot.in_list, slot.field.map(|field| field.name.as_str())));
     fitter.findings.issues.retain(|issue| issue.code() != Code::Query);
     fitter.findings
 }
@@ -110,6 +115,10 @@ struct Fitter<'a> {
     reply: &'a str,
     tree: &'a mut Tree,
     in_trial: bool,
+    /// Whether the value being fitted lies in a variant of a union.
+    in_variant: bool,
+    /// Whether any string so far is beyond suspicion.
+    has_real_text: bool,
     tally: Tally,
     findings: Findings,
     /// How many more nested calls the stack is trusted with.
@@ -131,6 +140,8 @@ impl<'a> Fitter<'a> {
             reply,
             tree,
             in_trial: false,
+            in_variant: false,
+            has_real_text: false,
             tally: Tally::default(),
             findings: Findings::default(),
             headroom: 2 * settings.max_depth + 64,
@@ -161,9 +172,14 @@ impl<'a> Fitter<'a> {
     fn fit_inline(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
         let ty = &self.graph[id];
         match (&ty.form, self.tree[node].kind) {
-            (Form::String, Kind::String)
-            | (Form::Bool, Kind::True | Kind::False)
-            | (Form::Null, Kind::Null) => {
+            (Form::String, Kind::String) => {
+                let faults = self.tally.faults();
+                self.conclude(node, ty, at, true);
+                if self.tally.faults() == faults {
+                    self.weigh_text(node, at);
+                }
+            }
+            (Form::Bool, Kind::True | Kind::False) | (Form::Null, Kind::Null) => {
                 self.conclude(node, ty, at, true);
             }
             (Form::Integer, Kind::Integer)

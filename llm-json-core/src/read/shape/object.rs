@@ -23,7 +23,7 @@ impl Fitter<'_> {
         self.tally.known_keys += len;
         while present != 0 {
             let field = &object.fields[present.trailing_zeros() as usize];
-            self.fit_inline(member, field.ty, &at.field(&field.name));
+            self.fit_inline(member, field.ty, &at.field(field));
             member = self.tree[member].next;
             present = present & (present - 1);
         }
@@ -76,7 +76,7 @@ impl Fitter<'_> {
             let stays = match role {
                 Role::Field(index, how) => {
                     let field = &object.fields[index];
-                    let at = &at.field(&field.name);
+                    let at = &at.field(field);
                     self.rename(member, field, how, at);
                     self.field(member, field, at)
                 }
@@ -132,7 +132,7 @@ impl Fitter<'_> {
 
     #[cold]
     pub(super) fn missing_key(&mut self, object: NodeId, name: &str, id: TyId, at: &At<'_>) {
-        self.report(Code::MissingKey, self.value(object).span(), &at.field(name), |this| {
+        self.report(Code::MissingKey, self.value(object).span(), &at.name(name), |this| {
             Issue::mismatch(Code::MissingKey, this.graph.phrase(id), "no such key")
         });
     }

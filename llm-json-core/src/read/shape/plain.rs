@@ -1,6 +1,7 @@
 //! Values that fit as they are, which takes no copy and no record to tell.
 
 use super::list::may_split_numbers;
+use super::suspects;
 use super::swallowed::swallower;
 use crate::base::names::Match;
 use crate::base::text::same_bytes;
@@ -12,20 +13,31 @@ use crate::schema::{Choices, Field, Form, Object, Ty, TyId, TypeGraph};
 /// nothing: only fitting can judge a union, a custom check or keys that are out of order.
 #[inline(always)]
 pub(crate) fn fits_as_is(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
-    fits::<true>(graph, id, value)
+    fits::<true, false>(graph, id, value)
+}
+
+/// The same, and nothing in it may be suspect.
+#[inline(always)]
+pub(crate) fn fits_beyond_suspicion(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
+    fits::<true, true>(graph, id, value)
 }
 
 /// The same, for a container whose children are known to fit as they are.
 pub(crate) fn fits_round_its_children(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
-    fits::<false>(graph, id, value)
+    fits::<false, false>(graph, id, value)
 }
 
 /// The usual values are told here, in the loop over their container, with no call.
 #[inline(always)]
-fn fits<const DEEP: bool>(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
+fn fits<const DEEP: bool, const WARY: bool>(
+    graph: &TypeGraph,
+    id: TyId,
+    value: Cursor<'_>,
+) -> bool {
     let ty = &graph[id];
     let is_usual = match value.kind() {
         Kind::String => match &ty.form {
+            Form::String if WARY && suspects::has_sign(value) => return false,
             Form::String => rules::is_well_sized(ty, value.bytes()),
             Form::Choice(choices) => ty.rules.is_empty() && is_among_first(choices, value.bytes()),
             _ => false,
@@ -39,7 +51,7 @@ fn fits<const DEEP: bool>(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> boo
         _ => false,
     };
     ty.checks.is_empty()
-        && (is_usual || holds_as_is::<DEEP>(graph, ty, value.tree, value.reply, value.id))
+        && (is_usual || holds_as_is::<DEEP, WARY>(graph, ty, value.tree, value.reply, value.id))
 }
 
 #[inline(always)]
@@ -54,7 +66,7 @@ fn is_among_first(choices: &Choices, text: &[u8]) -> bool {
 
 /// It takes a cursor's parts, which tells the compiler that the tree does not change meanwhile.
 #[inline(never)]
-fn holds_as_is<const DEEP: bool>(
+fn holds_as_is<const DEEP: bool, const WARY: bool>(
     graph: &TypeGraph,
     ty: &Ty,
     tree: &Tree,
@@ -68,25 +80,29 @@ fn holds_as_is<const DEEP: bool>(
                 object,
                 value,
                 #[inline(always)]
-                |_, field, member| !DEEP || fits_as_is(graph, field.ty, member),
-            ) && (value.children().len() == object.fields.len()
+                |_, field, member| {
+                    (!DEEP || fits::<true, WARY>(graph, field.ty, member))
+                        && !(WARY && suspects::echoes(member, field))
+                },
+            ) && (!WARY
+                || value.children().len() == object.fields.len()
                 || swallower(object, value).is_none())
         }
         (Form::List(list), Kind::Array) => {
             if DEEP {
                 for (index, item) in value.children().enumerate() {
-                    if !fits_as_is(graph, list.item_at(index), item) {
+                    if !fits::<true, WARY>(graph, list.item_at(index), item) {
                         return false;
                     }
                 }
             }
-            !may_split_numbers(value)
+            !may_split_numbers(value) && (!WARY || suspects::of_list(graph, list, value).is_none())
         }
         (&Form::Optional { some, none }, kind) => {
             // Python's `None` may be the choice "none".
             kind != Kind::Bare
                 && value.text() != "None"
-                && fits::<DEEP>(graph, if kind == Kind::Null { none } else { some }, value)
+                && fits::<DEEP, WARY>(graph, if kind == Kind::Null { none } else { some }, value)
         }
         (Form::String, Kind::String)
         | (Form::Bool, Kind::True | Kind::False)

@@ -151,6 +151,7 @@ impl Fitter<'_> {
                 at,
             );
         }
+        at.allow_null();
         self.fit(node, if kind == Kind::Null { none } else { some }, at);
     }
 

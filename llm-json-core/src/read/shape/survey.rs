@@ -42,6 +42,15 @@ pub(crate) fn has_absent_field(graph: &TypeGraph, answer: Cursor<'_>) -> bool {
     survey(graph, answer).is_none_or(|fields| fields.iter().any(|field| field.1 == Filling::Absent))
 }
 
+/// The fields that some object of `answer` lacks, or has no value for.
+pub(crate) fn vacant_fields<'g>(
+    graph: &'g TypeGraph,
+    answer: Cursor<'_>,
+) -> impl Iterator<Item = &'g Field> + use<'g> {
+    let fields = survey(graph, answer).into_iter().flatten();
+    fields.filter(|(_, filling)| *filling != Filling::Given).map(|(field, _)| field)
+}
+
 struct Survey<'g> {
     graph: &'g TypeGraph,
     /// By the object's type and the field's index.

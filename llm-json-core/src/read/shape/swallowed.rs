@@ -2,15 +2,17 @@
 
 use super::Fitter;
 use super::findings::At;
+use crate::base::suspect::Suspicion;
 use crate::base::tree::{Cursor, Kind, NodeId};
 use crate::schema::Object;
 
 impl Fitter<'_> {
     pub(super) fn find_swallowed_field(&mut self, node: NodeId, object: &Object, at: &At<'_>) {
-        if let Some(member) = swallower(object, self.value(node)) {
-            let at = &at.key(member.node().key);
-            let found = "another field inside this string".to_owned();
-            self.query("each field under a key of its own", found, member.span(), at);
+        if self.settings.seeks_suspects
+            && !self.in_trial
+            && let Some(member) = swallower(object, self.value(node))
+        {
+            self.suspect(Suspicion::RunOn, member.id, &at.key(member.node().key));
         }
     }
 }

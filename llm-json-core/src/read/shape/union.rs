@@ -34,24 +34,57 @@ impl Fitter<'_> {
             None => self.untagged_branch(node, id, union, at),
         };
         let Some(branch) = branch else { return };
+        let was_in_variant = std::mem::replace(&mut self.in_variant, true);
+        self.variant(node, id, union, branch, at);
+        self.in_variant = was_in_variant;
+    }
+
+    fn variant(&mut self, node: NodeId, id: TyId, union: &Union, branch: usize, at: &At<'_>) {
         let checkpoint = self.checkpoint();
         self.fit(node, union.branches[branch], at);
 
         // serde takes the first variant that it can read, knowing nothing of rules. Those of the
         // variant that it takes are the ones that must hold.
-        let Some(select) = union.select else { return };
-        if self.in_trial || !self.is_contested(node, union) {
+        let is_serdes =
+            union.select.is_some() || self.graph.typed && union.tag.is_none() && !union.exclusive;
+        if self.in_trial || !is_serdes || !self.is_contested(node, union) {
             return;
         }
-        let Some(taken) = select(self.value(node)).filter(|&taken| taken != branch) else { return };
-        self.forget_issues_since(&checkpoint);
+        let taken = match union.select {
+            Some(select) => select(self.value(node)),
+            None => (0..branch)
+                .find(|&earlier| self.trial(node, union.branches[earlier], at).is_read_by_serde()),
+        };
+        let Some(taken) = taken.filter(|&taken| taken != branch) else { return };
         self.verdicts = None;
+        let [lost, spare] =
+            [taken, branch].map(|index| self.trial(node, union.branches[index], at).unread_keys());
+        if lost > spare {
+            if !self.has_faults_since(&checkpoint) {
+                self.shadowed(node, at);
+            }
+            return;
+        }
+        let Some(select) = union.select else { return };
+        self.forget_issues_since(&checkpoint);
         let encoding = std::mem::take(&mut self.settings.encoding);
         self.fit(node, union.branches[taken], at);
         self.settings.encoding = encoding;
         if !self.has_faults_since(&checkpoint) && select(self.value(node)) != Some(taken) {
             self.no_branch(node, id, Code::Ambiguous, at);
         }
+    }
+
+    #[cold]
+    fn shadowed(&mut self, node: NodeId, at: &At<'_>) {
+        self.reject(Code::UnsupportedSchema, node, at, |_| {
+            let expected =
+                "an untagged enum whose fuller variants come first, or deny unknown fields";
+            (
+                expected.to_owned(),
+                "a value that serde would read as an earlier variant, losing keys".to_owned(),
+            )
+        });
     }
 
     /// Whether serde could read `node` as more than one variant. It reads structs from arrays too.
@@ -85,9 +118,9 @@ impl Fitter<'_> {
             return None;
         }
         match named {
-            Some((member, _)) => self.not_a_choice(member, &tag.values, &at.field(&tag.key)),
+            Some((member, _)) => self.not_a_choice(member, &tag.values, &at.name(&tag.key)),
             None => {
-                self.report(Code::MissingKey, self.value(node).span(), &at.field(&tag.key), |_| {
+                self.report(Code::MissingKey, self.value(node).span(), &at.name(&tag.key), |_| {
                     Issue::mismatch(
                         Code::MissingKey,
                         alternatives(tag.values.values.iter().map(|value| quoted(value))),

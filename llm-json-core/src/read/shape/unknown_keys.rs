@@ -40,6 +40,8 @@ pub(super) struct UnknownKey {
     pub(super) near: Option<String>,
     /// Whether its value is another try at its host.
     pub(super) is_attempt: bool,
+    /// Whether it lies in a union, and the schema declares it elsewhere.
+    pub(super) is_of_other_variant: bool,
     /// The address of its host's type, if serde may know the key as an alias there.
     pub(super) alias_in: Option<usize>,
 }
@@ -71,6 +73,7 @@ impl Fitter<'_> {
         }
         let near = self.near_field(member, host).map(|field| field.name.clone());
         if !is_allowed || !host.has_known_key || !self.may_repair() {
+            self.tally.refused_keys += u32::from(rest == Rest::Drop);
             self.report(Code::UnknownKey, self.value(member).key_span(), at, |this| {
                 let found = excerpt(this.value(member).key());
                 Issue::mismatch(Code::UnknownKey, known_keys(host.object), found)
@@ -96,6 +99,8 @@ impl Fitter<'_> {
                 path,
                 near,
                 is_attempt,
+                is_of_other_variant: self.in_variant
+                    && self.graph.keys.knows(self.value(member).key()),
                 alias_in,
             });
         }

@@ -1,13 +1,17 @@
 //! Holds an answer to all that it must pass: its rules, its sources and the answers before it.
 
+use super::config::PromptConfig;
 use super::reading::{Findings, Reading};
 use crate::base::outcome::{Code, Doubt, Issue, Parsed, Reason, Rejection, Repair};
-use crate::base::reply::View;
+use crate::base::reply::{View, Viewable};
+use crate::base::suspect::Suspicion;
+use crate::model::prompt::Example;
 use crate::read::answer::{Build, Node};
 use crate::read::decode::Options;
 use crate::run::retry::{EarlierAnswers, Given, Guard, Rejected, Remarks};
 use crate::schema::ROOT;
 use crate::source::{ListFindings, RowObjections, RowQueries, SourceCheck};
+use std::sync::Arc;
 
 /// A question about rows shows at most so many times the size of a piece.
 const MAX_PIECES_OF_ROWS: usize = 8;
@@ -16,7 +20,9 @@ pub(super) struct Reader {
     pub(super) options: Options,
     pub(super) source_check: SourceCheck,
     /// Where a value that a retry puts in must be found.
-    pub(super) given: Given,
+    pub(super) given: Arc<Given>,
+    /// It has the examples, which a model may copy.
+    prompts: Arc<PromptConfig>,
     pub(super) earlier: EarlierAnswers,
     pub(super) guard: Guard,
     /// Whether anyone will look at the answer as JSON or as a tree.
@@ -37,10 +43,13 @@ impl Reader {
         options: Options,
         source_check: SourceCheck,
         given: Given,
+        prompts: Arc<PromptConfig>,
         keeps_answer: bool,
     ) -> Self {
+        let given = Arc::new(given);
         Self {
-            options,
+            options: Options { witness: Some(given.clone()), ..options },
+            prompts,
             source_check,
             given,
             earlier: EarlierAnswers::default(),
@@ -54,11 +63,17 @@ impl Reader {
         }
     }
 
+    pub(super) fn seek_in(&mut self, given: Given) {
+        self.given = Arc::new(given);
+        self.options.witness = Some(self.given.clone());
+    }
+
     /// Whether the rules are all that an answer has to pass.
     pub(super) fn is_plain(&self) -> bool {
         self.earlier.is_empty()
             && self.guard.is_empty()
             && self.queries.is_empty()
+            && self.prompts.examples.is_empty()
             && self.source_check.sources.is_empty()
     }
 
@@ -76,12 +91,8 @@ impl Reader {
         };
         let earlier_remarks = std::mem::take(&mut self.remarks);
         let earlier_repairs = std::mem::take(&mut self.kept_repairs);
-        for query in confirmed {
-            let message = format!(
-                "the model wrote it again when asked, so it was taken as written: {}",
-                query.message()
-            );
-            self.remarks.add(Doubt::new(query.path(), Reason::Queried, message));
+        for query in &confirmed {
+            self.remarks.add(doubt_of_confirmed(query));
         }
         let reading = self.settle(root, repairs, reply.text, false);
         if reading.result.as_ref().is_err_and(is_about_loss) {
@@ -99,11 +110,10 @@ impl Reader {
         build: Build<'_>,
     ) -> Reading<()> {
         match options.answer(answer, None) {
-            Ok(read) => self.merged(
-                Node::of(read.value(answer.text), 0).typed(options.graph(), ROOT),
-                Vec::new(),
-                build,
-            ),
+            Ok(read) => {
+                let root = Node::of(read.value(answer.text), 0).typed(options.graph(), ROOT);
+                self.merged_with(options, root, Vec::new(), build)
+            }
             Err(rejection) => Err(rejection).into(),
         }
     }
@@ -139,18 +149,33 @@ impl Reader {
         })?;
         let fitted = answer.value(reply.text);
         let root = Node::of(fitted, attempt).typed(options.graph(), ROOT);
-        let was_asked = |query: &Issue| {
-            self.queries.iter().any(|(asked, value)| {
-                (asked.path(), asked.found()) == (query.path(), query.found())
-                    && value.as_ref().zip(root.get(query.path())).is_none_or(|(was, is)| was == is)
-            })
-        };
-        let queries = answer.queries().to_vec();
-        if !queries.iter().all(was_asked) {
+        let mut queries = answer.queries().to_vec();
+        queries.extend(self.copied_example(&root));
+        if !queries.iter().all(|query| self.was_asked(query, &root)) {
             return Err(Rejection::new(queries, 0, reply.text));
         }
         build(fitted).map_err(|error| options.refusal(reply, fitted, &error))?;
         Ok((root, answer.into_repairs(reply.text), queries))
+    }
+
+    fn was_asked(&self, query: &Issue, root: &Node) -> bool {
+        self.queries.iter().any(|(asked, value)| {
+            (asked.path(), asked.found()) == (query.path(), query.found())
+                && value.as_ref().zip(root.get(query.path())).is_none_or(|(was, is)| was == is)
+        })
+    }
+
+    /// The query for an answer that is an example's, and not this task's.
+    fn copied_example(&self, root: &Node) -> Option<Issue> {
+        let graph = self.options.graph();
+        let is_copied = |Example { input, answer }: &Example| {
+            let read = self.options.rereading().answer(answer.view(), None);
+            read.is_ok_and(|read| Node::of(read.value(answer), 0).typed(graph, ROOT) == *root)
+                && self.given.lacks_value_of_example(input, root, graph)
+        };
+        let expected = "the answer to this task";
+        (self.prompts.examples.iter().any(is_copied))
+            .then(|| Issue::mismatch(Code::Query, expected, "the answer to an example"))
     }
 
     /// `rejection`, with what is not in the source, so that one retry can mend it all.
@@ -172,15 +197,56 @@ impl Reader {
         repairs: Vec<Repair>,
         build: Build<'_>,
     ) -> Reading<()> {
+        self.merged_with(&self.options.clone(), root, repairs, build)
+    }
+
+    fn merged_with(
+        &mut self,
+        options: &Options,
+        root: Node,
+        repairs: Vec<Repair>,
+        build: Build<'_>,
+    ) -> Reading<()> {
         let mut laid_out = root.laid_out();
-        let reading = match laid_out.check(&self.options, build) {
-            Ok(()) => self.settle(root, repairs, &laid_out.json, true),
+        let reading = match laid_out.check(options, build) {
+            Ok(()) => {
+                let queries = options.suspects(&laid_out.json, &mut laid_out.tree, laid_out.root);
+                self.settle_merged(root, repairs, &laid_out.json, queries)
+            }
             Err(rejection) => {
                 let faults = self.source_check.ground(&root, self.options.graph()).faults;
                 Err(rejection.and(faults.into_iter().map(Issue::unplaced).collect())).into()
             }
         };
         Reading { merged: Some(laid_out.json), ..reading }
+    }
+
+    /// The suspects of its parts are judged here, where each has its place in the whole.
+    fn settle_merged(
+        &mut self,
+        root: Node,
+        repairs: Vec<Repair>,
+        json: &str,
+        mut queries: Vec<Issue>,
+    ) -> Reading<()> {
+        // A piece was asked about its own, but could not know that the whole needs a value.
+        queries.retain(|query| {
+            let is_of_piece = root
+                .get(query.path())
+                .is_some_and(|node| node.origin.piece.is_some() || node.is_container());
+            !(self.guard.is_of_pieces && is_of_piece)
+                || query.suspicion() == Some(Suspicion::NoValue)
+        });
+        if !queries.iter().all(|query| self.was_asked(query, &root)) {
+            return Err(Rejection::new(queries, 0, json)).into();
+        }
+        let kept = self.remarks.clone();
+        for query in &queries {
+            self.remarks.add(doubt_of_confirmed(query));
+        }
+        let reading = self.settle(root, repairs, json, true);
+        self.remarks = kept;
+        reading
     }
 
     /// Holds `root`, which has passed its rules, to the answers before it and to its sources.
@@ -252,6 +318,14 @@ impl Reader {
             |query: &Issue| root?.get(query.path()).filter(|value| !value.is_container()).cloned();
         self.queries.extend(queries.map(|query| (query.clone(), value(query))));
     }
+}
+
+fn doubt_of_confirmed(query: &Issue) -> Doubt {
+    let message = format!(
+        "the model wrote it again when asked, so it was taken as written: {}",
+        query.message()
+    );
+    Doubt::new(query.path(), Reason::Queried, message)
 }
 
 /// Whether an answer was rejected for what it lost or changed of an earlier one.

@@ -3,7 +3,7 @@
 use super::rejected::{Extent, Rejected};
 use crate::base::outcome::{Code, Issue, Layer};
 use crate::base::path::{Segment, push_key, split_first};
-use crate::base::syntax::counts_what_is_left_out;
+use crate::base::suspect::{self, Sign, Suspicion};
 use crate::base::text::is_filler;
 use crate::read::answer::{Kind, Node, Path};
 use std::collections::{BTreeMap, HashSet};
@@ -12,6 +12,8 @@ use std::collections::{BTreeMap, HashSet};
 pub(super) enum Fault {
     /// The model said that there is no value, with `null` or a word such as "unknown".
     NoValue,
+    /// It said so in words where null will do, or left a placeholder. The same again may pass.
+    Unfilled(Suspicion),
     /// The object lacks this required key.
     MissingKey(String),
     /// The value had to stand in the source, and does not.
@@ -33,11 +35,18 @@ pub(super) enum Fault {
 pub(super) struct Faults {
     pub(super) root: Node,
     by_path: BTreeMap<Path, Vec<Fault>>,
+    /// What spoke against it from outside its values.
+    pub(super) warnings: Vec<Issue>,
 }
 
 impl Faults {
     pub(super) fn of(rejected: &Rejected) -> Self {
-        let mut faults = Self { root: rejected.root.clone(), by_path: BTreeMap::new() };
+        let is_warning = |issue: &&Issue| {
+            issue.code() == Code::UnsupportedSchema
+                || issue.suspicion().is_some_and(Suspicion::is_beside_answer)
+        };
+        let warnings = rejected.issues.iter().filter(is_warning).cloned().collect();
+        let mut faults = Self { root: rejected.root.clone(), by_path: BTreeMap::new(), warnings };
         for issue in &rejected.issues {
             if let Some((path, fault)) = classify(issue, rejected) {
                 faults.add(path, fault);
@@ -168,7 +177,14 @@ fn classify(issue: &Issue, rejected: &Rejected) -> Option<(Path, Fault)> {
     }
     let fault = match issue.code() {
         code if code.layer() == Layer::Syntax => return None,
-        _ if issue.is_query_of_reader() || issue.is_about_rows() => return None,
+        _ if issue.is_about_rows() => return None,
+        _ if issue.is_query_of_reader() => match issue.suspicion()? {
+            Suspicion::NoValue => Fault::NoValue,
+            suspicion @ (Suspicion::NullInWords | Suspicion::Placeholder) => {
+                Fault::Unfilled(suspicion)
+            }
+            _ => return None,
+        },
         Code::UnknownKey | Code::DuplicateKey | Code::ItemsLost | Code::Changed => return None,
         Code::NotGiven | Code::SchemaEcho if !node.is_container() => Fault::NoValue,
         Code::WrongType if node.is_empty() => Fault::NoValue,
@@ -195,9 +211,10 @@ impl Node {
         self.is_null() || self.kind == Kind::Text && is_filler(&self.text)
     }
 
-    /// Whether it is an item such as `"... and 40 more"`.
+    /// Whether it is a text such as `"... and 40 more"`.
     pub(super) fn stands_for_more_items(&self) -> bool {
-        self.is_item && self.kind == Kind::Text && counts_what_is_left_out(&self.text)
+        let sign = suspect::sign(&self.text, "");
+        matches!(sign, Some(Sign::Ellipsis | Sign::Elision | Sign::WeakElision))
     }
 
     /// How many scalars it holds that are not null.

@@ -2,6 +2,7 @@
 //! the system prompt.
 
 use crate::base::order::Order;
+use crate::base::suspect::{self, Suspicion, Witness};
 use crate::model::conversation::Task;
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
@@ -70,6 +71,28 @@ impl Given {
         self.texts().iter().any(|source| source.find_text(text).is_found())
     }
 
+    /// Whether `answer`, which an example gave for `input`, has a value that is not from this task.
+    /// A label, a score or a choice may well be the same for both.
+    pub(crate) fn lacks_value_of_example(
+        &self,
+        input: &str,
+        answer: &Node,
+        graph: &TypeGraph,
+    ) -> bool {
+        /// So many words are not written twice by chance.
+        const SENTENCE_WORDS: usize = 4;
+        if input.trim() == self.task.text.trim() && !self.has_source() {
+            return false;
+        }
+        let own = Self::by(Arc::new(Task::new(input)), None).search(answer, graph);
+        self.search(answer, graph).iter().any(|(path, found)| {
+            let is_sentence = |node: &Node| node.text.split(' ').count() >= SENTENCE_WORDS;
+            *found == Found::Nowhere
+                && (own.get(path) != Some(&Found::Nowhere)
+                    || answer.get(path).is_some_and(is_sentence))
+        })
+    }
+
     /// How each value of `answer` is found, by its path. One that cannot be sought is left out.
     pub(super) fn search(&self, answer: &Node, graph: &TypeGraph) -> HashMap<String, Found> {
         let mut leaves = leaves(answer, graph);
@@ -97,6 +120,21 @@ impl Given {
             found.insert(leaf.path.clone(), how);
         }
         found
+    }
+}
+
+impl Witness for Given {
+    fn vouches_for(&self, text: &str, suspicion: Suspicion) -> bool {
+        let has_as_written = || self.texts().iter().any(|source| source.text().contains(text));
+        match suspicion {
+            // Dots and dashes are in any text, and so is the item that a list repeats.
+            _ if !text.contains(char::is_alphanumeric) => false,
+            Suspicion::Loop if !suspect::may_be_suspect(text.as_bytes()) => false,
+            Suspicion::NoValue | Suspicion::NullInWords | Suspicion::NoItems => self.has_text(text),
+            // Instructions are just where a placeholder is copied from.
+            Suspicion::Placeholder => self.has_source() && has_as_written(),
+            _ => has_as_written(),
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use super::replacements::Walk;
 use super::written::{Written, lowercase_words};
 use crate::base::outcome::{Absence, Code, Issue, Rejection};
 use crate::base::path::joined;
+use crate::base::suspect::Suspicion;
 use crate::base::tree::Kind;
 use crate::read::answer::Node;
 use crate::schema::{ROOT, TypeGraph};
@@ -133,6 +134,9 @@ impl Guard {
             // A value whose key it had not come to is no second try.
             objections.judge_unread(&search, later, "", written, |key| written.has_words(key));
         }
+        for earlier in &self.answers {
+            objections.judge_unwarned(earlier, later);
+        }
         objections.drop_repeats();
         if self.elided.as_ref().is_some_and(|reply| adds_nothing(later, reply)) {
             let expected = "the items that your earlier reply said were to follow";
@@ -179,6 +183,11 @@ impl Guard {
         let verdict = self.verdict_on(rejected, &faults, given, graph);
         if rejection.reply().trim_end().ends_with("null") {
             faults.add_final_null(rejected);
+        }
+        // Values that come with a disclaimer are no better than none.
+        if rejection.issues().iter().any(|issue| issue.suspicion() == Some(Suspicion::Disclaimed)) {
+            self.no_answer = self.no_answer.max(Some(NoAnswer::InWords));
+            self.has_offered_null = true;
         }
         self.answers.push(faults);
         verdict
@@ -287,7 +296,9 @@ fn is_damaged(rejection: &Rejection) -> bool {
 fn is_elided(rejection: &Rejection, rejected: Option<&Rejected>) -> bool {
     rejection.issues().iter().any(|issue| {
         let value = rejected.and_then(|rejected| rejected.root.get(issue.path()));
-        issue.code() == Code::Elided || value.is_some_and(Node::stands_for_more_items)
+        issue.code() == Code::Elided
+            || issue.suspicion() == Some(Suspicion::Elision)
+            || value.is_some_and(|value| value.is_item && value.stands_for_more_items())
     })
 }
 
@@ -300,7 +311,10 @@ fn adds_nothing(later: &Node, elided: &str) -> bool {
     }
     let mut has_items = false;
     let mut has_new_word = false;
+    // One that is there again has been confirmed as a true item.
+    let mut has_elision = false;
     later.for_each(&mut |node| {
+        has_elision |= node.stands_for_more_items();
         has_items |= node.is_item || node.is_list();
         for word in lowercase_words(&node.text) {
             match unused.get_mut(&word) {
@@ -309,5 +323,5 @@ fn adds_nothing(later: &Node, elided: &str) -> bool {
             }
         }
     });
-    has_items && !has_new_word
+    has_items && !has_new_word && !has_elision
 }

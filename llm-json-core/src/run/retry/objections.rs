@@ -1,9 +1,11 @@
 //! Seeks the values that a retry gave in the task, and collects what speaks against them.
 
+use super::faults::Faults;
 use super::given::{Found, Given};
 use super::written::Written;
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path::joined;
+use crate::base::suspect::Suspicion;
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
 use std::cell::OnceCell;
@@ -92,6 +94,30 @@ impl Objections {
 
     pub(super) fn doubt(&mut self, path: &str, message: impl Into<String>) {
         self.doubts.push(Doubt::new(path, Reason::NotGiven, message));
+    }
+
+    /// Judges `later`, which may be the `earlier` answer again, less only what spoke against that.
+    pub(super) fn judge_unwarned(&mut self, earlier: &Faults, later: &Node) {
+        for warning in &earlier.warnings {
+            let is_unanswered = match warning.suspicion() {
+                Some(Suspicion::Incomplete) => later.values() <= earlier.root.values(),
+                Some(_) => *later == earlier.root,
+                // The model can only give in to a type that cannot hold its answer.
+                None => {
+                    if later.values() < earlier.root.values() {
+                        self.issues.push(warning.clone().unplaced());
+                    }
+                    false
+                }
+            };
+            if is_unanswered {
+                let (holder, _) = later.locate(warning.path());
+                let said = warning.found().unwrap_or_default();
+                let message =
+                    format!("an earlier reply had {said} beside it, and a retry added nothing");
+                self.doubts.push(Doubt::new(later.spell(&holder), Reason::Queried, message));
+            }
+        }
     }
 
     /// Judges `value`, which stands at `path` of `later` in place of what could not be read, such as

@@ -217,21 +217,22 @@ fn position(index: usize, list: &Node) -> String {
 /// Whether `issue` says that one value is wrong or missing, and needs no sight of it to be understood.
 pub(super) fn is_of_one_value(issue: &Issue) -> bool {
     use Code::*;
-    matches!(
-        issue.code(),
-        MissingKey
-            | WrongType
-            | SchemaEcho
-            | NotAChoice
-            | OutOfRange
-            | TooShort
-            | TooLong
-            | Blank
-            | Pattern
-            | Format
-            | NotInSource
-            | NotGiven
-    )
+    issue.is_query_of_one_string()
+        || matches!(
+            issue.code(),
+            MissingKey
+                | WrongType
+                | SchemaEcho
+                | NotAChoice
+                | OutOfRange
+                | TooShort
+                | TooLong
+                | Blank
+                | Pattern
+                | Format
+                | NotInSource
+                | NotGiven
+        )
 }
 
 /// The question that asks afresh for an answer that is one scalar, if `rejected` is such an answer.

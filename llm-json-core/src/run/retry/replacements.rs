@@ -8,6 +8,7 @@ use super::written::{Written, lowercase_words};
 use crate::base::number::to_f64;
 use crate::base::outcome::{Cause, Code, Issue};
 use crate::base::path::push_key;
+use crate::base::suspect::Suspicion;
 use crate::read::answer::{Kind, Node, Path, align};
 use crate::schema::{Rule, Ty};
 use crate::source::{self, Source};
@@ -50,6 +51,12 @@ impl<'a, 'o> Walk<'a, 'o> {
         let is_checked = is_checked || faults.contains(&Fault::FailedCheck);
         if faults.contains(&Fault::NoValue) {
             self.after_no_value(new, false);
+        } else if let [Fault::Unfilled(suspicion)] = *faults {
+            if old != new && !new.says_no_value() {
+                let may_be_judgement =
+                    suspicion == Suspicion::Placeholder && !self.later.has_source();
+                self.after_no_value(new, may_be_judgement);
+            }
         } else if faults.contains(&Fault::Unfit)
             || !faults.is_empty() && !old.is_container() && new.is_container()
         {

@@ -85,7 +85,10 @@ impl<T> Extractor<T> {
     }
 
     fn example_decoder(&self) -> Decoder<T> {
-        self.decoder.clone().mode(Mode::Safe).limits(Limits::default())
+        // The caller means what an example says, even if that is "N/A".
+        Decoder::with_options(self.decoder.options.trusting())
+            .mode(Mode::Safe)
+            .limits(Limits::default())
     }
 
     fn with_example(mut self, input: String, json: &str) -> Self {

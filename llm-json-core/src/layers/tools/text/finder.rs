@@ -1,6 +1,7 @@
 //! Walks a reply once, and sorts it into calls, reasoning, marks and words.
 
 use super::context::Context;
+use super::disowned;
 use super::forms::Layout;
 use super::known::Known;
 use super::marks::{self, Role};
@@ -24,6 +25,8 @@ const MAX_QUERIES: usize = 16;
 const HINT: &str = "this does not count as a call";
 const CDATA_HINT: &str =
     "this does not count as a call: leave out `<![CDATA[` and `]]>`, unless the value has them";
+const DISOWNED_HINT: &str =
+    "this does not count as a call, since the words beside it speak against it";
 const SHOWN_HINT: &str =
     "this does not count as a call, since the same tool is then called in another form";
 
@@ -125,6 +128,8 @@ impl Finder<'_> {
             return Some(at + len);
         }
         let end = at + len + syntax::reasoning_len(&text[at + len..], name);
+        // With its special tokens stripped, the header of a call is what ends its reasoning.
+        let end = text[..end].strip_suffix(" to=").map_or(end, str::len);
         // A model that only reasons may have forgotten to stop before it called.
         if self.calls.is_empty() && self.is_last(end) {
             self.query_within(at + len..end);
@@ -143,7 +148,9 @@ impl Finder<'_> {
             self.context.is_in_aside(at)
         };
         // gpt-oss's final channel may come after its calls.
-        let is_channel = !self.calls.is_empty() && marks::at(text, at).is_some();
+        let has_spoken =
+            !self.calls.is_empty() || self.reasoning_end > 0 && !self.queried.is_empty();
+        let is_channel = has_spoken && marks::at(text, at).is_some();
         if is_shown || is_channel || self.turn != Turn::Own {
             return None;
         }
@@ -349,6 +356,8 @@ impl Finder<'_> {
     fn word(&mut self, at: usize) -> usize {
         let starts_line = !self.context.line_has_words && !self.context.is_in_fence();
         let end = self.context.pass(self.text, at);
+        let end =
+            marks::stripped_headers(self.text, at..end).find(|&header| header > at).unwrap_or(end);
         // After its calls, a model may go on to write their results.
         if starts_line && self.context.line_has_words && !self.calls.is_empty() {
             if marks::heads_turn(scan::line_after(self.text, at)) {
@@ -418,6 +427,10 @@ impl Finder<'_> {
         }
         for at in self.layout.take_shown(&mut self.calls, self.text, self.reader.known) {
             self.hints.insert(at, SHOWN_HINT);
+            self.query(at);
+        }
+        for at in disowned::take(&mut self.calls, self.text, &self.words) {
+            self.hints.insert(at, DISOWNED_HINT);
             self.query(at);
         }
         for call in &self.calls {

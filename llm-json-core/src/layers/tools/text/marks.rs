@@ -2,6 +2,7 @@
 
 use crate::base::text::is_any_of;
 use Role::*;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -63,6 +64,10 @@ const FAMILIES: &[(&str, &[(&str, Role)])] = &[
         ("<|message|>", Joint), ("<|call|>", End), ("<|start|>assistant", Noise),
         ("<|start|>", Speaker), ("<|end|>", Noise),
         ("<|return|>", Over),
+    ]),
+    ("gpt-oss, with its special tokens stripped", &[
+        ("assistant to=", Recipient), ("commentary to=", Recipient), ("analysis to=", Recipient),
+        ("assistantcommentary", Noise), ("assistantanalysis", Noise), ("assistantfinal", Noise),
     ]),
     ("DeepSeek V3", &[
         ("<｜tool▁calls▁begin｜>", Calls), ("<｜tool▁call▁begin｜>", Calls),
@@ -140,6 +145,13 @@ pub(super) fn heads_turn(line: &str) -> bool {
     let mut words =
         label.split([' ', '_', '#', '*', '[', ']', '`']).filter(|word| !word.is_empty());
     words.clone().next().is_some() && words.all(|word| is_any_of(word, SPEAKERS))
+}
+
+/// Where gpt-oss starts a message within `range`, with no special token to show it.
+pub(super) fn stripped_headers(text: &str, range: Range<usize>) -> impl Iterator<Item = usize> {
+    let starts =
+        text[range.clone()].match_indices("assistant").map(move |(at, _)| range.start + at);
+    starts.filter(|&start| at(text, start).is_some())
 }
 
 /// The mark at `at`, and where it ends.

@@ -8,6 +8,7 @@
 #![allow(clippy::result_large_err, reason = "an issue is no larger than the call that holds it")]
 
 mod context;
+mod disowned;
 mod envelope;
 mod finder;
 mod forms;

@@ -174,9 +174,18 @@ impl Reader<'_> {
         if let [b':', b'0'..=b'9', ..] = text.as_bytes()[header..] {
             header = name_end(text, header + 1);
         }
-        // Llama calls its built-in tools as `search.call(…)`.
-        if text[name.clone()].ends_with(".call") && !self.known.is_tool(&text[name.clone()]) {
-            name.end -= ".call".len();
+        // Llama calls its built-in tools as `search.call(…)`. With its special tokens stripped, gpt-oss
+        // runs the name into the next word of its header.
+        let whole = &text[name.clone()];
+        let is_added = |ending: &&str| {
+            whole
+                .strip_suffix(ending)
+                .is_some_and(|name| *ending == ".call" || name.starts_with("functions."))
+        };
+        if let Some(ending) = [".call", "json", "commentary"].into_iter().find(is_added)
+            && !self.known.is_tool(whole)
+        {
+            name.end -= ending.len();
         }
         let written = &text[name.clone()];
         let (body, is_fenced) = self.skip_header(header);

@@ -49,7 +49,7 @@ impl Words {
         self.at = skip_spaces(text, self.at);
         let at = self.at;
         let near = scan::after(text, at);
-        if near.is_empty() || is_unfinished(near) {
+        if syntax::THINKING.starts_with(near) || is_unfinished(near) {
             return None;
         }
         if let Some((name, len)) = syntax::opening_reasoning(text, at) {

@@ -1,0 +1,147 @@
+//! Finds the phrases of the tables in a text.
+
+use super::tables::{Cue, REMARKS, VALUES};
+use aho_corasick::AhoCorasick;
+use std::sync::LazyLock;
+
+/// The cues that a text has.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cues(u16);
+
+impl Cues {
+    /// Of a whole string.
+    pub(super) fn of_value(text: &str) -> Self {
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(VALUES.iter()));
+        FINDER.find(text)
+    }
+
+    pub(super) fn of_sentence(text: &str) -> Self {
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| {
+            let more_items = VALUES.iter().filter(|(cue, _)| *cue == Cue::MoreItems);
+            Finder::new(REMARKS.iter().chain(more_items))
+        });
+        FINDER.find(text)
+    }
+
+    pub(super) fn has(self, cue: Cue) -> bool {
+        self.0 & 1 << cue as u16 != 0
+    }
+}
+
+struct Finder {
+    automaton: AhoCorasick,
+    /// One for each of its patterns.
+    cues: Vec<Cue>,
+}
+
+impl Finder {
+    fn new(tables: impl Iterator<Item = &'static (Cue, &'static [&'static str])>) -> Self {
+        let mut patterns = Vec::new();
+        let mut cues = Vec::new();
+        for (cue, rows) in tables {
+            for phrase in rows.iter().flat_map(|row| phrases(row)) {
+                // A phrase is whole words, in the scripts that show where one ends.
+                let before = if phrase.starts_with(is_unspaced) { "" } else { " " };
+                let after = if phrase.ends_with(is_unspaced) { "" } else { " " };
+                patterns.push(format!("{before}{phrase}{after}"));
+                cues.push(*cue);
+            }
+        }
+        Self { automaton: AhoCorasick::new(patterns).expect("the tables are small"), cues }
+    }
+
+    fn find(&self, text: &str) -> Cues {
+        let mut cues = Cues::default();
+        for found in self.automaton.find_overlapping_iter(&reduced(text)) {
+            cues.0 |= 1 << self.cues[found.pattern().as_usize()] as u16;
+        }
+        cues
+    }
+}
+
+pub(super) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{2e80}'..='\u{9fff}')
+}
+
+/// Each phrase that a row of a table stands for.
+fn phrases(row: &str) -> Vec<String> {
+    let mut phrases = vec![String::new()];
+    for slot in row.split(" + ") {
+        let mut longer = Vec::new();
+        for start in &phrases {
+            longer.extend(slot.split('|').map(|word| format!("{start} {word}").trim().to_owned()));
+        }
+        phrases = longer;
+    }
+    phrases
+}
+
+/// `text` as the tables are written: ` ^ wait , its # $ ` for `Wait, it's 14!`.
+fn reduced(text: &str) -> String {
+    let mut words = String::with_capacity(text.len() + 8);
+    words.push_str(" ^ ");
+    for c in text.chars().filter(|c| !matches!(c, '\'' | '’')) {
+        let sign = match c {
+            '0'..='9' => "# ",
+            ',' | ':' | ';' | '—' | '–' | '，' | '：' | '、' => ", ",
+            _ if c.is_alphabetic() => {
+                words.extend(c.to_lowercase());
+                continue;
+            }
+            _ => "",
+        };
+        if !words.ends_with(' ') {
+            words.push(' ');
+        }
+        if !words.ends_with(sign) {
+            words.push_str(sign);
+        }
+    }
+    words
+        + if text.trim_end_matches(['\'', '’']).ends_with(char::is_alphabetic) {
+            " $ "
+        } else {
+            "$ "
+        }
+}
+
+/// Whether a phrase of [`VALUES`] may start as `bytes` do. It clears nearly every string with one look.
+#[inline(always)]
+pub(super) fn may_start_value(bytes: &[u8]) -> bool {
+    static STARTS: LazyLock<[u64; START_BITS / 64]> = LazyLock::new(|| {
+        let mut starts = [0; START_BITS / 64];
+        for phrase in VALUES.iter().flat_map(|(_, rows)| *rows).flat_map(|row| phrases(row)) {
+            let lower = phrase.trim_start_matches(['^', '#', ' ']);
+            let first = lower.chars().next().map_or(0, char::len_utf8);
+            let capitalised = lower[..first].to_uppercase() + &lower[first..];
+            for spelling in [lower, &capitalised, &lower.to_uppercase()] {
+                let bit = start_bit(spelling.as_bytes());
+                starts[bit / 64] |= 1 << (bit % 64);
+            }
+        }
+        starts
+    });
+    let bit = start_bit(bytes);
+    STARTS[bit / 64] & 1 << (bit % 64) != 0
+}
+
+const START_BITS: usize = 1 << 15;
+
+/// A hash of the first four bytes, in which ASCII has no case and all but its letters are alike.
+#[inline(always)]
+fn start_bit(bytes: &[u8]) -> usize {
+    static FOLDED: [u8; 256] = {
+        let (mut table, mut index) = ([0; 256], 0);
+        while index < table.len() {
+            let byte = index as u8;
+            if byte.is_ascii_alphabetic() || !byte.is_ascii() {
+                table[index] = byte.to_ascii_lowercase();
+            }
+            index += 1;
+        }
+        table
+    };
+    let folded = |at: usize| bytes.get(at).map_or(0, |&byte| FOLDED[usize::from(byte)]);
+    let start = u32::from_le_bytes([folded(0), folded(1), folded(2), folded(3)]);
+    (start.wrapping_mul(0x9E37_79B1) >> (u32::BITS - START_BITS.ilog2())) as usize
+}

@@ -1,0 +1,241 @@
+//! What goes wrong as a string is generated: leaked tokens, broken characters, a lost end, a loop.
+
+use super::cues::is_unspaced;
+use super::strings::Sign;
+use super::tables::{PAIRS, TOKENS};
+use crate::base::text::floor_boundary;
+
+/// So many of one thing in a row are a model that is stuck.
+pub(crate) const REPEATS: usize = 16;
+const MIN_LOOP_BYTES: usize = 40;
+const MAX_UNIT_BYTES: usize = 160;
+/// A string that has missed its end shows that within so many bytes of where it stops. A file's
+/// content may have anything further up.
+const END_BYTES: usize = 512;
+/// Each joint that is looked into costs a pass over the text.
+const MAX_JOINTS: usize = 8;
+const BLOCK: usize = 16;
+
+/// Quotes that may close each other, since a model that confuses them also confuses their sides.
+const QUOTES: [&[char]; 4] = [&['"', '“', '”'], &['\'', '‘', '’'], &['「', '」'], &['『', '』']];
+
+/// `false` for nearly every string that has no [`sign`].
+#[inline(always)]
+pub(super) fn may_be_in(bytes: &[u8]) -> bool {
+    any_byte(bytes, is_rare) && may_have_marks(bytes)
+        || bytes.len() >= MIN_LOOP_BYTES && looping_end(bytes).is_some()
+}
+
+/// It has no branches within a block, so that it compiles to a few vector instructions.
+#[inline(always)]
+fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let any = |block: &[u8]| block.iter().fold(false, |found, &byte| found | test(byte));
+    let Some(last) = bytes.last_chunk::<BLOCK>() else {
+        let mut padded = [b'a'; BLOCK];
+        match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
+            (Some(first), Some(last)) => {
+                // Four pieces that may overlap cover it, with no loop over its length.
+                let middle = if bytes.len() < 8 { 0 } else { 4 };
+                padded[..4].copy_from_slice(first);
+                padded[4..8].copy_from_slice(&bytes[middle..][..4]);
+                padded[8..12].copy_from_slice(&bytes[bytes.len() - 4 - middle..][..4]);
+                padded[12..].copy_from_slice(last);
+            }
+            _ => return any(bytes),
+        }
+        return any(&padded);
+    };
+    any(last) || bytes.as_chunks::<BLOCK>().0.iter().any(|block| any(block))
+}
+
+/// Whether `byte` is a control character, not ASCII, or one of ``"'<\]}``.
+#[inline(always)]
+fn is_rare(byte: u8) -> bool {
+    let is_quote = (byte == b'"') | (byte == b'\'');
+    (byte.cast_signed() < 0x20)
+        | is_quote
+        | (byte == b'<')
+        | (byte == b'\\')
+        | (byte | 0x20 == b'}')
+}
+
+/// Whether `byte` is a control character that text has no use for.
+#[inline(always)]
+fn is_stray(byte: u8) -> bool {
+    (byte < b'\t') | (byte.wrapping_sub(0x0E) < 0x12)
+}
+
+#[inline(never)]
+fn may_have_marks(bytes: &[u8]) -> bool {
+    // These are the last bytes of the quotes, and the first of the punctuation that may follow.
+    let starts_mark = |(&a, &b): (&u8, &u8)| {
+        let is_curly = (a | 1 == 0x99) | (a | 1 == 0x9D) | (a | 2 == 0x8F);
+        let is_closer = (a == b'"') | (a == b'\'') | (a | 0x20 == b'}') | is_curly;
+        let is_joint = (b == b',') | (b == b':') | (b | 0x20 == b'}') | (b == 0xEF) | (b == 0xE3);
+        let is_space_token = (a == 0xC4) & (b == 0xA0) | (a == 0x96) & (b == 0x81);
+        is_closer & is_joint | is_space_token | (a == b'<') | (a == 0x97)
+    };
+    let end = &bytes[bytes.len().saturating_sub(END_BYTES)..];
+    matches!(bytes, [b'<' | b'[', ..] | [.., b']' | b'}'])
+        || std::iter::zip(end, &end[1..]).fold(false, |found, pair| found | starts_mark(pair))
+        || any_byte(bytes, |byte| is_stray(byte) | (byte == b'\\'))
+        || memchr::memchr_iter(0xEF, bytes).any(|at| bytes[at..].starts_with("\u{fffd}".as_bytes()))
+}
+
+pub(super) fn sign(text: &str) -> Option<Sign> {
+    if has_token(text.trim()) || is_mangled(text) {
+        Some(Sign::Garbled)
+    } else if runs_on(text) {
+        Some(Sign::RunOn)
+    } else {
+        is_looping(text).then_some(Sign::Loop)
+    }
+}
+
+/// Where the part of `text` starts that may show a missed end.
+fn near_end(text: &str) -> usize {
+    floor_boundary(text, text.len().saturating_sub(END_BYTES))
+}
+
+/// Whether a special token starts or ends `text`, or is stuck to a word near its end.
+fn has_token(text: &str) -> bool {
+    let from = near_end(text);
+    let inner = text[from..].match_indices(['<', '[', '◁']).map(|(at, _)| from + at);
+    std::iter::once(0).chain(inner).any(|at| {
+        token_len(text, at).is_some_and(|len| {
+            let follows_word =
+                text[..at].ends_with(|c: char| c.is_alphanumeric() || ".!?。".contains(c));
+            at == 0 || at + len == text.len() || follows_word && !text[at + len..].starts_with('`')
+        })
+    })
+}
+
+/// The length of the token at `at`, unless it is half of a pair that `text` may well have.
+fn token_len(text: &str, at: usize) -> Option<usize> {
+    let rest = &text[at..];
+    for &(opener, closer, is_markup) in PAIRS {
+        let is_paired = || {
+            text.ends_with(closer) && text.lines().any(|line| line.starts_with(opener))
+                || is_markup && text.contains(opener) && text.contains(closer)
+        };
+        if let Some(mark) = [opener, closer].into_iter().find(|mark| rest.starts_with(mark)) {
+            return (!is_paired()).then_some(mark.len());
+        }
+    }
+    if let Some(token) = TOKENS.iter().find(|token| rest.starts_with(**token)) {
+        return Some(token.len());
+    }
+    let (inner, _) = rest[..floor_boundary(rest, 64)].strip_prefix('<')?.split_once('>')?;
+    let name = inner.trim_matches(['|', '｜']);
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || "_▁/".contains(c));
+    (is_name && (1..inner.len()).contains(&name.len())).then_some(inner.len() + 2)
+}
+
+/// Whether a word of `text` has a character that was lost, left as an escape, or left as a token.
+fn is_mangled(text: &str) -> bool {
+    let touches_letter = |at: usize, len: usize| {
+        text[..at].ends_with(char::is_alphabetic)
+            || text[at + len..].starts_with(char::is_alphabetic)
+    };
+    let has_code = |opener: &str, digits: usize, closer: &str| {
+        text.match_indices(opener).any(|(at, _)| {
+            let code = text[at + opener.len()..].split_at_checked(digits);
+            code.is_some_and(|(code, rest)| {
+                let is_code = code.bytes().all(|byte| byte.is_ascii_hexdigit());
+                is_code
+                    && rest.starts_with(closer)
+                    && (touches_letter(at, opener.len() + digits + closer.len())
+                        || rest[closer.len()..].starts_with(opener))
+            })
+        })
+    };
+    // A terminal's colours start with an escape, and records may be separated by controls.
+    let is_meant = |rest: &[u8]| matches!(rest, [0x1B, b'[' | b']' | b'(', ..] | [0x1C..=0x1F, ..]);
+    let has_stray = text.bytes().enumerate().any(|(at, byte)| {
+        is_stray(byte) && touches_letter(at, 1) && !is_meant(&text.as_bytes()[at..])
+    });
+    let has_token_for_space = |space: char| {
+        text.match_indices(space).any(|(at, _)| text[..at].ends_with(char::is_lowercase))
+    };
+    has_stray
+        || text.match_indices('\u{fffd}').any(|(at, lost)| touches_letter(at, lost.len()))
+        // A program has escapes of its own, in its quotes.
+        || !text.contains(['"', '{', '=']) && !text.contains("'\\") && has_code("\\u", 4, "")
+        || has_code("<0x", 2, ">")
+        || !text.contains(' ') && (has_token_for_space('Ġ') || has_token_for_space('▁'))
+}
+
+/// Whether a quote or bracket that was never opened is followed by JSON's punctuation.
+fn runs_on(text: &str) -> bool {
+    let from = near_end(text);
+    let is_quote = |c: char| QUOTES.iter().any(|kind| kind.contains(&c));
+    let closers = text[from..].match_indices(|c| is_quote(c) || c == '}' || c == ']');
+    let joints =
+        closers.map(|(at, closer)| (&text[..from + at], closer)).filter(|(before, closer)| {
+            let after = text[before.len() + closer.len()..].trim_start();
+            let next = after.strip_prefix([',', '，', '、', ':', '：']).map(str::trim_start);
+            let goes_on =
+                next.is_some_and(|next| next.starts_with(is_quote) || next.starts_with('{'));
+            before.ends_with(|c: char| c.is_alphanumeric() || ".!?%)。！？".contains(c))
+                && (goes_on || after.starts_with(['}', ']']))
+        });
+    joints.take(MAX_JOINTS).any(|(before, closer)| {
+        let is_unopened = match QUOTES.iter().find(|kind| closer.starts_with(**kind)) {
+            Some(kind) => !is_in_quotes(before.rsplit('\n').next().unwrap_or_default(), kind),
+            None => !text.contains('\n'),
+        };
+        is_unopened && !is_in_brackets(before)
+    })
+}
+
+fn is_in_brackets(before: &str) -> bool {
+    before.matches(['{', '[', '(']).count() > before.matches(['}', ']', ')']).count()
+}
+
+fn is_in_quotes(before: &str, kind: &[char]) -> bool {
+    let is_letter = |c: char| c.is_alphanumeric() && !is_unspaced(c);
+    let is_apostrophe = |&(at, quote): &(usize, &str)| {
+        matches!(quote, "'" | "’")
+            && before[..at].ends_with(is_letter)
+            && before[at + quote.len()..].starts_with(is_letter)
+    };
+    before.match_indices(kind).filter(|quote| !is_apostrophe(quote)).count() % 2 == 1
+}
+
+/// Whether `text` ends in words or white space that repeat. A rule of dashes, a row of figures and a
+/// code such as `CAGCAG` do not count.
+fn is_looping(text: &str) -> bool {
+    looping_end(text.as_bytes()).is_some_and(|unit| {
+        let is_word = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+        let end = &text[floor_boundary(text, text.len().saturating_sub(2 * MAX_UNIT_BYTES))..];
+        // One character of a wide script takes three bytes.
+        let is_phrase = unit.len() > 4 || unit.iter().any(u8::is_ascii_whitespace);
+        unit.trim_ascii().is_empty()
+            || is_phrase
+                && unit.iter().any(is_word)
+                && !unit.iter().all(u8::is_ascii_alphanumeric)
+                && end.contains(char::is_alphabetic)
+    })
+}
+
+/// The unit that `bytes` end in repeats of, but for a last full stop.
+#[inline(never)]
+fn looping_end(bytes: &[u8]) -> Option<&[u8]> {
+    let blank = &bytes[bytes.trim_ascii_end().len()..];
+    if blank.len() >= MIN_LOOP_BYTES {
+        return Some(blank);
+    }
+    let words = bytes.trim_ascii_end();
+    let unit = loop_unit(words.strip_suffix(b".").unwrap_or(words), MAX_UNIT_BYTES)?;
+    (!unit.trim_ascii().is_empty()).then_some(unit)
+}
+
+/// The shortest run of up to `max_len` items that `items` end in [`REPEATS`] of.
+pub(crate) fn loop_unit<T: PartialEq>(items: &[T], max_len: usize) -> Option<&[T]> {
+    let repeats = |&len: &usize| {
+        let end = &items[items.len() - len * REPEATS..];
+        std::iter::zip(end, &end[len..]).all(|(item, again)| item == again)
+    };
+    let len = (1..=max_len.min(items.len() / REPEATS)).find(repeats)?;
+    Some(&items[items.len() - len..])
+}

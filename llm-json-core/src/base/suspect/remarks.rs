@@ -1,0 +1,206 @@
+//! What a model says of its own answer, in words round it or in keys that nobody asked for.
+
+use super::Suspicion;
+use super::cues::Cues;
+use super::strings::{is_among, is_filler};
+use super::tables::{ALL_WELL, Cue, HOLDERS, KEYS, OUT_OF, Topic};
+use crate::base::names::words;
+use crate::base::text::{self, floor_boundary, is_any_of};
+use crate::base::tree::{Cursor, Kind};
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+/// Words this near before an answer speak of it. Those further up are the working that led to it.
+const LEAD_BYTES: usize = 400;
+/// Only so many members of an object are looked at for each remark.
+const MAX_MEMBERS: usize = 64;
+
+/// An answer, and the words round it.
+pub(crate) struct Said<'a> {
+    pub(crate) before: &'a str,
+    pub(crate) answer: Cursor<'a>,
+    pub(crate) after: &'a str,
+    /// Any reasoning that follows the answer.
+    pub(crate) afterthought: &'a str,
+    /// Whether a sentence is about a field that the answer leaves vacant, and so agrees with it.
+    pub(crate) names_vacant_field: &'a dyn Fn(&str) -> bool,
+}
+
+/// The first sentence that speaks against the answer.
+pub(crate) fn in_prose<'a>(said: &Said<'a>) -> Option<(Suspicion, &'a str)> {
+    let lengths = list_lengths(said.answer, 2);
+    let of_any = |sentence: &str, cues: Cues| {
+        let is_lacking = cues.has(Cue::NotFound) || cues.has(Cue::Denial) && cues.has(Cue::Supply);
+        let is_unable = cues.has(Cue::Inability) && said.answer.kind() != Kind::Null
+            || is_lacking && !is_empty(said.answer);
+        if cues.has(Cue::Invention) || is_unable && !(said.names_vacant_field)(sentence) {
+            return Some(Suspicion::Disclaimed);
+        }
+        (!lengths.is_empty() && speaks_of_more(sentence, cues, &lengths))
+            .then_some(Suspicion::Incomplete)
+    };
+    let near = floor_boundary(said.before, said.before.len().saturating_sub(LEAD_BYTES));
+    let opening = sentences(&said.before[..near]).take(1);
+    let mut lead = opening.chain(sentences(&said.before[near..])).peekable();
+    while let Some(sentence) = lead.next() {
+        let cues = Cues::of_sentence(sentence);
+        let is_example = lead.peek().is_none() && cues.has(Cue::Example) && points_ahead(sentence);
+        if let Some(suspicion) =
+            is_example.then_some(Suspicion::Disclaimed).or(of_any(sentence, cues))
+        {
+            return Some((suspicion, sentence));
+        }
+    }
+    let first_line = said.after.trim_start().lines().next().unwrap_or_default();
+    if !lengths.is_empty() && starts_with_ellipsis(first_line) {
+        return Some((Suspicion::Incomplete, first_line));
+    }
+    for sentence in sentences(said.after) {
+        let cues = Cues::of_sentence(sentence);
+        let retracted = cues.has(Cue::Retraction).then_some(Suspicion::Retracted);
+        if let Some(suspicion) = of_any(sentence, cues).or(retracted) {
+            return Some((suspicion, sentence));
+        }
+    }
+    let retracts = |sentence: &&str| Cues::of_sentence(sentence).has(Cue::Retraction);
+    Some((Suspicion::Retracted, sentences(said.afterthought).find(retracts)?))
+}
+
+/// Whether the words `before` a call present it as one that is not to be made.
+pub(crate) fn disowns_call(before: &str) -> bool {
+    let near = floor_boundary(before, before.len().saturating_sub(LEAD_BYTES));
+    sentences(&before[near..]).last().is_some_and(|sentence| {
+        let cues = Cues::of_sentence(sentence);
+        points_ahead(sentence) && (cues.has(Cue::Prohibition) || cues.has(Cue::Example))
+    })
+}
+
+/// Whether the words `after` a call take it back.
+pub(crate) fn withdraws_call(after: &str) -> bool {
+    sentences(after)
+        .map(Cues::of_sentence)
+        .any(|cues| cues.has(Cue::Retraction) || cues.has(Cue::Invention))
+}
+
+/// Whether `sentence` is about what follows it. "I will not run the tests." is not.
+fn points_ahead(sentence: &str) -> bool {
+    let last = text::words(sentence).last().unwrap_or_default();
+    !sentence.ends_with(['.', '!', '?', '。', '！', '？'])
+        || is_among(last, "this these following below example g")
+}
+
+fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    let all = std::iter::from_fn(move || {
+        let mut stops = rest.match_indices(['\n', '.', '!', '?', '。', '！', '？']);
+        let stop = stops.find(|&(at, stop)| {
+            !".!?".contains(stop) || rest[at + 1..].starts_with(char::is_whitespace)
+        });
+        let (sentence, later) =
+            rest.split_at(stop.map_or(rest.len(), |(at, stop)| at + stop.len()));
+        rest = later;
+        (!sentence.is_empty()).then_some(sentence.trim())
+    });
+    all.filter(|sentence| sentence.contains(char::is_alphanumeric))
+}
+
+fn starts_with_ellipsis(line: &str) -> bool {
+    let line = line.trim_start_matches(['/', '*', '#', '(', '[', ',', ' ']);
+    line.starts_with("...") || line.starts_with('…')
+}
+
+/// Whether `sentence` says that there are more items than a list of one of these `lengths` has.
+fn speaks_of_more(sentence: &str, cues: Cues, lengths: &[usize]) -> bool {
+    if cues.has(Cue::Omission) || cues.has(Cue::MoreItems) {
+        return true;
+    }
+    // As in `the first 2 of 60`.
+    let mut count = None;
+    let mut is_joined = false;
+    for word in text::words(sentence) {
+        match word.parse::<usize>() {
+            Ok(all) if is_joined && count.is_some_and(|count| count < all) => return true,
+            Ok(number) => (count, is_joined) = (lengths.contains(&number).then_some(number), false),
+            Err(_) if is_among(word, OUT_OF) => is_joined = true,
+            Err(_) => count = None,
+        }
+    }
+    false
+}
+
+/// The lengths of `value`, if it is a list, or of the lists up to `depth` objects within it.
+fn list_lengths(value: Cursor<'_>, depth: usize) -> Vec<usize> {
+    if value.kind() == Kind::Array {
+        return vec![value.children().len()];
+    }
+    let members = value.members().take(if depth == 0 { 0 } else { MAX_MEMBERS });
+    members.flat_map(|member| list_lengths(member, depth - 1)).collect()
+}
+
+fn is_empty(value: Cursor<'_>) -> bool {
+    match value.kind() {
+        Kind::Array | Kind::Object => {
+            value.children().len() <= MAX_MEMBERS && value.children().all(is_empty)
+        }
+        kind => kind == Kind::Null || value.text().trim().is_empty(),
+    }
+}
+
+/// What `member`, whose key is not declared, says against the object `host` that it was in.
+pub(crate) fn in_key(member: Cursor<'_>, host: Cursor<'_>) -> Option<Suspicion> {
+    let text = member.text().trim();
+    if is_empty(member) {
+        return None;
+    }
+    if member.kind() == Kind::Object && is_among(member.key(), HOLDERS) {
+        return member.members().take(MAX_MEMBERS).find_map(|inner| in_key(inner, host));
+    }
+    let is_yes = is_any_of(text, &["true", "yes", "1"]);
+    let is_no = is_any_of(text, &["false", "no", "0"]);
+    let is_nothing = is_no || member.kind().is_text() && is_filler(text);
+    let is_well = ALL_WELL.split('|').any(|word| word.eq_ignore_ascii_case(text));
+    let lengths = || list_lengths(host, 1);
+    let is_count = || text.parse().is_ok_and(|count| lengths().contains(&count));
+    let is_ellipsis = starts_with_ellipsis(member.key()) || starts_with_ellipsis(text);
+    match topic(member.key(), host) {
+        _ if is_ellipsis && !lengths().is_empty() => Some(Suspicion::Incomplete),
+        Some(Topic::Failure) if !is_nothing && !is_well => Some(Suspicion::Disclaimed),
+        Some(Topic::Success) if !is_yes && !is_well && !is_count() => Some(Suspicion::Disclaimed),
+        Some(Topic::MoreItems) if !is_nothing => Some(Suspicion::Incomplete),
+        Some(Topic::Completeness) if !is_yes && !is_well => Some(Suspicion::Incomplete),
+        Some(Topic::Count) if text.parse::<usize>().is_ok() && !lengths().is_empty() => {
+            (!is_count()).then_some(Suspicion::Incomplete)
+        }
+        Some(Topic::Note) => {
+            let names_vacant_field = &|_: &str| false;
+            let note = Said {
+                before: "",
+                answer: host,
+                after: text,
+                afterthought: "",
+                names_vacant_field,
+            };
+            Some(in_prose(&note)?.0)
+        }
+        _ => None,
+    }
+}
+
+/// What `key` is about, if its other words are neutral or name a list of `host`. So `error_code` and
+/// `total_rows` have a topic, and `margin_of_error` has none.
+fn topic(key: &str, host: Cursor<'_>) -> Option<Topic> {
+    static TOPICS: LazyLock<HashMap<String, (usize, Topic)>> = LazyLock::new(|| {
+        let mut topics = HashMap::new();
+        for (rank, &(topic, row)) in KEYS.iter().enumerate() {
+            topics.extend(row.split(' ').flat_map(words).map(|word| (word, (rank, topic))));
+        }
+        topics
+    });
+    let own = words(key);
+    let (_, topic) = own.iter().filter_map(|word| TOPICS.get(word)).min_by_key(|known| known.0)?;
+    let names_list = |word: &String| {
+        let mut lists = host.members().take(MAX_MEMBERS).filter(|list| list.kind() == Kind::Array);
+        lists.any(|list| words(list.key()).contains(word))
+    };
+    own.iter().all(|word| TOPICS.contains_key(word) || names_list(word)).then_some(*topic)
+}

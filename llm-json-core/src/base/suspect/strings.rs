@@ -1,0 +1,181 @@
+//! What one string shows of itself, wherever it stands.
+
+use super::cues::{Cues, may_start_value};
+use super::damage;
+use super::tables::{Cue, SLOT_WORDS, SOUGHT, SUPPLIED};
+use crate::base::names::{fold, is_type_name, share_a_word, words};
+use crate::base::text::{self, undecorated};
+
+/// No string that is longer is a mere phrase.
+const MAX_PHRASE_BYTES: usize = 96;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sign {
+    /// It says that there is no value, as `N/A` does.
+    Filler,
+    /// It may say so or be a true answer, as `None` and `-` may.
+    NullWord,
+    /// It is only `...`.
+    Ellipsis,
+    /// It stands for more items, as `... and 40 more` does.
+    Elision,
+    /// As an item it may do so, like `etc.` and `... elm`.
+    WeakElision,
+    TypeName,
+    /// It is to be filled in, as `<city>` is.
+    Slot,
+    Loop,
+    Garbled,
+    RunOn,
+}
+
+/// `false` for nearly every ordinary string, at little cost. Only the others can have a [`sign`].
+#[inline(always)]
+pub(crate) fn may_be_suspect(bytes: &[u8]) -> bool {
+    bytes.len() <= MAX_PHRASE_BYTES && may_be_phrase(bytes) || damage::may_be_in(bytes)
+}
+
+#[inline(always)]
+fn may_be_phrase(bytes: &[u8]) -> bool {
+    match bytes {
+        [] => false,
+        [b'N' | b'n', b'o', b' ', ..] => true,
+        // As in `YOUR_KEY`.
+        [b'A'..=b'Z', b'A'..=b'Z' | b'_', ..] if bytes.contains(&b'_') => true,
+        [b'A'..=b'Z' | b'a'..=b'z', ..] => may_start_value(bytes),
+        // 0xE2 starts `…` and the dashes, and 0xE3 and 0xEF the brackets of wide scripts.
+        [b'<' | b'[' | b'{' | b'(' | b'.' | b'_' | b'-' | b'?' | 0xE2 | 0xE3 | 0xEF, ..] => true,
+        [b'$', b'{', ..] => true,
+        _ => {
+            let start =
+                bytes.iter().position(|byte| !byte.is_ascii() || byte.is_ascii_alphabetic());
+            start.is_some_and(|start| may_start_value(&bytes[start..]))
+        }
+    }
+}
+
+/// What is suspect about `text`, which is the value of `key`.
+#[inline(never)]
+pub(crate) fn sign(text: &str, key: &str) -> Option<Sign> {
+    let bytes = text.as_bytes();
+    let is_phrase = bytes.len() <= MAX_PHRASE_BYTES && may_be_phrase(bytes);
+    let of_phrase = if is_phrase { of_phrase(text.trim(), key) } else { None };
+    of_phrase.or_else(|| if damage::may_be_in(bytes) { damage::sign(text) } else { None })
+}
+
+fn of_phrase(text: &str, key: &str) -> Option<Sign> {
+    let inner = bracketed(text);
+    let words = inner.unwrap_or(text);
+    let rest = words.trim_start_matches(['.', '…']);
+    let has_ellipsis = words.starts_with("...") || words.starts_with('…');
+    if has_ellipsis && rest.is_empty() {
+        return Some(Sign::Ellipsis);
+    }
+    // `/etc` is a path.
+    if !text.contains(' ') && (text.starts_with('/') || text.ends_with('/') || text.contains("./"))
+    {
+        return None;
+    }
+    let cues = Cues::of_value(text);
+    let is_set_off = has_ellipsis || inner.is_some();
+    let is_only = |marks: &[char]| !text.is_empty() && text.trim_matches(marks).is_empty();
+    let ends_denial = |table: &str| denied(text).is_some_and(|last| is_among(last, table));
+    if cues.has(Cue::Filler) || ends_denial(SUPPLIED) {
+        Some(Sign::Filler)
+    } else if cues.has(Cue::NullWord) || ends_denial(SOUGHT) || is_only(&['-', '–', '—', '?']) {
+        Some(Sign::NullWord)
+    } else if is_set_off && (cues.has(Cue::MoreItems) || Cues::of_sentence(text).has(Cue::Omission))
+    {
+        Some(Sign::Elision)
+    } else if cues.has(Cue::MoreItems) || has_ellipsis && rest.starts_with(' ') {
+        Some(Sign::WeakElision)
+    } else if is_slot(text, inner, key, cues) || is_only(&['_']) && text.len() >= 3 {
+        Some(Sign::Slot)
+    } else {
+        (cues.has(Cue::TypeName) && is_type_name(text)).then_some(Sign::TypeName)
+    }
+}
+
+/// What the brackets hold that `text` is wholly in.
+fn bracketed(text: &str) -> Option<&str> {
+    const PAIRS: [(&str, &str); 8] = [
+        ("{{", "}}"),
+        ("${", "}"),
+        ("{", "}"),
+        ("<", ">"),
+        ("[", "]"),
+        ("(", ")"),
+        ("（", "）"),
+        ("【", "】"),
+    ];
+    let inner =
+        PAIRS.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))?;
+    (!inner.contains(['<', '>', '[', ']', '{', '}', '"', '\''])).then_some(inner.trim())
+}
+
+/// Whether `text` has the form of a slot, and names its key or a type, or asks to be filled in.
+fn is_slot(text: &str, inner: Option<&str>, key: &str, cues: Cues) -> bool {
+    // Neither a note in round brackets nor `<ann@mail.org>` is one.
+    let inner = inner.filter(|inner| !text.starts_with('(') && !inner.contains(['@', '/', '=']));
+    let is_constant = text.contains('_') && !text.contains(|c: char| c.is_lowercase() || c == ' ');
+    let asks = || text::words(text).any(|word| is_among(word, SLOT_WORDS));
+    if let Some(inner) = inner {
+        let names_type =
+            text.starts_with('<') && text::words(inner).next().is_some_and(is_type_name);
+        return asks() || names_type || share_a_word(&words(inner), &words(key));
+    }
+    if is_constant {
+        // `STATUS_OK` is a status, and `FIRM_NAME` is no firm.
+        let (own, named) = (words(text), words(key));
+        let is_key = |word: &String| named.contains(word) || word == "nam" || word == "valu";
+        return text::words(text).any(|word| is_among(word, "your here insert placeholder"))
+            || share_a_word(&own, &named) && own.iter().all(is_key);
+    }
+    let ends_in_here = text::words(text).last().is_some_and(|last| is_among(last, "here"));
+    cues.has(Cue::Blank)
+        && (ends_in_here && text::words(text).count() <= 5 && !text.ends_with(['.', '!'])
+            || text.starts_with("your_"))
+}
+
+pub(super) fn is_among(word: &str, table: &str) -> bool {
+    table.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Whether `text` is blank, or words that stand in for a value which is not known.
+pub(crate) fn is_filler(text: &str) -> bool {
+    let text = undecorated(text.trim());
+    text.is_empty()
+        || matches!(sign(text, ""), Some(Sign::Filler | Sign::NullWord | Sign::Ellipsis))
+}
+
+/// Whether `text`, as the only item of the list under `key`, says that there are none.
+pub(crate) fn says_no_items(text: &str, key: &str) -> bool {
+    may_be_suspect(text.as_bytes())
+        && (is_filler(text)
+            || denied(text).is_some_and(|last| share_a_word(&words(last), &words(key))))
+}
+
+/// The last word of a short phrase that starts with `no`.
+fn denied(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix("No ").or_else(|| text.strip_prefix("no "))?;
+    text::words(rest).last().filter(|_| text::words(rest).count() <= 3)
+}
+
+/// Whether `text` is only its own field's `name` or `description`.
+#[inline(always)]
+pub(crate) fn echoes(text: &[u8], name: &str, description: Option<&str>) -> bool {
+    #[inline(never)]
+    fn is_same(text: &[u8], words: &str) -> bool {
+        let plain = |text: &str| fold(text.trim_end_matches('.'));
+        str::from_utf8(text).is_ok_and(|text| plain(text) == plain(words))
+    }
+    let is_echo = |words: &str| match (text, words.as_bytes()) {
+        ([a, b, _, ..], [c, d, _, ..]) => {
+            (a | 0x20, b | 0x20) == (c | 0x20, d | 0x20)
+                && text.len().abs_diff(words.len()) <= 2
+                && is_same(text, words)
+        }
+        _ => false,
+    };
+    is_echo(name) || description.is_some_and(is_echo)
+}

@@ -1,0 +1,53 @@
+//! Words round the answer that speak against it, though they hold no part of it.
+
+use super::overruling::{contradiction, restatement};
+use super::select::{Fit, Selection};
+use crate::base::names::{share_a_word, words};
+use crate::base::outcome::Issue;
+use crate::base::suspect::{self, Said, Suspicion};
+use crate::base::text::excerpt;
+use crate::read::shape;
+use std::cell::LazyCell;
+
+impl Selection<'_> {
+    /// The query for the first such words, if there are any.
+    pub(super) fn remark(&self, Fit { candidate, .. }: &Fit) -> Option<Issue> {
+        if self.stands_alone(candidate) {
+            return None;
+        }
+        let text = self.reply.text;
+        let answer = self.value(candidate);
+        // What lies between the answer and the same again has been overruled by that.
+        let last = self.places.iter().rfind(|(_, is_answer)| *is_answer);
+        let end = last.map_or(candidate.span.end, |(span, _)| span.end);
+        // What came before an earlier value is about that.
+        let earlier = self.places.iter().rfind(|(span, _)| span.end <= candidate.span.start);
+        let start = earlier.filter(|_| !self.misfits.is_empty()).map_or(0, |(span, _)| span.end);
+        let before = self.layout().content(start..candidate.span.start);
+        let after = self.layout().content(end..text.len());
+        let afterthought = self.layout().reasoning_after(end);
+        let vacant = LazyCell::new(|| {
+            Vec::from_iter(
+                shape::vacant_fields(self.graph, answer).flat_map(|field| words(&field.name)),
+            )
+        });
+        let names_vacant_field =
+            &|sentence: &str| sentence.split(' ').any(|word| share_a_word(&words(word), &vacant));
+        let said = Said {
+            before: &before,
+            answer,
+            after: &after,
+            afterthought: &afterthought,
+            names_vacant_field,
+        };
+        let unquoted = afterthought.replace("\":", ":");
+        let (suspicion, words) = suspect::in_prose(&said).or_else(|| {
+            let other_value = restatement(&after, answer)
+                .or_else(|| restatement(&afterthought, answer))
+                .or_else(|| contradiction(&unquoted, answer, None));
+            Some((Suspicion::Retracted, other_value?))
+        })?;
+        let span = text.find(words).map_or(candidate.span.clone(), |at| at..at + words.len());
+        Some(Issue::suspect(suspicion, excerpt(words)).at(String::new(), span))
+    }
+}
