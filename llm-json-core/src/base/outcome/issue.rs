@@ -1,5 +1,6 @@
 use super::named_enum;
 use crate::base::path;
+use crate::base::suspect::Suspicion;
 use crate::base::text::one_line;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -147,6 +148,8 @@ pub(crate) enum Cause {
     RowsLeftOut,
     /// This item has values from several rows of the source.
     MixedRows,
+    /// It is a query of something that may be no answer.
+    Suspect(Suspicion),
 }
 
 impl PartialEq for Issue {
@@ -236,6 +239,20 @@ impl Issue {
 
     pub(crate) fn is_about_rows(&self) -> bool {
         matches!(self.cause, Cause::RowsLeftOut | Cause::MixedRows)
+    }
+
+    pub(crate) fn suspect(suspicion: Suspicion, found: impl Into<String>) -> Self {
+        Self::mismatch(Code::Query, suspicion.expected(), found)
+            .caused_by(Cause::Suspect(suspicion))
+    }
+
+    pub(crate) fn suspicion(&self) -> Option<Suspicion> {
+        if let Cause::Suspect(suspicion) = self.cause { Some(suspicion) } else { None }
+    }
+
+    /// Whether it is a query that asking for one string again can settle.
+    pub(crate) fn is_query_of_one_string(&self) -> bool {
+        self.suspicion().is_some_and(Suspicion::is_of_one_string)
     }
 
     pub(crate) fn mismatch(

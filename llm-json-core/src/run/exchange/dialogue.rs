@@ -78,8 +78,8 @@ impl Dialogue {
         let options = Options { leaves_sources: true, ..options };
         let given = Given::by(Arc::clone(&task), prompts.system.clone());
         Self {
+            reader: Reader::new(options, source_check, given, Arc::clone(&prompts), keeps_answer),
             prompter: Prompter::new(prompts, task, sources),
-            reader: Reader::new(options, source_check, given, keeps_answer),
             asked: Asked::Whole,
             latest: Latest::Nothing,
             said: None,
@@ -91,7 +91,7 @@ impl Dialogue {
 
     /// The same, for a model that is shown something other than its task. Rows are sought in the whole.
     pub(crate) fn seeking_in(mut self, given: Given) -> Self {
-        self.reader.given = given;
+        self.reader.seek_in(given);
         self.reader.rows = None;
         self
     }

@@ -84,7 +84,7 @@ impl Targets {
         asked: Vec<AskedPart>,
     ) -> Self {
         let schema = schema_of(&places, &asked, &rejected.root, whole.graph());
-        let parts = Options { schema: Cow::Owned(schema), ..whole.clone() };
+        let parts = Options { schema: Cow::Owned(schema), ..whole.trusting() };
         Self { passed: Passed::in_rejected(rejected), places, asked, parts, whole: whole.clone() }
     }
 
@@ -258,7 +258,7 @@ impl Targets {
 impl Options {
     /// The same options, for a reply that is a value of the type `ty` alone.
     pub(super) fn rooted_at(&self, ty: TyId) -> Self {
-        Self { schema: Cow::Owned(self.graph().clone().rooted_at(ty).into()), ..self.clone() }
+        Self { schema: Cow::Owned(self.graph().clone().rooted_at(ty).into()), ..self.trusting() }
     }
 }
 
@@ -271,7 +271,8 @@ fn places_of(
     rejected: &Rejected,
     place_of: impl Fn(&Issue) -> Option<Place>,
 ) -> Option<Vec<Place>> {
-    if !rejected.is_whole() || rejected.issues.iter().any(Issue::is_query_of_reader) {
+    let needs_whole = |issue: &Issue| issue.is_query_of_reader() && !issue.is_query_of_one_string();
+    if !rejected.is_whole() || rejected.issues.iter().any(needs_whole) {
         return None;
     }
     let mut places: Vec<Place> = Vec::new();
