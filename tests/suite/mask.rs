@@ -3,10 +3,11 @@
 use crate::dialects::Awkward;
 use crate::support::{Ticket, random, schema};
 use fastrand::Rng;
+use llm_json_core::Issue;
 use llm_json_core::mask::Masker;
 use llm_json_core::mask::toktrie::ApproximateTokEnv;
 use llm_json_core::model::Finish;
-use llm_json_core::read::{Decoder, Layer, Mode};
+use llm_json_core::read::{Code, Decoder, Layer, Mode};
 use llm_json_core::{LlmOutput, Reply, Schema};
 
 const TOKENS: usize = 262;
@@ -45,8 +46,11 @@ fn a_walk_that_reaches_the_end_passes_the_syntax_and_shape_layers() {
             for mode in [Mode::Strict, Mode::Safe] {
                 let rejection =
                     Decoder::from_schema(schema.clone()).mode(mode).decode(&reply).err();
+                // No grammar can keep a string from being suspect.
+                let may_stand =
+                    |issue: &Issue| issue.layer() == Layer::Semantic || issue.code() == Code::Query;
                 assert!(
-                    rejection.as_ref().is_none_or(|it| it.layer() == Layer::Semantic),
+                    rejection.iter().flat_map(|it| it.issues()).all(may_stand),
                     "{}",
                     rejection.unwrap()
                 );

@@ -100,7 +100,7 @@ fn each_misreading_is_a_fault_at_its_own_path() {
 
 #[test]
 fn only_the_misread_value_is_asked_for_and_it_may_become_null() {
-    let summary = "An open bill. ".repeat(50);
+    let summary = String::from_iter((0..50).map(|line| format!("Open bill {line}. ")));
     let first = answer(json!({"due": "2025-04-03", "summary": summary}));
     let (done, model) = read(&[first, r#"{"due": null}"#.to_owned()]);
     let done = done.unwrap();

@@ -19,9 +19,9 @@ const WORDS: [&str; 16] = [
     "a: b",
     "// no",
     "```",
-    "<think>",
+    "a <think> b",
     "12",
-    "null",
+    "null 0",
 ];
 
 pub fn pick<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
