@@ -22,10 +22,12 @@ use crate::base::reply::AsReply;
 use crate::model::conversation::Task;
 use crate::read::answer::Node;
 use crate::read::decode::{Decoder, Options};
+use crate::run::retry::Given;
 use crate::schema::ROOT;
 use crate::source::{Evidence, RowQueries, Source, SourceCheck};
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// A value that passed every check, with where it stands in its sources. See the [module](self).
 #[derive(Clone, Debug, PartialEq)]
@@ -72,7 +74,11 @@ impl<T: DeserializeOwned> Decoder<T> {
                 Issue::mismatch(code, "sources that can be searched", format!("that {fault}"));
             return Err(Rejection::new(vec![issue], 0, reply.text));
         }
-        let options = Options { leaves_sources: !task.sources.is_empty(), ..self.options.clone() };
+        let options = Options {
+            leaves_sources: !task.sources.is_empty(),
+            witness: Some(Arc::new(Given::by(Arc::new(task.clone()), None))),
+            ..self.options.clone()
+        };
         let mut root = Node::default();
         let Parsed { value, repairs } =
             Self::with_options(options)

@@ -172,7 +172,8 @@ impl Options {
             && graph.oracle.is_none()
             && !self.settings(reply).encoding.wraps_root(graph)
             && is_plainly_wanted(graph, value)
-            && shape::fits_beyond_suspicion(graph, ROOT, value)
+            && (parser.fitting_root == Some(only.root)
+                || shape::fits_beyond_suspicion(graph, ROOT, value))
             && !shape::is_template(value);
         is_flawless.then_some(only.root)
     }

@@ -24,7 +24,7 @@ pub(crate) fn fits_beyond_suspicion(graph: &TypeGraph, id: TyId, value: Cursor<'
 
 /// The same, for a container whose children are known to fit as they are.
 pub(crate) fn fits_round_its_children(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool {
-    fits::<false, false>(graph, id, value)
+    fits::<false, true>(graph, id, value)
 }
 
 /// The usual values are told here, in the loop over their container, with no call.

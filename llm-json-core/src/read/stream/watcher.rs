@@ -212,7 +212,7 @@ impl<'a> Watcher<'a> {
 
     #[inline(always)]
     fn take_scalar(&mut self, value: Cursor<'_>, place: Place<'_>, repairs: usize) {
-        let is_plain = shape::fits_as_is(self.graph, place.ty, value);
+        let is_plain = shape::fits_beyond_suspicion(self.graph, place.ty, value);
         let is_json = std::mem::replace(&mut self.watch.repairs, repairs) == repairs;
         self.arrive(value, Some(place));
         let mut fit = if is_plain { Fit::Plain } else { Fit::Unsure };
