@@ -1,6 +1,11 @@
-//! Sourced fields and evidence, through the loop. The notations are tested in the `source` module.
+//! Sourced fields and evidence, through the loop.
 
 #![allow(dead_code)] // Some fields are there only to be described.
+
+mod matches;
+mod readings;
+mod saved;
+mod spans;
 
 use crate::support::{decoder, issues, schema};
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};

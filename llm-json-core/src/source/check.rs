@@ -13,6 +13,14 @@ use crate::source::{self, Evidence, Sought, Source};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+/// A quote that has only such words is in any source.
+#[rustfmt::skip]
+const COMMON_WORDS: &[&str] = &[
+    "a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "has", "in", "is", "it", "of", "on", "or", "that",
+    "the", "this", "to", "was", "were", "with", "das", "de", "der", "die", "el", "en", "et", "het", "il", "la", "le",
+    "les", "und", "y", "и", "в", "的", "の",
+];
+
 /// Where an answer's values are sought.
 #[derive(Clone, Default)]
 pub(crate) struct SourceCheck {
@@ -35,7 +43,7 @@ pub(crate) struct SourceFindings {
     pub(crate) evidence: BTreeMap<String, Evidence>,
     /// The sourced values that were not.
     pub(crate) faults: Vec<Issue>,
-    /// The others that were not.
+    /// The others that were not, and those that were found in a way that shows little.
     pub(crate) doubts: Vec<Doubt>,
 }
 
@@ -116,6 +124,7 @@ impl SourceFindings {
             leaf.quote_of.is_some() && !leaf.node.text.contains(char::is_alphanumeric);
         match leaf.if_missing {
             _ if evidence.is_found() && !is_empty_quote => {
+                self.doubts.extend(weakness(&leaf, &evidence));
                 if let Some(cited) = leaf.quote_of {
                     self.evidence.insert(path::joined(&cited, "value"), evidence.clone());
                     self.evidence.insert(cited, evidence.clone());
@@ -130,6 +139,24 @@ impl SourceFindings {
             IfMissing::Fault | IfMissing::Nothing => {}
         }
     }
+}
+
+/// The doubt that is left about a value that was found.
+fn weakness(leaf: &Leaf<'_>, evidence: &Evidence) -> Option<Doubt> {
+    let is_common = |word: &str| word.is_empty() || COMMON_WORDS.contains(&&*word.to_lowercase());
+    if let Some(cited) = &leaf.quote_of
+        && leaf.node.text.split(|c: char| !c.is_alphanumeric()).all(is_common)
+    {
+        let message = "its quote has only common words, and shows nothing";
+        return Some(Doubt::new(cited, Reason::NotInSource, message));
+    }
+    let best = evidence.spans().first()?;
+    let mut on_its_line = evidence.spans().iter().filter(|span| span.line == best.line);
+    if !leaf.is_copied() || !on_its_line.all(|span| span.has_two_readings) {
+        return None;
+    }
+    let message = format!("what line {} of the source says has another reading", best.line);
+    Some(Doubt::new(&leaf.path, Reason::TwoReadings, message))
 }
 
 /// Its words must not push the model to any value that is merely there.

@@ -1,24 +1,26 @@
 //! Times of day: `14:30`, `2:30:15 p.m.`, `14h30`, `14時30分`, each perhaps with its zone.
 
 use super::fact::Zone;
+use super::notation::Fit;
 use super::numerals::is_numeral;
+use super::plain::SPACES;
 use super::signs::DASHES;
 use super::words::Word;
+use super::zones;
 use std::ops::Range;
 
 const SECOND: i64 = 1_000_000;
 const HOUR: i64 = 3600 * SECOND;
 pub(super) const DAY: i64 = 24 * HOUR;
 
-const SPACES: &[&str] = &["", " ", "\u{a0}", "\u{202f}"];
 const COLONS: &[&str] = &[":", "："];
 
 #[derive(Default)]
 pub(super) struct Time {
     /// In microseconds since midnight. `24:00` is on the next day.
     on_the_clock: i64,
-    /// How far its zone is ahead of UTC, if that is stated.
-    offset: Option<i64>,
+    /// How far its zone may be ahead of UTC, if that is stated. `CST` has several meanings.
+    offsets: Vec<i64>,
     /// Where the time starts that ends its range: the `3:00` of `2:00 pm-3:00`.
     reaches: Option<usize>,
     /// Whether it has an `am` or `pm`, which then holds for that one too.
@@ -30,10 +32,12 @@ pub(super) struct Time {
 
 impl Time {
     /// What each clock shows. UTC may be on another day.
-    pub(super) fn readings(&self) -> impl Iterator<Item = (i64, Zone)> + use<> {
-        let own = if self.offset.is_some() { Zone::Own } else { Zone::Unstated };
-        let utc = self.offset.map(|offset| (self.on_the_clock - offset, Zone::Utc));
-        [(self.on_the_clock, own)].into_iter().chain(utc)
+    pub(super) fn readings(&self) -> impl Iterator<Item = (i64, Zone, Fit)> {
+        let own = if self.offsets.is_empty() { Zone::Unstated } else { Zone::Own };
+        let fit = Fit::sure_if(self.offsets.len() == 1);
+        let utc =
+            self.offsets.iter().map(move |offset| (self.on_the_clock - offset, Zone::Utc, fit));
+        [(self.on_the_clock, own, Fit::Sure)].into_iter().chain(utc)
     }
 }
 
@@ -93,22 +97,21 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
         _ => return None,
     };
     let is_stamp = face.has_seconds || is_after_t(first);
-    let zone = if end.is_none() { zone_after(last, on_the_clock, is_stamp) } else { None };
-    let last = zone.map_or(last, |(_, end)| end);
+    let zone = if end.is_none() { zones::after(last, on_the_clock, is_stamp) } else { None };
+    let (offsets, last) = zone.unwrap_or((Vec::new(), last));
     // `3 pm and 10:00` may be on two days.
     let is_listed = last.next().is_some_and(|word| word.is_any_of(&["and"]));
     let reaches = if is_listed { None } else { range_end(last).map(Word::start) };
-    let offset = zone.map(|(offset, _)| offset);
     let is_overnight = previous.is_some_and(|from| on_the_clock < from.on_the_clock % DAY);
     let has_half = is_afternoon.is_some();
     let range = start..last.end();
-    Some((Time { on_the_clock, offset, reaches, has_half, is_overnight, range }, last))
+    Some((Time { on_the_clock, offsets, reaches, has_half, is_overnight, range }, last))
 }
 
 /// The word after the dash or the `to` that follows `last`.
 fn range_end(last: Word<'_>) -> Option<Word<'_>> {
     let next = last.next()?;
-    let gap = next.gap_before().trim_matches([' ', '.', '\u{a0}', '\u{2009}', '\u{202f}']);
+    let gap = next.gap_before().trim_matches([' ', '.']);
     if gap.is_empty() && next.is_any_of(&["to", "until", "till", "through", "and", "到", "至"]) {
         return next.next_over(SPACES);
     }
@@ -176,10 +179,7 @@ fn face(first: Word<'_>) -> Option<Face<'_>> {
             face.has_seconds = true;
         }
     } else if next.is_any_of(&["h"]) {
-        if !SPACES.contains(&next.gap_before()) {
-            return None;
-        }
-        let minute = next.next_over(SPACES)?;
+        let minute = first.next_over(&["", " "])?.next_over(&["", " "])?;
         face.past_the_hour = below(60, minute)? * 60 * SECOND;
         face.last = minute;
         face.is_a_time = true;
@@ -249,39 +249,4 @@ fn half_before(hour: Word<'_>) -> Option<(bool, Word<'_>)> {
         ("下", "午") | ("晚", "上") | ("午", "後") | ("오", "후") => Some((true, first)),
         _ => None,
     }
-}
-
-/// `Z`, `UTC`, `(GMT+2)` or `+02:00`. A name such as `CST` has several meanings, and is not read.
-fn zone_after(last: Word<'_>, time: i64, is_stamp: bool) -> Option<(i64, Word<'_>)> {
-    let next = last.next()?;
-    let gap = next.gap_before();
-    let gap = gap.strip_suffix(['(', '[']).unwrap_or(gap);
-    if next.is_any_of(&["z", "utc", "gmt"]) && SPACES.contains(&gap) {
-        return next.next().and_then(offset).or(Some((0, next)));
-    }
-    let (offset, end) = offset(next)?;
-    // `10:00-11:00`, `10:00 -11:00` and `10:00:00-11:00:00` are ranges, and `14:30 -5` has no zone.
-    let has_minutes = end.end() - next.start() >= 4;
-    let is_signed = match next.gap_before() {
-        "+" | " +" => true,
-        " −" => has_minutes,
-        " -" | "−" => has_minutes && -offset < time,
-        _ => false,
-    };
-    (is_signed || is_stamp && !end.gap_after().starts_with(':')).then_some((offset, end))
-}
-
-fn offset(first: Word<'_>) -> Option<(i64, Word<'_>)> {
-    let sign = match first.gap_before() {
-        "+" | " +" => 1,
-        "-" | " -" | "−" | " −" => -1,
-        _ => return None,
-    };
-    let (hours, minutes, last) = match (first.value(4..=4), first.next_over(COLONS)) {
-        (Some(both), _) => (both / 100, both % 100, first),
-        (None, Some(minutes)) => (first.value(1..=2)?, minutes.value(2..=2)?, minutes),
-        (None, None) => (first.value(1..=2)?, 0, first),
-    };
-    (hours <= 14 && minutes < 60)
-        .then(|| (sign * i64::from(hours * 60 + minutes) * 60 * SECOND, last))
 }

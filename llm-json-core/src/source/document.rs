@@ -1,6 +1,7 @@
 //! A document that values are taken from.
 
 use super::index::Index;
+use super::notation::Notation;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::borrow::Cow;
 use std::fmt;
@@ -17,6 +18,8 @@ pub struct Source {
     range: Range<usize>,
     name: Arc<str>,
     is_in_prompt: bool,
+    /// In order.
+    notations: Vec<Notation>,
 }
 
 struct Shared {
@@ -48,7 +51,7 @@ impl Source {
         let text = text.into().into_boxed_str();
         let range = 0..text.len();
         let shared = Arc::new(Shared { text, index: OnceLock::new() });
-        Self { shared, range, name: Arc::default(), is_in_prompt: true }
+        Self { shared, range, name: Arc::default(), is_in_prompt: true, notations: Vec::new() }
     }
 
     /// Names it, in the prompt and in each [`Span`](super::Span).
@@ -61,6 +64,28 @@ impl Source {
     #[must_use]
     pub fn out_of_prompt(self) -> Self {
         Self { is_in_prompt: false, ..self }
+    }
+
+    /// Says how it writes its dates or its decimals; call it twice to say both. The model is told,
+    /// and the other reading of `05/06/2024` or `1.250` is no longer found.
+    ///
+    /// Without this, a value that rests on one of two readings is in doubt, unless the source settles it.
+    ///
+    /// ```
+    /// use llm_json_core::source::{Notation, Source};
+    ///
+    /// let bill = Source::new("Due 05/06/2024");
+    /// assert!(bill.find_text("2024-05-06").spans()[0].has_two_readings);
+    ///
+    /// let bill = bill.with_notation(Notation::DayFirst);
+    /// assert!(!bill.find_text("2024-06-05").spans()[0].has_two_readings);
+    /// assert!(!bill.find_text("2024-05-06").is_found());
+    /// ```
+    #[must_use]
+    pub fn with_notation(mut self, notation: Notation) -> Self {
+        self.notations.retain(|&known| known != notation && known != notation.opposite());
+        self.notations.insert(self.notations.partition_point(|&known| known < notation), notation);
+        self
     }
 
     /// Its name, which is empty if it was given none.
@@ -87,6 +112,10 @@ impl Source {
         self.is_in_prompt
     }
 
+    pub(crate) fn notations(&self) -> &[Notation] {
+        &self.notations
+    }
+
     /// The piece at `range` of the whole. Its spans point into the whole.
     pub(crate) fn part(&self, range: Range<usize>) -> Self {
         Self { range, ..self.clone() }
@@ -106,7 +135,7 @@ impl Source {
     pub(super) fn span(&self) -> super::Span {
         let place = self.indexed().map(|(text, index)| index.lines.place(text, self.range.start));
         let (line, column) = place.unwrap_or_default();
-        super::Span { source: self.name().to_owned(), range: self.range(), line, column }
+        super::Span { source: self.name().to_owned(), range: self.range(), line, column, has_two_readings: false }
     }
 
     /// The text of the whole, and its index.
@@ -131,8 +160,8 @@ impl From<&Source> for Source {
 
 impl PartialEq for Source {
     fn eq(&self, other: &Self) -> bool {
-        (self.name(), self.is_in_prompt, self.text())
-            == (other.name(), other.is_in_prompt, other.text())
+        (self.name(), self.is_in_prompt, self.notations(), self.text())
+            == (other.name(), other.is_in_prompt, other.notations(), other.text())
     }
 }
 
@@ -152,19 +181,23 @@ struct Stored<'a> {
     text: Cow<'a, str>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     out_of_prompt: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notations: Vec<Notation>,
 }
 
 impl Serialize for Source {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let name = self.name().into();
         let text = self.text().into();
-        Stored { name, text, out_of_prompt: !self.is_in_prompt }.serialize(serializer)
+        let notations = self.notations.clone();
+        Stored { name, text, out_of_prompt: !self.is_in_prompt, notations }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Source {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Stored { name, text, out_of_prompt } = Stored::deserialize(deserializer)?;
-        Ok(Self { is_in_prompt: !out_of_prompt, ..Self::new(text).named(name) })
+        let Stored { name, text, out_of_prompt, notations } = Stored::deserialize(deserializer)?;
+        let source = Self { is_in_prompt: !out_of_prompt, ..Self::new(text).named(name) };
+        Ok(notations.into_iter().fold(source, Self::with_notation))
     }
 }

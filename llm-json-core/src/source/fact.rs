@@ -1,5 +1,6 @@
 //! What a number, date or time means, however it is written.
 
+use super::notation::{Basis, Habits};
 use crate::base::number;
 use std::ops::Range;
 
@@ -79,13 +80,12 @@ pub(super) struct Reading {
     pub(super) fact: Fact,
     start: u32,
     end: u32,
-    /// What the writer's habit must be, for this to be meant.
-    pub(super) habit: Option<Habit>,
+    pub(super) basis: Basis,
 }
 
 impl Reading {
-    pub(super) fn new(fact: Fact, range: Range<usize>, habit: Option<Habit>) -> Self {
-        Self { fact, start: range.start as u32, end: range.end as u32, habit }
+    pub(super) fn new(fact: Fact, range: Range<usize>, basis: Basis) -> Self {
+        Self { fact, start: range.start as u32, end: range.end as u32, basis }
     }
 
     pub(super) fn range(&self) -> Range<usize> {
@@ -93,32 +93,22 @@ impl Reading {
     }
 }
 
-/// One of two ways to write `1,250` or `03/04/2025`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Habit {
-    /// A decimal point, or the month first.
-    American,
-    /// A decimal comma, or the day first.
-    European,
-}
-
-/// What the numbers, or the dates, that have one reading say about those that have two.
+/// The numbers of a text, or its dates and times.
 #[derive(Default)]
-pub(super) struct Habits {
-    seen: [bool; 2],
-    proven: [bool; 2],
+pub(super) struct Readings {
+    /// In the order of their starts, once all are there.
+    pub(super) all: Vec<Reading>,
+    /// What those that have one reading say about those that have two.
+    pub(super) habits: Habits,
 }
 
-impl Habits {
-    pub(super) fn note(&mut self, habit: Habit, is_proof: bool) {
-        self.seen[habit as usize] = true;
-        self.proven[habit as usize] |= is_proof;
+impl Readings {
+    pub(super) fn add(&mut self, fact: Fact, range: Range<usize>, basis: Basis) {
+        self.all.push(Reading::new(fact, range, basis));
     }
 
-    /// Drops the readings that need a habit of which the text shows only the opposite.
-    pub(super) fn settle(&self, readings: &mut Vec<Reading>) {
-        let is_possible =
-            |habit: Habit| self.seen[habit as usize] || !self.proven[1 - habit as usize];
-        readings.retain(|reading| reading.habit.is_none_or(is_possible));
+    pub(super) fn starting_within(&self, range: &Range<usize>) -> &[Reading] {
+        let before = |at: usize| self.all.partition_point(|reading| reading.range().start < at);
+        &self.all[before(range.start)..before(range.end)]
     }
 }

@@ -2,16 +2,12 @@
 
 use super::document::Source;
 use super::evidence::{Evidence, Span};
-use super::fact::{Fact, Reading};
-use super::index::Index;
-use super::scan::{Bound, scan};
-use super::signs::minus_of_figure;
-use super::sought::{Key, Sought};
-use super::symbols::Symbols;
+use super::notation::Fit;
+use super::scan::Place;
+use super::sought::Sought;
+use super::view::Wanted;
 use crate::base::order::Order;
 use std::collections::HashMap;
-use std::iter::zip;
-use std::ops::Range;
 
 /// How many places in each source are kept for a value.
 const BASE_PLACES: usize = 100;
@@ -64,19 +60,26 @@ pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
         sought.iter().map(|sought| (sought, Vec::new())).collect();
     for source in sources {
         let Some((text, index)) = source.indexed() else { continue };
-        let places = places(text, index, source.range(), &wanted);
+        let views = index.views(text, sought.iter().any(|sought| sought.has_elements));
+        let in_views: Vec<_> = views.map(|view| (view, view.places(source, &wanted))).collect();
         for (sought, spans) in &mut spans {
-            let mut ranges: Vec<Range<usize>> =
-                sought.keys.iter().filter_map(|key| places.get(key)).flatten().cloned().collect();
-            ranges.order_by_key(|range| (range.start, range.end));
-            ranges.dedup_by(|later, earlier| later.start < earlier.end);
-            for found in ranges {
-                let mut range = with_edges(text, found.clone(), &sought.edges);
-                for sign in signs(text, index, &found, sought) {
-                    range = range.start.min(sign.start)..range.end.max(sign.end);
-                }
+            let mut places = Vec::new();
+            for (view, found) in
+                in_views.iter().filter(|(view, _)| sought.has_elements || !view.keeps_elements)
+            {
+                let found = sought.keys.iter().filter_map(|key| found.get(key)).flatten();
+                places.extend(found.map(|(range, fit)| (view.span_of(sought, range), *fit)));
+            }
+            for (range, fit) in without_overlaps(places) {
                 let (line, column) = index.lines.place(text, range.start);
-                spans.push(Span { source: source.name().to_owned(), range, line, column });
+                let source = source.name().to_owned();
+                spans.push(Span {
+                    source,
+                    range,
+                    line,
+                    column,
+                    has_two_readings: fit == Fit::OneOfTwo,
+                });
             }
         }
     }
@@ -85,101 +88,15 @@ pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
     sought.iter().map(|sought| evidence[sought].clone()).collect()
 }
 
-/// Each key, with how many of its places are kept.
-type Wanted<'k> = HashMap<&'k Key, usize>;
-type Places<'k> = HashMap<&'k Key, Vec<Range<usize>>>;
-
-/// The places of each key that lie `within` the text.
-fn places<'k>(text: &str, index: &Index, within: Range<usize>, wanted: &Wanted<'k>) -> Places<'k> {
-    let mut places = places_of_facts(text, index, &within, wanted);
-    let shifted = |range: Range<usize>, by: usize| range.start + by..range.end + by;
-
-    let folded = index.words.folded_within(&within);
-    let (keys, patterns) =
-        of_kind(wanted, |key| if let Key::Words(bytes, _) = key { Some(bytes) } else { None });
-    let fits = |pattern: usize, start: usize| {
-        let first = index.words.starting_at(text, folded.start + start);
-        let (Key::Words(words, symbols), Some(first)) = (keys[pattern], first) else {
-            return false;
-        };
-        !symbols.contradict(&Symbols::of(first, words.len()))
-    };
-    let bound = |at: usize| index.bounds[folded.start + at];
-    let found = scan(&index.words.folded[folded.clone()], &patterns, &bound, &fits);
-    let unfolded = |range| index.words.unfolded(&shifted(range, folded.start));
-    for (key, found) in zip(keys, found) {
-        places.insert(key, found.into_iter().map(unfolded).collect());
-    }
-
-    let (keys, patterns) =
-        of_kind(wanted, |key| if let Key::Symbols(bytes) = key { Some(bytes) } else { None });
-    let found =
-        scan(text[within.clone()].as_bytes(), &patterns, &|_| Bound::StartOrEnd, &|_, _| true);
-    let in_whole = |range| shifted(range, within.start);
-    for (key, found) in zip(keys, found) {
-        places.insert(key, found.into_iter().map(in_whole).collect());
-    }
+/// In order. Of those that lie within each other, the first stays, with the best fit of them all.
+fn without_overlaps(mut places: Vec<Place>) -> Vec<Place> {
+    places.order_by_key(|(range, _)| (range.start, range.end));
+    places.dedup_by(|(later, later_fit), (earlier, fit)| {
+        let overlaps = later.end <= earlier.end || later.start <= earlier.start;
+        if overlaps {
+            *fit = (*later_fit).min(*fit);
+        }
+        overlaps
+    });
     places
-}
-
-fn of_kind<'k>(
-    wanted: &Wanted<'k>,
-    bytes: fn(&Key) -> Option<&[u8]>,
-) -> (Vec<&'k Key>, Vec<(&'k [u8], usize)>) {
-    wanted.iter().filter_map(|(&key, &most)| Some((key, (bytes(key)?, most)))).unzip()
-}
-
-fn places_of_facts<'k>(
-    text: &str,
-    index: &Index,
-    within: &Range<usize>,
-    wanted: &Wanted<'k>,
-) -> Places<'k> {
-    let mut facts = HashMap::new();
-    for (&key, &most) in wanted {
-        if let Key::Fact(fact) = key {
-            facts.insert(*fact, (key, most, Vec::new()));
-        }
-    }
-    let is_number = |fact: &Fact| matches!(fact, Fact::Number(_));
-    let numbers = if facts.keys().any(is_number) { &index.numbers[..] } else { &[] };
-    let dates = if facts.keys().all(is_number) { &[] } else { index.dates(text) };
-    for reading in starting_within(numbers, within).iter().chain(starting_within(dates, within)) {
-        if let Some((_, most, found)) = facts.get_mut(&reading.fact)
-            && found.len() < *most
-            && reading.range().end <= within.end
-        {
-            found.push(reading.range());
-        }
-    }
-    facts.into_values().map(|(key, _, found)| (key, found)).collect()
-}
-
-fn starting_within<'a>(readings: &'a [Reading], range: &Range<usize>) -> &'a [Reading] {
-    let before = |at: usize| readings.partition_point(|reading| reading.range().start < at);
-    &readings[before(range.start)..before(range.end)]
-}
-
-/// Where the negative figures of a text that was found at `range` stand with their signs: `(5.00)`.
-fn signs(
-    text: &str,
-    index: &Index,
-    range: &Range<usize>,
-    sought: &Sought,
-) -> impl Iterator<Item = Range<usize>> {
-    let symbols =
-        if let [Key::Words(_, symbols)] = &sought.keys[..] { Some(symbols) } else { None };
-    symbols.into_iter().flat_map(Symbols::negatives).filter_map(move |at| {
-        let figure = index.words.starting_at(text, index.words.folded_within(range).start + at)?;
-        Some(minus_of_figure(figure)?.0)
-    })
-}
-
-/// `range`, and as much of the value's own punctuation as stands around it: `(Ltd.)`.
-fn with_edges(text: &str, range: Range<usize>, [before, after]: &[Box<str>; 2]) -> Range<usize> {
-    let shared = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
-    let lead: usize =
-        text[..range.start].chars().rev().zip(before.chars().rev()).map_while(shared).sum();
-    let tail: usize = text[range.end..].chars().zip(after.chars()).map_while(shared).sum();
-    range.start - lead..range.end + tail
 }

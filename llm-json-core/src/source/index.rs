@@ -1,55 +1,68 @@
 //! All that is worked out about a text once, for every value and attempt.
 
-use super::calendar;
-use super::fact::Reading;
-use super::figures::Figures;
 use super::lines::Lines;
-use super::scan::Bound;
-use super::words::{Word, Words};
-use crate::base::order::Order;
+use super::markup::Markup;
+use super::plain::{Cut, Part, Plain};
+use super::view::View;
+use super::{delimited, html};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(super) struct Index {
-    pub(super) words: Words,
-    /// One for each offset of the folded text.
-    pub(super) bounds: Vec<Bound>,
-    /// In the order of their starts.
-    pub(super) numbers: Vec<Reading>,
     pub(super) lines: Lines,
-    dates: OnceLock<Vec<Reading>>,
+    /// What a reader sees.
+    shown: View,
+    /// What its tags and links say besides, if anything.
+    asides: Option<View>,
+    /// The text with its tags, links and entities, for a value that was copied with them.
+    with_elements: OnceLock<View>,
 }
 
 impl Index {
     pub(super) fn of(text: &str) -> Self {
-        let words = Words::of(text);
-        let mut bounds = vec![Bound::Nothing; words.folded.len() + 1];
-        let Figures { readings: mut numbers, joints, .. } = Figures::of(words.first(text));
-        let mut joints = joints.into_iter().peekable();
-        for word in std::iter::successors(words.first(text), |word| word.next()) {
-            let is_joint = joints.next_if_eq(&word.folded_start()).is_some();
-            bounds[word.folded_start()] = bound_before(word, is_joint);
+        let Markup { marks, elements, asides, .. } = Markup::of(text);
+        let entities = html::entities(text);
+        let without_rest = || [all_but(&asides, text.len()), entities.clone()].concat();
+        let asides = (!asides.is_empty()).then(|| Plain::of(text, without_rest()));
+        let cuts = [marks, elements, entities, bounds_of_cells(text)].concat();
+        Self {
+            lines: Lines::of(text),
+            shown: View::of(Plain::of(text, cuts), false),
+            asides: asides.map(|plain| View::of(plain, false)),
+            with_elements: OnceLock::new(),
         }
-        bounds[words.folded.len()] = Bound::StartOrEnd;
-        numbers.order_by_key(|reading| reading.range().start);
-        Self { words, bounds, numbers, lines: Lines::of(text), dates: OnceLock::new() }
     }
 
-    /// The dates and times of `text`, which this is the index of, in the order of their starts.
-    pub(super) fn dates(&self, text: &str) -> &[Reading] {
-        self.dates.get_or_init(|| calendar::readings(self.words.first(text)))
+    /// The ways to see `text`, which this is the index of.
+    pub(super) fn views(
+        &self,
+        text: &str,
+        with_elements: bool,
+    ) -> impl Iterator<Item = &View> + use<'_> {
+        let make = || View::of(Plain::of(text, Markup::of(text).marks), true);
+        let with_elements = with_elements.then(|| self.with_elements.get_or_init(make));
+        [Some(&self.shown), self.asides.as_ref(), with_elements].into_iter().flatten()
     }
 }
 
-/// No text starts with the `5` of `12.5` or the `250` of `1,250`, or ends before the `t` of `can't`.
-fn bound_before(word: Word<'_>, goes_on_a_number: bool) -> Bound {
-    let Some(previous) = word.previous() else { return Bound::StartOrEnd };
-    let negates =
-        || matches!(word.gap_before(), "'" | "’" | "ʼ") && previous.spelling().ends_with(b"n");
-    if word.is_digits() && previous.is_digits() && word.gap_before() == "." {
-        Bound::EndPassage
-    } else if goes_on_a_number || word.overlaps_previous() || word.spelling() == b"t" && negates() {
-        Bound::Nothing
-    } else {
-        Bound::StartOrEnd
+fn bounds_of_cells(text: &str) -> Vec<Cut> {
+    let mut cuts = Vec::new();
+    for table in delimited::tables(text) {
+        for row in &table.rows {
+            cuts.extend(
+                table.separators(text, row).into_iter().map(|at| (at..at + 1, Part::CellEnd)),
+            );
+            if row.end < text.len() {
+                cuts.push((row.end..row.end + 1, Part::BlockEnd));
+            }
+        }
     }
+    cuts
+}
+
+/// Cuts out all of a text of `len` bytes that is not in `kept`.
+fn all_but(kept: &[Range<usize>], len: usize) -> Vec<Cut> {
+    let starts = [0].into_iter().chain(kept.iter().map(|range| range.end));
+    let ends = kept.iter().map(|range| range.start).chain([len]);
+    starts.zip(ends).map(|(start, end)| (start..end, Part::BlockEnd)).collect()
 }

@@ -43,7 +43,7 @@ pub(crate) fn sought(node: &Node, graph: &TypeGraph) -> Option<Sought> {
         .then(|| Sought::of(&node.text, ty, node.kind != Kind::Text))
 }
 
-/// Whether two scalars differ only as a value may from its source: in case, spacing or notation.
+/// Whether two scalars differ only in case, spacing, notation or the punctuation of a sentence.
 pub(crate) fn reads_the_same(a: &Node, b: &Node, graph: &TypeGraph) -> bool {
     let is_choice = |node: &Node| node.ty.is_some_and(|ty| graph[ty].is_choice());
     !is_choice(a)

@@ -15,27 +15,41 @@
 //! assert!(!bill.find_number("250.5").is_found());
 //! ```
 
+mod addresses;
+mod bounds;
 mod calendar;
 mod check;
 mod clock;
+mod currency;
+mod dates;
+mod delimited;
 mod document;
 mod evidence;
 mod fact;
 mod figures;
 mod find;
+mod groups;
+mod html;
 mod index;
 mod leaves;
+mod lexicon;
 mod lines;
+mod markup;
+mod notation;
 mod numerals;
+mod plain;
 mod repeats;
 mod rows;
+mod scales;
 mod scan;
 mod signs;
 mod sought;
 mod symbols;
 #[cfg(test)]
 pub(crate) mod tests;
+mod view;
 mod words;
+mod zones;
 
 pub(crate) use check::{Excerpt, SourceCheck};
 pub use document::{Source, TooLarge};
@@ -43,4 +57,5 @@ pub use evidence::{Evidence, Span};
 pub(crate) use find::find_all;
 pub(crate) use leaves::{Leaf, leaves, reads_the_same, sought};
 pub(crate) use rows::{ListFindings, RowObjections, RowQueries, Unclaimed, match_up};
+pub use notation::Notation;
 pub(crate) use sought::{Sought, same};

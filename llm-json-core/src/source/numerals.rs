@@ -13,8 +13,12 @@ enum Numeral {
 }
 
 fn numeral(word: Word<'_>) -> Option<Numeral> {
+    spelled(word.spelling())
+}
+
+fn spelled(spelling: &[u8]) -> Option<Numeral> {
     use Numeral::*;
-    Some(match word.spelling() {
+    Some(match spelling {
         b"zero" => Count(0),
         b"one" => Count(1),
         b"two" => Count(2),
@@ -66,6 +70,7 @@ fn numeral(word: Word<'_>) -> Option<Numeral> {
             "千" => Minor(3),
             "万" | "萬" => Major(4),
             "亿" | "億" => Major(8),
+            "兆" => Major(12),
             _ => return None,
         },
         _ => return None,
@@ -76,11 +81,22 @@ pub(super) fn is_numeral(word: Word<'_>) -> bool {
     numeral(word).is_some()
 }
 
+/// Whether these small letters are a number.
+pub(super) fn is_spelled(spelling: &[u8]) -> bool {
+    spelled(spelling).is_some()
+}
+
 /// The power of ten that `word` names.
 pub(super) fn scale(word: Word<'_>) -> Option<u32> {
-    match numeral(word)? {
-        Numeral::Minor(power) | Numeral::Major(power) => Some(power),
-        Numeral::Count(_) => None,
+    match (numeral(word), word.as_written()) {
+        (Some(Numeral::Minor(power) | Numeral::Major(power)), _) => Some(power),
+        // Each of these starts many other words, so Korean is read only after a figure.
+        (_, "백") => Some(2),
+        (_, "천") => Some(3),
+        (_, "만") => Some(4),
+        (_, "억") => Some(8),
+        (_, "조") => Some(12),
+        _ => None,
     }
 }
 
@@ -111,8 +127,8 @@ pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
     Some((sum.total(), last))
 }
 
-/// The number in figures and Han powers that starts at `first`, if it goes on after its first power:
-/// `3万5000`, `1億2,000万`.
+/// The number in figures and East Asian powers that starts at `first`, if it goes on after its first
+/// power: `3万5000`, `1億2,000万`, `1억 2천만`.
 pub(super) fn read_mixed(first: Word<'_>) -> Option<(u64, Word<'_>)> {
     let mut sum = Sum::EMPTY;
     let mut parts = 0;
@@ -123,16 +139,24 @@ pub(super) fn read_mixed(first: Word<'_>) -> Option<(u64, Word<'_>)> {
     {
         parts += 1;
         last = end;
-        next = end.next_over(&[""]);
+        let is_korean = matches!(end.as_written(), "만" | "억" | "조");
+        let goes_on = |count: &Word<'_>| {
+            count.value(3..=4).is_some() || count.next_over(&[""]).and_then(scale).is_some()
+        };
+        next = end
+            .next_over(&[""])
+            .or(end.next_over(&[" "]).filter(|count| is_korean && goes_on(count)));
     }
-    // `3万5` is 35,000 in speech.
-    (parts > 2 && sum.count.is_none_or(|count| count >= 10)).then(|| (sum.total(), last))
+    // `3万5` is 35,000 in speech, and `제5조10항` is an article's paragraph.
+    let is_ordinal = first.text[..first.start()].ends_with(['제', '第']);
+    (parts > 2 && !is_ordinal && sum.count.is_none_or(|count| count >= 10))
+        .then(|| (sum.total(), last))
 }
 
 fn mixed_part(word: Word<'_>) -> Option<(Numeral, Word<'_>)> {
     let Some(count) = word.value(1..=4) else {
-        let is_han_power = !word.spelling().is_ascii() && scale(word).is_some();
-        return if is_han_power { Some((numeral(word)?, word)) } else { None };
+        let power = scale(word).filter(|_| !word.spelling().is_ascii())?;
+        return Some((if power < 4 { Numeral::Minor(power) } else { Numeral::Major(power) }, word));
     };
     let (count, last) = match word.next_over(&[",", "，"]) {
         Some(rest) if count < 10 && rest.is_digits() => (count * 1000 + rest.value(3..=3)?, rest),
@@ -156,7 +180,8 @@ pub(super) fn and_a_half(value: u64, last: Word<'_>) -> Option<(Number, Word<'_>
 }
 
 fn following(word: Word<'_>) -> Option<Word<'_>> {
-    word.next().filter(|next| matches!(next.gap_before().trim(), "" | "-" | "‐" | "‑"))
+    let joins = |gap: &str| gap != "\n\n" && matches!(gap.trim(), "" | "-" | "‐" | "‑");
+    word.next().filter(|next| joins(next.gap_before()))
 }
 
 /// A number so far. Its powers must fall, which also keeps it within 64 bits.

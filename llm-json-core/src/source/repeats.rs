@@ -56,7 +56,9 @@ pub(super) fn share_out(leaves: &[Leaf<'_>], places: &HashMap<&Sought, Evidence>
         own.rotate_left(first);
         if equals == 1 {
             let elsewhere = spans.iter().filter(|span| !own.contains(span));
-            own = own.iter().chain(elsewhere).cloned().collect();
+            let (doubtful, sure): (Vec<_>, Vec<_>) =
+                elsewhere.partition(|span| span.has_two_readings);
+            own = own.iter().chain(sure).chain(doubtful).cloned().collect();
         } else if own.is_empty() && !spans.is_empty() {
             own = vec![spans[turn % spans.len()].clone()];
         }

@@ -1,5 +1,7 @@
 //! Finds many byte strings in one pass.
 
+use super::bounds::Bound;
+use super::notation::Fit;
 use aho_corasick::automaton::{Automaton, StateID};
 use aho_corasick::nfa::contiguous::NFA;
 use aho_corasick::{Anchored, PatternID};
@@ -13,24 +15,17 @@ const PASSAGE_BYTES: usize = 32;
 /// so that `a+a+…` in `a-a-…` would take quadratic time.
 const MAX_UNFIT_BYTES: usize = 1 << 16;
 
-/// What a match may do between two bytes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Bound {
-    Nothing,
-    /// At the point of `58.8`, which whoever quoted the sentence may have taken for its full stop.
-    EndPassage,
-    StartOrEnd,
-}
+pub(super) type Place = (Range<usize>, Fit);
 
 /// The places of each pattern that start and end at a bound and do not overlap, up to the number
-/// that is given with it. `fits` has the last word, given a pattern's index and a start.
+/// that is given with it. `fits` has the last word, given a pattern's index and a range.
 pub(super) fn scan(
     text: &[u8],
     patterns: &[(&[u8], usize)],
     bound: &dyn Fn(usize) -> Bound,
-    fits: &dyn Fn(usize, usize) -> bool,
-) -> Vec<Vec<Range<usize>>> {
-    let mut places = vec![Vec::<Range<usize>>::new(); patterns.len()];
+    fits: &dyn Fn(usize, Range<usize>) -> Option<Fit>,
+) -> Vec<Vec<Place>> {
+    let mut places = vec![Vec::<Place>::new(); patterns.len()];
     // What cannot fit is not worth an automaton, however long a model made it.
     let fitting: Vec<usize> =
         (0..patterns.len()).filter(|&index| patterns[index].0.len() <= text.len()).collect();
@@ -47,10 +42,10 @@ pub(super) fn scan(
     let mut unfit = vec![0; patterns.len()];
     for (end, &byte) in (1..).zip(text) {
         state = automaton.next_state(Anchored::No, state, byte);
-        if !automaton.is_match(state) || bound(end) == Bound::Nothing {
+        if !automaton.is_match(state) || !bound(end).may_end() {
             continue;
         }
-        let shortest = if bound(end) == Bound::EndPassage { PASSAGE_BYTES } else { 0 };
+        let shortest = if bound(end) == Bound::DecimalPoint { PASSAGE_BYTES } else { 0 };
         let pattern_id = |index| automaton.match_pattern(state, index);
         let all = || (0..automaton.match_len(state)).map(pattern_id).collect();
         wanted.entry(state).or_insert_with(all).retain(|id| {
@@ -60,13 +55,12 @@ pub(super) fn scan(
             let start = end - pattern.len();
             if places.len() < most
                 && pattern.len() >= shortest
-                && bound(start) == Bound::StartOrEnd
-                && places.last().is_none_or(|last| last.end <= start)
+                && bound(start).may_start()
+                && places.last().is_none_or(|(last, _)| last.end <= start)
             {
-                if fits(index, start) {
-                    places.push(start..end);
-                } else {
-                    unfit[index] += pattern.len();
+                match fits(index, start..end) {
+                    Some(fit) => places.push((start..end, fit)),
+                    None => unfit[index] += pattern.len(),
                 }
             }
             places.len() < most && unfit[index] < MAX_UNFIT_BYTES

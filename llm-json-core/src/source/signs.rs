@@ -1,101 +1,172 @@
 //! Whether a number is negative: `−3`, `-$3`, `(3)`, `3-`, but not `1-3`.
 
+use super::currency::{self, is_currency};
 use super::numerals;
+use super::plain::SPACES;
 use super::words::{Word, is_unspaced};
 use std::iter::successors;
 use std::ops::Range;
 
 pub(super) const DASHES: [char; 7] = ['-', '−', '–', '‐', '‑', '‒', '－'];
 
-/// Those that are seldom the name of anything else, as `PHP` is in `PHP-8`.
-const CURRENCY_CODES: &str = "AED ARS AUD BRL CAD CHF CLP CNY CZK DKK EGP EUR GBP HKD HUF IDR ILS INR \
-    JPY KRW MXN MYR NGN NOK NZD PKR PLN RM RMB RUB SAR SEK SGD THB TWD UAH USD VND ZAR";
+/// The words for a minus sign in scripts with no spaces.
+const UNSPACED_SIGNS: &[&str] = &["零下", "氷点下", "マイナス", "负", "負", "영하", "마이너스"];
+/// A dash between two of these makes a range: `30分钟-1小时`.
+const UNSPACED_UNITS: &[&str] = &[
+    "秒", "秒钟", "分钟", "小时", "時間", "天", "周", "週間", "个月", "ヶ月", "米", "公里", "千米",
+    "厘米", "克", "千克", "公斤", "毫升", "升", "초", "분", "시간", "주", "개월",
+];
+/// A dash after one of these is part of a model's name: `歼-20`.
+const SERIES: &[&str] = &["歼", "殲", "轰", "运", "直", "苏", "米格", "东风", "红旗"];
 
-/// The range of the number at `digits` with what makes it negative, and whether that can mean
-/// nothing else. `(3)` and `5.00-` are negative only in accounts.
+/// How far what stands by a number is its minus sign.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Minus {
+    Certain,
+    /// As in `Net: (5.00)`, which is negative in accounts.
+    Likely,
+    /// As in `five (5)`, or after the bullet of `- 5`.
+    Unlikely,
+}
+
+impl Minus {
+    fn certain_if(is_certain: bool) -> Self {
+        if is_certain { Self::Certain } else { Self::Unlikely }
+    }
+
+    fn likely_if(is_likely: bool) -> Self {
+        if is_likely { Self::Likely } else { Self::Unlikely }
+    }
+}
+
+/// The range of the number at `digits` with what may make it negative.
 pub(super) fn minus(
     first: Word<'_>,
     digits: Range<usize>,
     percent_end: Option<usize>,
-) -> Option<(Range<usize>, bool)> {
+) -> Option<(Range<usize>, Minus)> {
     let text = first.text;
-    let lead = lead(&text[..digits.start]);
-    let unspaced = lead.strip_suffix([' ', '\u{a0}', '\u{2009}', '\u{202f}']).unwrap_or(lead);
+    let lead = without_currency(&text[..digits.start]);
+    let unspaced = lead.strip_suffix(' ').unwrap_or(lead);
     if let Some(before) = unspaced.strip_suffix(DASHES) {
-        let range = before.len()..digits.end;
-        // Markdown may escape any dash: `\-5`, `3\-5`.
-        let before = before.strip_suffix('\\').unwrap_or(before);
         let is_minus_sign = unspaced.ends_with('−');
-        let is_hyphenated = before.ends_with(char::is_alphabetic) && unit(before).is_empty();
-        let is_range = ends_number(before) || repeats_unit(before, &text[digits.start..]);
+        let is_hyphenated = before.ends_with(char::is_alphabetic) && unit(before).is_empty()
+            || SERIES.iter().any(|name| before.ends_with(name));
+        let is_range = ends_number(before) || joins_units(before, &text[digits.start..]);
         // `3-5`, `3度-5度`, `COVID-19` and `twenty-one`.
         if is_range || is_hyphenated && !is_minus_sign || !first.is_figure() {
             return None;
         }
-        let is_certain = if unspaced.len() < lead.len() {
+        let label = before.strip_suffix(' ').unwrap_or(before);
+        let minus = match (unspaced.len() < lead.len(), ends_number(label)) {
+            (false, _) => Minus::certain_if(awaits_number(before) || opens_negative_range(before)),
             // `3 - 5`
-            let is_range = ends_number(before.strip_suffix(' ').unwrap_or(before));
-            if is_range && !is_minus_sign {
-                return None;
-            }
-            is_minus_sign && !is_range
-        } else {
-            awaits_number(without_markup(before)) || opens_negative_range(before)
+            (true, true) if !is_minus_sign => return None,
+            (true, is_range) if is_minus_sign => Minus::certain_if(!is_range),
+            (true, _) => Minus::likely_if(label.ends_with([':', '=', '(', '|'])),
         };
-        return Some((range, is_certain));
+        return Some((before.len()..digits.end, minus));
     }
-    if let Some(word) = first.previous()
-        && word.is_any_of(&["minus", "negative"])
-        && first.gap_before() == " "
-    {
-        // `ten minus five` and `plus or minus 5` have a 5, and `HER2 negative 45` is a count.
-        let is_operand = |word: Word<'_>| {
-            word.is_digits() || numerals::is_numeral(word) || word.is_any_of(&["plus", "or"])
-        };
-        let is_certain = word.is_any_of(&["minus"]) && !word.previous().is_some_and(is_operand);
-        return Some((word.start()..digits.end, is_certain));
+    if let Some((start, minus)) = in_words(first, lead) {
+        return Some((start..digits.end, minus));
     }
-    let end = percent_end.unwrap_or(digits.end);
-    let rest = &text[end..];
+    let rest = &text[percent_end.unwrap_or(digits.end)..];
+    let is_amount = || text[digits.clone()].contains(['.', ',']) && percent_end.is_none();
     let closed = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix(')');
     if let (Some(before), Some(rest)) = (unspaced.strip_suffix('('), closed) {
-        return Some((before.len()..text.len() - rest.len(), false));
+        // The brackets of `mean (SD)` follow a figure, and those of an account stand in a column.
+        let label = before.strip_suffix(' ').unwrap_or(before);
+        let is_set_apart = label.ends_with([':', '|', '\t']) || is_amount() && !ends_number(label);
+        let ends_cell = rest.chars().next().is_none_or(|c| "\n\t|\"".contains(c));
+        let is_in_account = is_set_apart && ends_cell;
+        return Some((before.len()..text.len() - rest.len(), Minus::likely_if(is_in_account)));
     }
-    let rest = rest.strip_prefix(DASHES)?;
-    let ends_word = rest.chars().next().is_none_or(char::is_whitespace);
-    ends_word.then_some((digits.start..text.len() - rest.len(), false))
+    let rest = rest.strip_prefix(DASHES).filter(|_| ends_number(&text[..digits.end]))?;
+    let ends_word = rest.chars().next().is_none_or(|c| c.is_whitespace() || "|\"".contains(c));
+    ends_word.then(|| (digits.start..text.len() - rest.len(), Minus::likely_if(is_amount())))
+}
+
+/// Where the word for a minus sign starts that ends `lead`, the text before the number at `first`.
+fn in_words(first: Word<'_>, lead: &str) -> Option<(usize, Minus)> {
+    let lead = lead.strip_suffix([' ', '\t', '\n']).unwrap_or(lead);
+    if lead.ends_with(is_unspaced) {
+        let before = UNSPACED_SIGNS.iter().find_map(|sign| lead.strip_suffix(sign))?;
+        // `正负5` is ±5, and `3胜2负5平` is a team's record.
+        let is_certain = !before.ends_with(|c: char| c.is_numeric() || "正胜勝".contains(c));
+        return Some((before.len(), Minus::certain_if(is_certain)));
+    }
+    let mut earlier = successors(first.previous(), |word| word.previous()).take(2);
+    let word = earlier.find(|word| word.end() == lead.len())?;
+    let previous = word.previous().filter(|_| SPACES.contains(&word.gap_before()));
+    let is_small = word.as_written().starts_with(char::is_lowercase);
+    let minus = match str::from_utf8(word.spelling()).ok()? {
+        _ if !is_small && first.gap_before().contains('\n') => Minus::Unlikely,
+        "minus" | "минус" | "мінус" | "moins" | "menos" | "meno" | "eksi" => {
+            // `ten minus five` and `plus or minus 5` have a 5, and `au moins 5` is at least 5.
+            const LINKS: &[&str] =
+                &["plus", "or", "плюс", "au", "du", "ou", "al", "ao", "lo", "pelo", "o"];
+            let is_operand = |word: Word<'_>| word.is_digits() || numerals::is_numeral(word);
+            let is_linked = word.previous().is_some_and(|word| word.is_any_of(LINKS));
+            Minus::certain_if(!is_linked && !previous.is_some_and(is_operand))
+        }
+        "negative" | "negativ" => {
+            // `HER2 negative 45` is a count, as is a row `Negative   45`.
+            const TESTS: &[&str] =
+                &["and", "or", "false", "true", "node", "gram", "tested", "triple"];
+            let is_test = |word: Word<'_>| {
+                word.is_any_of(TESTS) || !word.as_written().ends_with(char::is_lowercase)
+            };
+            if first.gap_before().contains('\t')
+                || word.gap_before() == "-"
+                || previous.is_some_and(is_test)
+            {
+                Minus::Unlikely
+            } else if is_small {
+                Minus::Certain
+            } else {
+                Minus::Likely
+            }
+        }
+        _ => return None,
+    };
+    Some((word.start(), minus))
 }
 
 /// The [`minus`] of the figure that starts at `first` in a text, as `1,250.50` does in `(1,250.50)`.
 /// A text may be copied from anywhere, so the dash of `AB-5` may be a sign too.
-pub(super) fn minus_of_figure(first: Word<'_>) -> Option<(Range<usize>, bool)> {
+pub(super) fn minus_of_figure(first: Word<'_>) -> Option<(Range<usize>, Minus)> {
+    let last = end_of_figure(first);
+    let percent_end = last.gap_after().starts_with('%').then_some(last.end() + 1);
+    let digits = first.start() - usize::from(has_leading_point(first))..last.end();
+    if let Some((start, is_certain)) = minus_of_exponent(first) {
+        return Some((start..digits.end, Minus::certain_if(is_certain)));
+    }
+    minus(first, digits.clone(), percent_end).or_else(|| {
+        let lead = without_currency(&first.text[..digits.start]);
+        let before = lead.strip_suffix(' ').unwrap_or(lead).strip_suffix(DASHES)?;
+        Some((before.len()..digits.end, Minus::Unlikely))
+    })
+}
+
+/// The last run of digits of the figure that starts at `first`.
+pub(super) fn end_of_figure(first: Word<'_>) -> Word<'_> {
     /// So that each group of `1.1.1.…` costs constant time.
     const MAX_GROUPS: usize = 8;
     let goes_on = |next: &Word<'_>| match next.gap_before() {
         "." | "," | "·" => next.is_digits(),
-        " " | "'" | "’" | "\u{a0}" | "\u{202f}" => next.value(3..=3).is_some(),
+        " " | "'" | "’" | "\u{a0}" => next.value(3..=3).is_some(),
         _ => false,
     };
-    let last =
-        successors(Some(first), |word| word.next().filter(goes_on)).take(MAX_GROUPS).last()?;
-    let percent_end = last.gap_after().starts_with('%').then_some(last.end() + 1);
-    let digits = first.start() - usize::from(has_leading_point(first))..last.end();
-    if let Some((start, is_certain)) = minus_of_exponent(first) {
-        return Some((start..digits.end, is_certain));
-    }
-    minus(first, digits.clone(), percent_end).or_else(|| {
-        let lead = lead(&first.text[..digits.start]);
-        let dash = lead.strip_suffix(' ').unwrap_or(lead).strip_suffix(DASHES).map(str::len);
-        // A line may break within `minus 5`.
-        let word = || first.previous().filter(|word| word.is_any_of(&["minus"])).map(Word::start);
-        Some((dash.or_else(word)?..digits.end, false))
-    })
+    successors(Some(first), |word| word.next().filter(goes_on))
+        .take(MAX_GROUPS)
+        .last()
+        .unwrap_or(first)
 }
 
 /// `.5`, but not `No.5` or `...5`.
 pub(super) fn has_leading_point(first: Word<'_>) -> bool {
     let is_open = |c: char| {
-        c.is_whitespace() || is_currency(c) || DASHES.contains(&c) || "([=<>≤≥±+|".contains(c)
+        c.is_whitespace() || is_currency(c) || DASHES.contains(&c) || "([=<>≤≥±+|\"".contains(c)
     };
     let before = first.text[..first.start()].strip_suffix('.');
     first.is_digits() && before.is_some_and(|before| before.chars().next_back().is_none_or(is_open))
@@ -134,20 +205,24 @@ fn awaits_number(text: &str) -> bool {
 /// What `text` ends with that takes no hyphen: a currency, or a little of a script with no spaces.
 fn unit(text: &str) -> &str {
     let code = &text[trim_end(text, 4, |c| c.is_ascii_alphabetic()).len()..];
-    if code.starts_with(char::is_uppercase) && CURRENCY_CODES.split(' ').any(|known| known == code)
-    {
+    if currency::of_code(code).is_some() {
         return code;
     }
     &text[trim_end(text, 4, |c| is_unspaced(c) || is_currency(c)).len()..]
 }
 
-/// Whether the figures on both sides of a dash have one unit: `3度-5度`, `5 USD-10 USD`.
-fn repeats_unit(before: &str, after: &str) -> bool {
+/// Whether the figures on both sides of a dash have like units: `3度-5度`, `5 USD-10 USD`.
+fn joins_units(before: &str, after: &str) -> bool {
     let unit = unit(before);
     let bound = trim_end(&before[..before.len() - unit.len()], 1, |c| c == ' ');
+    if unit.is_empty() || !ends_number(bound) {
+        return false;
+    }
     let in_figure = |c: &char| c.is_numeric() || "., ".contains(*c);
-    let figure = || after.chars().take(32).take_while(in_figure).map(char::len_utf8).sum::<usize>();
-    !unit.is_empty() && ends_number(bound) && after[figure()..].starts_with(unit)
+    let rest = &after[after.chars().take(32).take_while(in_figure).map(char::len_utf8).sum()..];
+    rest.starts_with(unit)
+        || UNSPACED_UNITS.contains(&unit)
+            && UNSPACED_UNITS.iter().any(|other| rest.starts_with(other))
 }
 
 /// Whether `text` ends as `-0.9-` does. After `10-`, a second dash may be the rest of a long one.
@@ -160,16 +235,6 @@ fn opens_negative_range(text: &str) -> bool {
     })
 }
 
-/// `text` without what may stand between a sign and its digits: `-$5`, `-**5**`, `-\$5`.
-fn lead(text: &str) -> &str {
-    let plain = without_markup(without_currency(without_markup(text)));
-    if plain.ends_with(DASHES) { plain } else { without_currency(text) }
-}
-
-fn without_markup(text: &str) -> &str {
-    trim_end(text, 4, |c| matches!(c, '*' | '_' | '`' | '\\'))
-}
-
 /// Takes off no more than `most` characters, so that each figure costs constant time.
 fn trim_end(text: &str, most: usize, is_cut: impl Fn(char) -> bool) -> &str {
     let cut = text.char_indices().rev().take(most).take_while(|&(_, c)| is_cut(c));
@@ -178,7 +243,7 @@ fn trim_end(text: &str, most: usize, is_cut: impl Fn(char) -> bool) -> &str {
 
 /// `text` without the `$`, `US$ ` or `RM` that it ends with.
 fn without_currency(text: &str) -> &str {
-    let unspaced = text.strip_suffix([' ', '\u{a0}']).unwrap_or(text);
+    let unspaced = text.strip_suffix(' ').unwrap_or(text);
     let unsigned = unspaced.strip_suffix(is_currency);
     let rest = unsigned.unwrap_or(unspaced);
     let capitals = rest.bytes().rev().take(4).take_while(u8::is_ascii_uppercase).count();
@@ -186,8 +251,4 @@ fn without_currency(text: &str) -> &str {
         (Some(_), ..=3) | (None, 2..=3) => &rest[..rest.len() - capitals],
         _ => text,
     }
-}
-
-pub(super) fn is_currency(c: char) -> bool {
-    matches!(c, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}' | '＄' | '￥')
 }

@@ -1,7 +1,12 @@
 //! A value, in the form in which it is looked for.
 
+use super::addresses::Addressed;
 use super::calendar;
 use super::fact::{Fact, Number, Zone};
+use super::html;
+use super::markup::Markup;
+use super::notation::Fit;
+use super::plain::Plain;
 use super::symbols::Symbols;
 use super::words::Words;
 use crate::schema::{Rule, Ty};
@@ -18,13 +23,15 @@ pub(crate) struct Sought {
     pub(super) edges: [Box<str>; 2],
     /// The days that a text which is only a date may mean, in the order of [`calendar::readings`].
     days: Vec<Fact>,
+    /// Whether it has a tag, a link or an entity, and so may be copied with its markup.
+    pub(super) has_elements: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Fact(Fact),
-    /// Folded, and what stands between them.
-    Words(Box<[u8]>, Symbols),
+    /// Folded, with what stands between them and the addresses among them.
+    Words(Box<[u8]>, Symbols, Addressed),
     /// A text with no letter or digit, such as `€`, as it is.
     Symbols(Box<[u8]>),
 }
@@ -49,17 +56,20 @@ impl Sought {
     /// A string. One that is written as a date or time of RFC 3339 is sought as that too.
     pub(crate) fn text(text: &str) -> Self {
         let mut sought = Self::date(text).unwrap_or_default();
-        let text = text.trim();
+        let markup = Markup::of(text);
+        sought.has_elements = !markup.elements.is_empty() || !html::entities(text).is_empty();
+        let plain = Plain::of(text, markup.marks);
+        let text = plain.text.trim();
         let words = Words::of(text);
         if text.len() <= MAX_DATE_BYTES && words.folded.iter().any(u8::is_ascii_digit) {
             sought.days =
                 meanings(&words, text).filter(|fact| matches!(fact, Fact::Date(_))).collect();
         }
         if let Some(first) = words.first(text) {
-            let symbols = Symbols::of_value(first, words.folded.len());
-            let inner = words.unfolded(&(0..words.folded.len()));
-            sought.edges = [text[..inner.start].into(), text[inner.end..].into()];
-            sought.keys.push(Key::Words(words.folded.into(), symbols));
+            let last = words.at(text, words.folded.len() - 1);
+            let symbols = Symbols::of_value(first, last);
+            sought.edges = [first.gap_before().into(), last.gap_after().into()];
+            sought.keys.push(Key::Words(words.folded.into(), symbols, Addressed::of(text)));
         } else if !text.is_empty() {
             sought.keys.push(Key::Symbols(text.as_bytes().into()));
         }
@@ -101,24 +111,24 @@ impl Sought {
     }
 }
 
-/// The dates and times that all of `text` can be read as.
+/// The dates and times that all of `text` can be read as, in the likelier century.
 fn meanings(words: &Words, text: &str) -> impl Iterator<Item = Fact> + use<> {
-    let readings = calendar::readings(words.first(text));
-    let all = 0..text.len();
-    readings.into_iter().filter(move |reading| reading.range() == all).map(|reading| reading.fact)
+    let mut readings = calendar::readings(words.first(text)).all;
+    readings.retain(|reading| reading.range() == (0..text.len()) && reading.basis.fit == Fit::Sure);
+    readings.into_iter().map(|reading| reading.fact)
 }
 
-/// Whether two values differ only as a value may from its source, and in no minus sign.
+/// Whether two answers are one value. Unlike a value and its source, they must have the same symbols.
 pub(crate) fn same(a: &Sought, b: &Sought) -> bool {
     // `03/04/2025` may be `2025-04-03`, and is `03/04/25`, but is not `04/03/2025`.
     let is_a_reading_of = |one: &Sought, other: &Sought| match one.days[..] {
         [] => false,
         [day] => other.days.contains(&day),
-        _ => other.days.starts_with(&one.days),
+        _ => other.days == one.days,
     };
     let agree = match (a.keys.first(), b.keys.first()) {
-        (Some(Key::Words(a, of_a)), Some(Key::Words(b, of_b))) => {
-            a == b && !of_a.contradict(of_b) && !of_a.differ_in_sign(of_b)
+        (Some(Key::Words(a, of_a, in_a)), Some(Key::Words(b, of_b, in_b))) => {
+            a == b && of_a.are_like(of_b) && in_a.names == in_b.names
         }
         (a, b) => a == b,
     };

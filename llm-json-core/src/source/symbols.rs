@@ -1,26 +1,56 @@
-//! The symbols between a text's words. One may be left out, as the `$` of `$9.00` is, but it may not
-//! stand against another: `p < 0.05` is not `p > 0.05`. Nor may a minus sign be left out.
+//! What stands between a text's words. A symbol may be left out, as the `$` of `$9.00` is, but it may
+//! not stand against another, or change the meaning by being there or not.
 
-use super::signs::{DASHES, has_leading_point, is_currency, minus_of_figure};
-use super::words::Word;
+use super::currency::{self, is_currency};
+use super::notation::Fit;
+use super::signs::{DASHES, Minus, end_of_figure, has_leading_point, minus_of_figure};
+use super::words::{Word, is_unspaced};
 use std::iter::successors;
 use unicode_normalization::UnicodeNormalization;
 
 /// How many characters between two words are read.
 const MAX_GAP_CHARS: usize = 64;
+const TYPED: [(&str, &str); 8] = [
+    ("<=", "≤"),
+    (">=", "≥"),
+    ("!=", "≠"),
+    ("+/-", "±"),
+    ("+-", "±"),
+    ("->", "→"),
+    ("=>", "→"),
+    ("''", "\""),
+];
+/// What two people may punctuate the same words with.
+const PUNCTUATION: &str = ".,;:!?-—…_*|'\"`“”„«»()[]、。「」®";
 
-/// The gaps that have more than spaces, in order.
+/// The gaps before, between and after its words, in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Symbols(Vec<Gap>);
 
+/// The default is what stands between two letters of a word.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 struct Gap {
     /// How much folded text is before it.
     at: usize,
-    /// Currencies and `%`, which the `=` of `total = 9.00` does not contradict.
+    is_bound: bool,
+    /// Whether it is only white space, between letters.
+    is_space: bool,
+    /// Whether it is the one in `not able`.
+    follows_negation: bool,
+    ends_clause: bool,
+    /// Its last bracket.
+    bracket: Option<char>,
+    /// All but the punctuation of a sentence.
+    symbols: String,
+    /// Currencies, `%` and the like, which the `=` of `total = 9.00` does not contradict.
     units: String,
     /// Signs, operators, comparisons and emoji.
     signs: String,
+    /// Those of them that make another value: the `<` of `<5`, the `+` of `A+`.
+    qualifiers: String,
+    joint: Option<Joint>,
+    /// That of the figure after it, on either side.
+    currency: Option<char>,
     has_dot: bool,
     /// The point of `.5`.
     starts_fraction: bool,
@@ -29,31 +59,47 @@ struct Gap {
     may_start_negative: bool,
 }
 
+/// What stands between two runs of digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Joint {
+    /// One of `.,-/:`, or a space, or `;` for any pause.
+    mark: char,
+    /// Whether a like one comes before or after it, as in a date or a phone number.
+    is_repeated: bool,
+    may_group_thousands: bool,
+}
+
 impl Symbols {
-    /// Those among and around the words from `first` on that make `len` bytes of folded text.
-    pub(super) fn of(first: Word<'_>, len: usize) -> Self {
+    /// Those among and around the words from `first` to `last`.
+    pub(super) fn of(first: Word<'_>, last: Word<'_>) -> Self {
         let at = |word: Word<'_>| word.folded_start() - first.folded_start();
-        let on_the_line = |c: &char| !matches!(c, '\n' | '\r');
-        let mut lead: Vec<char> =
-            first.gap_before().chars().rev().take(MAX_GAP_CHARS).take_while(on_the_line).collect();
-        lead.reverse();
+        let is_in_cell = |c: &char| !matches!(c, '\n' | '|');
+        let lead = first.gap_before().chars().rev().take(MAX_GAP_CHARS).take_while(is_in_cell);
+        let lead = &first.gap_before()
+            [first.gap_before().len() - lead.map(char::len_utf8).sum::<usize>()..];
         // The full stop of the sentence before is not the point of `.5`.
-        let has_dot = lead.last() == Some(&'.');
-        let lead = Gap::of(0, lead.into_iter(), Some(first)).map(|gap| Gap { has_dot, ..gap });
-        let mut gaps = Vec::from_iter(lead);
-        let mut last = first;
-        for word in successors(first.next(), |word| word.next()).take_while(|&word| at(word) < len)
-        {
-            gaps.extend(Gap::of(at(word), word.gap_before().chars(), Some(word)));
-            last = word;
+        let mut gaps =
+            vec![Gap { has_dot: lead.ends_with('.'), ..Gap::of(0, None, lead, Some(first)) }];
+        for word in first.on_to(last) {
+            let mut gap = Gap::of(at(word), word.previous(), word.gap_before(), Some(word));
+            if let Some(joint) = &mut gap.joint
+                && let Some(previous) = gaps.last_mut().and_then(|gap| gap.joint.as_mut())
+                && joint.mark == previous.mark
+            {
+                joint.is_repeated = true;
+                previous.is_repeated = true;
+            }
+            gaps.push(gap);
         }
-        gaps.extend(Gap::of(len, last.gap_after().chars().take_while(on_the_line), None));
+        let tail = last.gap_after().chars().take(MAX_GAP_CHARS).take_while(is_in_cell);
+        let tail = &last.gap_after()[..tail.map(char::len_utf8).sum()];
+        gaps.push(Gap::of(usize::MAX, Some(last), tail, None));
         Self(gaps)
     }
 
     /// Those of a value. One that is only `(5.00)` or `5.00-` is an amount, and so is negative.
-    pub(super) fn of_value(first: Word<'_>, len: usize) -> Self {
-        let mut symbols = Self::of(first, len);
+    pub(super) fn of_value(first: Word<'_>, last: Word<'_>) -> Self {
+        let mut symbols = Self::of(first, last);
         let figure = successors(Some(first), |word| word.next()).find(|word| word.is_digits());
         if figure.and_then(minus_of_figure).is_some_and(|(all, _)| all == (0..first.text.len()))
             && let Some(gap) = symbols.0.iter_mut().find(|gap| gap.may_start_negative)
@@ -68,67 +114,173 @@ impl Symbols {
         self.0.iter().filter(|gap| gap.starts_negative).map(|gap| gap.at)
     }
 
-    /// Whether the same words mean something else with `other` between them.
-    pub(super) fn contradict(&self, other: &Self) -> bool {
-        self.any_against(other, Gap::contradicts) || other.any_against(self, Gap::contradicts)
+    pub(super) fn leaves_bracket_open(&self) -> bool {
+        matches!(self.0.iter().rev().find_map(|gap| gap.bracket), Some('(' | '['))
     }
 
-    /// Whether a figure is negative in only one of the two.
-    pub(super) fn differ_in_sign(&self, other: &Self) -> bool {
-        let differ = |a: &Gap, b: &Gap| a.starts_negative != b.starts_negative;
-        self.any_against(other, differ) || other.any_against(self, differ)
+    /// How well a value with these stands where the same words have those of `source`.
+    pub(super) fn fit(&self, source: &Self) -> Option<Fit> {
+        let is_false = |own: &Gap, other: &Gap| {
+            own.contradicts(other) || other.contradicts(own) || own.qualifies(other)
+        };
+        let is_unsure = |own: &Gap, other: &Gap| {
+            other.qualifies(own) || own.may_differ(other) || other.may_differ(own)
+        };
+        (!self.any_against(source, is_false))
+            .then(|| Fit::sure_if(!self.any_against(source, is_unsure)))
     }
 
-    fn any_against(&self, other: &Self, test: fn(&Gap, &Gap) -> bool) -> bool {
-        let blank = Gap::default();
-        self.0.iter().any(|gap| {
-            let facing = other.0.binary_search_by_key(&gap.at, |gap| gap.at);
-            test(gap, facing.map_or(&blank, |index| &other.0[index]))
+    /// Whether two answers with the same words have the same symbols too.
+    pub(super) fn are_like(&self, other: &Self) -> bool {
+        !self.any_against(other, |a, b| {
+            a.meaning() != b.meaning() || a.contradicts(b) || b.contradicts(a)
         })
+    }
+
+    /// Whether `test` holds for a gap of either, and what the other has in its place.
+    fn any_against(&self, other: &Self, test: impl Fn(&Gap, &Gap) -> bool) -> bool {
+        let in_word = Gap::default();
+        let (mut own, mut others) = (self.0.iter().peekable(), other.0.iter().peekable());
+        while let (Some(a), Some(b)) = (own.peek(), others.peek()) {
+            let at = a.at.min(b.at);
+            let (a, b) = (own.next_if(|gap| gap.at == at), others.next_if(|gap| gap.at == at));
+            if test(a.unwrap_or(&in_word), b.unwrap_or(&in_word)) {
+                return true;
+            }
+        }
+        false
     }
 }
 
 impl Gap {
-    fn of(
-        at: usize,
-        chars: impl Iterator<Item = char> + Clone,
-        next: Option<Word<'_>>,
-    ) -> Option<Self> {
-        let chars = chars.take(MAX_GAP_CHARS);
-        let figure = next.filter(|word| word.is_figure() && !word.overlaps_previous());
-        let starts_fraction = figure.is_some_and(has_leading_point);
-        let minus = figure.and_then(minus_of_figure).map(|(_, is_certain)| is_certain);
-        if minus.is_none() && chars.clone().all(char::is_whitespace) {
-            return None;
+    /// The gap `text`, between words that are `None` if they are outside the value.
+    fn of(at: usize, before: Option<Word<'_>>, text: &str, after: Option<Word<'_>>) -> Self {
+        let mut gap = Self { at, is_bound: true, ..Self::default() };
+        let is_blank = matches!(text, "" | " " | "\t" | "\n" | "\n\n" | "\u{a0}");
+        let usual = if is_blank { String::new() } else { in_usual_form(text) };
+        gap.add_marks(&usual, before);
+        if let Some(figure) = after.filter(|word| word.is_figure() && !word.overlaps_previous()) {
+            gap.add_figure(figure, &usual);
         }
-        let mut text: String = chars.nfkc().map(usual_form).collect();
-        for (typed, symbol) in [("<=", "≤"), (">=", "≥"), ("!=", "≠"), ("+/-", "±"), ("+-", "±")]
+        let (Some(before), Some(after)) = (before, after) else { return gap };
+        if before.is_digits() && after.is_digits() {
+            gap.joint = Some(Joint::of(&usual, after));
+            gap.symbols.retain(|c| !"./".contains(c));
+        } else if before.is_digits() {
+            gap.units.extend(milli_or_mega(after.as_written()));
+        } else if !before.is_figure() && !after.is_figure() {
+            let letters = after.as_written();
+            gap.is_space = is_blank && !text.is_empty() && !letters.starts_with(is_unspaced);
+            gap.follows_negation = before.is_any_of(&["no", "not"])
+                && !text.is_empty()
+                && letters.len() > 2
+                && letters.ends_with(char::is_lowercase);
+        }
+        gap
+    }
+
+    fn add_marks(&mut self, text: &str, before: Option<Word<'_>>) {
+        // The dots of `../a` are no full stops.
+        let is_symbol = |c: char| {
+            !c.is_whitespace() && !PUNCTUATION.contains(c) || c == '.' && text.contains("./")
+        };
+        self.symbols = text.chars().filter(|&c| is_symbol(c)).collect();
+        self.units = text.chars().filter(|&c| is_currency(c) || matches!(c, '%' | '‰')).collect();
+        self.signs = text.chars().filter(|&c| is_sign(c)).collect();
+        self.has_dot = text.contains('.');
+        self.bracket = text.chars().rfind(|c| "()[]".contains(*c));
+        self.ends_clause = text.contains(['.', ',', ';', '!', '?']);
+        let Some(word) = before else { return };
+        // Feet and inches.
+        self.units
+            .extend(text.chars().next().filter(|c| word.is_figure() && matches!(c, '\'' | '"')));
+        // `C#` and `O-` have a sign, and `No #5`, `pre- and` and `X-Men` have none.
+        let is_short =
+            word.spelling().len() <= 3 && word.as_written().starts_with(char::is_uppercase);
+        let is_trailing = |c: &char| *c == '+' || is_short && matches!(c, '-' | '#');
+        if word.next().is_none()
+            || word.gap_after().chars().nth(1).is_some()
+            || word.gap_after() == "|"
         {
-            if text.contains(typed) {
-                text = text.replace(typed, symbol);
-            }
+            self.qualifiers = text.chars().take_while(is_trailing).collect();
         }
-        // `C#` has a sign, and `No #5` has none.
-        let is_sharp = |index, c| c == '#' && index == 0 && at > 0;
-        let signs = text.char_indices().filter(|&(index, c)| is_sign(c) || is_sharp(index, c));
-        Some(Self {
-            at,
-            units: text.chars().filter(|&c| is_currency(c) || matches!(c, '%' | '‰')).collect(),
-            signs: signs.map(|(_, c)| c).collect(),
-            has_dot: text.contains('.'),
-            starts_fraction,
-            starts_negative: minus == Some(true),
-            may_start_negative: minus.is_some(),
-        })
+        if text.starts_with('#') {
+            self.signs.insert(0, '#');
+        }
+    }
+
+    fn add_figure(&mut self, figure: Word<'_>, text: &str) {
+        let minus = minus_of_figure(figure).map(|(_, minus)| minus);
+        self.starts_negative = minus == Some(Minus::Certain);
+        self.may_start_negative = minus.is_some();
+        self.starts_fraction = has_leading_point(figure);
+        self.currency = currency::beside(figure, end_of_figure(figure));
+        // A line that starts with `> ` is a quotation.
+        if self.at > 0 || text != "> " {
+            self.qualifiers.extend(text.chars().filter(|c| "<>≤≥≠".contains(*c)));
+        }
     }
 
     fn contradicts(&self, other: &Self) -> bool {
         let clash = |a: &str, b: &str| !is_among(a, b) && !is_among(b, a);
         clash(&self.units, &other.units)
             || clash(&self.signs, &other.signs)
+            || self.currency.zip(other.currency).is_some_and(|(a, b)| a != b)
+            || self.joint.zip(other.joint).is_some_and(|(a, b)| !a.agrees_with(b))
             || self.starts_fraction && !other.has_dot
             || self.starts_negative && !other.may_start_negative
+            || self.follows_negation && (!other.is_bound || self.ends_clause != other.ends_clause)
     }
+
+    /// Whether it has a qualifier that `other` lacks.
+    fn qualifies(&self, other: &Self) -> bool {
+        !is_among(&self.qualifiers, &other.signs)
+    }
+
+    /// `a typical` may not be `atypical`, nor `1,250` be `1.250`.
+    fn may_differ(&self, other: &Self) -> bool {
+        let swaps_mark = |(a, b): (Joint, Joint)| {
+            (a.mark, b.mark) == ('.', ',') && a.may_group_thousands && !a.is_repeated
+        };
+        self.is_space && !other.is_bound || self.joint.zip(other.joint).is_some_and(swaps_mark)
+    }
+
+    fn meaning(&self) -> impl PartialEq + '_ {
+        let mark = self.joint.map(|joint| joint.mark).filter(|mark| !matches!(mark, ' ' | ';'));
+        let primes = self.units.matches(['\'', '"']).next();
+        (&self.symbols, &self.qualifiers, primes, mark, self.starts_negative)
+    }
+}
+
+impl Joint {
+    fn of(text: &str, after: Word<'_>) -> Self {
+        let digits = after.spelling().len();
+        let mark = match (text, text.trim()) {
+            ("." | "·" | "٫", _) => '.',
+            (",", _) if digits <= 3 => ',',
+            (_, "-" | "—" | "≈") => '-',
+            (_, "/" | "⁄") => '/',
+            (_, ":") => ':',
+            _ if text.contains(['.', ',', ';', '|']) => ';',
+            _ => ' ',
+        };
+        Self { mark, is_repeated: false, may_group_thousands: digits == 3 }
+    }
+
+    fn agrees_with(self, other: Self) -> bool {
+        let marks = (self.mark.min(other.mark), self.mark.max(other.mark));
+        let are_in_series =
+            self.is_repeated && other.is_repeated && self.mark != ':' && other.mark != ':';
+        marks.0 == marks.1
+            || are_in_series
+            || matches!(marks, (' ', ',' | '-' | ';') | (',', '.' | ';'))
+    }
+}
+
+/// The first letter of `mW` or `MW`, whose case makes a billionfold difference.
+fn milli_or_mega(unit: &str) -> Option<char> {
+    let base = unit.strip_prefix(['m', 'M'])?;
+    ["W", "Wh", "V", "J", "Hz", "Pa", "Ω"].contains(&base).then(|| unit.chars().next())?
 }
 
 /// Whether `all` has each of `some`, in order.
@@ -137,15 +289,26 @@ fn is_among(some: &str, all: &str) -> bool {
     some.chars().all(|c| all.any(|other| other == c))
 }
 
-fn usual_form(c: char) -> char {
-    match c {
+fn in_usual_form(gap: &str) -> String {
+    let usual = |c: char| match c {
         '≦' | '⩽' => '≤',
         '≧' | '⩾' => '≥',
-        '~' | '∼' => '≈',
+        '~' | '∼' | '〜' => '≈',
         '♯' => '#',
+        '′' | '’' | '‘' => '\'',
+        '”' => '"',
         _ if DASHES.contains(&c) => '-',
         _ => c,
+    };
+    let is_trade_mark = |c: &char| matches!(c, '™' | '℠');
+    let chars = gap.chars().take(MAX_GAP_CHARS).filter(|c| !is_trade_mark(c));
+    let mut text: String = chars.nfkc().map(usual).collect();
+    for (typed, symbol) in TYPED {
+        if text.contains(typed) {
+            text = text.replace(typed, symbol);
+        }
     }
+    text
 }
 
 /// `*`, `|` and `^` are more often markup.

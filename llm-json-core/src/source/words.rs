@@ -1,5 +1,6 @@
-//! A text as its runs of letters and of digits, with case and Unicode form folded away.
+//! A plain text as its runs of letters and of digits, with case and Unicode form folded away.
 
+use super::plain::is_raised;
 use std::ops::{Range, RangeInclusive};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{canonical_combining_class, is_combining_mark};
@@ -82,7 +83,6 @@ impl Words {
         let accents = chars.take_while(|&c| !c.is_ascii() && canonical_combining_class(c) != 0);
         let to = from + first.len_utf8() + accents.map(char::len_utf8).sum::<usize>();
         match first {
-            _ if is_invisible(first) => {}
             '™' | '℠' => self.close(),
             _ => {
                 // `10²` is not `102`, nor is `1½` `11⁄2`.
@@ -160,10 +160,14 @@ impl Words {
         (!self.runs.is_empty()).then_some(Word { text, words: self, index: 0 })
     }
 
-    /// The word of `text` that starts at `at` of the folded text.
-    pub(super) fn starting_at<'a>(&'a self, text: &'a str, at: usize) -> Option<Word<'a>> {
-        let index = self.runs.binary_search_by_key(&at, |run| run.at as usize).ok()?;
-        Some(Word { text, words: self, index })
+    /// The word of `text` that has the byte `at` of the folded text.
+    pub(super) fn at<'a>(&'a self, text: &'a str, at: usize) -> Word<'a> {
+        let index = self.runs.partition_point(|run| run.at as usize <= at) - 1;
+        Word { text, words: self, index }
+    }
+
+    pub(super) fn folded_starts(&self) -> impl Iterator<Item = usize> {
+        self.runs.iter().map(|run| run.at as usize)
     }
 
     /// The folded text of the words that lie wholly in `range` of the text.
@@ -171,12 +175,6 @@ impl Words {
         let first = self.runs.partition_point(|run| (run.start as usize) < range.start);
         let after = self.runs.partition_point(|run| run.end as usize <= range.end);
         self.folded_start(first)..self.folded_start(after.max(first))
-    }
-
-    /// Where the words at `range` of the folded text stand in the text.
-    pub(super) fn unfolded(&self, range: &Range<usize>) -> Range<usize> {
-        let run_with = |at| self.runs[self.runs.partition_point(|run| run.at as usize <= at) - 1];
-        run_with(range.start).start as usize..run_with(range.end - 1).end as usize
     }
 
     fn folded_start(&self, index: usize) -> usize {
@@ -203,6 +201,11 @@ impl<'a> Word<'a> {
 
     pub(super) fn previous(self) -> Option<Self> {
         Some(Self { index: self.index.checked_sub(1)?, ..self })
+    }
+
+    /// The words after it, up to and with `last`.
+    pub(super) fn on_to(self, last: Self) -> impl Iterator<Item = Self> {
+        (self.index + 1..last.index + 1).map(move |index| Self { index, ..self })
     }
 
     /// The next word, if one of `gaps` is all that stands before it.
@@ -279,16 +282,6 @@ impl<'a> Word<'a> {
 
 fn run_end(text: &[u8], from: usize, is_of_run: impl Fn(&u8) -> bool) -> usize {
     from + text[from..].iter().take_while(|byte| is_of_run(byte)).count()
-}
-
-/// Soft hyphens, joiners, marks of direction, variation selectors and the Arabic stretch.
-fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{640}' | '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
-        | '\u{2060}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{e0100}'..='\u{e01ef}')
-}
-
-fn is_raised(c: char) -> bool {
-    matches!(c, '⁰' | '¹' | '²' | '³' | '⁴'..='⁹')
 }
 
 /// Thai, Lao, Tibetan, Burmese, Hangul (whose particles join their noun), Khmer, kana and Han.

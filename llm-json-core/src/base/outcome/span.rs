@@ -16,4 +16,7 @@ pub struct Span {
     pub line: usize,
     /// The character of that line at which it starts, from 1.
     pub column: usize,
+    /// Whether this place may as well mean something else, as `05/06/2024` and `1,250` may.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_two_readings: bool,
 }

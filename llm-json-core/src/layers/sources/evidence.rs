@@ -47,7 +47,7 @@ impl<T> Grounded<T> {
         self.evidence.get(path)
     }
 
-    /// The values that were not found, though they did not have to be.
+    /// The values that were not found though they did not have to be, or only by one of two readings.
     pub fn doubts(&self) -> &[Doubt] {
         &self.doubts
     }

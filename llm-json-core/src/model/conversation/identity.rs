@@ -64,6 +64,9 @@ impl Task {
         for source in &self.sources {
             hasher.add("source", source.text()).add("name", source.name());
             hasher.add_some("out of prompt", (!source.is_in_prompt()).then_some(true));
+            for notation in source.notations() {
+                hasher.add("notation", notation.as_str());
+            }
         }
         if let Some(reply) = &self.reply {
             hasher.add("given", &reply.text);

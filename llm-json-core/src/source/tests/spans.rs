@@ -47,14 +47,6 @@ fn each_span_lies_on_character_bounds_and_matches_its_value_again() {
 }
 
 #[test]
-fn a_span_has_its_source_line_and_column() {
-    let long = format!("\u{feff}x\r\n\r\n{} x\rx", "é".repeat(700));
-    let sources = [Source::new(long).named("a"), Source::new("no"), Source::new("\n x").named("b")];
-    let evidence = find_all(&sources, &[Sought::text("X")]);
-    assert_eq!(places(&evidence[0]), [("a", 1, 1), ("a", 3, 702), ("a", 4, 1), ("b", 2, 2)]);
-}
-
-#[test]
 fn a_piece_has_only_its_own_places_and_the_habits_of_the_whole() {
     let whole = Source::new("tea 7 25/04/2025\ntea 7 03/04/2025\ntea 7");
     let sought = [
@@ -78,39 +70,27 @@ fn the_places_that_are_kept_grow_with_the_values_that_want_them() {
 }
 
 #[test]
-fn a_source_past_the_limit_is_refused() {
-    let source = Source::new("a".repeat(Source::MAX_BYTES + 1));
-    assert_eq!(
-        source.check().unwrap_err().to_string(),
-        "a source has 33554433 bytes, and the limit is 33554432 (32 MiB)"
-    );
-    assert!(!source.find_text("a").is_found());
-}
-
-#[test]
-fn a_source_and_its_evidence_are_stored_whole() {
-    let source = Source::new("a\n\"b\"").named("scan").out_of_prompt();
-    let stored = serde_json::to_string(&(&source, source.find_text("b"))).unwrap();
-    let expected = r#"[{"name":"scan","text":"a\n\"b\"","out_of_prompt":true},[{"source":"scan","range":{"start":3,"end":4},"line":2,"column":2}]]"#;
-    assert_eq!(stored, expected);
-    assert_eq!(
-        serde_json::from_str::<(Source, Evidence)>(&stored).unwrap(),
-        (source.clone(), source.find_text("b"))
-    );
-}
-
-#[test]
-fn sources_are_equal_only_in_name_text_and_showing() {
-    let source = Source::new("7 and 2.5");
-    assert_eq!(source, Source::new("7 and 2.5"));
-    for other in [Source::new("7"), source.clone().named("a"), source.clone().out_of_prompt()] {
-        assert_ne!(source, other);
+fn markup_and_tables_in_any_order_leave_spans_within_their_text() {
+    const FRAGMENTS: &str = "<b>|</b>|<td>|<sup>|</sup>|<a href=\"|<img alt=\"\">|\">|<|>|<!--|-->|<style>|</style>|<x y=1>|&amp;|&#10;|&nbsp;|\
+        &|;|,|\"|**|_|[|](|)|\\|-\n|‐\r\n|\u{ad}|\n|\r|\t|ab|word|é|²|7|a.org|://|@|www.|a,b\n7,7\n";
+    let all: Vec<&str> = FRAGMENTS.split('|').collect();
+    let (mut rng, mut found) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..1500 {
+        let mut text: String = (0..30).map(|_| all[rng.usize(..all.len())]).collect();
+        text += &awkward_text(&mut rng, 5);
+        let starts: Vec<usize> = text.char_indices().map(|(at, _)| at).collect();
+        let mut stretch = || {
+            let first = rng.usize(..starts.len());
+            starts[first]..starts[rng.usize(first..starts.len())]
+        };
+        let sought = [&text[stretch()], &text[stretch()], "word", "&", "7"].map(Sought::text);
+        let whole = Source::new(&text);
+        for evidence in find_all(&[whole.part(stretch()), whole], &sought) {
+            for span in evidence.spans() {
+                assert!(text.get(span.range.clone()).is_some_and(|at| !at.is_empty()), "{text:?}");
+                found += 1;
+            }
+        }
     }
-}
-
-#[test]
-fn a_place_counts_once_and_its_neighbour_counts_too() {
-    assert_eq!(places(&Source::new("7 and 2.50").find_number(2.5)), [("", 1, 7)]);
-    assert_eq!(places(&Source::new("on 2025-04-03").find_text("2025-04-03")), [("", 1, 4)]);
-    assert_eq!(places(&Source::new("茶茶").find_text("茶")), [("", 1, 1), ("", 1, 2)]);
+    assert!(found > 3000, "{found}");
 }

@@ -1,0 +1,182 @@
+//! Tags, comments and entities.
+
+use super::markup::Markup;
+use super::plain::{Cut, Part};
+use std::ops::Range;
+
+/// The longest is `&CounterClockwiseContourIntegral;`.
+const MAX_ENTITY_BYTES: usize = 33;
+/// The attributes that say something to a reader. The others say how it looks.
+const TELLING: &[&str] =
+    &["alt", "aria-label", "content", "datetime", "href", "src", "title", "value"];
+
+/// What a tag of HTML is to a reader, unless it is none.
+fn part_of(name: &str, is_closing: bool) -> Option<Part> {
+    Some(match name {
+        "a" if !is_closing => Part::LinkOpening,
+        "a" | "abbr" | "b" | "bdi" | "bdo" | "big" | "cite" | "code" | "del" | "dfn" | "em"
+        | "font" | "i" | "ins" | "kbd" | "label" | "mark" | "nobr" | "q" | "s" | "small"
+        | "span" | "strike" | "strong" | "sub" | "time" | "tt" | "u" | "var" => {
+            if is_closing {
+                Part::Closing
+            } else {
+                Part::Opening
+            }
+        }
+        "wbr" => Part::Nothing,
+        "img" | "sup" => Part::Space,
+        "br" => Part::LineEnd,
+        "button" | "dd" | "dt" | "input" | "option" | "select" | "td" | "textarea" | "th" => {
+            Part::CellEnd
+        }
+        "article" | "aside" | "blockquote" | "body" | "caption" | "center" | "col" | "colgroup"
+        | "div" | "dl" | "figcaption" | "figure" | "footer" | "form" | "h1" | "h2" | "h3"
+        | "h4" | "h5" | "h6" | "head" | "header" | "hr" | "html" | "iframe" | "li" | "link"
+        | "main" | "meta" | "nav" | "ol" | "p" | "pre" | "script" | "section" | "style" | "svg"
+        | "table" | "tbody" | "tfoot" | "thead" | "title" | "tr" | "ul" => Part::BlockEnd,
+        _ => return None,
+    })
+}
+
+pub(super) fn entities(text: &str) -> Vec<Cut> {
+    let cut = |at| entity(&text[at..]).map(|(c, len)| (at..at + len, Part::of(c)));
+    memchr::memchr_iter(b'&', text.as_bytes()).filter_map(cut).collect()
+}
+
+/// The character of the entity that `text` starts with, and that entity's length.
+pub(super) fn entity(text: &str) -> Option<(char, usize)> {
+    let name = text.strip_prefix('&')?.bytes().take(MAX_ENTITY_BYTES);
+    let len = name.take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'#').count() + 2;
+    let decoded = html_escape::decode_html_entities(text.get(..len)?);
+    Some((decoded.parse().ok()?, len))
+}
+
+/// Adds the tag or comment at `start`, if it is one, and gives its end.
+pub(super) fn add_element(text: &str, start: usize, markup: &mut Markup) -> Option<usize> {
+    if text[start..].starts_with("<!--") {
+        let end = find(text, start + 4, "-->", markup)?.end;
+        markup.elements.push((start..end, Part::Nothing));
+        return Some(end);
+    }
+    let tag = Tag::at(text, start)?;
+    let mut end = tag.end;
+    let is_declaration = tag.name.starts_with(['!', '?']);
+    let Some(part) =
+        part_of(&tag.name, tag.is_closing).or(is_declaration.then_some(Part::BlockEnd))
+    else {
+        // The names and attributes of XML are data.
+        markup.elements.extend([(start..start + 1, Part::CellEnd), (end - 1..end, Part::CellEnd)]);
+        return Some(end);
+    };
+    let is_telling = |name: &str| TELLING.iter().any(|known| known.eq_ignore_ascii_case(name));
+    let telling = tag.attributes.iter().filter(|(name, _)| is_telling(name));
+    markup.asides.extend(telling.map(|(_, value)| value.clone()));
+    if tag.name == "sup"
+        && let Some(end) = add_raised(text, start..end, markup)
+    {
+        return Some(end);
+    }
+    let closer = match (&*tag.name, tag.is_closing) {
+        ("script", false) => find(text, end, "</script>", markup),
+        ("style", false) => find(text, end, "</style>", markup),
+        ("svg", false) => find(text, end, "</svg>", markup),
+        _ => None,
+    };
+    if let Some(closer) = closer {
+        if text[start..end].contains("json") {
+            markup.asides.push(end..closer.start);
+        }
+        end = closer.end;
+    }
+    markup.elements.push((start..end, part));
+    Some(end)
+}
+
+/// Adds `<sup>-3</sup>` as `⁻³`, if the tag at `opening` holds a figure, and gives its end.
+fn add_raised(text: &str, opening: Range<usize>, markup: &mut Markup) -> Option<usize> {
+    const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+    let mut at = opening.end;
+    let mut cuts = vec![(opening, Part::Nothing)];
+    for c in text[at..].chars().take_while(|c| matches!(c, '0'..='9' | '-' | '−')) {
+        let raised = c.to_digit(10).map_or('⁻', |digit| RAISED[digit as usize]);
+        cuts.push((at..at + c.len_utf8(), Part::Char(raised)));
+        at += c.len_utf8();
+    }
+    let end = text.len() - text[at..].strip_prefix("</sup>")?.len();
+    cuts.push((at..end, Part::Nothing));
+    markup.elements.append(&mut cuts);
+    Some(end)
+}
+
+/// The next `closer` in any case. One that is missing is sought only once, which keeps this linear.
+fn find(
+    text: &str,
+    from: usize,
+    closer: &'static str,
+    markup: &mut Markup,
+) -> Option<Range<usize>> {
+    if markup.lacks.contains(&closer) {
+        return None;
+    }
+    let starts = memchr::memchr_iter(closer.as_bytes()[0], &text.as_bytes()[from..]);
+    let mut places = starts.map(|at| from + at..from + at + closer.len());
+    let found = places
+        .find(|place| text.get(place.clone()).is_some_and(|one| one.eq_ignore_ascii_case(closer)));
+    if found.is_none() {
+        markup.lacks.push(closer);
+    }
+    found
+}
+
+struct Tag<'a> {
+    /// In small letters.
+    name: String,
+    is_closing: bool,
+    /// Those that have a value, and where that stands.
+    attributes: Vec<(&'a str, Range<usize>)>,
+    end: usize,
+}
+
+impl<'a> Tag<'a> {
+    fn at(text: &'a str, start: usize) -> Option<Self> {
+        // No tag holds the start of another, so each byte is read once.
+        let len = memchr::memchr(b'<', &text.as_bytes()[start + 1..]);
+        let text = &text[..len.map_or(text.len(), |len| start + 1 + len)];
+        let is_closing = text[start..].starts_with("</");
+        let named = &text[start + 1 + usize::from(is_closing)..];
+        let (_, mut rest) = split_name(named.strip_prefix(['!', '?']).unwrap_or(named))?;
+        let name = named[..named.len() - rest.len()].to_ascii_lowercase();
+        let mut attributes = Vec::new();
+        let mut bare_words = 0;
+        loop {
+            let spaced = rest.trim_start();
+            if let Some(after) = spaced.strip_prefix(['/', '?']).unwrap_or(spaced).strip_prefix('>')
+            {
+                // `a<b and c>d` is no tag.
+                let is_tag = bare_words < 2 || !attributes.is_empty();
+                let end = text.len() - after.len();
+                return is_tag.then_some(Self { name, is_closing, attributes, end });
+            }
+            let (key, after) = split_name(spaced)?;
+            let Some(valued) = after.trim_start().strip_prefix('=').map(str::trim_start) else {
+                bare_words += 1;
+                rest = after;
+                continue;
+            };
+            let quote = valued.chars().next().filter(|c| matches!(c, '"' | '\''));
+            let value = &valued[usize::from(quote.is_some())..];
+            let len = value
+                .find(|c: char| quote.map_or(c == '>' || c.is_whitespace(), |quote| c == quote))?;
+            let from = text.len() - value.len();
+            attributes.push((key, from..from + len));
+            rest = &value[len + usize::from(quote.is_some())..];
+        }
+    }
+}
+
+/// The name that `text` starts with, and the rest.
+fn split_name(text: &str) -> Option<(&str, &str)> {
+    let is_of_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | ':');
+    let len = text.len() - text.trim_start_matches(is_of_name).len();
+    text.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| text.split_at(len))
+}

@@ -1,0 +1,94 @@
+//! The Markdown and HTML of a text. No source says which it is, so only what is well formed counts.
+
+use super::html;
+use super::plain::{Cut, Part, len_before};
+use super::words::is_unspaced;
+use std::ops::Range;
+
+/// How far the end of an emphasis, or of a link's text, may be from its start.
+const MAX_INLINE_BYTES: usize = 512;
+
+#[derive(Default)]
+pub(super) struct Markup {
+    /// Emphasis and escapes, which hide no word.
+    pub(super) marks: Vec<Cut>,
+    /// Tags, comments and the targets of links.
+    pub(super) elements: Vec<Cut>,
+    /// What the elements say that is not shown in its place: a link's target, a picture's `alt`.
+    pub(super) asides: Vec<Range<usize>>,
+    /// The ends of elements that the rest of the text is known to lack.
+    pub(super) lacks: Vec<&'static str>,
+    /// The runs of `*`, `_` or `` ` `` that may yet be closed.
+    emphases: Vec<Range<usize>>,
+    brackets: Vec<usize>,
+}
+
+impl Markup {
+    pub(super) fn of(text: &str) -> Self {
+        let is_mark = |byte: u8, _| matches!(byte, b'<' | b'*' | b'_' | b'`' | b'['..=b']');
+        let bytes = text.as_bytes();
+        let mut markup = Self::default();
+        let mut at = 0;
+        while at < bytes.len() {
+            at += len_before(&bytes[at..], is_mark);
+            let end = match bytes[at] {
+                b'<' => html::add_element(text, at, &mut markup),
+                b'*' | b'_' | b'`' => Some(markup.add_emphasis(text, at)),
+                b'\\' => markup.add_escape(text, at),
+                b']' => markup.add_link(text, at),
+                b'[' => {
+                    markup.brackets.push(at);
+                    None
+                }
+                _ => None,
+            };
+            at = end.unwrap_or(at + 1);
+        }
+        markup
+    }
+
+    /// Gives the end of what it has read, as the other `add_` methods do.
+    fn add_escape(&mut self, text: &str, at: usize) -> Option<usize> {
+        text[at + 1..].strip_prefix(|c| "-+$*_.#()[]<>~".contains(c))?;
+        self.marks.push((at..at + 1, Part::Nothing));
+        Some(at + 2)
+    }
+
+    fn add_emphasis(&mut self, text: &str, start: usize) -> usize {
+        let mark = text.as_bytes()[start];
+        let end = start + text[start..].bytes().take_while(|&byte| byte == mark).count();
+        let before = text[..start].chars().next_back().unwrap_or(' ');
+        let after = text[end..].chars().next().unwrap_or(' ');
+        let is_in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
+        // `2*3`, `2**3` and `snake_case` have none, and `un**safe**` has.
+        let may_be_in_word = mark == b'*' && end - start > 1 && !before.is_numeric();
+        let is_open = |run: &mut Range<usize>| {
+            text.as_bytes()[run.start] == mark && start - run.end <= MAX_INLINE_BYTES
+        };
+        if !before.is_whitespace()
+            && (mark != b'_' || !is_in_word(after))
+            && let Some(opening) = self.emphases.pop_if(is_open)
+        {
+            self.marks.extend([(opening, Part::Opening), (start..end, Part::Closing)]);
+        } else if !after.is_whitespace() && (may_be_in_word || !is_in_word(before)) {
+            self.emphases.push(start..end);
+        }
+        end
+    }
+
+    /// `[text](target)`, of which `at` is the `]`.
+    fn add_link(&mut self, text: &str, at: usize) -> Option<usize> {
+        let start = self.brackets.pop().filter(|start| at - start <= MAX_INLINE_BYTES)?;
+        let rest = text[at + 1..].strip_prefix('(')?;
+        let inside = &rest[..rest.find([')', ']', '\n'])?];
+        let has_title = inside.contains(" \"") && inside.ends_with('"');
+        if !rest[inside.len()..].starts_with(')') || inside.contains(' ') && !has_title {
+            return None;
+        }
+        let target = at + 2..at + 2 + inside.len();
+        let end = target.end + 1;
+        self.elements.extend([(start..start + 1, Part::LinkOpening), (at..end, Part::Closing)]);
+        self.asides.push(target);
+        Some(end)
+    }
+}

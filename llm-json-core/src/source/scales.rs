@@ -1,0 +1,131 @@
+//! What follows a figure and multiplies it: `1.2 million`, `5k`, `3万`, `1.5e3`.
+
+use super::notation::Fit;
+use super::plain::SPACES;
+use super::signs::DASHES;
+use super::words::Word;
+use super::{currency, lexicon, numerals};
+
+/// Thai has no spaces, so these are no words of their own.
+const THAI: [(&str, i32); 4] = [("พัน", 3), ("หมื่น", 4), ("แสน", 5), ("ล้าน", 6)];
+
+pub(super) struct Scale<'a> {
+    pub(super) power: i32,
+    pub(super) last: Word<'a>,
+    pub(super) fit: Fit,
+    /// Whether it may be a unit, so that the bare figure is another reading: `5k` may be a race.
+    pub(super) may_be_unit: bool,
+}
+
+impl<'a> Scale<'a> {
+    fn certain(power: i32, last: Word<'a>) -> Self {
+        Self { power, last, fit: Fit::Sure, may_be_unit: false }
+    }
+
+    fn likely(power: i32, last: Word<'a>) -> Self {
+        Self { power, last, fit: Fit::Sure, may_be_unit: true }
+    }
+
+    fn possible(power: i32, last: Word<'a>) -> Self {
+        Self { power, last, fit: Fit::OneOfTwo, may_be_unit: true }
+    }
+}
+
+/// The scale of the figure from `first` to `last`.
+pub(super) fn after<'a>(first: Word<'a>, last: Word<'a>) -> Option<Scale<'a>> {
+    let next = last.next()?;
+    if next.is_digits() || next.is_any_of(&["x"]) {
+        return times_ten(next);
+    }
+    let gap = next.gap_before();
+    if !SPACES.contains(&gap) && !matches!(gap, "-" | "-\n") {
+        return None;
+    }
+    if next.spelling() == b"e" && gap.is_empty() {
+        let power = next.next_over(&["", "+", "-", "−"])?;
+        let is_in_code = first.gap_before().is_empty() && first.previous().is_some()
+            || power.gap_after().is_empty() && power.next().is_some();
+        return (!is_in_code).then_some(Scale::certain(exponent(power)?, power));
+    }
+    let Some(scale) = in_words(next) else { return abbreviated(first, last, next) };
+    // `5 mil millones`, `1.5千万`
+    match scale.last.next_over(&["", " "]).and_then(in_words) {
+        Some(second) if second.power >= scale.power => {
+            Some(Scale { power: scale.power + second.power, ..second })
+        }
+        _ => Some(scale),
+    }
+}
+
+/// `× 10^6`, of which `next` is the first word. `4.5 × 10⁹/L` may be 4.5 of a unit.
+fn times_ten(next: Word<'_>) -> Option<Scale<'_>> {
+    let ten = if next.is_digits() {
+        matches!(next.gap_before().trim(), "×" | "*").then_some(next)
+    } else {
+        next.next_over(SPACES)
+    };
+    let power = ten.filter(|ten| ten.spelling() == b"10")?.next()?;
+    let is_power = power.gap_before().starts_with('^') || power.small_value().is_some();
+    is_power.then_some(Scale::likely(exponent(power)?, power))
+}
+
+fn exponent(word: Word<'_>) -> Option<i32> {
+    let is_negative = word.gap_before().ends_with(|c| c == '⁻' || DASHES.contains(&c));
+    let power = word.value(1..=3).or(word.small_value())? as i32;
+    Some(if is_negative { -power } else { power })
+}
+
+fn in_words(word: Word<'_>) -> Option<Scale<'_>> {
+    let rest = &word.text[word.start()..];
+    if let Some(&(name, power)) = THAI.iter().find(|(name, _)| rest.starts_with(name)) {
+        let end = word.start() + name.len();
+        let last =
+            std::iter::successors(Some(word), |word| word.next()).find(|word| word.end() >= end)?;
+        return Some(Scale::certain(power, last));
+    }
+    let Some(power) = numerals::scale(word).map(|power| power as i32) else {
+        // `5 Mil` is a thickness, and `Mila` a name.
+        let is_small = || word.as_written().starts_with(char::is_lowercase);
+        let power = lexicon::scale(word)
+            .or_else(|| lexicon::scale_in_small_letters(word).filter(|_| is_small()));
+        return Some(Scale::certain(power?, word));
+    };
+    let next = word.next_over(&["", " "]).map_or("", Word::as_written);
+    match (word.as_written(), word.gap_before()) {
+        (name, _) if name.is_ascii() => Some(Scale::certain(power, word)),
+        // `5千克` is five kilograms.
+        ("千", _) if !next.is_empty() && "克米瓦卡伏帕焦赫".contains(next) => None,
+        // `5조` is also the fifth article, and `5兆` five megabytes.
+        ("조" | "兆", _) if !matches!(next, "원" | "달" | "円" | "元" | "ド") => {
+            Some(Scale::possible(power, word))
+        }
+        (_, "") | ("万" | "萬" | "亿" | "億" | "억", _) => Some(Scale::certain(power, word)),
+        _ => Some(Scale::possible(power, word)),
+    }
+}
+
+/// The letters at `next`, which are a scale beside a currency and elsewhere may be a unit.
+fn abbreviated<'a>(first: Word<'a>, last: Word<'a>, next: Word<'a>) -> Option<Scale<'a>> {
+    let power = lexicon::scale_of_money(next).or_else(|| lexicon::scale_in_small_letters(next))?;
+    let (gap, letters) = (next.gap_before(), next.as_written());
+    // `$5 T-shirt`, `$2 M&Ms`, `€9 m²`
+    let starts_a_name = !gap.is_empty() && next.next_over(&["", "-", "&"]).is_some();
+    if starts_a_name || letters == "t" {
+        return None;
+    }
+    if currency::beside(first, next).is_none() {
+        let is_usual =
+            letters == "mn" || gap.is_empty() && matches!(letters, "k" | "K" | "M" | "B");
+        return is_usual.then_some(Scale::likely(power, next));
+    }
+    // A receipt marks the tax on a price with a letter: `$4.50 B`.
+    let may_mark_tax =
+        matches!(letters, "B" | "T") && last.spelling().len() == 2 && last.start() > first.start();
+    match gap {
+        "" => Some(Scale::certain(power, next)),
+        " " if !may_mark_tax => Some(Scale::certain(power, next)),
+        "\n" if letters.starts_with(char::is_uppercase) => None,
+        _ if letters.len() > 1 => Some(Scale::certain(power, next)),
+        _ => Some(Scale::possible(power, next)),
+    }
+}

@@ -1,0 +1,160 @@
+//! One plain text with its words, numbers and dates, and the places of values in it.
+
+use super::addresses::{Address, addresses, touching};
+use super::bounds::{self, Bound, cuts_fraction, drops_negation};
+use super::document::Source;
+use super::fact::{Fact, Readings};
+use super::notation::{Fit, Notation};
+use super::plain::Plain;
+use super::scan::{Place, scan};
+use super::signs::minus_of_figure;
+use super::sought::{Key, Sought};
+use super::symbols::Symbols;
+use super::words::Words;
+use super::{calendar, figures};
+use std::collections::HashMap;
+use std::iter::zip;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// Each key, with how many of its places are kept.
+pub(super) type Wanted<'k> = HashMap<&'k Key, usize>;
+/// In the plain text.
+type Places<'k> = HashMap<&'k Key, Vec<Place>>;
+
+pub(super) struct View {
+    /// Whether tags, entities and the targets of links are among its words.
+    pub(super) keeps_elements: bool,
+    plain: Plain,
+    words: Words,
+    /// One for each offset of the folded text.
+    bounds: Vec<Bound>,
+    addresses: Vec<Address>,
+    numbers: Readings,
+    dates: OnceLock<Readings>,
+}
+
+impl View {
+    pub(super) fn of(plain: Plain, keeps_elements: bool) -> Self {
+        let words = Words::of(&plain.text);
+        let mut bounds = bounds::between(&words);
+        let numbers = figures::readings(words.first(&plain.text), &mut bounds);
+        let addresses = addresses(&plain.text);
+        Self { keeps_elements, plain, words, bounds, addresses, numbers, dates: OnceLock::new() }
+    }
+
+    /// The places of each key that lie within `source`, which may be a piece.
+    pub(super) fn places<'k>(&self, source: &Source, wanted: &Wanted<'k>) -> Places<'k> {
+        let within = self.plain.in_plain(&source.range());
+        let mut places = self.places_of_facts(&within, source.notations(), wanted);
+        let shifted = |range: Range<usize>, by: usize| range.start + by..range.end + by;
+
+        let folded = self.words.folded_within(&within);
+        let (keys, patterns) =
+            of_kind(wanted, |key| if let Key::Words(bytes, ..) = key { Some(bytes) } else { None });
+        let bound = |at: usize| self.bounds[folded.start + at];
+        let fits = |pattern: usize, range| self.fit(keys[pattern], shifted(range, folded.start));
+        let found = scan(&self.words.folded[folded.clone()], &patterns, &bound, &fits);
+        let unfolded = |(range, fit): Place| {
+            let word = |at| self.words.at(&self.plain.text, folded.start + at);
+            (word(range.start).start()..word(range.end - 1).end(), fit)
+        };
+        for (key, found) in zip(keys, found) {
+            places.insert(key, found.into_iter().map(unfolded).collect());
+        }
+
+        let (keys, patterns) =
+            of_kind(wanted, |key| if let Key::Symbols(bytes) = key { Some(bytes) } else { None });
+        let text = self.plain.text[within.clone()].as_bytes();
+        let found = scan(text, &patterns, &|_| Bound::StartOrEnd, &|_, _| Some(Fit::Sure));
+        let in_whole = |(range, fit)| (shifted(range, within.start), fit);
+        for (key, found) in zip(keys, found) {
+            places.insert(key, found.into_iter().map(in_whole).collect());
+        }
+        places
+    }
+
+    /// How well `key` stands at `range` of the folded text, which has its letters and digits.
+    fn fit(&self, key: &Key, range: Range<usize>) -> Option<Fit> {
+        let Key::Words(_, symbols, addressed) = key else { return None };
+        let text = &self.plain.text;
+        let (first, last) = (self.words.at(text, range.start), self.words.at(text, range.end - 1));
+        let cuts_character =
+            first.overlaps_previous() || last.next().is_some_and(|next| next.overlaps_previous());
+        if cuts_character
+            || cuts_fraction(first, last)
+            || drops_negation(first, last)
+            || !addressed.fits(text, &self.addresses, &(first.start()..last.end()))
+        {
+            return None;
+        }
+        let may_cut_number = match (self.bounds[range.start], self.bounds[range.end]) {
+            // `(p = 0` is plainly cut off, while `the dose is 2` states another dose than 2.5.
+            (_, Bound::DecimalPoint) if !symbols.leaves_bracket_open() => return None,
+            (Bound::InDoubt, _) | (_, Bound::InDoubt | Bound::DecimalPoint) => true,
+            _ => false,
+        };
+        Some(symbols.fit(&Symbols::of(first, last))?.max(Fit::sure_if(!may_cut_number)))
+    }
+
+    fn places_of_facts<'k>(
+        &self,
+        within: &Range<usize>,
+        stated: &[Notation],
+        wanted: &Wanted<'k>,
+    ) -> Places<'k> {
+        let mut facts = HashMap::new();
+        for (&key, &most) in wanted {
+            if let Key::Fact(fact) = key {
+                facts.insert(*fact, (key, most, Vec::new()));
+            }
+        }
+        let is_number = |fact: &Fact| matches!(fact, Fact::Number(_));
+        let read_dates = || calendar::readings(self.words.first(&self.plain.text));
+        let numbers = facts.keys().any(is_number).then_some(&self.numbers);
+        let dates = (!facts.keys().all(is_number)).then(|| self.dates.get_or_init(read_dates));
+        for readings in numbers.into_iter().chain(dates) {
+            for reading in readings.starting_within(within) {
+                if let Some((_, most, found)) = facts.get_mut(&reading.fact)
+                    && found.len() < *most
+                    && reading.range().end <= within.end
+                    && let Some(fit) = readings.habits.judge(reading.basis, stated)
+                {
+                    let is_in_address = touching(&self.addresses, &reading.range())
+                        .iter()
+                        .any(|one| one.is_certain);
+                    found.push((reading.range(), fit.max(Fit::sure_if(!is_in_address))));
+                }
+            }
+        }
+        facts.into_values().map(|(key, _, found)| (key, found)).collect()
+    }
+
+    /// Where in the original a value stands that was found at `found`, with the signs of its figures
+    /// and as much of its own punctuation as stands around it: `(5.00)`, `(Ltd.)`.
+    pub(super) fn span_of(&self, sought: &Sought, found: &Range<usize>) -> Range<usize> {
+        let text = &self.plain.text;
+        let [before, after] = &sought.edges;
+        let shared = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
+        let lead: usize =
+            text[..found.start].chars().rev().zip(before.chars().rev()).map_while(shared).sum();
+        let tail: usize = text[found.end..].chars().zip(after.chars()).map_while(shared).sum();
+        let mut range = found.start - lead..found.end + tail;
+        if let [Key::Words(_, symbols, _)] = &sought.keys[..] {
+            for at in symbols.negatives() {
+                let figure = self.words.at(text, self.words.folded_within(found).start + at);
+                if let Some((sign, _)) = minus_of_figure(figure) {
+                    range = range.start.min(sign.start)..range.end.max(sign.end);
+                }
+            }
+        }
+        self.plain.in_original(&range)
+    }
+}
+
+fn of_kind<'k>(
+    wanted: &Wanted<'k>,
+    bytes: fn(&Key) -> Option<&[u8]>,
+) -> (Vec<&'k Key>, Vec<(&'k [u8], usize)>) {
+    wanted.iter().filter_map(|(&key, &most)| Some((key, (bytes(key)?, most)))).unzip()
+}

@@ -1,0 +1,82 @@
+//! The zone after a time: `Z`, `(GMT+2)`, `+02:00`, `CEST`.
+
+use super::plain::SPACES;
+use super::words::Word;
+
+const MINUTE: i64 = 60_000_000;
+
+/// How many minutes a zone may be ahead of UTC, by its name.
+fn named(name: &str) -> Option<&'static [i64]> {
+    Some(match name {
+        "HST" => &[-600],
+        "AKST" => &[-540],
+        "AKDT" | "PST" => &[-480],
+        "MST" | "PDT" => &[-420],
+        "MDT" => &[-360],
+        "CDT" | "EST" => &[-300],
+        "EDT" => &[-240],
+        "BRT" => &[-180],
+        "CET" | "MEZ" | "WAT" => &[60],
+        "CEST" | "EET" | "MESZ" | "SAST" => &[120],
+        "EAT" | "EEST" | "MSK" => &[180],
+        "PKT" => &[300],
+        "ICT" | "WIB" => &[420],
+        "AWST" | "HKT" | "MYT" | "PHT" | "SGT" => &[480],
+        "JST" | "KST" => &[540],
+        "ACST" => &[570],
+        "AEST" => &[600],
+        "ACDT" => &[630],
+        "AEDT" => &[660],
+        "NZST" => &[720],
+        "NZDT" => &[780],
+        "AST" => &[-240, 180],
+        "BST" => &[60, 360],
+        "CST" => &[-360, -300, 480],
+        "IST" => &[60, 120, 330],
+        "PT" => &[-480, -420],
+        "MT" => &[-420, -360],
+        "CT" => &[-360, -300],
+        "ET" => &[-300, -240],
+        _ => return None,
+    })
+}
+
+/// How many microseconds the zone after `last` may be ahead of UTC, and its last word.
+pub(super) fn after(last: Word<'_>, time: i64, is_stamp: bool) -> Option<(Vec<i64>, Word<'_>)> {
+    let next = last.next()?;
+    // The dot is that of `p.m.`.
+    let gap = next.gap_before();
+    let gap = gap.strip_prefix('.').filter(|_| last.spelling() == b"m").unwrap_or(gap);
+    if SPACES.contains(&gap.strip_suffix(['(', '[']).unwrap_or(gap)) {
+        if next.is_any_of(&["z", "utc", "gmt"]) {
+            let (offset, end) = next.next().and_then(offset).unwrap_or((0, next));
+            return Some((vec![offset], end));
+        }
+        let minutes = named(next.as_written())?;
+        return Some((minutes.iter().map(|minutes| minutes * MINUTE).collect(), next));
+    }
+    let (offset, end) = offset(next)?;
+    // `10:00-11:00`, `10:00 -11:00` and `10:00:00-11:00:00` are ranges, and `14:30 -5` has no zone.
+    let has_minutes = end.end() - next.start() >= 4;
+    let is_signed = match next.gap_before() {
+        "+" | " +" => true,
+        " −" => has_minutes,
+        " -" | "−" => has_minutes && -offset < time,
+        _ => false,
+    };
+    (is_signed || is_stamp && !end.gap_after().starts_with(':')).then(|| (vec![offset], end))
+}
+
+fn offset(first: Word<'_>) -> Option<(i64, Word<'_>)> {
+    let sign = match first.gap_before() {
+        "+" | " +" => 1,
+        "-" | " -" | "−" | " −" => -1,
+        _ => return None,
+    };
+    let (hours, minutes, last) = match (first.value(4..=4), first.next_over(&[":", "："])) {
+        (Some(both), _) => (both / 100, both % 100, first),
+        (None, Some(minutes)) => (first.value(1..=2)?, minutes.value(2..=2)?, minutes),
+        (None, None) => (first.value(1..=2)?, 0, first),
+    };
+    (hours <= 14 && minutes < 60).then(|| (sign * i64::from(hours * 60 + minutes) * MINUTE, last))
+}
