@@ -2,7 +2,7 @@
 
 use super::fence::block;
 use crate::base::text::{one_line, quoted};
-use crate::source::Source;
+use crate::source::{Notation, Source};
 
 /// `source` in a fence under a heading that names it, with a line break after it.
 fn source_block(what: &str, source: &Source) -> String {
@@ -10,7 +10,16 @@ fn source_block(what: &str, source: &Source) -> String {
         "" => what.to_owned(),
         name => format!("{what} {}", quoted(name)),
     };
-    data_block(&heading, source.text())
+    let mut words = data_block(&heading, source.text());
+    for notation in source.notations() {
+        words += match notation {
+            Notation::DayFirst => "Its dates have the day before the month.\n",
+            Notation::MonthFirst => "Its dates have the month before the day.\n",
+            Notation::DecimalPoint => "Its numbers have a decimal point.\n",
+            Notation::DecimalComma => "Its numbers have a decimal comma.\n",
+        };
+    }
+    words
 }
 
 fn data_block(heading: &str, text: &str) -> String {
