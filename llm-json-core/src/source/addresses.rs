@@ -25,7 +25,7 @@ pub(super) fn addresses(text: &str) -> Vec<Address> {
         if at < from || !is_start {
             continue;
         }
-        let start = from + before[from..].trim_end_matches(is_of_name).len();
+        let start = from + before[from..].trim_end_matches(|c| is_of_name(c) || c == '\'').len();
         from = text.len() - after.trim_start_matches(is_of_name).len();
         if let Some(address) = address(text, start..from) {
             from = from.max(address.range.end);
@@ -52,7 +52,8 @@ fn address(text: &str, name: Range<usize>) -> Option<Address> {
     // `Amazon.com` is a company as well.
     let is_bare_host = DOMAINS.contains(&domain) && !name.contains(char::is_uppercase);
     let is_certain = has_scheme || has_www || is_mail || is_bare_host;
-    if is_certain && !is_mail && text[end..].starts_with(['/', ':', '?', '#']) {
+    let has_port = has_scheme && text[end..].starts_with(':');
+    if is_certain && !is_mail && (has_port || text[end..].starts_with(['/', '?', '#'])) {
         let ends_path =
             |c: char| c.is_whitespace() || "\"<>|)]".contains(c) || !c.is_ascii() && is_mark(c);
         let path = text[end..].split(ends_path).next().unwrap_or_default();

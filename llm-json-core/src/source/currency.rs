@@ -69,7 +69,12 @@ pub(super) fn before(first: Word<'_>) -> Option<char> {
 
 /// The currency after the figure that ends at `last`. That of `5 $6` belongs to the 6.
 pub(super) fn after(last: Word<'_>) -> Option<char> {
+    // The dot is that of `5 Mill. €`.
     let gap = last.gap_after();
+    let gap = gap
+        .strip_prefix('.')
+        .filter(|_| last.spelling().len() > 1 && !last.is_figure())
+        .unwrap_or(gap);
     let mut rest = gap.strip_prefix(' ').unwrap_or(gap).chars();
     let Some(sign) = rest.next() else { return of_word(last.next()?) };
     let starts_another = rest.next().is_none() && last.next().is_some_and(Word::is_digits);

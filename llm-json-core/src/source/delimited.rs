@@ -37,7 +37,7 @@ pub(crate) fn tables(text: &str) -> Vec<Table> {
         from = line_end(text, at);
         // Markup, JSON and a table of pipes have bounds of their own.
         let line = &text[start..from];
-        if line.trim_start().starts_with(['<', '{', '[']) || line.contains('|') {
+        if line.trim_start().starts_with(['<', '{']) || line.contains('|') {
             continue;
         }
         if let Some(table) = SEPARATORS.iter().find_map(|&one| table_at(text, start, one)) {
@@ -114,7 +114,7 @@ impl<'a> Record<'a> {
     }
 
     fn line(&self) -> &str {
-        &self.text[self.range.clone()]
+        self.text[self.range.clone()].trim_matches(' ')
     }
 
     fn is_plainly_a_row(&self) -> bool {
@@ -151,10 +151,11 @@ impl<'a> Record<'a> {
 /// Whether the separator at `at` is no part of a figure, a sentence or an indent.
 fn is_bare(text: &str, at: usize) -> bool {
     let bytes = text.as_bytes();
-    let (Some(before), Some(after)) = (bytes[..at].last(), bytes.get(at + 1)) else { return false };
+    let (before, after) =
+        (bytes[..at].last().unwrap_or(&b'\n'), bytes.get(at + 1).unwrap_or(&b'\n'));
     let is_in_figure = bytes[at] == b',' && before.is_ascii_digit() && after.is_ascii_digit();
-    let is_spaced = matches!(before, b'\t' | b'\n' | b'\r') || after.is_ascii_whitespace();
-    !is_in_figure && !is_spaced && !ends_entity(text, at)
+    let is_indent = bytes[at] == b'\t' && before.is_ascii_whitespace();
+    !is_in_figure && !is_indent && !after.is_ascii_whitespace() && !ends_entity(text, at)
 }
 
 /// Whether `at` is the semicolon of `&amp;` or `&#39;`. That of `R&D;` is a separator.

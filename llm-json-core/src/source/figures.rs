@@ -3,8 +3,8 @@
 use super::bounds::Bound;
 use super::fact::{Fact, Number, Readings};
 use super::groups::{
-    Group, Mark, collect, ends, ends_column, fraction, has_columns, is_among_cells,
-    notation_of_price, value,
+    Group, Mark, collect, ends, ends_code, ends_column, fraction, has_columns, is_among_cells,
+    is_whole_line, may_be_first_row, notation_of_price, value,
 };
 use super::notation::Notation::{DecimalComma, DecimalPoint};
 use super::notation::{Basis, Fit, Shown};
@@ -18,8 +18,13 @@ const PARTS: &[&str] = &["half", "third", "thirds", "quarter", "quarters", "tent
 
 /// The numbers from `first` on. No text may end within one, so this closes their `bounds`.
 pub(super) fn readings(first: Option<Word<'_>>, bounds: &mut [Bound]) -> Readings {
-    let mut figures =
-        Figures { readings: Readings::default(), bounds, in_doubt_until: 0, has_columns: None };
+    let mut figures = Figures {
+        readings: Readings::default(),
+        bounds,
+        in_doubt_until: 0,
+        lone_pairs_until: 0,
+        has_columns: None,
+    };
     let mut groups = Vec::new();
     let mut next = first;
     while let Some(word) = next {
@@ -44,6 +49,8 @@ struct Figures<'b> {
     bounds: &'b mut [Bound],
     /// The figures before this may be one number or several, as in `1 250`.
     in_doubt_until: usize,
+    /// Where the last line ends that is only two figures and a comma.
+    lone_pairs_until: usize,
     /// Worked out when it is first needed.
     has_columns: Option<bool>,
 }
@@ -116,11 +123,15 @@ impl Figures<'_> {
             return last;
         }
         if first.gap_after() == " "
+            && !ends_code(first)
             && let Some(last) = self.add_spaced(first, groups)
         {
             return last;
         }
         collect(first, false, groups);
+        if let Some(end) = self.add_lone_pair(groups) {
+            return end;
+        }
         if !is_among_cells(groups)
             && let Some(end) = self.add_groups(groups)
         {
@@ -164,6 +175,28 @@ impl Figures<'_> {
             self.set_bounds(first, last, Bound::InDoubt);
         }
         None
+    }
+
+    /// Adds a line that is only `7,5`, where it may be a row of a table whose top does not show it one.
+    fn add_lone_pair<'a>(&mut self, groups: &[Group<'a>]) -> Option<Word<'a>> {
+        let &[(_, first), (Some(Mark::Comma), last)] = groups else { return None };
+        let follows_another =
+            first.previous().is_some_and(|word| word.end() == self.lone_pairs_until);
+        if !is_whole_line(first, last) || !follows_another && !may_be_first_row(first, last) {
+            return None;
+        }
+        self.lone_pairs_until = last.end();
+        let basis = |needs| Basis { needs: Some(needs), ..Basis::default() };
+        self.add_signed(value(groups, Mark::Comma)?, first, last, basis(DecimalComma));
+        if let Some(thousands) = value(groups, Mark::Dot) {
+            self.add_signed(thousands, first, last, basis(DecimalPoint));
+        }
+        for cell in [first, last] {
+            let number = Number::of_digits(cell.spelling())?;
+            self.add_signed(number, cell, cell, basis(DecimalPoint).at_best(Fit::OneOfTwo));
+        }
+        self.set_bounds(first, last, Bound::InDoubt);
+        Some(last)
     }
 
     /// Adds the one number that `groups` spell, if they do.

@@ -155,3 +155,24 @@ pub(super) fn has_columns(word: Word<'_>) -> bool {
             && word.spelling()[0] != b'0'
     })
 }
+
+/// Whether `digits` end a name, as in `K2` and `B-12`, and so start no groups of thousands.
+pub(super) fn ends_code(digits: Word<'_>) -> bool {
+    matches!(digits.gap_before(), "" | "-")
+        && digits.previous().is_some_and(|word| word.as_written().is_ascii() && !word.is_figure())
+        && currency::before(digits).is_none()
+}
+
+pub(super) fn is_whole_line(first: Word<'_>, last: Word<'_>) -> bool {
+    (first.start() == 0 || first.gap_before().ends_with('\n'))
+        && (last.end() == last.text.len() || last.gap_after().starts_with('\n'))
+}
+
+/// Whether the line from `first` to `last` starts a text of such lines, or is under one with a comma.
+pub(super) fn may_be_first_row(first: Word<'_>, last: Word<'_>) -> bool {
+    if first.previous().is_none() {
+        return last.next().is_some_and(|next| next.is_digits() && next.gap_after() == ",");
+    }
+    let above = first.text[..first.start() - 1].rsplit('\n').next().unwrap_or_default();
+    above.matches(',').count() == 1 && above.contains(char::is_alphabetic)
+}

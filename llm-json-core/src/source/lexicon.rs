@@ -131,8 +131,8 @@ pub(super) fn scale(word: Word<'_>) -> Option<i32> {
     static TABLE: Table = Table::new(&[
         (3, "tausend duizend tusen tusind tuhatta tuhat tysiąca tysiąc tysiące tysięcy tisíc tisíce tisíca ezer \
             ribu тысячи тысяча тысяч тисячі тисяча тисяч хиляди χιλιάδες χιλιάδα ألف آلاف אלף हज़ार nghìn هزار \
-            tsd tys тыс тис хил χιλ teur keur tkr"),
-        (5, "लाख"),
+            thousands tsd tys тыс тис хил χιλ teur keur tkr"),
+        (5, "लाख lacs"),
         (6, "millionen millions millones millón milioni milione milhões milhão miljoen miljoner miljon millioner \
             miljoonaa miljoona miliona milion miliony milionów milionů miliónov milioane millió milyon juta \
             миллиона миллион миллионов мільйона мільйон мільйони мільйонів милиона милион εκατομμύρια \

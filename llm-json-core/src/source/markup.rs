@@ -7,10 +7,11 @@ use std::ops::Range;
 
 /// How far the end of an emphasis, or of a link's text, may be from its start.
 const MAX_INLINE_BYTES: usize = 512;
+const ESCAPE: u8 = 0x1b;
 
 #[derive(Default)]
 pub(super) struct Markup {
-    /// Emphasis and escapes, which hide no word.
+    /// Emphasis, colours and escapes, which hide no word.
     pub(super) marks: Vec<Cut>,
     /// Tags, comments and the targets of links.
     pub(super) elements: Vec<Cut>,
@@ -25,7 +26,8 @@ pub(super) struct Markup {
 
 impl Markup {
     pub(super) fn of(text: &str) -> Self {
-        let is_mark = |byte: u8, _| matches!(byte, b'<' | b'*' | b'_' | b'`' | b'['..=b']');
+        let is_mark =
+            |byte: u8, _| matches!(byte, ESCAPE | b'<' | b'*' | b'_' | b'`' | b'['..=b']');
         let bytes = text.as_bytes();
         let mut markup = Self::default();
         let mut at = 0;
@@ -35,6 +37,7 @@ impl Markup {
                 b'<' => html::add_element(text, at, &mut markup),
                 b'*' | b'_' | b'`' => Some(markup.add_emphasis(text, at)),
                 b'\\' => markup.add_escape(text, at),
+                ESCAPE => markup.add_colour(text, at),
                 b']' => markup.add_link(text, at),
                 b'[' => {
                     markup.brackets.push(at);
@@ -52,6 +55,15 @@ impl Markup {
         text[at + 1..].strip_prefix(|c| "-+$*_.#()[]<>~".contains(c))?;
         self.marks.push((at..at + 1, Part::Nothing));
         Some(at + 2)
+    }
+
+    /// A terminal's code for a colour, as in a saved log.
+    fn add_colour(&mut self, text: &str, start: usize) -> Option<usize> {
+        let code = text[start + 1..].strip_prefix('[')?;
+        let rest = code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        let end = text.len() - rest.strip_prefix('m')?.len();
+        self.marks.push((start..end, Part::Opening));
+        Some(end)
     }
 
     fn add_emphasis(&mut self, text: &str, start: usize) -> usize {

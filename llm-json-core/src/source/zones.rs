@@ -43,7 +43,8 @@ fn named(name: &str) -> Option<&'static [i64]> {
 
 /// How many microseconds the zone after `last` may be ahead of UTC, and its last word.
 pub(super) fn after(last: Word<'_>, time: i64, is_stamp: bool) -> Option<(Vec<i64>, Word<'_>)> {
-    let next = last.next()?;
+    let unit = last.next_over(SPACES).filter(|word| word.is_any_of(&["h", "hrs", "uhr", "uur"]));
+    let next = unit.unwrap_or(last).next()?;
     // The dot is that of `p.m.`.
     let gap = next.gap_before();
     let gap = gap.strip_prefix('.').filter(|_| last.spelling() == b"m").unwrap_or(gap);

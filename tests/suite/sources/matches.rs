@@ -666,6 +666,7 @@ fn an_address_is_one_token() {
         ("Amazon.com, Node.js/React, SDN.BHD.", &["Amazon", "Node.js", "BHD"]),
         ("请写信给ann@example.org谢谢", &["ann@example.org", "谢谢"]),
         ("PAY.EXAMPLE.ORG.INVALID or my-shop.se", &["!pay.example.org", "!my.shop.se", "my-shop.se"]),
+        ("'o'neil@example.org' at api.example.com:8443", &["!neil@example.org", "o'neil@example.org", "api.example.com"]),
     ]);
     numbers(&[
         ("https://example.org/p/120", &["?120"]),
@@ -689,6 +690,7 @@ fn markup_is_not_read() {
         ("if a<b and c>d then Vec<String>", &["b and c", "Vec<String>"]),
         ("<item name=\"Bolt\"/>", &["Bolt"]),
         ("Men&#39;s <a href=\"https://example.org/?a=1&amp;b=2\">", &["Men&#39;s", "!Men&#37;s", "https://example.org/?a=1&b=2"]),
+        ("Nuts \u{1b}[1;31mand\u{1b}[0m bolts", &["Nuts and bolts"]),
     ]);
     numbers(&[
         ("<td width=\"120\" style='top:12px'>7</td><!-- 99.00 -->", &["7", "!120", "!12", "!99"]),
@@ -747,6 +749,12 @@ fn a_table_says_what_its_separators_are() {
         ("Lyon,France\nTotal 12,50", &["12.5", "!50"]),
         ("a &amp; b 1,5\nc &amp; d 2,5\ne &amp; f 3,5", &["2.5"]),
         ("name,qty\nA very long name for pump 3,5\nPump 4,6\nTotal: 1,250.50", &["5", "6", "!3.5", "!4.6", "1250.5"]),
+        (",qty\n7,5\n8,6", &["7", "!7.5"]),
+        ("id,qty \n7,5 \n", &["7", "!7.5"]),
+        ("7,5\n8,6\n9,100", &["?7", "?7.5", "?6", "?9100"]),
+        ("id, qty\n7,5\n8,6", &["?7.5", "?6"]),
+        ("Tea 3,50\n7,50\n8,60", &["7.5", "!60"]),
+        ("7,5", &["7.5", "!7"]),
     ]);
     texts(&[
         ("id,qty,grade\n7,5,A-\n8,6,bee", &["7,5,A-", "!7.5", "bee"]),
@@ -767,6 +775,7 @@ fn a_scale_belongs_to_its_number() {
         ("Salary: 85k", &["85000", "?85"]),
         ("MILK $4.50 B", &["?4.5", "?4.5e9"]),
         ("1½ million", &["1.5e6", "!1.5"]),
+        ("24 Mill. Euro, Vitamin K2 100 mcg", &["24e6", "!24", "100", "!2100"]),
     ]);
 }
 
@@ -823,5 +832,6 @@ fn the_name_of_a_zone_is_read() {
         ("2:30 p.m. EST", &["19:30:00Z", "!14:30:00Z"]),
         ("14:30 (IST)", &["?14:30:00+05:30", "!14:30:00Z", "14:30:00"]),
         ("14:30 est", &["14:30:00Z"]),
+        ("10:00 Uhr MESZ", &["08:00:00Z", "!10:00:00Z"]),
     ]);
 }
