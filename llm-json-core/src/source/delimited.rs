@@ -11,16 +11,15 @@ const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 const MAX_ODD_LINES: usize = 2;
 
 pub(crate) struct Table {
-    pub(crate) separator: u8,
-    /// The bytes of each row, without its line's end. The first is the header, if it has one.
-    pub(crate) rows: Vec<Range<usize>>,
+    /// The first is the header, if it has one.
+    pub(crate) rows: Vec<Row>,
 }
 
-impl Table {
-    /// Where the separators of one of its rows stand in `text`. Those within quotes are left out.
-    pub(crate) fn separators(&self, text: &str, row: &Range<usize>) -> Vec<usize> {
-        Record::at(text, row.start, self.separator).separators
-    }
+pub(crate) struct Row {
+    /// Its bytes, without its line's end.
+    pub(crate) range: Range<usize>,
+    /// Where the byte stands that parts each two of its cells. There is at least one.
+    pub(crate) separators: Vec<usize>,
 }
 
 /// The tables of `text`, in order.
@@ -41,7 +40,7 @@ pub(crate) fn tables(text: &str) -> Vec<Table> {
             continue;
         }
         if let Some(table) = SEPARATORS.iter().find_map(|&one| table_at(text, start, one)) {
-            from = table.rows.last().map_or(from, |row| row.end);
+            from = table.rows.last().map_or(from, |row| row.range.end);
             tables.push(table);
         }
     }
@@ -78,8 +77,11 @@ fn table_at(text: &str, start: usize, separator: u8) -> Option<Table> {
         [row] => top.names_columns() && row.is_plainly_a_row(),
         _ => true,
     };
-    let rows = [top].into_iter().chain(rows).map(|row| row.range);
-    is_table.then(|| Table { separator, rows: rows.collect() })
+    let rows = [top]
+        .into_iter()
+        .chain(rows)
+        .map(|Record { range, separators, .. }| Row { range, separators });
+    is_table.then(|| Table { rows: rows.collect() })
 }
 
 /// A line, or several where a quoted cell has line breaks.
@@ -118,7 +120,7 @@ impl<'a> Record<'a> {
     }
 
     fn is_plainly_a_row(&self) -> bool {
-        !self.line().contains(' ') || self.has_bare_separator()
+        self.has_bare_separator() || !self.line().contains(' ')
     }
 
     /// How many separators it has before the empty cells at its end.
@@ -140,11 +142,14 @@ impl<'a> Record<'a> {
             // A row may lack its last cells.
             return previous.is_some() && is_adjacent && self.is_plainly_a_row();
         }
+        if self.is_plainly_a_row() {
+            return true;
+        }
         // `Pump 3,5` is a row among its like, and `Total: 1,250` is none.
         let starts_with_digit = |row: &Self| row.line().starts_with(|c: char| c.is_ascii_digit());
         let is_like = previous.is_none_or(|row| starts_with_digit(row) == starts_with_digit(self));
         let is_sentence = self.line().contains(": ") || self.line().ends_with('.');
-        self.is_plainly_a_row() || is_adjacent && is_like && !is_sentence
+        is_adjacent && is_like && !is_sentence
     }
 }
 

@@ -112,8 +112,10 @@ pub(super) fn is_among_cells(groups: &[Group<'_>]) -> bool {
 /// The number that starts at `first` and ends in a fraction: `½`, `1½` or `1 1/2`. A bare `1/2` is
 /// more often a count or a date.
 pub(super) fn fraction(first: Word<'_>) -> Option<(Number, Word<'_>)> {
+    let second = first.next().filter(|word| word.is_figure() && word.spelling().len() <= 3)?;
     let (whole, above) = match first.value(1..=9) {
-        Some(whole) => (whole, first.next_over(&["", " ", "\u{a0}"])?),
+        Some(whole) if matches!(second.gap_before(), "" | " " | "\u{a0}") => (whole, second),
+        Some(_) => return None,
         None => (0, first),
     };
     let below = above.next()?;

@@ -47,14 +47,10 @@ impl Index {
 
 fn bounds_of_cells(text: &str) -> Vec<Cut> {
     let mut cuts = Vec::new();
-    for table in delimited::tables(text) {
-        for row in &table.rows {
-            cuts.extend(
-                table.separators(text, row).into_iter().map(|at| (at..at + 1, Part::CellEnd)),
-            );
-            if row.end < text.len() {
-                cuts.push((row.end..row.end + 1, Part::BlockEnd));
-            }
+    for row in delimited::tables(text).into_iter().flat_map(|table| table.rows) {
+        cuts.extend(row.separators.into_iter().map(|at| (at..at + 1, Part::CellEnd)));
+        if row.range.end < text.len() {
+            cuts.push((row.range.end..row.range.end + 1, Part::BlockEnd));
         }
     }
     cuts

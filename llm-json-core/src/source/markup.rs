@@ -1,7 +1,7 @@
 //! The Markdown and HTML of a text. No source says which it is, so only what is well formed counts.
 
 use super::html;
-use super::plain::{Cut, Part, len_before};
+use super::plain::{Cut, Part};
 use super::words::is_unspaced;
 use std::ops::Range;
 
@@ -26,13 +26,13 @@ pub(super) struct Markup {
 
 impl Markup {
     pub(super) fn of(text: &str) -> Self {
-        let is_mark =
-            |byte: u8, _| matches!(byte, ESCAPE | b'<' | b'*' | b'_' | b'`' | b'['..=b']');
         let bytes = text.as_bytes();
         let mut markup = Self::default();
-        let mut at = 0;
-        while at < bytes.len() {
-            at += len_before(&bytes[at..], is_mark);
+        let mut from = 0;
+        for at in marks(bytes) {
+            if at < from {
+                continue;
+            }
             let end = match bytes[at] {
                 b'<' => html::add_element(text, at, &mut markup),
                 b'*' | b'_' | b'`' => Some(markup.add_emphasis(text, at)),
@@ -45,7 +45,7 @@ impl Markup {
                 }
                 _ => None,
             };
-            at = end.unwrap_or(at + 1);
+            from = end.unwrap_or(from);
         }
         markup
     }
@@ -103,4 +103,14 @@ impl Markup {
         self.asides.push(target);
         Some(end)
     }
+}
+
+/// Where the bytes stand that markup starts with, in order.
+fn marks(text: &[u8]) -> impl Iterator<Item = usize> {
+    let mut searches = [[b'<', b'*', b'_'], [b'[', b']', b'`'], [b'\\', ESCAPE, ESCAPE]]
+        .map(|[a, b, c]| memchr::memchr3_iter(a, b, c, text).peekable());
+    std::iter::from_fn(move || {
+        let first = searches.iter_mut().filter_map(|search| search.peek().copied()).min()?;
+        searches.iter_mut().find_map(|search| search.next_if_eq(&first))
+    })
 }

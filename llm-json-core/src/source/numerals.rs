@@ -130,6 +130,11 @@ pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
 /// The number in figures and East Asian powers that starts at `first`, if it goes on after its first
 /// power: `3万5000`, `1億2,000万`, `1억 2천만`.
 pub(super) fn read_mixed(first: Word<'_>) -> Option<(u64, Word<'_>)> {
+    let second = first.next()?;
+    let power = if second.is_digits() { second.next()? } else { second };
+    if power.spelling().is_ascii() {
+        return None;
+    }
     let mut sum = Sum::EMPTY;
     let mut parts = 0;
     let mut last = first;
@@ -170,7 +175,8 @@ fn mixed_part(word: Word<'_>) -> Option<(Numeral, Word<'_>)> {
 pub(super) fn and_a_half(value: u64, last: Word<'_>) -> Option<(Number, Word<'_>)> {
     let mut half = last;
     for expected in ["and", "a", "half"] {
-        half = following(half).filter(|word| word.is_any_of(&[expected]))?;
+        half.next().filter(|word| word.is_any_of(&[expected]))?;
+        half = following(half)?;
     }
     // In `a million and a half` it is half of the million.
     let tenths = value.checked_mul(10)?.checked_add(5 * 10_u64.pow(scale(last).unwrap_or(0)))?;

@@ -78,7 +78,9 @@ struct Edit {
 
 impl Plain {
     pub(super) fn of(original: &str, mut cuts: Vec<Cut>) -> Self {
-        cuts.order_by_key(|(range, _)| range.start);
+        if !cuts.is_sorted_by_key(|(range, _)| range.start) {
+            cuts.order_by_key(|(range, _)| range.start);
+        }
         let mut plain = Self { text: String::with_capacity(original.len()), edits: Vec::new() };
         let mut reader = Reader { text: original, cuts: &cuts, at: 0 };
         while reader.at < original.len() {
@@ -109,8 +111,8 @@ impl Plain {
         let start = reader.at;
         let gap = reader.take_gap();
         let (before, rest) = (&reader.text[..start], &reader.text[reader.at..]);
-        if gap.lines == 1 && !gap.has(Part::CellEnd) && !gap.has(Part::BlockEnd) {
-            if gap.has(Part::SoftHyphen) {
+        if gap.lines == 1 && !gap.ends_cell && !gap.ends_block {
+            if gap.has_soft_hyphen {
                 return self.put("", start..reader.at);
             }
             if let Some(hyphen) = before.chars().next_back().filter(|c| matches!(c, '-' | '‐'))
@@ -167,6 +169,10 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn before_next_cut(&self) -> &'a str {
+        &self.text[self.at..self.cuts.first().map_or(self.text.len(), |(range, _)| range.start)]
+    }
+
     /// Takes text that is plain as it is, which nearly all is.
     fn take_ordinary(&mut self) -> &'a str {
         // The first bytes of the characters that `Part::of` and `is_raised` know.
@@ -179,12 +185,8 @@ impl<'a> Reader<'a> {
                 | (byte <= b' ') & ((next <= b' ') | is_rare(next))
                 | (byte == b'-') & (next == b'\n')
         };
-        let limit = self.cuts.first().map_or(self.text.len(), |(range, _)| range.start);
-        let rest = &self.text[self.at..limit];
-        let mut len = len_before(rest.as_bytes(), needs_care);
-        while !rest.is_char_boundary(len) {
-            len -= 1;
-        }
+        let rest = self.before_next_cut();
+        let len = len_before(rest.as_bytes(), needs_care);
         self.at += len;
         &rest[..len]
     }
@@ -203,16 +205,30 @@ impl<'a> Reader<'a> {
     }
 
     fn take_gap(&mut self) -> Gap {
-        let mut gap = Gap { parts: Vec::new(), lines: 0, spaces: 0, next: ' ' };
-        while let Some((part, end)) = self.peek() {
+        let mut gap = Gap::default();
+        while let Some((part, mut end)) = self.peek() {
             match part {
                 Part::Char(next) => return Gap { next, ..gap },
+                Part::Nothing => {}
+                Part::SoftHyphen => gap.has_soft_hyphen = true,
+                Part::Opening => gap.opens = true,
+                Part::Closing => gap.closes = true,
+                Part::LinkOpening => gap.opens_link = true,
+                Part::Space => {
+                    // The padding of a table is taken at once.
+                    let run =
+                        self.before_next_cut().bytes().take_while(|&byte| byte == b' ').count();
+                    gap.width += run.max(1);
+                    end = end.max(self.at + run);
+                }
+                Part::NoBreakSpace => {
+                    gap.width += 1;
+                    gap.has_no_break = true;
+                }
+                Part::Tab => gap.width += 2,
                 Part::LineEnd => gap.lines += 1,
-                Part::Space | Part::NoBreakSpace => gap.spaces += 1,
-                _ => {}
-            }
-            if !matches!(part, Part::LineEnd | Part::Space) && !gap.has(part) {
-                gap.parts.push(part);
+                Part::CellEnd => gap.ends_cell = true,
+                Part::BlockEnd => gap.ends_block = true,
             }
             self.move_to(end);
         }
@@ -221,35 +237,37 @@ impl<'a> Reader<'a> {
 }
 
 /// All that stands between two characters that are seen.
+#[derive(Default)]
 struct Gap {
-    /// Each kind once, but for those that are counted.
-    parts: Vec<Part>,
+    /// In spaces.
+    width: usize,
     lines: usize,
-    spaces: usize,
+    has_no_break: bool,
+    has_soft_hyphen: bool,
+    opens: bool,
+    opens_link: bool,
+    closes: bool,
+    ends_cell: bool,
+    ends_block: bool,
     next: char,
 }
 
 impl Gap {
-    fn has(&self, part: Part) -> bool {
-        self.parts.contains(&part)
-    }
-
     /// What it is after `previous`.
     fn between(&self, previous: char) -> &'static str {
-        let is_among_digits = previous.is_numeric() && self.next.is_numeric();
-        if self.has(Part::BlockEnd) {
+        if self.ends_block {
             "\n\n"
-        } else if self.has(Part::CellEnd) {
+        } else if self.ends_cell {
             "|"
         } else if self.lines > 1 && !self.next.is_lowercase() {
             "\n\n"
         } else if self.lines > 0 {
             "\n"
-        } else if self.spaces > 1 || self.has(Part::Tab) {
+        } else if self.width > 1 {
             "\t"
-        } else if self.has(Part::NoBreakSpace) && is_among_digits {
+        } else if self.has_no_break && previous.is_numeric() && self.next.is_numeric() {
             "\u{a0}"
-        } else if self.spaces > 0 {
+        } else if self.width > 0 {
             " "
         } else if self.has_markup_that_parts(previous) {
             "\t"
@@ -260,19 +278,17 @@ impl Gap {
 
     /// `<b>un</b>safe` is one word. `<b>12</b><b>34</b>` is two, as is `12.<a>1</a>` with its note.
     fn has_markup_that_parts(&self, previous: char) -> bool {
-        let opens = self.has(Part::Opening) || self.has(Part::LinkOpening);
-        let closes = self.has(Part::Closing);
-        (opens || closes) && previous.is_ascii_digit() && self.next.is_ascii_digit()
-            || opens && closes && previous.is_alphanumeric() && self.next.is_alphanumeric()
-            || self.has(Part::LinkOpening)
-                && matches!(previous, '.' | ',')
-                && self.next.is_numeric()
+        let opens = self.opens || self.opens_link;
+        (opens || self.closes) && previous.is_ascii_digit() && self.next.is_ascii_digit()
+            || opens && self.closes && previous.is_alphanumeric() && self.next.is_alphanumeric()
+            || self.opens_link && matches!(previous, '.' | ',') && self.next.is_numeric()
     }
 }
 
-/// How many bytes come before the first that `stops` at, given the one after it, or before the last.
+/// How many bytes come before the first that `stops` at, given the one after it. After the last
+/// there may be a gap.
 #[inline]
-pub(super) fn len_before(bytes: &[u8], stops: impl Fn(u8, u8) -> bool) -> usize {
+fn len_before(bytes: &[u8], stops: impl Fn(u8, u8) -> bool) -> usize {
     // With no branch in it, a whole chunk is tested in a few instructions.
     const CHUNK: usize = 16;
     let mut len = 0;
@@ -281,15 +297,20 @@ pub(super) fn len_before(bytes: &[u8], stops: impl Fn(u8, u8) -> bool) -> usize 
     {
         len += CHUNK;
     }
-    len + bytes[len..].windows(2).take_while(|pair| !stops(pair[0], pair[1])).count()
+    while len < bytes.len() && !stops(bytes[len], bytes.get(len + 1).copied().unwrap_or(b' ')) {
+        len += 1;
+    }
+    len
 }
 
 /// Whether these two, with a hyphen and a line's end between them, are one word.
 fn is_one_word(head: &str, tail: &str) -> bool {
     let is_number = |word: &str| numerals::is_spelled(word.to_ascii_lowercase().as_bytes());
-    head.chars().nth(1).is_some()
+    // A line may end in the grade `BBB-`.
+    let is_small = head.ends_with(char::is_lowercase);
+    head.chars().count() >= if is_small { 2 } else { 4 }
         && tail.chars().nth(1).is_some()
-        && (tail.starts_with(char::is_lowercase) || head.ends_with(char::is_uppercase))
+        && tail.starts_with(char::is_lowercase) == is_small
         && !AFTER_A_HYPHEN.contains(&tail)
         // `twenty-one` has its own hyphen, and `six-teen` has not.
         && (!is_number(head) || is_number(&format!("{head}{tail}")))

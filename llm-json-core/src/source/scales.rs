@@ -60,7 +60,7 @@ pub(super) fn after<'a>(first: Word<'a>, last: Word<'a>) -> Option<Scale<'a>> {
 /// `× 10^6`, of which `next` is the first word. `4.5 × 10⁹/L` may be 4.5 of a unit.
 fn times_ten(next: Word<'_>) -> Option<Scale<'_>> {
     let ten = if next.is_digits() {
-        matches!(next.gap_before().trim(), "×" | "*").then_some(next)
+        matches!(next.gap_before(), "×" | " × " | " ×" | "× " | "*" | " * ").then_some(next)
     } else {
         next.next_over(SPACES)
     };

@@ -5,6 +5,8 @@ use super::currency::{self, is_currency};
 use super::notation::Fit;
 use super::signs::{DASHES, Minus, end_of_figure, has_leading_point, minus_of_figure};
 use super::words::{Word, is_unspaced};
+use crate::read::answer::hash;
+use std::hash::{Hash, Hasher};
 use std::iter::successors;
 use unicode_normalization::UnicodeNormalization;
 
@@ -23,9 +25,19 @@ const TYPED: [(&str, &str); 8] = [
 /// What two people may punctuate the same words with.
 const PUNCTUATION: &str = ".,;:!?-—…_*|'\"`“”„«»()[]、。「」®";
 
-/// The gaps before, between and after its words, in order.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Symbols(Vec<Gap>);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Symbols {
+    /// Before, between and after its words, in order.
+    gaps: Vec<Gap>,
+    /// Of a value's gaps, which are large and would else be hashed at each look-up.
+    digest: u64,
+}
+
+impl Hash for Symbols {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.digest);
+    }
+}
 
 /// The default is what stands between two letters of a word.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -94,7 +106,7 @@ impl Symbols {
         let tail = last.gap_after().chars().take(MAX_GAP_CHARS).take_while(is_in_cell);
         let tail = &last.gap_after()[..tail.map(char::len_utf8).sum()];
         gaps.push(Gap::of(usize::MAX, Some(last), tail, None));
-        Self(gaps)
+        Self { gaps, digest: 0 }
     }
 
     /// Those of a value. One that is only `(5.00)` or `5.00-` is an amount, and so is negative.
@@ -102,20 +114,20 @@ impl Symbols {
         let mut symbols = Self::of(first, last);
         let figure = successors(Some(first), |word| word.next()).find(|word| word.is_digits());
         if figure.and_then(minus_of_figure).is_some_and(|(all, _)| all == (0..first.text.len()))
-            && let Some(gap) = symbols.0.iter_mut().find(|gap| gap.may_start_negative)
+            && let Some(gap) = symbols.gaps.iter_mut().find(|gap| gap.may_start_negative)
         {
             gap.starts_negative = true;
         }
-        symbols
+        Self { digest: hash(&symbols.gaps), ..symbols }
     }
 
     /// How much folded text is before each figure that is negative.
     pub(super) fn negatives(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().filter(|gap| gap.starts_negative).map(|gap| gap.at)
+        self.gaps.iter().filter(|gap| gap.starts_negative).map(|gap| gap.at)
     }
 
     pub(super) fn leaves_bracket_open(&self) -> bool {
-        matches!(self.0.iter().rev().find_map(|gap| gap.bracket), Some('(' | '['))
+        matches!(self.gaps.iter().rev().find_map(|gap| gap.bracket), Some('(' | '['))
     }
 
     /// How well a value with these stands where the same words have those of `source`.
@@ -140,7 +152,7 @@ impl Symbols {
     /// Whether `test` holds for a gap of either, and what the other has in its place.
     fn any_against(&self, other: &Self, test: impl Fn(&Gap, &Gap) -> bool) -> bool {
         let in_word = Gap::default();
-        let (mut own, mut others) = (self.0.iter().peekable(), other.0.iter().peekable());
+        let (mut own, mut others) = (self.gaps.iter().peekable(), other.gaps.iter().peekable());
         while let (Some(a), Some(b)) = (own.peek(), others.peek()) {
             let at = a.at.min(b.at);
             let (a, b) = (own.next_if(|gap| gap.at == at), others.next_if(|gap| gap.at == at));
@@ -157,8 +169,11 @@ impl Gap {
     fn of(at: usize, before: Option<Word<'_>>, text: &str, after: Option<Word<'_>>) -> Self {
         let mut gap = Self { at, is_bound: true, ..Self::default() };
         let is_blank = matches!(text, "" | " " | "\t" | "\n" | "\n\n" | "\u{a0}");
-        let usual = if is_blank { String::new() } else { in_usual_form(text) };
-        gap.add_marks(&usual, before);
+        let mut usual = String::new();
+        if !is_blank {
+            usual = in_usual_form(text);
+            gap.add_marks(&usual, before);
+        }
         if let Some(figure) = after.filter(|word| word.is_figure() && !word.overlaps_previous()) {
             gap.add_figure(figure, &usual);
         }

@@ -730,6 +730,7 @@ fn layout_changes_no_meaning() {
     ]);
     texts(&[
         ("hyper-\ntension, un\u{ad}\nsafe to use", &["!tension", "!hyper", "hypertension @ hyper-\ntension", "!safe to use"]),
+        ("Ann AB-\nbob BBB-\nSMITH HYPER-\nTENSION", &["AB-", "BBB-", "Smith", "!tension"]),
     ]);
 }
 
