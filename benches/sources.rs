@@ -1,6 +1,6 @@
 //! What it costs to find an answer's values in its source, and whether that is linear.
 
-use llm_json_core::read::Decoder;
+use llm_json_core::read::{Decoder, Mode};
 use llm_json_core::source::Source;
 use serde_json::{Value, json};
 use std::hint::black_box;
@@ -53,7 +53,8 @@ fn near_misses(unit: &str, count: usize) -> Vec<Value> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let decoder = Decoder::from_schema(r#"{"items": {"type": ["string", "number"]}}"#.parse()?);
+    let decoder = Decoder::from_schema(r#"{"items": {"type": ["string", "number"]}}"#.parse()?)
+        .mode(Mode::Strict);
     let doubts = |source: Source, reply: &str| {
         decoder.decode_with_sources(reply, [source]).expect("the reply is valid").doubts().len()
     };

@@ -64,7 +64,7 @@ fn book(rng: &mut Rng) -> String {
             1 => format!("role {name} role{n}"),
             2 => format!("tag tag{n}"),
             3 => format!("rate rate{n} {n}"),
-            4 => format!("grid {n} {}", rng.u8(..)),
+            4 => format!("grid {n} {}", rng.u8(..100)),
             _ => format!("row {} {n}", rng.choice(["bolt", "nut"]).unwrap()),
         };
         lines.insert(rng.usize(..=lines.len()), line);

@@ -135,7 +135,13 @@ impl Source {
     pub(super) fn span(&self) -> super::Span {
         let place = self.indexed().map(|(text, index)| index.lines.place(text, self.range.start));
         let (line, column) = place.unwrap_or_default();
-        super::Span { source: self.name().to_owned(), range: self.range(), line, column, has_two_readings: false }
+        super::Span {
+            source: self.name().to_owned(),
+            range: self.range(),
+            line,
+            column,
+            has_two_readings: false,
+        }
     }
 
     /// The text of the whole, and its index.

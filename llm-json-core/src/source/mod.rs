@@ -56,6 +56,6 @@ pub use document::{Source, TooLarge};
 pub use evidence::{Evidence, Span};
 pub(crate) use find::find_all;
 pub(crate) use leaves::{Leaf, leaves, reads_the_same, sought};
-pub(crate) use rows::{ListFindings, RowObjections, RowQueries, Unclaimed, match_up};
 pub use notation::Notation;
+pub(crate) use rows::{ListFindings, RowObjections, RowQueries, Unclaimed, match_up};
 pub(crate) use sought::{Sought, same};
