@@ -7,16 +7,24 @@ use super::text::Text;
 use crate::base::order::Order;
 use crate::base::text::words;
 use crate::read::answer::{Node, Path};
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 /// How many places of a value are tried: enough to learn a layout from, or to find an item's own record.
-pub(super) const QUICK: usize = 16;
+const QUICK: usize = 16;
 pub(super) const THOROUGH: usize = 1024;
 /// How many free records are compared, word by word, with an item that was not found.
 const MAX_COMPARED: usize = 64;
 /// Of a value with this many places, the later ones may not be listed.
 const MANY_PLACES: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Search {
+    /// Before the records are known. A short line is more likely to state a value than to mention it.
+    Lines,
+    Records,
+}
 
 pub(super) fn region_at(regions: &[Range<usize>], offset: usize) -> Option<usize> {
     let index = regions.partition_point(|region| region.end <= offset);
@@ -29,9 +37,10 @@ pub(super) fn homes(
     items: &[Item<'_>],
     regions: &[Range<usize>],
     mut is_taken: Vec<bool>,
-    tries: usize,
+    search: Search,
     text: &Text<'_>,
 ) -> Vec<Option<usize>> {
+    let tries = if search == Search::Lines { QUICK } else { THOROUGH };
     let mut homes = Vec::with_capacity(items.len());
     let mut from = 0;
     for item in items {
@@ -42,15 +51,16 @@ pub(super) fn homes(
             later.iter().chain(earlier).take(tries)
         });
         let mut home = None;
-        let mut best = (0, false);
+        let mut best = (0, false, Reverse(0));
         for region in places.filter_map(|place| region_at(regions, text.offset(place))) {
             let found = own.iter().filter(|value| value.is_in(&regions[region], text)).count();
-            let rank = (found, !is_taken[region]);
+            let length = if search == Search::Lines { regions[region].len() } else { 0 };
+            let rank = (found, !is_taken[region], Reverse(length));
             if rank > best {
                 home = Some(region);
                 best = rank;
             }
-            if best == (own.len(), true) {
+            if found == own.len() && !is_taken[region] {
                 break;
             }
         }
@@ -72,7 +82,7 @@ pub(super) fn place_by_words(
     text: &Text<'_>,
 ) {
     let taken: HashSet<usize> = homes.iter().flatten().copied().collect();
-    let mut free: std::collections::BTreeSet<usize> =
+    let mut free: BTreeSet<usize> =
         (0..regions.len()).filter(|region| !taken.contains(region)).collect();
     let mut words_of_regions: HashMap<usize, HashSet<String>> = HashMap::new();
     let mut from = 0;

@@ -1,6 +1,6 @@
 //! How a list's records are laid out, as its items show, and all the records of that layout.
 
-use super::claims;
+use super::claims::{self, Search};
 use super::lead::Marker;
 use super::lists::{Family, Item};
 use super::openings::{self, Opening};
@@ -40,7 +40,7 @@ impl Layout {
             return Self::under_header(family, text);
         }
         let none_taken = vec![false; text.lines.len()];
-        let homes = claims::homes(&family.items, &text.line_bytes, none_taken, claims::QUICK, text);
+        let homes = claims::homes(&family.items, &text.line_bytes, none_taken, Search::Lines, text);
         let placed: Vec<(&Item<'_>, usize)> = std::iter::zip(&family.items, homes)
             .filter_map(|(item, home)| Some((item, home?)))
             .collect();

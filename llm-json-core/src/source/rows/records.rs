@@ -1,6 +1,6 @@
 //! A list's records, with the items that claim them.
 
-use super::claims;
+use super::claims::{self, Search};
 use super::layout::{Layout, Record};
 use super::lists::{Family, Item};
 use super::shape::{Likeness, Shape};
@@ -34,22 +34,31 @@ impl Records {
         add_odd_lines(&mut layout);
         let bytes: Vec<Range<usize>> =
             layout.records.iter().map(|record| text.bytes_of_lines(&record.lines)).collect();
-        // A value that stands in a row and in a sentence about it came from the row.
-        let is_last_choice = |record: &Record| record.likeness == Likeness::Unlike;
-        let is_taken = layout.records.iter().map(is_last_choice).collect();
-        let mut homes = claims::homes(&family.items, &bytes, is_taken, claims::THOROUGH, text);
-        let share = share_taken(&family.items, &homes, &bytes, text);
-        claims::place_by_words(&family.items, &mut homes, &bytes, text);
-
-        let claimed = homes.iter().enumerate().filter_map(|(item, home)| Some(((*home)?, item)));
-        let mut claims: Vec<(usize, usize)> = claimed.collect();
-        claims.order_by(Ord::cmp);
         let mut blocks = Vec::new();
         let mut start = 0;
         for block in layout.records.chunk_by(|_, later| later.is_joined) {
             blocks.push(start..start + block.len());
             start += block.len();
         }
+        // A value that stands in a row and in a sentence about it came from the row.
+        let mut is_last_choice: Vec<bool> =
+            layout.records.iter().map(|record| record.likeness == Likeness::Unlike).collect();
+        let seek = |is_last_choice: &[bool]| {
+            claims::homes(&family.items, &bytes, is_last_choice.to_vec(), Search::Records, text)
+        };
+        let mut homes = seek(&is_last_choice);
+        // And one that stands in two tables came from the one that most items did.
+        if let Some(main) = main_block(&homes, &blocks) {
+            is_last_choice[..main.start].fill(true);
+            is_last_choice[main.end..].fill(true);
+            homes = seek(&is_last_choice);
+        }
+        let share = share_taken(&family.items, &homes, &bytes, text);
+        claims::place_by_words(&family.items, &mut homes, &bytes, text);
+
+        let claimed = homes.iter().enumerate().filter_map(|(item, home)| Some(((*home)?, item)));
+        let mut claims: Vec<(usize, usize)> = claimed.collect();
+        claims.order_by(Ord::cmp);
         let is_sure = family.items.is_empty() || share.is_convincing(&layout, claims.len());
         Some(Self { layout, bytes, homes, claims, blocks, is_sure })
     }
@@ -96,6 +105,15 @@ impl Records {
     }
 }
 
+/// The block that has most of the `homes`, but not all.
+fn main_block<'a>(homes: &[Option<usize>], blocks: &'a [Range<usize>]) -> Option<&'a Range<usize>> {
+    let middle = homes[homes.len() / 2..].iter().flatten().next()?;
+    let block = &blocks[claims::region_at(blocks, *middle)?];
+    let (inside, outside): (Vec<usize>, Vec<usize>) =
+        homes.iter().flatten().partition(|home| block.contains(home));
+    (!outside.is_empty() && inside.len() > outside.len()).then_some(block)
+}
+
 /// Adds the lines that items came from and that lie in no record, so that those items claim no other.
 fn add_odd_lines(layout: &mut Layout) {
     let records: Vec<Range<usize>> = layout.records.iter().map(|one| one.lines.clone()).collect();
@@ -114,6 +132,7 @@ fn add_odd_lines(layout: &mut Layout) {
 struct Share {
     items: usize,
     values: usize,
+    values_elsewhere: usize,
     letters_taken: usize,
     letters: usize,
 }
@@ -130,13 +149,16 @@ fn share_taken(
     for (item, home) in placed.take(SAMPLE) {
         let mut lines = HashSet::new();
         for value in &item.values {
-            let Some(place) = value.place_in(&records[home], text) else { continue };
+            let Some(place) = value.place_in(&records[home], text) else {
+                share.values_elsewhere += usize::from(value.has_own_place);
+                continue;
+            };
             lines.extend(claims::region_at(&text.line_bytes, text.offset(place)));
             share.values += 1;
             share.letters_taken += letters(&value.node.text);
         }
         for line in lines.into_iter().map(|line| &text.lines[line]) {
-            share.letters += letters(&line.visible()).saturating_sub(letters(line.lead.label));
+            share.letters += letters(&line.plain()).saturating_sub(letters(line.lead.label));
         }
         share.items += 1;
     }
@@ -146,13 +168,13 @@ fn share_taken(
 impl Share {
     fn is_convincing(&self, layout: &Layout, claims: usize) -> bool {
         let percent = 100 * self.letters_taken / self.letters.max(1);
-        let has_several_values = self.values >= 2 * self.items;
+        let has_several_values = 2 * self.values > 3 * self.items;
         match &layout.shape {
             shape if shape.is_delimited() && (claims >= 2 || has_several_values) => true,
             shape if shape.is_telling() && claims >= 2 && has_several_values => true,
             // Any line of prose is like these.
             shape @ Shape::Words(_) if shape.figures() == 0 && !layout.has_marks => {
-                claims >= 2 && percent >= 80
+                claims >= 2 && percent >= 80 && self.values_elsewhere < self.items
             }
             _ => percent >= if claims >= 2 { 30 } else { 50 },
         }

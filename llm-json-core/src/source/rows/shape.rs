@@ -243,6 +243,7 @@ impl Frames {
         let fits = |frame: &Frame| {
             frame.outer_figures() > 0
                 && (frame.has_words, frame.stop) == (own.has_words, own.stop)
+                && (own.has_inner_figure || !frame.has_inner_figure || frame.outer_figures() >= 2)
                 && own.leading.starts_with(&frame.leading)
                 && own.trailing.ends_with(&frame.trailing)
         };

@@ -1,13 +1,13 @@
 //! All the sources as one run of lines. An offset counts bytes from the start of the first.
 
+use super::claims::region_at;
 use super::lead::Lead;
-use crate::source::{Source, Span};
+use crate::source::markup::Markup;
+use crate::source::plain::Plain;
+use crate::source::{Source, Span, delimited, html};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
-
-/// A quoted cell of a CSV file is followed across line breaks only this far.
-const MAX_CELL_BYTES: usize = 2000;
 
 pub(super) struct Text<'a> {
     sources: &'a [Source],
@@ -110,6 +110,12 @@ impl<'a> Line<'a> {
         visible.into()
     }
 
+    /// It as a reader sees it, without the targets of its links either. This is slower.
+    pub(super) fn plain(&self) -> String {
+        let Markup { marks, elements, .. } = Markup::of(self.raw);
+        Plain::of(self.raw, [marks, elements, html::entities(self.raw)].concat()).text
+    }
+
     /// Whether it shows no letter or digit, as a blank line, a rule or `</table>` does not.
     pub(super) fn is_wordless(&self) -> bool {
         !self.visible().contains(char::is_alphanumeric)
@@ -163,16 +169,16 @@ fn split(text: &str) -> Vec<Range<usize>> {
     let mut lines = Vec::new();
     let mut start = 0;
     let mut within = Within::Text;
-    let mut cell_end = 0;
+    // Only a quoted cell can hold a line break.
+    let tables = if text.contains('"') { delimited::tables(text) } else { Vec::new() };
+    let rows: Vec<Range<usize>> =
+        tables.into_iter().flat_map(|one| one.rows).map(|row| row.range).collect();
     for (at, &byte) in bytes.iter().enumerate() {
         match byte {
             b'\n' if at == start && bytes[..at].ends_with(b"\r") => start += 1,
-            b'\n' | b'\r' | b'\x0c' if within == Within::Text && at >= cell_end => {
+            b'\n' | b'\r' | b'\x0c' if within == Within::Text && region_at(&rows, at).is_none() => {
                 lines.push(start..at + usize::from(byte == b'\x0c'));
                 start = at + 1;
-            }
-            b'"' if at > start && at >= cell_end && b",;\t".contains(&bytes[at - 1]) => {
-                cell_end = at + quoted_cell_len(&bytes[at..]).unwrap_or(0);
             }
             b'<' => {
                 let is_tag = |names: &[&str]| is_any_tag(&text[at..], names);
@@ -194,18 +200,4 @@ fn split(text: &str) -> Vec<Range<usize>> {
     }
     lines.push(start..text.len());
     lines
-}
-
-/// The length of the quoted cell that `text` begins with, if it ends as a cell does.
-fn quoted_cell_len(text: &[u8]) -> Option<usize> {
-    let text = &text[..text.len().min(MAX_CELL_BYTES)];
-    let mut at = 1;
-    loop {
-        at += memchr::memchr(b'"', text.get(at..)?)? + 1;
-        match text.get(at) {
-            Some(b'"') => at += 1,
-            None | Some(b',' | b';' | b'\t' | b'\r' | b'\n') => return Some(at),
-            Some(_) => return None,
-        }
-    }
 }

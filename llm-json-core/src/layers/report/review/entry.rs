@@ -66,11 +66,16 @@ fn fields<'a>(record: &'a Record, answer: &'a Node, is_sampled: bool) -> Vec<Fie
 
     let doubts: HashMap<&str, &Doubt> =
         record.doubts.iter().map(|doubt| (doubt.path(), doubt)).collect();
-    let field = |path: String| Field {
-        value: answer.get(&path),
-        doubt: doubts.get(&*path).copied(),
-        spans: places_within(&path, record).map(|span| (0, span.clone())).collect(),
-        path,
+    let field = |path: String| {
+        let doubt = doubts.get(&*path).copied();
+        let mut spans: Vec<&Span> =
+            doubt.into_iter().flat_map(Doubt::spans).take(MAX_VALUES * MAX_PLACES).collect();
+        // Among a list's own values, the rows that it lacks would not stand out.
+        if !doubt.is_some_and(|doubt| doubt.reasons().contains(&Reason::RowsLeftOut)) {
+            spans.extend(places_within(&path, record));
+        }
+        let spans = spans.into_iter().map(|span| (0, span.clone())).collect();
+        Field { value: answer.get(&path), doubt, spans, path }
     };
     paths.into_iter().map(field).collect()
 }
