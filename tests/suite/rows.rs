@@ -376,3 +376,15 @@ fn a_value_that_a_row_leaves_to_the_one_above_is_no_stray() {
         ("Monday", "fuel", vec![])
     );
 }
+
+#[test]
+fn a_table_under_another_title_is_more_rows_only_in_a_series() {
+    let source = |first: &str, second: &str| {
+        format!("# {first}\nname,qty\nbolt,15\nnut,27\n\n# {second}\nname,qty\npin,31\nclip,48\n")
+    };
+    let (first, rest) = (rows("bolt nut"), rows("pin clip"));
+    let done = run(Extractor::<Vec<Row>>::new(), &source("Week 1", "Week 2"), &[&first, &rest]);
+    assert_eq!(names(&done.value), "bolt nut pin clip");
+    let done = run(Extractor::<Vec<Row>>::new(), &source("Ordered", "In stock"), &[&first]);
+    assert!(done.doubts().is_empty());
+}

@@ -138,7 +138,10 @@ pub(super) fn mixed(
         let mut places = value.places.iter().map(|place| text.offset(place));
         let may_be_unlisted =
             value.places.len() >= MANY_PLACES && value.places_around(own.start, text).0.is_empty();
-        if may_be_unlisted || value.is_in(own, text) {
+        // The matcher takes `6 3/8` as one number, though it may be two cells.
+        let is_written =
+            || text.part(own).text().split_whitespace().any(|word| *word == *value.node.text);
+        if value.is_in(own, text) || may_be_unlisted || is_written() {
             Lies::InOwnRecord
         } else if places.any(|offset| region_at(&records.bytes, offset).is_some()) {
             Lies::InAnother

@@ -12,6 +12,7 @@ use std::ops::Range;
 
 /// The most lines that may interrupt a table, as a page's foot does.
 const MAX_INTERRUPTION: usize = 12;
+const MAX_TITLE_BYTES: usize = 40;
 
 pub(super) struct Gaps<'a> {
     pub(super) family: &'a Family<'a>,
@@ -70,8 +71,12 @@ impl Gaps<'_> {
             let has_own_header = headers(&blocks[new]).any(|line| own_headers.contains(&line));
             let is_near = self.records.lines_before(&blocks[later]).len() <= MAX_INTERRUPTION;
             let is_table = !layout.has_marks || layout.shape.is_telling();
-            has_own_header && (claimed.len() >= 2 || is_near && is_table)
-                || is_near && self.goes_on(later, new, &claimed)
+            if has_own_header && claimed.len() >= 2 {
+                return true;
+            }
+            is_near
+                && (has_own_header && is_table && self.is_next_section(later, &own_headers)
+                    || self.goes_on(later, new, &claimed))
         };
         for later in 1..blocks.len() {
             belongs[later] = belongs[later] || belongs[later - 1] && goes_on(later, later);
@@ -80,6 +85,40 @@ impl Gaps<'_> {
             belongs[later - 1] = belongs[later - 1] || belongs[later] && goes_on(later, later - 1);
         }
         belongs
+    }
+
+    /// Whether the block at `later` and the one before it, which have one of `headers`, are parts of one
+    /// table. Under titles such as `Options` and `Events` they are two, but not under `Week 1` and `Week 2`.
+    fn is_next_section(&self, later: usize, headers: &HashSet<String>) -> bool {
+        let Records { blocks, bytes, claims, .. } = self.records;
+        let titles = |block: usize| {
+            let lines = self.records.headers(&blocks[block], self.text).into_iter();
+            let lines = lines.map(|line| self.text.lines[line].visible());
+            lines.filter(|line| !headers.contains(line.trim()))
+        };
+        let is_numbered = |block: usize| {
+            let is_short = |title: &Cow<'_, str>| title.len() <= MAX_TITLE_BYTES;
+            titles(block).take(1).any(|one| is_short(&one) && one.contains(char::is_numeric))
+        };
+        let takes_from_title = claims.first().is_some_and(|&(record, item)| {
+            let values = &self.family.items[item].values;
+            let is_above = |value: &Value<'_>| {
+                let place = value.last_place_before(bytes[record].start, self.text);
+                let line = place.and_then(|at| claims::region_at(&self.text.line_bytes, at));
+                let titles = self.records.headers(self.records.block_of(record), self.text);
+                !value.is_in(&bytes[record], self.text)
+                    && line.is_some_and(|one| titles.contains(&one))
+            };
+            values.iter().any(is_above)
+        });
+        let source = |record: usize| self.text.part(&bytes[record]);
+        let start = blocks[later].start;
+        titles(later).next().is_none()
+            || self.family.is_nested
+            || takes_from_title
+            || is_numbered(later - 1) && is_numbered(later)
+            || source(start - 1).name() != source(start).name()
+            || self.text.has_page_break(self.records.lines_before(&blocks[later]))
     }
 
     fn is_mostly_alike(&self, block: &Range<usize>) -> bool {

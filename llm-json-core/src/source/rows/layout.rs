@@ -13,6 +13,8 @@ use std::ops::Range;
 
 /// The most lines that a row has which opens with no mark.
 const MAX_STRIDE: usize = 8;
+/// How long the cells of a table's header are at most, on average.
+const MAX_HEADING_LETTERS: usize = 30;
 
 pub(super) struct Record {
     pub(super) lines: Range<usize>,
@@ -222,7 +224,9 @@ fn likeness_of_lines(shape: &Shape, examples: &[usize], text: &Text<'_>) -> Vec<
         if examples.binary_search(&index).is_ok() {
             likeness = likeness.max(Likeness::Partial);
         } else if likeness != Likeness::Unlike {
-            let is_top = !is_under_row_or_header || line.is_fresh_start;
+            let letters = visible.bytes().filter(u8::is_ascii_alphabetic).count();
+            let has_long_cells = letters > MAX_HEADING_LETTERS * shape.fullness(&visible).max(2);
+            let is_top = (!is_under_row_or_header || line.is_fresh_start) && !has_long_cells;
             let is_header = line.is_html_header()
                 || is_top && (shape.figures() == 0 || is_underlined(index) && !are_ruled)
                 || !have_only_years && has_only_years(&visible);

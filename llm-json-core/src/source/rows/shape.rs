@@ -71,7 +71,11 @@ impl Shape {
         for separator in if is_html { &['\t'][..] } else { &SEPARATORS } {
             let separator = *separator;
             // Commas also stand in names and in `1,250.00`.
-            let is_aligned = |line: &str| separator == ',' && Frame::of(line).outer_figures() >= 2;
+            let is_aligned = |line: &str| {
+                separator == ','
+                    && has_only_plain_commas(line)
+                    && Frame::of(line).outer_figures() >= 2
+            };
             let rows: Vec<Vec<Cell>> = lines
                 .iter()
                 .filter(|line| !is_aligned(line))
@@ -225,6 +229,12 @@ fn has_bare_comma(line: &str) -> bool {
     line.split(',').skip(1).any(|cell| !cell.starts_with(' '))
 }
 
+/// Whether each comma has a space or a group of two or three digits after it.
+fn has_only_plain_commas(line: &str) -> bool {
+    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+    line.split(',').skip(1).all(|rest| rest.starts_with(' ') || matches!(digits(rest), 2 | 3))
+}
+
 fn filled(row: &[Cell]) -> usize {
     row.iter().filter(|&&cell| cell != Cell::Empty).count()
 }
@@ -240,12 +250,16 @@ impl Frames {
         {
             return Likeness::Unlike;
         }
+        // In a wide table, any cell may be empty or have no decimals.
+        let are_many = |own: &[Figure], theirs: &[Figure]| own.len().min(theirs.len()) >= 4;
         let fits = |frame: &Frame| {
             frame.outer_figures() > 0
                 && (frame.has_words, frame.stop) == (own.has_words, own.stop)
                 && (own.has_inner_figure || !frame.has_inner_figure || frame.outer_figures() >= 2)
-                && own.leading.starts_with(&frame.leading)
-                && own.trailing.ends_with(&frame.trailing)
+                && (own.leading.starts_with(&frame.leading)
+                    || are_many(&own.leading, &frame.leading))
+                && (own.trailing.ends_with(&frame.trailing)
+                    || are_many(&own.trailing, &frame.trailing))
         };
         let nearly_has = |own: &[Figure], theirs: &[Figure]| {
             theirs.is_empty() || !own.is_empty() && own.len() + 1 >= theirs.len()

@@ -107,7 +107,7 @@ impl<'a> Line<'a> {
             rest = tag.split_once('>').map_or("", |(_, after)| after);
         }
         visible.extend(rest.split(['\t', '\n', '\r']));
-        visible.into()
+        html_escape::decode_html_entities(&visible).into_owned().into()
     }
 
     /// It as a reader sees it, without the targets of its links either. This is slower.
