@@ -100,12 +100,15 @@ fn a_doubt_shows_half_a_value_as_half() {
 }
 
 #[test]
-fn a_faithful_model_leaves_no_doubt_wherever_it_was_cut_off() {
+fn a_faithful_model_leaves_no_doubt_unless_it_was_cut_off_at_the_end_of_a_value() {
     let whole = r#"{"rows": [{"n": "Zo\u00eb \"Z\"", "q": -1.5}, {"n": null, "q": [true, 20]},
         "a], b", 0.25, null, {"n": "\ud83d\ude00\n", "q": {}}], "note": null, "total": 125}"#;
     for whole in [whole, "{a: 'x', b: None, c: [-4.5, 'y']}"] {
         for start in (1..whole.len()).map(|end| &whole[..end]) {
-            assert_eq!(after_a_cut(start, whole).doubts(), [], "{start}");
+            // Only there can it not be told from a model that closes half a value.
+            let is_at_end_of_value = whole[start.len()..].starts_with(['"', '\'', ',', ']', '}']);
+            let done = after_a_cut(start, whole);
+            assert!(done.doubts().len() <= usize::from(is_at_end_of_value), "{start}");
         }
     }
 }

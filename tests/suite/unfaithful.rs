@@ -1,6 +1,7 @@
 //! A retry may change only what was at fault, whatever the model does.
 
 mod cuts;
+mod joins;
 mod parts;
 mod script;
 mod wholes;
@@ -427,9 +428,12 @@ fn every_whole_item_before_a_cut_is_kept_and_no_other() {
         "[[1], [2], [3], [4",
         "[[1], [2], [3], [4, 5",
     ] {
-        let done = after_a_cut::<Vec<Vec<u8>>>(start, "[[2], [3], [4, 5]]");
+        let done = after_a_cut::<Vec<Vec<u8>>>(start, "[[2], [3], [4, 5, 6]]");
         assert!(done.attempts[1].prompt.contains("The first 3 items"), "{start}");
-        assert_eq!((json!(done.value), done.doubts()), (json!([[1], [2], [3], [4, 5]]), &[][..]));
+        assert_eq!(
+            (json!(done.value), done.doubts()),
+            (json!([[1], [2], [3], [4, 5, 6]]), &[][..])
+        );
     }
     let done = after_a_cut::<Value>("[1, 2, 3, [[4]", "[2, 3, [[4], [5]]]");
     assert_eq!(done.value, json!([1, 2, 3, [[4], [5]]]));

@@ -100,8 +100,7 @@ impl<'a> Walk<'a, '_> {
         }
         if marks.is_only_begun(old) {
             if !old.is_container() {
-                let start = old.text.trim_end_matches(UNFINISHED).to_lowercase();
-                if !new.text.to_lowercase().starts_with(&start) {
+                if !self.goes_on_with(old, new) {
                     self.note(How::Abandoned, Some(old), AllowedChange::Spare);
                 }
                 return;
@@ -142,6 +141,19 @@ impl<'a> Walk<'a, '_> {
         } else if old != new && !(old.is_null() && self.passed.has_stray_key) {
             self.note(How::Changed, Some(old), marks.allowed);
         }
+    }
+
+    /// Whether `new` goes on with the half-written scalar `begun`. Closing it as it stood is not that,
+    /// unless the model came to the same value unprompted, and wrote more after it.
+    fn goes_on_with(&self, begun: &Node, new: &Node) -> bool {
+        let written = begun.text.trim_end_matches(UNFINISHED).to_lowercase();
+        let now = new.text.to_lowercase();
+        if now == written && matches!(new.kind, Kind::Text | Kind::Number | Kind::Decimal) {
+            let last = std::iter::successors(Some(self.later), |node| node.children.last()).last();
+            return self.passed.is_end_unseen && !last.is_some_and(|last| std::ptr::eq(last, new));
+        }
+        // In `{a: 'x', b`, the string may have ended at its second quote.
+        now.starts_with(written.split(['"', '\'']).next().unwrap_or_default())
     }
 
     fn compare_children(&mut self, old: &'a Node, marks: &Marks, new: &Node) {
@@ -201,12 +213,18 @@ impl<'a> Walk<'a, '_> {
         }
         if !marks.may_grow && self.passed.extent == Extent::Whole {
             self.note_additions(new, &is_paired, marks.allowed);
+        } else if marks.is_begun && old.kind == Kind::List {
+            // A list that was cut off grows at its end. Among items that repeat, any list may hold the kept ones.
+            let kept = std::iter::zip(&partners, &marks.children)
+                .filter(|(_, marks)| !marks.is_begun && marks.allowed != AllowedChange::Spare);
+            let end = kept.filter_map(|(place, _)| *place).max().unwrap_or(0);
+            self.note_additions(new, &is_paired[..end], AllowedChange::Open);
         }
     }
 
     fn note_additions(&mut self, new: &Node, is_paired: &[bool], allowed: AllowedChange) {
         let len = self.new_path.len();
-        for (place, child) in new.children.iter().enumerate() {
+        for (place, child) in new.children.iter().enumerate().take(is_paired.len()) {
             let is_addition = child.is_item || !(child.is_empty() || self.passed.has_stray_key);
             if !is_paired[place] && is_addition {
                 new.push_step(&mut self.new_path, place);

@@ -57,6 +57,13 @@ impl EarlierAnswers {
         is_complete
     }
 
+    /// Notes whether the next question hides the end of the latest answer, where that was cut off.
+    pub(crate) fn hide_end(&mut self, is_hidden: bool) {
+        if let Some(latest) = self.answers.last_mut() {
+            latest.is_end_unseen = is_hidden;
+        }
+    }
+
     /// The next model starts afresh.
     pub(crate) fn hand_over(&mut self) {
         self.is_anothers = true;

@@ -11,6 +11,7 @@ mod given;
 mod guard;
 mod mends;
 mod objections;
+mod overlap;
 mod parts;
 mod passed;
 mod place;

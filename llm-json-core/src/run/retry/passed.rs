@@ -1,8 +1,9 @@
 //! What a rejected answer got right.
 
+use super::overlap::ends_in_a_loop;
 use super::rejected::{Extent, Rejected};
 use crate::base::outcome::{Cause, Code, Issue, Layer};
-use crate::read::answer::Node;
+use crate::read::answer::{Kind, Node};
 use std::collections::HashSet;
 
 /// What a retry may do with a value, from least to most.
@@ -52,6 +53,8 @@ pub(crate) struct Passed {
     pub(super) extent: Extent,
     /// Whether any absent field may be the one that a key was meant as.
     pub(super) has_stray_key: bool,
+    /// Whether the model is asked to go on without being shown the value that it was cut off in.
+    pub(super) is_end_unseen: bool,
 }
 
 impl Passed {
@@ -67,13 +70,18 @@ impl Passed {
             unfinished = usize::MAX;
         }
         let marks = Marks::of(&root);
-        let mut passed = Self { marks, root, extent: rejected.extent, has_stray_key: false };
+        let mut passed = Self {
+            marks,
+            root,
+            extent: rejected.extent,
+            has_stray_key: false,
+            is_end_unseen: false,
+        };
         for issue in &rejected.issues {
             passed.mark(issue);
         }
         if rejected.extent != Extent::Whole {
-            // A model that is stuck in a loop repeats its items, and only one of each is owed.
-            passed.marks.spare_repeats(&passed.root, true);
+            passed.marks.loosen_repeats(&passed.root);
             passed.marks.leave_open_end(unfinished, is_cut_off);
         }
         passed
@@ -110,7 +118,7 @@ impl Passed {
             Code::TooShort => marks.may_grow = true,
             Code::NotUnique if node.is_list() => {
                 marks.may_grow = true;
-                marks.spare_repeats(node, false);
+                marks.raise_repeats(node, AllowedChange::Spare);
             }
             // A check's words are unknown to us, and may be "keep only the urgent ones".
             Code::TooLong | Code::Check | Code::InvalidValue => marks.raise(AllowedChange::Open),
@@ -175,14 +183,26 @@ impl Marks {
         is_own
     }
 
-    fn spare_repeats(&mut self, node: &Node, at_any_depth: bool) {
+    fn raise_repeats(&mut self, list: &Node, allowed: AllowedChange) {
         let mut seen = HashSet::new();
-        for (marks, child) in std::iter::zip(&mut self.children, &node.children) {
-            if node.is_list() && !seen.insert(child) {
-                marks.raise(AllowedChange::Spare);
-            } else if at_any_depth {
-                marks.spare_repeats(child, true);
+        for (marks, item) in std::iter::zip(&mut self.children, &list.children) {
+            if !seen.insert(item) {
+                marks.raise(allowed);
             }
+        }
+    }
+
+    /// Of a loop, only one of each item is owed. Any other repeat may be a row, and leaves a doubt if it goes.
+    fn loosen_repeats(&mut self, node: &Node) {
+        if node.is_list() {
+            let is_spare = node.kind == Kind::Set || ends_in_a_loop(&node.children);
+            self.raise_repeats(
+                node,
+                if is_spare { AllowedChange::Spare } else { AllowedChange::Open },
+            );
+        }
+        for (marks, child) in std::iter::zip(&mut self.children, &node.children) {
+            marks.loosen_repeats(child);
         }
     }
 

@@ -1,7 +1,7 @@
 //! An answer that was rejected, as far as it can be read.
 
 use crate::base::outcome::{Code, Issue, Layer, Rejection, Repair};
-use crate::base::reply::View;
+use crate::base::reply::{Finish, View};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
 use crate::schema::ROOT;
@@ -37,6 +37,21 @@ impl Rejected {
     /// The answer in the reply to `attempt`, with the issues that reading finds, unless the reply
     /// has none or several.
     pub(crate) fn in_reply(options: &Options, reply: View<'_>, attempt: usize) -> Option<Self> {
+        let last = Self::last_in(options, reply, attempt);
+        if reply.finish != Some(Finish::Length)
+            || last.as_ref().is_some_and(|last| last.extent != Extent::Doubtful)
+        {
+            return last;
+        }
+        // The limit may have cut a second block, after one that had more.
+        let start = last.as_ref().map_or(reply.text.len(), |last| last.root.origin.span.start);
+        let before = View { text: less_open_fence(&reply.text[..start]), finish: None, ..reply };
+        let earlier = Self::last_in(options, before, attempt).filter(Self::is_whole);
+        let earlier = earlier.map(|earlier| Self { extent: Extent::Doubtful, ..earlier });
+        earlier.into_iter().chain(last).max_by_key(|answer| answer.root.values())
+    }
+
+    fn last_in(options: &Options, reply: View<'_>, attempt: usize) -> Option<Self> {
         let Some(draft) = options.draft(reply) else {
             return Self::begun_string(options, reply, attempt);
         };
@@ -108,6 +123,14 @@ impl Rejected {
     }
 }
 
+/// `text` up to the code fence that it leaves open, if it does.
+fn less_open_fence(text: &str) -> &str {
+    match text.rsplit_once("```") {
+        Some((before, _)) if before.matches("```").count() % 2 == 0 => before,
+        _ => text,
+    }
+}
+
 /// The value that `reply` stops in, which `root` lacks.
 fn begun(options: &Options, reply: View<'_>, root: &Node, unfinished: usize) -> Option<Node> {
     let holder = root.last_at(unfinished - 1).filter(|holder| holder.is_container())?;
@@ -152,8 +175,7 @@ fn unfinished_text(text: &str, ending: &str) -> Box<str> {
         let start = text.strip_suffix('1').unwrap_or_default();
         if ["null", "None"].iter().any(|null| null.starts_with(start)) { "" } else { start }
     } else {
-        // In `{a: 'x', b`, the string may have ended at its second quote.
-        text.split(['"', '\'']).next().unwrap_or_default()
+        text
     };
     format!("{start}{UNFINISHED}").into()
 }

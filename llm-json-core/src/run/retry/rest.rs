@@ -1,8 +1,6 @@
 //! A list that the token limit cut off: its whole items are kept, and the rest is asked for.
-//!
-//! The model is told to begin with the last items that were kept. Where it does, no row can be lost
-//! or doubled at the join. Where it does not, the list is in doubt.
 
+use super::overlap::{self, Join};
 use super::rejected::{Extent, Rejected};
 use crate::base::outcome::{Doubt, Reason};
 use crate::base::path::push_key;
@@ -11,12 +9,6 @@ use crate::model::prompt::AskedRest;
 use crate::read::answer::{Node, Path};
 use crate::read::decode::Options;
 use crate::schema::{ROOT, TyId, TypeGraph};
-use std::collections::HashSet;
-
-/// A list that ends in more equal items than this is a model stuck in a loop.
-const MAX_REPEATED: usize = 8;
-/// So many items in the order of the first ones are a model that has started again.
-const OPENING: usize = 4;
 
 pub(crate) struct Rest {
     /// The answer so far, less the item that was being written.
@@ -43,12 +35,9 @@ impl Rest {
         if unfinished > list.len() + 1 {
             items.pop();
         }
-        // After `x, a, a`, only the `x` shows whether a reply that starts with `a` repeats it.
-        let repeated =
-            1 + items.iter().rev().take_while(|item| Some(*item) == items.last()).count();
+        let repeated = overlap::to_ask_for(items)?;
         let list_type = (*ty)?;
-        let is_worth_it = repeated < items.len() && repeated <= MAX_REPEATED;
-        is_worth_it.then_some(Self { start, list, list_type, repeated })
+        Some(Self { start, list, list_type, repeated })
     }
 
     fn kept(&self) -> &[Node] {
@@ -73,57 +62,34 @@ impl Rest {
         let (mut later, is_list_alone) = self.read(options, reply, attempt, &words)?;
         let place = later.root.locate(&words).0;
         let items = std::mem::take(&mut later.root.at_mut(&place).children);
-        let overlap = self.overlap(&items)?;
-        let seam = if overlap < self.repeated {
-            Some("the rest did not begin with the last of those")
-        } else {
-            self.starts_over_in(&items[overlap..])
-                .then_some("the rest has the first of those again")
-        };
-        let mut doubts = Vec::new();
-        if let Some(fault) = seam {
-            let message = format!("it was cut off after {} items, and {fault}", self.kept().len());
-            doubts.push(Doubt::new(words, Reason::Seam, message));
-        }
-        if is_list_alone {
-            doubts.extend(self.unreached_fields(options.graph()));
-        }
+        let Join { overlap, flaw } = overlap::join(self.kept(), &items, self.repeated)?;
         let mut root = self.start.clone();
         root.at_mut(&self.list).children.extend(items.into_iter().skip(overlap));
+        let mut doubts = Vec::new();
         for depth in 0..self.list.len() {
-            for member in &later.root.at(&place[..depth]).children {
-                if root.at(&self.list[..depth]).member(&member.key).is_none() {
-                    root.append(&self.list[..depth], member.clone());
+            let way = &self.list[..depth];
+            let members = &later.root.at(&place[..depth]).children;
+            for (_, member) in (0..).zip(members).filter(|(index, _)| *index != place[depth]) {
+                match self.start.at(way).member(&member.key) {
+                    None => root.append(way, member.clone()),
+                    Some(kept) if kept == member || member.is_empty() => {}
+                    Some(_) => {
+                        let message = format!("the rest of the reply has {}", member.shown());
+                        let doubt = doubt_of_member(&root, way, &member.key, message);
+                        doubts.push(doubt.with_other("a later reply", member.to_value()));
+                    }
                 }
             }
+            if later.is_whole() {
+                doubts.extend(unreached(&root, way, is_list_alone, options.graph()));
+            }
+        }
+        if let Some(flaw) = flaw {
+            let message = format!("it was cut off after {} items, and {flaw}", self.kept().len());
+            doubts.push(Doubt::new(words, Reason::Seam, message));
         }
         let root = root.typed(options.graph(), ROOT);
         Some((Rejected { root, issues: Vec::new(), ..later }, doubts))
-    }
-
-    /// Whether `items` have the list's first few again, which the kept items have only once.
-    fn starts_over_in(&self, items: &[Node]) -> bool {
-        let first = &self.kept()[..self.kept().len().min(OPENING)];
-        let is_in = |items: &[Node]| items.windows(first.len()).any(|window| window == first);
-        is_in(items) && !is_in(&self.kept()[1..])
-    }
-
-    /// A doubt for each field beside the list that may have been still to come. A required one is a fault.
-    fn unreached_fields(&self, graph: &TypeGraph) -> Vec<Doubt> {
-        let mut doubts = Vec::new();
-        for way in (0..self.list.len()).map(|depth| &self.list[..depth]) {
-            let holder = self.start.at(way);
-            let Some(object) = holder.ty.and_then(|ty| graph[ty].object()) else { continue };
-            for field in &object.fields {
-                if !field.required && holder.member(&field.name).is_none() {
-                    let mut path = self.start.spell(way);
-                    push_key(&mut path, &field.name);
-                    let message = "the reply was cut off before it, and the rest was only the list";
-                    doubts.push(Doubt::new(path, Reason::Seam, message));
-                }
-            }
-        }
-        doubts
     }
 
     /// The reply in the answer's own shape, and whether it came as the list alone.
@@ -149,25 +115,29 @@ impl Rest {
         }
         Some((later, true))
     }
+}
 
-    /// How many of `items`, from the first, are the last kept ones again.
-    fn overlap(&self, items: &[Node]) -> Option<usize> {
-        let kept = self.kept();
-        let repeats =
-            |len: &usize| *len <= items.len() && kept[kept.len() - len..] == items[..*len];
-        // In `a, b, a, b`, the start of the whole is also what was asked for.
-        if items.starts_with(kept) {
-            return None;
+/// A doubt for each member of the object at `way` that may have been still to come, and that neither
+/// reply has. A required one is a fault.
+fn unreached(root: &Node, way: &[usize], is_list_alone: bool, graph: &TypeGraph) -> Vec<Doubt> {
+    let holder = root.at(way);
+    let Some(object) = holder.ty.and_then(|ty| graph[ty].object()) else { return Vec::new() };
+    let mut doubts = Vec::new();
+    for field in &object.fields {
+        if !field.required && holder.member(&field.name).is_none() {
+            let message = "the reply was cut off before it, and the rest does not have it";
+            doubts.push(doubt_of_member(root, way, &field.name, message.to_owned()));
         }
-        let overlap = if repeats(&self.repeated) {
-            self.repeated
-        } else {
-            (1..=kept.len()).rev().find(repeats).unwrap_or(0)
-        };
-        let known: HashSet<&Node> = kept.iter().collect();
-        let has_known_row = || items[overlap..].iter().any(|item| known.contains(item));
-        let doubles_a_row = overlap < self.repeated
-            && (items.first() == kept.first() || known.len() == kept.len() && has_known_row());
-        (!doubles_a_row).then_some(overlap)
     }
+    if is_list_alone && object.is_map() {
+        let message = "the reply was cut off in it, and the rest was only one of its lists";
+        doubts.push(Doubt::new(root.spell(way), Reason::Seam, message));
+    }
+    doubts
+}
+
+fn doubt_of_member(root: &Node, way: &[usize], key: &str, message: String) -> Doubt {
+    let mut path = root.spell(way);
+    push_key(&mut path, key);
+    Doubt::new(path, Reason::Seam, message)
 }
