@@ -187,6 +187,8 @@ impl Dialogue {
 
     /// The question for what was [chosen](Self::choose).
     pub(crate) fn ask(&mut self, shown: &Rejection, aborted: bool) -> Question {
+        let asks_rest = matches!(self.asked, Asked::Rest(_));
+        self.reader.earlier.hide_end(asks_rest && !self.prompter.prompts.replay);
         let Reader { options, guard, given, .. } = &self.reader;
         let mut prompt = self.prompter.repair_prompt(&options.schema, shown, aborted);
         self.asked.put_in(&mut prompt, &options.schema);
