@@ -37,6 +37,9 @@ pub(crate) struct TypeGraph {
 pub(crate) struct Memo {
     /// The text of its JSON Schema, which each fingerprint needs.
     pub(crate) json: OnceLock<String>,
+    /// The hash of that text, which names it in each record.
+    #[cfg(feature = "store")]
+    pub(crate) fingerprint: OnceLock<[u8; 32]>,
     /// The schema to send for it, without and with null for required values.
     pub(super) sent: [OnceLock<super::Schema>; 2],
     steps: OnceLock<Vec<Vec<Step>>>,
