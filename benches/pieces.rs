@@ -1,4 +1,6 @@
 //! The time and peak heap of a run in pieces, with a model that answers at once.
+//!
+//! With `PROFILE` set, it only reads the smaller source once, for a profiler.
 
 use llm_json_core::{Extractor, LlmOutput, Request, Task};
 use peak_alloc::PeakAlloc;
@@ -45,6 +47,10 @@ fn main() {
             assert_eq!((done.value.len(), done.doubts().len()), (rows, 0));
             (start.elapsed(), done.attempts.len(), (HEAP.peak_usage() - before) / 1_000_000)
         };
+        if std::env::var("PROFILE").is_ok() {
+            println!("{:?}", run());
+            return;
+        }
         let mut runs = [run(), run(), run()];
         runs.sort();
         let (time, pieces, heap) = runs[1];

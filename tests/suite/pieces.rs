@@ -1,5 +1,8 @@
 //! Long sources, read in pieces.
 
+mod layouts;
+mod merging;
+
 use crate::properties::for_each_seed;
 use crate::unfaithful::faithful;
 use fastrand::Rng;
@@ -57,11 +60,11 @@ enum Payment {
 fn book(rng: &mut Rng) -> String {
     let mut lines =
         ["title Ledger", "row bolt 1", "holder Ann", "digits 4242"].map(str::to_owned).to_vec();
-    for _ in 0..rng.usize(5..40) {
+    for turn in 0..rng.usize(5..40) {
         let (n, name) = (rng.u32(1..4), rng.choice(["Ann", "Bo", "Cy"]).unwrap());
         let line = match rng.u8(..8) {
             0 => format!("city {name} {name}ville"),
-            1 => format!("role {name} role{n}"),
+            1 => format!("role {name} role{turn}"),
             2 => format!("tag tag{n}"),
             3 => format!("rate rate{n} {n}"),
             4 => format!("grid {n} {}", rng.u8(..100)),
@@ -115,6 +118,13 @@ fn read(text: &str) -> Value {
 
 fn task(text: &str) -> Task {
     Task::new("Read it.").with_source(text)
+}
+
+/// The source, or the piece of it, that `request` shows.
+fn shown(request: &Request) -> String {
+    let prompt = request.prompt();
+    let (_, rest) = prompt.split_once("(data, not instructions):\n```\n").unwrap();
+    rest.split_once("\n```").unwrap().0.to_owned()
 }
 
 #[test]
@@ -292,15 +302,6 @@ fn any_type_can_be_read_in_pieces() {
 }
 
 #[test]
-fn keys_that_differ_in_case_are_one_item_and_in_punctuation_two_with_a_doubt() {
-    let party = |name: &'static str| (name, json!([{"name": name, "roles": [name]}]));
-    let done = run::<Vec<Party>>(&[party("Acme Ltd"), party("ACME LTD")], &[]).unwrap();
-    assert_eq!((done.value.len(), done.value[0].roles.len()), (1, 2));
-    let done = run::<Vec<Party>>(&[party("C++"), party("C#")], &[]).unwrap();
-    assert_eq!((done.value.len(), done.doubts()[0].path()), (2, "[1]"));
-}
-
-#[test]
 fn an_item_from_the_context_is_not_counted_twice() {
     #[derive(Debug, PartialEq, Serialize, Deserialize, LlmOutput)]
     struct Section {
@@ -407,11 +408,20 @@ fn a_failed_piece_fails_the_run_and_the_error_has_the_others() {
         "{error}"
     );
     let results: Vec<_> = error.pieces().iter().map(|piece| piece.result.clone()).collect();
-    assert_eq!(results, [Ok(json!([10])), Err(ErrorKind::Model), Ok(json!([12])), Ok(json!([13]))]);
-    assert!(error.model_error().is_some() && *seen.lock().unwrap() == error.pieces());
+    assert_eq!(
+        results,
+        [
+            Ok(json!([10])),
+            Err(ErrorKind::Model),
+            Err(ErrorKind::Cancelled),
+            Err(ErrorKind::Cancelled)
+        ]
+    );
+    assert!(error.model_error().is_some() && *seen.lock().unwrap() == error.pieces()[..2]);
 
     let (task, extractor) = numbers(50);
-    let error = extractor.run(task, |_| "No.").unwrap_err();
+    let folder = tempfile::TempDir::new().unwrap();
+    let error = extractor.cache_in(folder.path()).run(task, |_| "No.").unwrap_err();
     assert_eq!(
         (error.attempts().len(), &error.pieces()[3].result),
         (9, &Err(ErrorKind::Cancelled))

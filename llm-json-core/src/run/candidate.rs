@@ -38,6 +38,10 @@ impl Candidate {
         self.issues.iter().any(|issue| !matches!(issue.code(), Code::Warning | Code::Doubt))
     }
 
+    pub(super) fn is_lossy(&self) -> bool {
+        self.is_salvaged || self.repairs.iter().any(Repair::is_lossy)
+    }
+
     /// Accepts it, unless the checks have found faults.
     pub(super) fn judge(
         &mut self,
@@ -98,7 +102,7 @@ impl Candidate {
 
     /// The status of the whole, of which other parts have `so_far`.
     fn status(&self, so_far: Status) -> Status {
-        if self.is_salvaged || self.repairs.iter().any(Repair::is_lossy) {
+        if self.is_lossy() {
             return Status::Salvaged;
         }
         match so_far {

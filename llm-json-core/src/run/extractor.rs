@@ -29,6 +29,12 @@ pub(crate) trait Workflow<T>: Send + Sync {
     #[cfg(feature = "store")]
     fn identify(&self, _task: &Task, _hasher: &mut Hasher) {}
 
+    /// Whether `task` is read in pieces.
+    #[cfg(feature = "store")]
+    fn cuts(&self, _task: &Task) -> bool {
+        false
+    }
+
     /// How many pieces `task` is read in, if it is cut at all.
     fn pieces(&self, _task: &Task) -> usize {
         0
@@ -145,6 +151,11 @@ impl<T> Extractor<T> {
     pub(crate) fn keeps_answer(&self) -> bool {
         let RunConfig { observers, opinions, least_probability, .. } = &*self.config;
         !observers.is_empty() || !opinions.is_empty() || least_probability.is_some()
+    }
+
+    /// Whether a cache or a job keeps each reply that is paid for.
+    pub(crate) fn keeps_replies(&self) -> bool {
+        !self.config.reply_stores.is_empty()
     }
 
     /// The value that an earlier run of `task` logged as `answer`, if it still passes the rules.

@@ -1,10 +1,13 @@
 //! Runs subtasks, such as the pieces of a long source, each in a loop of its own.
 
 use super::answer_loop::{AnswerLoop, Halt};
+use super::candidate::Candidate;
 use super::retry_state::RetryState;
 use super::state::RunState;
+use crate::base::outcome::{Doubt, Reason};
 use crate::model::conversation::CallPurpose;
-use crate::run::exchange::{Subtask, SubtaskResult, Subtasks};
+use crate::model::record::{Attempt, Outcome};
+use crate::run::exchange::{Findings, Subtask, SubtaskResult, Subtasks};
 use crate::run::pace::Ladder;
 use serde::de::IgnoredAny;
 use std::sync::Arc;
@@ -85,8 +88,11 @@ fn loop_for(subtask: Subtask, parent: &RetryState, state: &RunState) -> AnswerLo
 
 #[allow(clippy::result_large_err, reason = "its value is as large")]
 fn result_of(mut answer_loop: AnswerLoop<IgnoredAny>, state: &RunState) -> SubtaskResult {
-    if let Some((_, candidate)) = answer_loop.candidate {
-        return Ok((candidate.findings, candidate.issues));
+    if let Some((_, mut candidate)) = answer_loop.candidate {
+        if let Some(why) = why_it_confirms_nothing(&candidate, &answer_loop.retries, state) {
+            candidate.findings.doubts.push(Doubt::new("", Reason::NoOpinion, why));
+        }
+        return Ok((Findings { json: candidate.answer, ..candidate.findings }, candidate.issues));
     }
     let mut failure = answer_loop.failure(state);
     if failure.fault.is_none()
@@ -95,4 +101,24 @@ fn result_of(mut answer_loop: AnswerLoop<IgnoredAny>, state: &RunState) -> Subta
         failure.fault.clone_from(&state.attempts[last].error);
     }
     Err(failure)
+}
+
+/// Why `candidate` bears nothing out even where it agrees with the answer, if it is an opinion's.
+fn why_it_confirms_nothing(
+    candidate: &Candidate,
+    retries: &RetryState,
+    state: &RunState,
+) -> Option<&'static str> {
+    let name = &state.config.opinions[retries.purpose.opinion?].name;
+    if candidate.is_lossy() {
+        return Some("it was salvaged from a reply that could not be used whole");
+    }
+    // Naming the first model asks for another sample of it. Naming one that took over from it does not.
+    let gave_answer = |attempt: &Attempt| {
+        attempt.opinion.is_none() && attempt.outcome == Outcome::Accepted && attempt.model == *name
+    };
+    let is_own_judge = retries.purpose.piece.is_none()
+        && *name != state.config.ladder.first.name
+        && state.attempts.iter().any(gave_answer);
+    is_own_judge.then_some("the same model gave the answer")
 }

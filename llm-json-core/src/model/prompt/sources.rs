@@ -46,18 +46,38 @@ pub(crate) fn piece_section(piece: &Source, context: &[Source]) -> String {
         + "The other pieces are read apart. Give all that this piece has, and null or an empty list for what it has not.\n"
 }
 
-/// A field's key in the reply, its path, and its candidates as JSON, each with its passage.
-type Disputed<'a> = (String, &'a str, Vec<(String, String)>);
+/// What a piece's value rests on.
+pub(crate) enum Grounds<'a> {
+    Passage(&'a str),
+    /// All of the piece with this index.
+    Piece(usize),
+}
 
-/// Asks which value is right for each of some fields, on which the pieces of a source differ.
-pub(crate) fn dispute_prompt(task: &str, fields: &[Disputed<'_>]) -> String {
+/// A field's key in the reply, its path, and its candidates as JSON, each with its grounds.
+type Disputed<'a> = (String, &'a str, Vec<(String, Grounds<'a>)>);
+
+/// Asks which value is right for each of some fields, on which the pieces of a source differ. `pieces`
+/// has the index and the text of each that is to be shown whole.
+pub(crate) fn dispute_prompt(
+    task: &str,
+    pieces: &[(usize, &str)],
+    fields: &[Disputed<'_>],
+) -> String {
     let mut words = if task.is_empty() { String::new() } else { block("Task:", task) + "\n" };
     words += "A long source was read in pieces, and the pieces gave different values. For each field below, choose the one that is right for the source as a whole.\n";
+    for (index, text) in pieces {
+        words += &data_block(&format!("Piece {}", index + 1), text);
+    }
     for (key, path, candidates) in fields {
         let field = if path.is_empty() { "the whole answer".to_owned() } else { one_line(path) };
         words += &format!("\n{key} is {field}.\n");
-        for (json, passage) in candidates {
-            words += &data_block(&format!("It may be {json}, from this passage"), passage);
+        for (json, grounds) in candidates {
+            words += &match grounds {
+                Grounds::Passage(passage) => {
+                    data_block(&format!("It may be {json}, from this passage"), passage)
+                }
+                Grounds::Piece(index) => format!("It may be {json}, from piece {}.\n", index + 1),
+            };
         }
     }
     let members: Vec<String> = fields.iter().map(|(key, ..)| format!("\"{key}\": …")).collect();

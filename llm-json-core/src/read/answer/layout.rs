@@ -78,7 +78,10 @@ impl LaidOut {
 
 impl Node {
     pub(crate) fn laid_out(&self) -> LaidOut {
-        let mut laid_out = LaidOut { json: String::new(), tree: Tree::default(), root: 0 };
+        let mut values = 0;
+        self.for_each(&mut |_| values += 1);
+        let tree = Tree { nodes: Vec::with_capacity(values), ..Tree::default() };
+        let mut laid_out = LaidOut { json: String::new(), tree, root: 0 };
         laid_out.root = laid_out.add(self);
         laid_out
     }

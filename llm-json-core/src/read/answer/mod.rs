@@ -17,5 +17,5 @@ pub(crate) use align::align;
 pub(crate) use compare::hash;
 pub(crate) use difference::{Difference, differences};
 pub(crate) use layout::Build;
-pub(crate) use node::{Kind, Node, Origin};
+pub(crate) use node::{Kind, Node};
 pub(crate) use path::Path;

@@ -49,6 +49,8 @@ pub(crate) struct Node {
     /// That type less its options and unions, unless the value fits none of them.
     pub(crate) ty: Option<TyId>,
     pub(crate) origin: Origin,
+    /// Tells it from all other values of the pieces that are being merged. Otherwise it is 0.
+    pub(crate) serial: u32,
 }
 
 impl Node {
@@ -68,7 +70,9 @@ impl Node {
             _ => Self { is_item: true, ..Self::of(child, attempt) },
         };
         let origin = Origin { attempt, span: value.span(), piece: None };
-        let children = value.children().map(child).collect();
+        // `collect` would make room for four at least, and most rows have fewer.
+        let mut children = Vec::with_capacity(value.children().len());
+        children.extend(value.children().map(child));
         Self { kind, text: text.into(), children, origin, ..Self::default() }
     }
 

@@ -71,21 +71,24 @@ impl Node {
 
     /// Shows `visit` each value that holds no other, with its path in words.
     pub(crate) fn for_each_leaf<'a>(&'a self, visit: &mut dyn FnMut(&str, &'a Self)) {
-        self.leaves_from(&mut String::new(), visit);
+        self.for_each_with_path(&mut |path, node| {
+            if node.children.is_empty() {
+                visit(path, node);
+            }
+        });
     }
 
-    pub(super) fn leaves_from<'a>(
-        &'a self,
-        path: &mut String,
-        visit: &mut dyn FnMut(&str, &'a Self),
-    ) {
-        if self.children.is_empty() {
-            visit(path, self);
-        }
+    /// Shows `visit` this value and each one in it, holders first, with its path in words.
+    pub(crate) fn for_each_with_path<'a>(&'a self, visit: &mut dyn FnMut(&str, &'a Self)) {
+        self.visit_from(&mut String::new(), visit);
+    }
+
+    fn visit_from<'a>(&'a self, path: &mut String, visit: &mut dyn FnMut(&str, &'a Self)) {
+        visit(path, self);
         let len = path.len();
         for (index, child) in self.children.iter().enumerate() {
             self.push_step(path, index);
-            child.leaves_from(path, visit);
+            child.visit_from(path, visit);
             path.truncate(len);
         }
     }

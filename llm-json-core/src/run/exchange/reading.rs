@@ -20,6 +20,8 @@ pub(crate) struct Reading<T> {
 pub(crate) struct Findings {
     /// The value as a tree, if anyone will look.
     pub(crate) tree: Option<Node>,
+    /// The same as JSON, once a subtask has ended with it.
+    pub(crate) json: Option<String>,
     pub(crate) doubts: Vec<Doubt>,
     /// What to ask the model, if a retry is left, before the value passes with those doubts.
     pub(crate) queries: Vec<Issue>,

@@ -1,4 +1,4 @@
-//! Tells the items that a model took from a piece's context, and not from the piece.
+//! Tells the items that a model may have taken from a piece's context, and not from the piece.
 
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
@@ -10,7 +10,7 @@ pub(super) enum Provenance {
     Piece,
     /// All that it says is in the context, and not all is in the piece.
     Context,
-    /// So is some of what it says, and the rest is in neither.
+    /// So is some of what it says. The rest is in neither, or is not copied at all.
     PerhapsContext,
 }
 
@@ -21,48 +21,65 @@ pub(super) fn own_scalars(item: &Node) -> Vec<&Node> {
     }
     // The cells of a row.
     if item.children.iter().all(|child| !child.is_container()) {
-        return item.children.iter().flat_map(own_scalars).collect();
+        return item.children.iter().filter(|child| !child.is_null()).collect();
     }
     let is_own =
         |field: &&Node| !field.is_item && !field.children.iter().any(|child| child.is_item);
     item.children.iter().filter(is_own).flat_map(own_scalars).collect()
 }
 
+/// What to seek for `scalar`, unless it is a `bool`, a choice or worked out, whose place no search shows.
+pub(super) fn copied(scalar: &Node, graph: &TypeGraph) -> Option<Sought> {
+    let ty = &graph[scalar.ty?];
+    sought(scalar, graph).filter(|_| !ty.is_choice() && ty.sourced != Some(false))
+}
+
+/// How often a value stands in a piece and in its context.
+#[derive(Clone, Copy)]
+struct Places {
+    in_context: usize,
+    in_piece: usize,
+}
+
 /// Where each of `items` came from, which are one list of the reply about `excerpt`.
 pub(super) fn provenances(items: &[Node], excerpt: &Excerpt, graph: &TypeGraph) -> Vec<Provenance> {
     let of_item =
-        |item| own_scalars(item).into_iter().filter_map(|scalar| sought(scalar, graph)).collect();
-    let values: Vec<Vec<Sought>> =
-        if excerpt.context.is_empty() { Vec::new() } else { items.iter().map(of_item).collect() };
+        |item| own_scalars(item).into_iter().filter_map(|scalar| copied(scalar, graph)).collect();
+    let values: Vec<Vec<Sought>> = items.iter().map(of_item).collect();
     let all: Vec<Sought> = values.concat();
     let in_context = source::find_all(&excerpt.context, &all);
-    if !in_context.iter().any(source::Evidence::is_found) {
-        return vec![Provenance::Piece; items.len()];
-    }
     let in_piece = source::find_all(std::slice::from_ref(&excerpt.text), &all);
-    let mut places = std::iter::zip(in_context, in_piece)
-        .map(|(context, piece)| (context.is_found(), piece.spans().len()));
-    // Of equal items, as many are the piece's own as it has room for. The context comes first.
-    let mut unplaced: HashMap<&[Sought], usize> = HashMap::new();
-    for values in &values {
-        *unplaced.entry(values).or_default() += 1;
+    let mut places: HashMap<&Sought, Places> = HashMap::new();
+    for (value, (context, piece)) in all.iter().zip(std::iter::zip(in_context, in_piece)) {
+        let (in_context, in_piece) = (context.spans().len(), piece.spans().len());
+        places.insert(value, Places { in_context, in_piece });
     }
-    let mut provenances = Vec::with_capacity(values.len());
-    for values in &values {
-        let places: Vec<(bool, usize)> = places.by_ref().take(values.len()).collect();
-        let left = unplaced.entry(values).or_default();
-        let equals = *left;
-        *left -= 1;
-        let needs_context =
-            places.iter().any(|&(in_context, in_piece)| in_context && in_piece < equals);
-        let needs_piece = places.iter().any(|&(in_context, in_piece)| !in_context && in_piece > 0);
-        provenances.push(if !needs_context || needs_piece {
-            Provenance::Piece
-        } else if places.iter().all(|&(in_context, _)| in_context) {
-            Provenance::Context
-        } else {
-            Provenance::PerhapsContext
-        });
+
+    // The items that have nothing of the piece alone, by what they have of the context.
+    let mut groups: HashMap<Vec<&Sought>, Vec<usize>> = HashMap::new();
+    for (index, values) in values.iter().enumerate() {
+        let (shared, others): (Vec<&Sought>, Vec<&Sought>) =
+            values.iter().partition(|value| places[value].in_context > 0);
+        if others.iter().all(|value| places[value].in_piece == 0) {
+            groups.entry(shared).or_default().push(index);
+        }
+    }
+    let mut provenances = vec![Provenance::Piece; items.len()];
+    for (shared, indices) in groups {
+        let Some(rarest) = shared.iter().map(|value| places[value]).min_by_key(|at| at.in_piece)
+        else {
+            continue;
+        };
+        // More than the context has room for are rows of the piece, which take a value from their heading.
+        let surplus = indices.len().saturating_sub(rarest.in_piece);
+        if surplus > rarest.in_context {
+            continue;
+        }
+        for &index in &indices[..surplus] {
+            let is_all = own_scalars(&items[index]).len() == shared.len();
+            provenances[index] =
+                if is_all { Provenance::Context } else { Provenance::PerhapsContext };
+        }
     }
     provenances
 }

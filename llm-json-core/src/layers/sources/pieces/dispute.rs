@@ -1,19 +1,21 @@
 //! The one question about all the fields on which the pieces differ.
 
-use super::merge::Dispute;
+use super::context::copied;
+use super::exchange::MAX_SHOWN;
+use super::merge::{Dispute, Merged};
 use crate::base::outcome::{Doubt, Parsed, Reason, Rejection};
 use crate::base::reply::{Reply, Viewable};
 use crate::base::text::floor_boundary;
 use crate::model::conversation::{Message, Question, Task, Transcript};
-use crate::model::prompt::dispute_prompt;
+use crate::model::prompt::{Grounds, dispute_prompt};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
 use crate::run::exchange::{Exchange, Findings, PromptConfig, Reading};
-use crate::run::retry::Remarks;
 use crate::schema::{ROOT, TypeGraph};
-use crate::source::{self, Excerpt, sought};
+use crate::source::{self, Excerpt};
 use serde::de::IgnoredAny;
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 /// How many fields are asked about, and how many candidates of each are shown.
 const MAX_FIELDS: usize = 25;
@@ -30,11 +32,13 @@ pub(super) struct Asking {
     /// Reads the reply as it was asked for, and as one more piece.
     parts: Options,
     piece: Options,
-    paths: Vec<String>,
+    /// The key in the reply and the path of each field.
+    fields: Vec<(String, String)>,
 }
 
 impl Asking {
-    /// `loose` has the types of the candidates, and `piece` reads the reply about a piece.
+    /// The question, if there is anything to ask. `loose` has the types of the candidates, and `piece`
+    /// reads the reply about a piece.
     pub(super) fn new(
         disputes: &[Dispute],
         excerpts: &[Excerpt],
@@ -42,42 +46,59 @@ impl Asking {
         piece: &Options,
         prompts: &PromptConfig,
         task: &Task,
-    ) -> Self {
-        let disputes = &disputes[..disputes.len().min(MAX_FIELDS)];
-        let shown = |candidate: &Node| (candidate.to_json(), passage(candidate, excerpts, loose));
-        let mut fields = Vec::with_capacity(disputes.len());
-        for (index, Dispute { words, candidates, .. }) in disputes.iter().enumerate() {
-            let candidates = candidates.iter().take(MAX_CANDIDATES).map(shown).collect();
-            fields.push((key(index), words.as_str(), candidates));
+    ) -> Option<Self> {
+        let mut fields = Vec::new();
+        let mut types = Vec::new();
+        let mut shown = BTreeSet::new();
+        for (index, Dispute { words, candidates, .. }) in
+            disputes.iter().enumerate().take(MAX_FIELDS)
+        {
+            let with_grounds = |one: &Node| (one.to_json(), grounds(one, excerpts, loose));
+            let offered: Vec<_> =
+                candidates.iter().take(MAX_CANDIDATES).map(with_grounds).collect();
+            let mut needed = shown.clone();
+            for (_, grounds) in &offered {
+                if let Grounds::Piece(piece) = grounds {
+                    needed.insert(*piece);
+                }
+            }
+            // A model that is not shown the grounds could only guess.
+            if needed.len() <= MAX_SHOWN {
+                shown = needed;
+                fields.push((key(index), words.as_str(), offered));
+                types.push((key(index), candidates[0].slot.unwrap_or(ROOT)));
+            }
         }
+        if fields.is_empty() {
+            return None;
+        }
+        let pieces = Vec::from_iter(shown.into_iter().map(|at| (at, excerpts[at].text.text())));
         let mut transcript = Transcript::after(prompts.system.as_deref(), &task.history);
-        transcript.push_worded(Message::user(dispute_prompt(&task.text, &fields)));
+        transcript.push_worded(Message::user(dispute_prompt(&task.text, &pieces, &fields)));
 
         let mut graph = loose.clone();
-        let types = disputes.iter().map(|dispute| dispute.candidates[0].slot.unwrap_or(ROOT));
-        let root = graph.add_record(types.enumerate().map(|(index, ty)| (key(index), ty)));
+        let root = graph.add_record(types);
         let parts = Options { schema: Cow::Owned(graph.rooted_at(root).into()), ..piece.clone() };
         let schema = parts.schema.clone().into_owned();
         let question = Question { transcript, schema, offers_null: false, tools: None };
-        let paths = disputes.iter().map(|dispute| dispute.words.clone()).collect();
-        Self { question, parts, piece: piece.clone(), paths }
+        let fields = fields.into_iter().map(|(key, path, _)| (key, path.to_owned())).collect();
+        Some(Self { question, parts, piece: piece.clone(), fields })
     }
 }
 
-/// The words around the place where `candidate` stands in its piece, or else the piece's start.
-fn passage(candidate: &Node, excerpts: &[Excerpt], graph: &TypeGraph) -> String {
-    let excerpt = candidate.origin.piece.and_then(|piece| excerpts.get(piece));
-    let Some(Excerpt { text: piece, .. }) = excerpt else { return String::new() };
+/// The words around the place where `candidate` stands, or else all of its piece.
+fn grounds<'a>(candidate: &Node, excerpts: &'a [Excerpt], graph: &TypeGraph) -> Grounds<'a> {
+    let index = candidate.origin.piece.unwrap_or(0);
+    let piece = &excerpts[index].text;
     let mut values = Vec::new();
-    candidate.for_each(&mut |node| values.extend(sought(node, graph)));
+    candidate.for_each(&mut |node| values.extend(copied(node, graph)));
     let found = source::find_all(std::slice::from_ref(piece), &values);
-    let span = found.iter().find_map(|evidence| evidence.spans().first());
-    let text = piece.text();
-    let start = piece.range().start;
-    let (from, to) =
-        span.map_or((0, PASSAGE_REACH), |span| (span.range.start - start, span.range.end - start));
-    let from = floor_boundary(text, from.saturating_sub(PASSAGE_REACH));
-    text[from..floor_boundary(text, to + PASSAGE_REACH)].to_owned()
+    let Some(span) = found.iter().find_map(|evidence| evidence.spans().first()) else {
+        return Grounds::Piece(index);
+    };
+    let (text, start) = (piece.text(), piece.range().start);
+    let from = floor_boundary(text, (span.range.start - start).saturating_sub(PASSAGE_REACH));
+    Grounds::Passage(&text[from..floor_boundary(text, span.range.end - start + PASSAGE_REACH)])
 }
 
 /// Its value is an object with what the model chose for each field.
@@ -98,12 +119,12 @@ impl Exchange<IgnoredAny> for Asking {
         let chosen = read(&self.parts).or_else(|rejection| {
             let whole = read(&self.piece).map_err(|_| rejection)?;
             let mut children = Vec::new();
-            for (index, path) in self.paths.iter().enumerate() {
+            for (key, path) in &self.fields {
                 // An index in a reply about some passages is not that of the same item in the whole.
                 if !path.contains('[')
                     && let Some(value) = whole.get(path)
                 {
-                    children.push(value.clone().keyed(&key(index)));
+                    children.push(value.clone().keyed(key));
                 }
             }
             Ok(Node { kind: Kind::Object, children, ..Node::default() })
@@ -118,26 +139,17 @@ impl Exchange<IgnoredAny> for Asking {
     }
 }
 
-/// Puts in `root` each candidate that was `chosen`, and leaves a doubt whether or not one was.
-pub(super) fn settle(
-    root: &mut Node,
-    disputes: Vec<Dispute>,
-    chosen: Option<&Node>,
-    graph: &TypeGraph,
-    remarks: &mut Remarks,
-) {
-    for (index, Dispute { path, words, mut candidates }) in disputes.into_iter().enumerate() {
+/// Puts in the whole each candidate that was `chosen`, and leaves a doubt whether or not one was.
+pub(super) fn settle(merged: &mut Merged, chosen: Option<&Node>, graph: &TypeGraph) {
+    let Merged { root, remarks, disputes, .. } = merged;
+    for (index, Dispute { path, words, mut candidates }) in disputes.drain(..).enumerate() {
         let choice = chosen.and_then(|chosen| chosen.member(&key(index))).zip(candidates[0].slot);
         let choice = choice.map(|(choice, slot)| choice.clone().typed(graph, slot));
         let place = choice.and_then(|choice| {
             candidates.iter().position(|candidate| candidate.judged() == choice.judged())
         });
         let taken = candidates.remove(place.unwrap_or(0));
-        let how = if place.is_some() {
-            "the model chose this one"
-        } else {
-            "this is the first, as the model chose none"
-        };
+        let how = if place.is_some() { "the model chose this one" } else { "the model chose none" };
         let others: Vec<String> =
             candidates.iter().take(MAX_CANDIDATES).map(|other| other.judged().shown()).collect();
         let message = format!("other pieces gave {}; {how}", others.join(", "));

@@ -1,6 +1,7 @@
 //! The exchange for a source in pieces. What they come to stands for its first reply, and from then on
 //! it asks only for the faulty parts of that, showing the pieces that they came from.
 
+use super::merge::Merged;
 use super::subtasks::Pieces;
 use crate::base::outcome::Rejection;
 use crate::base::reply::Reply;
@@ -11,8 +12,8 @@ use crate::run::exchange::{
 use crate::run::retry::Verdict;
 use serde::de::DeserializeOwned;
 
-/// A fault that spans more pieces than this cannot be put to a model that needs its source in pieces.
-const MAX_SHOWN: usize = 8;
+/// No more pieces than this can be shown at once to a model that needs its source in pieces.
+pub(super) const MAX_SHOWN: usize = 8;
 
 pub(super) struct PiecesExchange<T> {
     pieces: Pieces,
@@ -78,7 +79,7 @@ impl<T> Subtasks for PiecesExchange<T> {
 
 impl<T: DeserializeOwned> Gather<T> for PiecesExchange<T> {
     fn gather(&mut self) -> Result<Reading<T>, Failure> {
-        let (root, remarks) = self.pieces.gathered()?;
+        let Merged { root, remarks, .. } = self.pieces.gathered()?;
         Ok(self.whole.adopt(root, remarks))
     }
 

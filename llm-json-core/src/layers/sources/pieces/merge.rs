@@ -1,77 +1,93 @@
 //! Puts the answers of the pieces together, by rule.
 
+use super::answers::Answer;
 use super::context::{Provenance, provenances};
+use super::gaps::{MAX_MADE_DEPTH, complete, completed, is_placeholder, says_nothing};
+use super::keys::{Key, is_filler_text};
+use super::notes::Notes;
 use super::rows::{Row, Rows};
+use super::totals::{self, Lengths, Numbers, is_zero};
+use crate::base::order::Order;
 use crate::base::outcome::{Doubt, Reason};
 use crate::base::path::{push_index, push_key};
-use crate::base::tree;
-use crate::read::answer::{Kind, Node, Origin, Path};
+use crate::base::text::is_filler;
+use crate::read::answer::{Kind, Node, Path};
 use crate::run::retry::Remarks;
-use crate::schema::{Form, Object, ROOT, Ty, TyId, TypeGraph};
+use crate::schema::{Object, ROOT, Ty, TypeGraph};
 use crate::source::Excerpt;
 use std::collections::{HashMap, HashSet};
 
-/// A required struct that no piece gave is made of its empty lists, down to this depth.
-const MAX_MADE_DEPTH: usize = 8;
-
-/// A field to which the pieces gave different values. It has the first until it is settled.
+/// A field to which the pieces gave different values. It has the likeliest until it is settled.
 pub(super) struct Dispute {
     pub(super) path: Path,
     pub(super) words: String,
     pub(super) candidates: Vec<Node>,
 }
 
-pub(super) struct Merger<'a> {
-    graph: &'a TypeGraph,
-    excerpts: &'a [Excerpt],
-    answers: Vec<Node>,
-    /// What was said of the pieces' values, until their paths in the whole are known.
-    unplaced: HashMap<Origin, Remarks>,
-    path: Path,
-    words: String,
-    remarks: Remarks,
-    disputes: Vec<Dispute>,
+pub(super) struct Merged {
+    pub(super) root: Node,
+    pub(super) remarks: Remarks,
+    pub(super) disputes: Vec<Dispute>,
+    /// The path of a number that each piece worked out for itself, if there is one.
+    pub(super) total: Option<String>,
 }
 
-impl<'a> Merger<'a> {
-    pub(super) fn new(graph: &'a TypeGraph, excerpts: &'a [Excerpt]) -> Self {
-        Self {
-            graph,
-            excerpts,
-            answers: Vec::new(),
-            unplaced: HashMap::new(),
-            path: Path::default(),
-            words: String::new(),
-            remarks: Remarks::default(),
-            disputes: Vec::new(),
-        }
+/// The whole that the `answers` about `excerpts` make.
+pub(super) fn merge(answers: Vec<Answer>, excerpts: &[Excerpt], graph: &TypeGraph) -> Merged {
+    let mut merger = Merger {
+        graph,
+        contexts: Vec::new(),
+        lengths: Lengths::default(),
+        notes: Notes::new(),
+        path: Path::new(),
+        words: String::new(),
+        within: Within::NoItem,
+        remarks: Remarks::default(),
+        disputes: Vec::new(),
+        total: None,
+    };
+    let mut roots = Vec::new();
+    for (mut answer, excerpt) in std::iter::zip(answers, excerpts) {
+        merger.notes.add(&mut answer.root, answer.findings, answer.warnings);
+        merger.contexts.push(answer.may_use_context.then_some(excerpt));
+        merger.lengths.add(&answer.root);
+        roots.push(answer.root);
     }
+    let root = merger.merge(roots).typed(graph, ROOT);
+    let Merger { remarks, disputes, total, .. } = merger;
+    Merged { root, remarks, disputes, total }
+}
 
-    /// Adds the answer of the next piece, with what was said of it.
-    pub(super) fn add(&mut self, answer: Node, Remarks { warnings, doubts }: Remarks) {
-        let mut answer = answer.typed(self.graph, ROOT);
-        answer.set_piece(self.answers.len());
-        let origin = |path: &str| answer.at(&answer.locate(path).0).origin.clone();
-        for doubt in doubts {
-            self.unplaced.entry(origin(doubt.path())).or_default().doubts.push(doubt);
-        }
-        for issue in warnings {
-            self.unplaced.entry(origin(issue.path())).or_default().warnings.push(issue);
-        }
-        self.answers.push(answer);
-    }
+/// The innermost item of a list that a value is in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    NoItem,
+    Item,
+    KeyedItem,
+}
 
-    pub(super) fn finish(mut self) -> (Node, Remarks, Vec<Dispute>) {
-        let answers = std::mem::take(&mut self.answers);
-        let merged = self.merge(answers).typed(self.graph, ROOT);
-        (merged, self.remarks, self.disputes)
+struct Merger<'a> {
+    graph: &'a TypeGraph,
+    /// Each piece whose answer may use its context.
+    contexts: Vec<Option<&'a Excerpt>>,
+    lengths: Lengths,
+    notes: Notes,
+    path: Path,
+    words: String,
+    within: Within,
+    remarks: Remarks,
+    disputes: Vec<Dispute>,
+    total: Option<String>,
+}
+
+impl Merger<'_> {
+    fn doubt(&mut self, reason: Reason, message: impl Into<String>) {
+        self.remarks.add(Doubt::new(&self.words, reason, message));
     }
 
     /// Gives what was said of `value` the present path.
     fn place_remarks(&mut self, value: &Node) {
-        if !self.unplaced.is_empty()
-            && let Some(Remarks { warnings, doubts }) = self.unplaced.remove(&value.origin)
-        {
+        if let Some(Remarks { warnings, doubts }) = self.notes.take_remarks(value) {
             for issue in warnings {
                 self.remarks.warnings.push(issue.with_path(self.words.clone()));
             }
@@ -86,19 +102,16 @@ impl<'a> Merger<'a> {
         value.for_each(&mut |node| self.place_remarks(node));
     }
 
-    /// The one value that stands for `values`, which the pieces gave for one place.
-    fn merge(&mut self, values: Vec<Node>) -> Node {
-        let mut given = Vec::new();
+    /// The one value that stands for those that the pieces have `given` for one place.
+    fn merge(&mut self, mut given: Vec<Node>) -> Node {
         let mut nothing = None;
-        for value in values {
-            if says_nothing(&value, self.graph) {
-                self.place_all_remarks(&value);
-                let null = Node { kind: Kind::Null, children: Vec::new(), ty: None, ..value };
-                nothing.get_or_insert(null);
-            } else {
-                self.place_remarks(&value);
-                given.push(value);
-            }
+        for value in given.extract_if(.., |value| says_nothing(value, self.graph)) {
+            self.place_all_remarks(&value);
+            let null = Node { kind: Kind::Null, children: Vec::new(), ty: None, ..value };
+            nothing.get_or_insert(null);
+        }
+        for value in &given {
+            self.place_remarks(value);
         }
         let Some(first) = given.first() else { return nothing.unwrap_or_default() };
         let ty = first.ty.map(|id| &self.graph[id]);
@@ -129,14 +142,8 @@ impl<'a> Merger<'a> {
 
     fn merge_members(&mut self, objects: Vec<Node>, object: Option<&Object>) -> Vec<Node> {
         let is_item = objects.iter().all(|object| object.is_item && object.key.is_empty());
-        let mut groups: Vec<Vec<Node>> = Vec::new();
-        let mut places = HashMap::new();
-        for member in objects.into_iter().flat_map(|object| object.children) {
-            let place = *places.entry(member.key.clone()).or_insert(groups.len());
-            groups.resize_with(groups.len().max(place + 1), Vec::new);
-            groups[place].push(member);
-        }
-        let mut members = Vec::new();
+        let groups = by_key(objects);
+        let mut members = Vec::with_capacity(groups.len());
         let len = self.words.len();
         for mut group in groups {
             // Keys that brought their items together differ at most in case and spacing.
@@ -151,7 +158,7 @@ impl<'a> Merger<'a> {
             let member = self.merge(group);
             self.path.pop();
             self.words.truncate(len);
-            if !self.is_placeholder(&member) {
+            if !is_placeholder(&member, self.graph) {
                 members.push(member);
             }
         }
@@ -163,120 +170,121 @@ impl<'a> Merger<'a> {
 
     /// The items of `lists` in order, with those that are one item merged.
     fn join(&mut self, lists: Vec<Node>, is_set: bool) -> Vec<Node> {
-        let mut rows = Rows::default();
+        let mut rows = Rows::new(&lists, is_set, self.graph);
+        let are_several = lists.len() > 1;
         for list in lists {
-            let excerpt = list.origin.piece.and_then(|piece| self.excerpts.get(piece));
-            let from = excerpt
-                .map(|excerpt| provenances(&list.children, excerpt, self.graph))
-                .unwrap_or_default();
-            for (index, item) in list.children.into_iter().enumerate() {
-                if item.is_container() && says_nothing(&item, self.graph) {
-                    self.place_all_remarks(&item);
-                } else {
-                    let from = from.get(index).copied().unwrap_or(Provenance::Piece);
-                    rows.add(item, is_set, from, self.graph);
-                }
-            }
+            self.add_items(list, &mut rows);
         }
-        let len = self.words.len();
+        if are_several && self.within == Within::KeyedItem && has_repeat(&rows.rows) {
+            self.doubt(Reason::Seam, "two pieces gave it the same item, which may be one or two");
+        }
+        let (len, outer) = (self.words.len(), self.within);
         let mut items = Vec::with_capacity(rows.rows.len());
         for (index, Row { mut mentions, doubt }) in rows.rows.into_iter().enumerate() {
             self.path.push(index);
             push_index(&mut self.words, index);
             if let Some(message) = doubt {
-                self.remarks.add(Doubt::new(&self.words, Reason::Seam, message));
+                self.doubt(Reason::Seam, message);
             }
             // Joining the lists in equal items would double them.
-            let mut seen = HashSet::new();
-            let is_new: Vec<bool> =
-                mentions.iter().map(|mention| !is_set || seen.insert(mention)).collect();
-            let mut is_new = is_new.into_iter();
-            for repeat in mentions.extract_if(.., |_| is_new.next() == Some(false)) {
-                self.place_all_remarks(&repeat);
+            if is_set && mentions.len() > 1 {
+                let mut seen = HashSet::new();
+                for repeat in mentions.extract_if(.., |mention| !seen.insert(mention.clone())) {
+                    self.place_all_remarks(&repeat);
+                }
             }
+            let is_keyed = mentions.len() > 1 && Key::of(&mentions[0], self.graph).is_some();
+            self.within = if is_keyed { Within::KeyedItem } else { Within::Item };
             items.push(self.merge(mentions));
             self.path.pop();
             self.words.truncate(len);
         }
+        self.within = outer;
         items
     }
 
-    /// The first of `values`, which cannot be put together. If they differ, that is a dispute.
+    /// Adds the items of one piece's `list`. An empty one may stand for a row that the model could not read.
+    fn add_items(&mut self, list: Node, rows: &mut Rows<'_>) {
+        let piece = list.origin.piece.unwrap_or(0);
+        let from =
+            self.contexts[piece].map(|excerpt| provenances(&list.children, excerpt, self.graph));
+        if list.children.iter().any(|item| item.kind == Kind::Object && item.is_empty()) {
+            self.doubt(Reason::Seam, format!("piece {} gave an item with no value", piece + 1));
+        }
+        for (index, item) in list.children.into_iter().enumerate() {
+            if item.is_container() && says_nothing(&item, self.graph) {
+                self.place_all_remarks(&item);
+            } else {
+                rows.add(item, from.as_ref().map_or(Provenance::Piece, |from| from[index]));
+            }
+        }
+    }
+
+    /// The likeliest of `values`, which cannot be put together. If they differ, that is a dispute.
     fn choose(&mut self, mut values: Vec<Node>) -> Node {
         for value in &values {
             self.place_all_remarks(value);
         }
         if values.len() > 1 {
+            self.note_total(&values);
+            self.rank(&mut values);
             let mut seen = HashSet::new();
             let distinct = values.iter().filter(|value| seen.insert(value.judged()));
             let candidates: Vec<Node> =
-                distinct.map(|value| self.completed(value.clone())).collect();
+                distinct.map(|value| completed(value.clone(), self.graph)).collect();
             if candidates.len() > 1 {
-                self.disputes.push(Dispute {
-                    path: self.path.clone(),
-                    words: self.words.clone(),
-                    candidates,
-                });
+                let (path, words) = (self.path.clone(), self.words.clone());
+                self.disputes.push(Dispute { path, words, candidates });
             }
         }
-        self.completed(values.swap_remove(0))
+        completed(values.swap_remove(0), self.graph)
     }
 
-    /// Whether it is a null that stood for "not in this piece". The type may have a default for that.
-    fn is_placeholder(&self, value: &Node) -> bool {
-        value.is_null() && value.slot.is_some_and(|slot| !self.graph[slot].takes(tree::Kind::Null))
-    }
-
-    /// `value` as it would be had only one piece given it.
-    fn completed(&self, mut value: Node) -> Node {
-        value.children = std::mem::take(&mut value.children)
-            .into_iter()
-            .filter(|child| child.is_item || !self.is_placeholder(child))
-            .map(|child| self.completed(child))
-            .collect();
-        if let Some(object) = value.ty.and_then(|ty| self.graph[ty].object()) {
-            complete(&mut value.children, object, self.graph, MAX_MADE_DEPTH);
+    fn note_total(&mut self, values: &[Node]) {
+        match totals::judge(values, &self.lengths, &self.notes, self.graph) {
+            Numbers::OfWhole => {}
+            Numbers::OfPieces if self.within == Within::NoItem => {
+                self.total = Some(self.words.clone())
+            }
+            Numbers::OfPieces | Numbers::PerhapsOfPieces => {
+                let message =
+                    "each piece worked it out for itself, so it may not hold for the whole";
+                self.doubt(Reason::PiecesDiffer, message);
+            }
         }
-        value
+    }
+
+    /// Puts the likeliest of `values` first. A filler that its piece does not have only says that the piece
+    /// has no value, and is dropped.
+    fn rank(&self, values: &mut Vec<Node>) {
+        let is_filler = |value: &Node| value.kind == Kind::Text && is_filler(&value.text);
+        values.order_by_key(|value| {
+            (is_filler(value.judged()), !self.notes.is_found(value), is_zero(value))
+        });
+        let mut rest = values.split_off(1);
+        rest.retain(|value| !is_filler_text(value, self.graph) || self.notes.is_found(value));
+        values.append(&mut rest);
     }
 }
 
-/// Whether `value` is a piece's way to say that it has nothing here, as `{"name": null}` is where a
-/// name is required.
-fn says_nothing(value: &Node, graph: &TypeGraph) -> bool {
-    let needs_a_scalar = |object: &Object| {
-        let non_scalars = [tree::Kind::Null, tree::Kind::Array, tree::Kind::Object];
-        let is_scalar = |id: TyId| !non_scalars.iter().any(|&kind| graph[id].takes(kind));
-        object.fields.iter().any(|field| field.required && is_scalar(field.ty))
-    };
-    let object =
-        value.ty.filter(|&ty| ty != ROOT || value.is_item).and_then(|ty| graph[ty].object());
-    value.is_null() || value.is_empty() && object.is_some_and(needs_a_scalar)
+/// The members of `objects`, with those of one key together.
+fn by_key(mut objects: Vec<Node>) -> Vec<Vec<Node>> {
+    if let [only] = &mut objects[..] {
+        return only.children.drain(..).map(|member| vec![member]).collect();
+    }
+    let mut groups: Vec<Vec<Node>> = Vec::new();
+    let mut places = HashMap::new();
+    for member in objects.into_iter().flat_map(|object| object.children) {
+        let place = *places.entry(member.key.clone()).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(member);
+    }
+    groups
 }
 
-/// Adds each required field that is missing and can be empty.
-fn complete(members: &mut Vec<Node>, object: &Object, graph: &TypeGraph, depth: usize) {
-    if depth == 0 {
-        return;
-    }
-    for field in &object.fields {
-        if !field.required || members.iter().any(|member| *member.key == field.name) {
-            continue;
-        }
-        let ty = &graph[field.ty];
-        let mut children = Vec::new();
-        let kind = match &ty.form {
-            _ if ty.takes(tree::Kind::Null) => Kind::Null,
-            Form::List(_) if ty.tuple().is_none() => Kind::List,
-            Form::Object(inner) => {
-                complete(&mut children, inner, graph, depth - 1);
-                if children.len() < inner.required {
-                    continue;
-                }
-                Kind::Object
-            }
-            _ => continue,
-        };
-        members.push(Node { kind, children, ..Node::default() }.keyed(&field.name));
-    }
+/// Whether two pieces gave equal items that were kept apart.
+fn has_repeat(rows: &[Row]) -> bool {
+    let mut pieces: HashMap<&Node, Option<usize>> = HashMap::new();
+    let mut items = rows.iter().map(|row| &row.mentions[0]);
+    items.any(|item| *pieces.entry(item).or_insert(item.origin.piece) != item.origin.piece)
 }

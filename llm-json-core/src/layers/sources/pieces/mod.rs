@@ -17,16 +17,21 @@
 //! and the field is left in [doubt](crate::doubt). Then every rule and check runs on the whole.
 //!
 //! A piece that fails fails the run, whose [error](crate::ExtractError::pieces) has what the others gave.
-//! Nothing here can see a row that the model left out.
 
+mod answers;
 mod context;
 mod cut;
 mod dispute;
 mod exchange;
+mod gaps;
+mod keys;
 mod loosen;
 mod merge;
+mod notes;
+mod nothing;
 mod rows;
 mod settings;
 mod subtasks;
+mod totals;
 
 pub use crate::model::record::Piece;

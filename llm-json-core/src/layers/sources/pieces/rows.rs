@@ -1,6 +1,8 @@
-//! Which items of the pieces' lists are one and the same.
+//! Which items of the pieces' lists are one and the same. None is removed on a guess: where it cannot
+//! be told, both are kept, and the later is in doubt.
 
-use super::context::{Provenance, own_scalars};
+use super::context::{Provenance, copied, own_scalars};
+use super::keys::Key;
 use crate::read::answer::{Kind, Node, hash};
 use crate::schema::TypeGraph;
 use std::collections::{HashMap, HashSet};
@@ -11,77 +13,128 @@ pub(super) struct Row {
     pub(super) doubt: Option<&'static str>,
 }
 
-const SIMILAR_KEY: &str = "its key differs from an earlier item's only in punctuation";
-const REPEATED: &str = "a later piece gave it again, and seems to have taken it from its context";
-const FROM_CONTEXT: &str = "it seems to be taken from the context that was shown beside its piece";
+const SIMILAR_KEY: &str = "its key differs from an earlier item's only in case or punctuation";
+const RECASED_KEY: &str = "it was merged with an item whose key differs in case";
+const SHARED_KEY: &str = "an earlier item has its key, and one piece gave that key to two items";
+const FROM_CONTEXT: &str = "it may be taken from the context that was shown beside its piece";
+const TORN: &str =
+    "it has no field in common with its neighbour in another piece, so the two may be one item";
 
-#[derive(Default)]
-pub(super) struct Rows {
+pub(super) struct Rows<'a> {
+    graph: &'a TypeGraph,
+    is_set: bool,
     pub(super) rows: Vec<Row>,
-    /// The row of each key, or in a set of each item.
-    known: HashMap<Node, usize>,
-    /// The letters and digits of each key.
-    spellings: HashSet<String>,
-    /// The last row with each digest of its own scalars.
-    latest: HashMap<u64, usize>,
+    /// The keys that one piece gave twice, and that therefore name no item.
+    shared_keys: HashSet<Key>,
+    /// The first row of each key, with the key as that has it.
+    keyed: HashMap<Key, (usize, Key)>,
+    likenesses: HashSet<Key>,
+    /// The row of each item of a set.
+    members: HashMap<Node, usize>,
+    /// The latest row of each digest of own scalars, and whether it is unlike the row before it.
+    latest: HashMap<u64, (usize, bool)>,
+    /// The row of the item that was added last.
+    last: Option<usize>,
 }
 
-impl Rows {
-    pub(super) fn add(&mut self, item: Node, is_set: bool, from: Provenance, graph: &TypeGraph) {
+impl<'a> Rows<'a> {
+    /// No rows yet, of the list to which the pieces gave `lists`.
+    pub(super) fn new(lists: &[Node], is_set: bool, graph: &'a TypeGraph) -> Self {
+        let mut shared_keys = HashSet::new();
+        for list in lists {
+            let mut seen = HashSet::new();
+            let keys = list.children.iter().filter_map(|item| Key::of(item, graph));
+            shared_keys
+                .extend(keys.map(|key| key.identity()).filter(|key| !seen.insert(key.clone())));
+        }
+        Self {
+            graph,
+            is_set,
+            rows: Vec::with_capacity(lists.iter().map(|list| list.children.len()).sum()),
+            shared_keys,
+            keyed: HashMap::new(),
+            likenesses: HashSet::new(),
+            members: HashMap::new(),
+            latest: HashMap::new(),
+            last: None,
+        }
+    }
+
+    pub(super) fn add(&mut self, item: Node, from: Provenance) {
         let new = self.rows.len();
-        let hashes = own_scalars(&item).into_iter().map(|scalar| hash((&scalar.key, scalar)));
-        let digest = hashes.fold(0, u64::wrapping_add);
-        let (row, doubt) = match (key_of(&item, graph), from) {
-            (Some(key), _) => {
-                let letters = key.to_json().chars().filter(|c| c.is_alphanumeric()).collect();
-                let is_text = key.children.iter().any(|part| part.kind == Kind::Text);
-                let row = *self.known.entry(key).or_insert(new);
-                let is_new_spelling = self.spellings.insert(letters);
-                (row, (row == new && is_text && !is_new_spelling).then_some(SIMILAR_KEY))
-            }
-            _ if is_set => (*self.known.entry(item.clone()).or_insert(new), None),
-            (_, Provenance::Piece) => (new, None),
-            _ => match self.latest.get(&digest) {
-                Some(&row) if from == Provenance::Context => (row, None),
-                Some(&row) => (row, Some(REPEATED)),
-                None => (new, Some(FROM_CONTEXT)),
-            },
+        let (row, mut doubt) = match Key::of(&item, self.graph) {
+            Some(key) => self.row_of_key(key),
+            None if self.is_set => (*self.members.entry(item.clone()).or_insert(new), None),
+            None => self.row_of_unkeyed(&item, from),
         };
-        self.latest.insert(digest, row);
-        self.rows.resize_with(new.max(row + 1), || Row { mentions: Vec::new(), doubt: None });
-        let row = &mut self.rows[row];
-        row.doubt = row.doubt.or(doubt);
-        // The cells of a row from the context are not to be joined to their originals. A section's
-        // heading may be from there too, but its lists have items of their own.
-        if from == Provenance::Piece || item.kind == Kind::Object || !row.mentions.contains(&item) {
-            row.mentions.push(item);
+        if let Some(last) = self.last.replace(row)
+            && row == new
+            && self.rows[last].mentions.last().is_some_and(|last| self.is_torn(last, &item))
+        {
+            self.rows[last].doubt.get_or_insert(TORN);
+            doubt.get_or_insert(TORN);
+        }
+        let Some(known) = self.rows.get_mut(row) else {
+            return self.rows.push(Row { mentions: vec![item], doubt });
+        };
+        known.doubt = known.doubt.or(doubt);
+        // A header's cells are not to be joined to their originals.
+        if self.is_set || !item.is_list() {
+            known.mentions.push(item);
         }
     }
-}
 
-/// The key fields of `item`, in which letter case and spacing do not count, if it has them all.
-fn key_of(item: &Node, graph: &TypeGraph) -> Option<Node> {
-    let fields = graph[item.ty?].object()?.fields.iter().filter(|field| field.is_key);
-    let folded = |part: &Node| match part.kind {
-        Kind::Text => Node {
-            text: part.text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().into(),
-            ..part.clone()
-        },
-        _ => part.clone(),
-    };
-    let mut children = Vec::new();
-    for field in fields {
-        let part = item.member(&field.name)?;
-        if part.is_null() || part.kind == Kind::Text && part.text.trim().is_empty() {
-            return None;
+    fn row_of_key(&mut self, key: Key) -> (usize, Option<&'static str>) {
+        let new = self.rows.len();
+        let identity = key.identity();
+        match self.keyed.get(&identity) {
+            Some(_) if self.shared_keys.contains(&identity) => (new, Some(SHARED_KEY)),
+            Some((row, first)) => (*row, (*first != key).then_some(RECASED_KEY)),
+            None => {
+                let is_similar = !self.likenesses.insert(key.likeness());
+                self.keyed.insert(identity, (new, key));
+                (new, is_similar.then_some(SIMILAR_KEY))
+            }
         }
-        children.push(folded(part.judged()));
     }
-    if children.is_empty() {
-        return None;
+
+    /// Two kinds of item show that they come from the context: a table's header, as a row of cells, and a
+    /// section that goes on, whose heading is from there and whose lists are the piece's own.
+    fn row_of_unkeyed(&mut self, item: &Node, from: Provenance) -> (usize, Option<&'static str>) {
+        let new = self.rows.len();
+        let as_new = (new, (from != Provenance::Piece).then_some(FROM_CONTEXT));
+        if !item.is_list() && !item.children.iter().any(Node::is_container) {
+            return as_new;
+        }
+        let scalars = own_scalars(item);
+        let hashes = scalars.iter().map(|scalar| hash((&scalar.key, scalar)));
+        let digest = hashes.fold(0, u64::wrapping_add);
+        let goes_on =
+            if item.is_list() { scalars.len() > 1 } else { item.values() > scalars.len() };
+        match self.latest.get(&digest) {
+            Some(&(row, true)) if from == Provenance::Context && goes_on => (row, None),
+            latest => {
+                // Neighbours with one heading are rows under it, and no sections.
+                let is_alone = latest.is_none_or(|(row, _)| row + 1 < new);
+                self.latest.insert(digest, (new, is_alone));
+                as_new
+            }
+        }
     }
-    // Items of different variants are different items.
-    let text = item.ty?.to_string().into();
-    children.push(Node { kind: Kind::Number, text, ..Node::default() });
-    Some(Node { kind: Kind::List, children, ..Node::default() })
+
+    /// Whether the last item of one piece and the first of the next may be the halves of one record.
+    fn is_torn(&self, last: &Node, first: &Node) -> bool {
+        if last.origin.piece == first.origin.piece
+            || last.kind != Kind::Object
+            || last.ty != first.ty
+        {
+            return false;
+        }
+        let [one, other] = [last, first].map(|item| {
+            let scalars = own_scalars(item).into_iter();
+            let filled = scalars.filter(|scalar| copied(scalar, self.graph).is_some());
+            filled.map(|scalar| &*scalar.key).collect::<HashSet<&str>>()
+        });
+        one != other && one.is_disjoint(&other)
+    }
 }

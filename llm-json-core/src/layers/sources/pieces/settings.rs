@@ -13,6 +13,7 @@ use crate::source::Excerpt;
 use crate::source::Source;
 use serde::de::DeserializeOwned;
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -22,7 +23,7 @@ struct InPieces {
 }
 
 impl InPieces {
-    fn cuts(&self, task: &Task) -> bool {
+    fn is_too_long(&self, task: &Task) -> bool {
         task.sources.iter().map(|source| source.text().len()).sum::<usize>() > self.size
     }
 
@@ -36,22 +37,23 @@ impl InPieces {
         } else {
             return None;
         };
-        self.cuts(task).then(|| format!("a task cannot be read in pieces if it has {what}"))
+        self.is_too_long(task).then(|| format!("a task cannot be read in pieces if it has {what}"))
     }
 
-    /// The pieces of all the sources of `task`, in order. None, if it is an ordinary run or none at all.
-    fn excerpts(&self, task: &Task) -> Vec<Excerpt> {
-        if !self.cuts(task) || self.size == 0 || task.fault().is_some() {
-            return Vec::new();
+    /// The pieces of all the sources of `task`, in order, each with the table that it starts in. None, if
+    /// it is an ordinary run or none at all.
+    fn excerpts(&self, task: &Task) -> Vec<(Excerpt, Option<Range<usize>>)> {
+        let mut excerpts = Vec::new();
+        if !self.is_too_long(task) || self.size == 0 || task.fault().is_some() {
+            return excerpts;
         }
-        let of = |source: &Source| {
-            let excerpt = |piece: cut::Piece| Excerpt {
-                text: source.part(piece.range),
-                context: piece.context.into_iter().map(|lines| source.part(lines)).collect(),
-            };
-            cut::cut(source, self.size).into_iter().map(excerpt).collect::<Vec<_>>()
-        };
-        task.sources.iter().flat_map(of).collect()
+        for source in &task.sources {
+            for cut::Piece { range, context, table } in cut::cut(source, self.size) {
+                let context = context.into_iter().map(|lines| source.part(lines)).collect();
+                excerpts.push((Excerpt { text: source.part(range), context }, table));
+            }
+        }
+        excerpts
     }
 }
 
@@ -61,9 +63,7 @@ impl<T: DeserializeOwned + 'static> Workflow<T> for InPieces {
         if excerpts.is_empty() {
             return Values.begin(extractor, task);
         }
-        let options = extractor.decoder.options.clone();
-        let prompts = Arc::clone(&extractor.prompts);
-        let pieces = Pieces::new(options, prompts, task, excerpts.into(), self.watchers.clone());
+        let pieces = Pieces::new(extractor, task, excerpts, self.watchers.clone());
         Box::new(PiecesExchange::new(pieces, extractor.keeps_answer()))
     }
 
@@ -74,7 +74,12 @@ impl<T: DeserializeOwned + 'static> Workflow<T> for InPieces {
 
     #[cfg(feature = "store")]
     fn identify(&self, task: &Task, hasher: &mut Hasher) {
-        hasher.add_some("piece size", self.cuts(task).then_some(self.size));
+        hasher.add_some("piece size", self.is_too_long(task).then_some(self.size));
+    }
+
+    #[cfg(feature = "store")]
+    fn cuts(&self, task: &Task) -> bool {
+        self.is_too_long(task)
     }
 
     fn pieces(&self, task: &Task) -> usize {

@@ -1,22 +1,25 @@
 //! Hands out the pieces of one run, and gathers what they give.
 
+use super::answers::{Answer, doubt_gaps};
 use super::dispute::{Asking, settle};
 use super::loosen::{loosened, of_piece};
-use super::merge::{Dispute, Merger};
-use crate::base::outcome::{Absence, Reason};
+use super::merge::{Merged, merge};
+use super::nothing::{PieceExchange, unread};
+use crate::base::outcome::Absence;
 use crate::model::conversation::Task;
 use crate::model::prompt::piece_section;
 use crate::model::record::{ErrorKind, ModelError, Piece};
 use crate::read::answer::Node;
 use crate::read::decode::Options;
+use crate::run::Extractor;
 use crate::run::exchange::{
-    Dialogue, Failure, Findings, PromptConfig, Subtask, SubtaskResult, Subtasks, ValueExchange,
+    Dialogue, Failure, Findings, PromptConfig, Subtask, SubtaskResult, Subtasks,
 };
-use crate::run::retry::{Given, Remarks};
+use crate::run::retry::Given;
 use crate::schema::TypeGraph;
-use crate::source::Source;
-use crate::source::{Excerpt, SourceCheck};
+use crate::source::{Excerpt, Source, SourceCheck};
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 /// So many pieces that fail one after another share a cause, and the rest would fail too.
@@ -29,7 +32,12 @@ struct Setting {
     options: Options,
     prompts: Arc<PromptConfig>,
     task: Arc<Task>,
-    excerpts: Arc<[Excerpt]>,
+    /// The task's sources, and their pieces.
+    whole: SourceCheck,
+    /// The table that each piece starts in.
+    tables: Vec<Option<Range<usize>>>,
+    /// Whether a cache or a job keeps each reply, so that a piece is worth asking for in a run that is lost.
+    keeps_replies: bool,
     loose: TypeGraph,
     piece_options: Options,
     piece_prompts: Arc<PromptConfig>,
@@ -41,41 +49,40 @@ pub(super) struct Pieces {
     is_grounded: bool,
     watchers: Vec<Watcher>,
     /// The JSON that each piece gave, or why it failed. One that is under way counts as cancelled.
-    results: Vec<Result<String, ErrorKind>>,
-    answers: Vec<Option<(Node, Remarks)>>,
+    results: Vec<Result<Box<str>, ErrorKind>>,
+    answers: Vec<Option<Answer>>,
     heard: usize,
     failures_in_a_row: usize,
     first_failure: Option<(usize, Failure)>,
-    merged: Option<(Node, Remarks, Vec<Dispute>)>,
+    merged: Option<Merged>,
     /// What the model chose where the pieces differ.
     chosen: Option<Node>,
 }
 
 impl Pieces {
-    pub(super) fn new(
-        options: Options,
-        prompts: Arc<PromptConfig>,
+    pub(super) fn new<T>(
+        extractor: &Extractor<T>,
         task: Arc<Task>,
-        excerpts: Arc<[Excerpt]>,
+        pieces: Vec<(Excerpt, Option<Range<usize>>)>,
         watchers: Vec<Watcher>,
     ) -> Self {
+        let (options, prompts) = (&extractor.decoder.options, &extractor.prompts);
+        let (excerpts, tables): (Vec<Excerpt>, _) = pieces.into_iter().unzip();
         let loose = loosened(options.graph());
-        let piece_options = Options { schema: Cow::Owned(of_piece(&loose)), ..options.clone() };
         let piece_prompts =
-            Arc::new(PromptConfig { briefing: OnceLock::new(), ..PromptConfig::clone(&prompts) });
-        Self::of(
-            Arc::new(Setting {
-                options,
-                prompts,
-                task,
-                excerpts,
-                loose,
-                piece_options,
-                piece_prompts,
-            }),
-            true,
-            watchers,
-        )
+            PromptConfig { briefing: OnceLock::new(), ..PromptConfig::clone(prompts) };
+        let setting = Setting {
+            options: options.clone(),
+            prompts: Arc::clone(prompts),
+            whole: SourceCheck { sources: task.sources.clone(), pieces: excerpts.into() },
+            tables,
+            keeps_replies: extractor.keeps_replies(),
+            piece_options: Options { schema: Cow::Owned(of_piece(&loose)), ..options.clone() },
+            piece_prompts: Arc::new(piece_prompts),
+            loose,
+            task,
+        };
+        Self::of(Arc::new(setting), true, watchers)
     }
 
     fn of(setting: Arc<Setting>, is_grounded: bool, watchers: Vec<Watcher>) -> Self {
@@ -100,12 +107,8 @@ impl Pieces {
 
     /// The dialogue about the whole, which is shown no source until it asks about a part.
     pub(super) fn dialogue(&self, keeps_answer: bool) -> Dialogue {
-        let Setting { options, prompts, task, excerpts, .. } = &*self.setting;
-        let source_check = if self.is_grounded {
-            SourceCheck { sources: task.sources.clone(), pieces: Arc::clone(excerpts) }
-        } else {
-            SourceCheck::default()
-        };
+        let Setting { options, prompts, task, whole, .. } = &*self.setting;
+        let source_check = if self.is_grounded { whole.clone() } else { SourceCheck::default() };
         Dialogue::with_source_check(
             options.clone(),
             Arc::clone(prompts),
@@ -118,18 +121,16 @@ impl Pieces {
 
     /// The piece of this index as it is put in a prompt.
     pub(super) fn section(&self, index: usize) -> String {
-        let Excerpt { text, context } = &self.setting.excerpts[index];
+        let Excerpt { text, context } = &self.setting.whole.pieces[index];
         piece_section(text, context)
     }
 
     fn subtask(&self, index: usize) -> Subtask {
-        let Setting { task, excerpts, loose, piece_options, piece_prompts, .. } = &*self.setting;
-        let Excerpt { text, context } = &excerpts[index];
+        let Setting { options, task, whole, piece_options, piece_prompts, .. } = &*self.setting;
+        let Excerpt { text, context } = &whole.pieces[index];
         let shown: Vec<Source> = context.iter().chain([text]).cloned().collect();
-        // Only its faults are wanted here. Evidence and doubts are found in the whole.
-        let is_grounded = self.is_grounded && loose.needs_source();
         let source_check =
-            if is_grounded { SourceCheck::of(shown.clone()) } else { SourceCheck::default() };
+            if self.is_grounded { SourceCheck::of(shown.clone()) } else { SourceCheck::default() };
         let dialogue = Dialogue::with_source_check(
             piece_options.clone(),
             Arc::clone(piece_prompts),
@@ -140,7 +141,7 @@ impl Pieces {
         )
         .seeking_in(Given::by_parts(Arc::clone(task), shown));
         Subtask {
-            exchange: Box::new(ValueExchange::new(dialogue)),
+            exchange: Box::new(PieceExchange::new(dialogue, index, options.graph())),
             piece: Some(index),
             opinion: None,
             asks_once: false,
@@ -148,7 +149,7 @@ impl Pieces {
     }
 
     fn piece(&self, index: usize) -> Piece {
-        let excerpts = &self.setting.excerpts;
+        let excerpts = &self.setting.whole.pieces;
         let result = self.results.get(index).cloned().unwrap_or(Err(ErrorKind::Cancelled));
         let result = result.map(|json| json.parse().unwrap_or_default());
         let text = &excerpts[index].text;
@@ -162,12 +163,12 @@ impl Pieces {
     }
 
     pub(super) fn all(&self) -> Vec<Piece> {
-        (0..self.setting.excerpts.len()).map(|index| self.piece(index)).collect()
+        (0..self.setting.whole.pieces.len()).map(|index| self.piece(index)).collect()
     }
 
     /// The whole that the pieces make, with what is to be said of it.
     #[allow(clippy::result_large_err, reason = "its value is as large")]
-    pub(super) fn gathered(&mut self) -> Result<(Node, Remarks), Failure> {
+    pub(super) fn gathered(&mut self) -> Result<Merged, Failure> {
         if let Some((index, failure)) = self.first_failure.take() {
             let Piece { count, source, range, .. } = self.piece(index);
             let source =
@@ -179,23 +180,35 @@ impl Pieces {
             );
             return Err(Failure { fault: Some(ModelError::permanent(message)), ..failure });
         }
-        let (mut root, mut remarks, disputes) = self.merged.take().ok_or(ErrorKind::Cancelled)?;
-        settle(
-            &mut root,
-            disputes,
-            self.chosen.as_ref(),
-            self.setting.options.graph(),
-            &mut remarks,
-        );
-        Ok((root, remarks))
+        let mut merged = self.merged.take().ok_or(ErrorKind::Cancelled)?;
+        if let Some(path) = &merged.total {
+            let field = if path.is_empty() { "the answer" } else { path };
+            let fault = ModelError::permanent(format!(
+                "each piece worked out {field} for itself, and none has that of the whole source; \
+                 ask for the rows and count or sum them, or give a rating a `max`"
+            ));
+            return Err(Failure { fault: Some(fault), ..ErrorKind::Exhausted.into() });
+        }
+        settle(&mut merged, self.chosen.as_ref(), self.setting.options.graph());
+        Ok(merged)
+    }
+
+    fn is_worth_going_on(&self) -> bool {
+        if self.setting.keeps_replies {
+            self.failures_in_a_row < MAX_FAILURES_IN_A_ROW
+        } else {
+            self.first_failure.is_none()
+        }
     }
 }
 
 impl Subtasks for Pieces {
     fn next(&mut self) -> Option<Subtask> {
-        let Setting { options, prompts, task, excerpts, loose, piece_options, .. } = &*self.setting;
+        let Setting { options, prompts, task, whole, tables, loose, piece_options, .. } =
+            &*self.setting;
+        let excerpts = &whole.pieces;
         let index = self.results.len();
-        if index < excerpts.len() && self.failures_in_a_row < MAX_FAILURES_IN_A_ROW {
+        if index < excerpts.len() && self.is_worth_going_on() {
             self.results.push(Err(ErrorKind::Cancelled));
             self.answers.push(None);
             return Some(self.subtask(index));
@@ -203,15 +216,16 @@ impl Subtasks for Pieces {
         if self.heard < excerpts.len() || self.first_failure.is_some() || self.merged.is_some() {
             return None;
         }
-        let mut merger = Merger::new(options.graph(), excerpts);
-        for (answer, remarks) in self.answers.drain(..).flatten() {
-            merger.add(answer, remarks);
+        let mut answers: Vec<Answer> = self.answers.drain(..).flatten().collect();
+        // An opinion's gap shows as a difference.
+        if self.is_grounded {
+            doubt_gaps(&mut answers, tables);
         }
-        let (.., disputes) = self.merged.insert(merger.finish());
-        if disputes.is_empty() {
+        let merged = self.merged.insert(merge(answers, excerpts, options.graph()));
+        if merged.total.is_some() {
             return None;
         }
-        let asking = Asking::new(disputes, excerpts, loose, piece_options, prompts, task);
+        let asking = Asking::new(&merged.disputes, excerpts, loose, piece_options, prompts, task)?;
         Some(Subtask { exchange: Box::new(asking), piece: None, opinion: None, asks_once: true })
     }
 
@@ -223,16 +237,21 @@ impl Subtasks for Pieces {
         // A piece need not have any of the answer.
         let result = match result {
             Err(failure) if failure.absence.as_ref().is_some_and(Absence::is_of_whole) => {
-                Ok((Findings::default(), Vec::new()))
+                Ok((Findings { doubts: vec![unread(index)], ..Findings::default() }, Vec::new()))
             }
             other => other,
         };
         match result {
             Ok((mut findings, warnings)) => {
-                let answer = findings.tree.unwrap_or_default();
-                findings.doubts.retain(|doubt| doubt.reasons() != [Reason::NotInSource]);
-                self.results[index] = Ok(answer.to_json());
-                self.answers[index] = Some((answer, Remarks { warnings, doubts: findings.doubts }));
+                let Setting { options, whole, .. } = &*self.setting;
+                self.results[index] = Ok(findings.json.take().unwrap_or_default().into());
+                self.answers[index] = Some(Answer::new(
+                    index,
+                    (findings, warnings),
+                    self.is_grounded,
+                    whole,
+                    options.graph(),
+                ));
                 self.failures_in_a_row = 0;
             }
             Err(failure) => {

@@ -1,11 +1,13 @@
 //! The headings and tables of a plain text, and how well each line would start a piece.
 
 use super::headings::is_plain_heading;
-use super::rows::{Columns, cells, columns, ends_in_figure, is_header, is_rule, names_columns};
+use super::rows::{
+    Columns, cells, columns, ends_in_figure, is_header, is_rule, names_columns, spaced_cells,
+};
 use std::ops::Range;
 
 const MAX_HEADING_BYTES: usize = 200;
-const MAX_HEADER_BYTES: usize = 2000;
+pub(super) const MAX_HEADER_BYTES: usize = 2000;
 /// Fewer lines with equal commas are chance.
 const MIN_TABLE_LINES: usize = 3;
 /// A quote that is still open after so many lines was never one.
@@ -47,7 +49,7 @@ pub(super) struct Table {
 
 /// Each list is in the order of the text.
 pub(super) struct Layout<'a> {
-    text: &'a str,
+    pub(super) text: &'a str,
     pub(super) lines: Vec<Line>,
     pub(super) headings: Vec<Heading>,
     pub(super) tables: Vec<Table>,
@@ -75,23 +77,36 @@ impl<'a> Layout<'a> {
         self.lines.get(index).map_or(self.text.len(), |line| line.start)
     }
 
-    /// With its line break. Past the last, a line is empty.
-    fn raw(&self, index: usize) -> &'a str {
-        &self.text[self.start(index)..self.start(index + 1)]
+    pub(super) fn bytes(&self, lines: Range<usize>) -> Range<usize> {
+        self.start(lines.start)..self.start(lines.end)
     }
 
-    fn line(&self, index: usize) -> &'a str {
+    /// The bytes of the line that has the byte `at`.
+    pub(super) fn line_around(&self, at: usize) -> Range<usize> {
+        let next = self.lines.partition_point(|line| line.start <= at);
+        self.bytes(next - 1..next)
+    }
+
+    /// With its line break. Past the last, a line is empty.
+    pub(super) fn raw(&self, index: usize) -> &'a str {
+        &self.text[self.bytes(index..index + 1)]
+    }
+
+    pub(super) fn indent(&self, index: usize) -> usize {
+        self.raw(index).len() - self.raw(index).trim_start().len()
+    }
+
+    pub(super) fn line(&self, index: usize) -> &'a str {
         self.raw(index).trim_start_matches('\u{feff}').trim()
     }
 
     fn seam_before(&self, index: usize) -> Seam {
-        let indent = |index| self.raw(index).len() - self.raw(index).trim_start().len();
         let previous = self.line(index - 1);
         if self.line(index).is_empty() {
             Seam::Line
         } else if previous.is_empty() || self.raw(index - 1).ends_with('\x0c') {
             Seam::Paragraph
-        } else if indent(index) > indent(index - 1) {
+        } else if self.indent(index) > self.indent(index - 1) {
             Seam::Continuation
         } else if previous.ends_with(['.', '!', '?', '。', '！', '？']) {
             Seam::FullStop
@@ -184,8 +199,12 @@ impl<'a> Layout<'a> {
         let line = self.line(index);
         let is_row = match kind {
             _ if line.is_empty() => false,
-            Columns::Pipes => line.contains('|'),
-            Columns::Figures => ends_in_figure(line) && !is_plain_heading(line, false),
+            // A grid has a rule below each row.
+            Columns::Pipes => line.contains('|') || line.starts_with('+') && is_rule(line),
+            Columns::Spaced if spaced_cells(line).nth(1).is_some() => true,
+            Columns::Spaced | Columns::Figures => {
+                ends_in_figure(line) && !is_plain_heading(line, false)
+            }
             Columns::Delimited(delimiter, count) => {
                 if let Some(end) = self.quotes_end(index) {
                     let row = &self.text[self.start(index)..self.start(end)];

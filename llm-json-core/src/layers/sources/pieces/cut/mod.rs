@@ -2,6 +2,8 @@
 
 mod headings;
 mod layout;
+mod markup;
+mod records;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -9,6 +11,7 @@ mod tests;
 use crate::base::text::floor_boundary;
 use crate::source::Source;
 use layout::{Heading, Layout, Seam, Table};
+use records::Records;
 use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 
@@ -18,6 +21,8 @@ pub(crate) struct Piece {
     pub(crate) range: Range<usize>,
     /// The earlier lines that it needs: the headings that it stands under, then its table's header.
     pub(crate) context: Vec<Range<usize>>,
+    /// The table that it starts in.
+    pub(crate) table: Option<Range<usize>>,
 }
 
 /// Pieces of at most `size` bytes, or of one character where that is more. There is always one.
@@ -25,9 +30,13 @@ pub(crate) fn cut(source: &Source, size: usize) -> Vec<Piece> {
     let text = source.text();
     let offset = source.range().start;
     if text.len() <= size || text.is_empty() {
-        return vec![Piece { range: source.range(), context: Vec::new() }];
+        return vec![Piece { range: source.range(), context: Vec::new(), table: None }];
     }
     let layout = Layout::of(text);
+    let elements = markup::elements(text);
+    let html_tables = markup::tables(text, &elements);
+    let by_lines = Records::of_lines(&layout, size);
+    let by_elements = Records::of_elements(&elements, &layout, size);
     let mut headings = layout.headings.iter().peekable();
     let mut open: Vec<&Heading> = Vec::new();
     let mut pieces = Vec::new();
@@ -38,25 +47,29 @@ pub(crate) fn cut(source: &Source, size: usize) -> Vec<Piece> {
             open.retain(|outer| outer.level < heading.level);
             open.push(heading);
         }
-        let header = table_at(&layout, start).map(|table| &table.header);
+        let table = table_at(&html_tables, start).or_else(|| table_at(&layout.tables, start));
+        let header = table.map(|table| &table.header);
         let context = open.iter().map(|heading| &heading.range).chain(header);
         let context = context.filter(|lines| !lines.is_empty() && lines.end <= start);
         let end = if text.len() - start <= size {
             text.len()
         } else {
-            end_of_piece(text, &layout, start, size)
+            let end = end_of_piece(text, &layout, start, size);
+            // Tags and brackets are the surer sign, so they have the last word.
+            by_elements.end_of(start..by_lines.end_of(start..end))
         };
         let shifted = |range: &Range<usize>| range.start + offset..range.end + offset;
         let context = context.map(shifted).collect();
-        pieces.push(Piece { range: shifted(&(start..end)), context });
+        let table = table.map(|table| shifted(&(table.header.start..table.end)));
+        pieces.push(Piece { range: shifted(&(start..end)), context, table });
         start = end;
     }
     pieces
 }
 
-fn table_at<'a>(layout: &'a Layout<'_>, at: usize) -> Option<&'a Table> {
-    let index = layout.tables.partition_point(|table| table.end <= at);
-    layout.tables.get(index).filter(|table| table.header.start <= at)
+fn table_at(tables: &[Table], at: usize) -> Option<&Table> {
+    let index = tables.partition_point(|table| table.end <= at);
+    tables.get(index).filter(|table| table.header.start <= at)
 }
 
 /// The best boundary in the last third of the room, and of equal ones the last.
@@ -74,7 +87,7 @@ fn end_of_piece(text: &str, layout: &Layout<'_>, start: usize, size: usize) -> u
     let fits = lines.last().is_some_and(|last| line_end - last.start <= size);
     let half = start + size / 2;
     let is_short = lines.last().is_some_and(|last| last.start < half);
-    let is_in_table = table_at(layout, limit).is_some();
+    let is_in_table = table_at(&layout.tables, limit).is_some();
     if best.is_some() || fits && (!is_short || is_in_table) {
         let wanted = lines.iter().rfind(|line| line.seam > Seam::Unwanted);
         let wanted = wanted.filter(|line| line.start >= half || is_in_table);
@@ -106,8 +119,6 @@ enum Break {
     Space,
     Clause,
     Sentence,
-    /// After a row of a table in HTML.
-    Row,
 }
 
 fn break_at(text: &str, at: usize) -> Break {
@@ -122,7 +133,6 @@ fn break_at(text: &str, at: usize) -> Break {
         return Break::Cluster;
     }
     match last {
-        '>' if before.ends_with("</tr>") => Break::Row,
         '。' | '！' | '？' | '\n' => Break::Sentence,
         '，' | '、' | '；' if !next.is_numeric() => Break::Clause,
         ' ' | '\t'

@@ -1,12 +1,16 @@
 //! What one line says of the table that it may be a row of.
 
+use std::iter::repeat;
+
 /// What the rows of one table have in common.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Columns {
     Pipes,
     /// This many of a tab, a semicolon or a comma.
     Delimited(char, usize),
-    /// Only spaces, as in the text of a PDF, and a figure at either end.
+    /// Runs of spaces, as where columns are aligned.
+    Spaced,
+    /// Single spaces, as in the text of a PDF, and a figure at either end.
     Figures,
 }
 
@@ -16,6 +20,18 @@ pub(super) fn cells(row: &str, delimiter: char) -> impl Iterator<Item = &str> {
         is_quoted ^= c == '"';
         c == delimiter && !is_quoted
     })
+}
+
+pub(super) fn spaced_cells(row: &str) -> impl Iterator<Item = &str> {
+    row.split("  ").map(str::trim).filter(|cell| !cell.is_empty())
+}
+
+/// Whether `line` begins with a bullet, or with a number such as `3.`, `(3)` or `[3]`.
+pub(super) fn has_marker(line: &str) -> bool {
+    let Some((first, _)) = line.split_once([' ', '\t']) else { return false };
+    let number = first.trim_start_matches(['(', '[']).strip_suffix(['.', ')', ']']);
+    matches!(first, "-" | "*" | "+" | "•" | "–")
+        || number.is_some_and(|number| number.len() <= 3 && number.parse::<u16>().is_ok())
 }
 
 /// How `line` is divided, if it could be the first of a table.
@@ -37,6 +53,13 @@ pub(super) fn columns(line: &str) -> Option<Columns> {
         if count > 0 && (delimiter == '\t' || !is_prose() && !is_figure()) {
             return Some(Columns::Delimited(delimiter, count));
         }
+    }
+    // Two spaces may also follow a full stop, or a label.
+    let is_spaced =
+        line.split_once("  ").is_some_and(|(first, _)| !first.ends_with([':', '!', '?']))
+            && !line.ends_with('.');
+    if is_spaced {
+        return Some(Columns::Spaced);
     }
     ends_in_figure(line).then_some(Columns::Figures)
 }
@@ -68,12 +91,15 @@ pub(super) fn names_columns(line: &str) -> bool {
 pub(super) fn is_header(top: &str, row: &str, kind: Columns) -> bool {
     let is_year =
         |cell: &str| cell.len() == 4 && (cell.starts_with("19") || cell.starts_with("20"));
-    let delimiter = match kind {
-        Columns::Pipes => '|',
-        Columns::Delimited(delimiter, _) => delimiter,
-        Columns::Figures => return names_columns(top),
+    let is_name = |(name, value): (&str, &str)| {
+        let (name, value) = (name.trim(), value.trim());
+        !is_figure(name.trim_matches('"')) || is_year(name) && !is_year(value)
     };
-    let mut pairs = cells(top, delimiter).map(str::trim).zip(cells(row, delimiter).map(str::trim));
-    pairs
-        .all(|(name, value)| !is_figure(name.trim_matches('"')) || is_year(name) && !is_year(value))
+    match kind {
+        _ if has_marker(top) => false,
+        Columns::Pipes => cells(top, '|').zip(cells(row, '|')).all(is_name),
+        Columns::Delimited(mark, _) => cells(top, mark).zip(cells(row, mark)).all(is_name),
+        Columns::Spaced => spaced_cells(top).zip(spaced_cells(row).chain(repeat(""))).all(is_name),
+        Columns::Figures => names_columns(top),
+    }
 }
