@@ -3,7 +3,7 @@
 use super::fingerprint::Fingerprint;
 use crate::base::order::Order;
 use crate::base::tree::Kind;
-use crate::schema::{Form, Notes, ROOT, Schema, TyId, TypeGraph};
+use crate::schema::{Form, Notes, ROOT, Schema, Ty, TyId, TypeGraph};
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::fmt;
@@ -57,6 +57,23 @@ impl Hasher {
         self
     }
 
+    /// Adds the fields by which the items of different pieces are merged, if there are any.
+    pub(crate) fn add_keys(&mut self, graph: &TypeGraph) {
+        let mut keys = Vec::new();
+        for object in graph.types.iter().filter_map(Ty::object) {
+            let mut names: Vec<&str> = object.fields.iter().map(|field| &*field.name).collect();
+            names.sort_unstable();
+            for key in object.fields.iter().filter(|field| field.is_key) {
+                keys.push(format!("{} of {}", key.name, names.join(",")));
+            }
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        for key in keys {
+            self.add("key", key);
+        }
+    }
+
     /// Adds a type's own facts, and gives the types that it holds.
     fn add_type<'a>(&mut self, graph: &'a TypeGraph, id: TyId) -> Vec<(&'a str, TyId)> {
         self.add("type", [graph[id].takes.0]).add_notes(&graph[id].notes);
@@ -102,8 +119,10 @@ impl Hasher {
 impl Schema {
     /// Names it, with its rules and descriptions.
     pub(crate) fn fingerprint(&self) -> Fingerprint {
-        let mut hasher = Hasher::default();
-        hasher.add("schema", self.json_text());
-        hasher.finish()
+        Fingerprint(*self.0.memo.fingerprint.get_or_init(|| {
+            let mut hasher = Hasher::default();
+            hasher.add("schema", self.json_text());
+            hasher.finish().0
+        }))
     }
 }

@@ -5,7 +5,7 @@ use super::job::{JobError, Outcome, Spent};
 use super::replay::Earlier;
 use crate::base::options::Mode;
 use crate::base::outcome::Status;
-use crate::layers::store::{LogLines, log::AttemptLog, parse_line};
+use crate::layers::store::{LogLines, log::AttemptLog, parse_line, predates_keys};
 use crate::model::conversation::Task;
 use crate::run::{ErrorKind, ExtractError, Extraction, Extractor, Record};
 use std::cell::LazyCell;
@@ -143,7 +143,10 @@ impl Resume {
                 continue;
             }
             let is_same_task = match record.fingerprint {
-                Some(logged) => logged == *fingerprint,
+                Some(logged) if logged == *fingerprint => true,
+                Some(logged) => {
+                    predates_keys(&bytes) && logged == extractor.fingerprint_less_keys(task)
+                }
                 None => is_same_text_alone(&record, task, extractor.prompts.system.as_deref()),
             };
             if is_same_task {

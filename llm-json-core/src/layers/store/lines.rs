@@ -106,6 +106,12 @@ impl BadLine {
     }
 }
 
+/// Whether `line` was written before a type's keys were in the fingerprint.
+#[cfg(feature = "jobs")]
+pub(crate) fn predates_keys(line: &[u8]) -> bool {
+    serde_json::from_slice::<Versioned>(content(line)).is_ok_and(|line| line.version < 4)
+}
+
 pub(crate) fn parse_line(line: &[u8]) -> Result<Record, BadLine> {
     let bad = |error: serde_json::Error| BadLine {
         cause: error.to_string().replace(" line 1 column", " column"),

@@ -5,4 +5,6 @@ pub mod history;
 mod lines;
 pub(crate) mod log;
 
+#[cfg(feature = "jobs")]
+pub(crate) use lines::predates_keys;
 pub(crate) use lines::{LogLines, parse_line};

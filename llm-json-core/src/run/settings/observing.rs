@@ -26,12 +26,27 @@ impl<T> Extractor<T> {
     /// ```
     #[cfg(feature = "store")]
     pub fn fingerprint(&self, task: &Task) -> Fingerprint {
+        let mut hasher = self.identify(task);
+        if self.workflow.cuts(task) {
+            hasher.add_keys(&self.schema().0);
+        }
+        hasher.finish()
+    }
+
+    /// The same without the type's keys, which change no request. Batches have it, and logs before version 4.
+    #[cfg(feature = "jobs")]
+    pub(crate) fn fingerprint_less_keys(&self, task: &Task) -> Fingerprint {
+        self.identify(task).finish()
+    }
+
+    #[cfg(feature = "store")]
+    fn identify(&self, task: &Task) -> Hasher {
         let mut hasher = Hasher::default();
         task.identify(&mut hasher);
         self.prompts.identify(hasher.add_shape(&self.schema().0));
         self.config.identify(&mut hasher);
         self.workflow.identify(task, &mut hasher);
-        hasher.finish()
+        hasher
     }
 
     /// Sets the name of its runs in reports, logs and spans: the type's name by default.

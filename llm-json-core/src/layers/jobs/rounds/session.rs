@@ -156,7 +156,10 @@ impl<T> Session<T> {
         earlier: Earlier,
         round: Option<&mut Round>,
     ) -> io::Result<Option<Outcome<T, ModelError>>> {
-        let key = Key::of_task(task.id().unwrap_or_default(), self.extractor.fingerprint(&task));
+        let key = Key::of_task(
+            task.id().unwrap_or_default(),
+            self.extractor.fingerprint_less_keys(&task),
+        );
         let results = self.folder.ledger.of(key, &self.api)?;
         if round.is_none() && results.unused_rounds() == 0 {
             return Ok(None);
