@@ -110,9 +110,6 @@ impl Merger<'_> {
             let null = Node { kind: Kind::Null, children: Vec::new(), ty: None, ..value };
             nothing.get_or_insert(null);
         }
-        for value in &given {
-            self.place_remarks(value);
-        }
         let Some(first) = given.first() else { return nothing.unwrap_or_default() };
         let ty = first.ty.map(|id| &self.graph[id]);
         // `[u8; 2]` is a list like any other, but one that is full already cannot be joined.
@@ -126,6 +123,9 @@ impl Merger<'_> {
         let is_whole = !first.is_container() || first.is_cited() || ty.is_some_and(is_full);
         if is_whole || given.iter().any(|value| (value.kind, value.ty) != (first.kind, first.ty)) {
             return self.choose(given);
+        }
+        for value in &given {
+            self.place_remarks(value);
         }
         let mut origin = first.origin.clone();
         if given.iter().any(|value| value.origin.piece != origin.piece) {
@@ -222,9 +222,6 @@ impl Merger<'_> {
 
     /// The likeliest of `values`, which cannot be put together. If they differ, that is a dispute.
     fn choose(&mut self, mut values: Vec<Node>) -> Node {
-        for value in &values {
-            self.place_all_remarks(value);
-        }
         if values.len() > 1 {
             self.note_total(&values);
             self.rank(&mut values);
@@ -236,6 +233,9 @@ impl Merger<'_> {
                 let (path, words) = (self.path.clone(), self.words.clone());
                 self.disputes.push(Dispute { path, words, candidates });
             }
+        }
+        for value in &values {
+            self.place_all_remarks(value);
         }
         completed(values.swap_remove(0), self.graph)
     }
