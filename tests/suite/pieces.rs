@@ -2,6 +2,7 @@
 
 mod layouts;
 mod merging;
+mod opinions;
 
 use crate::properties::for_each_seed;
 use crate::unfaithful::faithful;

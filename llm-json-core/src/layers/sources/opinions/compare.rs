@@ -1,6 +1,7 @@
 //! Holds an answer to a second opinion.
 
 use crate::base::outcome::{Doubt, Reason};
+use crate::base::path::{joined, push_key};
 use crate::read::answer::{Difference, Node, differences};
 use crate::schema::TypeGraph;
 use crate::source::reads_the_same;
@@ -42,10 +43,28 @@ pub(crate) fn disagreements(
     found.into_iter().filter(|difference| !is_quote(&difference.path)).map(doubt).collect()
 }
 
-/// A doubt for each value of `answer`, since the model `name` gave no opinion.
-pub(crate) fn unconfirmed(answer: &Node, name: &str, why: &str) -> Vec<Doubt> {
-    let message = format!("{name} gave no opinion: {why}");
-    let mut doubts = Vec::new();
-    answer.for_each_leaf(&mut |path, _| doubts.push(Doubt::new(path, Reason::NoOpinion, &message)));
-    doubts
+/// A doubt for each field of `answer` within `path`, those that it leaves out too, since no opinion confirms it.
+pub(crate) fn unconfirmed(
+    answer: &Node,
+    path: &str,
+    message: &str,
+    graph: &TypeGraph,
+) -> Vec<Doubt> {
+    let way = answer.locate(path).0;
+    let start = answer.spell(&way);
+    let mut paths = Vec::new();
+    answer.at(&way).for_each_with_path(&mut |within, node| {
+        let path = joined(&start, within);
+        let fields =
+            node.ty.and_then(|ty| graph[ty].object()).map_or(&[][..], |object| &object.fields);
+        for field in fields.iter().filter(|field| node.member(&field.name).is_none()) {
+            let mut path = path.clone();
+            push_key(&mut path, &field.name);
+            paths.push(path);
+        }
+        if node.children.is_empty() && fields.is_empty() {
+            paths.push(path);
+        }
+    });
+    paths.into_iter().map(|path| Doubt::new(path, Reason::NoOpinion, message)).collect()
 }

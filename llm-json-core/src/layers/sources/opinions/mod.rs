@@ -3,6 +3,7 @@
 mod compare;
 mod settings;
 
+use crate::base::outcome::Doubt;
 use crate::model::conversation::Rung;
 use crate::run::exchange::{Findings, Opinions, Subtask, SubtaskResult, Subtasks, Untyped};
 use crate::schema::TypeGraph;
@@ -27,12 +28,20 @@ impl Opinions for SecondOpinions {
         let Some(answer) = &findings.tree else { return };
         for (index, rung) in rungs.iter().enumerate() {
             let name = rung.name.clone().unwrap_or_else(|| format!("opinion {}", index + 1));
+            let none = |why: &str| {
+                unconfirmed(answer, "", &format!("{name} gave no opinion: {why}"), graph)
+            };
             findings.doubts.extend(match self.results.get(index).and_then(Option::as_ref) {
-                Some(Ok((Findings { tree: Some(opinion), .. }, _))) => {
-                    disagreements(answer, opinion, &name, graph)
+                Some(Ok((Findings { tree: Some(opinion), doubts: own, .. }, _))) => {
+                    let mut doubts = disagreements(answer, opinion, &name, graph);
+                    for own in Doubt::merged(own.clone()) {
+                        let message = format!("the opinion of {name} is itself in doubt: {own}");
+                        doubts.extend(unconfirmed(answer, own.path(), &message, graph));
+                    }
+                    doubts
                 }
-                Some(Err(failure)) => unconfirmed(answer, &name, &failure.reason()),
-                _ => unconfirmed(answer, &name, "the run ended first"),
+                Some(Err(failure)) => none(&failure.reason()),
+                _ => none("the run ended first"),
             });
         }
     }
