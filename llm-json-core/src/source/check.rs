@@ -1,5 +1,6 @@
 //! Holds an answer to its sources.
 
+use super::known::{AllPlaces, Known};
 use super::leaves::{IfMissing, Leaf, leaves};
 use super::repeats::{prefer_numbers_that_stand_alone, share_out, surplus};
 use super::rows::{self, ListFindings, Places};
@@ -45,6 +46,8 @@ pub(crate) struct SourceFindings {
     pub(crate) faults: Vec<Issue>,
     /// The others that were not, and those that were found in a way that shows little.
     pub(crate) doubts: Vec<Doubt>,
+    /// Of each value, with its path, unless the lists were held to their rows already.
+    pub(crate) places: Vec<(String, AllPlaces)>,
 }
 
 impl SourceCheck {
@@ -61,6 +64,7 @@ impl SourceCheck {
     pub(crate) fn ground_lists(
         &self,
         root: &Node,
+        known: Option<Known>,
         graph: &TypeGraph,
     ) -> (SourceFindings, Vec<ListFindings>) {
         // Without the feature no task has a source, and so the search need not be compiled.
@@ -68,7 +72,10 @@ impl SourceCheck {
             return (self.ground(root, graph), Vec::new());
         }
         let mut places = Places::default();
-        let found = self.seek(root, graph, Some(&mut places));
+        let found = match known {
+            Some(known) => known.placed_in(root, &mut places),
+            None => self.seek(root, graph, Some(&mut places)),
+        };
         (found, rows::check(root, graph, &self.sources, &places))
     }
 
@@ -99,9 +106,11 @@ impl SourceCheck {
                 }
             }
             prefer_numbers_that_stand_alone(&leaves, &mut places);
-            if let Some(all) = &mut all {
-                for leaf in &leaves {
-                    all.add(leaf, &places[&leaf.sought]);
+            for leaf in &leaves {
+                let own = (places[&leaf.sought].clone(), leaf.is_copied());
+                match &mut all {
+                    Some(all) => all.add(leaf.node, own),
+                    None => grounding.places.push((leaf.path.clone(), own)),
                 }
             }
             for leaf in surplus(&leaves, &places) {

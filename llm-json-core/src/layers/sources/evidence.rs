@@ -85,7 +85,7 @@ impl<T: DeserializeOwned> Decoder<T> {
                 .decode_with(reply, None, |value| root = Node::of(value, 0))?;
         let graph = self.options.graph();
         let root = root.typed(graph, ROOT);
-        let (mut found, lists) = SourceCheck::of(task.sources).ground_lists(&root, graph);
+        let (mut found, lists) = SourceCheck::of(task.sources).ground_lists(&root, None, graph);
         let of_rows = RowQueries::default().raise(lists, &root, usize::MAX);
         let issues = [found.faults, of_rows.faults, of_rows.queries].concat();
         if !issues.is_empty() {

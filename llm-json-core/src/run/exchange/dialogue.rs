@@ -18,7 +18,7 @@ use crate::run::retry::{
     Given, Merged, Rejected, Remarks, Rest, Rows, Targets, Verdict, scalar_afresh,
 };
 use crate::schema::ROOT;
-use crate::source::{RowQueries, SourceCheck};
+use crate::source::{Known, RowQueries, SourceCheck};
 use std::sync::Arc;
 
 /// How many of a failed retry's own issues are listed beside those of the answer that it was to mend.
@@ -346,10 +346,10 @@ impl Dialogue {
         build: Build<'_>,
     ) -> Reading<()> {
         let Merged { root, repairs } = merged;
-        let mut answer = Box::new(Rejected::merged(root.clone()));
-        answer.repairs.clone_from(&repairs);
+        let reading = self.reader.merged(&root, repairs.clone(), build);
+        let mut answer = Box::new(Rejected::merged(root));
+        answer.repairs = repairs;
         self.latest = Latest::Merged { answer, attempt };
-        let reading = self.reader.merged(root, repairs, build);
         if let (Some(attempt), Some(json)) = (attempt, &reading.merged)
             && self.prompter.prompts.salvages_last
         {
@@ -365,6 +365,11 @@ impl Dialogue {
         self.reader.guard.is_of_pieces = true;
         self.reader.remarks = remarks;
         self.read_merged(Merged { root, repairs: Vec::new() }, None, build)
+    }
+
+    /// Spares the next answer a search of the sources, since its pieces had theirs.
+    pub(crate) fn know(&mut self, known: Option<Known>) {
+        self.reader.known = known;
     }
 
     /// The pieces that the parts to ask for came from, if parts are to be asked for.

@@ -10,7 +10,8 @@ use crate::read::answer::{Build, Node};
 use crate::read::decode::Options;
 use crate::run::retry::{EarlierAnswers, Given, Guard, Rejected, Remarks};
 use crate::schema::ROOT;
-use crate::source::{ListFindings, RowObjections, RowQueries, SourceCheck};
+use crate::source::{Known, ListFindings, RowObjections, RowQueries, SourceCheck};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// A question about rows shows at most so many times the size of a piece.
@@ -33,6 +34,8 @@ pub(super) struct Reader {
     pub(super) rows: Option<RowQueries>,
     /// The rows that the latest answer left out, and that are to be asked for.
     pub(super) rows_to_ask: Option<ListFindings>,
+    /// What the searches of its pieces found, for an answer that has just been merged from them.
+    pub(super) known: Option<Known>,
     /// What stays to be said while an answer is mended part by part.
     pub(super) remarks: Remarks,
     pub(super) kept_repairs: Vec<(usize, Vec<Repair>)>,
@@ -58,6 +61,7 @@ impl Reader {
             queries: Vec::new(),
             rows: Some(RowQueries::default()),
             rows_to_ask: None,
+            known: None,
             remarks: Remarks::default(),
             kept_repairs: Vec::new(),
         }
@@ -94,7 +98,7 @@ impl Reader {
         for query in &confirmed {
             self.remarks.add(doubt_of_confirmed(query));
         }
-        let reading = self.settle(root, repairs, reply.text, false);
+        let reading = self.settle(Cow::Owned(root), repairs, reply.text, false);
         if reading.result.as_ref().is_err_and(is_about_loss) {
             self.remarks = earlier_remarks;
             self.kept_repairs = earlier_repairs;
@@ -112,7 +116,7 @@ impl Reader {
         match options.answer(answer, None) {
             Ok(read) => {
                 let root = Node::of(read.value(answer.text), 0).typed(options.graph(), ROOT);
-                self.merged_with(options, root, Vec::new(), build)
+                self.merged_with(options, &root, Vec::new(), build)
             }
             Err(rejection) => Err(rejection).into(),
         }
@@ -193,7 +197,7 @@ impl Reader {
     /// Reads an answer that was put together from parts, of which the last took `repairs`.
     pub(super) fn merged(
         &mut self,
-        root: Node,
+        root: &Node,
         repairs: Vec<Repair>,
         build: Build<'_>,
     ) -> Reading<()> {
@@ -203,7 +207,7 @@ impl Reader {
     fn merged_with(
         &mut self,
         options: &Options,
-        root: Node,
+        root: &Node,
         repairs: Vec<Repair>,
         build: Build<'_>,
     ) -> Reading<()> {
@@ -211,10 +215,11 @@ impl Reader {
         let reading = match laid_out.check(options, build) {
             Ok(()) => {
                 let queries = options.suspects(&laid_out.json, &mut laid_out.tree, laid_out.root);
+                drop(laid_out.tree);
                 self.settle_merged(root, repairs, &laid_out.json, queries)
             }
             Err(rejection) => {
-                let faults = self.source_check.ground(&root, self.options.graph()).faults;
+                let faults = self.source_check.ground(root, self.options.graph()).faults;
                 Err(rejection.and(faults.into_iter().map(Issue::unplaced).collect())).into()
             }
         };
@@ -224,7 +229,7 @@ impl Reader {
     /// The suspects of its parts are judged here, where each has its place in the whole.
     fn settle_merged(
         &mut self,
-        root: Node,
+        root: &Node,
         repairs: Vec<Repair>,
         json: &str,
         mut queries: Vec<Issue>,
@@ -237,14 +242,14 @@ impl Reader {
             !(self.guard.is_of_pieces && is_of_piece)
                 || query.suspicion() == Some(Suspicion::NoValue)
         });
-        if !queries.iter().all(|query| self.was_asked(query, &root)) {
+        if !queries.iter().all(|query| self.was_asked(query, root)) {
             return Err(Rejection::new(queries, 0, json)).into();
         }
         let kept = self.remarks.clone();
         for query in &queries {
             self.remarks.add(doubt_of_confirmed(query));
         }
-        let reading = self.settle(root, repairs, json, true);
+        let reading = self.settle(Cow::Borrowed(root), repairs, json, true);
         self.remarks = kept;
         reading
     }
@@ -252,7 +257,7 @@ impl Reader {
     /// Holds `root`, which has passed its rules, to the answers before it and to its sources.
     fn settle(
         &mut self,
-        root: Node,
+        root: Cow<'_, Node>,
         repairs: Vec<Repair>,
         text: &str,
         is_merged: bool,
@@ -267,7 +272,9 @@ impl Reader {
         }
         let objections = self.guard.hold(&root, &self.given, self.options.graph());
         let (found, lists) = match self.rows {
-            Some(_) => self.source_check.ground_lists(&root, self.options.graph()),
+            Some(_) => {
+                self.source_check.ground_lists(&root, self.known.take(), self.options.graph())
+            }
             None => (self.source_check.ground(&root, self.options.graph()), Vec::new()),
         };
         let mut faults = found.faults;
@@ -291,11 +298,12 @@ impl Reader {
         }
         remarks.doubts.extend(found.doubts);
         remarks.doubts.extend(of_rows.doubts);
-        let mut reading = self.accepted(Some(root), repairs);
+        let mut reading = self.accepted(self.keeps_answer.then(|| root.into_owned()), repairs);
         reading.warnings = remarks.warnings;
         reading.findings.doubts = remarks.doubts;
         reading.findings.queries = of_rows.queries;
         reading.findings.evidence = found.evidence;
+        reading.findings.places = found.places;
         reading.findings.kept_repairs.clone_from(&self.kept_repairs);
         reading
     }

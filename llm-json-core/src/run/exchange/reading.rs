@@ -2,7 +2,7 @@
 
 use crate::base::outcome::{Doubt, Issue, Parsed, Rejection, Repair};
 use crate::read::answer::Node;
-use crate::source::Evidence;
+use crate::source::{AllPlaces, Evidence};
 use std::collections::BTreeMap;
 
 pub(crate) struct Reading<T> {
@@ -26,6 +26,8 @@ pub(crate) struct Findings {
     /// What to ask the model, if a retry is left, before the value passes with those doubts.
     pub(crate) queries: Vec<Issue>,
     pub(crate) evidence: BTreeMap<String, Evidence>,
+    /// For a piece, all the places of each value, with its path.
+    pub(crate) places: Vec<(String, AllPlaces)>,
     /// The repairs of each earlier reply that a part of the value was kept from, by its attempt.
     pub(crate) kept_repairs: Vec<(usize, Vec<Repair>)>,
 }

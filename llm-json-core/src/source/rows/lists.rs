@@ -4,17 +4,17 @@ use super::text::Text;
 use crate::base::names;
 use crate::read::answer::{Kind, Node, Path};
 use crate::schema::{Form, TyId, TypeGraph};
-use crate::source::{Evidence, Leaf, Sought, Source, Span, find_all, leaves};
+use crate::source::{AllPlaces, Sought, Source, Span, find_all, leaves};
 use std::collections::HashMap;
 use std::ops::Range;
 
 /// All the places of each value of an answer, by the value's address.
 #[derive(Default)]
-pub(crate) struct Places(HashMap<*const Node, (Evidence, bool)>);
+pub(crate) struct Places(HashMap<*const Node, AllPlaces>);
 
 impl Places {
-    pub(crate) fn add(&mut self, leaf: &Leaf<'_>, places: &Evidence) {
-        self.0.insert(leaf.node, (places.clone(), leaf.is_copied()));
+    pub(crate) fn add(&mut self, value: &Node, places: AllPlaces) {
+        self.0.insert(value, places);
     }
 
     pub(super) fn sought_in(root: &Node, graph: &TypeGraph, sources: &[Source]) -> Self {
@@ -22,7 +22,7 @@ impl Places {
         let sought: Vec<Sought> = leaves.iter().map(|leaf| leaf.sought.clone()).collect();
         let mut places = Self::default();
         for (leaf, evidence) in std::iter::zip(&leaves, find_all(sources, &sought)) {
-            places.add(leaf, &evidence);
+            places.add(leaf.node, (evidence, leaf.is_copied()));
         }
         places
     }

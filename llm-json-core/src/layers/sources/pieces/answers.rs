@@ -38,6 +38,7 @@ impl Answer {
             findings.doubts.retain(|doubt| !is_of_source(doubt));
             findings.doubts.extend(found.doubts);
             findings.evidence = found.evidence;
+            findings.places = found.places;
         }
         Self { root, findings, warnings, may_use_context }
     }

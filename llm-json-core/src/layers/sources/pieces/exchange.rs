@@ -79,8 +79,11 @@ impl<T> Subtasks for PiecesExchange<T> {
 
 impl<T: DeserializeOwned> Gather<T> for PiecesExchange<T> {
     fn gather(&mut self) -> Result<Reading<T>, Failure> {
-        let Merged { root, remarks, .. } = self.pieces.gathered()?;
-        Ok(self.whole.adopt(root, remarks))
+        let Merged { root, remarks, notes, .. } = self.pieces.gathered()?;
+        self.whole.dialogue.know(Some(notes.known));
+        let reading = self.whole.adopt(root, remarks);
+        self.whole.dialogue.know(None);
+        Ok(reading)
     }
 
     fn can_ask(&self) -> bool {

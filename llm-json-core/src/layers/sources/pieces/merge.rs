@@ -27,6 +27,7 @@ pub(super) struct Dispute {
 pub(super) struct Merged {
     pub(super) root: Node,
     pub(super) remarks: Remarks,
+    pub(super) notes: Notes,
     pub(super) disputes: Vec<Dispute>,
     /// The path of a number that each piece worked out for itself, if there is one.
     pub(super) total: Option<String>,
@@ -54,8 +55,8 @@ pub(super) fn merge(answers: Vec<Answer>, excerpts: &[Excerpt], graph: &TypeGrap
         roots.push(answer.root);
     }
     let root = merger.merge(roots).typed(graph, ROOT);
-    let Merger { remarks, disputes, total, .. } = merger;
-    Merged { root, remarks, disputes, total }
+    let Merger { remarks, notes, disputes, total, .. } = merger;
+    Merged { root, remarks, notes, disputes, total }
 }
 
 /// The innermost item of a list that a value is in.

@@ -4,12 +4,14 @@ use crate::base::outcome::{Doubt, Issue, Reason};
 use crate::read::answer::Node;
 use crate::run::exchange::Findings;
 use crate::run::retry::Remarks;
+use crate::source::Known;
 use std::collections::HashMap;
 
 /// Each is by the [serial number](Node::serial) of its value.
 pub(super) struct Notes {
     is_found: Vec<bool>,
     remarks: HashMap<u32, Remarks>,
+    pub(super) known: Known,
 }
 
 /// Whether a search of the source raised `doubt`. It goes with its value, where any other goes with its place.
@@ -20,15 +22,21 @@ pub(super) fn is_of_source(doubt: &Doubt) -> bool {
 impl Notes {
     pub(super) fn new() -> Self {
         // No piece gave a value whose number is 0.
-        Self { is_found: vec![false], remarks: HashMap::new() }
+        Self { is_found: vec![false], remarks: HashMap::new(), known: Known::default() }
     }
 
     /// Numbers the values of a piece's `answer`, and notes what was found of them.
     pub(super) fn add(&mut self, answer: &mut Node, findings: Findings, warnings: Vec<Issue>) {
         self.number(answer, &mut String::new(), &findings);
+        self.known.add(answer, findings.evidence, findings.places);
         let at = |path: &str| answer.at(&answer.locate(path).0);
-        for doubt in findings.doubts.into_iter().filter(|doubt| !is_of_source(doubt)) {
-            self.remarks.entry(at(doubt.path()).serial).or_default().doubts.push(doubt);
+        for doubt in findings.doubts {
+            let value = at(doubt.path());
+            if is_of_source(&doubt) {
+                self.known.add_doubt(value, doubt);
+            } else {
+                self.remarks.entry(value.serial).or_default().doubts.push(doubt);
+            }
         }
         for issue in warnings {
             self.remarks.entry(at(issue.path()).serial).or_default().warnings.push(issue);
