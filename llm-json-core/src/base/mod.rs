@@ -9,5 +9,6 @@ pub(crate) mod path;
 pub(crate) mod reply;
 pub(crate) mod suspect;
 pub(crate) mod syntax;
+pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod tree;

@@ -6,12 +6,13 @@ use super::repeats::{prefer_numbers_that_stand_alone, share_out, surplus};
 use super::rows::{self, ListFindings, Places};
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path;
+use crate::base::table::HashMap;
 use crate::base::text::{clip, excerpt};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::MAX_LISTED;
 use crate::schema::TypeGraph;
 use crate::source::{self, Evidence, Sought, Source};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// A quote that has only such words is in any source.

@@ -7,7 +7,7 @@ use super::scan::Place;
 use super::sought::Sought;
 use super::view::Wanted;
 use crate::base::order::Order;
-use std::collections::HashMap;
+use crate::base::table::HashMap;
 
 /// How many places in each source are kept for a value.
 const BASE_PLACES: usize = 100;
@@ -49,7 +49,7 @@ impl Source {
 
 /// The evidence of each value. Its spans are in the order of the sources, and then of the text.
 pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
-    let mut wanted = Wanted::new();
+    let mut wanted = Wanted::default();
     for key in sought.iter().flat_map(|sought| &sought.keys) {
         *wanted.entry(key).or_insert(BASE_PLACES) += PLACES_PER_USE;
     }

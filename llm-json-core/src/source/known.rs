@@ -5,8 +5,9 @@ use super::Evidence;
 use super::check::SourceFindings;
 use super::rows::Places;
 use crate::base::outcome::Doubt;
+use crate::base::table::HashMap;
 use crate::read::answer::Node;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 /// Every place of a value, be it its own or an equal's, and whether a right answer copies it from there.
 pub(crate) type AllPlaces = (Evidence, bool);

@@ -7,8 +7,8 @@
 //! only in eleven of these.
 
 use super::words::{Word, Words};
+use crate::base::table::HashMap;
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 /// No name is longer.
@@ -30,7 +30,7 @@ impl Table {
             return None;
         }
         let by_name = self.by_name.get_or_init(|| {
-            let mut by_name = HashMap::new();
+            let mut by_name = HashMap::default();
             for &(number, names) in self.rows {
                 for name in names.split(' ') {
                     by_name.insert(without_accents(&Words::of(name).folded).into_owned(), number);

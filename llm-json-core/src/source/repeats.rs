@@ -3,9 +3,10 @@
 use super::leaves::{IfMissing, Leaf};
 use crate::base::order::Order;
 use crate::base::path::without_indices;
+use crate::base::table::{HashMap, HashSet};
 use crate::read::answer::Kind;
 use crate::source::{Evidence, Sought, Span};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 /// The evidence of each leaf, given the places of each distinct value.
 ///
@@ -13,34 +14,36 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 /// quantity of 1, a field of a row prefers those on the line of the row's rarest value.
 pub(super) fn share_out(leaves: &[Leaf<'_>], places: &HashMap<&Sought, Evidence>) -> Vec<Evidence> {
     let spans = |leaf: &Leaf<'_>| places.get(&leaf.sought).map_or(&[][..], Evidence::spans);
-    let mut counts: HashMap<(String, &Sought), usize> = HashMap::new();
+    let mut fields: HashMap<(String, &Sought), usize> = HashMap::default();
+    let mut counts: Vec<usize> = Vec::new();
     let mut turns = Vec::with_capacity(leaves.len());
     for leaf in leaves {
-        let count = counts.entry((without_indices(&leaf.path), &leaf.sought)).or_default();
-        turns.push(*count);
-        *count += 1;
+        let key = (without_indices(&leaf.path), &leaf.sought);
+        let field = *fields.entry(key).or_insert(counts.len());
+        counts.resize(counts.len().max(field + 1), 0);
+        turns.push((counts[field], field));
+        counts[field] += 1;
     }
-    let equals = |leaf: &Leaf<'_>| counts[&(without_indices(&leaf.path), &leaf.sought)];
 
-    let mut anchors: HashMap<usize, (usize, &Span)> = HashMap::new();
-    for (leaf, &turn) in std::iter::zip(leaves, &turns) {
+    let mut anchors: HashMap<usize, (usize, &Span)> = HashMap::default();
+    for (leaf, &(turn, field)) in std::iter::zip(leaves, &turns) {
         let Some(row) = leaf.row else { continue };
         let spans = spans(leaf);
-        if spans.len() == equals(leaf)
+        if spans.len() == counts[field]
             && anchors.get(&row).is_none_or(|(rarest, _)| spans.len() < *rarest)
         {
             anchors.insert(row, (spans.len(), &spans[turn]));
         }
     }
-    let mut rows_on: HashMap<_, usize> = HashMap::new();
+    let mut rows_on: HashMap<_, usize> = HashMap::default();
     for (_, anchor) in anchors.values() {
         *rows_on.entry((&anchor.source, anchor.line)).or_default() += 1;
     }
-    let mut in_row: HashMap<(Option<usize>, &Sought), usize> = HashMap::new();
+    let mut in_row: HashMap<(Option<usize>, &Sought), usize> = HashMap::default();
     let mut evidence = Vec::with_capacity(leaves.len());
-    for (leaf, turn) in std::iter::zip(leaves, turns) {
+    for (leaf, (turn, field)) in std::iter::zip(leaves, turns) {
         let spans = spans(leaf);
-        let equals = equals(leaf);
+        let equals = counts[field];
         let mut own = Vec::new();
         // Rows that share one line, as in a sentence, are not told apart by it.
         if spans.len() != equals
@@ -116,7 +119,7 @@ pub(super) fn surplus<'a, 'n>(
             rows.insert((None, index), vec![leaf]);
         }
     }
-    let mut counts: HashMap<(String, Vec<&Sought>), usize> = HashMap::new();
+    let mut counts: HashMap<(String, Vec<&Sought>), usize> = HashMap::default();
     let mut surplus = Vec::new();
     for row in rows.into_values() {
         // The same tag under two headings is no repeat, so only the items of one list are counted.

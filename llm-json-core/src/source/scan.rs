@@ -2,10 +2,10 @@
 
 use super::bounds::Bound;
 use super::notation::Fit;
+use crate::base::table::HashMap;
 use aho_corasick::automaton::{Automaton, StateID};
 use aho_corasick::nfa::contiguous::NFA;
 use aho_corasick::{Anchored, PatternID};
-use std::collections::HashMap;
 use std::ops::Range;
 
 /// A pattern of this many bytes is a passage, and no mere value.
@@ -38,7 +38,7 @@ pub(super) fn scan(
     let Ok(mut state) = automaton.start_state(Anchored::No) else { return places };
     // Stepping by hand passes over the matches within a word, and those of a pattern that has all its
     // places. In `aaaa…` there would be one of each pattern at every byte.
-    let mut wanted: HashMap<StateID, Vec<PatternID>> = HashMap::new();
+    let mut wanted: HashMap<StateID, Vec<PatternID>> = HashMap::default();
     let mut unfit = vec![0; patterns.len()];
     for (end, &byte) in (1..).zip(text) {
         state = automaton.next_state(Anchored::No, state, byte);

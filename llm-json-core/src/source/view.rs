@@ -12,7 +12,7 @@ use super::sought::{Key, Sought};
 use super::symbols::Symbols;
 use super::words::Words;
 use super::{calendar, figures};
-use std::collections::HashMap;
+use crate::base::table::HashMap;
 use std::iter::zip;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -103,7 +103,7 @@ impl View {
         stated: &[Notation],
         wanted: &Wanted<'k>,
     ) -> Places<'k> {
-        let mut facts = HashMap::new();
+        let mut facts = HashMap::default();
         for (&key, &most) in wanted {
             if let Key::Fact(fact) = key {
                 facts.insert(*fact, (key, most, Vec::new()));

@@ -5,10 +5,11 @@ use super::lists::{Family, Item, Value};
 use super::records::Records;
 use super::text::Text;
 use crate::base::order::Order;
+use crate::base::table::{HashMap, HashSet};
 use crate::base::text::words;
 use crate::read::answer::{Node, Path};
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// How many places of a value are tried: enough to learn a layout from, or to find an item's own record.
@@ -84,7 +85,7 @@ pub(super) fn place_by_words(
     let taken: HashSet<usize> = homes.iter().flatten().copied().collect();
     let mut free: BTreeSet<usize> =
         (0..regions.len()).filter(|region| !taken.contains(region)).collect();
-    let mut words_of_regions: HashMap<usize, HashSet<String>> = HashMap::new();
+    let mut words_of_regions: HashMap<usize, HashSet<String>> = HashMap::default();
     let mut from = 0;
     for (item, home) in std::iter::zip(items, homes) {
         if home.is_none() {
@@ -150,7 +151,7 @@ pub(super) fn mixed(
         }
     };
     // A field that is worked out, or taken from a heading, is found in some record only by chance.
-    let mut tallies: HashMap<&str, (usize, usize)> = HashMap::new();
+    let mut tallies: HashMap<&str, (usize, usize)> = HashMap::default();
     let mut strays = Vec::new();
     for (index, (item, home)) in std::iter::zip(&family.items, &records.homes).enumerate() {
         let Some(home) = *home else { continue };

@@ -6,8 +6,8 @@ use super::records::Records;
 use super::shape::Likeness;
 use super::text::Text;
 use super::totals;
+use crate::base::table::HashSet;
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::ops::Range;
 
 /// The most lines that may interrupt a table, as a page's foot does.
@@ -196,7 +196,7 @@ impl Gaps<'_> {
     /// The records that repeat an item, in a list that has each thing once.
     fn merged_into_items(&self) -> Vec<usize> {
         let Family { items, keys, is_set, .. } = self.family;
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let has_distinct_scalars = self.family.field_names.is_empty()
             && items
                 .iter()

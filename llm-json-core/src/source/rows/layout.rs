@@ -7,8 +7,8 @@ use super::openings::{self, Opening};
 use super::shape::{Likeness, Shape, has_only_years};
 use super::text::{Line, Text};
 use crate::base::names;
+use crate::base::table::HashSet;
 use crate::base::text::words;
-use std::collections::HashSet;
 use std::ops::Range;
 
 /// The most lines that a row has which opens with no mark.

@@ -2,10 +2,10 @@
 
 use super::text::Text;
 use crate::base::names;
+use crate::base::table::HashMap;
 use crate::read::answer::{Kind, Node, Path};
 use crate::schema::{Form, TyId, TypeGraph};
 use crate::source::{AllPlaces, Sought, Source, Span, find_all, leaves};
-use std::collections::HashMap;
 use std::ops::Range;
 
 /// All the places of each value of an answer, by the value's address.
@@ -74,7 +74,7 @@ impl<'a> Answer<'a> {
             graph,
             places,
             answer: Self::default(),
-            families: HashMap::new(),
+            families: HashMap::default(),
             path: Path::new(),
             keys: Vec::new(),
         };
@@ -107,7 +107,7 @@ impl<'a> Answer<'a> {
 
 fn mark_own_places(values: Vec<&mut Value<'_>>) {
     // Equal values share one slice of places.
-    let mut uses: HashMap<*const Span, usize> = HashMap::new();
+    let mut uses: HashMap<*const Span, usize> = HashMap::default();
     for value in &values {
         *uses.entry(value.places.as_ptr()).or_default() += 1;
     }

@@ -2,10 +2,10 @@
 
 use super::{ListFindings, Mixed, Unclaimed};
 use crate::base::outcome::{Cause, Code, Doubt, Issue, Reason, Span};
+use crate::base::table::HashSet;
 use crate::base::text::{clip, counted, one_line, quoted};
 use crate::read::answer::Node;
 use crate::read::decode::MAX_LISTED;
-use std::collections::HashSet;
 
 /// How many records an issue quotes, and how much of each.
 const MAX_QUOTED: usize = 3;

@@ -3,8 +3,8 @@
 use super::lead::{self, Lead, Marker};
 use super::lists::Item;
 use super::text::{Line, Text};
+use crate::base::table::{HashMap, HashSet};
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// The most lines that a record has.
@@ -27,7 +27,7 @@ impl<'a> Opening<'a> {
     /// `placed` is an item and a line that it has a value on.
     pub(super) fn of(placed: &[(&Item<'_>, usize)], text: &Text<'a>) -> Option<Self> {
         let sample = &placed[..placed.len().min(SAMPLE)];
-        let mut proposed = HashSet::new();
+        let mut proposed = HashSet::default();
         for &(_, home) in sample.iter().take(PROPOSERS) {
             let near = home.saturating_sub(MAX_LINES)..text.lines.len().min(home + 3);
             for lead in text.lines[near].iter().map(|line| line.lead) {
@@ -179,7 +179,7 @@ fn has_gap(lines: &[Line<'_>]) -> bool {
 
 /// The labels that most of `records` have.
 pub(super) fn usual_labels<'a>(records: &[Range<usize>], text: &Text<'a>) -> Vec<&'a str> {
-    let mut counts: HashMap<&str, usize> = HashMap::new();
+    let mut counts: HashMap<&str, usize> = HashMap::default();
     for lines in records {
         for label in labels(lines, text) {
             *counts.entry(label).or_default() += 1;

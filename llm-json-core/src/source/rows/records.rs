@@ -6,7 +6,7 @@ use super::lists::{Family, Item};
 use super::shape::{Likeness, Shape};
 use super::text::Text;
 use crate::base::order::Order;
-use std::collections::HashSet;
+use crate::base::table::HashSet;
 use std::ops::Range;
 
 /// How many items show how much of its record an item takes.
@@ -147,7 +147,7 @@ fn share_taken(
     let placed = std::iter::zip(items, homes).filter_map(|(item, home)| Some((item, (*home)?)));
     let mut share = Share::default();
     for (item, home) in placed.take(SAMPLE) {
-        let mut lines = HashSet::new();
+        let mut lines = HashSet::default();
         for value in &item.values {
             let Some(place) = value.place_in(&records[home], text) else {
                 share.values_elsewhere += usize::from(value.has_own_place);

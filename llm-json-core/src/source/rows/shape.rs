@@ -1,8 +1,8 @@
 //! What the rows of a table look like: their cells, or else the figures around their words.
 
 use super::text::{Line, is_html_row};
+use crate::base::table::HashSet;
 use crate::base::text::words;
-use std::collections::HashSet;
 
 const SEPARATORS: [char; 4] = ['|', '\t', ';', ','];
 const MAX_FRAMES: usize = 32;

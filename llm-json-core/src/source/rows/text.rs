@@ -2,11 +2,11 @@
 
 use super::claims::region_at;
 use super::lead::Lead;
+use crate::base::table::HashMap;
 use crate::source::markup::Markup;
 use crate::source::plain::Plain;
 use crate::source::{Source, Span, delimited, html};
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::ops::Range;
 
 pub(super) struct Text<'a> {
@@ -31,7 +31,7 @@ impl<'a> Text<'a> {
         let mut text = Self {
             sources,
             starts: Vec::new(),
-            by_name: HashMap::new(),
+            by_name: HashMap::default(),
             lines: Vec::new(),
             line_bytes: Vec::new(),
         };
