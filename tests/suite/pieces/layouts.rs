@@ -168,6 +168,7 @@ const SLIPS: &[fn(Vec<Guest>) -> String] = &[
     |_| json!({"error": "This is only a fragment."}).to_string(),
     |right| json!(vec![Guest::default(); right.len()]).to_string(),
     |right| json!(right).to_string()[..30].to_owned(),
+    |right| json!(right[1..]).to_string(),
     |right| json!([&right[..], &right[..1]].concat()).to_string(),
     |right| json!([right, read("Znobody 9999")].concat()).to_string(),
     |right| {

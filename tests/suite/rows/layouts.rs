@@ -124,6 +124,14 @@ pub const LAYOUTS: &[Layout] = &[
         "]\n",
     ),
     layout(
+        "XML on one line",
+        "<order>",
+        "<part><name>NAME</name><qty>QTY</qty><price>PRICE</price></part>",
+        "</order>",
+    ),
+    layout("JSON on one line", "[", r#"{"name": "NAME", "qty": QTY, "price": PRICE}, "#, "null]"),
+    layout("paragraphs", "Our parts\n\n", "NAME\nQTY\nPRICE\n-----\n", "Thank you,\nSam\n"),
+    layout(
         "sentences",
         "Dear Sam,\n\n",
         "We ordered QTY of NAME at PRICE.\n",

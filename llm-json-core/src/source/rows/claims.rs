@@ -37,11 +37,12 @@ pub(super) fn region_at(regions: &[Range<usize>], offset: usize) -> Option<usize
 pub(super) fn homes(
     items: &[Item<'_>],
     regions: &[Range<usize>],
-    mut is_taken: Vec<bool>,
+    is_last_choice: &dyn Fn(usize) -> bool,
     search: Search,
     text: &Text<'_>,
 ) -> Vec<Option<usize>> {
     let tries = if search == Search::Lines { QUICK } else { THOROUGH };
+    let mut is_taken = vec![false; regions.len()];
     let mut homes = Vec::with_capacity(items.len());
     let mut from = 0;
     for item in items {
@@ -52,16 +53,16 @@ pub(super) fn homes(
             later.iter().chain(earlier).take(tries)
         });
         let mut home = None;
-        let mut best = (0, false, Reverse(0));
+        let mut best = (0, false, false, Reverse(0));
         for region in places.filter_map(|place| region_at(regions, text.offset(place))) {
             let found = own.iter().filter(|value| value.is_in(&regions[region], text)).count();
             let length = if search == Search::Lines { regions[region].len() } else { 0 };
-            let rank = (found, !is_taken[region], Reverse(length));
+            let rank = (found, !is_taken[region], !is_last_choice(region), Reverse(length));
             if rank > best {
                 home = Some(region);
                 best = rank;
             }
-            if found == own.len() && !is_taken[region] {
+            if found == own.len() && !is_taken[region] && !is_last_choice(region) {
                 break;
             }
         }

@@ -3,7 +3,7 @@
 use super::claims::{self, Search};
 use super::lead::Marker;
 use super::lists::{Family, Item};
-use super::openings::{self, Opening};
+use super::openings::{self, Opening, Outline};
 use super::shape::{Likeness, Shape, has_only_years};
 use super::text::{Line, Text};
 use crate::base::names;
@@ -41,8 +41,7 @@ impl Layout {
         if family.items.is_empty() {
             return Self::under_header(family, text);
         }
-        let none_taken = vec![false; text.lines.len()];
-        let homes = claims::homes(&family.items, &text.line_bytes, none_taken, Search::Lines, text);
+        let homes = claims::homes(&family.items, &text.line_bytes, &|_| false, Search::Lines, text);
         let placed: Vec<(&Item<'_>, usize)> = std::iter::zip(&family.items, homes)
             .filter_map(|(item, home)| Some((item, home?)))
             .collect();
@@ -116,11 +115,17 @@ impl Layout {
         let shape = Shape::of_words(&first_lines);
         let usual_labels = openings::usual_labels(&claimed, text);
         let is_labelled = usual_labels.len() >= 2;
+        let paragraphs = if opening.lead.is_plain() { &claimed[..] } else { &[] };
+        let outline =
+            paragraphs.iter().map(|lines| Outline::of(lines, text)).reduce(Outline::around);
         for record in &mut records {
             let own = openings::labels(&record.lines, text);
             let shared = usual_labels.iter().filter(|label| own.contains(*label)).count();
             let first_line = text.lines[record.lines.start].visible();
-            if !is_labelled {
+            if let Some(usual) = outline {
+                let is_alike = usual.admits(Outline::of(&record.lines, text));
+                record.likeness = if is_alike { Likeness::Full } else { Likeness::Unlike };
+            } else if !is_labelled {
                 record.likeness = shape.likeness(&first_line).max(Likeness::Partial);
             } else if shared == usual_labels.len() {
                 record.likeness = Likeness::Full;
@@ -236,7 +241,7 @@ fn likeness_of_lines(shape: &Shape, examples: &[usize], text: &Text<'_>) -> Vec<
                 likeness = Likeness::Unlike;
             }
         }
-        if line.is_blank() {
+        if line.is_blank() || line.is_fresh_start && line.is_wordless() {
             is_under_row_or_header = false;
         } else if !line.is_wordless() {
             is_under_row_or_header = is_of_words || shape.has_columns(&visible);

@@ -6,7 +6,7 @@ use crate::base::text::is_any_of;
 const MAX_LABEL_BYTES: usize = 40;
 const BULLETS: &[char] = &['-', '*', '+', '•', '◦', '‣', '▪', '·', '–', '—', '●', '○', '■', '・'];
 /// Tags that say how a text looks, and not what it is.
-const LAYOUT_TAGS: &[&str] =
+pub(super) const LAYOUT_TAGS: &[&str] =
     &["p", "div", "span", "b", "i", "a", "em", "strong", "br", "code", "dd", "dt"];
 
 /// Lines that open records of one kind have equal leads.
@@ -14,7 +14,7 @@ const LAYOUT_TAGS: &[&str] =
 pub(super) struct Lead<'a> {
     pub(super) indent: u8,
     pub(super) marker: Marker,
-    /// What stands before a colon, or the name of an XML element, or `{`.
+    /// What stands before a colon or an equals sign, or the name of an XML element, or `{`.
     pub(super) label: &'a str,
 }
 
@@ -90,13 +90,13 @@ fn label(mut text: &str) -> &str {
     if text.starts_with('{') {
         return "{";
     }
-    let Some(colon) = text.find([':', '：']).filter(|&at| at <= MAX_LABEL_BYTES) else {
+    let Some(colon) = text.find([':', '：', '=']).filter(|&at| at <= MAX_LABEL_BYTES) else {
         return "";
     };
     let label = text[..colon].trim_matches(|c: char| !c.is_alphanumeric());
     let is_time_or_address = text[colon..].starts_with("://")
         || label.ends_with(|c: char| c.is_ascii_digit())
-            && text[colon..].as_bytes().get(1).is_some_and(u8::is_ascii_digit);
+            && text.as_bytes().get(colon + 1).is_some_and(u8::is_ascii_digit);
     if is_time_or_address || text[..colon].contains([',', ';', '|', '\t']) {
         return "";
     }

@@ -193,7 +193,7 @@ pub(crate) fn match_up(
     let regions: Vec<Range<usize>> = records.iter().map(|record| text.bytes_of(record)).collect();
     let items = &family.items;
     let mut is_taken = vec![false; regions.len()];
-    let nearest = claims::homes(items, &regions, is_taken.clone(), claims::Search::Records, &text);
+    let nearest = claims::homes(items, &regions, &|_| false, claims::Search::Records, &text);
     let mut homes = vec![None; items.len()];
     // The items that a record bears out in full have the first choice.
     for must_be_whole in [true, false] {

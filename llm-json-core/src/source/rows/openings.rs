@@ -15,7 +15,8 @@ const PROPOSERS: usize = 3;
 /// A line this long may have been wrapped.
 const WRAPPED_BYTES: usize = 60;
 
-/// What opens each record: a line with this lead, after `above` lines that have none.
+/// What opens each record: a line with this lead, after `above` lines that have none. If the lead is plain,
+/// each paragraph is a record.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Opening<'a> {
     pub(super) lead: Lead<'a>,
@@ -28,6 +29,7 @@ impl<'a> Opening<'a> {
     pub(super) fn of(placed: &[(&Item<'_>, usize)], text: &Text<'a>) -> Option<Self> {
         let sample = &placed[..placed.len().min(SAMPLE)];
         let mut proposed = HashSet::default();
+        proposed.insert(Self { lead: Lead::default(), above: 0 });
         for &(_, home) in sample.iter().take(PROPOSERS) {
             let near = home.saturating_sub(MAX_LINES)..text.lines.len().min(home + 3);
             for lead in text.lines[near].iter().map(|line| line.lead) {
@@ -41,16 +43,27 @@ impl<'a> Opening<'a> {
         let fitting: Vec<_> =
             proposed.into_iter().filter_map(|one| Some((one, one.fit(sample, text)?))).collect();
         let most_values = fitting.iter().map(|(_, (values, _))| *values).max()?;
+        let on_line =
+            |&(item, line): &(&Item<'_>, usize)| item.values_in(&text.line_bytes[line], text);
+        let on_one_line: usize = sample.iter().map(on_line).sum();
         let mut ranked = Vec::new();
         for (opening, (values, records)) in fitting {
-            if 4 * values < 3 * most_values {
+            let is_needless =
+                opening.lead.is_plain() && values < on_one_line + sample.len() / 2 + 1;
+            if 4 * values < 3 * most_values || is_needless {
                 continue;
             }
             // The lines of a record stand together, and its first label comes before its others.
             let gaps = records.iter().filter(|&lines| has_gap(&text.lines[lines.clone()])).count();
             let first = text.lines.iter().position(|line| opening.lead.covers(&line.lead));
             let has_label = !opening.lead.label.is_empty();
-            let rank = (Reverse(gaps), values, Reverse((opening.above, first)), has_label);
+            let rank = (
+                Reverse(gaps),
+                values,
+                !opening.lead.is_plain(),
+                Reverse((opening.above, first)),
+                has_label,
+            );
             ranked.push((rank, opening));
         }
         Some(ranked.into_iter().max_by_key(|(rank, _)| *rank)?.1)
@@ -82,11 +95,18 @@ impl<'a> Opening<'a> {
     }
 
     pub(super) fn opens(&self, line: usize, text: &Text<'_>) -> bool {
+        if self.lead.is_plain() {
+            let is_break =
+                |one: &Line<'_>| one.is_wordless() || matches!(one.lead.marker, Marker::Heading(_));
+            return text.lines.get(line).is_some_and(|own| !is_break(own))
+                && text.lines[..line].last().is_none_or(is_break);
+        }
         let Some([above @ .., marked]) = text.lines.get(line..=line + self.above) else {
             return false;
         };
         self.lead.covers(&marked.lead)
-            && above.iter().all(|line| line.lead.is_plain() && !line.is_wordless())
+            && above.iter().all(|line| line.lead.is_plain() && !line.is_blank())
+            && above.first().is_none_or(|line| !line.is_wordless())
     }
 
     fn next_after(&self, start: usize, text: &Text<'_>) -> Option<usize> {
@@ -192,4 +212,38 @@ pub(super) fn usual_labels<'a>(records: &[Range<usize>], text: &Text<'a>) -> Vec
 pub(super) fn labels<'a>(lines: &Range<usize>, text: &Text<'a>) -> HashSet<&'a str> {
     let labels = text.lines[lines.clone()].iter().map(|line| line.lead.label);
     labels.filter(|label| !label.is_empty()).collect()
+}
+
+/// The size of a paragraph, by which one with no labels is told from a title or a sentence.
+#[derive(Clone, Copy)]
+pub(super) struct Outline {
+    lines: usize,
+    width: usize,
+    has_figure: bool,
+}
+
+impl Outline {
+    pub(super) fn of(lines: &Range<usize>, text: &Text<'_>) -> Self {
+        let worded = || text.lines[lines.clone()].iter().take_while(|line| !line.is_wordless());
+        Self {
+            lines: worded().count(),
+            width: worded().map(|line| line.raw.len()).max().unwrap_or(0),
+            has_figure: worded().any(|line| line.raw.contains(char::is_numeric)),
+        }
+    }
+
+    /// One that is as large as both, and has a figure if both have.
+    pub(super) fn around(self, other: Self) -> Self {
+        Self {
+            lines: self.lines.max(other.lines),
+            width: self.width.max(other.width),
+            has_figure: self.has_figure && other.has_figure,
+        }
+    }
+
+    pub(super) fn admits(self, other: Self) -> bool {
+        (2.max(self.lines / 2)..=self.lines + 1).contains(&other.lines)
+            && other.width <= 2 * self.width
+            && (other.has_figure || !self.has_figure)
+    }
 }

@@ -41,17 +41,12 @@ impl Records {
             start += block.len();
         }
         // A value that stands in a row and in a sentence about it came from the row.
-        let mut is_last_choice: Vec<bool> =
-            layout.records.iter().map(|record| record.likeness == Likeness::Unlike).collect();
-        let seek = |is_last_choice: &[bool]| {
-            claims::homes(&family.items, &bytes, is_last_choice.to_vec(), Search::Records, text)
-        };
-        let mut homes = seek(&is_last_choice);
-        // And one that stands in two tables came from the one that most items did.
+        let is_odd = |record: usize| layout.records[record].likeness == Likeness::Unlike;
+        let mut homes = claims::homes(&family.items, &bytes, &is_odd, Search::Records, text);
+        // And one that stands in two tables came from the one that the other items did.
         if let Some(main) = main_block(&homes, &blocks) {
-            is_last_choice[..main.start].fill(true);
-            is_last_choice[main.end..].fill(true);
-            homes = seek(&is_last_choice);
+            let is_aside = |record: usize| is_odd(record) || !main.contains(&record);
+            homes = claims::homes(&family.items, &bytes, &is_aside, Search::Records, text);
         }
         let share = share_taken(&family.items, &homes, &bytes, text);
         claims::place_by_words(&family.items, &mut homes, &bytes, text);
@@ -105,13 +100,13 @@ impl Records {
     }
 }
 
-/// The block that has most of the `homes`, but not all.
+/// The block that has all of the `homes` but one or two.
 fn main_block<'a>(homes: &[Option<usize>], blocks: &'a [Range<usize>]) -> Option<&'a Range<usize>> {
     let middle = homes[homes.len() / 2..].iter().flatten().next()?;
     let block = &blocks[claims::region_at(blocks, *middle)?];
     let (inside, outside): (Vec<usize>, Vec<usize>) =
         homes.iter().flatten().partition(|home| block.contains(home));
-    (!outside.is_empty() && inside.len() > outside.len()).then_some(block)
+    (matches!(outside.len(), 1 | 2) && inside.len() > outside.len()).then_some(block)
 }
 
 /// Adds the lines that items came from and that lie in no record, so that those items claim no other.

@@ -1,13 +1,18 @@
 //! All the sources as one run of lines. An offset counts bytes from the start of the first.
 
 use super::claims::region_at;
-use super::lead::Lead;
+use super::lead::{LAYOUT_TAGS, Lead, Marker};
 use crate::base::table::HashMap;
 use crate::source::markup::Markup;
 use crate::source::plain::Plain;
 use crate::source::{Source, Span, delimited, html};
 use std::borrow::Cow;
 use std::ops::Range;
+
+/// The level of a heading that is underlined, which no `#` has.
+const UNDERLINED: u8 = 7;
+
+const CELL_TAGS: &[&str] = &["td", "th", "cell", "entry"];
 
 pub(super) struct Text<'a> {
     sources: &'a [Source],
@@ -44,6 +49,14 @@ impl<'a> Text<'a> {
                 let opens_list = !is_html_row(raw)
                     && tags(raw).any(|tag| is_any_tag(tag, &["table", "ul", "ol"]));
                 let is_fresh_start = bytes.start == 0 || opens_list;
+                // A table's last row may have such a rule under it too.
+                if raw.starts_with("===")
+                    && let [.., above, title] = &mut text.lines[..]
+                    && above.is_blank()
+                    && title.lead.is_plain()
+                {
+                    title.lead.marker = Marker::Heading(UNDERLINED);
+                }
                 text.lines.push(Line { raw, lead: Lead::of(raw), is_fresh_start });
                 text.line_bytes.push(start + bytes.start..start + bytes.end);
             }
@@ -100,7 +113,7 @@ impl<'a> Line<'a> {
         let mut cells = 0;
         while let Some(tag) = tags(rest).next() {
             visible.extend(rest[..rest.len() - tag.len()].split(['\t', '\n', '\r']));
-            if is_any_tag(tag, &["td", "th"]) {
+            if is_any_tag(tag, CELL_TAGS) {
                 visible.push(if cells == 0 { ' ' } else { '\t' });
                 cells += 1;
             }
@@ -142,7 +155,8 @@ fn tags(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn is_html_row(line: &str) -> bool {
-    line.starts_with('<') && is_any_tag(line, &["tr"])
+    let has_cell = || tags(line).any(|tag| is_any_tag(tag, &["cell", "entry"]));
+    line.starts_with('<') && (is_any_tag(line, &["tr"]) || is_any_tag(line, &["row"]) && has_cell())
 }
 
 /// The name of the tag that `text` begins with, after any slash.
@@ -163,7 +177,20 @@ enum Within {
     Bullet,
 }
 
-/// The bytes of each line, without its line break but with any form feed.
+/// Whether `text` begins with an element of XML, which says what it holds.
+fn opens_element(text: &str) -> bool {
+    tag_name(text).starts_with(char::is_alphabetic)
+        && !is_any_tag(text, CELL_TAGS)
+        && !is_any_tag(text, LAYOUT_TAGS)
+}
+
+/// Whether a brace after `line` opens an item of a JSON list.
+fn opens_next_object(line: &str) -> bool {
+    line.trim_end().ends_with('[') || line.trim_end().ends_with("},")
+}
+
+/// The bytes of each line, without its line break but with any form feed. XML and JSON on one line are
+/// broken as if they were indented.
 fn split(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut lines = Vec::new();
@@ -180,6 +207,10 @@ fn split(text: &str) -> Vec<Range<usize>> {
                 lines.push(start..at + usize::from(byte == b'\x0c'));
                 start = at + 1;
             }
+            b'{' if within == Within::Text && opens_next_object(&text[start..at]) => {
+                lines.push(start..at);
+                start = at;
+            }
             b'<' => {
                 let is_tag = |names: &[&str]| is_any_tag(&text[at..], names);
                 let next = match within {
@@ -187,6 +218,9 @@ fn split(text: &str) -> Vec<Range<usize>> {
                     Within::Text | Within::Bullet if is_tag(&["li"]) => Within::Bullet,
                     Within::Row if is_tag(&["/tr", "/table"]) => Within::Text,
                     Within::Bullet if is_tag(&["/li", "ul", "ol", "/ul", "/ol"]) => Within::Text,
+                    Within::Text if bytes[..at].ends_with(b">") && opens_element(&text[at..]) => {
+                        within
+                    }
                     _ => continue,
                 };
                 if !text[start..at].trim().is_empty() {
