@@ -1,6 +1,6 @@
 //! Runs as JSON Lines.
 
-use super::lines;
+use super::{lines, private};
 use crate::run::{Extractor, Observer, Record};
 use serde::Serialize;
 use std::fmt;
@@ -57,7 +57,7 @@ impl AttemptLog {
     ///
     /// If the file cannot be opened.
     pub fn append_to(path: impl AsRef<Path>) -> io::Result<Self> {
-        let mut file = File::options().read(true).append(true).create(true).open(path)?;
+        let mut file = private::options().read(true).append(true).create(true).open(path)?;
         let mut last = [b'\n'];
         if file.metadata()?.len() > 0 {
             file.seek(SeekFrom::End(-1))?;

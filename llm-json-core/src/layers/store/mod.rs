@@ -4,6 +4,7 @@ pub mod cache;
 pub mod history;
 mod lines;
 pub(crate) mod log;
+pub(crate) mod private;
 
 #[cfg(feature = "jobs")]
 pub(crate) use lines::predates_keys;
