@@ -63,7 +63,7 @@ fn take_turn(file: &Path, model: &ScriptedModel) -> Result<Option<Resolution>, B
     history.extend(turn.messages);
     history.extend(turn.calls.iter().map(|call| call.result(perform(&call.value))));
 
-    fs::write(file, serde_json::to_vec(&history)?)?;
+    history.save(file)?;
     Ok(turn.answer)
 }
 
@@ -79,7 +79,7 @@ fn show(event: Event) {
 }
 
 fn serve(question: &str, file: &Path, model: &ScriptedModel) -> Result<Resolution, Box<dyn Error>> {
-    fs::write(file, serde_json::to_vec(&History::from(vec![Message::user(question)]))?)?;
+    History::from(vec![Message::user(question)]).save(file)?;
     let answer = (0..10).find_map(|_| take_turn(file, model).transpose());
     answer.ok_or("the agent did not finish in ten turns")?
 }

@@ -88,8 +88,7 @@ fn write_page(Options { log, out }: Options) -> Result<(), String> {
         None => compare(),
     };
     let out = out.unwrap_or_else(|| std::env::temp_dir().join("llm-report.html"));
-    std::fs::write(&out, report.to_html())
-        .map_err(|error| format!("{}: {error}", out.display()))?;
+    report.save_html(&out).map_err(|error| format!("{}: {error}", out.display()))?;
     println!("{report}\n\nwrote {}", out.display());
     Ok(())
 }

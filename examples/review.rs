@@ -89,8 +89,7 @@ fn review(Options { decisions, runs, out }: Options) -> anyhow::Result<Calibrati
     let out = out.unwrap_or_else(|| std::env::temp_dir().join("llm-review"));
     let write = |name: &str, text: &str| {
         let path = out.join(name);
-        let written = std::fs::create_dir_all(&out).and_then(|()| std::fs::write(&path, text));
-        written
+        std::fs::write(&path, text)
             .with_context(|| path.display().to_string())
             .map(|()| println!("wrote {}", path.display()))
     };
@@ -115,7 +114,10 @@ fn review(Options { decisions, runs, out }: Options) -> anyhow::Result<Calibrati
     }
     println!("\n{report}\n");
     let page = report.to_html();
-    write("review.html", &page)?;
+    let path = out.join("review.html");
+    let saved = std::fs::create_dir_all(&out).and_then(|()| report.save_html(&path));
+    saved.with_context(|| path.display().to_string())?;
+    println!("wrote {}", path.display());
 
     let decisions = match decisions {
         Some(path) => std::fs::read_to_string(&path).with_context(|| path.display().to_string())?,

@@ -73,3 +73,20 @@ fn what_is_no_history_of_ours_is_refused_with_the_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn an_attachment_that_has_lost_its_content_is_no_empty_file() {
+    for file in [
+        json!({"media_type": "image/png", "size": 3}),
+        json!({"media_type": "image/png", "size": 6, "base64": "UE5H"}),
+        json!({"media_type": "image/png", "size": null}),
+    ] {
+        let said = json!({"role": "user", "content": "", "attachments": [file]});
+        let stored = json!({"version": 1, "messages": [said]});
+        let error = serde_json::from_value::<History>(stored).unwrap_err().to_string();
+        assert!(error.contains("messages[0].attachments[0]"), "{error}");
+    }
+    let from_log = serde_json::from_value(json!({"media_type": "image/png", "size": 3})).unwrap();
+    let history = History::from(vec![Message::user("").with_attachment(from_log)]);
+    assert!(serde_json::to_string(&history).is_err());
+}

@@ -1,6 +1,7 @@
 //! A lock between processes, which the system gives up when its holder dies.
 
 use super::job::JobError;
+use crate::layers::store::private;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -15,8 +16,8 @@ impl Lock {
     pub(super) fn of(folder: &Path, guarded: &Path) -> Result<Self, JobError> {
         let path = folder.join("lock");
         for _ in 0..3 {
-            fs::create_dir_all(folder)?;
-            let file = match File::options().append(true).read(true).create(true).open(&path) {
+            private::create_dir_all(folder)?;
+            let file = match private::options().append(true).read(true).create(true).open(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 file => file?,
             };

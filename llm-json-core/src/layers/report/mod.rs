@@ -160,6 +160,16 @@ impl Report {
         let state = self.state();
         html::page(&state.summaries, &state.samples, &state.queue)
     }
+
+    /// Writes [that page](Self::to_html) to the file at `path`. Since it holds whole documents, a new
+    /// file can be read by its owner alone.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn save_html(&self, path: impl AsRef<std::path::Path>) -> std::io::Result<()> {
+        crate::layers::store::private::write(path, self.to_html())
+    }
 }
 
 impl Observer for Report {

@@ -16,13 +16,16 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
+use super::private;
 use crate::model::conversation::{Attachment, Message, stored};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::Error as _;
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
+use std::io;
 use std::ops::{Deref, DerefMut};
+use std::path::Path;
 
 const VERSION: u64 = 1;
 
@@ -40,6 +43,25 @@ impl History {
         Self::default()
     }
 
+    /// Writes it as JSON to the file at `path`. A new file can be read by its owner alone.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written, or an attachment comes from a log and so lacks its content.
+    ///
+    /// ```
+    /// use llm_json_core::history::History;
+    ///
+    /// let path = std::env::temp_dir().join(format!("history-{}.json", std::process::id()));
+    /// History::new().save(&path)?;
+    /// assert!(serde_json::from_slice::<History>(&std::fs::read(&path)?)?.is_empty());
+    /// # std::fs::remove_file(path)?;
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        private::write(path, serde_json::to_vec(self)?)
+    }
+
     /// The messages as a log has them, with each attachment's content beside its type and size.
     fn to_stored(&self) -> serde_json::Result<Value> {
         let mut messages = stored::serialize(self, serde_json::value::Serializer)?;
@@ -49,7 +71,9 @@ impl History {
                 match (file.base64(), file.as_url()) {
                     (Some(content), _) => entry["base64"] = content.into(),
                     (None, Some(url)) => entry["url"] = url.into(),
-                    (None, None) => {}
+                    (None, None) => {
+                        return Err(serde::ser::Error::custom(incomplete(index, place)));
+                    }
                 }
             }
         }
@@ -75,14 +99,23 @@ impl History {
                     let bytes = BASE64_STANDARD.decode(content).map_err(|error| {
                         format!("messages[{index}].attachments[{place}] is not base64: {error}")
                     })?;
+                    if file.size().is_some_and(|size| size != bytes.len()) {
+                        return Err(incomplete(index, place));
+                    }
                     *file = Attachment::bytes(file.media_type(), bytes);
                 } else if let Some(url) = entry["url"].as_str() {
                     *file = Attachment::url(file.media_type(), url);
+                } else {
+                    return Err(incomplete(index, place));
                 }
             }
         }
         Ok(Self(messages))
     }
+}
+
+fn incomplete(message: usize, attachment: usize) -> String {
+    format!("messages[{message}].attachments[{attachment}] lacks its content, or a part of it")
 }
 
 impl Serialize for History {

@@ -3,7 +3,7 @@
 //! What exists already keeps its permissions, so an owner can share it on purpose.
 
 use std::fs::{DirBuilder, OpenOptions};
-use std::io;
+use std::io::{self, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
@@ -23,4 +23,9 @@ pub(crate) fn options() -> OpenOptions {
     #[cfg(unix)]
     options.mode(0o600);
     options
+}
+
+/// As [`std::fs::write`], with mode 0600 on Unix.
+pub(crate) fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> io::Result<()> {
+    options().write(true).create(true).truncate(true).open(path)?.write_all(content.as_ref())
 }

@@ -2,6 +2,7 @@
 
 use super::Store;
 use crate::base::order::Order;
+use crate::layers::store::private;
 use crate::model::fingerprint::Fingerprint;
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
@@ -90,8 +91,8 @@ impl Store for Folder {
     fn put(&self, key: Fingerprint, entry: &[u8]) -> io::Result<()> {
         let path = self.path_of(key);
         let draft = path.with_extension(format!("{:x}.tmp", RandomState::new().hash_one(key)));
-        fs::create_dir_all(path.parent().unwrap_or(&self.0))?;
-        let moved = fs::write(&draft, entry).and_then(|()| fs::rename(&draft, path));
+        private::create_dir_all(path.parent().unwrap_or(&self.0))?;
+        let moved = private::write(&draft, entry).and_then(|()| fs::rename(&draft, path));
         if moved.is_err() {
             let _ = fs::remove_file(&draft);
         }
