@@ -229,7 +229,7 @@ fn the_tools_and_their_choice_are_in_a_tasks_fingerprint() {
 #[test]
 fn a_turn_with_a_retry_is_played_again_from_the_cache() {
     let folder = tempfile::tempdir().unwrap();
-    let agent = shop().cache_in(folder.path());
+    let agent = shop().model("m").cache_in(folder.path());
     let (paid, _) = play(&agent, &[calls(&[GOOD, BAD]), calls(&[FIX]).with_native_tools()]);
     assert_eq!(play(&agent, &[]).0.value, paid.value);
     play(&agent.tool_choice(ToolChoice::Any), &[calls(&[GOOD])]);

@@ -7,7 +7,7 @@ use futures_util::stream;
 use llm_json_core::cache::{Folder, Store};
 use llm_json_core::model::{Attachment, Finish, ModelError, Price, ToolCall, Usage};
 use llm_json_core::report::Report;
-use llm_json_core::run::{Fingerprint, Step};
+use llm_json_core::run::{ErrorKind, Fingerprint, Step};
 use llm_json_core::testing::ManualClock;
 use llm_json_core::{Extractor, Reply, Request, Rung, Task};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ fn never(_: &Request) -> &'static str {
 }
 
 fn numbers(folder: &TempDir) -> Extractor<u32> {
-    Extractor::new().cache_in(folder.path())
+    Extractor::new().model("small").cache_in(folder.path())
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -32,7 +32,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 #[tokio::test]
 async fn a_run_with_a_retry_is_replayed_in_every_driver() {
     let folder = TempDir::new().unwrap();
-    let extractor = Extractor::<Ticket>::new().cache_in(folder.path());
+    let extractor = Extractor::<Ticket>::new().model("small").cache_in(folder.path());
     extractor.run("task", |request| [BAD, GOOD][request.attempt() - 1]).unwrap();
 
     let (mut stepper, mut events, mut in_job) = (extractor.start::<ModelError>("task"), 0, None);
@@ -60,7 +60,7 @@ async fn a_run_with_a_retry_is_replayed_in_every_driver() {
 #[test]
 fn turns_opinions_and_pieces_are_kept_and_samples_stay_apart() {
     let folder = TempDir::new().unwrap();
-    let turns = tools().extractor().cache_in(folder.path());
+    let turns = tools().extractor().model("small").cache_in(folder.path());
     let call = Reply::default().with_tool_call(ToolCall::new("c1", "get_order", r#"{"id": 7}"#));
     turns.run("Help.", |_| call.clone()).unwrap();
     assert_eq!(turns.run("Help.", never).unwrap().value.calls[0].value, get(7));
@@ -71,7 +71,8 @@ fn turns_opinions_and_pieces_are_kept_and_samples_stay_apart() {
     assert_eq!(Vec::from_iter(again.attempts.iter().map(|one| &one.reply.text)), ["0", "1", "2"]);
     assert_eq!((again.doubts(), again.doubts().len()), (first.doubts(), 1));
 
-    let in_pieces = Extractor::<Vec<usize>>::new().piece_size(20).cache_in(folder.path());
+    let in_pieces =
+        Extractor::<Vec<usize>>::new().piece_size(20).model("small").cache_in(folder.path());
     let task = || Task::new("List.").with_source("The same row.\n\n".repeat(3));
     in_pieces.run(task(), |request| format!("[{}]", request.piece().unwrap())).unwrap();
     assert_eq!(in_pieces.run(task(), never).unwrap().value, [0, 1, 2]);
@@ -85,6 +86,8 @@ fn whatever_can_change_the_reply_is_a_miss_and_todays_checks_run() {
     let runs = [
         (numbers(&folder), "task".into()),
         (numbers(&folder), "another".into()),
+        (numbers(&folder), Task::new("task").with_id("scan-1")),
+        (numbers(&folder), Task::new("task").with_id("scan-2")),
         (numbers(&folder), with_file("a")),
         (numbers(&folder), with_file("b")),
         (numbers(&folder).system("Be brief."), "task".into()),
@@ -121,7 +124,7 @@ fn errors_and_aborted_streams_are_not_kept() {
     numbers(&folder).run("task", |_| Err::<String, _>(ModelError::permanent("no"))).unwrap_err();
     let broken = |_: &_| [Ok("12"), Err(ModelError::permanent("cut"))];
     numbers(&folder).run_stream("task", broken, |_, _| {}).unwrap_err();
-    let lists = Extractor::<Vec<u8>>::new().max_retries(0).cache_in(folder.path());
+    let lists = Extractor::<Vec<u8>>::new().max_retries(0).model("small").cache_in(folder.path());
     let aborted = lists.run_stream("task", |_| ["[1, 300, ", "2, ", "3]"], |_, _| {}).unwrap_err();
     assert_eq!(aborted.attempts()[0].outcome, llm_json_core::run::Outcome::Aborted);
     assert_eq!(entries(folder.path()).len(), 0);
@@ -173,7 +176,7 @@ impl Store for FullDisk {
 fn an_entry_of_version_1_is_read_and_a_full_disk_is_a_warning() {
     let buffer = Buffer::default();
     let _guard = buffer.trace();
-    let extractor = Extractor::<Ticket>::new().cache_with(FullDisk);
+    let extractor = Extractor::<Ticket>::new().model("small").cache_with(FullDisk);
     let done = extractor.run("task", never).unwrap();
     assert_eq!((done.value, done.attempts[0].reply.finish), (ticket(), Some(Finish::Stop)));
     extractor.ask_afresh(true).run("task", |_| GOOD).unwrap();
@@ -181,7 +184,12 @@ fn an_entry_of_version_1_is_read_and_a_full_disk_is_a_warning() {
 
     let file = tempfile::NamedTempFile::new().unwrap();
     assert_eq!(
-        Extractor::<u32>::new().cache_in(file.path()).run("task", |_| "7").unwrap().value,
+        Extractor::<u32>::new()
+            .model("small")
+            .cache_in(file.path())
+            .run("task", |_| "7")
+            .unwrap()
+            .value,
         7
     );
 }
@@ -231,4 +239,42 @@ fn pruning_takes_the_oldest_and_leaves_other_files_alone() {
     let is_hit = |age| numbers(&folder).run(format!("Task {age}."), |_| "2").unwrap().value == 1;
     assert_eq!([0, 1, 2, 3].map(is_hit), [true, true, false, false]);
     assert!(folder.path().join("notes.txt").exists());
+}
+
+#[test]
+fn an_id_that_was_given_is_in_the_key_and_a_place_in_a_job_is_not() {
+    let folder = TempDir::new().unwrap();
+    let tasks = || [Task::new("Read the scan."), Task::new("Read the scan.").with_id("7")];
+    let own_id = |request: &Request| request.task_id().unwrap().to_owned();
+    numbers(&folder).job().concurrency(1).run(tasks(), own_id, drop).unwrap();
+    assert_eq!(tasks().map(|task| numbers(&folder).run(task, never).unwrap().value), [0, 7]);
+}
+
+#[test]
+fn a_cache_needs_the_name_of_every_model() {
+    let folder = TempDir::new().unwrap();
+    for extractor in [
+        Extractor::new().cache_in(folder.path()),
+        numbers(&folder).model(""),
+        numbers(&folder).escalate_to(Rung::default(), 1),
+        numbers(&folder).second_opinions([Rung::default()]),
+    ] {
+        let error = extractor.run("task", never).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Setup && error.to_string().contains(".model("),
+            "{error}"
+        );
+    }
+    assert!(
+        Extractor::<u32>::new().cache_in(folder.path()).model("m").run("task", |_| "1").is_ok()
+    );
+}
+
+#[test]
+fn a_job_counts_the_replies_that_the_cache_could_not_keep() {
+    let (file, folder) = (tempfile::NamedTempFile::new().unwrap(), TempDir::new().unwrap());
+    for (path, uncached) in [(file.path(), 2), (folder.path(), 0)] {
+        let job = Extractor::<u32>::new().model("m").cache_in(path).job();
+        assert_eq!(job.run(["a", "b"], |_| "1", drop).unwrap().uncached, uncached);
+    }
 }

@@ -1,5 +1,7 @@
 //! Input past a limit is refused, and input below it cannot exhaust the stack.
 
+mod budgets;
+
 use crate::support::{decoder, issues};
 use llm_json_core::LlmOutput;
 use llm_json_core::read::{Code, Limits, Mode};

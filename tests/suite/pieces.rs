@@ -422,7 +422,7 @@ fn a_failed_piece_fails_the_run_and_the_error_has_the_others() {
 
     let (task, extractor) = numbers(50);
     let folder = tempfile::TempDir::new().unwrap();
-    let error = extractor.cache_in(folder.path()).run(task, |_| "No.").unwrap_err();
+    let error = extractor.model("m").cache_in(folder.path()).run(task, |_| "No.").unwrap_err();
     assert_eq!(
         (error.attempts().len(), &error.pieces()[3].result),
         (9, &Err(ErrorKind::Cancelled))

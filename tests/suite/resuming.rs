@@ -1,5 +1,9 @@
 //! What a job takes from its log, and what it pays for again.
 
+mod files;
+mod outages;
+mod stale;
+
 use crate::support::{BAD, GOOD, Ticket, ticket};
 use llm_json_core::batch::{Job, JobError, Outage};
 use llm_json_core::model::{Attachment, Message, ModelError, Price, Usage};
@@ -194,7 +198,7 @@ fn failures_that_stood_among_values_do_not_stop_the_rerun() {
 fn values_from_the_log_or_the_cache_do_not_hide_a_wrong_key() {
     let (log, cache) = (Log::new(), TempDir::new().unwrap());
     let tasks = |step| numbered(400).step_by(step).map(|text| Task::new(&text).with_id(text));
-    let cached = Extractor::<u32>::new().cache_in(cache.path()).job().concurrency(1);
+    let cached = Extractor::<u32>::new().model("m").cache_in(cache.path()).job().concurrency(1);
     for job in [log.job(Extractor::new()), cached] {
         job.run(tasks(2), |_| says(1), drop).unwrap();
         let stopped = job.run(tasks(1), |_| wrong_key(), drop);

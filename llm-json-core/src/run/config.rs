@@ -2,17 +2,21 @@
 
 use crate::base::outcome::Probability;
 use crate::base::reply::Reply;
-use crate::model::conversation::{Cost, Request, Rung};
+use crate::model::conversation::{Cost, Request, Rung, Task};
 #[cfg(feature = "store")]
 use crate::model::hasher::Hasher;
-use crate::model::record::{Attempt, ModelError, Record};
+use crate::model::record::{Attempt, ModelError, Record, is_blank};
 use crate::run::exchange::{Opinions, Untyped};
-use crate::run::pace::{Breaker, Clock, Ladder, Throttle};
+use crate::run::pace::{Breaker, Budget, Clock, Ladder, Spending, Throttle};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// Makes the subtasks that ask for `opinions`, from an exchange for each.
 type BeginOpinions = fn(Vec<Untyped>) -> Box<dyn Opinions>;
+
+const NAME_THE_MODEL: &str =
+    "name it, as in `.model(\"gpt-5\")`, or with the ready client `.model(backend.rung())`";
 
 /// Who is called, within what limits, and who is told of it.
 #[derive(Clone, Default)]
@@ -23,9 +27,15 @@ pub(crate) struct RunConfig {
     /// A value with a token that is less likely than this is in doubt.
     pub(crate) least_probability: Option<Probability>,
     pub(super) reply_stores: Vec<Arc<dyn ReplyStore>>,
+    pub(crate) caches: Vec<Arc<dyn ReplyCache>>,
     pub(super) asks_afresh: bool,
     pub(super) token_budget: Option<u64>,
     pub(super) cost_budget: Option<Cost>,
+    /// What earlier runs of the task have taken of those budgets.
+    pub(crate) spent_earlier: Spending,
+    pub(crate) job_budget: Option<Arc<Budget>>,
+    /// The models that a job's log shows to have answered where none was named.
+    pub(crate) logged_models: BTreeSet<String>,
     pub(super) deadline: Option<Duration>,
     pub(super) breaker: Option<Arc<Breaker>>,
     pub(super) throttle: Arc<Throttle>,
@@ -37,15 +47,41 @@ pub(crate) struct RunConfig {
 }
 
 impl RunConfig {
-    pub(super) fn has_budget(&self) -> bool {
-        self.token_budget.is_some() || self.cost_budget.is_some()
+    #[cfg(feature = "jobs")]
+    pub(crate) fn first_model(&self) -> Option<&str> {
+        self.ladder.first.name.as_deref()
     }
 
-    /// The reply to `request`, if there is one already. The store that was added last is asked first.
-    pub(super) fn recall(&self, request: &Request) -> Option<Recalled> {
-        let is_wanted =
-            |found: &Recalled| !(self.asks_afresh && matches!(found, Recalled::Free(_)));
-        self.reply_stores.iter().rev().find_map(|store| store.recall(request).filter(is_wanted))
+    /// The reply to `request`, if there is one already. What was added last is asked first.
+    pub(super) fn recall(&self, request: &Request, task: &Task) -> Option<Recalled> {
+        let stored = self.reply_stores.iter().rev().find_map(|store| store.recall(request));
+        if stored.is_some() || self.asks_afresh {
+            return stored;
+        }
+        let mut cached = self.caches.iter().rev().filter_map(|cache| cache.get(request, task));
+        // An earlier release kept empty replies too.
+        cached.find(|reply| !is_blank(reply)).map(Recalled::Free)
+    }
+
+    /// Why a cache could give one model's reply for another's.
+    pub(super) fn naming_fault(&self) -> Option<String> {
+        let is_at_risk = !self.caches.is_empty()
+            && !self.ladder.rungs().chain(&self.opinions).all(Rung::is_named);
+        is_at_risk.then(|| {
+            format!("a cache cannot tell a model with no name from another; {NAME_THE_MODEL}")
+        })
+    }
+
+    /// Why a job cannot go on, if `attempt` came from a model that is new to its log. With no name in
+    /// the fingerprint, the log's values would pass for that model's.
+    pub(crate) fn stranger(&self, attempt: &Attempt) -> Option<String> {
+        let model = attempt.unnamed_model()?;
+        let known = self.logged_models.first()?;
+        (!self.ladder.first.is_named() && !self.logged_models.contains(model)).then(|| {
+            format!(
+                "the log has the answers of {known:?}, and now {model:?} answers; {NAME_THE_MODEL}"
+            )
+        })
     }
 
     /// The most calls of a run in so many pieces. Each piece may use every model. Then one question
@@ -115,19 +151,32 @@ impl<F: Fn(&Record) + Send + Sync> Observer for F {
     }
 }
 
-/// Has the replies to some requests, so that they need not be paid for again.
+/// Keeps replies for any task that makes the same request.
+pub(crate) trait ReplyCache: Send + Sync {
+    fn get(&self, request: &Request, task: &Task) -> Option<Reply>;
+
+    /// Gives whether `reply` was kept.
+    fn put(&self, request: &Request, task: &Task, reply: &Reply) -> bool;
+}
+
+/// Has the replies to some requests of one task, so that they need not be paid for again.
 pub(crate) trait ReplyStore: Send + Sync {
     fn recall(&self, request: &Request) -> Option<Recalled>;
 
-    /// Is shown each whole reply that was paid for, before it is read.
+    /// Is shown each call as it ends, before its reply is read.
     fn keep(&self, request: &Request, attempt: &Attempt);
+
+    /// Whether it has failed to keep one, so that no more should be paid for.
+    fn is_broken(&self) -> bool {
+        false
+    }
 }
 
 pub(crate) enum Recalled {
     /// It counts for nothing in budgets and reports.
     Free(Reply),
-    /// It was made for this very task, so it counts in the budgets. Unless an earlier run has reported
-    /// it, it counts in the reports too.
+    /// It was made for this very task, so it counts in the budgets and reports, unless an earlier run
+    /// has reported it. Then it is in [`RunConfig::spent_earlier`].
     Paid { reply: Reply, cost: Option<Cost>, is_reported: bool },
     /// The call was made for this very task, and failed.
     #[cfg_attr(not(feature = "wire"), allow(dead_code))]

@@ -21,13 +21,6 @@ use std::time::Duration;
 const WIDTH: usize = 8;
 
 impl<T, E: Debug + 'static> Stepper<T, E> {
-    /// A run that waits its turn, where a lone one would give up.
-    pub(crate) fn in_job(extractor: &Extractor<T>, task: Task, can_await: bool) -> Self {
-        let mut stepper = Self::new(extractor, task, can_await);
-        stepper.state.is_patient = true;
-        stepper
-    }
-
     /// Waits as long as it is told to, until calls are under way or the run is done.
     fn settle(&mut self, width: usize) {
         loop {
@@ -51,13 +44,17 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
     /// Every call that could be made now, pieces and opinions side by side. With none, the run is done.
     #[cfg(feature = "wire")]
     pub(crate) fn due(&mut self) -> Vec<Request> {
-        self.settle(usize::MAX);
+        for is_replaying in [true, false] {
+            self.state.is_replaying = is_replaying;
+            self.settle(usize::MAX);
+        }
         self.state.calls.values().map(|call| call.request.clone()).collect()
     }
 
     /// The same, for a run that may have async checks.
     #[cfg(feature = "wire")]
     pub(crate) async fn due_async(&mut self) -> Vec<Request> {
+        self.state.is_replaying = true;
         loop {
             match self.advance(usize::MAX) {
                 Halt::Wait(pause) if pause.is_zero() || self.state.calls.is_empty() => {
@@ -65,6 +62,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
                     self.state.config.clock.sleep_async(pause).await;
                 }
                 Halt::Check => self.await_checks().await,
+                _ if self.state.is_replaying => self.state.is_replaying = false,
                 _ => return self.state.calls.values().map(|call| call.request.clone()).collect(),
             }
         }

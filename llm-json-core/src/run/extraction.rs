@@ -71,6 +71,12 @@ impl<T> Extraction<T> {
         Self::taken_from(value, status, &mut record)
     }
 
+    #[cfg(feature = "jobs")]
+    pub(super) fn add_doubts(&mut self, mut doubts: Vec<Doubt>) {
+        self.doubts.append(&mut doubts);
+        self.doubts = Doubt::merged(std::mem::take(&mut self.doubts));
+    }
+
     fn taken_from(value: T, status: Status, record: &mut Record) -> Self {
         Self {
             value,

@@ -155,7 +155,7 @@ impl<T> Extractor<T> {
 
     /// Whether a cache or a job keeps each reply that is paid for.
     pub(crate) fn keeps_replies(&self) -> bool {
-        !self.config.reply_stores.is_empty()
+        !self.config.reply_stores.is_empty() || !self.config.caches.is_empty()
     }
 
     /// The value that an earlier run of `task` logged as `answer`, if it still passes the rules.
@@ -182,6 +182,7 @@ impl<T> Extractor<T> {
             .clone()
             .or_else(|| self.config.pricing_fault(has_cost_budget))
             .or_else(|| self.config.timing_fault())
+            .or_else(|| self.config.naming_fault())
             .or_else(|| self.workflow.setup_fault(self, None))
             .or(unawaited)
     }

@@ -18,6 +18,8 @@ mod config;
 pub(crate) mod error;
 pub(crate) mod exchange;
 pub(crate) mod extraction;
+#[cfg(feature = "jobs")]
+mod in_job;
 mod likelihood;
 pub(crate) mod pace;
 #[cfg(feature = "jobs")]
@@ -38,7 +40,11 @@ pub use extraction::Unverified;
 pub use progress::Progress;
 pub use stepper::{Step, Stepper};
 
+#[cfg(feature = "store")]
+pub(crate) use config::ReplyCache;
 pub(crate) use config::{Observer, Recalled, ReplyStore, RunConfig};
 pub(crate) use error::ExtractError;
 pub(crate) use extraction::Extraction;
 pub(crate) use extractor::{Extractor, Values, Workflow};
+#[cfg(feature = "jobs")]
+pub(crate) use in_job::Lapse;

@@ -4,7 +4,7 @@ use super::state::{Ending, NotAdmitted, RunState};
 use crate::base::outcome::Rejection;
 use crate::base::reply::{Finish, Reply};
 use crate::model::conversation::{CallPurpose, Question, Request, Rung};
-use crate::model::record::{ErrorKind, ModelError, Outcome};
+use crate::model::record::{Attempt, ErrorKind, ModelError, Outcome};
 use crate::run::exchange::Failure;
 use crate::run::pace::{Ladder, MAX_RETRY_AFTER, Position};
 use crate::run::retry::Verdict;
@@ -102,7 +102,10 @@ impl RetryState {
         match self.phase {
             Phase::Ready if state.calls.len() < width => {}
             Phase::Ready | Phase::Calling(_) => return Next::Busy,
-            Phase::Over => return Next::Stop,
+            Phase::Over => {
+                self.note_interruption(state);
+                return Next::Stop;
+            }
             Phase::StartingOver => {
                 self.phase = Phase::Ready;
                 return Next::StartOver;
@@ -119,7 +122,7 @@ impl RetryState {
             }
         }
         let request = self.request(state);
-        if let Some(recalled) = state.config.recall(&request) {
+        if let Some(recalled) = state.config.recall(&request, &state.task) {
             let index = state.recalled(&request, recalled);
             return match self.took(state, index, false, false) {
                 Some(index) => Next::Read(index),
@@ -151,6 +154,17 @@ impl RetryState {
             Err(NotAdmitted::Never(cause)) => self.stop(cause),
         }
         self.next(state, width)
+    }
+
+    /// Tells the run if a later one might get further than this loop did.
+    fn note_interruption(&self, state: &mut RunState) {
+        let mut attempts = self.progress.attempts.iter().map(|&index| &state.attempts[index]);
+        let cause = match self.failure.cause {
+            ErrorKind::Exhausted if attempts.any(Attempt::is_lost) => ErrorKind::Unavailable,
+            cause if cause.would_recur() => return,
+            cause => cause,
+        };
+        state.interruption.get_or_insert(cause);
     }
 
     /// The next request, before any limit of the run has had its say.
@@ -195,6 +209,13 @@ impl RetryState {
         ending: Ending,
     ) -> Option<usize> {
         let serial = self.call()?;
+        // That is no fault of the task's, and must not use up one of its retries in a later job.
+        if state.is_cut_by_job(serial, &reply) {
+            state.end(serial, reply, Ending::Abandoned("the job's budget cut the reply short"));
+            state.interruption = Some(ErrorKind::CostBudget);
+            self.cancel(ErrorKind::CostBudget, None);
+            return None;
+        }
         let is_abandoned = matches!(ending, Ending::Abandoned(_));
         let timed_out = is_abandoned || self.rung().timeout.is_some() && state.is_late(serial);
         let index = state.end(serial, reply, ending)?;
@@ -210,6 +231,10 @@ impl RetryState {
     ) -> Option<usize> {
         self.progress.attempts.push(index);
         self.phase = Phase::Ready;
+        if let Some(fault) = state.config.stranger(&state.attempts[index]) {
+            self.cancel(ErrorKind::Setup, Some(ModelError::permanent(fault)));
+            return None;
+        }
         let Some(error) = state.attempts[index].error.clone() else { return Some(index) };
         let asked = error.retry_after();
         let is_shared = error.is_transient() && !state.config.clock.is_absent();

@@ -5,10 +5,10 @@ use super::likelihood;
 use super::trace::{Span, Trace};
 use crate::base::outcome::{Doubt, Status};
 use crate::base::reply::{Finish, Reply, Usage};
-use crate::model::conversation::{Cost, Request, Task};
-use crate::model::record::{Attempt, ErrorKind, ModelError, Outcome, Record};
+use crate::model::conversation::{Request, Task};
+use crate::model::record::{Attempt, ErrorKind, ModelError, Outcome, Record, is_blank};
 use crate::run::exchange::{Failure, Findings};
-use crate::run::pace::Ticket;
+use crate::run::pace::{Budget, NoRoom, Reservation, Ticket};
 use crate::schema::Schema;
 use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,20 +21,8 @@ pub(super) struct Call {
     pub(super) span: Span,
     began: Duration,
     ticket: Option<Ticket>,
-    /// What is set aside for it in the budgets.
-    reserved: Spending,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Spending {
-    tokens: u64,
-    cost: Cost,
-}
-
-impl Spending {
-    fn and(self, other: Self) -> Self {
-        Self { tokens: self.tokens.saturating_add(other.tokens), cost: self.cost + other.cost }
-    }
+    /// What is set aside for it in the run's budget and in the job's.
+    reserved: [Option<Reservation>; 2],
 }
 
 /// How a call ended.
@@ -67,7 +55,11 @@ pub(super) struct RunState {
     /// The calls that are under way, by their serial numbers.
     pub(super) calls: BTreeMap<usize, Call>,
     calls_begun: usize,
-    spent: Spending,
+    budget: Option<Arc<Budget>>,
+    /// Whether stored replies may be still to come, so that the budget does not know what is left.
+    pub(super) is_replaying: bool,
+    /// What kept it from some of its calls. As `CostBudget`, that is the job's budget.
+    pub(super) interruption: Option<ErrorKind>,
     /// The worst way in which a part of the value was obtained.
     pub(super) status: Status,
     trace: Trace,
@@ -98,7 +90,9 @@ impl RunState {
             spans: HashMap::new(),
             calls: BTreeMap::new(),
             calls_begun: 0,
-            spent: Spending::default(),
+            budget: Budget::of(config.token_budget, config.cost_budget, config.spent_earlier),
+            is_replaying: false,
+            interruption: None,
             status: Status::Clean,
             trace: Trace::start(&config.label, task.id(), config.trace_text),
             is_patient: false,
@@ -141,19 +135,26 @@ impl RunState {
         request.time_left.is_some_and(|left| self.config.clock.now().saturating_sub(*began) >= left)
     }
 
+    pub(super) fn is_cut_by_job(&self, serial: usize, reply: &Reply) -> bool {
+        let Some(Call { reserved: [_, Some(jobs)], .. }) = self.calls.get(&serial) else {
+            return false;
+        };
+        jobs.has_cut(reply)
+    }
+
     /// Fits `request` to the deadline, the budgets and the rate limits, and gives its serial number.
     pub(super) fn begin(&mut self, mut request: Request) -> Result<usize, NotAdmitted> {
         let until_deadline = self.until_deadline();
         if until_deadline == Some(Duration::ZERO) {
             return Err(NotAdmitted::Never(ErrorKind::Deadline));
         }
-        request.time_left = until_deadline.into_iter().chain(request.rung.timeout).min();
-        let throttle = &self.config.throttle;
-        let is_counted = self.config.has_budget() || throttle.tokens.is_some();
-        let prompt = if is_counted { request.estimated_input_tokens() } else { 0 };
-        if self.config.has_budget() {
-            self.fit_to_budgets(&mut request, prompt)?;
+        if self.config.reply_stores.iter().any(|store| store.is_broken()) {
+            return Err(NotAdmitted::Never(ErrorKind::Cancelled));
         }
+        request.time_left = until_deadline.into_iter().chain(request.rung.timeout).min();
+        let reserved = self.reserve(&mut request)?;
+        let throttle = &self.config.throttle;
+        let prompt = if throttle.tokens.is_some() { request.estimated_input_tokens() } else { 0 };
         let now = self.config.clock.now();
         let quiet_until = throttle.quiet_until(&request.rung.name);
         if quiet_until > now.max(self.waited_until) {
@@ -165,10 +166,6 @@ impl RunState {
             self.started = now;
         }
         let span = self.trace.begin_attempt(&request);
-        let reserved = Spending {
-            tokens: most.total(),
-            cost: request.rung.price.map(|price| price.of(most)).unwrap_or_default(),
-        };
         let serial = self.calls_begun;
         self.calls_begun += 1;
         request.serial = serial;
@@ -176,45 +173,31 @@ impl RunState {
         Ok(serial)
     }
 
-    fn fit_to_budgets(&self, request: &mut Request, prompt: u64) -> Result<(), NotAdmitted> {
-        let taken = self.calls.values().fold(self.spent, |taken, call| taken.and(call.reserved));
-        let by_tokens = (self.config.token_budget).map(|budget| {
-            (budget.saturating_sub(taken.tokens.saturating_add(prompt)), ErrorKind::TokenBudget)
-        });
-        let by_cost = self.config.cost_budget.zip(request.rung.price).map(|(budget, price)| {
-            let left = budget.saturating_sub(taken.cost + price.of(Usage::new(prompt, 0)));
-            (
-                if left == Cost::default() { 0 } else { price.output_tokens_for(left) },
-                ErrorKind::CostBudget,
-            )
-        });
-        let Some((affordable, cause)) =
-            by_tokens.into_iter().chain(by_cost).min_by_key(|limit| limit.0)
-        else {
-            return Ok(());
-        };
-        if !self.calls.is_empty() && affordable < request.wanted_tokens.map_or(1, u64::from) {
+    fn reserve(&mut self, request: &mut Request) -> Result<[Option<Reservation>; 2], NotAdmitted> {
+        if self.is_replaying && self.budget.is_some() {
             return Err(NotAdmitted::Busy);
-        } else if affordable == 0 {
-            return Err(NotAdmitted::Never(cause));
-        } else if affordable < u64::MAX {
-            let affordable = affordable.try_into().unwrap_or(u32::MAX);
-            request.affordable_tokens = Some(affordable);
-            request.rung.max_tokens = request.wanted_tokens.map(|wanted| wanted.min(affordable));
         }
-        Ok(())
+        let mut reserve_in = |budget: &Option<Arc<Budget>>| {
+            let reserved = budget.as_ref().map(|budget| budget.reserve(request)).transpose();
+            reserved.map_err(|no_room| match no_room {
+                NoRoom::ForNow => NotAdmitted::Busy,
+                NoRoom::ForGood(cause) => NotAdmitted::Never(cause),
+            })
+        };
+        let own = reserve_in(&self.budget)?;
+        let jobs = reserve_in(&self.config.job_budget);
+        if let Err(NotAdmitted::Never(cause)) = jobs {
+            self.interruption = Some(cause);
+        }
+        Ok([own, jobs?])
     }
 
     /// Adds the attempt of a call that was under way, and gives its index.
     pub(super) fn end(&mut self, serial: usize, reply: Reply, ending: Ending) -> Option<usize> {
-        let Call { request, span, began, ticket, .. } = self.calls.remove(&serial)?;
-        // A reply that a budget cut short is not the reply to the request as it was meant.
-        let is_cut_by_budget = reply.finish == Some(Finish::Length)
-            && request.affordable_tokens.is_some_and(|affordable| {
-                request.wanted_tokens.is_none_or(|wanted| affordable < wanted)
-            });
+        let Call { request, span, began, ticket, reserved } = self.calls.remove(&serial)?;
+        let is_cut_by_budget = reserved.iter().flatten().any(|reserved| reserved.has_cut(&reply));
         let is_whole = matches!(ending, Ending::Whole) && !is_cut_by_budget;
-        let attempt = Attempt {
+        let mut attempt = Attempt {
             elapsed: self.config.clock.now().saturating_sub(began),
             ..attempt_of(&request, reply, ending)
         };
@@ -222,41 +205,42 @@ impl RunState {
             self.config.throttle.settle(ticket, attempt.usage.total());
         }
         self.charge(&attempt);
-        let index = self.add(attempt, span);
-        if is_whole {
-            for store in &self.config.reply_stores {
-                store.keep(&request, &self.attempts[index]);
-            }
+        drop(reserved);
+        for store in &self.config.reply_stores {
+            store.keep(&request, &attempt);
         }
-        Some(index)
+        if is_whole {
+            self.cache(&request, &mut attempt);
+        }
+        Some(self.add(attempt, span))
+    }
+
+    fn cache(&self, request: &Request, attempt: &mut Attempt) {
+        for cache in self.config.caches.iter().filter(|_| !is_blank(&attempt.reply)) {
+            attempt.uncached |= !cache.put(request, &self.task, &attempt.reply);
+        }
     }
 
     /// Adds the attempt of a reply that was there already, and gives its index.
     pub(super) fn recalled(&mut self, request: &Request, recalled: Recalled) -> usize {
-        let unpaid = |attempt: Attempt| Attempt {
-            cached: true,
-            usage: Usage::default(),
-            cost: None,
-            ..attempt
-        };
         let attempt = match recalled {
-            Recalled::Free(reply) => unpaid(attempt_of(request, reply, Ending::Whole)),
+            Recalled::Free(reply) | Recalled::Paid { reply, is_reported: true, .. } => Attempt {
+                cached: true,
+                usage: Usage::default(),
+                cost: None,
+                ..attempt_of(request, reply, Ending::Whole)
+            },
             Recalled::Failed(error) => attempt_of(request, Reply::default(), Ending::Failed(error)),
-            Recalled::Paid { reply, cost, is_reported } => {
-                let attempt = Attempt { cost, ..attempt_of(request, reply, Ending::Whole) };
-                self.charge(&attempt);
+            Recalled::Paid { reply, cost, .. } => {
+                let mut attempt = Attempt { cost, ..attempt_of(request, reply, Ending::Whole) };
                 // What could be afforded when it was asked for is not known any more.
-                let may_be_cut_by_budget =
-                    self.config.has_budget() && attempt.reply.finish == Some(Finish::Length);
-                let attempt = if is_reported { unpaid(attempt) } else { attempt };
-                if !is_reported && !may_be_cut_by_budget {
-                    for store in &self.config.reply_stores {
-                        store.keep(request, &attempt);
-                    }
+                if self.budget.is_none() || attempt.reply.finish != Some(Finish::Length) {
+                    self.cache(request, &mut attempt);
                 }
                 attempt
             }
         };
+        self.charge(&attempt);
         self.add(attempt, self.trace.begin_attempt(request))
     }
 
@@ -267,11 +251,10 @@ impl RunState {
         self.add(attempt, self.trace.begin_attempt(request))
     }
 
-    fn charge(&mut self, attempt: &Attempt) {
-        self.spent = self.spent.and(Spending {
-            tokens: attempt.usage.total(),
-            cost: attempt.cost.unwrap_or_default(),
-        });
+    fn charge(&self, attempt: &Attempt) {
+        for budget in self.budget.iter().chain(&self.config.job_budget) {
+            budget.charge(attempt);
+        }
     }
 
     /// An attempt with a reply is unchecked until it is closed.
@@ -330,11 +313,17 @@ impl RunState {
         record.answer = answer;
         record.failure = failure.map(|failure| failure.cause);
         record.absence = failure.and_then(|failure| failure.absence.clone());
+        if record.failure.is_none_or(ErrorKind::would_recur) {
+            record.interruption = self.interruption;
+        }
         record.doubts = Doubt::merged(doubts);
         record.evidence = evidence;
         record.attempts = std::mem::take(&mut self.attempts);
         self.trace.end(&record);
-        if !self.config.observers.is_empty() {
+        // A job does not begin a task for whose first call it has no money.
+        let is_unbegun = self.interruption == Some(ErrorKind::CostBudget)
+            && record.attempts.iter().all(|attempt| attempt.cached);
+        if !self.config.observers.is_empty() && !is_unbegun {
             record
                 .user_prompt
                 .take_if(|own| record.attempts.first().is_none_or(|first| first.prompt == *own));
@@ -387,6 +376,7 @@ fn attempt_of(request: &Request, mut reply: Reply, ending: Ending) -> Attempt {
         warnings: Vec::new(),
         merged: None,
         cached: false,
+        uncached: false,
         piece: request.piece(),
         opinion: request.opinion(),
     }

@@ -270,9 +270,18 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
         self.end_with(cause, fault);
     }
 
+    /// Once the opinions have begun, the value stands, and `fault` ends only their calls.
     pub(crate) fn end_with(&mut self, cause: ErrorKind, fault: ModelError) {
-        self.state.abandon_calls();
-        self.answer_loop.cancel(cause, Some(fault));
+        let Some((_, running)) = &mut self.opinions else {
+            self.state.abandon_calls();
+            return self.answer_loop.cancel(cause, Some(fault));
+        };
+        self.state.interruption.get_or_insert(cause);
+        for serial in Vec::from_iter(self.state.calls.keys().copied()) {
+            if let Some(opinion) = running.calling(serial) {
+                opinion.end_call(&mut self.state, Reply::default(), Ending::Failed(fault.clone()));
+            }
+        }
     }
 
     /// The task of this run.

@@ -150,7 +150,7 @@ fn a_lost_run_goes_on_only_if_its_replies_are_kept() {
     let error = extractor.run(task.clone(), model).unwrap_err();
     assert_eq!((error.kind(), error.attempts().len()), (ErrorKind::Refused, 1));
     let folder = TempDir::new().unwrap();
-    let error = extractor.cache_in(folder.path()).run(task, model).unwrap_err();
+    let error = extractor.model("m").cache_in(folder.path()).run(task, model).unwrap_err();
     assert_eq!(error.attempts().len(), 20);
 }
 

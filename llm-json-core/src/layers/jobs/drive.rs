@@ -1,8 +1,8 @@
 //! The drivers of a job, on threads and in one async stream, and the batches that run on them.
 
-use super::guard::{run_one, run_one_async};
+use super::guard::Work;
 use super::job::{Finished, Job, JobError, Outcome, Tally};
-use super::schedule::{Order, Schedule, Ticket};
+use super::schedule::{Order, Schedule};
 use crate::base::order::Order as _;
 use crate::model::ModelOutput;
 use crate::model::conversation::{Request, Task};
@@ -30,15 +30,14 @@ impl<T> Job<T> {
         let mut schedule = Schedule::new(self, false);
         let mut tasks = tasks.into_iter();
         let span = tracing::Span::current();
-        let (orders, queue) = mpsc::channel::<(Ticket, Extractor<T>)>();
+        let (orders, queue) = mpsc::channel::<Work<T>>();
         let (reports, ended) = mpsc::channel();
         let queue = Mutex::new(queue);
-        let next_ticket = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+        let next_work = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
         let work = || {
             let _entered = span.enter();
-            while let Some((ticket, extractor)) = next_ticket() {
-                let outcome = run_one(&extractor, &ticket, &model);
-                let _ = reports.send((ticket, outcome));
+            while let Some(work) = next_work() {
+                let _ = reports.send(work.run(&model));
             }
         };
         std::thread::scope(|scope| {
@@ -49,18 +48,18 @@ impl<T> Job<T> {
             loop {
                 match schedule.next() {
                     Order::Fetch => schedule.admit(tasks.next().map(Into::into)),
-                    Order::Run(ticket, extractor) => {
+                    Order::Do(next) => {
                         running += 1;
                         if workers < running {
                             scope.spawn(work);
                             workers += 1;
                         }
-                        let _ = orders.send((ticket, extractor));
+                        let _ = orders.send(next);
                     }
                     Order::Collect => {
                         running -= 1;
-                        if let Ok((ticket, outcome)) = ended.recv() {
-                            schedule.settle(ticket, outcome);
+                        if let Ok((ticket, report)) = ended.recv() {
+                            schedule.settle(ticket, report);
                         }
                     }
                     Order::Emit(finished) => on_finished(finished),
@@ -106,17 +105,18 @@ impl<T> Job<T> {
                     // A slow input must not keep the calls in flight from going on.
                     Order::Fetch => match select(tasks.next(), running.next()).await {
                         Either::Left((task, _)) => schedule.admit(task.map(Into::into)),
-                        Either::Right((Some((ticket, outcome)), _)) => {
-                            schedule.settle(ticket, outcome)
+                        Either::Right((Some((ticket, report)), _)) => {
+                            schedule.settle(ticket, report)
                         }
                         Either::Right((None, task)) => schedule.admit(task.await.map(Into::into)),
                     },
-                    Order::Run(ticket, extractor) => {
-                        running.push(run_ticket(extractor, ticket, Arc::clone(&model)))
+                    Order::Do(work) => {
+                        let model = Arc::clone(&model);
+                        running.push(work.run_async(move |request| model(request)));
                     }
                     Order::Collect => {
-                        if let Some((ticket, outcome)) = running.next().await {
-                            schedule.settle(ticket, outcome);
+                        if let Some((ticket, report)) = running.next().await {
+                            schedule.settle(ticket, report);
                         }
                     }
                     Order::Emit(finished) => {
@@ -130,15 +130,6 @@ impl<T> Job<T> {
         });
         Box::pin(results.fuse())
     }
-}
-
-async fn run_ticket<T, O: ModelOutput, F: Future<Output = O>>(
-    extractor: Extractor<T>,
-    ticket: Ticket,
-    model: Arc<impl Fn(Request) -> F>,
-) -> (Ticket, Outcome<T, O::Error>) {
-    let outcome = run_one_async(&extractor, &ticket, &*model).await;
-    (ticket, outcome)
 }
 
 impl<T> Extractor<T> {

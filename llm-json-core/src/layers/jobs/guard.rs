@@ -1,34 +1,97 @@
-//! Runs one task so that a panic in the caller's code is that task's error.
+//! Works on one task so that a panic in the caller's code is that task's error.
 
 use super::job::Outcome;
-use super::schedule::Ticket;
-use crate::model::conversation::Request;
+use super::replay::Earlier;
+use crate::model::conversation::{Request, Task};
 use crate::model::{ModelError, ModelOutput};
 use crate::run::exchange::Failure;
-use crate::run::{ErrorKind, ExtractError, Extractor, Stepper};
+use crate::run::{ErrorKind, ExtractError, Extraction, Extractor, Lapse, Stepper};
 use futures_util::FutureExt;
 use std::any::Any;
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
-pub(super) fn run_one<T, O: ModelOutput>(
-    extractor: &Extractor<T>,
-    ticket: &Ticket,
-    model: impl Fn(&Request) -> O,
-) -> Outcome<T, O::Error> {
-    let mut run = start(extractor, ticket, false)?;
-    let driven = catch_unwind(AssertUnwindSafe(|| run.drive(model)));
-    conclude(run, driven)
+/// A task on its way through the job.
+pub(super) struct Ticket {
+    pub(super) task: Task,
+    /// Its index in the input, if the job [is a batch](super::Job::is_batch).
+    pub(super) batch_index: Option<usize>,
+    pub(super) earlier: Earlier,
+    /// The file that has the replies of its last run, until the caller has taken its result.
+    pub(super) notes: Option<PathBuf>,
+    pub(super) was_held: bool,
+    /// How often it has been run again outside an outage.
+    pub(super) chances_used: usize,
 }
 
-pub(super) async fn run_one_async<T, O: ModelOutput, F: Future<Output = O>>(
+pub(super) struct Work<T> {
+    pub(super) ticket: Ticket,
+    pub(super) extractor: Extractor<T>,
+    /// A value from the log to check, in place of a run.
+    pub(super) logged: Option<Extraction<T>>,
+}
+
+pub(super) enum Ended<T, E> {
+    /// With what kept it from some of its calls, if anything did.
+    Run(Outcome<T, E>, Option<ErrorKind>),
+    /// With no outcome if the task is to be asked again.
+    Check(Option<Outcome<T, E>>),
+}
+
+impl<T> Work<T> {
+    pub(super) fn run<O: ModelOutput>(
+        self,
+        model: impl Fn(&Request) -> O,
+    ) -> (Ticket, Ended<T, O::Error>) {
+        let Self { ticket, extractor, logged } = self;
+        if let Some(done) = logged {
+            // This driver has no async checks, so nothing is pending.
+            let checked = rechecked(&extractor, &ticket.task, done).now_or_never();
+            return (ticket, Ended::Check(checked.flatten()));
+        }
+        let mut run = match start(&extractor, &ticket, false) {
+            Ok(run) => run,
+            Err(error) => return (ticket, Ended::Run(Err(error), None)),
+        };
+        let driven = catch_unwind(AssertUnwindSafe(|| run.drive_in_job(model)));
+        (ticket, ended(run, driven))
+    }
+
+    pub(super) async fn run_async<O: ModelOutput, F: Future<Output = O>>(
+        self,
+        model: impl Fn(Request) -> F,
+    ) -> (Ticket, Ended<T, O::Error>) {
+        let Self { ticket, extractor, logged } = self;
+        if let Some(done) = logged {
+            let checked = rechecked(&extractor, &ticket.task, done).await;
+            return (ticket, Ended::Check(checked));
+        }
+        let mut run = match start(&extractor, &ticket, true) {
+            Ok(run) => run,
+            Err(error) => return (ticket, Ended::Run(Err(error), None)),
+        };
+        let driven = AssertUnwindSafe(run.drive_in_job_async(model)).catch_unwind().await;
+        (ticket, ended(run, driven))
+    }
+}
+
+/// What a value from the log comes to under today's checks, unless they have it asked for again.
+pub(super) async fn rechecked<T, E>(
     extractor: &Extractor<T>,
-    ticket: &Ticket,
-    model: impl Fn(Request) -> F,
-) -> Outcome<T, O::Error> {
-    let mut run = start(extractor, ticket, true)?;
-    let driven = AssertUnwindSafe(run.drive_async(model)).catch_unwind().await;
-    conclude(run, driven)
+    task: &Task,
+    mut done: Extraction<T>,
+) -> Option<Outcome<T, E>> {
+    let verdict = AssertUnwindSafe(extractor.recheck(task, &mut done)).catch_unwind().await;
+    match verdict {
+        Ok(Ok(())) => Some(Ok(done)),
+        Ok(Err(Lapse::Refused)) => None,
+        Ok(Err(Lapse::Unchecked(cause, fault))) => {
+            let failure = Failure { fault: Some(fault), ..cause.into() };
+            Some(Err(ExtractError::of(failure, done.attempts, None)))
+        }
+        Err(panic) => Some(Err(panicked(panic))),
+    }
 }
 
 fn start<T, E: Debug + 'static>(
@@ -39,6 +102,14 @@ fn start<T, E: Debug + 'static>(
     // A task of a batch gives up where a lone run would.
     let start = if ticket.batch_index.is_some() { Stepper::new } else { Stepper::in_job };
     guarded(|| start(extractor, ticket.task.clone(), can_await))
+}
+
+fn ended<T, E: Debug + 'static>(
+    run: Stepper<T, E>,
+    driven: std::thread::Result<()>,
+) -> Ended<T, E> {
+    let interruption = run.interruption();
+    Ended::Run(conclude(run, driven), interruption)
 }
 
 /// Finishes `run`, which keeps its attempts even if driving it panicked.

@@ -32,6 +32,7 @@ impl Ids {
                     Some(last) if last.end == place => last.end += 1,
                     _ => self.places.push(place..place + 1),
                 }
+                task.is_id_its_place = true;
                 let id = task.id.insert(place.to_string());
                 self.given.contains(&self.hasher.hash_one(id))
             }

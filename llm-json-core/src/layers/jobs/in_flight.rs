@@ -1,7 +1,7 @@
 //! The replies of the runs that have not reached the log yet, so that a killed process loses none.
 //!
 //! They lie in a folder beside the log. Each run has a file there, which is itself an attempt log
-//! with one line for each reply, and is removed once the run is logged.
+//! with one line for each call. It is removed once the run is logged and the caller has its result.
 
 use super::job::JobError;
 use super::lock::Lock;
@@ -12,11 +12,14 @@ use crate::run::{Attempt, Recalled, Record, ReplyStore};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 pub(super) struct InFlight {
     folder: PathBuf,
     begun: u64,
     lock: Lock,
+    /// Why a reply could not be written down.
+    fault: Arc<OnceLock<io::Error>>,
 }
 
 /// A run whose process died.
@@ -24,6 +27,7 @@ pub(super) struct Orphan {
     /// The length of the log when it began.
     pub(super) began_at: u64,
     pub(super) record: Record,
+    pub(super) path: PathBuf,
 }
 
 impl InFlight {
@@ -34,11 +38,14 @@ impl InFlight {
         let mut folder = log.canonicalize()?.into_os_string();
         folder.push(format!(".running-{:.8}", hasher.finish().to_string()));
         let folder = PathBuf::from(folder);
-        Ok(Self { lock: Lock::of(&folder, log)?, folder, begun: 0 })
+        Ok(Self { lock: Lock::of(&folder, log)?, folder, begun: 0, fault: Arc::default() })
     }
 
-    /// Gives each run that an earlier process left here to `take`, and removes it.
-    pub(super) fn recover(&self, mut take: impl FnMut(Orphan) -> io::Result<()>) -> io::Result<()> {
+    /// Gives each run that an earlier process left here to `keeps`, and removes it unless that says so.
+    pub(super) fn recover(
+        &self,
+        mut keeps: impl FnMut(Orphan) -> io::Result<bool>,
+    ) -> io::Result<()> {
         for entry in fs::read_dir(&self.folder)? {
             let path = entry?.path();
             let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
@@ -49,18 +56,29 @@ impl InFlight {
                 record.attempts.extend(line.attempts);
                 record
             });
-            if let Some(record) = joined {
-                take(Orphan { began_at, record })?;
+            let is_kept = match joined {
+                Some(record) => keeps(Orphan { began_at, record, path: path.clone() })?,
+                None => false,
+            };
+            if !is_kept {
+                fs::remove_file(path)?;
             }
-            fs::remove_file(path)?;
         }
         Ok(())
     }
 
     /// A file for a run that begins now. `record` is what to log of it, should its process die.
-    pub(super) fn begin(&mut self, log_length: u64, record: Record) -> Notes {
+    /// It is written at once, so that a full disk shows before any call.
+    pub(super) fn begin(&mut self, log_length: u64, record: Record) -> io::Result<Notes> {
         self.begun += 1;
-        Notes { path: self.folder.join(format!("{log_length}-{}.jsonl", self.begun)), record }
+        let path = self.folder.join(format!("{log_length}-{}.jsonl", self.begun));
+        AttemptLog::append_to(&path)?.write(&record)?;
+        Ok(Notes { path, record, fault: Arc::clone(&self.fault) })
+    }
+
+    pub(super) fn fault(&self) -> Option<io::Error> {
+        let error = self.fault.get()?;
+        Some(io::Error::new(error.kind(), format!("{}: {error}", self.folder.display())))
     }
 }
 
@@ -74,6 +92,7 @@ impl Drop for InFlight {
 pub(super) struct Notes {
     pub(super) path: PathBuf,
     record: Record,
+    fault: Arc<OnceLock<io::Error>>,
 }
 
 impl ReplyStore for Notes {
@@ -82,12 +101,13 @@ impl ReplyStore for Notes {
     }
 
     fn keep(&self, _: &Request, attempt: &Attempt) {
-        if attempt.cached {
-            return;
-        }
         let line = Record { attempts: vec![attempt.clone()], ..self.record.clone() };
         if let Err(error) = AttemptLog::append_to(&self.path).and_then(|log| log.write(&line)) {
-            tracing::warn!(target: "llm_json_core", %error, "a reply could not be written down");
+            let _ = self.fault.set(error);
         }
+    }
+
+    fn is_broken(&self) -> bool {
+        self.fault.get().is_some()
     }
 }

@@ -51,7 +51,8 @@ pub struct Finished<T, E> {
     pub id: String,
     /// Its value, or why it has none.
     pub result: Result<Extraction<T>, ExtractError<E>>,
-    /// Whether it came from the job's [log](Job::resume_from), with no call.
+    /// Whether an earlier job has given it already, so that it came from the [log](Job::resume_from).
+    /// A result that such a job may not have lived to give is not marked.
     pub resumed: bool,
     /// The job so far, this task included.
     pub tally: Tally,
@@ -65,20 +66,30 @@ pub struct Tally {
     pub finished: u64,
     /// Those among them that gave no value.
     pub failed: u64,
-    /// Those among them that came from the log.
+    /// Those among them that were [resumed](Finished::resumed).
     pub resumed: u64,
     /// How often the provider was found to be down.
     pub outages: u64,
+    /// The replies that the [cache](crate::cache) could not keep.
+    pub uncached: u64,
     /// The tokens spent, with those in the log.
     pub usage: Usage,
     /// The money spent on models that have prices, with that in the log.
     pub cost: Cost,
+    /// In a [`JobError::Outage`] or [`JobError::Failing`], what went wrong last, such as the provider's
+    /// own message.
+    pub cause: Option<&'static str>,
 }
 
 impl Tally {
     pub(super) fn spend(&mut self, spent: Spent) {
         self.usage = self.usage + spent.usage;
         self.cost = self.cost + spent.cost;
+    }
+
+    fn stopped(&self) -> String {
+        let cause = self.cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+        format!("the job stopped after {} tasks{cause}", self.finished)
     }
 
     /// Counts a task that has ended.
@@ -131,7 +142,7 @@ pub enum JobError {
     Failing(Tally),
     /// The job's budget in money is spent.
     CostBudget(Tally),
-    /// A setting is at fault, so no task was begun.
+    /// A setting is at fault, or a job that names no model has met another than its log shows.
     Setup(String),
     /// The log or the job's folder cannot be read or written, so the job could not be resumed.
     Log(io::Error),
@@ -153,16 +164,11 @@ pub enum JobError {
 impl fmt::Display for JobError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Outage(Tally { finished, .. }) => {
-                write!(f, "the provider is down, so the job stopped after {finished} tasks")
+            Self::Outage(tally) => write!(f, "the provider is down, so {}", tally.stopped()),
+            Self::Failing(tally) => {
+                write!(f, "task after task ends in a permanent error, so {}", tally.stopped())
             }
-            Self::Failing(Tally { finished, .. }) => write!(
-                f,
-                "task after task ends in a permanent error, so the job stopped after {finished} tasks"
-            ),
-            Self::CostBudget(Tally { finished, .. }) => {
-                write!(f, "the job's budget is spent after {finished} tasks")
-            }
+            Self::CostBudget(tally) => write!(f, "the budget is spent, so {}", tally.stopped()),
             Self::Setup(cause) => write!(f, "the job cannot run: {cause}"),
             Self::Log(_) => f.write_str("the job's log or folder cannot be used"),
             Self::InUse(path) => write!(
@@ -218,8 +224,8 @@ impl<T> Job<T> {
         Self { outage, ..self }
     }
 
-    /// Begins no task once the job has cost `amount`, with what its [log](Self::resume_from) shows.
-    /// Those in flight still finish. Every model needs a [price](crate::Rung::price).
+    /// Holds all the job's calls to `amount`, with what its [log](Self::resume_from) shows, as
+    /// [`Extractor::cost_budget`] holds those of one run. Every model needs a [price](crate::Rung::price).
     pub fn cost_budget(self, amount: f64) -> Self {
         Self { cost_budget: Some(amount.into()), ..self }
     }
@@ -229,7 +235,7 @@ impl<T> Job<T> {
     /// [fingerprint](Extractor::fingerprint), that gave a value or failed for reasons of its own.
     /// Any other task goes on from the replies that it has paid for, even if its process was killed.
     ///
-    /// A logged value is held to the type's rules again, but not to the extractor's checks.
+    /// A logged value is held to the type's rules and the extractor's checks, and asked for again if it fails.
     pub fn resume_from(self, path: impl Into<PathBuf>) -> Self {
         Self { log: Some(path.into()), ..self }
     }
@@ -254,6 +260,7 @@ impl<T> Job<T> {
     }
 
     /// What the job's tally may come to, if its log showed `before`.
+    #[cfg(feature = "wire")]
     pub(super) fn cost_limit(&self, before: Spent) -> Option<Cost> {
         let forgiven = if self.has_fresh_limits { before.cost } else { Cost::default() };
         self.cost_budget.map(|budget| budget + forgiven)

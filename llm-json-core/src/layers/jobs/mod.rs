@@ -14,10 +14,12 @@
 
 mod drive;
 mod guard;
+mod health;
 mod ids;
 mod in_flight;
 mod job;
 mod lock;
+mod logged;
 mod replay;
 mod resume;
 #[cfg(feature = "wire")]

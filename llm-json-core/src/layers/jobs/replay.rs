@@ -1,8 +1,8 @@
 //! The replies that earlier runs of a task paid for. A new run is given them again, so it goes on
 //! where those ended, under the same cap and budgets.
 
-use crate::base::reply::Usage;
-use crate::model::conversation::{Cost, Request};
+use crate::model::conversation::Request;
+use crate::run::pace::Spending;
 use crate::run::{Attempt, ErrorKind, Extractor, Outcome, Recalled, Record, ReplyStore};
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
@@ -12,6 +12,10 @@ use std::sync::{Mutex, PoisonError};
 pub(super) struct Earlier {
     /// In the order they came.
     replies: Vec<Attempt>,
+    /// What all its calls took, those that failed included.
+    spent: Spending,
+    /// Whether its last run in the log met an error or an outage.
+    pub(super) has_failed: bool,
     /// Whether it failed while other tasks got answers, so that its failing again says nothing
     /// about the provider.
     pub(super) failed_alone: bool,
@@ -22,8 +26,12 @@ pub(super) struct Earlier {
 impl Earlier {
     /// Adds the calls of one more run. Those that it replayed are here already.
     pub(super) fn add(&mut self, attempts: &[Attempt]) {
-        let paid = attempts.iter().filter(|one| one.error.is_none() && !one.cached);
-        self.replies.extend(paid.cloned());
+        for attempt in attempts.iter().filter(|attempt| !attempt.cached) {
+            self.spent.add(attempt);
+            if attempt.error.is_none() && !attempt.is_lost() {
+                self.replies.push(attempt.clone());
+            }
+        }
     }
 
     /// Starts the count again after `run`. Its pieces that passed are kept, for nothing, unless it
@@ -35,21 +43,20 @@ impl Earlier {
         let is_failed_piece =
             |one: &Attempt| one.piece.is_some() && !passed.contains(&(one.piece, None));
         let has_failed_piece = run.attempts.iter().any(is_failed_piece);
-        let was_judged = matches!(
-            run.failure,
-            None | Some(ErrorKind::Exhausted | ErrorKind::Absent | ErrorKind::Unverified)
-        );
+        let was_judged = run.interruption.is_none()
+            && matches!(
+                run.failure,
+                None | Some(ErrorKind::Exhausted | ErrorKind::Absent | ErrorKind::Unverified)
+            );
         let keeps_passed = run.failure.is_some() && has_failed_piece || !was_judged;
         self.replies.retain(|reply| keeps_passed && passed.contains(&purpose(reply)));
-        for reply in &mut self.replies {
-            reply.usage = Usage::default();
-            reply.cost = Some(Cost::default());
-        }
+        self.spent = self.spent.forgiven();
     }
 
     /// `extractor`, for the next run.
     pub(super) fn given_to<T>(&self, extractor: &Extractor<T>) -> Extractor<T> {
         let mut extractor = extractor.clone();
+        extractor.config_mut().spent_earlier = self.spent;
         if self.starts_afresh {
             extractor = extractor.ask_afresh(true);
         }
@@ -71,9 +78,7 @@ impl ReplyStore for Replay {
         let is_same =
             |one: &Attempt| (one.piece, one.opinion, one.model.as_deref(), &*one.prompt) == asked;
         let at = replies.iter().position(is_same)?;
-        let Attempt { reply, usage, cost, .. } = replies.remove(at);
-        let reply = reply.with_usage(usage);
-        Some(Recalled::Paid { reply, cost, is_reported: true })
+        Some(Recalled::Paid { reply: replies.remove(at).reply, cost: None, is_reported: true })
     }
 
     fn keep(&self, _: &Request, _: &Attempt) {}

@@ -2,21 +2,25 @@
 
 use super::in_flight::{InFlight, Notes, Orphan};
 use super::job::{JobError, Outcome, Spent};
+use super::logged::{is_final, is_of_stranger, is_same_text_alone, restored, was_killed};
 use super::replay::Earlier;
-use crate::base::options::Mode;
-use crate::base::outcome::Status;
-use crate::layers::store::{LogLines, log::AttemptLog, parse_line, predates_keys};
+use crate::layers::store::{LogLines, log::AttemptLog, parse_line, predates_keys, private};
 use crate::model::conversation::Task;
-use crate::run::{ErrorKind, ExtractError, Extraction, Extractor, Record};
+use crate::run::pace::Spending;
+use crate::run::{Attempt, ErrorKind, Extractor, Record};
 use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(super) struct Resume {
     pub(super) log: AttemptLog,
+    path: PathBuf,
     file: BufReader<File>,
+    /// How long the log has been seen to be.
+    longest: u64,
     in_flight: InFlight,
     hasher: RandomState,
     /// The hash of each run's id, and where its line starts, in order of both. Sixteen bytes a run
@@ -29,9 +33,15 @@ pub(super) struct Resume {
     has_fresh_limits: bool,
     /// What the runs before this job's own have spent.
     pub(super) spent_before: Spent,
+    spending: Spending,
+    /// The models that have answered where none was named, as their servers call them.
+    pub(super) unnamed_models: BTreeSet<String>,
+    /// The notes of each task whose run was logged, and whose result may never have reached the caller.
+    pub(super) untaken: HashMap<String, PathBuf>,
 }
 
 pub(super) enum Past<T, E> {
+    /// Its value has passed the type's rules, and has yet to be [checked](super::guard::rechecked).
     Finished(Outcome<T, E>),
     Unfinished(Earlier),
 }
@@ -69,7 +79,9 @@ impl Resume {
         let in_flight = InFlight::claim(path, label)?;
         let mut resume = Self {
             log: AttemptLog::append_to(path)?,
+            path: path.canonicalize()?,
             file: BufReader::new(File::open(path)?),
+            longest: 0,
             in_flight,
             hasher: RandomState::new(),
             lines: Vec::new(),
@@ -77,15 +89,28 @@ impl Resume {
             own_from: own_from.unwrap_or(u64::MAX),
             has_fresh_limits,
             spent_before: Spent::default(),
+            spending: Spending::default(),
+            unnamed_models: BTreeSet::new(),
+            untaken: HashMap::new(),
         };
         let read = resume.length()?;
         resume.index(path, label, 0)?;
-        resume.in_flight.recover(|Orphan { began_at, record }| {
-            // Its process may have died just after logging it. A log that was removed is a new start.
+        let mut untaken = HashMap::new();
+        resume.in_flight.recover(|Orphan { began_at, record, path }| {
+            // A log that was removed is a new start.
+            if is_new || began_at > read {
+                return Ok(false);
+            }
             let last = Name::of(&record).and_then(|name| resume.offsets(name).last());
-            let is_stale = is_new || began_at > read || last.is_some_and(|at| at >= began_at);
-            if is_stale { Ok(()) } else { resume.log.write(&record) }
+            let is_logged = last.is_some_and(|at| at >= began_at);
+            if is_logged {
+                untaken.insert(record.id.unwrap_or_default(), path);
+            } else if !record.attempts.is_empty() {
+                resume.log.write(&record)?;
+            }
+            Ok(is_logged)
         })?;
+        resume.untaken = untaken;
         resume.index(path, label, read)?;
         resume.own_from = resume.own_from.min(resume.length()?);
         Ok(resume)
@@ -93,6 +118,24 @@ impl Resume {
 
     fn length(&self) -> io::Result<u64> {
         Ok(self.file.get_ref().metadata()?.len())
+    }
+
+    /// What counts against the job's budget.
+    pub(super) fn spending(&self) -> Spending {
+        if self.has_fresh_limits { self.spending.forgiven() } else { self.spending }
+    }
+
+    /// Fails if a run or a reply could not be written, or the log is gone.
+    pub(super) fn check_files(&mut self) -> io::Result<()> {
+        if let Some(error) = self.log.take_error().or_else(|| self.in_flight.fault()) {
+            return Err(error);
+        }
+        self.longest = self.longest.max(self.length()?);
+        if !self.path.metadata().is_ok_and(|file| file.len() >= self.longest) {
+            let fault = format!("{}: it was removed or cut short", self.path.display());
+            return Err(io::Error::new(io::ErrorKind::NotFound, fault));
+        }
+        Ok(())
     }
 
     fn index(&mut self, path: &Path, label: &str, start: u64) -> io::Result<()> {
@@ -110,6 +153,11 @@ impl Resume {
             let offset = start + line.offset;
             if record.failure != Some(ErrorKind::Unverified) && offset < self.own_from {
                 self.spent_before = self.spent_before + Spent::on(&record.attempts);
+                record.attempts.iter().for_each(|attempt| self.spending.add(attempt));
+            }
+            if !is_of_stranger(&record) {
+                let models = record.attempts.iter().filter_map(Attempt::unnamed_model);
+                self.unnamed_models.extend(models.map(str::to_owned));
             }
             if is_final(&record) && record.attempts.iter().any(|attempt| !attempt.cached) {
                 self.last_answered = offset;
@@ -147,7 +195,7 @@ impl Resume {
                 Some(logged) => {
                     predates_keys(&bytes) && logged == extractor.fingerprint_less_keys(task)
                 }
-                None => is_same_text_alone(&record, task, extractor.prompts.system.as_deref()),
+                None => is_same_text_alone(&record, task, extractor),
             };
             if is_same_task {
                 runs.push((offset, record));
@@ -163,30 +211,54 @@ impl Resume {
         extractor: &Extractor<T>,
     ) -> io::Result<Past<T, E>> {
         let runs = self.runs(task, extractor)?;
-        let mut earlier = Earlier::default();
-        let Some((offset, last)) = runs.last() else { return Ok(Past::Unfinished(earlier)) };
-        let was_interrupted = last.failure == Some(ErrorKind::Cancelled);
-        let is_own = *offset >= self.own_from && !was_interrupted;
-        earlier.starts_afresh =
-            self.has_fresh_limits && last.failure.is_some() && !was_interrupted && !is_own;
-        if (is_own || is_final(last) && !earlier.starts_afresh)
+        if let Some((offset, last)) = runs.last()
+            && (self.is_own(*offset, last) || is_final(last) && !self.starts_afresh(*offset, last))
             && let Some(outcome) = restored(last.clone(), task, extractor)
         {
             return Ok(Past::Finished(outcome));
         }
-        for (at, run) in &runs {
+        Ok(Past::Unfinished(self.brought_from(&runs)))
+    }
+
+    /// What `task` brings to a new run, once a check has refused its value.
+    pub(super) fn earlier<T>(
+        &mut self,
+        task: &Task,
+        extractor: &Extractor<T>,
+    ) -> io::Result<Earlier> {
+        let runs = self.runs(task, extractor)?;
+        Ok(self.brought_from(&runs))
+    }
+
+    fn is_own(&self, offset: u64, run: &Record) -> bool {
+        offset >= self.own_from && !was_killed(run)
+    }
+
+    /// Whether a task whose last run this is gets a new cap.
+    fn starts_afresh(&self, offset: u64, run: &Record) -> bool {
+        let fell_short = run.failure.or(run.interruption).is_some();
+        self.has_fresh_limits && fell_short && !was_killed(run) && offset < self.own_from
+    }
+
+    fn brought_from(&self, runs: &[(u64, Record)]) -> Earlier {
+        let mut earlier = Earlier::default();
+        let Some((offset, last)) = runs.last() else { return earlier };
+        earlier.starts_afresh = self.starts_afresh(*offset, last);
+        for (at, run) in runs.iter().filter(|(_, run)| !is_of_stranger(run)) {
             earlier.add(&run.attempts);
             if is_final(run) || at == offset && earlier.starts_afresh {
                 earlier.forgive(run);
             }
-            let has_failed = !is_final(run) && run.failure != Some(ErrorKind::Cancelled);
-            earlier.failed_alone |= has_failed && *at < self.last_answered;
+            let was_stopped = was_killed(run) || run.interruption == Some(ErrorKind::CostBudget);
+            earlier.has_failed = !is_final(run) && !was_stopped;
+            earlier.failed_alone |= earlier.has_failed && *at < self.last_answered;
         }
-        Ok(Past::Unfinished(earlier))
+        earlier
     }
 
     /// Where a run of `task` that begins now is to write down its replies.
     pub(super) fn begin<T>(&mut self, task: &Task, extractor: &Extractor<T>) -> io::Result<Notes> {
+        self.check_files()?;
         let record = Record {
             label: extractor.label_text().to_owned(),
             task: task.text.clone(),
@@ -196,53 +268,13 @@ impl Resume {
             timestamp: Some(extractor.time().timestamp()),
             ..Record::EMPTY
         };
-        Ok(self.in_flight.begin(self.length()?, record))
+        self.in_flight.begin(self.length()?, record)
     }
-}
-
-/// A log of version 1 or 2 has no fingerprint. It shows the task's text and the system prompt, with
-/// the schema after it, but not what an attachment held.
-fn is_same_text_alone(record: &Record, task: &Task, system: Option<&str>) -> bool {
-    /// How the schema began there, under a heading or bare.
-    const SCHEMA_OPENINGS: [&str; 6] =
-        ["Answer format:", "Answer with JSON", "{", "[", "<", "type "];
-    let rest = record.system.as_deref().zip(system);
-    let rest = rest.and_then(|(sent, system)| sent.strip_prefix(system)?.strip_prefix("\n\n"));
-    let has_same_system = record.system.as_deref() == system
-        || rest.is_some_and(|rest| SCHEMA_OPENINGS.iter().any(|start| rest.starts_with(start)));
-    let was_text_alone = record.history.is_empty() && record.attachments.is_empty();
-    record.task == task.text && has_same_system && was_text_alone && task.is_text_alone()
-}
-
-/// Whether running the task again would only cost the same again.
-fn is_final(record: &Record) -> bool {
-    use ErrorKind::*;
-    matches!(
-        record.failure,
-        None | Some(
-            Exhausted | Absent | Refused | ContentFilter | TokenBudget | CostBudget | Unverified
-        )
-    )
-}
-
-fn restored<T, E>(record: Record, task: &Task, extractor: &Extractor<T>) -> Option<Outcome<T, E>> {
-    let salvages =
-        extractor.prompts.salvages_last || extractor.decoder.options.mode == Mode::Salvage;
-    let (value, status) = match (record.failure, &record.answer) {
-        (None, Some(_)) if record.status == Some(Status::Salvaged) && !salvages => return None,
-        (None, Some(answer)) => (extractor.restore(task, answer)?, record.status?),
-        (None, None) => return None,
-        (Some(cause), _) => match extractor.fall_back(cause, &task.text, &record.attempts) {
-            Some(value) => (value, Status::Fallback),
-            None => return Some(Err(ExtractError::restored(cause, record))),
-        },
-    };
-    Some(Ok(Extraction::restored(value, status, record)))
 }
 
 /// Creates the file if need be, and refuses one that plainly holds something else, as `tickets.csv` does.
 fn claim_as_log(path: &Path) -> io::Result<()> {
-    let file = File::options().read(true).append(true).create(true).open(path)?;
+    let file = private::options().read(true).append(true).create(true).open(path)?;
     let mut is_foreign = false;
     for line in LogLines::new(BufReader::new(file)) {
         if line?.may_be_a_run() {

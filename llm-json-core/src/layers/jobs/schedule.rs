@@ -1,49 +1,33 @@
 //! Decides which task of a job runs next, and which results go out. It makes no calls and never
 //! waits, so the blocking and async drivers behave alike.
 
-use super::guard::unstarted;
+use super::guard::{Ended, Ticket, Work, unstarted};
+use super::health::{FAILING_STREAK, Health, Sign};
 use super::ids::Ids;
 use super::job::{Finished, Job, JobError, Outage, Outcome, Spent, Tally, attempts_of};
 use super::replay::Earlier;
 use super::resume::{Past, Resume};
-use crate::model::conversation::{Cost, Task};
+use crate::model::conversation::Task;
+use crate::run::pace::Budget;
 use crate::run::{ErrorKind, Extractor};
 use std::collections::VecDeque;
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// This many tasks in a row that find the provider unavailable make an outage. Fewer may be
-/// documents that the server chokes on.
-const OUTAGE_STREAK: usize = 8;
-/// This many permanent errors in a row are not the documents' fault.
-const FAILING_STREAK: usize = 100;
 /// How often a task is run again when nothing shows that the provider is down.
 const SECOND_CHANCES: usize = 2;
 /// In an outage, new tasks try the provider until this many are held.
 const MAX_HELD: usize = 64;
-const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-
-/// A task on its way through the job.
-pub(super) struct Ticket {
-    pub(super) task: Task,
-    /// Its index in the input, if the job [is a batch](Job::is_batch).
-    pub(super) batch_index: Option<usize>,
-    earlier: Earlier,
-    /// The file that has the replies of its run, until that is logged.
-    notes: Option<PathBuf>,
-    /// How often it has been run again outside an outage.
-    chances_used: usize,
-}
 
 // An order is carried out at once and never stored, so a box would only cost an allocation.
 #[allow(clippy::large_enum_variant)]
 pub(super) enum Order<T, E> {
     /// Give [`Schedule::admit`] the next task.
     Fetch,
-    Run(Ticket, Extractor<T>),
+    Do(Work<T>),
     Emit(Finished<T, E>),
-    /// Give [`Schedule::settle`] the next run that ends.
+    /// Give [`Schedule::settle`] the next work that ends.
     Collect,
     Sleep(Duration),
     End(Result<Tally, JobError>),
@@ -51,7 +35,8 @@ pub(super) enum Order<T, E> {
 
 /// Why the job is stopping.
 enum Halt {
-    Early(fn(Tally) -> JobError),
+    Provider(fn(Tally) -> JobError),
+    Budget,
     Error(JobError),
 }
 
@@ -59,7 +44,6 @@ pub(super) struct Schedule<T, E> {
     pub(super) extractor: Extractor<T>,
     concurrency: usize,
     outage: Outage,
-    cost_budget: Option<Cost>,
     resume: Option<Resume>,
     tally: Tally,
     ids: Ids,
@@ -67,15 +51,19 @@ pub(super) struct Schedule<T, E> {
     batch_index: Option<usize>,
     has_input: bool,
     running: usize,
+    /// A value from the log that the checks have yet to see.
+    unchecked: Option<Work<T>>,
     /// Tasks to run, with what each came to last time.
     ready: VecDeque<(Ticket, Option<Outcome<T, E>>)>,
     /// Tasks that found the provider unavailable, until it shows whose fault that was.
     held: VecDeque<(Ticket, Outcome<T, E>)>,
-    results: VecDeque<Finished<T, E>>,
-    unavailable_in_a_row: usize,
-    failing_in_a_row: usize,
-    /// When the outage began, and the next pause in it.
-    down: Option<(Duration, Duration)>,
+    /// Tasks that failed in an earlier job. They wait for the new ones, which they must not block again.
+    postponed: Vec<Ticket>,
+    /// Each with the notes of its run.
+    results: VecDeque<(Finished<T, E>, Option<PathBuf>)>,
+    /// The notes of the result that went out last. The next order shows that the caller has taken it.
+    emitted: Option<PathBuf>,
+    health: Health,
     is_rested: bool,
     halt: Option<Halt>,
 }
@@ -88,28 +76,30 @@ impl<T, E> Schedule<T, E> {
             Err(error) => (None, Some(Halt::Error(error))),
         };
         let mut tally = Tally::default();
-        let before = resume.as_ref().map(|resume| resume.spent_before).unwrap_or_default();
-        tally.spend(before);
         if let Some(resume) = &resume {
+            tally.spend(resume.spent_before);
             extractor = extractor.log_to(&resume.log);
+            extractor.config_mut().logged_models.clone_from(&resume.unnamed_models);
         }
+        let spent = resume.as_ref().map(Resume::spending).unwrap_or_default();
+        extractor.config_mut().job_budget = Budget::of(None, job.cost_budget, spent);
         Self {
             extractor,
             concurrency: job.concurrency,
             outage: job.outage,
-            cost_budget: job.cost_limit(before),
             resume,
             tally,
             ids: Ids::default(),
             batch_index: job.is_batch.then_some(0),
             has_input: true,
             running: 0,
+            unchecked: None,
             ready: VecDeque::new(),
             held: VecDeque::new(),
+            postponed: Vec::new(),
             results: VecDeque::new(),
-            unavailable_in_a_row: 0,
-            failing_in_a_row: 0,
-            down: None,
+            emitted: None,
+            health: Health::default(),
             is_rested: false,
             halt,
         }
@@ -134,11 +124,18 @@ impl<T, E> Schedule<T, E> {
     }
 
     pub(super) fn next(&mut self) -> Order<T, E> {
+        let taken = self.emitted.take();
+        self.discard(taken);
+        if let Some(work) = self.unchecked.take() {
+            self.running += 1;
+            return Order::Do(work);
+        }
         loop {
-            if let Some(finished) = self.results.pop_front() {
+            if let Some((finished, notes)) = self.results.pop_front() {
+                self.emitted = notes;
                 return Order::Emit(finished);
             }
-            let room = if self.down.is_some() { 1 } else { self.concurrency };
+            let room = if self.health.is_down() { 1 } else { self.concurrency };
             let is_idle = self.ready.is_empty() && !self.has_input;
             if self.running > 0 && (self.running >= room || self.halt.is_some() || is_idle) {
                 return Order::Collect;
@@ -149,10 +146,11 @@ impl<T, E> Schedule<T, E> {
                     None => continue,
                 }
             }
-            if (self.down.is_some() || is_idle) && !self.is_rested {
-                match self.pause() {
+            if (self.health.is_down() || is_idle) && !self.is_rested {
+                self.is_rested = true;
+                match self.health.pause(self.outage, self.extractor.time().now()) {
                     Some(pause) => return Order::Sleep(pause),
-                    None => self.halt = Some(Halt::Early(JobError::Outage)),
+                    None => self.stop(Halt::Provider(JobError::Outage)),
                 }
             } else if let Some(order) = self.start(is_idle) {
                 return order;
@@ -162,18 +160,15 @@ impl<T, E> Schedule<T, E> {
 
     /// The order that gets one more task running, if one can.
     fn start(&mut self, is_idle: bool) -> Option<Order<T, E>> {
+        let is_down = self.health.is_down();
         if self.ready.is_empty() {
             // A new task tries the provider where it can, since the held ones may be to blame.
-            if self.has_input && (self.down.is_none() || self.held.len() < MAX_HELD) {
+            if self.has_input && (!is_down || self.held.len() < MAX_HELD) {
                 return Some(Order::Fetch);
             }
             let (mut ticket, last) = self.held.pop_front()?;
-            ticket.chances_used += usize::from(is_idle && self.down.is_none());
+            ticket.chances_used += usize::from(is_idle && !is_down);
             self.ready.push_back((ticket, Some(last)));
-        }
-        if self.cost_budget.is_some_and(|budget| self.tally.cost >= budget) {
-            self.halt = Some(Halt::Early(JobError::CostBudget));
-            return None;
         }
         let (ticket, _) = self.ready.front_mut()?;
         let mut extractor = ticket.earlier.given_to(&self.extractor);
@@ -181,138 +176,183 @@ impl<T, E> Schedule<T, E> {
             let notes = match resume.begin(&ticket.task, &self.extractor) {
                 Ok(notes) => notes,
                 Err(error) => {
-                    self.halt = Some(Halt::Error(error.into()));
+                    self.lose_log(error);
                     return None;
                 }
             };
-            ticket.notes = Some(notes.path.clone());
+            let outdated = ticket.notes.replace(notes.path.clone());
+            self.discard(outdated);
             extractor = extractor.with_reply_store(notes);
         }
         self.running += 1;
         self.is_rested = false;
-        self.ready.pop_front().map(|(ticket, _)| Order::Run(ticket, extractor))
+        let (ticket, _) = self.ready.pop_front()?;
+        Some(Order::Do(Work { ticket, extractor, logged: None }))
     }
 
-    /// How long to leave the provider alone, unless the job has waited long enough.
-    fn pause(&mut self) -> Option<Duration> {
-        self.is_rested = true;
-        let Some((since, pause)) = &mut self.down else { return Some(FIRST_PAUSE) };
-        let Outage::WaitUpTo(patience) = self.outage else { return None };
-        let left = patience.saturating_sub(self.extractor.time().now().saturating_sub(*since));
-        if left.is_zero() {
-            return None;
+    fn stop(&mut self, halt: Halt) {
+        self.halt.get_or_insert(halt);
+    }
+
+    fn lose_log(&mut self, error: io::Error) {
+        self.halt = Some(Halt::Error(error.into()));
+    }
+
+    /// Removes the notes of a run, unless the log may lack it.
+    fn discard(&self, notes: Option<PathBuf>) {
+        if let Some(notes) = notes
+            && !matches!(self.halt, Some(Halt::Error(JobError::Log(_))))
+        {
+            let _ = std::fs::remove_file(notes);
         }
-        let wait = left.min(*pause);
-        *pause = LONGEST_PAUSE.min(*pause * 2);
-        Some(wait)
     }
 
     /// Gives the tasks that will not run again their last results, and then the job's.
     fn wind_down(&mut self) -> Option<Result<Tally, JobError>> {
         for (ticket, last) in std::mem::take(&mut self.ready) {
             if let Some(outcome) = last {
-                self.finish(ticket.task, outcome, false);
+                self.finish(ticket, outcome, false);
             }
         }
         for (ticket, outcome) in std::mem::take(&mut self.held) {
-            self.finish(ticket.task, outcome, false);
+            self.finish(ticket, outcome, false);
         }
         if !self.results.is_empty() {
             return None;
         }
         Some(match self.halt.take() {
             None => Ok(self.tally),
-            Some(Halt::Early(error)) => Err(error(self.tally)),
+            Some(Halt::Provider(error)) => {
+                // A `Tally` is `Copy`, so it cannot own this. It is one short line for each job that stops.
+                let cause = Some(&*std::mem::take(&mut self.health.cause).leak());
+                Err(error(Tally { cause, ..self.tally }))
+            }
+            Some(Halt::Budget) => Err(JobError::CostBudget(self.tally)),
             Some(Halt::Error(error)) => Err(error),
         })
     }
 
     /// Takes the next task of the input, or that there is none.
     pub(super) fn admit(&mut self, task: Option<Task>) {
-        let Some(mut task) = task else {
+        let Some(task) = task else {
             self.has_input = false;
+            self.ready.extend(self.postponed.drain(..).map(|ticket| (ticket, None)));
             return;
         };
-        let batch_index = self.batch_index;
+        let mut ticket = Ticket {
+            task,
+            batch_index: self.batch_index,
+            earlier: Earlier::default(),
+            notes: None,
+            was_held: false,
+            chances_used: 0,
+        };
         if let Some(index) = &mut self.batch_index {
             *index += 1;
-        } else if let Err(taken) = self.ids.admit(&mut task) {
-            return self.finish(task, Err(unstarted(ErrorKind::Setup, taken)), false);
+        } else if let Err(taken) = self.ids.admit(&mut ticket.task) {
+            return self.finish(ticket, Err(unstarted(ErrorKind::Setup, taken)), false);
         }
-        let past = match &mut self.resume {
-            Some(resume) => resume.past(&task, &self.extractor),
-            None => Ok(Past::Unfinished(Earlier::default())),
-        };
-        match past {
-            Ok(Past::Finished(outcome)) => self.finish(task, outcome, true),
-            Ok(Past::Unfinished(earlier)) => {
-                let ticket = Ticket { task, batch_index, earlier, notes: None, chances_used: 0 };
-                self.ready.push_back((ticket, None));
+        let Some(resume) = &mut self.resume else { return self.ready.push_back((ticket, None)) };
+        ticket.notes = resume.untaken.remove(ticket.task.id().unwrap_or_default());
+        match resume.past(&ticket.task, &self.extractor) {
+            Ok(Past::Finished(Ok(done))) if self.extractor.has_checks() => {
+                let extractor = self.extractor.clone();
+                self.unchecked = Some(Work { ticket, extractor, logged: Some(done) });
             }
-            Err(error) => self.halt = Some(Halt::Error(error.into())),
+            Ok(Past::Finished(outcome)) => self.finish(ticket, outcome, true),
+            Ok(Past::Unfinished(earlier)) => self.line_up(Ticket { earlier, ..ticket }),
+            Err(error) => self.lose_log(error),
         }
     }
 
-    /// Takes what a run came to.
-    pub(super) fn settle(&mut self, mut ticket: Ticket, outcome: Outcome<T, E>) {
-        self.running -= 1;
-        if let Some(index) = ticket.batch_index {
-            return self.finish(ticket.task.with_id(index.to_string()), outcome, false);
+    /// So few tasks are postponed that they cannot stop the job before the last of them has run.
+    /// Any more that failed before run in their turn, and cannot stop it at all.
+    fn line_up(&mut self, mut ticket: Ticket) {
+        if ticket.earlier.has_failed && self.postponed.len() < FAILING_STREAK {
+            return self.postponed.push(ticket);
         }
+        ticket.earlier.failed_alone |= ticket.earlier.has_failed;
+        self.ready.push_back((ticket, None));
+    }
+
+    /// Takes what some work came to.
+    pub(super) fn settle(&mut self, mut ticket: Ticket, ended: Ended<T, E>) {
+        self.running -= 1;
+        match (ended, ticket.batch_index) {
+            (Ended::Run(outcome, _), Some(index)) => {
+                ticket.task.id = Some(index.to_string());
+                self.finish(ticket, outcome, false);
+            }
+            (Ended::Run(outcome, interruption), None) => {
+                self.settle_run(ticket, outcome, interruption)
+            }
+            (Ended::Check(Some(outcome)), _) => self.finish(ticket, outcome, true),
+            (Ended::Check(None), _) => self.ask_again(ticket),
+        }
+    }
+
+    fn ask_again(&mut self, ticket: Ticket) {
+        let Some(resume) = &mut self.resume else { return };
+        match resume.earlier(&ticket.task, &self.extractor) {
+            Ok(earlier) => self.ready.push_back((Ticket { earlier, ..ticket }, None)),
+            Err(error) => self.lose_log(error),
+        }
+    }
+
+    fn settle_run(
+        &mut self,
+        ticket: Ticket,
+        outcome: Outcome<T, E>,
+        interruption: Option<ErrorKind>,
+    ) {
         let attempts = attempts_of(&outcome);
         self.tally.spend(Spent::on(attempts));
-        if let Some(error) = self.resume.as_ref().and_then(|resume| resume.log.take_error()) {
-            self.halt = Some(Halt::Error(error.into()));
+        self.tally.uncached += attempts.iter().filter(|attempt| attempt.uncached).count() as u64;
+        if let Some(Err(error)) = self.resume.as_mut().map(Resume::check_files) {
+            self.lose_log(error);
         }
-        // A log error may have been this run's, whichever run it was seen after.
-        if !matches!(self.halt, Some(Halt::Error(_)))
-            && let Some(notes) = ticket.notes.take()
-        {
-            let _ = std::fs::remove_file(notes);
+        if let Some(fault) = attempts.iter().find_map(|one| self.extractor.config.stranger(one)) {
+            self.stop(Halt::Error(JobError::Setup(fault)));
         }
-        let cause = outcome.as_ref().map_or_else(|e| Some(e.kind()), |done| done.fallback_cause);
-        // A reply from the log or the cache says nothing about the provider today.
-        let mut calls = attempts.iter().filter(|attempt| !attempt.cached).peekable();
-        if matches!(cause, Some(ErrorKind::Model | ErrorKind::Check)) {
-            self.failing_in_a_row += usize::from(!ticket.earlier.failed_alone);
-        } else if calls.peek().is_some() {
-            self.failing_in_a_row = 0;
-        }
-        if self.failing_in_a_row >= FAILING_STREAK {
-            self.halt.get_or_insert(Halt::Early(JobError::Failing));
-        }
-        // A deadline that passes with no word from the provider is the provider's doing.
-        let was_silent = calls.all(|call| call.error.is_some() && call.reply.text.is_empty());
-        match cause {
-            Some(ErrorKind::Unavailable | ErrorKind::CircuitOpen) => self.hold(ticket, outcome),
-            Some(ErrorKind::Deadline) if was_silent => self.hold(ticket, outcome),
-            _ if was_silent => self.finish(ticket.task, outcome, false),
-            _ => {
-                self.release();
-                self.finish(ticket.task, outcome, false);
+        if interruption == Some(ErrorKind::CostBudget) {
+            self.stop(Halt::Budget);
+            let was_begun = ticket.was_held || attempts.iter().any(|attempt| !attempt.cached);
+            if !was_begun {
+                return self.discard(ticket.notes);
             }
         }
+
+        // A task that has failed beside others that did not says nothing about the provider.
+        let Earlier { failed_alone, has_failed, .. } = ticket.earlier;
+        let is_suspect =
+            ticket.chances_used > 0 || failed_alone || has_failed && self.health.has_worked;
+        let was_down = self.health.is_down();
+        let sign = Sign::of(&outcome, interruption);
+        self.health.take(&sign, &outcome, is_suspect, self.extractor.time().now());
+        self.tally.outages += u64::from(self.health.is_down() && !was_down);
+        if self.health.is_failing() {
+            self.stop(Halt::Provider(JobError::Failing));
+        }
+        if sign.is_unavailable {
+            return self.hold(ticket, outcome);
+        }
+        if sign.has_answer {
+            self.release(was_down);
+        }
+        self.finish(ticket, outcome, false);
     }
 
     fn hold(&mut self, mut ticket: Ticket, outcome: Outcome<T, E>) {
-        // A task that has failed beside others that did not says nothing about the provider.
-        let failed_alone = ticket.chances_used > 0 || ticket.earlier.failed_alone;
-        self.unavailable_in_a_row += usize::from(!failed_alone);
-        if self.down.is_none() && self.unavailable_in_a_row >= OUTAGE_STREAK {
-            self.down = Some((self.extractor.time().now(), FIRST_PAUSE));
-            self.tally.outages += 1;
+        if !self.health.is_down() && ticket.chances_used >= SECOND_CHANCES {
+            return self.finish(ticket, outcome, false);
         }
-        if self.down.is_none() && ticket.chances_used >= SECOND_CHANCES {
-            return self.finish(ticket.task, outcome, false);
-        }
+        ticket.was_held = true;
         ticket.earlier.add(attempts_of(&outcome));
         self.held.push_back((ticket, outcome));
     }
 
     /// The provider has answered, so the held tasks may run again.
-    fn release(&mut self) {
-        let was_down = self.down.take().is_some();
-        self.unavailable_in_a_row = 0;
+    fn release(&mut self, was_down: bool) {
         for (mut ticket, last) in self.held.drain(..) {
             ticket.chances_used =
                 if was_down { ticket.chances_used.max(1) } else { ticket.chances_used + 1 };
@@ -320,7 +360,9 @@ impl<T, E> Schedule<T, E> {
         }
     }
 
-    fn finish(&mut self, task: Task, result: Outcome<T, E>, resumed: bool) {
-        self.results.push_back(self.tally.finish(task.id, result, resumed));
+    /// A logged result that still has its notes never reached the caller, so it is not given as resumed.
+    fn finish(&mut self, ticket: Ticket, result: Outcome<T, E>, is_logged: bool) {
+        let resumed = is_logged && ticket.notes.is_none();
+        self.results.push_back((self.tally.finish(ticket.task.id, result, resumed), ticket.notes));
     }
 }

@@ -1,5 +1,7 @@
 //! Reads the lines of an attempt log, of any version.
 
+use crate::model::fingerprint::Fingerprint;
+use crate::model::hasher::Hasher;
 use crate::model::record::{ErrorKind, Record};
 use serde::Deserialize;
 use std::collections::HashMap;
@@ -19,9 +21,24 @@ pub(super) fn version_of(record: &Record) -> u32 {
     }
 }
 
+/// A digit that has changed on disk would still be JSON, and a wrong value. This covers all that a
+/// resume makes a value of, and holds however the line is laid out.
+pub(super) fn checksum(record: &Record) -> Fingerprint {
+    let mut hasher = Hasher::default();
+    hasher.add_some("answer", record.answer.as_ref());
+    for attempt in &record.attempts {
+        hasher.add("reply", &attempt.reply.text);
+        for call in &attempt.reply.tool_calls {
+            hasher.add("arguments", &call.arguments);
+        }
+    }
+    hasher.finish()
+}
+
 #[derive(Deserialize)]
 struct Versioned {
     version: u32,
+    checksum: Option<Fingerprint>,
 }
 
 pub(crate) struct LogLine {
@@ -42,7 +59,7 @@ impl LogLine {
             text.starts_with(START) || START.starts_with(text) && !(is_ended && text == b"{");
         match parse_line(text) {
             Ok(_) => true,
-            Err(fault) if fault.is_newer => true,
+            Err(fault) if fault.is_newer || fault.is_altered => true,
             Err(_) => {
                 text.starts_with(&[0])
                     || is_torn && serde_json::from_slice::<Versioned>(text).is_err()
@@ -95,6 +112,8 @@ pub(crate) struct BadLine {
     cause: String,
     /// Whether a later release wrote it.
     pub(crate) is_newer: bool,
+    /// Whether it is a run that does not match its checksum.
+    is_altered: bool,
 }
 
 impl BadLine {
@@ -116,14 +135,22 @@ pub(crate) fn parse_line(line: &[u8]) -> Result<Record, BadLine> {
     let bad = |error: serde_json::Error| BadLine {
         cause: error.to_string().replace(" line 1 column", " column"),
         is_newer: false,
+        is_altered: false,
     };
-    match serde_json::from_slice::<Versioned>(content(line)).map_err(bad)?.version {
-        1..=VERSION => serde_json::from_slice(content(line)).map_err(bad),
-        other => Err(BadLine {
-            cause: format!("it has format version {other}, and this release reads up to {VERSION}"),
-            is_newer: other > VERSION,
-        }),
+    let Versioned { version, checksum: stated } =
+        serde_json::from_slice(content(line)).map_err(bad)?;
+    if !(1..=VERSION).contains(&version) {
+        let cause =
+            format!("it has format version {version}, and this release reads up to {VERSION}");
+        return Err(BadLine { cause, is_newer: version > VERSION, is_altered: false });
     }
+    let mut record: Record = serde_json::from_slice(content(line)).map_err(bad)?;
+    record.lacks_checksum = stated.is_none();
+    if stated.is_some_and(|stated| stated != checksum(&record)) {
+        let cause = "its answer or a reply has changed since it was written".to_owned();
+        return Err(BadLine { cause, is_newer: false, is_altered: true });
+    }
+    Ok(record)
 }
 
 /// The runs of a log, which is read twice: first for those that failed verification later.

@@ -1,7 +1,7 @@
 //! Runs as JSON Lines.
 
 use super::{lines, private};
-use crate::run::{Extractor, Observer, Record};
+use crate::run::{Extractor, Fingerprint, Observer, Record};
 use serde::Serialize;
 use std::fmt;
 use std::fs::File;
@@ -14,6 +14,8 @@ struct Line<'a> {
     version: u32,
     #[serde(flatten)]
     record: &'a Record,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checksum: Option<Fingerprint>,
 }
 
 /// Writes each run as a line of JSON, with every prompt and reply. Clones share their writer.
@@ -51,7 +53,7 @@ impl AttemptLog {
         Self(Arc::new(Mutex::new(Sink { writer: Box::new(writer), torn: false, error: None })))
     }
 
-    /// A log that adds to the file at `path`, creating it if need be.
+    /// A log that adds to the file at `path`, creating it for its owner alone if need be.
     ///
     /// # Errors
     ///
@@ -78,7 +80,9 @@ impl AttemptLog {
     ///
     /// If the writer fails.
     pub fn write(&self, record: &Record) -> io::Result<()> {
-        let json = serde_json::to_string(&Line { version: lines::version_of(record), record })?;
+        let checksum = (!record.lacks_checksum).then(|| lines::checksum(record));
+        let json =
+            serde_json::to_string(&Line { version: lines::version_of(record), record, checksum })?;
         let mut sink = self.sink();
         let start = if sink.torn { "\n" } else { "" };
         sink.torn = true;

@@ -79,6 +79,7 @@ impl Task {
 impl Rung {
     pub(crate) fn identify(&self, hasher: &mut Hasher) {
         hasher.add("model", self.name.as_deref().unwrap_or_default());
+        hasher.add_some("identity", self.identity.as_ref());
         hasher.add_some("temperature", self.temperature);
         hasher.add_some("max tokens", self.max_tokens);
     }

@@ -24,6 +24,8 @@ use std::time::Duration;
 #[must_use]
 pub struct Rung {
     pub(crate) name: Option<String>,
+    /// What tells it from another model of its name, such as its server and the fields of a request.
+    pub(crate) identity: Option<String>,
     pub(crate) temperature: Option<f64>,
     pub(crate) max_tokens: Option<u32>,
     pub(crate) timeout: Option<Duration>,
@@ -34,6 +36,17 @@ impl Rung {
     /// The model of this name. [`Rung::default`] names none.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..Self::default() }
+    }
+
+    /// Sets what a client knows of it beyond its name, for the fingerprints.
+    #[cfg(feature = "wire")]
+    pub(crate) fn with_identity(self, text: impl Into<String>) -> Self {
+        Self { identity: Some(text.into()), ..self }
+    }
+
+    /// Whether a fingerprint can tell it from another model.
+    pub(crate) fn is_named(&self) -> bool {
+        self.identity.is_some() || self.name.as_ref().is_some_and(|name| !name.is_empty())
     }
 
     /// Sets the temperature. By default none is sent, since some models refuse any.

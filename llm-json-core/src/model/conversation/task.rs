@@ -32,6 +32,8 @@ use std::sync::Arc;
 pub struct Task {
     pub(crate) text: String,
     pub(crate) id: Option<String>,
+    /// Whether it came with no id, and a job gave it its place in the input as one.
+    pub(crate) is_id_its_place: bool,
     pub(crate) history: Vec<Message>,
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) sources: Vec<Source>,
@@ -46,6 +48,7 @@ impl Task {
         Self {
             text: text.into(),
             id: None,
+            is_id_its_place: false,
             history: Vec::new(),
             attachments: Vec::new(),
             sources: Vec::new(),
@@ -61,10 +64,10 @@ impl Task {
         Self::new("").with_history(history)
     }
 
-    /// Names it in requests, logs and the results of a [job](crate::batch::Job).
+    /// Names it in requests, logs, the [cache](crate::cache) and the results of a [job](crate::batch::Job).
     #[must_use]
     pub fn with_id(self, id: impl Into<String>) -> Self {
-        Self { id: Some(id.into()), ..self }
+        Self { id: Some(id.into()), is_id_its_place: false, ..self }
     }
 
     /// Adds the turns that came before it.

@@ -2,7 +2,7 @@
 
 use super::model_error::ModelError;
 use crate::base::outcome::{Issue, Layer, Repair, named_enum};
-use crate::base::reply::{Reply, Usage, View, Viewable};
+use crate::base::reply::{Finish, Reply, Usage, View, Viewable};
 use crate::model::conversation::Cost;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -71,6 +71,9 @@ pub struct Attempt {
     /// has no usage and no cost.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cached: bool,
+    /// Whether the [cache](crate::cache) failed to keep the reply, so that it may be paid for again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncached: bool,
     /// Which [piece](crate::Extractor::piece_size) of a long source it was about, from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub piece: Option<usize>,
@@ -89,10 +92,26 @@ impl Attempt {
         self.merged.as_ref().map_or_else(|| self.reply.view(), Viewable::view)
     }
 
+    /// Whether its reply was rejected for saying nothing, which is the provider's doing.
+    pub(crate) fn is_lost(&self) -> bool {
+        self.outcome != Outcome::Accepted && self.error.is_none() && is_blank(&self.reply)
+    }
+
+    /// What the server calls the model, if that was asked for the answer and has no name of ours.
+    pub(crate) fn unnamed_model(&self) -> Option<&str> {
+        self.reply.model.as_deref().filter(|_| self.model.is_none() && self.opinion.is_none())
+    }
+
     /// The layer that rejected the reply, if one did.
     pub fn layer(&self) -> Option<Layer> {
         self.issues.iter().map(Issue::layer).min()
     }
+}
+
+/// Whether `reply` says nothing, and gives no reason such as a limit or a filter.
+pub(crate) fn is_blank(reply: &Reply) -> bool {
+    let has_reason = reply.fault.is_some() || reply.finish.is_some_and(|why| why != Finish::Stop);
+    reply.text.trim().is_empty() && reply.tool_calls.is_empty() && !has_reason
 }
 
 pub(crate) fn total_usage(attempts: &[Attempt]) -> Usage {

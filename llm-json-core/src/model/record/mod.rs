@@ -9,7 +9,7 @@ mod piece;
 mod run;
 
 pub use attempt::{Attempt, Outcome};
-pub(crate) use attempt::{total_cost, total_usage};
+pub(crate) use attempt::{is_blank, total_cost, total_usage};
 pub use model_error::ModelError;
 pub(crate) use model_error::as_error;
 pub use piece::Piece;

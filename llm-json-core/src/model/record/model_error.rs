@@ -29,6 +29,8 @@ pub struct ModelError {
     retry_after: Option<Duration>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     escalates: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    spent_quota: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     usage: Option<Box<Usage>>,
     #[serde(skip)]
@@ -49,15 +51,28 @@ impl ModelError {
             transient: false,
             retry_after: None,
             escalates: false,
+            spent_quota: false,
             usage: None,
             cause: Some(cause.into()),
         }
     }
 
-    /// A failure that would happen again with this model but not with another, such as a prompt
-    /// that is too long for it, or its spent quota. The run goes on to the next model, if any.
+    /// A failure of this task with this model, such as a prompt that is too long for it. The run goes
+    /// on to the next model, if any. However many there are, they stop no [job](crate::batch::Job).
     pub fn unsuitable(cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
         Self { escalates: true, ..Self::permanent(cause) }
+    }
+
+    /// As [`unsuitable`](Self::unsuitable), for a failure that every task would meet with this model. A
+    /// job stops after a hundred in a row.
+    pub fn spent_quota(cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self { spent_quota: true, ..Self::unsuitable(cause) }
+    }
+
+    /// Whether the task is to blame, so that other tasks may well pass.
+    #[cfg(feature = "jobs")]
+    pub(crate) fn is_of_task(&self) -> bool {
+        self.escalates && !self.spent_quota
     }
 
     /// Sets the tokens that the call was billed for, so that budgets count them.
@@ -154,8 +169,9 @@ pub(crate) fn as_error(any: &dyn Any) -> Option<&(dyn Error + 'static)> {
 /// The original error is left out, as it is in a log.
 impl PartialEq for ModelError {
     fn eq(&self, other: &Self) -> bool {
-        (&self.message, self.transient, self.retry_after, self.escalates, &self.usage)
-            == (&other.message, other.transient, other.retry_after, other.escalates, &other.usage)
+        let kind = |error: &Self| (error.transient, error.escalates, error.spent_quota);
+        (&self.message, kind(self), self.retry_after, &self.usage)
+            == (&other.message, kind(other), other.retry_after, &other.usage)
     }
 }
 

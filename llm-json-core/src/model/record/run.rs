@@ -31,7 +31,7 @@ named_enum! {
         Deadline = "deadline",
         /// The first model is paused after repeated failures, and there is no other.
         CircuitOpen = "circuit_open",
-        /// A setting is at fault, such as an example that breaks the rules. No call was made.
+        /// A setting is at fault, such as an example that breaks the rules, or a model that lacks a name.
         Setup = "setup",
         /// A check could not do its work, so the value was neither accepted nor rejected.
         Check = "check",
@@ -67,6 +67,15 @@ impl ErrorKind {
             Self::Unverified => "the value failed verification",
             Self::Absent => "the task does not give a required value",
         }
+    }
+
+    /// Whether running the task again would only cost the same again.
+    pub(crate) fn would_recur(self) -> bool {
+        use ErrorKind::*;
+        matches!(
+            self,
+            Exhausted | Absent | Refused | ContentFilter | TokenBudget | CostBudget | Unverified
+        )
     }
 
     /// A fallback would hide a fault that someone must mend, or a refusal that they must hear of.
@@ -140,6 +149,13 @@ pub struct Record {
     /// What the task does not give, if the run ended as [`ErrorKind::Absent`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub absence: Option<Absence>,
+    /// What kept the run from some of its calls, where `failure` does not show that a later run could
+    /// do better: an opinion's model that was down, empty replies, or a job's budget.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interruption: Option<ErrorKind>,
+    /// Whether it was read from a line that has none, so that it is written as it was.
+    #[serde(skip)]
+    pub(crate) lacks_checksum: bool,
     /// Names the schema, with its rules and descriptions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) schema: Option<Fingerprint>,
@@ -180,6 +196,8 @@ impl Record {
         doubts: Vec::new(),
         probabilities: BTreeMap::new(),
         absence: None,
+        interruption: None,
+        lacks_checksum: false,
         schema: None,
         opinions: Vec::new(),
         expected: None,

@@ -46,9 +46,11 @@ impl Default for Ladder {
 }
 
 impl Ladder {
-    /// One model, with this ladder's retries and none of its other models.
+    /// One model, with this ladder's retries and none of its other models. Unless it has a timeout of
+    /// its own, it has the first model's.
     pub(crate) fn for_only(&self, rung: &Rung) -> Self {
-        Self { first: rung.clone(), retry: None, escalations: Vec::new(), ..*self }
+        let first = Rung { timeout: rung.timeout.or(self.first.timeout), ..rung.clone() };
+        Self { first, retry: None, escalations: Vec::new(), ..*self }
     }
 
     pub(crate) fn rung(&self, Position { tier, call }: Position) -> Option<&Rung> {

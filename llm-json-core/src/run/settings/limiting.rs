@@ -96,14 +96,17 @@ impl<T> Extractor<T> {
         self
     }
 
-    /// Makes no call once a run's tokens, with those of the next prompt, reach `tokens`.
+    /// Begins no call unless what is left of `tokens` has room for its prompt and for a reply as long
+    /// as the run's mean so far. A rung's `max_tokens` is lowered to what is left.
+    ///
+    /// Calls go side by side only with room for each one's `max_tokens`, or else for the mean. With
+    /// neither, the first call goes alone. Failed calls count with the usage that they report.
     pub fn token_budget(mut self, tokens: u64) -> Self {
         self.config_mut().token_budget = Some(tokens);
         self
     }
 
-    /// Makes no call once a run's cost, with that of the next prompt, reaches `amount`. Every model
-    /// needs a [price](Rung::price).
+    /// As [`token_budget`](Self::token_budget), in money. Every model needs a [price](Rung::price).
     pub fn cost_budget(mut self, amount: f64) -> Self {
         self.config_mut().cost_budget = Some(amount.into());
         self

@@ -140,7 +140,16 @@ impl Exchange<IgnoredAny> for Asking {
 }
 
 /// Puts in the whole each candidate that was `chosen`, and leaves a doubt whether or not one was.
-pub(super) fn settle(merged: &mut Merged, chosen: Option<&Node>, graph: &TypeGraph) {
+/// An error is why the question had no answer.
+pub(super) fn settle(
+    merged: &mut Merged,
+    chosen: &Result<Option<Node>, String>,
+    graph: &TypeGraph,
+) {
+    let (chosen, unsettled) = match chosen {
+        Ok(chosen) => (chosen.as_ref(), "the model chose none".to_owned()),
+        Err(why) => (None, format!("asking which is right failed: {why}")),
+    };
     let Merged { root, remarks, disputes, .. } = merged;
     for (index, Dispute { path, words, mut candidates }) in disputes.drain(..).enumerate() {
         let choice = chosen.and_then(|chosen| chosen.member(&key(index))).zip(candidates[0].slot);
@@ -149,7 +158,7 @@ pub(super) fn settle(merged: &mut Merged, chosen: Option<&Node>, graph: &TypeGra
             candidates.iter().position(|candidate| candidate.judged() == choice.judged())
         });
         let taken = candidates.remove(place.unwrap_or(0));
-        let how = if place.is_some() { "the model chose this one" } else { "the model chose none" };
+        let how = if place.is_some() { "the model chose this one" } else { &unsettled };
         let others: Vec<String> =
             candidates.iter().take(MAX_CANDIDATES).map(|other| other.judged().shown()).collect();
         let message = format!("other pieces gave {}; {how}", others.join(", "));

@@ -55,8 +55,8 @@ pub(super) struct Pieces {
     failures_in_a_row: usize,
     first_failure: Option<(usize, Failure)>,
     merged: Option<Merged>,
-    /// What the model chose where the pieces differ.
-    chosen: Option<Node>,
+    /// What the model chose where the pieces differ, or why it gave no answer.
+    chosen: Result<Option<Node>, String>,
 }
 
 impl Pieces {
@@ -96,7 +96,7 @@ impl Pieces {
             failures_in_a_row: 0,
             first_failure: None,
             merged: None,
-            chosen: None,
+            chosen: Ok(None),
         }
     }
 
@@ -189,7 +189,7 @@ impl Pieces {
             ));
             return Err(Failure { fault: Some(fault), ..ErrorKind::Exhausted.into() });
         }
-        settle(&mut merged, self.chosen.as_ref(), self.setting.options.graph());
+        settle(&mut merged, &self.chosen, self.setting.options.graph());
         Ok(merged)
     }
 
@@ -231,7 +231,8 @@ impl Subtasks for Pieces {
 
     fn ended(&mut self, index: usize, result: SubtaskResult) {
         if self.merged.is_some() {
-            self.chosen = result.ok().and_then(|(findings, _)| findings.tree);
+            self.chosen =
+                result.map(|(findings, _)| findings.tree).map_err(|failure| failure.reason());
             return;
         }
         // A piece need not have any of the answer.

@@ -1,5 +1,6 @@
-//! Keeps replies by the [fingerprint](crate::Request::fingerprint) of their request, so that a
-//! question is paid for once. Values are not kept: today's rules and checks always run.
+//! Keeps replies by the [fingerprint](crate::Request::fingerprint) of their request and the
+//! [id](crate::Task::with_id) of its task, so that a question is paid for once. Values are not kept:
+//! today's rules and checks always run.
 //!
 //! ```
 //! use llm_json_core::Extractor;
@@ -19,15 +20,18 @@ mod folder;
 
 pub use folder::Folder;
 
-use crate::model::conversation::Request;
+use crate::base::reply::Reply;
+use crate::model::conversation::{Request, Task};
 use crate::model::fingerprint::Fingerprint;
-use crate::run::{Attempt, Extractor, Recalled, ReplyStore};
+use crate::model::hasher::Hasher;
+use crate::run::{Extractor, ReplyCache};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 /// Where a cache's entries are kept. They are opaque bytes, and one that comes back damaged is a
-/// miss. An error is a `tracing` warning, and the run goes on without the cache.
+/// miss. An error is a `tracing` warning, and the run goes on without the cache. A reply that could not
+/// be kept is marked [`uncached`](crate::run::Attempt::uncached).
 ///
 /// It is called on the thread that moves the run on, in the async drivers too.
 ///
@@ -50,7 +54,7 @@ use std::sync::Arc;
 ///     }
 /// }
 ///
-/// let extractor = Extractor::<u8>::new().cache_with(InMemory::default());
+/// let extractor = Extractor::<u8>::new().model("small").cache_with(InMemory::default());
 /// extractor.run("Pick a byte.", |_| "7")?;
 /// assert_eq!(extractor.run("Pick a byte.", |_| "9")?.value, 7);
 /// # Ok::<(), llm_json_core::ExtractError>(())
@@ -83,11 +87,21 @@ impl<S: Store + ?Sized> Store for Arc<S> {
 
 struct Cache(Box<dyn Store>);
 
-impl ReplyStore for Cache {
-    fn recall(&self, request: &Request) -> Option<Recalled> {
-        let key = request.fingerprint();
+/// The caller's closure can tell tasks apart by their ids, and send something else for each.
+fn key(request: &Request, task: &Task) -> Fingerprint {
+    let Some(id) = task.id().filter(|_| !task.is_id_its_place) else {
+        return request.fingerprint();
+    };
+    let mut hasher = Hasher::default();
+    hasher.add("request", request.fingerprint().0).add("id", id);
+    hasher.finish()
+}
+
+impl ReplyCache for Cache {
+    fn get(&self, request: &Request, task: &Task) -> Option<Reply> {
+        let key = key(request, task);
         match self.0.get(key) {
-            Ok(stored) => entry::read(key, &stored?).map(Recalled::Free),
+            Ok(stored) => entry::read(key, &stored?),
             Err(error) => {
                 tracing::warn!(target: "llm_json_core", %error, "the cache could not be read");
                 None
@@ -95,12 +109,13 @@ impl ReplyStore for Cache {
         }
     }
 
-    fn keep(&self, request: &Request, attempt: &Attempt) {
-        let key = request.fingerprint();
-        let kept = entry::write(key, &attempt.reply).and_then(|entry| self.0.put(key, &entry));
-        if let Err(error) = kept {
+    fn put(&self, request: &Request, task: &Task, reply: &Reply) -> bool {
+        let key = key(request, task);
+        let kept = entry::write(key, reply).and_then(|entry| self.0.put(key, &entry));
+        if let Err(error) = &kept {
             tracing::warn!(target: "llm_json_core", %error, "a reply could not be cached");
         }
+        kept.is_ok()
     }
 }
 
@@ -109,14 +124,15 @@ impl<T> Extractor<T> {
     /// Keeps each whole reply in `folder`, and takes it from there when the same request is made
     /// again. See the [`cache`](crate::cache) module.
     ///
-    /// The cache sees the request and not the closure that answers it. So name the model with
-    /// [`model`](Self::model), or give each model a folder of its own.
+    /// The cache sees the request and not the closure that answers it. So each
+    /// [`model`](Self::model) must have a name, or every run ends in a [`Setup`](crate::run::ErrorKind::Setup) error.
     pub fn cache_in(self, folder: impl AsRef<Path>) -> Self {
         self.cache_with(Folder::new(folder))
     }
 
     /// As [`cache_in`](Self::cache_in), in a [`Store`] of the caller's own.
-    pub fn cache_with(self, store: impl Store + 'static) -> Self {
-        self.with_reply_store(Cache(Box::new(store)))
+    pub fn cache_with(mut self, store: impl Store + 'static) -> Self {
+        self.config_mut().caches.push(Arc::new(Cache(Box::new(store))));
+        self
     }
 }
