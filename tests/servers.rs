@@ -113,6 +113,23 @@ async fn an_over_long_prompt_is_an_error() {
     }
 }
 
+/// The model has a token for each byte and a context of 4,096, so these have few words for their length.
+#[tokio::test]
+#[ignore = "needs a server"]
+async fn dense_text_is_read_whole_or_is_an_error() {
+    for unit in ["70914428 ", "发票额"] {
+        for (count, fits) in [(300, true), (500, false), (700, false), (1500, false)] {
+            let text = unit.repeat(count);
+            let (_, attempt) =
+                ask(&chat(), &json!({"type": "boolean"}), Task::new(&text), 9, false).await;
+            let Attempt { usage, error, .. } = attempt;
+            println!("{} bytes, {} tokens: {error:?}", text.len(), usage.input_tokens);
+            assert_eq!(error.is_none(), fits);
+            assert!(!fits || usage.input_tokens >= text.len() as u64);
+        }
+    }
+}
+
 #[tokio::test]
 #[ignore = "needs a server"]
 async fn no_schema_breaks_the_server_and_each_finished_reply_has_its_shape() {

@@ -1,9 +1,13 @@
 //! Jobs in provider batches.
 
 #[cfg(feature = "client")]
+mod budgets;
+#[cfg(feature = "client")]
 mod faults;
 #[cfg(feature = "client")]
 mod kills;
+#[cfg(feature = "client")]
+mod limits;
 mod own_client;
 #[cfg(feature = "client")]
 mod provider;
@@ -11,6 +15,8 @@ mod provider;
 mod rig;
 #[cfg(feature = "client")]
 mod rounds;
+#[cfg(feature = "client")]
+mod transfers;
 
 use llm_json_core::model::Price;
 use llm_json_core::testing::ManualClock;

@@ -8,7 +8,7 @@ use llm_json_core::prompts::Dialect;
 use llm_json_core::read::Mode;
 use llm_json_core::run::{Attempt, ErrorKind};
 use llm_json_core::testing::ManualClock;
-use llm_json_core::{Extractor, LlmOutput};
+use llm_json_core::{Extractor, LlmOutput, Rung};
 use serde_json::{Value, json};
 
 fn chat(text: &str, reason: &str, usage: Value) -> Canned {
@@ -107,6 +107,102 @@ async fn a_prompt_that_the_server_cut_is_an_error_unless_the_rest_was_cached() {
     let (kind, _) =
         run(&once::<u8>(), &task[..21_000], &Backend::ollama("m").url(&server.url)).await;
     assert_eq!(kind, Some(ErrorKind::Model));
+}
+
+#[tokio::test]
+async fn ollamas_cut_of_dense_text_is_noticed_by_what_it_leaves() {
+    for task in ["7091 ".repeat(1100), "发票总额".repeat(1300)] {
+        let cuts = [2050, 2051, 4096, 4098, 16_387].map(|counted| (counted, true));
+        for (counted, is_cut) in
+            cuts.into_iter().chain([(2049, false), (2052, false), (3000, false)])
+        {
+            let reply = || chat("12", "stop", json!({"prompt_tokens": counted}));
+            let server = Server::start([reply(), reply()]);
+            let ollama = Backend::ollama("m").url(&server.url);
+            assert_eq!(run(&once::<u8>(), &task, &ollama).await.0.is_some(), is_cut, "{counted}");
+            assert_eq!(run(&once::<u8>(), &task, &compatible(&server)).await.0, None);
+        }
+    }
+}
+
+/// Some of Anthropic's models refuse a temperature, and all do under the newer version of its API.
+#[tokio::test]
+async fn a_temperature_goes_to_the_models_that_take_one() {
+    for (model, version, sent) in [
+        ("new", None, &[true, false, false][..]),
+        ("old", None, &[true, true]),
+        ("old", Some("2026-10-21"), &[true, false, false]),
+    ] {
+        let server = Server::answering(|request| {
+            let refuses = request.body["model"] == "new" || request.headers.contains("2026-10-21");
+            if refuses && !request.body["temperature"].is_null() {
+                return refusal(json!({"message": "`temperature` is deprecated for this model."}));
+            }
+            let content = json!([{"type": "text", "text": "{\"value\": 12}"}]);
+            json(200, json!({"content": content, "stop_reason": "end_turn"}))
+        });
+        let mut backend = anthropic(&server);
+        if let Some(version) = version {
+            backend = backend.header("anthropic-version", version);
+        }
+        let extractor = once::<u8>().model(Rung::new(model).temperature(0.0));
+        for _ in 0..2 {
+            assert_eq!(run(&extractor, "task", &backend).await.0, None);
+        }
+        let received = server.received();
+        assert_eq!(Vec::from_iter(received.iter().map(|one| one.body["temperature"] == 0.0)), sent);
+    }
+}
+
+/// The proxy is named by the environment, so the calls are made by a process of their own.
+#[tokio::test]
+async fn a_call_to_this_machine_never_goes_through_a_proxy() {
+    if let Ok(url) = std::env::var("BEHIND_A_PROXY") {
+        for url in [url.replace("127.0.0.1", "localhost"), url] {
+            let backend = Backend::compatible(url, "m");
+            assert_eq!(run(&once::<u8>(), "task", &backend).await.0, None);
+            let folder = tempfile::tempdir().unwrap();
+            let batches = once::<u8>().job().in_batches(folder.path());
+            batches.advance(&backend, || ["task"], drop).await.unwrap_err();
+        }
+        return;
+    }
+    let [server, proxy] = [(); 2].map(|()| Server::answering(|_| finished("12")));
+    let child = std::process::Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", "server_faults::a_call_to_this_machine_never_goes_through_a_proxy"])
+        .envs(["HTTP_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, &proxy.url)))
+        .env_remove("NO_PROXY")
+        .env_remove("no_proxy")
+        .env("BEHIND_A_PROXY", &server.url)
+        .output();
+    assert!(child.unwrap().status.success());
+    assert_eq!((server.received().len(), proxy.received().len()), (4, 0));
+}
+
+#[tokio::test]
+async fn a_backends_rung_keeps_its_replies_apart_in_a_cache() {
+    let [server, other] = [(); 2].map(|()| Server::answering(|_| finished("12")));
+    let folder = tempfile::tempdir().unwrap();
+    let with = |fields: [(&str, u8); 2]| {
+        fields
+            .into_iter()
+            .fold(compatible(&server), |backend, (name, value)| backend.body_field(name, value))
+    };
+    for (backend, is_cached) in [
+        (compatible(&server), false),
+        (compatible(&server).key("sk-another-key").header("x-team", "a"), true),
+        (Backend::compatible(format!("{}/?key=sk-in-the-url", server.url), "m"), true),
+        (Backend::compatible(&server.url, "larger"), false),
+        (compatible(&other), false),
+        (with([("seed", 1), ("top_k", 2)]), false),
+        (with([("top_k", 2), ("seed", 1)]), true),
+        (with([("seed", 2), ("top_k", 2)]), false),
+    ] {
+        let extractor = once::<u8>().model(backend.rung()).cache_in(folder.path());
+        assert_eq!(run(&extractor, "task", &backend).await.1[0].cached, is_cached, "{backend:?}");
+    }
+    let secretive = compatible(&server).body_field("api_key", "sk-in-the-body");
+    assert!(!format!("{:?}", secretive.rung()).contains("sk-"));
 }
 
 #[tokio::test]

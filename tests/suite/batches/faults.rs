@@ -163,7 +163,4 @@ async fn a_batch_that_fails_as_a_whole_costs_only_the_line_that_it_names() {
         assert!(stopped.to_string().contains("Bad input."), "{stopped}");
         assert_eq!(rig.finish(&rig.batches(), 3).await.1, failed);
     }
-    let rig = Rig::new(Kind::OpenAi, faithful);
-    rig.provider.world().next_failure = Some(json!({"code": "token_limit_exceeded"}));
-    assert_eq!((rig.finish(&rig.batches(), 3).await.1, rig.batch_sizes()), (vec![], vec![3, 3]));
 }

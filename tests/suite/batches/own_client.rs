@@ -55,6 +55,69 @@ fn results_may_be_saved_in_any_usual_way_repeated_or_torn() {
 }
 
 #[test]
+fn a_file_that_ends_within_a_line_closes_nothing_and_late_results_are_taken() {
+    type Cut = fn(&[String]) -> String;
+    let cuts: [(Cut, bool); 4] = [
+        (|_| "\n".to_owned(), false),
+        (|lines| lines[0][..90].to_owned(), false),
+        (|lines| format!("{}\n{}", lines[0], &lines[1][..90]), false),
+        (|lines| format!("{}\n", lines[0]), true),
+    ];
+    for (cut, closes) in cuts {
+        let folder = TempDir::new().unwrap();
+        let (batches, batch) = first_round(folder.path());
+        let lines = results(&batch, |_| said(1));
+        let given = batches.give_results(&batch.name, cut(&lines).as_bytes());
+        assert_eq!((given.is_ok(), batch.path.exists()), (closes, !closes));
+        batches.give_results(&batch.name, lines.join("\n").as_bytes()).unwrap();
+        let standing = batches.take_round(&Api::openai("m"), || tasks(3), drop).unwrap();
+        assert_eq!((standing.is_done(), standing.tally.cost.amount()), (true, 3.0));
+    }
+}
+
+#[test]
+fn results_that_come_after_their_requests_were_sent_again_are_counted_once_each() {
+    let folder = TempDir::new().unwrap();
+    let (batches, first) = first_round(folder.path());
+    let late = results(&first, |_| said(1)).join("\n");
+    batches.assign(&first.name, None).unwrap();
+    let second = first_round(folder.path()).1;
+    let again = results(&second, |_| said(1)).join("\n");
+    for (name, lines) in [(&first.name, &late), (&first.name, &late), (&second.name, &again)] {
+        batches.give_results(name, lines.as_bytes()).unwrap();
+    }
+    let tally = batches.take_round(&Api::openai("m"), || tasks(3), drop).unwrap().tally;
+    assert_eq!((tally.finished, tally.failed, tally.cost.amount()), (3, 0, 6.0));
+}
+
+#[test]
+fn with_no_model_named_a_second_model_is_not_given_the_first_ones_replies() {
+    let folder = TempDir::new().unwrap();
+    let batches = Extractor::<Said>::new().job().in_batches(folder.path());
+    let round = |model| batches.take_round(&Api::openai(model), || tasks(1), drop);
+    // A name that was mistyped has bought nothing, and may be mended.
+    batches.assign(&round("smal").unwrap().open[0].name, None).unwrap();
+    let batch = round("small").unwrap().open.remove(0);
+    batches.give_results(&batch.name, results(&batch, |_| said(0))[0].as_bytes()).unwrap();
+    assert!(matches!(round("large"), Err(JobError::Setup(fault)) if fault.contains("small")));
+    assert!(round("small").unwrap().is_done());
+}
+
+#[cfg(unix)]
+#[test]
+fn only_its_owner_can_read_the_folder() {
+    use std::os::unix::fs::PermissionsExt;
+    let parent = TempDir::new().unwrap();
+    let folder = parent.path().join("job");
+    let batch = first_round(&folder).1;
+    let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!(mode(&folder), 0o700);
+    for path in [folder.join("state.json"), folder.join("results.jsonl"), batch.path] {
+        assert_eq!(mode(&path), 0o600, "{path:?}");
+    }
+}
+
+#[test]
 fn errors_that_may_pass_are_asked_again_with_no_wait_on_the_real_clock() {
     let (folder, api) = (TempDir::new().unwrap(), Api::openai("m"));
     let batches = Extractor::<Said>::new().job().in_batches(folder.path());

@@ -23,6 +23,7 @@ pub enum Fate {
     Says(String),
     Busy,
     Invalid,
+    Objected(&'static str),
     Expired,
     NoLine,
 }
@@ -34,9 +35,11 @@ pub enum Mishap {
     Refused(u16),
     /// It has its effect, and a gateway's error comes back.
     ReplyLost,
+    /// Its reply is changed on the way, and is still a well-formed response.
+    Altered(fn(String) -> String),
 }
 
-/// A request that was answered, and so billed at 100 tokens in and 10 out.
+/// A request that was answered, and so billed for the world's `tokens`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Billed {
     pub task: u32,
@@ -49,6 +52,10 @@ pub struct Batch {
     pub name: Option<String>,
     /// Each one's id, model and task.
     pub requests: Vec<(String, String, u32)>,
+    /// What the provider has against each.
+    objections: Vec<Option<&'static str>>,
+    /// How many have a reply, and how many an error.
+    counts: [usize; 2],
     polls_left: usize,
     is_cancelled: bool,
     has_ended: bool,
@@ -65,6 +72,16 @@ pub struct World {
     pub mishap: Box<dyn FnMut(&str) -> Mishap + Send>,
     /// The error of the next batch as a whole.
     pub next_failure: Option<Value>,
+    /// Is given each line's body, and says what is wrong with it.
+    pub rule: fn(&Value) -> Option<&'static str>,
+    /// What each reply is billed for, in and out.
+    pub tokens: (u64, u64),
+    /// The most input tokens that a model's unfinished batches may have.
+    pub max_queued_tokens: u64,
+    /// How many batches the queue had no room for.
+    pub turned_away: usize,
+    /// The path under which it is reached, and the server that it then takes itself for.
+    pub gateway: Option<(&'static str, String)>,
     pub max_requests: usize,
     pub max_bytes: usize,
     pub polls_until_end: usize,
@@ -72,6 +89,8 @@ pub struct World {
     pub batches: Vec<Batch>,
     /// Each file's name and content, by its id.
     files: BTreeMap<String, (String, String)>,
+    /// The pieces so far of each upload to Gemini.
+    uploads: HashMap<String, String>,
     seen: HashMap<u32, usize>,
     serial: usize,
 }
@@ -122,6 +141,7 @@ impl World {
     ) -> Answer {
         require(lines.len() <= self.max_requests && bytes <= self.max_bytes, "too large")?;
         require(lines.iter().all(|(_, body)| body.get("stream").is_none()), "no streams")?;
+        let objections = lines.iter().map(|(_, body)| (self.rule)(body)).collect();
         let request = |(id, body): (String, Value)| {
             (id, model.or(body["model"].as_str()).unwrap().to_owned(), task_in(&body))
         };
@@ -132,11 +152,25 @@ impl World {
         require(ids.iter().all(|id| id.len() <= 64 && id.chars().all(is_allowed)), "a bad id")?;
         let has_one_model = requests.iter().all(|request| request.1 == requests[0].1);
         require(has_one_model || self.kind == Kind::Anthropic, "one model to a batch")?;
+        let queued = self.batches.iter().filter(|batch| {
+            !batch.has_ended && batch.failure.is_none() && batch.requests[0].1 == requests[0].1
+        });
+        let queued = queued.map(|batch| batch.requests.len()).sum::<usize>() + requests.len();
+        if queued as u64 * self.tokens.0 > self.max_queued_tokens {
+            self.turned_away += 1;
+            // OpenAI takes the batch, and fails it later.
+            if self.kind != Kind::OpenAi {
+                return Err((429, "You exceeded your current quota."));
+            }
+            self.next_failure = Some(json!({"code": "token_limit_exceeded", "line": null}));
+        }
         self.batches.push(Batch {
+            objections,
+            counts: [0; 2],
             id: format!("b{}", self.batches.len()),
             name: name.map(str::to_owned),
             requests,
-            polls_left: self.polls_until_end,
+            polls_left: if self.next_failure.is_some() { 0 } else { self.polls_until_end },
             is_cancelled: false,
             has_ended: false,
             is_deleted: false,
@@ -155,18 +189,19 @@ impl World {
     }
 
     fn reply(&self, text: &str) -> Value {
+        let (input, output) = self.tokens;
         match self.kind {
             Kind::OpenAi => json!({
                 "choices": [{"message": {"content": text}, "finish_reason": "stop"}],
-                "usage": {"prompt_tokens": 100, "completion_tokens": 10},
+                "usage": {"prompt_tokens": input, "completion_tokens": output},
             }),
             Kind::Anthropic => json!({
                 "type": "message", "content": [{"type": "text", "text": text}], "stop_reason": "end_turn",
-                "usage": {"input_tokens": 100, "output_tokens": 10},
+                "usage": {"input_tokens": input, "output_tokens": output},
             }),
             Kind::Gemini => json!({
                 "candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": "STOP"}],
-                "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10},
+                "usageMetadata": {"promptTokenCount": input, "candidatesTokenCount": output},
             }),
         }
     }
@@ -176,7 +211,8 @@ impl World {
             Fate::Busy => (503, "overloaded_error", 14),
             _ => (400, "invalid_request_error", 3),
         };
-        let error = json!({"type": kind, "message": "It went wrong."});
+        let message = if let Fate::Objected(message) = fate { message } else { "It went wrong." };
+        let error = json!({"type": kind, "message": message});
         let openai = |status, body| json!({"custom_id": id, "response": {"status_code": status, "body": body}, "error": null});
         let anthropic = |result| json!({"custom_id": id, "result": result});
         Some(match (self.kind, fate) {
@@ -195,7 +231,7 @@ impl World {
             }
             (Kind::Gemini, Fate::Says(text)) => json!({"key": id, "response": self.reply(text)}),
             (Kind::Gemini, _) => {
-                json!({"key": id, "error": {"code": code, "message": "It went wrong."}})
+                json!({"key": id, "error": {"code": code, "message": message}})
             }
         })
     }
@@ -208,7 +244,16 @@ impl World {
             (id.clone(), if failure.is_some() { Vec::new() } else { requests.clone() });
         let mut files = [Vec::new(), Vec::new()];
         for (nth, (id, model, task)) in requests.iter().enumerate() {
-            let fate = if nth < done { self.ask(*task, model, false) } else { Fate::Expired };
+            let fate = match self.batches[at].objections[nth] {
+                _ if nth >= done => Fate::Expired,
+                Some(message) => Fate::Objected(message),
+                None => self.ask(*task, model, false),
+            };
+            match fate {
+                Fate::Says(_) => self.batches[at].counts[0] += 1,
+                Fate::Expired | Fate::NoLine => {}
+                _ => self.batches[at].counts[1] += 1,
+            }
             let is_error = self.kind == Kind::OpenAi && !matches!(fate, Fate::Says(_));
             files[usize::from(is_error)]
                 .extend(self.result(id, &fate).map(|line| format!("{line}\n")));
@@ -223,13 +268,14 @@ impl World {
     }
 
     fn shown(&self, batch: &Batch) -> Value {
-        let Batch { id, name, failure, .. } = batch;
+        let Batch { id, name, failure, counts: [replies, errors], .. } = batch;
+        let rest = batch.requests.len() - replies - errors;
         let file = |suffix| Some(format!("{id}-{suffix}")).filter(|id| self.files.contains_key(id));
         let state = match (batch.has_ended, failure, batch.is_cancelled) {
             (false, ..) => 0,
             (_, Some(_), _) => 1,
             (_, _, true) => 2,
-            _ if file("out").is_none() => 3,
+            _ if replies + errors == 0 => 3,
             _ => 4,
         };
         match self.kind {
@@ -237,16 +283,17 @@ impl World {
                 "id": id, "metadata": {"llm_json_batch": name}, "errors": {"data": [failure]},
                 "status": (["a_new_status", "failed", "cancelled", "expired", "completed"][state]),
                 "output_file_id": file("out"), "error_file_id": file("err"),
-                "request_counts": {"total": batch.requests.len(), "completed": 1, "failed": 0},
+                "request_counts": {"total": batch.requests.len(), "completed": replies, "failed": errors},
             }),
             Kind::Anthropic => json!({
                 "id": id, "processing_status": if batch.has_ended { "ended" } else { "in_progress" },
-                "request_counts": {"processing": batch.requests.len()},
+                "request_counts": {"succeeded": replies, "errored": errors, if batch.has_ended { "expired" } else { "processing" }: rest},
                 "created_at": "2100-01-01T00:00:00.000001Z",
                 "results_url": format!("{}/v1/messages/batches/{id}/results", self.url),
             }),
             Kind::Gemini => json!({"name": format!("batches/{id}"), "error": failure, "metadata": {
                 "state": format!("BATCH_STATE_{}", ["RUNNING", "FAILED", "CANCELLED", "EXPIRED", "SUCCEEDED"][state]),
+                "batchStats": {"successfulRequestCount": replies.to_string(), "failedRequestCount": errors.to_string()},
                 "displayName": name, "output": {"responsesFile": file("out").map(|id| format!("files/{id}"))},
             }}),
         }
@@ -294,20 +341,34 @@ impl World {
         Ok(self.shown(&self.batches[at]).to_string())
     }
 
-    fn answer(&mut self, method: &str, url: &str, text: String) -> Answer {
+    /// Takes a piece of an upload to Gemini.
+    fn upload(&mut self, name: &str, text: String, headers: &[Header]) -> Answer {
+        let header =
+            |name| headers.iter().find(|one| one.field.equiv(name)).unwrap().value.as_str();
+        let so_far = self.uploads.entry(name.to_owned()).or_default();
+        require(header("x-goog-upload-offset") == so_far.len().to_string(), "a wrong offset")?;
+        let is_last = header("x-goog-upload-command") == "upload, finalize";
+        require(is_last || text.len().is_multiple_of(8 << 20), "a piece of a wrong size")?;
+        so_far.push_str(&text);
+        if !is_last {
+            return Ok(String::new());
+        }
+        let content = self.uploads.remove(name).unwrap();
+        Ok(json!({"file": {"name": format!("files/{}", self.store(name, content))}}).to_string())
+    }
+
+    fn answer(&mut self, method: &str, url: &str, text: String, headers: &[Header]) -> Answer {
+        let (prefix, server) = self.gateway.clone().unwrap_or(("", self.url.clone()));
+        let url = url.strip_prefix(prefix).ok_or((404, "not the gateway's path"))?;
         let (path, query) = url.split_once('?').unwrap_or((url, ""));
         let json = || text.parse::<Value>().unwrap();
-        if let Some(name) = path.strip_prefix("/resumable/") {
-            return Ok(
-                json!({"file": {"name": format!("files/{}", self.store(name, text))}}).to_string()
-            );
-        }
         if path == "/upload/v1beta/files" {
-            return Ok(format!(
-                "{}/resumable/{}",
-                self.url,
-                json()["file"]["displayName"].as_str().unwrap()
-            ));
+            if let Some(name) = query.strip_prefix("upload_id=") {
+                return self.upload(name, text, headers);
+            }
+            let name = json()["file"]["displayName"].as_str().unwrap().to_owned();
+            self.uploads.remove(&name);
+            return Ok(format!("{server}{path}?upload_id={name}"));
         }
         let (files, batches) = match self.kind {
             Kind::OpenAi => ("/v1/files", "/v1/batches"),
@@ -377,14 +438,17 @@ impl World {
             (request.method().to_string(), request.url().to_owned(), String::new());
         request.as_reader().read_to_string(&mut text).unwrap();
         let has_key = request.headers().iter().any(|header| header.value.as_str().ends_with(KEY));
-        let answer = match (self.mishap)(&format!("{method} {url}")) {
+        let mishap = (self.mishap)(&format!("{method} {url}"));
+        let answer = || self.answer(&method, &url, text, request.headers());
+        let answer = match mishap {
             _ if !has_key => Err((401, "a wrong key")),
-            Mishap::None => self.answer(&method, &url, text),
+            Mishap::None => answer(),
             Mishap::Refused(status) => Err((status, KEY)),
-            Mishap::ReplyLost => self.answer(&method, &url, text).and(Err((502, "a bad gateway"))),
+            Mishap::ReplyLost => answer().and(Err((502, "a bad gateway"))),
+            Mishap::Altered(alter) => answer().map(alter),
         };
         let _ = request.respond(match answer {
-            Ok(session) if url.starts_with("/upload") => Response::from_string("")
+            Ok(session) if url.ends_with("/upload/v1beta/files") => Response::from_string("")
                 .with_header(Header::from_bytes("x-goog-upload-url", session).unwrap()),
             Ok(body) => Response::from_string(body),
             Err((status, fault)) => {
@@ -417,6 +481,12 @@ impl Provider {
             model: Box::new(model),
             mishap: Box::new(|_| Mishap::None),
             next_failure: None,
+            rule: |_| None,
+            tokens: (100, 10),
+            max_queued_tokens: u64::MAX,
+            turned_away: 0,
+            gateway: None,
+            uploads: HashMap::new(),
             max_requests,
             max_bytes,
             polls_until_end: 0,

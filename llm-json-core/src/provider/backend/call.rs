@@ -1,13 +1,13 @@
 //! One call, plain or streamed.
 
+use super::Backend;
 use super::http::{head, in_transit};
-use super::{Backend, steps};
 use crate::base::reply::Reply;
 use crate::model::ModelError;
 use crate::model::conversation::{Message, Request};
-use crate::provider::wire::{Failure, Next, Objection, Plan, Reader, Secrets};
+use crate::provider::wire::{Failure, Next, Plan, Reader, Secrets};
 use futures_util::{Stream, StreamExt, stream};
-use reqwest::{Method, Response};
+use reqwest::Response;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -65,22 +65,11 @@ impl HttpCall {
                 }
                 Err(failure) => failure,
             };
-            let Some(next) = objection.and_then(|objection| self.plan_after(plan, &objection))
-            else {
-                return Err(error);
-            };
+            let step = |objection| api.plan_after(plan, &objection, request, self.streamed);
+            let Some(next) = objection.and_then(step) else { return Err(error) };
             tracing::warn!(target: "llm_json_core", model = api.model(request), refusal = %error, ?next, "stepping down");
             plan = next;
         }
-    }
-
-    /// The first plan that answers `objection` and makes the request another.
-    fn plan_after(&self, refused: Plan, objection: &Objection) -> Option<Plan> {
-        let api = &self.backend.api;
-        let request = &self.request;
-        let body = |plan| api.written(request, plan, self.streamed, None).ok();
-        let mut plans = steps::after(refused, objection, api, request).into_iter();
-        plans.find(|&plan| body(plan).is_some_and(|other| Some(other) != body(refused)))
     }
 
     /// Reads as far as the first chunk, since some servers refuse a request only there.
@@ -104,8 +93,8 @@ impl HttpCall {
     ) -> Result<(Response, Secrets), ModelError> {
         let Self { backend, request, streamed, started } = self;
         let body = backend.api.written(request, plan, *streamed, paused)?;
-        let mut post =
-            backend.http(Method::POST, backend.api.located(request, plan, *streamed)?)?.json(&body);
+        let url = backend.api.located(request, plan, *streamed)?;
+        let mut post = backend.client()?.post(url).json(&body);
         if let Some(left) = request.time_left() {
             post = post.timeout(left.saturating_sub(started.elapsed()));
         }

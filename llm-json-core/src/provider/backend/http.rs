@@ -4,18 +4,39 @@ use super::Backend;
 use crate::model::ModelError;
 use crate::provider::wire::{self, Head, Secrets};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Method, RequestBuilder, Response, Url};
+use reqwest::{Client, ClientBuilder, RequestBuilder, Response, Url};
+use std::net::IpAddr;
 use std::time::{Duration, SystemTime};
+use url::Host;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest that a server may stay silent.
-const READ_TIMEOUT: Duration = Duration::from_secs(600);
+pub(crate) const MAX_SILENCE: Duration = Duration::from_secs(600);
 
 impl Backend {
-    /// A request on the shared connections, for [`Self::send`].
-    pub(crate) fn http(&self, method: Method, url: Url) -> Result<RequestBuilder, ModelError> {
-        let client = self.shared.client.get_or_init(connect).as_ref();
-        Ok(client.map_err(|error| ModelError::permanent(&error[..]))?.request(method, url))
+    pub(super) fn client(&self) -> Result<Client, ModelError> {
+        let connect = || self.connect(Client::builder().read_timeout(MAX_SILENCE));
+        self.shared.client.get_or_init(connect).clone()
+    }
+
+    /// A client whose caller must notice silence. reqwest's own timer runs during an upload too.
+    pub(crate) fn untimed_client(&self) -> Result<Client, ModelError> {
+        self.shared.untimed_client.get_or_init(|| self.connect(Client::builder())).clone()
+    }
+
+    fn connect(&self, mut builder: ClientBuilder) -> Result<Client, ModelError> {
+        if is_on_this_machine(&self.api.resource("")?) {
+            builder = builder.no_proxy();
+        }
+        // A key in a header such as `x-api-key` must not follow a redirect to another server.
+        let redirects = Policy::custom(|attempt| match attempt.previous() {
+            [first, rest @ ..] if first.origin() == attempt.url().origin() && rest.len() < 5 => {
+                attempt.follow()
+            }
+            _ => attempt.stop(),
+        });
+        let client = builder.connect_timeout(CONNECT_TIMEOUT).redirect(redirects).build();
+        client.map_err(|error| ModelError::permanent(error.to_string()))
     }
 
     /// Sends a request once. A status that is no success is an error, and comes with it.
@@ -78,14 +99,14 @@ pub(crate) fn in_transit(error: reqwest::Error) -> ModelError {
     if error.is_builder() { ModelError::permanent(message) } else { ModelError::transient(message) }
 }
 
-fn connect() -> Result<Client, String> {
-    // A key in a header such as `x-api-key` must not follow a redirect to another server.
-    let redirects = Policy::custom(|attempt| match attempt.previous() {
-        [first, rest @ ..] if first.origin() == attempt.url().origin() && rest.len() < 5 => {
-            attempt.follow()
+fn is_on_this_machine(url: &Url) -> bool {
+    let is_local = |address: IpAddr| address.is_loopback() || address.is_unspecified();
+    match url.host() {
+        Some(Host::Domain(name)) => {
+            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
         }
-        _ => attempt.stop(),
-    });
-    let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT).read_timeout(READ_TIMEOUT);
-    builder.redirect(redirects).build().map_err(|error| error.to_string())
+        Some(Host::Ipv4(address)) => is_local(address.into()),
+        Some(Host::Ipv6(address)) => is_local(address.to_canonical()),
+        None => false,
+    }
 }

@@ -16,14 +16,14 @@
 mod call;
 mod credentials;
 mod http;
-mod steps;
+mod memory;
 
 pub use credentials::Unsigned;
-pub(crate) use http::in_transit;
+pub(crate) use http::{MAX_SILENCE, in_transit};
 
 use crate::base::reply::{Constraint, Reply};
 use crate::model::ModelError;
-use crate::model::conversation::Request;
+use crate::model::conversation::{Request, Rung};
 use crate::provider::wire::Api;
 use credentials::Credentials;
 use futures_util::{FutureExt, Stream, TryFutureExt};
@@ -36,7 +36,8 @@ use std::sync::{Arc, OnceLock};
 ///
 /// It asks for native structured output. If the server refuses that, it steps down to JSON mode and
 /// then to the prompt alone, says so in [`Reply::constraint`], and remembers it for that model and
-/// schema. It does likewise without strict tools, a forced choice or token probabilities.
+/// schema. It does likewise without strict tools, a forced choice, a temperature or token
+/// probabilities.
 #[derive(Clone)]
 #[must_use]
 pub struct Backend {
@@ -47,8 +48,9 @@ pub struct Backend {
 
 #[derive(Default)]
 struct Shared {
-    client: OnceLock<Result<reqwest::Client, String>>,
-    plans: steps::Memory,
+    client: OnceLock<Result<reqwest::Client, ModelError>>,
+    untimed_client: OnceLock<Result<reqwest::Client, ModelError>>,
+    plans: memory::Memory,
 }
 
 impl Backend {
@@ -190,6 +192,21 @@ impl Backend {
     /// ```
     pub fn body_field(self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         Self { api: self.api.body_field(name, value), ..self }
+    }
+
+    /// Its model, for [`Extractor::model`](crate::Extractor::model). Caches and logs then keep its
+    /// replies apart from those of another model, address or set of [fields](Self::body_field). Keys
+    /// and headers make no difference.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, backend::Backend};
+    ///
+    /// let backend = Backend::openai("gpt-5").body_field("reasoning_effort", "low");
+    /// let extractor = Extractor::<bool>::new().model(backend.rung().max_tokens(2000));
+    /// assert_ne!(backend.rung(), Backend::openai("gpt-5").rung());
+    /// ```
+    pub fn rung(&self) -> Rung {
+        self.api.rung()
     }
 
     /// Makes one call, for [`Extractor::run_async`](crate::Extractor::run_async). A model named by

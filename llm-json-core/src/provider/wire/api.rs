@@ -8,7 +8,7 @@ use super::secrets::Secrets;
 use super::state::digest;
 use crate::base::reply::Constraint;
 use crate::model::ModelError;
-use crate::model::conversation::{Media, Message, Request};
+use crate::model::conversation::{Media, Message, Request, Rung};
 use crate::schema::ROOT;
 use serde_json::{Value, json};
 use std::fmt;
@@ -105,6 +105,19 @@ impl Api {
         Self { caches_tasks, ..self }
     }
 
+    /// Its model, for [`Extractor::model`](crate::Extractor::model). Caches and logs then keep its
+    /// replies apart from those of another model, address or set of [fields](Self::body_field).
+    pub fn rung(&self) -> Rung {
+        // A URL's user and query are left out, since they may hold a key.
+        let address = self
+            .base()
+            .map(|url| url.origin().ascii_serialization() + url.path())
+            .unwrap_or_default();
+        let mut fields = self.body_fields.clone();
+        fields.sort_all_objects();
+        Rung::new(&self.model).with_identity(digest(&format!("{address} {fields}")))
+    }
+
     /// The URL to post [`body`](Self::body) to.
     ///
     /// # Errors
@@ -170,6 +183,7 @@ impl Api {
             forces_calls: true,
             limits_calls: true,
             probabilities: true,
+            temperature: true,
             replays: true,
             fills_signatures: host.ends_with(".googleapis.com"),
             fills_reasoning: host.ends_with(".deepseek.com"),
@@ -251,7 +265,9 @@ impl Api {
         streamed: bool,
         paused: Option<&Message>,
     ) -> Result<Value, ModelError> {
-        let ask = Ask { streamed, paused, ..self.ask(request, plan)? };
+        let mut request = request.clone();
+        request.rung.temperature.take_if(|_| !plan.temperature);
+        let ask = Ask { streamed, paused, ..self.ask(&request, plan)? };
         let mut body = forms::of(plan.form).body(&ask).map_err(ModelError::permanent)?;
         merge(&mut body, &self.body_fields);
         // Someone who has chosen no API writes their fields for the chat API.

@@ -24,6 +24,8 @@ pub(crate) struct Plan {
     pub(crate) limits_calls: bool,
     /// Whether token probabilities are asked for, where the request wants them.
     pub(crate) probabilities: bool,
+    /// Whether the request's temperature is sent.
+    pub(crate) temperature: bool,
     /// Whether the provider gets its state back.
     pub(crate) replays: bool,
     /// Whether a turn with calls that has no signature, or no reasoning, gets a stand-in.

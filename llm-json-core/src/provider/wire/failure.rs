@@ -70,6 +70,7 @@ pub(crate) struct Failure {
     pub(crate) objection: Option<Objection>,
 }
 
+#[derive(PartialEq)]
 pub(crate) struct Objection {
     pub(crate) status: u16,
     words: String,
@@ -85,6 +86,20 @@ impl From<ModelError> for Failure {
     fn from(error: ModelError) -> Self {
         Self { error, objection: None }
     }
+}
+
+/// What a whole response has against its request, if another request might do.
+pub(crate) fn objection(status: u16, body: &str) -> Option<Objection> {
+    let head = Head { status, ..Head::default() };
+    if head.is_success() {
+        return None;
+    }
+    let json = body.parse().unwrap_or_default();
+    let complaint = Complaint::find(body, &json, &head)?;
+    if complaint.failed_generation().is_some() || complaint.is_content_filter() {
+        return None;
+    }
+    complaint.into_failure(&Secrets::default()).objection
 }
 
 /// An HTTP client's message alone does not say that, for one, the connection was refused.

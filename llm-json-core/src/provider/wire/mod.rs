@@ -33,11 +33,12 @@ mod reader;
 mod reading;
 mod secrets;
 mod state;
+mod steps;
 mod truncation;
 
 pub use api::Api;
 pub(crate) use ask::Plan;
-pub(crate) use failure::{Failure, Head, Objection, in_transit};
+pub(crate) use failure::{Failure, Head, Objection, in_transit, objection};
 pub(crate) use json::text;
 pub(crate) use provider::Form;
 pub(crate) use reader::{Next, Reader, billed};

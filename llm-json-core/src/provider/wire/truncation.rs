@@ -16,13 +16,21 @@ pub(super) fn suspect(request: &Request, usage: Usage, cuts_prompts: bool) -> Op
         Some(format!(
             "the server read {counted} tokens of a prompt of at least {least}, so it cut the prompt"
         ))
-    } else if cuts_prompts && counted >= SMALLEST_CONTEXT && counted.is_power_of_two() {
+    } else if cuts_prompts && is_what_a_cut_leaves(counted) {
         Some(format!(
-            "the server read just {counted} tokens, a context's size, so it cut the prompt"
+            "the server read just {counted} tokens, as many as it keeps of a prompt that is too long \
+             for its context, so it cut the prompt"
         ))
     } else {
         None
     }
+}
+
+/// Ollama keeps a whole context or, in later releases, half of one and two or three tokens more.
+fn is_what_a_cut_leaves(counted: u64) -> bool {
+    let half = |more| counted.saturating_sub(more).saturating_mul(2);
+    let is_context = |size: u64| size >= SMALLEST_CONTEXT && size.is_power_of_two();
+    [counted, half(2), half(3)].into_iter().any(is_context)
 }
 
 /// No tokenizer joins two words, or packs more than about a dozen bytes of one into a token.

@@ -1,5 +1,6 @@
 //! The settings of a job in batches, and the calls for a caller with a client of their own.
 
+use super::collect::Promise;
 use super::folder::Folder;
 use super::round::Policy;
 use super::session::Session;
@@ -10,7 +11,7 @@ use crate::model::record::ModelError;
 use crate::provider::wire::Api;
 use futures_util::FutureExt;
 use std::fmt;
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -89,7 +90,8 @@ impl<T> Batches<T> {
     ///
     /// # Errors
     ///
-    /// If the folder cannot be used, two tasks have one id, or the budget allows no request.
+    /// If the folder cannot be used or is another model's, two tasks have one id, or the budget allows
+    /// no request.
     pub fn take_round<I: IntoIterator<Item: Into<Task>>>(
         &self,
         api: &Api,
@@ -107,22 +109,19 @@ impl<T> Batches<T> {
 
     /// Takes all the results of the batch `name`, as the provider's lines in any order, and closes
     /// it. [`chain`](Read::chain) OpenAI's error file to its output file. A request that expired or
-    /// has no line is in the next round again.
+    /// has no line is in the next round again, unless its line is given before that round is taken.
     ///
     /// # Errors
     ///
-    /// If no such batch is open, or no line is for it. Nothing is then changed.
+    /// If no such batch lacks results, no line is for it, or the last line is torn. An open batch
+    /// then stays open.
     pub fn give_results(&self, name: &str, results: impl Read) -> Result<(), JobError> {
         let mut folder = Folder::open(&self.folder)?;
-        let mut record = folder.open_record(name)?;
-        let mut results = BufReader::new(results);
-        // To take a failed download for no results would pay for the whole batch again.
-        if results.fill_buf()?.is_empty() {
-            return Err(JobError::Setup(format!(
-                "the results of {name} are empty; if it has none, assign it no id"
-            )));
-        }
-        folder.collect(&mut record, results, Vec::new())
+        let mut record = match folder.state.incomplete.iter().find(|record| record.name == name) {
+            Some(closed) => closed.clone(),
+            None => folder.open_record(name)?,
+        };
+        folder.collect(&mut record, results, Promise { lines: 1, replies: 0 }, Vec::new())
     }
 
     /// Says that the provider has the batch `name` under `id`. With `None`, says that it has no such

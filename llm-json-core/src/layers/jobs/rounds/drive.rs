@@ -1,17 +1,17 @@
 //! Runs a job in batches through the ready client.
 
 use super::batches::Batches;
-use super::ledger::{Entry, Stored};
-use super::lines::Key;
+use super::ledger::{Asked, Entry, Stored};
 use super::remote::{Aim, Remote};
-use super::round::Policy;
+use super::round::{Direct, Policy};
 use super::session::Session;
 use super::state::{Stage, Standing};
 use crate::layers::jobs::job::{Finished, JobError, Outage};
-use crate::model::conversation::{Request, Task};
+use crate::model::conversation::{Cost, Task};
 use crate::model::record::ModelError;
 use crate::provider::backend::Backend;
-use futures_util::{StreamExt, stream};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use std::io;
 use std::time::Duration;
 
@@ -106,7 +106,7 @@ struct Driver<'a, T> {
 impl<'a, T> Driver<'a, T> {
     fn open(batches: &'a Batches<T>, backend: &'a Backend) -> Result<Self, JobError> {
         let session = Session::open(&batches.job, backend.api(), &batches.folder, true)?;
-        let remote = Remote::new(backend, session.extractor.time().clone())?;
+        let remote = Remote::new(backend, session.extractor.time().clone(), session.cost_limit)?;
         Ok(Self { batches, backend, remote, session, open_at_last_pass: None })
     }
 
@@ -144,19 +144,26 @@ impl<'a, T> Driver<'a, T> {
         Ok(())
     }
 
-    async fn call_directly(&mut self, requests: Vec<(Key, Request)>) -> io::Result<()> {
-        let folder = &mut self.session.folder;
+    /// A request for which the budget no longer has room waits for the next round.
+    async fn call_directly(&mut self, requests: Vec<Direct>) -> io::Result<()> {
+        let Session { folder, cost_limit, .. } = &mut self.session;
         let backend = self.backend;
         folder.state.rounds += 1;
-        let mut calls = Vec::new();
-        for (key, request) in requests {
-            let price = request.rung.price;
-            let input_tokens = request.estimated_input_tokens();
-            calls.push(async move { (key, backend.call(request).await, price, input_tokens) });
-        }
-        let mut calls = stream::iter(calls).buffer_unordered(self.batches.job.concurrency);
+        let mut requests = requests.into_iter().peekable();
+        let mut calls = FuturesUnordered::new();
+        let mut reserved = Cost::default();
         let mut pause = None;
-        while let Some((key, outcome, price, input_tokens)) = calls.next().await {
+        loop {
+            let room = cost_limit.map(|limit| limit.saturating_sub(folder.ledger.spent.cost));
+            while calls.len() < self.batches.job.concurrency
+                && let Some(one) =
+                    requests.next_if(|one| room.is_none_or(|room| reserved + one.cost <= room))
+            {
+                reserved = reserved + one.cost;
+                calls.push(async move { (backend.call(one.request.clone()).await, one) });
+            }
+            let Some((outcome, Direct { key, request, cost })) = calls.next().await else { break };
+            reserved = reserved.saturating_sub(cost);
             if let Err(error) = &outcome
                 && error.is_transient()
             {
@@ -164,7 +171,12 @@ impl<'a, T> Driver<'a, T> {
             }
             let outcome =
                 outcome.map_or_else(Stored::Error, |reply| Stored::Reply(Box::new(reply)));
-            let entry = Entry::new(key, folder.state.rounds, outcome, price, input_tokens);
+            let asked = Asked {
+                model: backend.api().model(&request).to_owned(),
+                batch: String::new(),
+                input_tokens: request.estimated_input_tokens(),
+            };
+            let entry = Entry::new(key, folder.state.rounds, asked, outcome, request.rung.price);
             folder.ledger.add(&entry)?;
             folder.save()?;
         }

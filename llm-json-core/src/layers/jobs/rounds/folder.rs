@@ -1,18 +1,14 @@
 //! The folder of a job in batches. Replacing `state.json` is the one step that commits a change.
 
-use super::ledger::{Entry, Ledger, Stored};
-use super::lines::ResultLine;
-use super::state::{Batch, BatchRecord, Stage, State, Terms, VERSION};
+use super::ledger::Ledger;
+use super::state::{Batch, BatchRecord, Stage, State, VERSION};
 use crate::layers::jobs::job::JobError;
 use crate::layers::jobs::lock::Lock;
-use crate::layers::store::LogLines;
-use crate::model::conversation::Price;
-use crate::model::record::ModelError;
+use crate::layers::store::private;
 use serde::Deserialize;
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -28,6 +24,7 @@ pub(super) struct Folder {
 
 impl Folder {
     pub(super) fn open(path: &Path) -> Result<Self, JobError> {
+        private::create_dir_all(path)?;
         let _lock = Lock::of(path, path)?;
         let state = read_state(path).map_err(|error| {
             io::Error::new(error.kind(), format!("{}: {error}", path.join(STATE).display()))
@@ -43,7 +40,7 @@ impl Folder {
         self.state.ledger_length = self.ledger.commit()?;
         self.state.batches.retain(|record| record.stage != Stage::Closed { litter: Vec::new() });
         let draft = self.path.join("state.tmp");
-        let mut file = File::create(&draft)?;
+        let mut file = create(&draft)?;
         file.write_all(&serde_json::to_vec_pretty(&self.state)?)?;
         file.sync_all()?;
         fs::rename(draft, self.path.join(STATE))?;
@@ -91,7 +88,8 @@ impl Folder {
 
     /// Takes what has changed in `record`, without saving it.
     pub(super) fn note(&mut self, record: &BatchRecord) {
-        if let Some(stored) = self.state.batches.iter_mut().find(|one| one.name == record.name) {
+        let mut stored = self.state.batches.iter_mut().chain(&mut self.state.incomplete);
+        if let Some(stored) = stored.find(|one| one.name == record.name) {
             stored.clone_from(record);
         }
     }
@@ -112,60 +110,18 @@ impl Folder {
         mut litter: Vec<String>,
     ) -> io::Result<()> {
         litter.extend(record.file.take());
+        let was_sent = matches!(record.stage, Stage::HandedOut | Stage::Running { .. });
+        if was_sent && record.taken < record.requests {
+            let stage = Stage::Closed { litter: Vec::new() };
+            self.state.incomplete.push(BatchRecord { stage, ..record.clone() });
+        }
         self.move_on(record, Stage::Closed { litter })
     }
+}
 
-    /// Takes in the results of a batch, and closes it.
-    pub(super) fn collect(
-        &mut self,
-        record: &mut BatchRecord,
-        results: impl Read,
-        litter: Vec<String>,
-    ) -> Result<(), JobError> {
-        let Terms { form, constraint, rates, .. } = record.terms;
-        let price = rates.map(Price::from_rates);
-        let round = self.state.rounds;
-        let input_tokens = record.input_tokens / record.requests.max(1);
-        let mut taken = HashSet::new();
-        let mut has_lines = false;
-        let mut has_ours = false;
-        for line in LogLines::new(BufReader::new(results)) {
-            let line = line?;
-            has_lines = true;
-            let bytes = line.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line.bytes);
-            // Where two files were joined, one line may hold two results.
-            let on_line = serde_json::Deserializer::from_slice(bytes).into_iter::<ResultLine<'_>>();
-            for result in on_line {
-                let result = match result {
-                    Ok(result) => result,
-                    Err(error) => {
-                        tracing::warn!(target: "llm_json_core", line = line.number, %error, "a result is unreadable");
-                        break;
-                    }
-                };
-                let Some(key) = result.key(&record.name) else { continue };
-                has_ours = true;
-                let Some((status, body)) = result.response(form) else { continue };
-                if taken.insert(key) {
-                    let outcome = Stored::Response { form, constraint, status, body };
-                    self.ledger.add(&Entry::new(key, round, outcome, price, input_tokens))?;
-                }
-            }
-        }
-        // To take these for missing would pay for the whole batch again, and delete another's.
-        if has_lines && !has_ours {
-            return Err(JobError::Provider(ModelError::permanent(format!(
-                "no line of these results answers a request of the batch {}",
-                record.name
-            ))));
-        }
-        if taken.is_empty() {
-            self.state.empty_rounds.insert(round);
-        } else {
-            self.state.empty_rounds.clear();
-        }
-        Ok(self.close(record, litter)?)
-    }
+/// An empty file that only its owner can read.
+pub(super) fn create(path: &Path) -> io::Result<File> {
+    private::options().read(true).write(true).create(true).truncate(true).open(path)
 }
 
 fn read_state(folder: &Path) -> io::Result<State> {

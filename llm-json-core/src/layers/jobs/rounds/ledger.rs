@@ -3,24 +3,35 @@
 use super::lines::Key;
 use crate::base::reply::{Constraint, Reply, Usage};
 use crate::layers::jobs::job::Spent;
-use crate::model::conversation::{Cost, Price, Request};
-use crate::model::record::{Attempt, ModelError};
-use crate::provider::wire::{self, Api, Form};
-use crate::run::{Recalled, ReplyStore};
+use crate::layers::store::private;
+use crate::model::conversation::{Cost, Price};
+use crate::model::record::ModelError;
+use crate::provider::wire::{self, Form};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
-    key: String,
-    round: u64,
-    usage: Usage,
-    cost: Option<Cost>,
-    outcome: Stored,
+    pub(super) key: String,
+    pub(super) round: u64,
+    #[serde(default)]
+    pub(super) asked: Asked,
+    pub(super) usage: Usage,
+    pub(super) cost: Option<Cost>,
+    pub(super) outcome: Stored,
+}
+
+/// How a request was sent. The entries of earlier releases do not say.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Asked {
+    pub(super) model: String,
+    /// It is empty for an ordinary call.
+    pub(super) batch: String,
+    /// Our own estimate, which stands in for a count that a reply lacks.
+    pub(super) input_tokens: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,14 +50,14 @@ pub(super) enum Stored {
 }
 
 impl Entry {
-    /// `input_tokens` is an estimate, for a reply that has no count.
     pub(super) fn new(
         key: Key,
         round: u64,
+        asked: Asked,
         outcome: Stored,
         price: Option<Price>,
-        input_tokens: u64,
     ) -> Self {
+        let input_tokens = asked.input_tokens;
         let usage = match &outcome {
             Stored::Response { form, body, .. } => wire::billed(*form, body),
             Stored::Reply(reply) => {
@@ -60,8 +71,16 @@ impl Entry {
             usage => usage.unwrap_or_default(),
         };
         let cost = price.map(|price| price.of(usage));
-        Self { key: key.to_string(), round, usage, cost, outcome }
+        Self { key: key.to_string(), round, asked, usage, cost, outcome }
     }
+}
+
+/// The sums over one model's replies.
+#[derive(Default)]
+struct Replies {
+    count: u64,
+    usage: Usage,
+    estimated_input: u64,
 }
 
 pub(super) struct Ledger {
@@ -70,13 +89,14 @@ pub(super) struct Ledger {
     /// Each entry's task, and where its line starts. Sixteen bytes a result are all that is held.
     index: Vec<(u64, u64)>,
     pub(super) spent: Spent,
+    replies: HashMap<String, Replies>,
 }
 
 impl Ledger {
     /// Opens the ledger at `path`, of which the first `length` bytes count.
     pub(super) fn open(path: &Path, length: u64) -> io::Result<Self> {
         let file =
-            File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+            private::options().read(true).write(true).create(true).truncate(false).open(path)?;
         let damaged = |what: &dyn std::fmt::Display| {
             io::Error::new(io::ErrorKind::InvalidData, format!("{}: {what}", path.display()))
         };
@@ -89,6 +109,7 @@ impl Ledger {
             length: 0,
             index: Vec::new(),
             spent: Spent::default(),
+            replies: HashMap::new(),
         };
         while ledger.length < length {
             let (entry, bytes) = ledger.read().map_err(|error| damaged(&error))?;
@@ -110,6 +131,12 @@ impl Ledger {
         }
         self.spent =
             self.spent + Spent { usage: entry.usage, cost: entry.cost.unwrap_or_default() };
+        if entry.usage.output_tokens > 0 {
+            let replies = self.replies.entry(entry.asked.model.clone()).or_default();
+            replies.count += 1;
+            replies.usage = replies.usage + entry.usage;
+            replies.estimated_input += entry.asked.input_tokens;
+        }
         self.length += bytes as u64;
     }
 
@@ -128,13 +155,16 @@ impl Ledger {
         Ok(self.length)
     }
 
-    /// How long a reply has been so far, in tokens.
-    pub(super) fn usual_reply(&self) -> Option<u64> {
-        self.spent.usage.output_tokens.checked_div(self.index.len() as u64).filter(|&mean| mean > 0)
+    /// What a request of `model` is expected to take, going by its replies so far. `input_tokens` is
+    /// our own estimate.
+    pub(super) fn expected(&self, model: &str, input_tokens: u64) -> Option<Usage> {
+        let Replies { count, usage, estimated_input } = self.replies.get(model)?;
+        let counted = input_tokens.saturating_mul(usage.input_tokens) / estimated_input.max(&1);
+        Some(Usage::new(input_tokens.max(counted), usage.output_tokens.div_ceil(*count)))
     }
 
     /// The results of `task`, in the order they came.
-    pub(super) fn of(&mut self, task: u64, api: &Api) -> io::Result<Results> {
+    pub(super) fn of(&mut self, task: u64) -> io::Result<Vec<Entry>> {
         let mut entries = Vec::new();
         let mut at = self.index.partition_point(|line| line.0 < task);
         while let Some(&(_, offset)) = self.index.get(at).filter(|line| line.0 == task) {
@@ -142,55 +172,19 @@ impl Ledger {
             entries.push(self.read()?.0);
             at += 1;
         }
-        Ok(Results { task, api: api.clone(), unused: Arc::new(Mutex::new(entries)) })
-    }
-}
-
-/// Answers a task's requests as the provider did.
-#[derive(Clone)]
-pub(super) struct Results {
-    task: u64,
-    api: Api,
-    unused: Arc<Mutex<Vec<Entry>>>,
-}
-
-impl Results {
-    fn unused(&self) -> MutexGuard<'_, Vec<Entry>> {
-        self.unused.lock().unwrap_or_else(PoisonError::into_inner)
+        Ok(entries)
     }
 
-    /// How many rounds have answered a request that the run has not made.
-    pub(super) fn unused_rounds(&self) -> usize {
-        self.unused().iter().map(|entry| entry.round).collect::<BTreeSet<_>>().len()
-    }
-}
-
-impl ReplyStore for Results {
-    fn recall(&self, request: &Request) -> Option<Recalled> {
-        let mut unused = self.unused();
-        if unused.is_empty() {
-            return None;
+    /// The requests of `batch` whose results it has.
+    pub(super) fn keys_of(&mut self, batch: &str) -> io::Result<HashSet<Key>> {
+        let mut keys = HashSet::new();
+        self.file.rewind()?;
+        for _ in 0..self.index.len() {
+            let Entry { key, asked, .. } = self.read()?.0;
+            if asked.batch == batch {
+                keys.extend(Key::parse(&key));
+            }
         }
-        let key = Key::new(self.task, request).to_string();
-        let at = unused.iter().position(|entry| entry.key == key)?;
-        let Entry { outcome, usage, cost, .. } = unused.remove(at);
-        let reply = match outcome {
-            // It is read as it was asked, whatever the settings are now.
-            Stored::Response { form, constraint, status, body } => {
-                let mut api = self.api.clone().constraint(constraint);
-                api.chosen_form = Some(form);
-                api.reply(request, status, body)
-            }
-            Stored::Reply(reply) => Ok(*reply),
-            Stored::Error(error) => Err(error),
-        };
-        Some(match reply {
-            Ok(reply) => {
-                Recalled::Paid { reply: reply.with_usage(usage), cost, is_reported: false }
-            }
-            Err(error) => Recalled::Failed(error.waited_out()),
-        })
+        Ok(keys)
     }
-
-    fn keep(&self, _: &Request, _: &Attempt) {}
 }

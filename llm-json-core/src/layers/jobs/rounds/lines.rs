@@ -1,9 +1,10 @@
 //! The lines of a batch as each provider has them: requests in, and results out.
 
+use crate::base::reply::Constraint;
 use crate::model::conversation::Request;
 use crate::model::fingerprint::Fingerprint;
 use crate::model::hasher::Hasher;
-use crate::provider::wire::Form;
+use crate::provider::wire::{Api, Form, Plan};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -69,6 +70,18 @@ impl Limits {
 /// OpenAI's name for the endpoint that a batch is for.
 pub(super) fn endpoint(form: Form) -> &'static str {
     if form == Form::Responses { "/v1/responses" } else { "/v1/chat/completions" }
+}
+
+/// The first way in which a batch puts `request`.
+pub(super) fn first_plan(api: &Api, request: &Request) -> Plan {
+    let plan = api.plan(request);
+    match (plan.form, plan.constraint) {
+        // Gemini's batches have answered a `responseJsonSchema` with nulls, which look like an answer.
+        (Form::GenerateContent, Constraint::Schema(_)) => {
+            Plan { constraint: Constraint::Json, ..plan }
+        }
+        _ => plan,
+    }
 }
 
 /// The line that asks `body`, which is JSON on one line.

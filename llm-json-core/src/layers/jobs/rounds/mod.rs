@@ -4,6 +4,7 @@
 //! replays them into new steppers, which then either finish or say what the next round must ask.
 
 mod batches;
+mod collect;
 #[cfg(feature = "client")]
 mod drive;
 mod folder;
@@ -11,6 +12,7 @@ mod ledger;
 mod lines;
 #[cfg(feature = "client")]
 mod remote;
+mod results;
 mod round;
 mod session;
 mod state;

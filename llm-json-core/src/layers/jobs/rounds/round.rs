@@ -1,14 +1,21 @@
 //! Writes the requests of a round into batches, within the provider's limits and the job's budget.
 
-use super::folder::Folder;
+use super::folder::{Folder, create};
 use super::lines::{self, Key, Limits, WRAPPING};
 use super::state::{BatchRecord, Stage, Terms};
 use crate::base::reply::Usage;
 use crate::model::conversation::{Cost, Price, Request};
 use crate::model::record::ModelError;
-use crate::provider::wire::{Api, Form};
+use crate::provider::wire::{Api, Form, Plan};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+
+/// The tokens that are set aside for a reply that has no limit, from a model that has not yet
+/// replied. Hosted models write no more.
+const LONGEST_REPLY: u64 = 128_000;
+
+/// How much a line may grow if it is moved to a batch with a longer name.
+const RENAMING: u64 = 8;
 
 /// The caller's choices about a round.
 #[derive(Clone, Copy, Debug)]
@@ -23,22 +30,29 @@ pub(super) struct Round {
     policy: Policy,
     /// What the job may still spend.
     budget: Option<Cost>,
-    /// The estimate for the requests so far, at the batch's price and at the full one.
+    /// What the requests so far are expected to cost.
     cost: Cost,
-    full_cost: Cost,
     full: Vec<BatchRecord>,
     filling: Vec<(BatchRecord, BufWriter<File>)>,
     /// The requests so far, while they are few enough to be sent at once.
-    few: Option<Vec<(Key, Request)>>,
+    few: Option<Vec<Direct>>,
     /// Whether the budget has kept any request out.
     pub(super) is_short: bool,
 }
 
 /// A request that a batch can take.
 pub(super) struct Line {
-    request: Request,
-    terms: Terms,
+    pub(super) request: Request,
+    pub(super) terms: Terms,
     body: String,
+}
+
+/// A request that may go as an ordinary call, and what it is then expected to cost.
+#[cfg_attr(not(feature = "client"), allow(dead_code))]
+pub(super) struct Direct {
+    pub(super) key: Key,
+    pub(super) request: Request,
+    pub(super) cost: Cost,
 }
 
 impl Round {
@@ -47,7 +61,6 @@ impl Round {
             policy,
             budget,
             cost: Cost::default(),
-            full_cost: Cost::default(),
             full: Vec::new(),
             filling: Vec::new(),
             few: Some(Vec::new()),
@@ -61,9 +74,13 @@ impl Round {
         Limits { requests: requests.min(max_requests), bytes: bytes.min(max_bytes) }
     }
 
-    pub(super) fn line(&self, api: &Api, request: &Request) -> Result<Line, ModelError> {
-        let body = api.body(request)?.to_string();
-        let plan = api.plan(request);
+    pub(super) fn line(
+        &self,
+        api: &Api,
+        request: &Request,
+        plan: Plan,
+    ) -> Result<Line, ModelError> {
+        let body = api.written(request, plan, false, None)?.to_string();
         let size = body.len() as u64;
         let limit = self.limits(plan.form).bytes;
         if size + WRAPPING > limit {
@@ -84,16 +101,18 @@ impl Round {
     pub(super) fn add(&mut self, folder: &Folder, task: u64, line: Line) -> io::Result<()> {
         let Line { request, terms, body } = line;
         let input_tokens = request.estimated_input_tokens();
-        let reply = request.max_tokens().map(u64::from).or(folder.ledger.usual_reply());
-        let usage = Usage::new(input_tokens, reply.unwrap_or(input_tokens));
+        // One request is let in on a guess, or a small budget would never learn what a reply takes.
+        let unknown = if self.is_empty() { input_tokens } else { LONGEST_REPLY };
+        let mut usage = (folder.ledger.expected(&terms.model, input_tokens))
+            .unwrap_or(Usage::new(input_tokens, unknown));
+        usage.output_tokens = request.max_tokens().map_or(usage.output_tokens, u64::from);
         let at = |price: Option<Price>| price.map(|price| price.of(usage)).unwrap_or_default();
-        let cost = self.cost + at(terms.rates.map(Price::from_rates));
-        if self.budget.is_some_and(|budget| cost > budget) {
+        let cost = at(terms.rates.map(Price::from_rates));
+        if self.budget.is_some_and(|budget| self.cost + cost > budget) {
             self.is_short = true;
             return Ok(());
         }
-        self.cost = cost;
-        self.full_cost = self.full_cost + at(request.rung.price);
+        self.cost = self.cost + cost;
 
         let key = Key::new(task, &request);
         let (record, file) = self.batch_with_room(folder, terms, body.len() as u64 + WRAPPING)?;
@@ -102,9 +121,12 @@ impl Round {
         record.requests += 1;
         record.bytes += text.len() as u64;
         record.input_tokens += input_tokens;
+        record.reserved = record.reserved + cost;
 
         match &mut self.few {
-            Some(few) if few.len() < self.policy.direct_up_to => few.push((key, request)),
+            Some(few) if few.len() < self.policy.direct_up_to => {
+                few.push(Direct { key, cost: at(request.rung.price), request });
+            }
             _ => self.few = None,
         }
         Ok(())
@@ -119,27 +141,16 @@ impl Round {
         if let Some(at) = self.filling.iter().position(|(record, _)| record.terms == terms) {
             let (record, _) = &self.filling[at];
             let limits = self.limits(terms.form);
-            if record.requests < limits.requests && record.bytes + bytes <= limits.bytes {
+            let size = record.bytes + record.requests * RENAMING + bytes;
+            if record.requests < limits.requests && size <= limits.bytes {
                 return Ok(&mut self.filling[at]);
             }
             self.full.push(written(self.filling.remove(at))?);
         }
         let at = self.filling.len();
-        let number = folder.state.named + 1 + (self.full.len() + at) as u64;
-        let name = format!("{}-{number}", folder.state.job);
-        let file = BufWriter::new(File::create(folder.lines_of(&name))?);
-
-        let record = BatchRecord {
-            name,
-            terms,
-            requests: 0,
-            bytes: 0,
-            input_tokens: 0,
-            file: None,
-            stage: Stage::Written,
-            answered: 0,
-        };
-        self.filling.push((record, file));
+        let name = folder.state.name(self.full.len() + at);
+        let file = BufWriter::new(create(&folder.lines_of(&name))?);
+        self.filling.push((BatchRecord::new(name, terms), file));
         Ok(&mut self.filling[at])
     }
 
@@ -149,9 +160,10 @@ impl Round {
 
     /// Its requests, if they are few and the budget allows their full price.
     #[cfg(feature = "client")]
-    pub(super) fn take_few(&mut self) -> Option<Vec<(Key, Request)>> {
+    pub(super) fn take_few(&mut self) -> Option<Vec<Direct>> {
         let few = self.few.take()?;
-        self.budget.is_none_or(|budget| self.full_cost <= budget).then_some(few)
+        let cost: Cost = few.iter().map(|one| one.cost).sum();
+        self.budget.is_none_or(|budget| cost <= budget).then_some(few)
     }
 
     /// Makes its batches the folder's, at `stage`.

@@ -2,6 +2,7 @@
 
 use super::folder::Folder;
 use super::lines::Key;
+use super::results::Results;
 use super::round::{Line, Policy, Round};
 use super::state::Standing;
 use crate::layers::jobs::guard::{conclude, guarded};
@@ -9,7 +10,7 @@ use crate::layers::jobs::ids::Ids;
 use crate::layers::jobs::job::{Finished, Job, JobError, Outcome, Tally};
 use crate::layers::jobs::replay::Earlier;
 use crate::layers::jobs::resume::{Past, Resume};
-use crate::model::conversation::{Cost, Task};
+use crate::model::conversation::{Cost, Request, Task};
 use crate::model::record::ModelError;
 use crate::provider::wire::Api;
 use crate::run::{Extractor, Stepper};
@@ -22,13 +23,16 @@ use std::path::Path;
 
 /// After this many rounds in a row that bring nothing, more would be a loop with no end.
 const EMPTY_ROUNDS: usize = 3;
+const DIVERGED: &str = "the task asks something else each time that its replies are replayed: \
+    in batches, checks and wordings must give the same words for the same reply";
 
 pub(super) struct Session<T> {
     pub(super) folder: Folder,
     pub(super) extractor: Extractor<T>,
     api: Api,
     resume: Resume,
-    cost_limit: Option<Cost>,
+    /// What the results in the folder may cost in all.
+    pub(super) cost_limit: Option<Cost>,
     can_await: bool,
     tally: Tally,
     /// The hashes of the ids whose results this call has given.
@@ -48,17 +52,28 @@ impl<T> Session<T> {
             return Err(JobError::Setup(fault));
         }
         let mut folder = Folder::open(path)?;
+        let is_paid_for = folder.ledger.spent.usage.total() > 0 || !folder.state.batches.is_empty();
+        if let Some(model) = &folder.state.unnamed_model
+            && is_paid_for
+            && api.rung().name.as_ref() != Some(model)
+        {
+            return Err(JobError::Setup(format!(
+                "{} holds the work of the model {model}: give another model another folder",
+                path.display()
+            )));
+        }
         let log = job.log.clone().unwrap_or_else(|| path.join("log.jsonl"));
         let label = job.extractor.label_text();
         let resume = Resume::open(&log, label, job.has_fresh_limits, folder.state.log_start)?;
         folder.state.log_start = Some(resume.own_from);
         folder.save()?;
+        let before = resume.spent_before;
         Ok(Self {
             folder,
             extractor: job.extractor.clone().log_to(&resume.log).unhurried(),
             // A retry comes hours later, when what was written to the provider's cache is gone.
             api: api.clone().cache_tasks(false),
-            cost_limit: job.cost_limit(resume.spent_before),
+            cost_limit: job.cost_limit(before).map(|limit| limit.saturating_sub(before.cost)),
             resume,
             can_await,
             tally: Tally::default(),
@@ -94,7 +109,8 @@ impl<T> Session<T> {
         if !(policy.price_factor.is_finite() && policy.price_factor >= 0.0) {
             return Err(JobError::Setup("the price factor is negative or not a number".to_owned()));
         }
-        let budget = self.cost_limit.map(|limit| limit.saturating_sub(self.tally().cost));
+        let budget =
+            self.cost_limit.map(|limit| limit.saturating_sub(self.folder.ledger.spent.cost));
         let is_between_rounds = self.folder.open_records().next().is_none();
         let mut round = is_between_rounds.then(|| Round::new(policy, budget));
         self.pass(round.as_mut(), tasks, on_finished).await?;
@@ -156,11 +172,8 @@ impl<T> Session<T> {
         earlier: Earlier,
         round: Option<&mut Round>,
     ) -> io::Result<Option<Outcome<T, ModelError>>> {
-        let key = Key::of_task(
-            task.id().unwrap_or_default(),
-            self.extractor.fingerprint_less_keys(&task),
-        );
-        let results = self.folder.ledger.of(key, &self.api)?;
+        let key = Key::of_task(task.id().unwrap_or_default(), self.extractor.fingerprint_less_keys(&task));
+        let results = Results::new(key, &self.api, self.folder.ledger.of(key)?);
         if round.is_none() && results.unused_rounds() == 0 {
             return Ok(None);
         }
@@ -169,8 +182,13 @@ impl<T> Session<T> {
             Ok(run) => run,
             Err(error) => return Ok(Some(Err(error))),
         };
-        let has_diverged = || results.unused_rounds() > extractor.max_calls();
-        let asked = ask(&mut run, self.can_await, &self.api, round.as_deref(), has_diverged);
+        let line = |round: &Round, request: &Request| {
+            if results.unused_rounds() > extractor.max_calls() {
+                return Err(ModelError::permanent(DIVERGED));
+            }
+            round.line(&self.api, request, results.next_plan(request))
+        };
+        let asked = ask(&mut run, self.can_await, round.as_deref(), line);
         let lines = match AssertUnwindSafe(asked).catch_unwind().await {
             Ok(Some(lines)) => lines,
             ended => return Ok(Some(conclude(run, ended.map(drop)))),
@@ -178,6 +196,9 @@ impl<T> Session<T> {
         run.suspend();
         if let Some(round) = round {
             for line in lines {
+                if line.request.model().is_none() {
+                    self.folder.state.unnamed_model = Some(line.terms.model.clone());
+                }
                 round.add(&self.folder, key, line)?;
             }
         }
@@ -190,24 +211,16 @@ impl<T> Session<T> {
 async fn ask<T>(
     run: &mut Stepper<T, ModelError>,
     can_await: bool,
-    api: &Api,
     round: Option<&Round>,
-    has_diverged: impl Fn() -> bool,
+    line: impl Fn(&Round, &Request) -> Result<Line, ModelError>,
 ) -> Option<Vec<Line>> {
-    const DIVERGED: &str = "the task asks something else each time that its replies are replayed: \
-        in batches, checks and wordings must give the same words for the same reply";
     loop {
         let due = if can_await { run.due_async().await } else { run.due() };
         if due.is_empty() {
             return None;
         }
         let Some(round) = round else { return Some(Vec::new()) };
-        let line = |request| {
-            if has_diverged() {
-                return Err((request, ModelError::permanent(DIVERGED)));
-            }
-            round.line(api, request).map_err(|error| (request, error))
-        };
+        let line = |request| line(round, request).map_err(|error| (request, error));
         match due.iter().map(line).collect() {
             Ok(lines) => return Some(lines),
             Err((request, error)) => run.take_for(request, Err::<String, _>(error)),

@@ -2,6 +2,7 @@
 
 use crate::base::reply::Constraint;
 use crate::layers::jobs::job::Tally;
+use crate::model::conversation::Cost;
 use crate::provider::wire::Form;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -28,6 +29,19 @@ pub(super) struct State {
     /// The provider's id of every batch so far.
     pub(super) ids: Vec<String>,
     pub(super) batches: Vec<BatchRecord>,
+    /// The batches that were closed with results missing, which may yet be given.
+    #[serde(default)]
+    pub(super) incomplete: Vec<BatchRecord>,
+    /// The client's model, if it was asked because the extractor named none.
+    #[serde(default)]
+    pub(super) unnamed_model: Option<String>,
+}
+
+impl State {
+    /// The name of a new batch, `after` some others that are not in the state yet.
+    pub(super) fn name(&self, after: usize) -> String {
+        format!("{}-{}", self.job, self.named + 1 + after as u64)
+    }
 }
 
 /// What the requests of one batch have in common, which is all that it takes to read their results.
@@ -49,6 +63,15 @@ pub(super) struct BatchRecord {
     pub(super) bytes: u64,
     /// The estimate for all its requests, for a result that has no count.
     pub(super) input_tokens: u64,
+    /// What its requests are expected to cost.
+    #[serde(default)]
+    pub(super) reserved: Cost,
+    /// How many of its results are in the ledger.
+    #[serde(default)]
+    pub(super) taken: u64,
+    /// How many of our batches were in its model's queue when it was last sent.
+    #[serde(default)]
+    pub(super) behind: usize,
     /// The provider's id of its uploaded lines.
     pub(super) file: Option<String>,
     pub(super) stage: Stage,
@@ -80,6 +103,34 @@ pub(super) enum Stage {
 }
 
 impl BatchRecord {
+    pub(super) fn new(name: String, terms: Terms) -> Self {
+        Self {
+            name,
+            terms,
+            requests: 0,
+            bytes: 0,
+            input_tokens: 0,
+            reserved: Cost::default(),
+            taken: 0,
+            behind: 0,
+            file: None,
+            stage: Stage::Written,
+            answered: 0,
+        }
+    }
+
+    /// Whether it was sent with none of ours in the queue, and cannot be made smaller.
+    #[cfg(feature = "client")]
+    pub(super) fn is_one_request_alone(&self) -> bool {
+        self.behind == 0 && self.requests == 1
+    }
+
+    /// Whether the provider surely has no such batch yet.
+    #[cfg(feature = "client")]
+    pub(super) fn is_unsent(&self) -> bool {
+        matches!(self.stage, Stage::Written | Stage::Uploading | Stage::Uploaded)
+    }
+
     pub(super) fn is_open(&self) -> bool {
         !matches!(self.stage, Stage::Closed { .. })
     }

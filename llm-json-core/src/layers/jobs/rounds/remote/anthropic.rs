@@ -1,6 +1,6 @@
 //! Anthropic's Message Batches. It has no files, and its batches have no names.
 
-use super::http::{Failure, Http, streamed};
+use super::http::{Failure, Http};
 use super::protocol::{Collection, Listing, Protocol, Seen, sum};
 use crate::layers::jobs::rounds::state::BatchRecord;
 use crate::provider::wire::text;
@@ -40,19 +40,14 @@ impl Protocol for Anthropic {
         Box::pin(async { Ok(None) })
     }
 
-    fn create(
-        &self,
-        http: &Http<'_>,
-        record: &BatchRecord,
-        lines: File,
-    ) -> Result<RequestBuilder, Failure> {
+    fn create(&self, http: &Http<'_>, record: &BatchRecord, lines: File) -> RequestBuilder {
         let head: &[u8] = b"{\"requests\":[";
         let tail: &[u8] = b"]}";
         let items = WithCommas(lines).take(record.bytes.saturating_sub(1));
         let length = items.limit() + (head.len() + tail.len()) as u64;
-        let request = http.request(Method::POST, http.url(BATCHES))?;
-        let body = streamed(head.chain(items).chain(tail), length);
-        Ok(request.header("content-type", "application/json").body(body))
+        let request = http.request(Method::POST, http.url(BATCHES));
+        let body = http.streamed(head.chain(items).chain(tail), length);
+        request.header("content-type", "application/json").body(body)
     }
 
     fn path_of(&self, id: &str) -> String {
@@ -74,6 +69,8 @@ impl Protocol for Anthropic {
             requests: sum(counts, &["processing", "succeeded", "errored", "canceled", "expired"]),
             created: parse_rfc3339(text(&batch["created_at"])).ok(),
             answered: sum(counts, &["succeeded", "errored"]),
+            replies: sum(counts, &["succeeded"]),
+            is_complete: sum(counts, &["canceled", "expired"]) == 0,
             has_ended: batch["processing_status"] == "ended",
             failure: None,
             litter: vec![self.path_of(id)],
@@ -81,8 +78,9 @@ impl Protocol for Anthropic {
     }
 
     /// Behind a gateway, `results_url` names Anthropic's own server, which is not to get that key.
-    fn results(&self, http: &Http<'_>, batch: &Value) -> Result<Vec<Url>, Failure> {
+    fn results(&self, http: &Http<'_>, batch: &Value) -> Vec<Url> {
         let usual = || http.url(&format!("{}/results", self.path_of(text(&batch["id"]))));
-        Ok(vec![http.own_url(text(&batch["results_url"])).unwrap_or_else(|_| usual())])
+        let named = Url::parse(text(&batch["results_url"])).ok();
+        vec![named.filter(|url| http.is_own(url)).unwrap_or_else(usual)]
     }
 }

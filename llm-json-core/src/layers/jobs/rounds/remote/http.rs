@@ -2,18 +2,30 @@
 
 use crate::layers::jobs::job::JobError;
 use crate::model::record::ModelError;
-use crate::provider::backend::{Backend, in_transit};
+use crate::provider::backend::{Backend, MAX_SILENCE, in_transit};
+use crate::run::pace::{Clock, unless};
 use bytes::Bytes;
+use futures_timer::Delay;
 use http_body::{Frame, SizeHint};
-use reqwest::{Body, Method, RequestBuilder, Response, Url};
+use reqwest::{Body, Client, Method, RequestBuilder, Response, Url};
 use serde_json::Value;
 use std::io::{self, Read};
 use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
+use std::time::Duration;
+
+/// How often an exchange is looked at for progress.
+const WATCH_EVERY: Duration = Duration::from_secs(1);
 
 pub(super) struct Http<'a> {
     backend: &'a Backend,
+    client: Client,
     base: Url,
+    pub(super) clock: Clock,
+    /// The bytes of all streamed bodies so far.
+    uploaded: Arc<AtomicU64>,
 }
 
 pub(super) struct Failure {
@@ -31,7 +43,7 @@ impl Failure {
     }
 
     /// A response whose body broke off.
-    pub(super) fn lost(error: reqwest::Error) -> Self {
+    fn lost(error: reqwest::Error) -> Self {
         Self { error: in_transit(error), status: None, had_no_effect: false }
     }
 
@@ -59,8 +71,15 @@ impl From<Failure> for JobError {
 }
 
 impl<'a> Http<'a> {
-    pub(super) fn new(backend: &'a Backend) -> Result<Self, Failure> {
-        Ok(Self { backend, base: backend.api().resource("")? })
+    pub(super) fn new(backend: &'a Backend, clock: Clock) -> Result<Self, Failure> {
+        let base = backend.api().resource("")?;
+        Ok(Self {
+            backend,
+            client: backend.untimed_client()?,
+            base,
+            clock,
+            uploaded: Arc::default(),
+        })
     }
 
     pub(super) fn url(&self, path: &str) -> Url {
@@ -71,18 +90,45 @@ impl<'a> Http<'a> {
         url
     }
 
-    /// A URL that a response gave. The key goes to no other server.
-    pub(super) fn own_url(&self, url: &str) -> Result<Url, Failure> {
-        let own = Url::parse(url).ok().filter(|url| url.origin() == self.base.origin());
-        own.ok_or_else(|| Failure::unexpected("it points to another server, or to none"))
+    /// Whether a URL that a response gave may have the key.
+    pub(super) fn is_own(&self, url: &Url) -> bool {
+        url.origin() == self.base.origin()
     }
 
-    pub(super) fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Failure> {
-        Ok(self.backend.http(method, url)?)
+    pub(super) fn request(&self, method: Method, url: Url) -> RequestBuilder {
+        self.client.request(method, url)
+    }
+
+    /// A body of `length` bytes that is read as it is sent, so that a batch is never held in memory.
+    pub(super) fn streamed(
+        &self,
+        reader: impl Read + Send + Sync + Unpin + 'static,
+        length: u64,
+    ) -> Body {
+        Body::wrap(Streamed { reader: reader.take(length), uploaded: Arc::clone(&self.uploaded) })
+    }
+
+    /// What `work` gives, however long it takes, unless it stands still for too long.
+    async fn watched<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        let silence = async {
+            let mut uploaded = self.uploaded.load(Relaxed);
+            let mut since = self.clock.now();
+            while self.clock.now().saturating_sub(since) < MAX_SILENCE {
+                Delay::new(WATCH_EVERY).await;
+                if self.uploaded.load(Relaxed) > uploaded {
+                    uploaded = self.uploaded.load(Relaxed);
+                    since = self.clock.now();
+                }
+            }
+        };
+        unless(silence, work).await.ok_or_else(|| {
+            let error = ModelError::transient("the connection to the provider has stood still");
+            Failure { error, status: None, had_no_effect: false }
+        })
     }
 
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
-        self.backend.send(request).await.map_err(|(status, error)| {
+        self.watched(self.backend.send(request)).await?.map_err(|(status, error)| {
             // With no status, a permanent error is one of the request's own, such as a missing key.
             let had_no_effect = status
                 .map_or(!error.is_transient(), |status| matches!(status, 400..=407 | 410..=499));
@@ -90,26 +136,36 @@ impl<'a> Http<'a> {
         })
     }
 
+    pub(super) async fn chunk(&self, response: &mut Response) -> Result<Option<Bytes>, Failure> {
+        self.watched(response.chunk()).await?.map_err(Failure::lost)
+    }
+
     pub(super) async fn json(&self, request: RequestBuilder) -> Result<Value, Failure> {
-        let bytes = self.send(request).await?.bytes().await.map_err(Failure::lost)?;
+        self.object(self.send(request).await?).await
+    }
+
+    pub(super) async fn object(&self, response: Response) -> Result<Value, Failure> {
+        let bytes = self.watched(response.bytes()).await?.map_err(Failure::lost)?;
         let object = serde_json::from_slice(&bytes).ok().filter(Value::is_object);
         object.ok_or_else(|| Failure::unexpected("it is not a JSON object"))
     }
 
     /// The error of a batch that failed as a whole. A full queue is the one that passes.
     pub(super) fn reported(&self, cause: &Value) -> Failure {
-        let is_queue_full = cause["code"] == "token_limit_exceeded" || cause["code"] == 8;
         let said = cause["message"].as_str().map_or_else(|| cause.to_string(), str::to_owned);
-        error(is_queue_full, format!("it failed: {}", self.backend.hide(&said))).into()
+        error(is_full_queue(cause), format!("it failed: {}", self.backend.hide(&said))).into()
     }
 }
 
-/// A body of `length` bytes that is read as it is sent, so that a batch is never held in memory.
-pub(super) fn streamed(reader: impl Read + Send + Sync + Unpin + 'static, length: u64) -> Body {
-    Body::wrap(Streamed(reader.take(length)))
+/// Whether this is why a batch failed as a whole, in OpenAI's code or in gRPC's.
+pub(super) fn is_full_queue(cause: &Value) -> bool {
+    cause["code"] == "token_limit_exceeded" || cause["code"] == 8
 }
 
-struct Streamed<R>(io::Take<R>);
+struct Streamed<R> {
+    reader: io::Take<R>,
+    uploaded: Arc<AtomicU64>,
+}
 
 impl<R: Read + Unpin> http_body::Body for Streamed<R> {
     type Data = Bytes;
@@ -120,13 +176,15 @@ impl<R: Read + Unpin> http_body::Body for Streamed<R> {
         _: &mut Context<'_>,
     ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
         let mut chunk = Vec::with_capacity(1 << 16);
-        Poll::Ready(match self.0.by_ref().take(1 << 16).read_to_end(&mut chunk) {
+        let read = self.reader.by_ref().take(1 << 16).read_to_end(&mut chunk);
+        self.uploaded.fetch_add(chunk.len() as u64, Relaxed);
+        Poll::Ready(match read {
             Ok(0) => None,
             read => Some(read.map(|_| Frame::data(chunk.into()))),
         })
     }
 
     fn size_hint(&self) -> SizeHint {
-        SizeHint::with_exact(self.0.limit())
+        SizeHint::with_exact(self.reader.limit())
     }
 }

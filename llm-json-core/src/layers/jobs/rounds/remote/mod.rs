@@ -5,14 +5,16 @@ mod gemini;
 mod http;
 mod openai;
 mod protocol;
+mod queue;
 
-use super::folder::Folder;
+use super::folder::{Folder, create};
 use super::state::{BatchRecord, Stage};
 use crate::layers::jobs::job::JobError;
+use crate::model::conversation::Cost;
 use crate::provider::backend::Backend;
 use crate::provider::wire::Form;
 use crate::run::pace::Clock;
-use http::{Failure, Http};
+use http::{Failure, Http, is_full_queue};
 use protocol::{Collection, Protocol, Seen};
 use reqwest::Method;
 use serde_json::Value;
@@ -36,20 +38,35 @@ pub(super) struct Remote<'a> {
     http: Http<'a>,
     form: Form,
     protocol: &'static dyn Protocol,
-    clock: Clock,
+    /// What the results in the folder may cost in all.
+    cost_limit: Option<Cost>,
     /// The ids of the batches that have been told to stop.
     cancelled: HashSet<String>,
+    /// The models for which nothing more is sent until the next look.
+    full_queues: HashSet<String>,
 }
 
 impl<'a> Remote<'a> {
-    pub(super) fn new(backend: &'a Backend, clock: Clock) -> Result<Self, JobError> {
+    pub(super) fn new(
+        backend: &'a Backend,
+        clock: Clock,
+        cost_limit: Option<Cost>,
+    ) -> Result<Self, JobError> {
         let form = backend.api().provider.form;
         let protocol: &dyn Protocol = match form {
             Form::Chat | Form::Responses => &openai::OpenAi,
             Form::Messages => &anthropic::Anthropic,
             Form::GenerateContent => &gemini::Gemini,
         };
-        Ok(Self { http: Http::new(backend)?, form, protocol, clock, cancelled: HashSet::new() })
+        let http = Http::new(backend, clock)?;
+        Ok(Self {
+            http,
+            form,
+            protocol,
+            cost_limit,
+            cancelled: HashSet::new(),
+            full_queues: HashSet::new(),
+        })
     }
 
     fn speaks(&self, form: Form) -> bool {
@@ -63,13 +80,20 @@ impl<'a> Remote<'a> {
             return Err(JobError::Setup(fault));
         }
         let mut worst: Option<JobError> = None;
-        for mut record in folder.state.batches.clone() {
-            match self.advance_one(folder, &mut record, aim).await {
-                Err(error @ JobError::Log(_)) => return Err(error),
-                Err(error) if worst.as_ref().is_none_or(may_pass) => worst = Some(error),
-                _ => {}
+        self.full_queues.clear();
+        // What has ended makes room in the queue and shows what was spent, so it comes first.
+        for are_unsent in [false, true] {
+            let chosen = folder.state.batches.iter().filter(|one| one.is_unsent() == are_unsent);
+            for name in Vec::from_iter(chosen.map(|one| one.name.clone())) {
+                let stored = folder.state.batches.iter().find(|one| one.name == name);
+                let Some(mut record) = stored.cloned() else { continue };
+                match self.advance_one(folder, &mut record, aim).await {
+                    Err(error @ JobError::Log(_)) => return Err(error),
+                    Err(error) if worst.as_ref().is_none_or(may_pass) => worst = Some(error),
+                    _ => {}
+                }
+                self.clean_up(folder, &mut record).await?;
             }
-            self.clean_up(folder, &mut record).await?;
         }
         worst.map_or(Ok(()), Err)
     }
@@ -86,8 +110,19 @@ impl<'a> Remote<'a> {
                     record.file = self.find_file(&record.name).await;
                     if record.file.is_some() { Stage::Uploaded } else { Stage::Written }
                 }
-                Stage::Written | Stage::Uploaded if aim == Aim::Cancel => {
+                Stage::Written | Stage::Uploaded
+                    if aim == Aim::Cancel || self.is_over_budget(folder) =>
+                {
                     return Ok(folder.close(record, Vec::new())?);
+                }
+                Stage::Written | Stage::Uploaded
+                    if self.full_queues.contains(&record.terms.model) =>
+                {
+                    return Ok(());
+                }
+                Stage::Written if folder.must_hold(record) => {
+                    self.full_queues.insert(record.terms.model.clone());
+                    return Ok(());
                 }
                 Stage::Written => {
                     folder.move_on(record, Stage::Uploading)?;
@@ -114,13 +149,31 @@ impl<'a> Remote<'a> {
         }
     }
 
-    async fn create(&self, folder: &mut Folder, record: &mut BatchRecord) -> Result<(), JobError> {
+    /// A batch may be held for days, while those before it turn out to cost more than was expected.
+    fn is_over_budget(&self, folder: &Folder) -> bool {
+        let reserved: Cost = folder.open_records().map(|record| record.reserved).sum();
+        self.cost_limit.is_some_and(|limit| folder.ledger.spent.cost + reserved > limit)
+    }
+
+    async fn create(
+        &mut self,
+        folder: &mut Folder,
+        record: &mut BatchRecord,
+    ) -> Result<(), JobError> {
         let lines = File::open(folder.lines_of(&record.name))?;
-        let request = self.protocol.create(&self.http, record, lines)?;
-        folder.move_on(record, Stage::Creating { since: self.clock.timestamp() })?;
+        let request = self.protocol.create(&self.http, record, lines);
+        record.behind = folder.queued_with(record);
+        folder.move_on(record, Stage::Creating { since: self.http.clock.timestamp() })?;
         match self.http.json(request).await.map(|batch| self.protocol.read(&batch).id) {
             Ok(id) if id.is_empty() => Err(Failure::unexpected("a new batch has no id").into()),
             Ok(id) => Ok(folder.move_on(record, Stage::Running { id })?),
+            Err(failure) if failure.status == Some(429) && failure.error.is_transient() => {
+                self.full_queues.insert(record.terms.model.clone());
+                if record.is_one_request_alone() {
+                    return give_up(folder, record, failure, Stage::Uploaded);
+                }
+                Ok(folder.requeue(record, Vec::new())?)
+            }
             Err(failure) => give_up(folder, record, failure, Stage::Uploaded),
         }
     }
@@ -132,7 +185,7 @@ impl<'a> Remote<'a> {
         record: &BatchRecord,
         since: SystemTime,
     ) -> Result<Option<Stage>, JobError> {
-        let waited = self.clock.timestamp().duration_since(since);
+        let waited = self.http.clock.timestamp().duration_since(since);
         let mut likely = Vec::new();
         self.list(Collection::Batches, |batch| {
             let seen = self.protocol.read(batch);
@@ -181,7 +234,7 @@ impl<'a> Remote<'a> {
             let mut url = self.http.url(listing.path);
             let after = cursor.as_deref().map(|cursor| (listing.cursor, cursor));
             url.query_pairs_mut().extend_pairs(listing.query).extend_pairs(after);
-            let page = self.http.json(self.http.request(Method::GET, url)?).await?;
+            let page = self.http.json(self.http.request(Method::GET, url)).await?;
             let items = page[listing.items].as_array().map_or(&[][..], Vec::as_slice);
             for item in items {
                 take(item);
@@ -208,12 +261,12 @@ impl<'a> Remote<'a> {
         let http = &self.http;
         let path = self.protocol.path_of(id);
         let about = |failure: Failure| failure.about(&record.name, id);
-        let batch = http.json(http.request(Method::GET, http.url(&path))?).await.map_err(about)?;
+        let batch = http.json(http.request(Method::GET, http.url(&path))).await.map_err(about)?;
         let seen = self.protocol.read(&batch);
         if !seen.has_ended {
             if aim == Aim::Cancel && !self.cancelled.contains(id) {
                 let url = http.url(&(path + self.protocol.cancel_suffix()));
-                let request = http.request(Method::POST, url)?.json(&serde_json::json!({}));
+                let request = http.request(Method::POST, url).json(&serde_json::json!({}));
                 match http.send(request).await {
                     // It has ended since, or is stopping already.
                     Ok(_) | Err(Failure { status: Some(400 | 409), .. }) => {}
@@ -226,21 +279,22 @@ impl<'a> Remote<'a> {
             return Ok(());
         }
 
+        if seen.failure.as_ref().is_some_and(is_full_queue) && !record.is_one_request_alone() {
+            return Ok(folder.requeue(record, seen.litter)?);
+        }
+
         // Beside the batch's lines, so that the folder removes it as it does them.
-        let path = folder.lines_of(&format!("{}-results", record.name));
-        let mut results =
-            File::options().read(true).write(true).create(true).truncate(true).open(path)?;
-        let urls = self.protocol.results(http, &batch).map_err(about)?;
-        for url in urls {
-            let mut response = http.send(http.request(Method::GET, url)?).await.map_err(about)?;
-            while let Some(chunk) = response.chunk().await.map_err(Failure::lost)? {
+        let mut results = create(&folder.lines_of(&format!("{}-results", record.name)))?;
+        for url in self.protocol.results(http, &batch) {
+            let mut response = http.send(http.request(Method::GET, url)).await.map_err(about)?;
+            while let Some(chunk) = http.chunk(&mut response).await? {
                 results.write_all(&chunk)?;
             }
             results.write_all(b"\n")?;
         }
         self.protocol.add_refused(&batch, &folder.lines_of(&record.name), &mut results)?;
         results.rewind()?;
-        folder.collect(record, results, seen.litter)?;
+        folder.collect(record, results, seen.promise(record), seen.litter)?;
         match seen.failure {
             Some(error) if aim == Aim::Finish => {
                 Err(http.reported(&error).about(&record.name, id).into())
@@ -261,7 +315,7 @@ impl<'a> Remote<'a> {
         }
         let mut left = Vec::new();
         for path in litter {
-            match self.http.send(self.http.request(Method::DELETE, self.http.url(path))?).await {
+            match self.http.send(self.http.request(Method::DELETE, self.http.url(path))).await {
                 Ok(_) | Err(Failure { status: Some(404), .. }) => {}
                 Err(Failure { error, .. }) => {
                     tracing::warn!(target: "llm_json_core", path, %error, "could not be deleted");

@@ -1,6 +1,6 @@
 //! OpenAI's Batch API.
 
-use super::http::{Failure, Http, streamed};
+use super::http::{Failure, Http};
 use super::protocol::{Collection, Listing, Protocol, Seen, sum};
 use crate::layers::jobs::rounds::lines::endpoint;
 use crate::layers::jobs::rounds::state::BatchRecord;
@@ -34,27 +34,22 @@ impl Protocol for OpenAi {
         lines: File,
     ) -> BoxFuture<'a, Result<Option<String>, Failure>> {
         Box::pin(async move {
-            let file = Part::stream_with_length(streamed(lines, record.bytes), record.bytes);
+            let file = Part::stream_with_length(http.streamed(lines, record.bytes), record.bytes);
             let file = file.file_name(format!("{}.jsonl", record.name));
             let form = Form::new().text("purpose", "batch").part("file", file);
-            let request = http.request(Method::POST, http.url("files"))?.multipart(form);
+            let request = http.request(Method::POST, http.url("files")).multipart(form);
             let path = file_path(&http.json(request).await?["id"]);
             path.map(Some).ok_or_else(|| Failure::unexpected("a new file has no id"))
         })
     }
 
-    fn create(
-        &self,
-        http: &Http<'_>,
-        record: &BatchRecord,
-        _: File,
-    ) -> Result<RequestBuilder, Failure> {
-        Ok(http.request(Method::POST, http.url("batches"))?.json(&json!({
+    fn create(&self, http: &Http<'_>, record: &BatchRecord, _: File) -> RequestBuilder {
+        http.request(Method::POST, http.url("batches")).json(&json!({
             "input_file_id": record.file.as_ref().and_then(|path| path.strip_prefix("files/")),
             "endpoint": endpoint(record.terms.form),
             "completion_window": "24h",
             "metadata": { NAME: record.name },
-        })))
+        }))
     }
 
     fn path_of(&self, id: &str) -> String {
@@ -79,6 +74,8 @@ impl Protocol for OpenAi {
             id: text(&batch["id"]).to_owned(),
             name: Some(text(&batch["metadata"][NAME]).to_owned()),
             answered: sum(&batch["request_counts"], &["completed", "failed"]),
+            replies: sum(&batch["request_counts"], &["completed"]),
+            is_complete: status == "completed",
             has_ended: matches!(status, "completed" | "failed" | "expired" | "cancelled"),
             failure: (status == "failed").then(|| batch["errors"]["data"][0].clone()),
             litter: result_files(batch).collect(),
@@ -86,8 +83,8 @@ impl Protocol for OpenAi {
         }
     }
 
-    fn results(&self, http: &Http<'_>, batch: &Value) -> Result<Vec<Url>, Failure> {
-        Ok(result_files(batch).map(|path| http.url(&format!("{path}/content"))).collect())
+    fn results(&self, http: &Http<'_>, batch: &Value) -> Vec<Url> {
+        result_files(batch).map(|path| http.url(&format!("{path}/content"))).collect()
     }
 
     /// Without this, one line that fails validation would fail every later round too.

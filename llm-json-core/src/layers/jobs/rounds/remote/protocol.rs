@@ -1,6 +1,7 @@
 //! What differs between the providers' batch APIs.
 
 use super::http::{Failure, Http};
+use crate::layers::jobs::rounds::collect::Promise;
 use crate::layers::jobs::rounds::state::BatchRecord;
 use crate::provider::wire::text;
 use futures_util::future::BoxFuture;
@@ -21,12 +22,7 @@ pub(super) trait Protocol: Sync {
         lines: File,
     ) -> BoxFuture<'a, Result<Option<String>, Failure>>;
 
-    fn create(
-        &self,
-        http: &Http<'_>,
-        record: &BatchRecord,
-        lines: File,
-    ) -> Result<RequestBuilder, Failure>;
+    fn create(&self, http: &Http<'_>, record: &BatchRecord, lines: File) -> RequestBuilder;
 
     fn path_of(&self, id: &str) -> String;
 
@@ -45,7 +41,7 @@ pub(super) trait Protocol: Sync {
     fn read(&self, batch: &Value) -> Seen;
 
     /// Where the results of a batch that has ended are.
-    fn results(&self, http: &Http<'_>, batch: &Value) -> Result<Vec<Url>, Failure>;
+    fn results(&self, http: &Http<'_>, batch: &Value) -> Vec<Url>;
 
     /// Adds a result for each of `lines` that made the provider refuse the whole batch.
     fn add_refused(&self, _batch: &Value, _lines: &Path, _results: &mut File) -> io::Result<()> {
@@ -78,12 +74,28 @@ pub(super) struct Seen {
     pub(super) requests: u64,
     pub(super) created: Option<SystemTime>,
     pub(super) answered: u64,
+    /// How many replies there are to fetch, once it has ended.
+    pub(super) replies: u64,
+    /// Whether it ended with all its requests run.
+    pub(super) is_complete: bool,
     /// A status that we do not know is taken as running.
     pub(super) has_ended: bool,
     /// The error of the batch as a whole.
     pub(super) failure: Option<Value>,
     /// The paths to delete once its results are safe.
     pub(super) litter: Vec<String>,
+}
+
+impl Seen {
+    /// What its results must hold. A provider may name their file only at a later look.
+    pub(super) fn promise(&self, record: &BatchRecord) -> Promise {
+        let lines = match self.answered {
+            _ if !self.is_complete => 0,
+            0 => record.requests,
+            answered => answered,
+        };
+        Promise { lines, replies: self.replies }
+    }
 }
 
 /// The sum of these members of `counts`. Gemini writes its own as strings.

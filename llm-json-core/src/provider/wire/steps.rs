@@ -1,15 +1,11 @@
-//! How to put a request otherwise when a server objects to it, and the memory of what it took.
+//! How to put a request otherwise when a server objects to it.
 
+use super::api::Api;
+use super::ask::Plan;
+use super::failure::Objection;
+use super::provider::Form;
 use crate::base::reply::Constraint;
 use crate::model::conversation::Request;
-use crate::provider::wire::{Api, Form, Objection, Plan};
-use crate::schema::dialect::ToolFormat;
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// A program that makes a schema for each task must not grow without end.
-const MAX_REMEMBERED: usize = 4096;
 
 /// How servers name a constraint that they refuse, or the grammar made from it.
 const CONSTRAINTS: &[&str] = &[
@@ -39,6 +35,7 @@ type Change = fn(&mut Plan);
 /// What a server says, and what to change for it. No step undoes another, so there is an end.
 const STEPS: &[(&[&str], Change)] = &[
     (&["logprob"], |plan| plan.probabilities = false),
+    (&["temperature"], |plan| plan.temperature = false),
     (&["maxcompletiontokens"], |plan| plan.renames_limit = true),
     (&["maxtokens"], |plan| plan.long_streams = false),
     (&["thoughtsignature"], |plan| plan.fills_signatures = true),
@@ -64,13 +61,23 @@ const STEPS: &[(&[&str], Change)] = &[
     ),
 ];
 
+impl Api {
+    /// The first plan that answers `objection` and makes the request another.
+    pub(crate) fn plan_after(
+        &self,
+        refused: Plan,
+        objection: &Objection,
+        request: &Request,
+        streamed: bool,
+    ) -> Option<Plan> {
+        let body = |plan| self.written(request, plan, streamed, None).ok();
+        let mut plans = after(refused, objection, self, request).into_iter();
+        plans.find(|&plan| body(plan).is_some_and(|other| Some(other) != body(refused)))
+    }
+}
+
 /// The plans to try after `refused`, the likeliest first. Some may make no difference to a request.
-pub(super) fn after(
-    refused: Plan,
-    objection: &Objection,
-    api: &Api,
-    request: &Request,
-) -> Vec<Plan> {
+fn after(refused: Plan, objection: &Objection, api: &Api, request: &Request) -> Vec<Plan> {
     let mut plans = Vec::new();
     if let Some(form) = other_form(refused.form, objection, api, request) {
         plans.push(Plan { form, ..refused });
@@ -126,42 +133,4 @@ fn weaker(refused: Constraint, objection: &Objection, api: &Api, request: &Reque
         (Constraint::Schema(_) | Constraint::Tool(_), _) => Constraint::Json,
         (Constraint::Json | Constraint::PromptOnly, _) => Constraint::PromptOnly,
     }
-}
-
-/// The plan that worked, for each model and schema or set of tools whose first was refused.
-#[derive(Default)]
-pub(super) struct Memory(Mutex<HashMap<u64, Plan>>);
-
-impl Memory {
-    pub(super) fn recall(&self, api: &Api, request: &Request) -> Option<Plan> {
-        if self.entries().is_empty() {
-            return None;
-        }
-        let key = key(api, request);
-        self.entries().get(&key).copied()
-    }
-
-    /// That one conversation's state was refused says nothing of the next.
-    pub(super) fn remember(&self, api: &Api, request: &Request, plan: Plan) {
-        let key = key(api, request);
-        let mut entries = self.entries();
-        if entries.len() >= MAX_REMEMBERED {
-            entries.clear();
-        }
-        entries.insert(key, Plan { replays: true, ..plan });
-    }
-
-    fn entries(&self) -> MutexGuard<'_, HashMap<u64, Plan>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-fn key(api: &Api, request: &Request) -> u64 {
-    let asked = match request.tools() {
-        Some(tools) => tools.definitions(ToolFormat::Mcp),
-        None => request.schema().to_json_schema(),
-    };
-    let mut hasher = DefaultHasher::new();
-    (api.model(request), api.form(request), asked.to_string()).hash(&mut hasher);
-    hasher.finish()
 }
