@@ -29,6 +29,7 @@ pages! {
     sources: "../docs/sources.md",
     pieces: "../docs/pieces.md",
     rows: "../docs/rows.md",
+    batches: "../docs/batches.md",
     doubts: "../docs/doubts.md",
     testing: "../docs/testing.md",
 }

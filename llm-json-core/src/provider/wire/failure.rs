@@ -152,8 +152,8 @@ impl<'a> Complaint<'a> {
         let words = letters(&format!("{} {}", labels.join(" "), clip(&said, 600)));
         let objection = Objection { status: status.unwrap_or(400), words };
 
-        let is_unsuitable =
-            status == Some(402) || objection.says(OVERFLOWS) || objection.says(SPENT_QUOTAS);
+        let is_spent = status == Some(402) || objection.says(SPENT_QUOTAS);
+        let is_unsuitable = is_spent || objection.says(OVERFLOWS);
         let is_transient = head.should_retry.unwrap_or_else(|| match status {
             _ if is_unsuitable => false,
             Some(status) => matches!(status, 408 | 409 | 429 | 500 | 502..),
@@ -164,6 +164,8 @@ impl<'a> Complaint<'a> {
         });
         let mut error = if is_transient {
             ModelError::transient(message)
+        } else if is_spent {
+            ModelError::spent_quota(message)
         } else if is_unsuitable {
             ModelError::unsuitable(message)
         } else {

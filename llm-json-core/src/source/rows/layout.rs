@@ -122,7 +122,9 @@ impl Layout {
             let own = openings::labels(&record.lines, text);
             let shared = usual_labels.iter().filter(|label| own.contains(*label)).count();
             let first_line = text.lines[record.lines.start].visible();
-            if let Some(usual) = outline {
+            if text.lines[record.lines.clone()].iter().all(Line::is_wordless) {
+                record.likeness = Likeness::Unlike;
+            } else if let Some(usual) = outline {
                 let is_alike = usual.admits(Outline::of(&record.lines, text));
                 record.likeness = if is_alike { Likeness::Full } else { Likeness::Unlike };
             } else if !is_labelled {

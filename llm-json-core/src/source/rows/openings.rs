@@ -154,6 +154,10 @@ impl<'a> Opening<'a> {
     /// The end of the record at `start`, which no other follows at once. Others have about `usual` lines.
     pub(super) fn end_of_last(&self, start: usize, usual: usize, text: &Text<'_>) -> usize {
         let end = match self.lead.marker {
+            Marker::Number(_) if usual > 1 => {
+                let like_the_others = end_of_paragraph(start, text).min(start + usual + 1);
+                self.end_of_item(start, text).max(like_the_others)
+            }
             Marker::Bullet | Marker::Number(_) => self.end_of_item(start, text),
             _ => end_of_paragraph(start + usual.saturating_sub(2), text),
         };

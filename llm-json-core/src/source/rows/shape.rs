@@ -192,7 +192,9 @@ impl Columns {
         if row.len() != self.least.len() {
             // A cell may span rows, or hold the separator. A comma may be in any sentence.
             let is_near = self.separator != ',' && row.len().abs_diff(self.least.len()) == 1;
-            let is_row = is_near && filled(&row) >= 2.max(self.least.len() - 2);
+            let is_row = is_near
+                && filled(&row) >= 2.max(self.least.len() - 2)
+                && (row.contains(&Cell::Figure) || !self.least.contains(&Cell::Figure));
             return if is_row { Likeness::Partial } else { Likeness::Unlike };
         }
         let pairs = || std::iter::zip(&row, &self.least);

@@ -5,7 +5,7 @@ use super::lines::Key;
 use super::results::Results;
 use super::round::{Line, Policy, Round};
 use super::state::Standing;
-use crate::layers::jobs::guard::{conclude, guarded};
+use crate::layers::jobs::guard::{conclude, guarded, rechecked};
 use crate::layers::jobs::ids::Ids;
 use crate::layers::jobs::job::{Finished, Job, JobError, Outcome, Tally};
 use crate::layers::jobs::replay::Earlier;
@@ -122,7 +122,8 @@ impl<T> Session<T> {
             Some(_) if self.folder.state.empty_rounds.len() >= EMPTY_ROUNDS => {
                 self.folder.state.empty_rounds.clear();
                 self.folder.save()?;
-                Err(JobError::Outage(self.tally()))
+                let cause = Some("three rounds in a row brought no result");
+                Err(JobError::Outage(Tally { cause, ..self.tally() }))
             }
             round => Ok(round),
         }
@@ -145,7 +146,14 @@ impl<T> Session<T> {
                 continue;
             }
             let (outcome, resumed) = match self.resume.past(&task, &self.extractor)? {
-                Past::Finished(outcome) => (Some(outcome), true),
+                Past::Finished(Ok(done)) => match rechecked(&self.extractor, &task, done).await {
+                    Some(outcome) => (Some(outcome), true),
+                    None => {
+                        let earlier = self.resume.earlier(&task, &self.extractor)?;
+                        (self.replay(task, earlier, round.as_deref_mut()).await?, false)
+                    }
+                },
+                Past::Finished(failure) => (Some(failure), true),
                 Past::Unfinished(earlier) => {
                     (self.replay(task, earlier, round.as_deref_mut()).await?, false)
                 }
@@ -172,7 +180,10 @@ impl<T> Session<T> {
         earlier: Earlier,
         round: Option<&mut Round>,
     ) -> io::Result<Option<Outcome<T, ModelError>>> {
-        let key = Key::of_task(task.id().unwrap_or_default(), self.extractor.fingerprint_less_keys(&task));
+        let key = Key::of_task(
+            task.id().unwrap_or_default(),
+            self.extractor.fingerprint_less_keys(&task),
+        );
         let results = Results::new(key, &self.api, self.folder.ledger.of(key)?);
         if round.is_none() && results.unused_rounds() == 0 {
             return Ok(None);
