@@ -52,6 +52,7 @@ mod sources;
 mod streaming;
 mod support;
 mod suspects;
+mod tables;
 mod targeted;
 mod text_calls;
 #[cfg(feature = "client")]

@@ -29,6 +29,7 @@ pub(crate) struct TypeGraph {
     /// For a lenient schema, of which the types say only what guides repairs and prompts.
     pub(crate) oracle: Option<Arc<dyn Oracle>>,
     pub(crate) has_sourced_type: bool,
+    pub(crate) has_table: bool,
     pub(crate) memo: Memo,
 }
 
@@ -96,6 +97,8 @@ pub(crate) struct Ty {
     pub(crate) takes: Types,
     /// Whether it is recursive or holds a type that is.
     pub(crate) unbounded: bool,
+    /// Whether it is a struct whose lists are written as tables.
+    pub(crate) is_row: bool,
     /// Whether its values must be found in the source. `None` inherits from the enclosing type.
     pub(crate) sourced: Option<bool>,
     /// Whether it is a list that must have an item for each row of the source, or need not.

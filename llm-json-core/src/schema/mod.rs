@@ -21,6 +21,7 @@ mod object;
 mod phrase;
 mod sent;
 mod simplify;
+mod table;
 mod typed;
 mod walk;
 
@@ -31,6 +32,7 @@ pub use error::SchemaError;
 pub(crate) use formats::{OwnFormat, is_in_own_format};
 pub(crate) use graph::*;
 pub(crate) use phrase::alternatives;
+pub(crate) use table::TABLE_IN_WORDS;
 
 use std::fmt;
 use std::str::FromStr;

@@ -27,9 +27,11 @@ impl TypeGraph {
         }
         self.keys = Vocabulary::default();
         self.has_sourced_type = false;
+        self.has_table = false;
         for id in self.reachable() {
             let ty = &self.types[id];
             self.has_sourced_type |= ty.sourced == Some(true);
+            self.has_table |= self.row_of(ty).is_some();
             self.keys.open |=
                 matches!(ty.form, Form::Any) || ty.object().is_some_and(|object| object.is_map());
             let Some(object) = ty.object() else { continue };

@@ -28,7 +28,7 @@ impl TypeGraph {
         self.reachable_from(ROOT)
     }
 
-    fn reachable_from(&self, start: TyId) -> Vec<TyId> {
+    pub(super) fn reachable_from(&self, start: TyId) -> Vec<TyId> {
         let mut order = vec![start];
         let mut seen = HashSet::from([start]);
         let mut next = 0;
@@ -88,7 +88,9 @@ impl TypeGraph {
         let order = self.reachable();
         let mut uses = vec![0; self.types.len()];
         uses[ROOT] = 1;
-        for held in order.iter().flat_map(|&id| self.held(id, &|_| true)) {
+        // A table spells out its columns, and does not refer to its items' type.
+        let holders = order.iter().filter(|&&id| self.row_of(&self[id]).is_none());
+        for held in holders.flat_map(|&id| self.held(id, &|_| true)) {
             uses[held] += 1;
         }
 
@@ -99,7 +101,8 @@ impl TypeGraph {
             let held = self.held(id, &|_| true);
             let compound = self[id].object().is_some()
                 || held.iter().any(|&held| !self.held(held, &|_| true).is_empty());
-            if !held.is_empty() && (uses[id] > 1 && compound || depths[id] >= MAX_INLINE_DEPTH) {
+            let is_deep = uses[id] > 0 && depths[id] >= MAX_INLINE_DEPTH;
+            if !held.is_empty() && (uses[id] > 1 && compound || is_deep) {
                 let given = self[id].name.as_deref().unwrap_or_default();
                 let mut name = given.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "");
                 if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {

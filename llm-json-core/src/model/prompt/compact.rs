@@ -3,7 +3,7 @@
 use super::terms;
 use crate::base::path::push_key;
 use crate::base::text::{one_line, quoted};
-use crate::schema::{Form, List, Object, ROOT, Ty, TyId, TypeGraph, Union};
+use crate::schema::{Form, List, Object, ROOT, TABLE_IN_WORDS, Ty, TyId, TypeGraph, Union};
 use std::collections::BTreeMap;
 
 pub(super) fn text(graph: &TypeGraph) -> String {
@@ -36,6 +36,13 @@ enum Shape {
 }
 
 impl Shape {
+    fn followed_by(self, more: &str) -> Self {
+        match self {
+            Self::Placeholder(words) => Self::Placeholder(words + more),
+            Self::Literal(json) => Self::Literal(json + more),
+        }
+    }
+
     fn text(self) -> String {
         match self {
             Self::Placeholder(words) => format!("<{words}>"),
@@ -66,11 +73,9 @@ impl Writer<'_> {
                 Some(when) => format!(", or {when}"),
                 None => " or null".to_owned(),
             };
-            return match self.write(some, path, remarks) {
-                Shape::Placeholder(words) => Shape::Placeholder(words + &null),
-                Shape::Literal(json) => Shape::Literal(json + &null),
-            };
+            return self.write(some, path, remarks).followed_by(&null);
         }
+        remarks.extend(self.graph.row_of(ty).map(|_| TABLE_IN_WORDS.to_owned()));
         let mut rules = terms::rules(ty);
         if matches!(ty.form, Form::List(_) | Form::Object(_) | Form::Union(_)) {
             remarks.append(&mut rules);
@@ -104,6 +109,9 @@ impl Writer<'_> {
     }
 
     fn list(&mut self, ty: &Ty, list: &List, path: &str) -> String {
+        if let Some(row) = self.graph.row_of(ty) {
+            return self.table(row, &format!("{path}[]"));
+        }
         let mut items = Vec::new();
         for (index, &id) in list.prefix.iter().enumerate() {
             items.push(self.write(id, &format!("{path}[{index}]"), Vec::new()).text());
@@ -112,6 +120,22 @@ impl Writer<'_> {
             items.push(self.write(list.item, &format!("{path}[]"), Vec::new()).text());
         }
         format!("[{}]", items.join(", "))
+    }
+
+    fn table(&mut self, (id, row): (TyId, &Object), path: &str) -> String {
+        self.notes.push((path.to_owned(), terms::of_row(&self.graph[id])));
+        let mut cells = Vec::new();
+        for field in self.graph.possible_fields(row) {
+            let mut path = path.to_owned();
+            push_key(&mut path, &field.name);
+            let mut cell = self.write(field.ty, &path, terms::notes(&field.notes).collect());
+            if self.graph.is_absent_if_null(field) {
+                cell = cell.followed_by(" or null");
+            }
+            cells.push(cell.text());
+        }
+        // Shown one row, a small model takes the header for its labels and leaves it out.
+        format!("[{},[{cells}],[{cells}]]", self.graph.header(row), cells = cells.join(","))
     }
 
     fn object(&mut self, object: &Object, path: &str) -> String {

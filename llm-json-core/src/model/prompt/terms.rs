@@ -48,6 +48,11 @@ pub(super) fn notes(notes: &Notes) -> impl Iterator<Item = String> {
     notes.description.as_deref().map(flowed).into_iter().chain(examples)
 }
 
+/// What is said of a table's items as a whole.
+pub(super) fn of_row(row: &Ty) -> Vec<String> {
+    notes(&row.notes).chain(rules(row)).collect()
+}
+
 /// What each described choice means.
 pub(super) fn meanings(choices: &Choices) -> impl Iterator<Item = String> {
     let described = choices.values.iter().zip(&choices.descriptions);

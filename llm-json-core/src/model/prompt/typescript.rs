@@ -2,7 +2,7 @@
 
 use super::terms;
 use crate::base::text::{one_line, quoted};
-use crate::schema::{Form, List, Object, ROOT, Ty, TyId, TypeGraph};
+use crate::schema::{Form, List, Object, ROOT, TABLE_IN_WORDS, Ty, TyId, TypeGraph};
 use std::collections::BTreeMap;
 
 pub(super) fn text(graph: &TypeGraph) -> String {
@@ -44,11 +44,7 @@ impl Writer<'_> {
     fn part(self, id: TyId) -> String {
         let mut remarks = Vec::new();
         let ty = self.write(id, &mut remarks);
-        if remarks.is_empty() {
-            ty
-        } else {
-            format!("{ty} /* {} */", terms::joined(&remarks).replace("*/", "*\\/"))
-        }
+        commented(ty, &remarks)
     }
 
     fn parts(self, ids: &[TyId]) -> Vec<String> {
@@ -73,7 +69,10 @@ impl Writer<'_> {
                 remarks.extend(terms::meanings(choices));
                 terms::literals(choices, " | ")
             }
-            Form::List(list) => self.list(ty, list),
+            Form::List(list) => match self.graph.row_of(ty) {
+                Some(row) => self.table(row, remarks),
+                None => self.list(ty, list),
+            },
             Form::Object(object) => self.object(object),
             Form::Optional { some, .. } => format!("{} | null", self.write(*some, remarks)),
             Form::Union(union) => self.parts(&union.branches).join(" | "),
@@ -90,6 +89,21 @@ impl Writer<'_> {
             items.push(format!("...{}", array()));
         }
         format!("[{}]", items.join(", "))
+    }
+
+    fn table(self, (id, row): (TyId, &Object), remarks: &mut Vec<String>) -> String {
+        remarks.push(TABLE_IN_WORDS.to_owned());
+        let mut cells = Vec::new();
+        for field in self.graph.possible_fields(row) {
+            let mut remarks = terms::notes(&field.notes).collect();
+            let mut cell = self.write(field.ty, &mut remarks);
+            if self.graph.is_absent_if_null(field) {
+                cell += " | null";
+            }
+            cells.push(commented(cell, &remarks));
+        }
+        let cells = commented(format!("[{}]", cells.join(", ")), &terms::of_row(&self.graph[id]));
+        format!("[{}, ...Array<{cells}>]", self.graph.header(row))
     }
 
     fn object(self, object: &Object) -> String {
@@ -117,4 +131,11 @@ impl Writer<'_> {
         });
         format!("{{\n{}{indent}}}", fields.chain(entries).collect::<String>())
     }
+}
+
+fn commented(ty: String, remarks: &[String]) -> String {
+    if remarks.is_empty() {
+        return ty;
+    }
+    format!("{ty} /* {} */", terms::joined(remarks).replace("*/", "*\\/"))
 }

@@ -11,6 +11,7 @@ mod edit;
 mod layout;
 mod node;
 mod path;
+mod table;
 mod typing;
 
 pub(crate) use align::align;

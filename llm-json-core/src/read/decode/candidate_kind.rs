@@ -58,6 +58,7 @@ pub(super) fn classify(
     let is_echo = is_placeholder || intact && shape::is_echo(graph, value);
     let attempt = !is_echo
         && (has_own_key
+            || graph.has_table && has_list(value)
             || wanted
                 && (keyless && !lacks_objects(graph, value) || candidate.ending == Ending::CutOff)
             || encoding.wraps_root(graph));
@@ -71,6 +72,11 @@ pub(super) fn is_plainly_wanted(graph: &TypeGraph, value: Cursor<'_>) -> bool {
         Kind::Object => graph[ROOT].object().is_some(),
         _ => graph[ROOT].takes(Kind::Array) && first.kind() == Kind::Object,
     })
+}
+
+/// Whether `value` may hold rows of a table, which have no keys to be known by.
+fn has_list(value: Cursor<'_>) -> bool {
+    value.kind() == Kind::Array || value.members().any(has_list)
 }
 
 /// The key that `label`, the text before a colon, ends in.

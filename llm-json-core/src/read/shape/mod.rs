@@ -17,6 +17,7 @@ mod scalar;
 mod survey;
 mod suspects;
 mod swallowed;
+mod table;
 mod union;
 mod unknown_keys;
 mod wrapper;
@@ -29,6 +30,7 @@ pub(crate) use keys::Role;
 pub(crate) use nesting::Mending;
 pub(crate) use plain::{fits_as_is, fits_beyond_suspicion, fits_round_its_children};
 pub(crate) use survey::{has_absent_field, vacant_fields};
+pub(crate) use table::Header;
 pub(crate) use wrapper::{ARGUMENT_KEYS, NAME_KEYS, NEUTRAL_KEYS};
 
 use crate::base::options::Mode;
@@ -205,7 +207,14 @@ impl<'a> Fitter<'a> {
         self.headroom -= 1;
         match (&ty.form, self.tree[node].kind) {
             (Form::Object(object), Kind::Object) => self.object(node, id, object, at),
-            (Form::List(list), Kind::Array) => self.list(node, ty, list, at),
+            (Form::List(list), Kind::Array) => match self.graph.row_of(ty) {
+                Some((_, row)) => {
+                    let items = self.decode_table(node, row, at);
+                    self.list(items, ty, list, at);
+                    self.adopt(node, items);
+                }
+                None => self.list(node, ty, list, at),
+            },
             (Form::Union(union), _) => self.union(node, id, union, at),
             (Form::Any, _) => self.any(node, ty, at),
             _ => self.convert(node, id, at),
@@ -247,6 +256,9 @@ impl<'a> Fitter<'a> {
 
     #[cold]
     fn wrong_type(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
+        if self.graph[id].is_row && at.is_item() {
+            return self.stray_row(node, id, at);
+        }
         self.reject(Code::WrongType, node, at, |this| {
             (this.graph.phrase(id), this.value(node).describe())
         });

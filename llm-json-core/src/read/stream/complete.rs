@@ -75,9 +75,10 @@ impl Watcher<'_> {
         {
             return Fit::Unsure;
         }
+        self.watch.scratch.clear();
+        let copy = self.watch.scratch.graft(value, None);
+        let copy = self.copy_as_object(value, copy).unwrap_or(copy);
         let scratch = &mut self.watch.scratch;
-        scratch.clear();
-        let copy = scratch.graft(value, None);
         let Findings { issues, repairs, .. } =
             shape::fit_part(self.graph, *self.settings, value.reply, scratch, copy, slot);
         // Under a lenient schema, the whole may be valid with no repair.

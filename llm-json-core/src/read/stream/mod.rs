@@ -8,6 +8,7 @@ mod position;
 mod reader;
 mod showing;
 mod snapshot;
+mod table;
 mod trust;
 mod watcher;
 

@@ -3,7 +3,7 @@
 use crate::base::options::Mode;
 use crate::base::path::{fnv1a, push_index, push_key};
 use crate::base::text::same_bytes;
-use crate::base::tree::Kind;
+use crate::base::tree::{Kind, NodeId};
 use crate::read::shape::{Role, Settings, Slot};
 use crate::schema::{Form, Rest, Step, TyId, TypeGraph};
 use std::collections::BTreeSet;
@@ -28,6 +28,10 @@ pub(super) struct Frame {
     pub(super) is_object: bool,
     /// Whether it is known to be an item of a list.
     pub(super) is_item: bool,
+    /// The header, if it is a table. That is not among its values.
+    pub(super) header: Option<NodeId>,
+    /// Whether it is a row of a table, and so is read as an object.
+    pub(super) is_row: bool,
     /// How long its path is.
     pub(super) path_len: usize,
     /// How many of its values are complete.
@@ -59,7 +63,7 @@ enum Within<'a> {
 }
 
 impl<'a> Place<'a> {
-    fn of_field(step: &'a Step) -> Self {
+    pub(super) fn of_field(step: &'a Step) -> Self {
         Self { ty: step.ty, within: Within::Field(step) }
     }
 

@@ -16,7 +16,7 @@ use crate::base::syntax::Observer;
 use crate::base::text::{excerpt, is_any_of, quoted};
 use crate::base::tree::{Cursor, Kind, NodeId, Tree};
 use crate::read::decode::Options;
-use crate::read::shape::{self, NEUTRAL_KEYS, Settings};
+use crate::read::shape::{self, Header, NEUTRAL_KEYS, Settings};
 use crate::schema::{Encoding, Form, ROOT, Rest, Rule, Tag, TyId, TypeGraph, Union, alternatives};
 use std::ops::Range;
 
@@ -34,6 +34,8 @@ pub(super) struct Watch {
     outer: Vec<Frame>,
     /// The path of the innermost frame, and then the step to the value last pointed at in it.
     pub(super) path: String,
+    /// That of the latest table. Tables do not nest.
+    pub(super) header: Option<Header>,
     /// How many frames are only a wrapper around the answer.
     wrappers: usize,
     trust: Trust,
@@ -91,7 +93,11 @@ impl Observer for Watcher<'_> {
             place.map(|place| place.ty).or_else(|| self.unwrap(key))
         };
         self.point_at(place);
-        let frame = Frame::new(self.graph, self.settings, wanted, container.kind());
+        let mut frame = Frame::new(self.graph, self.settings, wanted, container.kind());
+        if let Some((row, _)) = self.type_as_row(container) {
+            frame.ty = Some(row);
+            frame.is_row = true;
+        }
         let watch = &mut *self.watch;
         watch.outer.push(std::mem::replace(&mut watch.frame, frame));
         watch.frame.is_item = place.is_some_and(Place::is_item);
@@ -116,6 +122,9 @@ impl Observer for Watcher<'_> {
         self.watch.frame = outer;
         if self.watch.depth() == 0 {
             return self.close_root(container, children);
+        }
+        if self.graph.has_table && self.take_header(container) {
+            return;
         }
         let Some(place) = self.place_of(container.key()) else {
             if self.watch.events.is_some() {
@@ -193,7 +202,7 @@ impl<'a> Watcher<'a> {
     where
         'a: 'k,
     {
-        self.watch.frame.place_of(key, self.graph, self.settings)
+        self.watch.frame.place_of(key, self.graph, self.settings).or_else(|| self.place_of_cell())
     }
 
     /// Makes the path that of `place` in the innermost frame, or else that of the frame.
@@ -343,6 +352,9 @@ impl<'a> Watcher<'a> {
         place: Option<Place<'_>>,
         is_tag: bool,
     ) {
+        // A row proves itself by its cells, as an object does by its members.
+        let kind =
+            if kind == Kind::Array && self.row_type().is_some() { Kind::Object } else { kind };
         let watch = &mut *self.watch;
         if !watch.has_fatal_faults() && kind.is_text() && may_be_placeholder(text) {
             watch.trust = Trust::Doubtful;

@@ -44,6 +44,7 @@ impl<T> Extractor<T> {
         let mut hasher = Hasher::default();
         task.identify(&mut hasher);
         self.prompts.identify(hasher.add_shape(&self.schema().0));
+        hasher.add_some("tables", self.schema().0.has_table.then_some(true));
         self.config.identify(&mut hasher);
         self.workflow.identify(task, &mut hasher);
         hasher

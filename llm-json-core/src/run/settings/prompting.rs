@@ -4,8 +4,9 @@ use crate::base::options::{Limits, Mode};
 use crate::base::reply::Viewable;
 use crate::model::prompt::{Example, FirstPrompt, RepairPrompt, Wording};
 use crate::read::Decoder;
+use crate::read::answer::Node;
 use crate::run::Extractor;
-use crate::schema::{Schema, TypeGraph};
+use crate::schema::{ROOT, Schema, TypeGraph};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
@@ -41,14 +42,52 @@ impl<T> Extractor<T> {
     ) -> Self {
         let values: Vec<String> =
             values.into_iter().map(|value| value.as_ref().to_owned()).collect();
-        match TypeGraph::clone(&self.schema().0).with_choices(path, &values) {
-            Ok(graph) => self.decoder.options.schema = Cow::Owned(Schema::from(graph)),
+        let graph = match TypeGraph::clone(&self.schema().0).with_choices(path, &values) {
+            Ok(graph) => graph,
             Err(error) => return self.with_setup_fault(error.to_string()),
-        }
+        };
         self.prompts_mut().choices.push((path.to_owned(), values));
-        let examples = std::mem::take(&mut self.prompts_mut().examples);
-        for example in examples {
-            self = self.with_example(example.input, &example.answer);
+        self.with_graph(graph)
+    }
+
+    /// Sets whether each list of flat structs is asked for as a table, which takes fewer tokens: a
+    /// header row of keys, and then a row of values for each item. It is off by default.
+    ///
+    /// Cells are read by the header that the model wrote, and objects are still accepted. Paths, rules,
+    /// retries and streams see the same items either way.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, LlmOutput};
+    ///
+    /// #[derive(serde::Deserialize, LlmOutput)]
+    /// struct Person {
+    ///     name: String,
+    ///     age: u8,
+    /// }
+    ///
+    /// let extractor = Extractor::<Vec<Person>>::new().tables(true);
+    /// let done = extractor.run("Ann is 41, Bo is 52.", |_| r#"[["name","age"],["Ann",41],["Bo",52]]"#)?;
+    /// assert_eq!((done.value[1].name.as_str(), done.value[1].age), ("Bo", 52));
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn tables(self, on: bool) -> Self {
+        if !on && !self.schema().0.has_table {
+            return self;
+        }
+        let graph = TypeGraph::clone(&self.schema().0).with_tables(on);
+        self.with_graph(graph)
+    }
+
+    /// Puts `graph` in the schema's place, and writes the examples again for it.
+    fn with_graph(mut self, graph: TypeGraph) -> Self {
+        let old = self.example_decoder().options;
+        self.decoder.options.schema = Cow::Owned(Schema::from(graph));
+        for Example { input, answer } in std::mem::take(&mut self.prompts_mut().examples) {
+            // The new schema may not read the tables of the old one.
+            self = match old.answer(answer.view(), None) {
+                Ok(read) => self.with_example(input, &read.value(&answer).to_json()),
+                Err(rejection) => self.with_bad_example(&rejection.issues()[0]),
+            };
         }
         self
     }
@@ -93,9 +132,11 @@ impl<T> Extractor<T> {
 
     fn with_example(mut self, input: String, json: &str) -> Self {
         let answer = match self.example_decoder().options.answer(json.view(), None) {
-            Ok(answer) => answer.value(json).to_json(),
+            Ok(answer) => Node::of(answer.value(json), 0),
             Err(rejection) => return self.with_bad_example(&rejection.issues()[0]),
         };
+        let graph = &self.schema().0;
+        let answer = answer.typed(graph, ROOT).tabulated(graph).to_json();
         self.prompts_mut().examples.push(Example { input, answer });
         self
     }

@@ -5,6 +5,7 @@ mod json;
 mod keywords;
 mod limits;
 mod object;
+mod table;
 mod target;
 mod tools;
 mod writer;

@@ -2,6 +2,7 @@
 
 use super::json::Json;
 use super::keywords;
+use super::table::counting_header;
 use super::target::Target;
 use crate::base::text::quoted;
 use crate::schema::{Choices, Encoding, Form, List, Notes, ROOT, SchemaError, Ty, TyId, TypeGraph};
@@ -124,7 +125,9 @@ impl<'a> Writer<'a> {
             if implied || noise {
                 continue;
             }
-            let is_expressed = keywords::express(self.target, rule, ty, &mut schema);
+            let of_rows = self.graph.row_of(ty).map(|_| counting_header(rule));
+            let written = of_rows.as_ref().unwrap_or(rule);
+            let is_expressed = keywords::express(self.target, written, ty, &mut schema);
             if !is_expressed && !rule.is_remote() {
                 remarks.push(rule.phrase(ty));
             }
@@ -189,6 +192,9 @@ impl<'a> Writer<'a> {
     }
 
     fn list(&mut self, ty: &Ty, list: &List, remarks: &mut Vec<String>) -> Json {
+        if let Some(row) = self.graph.row_of(ty) {
+            return self.table(row, remarks);
+        }
         let array = Json::of_type("array");
         if list.prefix.is_empty() {
             return array.with("items", self.write(list.item));
