@@ -30,6 +30,7 @@ pages! {
     pieces: "../docs/pieces.md",
     rows: "../docs/rows.md",
     batches: "../docs/batches.md",
+    tables: "../docs/tables.md",
     doubts: "../docs/doubts.md",
     testing: "../docs/testing.md",
 }

@@ -112,3 +112,34 @@ fn it_is_in_a_fingerprint_only_when_on() {
     assert_ne!(people().fingerprint(&task), plain);
     assert_eq!(people().tables(false).fingerprint(&task), plain);
 }
+
+#[cfg(feature = "wire")]
+#[test]
+fn a_dialect_with_no_tuples_gives_way_to_json_mode_for_that_request() {
+    use llm_json_core::testing::ScriptedModel;
+    use llm_json_core::wire::Api;
+    let bad = format!(r#"{{"board": {}}}"#, GOOD.replace("52", "252"));
+    let model = ScriptedModel::new([&*bad, r#"{"age": 52}"#]);
+    Extractor::<Club>::new().tables(true).run(TASK, |request| model.reply(request)).unwrap();
+    let requests = model.requests();
+    let body = |api: &Api, call: usize| api.body(&requests[call]).unwrap();
+    for api in [Api::openai("m"), Api::ollama("m")] {
+        assert_eq!(body(&api, 0)["response_format"]["type"], "json_object");
+        assert_eq!(body(&api, 1)["response_format"]["type"], "json_schema");
+    }
+    assert!(body(&Api::anthropic("m"), 0)["output_config"].is_null());
+    let gemini = &body(&Api::gemini("m"), 0)["generationConfig"]["responseJsonSchema"];
+    assert!(gemini["properties"]["board"]["prefixItems"].is_array());
+}
+
+#[test]
+fn the_rest_of_a_table_is_asked_for_under_its_header() {
+    use llm_json_core::model::Finish;
+    let start = r#"[["age","name"],[41,"Ann"],[52,"Bo"],[17,"Cy"],[68,"D"#;
+    let rest = r#"[["name","age","city"],["Bo",52,null],["Cy",17,null],["Di",68,null]]"#;
+    let replies = [Reply::new(start).with_finish(Finish::Length), Reply::new(rest)];
+    let done = people().run(TASK, |request| replies[request.attempt() - 1].clone()).unwrap();
+    assert_eq!((done.value.len(), done.doubts()), (4, &[][..]));
+    let shown = done.attempts[1].prompt.replace([' ', '\n'], "");
+    assert!(shown.contains(r#"["name","age","city"],["Bo",52,null],["Cy",17,null]"#), "{shown}");
+}

@@ -194,10 +194,15 @@ impl Api {
     }
 
     /// `constraint`, unless it is a JSON mode that `form` lacks, or that would force an object where
-    /// the request wants something else.
+    /// the request wants something else. A dialect that cannot express a table gives way to JSON mode.
     pub(crate) fn usable(constraint: Constraint, form: Form, request: &Request) -> Constraint {
         let is_object = request.schema().0[ROOT].object().is_some();
         match constraint {
+            Constraint::Schema(dialect) | Constraint::Tool(dialect)
+                if request.schema().0.has_table && dialect.facts().encoding.tuple_objects =>
+            {
+                Self::usable(Constraint::Json, form, request)
+            }
             Constraint::Json if !forms::of(form).has_json_mode(is_object) => Constraint::PromptOnly,
             other => other,
         }

@@ -73,7 +73,7 @@ impl Asked {
         prompt.parts = self.targets().map(|targets| (targets.asked(), targets.schema()));
         match self {
             Self::Scalar(part) => prompt.parts = Some((std::slice::from_ref(part), whole)),
-            Self::Rest(rest) => prompt.rest = Some(rest.asked()),
+            Self::Rest(rest) => prompt.rest = Some(rest.asked(&whole.0)),
             Self::Rows(rows) => prompt.rows = Some((rows.asked(), rows.schema())),
             Self::Whole | Self::Fields { .. } | Self::Parts(_) => {}
         }

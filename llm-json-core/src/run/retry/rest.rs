@@ -44,9 +44,15 @@ impl Rest {
         &self.start.at(&self.list).children
     }
 
-    pub(crate) fn asked(&self) -> AskedRest {
-        let last = &self.kept()[self.kept().len() - self.repeated..];
-        let last = last.iter().map(Node::to_json).collect();
+    pub(crate) fn asked(&self, graph: &TypeGraph) -> AskedRest {
+        let children = self.kept()[self.kept().len() - self.repeated..].to_vec();
+        let end = Node { children, ty: Some(self.list_type), ..Node::default() }.tabulated(graph);
+        let mut last: Vec<String> = end.children.iter().map(Node::to_json).collect();
+        // A table's header is to be written again too, and counts as no item.
+        if last.len() > self.repeated {
+            let header = last.remove(0);
+            last[0] = format!("{header}, {}", last[0]);
+        }
         AskedRest { path: self.start.spell(&self.list), kept: self.kept().len(), last }
     }
 
