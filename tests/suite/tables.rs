@@ -281,3 +281,17 @@ fn a_turns_answer_may_be_a_table() {
     let turns = crate::tools::tools().answering::<Vec<Person>>().tables(true);
     assert_eq!(turns.run(TASK, |_| GOOD).unwrap().value.answer, Some(ann_and_bo()));
 }
+
+#[test]
+fn a_bracket_in_a_string_that_was_cut_off_does_not_close_its_item() {
+    let rest = r#"[["age","name"],[52,"Bo"],[17,"Cy"],[68,"Di [Jr] Lee"]]"#;
+    for start in [
+        r#"[["age","name"],[41,"Ann"],[52,"Bo"],[17,"Cy"],[68,"Di [Jr]"#,
+        r#"[{"age":41,"name":"Ann"},{"age":52,"name":"Bo"},{"age":17,"name":"Cy"},{"age":68,"name":"Di [Jr]"#,
+    ] {
+        let model =
+            ScriptedModel::new([Reply::new(start).with_finish(Finish::Length), rest.into()]);
+        let done = people().run(TASK, |request| model.reply(request)).unwrap();
+        assert_eq!((doubts(&done), &*names(&done.value)), (vec![], "AnnBoCyDi [Jr] Lee"));
+    }
+}

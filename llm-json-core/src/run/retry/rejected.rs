@@ -196,6 +196,15 @@ impl Node {
     }
 }
 
+/// Whether `container` ends in a closer of its own, and not in one inside a string that was cut off.
+fn is_closed(container: &Node, text: &str) -> bool {
+    let span = &container.origin.span;
+    let start = container.children.last().map_or(span.start, |last| last.origin.span.end);
+    let tail = text.get(start..span.end.min(text.len())).unwrap_or_default();
+    let quotes = tail.matches('"').count() - tail.matches("\\\"").count();
+    tail.ends_with([']', '}']) && quotes % 2 == 0
+}
+
 /// How many values are unfinished in `root`, which `text` stops in.
 fn unfinished(root: &Node, text: &str) -> usize {
     let end = root.origin.span.end;
@@ -205,7 +214,7 @@ fn unfinished(root: &Node, text: &str) -> usize {
         Kind::Null | Kind::Bool | Kind::Text => false,
         // In `[{"a": {"b": 1}`, the last brace is not the item's.
         _ if node.children.last().is_some_and(|last| last.origin.span.end >= end) => true,
-        _ => node.origin.span.end >= end && !text.get(..end).unwrap_or(text).ends_with([']', '}']),
+        _ => node.origin.span.end >= end && !is_closed(node, text),
     };
     let last_values = std::iter::successors(root.children.last(), |node| node.children.last());
     1 + last_values.take_while(is_unfinished).count()
