@@ -53,8 +53,10 @@ fn near_misses(unit: &str, count: usize) -> Vec<Value> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let decoder = Decoder::from_schema(r#"{"items": {"type": ["string", "number"]}}"#.parse()?)
-        .mode(Mode::Strict);
+    let decoder = Decoder::from_schema(
+        r#"{"items": {"type": ["string", "number"]}, "x-llm-complete": false}"#.parse()?,
+    )
+    .mode(Mode::Strict);
     let doubts = |source: Source, reply: &str| {
         decoder.decode_with_sources(reply, [source]).expect("the reply is valid").doubts().len()
     };
