@@ -388,3 +388,62 @@ fn a_table_under_another_title_is_more_rows_only_in_a_series() {
     let done = run(Extractor::<Vec<Row>>::new(), &source("Ordered", "In stock"), &[&first]);
     assert!(done.doubts().is_empty());
 }
+
+#[test]
+fn a_row_that_is_a_little_unlike_the_others_is_missed_too() {
+    let odd_rows = [
+        "name,qty\nbolt,15\nnut,27\ncap,\npin,31\n",
+        "| name | qty |\n|---|---|\n| bolt | 15 |\n| nut | 27 |\n| pin | 31 |\n| cap | n/a |\n",
+        "name  qty\nbolt  15\nnut  27\ncap  -\npin  31\n",
+        "name  qty\nbolt  15\nnut  27\n608  9\npin  31\n",
+        "name  qty\nbolt  15\nnut  27\nPage holder  9\npin  31\n",
+        "name,qty\nbolt,15\nnut,27\npin,31\nTotal Care kit,9\n",
+        "INSERT INTO parts VALUES\n('bolt',15),\n('nut',27),\n('pin',31),\n('cap',9);\n",
+    ];
+    for source in odd_rows {
+        let done =
+            run(Extractor::<Vec<Row>>::new().max_retries(0), source, &[&rows("bolt nut pin")]);
+        assert_eq!(doubts(&done), [("", &[Reason::RowsLeftOut][..])], "{source}");
+        assert_eq!(done.doubts()[0].spans().len(), 1, "{source}");
+    }
+}
+
+#[test]
+fn a_column_that_is_shifted_in_every_record_is_in_doubt() {
+    let all = parts(6, &mut fastrand::Rng::with_seed(4));
+    let mut shifted = all.clone();
+    for (index, part) in shifted.iter_mut().enumerate() {
+        part.price = all[(index + 1) % all.len()].price;
+    }
+    let reply = json!(shifted).to_string();
+    let names = ["Markdown", "HTML", "CSV", "aligned", "labels", "headings", "YAML", "XML", "JSON"];
+    for layout in LAYOUTS.iter().filter(|layout| names.contains(&layout.name)) {
+        let extractor = Extractor::<Vec<Part>>::new().max_retries(0);
+        let done = run(extractor, &layout.write(&all), &[&reply]);
+        assert_eq!(done.doubts().len(), all.len(), "{}", layout.name);
+    }
+}
+
+#[test]
+fn an_inner_list_is_held_to_the_record_of_its_own_item() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Team {
+        name: String,
+        members: Vec<String>,
+    }
+    let source = "## Red\n- Ann\n- Bob\n- Cyd\n\n## Blue\n- Dee\n- Eve\n- Flo\n";
+    let teams = |red: &[&str], blue: &[&str]| {
+        json!([{"name": "Red", "members": red}, {"name": "Blue", "members": blue}]).to_string()
+    };
+    let right = teams(&["Ann", "Bob", "Cyd"], &["Dee", "Eve", "Flo"]);
+    assert!(run(Extractor::<Vec<Team>>::new(), source, &[&right]).doubts().is_empty());
+
+    let moved = teams(&["Ann", "Bob", "Cyd", "Dee"], &["Eve", "Flo"]);
+    let done = run(Extractor::<Vec<Team>>::new().max_retries(0), source, &[&moved]);
+    assert_eq!(doubts(&done), [("[0].members[3]", &[Reason::MixedRows][..])]);
+
+    let emptied = teams(&["Ann", "Bob", "Cyd"], &[]);
+    let done = run(Extractor::<Vec<Team>>::new(), source, &[&emptied, r#"["Dee", "Eve", "Flo"]"#]);
+    let blue = &done.value[1];
+    assert_eq!((&*blue.name, blue.members.len(), doubts(&done)), ("Blue", 3, vec![]));
+}

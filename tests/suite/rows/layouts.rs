@@ -130,6 +130,8 @@ pub const LAYOUTS: &[Layout] = &[
         "</order>",
     ),
     layout("JSON on one line", "[", r#"{"name": "NAME", "qty": QTY, "price": PRICE}, "#, "null]"),
+    layout("a receipt", "SHOP\n", "NAME\n  QTY x PRICE\n", "TOTAL SUM\nCASH 1000.00\n"),
+    layout("definitions", "<dl>\n", "<dt>NAME</dt>\n<dd>QTY at PRICE</dd>\n", "</dl>"),
     layout("paragraphs", "Our parts\n\n", "NAME\nQTY\nPRICE\n-----\n", "Thank you,\nSam\n"),
     layout(
         "sentences",

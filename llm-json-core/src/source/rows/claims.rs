@@ -173,14 +173,16 @@ pub(super) fn mixed(
     let mut mixed = Vec::new();
     for of_item in strays.chunk_by(|a, b| a.0 == b.0) {
         let (index, home, _) = of_item[0];
-        let Item { list, index, .. } = family.items[index];
-        let item = [&family.lists[list][..], &[index]].concat();
+        let item = family.path_of(index);
         let way_to = |node| Some([item.clone(), way_to(node, root.at(&item))?].concat());
         let strays = of_item.iter().filter_map(|(.., node)| way_to(node)).collect();
         mixed.push(Mixed { item, strays, record: text.span(&records.bytes[home]) });
     }
-    let has_spare_records = 2 * records.bytes.len() >= 3 * family.items.len();
-    let may_be_misread = !layout.shape.is_delimited() && (!has_clear_bounds || has_spare_records);
+    let claimed_blocks = records.blocks.iter().filter(|block| !records.claims_in(block).is_empty());
+    let has_spare_records =
+        2 * claimed_blocks.map(Range::len).sum::<usize>() >= 3 * family.items.len();
+    let is_vague = !has_clear_bounds && !layout.is_labelled;
+    let may_be_misread = !layout.shape.is_delimited() && (is_vague || has_spare_records);
     let is_misread = may_be_misread && mixed.len() > 2.max(family.items.len() / 2);
     (!is_misread).then_some(mixed)
 }

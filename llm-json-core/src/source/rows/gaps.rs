@@ -2,6 +2,7 @@
 
 use super::claims;
 use super::lists::{Family, Value};
+use super::owners::Owners;
 use super::records::Records;
 use super::shape::Likeness;
 use super::text::Text;
@@ -17,6 +18,7 @@ const MAX_TITLE_BYTES: usize = 40;
 pub(super) struct Gaps<'a> {
     pub(super) family: &'a Family<'a>,
     pub(super) records: &'a Records,
+    pub(super) owners: &'a Owners,
     pub(super) text: &'a Text<'a>,
 }
 
@@ -64,7 +66,11 @@ impl Gaps<'_> {
         let own_headers: HashSet<String> =
             claimed.iter().filter_map(|&block| headers(&blocks[block]).next()).collect();
 
-        let is_alike = |block: &Range<usize>| layout.is_labelled && self.is_mostly_alike(block);
+        let is_alike = |block: &Range<usize>| {
+            let owner = self.owners.list_at(self.records.bytes[block.start].start);
+            owner.is_some_and(|list| self.owners.is_empty(list))
+                || layout.is_labelled && self.is_mostly_alike(block)
+        };
         let mut belongs: Vec<bool> =
             blocks.iter().map(|block| is_claimed(block) || is_alike(block)).collect();
         let goes_on = |later: usize, new: usize| {
@@ -175,7 +181,9 @@ impl Gaps<'_> {
             let is_total = totals::is_summary(&line)
                 || is_last && sums.is_sum_of_all(figure)
                 || totals::names_total(&line)
-                    && (is_last || likeness != Likeness::Full || sums.is_sum_of_last(figure));
+                    && (likeness != Likeness::Full
+                        || is_last && sums.may_be_sum(figure)
+                        || sums.is_sum_of_last(figure));
             if is_total && !layout.is_labelled {
                 is_past_total = Some(record) > last_claimed;
                 continue;
@@ -227,6 +235,8 @@ impl Gaps<'_> {
 struct RunningSums {
     sum: i128,
     rows: usize,
+    has_negative: bool,
+    largest: i64,
     earlier: HashSet<i128>,
 }
 
@@ -235,6 +245,12 @@ impl RunningSums {
         self.earlier.insert(self.sum);
         self.sum += i128::from(figure.unwrap_or(0));
         self.rows += 1;
+        self.has_negative |= figure.is_some_and(i64::is_negative);
+        self.largest = self.largest.max(figure.unwrap_or(0));
+    }
+
+    fn may_be_sum(&self, figure: Option<i64>) -> bool {
+        self.has_negative || figure.is_none_or(|figure| figure >= self.largest)
     }
 
     /// Small numbers add up by chance.

@@ -9,10 +9,13 @@ use super::text::{Line, Text};
 use crate::base::names;
 use crate::base::table::HashSet;
 use crate::base::text::words;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 /// The most lines that a row has which opens with no mark.
 const MAX_STRIDE: usize = 8;
+/// How many items show where such a row begins.
+const SAMPLE: usize = 24;
 /// How long the cells of a table's header are at most, on average.
 const MAX_HEADING_LETTERS: usize = 30;
 
@@ -58,7 +61,7 @@ impl Layout {
         {
             return Some(Self::opened(opening, examples, text));
         }
-        Some(Self::of_rows(shape, examples, text))
+        Some(Self::of_rows(shape, examples, text).with_lines_above(&placed, text))
     }
 
     /// That of the first table whose header names most of an item's fields.
@@ -174,6 +177,36 @@ impl Layout {
             records.push(Record { lines, likeness: likeness[start], is_joined });
         }
         Self { records, shape, has_marks: false, is_labelled: false, examples }
+    }
+
+    /// Moves the records up if more of their values then lie in them, as where a receipt has each name
+    /// over its figures.
+    fn with_lines_above(mut self, placed: &[(&Item<'_>, usize)], text: &Text<'_>) -> Self {
+        let lengths = self.records.iter().map(|record| record.lines.len());
+        let length = lengths.max().unwrap_or(1);
+        let values_with = |&above: &usize| {
+            let values = placed.iter().take(SAMPLE).map(|&(item, line)| {
+                let start = line.saturating_sub(above);
+                let lines = start..text.lines.len().min(start + length);
+                item.values_in(&text.bytes_of_lines(&lines), text)
+            });
+            (values.sum::<usize>(), Reverse(above))
+        };
+        let above = (0..length).max_by_key(values_with).unwrap_or(0);
+        if above == 0 {
+            return self;
+        }
+        let mut previous_end = 0;
+        for Record { lines, .. } in &mut self.records {
+            let end = lines.end.min(lines.start + length - above);
+            let top = previous_end.max(lines.start.saturating_sub(above));
+            while lines.start > top && !text.lines[lines.start].is_fresh_start {
+                lines.start -= 1;
+            }
+            lines.end = end;
+            previous_end = end;
+        }
+        self
     }
 }
 

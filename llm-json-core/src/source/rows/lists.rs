@@ -105,6 +105,13 @@ impl<'a> Answer<'a> {
     }
 }
 
+impl Family<'_> {
+    pub(super) fn path_of(&self, item: usize) -> Path {
+        let Item { list, index, .. } = self.items[item];
+        [&self.lists[list][..], &[index]].concat()
+    }
+}
+
 fn mark_own_places(values: Vec<&mut Value<'_>>) {
     // Equal values share one slice of places.
     let mut uses: HashMap<*const Span, usize> = HashMap::default();

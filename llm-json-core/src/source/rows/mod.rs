@@ -10,6 +10,7 @@ mod lead;
 mod lists;
 mod objections;
 mod openings;
+mod owners;
 mod records;
 mod shape;
 mod text;
@@ -22,6 +23,7 @@ use gaps::Gaps;
 pub(super) use lists::Places;
 use lists::{Family, Item};
 pub(crate) use objections::{RowObjections, RowQueries};
+use owners::{Homes, Owners};
 use records::Records;
 use std::ops::Range;
 use text::Text;
@@ -86,19 +88,27 @@ pub(super) fn check(
     let text = Text::of(sources);
     let mut findings = Vec::new();
     let accounted_for = answer.sole_places(&text);
+    let mut homes = Homes::default();
+    let has_inner_lists = answer.families.iter().any(|family| family.is_nested);
     for family in &answer.families {
         let Some(records) = Records::of(family, &text) else { continue };
-        let Some(mixed) = claims::mixed(family, &records, root, &text) else { continue };
+        let Some(mut mixed) = claims::mixed(family, &records, root, &text) else { continue };
+        let owners = homes.owners_of(family, root);
+        mixed.extend(owners.strays(family, &records, &text));
+        if has_inner_lists {
+            homes.add(family, &records);
+        }
         let mut unclaimed = Vec::new();
         if family.complete != Some(false) {
-            unclaimed = Gaps { family, records: &records, text: &text }.find(&accounted_for);
+            unclaimed = Gaps { family, records: &records, owners: &owners, text: &text }
+                .find(&accounted_for);
         }
         if !unclaimed.is_empty() || !mixed.is_empty() {
             findings.push(ListFindings {
                 must_be_complete: family.complete == Some(true),
                 item_type: family.item_type,
                 context: context(&unclaimed, family, &records, &text),
-                unclaimed: placed(&unclaimed, family, &records, &text),
+                unclaimed: placed(&unclaimed, family, &records, &owners, &text),
                 mixed,
             });
         }
@@ -111,6 +121,7 @@ fn placed(
     unclaimed: &[usize],
     family: &Family<'_>,
     records: &Records,
+    owners: &Owners,
     text: &Text<'_>,
 ) -> Vec<Unclaimed> {
     let is_in_order = records.are_claimed_in_order();
@@ -134,12 +145,16 @@ fn placed(
         let has_sure_list =
             !family.is_nested || is_of_list(in_block.first()) && is_of_list(in_block.last());
         let bytes = &records.bytes[record];
+        let (list, index) = match owners.list_at(bytes.start) {
+            Some(owner) if owners.is_empty(owner) => (owner, Some(0)),
+            _ => (list, (is_in_order && has_sure_list).then_some(index)),
+        };
         placed.push(Unclaimed {
             record: text.part(bytes),
             span: text.span(bytes),
             offset: bytes.start,
             list: family.lists[list].clone(),
-            index: (is_in_order && has_sure_list).then_some(index),
+            index,
         });
     }
     placed

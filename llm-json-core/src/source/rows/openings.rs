@@ -50,15 +50,19 @@ impl<'a> Opening<'a> {
         for (opening, (values, records)) in fitting {
             let is_needless =
                 opening.lead.is_plain() && values < on_one_line + sample.len() / 2 + 1;
-            if 4 * values < 3 * most_values || is_needless {
+            if 5 * values < 2 * most_values || is_needless {
                 continue;
             }
-            // The lines of a record stand together, and its first label comes before its others.
+            // The lines of a record stand together, under one that is less indented or has a marker. Its
+            // first label comes before its others.
             let gaps = records.iter().filter(|&lines| has_gap(&text.lines[lines.clone()])).count();
             let first = text.lines.iter().position(|line| opening.lead.covers(&line.lead));
             let has_label = !opening.lead.label.is_empty();
+            let Lead { indent, marker, .. } = opening.lead;
+            let marks = (matches!(marker, Marker::Heading(_)), marker != Marker::None);
+            let structure = (Reverse(gaps), Reverse(indent), marks);
             let rank = (
-                Reverse(gaps),
+                structure,
                 values,
                 !opening.lead.is_plain(),
                 Reverse((opening.above, first)),

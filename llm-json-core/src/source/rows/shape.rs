@@ -1,6 +1,7 @@
 //! What the rows of a table look like: their cells, or else the figures around their words.
 
 use super::text::{Line, is_html_row};
+use crate::base::suspect::is_filler;
 use crate::base::table::HashSet;
 use crate::base::text::words;
 
@@ -185,7 +186,11 @@ impl Shape {
 
 impl Columns {
     fn likeness(&self, line: &str) -> Likeness {
-        let row = cells(line, self.separator);
+        let mut row = cells(line, self.separator);
+        // The last row of SQL or JSON has no comma after it.
+        if row.len() + 1 == self.least.len() && self.least.last() == Some(&Cell::Empty) {
+            row.push(Cell::Empty);
+        }
         if filled(&row) == 0 {
             return Likeness::Unlike;
         }
@@ -199,9 +204,18 @@ impl Columns {
         }
         let pairs = || std::iter::zip(&row, &self.least);
         let has_a_figure = pairs().any(|pair| pair == (&Cell::Figure, &Cell::Figure));
+        // A header has words in place of figures, and a subheading is bold or ends in a colon.
+        let only_lacks_figures = || {
+            let mut texts = std::iter::zip(line.split(self.separator), &self.least);
+            texts.all(|(text, &least)| least != Cell::Figure || is_blank_cell(text))
+                && self.least.contains(&Cell::Figure)
+                && (filled(&row) >= 2 || !line.contains(['*', ':']))
+        };
         if pairs().all(|(cell, least)| cell >= least) {
             Likeness::Full
-        } else if filled(&row) >= 2 && (has_a_figure || !self.least.contains(&Cell::Figure)) {
+        } else if filled(&row) >= 2 && (has_a_figure || !self.least.contains(&Cell::Figure))
+            || only_lacks_figures()
+        {
             Likeness::Partial
         } else {
             Likeness::Unlike
@@ -237,11 +251,24 @@ fn has_only_plain_commas(line: &str) -> bool {
     line.split(',').skip(1).all(|rest| rest.starts_with(' ') || matches!(digits(rest), 2 | 3))
 }
 
+fn is_blank_cell(text: &str) -> bool {
+    !text.contains(char::is_alphanumeric) || is_filler(text.trim())
+}
+
 fn filled(row: &[Cell]) -> usize {
     row.iter().filter(|&&cell| cell != Cell::Empty).count()
 }
 
 impl Frames {
+    /// Whether `line` has a number for a name, or `n/a` for its last figure.
+    fn is_odd_row(&self, line: &str, own: &Frame) -> bool {
+        let Some(first) = self.frames.first().filter(|frame| !frame.trailing.is_empty()) else {
+            return false;
+        };
+        let ends_blank = line.trim().rsplit_once("  ").is_some_and(|(_, last)| is_blank_cell(last));
+        ends_blank || !own.has_words && own.figures() > first.outer_figures()
+    }
+
     fn likeness(&self, line: &str) -> Likeness {
         if self.keyword.as_ref().is_some_and(|keyword| !line.starts_with(keyword)) {
             return Likeness::Unlike;
@@ -276,7 +303,7 @@ impl Frames {
             Likeness::Unlike
         } else if self.frames.contains(&own) || self.frames.iter().any(fits) {
             Likeness::Full
-        } else if self.frames.iter().any(nearly_fits) {
+        } else if self.frames.iter().any(nearly_fits) || self.is_odd_row(line, &own) {
             Likeness::Partial
         } else {
             Likeness::Unlike

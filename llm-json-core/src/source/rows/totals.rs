@@ -69,7 +69,7 @@ const QUALIFIERS: &[&str] = &[
     "gbp",
     "rm",
 ];
-const PAGES: &[&str] = &["page", "seite", "página", "pagina", "continued"];
+const PAGES: &[&str] = &["page", "seite", "página", "pagina"];
 
 fn label(line: &str) -> impl Iterator<Item = &str> {
     words(line).filter(|word| word.starts_with(char::is_alphabetic))
@@ -92,5 +92,8 @@ pub(super) fn names_total(line: &str) -> bool {
 }
 
 pub(super) fn names_page(line: &str) -> bool {
-    line.contains(|c: char| c.is_ascii_digit()) && label(line).any(|word| is_among(word, PAGES))
+    let is_page_number = |(word, next): (&str, &str)| {
+        is_among(word, PAGES) && next.starts_with(|c: char| c.is_ascii_digit())
+    };
+    std::iter::zip(words(line), words(line).skip(1)).any(is_page_number)
 }
