@@ -60,7 +60,7 @@ impl<'a> Opening<'a> {
             let has_label = !opening.lead.label.is_empty();
             let Lead { indent, marker, .. } = opening.lead;
             let marks = (matches!(marker, Marker::Heading(_)), marker != Marker::None);
-            let structure = (Reverse(gaps), Reverse(indent), marks);
+            let structure = (2 * gaps < records.len(), Reverse(indent), marks);
             let rank = (
                 structure,
                 values,
