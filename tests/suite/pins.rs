@@ -1,4 +1,5 @@
-//! What users have stored depends on these values, so none of them may change.
+//! What users have stored depends on these values, so none of them may change. Those of requests
+//! change with the wording alone, and the changelog must then say that cached replies miss.
 
 use crate::support::Ticket;
 use llm_json_core::model::{Attachment, Message};
@@ -70,7 +71,7 @@ fn the_fingerprint_of_a_first_request_is_that_in_released_caches() {
         crate::support::GOOD
     };
     Extractor::<Ticket>::new().model("small").run("Classify: it crashes.", model).unwrap();
-    assert_eq!(seen, "c394d3bc67fc694aaab11e65a97a5494f466e71b293e8e3b3fc1a286a06f10a1");
+    assert_eq!(seen, "82d020a6c1be36faee4cf06ff0bcacc679260ffef5cc8c4e919fc8bf340ed125");
 }
 
 #[test]
@@ -81,7 +82,7 @@ fn the_fingerprint_of_a_request_with_tools_is_the_same_with_any_features() {
         "Hello."
     };
     Toolbox::<Action>::new().unwrap().extractor().run("Say hello.", model).unwrap();
-    assert_eq!(seen, "26febab69833c399d47b551ab1819902ed98e0ace29a1dbd03f63ddb7e31b5bc");
+    assert_eq!(seen, "5310e8aa197aecdfb5b186a99b6b1a83d4c52068db8d1ae0fa7eefa030b07b8e");
 }
 
 #[test]

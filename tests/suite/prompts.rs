@@ -2,6 +2,10 @@
 
 #![allow(dead_code)]
 
+#[cfg(feature = "client")]
+mod caches;
+mod layout;
+
 use crate::support::{BAD, GOOD, Ticket, ticket};
 use llm_json_core::model::Role;
 use llm_json_core::prompts::Wording;
@@ -34,7 +38,7 @@ enum Payment {
 
 #[test]
 fn the_compact_wording_looks_like_json_and_is_half_as_long_as_json_schema() {
-    let expected = r#"{"items": [{"sku": <string>, "qty": <integer min 1>}], "payment": {"by": "cash"} or {"by": "card", "last_digits": <string>}, "note": <string or null>}
+    let expected = r#"{"items":[{"sku":<string>,"qty":<integer min 1>}],"payment":{"by":"cash"} or {"by":"card","last_digits":<string>},"note":<string or null>}
 - items: not empty"#;
     assert_eq!(Order::schema_text(), expected);
     for schema in [Order::schema(), Item::schema(), Payment::schema(), Vec::<Order>::schema()] {
@@ -54,7 +58,7 @@ fn doc_comments_become_descriptions() {
     }
     assert_eq!(
         Urgency::schema_text(),
-        "<one of \"Low\", \"High\">\n- How urgent. \"High\" = Someone must act today."
+        "<one of \"Low\",\"High\">\n- How urgent. \"High\" = Someone must act today."
     );
     for wording in [Wording::Compact, Wording::TypeScript, Wording::JsonSchema] {
         let text = Ticket::schema().text(wording);
@@ -71,12 +75,13 @@ fn prompts(extractor: Extractor<Ticket>, task: &str, replies: &[&str]) -> Vec<St
 }
 
 #[test]
-fn the_first_prompt_has_the_task_the_schema_the_examples_and_last_the_instruction() {
+fn the_first_prompt_has_the_schema_the_examples_the_task_and_last_the_instruction() {
     let prompt =
         prompts(Extractor::new().example("It dies.", &ticket()), "THE TASK", &[GOOD]).remove(0);
-    let places = ["THE TASK", &Ticket::schema_text(), "It dies.", GOOD]
+    let example = serde_json::to_string(&ticket()).unwrap();
+    let places = [&Ticket::schema_text(), "It dies.", &example, "THE TASK"]
         .map(|part| prompt.find(part).unwrap());
-    assert!(places.is_sorted() && prompt.ends_with("JSON only."), "{prompt}");
+    assert!(places.is_sorted() && prompt.ends_with("one compact JSON object."), "{prompt}");
 }
 
 #[test]

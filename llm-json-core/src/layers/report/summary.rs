@@ -84,6 +84,17 @@ impl Summary {
         (self.usable() > 0).then(|| self.usage.total() as f64 / self.usable() as f64)
     }
 
+    /// The share of input tokens that providers read from their caches, from 0 to 1, if there were any.
+    pub fn cached_share(&self) -> Option<f64> {
+        let Usage { input_tokens, cached_tokens, .. } = self.usage;
+        (input_tokens > 0).then(|| cached_tokens.min(input_tokens) as f64 / input_tokens as f64)
+    }
+
+    /// The least number of tokens that were written to a provider's cache and never read.
+    pub(super) fn unread_cache_writes(&self) -> u64 {
+        self.usage.cache_write_tokens.saturating_sub(self.usage.cached_tokens)
+    }
+
     /// All the money spent, for each usable value, if there were any.
     pub fn cost_per_usable(&self) -> Option<f64> {
         let cost = self.cost?;

@@ -73,6 +73,14 @@ pub(super) fn table(summaries: &BTreeMap<String, Summary>) -> Table<'_> {
         Some(tokens) => format!("{tokens:.0}"),
         None => "-".to_owned(),
     });
+    if summaries.values().any(|summary| summary.cached_share().is_some_and(|share| share > 0.0)) {
+        table.row("input read from the provider's cache", |summary| {
+            summary.cached_share().map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+        });
+    }
+    if summaries.values().any(|summary| summary.unread_cache_writes() > 0) {
+        table.row("cache writes paid for and never read", Summary::unread_cache_writes);
+    }
     if summaries.values().any(|summary| summary.cost.is_some()) {
         let money =
             |amount: Option<f64>| amount.map_or("-".to_owned(), |amount| format!("{amount:.6}"));

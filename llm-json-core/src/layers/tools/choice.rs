@@ -45,6 +45,12 @@ impl Offer {
         };
         Ok(ToolSet { tools, calls })
     }
+
+    /// The tools that the one was chosen from, if the turn is held to one.
+    pub(super) fn listed(&self, all: &ToolSet) -> Option<ToolSet> {
+        let ToolChoice::Named(_) = self.choice else { return None };
+        Self { choice: ToolChoice::Auto, ..self.clone() }.of(all).ok()
+    }
 }
 
 fn named(tools: &[Tool], names: &[String]) -> Result<Vec<Tool>, String> {

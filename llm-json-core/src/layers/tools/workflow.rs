@@ -58,7 +58,8 @@ impl<A: 'static, T: 'static> Workflow<Turn<A, T>> for Turns<A, T> {
         let mut catalog = self.toolbox.catalog.clone();
         catalog.options = options.clone();
         let offered = self.offered();
-        let opening = opening(&task, prompts, &offered, manner.has_answer.then_some(options));
+        let mut opening = opening(&task, prompts, &offered, manner.has_answer.then_some(options));
+        opening.layout.listed_tools = self.offer.listed(&catalog.set);
         let given = Given::by(Arc::clone(&task), prompts.system.clone());
         let answer = self.answering.map(|exchange| {
             // Only its last message is used, so it must be worded as a conversation's next.

@@ -5,15 +5,32 @@ use super::message::{Message, Role};
 use crate::base::reply::estimate_tokens;
 use crate::base::text::{one_line, quoted};
 use crate::model::prompt::block;
+use crate::schema::dialect::ToolSet;
+use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Transcript {
     pub(crate) messages: Vec<Message>,
     pub(crate) text: String,
-    /// How many messages, from the first, later requests are likely to repeat.
+    /// How many messages, from the first, come before the task's own.
     pub(crate) shared: usize,
-    /// How many bytes at the start of the next message a retry with the task repeats.
+    pub(crate) layout: Layout,
+}
+
+/// Where the parts of a conversation lie, for a provider's cache.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(not(feature = "wire"), allow(dead_code))]
+pub(crate) struct Layout {
+    /// The bytes of the first message that say no more than the answer's schema does.
+    pub(crate) format: Range<usize>,
+    /// How many bytes at the start of the task's message all tasks share.
+    pub(crate) briefing_bytes: usize,
+    /// How many bytes at the start of that message a retry repeats.
     pub(crate) task_bytes: usize,
+    /// Whether it asks for something other than the answer, whose schema no later request has.
+    pub(crate) has_own_schema: bool,
+    /// The tools of the conversation's other turns, if this one is held to one of them.
+    pub(crate) listed_tools: Option<ToolSet>,
 }
 
 impl Transcript {

@@ -95,7 +95,7 @@ impl Writer<'_> {
             Form::Choice(choices) if choices.values.len() == 1 && rules.is_empty() => {
                 return Shape::Literal(quoted(&choices.values[0]));
             }
-            Form::Choice(choices) => &format!("one of {}", terms::literals(choices, ", ")),
+            Form::Choice(choices) => &format!("one of {}", terms::literals(choices, ",")),
             Form::List(list) => return Shape::Literal(self.list(ty, list, path)),
             Form::Object(object) => return Shape::Literal(self.object(object, path)),
             Form::Union(union) => return Shape::Literal(self.union(union, path)),
@@ -119,7 +119,7 @@ impl Writer<'_> {
         if ty.tuple().is_none() {
             items.push(self.write(list.item, &format!("{path}[]"), Vec::new()).text());
         }
-        format!("[{}]", items.join(", "))
+        format!("[{}]", items.join(","))
     }
 
     fn table(&mut self, (id, row): (TyId, &Object), path: &str) -> String {
@@ -148,7 +148,7 @@ impl Writer<'_> {
             let mut path = path.to_owned();
             push_key(&mut path, &field.name);
             let value = self.write(field.ty, &path, remarks).text();
-            members.push(format!("{}: {value}", quoted(&field.name)));
+            members.push(format!("{}:{value}", quoted(&field.name)));
         }
         for (index, entry) in object.entry_types().enumerate() {
             let key = match (object.patterns.get(index), object.key) {
@@ -159,9 +159,9 @@ impl Writer<'_> {
                 (None, None) => "<key>".to_owned(),
             };
             let value = self.write(entry, &format!("{path}[key]"), Vec::new()).text();
-            members.push(format!("{key}: {value}"));
+            members.push(format!("{key}:{value}"));
         }
-        format!("{{{}}}", members.join(", "))
+        format!("{{{}}}", members.join(","))
     }
 
     fn union(&mut self, union: &Union, path: &str) -> String {

@@ -1,9 +1,19 @@
-//! The first prompt: the task, the schema, any examples, and last the instruction.
+//! The first prompt: the schema and any examples, which all tasks share, then the task and the instruction.
 
 use super::fence::block;
+use super::minify::minified;
 use super::wording::Wording;
-use crate::schema::Schema;
+use crate::schema::{ROOT, Schema};
 use std::fmt;
+
+/// The last words of a request. A small model that is not told of one object may write a list of them.
+pub(super) fn instruction_for(schema: &Schema) -> &'static str {
+    if schema.0[ROOT].object().is_some() {
+        "Reply with one compact JSON object."
+    } else {
+        "Reply with compact JSON only."
+    }
+}
 
 /// A few-shot example.
 #[derive(Clone, Debug)]
@@ -13,36 +23,36 @@ pub(crate) struct Example {
     pub(crate) answer: String,
 }
 
-/// What the first prompts of all of an extractor's runs have in common.
+/// What the requests of all of an extractor's runs have in common.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Briefing {
     schema_text: String,
-    heading: &'static str,
     examples: Vec<Example>,
+    /// The schema and the examples under their headings, with a line break after them.
+    pub(crate) text: String,
+    /// How many bytes at the start of that say no more than the schema itself does.
+    pub(crate) format_bytes: usize,
+    pub(crate) instruction: &'static str,
 }
 
 impl Briefing {
-    pub(crate) fn new(schema: &Schema, wording: Wording, examples: Vec<Example>) -> Self {
-        Self { schema_text: schema.text(wording), heading: wording.heading(), examples }
+    pub(crate) fn new(schema: &Schema, wording: Wording, mut examples: Vec<Example>) -> Self {
+        let schema_text = schema.text(wording);
+        let mut text = format!("{}\n{schema_text}\n", wording.heading());
+        // A caller who has chosen a wording wants it sent.
+        let format_bytes = if wording == Wording::default() { text.len() } else { 0 };
+        for Example { input, answer } in &mut examples {
+            *answer = minified(answer);
+            text += &format!("{}\nExample answer:\n{answer}\n", block("Example task:", input));
+        }
+        Self { schema_text, examples, text, format_bytes, instruction: instruction_for(schema) }
     }
 
-    /// The caller's system prompt with the briefing after it. A caller who words the prompts gets
-    /// no `framing` words of ours.
-    pub(crate) fn after_system(&self, system: &str, framing: bool) -> String {
-        if framing {
-            return format!("{system}\n\n{}\nReply with JSON only.", self.framed());
-        }
-        let mut text = format!("{system}\n\n{}", self.schema_text);
+    /// The schema and the examples with no words of ours, for a caller who words the prompts.
+    pub(crate) fn bare(&self) -> String {
+        let mut text = self.schema_text.clone();
         for Example { input, answer } in &self.examples {
             text += &format!("\n{}\n{answer}", block("", input));
-        }
-        text
-    }
-
-    fn framed(&self) -> String {
-        let mut text = format!("{}\n{}", self.heading, self.schema_text);
-        for Example { input, answer } in &self.examples {
-            text += &format!("\n{}\nExample answer:\n{answer}", block("Example task:", input));
         }
         text
     }
@@ -84,11 +94,10 @@ impl fmt::Display for FirstPrompt<'_> {
         if self.is_under_system {
             return f.write_str(self.task);
         }
+        f.write_str(&self.briefing.text)?;
         if !self.task.is_empty() {
             writeln!(f, "{}", block("Task:", self.task))?;
         }
-        let subject =
-            if self.briefing.examples.is_empty() { "" } else { " to the task at the top" };
-        write!(f, "{}\nReply{subject} with JSON only.", self.briefing.framed())
+        f.write_str(self.briefing.instruction)
     }
 }

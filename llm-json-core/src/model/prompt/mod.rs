@@ -3,6 +3,7 @@
 mod compact;
 mod fence;
 mod first;
+mod minify;
 mod parts;
 mod repair;
 mod rows;
@@ -20,6 +21,8 @@ pub(crate) use parts::{AskedPart, AskedRest, NULL_FOR_GAP, PartsForm};
 pub use repair::RepairPrompt;
 pub(crate) use repair::{BE_BRIEF, MAX_ISSUE_CHARS, MAX_ISSUES, NULL_IF_NOT_GIVEN, is_gap};
 pub(crate) use rows::AskedRows;
-pub(crate) use sources::{Grounds, dispute_prompt, piece_section, sources_section};
+pub(crate) use sources::{
+    Grounds, dispute_prompt, passage_section, piece_section, sources_section,
+};
 pub(crate) use tools::{answer_guide, tool_guide};
 pub use wording::Wording;

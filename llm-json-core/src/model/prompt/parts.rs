@@ -1,6 +1,7 @@
 //! The words that ask for less than the whole answer: some parts, or the rest of a list.
 
 use super::fence::block;
+use super::minify::minified;
 use super::repair::{MAX_ISSUE_CHARS, MAX_ISSUES, is_null_or_missing};
 use crate::base::outcome::Issue;
 use crate::base::text::{clip, one_line};
@@ -16,6 +17,8 @@ pub(crate) enum PartsForm {
     Afresh,
     /// For fields of a short answer, since a small model reads best when it is asked as it was at first.
     AfreshInWholeFormat,
+    /// With all the other fields, so that a native schema stays the same and the provider's cache is read.
+    AfreshInWholeAnswer,
 }
 
 /// A part of a rejected answer that is asked for alone.
@@ -50,7 +53,7 @@ impl AskedPart {
     /// The part with its old value and its issues.
     pub(super) fn shown(&self) -> String {
         let mut words = match &self.written {
-            Some(written) => block(&format!("{}:", self.heading()), written),
+            Some(written) => block(&format!("{}:", self.heading()), &minified(written)),
             None => format!("{}.", self.heading()),
         };
         for issue in self.issues.iter().take(MAX_ISSUES) {
@@ -77,15 +80,6 @@ impl AskedPart {
             line += ": ";
         }
         Some(format!("- {line}{rules}\n"))
-    }
-
-    /// The same under the format of the whole answer, which does not say that a gap may stay null.
-    pub(super) fn note(&self) -> String {
-        let mut options = Vec::from_iter(self.broken_rules());
-        if self.is_gap {
-            options.push(NULL_FOR_GAP.to_owned());
-        }
-        format!("- {}: {}\n", self.heading(), options.join(", or "))
     }
 
     fn broken_rules(&self) -> Option<String> {
@@ -115,11 +109,12 @@ impl fmt::Display for AskedRest {
             "Your reply was cut off. The first {} items of {list} are kept, and end with these:",
             self.kept
         );
+        let last: Vec<String> = self.last.iter().map(|item| minified(item)).collect();
         write!(
             f,
             "{}\nGo on from there. Reply in the same form, but begin {list} with those {} items again, \
              and follow them with every item that remains.",
-            block(&heading, &self.last.join(",\n")),
+            block(&heading, &last.join(",\n")),
             self.last.len(),
         )
     }

@@ -1,6 +1,7 @@
 //! The repair prompt: the latest reply, its issues and the schema, and no history.
 
 use super::fence::block;
+use super::first::instruction_for;
 use super::parts::{AskedPart, AskedRest, PartsForm};
 use super::rows::AskedRows;
 use super::shorten::{self, MAX_REPLY_BYTES};
@@ -14,6 +15,7 @@ use std::fmt;
 
 pub(crate) const BE_BRIEF: &str =
     "Be brief in your wording, so that the whole answer fits, but leave out no item.";
+const COMPLETE: &str = "Reply with the complete, compact JSON only.";
 
 // What to write where the truth breaks the schema. A model may ignore these, so checks back them up.
 pub(crate) const NULL_IF_NOT_GIVEN: &str = "If the task does not give a value, write null for it.";
@@ -44,7 +46,7 @@ pub struct RepairPrompt<'a> {
     task: Option<String>,
     include_task: Option<bool>,
     wording: Wording,
-    /// Whether a system prompt has the schema already.
+    /// Whether the request has the schema already.
     pub(crate) schema_is_given: bool,
     /// The parts to ask for in place of the whole, and the schema of that answer.
     pub(crate) parts: Option<(&'a [AskedPart], &'a Schema)>,
@@ -53,6 +55,8 @@ pub struct RepairPrompt<'a> {
     /// Or else the items of some rows, and the schema of their list.
     pub(crate) rows: Option<(&'a AskedRows, &'a Schema)>,
     pub(crate) parts_form: PartsForm,
+    /// The schema of the whole with null offered for each part that had no value, if any had none.
+    pub(crate) whole_with_gaps: Option<&'a Schema>,
     /// Whether a value was missing, where the issues alone may not show that.
     pub(crate) has_gap: bool,
     /// Whether a number that breaks a bound is in the task.
@@ -75,6 +79,7 @@ impl Schema {
             rest: None,
             rows: None,
             parts_form: PartsForm::Shown,
+            whole_with_gaps: None,
             has_gap: false,
             has_given_number: false,
             times_sent: 0,
@@ -186,17 +191,26 @@ impl RepairPrompt<'_> {
         {
             let keys: Vec<String> = parts.iter().map(|part| quoted(&part.key)).collect();
             let noun = if keys.len() == 1 { "key" } else { "keys" };
-            only_keys =
-                format!("Reply with JSON only, and with only the {noun} {}.", keys.join(", "));
-            sentences.push(&only_keys);
-        } else if self.parts.is_some() || self.rest.is_some() || self.rows.is_some() {
-            sentences.push("Reply with JSON only.");
+            // Told to write those alone, a small model crams the other fields into them.
+            only_keys = format!("It needs only the {noun} {}.", keys.join(", "));
+            sentences.extend([instruction_for(self.schema), &only_keys]);
+        } else if self.parts_form == PartsForm::AfreshInWholeAnswer {
+            sentences.push(COMPLETE);
+        } else if let Some(schema) = self.narrow_schema() {
+            sentences.push(instruction_for(schema));
         } else if issues.iter().any(is_too_long) {
-            sentences.extend([BE_BRIEF, "Reply with the complete JSON only."]);
+            sentences.extend([BE_BRIEF, COMPLETE]);
         } else {
-            sentences.push("Reply with the complete, corrected JSON only.");
+            sentences.push("Reply with the complete, corrected, compact JSON only.");
         }
         sentences.join(" ")
+    }
+
+    /// The schema of the reply, if less than the whole is asked for.
+    fn narrow_schema(&self) -> Option<&Schema> {
+        let of_rows = self.rows.map(|(_, schema)| schema);
+        let of_rest = self.rest.as_ref().map(|_| self.schema);
+        self.parts.map(|(_, schema)| schema).or(of_rows).or(of_rest)
     }
 
     /// What to write where the truth breaks the schema.
@@ -230,6 +244,25 @@ impl RepairPrompt<'_> {
         sentences
     }
 
+    /// The format of the whole answer, unless the request has it already.
+    fn missing_format(&self) -> String {
+        if self.schema_is_given { String::new() } else { self.schema.section(self.wording) + "\n" }
+    }
+
+    /// All that follows the task.
+    pub(crate) fn question(&self) -> String {
+        if let Some(request) = self.narrow_request() {
+            return request;
+        }
+        let faults = match &self.rest {
+            Some(rest) => rest.to_string(),
+            None => {
+                format!("{}\n{}", block("This reply was rejected:", &self.reply()), self.problems())
+            }
+        };
+        format!("{faults}\n{}{}", self.missing_format(), self.instruction())
+    }
+
     /// What to say next in a conversation that already holds the task, the schema and the reply.
     pub(crate) fn follow_up(&self) -> String {
         if let Some(request) = self.narrow_request() {
@@ -257,6 +290,7 @@ impl RepairPrompt<'_> {
 
     fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
         let format = |schema: &Schema| schema.section(self.wording);
+        let notes: String = parts.iter().filter_map(AskedPart::afresh).collect();
         let request = match self.parts_form {
             PartsForm::Shown => {
                 let parts: Vec<String> = parts.iter().map(AskedPart::shown).collect();
@@ -266,17 +300,16 @@ impl RepairPrompt<'_> {
                     format(schema)
                 )
             }
-            PartsForm::Afresh => {
-                let notes: String = parts.iter().filter_map(AskedPart::afresh).collect();
-                if parts.iter().all(AskedPart::is_top_level) {
-                    format!("{}\n{notes}", format(schema))
-                } else {
-                    format!("Give only this:\n{notes}{}\n", format(schema))
-                }
+            PartsForm::Afresh if parts.iter().all(AskedPart::is_top_level) => {
+                format!("{}\n{notes}", format(schema))
             }
-            PartsForm::AfreshInWholeFormat => {
-                let notes: String = parts.iter().map(AskedPart::note).collect();
-                format!("{}\n{notes}", format(self.schema))
+            PartsForm::Afresh => format!("Give only this:\n{notes}{}\n", format(schema)),
+            // Offered null in a note, a small model mostly takes it. Within the format, it reads first.
+            PartsForm::AfreshInWholeFormat | PartsForm::AfreshInWholeAnswer => {
+                match self.whole_with_gaps {
+                    Some(whole) => format!("{}\n{notes}", format(whole)),
+                    None => self.missing_format() + &notes,
+                }
             }
         };
         request + &self.instruction()
@@ -296,22 +329,7 @@ impl fmt::Display for RepairPrompt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(task) = self.included_task().filter(|task| !task.is_empty()) {
             writeln!(f, "{}", block("Task:", task))?;
-            if self.parts_form == PartsForm::Shown {
-                writeln!(f)?;
-            }
         }
-        if let Some(request) = self.narrow_request() {
-            return f.write_str(&request);
-        }
-        if let Some(rest) = &self.rest {
-            write!(f, "{rest}\n\n")?;
-        } else {
-            let reply = block("This reply was rejected:", &self.reply());
-            write!(f, "{reply}\n{}\n\n", self.problems())?;
-        }
-        if !self.schema_is_given {
-            write!(f, "{}\n\n", self.schema.section(self.wording))?;
-        }
-        f.write_str(&self.instruction())
+        f.write_str(&self.question())
     }
 }

@@ -4,13 +4,13 @@ use super::fence::block;
 use crate::base::text::{one_line, quoted};
 use crate::source::{Notation, Source};
 
-/// `source` in a fence under a heading that names it, with a line break after it.
-fn source_block(what: &str, source: &Source) -> String {
+/// `text` of `source` in a fence under a heading that names it, with a line break after it.
+fn source_block(what: &str, source: &Source, text: &str) -> String {
     let heading = match source.name() {
         "" => what.to_owned(),
         name => format!("{what} {}", quoted(name)),
     };
-    let mut words = data_block(&heading, source.text());
+    let mut words = data_block(&heading, text);
     for notation in source.notations() {
         words += match notation {
             Notation::DayFirst => "Its dates have the day before the month.\n",
@@ -29,7 +29,14 @@ fn data_block(heading: &str, text: &str) -> String {
 /// The sources that are to be shown, each followed by a line break.
 pub(crate) fn sources_section(sources: &[Source]) -> String {
     let shown = sources.iter().filter(|source| source.is_in_prompt());
-    shown.map(|source| source_block("Source", source)).collect()
+    shown.map(|source| source_block("Source", source, source.text())).collect()
+}
+
+/// Some stretches of one source, in place of all the sources.
+pub(crate) fn passage_section(stretches: &[Source]) -> String {
+    let lines: Vec<&str> = stretches.iter().map(|lines| lines.text().trim_end()).collect();
+    let section = |source| source_block("Lines of the source", source, &lines.join("\n…\n"));
+    stretches.first().map(section).unwrap_or_default()
 }
 
 /// A piece of a long source, after the lines from elsewhere that it needs, such as a table's header.
@@ -41,7 +48,7 @@ pub(crate) fn piece_section(piece: &Source, context: &[Source]) -> String {
         let heading = "Context from earlier in the source. Extract nothing from it:";
         section = block(heading, &lines.join("\n")) + "\n";
     }
-    section += &source_block("One piece of the source", piece);
+    section += &source_block("One piece of the source", piece, piece.text());
     section
         + "The other pieces are read apart. Give all that this piece has, and null or an empty list for what it has not.\n"
 }
@@ -80,7 +87,7 @@ pub(crate) fn dispute_prompt(
             };
         }
     }
-    let members: Vec<String> = fields.iter().map(|(key, ..)| format!("\"{key}\": …")).collect();
-    words += "\nReply with JSON only, giving each value as it is written above: ";
-    format!("{words}{{{}}}", members.join(", "))
+    let members: Vec<String> = fields.iter().map(|(key, ..)| format!("\"{key}\":…")).collect();
+    words += "\nReply with compact JSON only, giving each value as it is written above: ";
+    format!("{words}{{{}}}", members.join(","))
 }

@@ -32,6 +32,6 @@ pub(crate) fn tool_guide(tools: &ToolSet, wording: Wording, answer: &str) -> Str
 pub(crate) fn answer_guide(schema: &Schema, wording: Wording) -> String {
     let section = schema.section(wording);
     format!(
-        "When you have no tool left to call, give your final answer.\n{section}\nWrite that answer as JSON only."
+        "When you have no tool left to call, give your final answer.\n{section}\nWrite that answer as compact JSON only."
     )
 }

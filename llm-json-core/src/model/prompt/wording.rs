@@ -15,7 +15,7 @@ use crate::schema::Schema;
 ///     age: u8,
 /// }
 ///
-/// assert_eq!(Person::schema_text(), r#"{"age": <integer 0 to 150>}"#);
+/// assert_eq!(Person::schema_text(), r#"{"age":<integer 0 to 150>}"#);
 /// let typescript = Person::schema().text(Wording::TypeScript);
 /// assert_eq!(typescript, "type Person = {\n  \"age\": number; // integer, 0 to 150\n};");
 /// ```

@@ -40,7 +40,7 @@ impl Api {
             url: provider.url.to_owned(),
             constraint: Constraint::Schema(provider.dialect),
             body_fields: json!({}),
-            caches_tasks: true,
+            caches_tasks: false,
         }
     }
 
@@ -99,8 +99,9 @@ impl Api {
         self
     }
 
-    /// Sets whether a task is marked for Anthropic's cache, as it is by default. A marked task costs
-    /// a quarter more at first, and a tenth in each retry that repeats it.
+    /// Sets whether a task is marked for the cache of Anthropic, or of OpenAI from GPT-5.6. A marked task
+    /// costs a quarter more at first, and a tenth in each retry or opinion that repeats it. That pays
+    /// only if over 28% of tasks are repeated, so it is off by default.
     pub fn cache_tasks(self, caches_tasks: bool) -> Self {
         Self { caches_tasks, ..self }
     }
@@ -176,6 +177,11 @@ impl Api {
         let host = self.url.split('/').nth(2).unwrap_or_default();
         let constraint =
             if request.tools().is_some() { Constraint::PromptOnly } else { self.constraint };
+        // Any other server may only copy the provider's API, and ignore what it does not know.
+        let is_providers_own = !self.provider.key_variables.is_empty()
+            && (self.provider.url.split('/').nth(2) == Some(host)
+                || host.ends_with(".googleapis.com"));
+        let is_marked = self.provider.is_openai && takes_breakpoints(self.model(request));
         Plan {
             form,
             constraint: Self::usable(constraint, form, request),
@@ -189,7 +195,11 @@ impl Api {
             fills_reasoning: host.ends_with(".deepseek.com"),
             renames_limit: self.provider.is_openai,
             long_streams: true,
+            takes_marks: form == Form::Messages || is_marked,
             caches_task: self.caches_tasks,
+            shows_schema: is_providers_own,
+            names_tool: is_providers_own,
+            shortens_ids: host.ends_with(".mistral.ai"),
         }
     }
 
@@ -281,6 +291,15 @@ impl Api {
         }
         Ok(body)
     }
+}
+
+/// Whether this is one of OpenAI's models from GPT-5.6 on, whose cache keeps only what ends at a mark.
+fn takes_breakpoints(model: &str) -> bool {
+    let Some(name) = model.trim_start_matches("ft:").strip_prefix("gpt-") else { return false };
+    let version = name.split(['-', ':']).next().unwrap_or_default();
+    let (major, minor) = version.split_once('.').unwrap_or((version, "0"));
+    // Azure writes GPT-3.5 as `gpt-35`.
+    major.len() == 1 && major.parse::<u8>().ok().zip(minor.parse::<u8>().ok()) >= Some((5, 6))
 }
 
 /// The URL and the body's fields are left out, since they may hold a key.

@@ -5,6 +5,7 @@ use super::provider::{Form, Provider};
 use super::state::{self, Piece};
 use crate::base::reply::{Constraint, Dialect};
 use crate::model::conversation::{Message, Request};
+use crate::schema::dialect::ToolSet;
 use crate::schema::facts::Encoding;
 use serde_json::{Value, json};
 use url::Url;
@@ -35,7 +36,15 @@ pub(crate) struct Plan {
     pub(crate) renames_limit: bool,
     /// Whether a stream may be as long as the newer models allow.
     pub(crate) long_streams: bool,
+    /// Whether the server takes marks for its cache, and whether the task gets one.
+    pub(crate) takes_marks: bool,
     pub(crate) caches_task: bool,
+    /// Whether the server shows a native schema to the model. One that only makes a grammar of it does not.
+    pub(crate) shows_schema: bool,
+    /// Whether a turn that is held to one tool names it, and lists the others too.
+    pub(crate) names_tool: bool,
+    /// Whether each call's id is made nine letters and digits, as Mistral wants.
+    pub(crate) shortens_ids: bool,
 }
 
 pub(super) struct Ask<'a> {
@@ -55,6 +64,20 @@ pub(super) struct Ask<'a> {
 impl<'a> Ask<'a> {
     pub(super) fn messages(&self) -> impl Iterator<Item = &'a Message> + use<'a> {
         self.request.messages().iter().chain(self.paused)
+    }
+
+    /// Whether anything is marked for the cache. Nothing would read what follows a schema of its own.
+    pub(super) fn marks_cache(&self) -> bool {
+        let is_native = matches!(self.plan.constraint, Constraint::Schema(_) | Constraint::Tool(_));
+        let has_own_schema = self.request.question.transcript.layout.has_own_schema;
+        self.plan.takes_marks && !(is_native && has_own_schema)
+    }
+
+    /// The tools to define. They lead the provider's cache and are bound to the model's thinking, so
+    /// they stay the same from turn to turn where a choice can name one of them.
+    pub(super) fn listed_tools(&self) -> Option<&'a ToolSet> {
+        let all = self.request.question.transcript.layout.listed_tools.as_ref();
+        all.filter(|_| self.plan.names_tool && self.plan.forces_calls).or(self.request.tools())
     }
 
     /// See [`state::pieces`].
@@ -96,10 +119,14 @@ impl<'a> Ask<'a> {
         self.plan.probabilities && self.request.wants_probabilities() && !calls
     }
 
-    pub(super) fn choice(&self) -> Choice {
-        match self.request.tools() {
-            Some(tools) if !tools.may_call() => Choice::None,
-            Some(tools) if tools.must_call() && self.plan.forces_calls => Choice::Any,
+    pub(super) fn choice(&self) -> Choice<'a> {
+        let Some((tools, listed)) = self.request.tools().zip(self.listed_tools()) else {
+            return Choice::Auto;
+        };
+        match tools.names().next() {
+            _ if !tools.may_call() => Choice::None,
+            Some(name) if tools.names().len() < listed.names().len() => Choice::Named(name),
+            _ if tools.must_call() && self.plan.forces_calls => Choice::Any,
             _ => Choice::Auto,
         }
     }
@@ -111,20 +138,21 @@ impl<'a> Ask<'a> {
 
 /// Which of the tools that are sent the model may call.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Choice {
+pub(super) enum Choice<'a> {
     Auto,
     None,
     Any,
+    Named(&'a str),
 }
 
-impl Choice {
-    /// As OpenAI's APIs name it. llama.cpp ignores a choice that names a tool, and a turn that is
-    /// held to one offers no other.
-    pub(super) fn for_openai(self) -> Option<&'static str> {
+impl Choice<'_> {
+    /// As OpenAI's APIs have it. They differ in how a tool is `named`.
+    pub(super) fn for_openai(self, named: fn(&str) -> Value) -> Value {
         match self {
-            Self::Auto => None,
-            Self::None => Some("none"),
-            Self::Any => Some("required"),
+            Self::Auto => Value::Null,
+            Self::None => "none".into(),
+            Self::Any => "required".into(),
+            Self::Named(name) => named(name),
         }
     }
 }

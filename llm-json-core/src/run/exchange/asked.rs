@@ -19,12 +19,23 @@ pub(super) enum Asked {
     Fields {
         fields: Box<Targets>,
         items: Option<Box<Targets>>,
+        scope: Scope,
     },
     /// Some items or fields, with their old values in sight.
     Parts(Box<Targets>),
     Rest(Box<Rest>),
     /// The items of rows that a list left out.
     Rows(Box<Rows>),
+}
+
+/// How much a question about fields shows, and how much it has the model write.
+pub(super) enum Scope {
+    /// All the sources, and the fields alone.
+    Fields,
+    /// All the sources, and the whole answer under the first request's schema.
+    WholeAnswer,
+    /// These lines of the sources, and the fields alone.
+    Passage(String),
 }
 
 /// What the reply to a question about parts is.
@@ -58,12 +69,21 @@ impl Asked {
     pub(super) fn schema<'a>(&'a self, whole: &'a Schema) -> &'a Schema {
         match self {
             Self::Rows(rows) => rows.schema(),
+            Self::Fields { scope: Scope::WholeAnswer, .. } => whole,
             _ => self.targets().map_or(whole, Targets::schema),
+        }
+    }
+
+    pub(super) fn passage(&self) -> Option<&str> {
+        match self {
+            Self::Fields { scope: Scope::Passage(lines), .. } => Some(lines),
+            _ => None,
         }
     }
 
     pub(super) fn put_in<'a>(&'a self, prompt: &mut RepairPrompt<'a>, whole: &'a Schema) {
         prompt.parts_form = match self {
+            Self::Fields { scope: Scope::WholeAnswer, .. } => PartsForm::AfreshInWholeAnswer,
             Self::Fields { fields, .. } if fields.are_fields_of_short_answer() => {
                 PartsForm::AfreshInWholeFormat
             }
@@ -71,6 +91,7 @@ impl Asked {
             Self::Whole | Self::Parts(_) | Self::Rest(_) | Self::Rows(_) => PartsForm::Shown,
         };
         prompt.parts = self.targets().map(|targets| (targets.asked(), targets.schema()));
+        prompt.whole_with_gaps = self.targets().and_then(Targets::whole_with_gaps);
         match self {
             Self::Scalar(part) => prompt.parts = Some((std::slice::from_ref(part), whole)),
             Self::Rest(rest) => prompt.rest = Some(rest.asked(&whole.0)),
@@ -88,7 +109,7 @@ impl Asked {
         attempt: usize,
     ) -> PartsReply {
         let (asked, wider) = match self {
-            Self::Fields { fields, items } => (&**fields, items.as_deref()),
+            Self::Fields { fields, items, .. } => (&**fields, items.as_deref()),
             Self::Parts(parts) => (&**parts, None),
             Self::Whole | Self::Scalar(_) | Self::Rest(_) | Self::Rows(_) => {
                 return PartsReply::Whole;

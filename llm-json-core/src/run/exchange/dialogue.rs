@@ -1,6 +1,8 @@
 //! Asking for one value until it passes: what is asked next, and what each reply is read as. None of
 //! it depends on the caller's type.
 
+mod price;
+
 use super::asked::{Asked, PartsReply};
 use super::config::PromptConfig;
 use super::prompter::Prompter;
@@ -19,6 +21,7 @@ use crate::run::retry::{
 };
 use crate::schema::ROOT;
 use crate::source::{Known, RowQueries, SourceCheck};
+use price::Tariff;
 use std::sync::Arc;
 
 /// How many of a failed retry's own issues are listed beside those of the answer that it was to mend.
@@ -50,6 +53,9 @@ pub(crate) struct Dialogue {
     basis: Option<Rejection>,
     /// Whether the whole is too long to ask for.
     asks_only_parts: bool,
+    /// Whether the model is shown all the task's sources, and not a piece.
+    shows_sources: bool,
+    tariff: Tariff,
     /// Each whole answer so far, as written or merged, with its attempt, if one may be salvaged.
     pub(super) salvageable: Vec<(usize, Reply)>,
 }
@@ -63,7 +69,9 @@ impl Dialogue {
     ) -> Self {
         let source_check = SourceCheck::of(task.sources.clone());
         let sources = sources_section(&task.sources);
-        Self::with_source_check(options, prompts, task, keeps_answer, source_check, sources)
+        let dialogue =
+            Self::with_source_check(options, prompts, task, keeps_answer, source_check, sources);
+        Self { shows_sources: true, ..dialogue }
     }
 
     /// A dialogue that shows `sources` and holds answers to `source_check`, whatever the task has.
@@ -85,6 +93,8 @@ impl Dialogue {
             said: None,
             basis: None,
             asks_only_parts: false,
+            shows_sources: false,
+            tariff: Tariff::default(),
             salvageable: Vec::new(),
         }
     }
@@ -194,14 +204,21 @@ impl Dialogue {
         self.asked.put_in(&mut prompt, &options.schema);
         prompt.has_gap = guard.awaits_values();
         prompt.has_given_number = guard.has_given_number_out_of_range(given, options.graph());
-        let transcript = self.prompter.follow_up(&options.schema, prompt, self.said.take());
+        let transcript = self.prompter.follow_up(
+            &options.schema,
+            prompt,
+            self.said.take(),
+            self.asked.passage(),
+        );
         self.question(transcript)
     }
 
-    fn question(&self, transcript: Transcript) -> Question {
-        let schema = self.asked.schema(&self.reader.options.schema).clone();
+    fn question(&self, mut transcript: Transcript) -> Question {
+        let whole = &*self.reader.options.schema;
+        let schema = self.asked.schema(whole);
+        transcript.layout.has_own_schema = !std::ptr::eq(schema, whole);
         let offers_null = !self.prompter.task.sources.is_empty();
-        Question { transcript, schema, offers_null, tools: None }
+        Question { transcript, schema: schema.clone(), offers_null, tools: None }
     }
 
     /// Notes what the latest answer got right. Gives it, and whether it was cut off, unless it cannot
@@ -248,7 +265,8 @@ impl Dialogue {
                 return Asked::Scalar(Box::new(scalar));
             }
             if let Some(fields) = Targets::afresh(options, rejected) {
-                return Asked::Fields { fields: Box::new(fields), items };
+                let scope = self.cheapest_scope(&fields);
+                return Asked::Fields { fields: Box::new(fields), items, scope };
             }
         }
         let have_parts_failed = has_failed && matches!(self.asked, Asked::Parts(_));
@@ -272,6 +290,7 @@ impl Dialogue {
         let Reply { finish, constraint, .. } = *reply;
         self.latest = Latest::Whole { attempt, finish, constraint };
         self.said = None;
+        self.tariff = Tariff::shown_by(reply);
         if self.prompter.prompts.salvages_last {
             self.salvageable.push((attempt, reply.clone()));
         }

@@ -1,4 +1,7 @@
 //! The messages that ask for one value, and for what was wrong with it.
+//!
+//! Every request has one order, so that a provider's cache can serve its start: the system prompt, the
+//! schema and examples, the history, the sources, the task, and last what is asked now.
 
 use super::config::PromptConfig;
 use crate::base::outcome::{Code, Rejection};
@@ -6,6 +9,7 @@ use crate::model::conversation::{Message, Task, Transcript};
 use crate::model::prompt::{BE_BRIEF, FirstPrompt, RepairPrompt, block};
 use crate::read::answer::hash;
 use crate::schema::Schema;
+use crate::source::Source;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -25,28 +29,101 @@ impl Prompter {
         Self { prompts, task, sources, replayed: Transcript::default(), times_sent: HashMap::new() }
     }
 
-    /// The system prompt, and the history if the task goes too.
-    fn prefix(&self, schema: &Schema, with_task: bool) -> Transcript {
+    /// Whether the caller's wording takes the place of ours in a retry.
+    pub(super) fn has_own_words(&self) -> bool {
+        self.prompts.first_wording.is_some() || self.prompts.repair_wording.is_some()
+    }
+
+    /// The system message and `history`. With no system prompt, the briefing has that message only if it
+    /// `is_ours` to place, and would otherwise come after the history or the task's files.
+    fn start(&self, schema: &Schema, history: &[Message], is_ours: bool) -> Transcript {
         let briefing = self.prompts.briefing(schema);
-        let framing = self.prompts.first_wording.is_none();
-        let system =
-            self.prompts.system.as_ref().map(|system| briefing.after_system(system, framing));
-        Transcript::after(system.as_deref(), if with_task { &self.task.history } else { &[] })
+        let has_lead = !self.task.history.is_empty() || !self.task.attachments.is_empty();
+        let (before, after) = match &self.prompts.system {
+            Some(system) if self.prompts.first_wording.is_some() => {
+                return Transcript::after(
+                    Some(&format!("{system}\n\n{}", briefing.bare())),
+                    history,
+                );
+            }
+            Some(system) => (format!("{system}\n\n"), briefing.instruction),
+            None if is_ours && has_lead => (String::new(), ""),
+            None => return Transcript::after(None, history),
+        };
+        let system = format!("{before}{}{after}", briefing.text);
+        let mut transcript = Transcript::after(Some(&system), history);
+        transcript.layout.format = before.len()..before.len() + briefing.format_bytes;
+        transcript
     }
 
-    fn fenced_task(&self) -> String {
-        if self.task.text.is_empty() { String::new() } else { block("Task:", &self.task.text) }
+    /// The request that puts `question` about the task, with these `sources`. With none, it has no task.
+    pub(super) fn request(
+        &self,
+        schema: &Schema,
+        sources: Option<&str>,
+        question: &str,
+    ) -> Transcript {
+        let history = if sources.is_some() { &self.task.history[..] } else { &[] };
+        let mut transcript = self.start(schema, history, true);
+        let mut words = String::new();
+        if transcript.shared == 0 {
+            let briefing = self.prompts.briefing(schema);
+            words += &briefing.text;
+            transcript.layout.format = 0..briefing.format_bytes;
+            transcript.layout.briefing_bytes = words.len();
+        }
+        let Some(sources) = sources else {
+            transcript.push_worded(Message::user(words + question));
+            return transcript;
+        };
+        if self.is_task_bare() {
+            self.push_bare_task(&mut transcript, question);
+            return transcript;
+        }
+        words += sources;
+        if !self.task.text.is_empty() {
+            words += &block("Task:", &self.task.text);
+            words.push('\n');
+        }
+        transcript.layout.task_bytes = words.len();
+        transcript.push_worded(self.with_attachments(words + question));
+        transcript
     }
 
-    /// Adds `words`, which hold the task, with the task's sources and attachments.
-    fn push_task(&self, transcript: &mut Transcript, words: String) {
-        let is_usual =
-            self.prompts.first_wording.is_none() && self.prompts.repair_wording.is_none();
-        let task = Some(self.fenced_task()).filter(|task| is_usual && words.starts_with(task));
-        transcript.task_bytes = self.sources.len() + task.map_or(0, |task| task.len());
-        let words =
-            if self.sources.is_empty() { words } else { format!("{}{words}", self.sources) };
-        transcript.push_worded(self.with_attachments(words));
+    /// Under a system prompt, a task with no source to show is the user's turn as it stands.
+    fn is_task_bare(&self) -> bool {
+        self.prompts.system.is_some() && !self.task.sources.iter().any(Source::is_in_prompt)
+    }
+
+    fn push_bare_task(&self, transcript: &mut Transcript, question: &str) {
+        let mut message = self.with_attachments(self.task.text.clone());
+        transcript.layout.task_bytes = message.content.len();
+        if !message.content.is_empty() {
+            transcript.write(&block("User:", &message.content));
+        }
+        if !question.is_empty() {
+            transcript.write(question);
+            message.content += if message.content.is_empty() { "" } else { "\n\n" };
+            message.content += question;
+        }
+        if !self.goes_on_from_history(&message.content) {
+            transcript.messages.push(message);
+        }
+    }
+
+    /// The request of a caller who words the prompts. Its `words` hold the task, if it has `sources`.
+    fn request_in(&self, schema: &Schema, sources: Option<&str>, words: String) -> Transcript {
+        let Some(sources) = sources else {
+            let mut transcript = self.start(schema, &[], false);
+            transcript.push_worded(Message::user(words));
+            return transcript;
+        };
+        let mut transcript = self.start(schema, &self.task.history, false);
+        transcript.layout.task_bytes = sources.len();
+        if !self.goes_on_from_history(&words) {
+            transcript.push_worded(self.with_attachments(format!("{sources}{words}")));
+        }
+        transcript
     }
 
     fn with_attachments(&self, content: String) -> Message {
@@ -63,31 +140,20 @@ impl Prompter {
     /// The first prompt. `last` is what another model got wrong.
     pub(super) fn open(&mut self, schema: &Schema, last: Option<&Rejection>) -> Transcript {
         self.times_sent.clear();
-        let Self { prompts, task, .. } = &*self;
+        let Self { prompts, task, sources, .. } = &*self;
         let is_under_system = prompts.system.is_some();
-        let usual =
-            FirstPrompt { task: &task.text, briefing: prompts.briefing(schema), is_under_system };
-        let mut transcript = self.prefix(schema, true);
-        match &prompts.first_wording {
+        let briefing = prompts.briefing(schema);
+        let transcript = match &prompts.first_wording {
             Some(wording) => {
-                let words = wording(&usual);
-                if !self.goes_on_from_history(&words) {
-                    self.push_task(&mut transcript, words);
-                }
-            }
-            None if !is_under_system => {
-                self.push_task(&mut transcript, briefly(usual.to_string(), last))
-            }
-            None if !self.sources.is_empty() => {
-                self.push_task(&mut transcript, briefly(self.fenced_task(), last))
+                let words = wording(&FirstPrompt { task: &task.text, briefing, is_under_system });
+                self.request_in(schema, Some(sources), words)
             }
             None => {
-                let words = briefly(usual.to_string(), last);
-                if !self.goes_on_from_history(&words) {
-                    transcript.push(self.with_attachments(words));
-                }
+                let instruction = if is_under_system { "" } else { briefing.instruction };
+                let question = briefly(instruction.to_owned(), last);
+                self.request(schema, Some(sources), question.trim_start())
             }
-        }
+        };
         self.said(transcript)
     }
 
@@ -109,7 +175,7 @@ impl Prompter {
         aborted: bool,
     ) -> RepairPrompt<'a> {
         let mut prompt = schema.repair_prompt(rejection).wording(self.prompts.wording);
-        prompt.schema_is_given = self.prompts.system.is_some();
+        prompt.schema_is_given = self.prompts.system.is_some() || !self.has_own_words();
         if self.task.has_content() {
             prompt = prompt.task(self.task.text.as_str());
         }
@@ -122,11 +188,13 @@ impl Prompter {
     }
 
     /// The conversation that puts `prompt`. `said` is the latest reply, if the prompt shows another.
+    /// A `passage` stands for the sources.
     pub(super) fn follow_up(
         &mut self,
         schema: &Schema,
         mut prompt: RepairPrompt<'_>,
         said: Option<String>,
+        passage: Option<&str>,
     ) -> Transcript {
         // At a low temperature, the same request would only get the same reply.
         if !self.prompts.replay {
@@ -144,17 +212,14 @@ impl Prompter {
             transcript.push(Message::assistant(said.unwrap_or_else(|| "(no reply)".to_owned())));
             transcript.push_worded(Message::user(custom.unwrap_or_else(|| prompt.follow_up())));
         } else {
-            let words = custom.unwrap_or_else(|| prompt.to_string());
-            let with_task = prompt.included_task().is_some();
-            transcript = self.prefix(schema, with_task);
-            if with_task && prompt.rows.is_some() {
-                // The rows stand for the sources.
-                transcript.push_worded(self.with_attachments(words));
-            } else if with_task {
-                self.push_task(&mut transcript, words);
+            // The question about rows holds those rows.
+            let sources = if prompt.rows.is_some() { "" } else { passage.unwrap_or(&self.sources) };
+            let sources = prompt.included_task().map(|_| sources);
+            transcript = if self.has_own_words() {
+                self.request_in(schema, sources, custom.unwrap_or_else(|| prompt.to_string()))
             } else {
-                transcript.push_worded(Message::user(words));
-            }
+                self.request(schema, sources, &prompt.question())
+            };
         }
         self.said(transcript)
     }

@@ -1,17 +1,20 @@
 //! The faulty parts of an answer: asking for them alone, and merging the reply in.
 
+mod passage;
+
 use super::passed::Passed;
 use super::place::{Place, SAVING, is_of_one_value};
 use super::rejected::Rejected;
 use crate::base::order::Order;
 use crate::base::outcome::{Code, Issue, Rejection, Repair, RepairKind};
 use crate::base::path;
-use crate::base::reply::View;
+use crate::base::reply::{View, estimate_tokens};
 use crate::base::tree;
 use crate::model::prompt::{AskedPart, NULL_FOR_GAP};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
-use crate::schema::{Field, ROOT, Schema, TyId, TypeGraph};
+use crate::schema::{Field, Form, ROOT, Schema, TyId, TypeGraph};
+use crate::source::Source;
 use serde::de::IgnoredAny;
 use std::borrow::Cow;
 
@@ -28,6 +31,7 @@ pub(crate) struct Targets {
     /// Reads the reply: an object with a key for each part.
     parts: Options,
     whole: Options,
+    whole_with_gaps: Option<Schema>,
 }
 
 /// An answer with new parts in it.
@@ -85,7 +89,9 @@ impl Targets {
     ) -> Self {
         let schema = schema_of(&places, &asked, &rejected.root, whole.graph());
         let parts = Options { schema: Cow::Owned(schema), ..whole.trusting() };
-        Self { passed: Passed::in_rejected(rejected), places, asked, parts, whole: whole.clone() }
+        let whole_with_gaps = with_gaps(&asked, &rejected.root, whole.graph());
+        let passed = Passed::in_rejected(rejected);
+        Self { passed, places, asked, parts, whole: whole.clone(), whole_with_gaps }
     }
 
     /// Whether asking for these alone clearly costs less than asking for the whole.
@@ -101,8 +107,40 @@ impl Targets {
         self.passed.root.size() < SIZEABLE_BYTES && self.asked.iter().all(AskedPart::is_top_level)
     }
 
+    /// Whether they are the answer's own fields, and the schema that is sent for the whole lets each gap
+    /// stay null. If it `offers_null`, it does so for strings and numbers.
+    pub(crate) fn can_be_asked_in_whole(&self, offers_null: bool) -> bool {
+        let graph = self.whole.graph();
+        std::iter::zip(&self.places, &self.asked).all(|(place, part)| {
+            let ty = &graph[place.ty];
+            let is_offered = offers_null
+                && matches!(ty.form, Form::String | Form::Integer | Form::Number | Form::Decimal)
+                && !ty.is_choice();
+            part.is_top_level() && (!part.is_gap || is_offered)
+        })
+    }
+
+    /// About how many tokens the whole answer takes.
+    pub(crate) fn tokens_of_whole(&self) -> u64 {
+        estimate_tokens(&self.passed.root.to_json())
+    }
+
+    /// The stretches of `sources` that are enough to read them from, if there is reason to think any are.
+    /// A gap has none, since only all of a source can show that it lacks a value.
+    pub(crate) fn passage(&self, sources: &[Source]) -> Option<Vec<Source>> {
+        if self.asked.iter().any(|part| part.is_gap || part.context.is_empty()) {
+            return None;
+        }
+        passage::of(&self.places, &self.passed.root, self.whole.graph(), sources)
+    }
+
     pub(crate) fn schema(&self) -> &Schema {
         &self.parts.schema
+    }
+
+    /// The schema of the whole with null offered for each gap, if any of its own fields is one.
+    pub(crate) fn whole_with_gaps(&self) -> Option<&Schema> {
+        self.whole_with_gaps.as_ref()
     }
 
     pub(crate) fn asked(&self) -> &[AskedPart] {
@@ -294,15 +332,40 @@ fn schema_of(places: &[Place], asked: &[AskedPart], root: &Node, whole: &TypeGra
     let mut graph = whole.clone();
     let mut fields = Vec::new();
     for (place, asked) in std::iter::zip(places, asked) {
-        let may_be_null = asked.is_removable || asked.is_gap;
-        let needs_null = may_be_null && !whole[place.ty].takes(tree::Kind::Null);
-        let ty = if needs_null { graph.add_optional(place.ty) } else { place.ty };
-        if needs_null && asked.is_gap {
-            graph.types[ty].rules_in_words.push(NULL_FOR_GAP.to_owned());
-        }
+        let ty = type_of(asked, place.ty, &mut graph);
         let declared = place.field(root, whole).cloned().unwrap_or_default();
         fields.push(Field { name: asked.key.clone(), ty, required: true, parse: None, ..declared });
     }
     let root = graph.add_object(fields);
     graph.rooted_at(root).into()
+}
+
+fn with_gaps(asked: &[AskedPart], root: &Node, whole: &TypeGraph) -> Option<Schema> {
+    let gaps: Vec<&AskedPart> = asked.iter().filter(|part| part.is_gap).collect();
+    if gaps.is_empty() || !asked.iter().all(AskedPart::is_top_level) {
+        return None;
+    }
+    let id = root.ty?;
+    let mut object = whole[id].object()?.clone();
+    let mut graph = whole.clone();
+    for field in &mut object.fields {
+        if let Some(gap) = gaps.iter().find(|gap| gap.key == field.name) {
+            field.ty = type_of(gap, field.ty, &mut graph);
+        }
+    }
+    graph.types[id].form = Form::Object(Box::new(object));
+    Some(graph.into())
+}
+
+/// The type in which `part` is asked for: its own type `ty`, or that with null offered.
+fn type_of(part: &AskedPart, ty: TyId, graph: &mut TypeGraph) -> TyId {
+    let may_be_null = part.is_removable || part.is_gap;
+    if !may_be_null || graph[ty].takes(tree::Kind::Null) {
+        return ty;
+    }
+    let optional = graph.add_optional(ty);
+    if part.is_gap {
+        graph.types[optional].rules_in_words.push(NULL_FOR_GAP.to_owned());
+    }
+    optional
 }

@@ -75,6 +75,7 @@ impl Asking {
         let pieces = Vec::from_iter(shown.into_iter().map(|at| (at, excerpts[at].text.text())));
         let mut transcript = Transcript::after(prompts.system.as_deref(), &task.history);
         transcript.push_worded(Message::user(dispute_prompt(&task.text, &pieces, &fields)));
+        transcript.layout.has_own_schema = true;
 
         let mut graph = loose.clone();
         let root = graph.add_record(types);

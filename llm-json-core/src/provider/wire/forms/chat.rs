@@ -1,8 +1,9 @@
 //! OpenAI's chat API, which most other servers have copied.
 
+use super::layout::{self, Turn};
 use super::shared::{NO_SIGNATURE, Protocol, absorb_tokens, call_id, openai_usage};
 use crate::base::reply::{Constraint, ToolCall};
-use crate::model::conversation::{Attachment, Media, Message, Role};
+use crate::model::conversation::{Attachment, Media, Role};
 use crate::provider::wire::answer::Answer;
 use crate::provider::wire::ask::Ask;
 use crate::provider::wire::definitions;
@@ -38,14 +39,15 @@ impl Protocol for Chat {
             return Err(file.refused_by("Ollama"));
         }
         let messages: Result<Vec<Value>, String> =
-            ask.messages().map(|said| message(ask, said)).collect();
+            layout::turns(ask, layout::is_input).iter().map(|turn| message(ask, turn)).collect();
         let tools = definitions::tools(ask, ToolFormat::OpenAiChat);
+        let named = |name: &str| json!({ "type": "function", "function": { "name": name } });
         let limit = if ask.plan.renames_limit { "max_completion_tokens" } else { "max_tokens" };
         let mut body = json!({
             "model": ask.model,
             "messages": messages?,
             "tools": tools,
-            "tool_choice": if tools.is_null() { None } else { ask.choice().for_openai() },
+            "tool_choice": if tools.is_null() { Value::Null } else { ask.choice().for_openai(named) },
             "parallel_tool_calls": ask.is_one_at_a_time().then_some(false),
             "temperature": ask.request.temperature(),
             limit: ask.request.max_tokens(),
@@ -54,6 +56,7 @@ impl Protocol for Chat {
             "top_logprobs": ask.wants_probabilities().then_some(1),
             "stream": ask.streamed.then_some(true),
             "stream_options": ask.streamed.then(|| json!({ "include_usage": true })),
+            "prompt_cache_options": layout::openai_cache_options(ask),
             // Left out, a project's logging setting decides.
             "store": ask.provider.is_openai.then_some(false),
         });
@@ -180,9 +183,22 @@ fn add_detail(fields: &mut Value, key: &str, detail: &Value) {
     }
 }
 
-fn message(ask: &Ask<'_>, message: &Message) -> Result<Value, String> {
+fn message(ask: &Ask<'_>, turn: &Turn<'_>) -> Result<Value, String> {
+    let message = &*turn.message;
     let mut sent = serde_json::to_value(message).map_err(|error| error.to_string())?;
-    let id = |id: &str| call_id(id, !ask.provider.is_openai || id.len() <= 40);
+    if turn.is_marked() && layout::is_input(message) {
+        // Its files come first, and its text is the last part.
+        let files = items(&sent["content"]).take(message.attachments.len()).cloned();
+        sent["content"] = files.chain(turn.blocks("text", &layout::openai_marker())).collect();
+    }
+    let is_taken = |id: &str| {
+        if ask.plan.shortens_ids {
+            id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        } else {
+            !ask.provider.is_openai || id.len() <= 40
+        }
+    };
+    let id = |id: &str| call_id(id, is_taken(id));
     if let Some(answered) = &message.tool_call_id {
         sent["tool_call_id"] = id(answered).into();
     }

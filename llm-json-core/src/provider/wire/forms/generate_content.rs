@@ -1,5 +1,6 @@
 //! Gemini's `generateContent`.
 
+use super::layout::{self, Turn};
 use super::shared::{NO_SIGNATURE, Protocol, arguments_object, attached, push_turn};
 use crate::base::reply::{Constraint, MADE_UP, ToolCall, Usage};
 use crate::model::conversation::{Attachment, Media, Message, Role};
@@ -41,7 +42,8 @@ impl Protocol for GenerateContent {
         let mut system = Vec::new();
         let mut turns = Vec::new();
         let mut names = HashMap::new();
-        for message in ask.messages() {
+        let laid_out = layout::turns(ask, |_| false);
+        for Turn { message, .. } in &laid_out {
             names.extend(message.tool_calls.iter().map(|call| (&call.id[..], &call.name[..])));
             let parts = parts(ask, message, &names)?;
             match message.role {
@@ -53,16 +55,17 @@ impl Protocol for GenerateContent {
         let turns = turns.iter().map(|(role, parts)| {
             json!({ "role": if *role == Role::Assistant { "model" } else { "user" }, "parts": parts })
         });
-        let mode = match ask.choice() {
+        let calling = match ask.choice() {
             Choice::Auto => None,
-            Choice::None => Some("NONE"),
-            Choice::Any => Some("ANY"),
+            Choice::None => Some(json!({ "mode": "NONE" })),
+            Choice::Any => Some(json!({ "mode": "ANY" })),
+            Choice::Named(name) => Some(json!({ "mode": "ANY", "allowedFunctionNames": [name] })),
         };
         let mut body = json!({
             "systemInstruction": (!system.is_empty()).then(|| json!({ "parts": system })),
             "contents": turns.collect::<Value>(),
             "tools": definitions::tools(ask, ToolFormat::Gemini),
-            "toolConfig": mode.map(|mode| json!({ "functionCallingConfig": { "mode": mode } })),
+            "toolConfig": calling.map(|calling| json!({ "functionCallingConfig": calling })),
         });
         let mut settings = json!({
             "temperature": ask.request.temperature(),

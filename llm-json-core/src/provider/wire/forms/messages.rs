@@ -1,5 +1,6 @@
 //! Anthropic's Messages API.
 
+use super::layout::{self, Turn};
 use super::shared::{Protocol, arguments_object, attached, call_id, push_turn};
 use crate::base::reply::{Constraint, ToolCall, Usage};
 use crate::model::conversation::{Attachment, Message, Role};
@@ -51,15 +52,25 @@ impl Protocol for Messages {
         let has_state = ask.messages().any(|message| !message.provider_state.is_empty());
         let mut system = Vec::new();
         let mut turns = Vec::new();
-        let mut prefix = has_state.then(Prefix::default);
-        for (index, message) in ask.messages().enumerate() {
+        let mut tools = definitions::tools(ask, ToolFormat::Anthropic);
+        let mut prefix = has_state.then(|| Prefix::after(&tools));
+        let laid_out = layout::turns(ask, |_| true);
+        for turn in &laid_out {
+            let message = &*turn.message;
             let mut blocks = blocks(ask, message, &mut prefix)?;
-            mark_for_cache(ask, index, message, &mut blocks);
+            mark_for_cache(turn, &mut blocks);
             match message.role {
                 Role::System => system.extend(blocks),
                 Role::Assistant => push_turn(&mut turns, Role::Assistant, blocks),
                 Role::User | Role::Tool => push_turn(&mut turns, Role::User, blocks),
             }
+        }
+        if ask.marks_cache()
+            && system.is_empty()
+            && let Some(last) = tools.as_array_mut().and_then(|tools| tools.last_mut())
+        {
+            let (key, marker) = marker();
+            last[key] = marker;
         }
         let turns = turns.iter().map(|(role, blocks)| json!({ "role": role, "content": blocks }));
         let most =
@@ -70,7 +81,7 @@ impl Protocol for Messages {
             "anthropic_version": is_vertex.then_some("vertex-2023-10-16"),
             "system": (!system.is_empty()).then_some(system),
             "messages": turns.collect::<Value>(),
-            "tools": definitions::tools(ask, ToolFormat::Anthropic),
+            "tools": tools,
             "tool_choice": tool_choice(ask),
             "temperature": request.temperature(),
             "max_tokens": request.max_tokens().unwrap_or(affordable),
@@ -116,8 +127,8 @@ impl Protocol for Messages {
     }
 
     fn prefixes(&self, ask: &Ask<'_>, turn: &Message) -> Vec<String> {
-        let mut prefix = Some(Prefix::default());
-        for message in ask.messages() {
+        let mut prefix = Some(Prefix::after(&definitions::tools(ask, ToolFormat::Anthropic)));
+        for Turn { message, .. } in &layout::turns(ask, |_| true) {
             // Only the effect on `prefix` is wanted.
             let _ = blocks(ask, message, &mut prefix);
         }
@@ -125,7 +136,7 @@ impl Protocol for Messages {
         let mut all = Vec::new();
         for piece in pieces(turn, Some(&ask.maker), is_thinking) {
             if matches!(piece, Piece::Block { .. }) {
-                all.push(prefix.0.clone());
+                all.push(prefix.stored());
             }
             if let Some(block) = block(piece) {
                 prefix.add(turn.role, &block);
@@ -141,44 +152,57 @@ fn is_vertex(path: &str) -> bool {
 
 fn tool_choice(ask: &Ask<'_>) -> Value {
     let is_single = ask.is_one_at_a_time().then_some(true);
-    let kind = match ask.choice() {
+    let (kind, name) = match ask.choice() {
         Choice::Auto if is_single.is_none() => return Value::Null,
-        Choice::Auto => "auto",
-        Choice::None => "none",
-        Choice::Any => "any",
+        Choice::Auto => ("auto", None),
+        Choice::None => ("none", None),
+        Choice::Any => ("any", None),
+        Choice::Named(name) => ("tool", Some(name)),
     };
-    given(json!({ "type": kind, "disable_parallel_tool_use": is_single }))
+    given(json!({ "type": kind, "name": name, "disable_parallel_tool_use": is_single }))
 }
 
-/// Marks the ends of what later requests repeat: the system prompt, the history and the task.
-fn mark_for_cache(ask: &Ask<'_>, index: usize, message: &Message, blocks: &mut Vec<Value>) {
-    let mark = |block: &mut Value| block["cache_control"] = json!({ "type": "ephemeral" });
-    let transcript = &ask.request.question.transcript;
-    if index + 1 == transcript.shared || index == 0 && message.role == Role::System {
-        if let Some(last) =
+fn marker() -> (&'static str, Value) {
+    ("cache_control", json!({ "type": "ephemeral" }))
+}
+
+fn mark_for_cache(turn: &Turn<'_>, blocks: &mut Vec<Value>) {
+    if turn.is_marked() && layout::is_input(&turn.message) {
+        // Its files come first, and its text is the last block.
+        blocks.truncate(turn.message.attachments.len());
+        blocks.extend(turn.blocks("text", &marker()));
+    } else if turn.is_marked()
+        && let Some(last) =
             blocks.iter_mut().rfind(|block| block.is_object() && !is_thinking(block))
-        {
-            mark(last);
-        }
-    } else if index == transcript.shared
-        && ask.plan.caches_task
-        && let Some((task, rest)) = message.content.split_at_checked(transcript.task_bytes)
-        && !task.trim().is_empty()
-        && let Some(last) = blocks.last_mut()
     {
-        mark(last);
-        if !rest.trim().is_empty() {
-            last["text"] = task.into();
-            blocks.push(json!({ "type": "text", "text": rest }));
-        }
+        let (key, marker) = marker();
+        last[key] = marker;
     }
 }
 
-/// A digest of the blocks so far. Newer models refuse thinking that comes back after any others.
+/// A digest of the tools and the blocks so far. Newer models refuse thinking that comes back after any others.
 #[derive(Default)]
-struct Prefix(String);
+struct Prefix {
+    tools: String,
+    said: String,
+}
 
 impl Prefix {
+    fn after(tools: &Value) -> Self {
+        let mut tools = tools.clone();
+        tools.sort_all_objects();
+        Self { tools: digest(&tools.to_string()), said: String::new() }
+    }
+
+    fn stored(&self) -> String {
+        format!("{} {}", self.said, self.tools)
+    }
+
+    /// Older histories have no digest of the tools.
+    fn is(&self, stored: &str) -> bool {
+        stored == self.stored() || stored == self.said
+    }
+
     fn add(&mut self, role: Role, block: &Value) {
         // A database may have sorted the keys, and a turn's words are trimmed.
         let mut block = block.clone();
@@ -186,7 +210,7 @@ impl Prefix {
         if let Some(Value::String(words)) = block.get_mut("text") {
             *words = words.trim().to_owned();
         }
-        self.0 = digest(&format!("{} {role} {block}", self.0));
+        self.said = digest(&format!("{} {role} {block}", self.said));
     }
 }
 
@@ -211,10 +235,9 @@ fn blocks(
     };
     let mut all = Vec::new();
     for piece in files.chain(said) {
-        if let (Piece::Block { content, after: Some(bound) }, Some(Prefix(actual))) =
-            (&piece, &prefix)
+        if let (Piece::Block { content, after: Some(bound) }, Some(actual)) = (&piece, &prefix)
             && is_thinking(content)
-            && bound != actual
+            && !actual.is(bound)
         {
             continue;
         }

@@ -2,6 +2,7 @@
 
 mod chat;
 mod generate_content;
+mod layout;
 mod messages;
 mod responses;
 mod shared;

@@ -1,5 +1,6 @@
 //! OpenAI's Responses API.
 
+use super::layout::{self, Turn};
 use super::shared::{Protocol, absorb_tokens, attached, call_id, openai_usage};
 use crate::base::reply::{Constraint, ToolCall};
 use crate::model::conversation::chat::flagged_text;
@@ -25,18 +26,20 @@ impl Protocol for Responses {
 
     fn body(&self, ask: &Ask<'_>) -> Result<Value, String> {
         let input: Result<Vec<Vec<Value>>, String> =
-            ask.messages().map(|message| input(ask, message)).collect();
+            layout::turns(ask, layout::is_input).iter().map(|turn| input(ask, turn)).collect();
         let tools = definitions::tools(ask, ToolFormat::OpenAiResponses);
+        let named = |name: &str| json!({ "type": "function", "name": name });
         let mut body = json!({
             "model": ask.model,
             "input": input?.concat(),
             "tools": tools,
-            "tool_choice": if tools.is_null() { None } else { ask.choice().for_openai() },
+            "tool_choice": if tools.is_null() { Value::Null } else { ask.choice().for_openai(named) },
             "parallel_tool_calls": ask.is_one_at_a_time().then_some(false),
             "temperature": ask.request.temperature(),
             "max_output_tokens": ask.request.max_tokens(),
             "include": ask.wants_probabilities().then_some(["message.output_text.logprobs"]),
             "stream": ask.streamed.then_some(true),
+            "prompt_cache_options": layout::openai_cache_options(ask),
             "store": false,
         });
         let typed = |kind: &str, key: &str| {
@@ -161,7 +164,8 @@ fn close_item(key: &str, item: &Value, answer: &mut Answer) {
     }
 }
 
-fn input(ask: &Ask<'_>, message: &Message) -> Result<Vec<Value>, String> {
+fn input(ask: &Ask<'_>, turn: &Turn<'_>) -> Result<Vec<Value>, String> {
+    let message = &*turn.message;
     let mut parts = attached(message, "OpenAI's Responses API", part)?;
     if let Some(id) = &message.tool_call_id {
         let id = own_id(id);
@@ -173,10 +177,10 @@ fn input(ask: &Ask<'_>, message: &Message) -> Result<Vec<Value>, String> {
     if message.role == Role::Assistant {
         return Ok(output(ask, message));
     }
-    let content = if parts.is_empty() {
+    let content = if parts.is_empty() && !turn.is_marked() {
         json!(message.content)
     } else {
-        parts.push(json!({ "type": "input_text", "text": message.content }));
+        parts.extend(turn.blocks("input_text", &layout::openai_marker()));
         parts.into()
     };
     Ok(vec![json!({ "type": "message", "role": message.role, "content": content })])
