@@ -202,10 +202,7 @@ fn a_field_adds_rules_to_those_of_its_newtype() {
         discount: Percent,
         tax: Percent,
     }
-    assert_eq!(
-        Offer::schema_text(),
-        r#"{"discount": <integer 5 to 100>, "tax": <integer 0 to 100>}"#
-    );
+    assert_eq!(Offer::schema_text(), r#"{"discount":<integer 5 to 100>,"tax":<integer 0 to 100>}"#);
     assert_issues::<Offer>(
         r#"{"discount": 4, "tax": 101}"#,
         &[("discount", OutOfRange), ("tax", OutOfRange)],

@@ -239,7 +239,7 @@ fn flattened_structs_enums_maps_and_options() {
         &["{}"],
     );
 
-    let expected = r#"{"first": <boolean>, "x": <integer 0 to 255>, "y": <integer 0 to 255>, "last": <boolean or null>}"#;
+    let expected = r#"{"first":<boolean>,"x":<integer 0 to 255>,"y":<integer 0 to 255>,"last":<boolean or null>}"#;
     assert_eq!(With::<Point>::schema_text(), expected);
     // serde alone would read each of these as `None`.
     let repaired = assert_accepts::<With<Option<Point>>>(r#"{"first": true, "X": "1", "y": 2}"#);
@@ -328,7 +328,7 @@ fn functions_are_asked_what_they_read() {
     );
     assert!(
         Server::schema_text()
-            .starts_with(r#"{"port": <string>, "code": <string, matching /^1/>, "points": [{"x""#)
+            .starts_with(r#"{"port":<string>,"code":<string, matching /^1/>,"points":[{"x""#)
     );
     assert_issues::<Server>(
         r#"{"port": "eighty", "code": "2", "points": [{"x": 300, "y": 1}]}"#,
@@ -410,7 +410,7 @@ fn a_type_that_derives_json_schema_needs_no_other_derive() {
         zebra: u8,
         apple: Even,
     }
-    assert!(Plain::schema_text().starts_with(r#"{"zebra": <integer 0 to 9>, "apple""#));
+    assert!(Plain::schema_text().starts_with(r#"{"zebra":<integer 0 to 9>,"apple""#));
     assert_issues::<Plain>(
         r#"{"zebra": 10, "apple": 1}"#,
         &[("zebra", OutOfRange), ("apple", InvalidValue)],

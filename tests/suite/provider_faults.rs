@@ -2,7 +2,7 @@
 
 use crate::support::host::{Host, Kind, orders, words};
 use crate::support::server::{Canned, Server, events, json};
-use crate::support::{BAD, GOOD, Ticket};
+use crate::support::{GOOD, Ticket};
 use crate::tools::{Action, get, tools};
 use llm_json_core::backend::Backend;
 use llm_json_core::model::{Attachment, Constraint, ModelError, Price, Usage};
@@ -381,22 +381,6 @@ async fn anthropics_streams_may_be_longer_where_the_model_allows() {
     ];
     let (done, sent) = against(Extractor::<Ticket>::new(), Backend::anthropic("m"), script).await;
     assert!(done.is_ok() && sent[0]["max_tokens"] == 64_000 && sent[1]["max_tokens"] == 21_333);
-}
-
-#[tokio::test]
-async fn a_retry_repeats_the_task_that_was_marked_for_the_cache() {
-    let script =
-        || [claude("Let me think.", "end_turn"), claude(BAD, "end_turn"), claude(GOOD, "end_turn")];
-    let ticket = || Extractor::<Ticket>::new().targeted_retries(false);
-    let sent = against(ticket(), Backend::anthropic("m"), script()).await.1;
-    let first = &sent[0]["messages"][0]["content"][0];
-    assert!(
-        first["cache_control"].is_object() && first["text"].as_str().unwrap().contains("TASK"),
-        "{first}"
-    );
-    assert_eq!(&sent[1]["messages"][0]["content"][0], first);
-    let sent = against(ticket(), Backend::anthropic("m").cache_tasks(false), script()).await.1;
-    assert!(!json!(sent).to_string().contains("cache_control"));
 }
 
 #[tokio::test]

@@ -44,7 +44,7 @@ fn references_and_combinations_are_enforced() {
 fn text_keeps_its_order_however_it_was_saved() {
     let text = "\u{feff}{\r\n\"properties\": {\"z\": {\"type\": \"string\"},\r\n\r\n\"a\": {\"type\": \"string\"}}, \"required\": [\"a\", \"z\"]}\r\n";
     let schema: Schema = text.parse().unwrap();
-    assert_eq!(schema.text(Wording::Compact), r#"{"z": <string>, "a": <string>}"#);
+    assert_eq!(schema.text(Wording::Compact), r#"{"z":<string>,"a":<string>}"#);
     let done = Extractor::from_schema(schema).run("Fill it.", |_| "{z: 1, a: b}").unwrap();
     assert_eq!(done.value, json!({"z": "1", "a": "b"}));
 }

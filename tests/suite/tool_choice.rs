@@ -46,12 +46,15 @@ fn each_api_is_told_in_its_own_words() {
         assert_eq!(none["tools"], auto["tools"]);
 
         let named = with(ToolChoice::Named("escalate".to_owned()));
-        let offered = named["tools"].to_string();
-        assert!(
-            named.pointer(choice) == any.pointer(choice)
-                && offered.contains("escalate")
-                && !offered.contains("get_order")
-        );
+        assert_eq!(named["tools"], auto["tools"]);
+        let choice = [&named["tool_choice"], &named["toolConfig"]].map(Value::to_string).concat();
+        assert!(choice.contains("escalate"), "{choice}");
+
+        // A server that only copies the API may ignore a choice that names a tool.
+        let copy = api.clone().url("http://localhost:8080");
+        let named = ToolChoice::Named("escalate".to_owned());
+        let offered = body(&copy, tools().extractor().tool_choice(named))["tools"].to_string();
+        assert!(offered.contains("escalate") && !offered.contains("get_order"));
     }
     let none = body(&Api::ollama("m"), tools().extractor().tool_choice(ToolChoice::None));
     assert!(none.get("tools").or(none.get("tool_choice")).is_none());

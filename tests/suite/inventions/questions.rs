@@ -89,7 +89,7 @@ fn a_field_is_taken_from_among_others_that_are_unchanged() {
     let done =
         play(&bills, WITH_TOTAL, &[first, r#"{"seller": "Acme Tools", "boxes": 3}"#]).unwrap();
     assert_eq!((done.value.boxes, done.value.total, done.doubts().len()), (3, 12.5, 0));
-    assert!(done.attempts[1].prompt.ends_with(r#"and with only the key "boxes"."#));
+    assert!(done.attempts[1].prompt.ends_with(r#"It needs only the key "boxes"."#));
 
     let changed = r#"{"seller": "Acme", "boxes": 3}"#;
     assert!(play(&bills.max_retries(1), WITH_TOTAL, &[first, changed]).is_err());

@@ -106,7 +106,7 @@ impl<T> Extractor<T> {
     ///
     /// let extractor = Extractor::<Vec<u8>>::new().example("Ann is 4, Bo is 30.", &vec![4, 30]);
     /// let done = extractor.run("Cy is 9.", |_| "[9]")?;
-    /// assert!(done.attempts[0].prompt.contains("[4, 30]"));
+    /// assert!(done.attempts[0].prompt.contains("[4,30]"));
     /// # Ok::<(), llm_json_core::ExtractError>(())
     /// ```
     pub fn example(self, task: impl Into<String>, answer: &T) -> Self
