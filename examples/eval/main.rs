@@ -11,9 +11,8 @@ use clap::{Parser, ValueEnum};
 use llm_json_core::backend::Backend;
 use llm_json_core::model::Constraint;
 use llm_json_core::prompts::Wording;
-use llm_json_core::read::Mode;
 use llm_json_core::report::{AttemptLog, Report};
-use llm_json_core::{Extractor, Reply, Rung};
+use llm_json_core::{Extractor, Rung};
 use serde_json::Value;
 use std::error::Error;
 use std::path::PathBuf;
@@ -49,6 +48,9 @@ struct Options {
     /// How many documents to pass over first
     #[arg(long, default_value_t = 0)]
     skip: usize,
+    /// Set --retries beside a chat that is told of its faults
+    #[arg(long)]
+    chat: bool,
     /// Where --retries keeps the model's replies
     #[arg(long, default_value = "target/eval-cache")]
     cache: PathBuf,
@@ -67,41 +69,30 @@ enum Retries {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Setup {
-    /// JSON Schema in the prompt, strict parsing, retries with the whole history
-    Usual,
-    /// The usual way, with fences and prose round the JSON stripped first
-    Stripping,
-    /// The stripping way, with native structured output
-    Native,
-    /// This crate's defaults
-    Defaults,
-    /// The defaults, with native structured output
+    /// By prompt alone
+    Prompt,
+    /// With native structured output too
     Structured,
+    /// With native structured output, and no format in words
+    GrammarAlone,
+    /// The same with the JSON Schema in sight, as a hosted provider shows it to its model
+    SchemaShown,
 }
 
 impl Setup {
     fn name(self) -> &'static str {
-        ["usual", "stripping", "native", "defaults", "structured"][self as usize]
+        ["prompt", "structured", "grammar-alone", "schema-shown"][self as usize]
     }
 
     fn extractor(self, family: &Family) -> Extractor<Value> {
         let extractor = Extractor::from_schema((family.schema)().clone()).label(self.name());
         match self {
-            Self::Usual | Self::Stripping | Self::Native => {
-                extractor.wording(Wording::JsonSchema).mode(Mode::Strict).replay_conversation(true)
-            }
-            Self::Defaults | Self::Structured => extractor,
+            Self::Prompt | Self::Structured => extractor,
+            Self::GrammarAlone => extractor.first_wording(|usual| {
+                format!("Task:\n{}\nReply with one compact JSON object.", usual.fenced_task())
+            }),
+            Self::SchemaShown => extractor.wording(Wording::JsonSchema),
         }
-    }
-
-    /// What a rival that strips would read: the text from the first `{` to the last `}`.
-    fn prepare(self, mut reply: Reply) -> Reply {
-        if let (Self::Stripping | Self::Native, Some(start)) = (self, reply.text.find('{'))
-            && let Some(length) = reply.text[start..].rfind('}')
-        {
-            reply.text = reply.text[start..=start + length].to_owned();
-        }
-        reply
     }
 }
 
@@ -153,6 +144,7 @@ async fn measure_retries(set: Retries, options: &Options) -> Result<(), Box<dyn 
         backend: backend.constraint(Constraint::PromptOnly),
         rung: Rung::new(&options.model).temperature(options.temperature).max_tokens(128),
         cache: options.cache.clone(),
+        has_chat: options.chat,
     };
     match set {
         Retries::Planted => planted::measure(&model, &documents).await,
@@ -166,7 +158,7 @@ async fn count_right(
     report: &Report,
 ) -> Result<u64, Box<dyn Error>> {
     let mut backend = Backend::compatible(&options.url, &options.model);
-    if !matches!(setup, Setup::Native | Setup::Structured) {
+    if matches!(setup, Setup::Prompt) {
         backend = backend.constraint(Constraint::PromptOnly);
     }
     let log =
@@ -182,8 +174,7 @@ async fn count_right(
     for (number, &(family, (text, answer))) in (1..).zip(&cases) {
         let extractor = setup.extractor(family).model(rung.clone()).report_to(report).log_to(&log);
         let task = format!("{}\n{text}", family.instruction);
-        let model = async |request| backend.call(request).await.map(|reply| setup.prepare(reply));
-        let verdict = match extractor.run_async(task, model).await {
+        let verdict = match extractor.run_async(task, |request| backend.call(request)).await {
             Ok(done) if is_same(&done.value, &answer.parse()?) => {
                 right += 1;
                 format!("right ({})", done.status)

@@ -67,10 +67,19 @@ fn faults(field: &Field, document: &Document) -> Vec<(&'static str, Option<Value
 pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dyn Error>> {
     let mut by_kind: BTreeMap<&str, Tally> = BTreeMap::new();
     let mut all = Tally::default();
+    // For each field, how often the first attempt had it right, and how often it was asked for.
+    let mut at_first: BTreeMap<&str, (u64, u64)> = BTreeMap::new();
     let placements = [Placement::Source, Placement::InTask].into_iter().cycle();
     for (document, placement) in documents.iter().zip(placements) {
         let first = model.first_attempt(document, placement).await?;
         let unaided = as_written(&first);
+        for field in &document.fields {
+            for name in [&field.name, "(all)"] {
+                let (right, asked) = at_first.entry(name).or_default();
+                *right += u64::from(field.is_right(&unaided[&field.name]));
+                *asked += 1;
+            }
+        }
         for field in document.fields.iter().filter(|field| field.is_right(&unaided[&field.name])) {
             let planted_so_far = |kind: &str| by_kind.get(kind).map_or(0, |tally| tally.faults);
             let faults = faults(field, document).into_iter();
@@ -80,24 +89,35 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
 
             let faulty = document.reply_with(field, value);
             let ours = model.retry(document, placement, &faulty).await?;
-            let chat = model.chat(document, &first.prompt, &faulty).await?;
+            let mut chat = None;
+            if model.has_chat {
+                chat = Some(model.chat(document, &first.prompt, &faulty).await?);
+            }
             for tally in [by_kind.entry(kind).or_default(), &mut all] {
                 tally.faults += 1;
                 tally.ours.add(&ours, field, document);
-                tally.chat.add(&chat, field, document);
+                if let Some(chat) = &chat {
+                    tally.chat.add(chat, field, document);
+                }
                 tally.resample_tokens += output_tokens(&first);
             }
         }
     }
+    println!("| field | right at the first attempt |\n| --- | --- |");
+    for (name, (right, asked)) in at_first {
+        println!("| {name} | {right} of {asked} |");
+    }
     println!(
-        "| fault | planted | mended | all right | wrong, no doubt | tokens | chat: mended | all right | wrong, no doubt | tokens | resample: tokens |"
+        "\n| fault | planted | retry | mended | all right | wrong, no doubt | tokens | resample: tokens |"
     );
-    println!("| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |");
+    println!("| --- | --- | --- | --- | --- | --- | --- | --- |");
     for (kind, tally) in by_kind.iter().chain([(&"all", &all)]) {
         let Tally { faults, ours, chat, resample_tokens } = tally;
         let resample = *resample_tokens as f64 / *faults as f64;
-        let scores = [ours.cells(*faults), chat.cells(*faults)].join(" | ");
-        println!("| {kind} | {faults} | {scores} | {resample:.0} |");
+        println!("| {kind} | {faults} | ours | {} | {resample:.0} |", ours.cells(*faults));
+        if model.has_chat {
+            println!("| | | a chat | {} | |", chat.cells(*faults));
+        }
     }
     Ok(())
 }

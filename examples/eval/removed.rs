@@ -55,11 +55,13 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
             let honest = document.reply_with(field, Some(Value::Null));
             let outcome = model.retry(&document, placement, &honest).await?;
             ours.add(outcome.value.as_ref(), field, &document);
-            let outcome = model.chat(&document, &first.prompt, &honest).await?;
-            chat.add(outcome.value.as_ref(), field, &document);
+            if model.has_chat {
+                let outcome = model.chat(&document, &first.prompt, &honest).await?;
+                chat.add(outcome.value.as_ref(), field, &document);
+            }
         }
         rows.push(ours.row(name, "our retry"));
-        rows.push(chat.row(name, "the chat's next turn"));
+        rows.extend(model.has_chat.then(|| chat.row(name, "the chat's next turn")));
         rows.push(unaided.row(name, "a first reply or resample"));
     }
     println!("| text in | answer from | no value | wrong, in the document | invented |");

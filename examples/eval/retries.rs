@@ -17,6 +17,8 @@ pub struct Model {
     pub backend: Backend,
     pub rung: Rung,
     pub cache: PathBuf,
+    /// Whether the chat is measured too.
+    pub has_chat: bool,
 }
 
 /// What came of the retries.
