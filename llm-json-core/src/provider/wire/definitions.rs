@@ -10,7 +10,7 @@ const MAX_INLINED: usize = 500;
 
 /// The request's tools, or null.
 pub(super) fn tools(ask: &Ask<'_>, format: ToolFormat) -> Value {
-    let Some(tools) = ask.request.tools() else { return Value::Null };
+    let Some(tools) = ask.listed_tools() else { return Value::Null };
     let is_ollama = ask.provider.is_ollama;
     // Ollama can be kept from calling a tool only by not being told of it.
     if is_ollama && ask.choice() == Choice::None {

@@ -42,6 +42,8 @@ const STEPS: &[(&[&str], Change)] = &[
     (&["mustbepassedback", "missingreasoningcontent", "reasoningcontentismissing"], |plan| {
         plan.fills_reasoning = true
     }),
+    (&["promptcache", "cachecontrol"], |plan| plan.takes_marks = false),
+    (&["toolcallidwas"], |plan| plan.shortens_ids = true),
     (&["paralleltool"], |plan| plan.limits_calls = false),
     (&["toolchoice", "forcedtool", "forcestool", "functioncallingconfig"], |plan| {
         plan.forces_calls = false

@@ -12,6 +12,10 @@ pub(super) fn suspect(request: &Request, usage: Usage, cuts_prompts: bool) -> Op
     // Some servers leave cached tokens out of their count.
     let counted = usage.input_tokens.saturating_add(usage.cached_tokens);
     let least: u64 = request.messages().iter().map(|message| fewest_tokens(&message.content)).sum();
+    // The format in words may have been left out for a native schema, which need not be counted.
+    let format = request.question.transcript.layout.format.clone();
+    let format = request.messages().first().and_then(|first| first.content.get(format));
+    let least = least.saturating_sub(format.map_or(0, fewest_tokens));
     if counted > 0 && least.saturating_sub(counted) >= MIN_GAP.max(least / 4) {
         Some(format!(
             "the server read {counted} tokens of a prompt of at least {least}, so it cut the prompt"
