@@ -119,7 +119,7 @@ impl Backend {
         self.changed(|api| api.constraint(constraint))
     }
 
-    /// Sets whether a task is marked for Anthropic's cache. See [`Api::cache_tasks`].
+    /// Sets whether a task is marked for the provider's cache. See [`Api::cache_tasks`].
     pub fn cache_tasks(self, caches_tasks: bool) -> Self {
         self.changed(|api| api.cache_tasks(caches_tasks))
     }

@@ -59,8 +59,9 @@ impl<'a> Opening<'a> {
             let first = text.lines.iter().position(|line| opening.lead.covers(&line.lead));
             let has_label = !opening.lead.label.is_empty();
             let Lead { indent, marker, .. } = opening.lead;
-            let marks = (matches!(marker, Marker::Heading(_)), marker != Marker::None);
-            let structure = (2 * gaps < records.len(), Reverse(indent), marks);
+            let is_heading = matches!(marker, Marker::Heading(_));
+            let is_unbroken = 2 * gaps < records.len();
+            let structure = (is_heading, is_unbroken, Reverse(indent), marker != Marker::None);
             let rank = (
                 structure,
                 values,
