@@ -55,6 +55,8 @@ struct Progress {
     raised_limit: Option<(Option<String>, u32)>,
     /// Whether the breaker is owed the result of a call to the first model.
     owes_breaker: bool,
+    /// Why a model was passed over that might answer another time.
+    missed_model: Option<ErrorKind>,
 }
 
 pub(super) struct RetryState {
@@ -160,11 +162,11 @@ impl RetryState {
     fn note_interruption(&self, state: &mut RunState) {
         let mut attempts = self.progress.attempts.iter().map(|&index| &state.attempts[index]);
         let cause = match self.failure.cause {
-            ErrorKind::Exhausted if attempts.any(Attempt::is_lost) => ErrorKind::Unavailable,
-            cause if cause.would_recur() => return,
-            cause => cause,
+            ErrorKind::Exhausted if attempts.any(Attempt::is_lost) => Some(ErrorKind::Unavailable),
+            cause if cause.would_recur() => self.progress.missed_model,
+            cause => Some(cause),
         };
-        state.interruption.get_or_insert(cause);
+        state.interruption = state.interruption.or(cause);
     }
 
     /// The next request, before any limit of the run has had its say.
@@ -325,6 +327,11 @@ impl RetryState {
     fn escalate(&mut self, state: &RunState, cause: ErrorKind) {
         // A model that says "it is not there" is working.
         self.settle_breaker(state, cause == ErrorKind::Absent);
+        let error = self.last_attempt().and_then(|index| state.attempts[index].error.as_ref());
+        let is_unsuitable = cause == ErrorKind::Model && error.is_some_and(ModelError::is_of_task);
+        if !cause.would_recur() && !is_unsuitable {
+            self.progress.missed_model.get_or_insert(cause);
+        }
         let position = self.progress.position.next_tier();
         self.failure.cause = cause;
         self.progress.position = position;

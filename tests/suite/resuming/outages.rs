@@ -69,6 +69,26 @@ fn a_failed_question_about_pieces_that_differ_is_named_and_asked_again() {
 }
 
 #[test]
+fn a_failure_is_not_final_if_a_model_was_down_before_its_escalation_was_rejected() {
+    for (fault, escalated, calls) in [
+        (ModelError::transient("503"), "Hm.", 1),
+        (ModelError::spent_quota("402"), "Hm.", 1),
+        (ModelError::unsuitable("too long"), "Hm.", 0),
+        (ModelError::transient("503"), "7", 0),
+    ] {
+        let log = Log::new();
+        let job = log.job(Extractor::<u32>::new().model("a").escalate_to("b", 1));
+        let (first, _) = run(&job, "task", |request| match request.model() {
+            Some("a") => Err(fault.clone()),
+            _ => says(escalated),
+        });
+        let (second, requests) = run(&job, "task", |_| says(7));
+        let expected = if calls == 0 { first } else { Ok(7) };
+        assert_eq!((second, requests.len()), (expected, calls), "{fault}");
+    }
+}
+
+#[test]
 fn a_panic_in_an_opinion_keeps_the_value() {
     let log = Log::new();
     let job = log.job(with_opinion());
