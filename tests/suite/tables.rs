@@ -144,6 +144,23 @@ fn a_second_header_is_never_an_item_in_silence() {
 }
 
 #[test]
+fn a_line_of_dashes_under_the_header_is_queried() {
+    #[derive(Deserialize, LlmOutput)]
+    struct Mark {
+        name: String,
+        grade: String,
+    }
+    let marks = || Extractor::<Vec<Mark>>::new().tables(true);
+    for dashes in ["---", ":--", ":-:", " -----: "] {
+        let reply = json!([["name", "grade"], [dashes, dashes], ["Ann", "A"]]).to_string();
+        let done = run(marks(), "Ann has an A.", &[&reply, &reply]);
+        assert_eq!(doubts(&done)[0], ("[0]", &[Reason::Queried][..]), "{dashes}");
+    }
+    let done = run(marks(), "Ann: ---", &[r#"[["name","grade"],["Ann","---"]]"#]);
+    assert_eq!((&*done.value[0].name, &*done.value[0].grade), ("Ann", "---"));
+}
+
+#[test]
 fn a_null_cell_is_an_absent_field_unless_another_cell_has_it() {
     let row = json!({"type": "object", "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}}});
     let list = Extractor::from_schema(schema(&json!({"type": "array", "items": row}))).tables(true);

@@ -101,6 +101,9 @@ impl Fitter<'_> {
             if names_only_fields(self.value(cells), row) {
                 let found = "the names of the columns again".to_owned();
                 self.query("one header row", found, self.value(cells).span(), at);
+            } else if self.value(cells).children().all(is_dashes) {
+                let found = "a line of dashes".to_owned();
+                self.query("a row of values", found, self.value(cells).span(), at);
             }
             let object = header.add_object(self.tree, cells);
             items.push(self.tree[object]);
@@ -139,4 +142,11 @@ fn names_only_fields(cells: Cursor<'_>, row: &Object) -> bool {
     cells.kind() == Kind::Array
         && cells.children().len() > 0
         && cells.children().all(|cell| cell.as_str().is_some_and(|name| row.declares(name)))
+}
+
+/// Whether `cell` could be part of the line under a Markdown table's header.
+fn is_dashes(cell: Cursor<'_>) -> bool {
+    let text = cell.as_str().unwrap_or_default().trim();
+    let dashes = text.trim_matches(':');
+    text.len() > 1 && !dashes.is_empty() && dashes.bytes().all(|byte| byte == b'-')
 }
