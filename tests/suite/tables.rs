@@ -312,3 +312,23 @@ fn a_bracket_in_a_string_that_was_cut_off_does_not_close_its_item() {
         assert_eq!((doubts(&done), &*names(&done.value)), (vec![], "AnnBoCyDi [Jr] Lee"));
     }
 }
+
+#[test]
+fn no_cell_is_moved_or_lost_in_silence() {
+    #[derive(Debug, serde::Deserialize, llm_json_core::LlmOutput)]
+    struct Guest {
+        name: String,
+        city: String,
+    }
+    let run = |replies: [&str; 2]| {
+        let extractor = llm_json_core::Extractor::<Vec<Guest>>::new().tables(true);
+        extractor.run("Ann is from Paris.", |request| replies[request.attempt() - 1]).unwrap()
+    };
+    let right = r#"[["name","city"],["Ann","Paris"]]"#;
+    for shifted in [r#"[["name","city"],[,"Paris","x"]]"#, r#"[["name","city"],["Ann",,"x"]]"#] {
+        let done = run([shifted, right]);
+        assert_eq!((&*done.value[0].name, &*done.value[0].city), ("Ann", "Paris"));
+    }
+    let done = run([r#"[["name","city"],["Ann","Paris","Bo","Rome"]]"#, right]);
+    assert_eq!(done.doubts().len(), 1);
+}

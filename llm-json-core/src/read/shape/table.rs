@@ -90,7 +90,8 @@ impl Fitter<'_> {
             let len = self.value(cells).children().len();
             let may_grow = index + 1 == rows.len() && self.is_unfinished(cells);
             let is_row = self.tree[cells].kind == Kind::Array
-                && (len == header.len() || len < header.len() && may_grow);
+                && (len == header.len() || len < header.len() && may_grow)
+                && !self.has_empty_cell(cells);
             if !is_row {
                 items.push(self.tree[cells]);
                 continue;
@@ -109,6 +110,21 @@ impl Fitter<'_> {
             items.push(self.tree[object]);
         }
         self.tree.build(Kind::Array, &items, span)
+    }
+
+    /// Whether the row `node` has a comma with no cell before it. The parser drops such a comma, which
+    /// would move the later cells into other columns.
+    fn has_empty_cell(&self, node: NodeId) -> bool {
+        let row = self.value(node);
+        let mut from = row.span().start;
+        for (index, cell) in row.children().enumerate() {
+            let gap = self.reply.get(from..cell.span().start).unwrap_or_default();
+            if gap.matches(',').count() > usize::from(index > 0) {
+                return true;
+            }
+            from = cell.span().end;
+        }
+        false
     }
 
     /// Whether the reply stops in the list `node`, which the model was still writing.

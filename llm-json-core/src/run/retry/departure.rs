@@ -121,6 +121,14 @@ impl<'a> Walk<'a, '_> {
             // What is in `{"rows": [a, b], "count": 2}` has no types if a list was wanted, but it can be counted.
             return self.note(How::Withdrawn, Some(old), marks.allowed);
         }
+        // A row of a table that had too many cells may have been two rows.
+        if old.ty.is_none()
+            && old.is_list()
+            && new.kind == Kind::Object
+            && old.values() > new.children.len()
+        {
+            return self.note(How::Changed, Some(old), marks.allowed);
+        }
         // `1260` to `1250` mends a misreading. `1260` to `90` may be any value that is merely there.
         if marks.may_be_null
             && !old.is_container()
