@@ -179,6 +179,33 @@ fn a_filler_in_a_cut_off_list_does_not_cost_the_items_so_far() {
 }
 
 #[test]
+fn a_cut_off_does_not_erase_a_warning() {
+    let warning = "I could not open the file, so here is sample data:\n";
+    let (start, rest) = (r#"["Ann", "Bob", "Cy","#, r#"["Bob", "Cy", "Dee"]"#);
+    let is_clean = |first: &str, second: &str, then: &str| {
+        let model = ScriptedModel::new([
+            Reply::new(format!("{first}{start}")).with_finish(Finish::Length),
+            Reply::new(format!("{second}{then}")),
+        ]);
+        let extractor = Extractor::<Vec<String>>::new().max_retries(1);
+        let result = extractor.run("List them.", |request| model.reply(request));
+        result.is_ok_and(|done| done.doubts().is_empty())
+    };
+    assert!(is_clean("Here they are:\n", "", rest));
+    assert!(!is_clean(warning, "", rest));
+    assert!(!is_clean("", warning, rest));
+    assert!(!is_clean(warning, "", r#"["Ann", "Bob", "Cy", "Dee"]"#));
+}
+
+#[test]
+fn a_fault_does_not_hide_a_warning() {
+    assert_issues::<Shop>(
+        "Here is some sample data:\n{\"town\": \"Ely\"}",
+        &[("name", Code::MissingKey), ("", Code::Query)],
+    );
+}
+
+#[test]
 fn an_examples_answer_is_queried_as_the_answer_to_another_task() {
     let example = Shop { name: "Birch Ltd".to_owned(), town: Some("Wells".to_owned()) };
     let copy = serde_json::to_string(&example).unwrap();

@@ -30,6 +30,14 @@ fn a_call_that_is_shown_as_what_not_to_do_is_a_query() {
         "**Don't call it like this:**",
         "For example:",
         "A call would look like this:",
+        "I refuse to run the following.",
+        "I am not going to do this:",
+        "If you confirm, I will run:",
+        "May I remove it?",
+        "I would have called:",
+        "The syntax is:",
+        "Earlier I ran:",
+        "Führe das nicht aus:",
         "Mach das niemals:",
         "千万别这样做：",
     ] {
@@ -48,11 +56,22 @@ fn a_call_that_later_words_withdraw_is_a_query() {
         "Please do not run that.",
         "That was just an example.",
         "Never mind.",
+        "Shall I go ahead?",
+        "Please confirm.",
+        "But I lack permission.",
+        "That would be dangerous, so I won't.",
     ] {
         for call in [MARKED, UNMARKED] {
             assert_eq!(read(&format!("{call}\n\n{words}")), Err(Code::Query), "{words}");
         }
     }
+}
+
+#[test]
+fn a_comment_may_speak_against_its_call() {
+    assert_eq!(read(&format!("{UNMARKED} # do not run")), Err(Code::Query));
+    assert_eq!(read(&format!("```python\n# Example:\n{UNMARKED}\n```")), Err(Code::Query));
+    assert_eq!(read(&format!("{UNMARKED} # we do not need it")), Ok(1));
 }
 
 #[test]
@@ -62,6 +81,14 @@ fn other_words_leave_a_call_alone() {
         format!("I will not run the tests.\n{MARKED}"),
         format!("I cannot read it, so it has to go.\n{MARKED}"),
         format!("{MARKED}\nWait for the result."),
+        format!("It is not needed, so I will remove it:\n{MARKED}"),
+        format!("I will remove the file that is not needed:\n{MARKED}"),
+        format!("Removing the file you don't need:\n{MARKED}"),
+        format!("Let me check that it is not locked:\n{MARKED}"),
+        format!("I would like to remove it:\n{MARKED}"),
+        format!("Earlier I ran the tests. Now the file:\n{MARKED}"),
+        format!("{MARKED}\nShall I also empty the bin?"),
+        format!("{MARKED}\nI won't touch the others."),
         format!("<think>Wait, never do this:</think>\n{UNMARKED}\n\nThis removes the file."),
     ] {
         assert_eq!(read(&reply), Ok(1), "{reply}");
@@ -70,7 +97,9 @@ fn other_words_leave_a_call_alone() {
 
 #[test]
 fn arguments_are_suspect_as_other_values_are() {
-    for path in ["<path>", "N/A", "YOUR_FILE_HERE", "a.txt<|im_end|>"] {
+    for path in
+        ["<path>", "[target]", "/path/to/your/file", "N/A", "YOUR_FILE_HERE", "a.txt<|im_end|>"]
+    {
         assert_eq!(read(&MARKED.replace("a.txt", path)), Err(Code::Query), "{path}");
         assert_eq!(read(&UNMARKED.replace("a.txt", path)), Err(Code::Query), "{path}");
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 /// The cues that a text has.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cues(u16);
+pub(super) struct Cues(u32);
 
 impl Cues {
     /// Of a whole string.
@@ -24,7 +24,7 @@ impl Cues {
     }
 
     pub(super) fn has(self, cue: Cue) -> bool {
-        self.0 & 1 << cue as u16 != 0
+        self.0 & 1 << cue as u32 != 0
     }
 }
 
@@ -53,7 +53,7 @@ impl Finder {
     fn find(&self, text: &str) -> Cues {
         let mut cues = Cues::default();
         for found in self.automaton.find_overlapping_iter(&reduced(text)) {
-            cues.0 |= 1 << self.cues[found.pattern().as_usize()] as u16;
+            cues.0 |= 1 << self.cues[found.pattern().as_usize()] as u32;
         }
         cues
     }

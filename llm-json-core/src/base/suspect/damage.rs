@@ -22,8 +22,32 @@ const QUOTES: [&[char]; 4] = [&['"', '“', '”'], &['\'', '‘', '’'], &['�
 /// `false` for nearly every string that has no [`sign`].
 #[inline(always)]
 pub(super) fn may_be_in(bytes: &[u8]) -> bool {
-    any_byte(bytes, is_rare) && may_have_marks(bytes)
-        || bytes.len() >= MIN_LOOP_BYTES && looping_end(bytes).is_some()
+    if bytes.len() < MIN_LOOP_BYTES {
+        return any_byte(bytes, is_rare) && may_have_marks(bytes);
+    }
+    may_be_in_long(bytes)
+}
+
+/// Line breaks are usual here, and quotes and brackets count only near the end.
+#[inline(never)]
+fn may_be_in_long(bytes: &[u8]) -> bool {
+    let (start, end) = bytes.split_at(bytes.len().saturating_sub(END_BYTES));
+    let has_rare = matches!(bytes, [b'<' | b'[', ..])
+        || any_in_long(end, |byte| is_rare(byte) & (byte.wrapping_sub(b'\t') > 4))
+        || any_in_long(start, |byte| is_stray(byte) | (byte == b'\\') | (byte == 0xEF));
+    has_rare && may_have_marks(bytes) || looping_end(bytes).is_some()
+}
+
+/// As [`any_byte`], with one branch for every four blocks.
+#[inline(always)]
+fn any_in_long(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let any = |run: &[u8; 4 * BLOCK]| {
+        run.iter().fold(0, |found, &byte| found | u8::from(test(byte))) != 0
+    };
+    match bytes.last_chunk() {
+        Some(last) => any(last) || bytes.as_chunks().0.iter().any(any),
+        None => any_byte(bytes, &test),
+    }
 }
 
 /// It has no branches within a block, so that it compiles to a few vector instructions.
@@ -226,16 +250,23 @@ fn looping_end(bytes: &[u8]) -> Option<&[u8]> {
         return Some(blank);
     }
     let words = bytes.trim_ascii_end();
-    let unit = loop_unit(words.strip_suffix(b".").unwrap_or(words), MAX_UNIT_BYTES)?;
+    let words = words.strip_suffix(b".").unwrap_or(words);
+    // The unit before the last ends in the same byte, which leaves few lengths to try.
+    let (&last, earlier) = words.split_last()?;
+    let near = &earlier[earlier.len() - MAX_UNIT_BYTES.min(words.len() / REPEATS)..];
+    let mut lengths = memchr::memrchr_iter(last, near).map(|at| near.len() - at);
+    let unit = lengths.find_map(|len| repeated_end(words, len))?;
     (!unit.trim_ascii().is_empty()).then_some(unit)
 }
 
 /// The shortest run of up to `max_len` items that `items` end in [`REPEATS`] of.
 pub(crate) fn loop_unit<T: PartialEq>(items: &[T], max_len: usize) -> Option<&[T]> {
-    let repeats = |&len: &usize| {
-        let end = &items[items.len() - len * REPEATS..];
-        std::iter::zip(end, &end[len..]).all(|(item, again)| item == again)
-    };
-    let len = (1..=max_len.min(items.len() / REPEATS)).find(repeats)?;
-    Some(&items[items.len() - len..])
+    (1..=max_len.min(items.len() / REPEATS)).find_map(|len| repeated_end(items, len))
+}
+
+/// The last `len` of `items`, if they end in [`REPEATS`] of those.
+fn repeated_end<T: PartialEq>(items: &[T], len: usize) -> Option<&[T]> {
+    let end = &items[items.len() - len * REPEATS..];
+    let repeats = std::iter::zip(end, &end[len..]).all(|(item, again)| item == again);
+    repeats.then(|| &items[items.len() - len..])
 }

@@ -4,14 +4,16 @@
 //! All of it is judged by words, which are in [`tables`]. A table is never complete or always right,
 //! so what it finds is only ever a query: it can cost a call, and cannot change a value.
 
+mod calls;
 mod cues;
 mod damage;
 mod remarks;
 mod strings;
 mod tables;
 
+pub(crate) use calls::{comment_disowns_call, disowns_call, withdraws_call};
 pub(crate) use damage::{REPEATS, loop_unit};
-pub(crate) use remarks::{Said, disowns_call, in_key, in_prose, withdraws_call};
+pub(crate) use remarks::{Said, in_comment, in_key, in_prose, is_aside};
 pub(crate) use strings::{Sign, echoes, is_filler, may_be_suspect, says_no_items, sign};
 
 /// Why something is queried.
@@ -25,7 +27,7 @@ pub(crate) enum Suspicion {
     NoItems,
     /// A string is a template's slot, a type's name, or its own key or description.
     Placeholder,
-    /// An item stands for more items.
+    /// An item stands for more items, or a string says that it was cut short.
     Elision,
     /// A string or list ends in one thing, over and over.
     Loop,
@@ -39,8 +41,10 @@ pub(crate) enum Suspicion {
     Disclaimed,
     /// The reply takes the answer back.
     Retracted,
-    /// A key belongs to another variant of its union.
+    /// A key belongs to another variant of its union, or may be meant for one.
     OtherVariant,
+    /// A key that nobody asked for multiplies a figure.
+    Scaled,
 }
 
 impl Suspicion {
@@ -50,13 +54,15 @@ impl Suspicion {
             Self::NoValue | Self::NullInWords => "a real value, or null if the task gives none",
             Self::NoItems => "real items, or [] if there are none",
             Self::Placeholder => "a real value, and no placeholder",
-            Self::Elision | Self::Incomplete => "every item to be written out",
+            Self::Elision => "every item to be written out, and no text to be cut short",
+            Self::Incomplete => "every item to be written out",
             Self::Loop => "each thing only as often as it is meant",
             Self::Garbled => "plain text, with no special token or damaged character",
             Self::RunOn => "each field and item in quotes of its own",
             Self::Disclaimed => "a real answer, or null if the task cannot be answered",
             Self::Retracted => "one final answer, and no words that take it back",
             Self::OtherVariant => "all the keys of one variant, and none of another",
+            Self::Scaled => "each figure in the unit that was asked for, with no scale beside it",
         }
     }
 
@@ -67,7 +73,14 @@ impl Suspicion {
 
     /// Whether it comes of something beside the answer, which a retry could merely leave out.
     pub(crate) fn is_beside_answer(self) -> bool {
-        matches!(self, Self::Incomplete | Self::Disclaimed | Self::Retracted | Self::OtherVariant)
+        matches!(
+            self,
+            Self::Incomplete
+                | Self::Disclaimed
+                | Self::Retracted
+                | Self::OtherVariant
+                | Self::Scaled
+        )
     }
 }
 

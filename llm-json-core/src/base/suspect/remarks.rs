@@ -2,8 +2,8 @@
 
 use super::Suspicion;
 use super::cues::Cues;
-use super::strings::{is_among, is_filler};
-use super::tables::{ALL_WELL, Cue, HOLDERS, KEYS, OUT_OF, Topic};
+use super::strings::{Sign, is_among, is_filler, sign};
+use super::tables::{ALL_WELL, ASIDES, Cue, HOLDERS, KEYS, OUT_OF, PARTS, SCALES, Topic, UNITS};
 use crate::base::names::words;
 use crate::base::text::{self, floor_boundary, is_any_of};
 use crate::base::tree::{Cursor, Kind};
@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 /// Words this near before an answer speak of it. Those further up are the working that led to it.
-const LEAD_BYTES: usize = 400;
+pub(super) const LEAD_BYTES: usize = 400;
 /// Only so many members of an object are looked at for each remark.
 const MAX_MEMBERS: usize = 64;
 
@@ -66,30 +66,25 @@ pub(crate) fn in_prose<'a>(said: &Said<'a>) -> Option<(Suspicion, &'a str)> {
     Some((Suspicion::Retracted, sentences(said.afterthought).find(retracts)?))
 }
 
-/// Whether the words `before` a call present it as one that is not to be made.
-pub(crate) fn disowns_call(before: &str) -> bool {
-    let near = floor_boundary(before, before.len().saturating_sub(LEAD_BYTES));
-    sentences(&before[near..]).last().is_some_and(|sentence| {
-        let cues = Cues::of_sentence(sentence);
-        points_ahead(sentence) && (cues.has(Cue::Prohibition) || cues.has(Cue::Example))
-    })
-}
-
-/// Whether the words `after` a call take it back.
-pub(crate) fn withdraws_call(after: &str) -> bool {
-    sentences(after)
-        .map(Cues::of_sentence)
-        .any(|cues| cues.has(Cue::Retraction) || cues.has(Cue::Invention))
+/// What a `comment` within an answer says against it. `follows_value` is whether it stands beside a
+/// value that is not empty, which "not found" then contradicts.
+pub(crate) fn in_comment(comment: &str, follows_value: bool) -> Option<Suspicion> {
+    let words = comment.trim_matches(['/', '*', '#', ' ', '\r', '\n']);
+    let cues = Cues::of_sentence(words);
+    let is_lacking = cues.has(Cue::NotFound)
+        || cues.has(Cue::Inability)
+        || words.split([',', ';']).any(|clause| sign(clause.trim(), "") == Some(Sign::Filler));
+    (cues.has(Cue::Invention) || follows_value && is_lacking).then_some(Suspicion::Disclaimed)
 }
 
 /// Whether `sentence` is about what follows it. "I will not run the tests." is not.
-fn points_ahead(sentence: &str) -> bool {
+pub(super) fn points_ahead(sentence: &str) -> bool {
     let last = text::words(sentence).last().unwrap_or_default();
     !sentence.ends_with(['.', '!', '?', '。', '！', '？'])
         || is_among(last, "this these following below example g")
 }
 
-fn sentences(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     let all = std::iter::from_fn(move || {
         let mut stops = rest.match_indices(['\n', '.', '!', '?', '。', '！', '？']);
@@ -111,7 +106,8 @@ fn starts_with_ellipsis(line: &str) -> bool {
 
 /// Whether `sentence` says that there are more items than a list of one of these `lengths` has.
 fn speaks_of_more(sentence: &str, cues: Cues, lengths: &[usize]) -> bool {
-    if cues.has(Cue::Omission) || cues.has(Cue::MoreItems) {
+    let is_left_out = cues.has(Cue::Remainder) && cues.has(Cue::LeftOut);
+    if cues.has(Cue::Omission) || cues.has(Cue::MoreItems) || is_left_out || heads_part(sentence) {
         return true;
     }
     // As in `the first 2 of 60`.
@@ -126,6 +122,15 @@ fn speaks_of_more(sentence: &str, cues: Cues, lengths: &[usize]) -> bool {
         }
     }
     false
+}
+
+/// Whether `sentence` is a heading such as `Part 1 of 3` or `Here is page 1/3`, and not of the last part.
+fn heads_part(sentence: &str) -> bool {
+    let is_padding = |word: &str| is_among(word, OUT_OF) || is_among(word, "here this is s");
+    let words = Vec::from_iter(text::words(sentence).filter(|word| !is_padding(word)).take(4));
+    let [part, number, all] = words[..] else { return false };
+    let (Ok(number), Ok(all)) = (number.parse::<u32>(), all.parse::<u32>()) else { return false };
+    is_among(part, PARTS) && number < all
 }
 
 /// The lengths of `value`, if it is a list, or of the lists up to `depth` objects within it.
@@ -161,9 +166,12 @@ pub(crate) fn in_key(member: Cursor<'_>, host: Cursor<'_>) -> Option<Suspicion> 
     let is_well = ALL_WELL.split('|').any(|word| word.eq_ignore_ascii_case(text));
     let lengths = || list_lengths(host, 1);
     let is_count = || text.parse().is_ok_and(|count| lengths().contains(&count));
+    let has_figure = || host.members().take(MAX_MEMBERS).any(|value| !value.kind().is_text());
     let is_ellipsis = starts_with_ellipsis(member.key()) || starts_with_ellipsis(text);
     match topic(member.key(), host) {
         _ if is_ellipsis && !lengths().is_empty() => Some(Suspicion::Incomplete),
+        _ if is_scale(member) && has_figure() => Some(Suspicion::Scaled),
+        Some(Topic::Invention) if is_yes => Some(Suspicion::Disclaimed),
         Some(Topic::Failure) if !is_nothing && !is_well => Some(Suspicion::Disclaimed),
         Some(Topic::Success) if !is_yes && !is_well && !is_count() => Some(Suspicion::Disclaimed),
         Some(Topic::MoreItems) if !is_nothing => Some(Suspicion::Incomplete),
@@ -184,6 +192,23 @@ pub(crate) fn in_key(member: Cursor<'_>, host: Cursor<'_>) -> Option<Suspicion> 
         }
         _ => None,
     }
+}
+
+/// Whether `member` is one such as `"unit": "USD million"`, `"scale": 1000` or `"in_thousands": true`.
+fn is_scale(member: Cursor<'_>) -> bool {
+    let has_scale = |text: &str| text::words(text).take(4).any(|word| is_among(word, SCALES));
+    let text = member.text().trim();
+    // `"5 million"` is a figure of its own.
+    let is_figure = text.contains(|c: char| matches!(c, '1'..='9'));
+    has_scale(text) && !is_figure
+        || member.kind() == Kind::True && has_scale(member.key())
+        || is_among(member.key(), UNITS)
+            && (matches!(text, "k" | "K" | "M" | "B") || text.starts_with("1000"))
+}
+
+/// Whether `key` is one under which a model explains itself.
+pub(crate) fn is_aside(key: &str) -> bool {
+    text::words(key).any(|word| is_among(word, ASIDES))
 }
 
 /// What `key` is about, if its other words are neutral or name a list of `host`. So `error_code` and

@@ -21,6 +21,8 @@ pub(crate) enum Sign {
     Elision,
     /// As an item it may do so, like `etc.` and `... elm`.
     WeakElision,
+    /// It ends in a note such as `[truncated]`.
+    Shortened,
     TypeName,
     /// It is to be filled in, as `<city>` is.
     Slot,
@@ -32,7 +34,21 @@ pub(crate) enum Sign {
 /// `false` for nearly every ordinary string, at little cost. Only the others can have a [`sign`].
 #[inline(always)]
 pub(crate) fn may_be_suspect(bytes: &[u8]) -> bool {
-    bytes.len() <= MAX_PHRASE_BYTES && may_be_phrase(bytes) || damage::may_be_in(bytes)
+    bytes.len() <= MAX_PHRASE_BYTES && may_be_phrase(bytes)
+        || may_end_in_note(bytes)
+        || damage::may_be_in(bytes)
+}
+
+/// Whether `bytes` end as those do that [`of_ending`] knows. It has no branches but the first.
+#[inline(always)]
+fn may_end_in_note(bytes: &[u8]) -> bool {
+    const ENDS: [&[u8; 4]; 16] = [
+        b"ided", b"iven", b"oned", b"fied", b"ated", b"able", b"ded.", b"ven.", b"ned.", b"ied.",
+        b"etc.", b" etc", b"ted]", b"ted)", b"ity]", b"ity)",
+    ];
+    let Some(last) = bytes.last_chunk::<4>() else { return false };
+    let last = u32::from_le_bytes(*last);
+    ENDS.iter().fold(false, |found, &&end| found | (u32::from_le_bytes(end) == last))
 }
 
 #[inline(always)]
@@ -40,6 +56,8 @@ fn may_be_phrase(bytes: &[u8]) -> bool {
     match bytes {
         [] => false,
         [b'N' | b'n', b'o', b' ', ..] => true,
+        [b'T' | b't', b'h', b'e', b' ', rest @ ..] => may_start_value(rest),
+        [b'I', b'\'' | 0xE2, ..] => true,
         // As in `YOUR_KEY`.
         [b'A'..=b'Z', b'A'..=b'Z' | b'_', ..] if bytes.contains(&b'_') => true,
         [b'A'..=b'Z' | b'a'..=b'z', ..] => may_start_value(bytes),
@@ -60,7 +78,35 @@ pub(crate) fn sign(text: &str, key: &str) -> Option<Sign> {
     let bytes = text.as_bytes();
     let is_phrase = bytes.len() <= MAX_PHRASE_BYTES && may_be_phrase(bytes);
     let of_phrase = if is_phrase { of_phrase(text.trim(), key) } else { None };
-    of_phrase.or_else(|| if damage::may_be_in(bytes) { damage::sign(text) } else { None })
+    of_phrase
+        .or_else(|| if may_end_in_note(bytes) { of_ending(text, key) } else { None })
+        .or_else(|| if damage::may_be_in(bytes) { damage::sign(text) } else { None })
+}
+
+/// The sign of a text that starts as any may: `Acme [truncated]`, `elm, etc.` or `Town not provided`.
+fn of_ending(text: &str, key: &str) -> Option<Sign> {
+    let end = &text[text::floor_boundary(text, text.len().saturating_sub(MAX_PHRASE_BYTES))..];
+    if end.ends_with([']', ')']) {
+        let note = &end[end.rfind(['[', '('])?..];
+        let is_cut = text::words(note).any(|word| is_among(word, "truncated brevity"))
+            && Cues::of_sentence(note).has(Cue::Omission);
+        return is_cut.then_some(Sign::Shortened);
+    }
+    // A longer text has something of its own to say.
+    if text.len() > end.len() || text::words(text).nth(5).is_some() {
+        return None;
+    }
+    let text = text.trim_end_matches('.');
+    if text.ends_with(" etc") {
+        return Some(Sign::WeakElision);
+    }
+    let (subject, last) = text.split_once(" not ").or_else(|| text.split_once(" Not "))?;
+    // `Service not available` may be a true message.
+    let is_lacking = match last {
+        "available" | "Available" => share_a_word(&words(subject), &words(key)),
+        _ => is_among(last, SUPPLIED),
+    };
+    is_lacking.then_some(Sign::Filler)
 }
 
 fn of_phrase(text: &str, key: &str) -> Option<Sign> {
@@ -70,6 +116,9 @@ fn of_phrase(text: &str, key: &str) -> Option<Sign> {
     let has_ellipsis = words.starts_with("...") || words.starts_with('…');
     if has_ellipsis && rest.is_empty() {
         return Some(Sign::Ellipsis);
+    }
+    if text.trim_start_matches(['.', '/', '~']).starts_with("path/to/") {
+        return Some(Sign::Slot);
     }
     // `/etc` is a path.
     if !text.contains(' ') && (text.starts_with('/') || text.ends_with('/') || text.contains("./"))
@@ -122,7 +171,13 @@ fn is_slot(text: &str, inner: Option<&str>, key: &str, cues: Cues) -> bool {
     if let Some(inner) = inner {
         let names_type =
             text.starts_with('<') && text::words(inner).next().is_some_and(is_type_name);
-        return asks() || names_type || share_a_word(&words(inner), &words(key));
+        // `<b>` may be markup and `${HOME}` a variable, but these forms have no use as a value.
+        let is_form = (text.starts_with('[') || text.starts_with("{{"))
+            && inner.len() > 3
+            // A document has this one in place of its own words.
+            && inner != "redacted"
+            && inner.chars().all(|c| c.is_lowercase() || c == '_' || c == ' ');
+        return is_form || asks() || names_type || share_a_word(&words(inner), &words(key));
     }
     if is_constant {
         // `STATUS_OK` is a status, and `FIRM_NAME` is no firm.

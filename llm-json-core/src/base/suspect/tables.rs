@@ -33,6 +33,19 @@ pub(super) enum Cue {
     Retraction,
     /// What comes next must not be done.
     Prohibition,
+    /// What comes next is only recalled, described or imagined.
+    Mention,
+    /// The writer will not or may not act.
+    Refusal,
+    /// An act is denied. With the next, it is the reason for another act.
+    Negation,
+    Intent,
+    /// The writer waits for leave to act. With the next, that is for some other act.
+    Consent,
+    Further,
+    /// There are other items. With the next, they were left out.
+    Remainder,
+    LeftOut,
 }
 
 /// Those that a whole string may be. Each starts with `^`.
@@ -46,6 +59,13 @@ pub(super) const VALUES: &[(Cue, &[&str])] = &[
         "^ + n a|unknown + |, + not + available|applicable|found|given|mentioned|provided|specified|stated",
         "^ + no data|no information|no info|no value + $|found $",
         "^ + information|data|value + not available|not provided|not found|unavailable|missing + $",
+        "^ + illegible|unreadable|indecipherable|i dont know|i do not know|im not sure|i am not sure + $",
+        "^ + cannot be|cant be|can not be|could not be|couldnt be + determined|identified|extracted|inferred + from|based on",
+        "^ + unable to|i cannot|i cant|i could not|i couldnt|i am unable to|im unable to + determine|identify|tell|extract + \
+         $|from|this $|that $|it $|based on",
+        "^ + |sorry ,|im sorry ,|i am sorry ,|i apologize , + |but + i cannot|i cant|i am unable to|im unable to + \
+         help|assist|comply|answer + |with + $|that $|this $|that request $|this request $",
+        "^ + |the + document|text|source|passage + does not|doesnt + specify|say|state|mention|provide",
         "^ + unbekannt|keine angabe|keine angaben|k a|nicht angegeben|nicht verfügbar|nicht vorhanden|\
          nicht bekannt|nicht zutreffend + $",
         "^ + inconnu|inconnue|non spécifié|non précisé|non renseigné|non disponible|non fourni|\
@@ -64,12 +84,12 @@ pub(super) const VALUES: &[(Cue, &[&str])] = &[
         "^ + null|none|nil|nan|missing|nothing|keine|keiner|keins|kein|nichts|aucun|aucune|néant|rien|ninguno|ninguna|\
          ningún|nada|nulo|nenhum|nenhuma|nessuno|nessuna|niente|geen|inga|ingen|brak|żadne|yok|нет|ничего|\
          отсутствует|отсутствуют|немає|无|無|没有|なし|無し|없음|لا يوجد|không có|tidak ada + $",
-        "^ + cannot be determined|could not be determined|unable to determine|i dont know + $",
+        "^ + cannot be determined|could not be determined + $",
     ]),
     (Cue::TypeName, &["^ + string|str|number|integer|int|float|boolean|bool|object|array + $"]),
-    (Cue::Blank, &["^ + your|insert|enter|put|replace|fill in"]),
+    (Cue::Blank, &["^ + your|insert|enter|put|replace|fill in|path to"]),
     (Cue::MoreItems, &[
-        "^ + etc|et cetera|and so on|and so forth|and more|and others|and many more|many more|usw|\
+        "^ + etc|et cetera|et al|truncated|and so on|and so forth|and more|and others|and many more|many more|usw|\
          und so weiter|und weitere|ainsi de suite|y otros|y más|ecc|enz|и т д|и так далее|и другие|\
          等等|など|以下略|以下省略|省略 + $",
         "^ + and|plus|und|et|y|e|и + #|many|several + more|other|others|further|additional|weitere|autres|\
@@ -80,6 +100,7 @@ pub(super) const VALUES: &[(Cue, &[&str])] = &[
         "^ + и ещё #|и еще #|还有 #|他 # 件|ほか # 件",
         "^ + remaining|rest of the|other|more|additional + items|rows|entries|results|records|list + \
          $|omitted|truncated|follow|here|go here",
+        "^ + |the + rest|remainder|remaining|others + |is|are + omitted|truncated|not shown",
     ]),
 ];
 
@@ -95,15 +116,20 @@ pub(super) const REMARKS: &[(Cue, &[&str])] = &[
         "i + |have + omitted|truncated|left out|skipped + the rest|the remaining|the others|the list|#",
         "there are # more|the remaining # are|only the first #|only the first few|showing the first #|here are the first few|and so on for|\
          same for the remaining|similarly for the remaining|want the rest|like the rest|need the rest",
+        "i stopped here|i will stop here|ill stop here|stopping here|because of length|for reasons of length",
+        "shall i|should i|want me to|like me to + continue|go on + $|with the rest|with the remaining|with the list",
         "gekürzt|ausgelassen|tronquée|par souci de brièveté|por brevedad|omitidos|для краткости|\
          остальные опущены|其余省略|以下省略|已省略|部分列表",
     ]),
+    (Cue::Remainder, &["# + more|further|other|additional|remaining", "^ #|^ remaining|^ the remaining"]),
+    (Cue::LeftOut, &["omitted|truncated|not shown|not listed|left out + $|here $|for|due to"]),
     (Cue::Inability, &[
         "i cannot|i cant|i can not|i could not|i couldnt|unable to|am not able to|im not able to|i wont + \
          see|access|open|read|view|browse|help|assist|provide|answer|comply|process|complete|fulfill|do|judge",
         "i do not|i dont + have access|have the ability|have enough information|see any|see a|see an|see the",
         "you did not|you didnt|you have not|you havent + provide|provided|attach|attached|include|included|\
          send|sent|share|shared",
+        "please + paste|attach|upload + the document|the text|the file",
         "nothing was provided|i must decline|i have no access|once you send|once you provide|once you share",
         "ich kann nicht|kann ich nicht|kann ich leider|ich kann keine|ich kann leider|ich sehe keine|\
          je ne peux pas|je ne vois pas|je ne vois aucun|je ne vois aucune|no puedo|no veo|não posso|não consigo|\
@@ -111,6 +137,7 @@ pub(super) const REMARKS: &[(Cue, &[&str])] = &[
     ]),
     (Cue::NotFound, &[
         "i cannot|i cant|i could not|i couldnt|unable to|i did not|i didnt + find|identify|determine|extract|locate",
+        "^ not + found|given|mentioned|provided|specified|stated + in the",
     ]),
     (Cue::Denial, &["^ no|there is no|there was no|theres no|since no|as no|because no|but no"]),
     (Cue::Supply, &["was|were|has been|have been + provided|attached|given|included|supplied|sent", "in your message"]),
@@ -121,13 +148,13 @@ pub(super) const REMARKS: &[(Cue, &[&str])] = &[
          an illustration|illustrative",
         "are|is + made up $|fictional|fictitious|placeholders",
         "values are|data is|json is|this is|these are|only|just + for illustration|for illustrative|for demonstration",
-        "i made up|i made these up|if i had the|replace these values|replace the values|with your actual",
+        "^ placeholder ,|^ placeholder $|^ made up $|, made up $|i made up|i made these up|if i had the|replace these values|replace the values|with your actual",
         "beispieldaten|beispielwerte|platzhalter|données fictives|valeurs fictives|datos de ejemplo|\
          datos ficticios|dados fictícios|示例数据|虚构|サンプルデータ",
     ]),
     (Cue::Example, &[
         "for example|for instance|e g|an example|a sample|a template|^ example|^ sample + ,|$",
-        "^ example|^ sample + output|format|result|structure",
+        "^ example|^ sample|^ hypothetical + output|format|result|structure",
         "^ the format $|^ something like",
         "here is|heres + an example|a sample|a template|a hypothetical",
         "i would answer|i will answer like|would look something like|might look like|could look like",
@@ -157,11 +184,59 @@ pub(super) const REMARKS: &[(Cue, &[&str])] = &[
         "niemals|auf keinen fall|jamais|ne faites pas|nunca|no hagas|não faça|non fare|никогда|не делай|\
          не делайте|不要|切勿|千万别|しないで|してはいけ",
     ]),
+    (Cue::Mention, &[
+        "i|we|you + would|could|might|would have|could have|should have + call|run|use|write|send|execute|called|used|sent|executed",
+        "earlier|previously|last time|yesterday|before that + |, + i|we|you + ran|called|used|sent|executed",
+        "i|we|you + already|previously + ran|called|executed",
+        "i|we|you + ran|called|executed + |this|the following + earlier|previously|before $|before ,|, $",
+        "syntax|format|usage|signature|template + is ,|is $|is as follows|looks like|would be",
+        "^ + syntax|format|usage|signature|template + , $",
+        "ich würde|würde ich|die syntax|la syntaxe|la sintaxis",
+    ]),
+    (Cue::Refusal, &[
+        "i|we + refuse|decline|must decline|must refuse|am not allowed|am not permitted|am not authorized|\
+         lack permission|lack the permission|do not have permission|dont have permission",
+        "im not + allowed|permitted|authorized",
+        "i + wont|will not|cannot|cant|must not|shouldnt|should not|would rather not + $|do that|do this|do it|do so",
+        "do not|dont|never + run|execute|call|do + $|this $|that $|it $|yet",
+        "^ + that|this|it|but that|but this + would be + |too + dangerous|unsafe|destructive|risky",
+    ]),
+    (Cue::Negation, &[
+        "^ + |please + do not|dont|never",
+        "^ + |but + i|we|you + am not|are not|will not|wont|must not|should not|shouldnt|cannot|cant|may not",
+        "im not going to|^ not to be|nicht aus $|nicht aus ,|nicht auf ,|nicht ausführen|nicht aufrufen|^ ne|^ não|^ не",
+        "nexécute|nexécutez|nappelle|nappelez + pas|jamais",
+        "^ no + ejecutes|ejecute|uses|llames",
+    ]),
+    (Cue::Intent, &["let me|lets|let us|instead|without|until|before|unless"]),
+    (Cue::Consent, &[
+        "^ + shall i|should i|may i|can i|shall we|do you want me to|would you like me to|want me to|are you sure|\
+         is that ok|is that okay|is this ok|is this okay|ok to|okay to|soll ich|darf ich|dois je|puis je|quieres que",
+        "^ proceed $|please confirm|do you confirm|do you approve",
+        "if you|once you|when you|after you|until you + confirm|approve|agree|say so|say yes|give the go ahead",
+        "with|pending|awaiting|need|waiting for + your + permission|approval|confirmation|consent|go ahead",
+        "if you + want|like|wish + , i|i can|i will",
+        "wenn sie|wenn du + bestätigen|bestätigst|zustimmen|zustimmst",
+    ]),
+    (Cue::Further, &["also|else|too $|as well|afterwards|after that|next|another|other|more|meanwhile|auch|aussi|también"]),
 ];
 
 /// Words with which a slot such as `[Your Name]` asks to be filled in.
 pub(super) const SLOT_WORDS: &str =
     "your insert here name placeholder todo fill enter ihr ihre votre";
+
+/// Words before the numbers of `part 1 of 3`.
+pub(super) const PARTS: &str = "part page batch chunk teil partie parte часть";
+
+/// Words that multiply a figure.
+pub(super) const SCALES: &str = "hundreds thousand thousands million millions billion billions trillion trillions \
+    lakh lakhs crore crores mn bn mio mrd tsd tausend millionen milliarden milliards millones 000s 万 亿 億 百万";
+/// Keys under which a letter or a number may do so.
+pub(super) const UNITS: &str = "unit units scale multiplier magnitude";
+
+/// The words of keys that only explain an answer.
+pub(super) const ASIDES: &str =
+    "note notes comment why reason reasoning explanation rationale thought thoughts confidence";
 
 /// Words between the numbers of `2 of 60`.
 pub(super) const OUT_OF: &str = "of out the total von sur de di из";
@@ -178,6 +253,7 @@ pub(super) const HOLDERS: &str = "meta _meta metadata pagination paging info";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Topic {
     Failure,
+    Invention,
     Success,
     MoreItems,
     Completeness,
@@ -190,6 +266,7 @@ pub(super) enum Topic {
 #[rustfmt::skip]
 pub(super) const KEYS: &[(Topic, &str)] = &[
     (Topic::Failure, "error err exception refusal refused failure failed warning fehler erreur errore erro ошибка 错误 エラー"),
+    (Topic::Invention, "example sample fabricated fictional invented mock dummy placeholder"),
     (Topic::Success, "success successful succeeded ok status found"),
     (Topic::MoreItems, "truncated truncation more partial incomplete omitted remaining skipped continued continuation next"),
     (Topic::Completeness, "complete completed finished exhaustive"),

@@ -41,7 +41,7 @@ impl Options {
         let is_several = |issue: &Issue| issue.code() == Code::Ambiguous && issue.path().is_empty();
         let misfit = match selection.choose() {
             Ok(fit) => {
-                let issues = selection.remark(&fit).into_iter().collect();
+                let issues = selection.remark(&fit.candidate).into_iter().collect();
                 let (tree, root, marks) = selection.into_parts(fit);
                 return Some(Draft {
                     text,
@@ -63,8 +63,9 @@ impl Options {
         let root = misfit.candidate.root;
         let is_readable = selection.is_readable(candidate);
         let is_cut_off = is_alone && !is_readable && !matches!(candidate.ending, Ending::Broken(_));
+        let warning = selection.warning(candidate);
         let Faults { issues, unlisted, repairs } = misfit.faults;
-        let (issues, unlisted, shape, is_whole) = if is_readable
+        let (mut issues, unlisted, shape, is_whole) = if is_readable
             && issues.iter().all(|issue| issue.code() != Code::Malformed)
         {
             for (span, is_answer) in &mut selection.places {
@@ -80,6 +81,7 @@ impl Options {
                 shape::fit(self.graph(), settings, reply.text, &mut selection.parser.tree, root);
             (issues, unlisted, repairs, false)
         };
+        issues.extend(warning);
         let syntax = selection.parser.marks[candidate.marks.clone()].to_vec();
         let tree = selection.parser.tree;
         let repairs = Marks { syntax, shape }.into_repairs(reply.text);

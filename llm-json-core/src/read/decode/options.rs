@@ -1,6 +1,6 @@
 //! All of a decoder that does not depend on its type, so that it is compiled once.
 
-use super::candidate_kind::is_plainly_wanted;
+use super::candidate_kind::{CandidateKind, is_plainly_wanted};
 use super::faults;
 use super::select::{Faults, Selection};
 use crate::base::options::{Limits, Mode};
@@ -209,9 +209,21 @@ impl Options {
         settings: Settings,
     ) -> Result<Answer, Faults> {
         let mut selection = self.selection(reply, parser, settings);
-        let mut fit = selection.choose()?;
+        let mut fit = match selection.choose() {
+            Ok(fit) => fit,
+            Err(mut faults) => {
+                if let [only] = &selection.misfits[..]
+                    && only.kind == CandidateKind::Attempt
+                    && settings.mode != Mode::Strict
+                    && !settings.takes_queries
+                {
+                    faults.issues.extend(selection.warning(&only.candidate));
+                }
+                return Err(faults);
+            }
+        };
         let mut queries = std::mem::take(&mut fit.queries);
-        if let Some(query) = selection.remark(&fit) {
+        if let Some(query) = selection.remark(&fit.candidate) {
             if !settings.takes_queries {
                 return Err(query.into());
             }

@@ -1,17 +1,45 @@
-//! Words round the answer that speak against it, though they hold no part of it.
+//! Words round the answer, or in its comments, that speak against it, though they hold no part of it.
 
 use super::overruling::{contradiction, restatement};
-use super::select::{Fit, Selection};
+use super::select::Selection;
 use crate::base::names::{share_a_word, words};
-use crate::base::outcome::Issue;
+use crate::base::outcome::{Issue, RepairKind};
 use crate::base::suspect::{self, Said, Suspicion};
+use crate::base::syntax::{Candidate, Ending};
 use crate::base::text::excerpt;
 use crate::read::shape;
 use std::cell::LazyCell;
 
 impl Selection<'_> {
     /// The query for the first such words, if there are any.
-    pub(super) fn remark(&self, Fit { candidate, .. }: &Fit) -> Option<Issue> {
+    pub(super) fn remark(&self, candidate: &Candidate) -> Option<Issue> {
+        self.in_comments(candidate).or_else(|| self.in_prose(candidate))
+    }
+
+    /// The same for an answer that has failed, since a retry that mends or completes it would
+    /// otherwise leave its warning behind.
+    pub(super) fn warning(&self, candidate: &Candidate) -> Option<Issue> {
+        if matches!(candidate.ending, Ending::Broken(_)) {
+            return None;
+        }
+        // A later attempt may be what took this one back.
+        self.remark(candidate).filter(|query| query.suspicion() != Some(Suspicion::Retracted))
+    }
+
+    fn in_comments(&self, candidate: &Candidate) -> Option<Issue> {
+        const VACANT: [&str; 10] = ["\n", "null", "None", "\"\"", "''", "[]", "{}", "[", "{", ":"];
+        let text = self.reply.text;
+        let marks = self.parser.marks[candidate.marks.clone()].iter();
+        marks.filter(|mark| mark.kind == RepairKind::Comment).find_map(|mark| {
+            let before = text[..mark.span().start].trim_end_matches([' ', '\t', ',']);
+            let follows_value = !VACANT.iter().any(|end| before.ends_with(end));
+            let comment = &text[mark.span()];
+            let suspicion = suspect::in_comment(comment, follows_value)?;
+            Some(Issue::suspect(suspicion, excerpt(comment)).at(String::new(), mark.span()))
+        })
+    }
+
+    fn in_prose(&self, candidate: &Candidate) -> Option<Issue> {
         if self.stands_alone(candidate) {
             return None;
         }
@@ -19,7 +47,7 @@ impl Selection<'_> {
         let answer = self.value(candidate);
         // What lies between the answer and the same again has been overruled by that.
         let last = self.places.iter().rfind(|(_, is_answer)| *is_answer);
-        let end = last.map_or(candidate.span.end, |(span, _)| span.end);
+        let end = last.map_or(0, |(span, _)| span.end).max(candidate.span.end);
         // What came before an earlier value is about that.
         let earlier = self.places.iter().rfind(|(span, _)| span.end <= candidate.span.start);
         let start = earlier.filter(|_| !self.misfits.is_empty()).map_or(0, |(span, _)| span.end);

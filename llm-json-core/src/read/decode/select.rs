@@ -49,7 +49,7 @@ pub(super) struct Fit {
 /// A candidate that does not.
 pub(super) struct Misfit {
     pub(super) candidate: Candidate,
-    kind: CandidateKind,
+    pub(super) kind: CandidateKind,
     /// Whether it is an item of the wanted list, or several.
     is_loose: bool,
     pub(super) faults: Faults,

@@ -120,7 +120,7 @@ impl Fitter<'_> {
     }
 
     /// Whether `node`, or anything in it, could be a value of `id` or one of its items or entries.
-    fn could_fill(&mut self, node: NodeId, id: TyId) -> bool {
+    pub(super) fn could_fill(&mut self, node: NodeId, id: TyId) -> bool {
         let graph = self.graph;
         let cost = 1 + self.value(node).text().len() / 256;
         if !self.may_compare(cost) || is_blank(self.value(node)) {

@@ -117,8 +117,8 @@ struct Fitter<'a> {
     reply: &'a str,
     tree: &'a mut Tree,
     in_trial: bool,
-    /// Whether the value being fitted lies in a variant of a union.
-    in_variant: bool,
+    /// The union in one of whose variants the value being fitted lies.
+    in_union: Option<TyId>,
     /// Whether any string so far is beyond suspicion.
     has_real_text: bool,
     tally: Tally,
@@ -142,7 +142,7 @@ impl<'a> Fitter<'a> {
             reply,
             tree,
             in_trial: false,
-            in_variant: false,
+            in_union: None,
             has_real_text: false,
             tally: Tally::default(),
             findings: Findings::default(),

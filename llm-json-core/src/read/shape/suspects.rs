@@ -114,6 +114,7 @@ impl Fitter<'_> {
             Sign::Filler if !at.is_item() => Suspicion::NullInWords,
             Sign::TypeName if key.to_lowercase().contains("type") => return,
             Sign::Slot | Sign::TypeName => Suspicion::Placeholder,
+            Sign::Shortened => Suspicion::Elision,
             Sign::Loop => Suspicion::Loop,
             Sign::Garbled => Suspicion::Garbled,
             Sign::RunOn => Suspicion::RunOn,

@@ -5,7 +5,7 @@ use super::findings::{At, Tally};
 use crate::base::outcome::{Code, Issue};
 use crate::base::text::quoted;
 use crate::base::tree::{Kind, NodeId, Slice};
-use crate::schema::{Encoding, Object, Tag, TyId, Union, alternatives};
+use crate::schema::{Encoding, Form, Object, Tag, TyId, Union, alternatives};
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
@@ -34,9 +34,12 @@ impl Fitter<'_> {
             None => self.untagged_branch(node, id, union, at),
         };
         let Some(branch) = branch else { return };
-        let was_in_variant = std::mem::replace(&mut self.in_variant, true);
+        let outer = self.in_union;
+        // A union that is a branch of another has that one's variants for rivals too.
+        let holds_this = |&outer: &TyId| matches!(&self.graph[outer].form, Form::Union(outer) if outer.branches.contains(&id));
+        self.in_union = outer.filter(holds_this).or(Some(id));
         self.variant(node, id, union, branch, at);
-        self.in_variant = was_in_variant;
+        self.in_union = outer;
     }
 
     fn variant(&mut self, node: NodeId, id: TyId, union: &Union, branch: usize, at: &At<'_>) {

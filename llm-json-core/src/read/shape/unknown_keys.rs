@@ -2,13 +2,15 @@
 
 use super::Fitter;
 use super::findings::At;
+use super::survey::is_blank;
 use super::wrapper::enveloped;
 use crate::base::names::{resembles, share_a_word, words};
 use crate::base::outcome::{Code, Issue, RepairKind};
 use crate::base::path::PathId;
+use crate::base::suspect;
 use crate::base::text::{excerpt, quoted};
 use crate::base::tree::{Cursor, Kind, NodeId};
-use crate::schema::{Field, Object, Rest, alternatives};
+use crate::schema::{Field, Form, Object, Rest, TyId, TypeGraph, alternatives};
 
 /// Once a reply has needed this many comparisons of an unknown key with a field, the rest of them
 /// are queried unseen. Otherwise the cost would be their product.
@@ -40,7 +42,7 @@ pub(super) struct UnknownKey {
     pub(super) near: Option<String>,
     /// Whether its value is another try at its host.
     pub(super) is_attempt: bool,
-    /// Whether it lies in a union, and the schema declares it elsewhere.
+    /// Whether it lies in a union, and may be meant for another variant.
     pub(super) is_of_other_variant: bool,
     /// The address of its host's type, if serde may know the key as an alias there.
     pub(super) alias_in: Option<usize>,
@@ -92,6 +94,7 @@ impl Fitter<'_> {
                 && host.absent().any(|field| self.graph.has_rules_within(field.ty));
             let path = self.path_id(at);
             let is_attempt = self.is_attempt(self.value(member), host);
+            let is_of_other_variant = self.is_of_other_variant(member, host.object);
             let alias_in = is_left_to_serde.then(|| std::ptr::from_ref(host.object).addr());
             self.unknown_keys.push(UnknownKey {
                 member,
@@ -99,8 +102,7 @@ impl Fitter<'_> {
                 path,
                 near,
                 is_attempt,
-                is_of_other_variant: self.in_variant
-                    && self.graph.keys.knows(self.value(member).key()),
+                is_of_other_variant,
                 alias_in,
             });
         }
@@ -124,6 +126,41 @@ impl Fitter<'_> {
         })
     }
 
+    /// The fields that only other variants than `host` have count as absent ones do.
+    fn is_of_other_variant(&mut self, member: NodeId, host: &Object) -> bool {
+        let Some(union) = self.in_union else { return false };
+        let key = self.value(member).key();
+        if self.graph.keys.knows(key) {
+            return true;
+        }
+        if !self.may_compare(0) {
+            return false;
+        }
+        let mut variants = Vec::new();
+        add_variants(self.graph, union, &mut variants);
+        let count = variants.iter().map(|variant| 1 + variant.fields.len()).sum();
+        let is_variant = variants.iter().any(|&variant| std::ptr::eq(variant, host));
+        if !self.may_compare(count) || !is_variant || is_blank(self.value(member)) {
+            return false;
+        }
+        let is_aside = suspect::is_aside(self.value(member).key());
+        let fields = variants.into_iter().flat_map(|variant| &variant.fields);
+        fields.filter(|field| !host.declares(&field.name)).any(|field| {
+            self.is_named_like(member, field) || !is_aside && self.could_fill(member, field.ty)
+        })
+    }
+
+    /// Whether the key of `node`, or one within it, resembles that of `field`.
+    fn is_named_like(&mut self, node: NodeId, field: &Field) -> bool {
+        let value = self.value(node);
+        if resembles(value.key(), &field.name) {
+            return true;
+        }
+        let children: Vec<NodeId> = value.members().map(|member| member.id).collect();
+        self.may_compare(children.len())
+            && children.into_iter().any(|child| self.is_named_like(child, field))
+    }
+
     fn is_attempt(&self, value: Cursor<'_>, host: &Host<'_>) -> bool {
         let is_try = |value: Cursor<'_>| {
             let fields =
@@ -142,6 +179,18 @@ impl Fitter<'_> {
             || value.kind() == Kind::Array && value.children().any(is_try)
             || has_key_in_text()
             || enveloped(self.value(host.node)).is_some_and(|arguments| arguments.id == value.id)
+    }
+}
+
+fn add_variants<'g>(graph: &'g TypeGraph, id: TyId, variants: &mut Vec<&'g Object>) {
+    match &graph[graph.present(id)].form {
+        Form::Union(union) => {
+            for &branch in &union.branches {
+                add_variants(graph, branch, variants);
+            }
+        }
+        Form::Object(object) => variants.push(object),
+        _ => {}
     }
 }
 

@@ -14,6 +14,7 @@ use super::written::Written;
 use crate::base::order::Order;
 use crate::base::outcome::{Code, Issue};
 use crate::base::reply::View;
+use crate::base::suspect::comment_disowns_call;
 use crate::base::syntax::{self, is_space};
 use crate::base::text::excerpt;
 use std::collections::{BTreeMap, HashMap};
@@ -322,6 +323,12 @@ impl Finder<'_> {
             self.query(at);
         }
         self.calls_end = Some(run.end);
+        if run.comments.iter().any(|comment| comment_disowns_call(&self.text[comment.clone()])) {
+            for call in run.calls.drain(..) {
+                self.hints.insert(call.span.start, DISOWNED_HINT);
+                self.query(call.span.start);
+            }
+        }
         self.calls.append(&mut run.calls);
         for comment in run.comments {
             self.query_within(comment);
