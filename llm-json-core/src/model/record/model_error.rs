@@ -70,7 +70,6 @@ impl ModelError {
     }
 
     /// Whether the task is to blame, so that other tasks may well pass.
-    #[cfg(feature = "jobs")]
     pub(crate) fn is_of_task(&self) -> bool {
         self.escalates && !self.spent_quota
     }
