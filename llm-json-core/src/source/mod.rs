@@ -61,3 +61,6 @@ pub(crate) use leaves::{Leaf, leaves, reads_the_same, sought};
 pub use notation::Notation;
 pub(crate) use rows::{ListFindings, RowObjections, RowQueries, Unclaimed, match_up};
 pub(crate) use sought::{Sought, same};
+
+/// Without the feature no task has a source, so no code is generated for what this guards.
+pub(crate) const CAN_HAVE_SOURCES: bool = cfg!(feature = "sources");

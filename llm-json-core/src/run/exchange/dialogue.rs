@@ -20,7 +20,7 @@ use crate::run::retry::{
     Given, Merged, Rejected, Remarks, Rest, Rows, Targets, Verdict, scalar_afresh,
 };
 use crate::schema::ROOT;
-use crate::source::{Known, RowQueries, SourceCheck};
+use crate::source::{CAN_HAVE_SOURCES, Known, RowQueries, SourceCheck};
 use price::Tariff;
 use std::sync::Arc;
 
@@ -247,7 +247,9 @@ impl Dialogue {
         if !self.asks_only_parts && (!is_allowed || options.mode == Mode::Salvage) {
             return Asked::Whole;
         }
-        if let Some(rows) = left_out.and_then(|list| Rows::of(list, rejected, options)) {
+        if CAN_HAVE_SOURCES
+            && let Some(rows) = left_out.and_then(|list| Rows::of(list, rejected, options))
+        {
             return Asked::Rows(Box::new(rows));
         }
         // Only a question about the whole lets the model say that all of an `Option` is null.
@@ -321,7 +323,7 @@ impl Dialogue {
             let cut_off = decode::cut_off(view.text.len(), view.finish);
             return Err(Rejection::new(vec![cut_off], 0, view.text)).into();
         }
-        if let Asked::Rows(rows) = &self.asked {
+        if CAN_HAVE_SOURCES && let Asked::Rows(rows) = &self.asked {
             let whole = Rejected::in_reply(options, view, attempt);
             let is_whole = |whole: &Rejected| {
                 rows.is_repeated_in(&whole.root) && self.reader.earlier.is_held_by(&whole.root)

@@ -10,7 +10,9 @@ use crate::read::answer::{Build, Node};
 use crate::read::decode::Options;
 use crate::run::retry::{EarlierAnswers, Given, Guard, Rejected, Remarks};
 use crate::schema::ROOT;
-use crate::source::{Known, ListFindings, RowObjections, RowQueries, SourceCheck};
+use crate::source::{
+    CAN_HAVE_SOURCES, Known, ListFindings, RowObjections, RowQueries, SourceCheck,
+};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -280,7 +282,8 @@ impl Reader {
         let mut faults = found.faults;
         faults.extend(objections.issues);
         let mut of_rows = RowObjections::default();
-        if let Some(rows) = &mut self.rows
+        if CAN_HAVE_SOURCES
+            && let Some(rows) = &mut self.rows
             && faults.is_empty()
         {
             let longest = self.source_check.pieces.iter().map(|one| one.text.text().len()).max();
