@@ -1,5 +1,6 @@
 //! What it costs to find an answer's values in its source, and whether that is linear.
 
+use llm_json_core::doubt::Reason;
 use llm_json_core::read::{Decoder, Mode};
 use llm_json_core::source::Source;
 use serde_json::{Value, json};
@@ -57,12 +58,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         r#"{"items": {"type": ["string", "number"]}, "x-llm-complete": false}"#.parse()?,
     )
     .mode(Mode::Strict);
-    let doubts = |source: Source, reply: &str| {
-        decoder.decode_with_sources(reply, [source]).expect("the reply is valid").doubts().len()
+    let missing = |source: Source, reply: &str| {
+        let read = decoder.decode_with_sources(reply, [source]).expect("the reply is valid");
+        // A made-up word may be `not`, which is a doubt of another kind.
+        read.doubts().iter().filter(|doubt| doubt.reasons().contains(&Reason::NotInSource)).count()
     };
     let cold = |text: &str, values: &[Value], runs| {
         let reply = json!(values).to_string();
-        fastest(runs, || _ = black_box(doubts(Source::new(text), &reply)))
+        fastest(runs, || _ = black_box(missing(Source::new(text), &reply)))
     };
 
     println!("| 1,000 values in 1 MB | to_lowercase | index and find | multiple | find again |");
@@ -74,11 +77,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (name, letters) in scripts {
         let (text, values) = document(letters, MEGABYTE, 1000);
         let (source, reply) = (Source::new(&text), json!(values).to_string());
-        assert_eq!(doubts(source.clone(), &reply), 0, "every value is there");
+        assert_eq!(missing(source.clone(), &reply), 0, "every value is there");
         let floor = fastest(20, || _ = black_box(black_box(&text).to_lowercase()));
         let (first, again) = (
             cold(&text, &values, 20),
-            fastest(20, || _ = black_box(doubts(source.clone(), &reply))),
+            fastest(20, || _ = black_box(missing(source.clone(), &reply))),
         );
         println!(
             "| {name} | {floor:.1?} | {first:.1?} | {:.0} | {again:.1?} |",

@@ -2,6 +2,7 @@
 
 #![allow(dead_code)] // Some fields are there only to be described.
 
+mod context;
 mod matches;
 mod readings;
 mod saved;

@@ -1,5 +1,6 @@
 //! Where a text may start and end without changing what the words beside it mean.
 
+use super::notation::Fit;
 use super::signs::DASHES;
 use super::words::{Word, Words};
 
@@ -9,6 +10,17 @@ const NEGATING_PREFIXES: &[&str] =
 const NEGATING_SUFFIXES: &[&str] = &["free", "frei", "fri", "less", "los", "vrij"];
 /// These need no hyphen.
 const NEGATING_CHARACTERS: &[&str] = &["不", "非", "无", "無", "未", "没", "沒", "勿"];
+/// These negate only as the first syllable of a word.
+const NEGATING_SYLLABLES: &[&str] = &["불", "부", "비", "미", "무"];
+/// Each is a word of its own, which may negate the next or something else.
+#[rustfmt::skip]
+const NEGATING_WORDS: &[&str] = &[
+    "not", "never", "cannot", "without", "neither", "nor", "nicht", "kein", "keine", "keinen", "ohne", "niet", "geen",
+    "zonder", "pas", "sans", "sin", "senza", "na\u{303}o", "не", "нет", "без",
+];
+const NEGATING_ENDINGS: &[&str] = &["なし", "無し", "ない", "不可", "없", " 없"];
+/// How far into a row its cells are sought.
+const MAX_CELL_BYTES: usize = 256;
 
 /// What a match may do between two bytes of folded text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +48,7 @@ impl Bound {
 /// One for each offset of the folded text, before its numbers are read.
 pub(super) fn between(words: &Words) -> Vec<Bound> {
     let mut bounds = vec![Bound::Nothing; words.folded.len() + 1];
-    for start in words.folded_starts() {
+    for start in words.folded_starts(&(0..words.folded.len())) {
         bounds[start] = Bound::StartOrEnd;
     }
     bounds[words.folded.len()] = Bound::StartOrEnd;
@@ -60,12 +72,85 @@ pub(super) fn drops_negation(first: Word<'_>, last: Word<'_>) -> bool {
     follows_negation(first) || is_contraction(first) || last.next().is_some_and(negates_previous)
 }
 
+/// Whether a word beside the text from `first` to `last` may negate it: `not refundable`, `gluten free`.
+pub(super) fn may_drop_negation(first: Word<'_>, last: Word<'_>) -> bool {
+    let filler =
+        word_before(first).filter(|word| word.is_any_of(&["a", "an", "be", "been", "yet"]));
+    let is_small = |word: Word<'_>| word.as_written().starts_with(char::is_lowercase);
+    let negates = |word: Word<'_>| {
+        // `Invoice No AB12`, and the answer `No` that ends its line.
+        let is_no = word.is_any_of(&["no"])
+            && word.gap_after() == " "
+            && (is_small(first) || word_before(word).is_none() && !is_code(first));
+        is_no || word.is_any_of(NEGATING_WORDS) || is_contraction(word)
+    };
+    let rest = &last.text[last.end()..];
+    !first.is_figure() && word_before(filler.unwrap_or(first)).is_some_and(negates)
+        || !last.is_figure()
+            && last.next_over(&[" "]).is_some_and(|word| word.is_any_of(&["free", "frei"]))
+        || !last.spelling().is_ascii()
+            && NEGATING_ENDINGS.iter().any(|ending| rest.starts_with(ending))
+}
+
+fn word_before(word: Word<'_>) -> Option<Word<'_>> {
+    word.previous().filter(|_| matches!(word.gap_before(), " " | "\n"))
+}
+
+fn is_code(word: Word<'_>) -> bool {
+    word.next_over(&["", "-", "/"]).is_some_and(Word::is_digits)
+}
+
+/// How well a text from `first` to `last` stands where its code goes on, as `INV-2024` does in
+/// `INV-2024-001`. Figures alone may be the month of a date, or a phone number without its area.
+pub(super) fn fit_in_code(first: Word<'_>, last: Word<'_>) -> Option<Fit> {
+    let is_within = |word: Word<'_>| {
+        let joint = word.gap_before();
+        first.start() < last.start()
+            && word.is_digits()
+            && (is_hyphen(joint) || matches!(joint, "/" | "_"))
+            && word.gap_after() == joint
+    };
+    let next = last.next().filter(|_| is_within(last));
+    if next.is_some_and(Word::is_digits) && !first.is_digits() {
+        return None;
+    }
+    // `COVID-19-related` has its code whole.
+    let goes_on = next.is_some_and(|next| !next.as_written().starts_with(char::is_lowercase));
+    let starts_late = is_within(first) && first.previous().is_some();
+    Some(Fit::sure_if(!goes_on && !starts_late))
+}
+
+/// Whether a text from `first` to `last` is the end of a row's last cell and the start of the next row.
+pub(super) fn joins_rows(first: Word<'_>, last: Word<'_>) -> bool {
+    let text = first.text;
+    if !text[first.start()..last.end()].contains('\n') {
+        return false;
+    }
+    let starts_cell =
+        |word: &Word<'_>| word.gap_before().contains('|') || word.gap_before().contains("\n\n");
+    let mut cells = first.on_to(last).filter(starts_cell);
+    let (Some(cell), None) = (cells.next(), cells.next()) else { return false };
+    let Some((above, _)) = cell.previous().map(|word| text.split_at(word.end())) else {
+        return false;
+    };
+    cell.gap_before().contains('\n')
+        && has_cells(above.bytes().rev())
+        && has_cells(text[cell.start()..].bytes())
+}
+
+fn has_cells(row: impl Iterator<Item = u8>) -> bool {
+    row.take(MAX_CELL_BYTES).take_while(|&byte| byte != b'\n').any(|byte| byte == b'|')
+}
+
 fn follows_negation(word: Word<'_>) -> bool {
     let Some(previous) = word.previous().filter(|_| !word.is_figure()) else { return false };
     match word.gap_before() {
         // `南非` is South Africa.
         "" if previous.is_any_of(NEGATING_CHARACTERS) => {
             !word.text[..word.start()].ends_with("南非")
+        }
+        "" if NEGATING_SYLLABLES.contains(&previous.as_written()) => {
+            !word.text[..previous.start()].ends_with(char::is_alphanumeric)
         }
         "" | " " | "\t" | "\n" | " - " | "- " => previous.is_any_of(&["non"]),
         gap => is_hyphen(gap) && previous.is_any_of(NEGATING_PREFIXES),

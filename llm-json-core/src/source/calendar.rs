@@ -38,6 +38,17 @@ pub(super) fn readings(first: Option<Word<'_>>) -> Readings {
     readings
 }
 
+/// Only the readings of the date that starts at `first`.
+pub(super) fn days_at(first: Option<Word<'_>>) -> Readings {
+    let mut dates = Dates::default();
+    if let Some(first) = first
+        && dates.add(first).is_none()
+    {
+        dates.add_around_time(first);
+    }
+    dates.0
+}
+
 /// Each date with the times that follow it, or else with the one before it, or else at midnight.
 fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
     let mut moments = Vec::new();

@@ -1,17 +1,17 @@
 //! Holds an answer to its sources.
 
+use super::find::{Numbered, find_distinct};
 use super::known::{AllPlaces, Known};
 use super::leaves::{IfMissing, Leaf, leaves};
-use super::repeats::{prefer_numbers_that_stand_alone, share_out, surplus};
+use super::repeats::Found;
 use super::rows::{self, ListFindings, Places};
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path;
-use crate::base::table::HashMap;
 use crate::base::text::{clip, excerpt};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::MAX_LISTED;
 use crate::schema::TypeGraph;
-use crate::source::{self, Evidence, Sought, Source};
+use crate::source::{Evidence, Source};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -93,32 +93,32 @@ impl SourceCheck {
             let excerpt = piece.and_then(|piece| self.pieces.get(piece));
             let sources =
                 excerpt.map_or(&self.sources[..], |excerpt| std::slice::from_ref(&excerpt.text));
-            let sought: Vec<Sought> = leaves.iter().map(|leaf| leaf.sought.clone()).collect();
-            let mut places: HashMap<&Sought, Evidence> =
-                sought.iter().zip(source::find_all(sources, &sought)).collect();
+            let values = Numbered::of(leaves.iter().map(|leaf| &leaf.sought));
+            let mut places = find_distinct(sources, &values);
             if let Some(excerpt) = excerpt
-                && !places.values().all(Evidence::is_found)
+                && !places.iter().all(Evidence::is_found)
             {
-                let in_context = source::find_all(&excerpt.context, &sought);
-                for (sought, evidence) in sought.iter().zip(in_context) {
-                    if !places[sought].is_found() {
-                        places.insert(sought, evidence);
+                let in_context = find_distinct(&excerpt.context, &values);
+                for (own, in_context) in std::iter::zip(&mut places, in_context) {
+                    if !own.is_found() {
+                        *own = in_context;
                     }
                 }
             }
-            prefer_numbers_that_stand_alone(&leaves, &mut places);
-            for leaf in &leaves {
-                let own = (places[&leaf.sought].clone(), leaf.is_copied());
+            let mut found = Found { leaves: &leaves, values: values.numbers, places };
+            found.prefer_numbers_that_stand_alone();
+            for (index, leaf) in leaves.iter().enumerate() {
+                let own = (found.places_of(index).clone(), leaf.is_copied());
                 match &mut all {
                     Some(all) => all.add(leaf.node, own),
                     None => grounding.places.push((leaf.path.clone(), own)),
                 }
             }
-            for leaf in surplus(&leaves, &places) {
+            for leaf in found.surplus() {
                 let message = "its item is given more often than the source has it";
                 grounding.doubts.push(Doubt::new(&leaf.path, Reason::NotInSource, message));
             }
-            let evidence = share_out(&leaves, &places);
+            let evidence = found.share_out();
             for (leaf, evidence) in std::iter::zip(leaves, evidence) {
                 grounding.add(leaf, evidence);
             }

@@ -15,12 +15,26 @@ pub(super) const DAY: i64 = 24 * HOUR;
 
 const COLONS: &[&str] = &[":", "："];
 
+#[rustfmt::skip]
+const MORNING: &[&str] = &["in the morning", "this morning", "morgens", "du matin", "утра"];
+#[rustfmt::skip]
+const AFTERNOON: &[&str] = &[
+    "in the afternoon", "this afternoon", "nachmittags", "am nachmittag", "de la tarde", "da tarde", "del pomeriggio",
+];
+/// These go on past midnight.
+#[rustfmt::skip]
+const NIGHT: &[&str] = &[
+    "in the evening", "this evening", "that evening", "at night", "tonight", "abends", "am abend", "nachts", "du soir",
+    "de la noche", "da noite", "di sera", "вечера",
+];
+
 #[derive(Default)]
 pub(super) struct Time {
     /// In microseconds since midnight. `24:00` is on the next day.
     on_the_clock: i64,
-    /// How far its zone may be ahead of UTC, if that is stated. `CST` has several meanings.
-    offsets: Vec<i64>,
+    /// How far its zone may be ahead of UTC, if one is stated. `CST` has several meanings, and
+    /// `Tokyo time` none that is known.
+    offsets: Option<Vec<i64>>,
     /// Where the time starts that ends its range: the `3:00` of `2:00 pm-3:00`.
     reaches: Option<usize>,
     /// Whether it has an `am` or `pm`, which then holds for that one too.
@@ -33,11 +47,14 @@ pub(super) struct Time {
 impl Time {
     /// What each clock shows. UTC may be on another day.
     pub(super) fn readings(&self) -> impl Iterator<Item = (i64, Zone, Fit)> {
-        let own = if self.offsets.is_empty() { Zone::Unstated } else { Zone::Own };
-        let fit = Fit::sure_if(self.offsets.len() == 1);
-        let utc =
-            self.offsets.iter().map(move |offset| (self.on_the_clock - offset, Zone::Utc, fit));
-        [(self.on_the_clock, own, Fit::Sure)].into_iter().chain(utc)
+        let own = if self.offsets.is_none() { Zone::Unstated } else { Zone::Own };
+        let offsets = self.offsets.as_deref().unwrap_or_default();
+        let fit = Fit::sure_if(offsets.len() == 1);
+        let utc = offsets.iter().map(move |offset| (self.on_the_clock - offset, Zone::Utc, fit));
+        // A zone that is not known may or may not be the value's.
+        let is_unknown = own == Zone::Own && offsets.is_empty();
+        let any = is_unknown.then_some((self.on_the_clock, Zone::Unstated, Fit::OneOfTwo));
+        [(self.on_the_clock, own, Fit::Sure)].into_iter().chain(utc).chain(any)
     }
 }
 
@@ -65,7 +82,7 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
     let may_start = face.is_a_time || last.gap_after().strip_prefix(DASHES) == Some("");
     let end =
         if may_start && face.is_of_twelve() { range_end(last).and_then(with_half) } else { None };
-    let is_afternoon = match (half_after(last), half_before(first)) {
+    let is_afternoon = match (half_after(&face), half_before(first)) {
         (Some((is_afternoon, end)), _) => {
             last = end;
             Some(is_afternoon)
@@ -98,7 +115,7 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
     };
     let is_stamp = face.has_seconds || is_after_t(first);
     let zone = if end.is_none() { zones::after(last, on_the_clock, is_stamp) } else { None };
-    let (offsets, last) = zone.unwrap_or((Vec::new(), last));
+    let (offsets, last) = zone.map_or((None, last), |(offsets, end)| (Some(offsets), end));
     // `3 pm and 10:00` may be on two days.
     let is_listed = last.next().is_some_and(|word| word.is_any_of(&["and"]));
     let reaches = if is_listed { None } else { range_end(last).map(Word::start) };
@@ -121,7 +138,7 @@ fn range_end(last: Word<'_>) -> Option<Word<'_>> {
 /// The time that starts at `first`, if `am` or `pm` follows it.
 fn with_half(first: Word<'_>) -> Option<i64> {
     let face = face(first).filter(Face::is_of_twelve)?;
-    Some(face.in_half(half_after(face.last)?.0))
+    Some(face.in_half(half_after(&face)?.0))
 }
 
 /// Whether it follows the `T` that ISO 8601 puts after a date.
@@ -229,12 +246,32 @@ fn part_of_second(second: Word<'_>) -> (i64, Word<'_>) {
     (digits.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')), part)
 }
 
-/// Whether `pm` or `am` follows, and its last word.
-fn half_after(last: Word<'_>) -> Option<(bool, Word<'_>)> {
-    let next = last.next_over(SPACES)?;
+/// Whether `pm`, `am` or words that say as much follow, and the last of them.
+fn half_after<'a>(face: &Face<'a>) -> Option<(bool, Word<'a>)> {
+    let next = face.last.next_over(SPACES)?;
+    let unit = ["o clock", "uhr", "uur"].iter().find_map(|unit| face.last.next_phrase(unit));
+    // `Take 2 in the morning` has no time.
+    if (face.is_a_time || unit.is_some()) && !next.is_digits() {
+        let last = unit.unwrap_or(face.last);
+        let is_before_midnight = (5..12).contains(&face.hour);
+        for (phrases, is_afternoon) in
+            [(MORNING, false), (AFTERNOON, true), (NIGHT, is_before_midnight)]
+        {
+            if let Some(end) = phrases.iter().find_map(|phrase| last.next_phrase(phrase)) {
+                return Some((is_afternoon, end));
+            }
+        }
+    }
     let end = match next.spelling() {
         b"am" | b"pm" => next,
-        b"a" | b"p" => next.next_over(&[".", ". "]).filter(|word| word.spelling() == b"m")?,
+        b"a" | b"p" => {
+            // `3:00p` is a time, and `3p` a price.
+            let is_short = face.is_a_time
+                && next.gap_before().is_empty()
+                && !next.next_over(&[""]).is_some_and(Word::is_digits);
+            let m = next.next_over(&[".", ". "]).filter(|word| word.spelling() == b"m");
+            m.or(is_short.then_some(next))?
+        }
         _ => return None,
     };
     Some((next.spelling()[0] == b'p', end))

@@ -9,8 +9,8 @@ use std::sync::Arc;
 pub struct Evidence(Arc<[Span]>);
 
 impl Evidence {
-    pub(crate) fn new(spans: Vec<Span>) -> Self {
-        Self(spans.into())
+    pub(crate) fn new(spans: impl IntoIterator<Item = Span>) -> Self {
+        Self(spans.into_iter().collect())
     }
 
     /// Its places. Of a value that stands in over a hundred, the later ones may be left out.
@@ -32,6 +32,6 @@ impl Serialize for Evidence {
 
 impl<'de> Deserialize<'de> for Evidence {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Vec::deserialize(deserializer).map(Self::new)
+        Vec::<Span>::deserialize(deserializer).map(Self::new)
     }
 }

@@ -69,6 +69,11 @@ impl Number {
         }
     }
 
+    /// Its size, without its sign.
+    pub(super) fn roughly(self) -> f64 {
+        self.digits as f64 * 10_f64.powi(self.exponent)
+    }
+
     pub(super) fn negated(self) -> Self {
         Self { is_negative: self.digits > 0 && !self.is_negative, ..self }
     }

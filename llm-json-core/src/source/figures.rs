@@ -14,8 +14,6 @@ use super::{currency, numerals, scales};
 use crate::base::order::Order;
 use std::ops::Range;
 
-const PARTS: &[&str] = &["half", "third", "thirds", "quarter", "quarters", "tenth", "tenths"];
-
 /// The numbers from `first` on. No text may end within one, so this closes their `bounds`.
 pub(super) fn readings(first: Option<Word<'_>>, bounds: &mut [Bound]) -> Readings {
     let mut figures = Figures {
@@ -87,7 +85,7 @@ impl Figures<'_> {
         };
         let of = before(first, &["of"]).unwrap_or(first);
         if article.is_some()
-            && let Some(part) = before(of, PARTS)
+            && let Some(part) = before(of, numerals::PARTS)
         {
             // `three quarters of a million` is not read, and is no million.
             if part.is_any_of(&["half"]) {
@@ -95,9 +93,14 @@ impl Figures<'_> {
             }
             return last;
         }
-        let (number, last) =
-            numerals::and_a_half(value, last).unwrap_or((Number::whole(value), last));
-        self.add_signed(number, first, last, Basis::default());
+        let compound = numerals::and_a_half(value, last).or_else(|| numerals::dozens(value, last));
+        let (number, last) = compound.unwrap_or((Number::whole(value), last));
+        let Some(mut fit) = numerals::fit_as_count(value, last) else { return last };
+        if let Some(spoken) = numerals::as_spoken(value, last) {
+            fit = Fit::OneOfTwo;
+            self.add_signed(Number::whole(spoken), first, last, Basis::default().at_best(fit));
+        }
+        self.add_signed(number, first, last, Basis::default().at_best(fit));
         // A Han numeral may as well end a name.
         if first.spelling().is_ascii() {
             self.join(first, last);
@@ -114,13 +117,18 @@ impl Figures<'_> {
         if let Some(last) = self.add_fraction(first) {
             return last;
         }
-        let compound =
-            first.value(1..=9).and_then(|value| numerals::and_a_half(value.into(), first));
+        let count = first.value(1..=9).map(u64::from);
+        let compound = count.and_then(|count| numerals::and_a_half(count, first));
         let mixed = || numerals::read_mixed(first).map(|(sum, last)| (Number::whole(sum), last));
         if let Some((number, last)) = compound.or_else(mixed) {
             self.add_signed(number, first, last, Basis::default());
             self.join(first, last);
             return last;
+        }
+        if let Some((number, last)) = count.and_then(|count| numerals::dozens(count, first)) {
+            // On an order, a dozen may be the unit.
+            self.add_signed(number, first, last, Basis::default());
+            self.in_doubt_until = self.in_doubt_until.max(first.end());
         }
         if first.gap_after() == " "
             && !ends_code(first)
@@ -240,7 +248,24 @@ impl Figures<'_> {
             number = number.scaled(-(first.spelling().len() as i32));
         }
         self.join(first, last);
-        let Some(scale) = scales::after(first, last) else {
+        if let Some((power, raised)) = scales::power_of(last) {
+            if number != Number::whole(10) {
+                // It may as well be the mark of a note.
+                self.add_signed(number, first, last, basis.at_best(Fit::OneOfTwo));
+                self.set_bounds(last, raised, Bound::InDoubt);
+                return last;
+            }
+            let is_factor = first.gap_before().contains(['×', '*', '·'])
+                || first.previous().is_some_and(|word| word.is_any_of(&["x"]));
+            if !is_factor {
+                self.add_signed(Number::whole(1).scaled(power), first, raised, basis);
+            }
+            self.set_bounds(last, raised, Bound::Start);
+            return last;
+        }
+        let Some(scale) =
+            scales::after(first, last).or_else(|| scales::of_range(number, first, last))
+        else {
             self.add_signed(number, first, last, basis);
             return last;
         };

@@ -4,10 +4,10 @@ use super::document::Source;
 use super::evidence::{Evidence, Span};
 use super::notation::Fit;
 use super::scan::Place;
-use super::sought::Sought;
-use super::view::Wanted;
+use super::sought::{Key, Sought};
 use crate::base::order::Order;
 use crate::base::table::HashMap;
+use std::hash::Hash;
 
 /// How many places in each source are kept for a value.
 const BASE_PLACES: usize = 100;
@@ -49,48 +49,86 @@ impl Source {
 
 /// The evidence of each value. Its spans are in the order of the sources, and then of the text.
 pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
-    let mut wanted = Wanted::default();
-    for key in sought.iter().flat_map(|sought| &sought.keys) {
-        *wanted.entry(key).or_insert(BASE_PLACES) += PLACES_PER_USE;
-    }
-    if wanted.is_empty() {
-        return vec![Evidence::default(); sought.len()];
-    }
-    let mut spans: HashMap<&Sought, Vec<Span>> =
-        sought.iter().map(|sought| (sought, Vec::new())).collect();
-    for source in sources {
-        let Some((text, index)) = source.indexed() else { continue };
-        let views = index.views(text, sought.iter().any(|sought| sought.has_elements));
-        let in_views: Vec<_> = views.map(|view| (view, view.places(source, &wanted))).collect();
-        for (sought, spans) in &mut spans {
-            let mut places = Vec::new();
-            for (view, found) in
-                in_views.iter().filter(|(view, _)| sought.has_elements || !view.keeps_elements)
-            {
-                let found = sought.keys.iter().filter_map(|key| found.get(key)).flatten();
-                places.extend(found.map(|(range, fit)| (view.span_of(sought, range), *fit)));
-            }
-            for (range, fit) in without_overlaps(places) {
-                let (line, column) = index.lines.place(text, range.start);
-                let source = source.name().to_owned();
-                spans.push(Span {
-                    source,
-                    range,
-                    line,
-                    column,
-                    has_two_readings: fit == Fit::OneOfTwo,
-                });
-            }
-        }
-    }
-    let evidence: HashMap<&Sought, Evidence> =
-        spans.into_iter().map(|(sought, spans)| (sought, Evidence::new(spans))).collect();
-    sought.iter().map(|sought| evidence[sought].clone()).collect()
+    let values = Numbered::of(sought.iter());
+    let evidence = find_distinct(sources, &values);
+    values.numbers.iter().map(|&number| evidence[number].clone()).collect()
 }
 
-/// In order. Of those that lie within each other, the first stays, with the best fit of them all.
-fn without_overlaps(mut places: Vec<Place>) -> Vec<Place> {
-    places.order_by_key(|(range, _)| (range.start, range.end));
+/// A series in which equal items have one number, so that each is hashed and compared only once.
+pub(super) struct Numbered<'a, T> {
+    /// By their numbers.
+    distinct: Vec<&'a T>,
+    /// One for each item of the series.
+    pub(super) numbers: Vec<usize>,
+}
+
+impl<'a, T: Hash + Eq> Numbered<'a, T> {
+    pub(super) fn of(items: impl Iterator<Item = &'a T>) -> Self {
+        let mut known = HashMap::with_capacity_and_hasher(items.size_hint().0, Default::default());
+        let mut distinct = Vec::new();
+        let mut numbers = Vec::new();
+        for item in items {
+            let number = *known.entry(item).or_insert(distinct.len());
+            if number == distinct.len() {
+                distinct.push(item);
+            }
+            numbers.push(number);
+        }
+        Self { distinct, numbers }
+    }
+}
+
+/// As [`find_all`], by the values' numbers.
+pub(super) fn find_distinct(sources: &[Source], values: &Numbered<'_, Sought>) -> Vec<Evidence> {
+    let all_keys: Vec<&Key> = values.distinct.iter().flat_map(|sought| &sought.keys).collect();
+    if all_keys.is_empty() || sources.is_empty() {
+        return vec![Evidence::default(); values.distinct.len()];
+    }
+    let keys = Numbered::of(all_keys.into_iter());
+    let mut rest = &keys.numbers[..];
+    let take = |sought: &&Sought| rest.split_off(..sought.keys.len()).unwrap_or_default();
+    let keys_of: Vec<&[usize]> = values.distinct.iter().map(take).collect();
+    let mut wanted: Vec<_> = keys.distinct.iter().map(|&key| (key, BASE_PLACES)).collect();
+    for &key in values.numbers.iter().flat_map(|&value| keys_of[value]) {
+        wanted[key].1 += PLACES_PER_USE;
+    }
+
+    let has_elements = values.distinct.iter().any(|sought| sought.has_elements);
+    let mut searched = Vec::new();
+    for source in sources {
+        let Some((text, index)) = source.indexed() else { continue };
+        let views = index.views(text, has_elements);
+        let in_views: Vec<_> = views.map(|view| (view, view.places(source, &wanted))).collect();
+        searched.push((source.name(), text, index, in_views));
+    }
+
+    let mut evidence = Vec::with_capacity(keys_of.len());
+    let (mut places, mut spans) = (Vec::new(), Vec::new());
+    for (sought, keys) in std::iter::zip(&values.distinct, keys_of) {
+        for &(name, text, index, ref in_views) in &searched {
+            for (view, found) in in_views {
+                if sought.has_elements || !view.keeps_elements {
+                    let found = keys.iter().flat_map(|&key| &found[key]);
+                    places.extend(found.map(|(range, fit)| (view.span_of(sought, range), *fit)));
+                }
+            }
+            remove_overlaps(&mut places);
+            for (range, fit) in places.drain(..) {
+                let (line, column) = index.lines.place(text, range.start);
+                let has_two_readings = fit == Fit::OneOfTwo;
+                spans.push(Span { source: name.to_owned(), range, line, column, has_two_readings });
+            }
+        }
+        evidence.push(Evidence::new(spans.drain(..)));
+    }
+    evidence
+}
+
+/// Puts them in order. Of those that lie within each other, the first stays, with the best fit of them all.
+fn remove_overlaps(places: &mut Vec<Place>) {
+    if places.len() > 1 {
+        places.order_by_key(|(range, _)| (range.start, range.end));
+    }
     places.dedup_by(|(later, later_fit), (earlier, fit)| {
         let overlaps = later.end <= earlier.end || later.start <= earlier.start;
         if overlaps {
@@ -98,5 +136,4 @@ fn without_overlaps(mut places: Vec<Place>) -> Vec<Place> {
         }
         overlaps
     });
-    places
 }

@@ -9,6 +9,28 @@ const MAX_ENTITY_BYTES: usize = 33;
 /// The attributes that say something to a reader. The others say how it looks.
 const TELLING: &[&str] =
     &["alt", "aria-label", "content", "datetime", "href", "src", "title", "value"];
+/// These say something too, in XML.
+const NAMING: &[&str] = &["id", "name", "type", "label", "color", "size"];
+/// The other attributes that HTML has, on the elements that may [have data](Tag::has_data).
+#[rustfmt::skip]
+const OF_HTML: &[&str] = &[
+    "abbr", "accesskey", "action", "align", "autocomplete", "axis", "background", "bgcolor", "border", "bordercolor",
+    "cellpadding", "cellspacing", "char", "charoff", "cite", "class", "cols", "colspan", "contenteditable", "dir",
+    "disabled", "download", "draggable", "enctype", "face", "for", "form", "frame", "headers", "height", "hidden",
+    "hreflang", "itemid", "itemprop", "itemscope", "itemtype", "lang", "maxlength", "method", "nowrap", "placeholder",
+    "property", "referrerpolicy", "rel", "role", "rows", "rowspan", "rules", "scope", "selected", "shape", "span",
+    "spellcheck", "start", "style", "summary", "tabindex", "target", "translate", "valign", "width", "xmlns",
+];
+
+fn is_among(names: &[&str], name: &str) -> bool {
+    names.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn is_of_html(attribute: &str) -> bool {
+    attribute.contains(['-', ':'])
+        || attribute.starts_with("on")
+        || [TELLING, NAMING, OF_HTML].iter().any(|names| is_among(names, attribute))
+}
 
 /// What a tag of HTML is to a reader, unless it is none.
 fn part_of(name: &str, is_closing: bool) -> Option<Part> {
@@ -68,7 +90,10 @@ pub(super) fn add_element(text: &str, start: usize, markup: &mut Markup) -> Opti
         markup.elements.extend([(start..start + 1, Part::CellEnd), (end - 1..end, Part::CellEnd)]);
         return Some(end);
     };
-    let is_telling = |name: &str| TELLING.iter().any(|known| known.eq_ignore_ascii_case(name));
+    let has_data = !is_declaration && tag.has_data();
+    let is_telling = |name: &str| {
+        is_among(TELLING, name) || has_data && (is_among(NAMING, name) || !is_of_html(name))
+    };
     let telling = tag.attributes.iter().filter(|(name, _)| is_telling(name));
     markup.asides.extend(telling.map(|(_, value)| value.clone()));
     if tag.name == "sup"
@@ -138,6 +163,14 @@ struct Tag<'a> {
 }
 
 impl<'a> Tag<'a> {
+    /// Whether it is XML that only has the name of an element of HTML: `<p name="Tea" qty="2"/>`.
+    fn has_data(&self) -> bool {
+        const TECHNICAL: &[&str] =
+            &["body", "html", "iframe", "img", "input", "link", "meta", "script", "style", "svg"];
+        !TECHNICAL.contains(&&*self.name)
+            && self.attributes.iter().any(|(name, _)| !is_of_html(name))
+    }
+
     fn at(text: &'a str, start: usize) -> Option<Self> {
         // No tag holds the start of another, so each byte is read once.
         let len = memchr::memchr(b'<', &text.as_bytes()[start + 1..]);

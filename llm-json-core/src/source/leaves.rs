@@ -1,5 +1,6 @@
 //! The values of an answer that can be sought in a source.
 
+use crate::base::table::HashMap;
 use crate::read::answer::{Kind, Node};
 use crate::schema::TypeGraph;
 use crate::source::{self, Sought};
@@ -24,6 +25,8 @@ pub(crate) struct Leaf<'a> {
     pub(super) quote_of: Option<String>,
     /// A number for the innermost item that it is a field of.
     pub(super) row: Option<usize>,
+    /// A number for its path without the indices.
+    pub(super) field: usize,
 }
 
 impl Leaf<'_> {
@@ -52,8 +55,14 @@ pub(crate) fn reads_the_same(a: &Node, b: &Node, graph: &TypeGraph) -> bool {
 
 /// Every string and number in `root`, in order.
 pub(crate) fn leaves<'a>(root: &'a Node, graph: &TypeGraph) -> Vec<Leaf<'a>> {
-    let mut walk = Walk { graph, path: String::new(), rows: 0, leaves: Vec::new() };
-    walk.visit(root, None, None, None);
+    let mut walk = Walk {
+        graph,
+        path: String::new(),
+        rows: 0,
+        fields: HashMap::default(),
+        leaves: Vec::new(),
+    };
+    walk.visit(root, None, None, None, 0);
     walk.leaves
 }
 
@@ -61,6 +70,8 @@ struct Walk<'a, 'g> {
     graph: &'g TypeGraph,
     path: String,
     rows: usize,
+    /// The number of each field, by that of its holder and its key.
+    fields: HashMap<(usize, &'a str), usize>,
     leaves: Vec<Leaf<'a>>,
 }
 
@@ -72,6 +83,7 @@ impl<'a> Walk<'a, '_> {
         holder: Option<(&Node, usize)>,
         sourced: Option<bool>,
         mut row: Option<usize>,
+        field: usize,
     ) {
         let graph = self.graph;
         let len = self.path.len();
@@ -94,7 +106,16 @@ impl<'a> Walk<'a, '_> {
             let quote_of = cited.map(|(_, len)| self.path[..len].to_owned());
             let path = self.path.clone();
             let row = if node.is_item { None } else { row };
-            self.leaves.push(Leaf { node, path, sought, if_missing, may_be_null, quote_of, row });
+            self.leaves.push(Leaf {
+                node,
+                path,
+                sought,
+                if_missing,
+                may_be_null,
+                quote_of,
+                row,
+                field,
+            });
         }
         if node.is_item && node.kind == Kind::Object {
             row = Some(self.rows);
@@ -102,7 +123,9 @@ impl<'a> Walk<'a, '_> {
         }
         for (index, child) in node.children.iter().enumerate() {
             node.push_step(&mut self.path, index);
-            self.visit(child, Some((node, len)), sourced, row);
+            let unused = self.fields.len() + 1;
+            let field = *self.fields.entry((field, &*child.key)).or_insert(unused);
+            self.visit(child, Some((node, len)), sourced, row, field);
             self.path.truncate(len);
         }
     }

@@ -1,7 +1,16 @@
 //! Numbers in words: `twenty-one`, `a hundred and five`, `三百五十`.
 
 use super::fact::Number;
+use super::notation::Fit;
 use super::words::Word;
+
+#[rustfmt::skip]
+pub(super) const PARTS: &[&str] = &[
+    "half", "third", "thirds", "quarter", "quarters", "fourth", "fourths", "fifth", "fifths", "sixth", "sixths",
+    "seventh", "sevenths", "eighth", "eighths", "ninth", "ninths", "tenth", "tenths", "hundredth", "hundredths",
+];
+const ORDINALS: &[&str] =
+    &["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"];
 
 #[derive(Clone, Copy)]
 enum Numeral {
@@ -183,6 +192,38 @@ pub(super) fn and_a_half(value: u64, last: Word<'_>) -> Option<(Number, Word<'_>
     let power = following(half).and_then(|word| Some((scale(word)?, word)));
     let (power, end) = power.unwrap_or((0, half));
     Some((Number::whole(tenths).scaled(power as i32 - 1), end))
+}
+
+/// `value`, which ends at `last`, with the `dozen` that follows it.
+pub(super) fn dozens(value: u64, last: Word<'_>) -> Option<(Number, Word<'_>)> {
+    last.next().filter(|word| word.is_any_of(&["dozen"]))?;
+    Some((Number::whole(value.checked_mul(12)?), following(last)?))
+}
+
+/// How well the words that end at `last` are `value`, and not the start of `two-thirds` or `twenty-first`.
+pub(super) fn fit_as_count(value: u64, last: Word<'_>) -> Option<Fit> {
+    let Some(next) = following(last) else { return Some(Fit::Sure) };
+    let is_joined = !next.gap_before().trim().is_empty();
+    let is_certain = if value >= 20 && value.is_multiple_of(10) && next.is_any_of(ORDINALS) {
+        // `a thirty-second pause`
+        is_joined && !next.is_any_of(&["second"])
+    } else if next.is_any_of(PARTS)
+        && (is_joined || (value == 1) != next.spelling().ends_with(b"s"))
+    {
+        // `three quarters of 2024` may be nine months.
+        is_joined
+            || next.next_phrase("of").and_then(Word::next).is_some_and(|word| !word.is_digits())
+    } else {
+        return Some(Fit::Sure);
+    };
+    (!is_certain).then_some(Fit::OneOfTwo)
+}
+
+/// What Chinese means by `value` if it ends as `三百五` does: 350, where Japanese means 305.
+pub(super) fn as_spoken(value: u64, last: Word<'_>) -> Option<u64> {
+    let Some(Numeral::Count(digit @ 1..10)) = numeral(last) else { return None };
+    let power = scale(last.previous()?).filter(|_| value >= 100 && !last.spelling().is_ascii())?;
+    (value - digit).checked_add(digit * 10_u64.pow(power - 1)).filter(|&spoken| spoken != value)
 }
 
 fn following(word: Word<'_>) -> Option<Word<'_>> {

@@ -1,8 +1,10 @@
 //! What follows a figure and multiplies it: `1.2 million`, `5k`, `3万`, `1.5e3`.
 
+use super::fact::Number;
+use super::groups::{Mark, collect, ends_code, value};
 use super::notation::Fit;
-use super::plain::SPACES;
-use super::signs::DASHES;
+use super::plain::{SPACES, is_raised};
+use super::signs::{DASHES, end_of_figure};
 use super::words::Word;
 use super::{currency, lexicon, numerals};
 
@@ -67,6 +69,41 @@ fn times_ten(next: Word<'_>) -> Option<Scale<'_>> {
     let power = ten.filter(|ten| ten.spelling() == b"10")?.next()?;
     let is_power = power.gap_before().starts_with('^') || power.small_value().is_some();
     is_power.then_some(Scale::likely(exponent(power)?, power))
+}
+
+/// The power that the figure ending at `last` is raised to, and its word: `10⁶`, `10^-3`.
+pub(super) fn power_of(last: Word<'_>) -> Option<(i32, Word<'_>)> {
+    let next = last.next().filter(|next| next.is_figure())?;
+    let is_power = match next.gap_before() {
+        "" | "⁻" => next.as_written().starts_with(is_raised),
+        gap => matches!(gap.trim_end_matches(DASHES), "^" | "^{" | "^("),
+    };
+    is_power.then_some((exponent(next)?, next))
+}
+
+/// The scale that `low`, the figure from `first` to `last`, shares with the end of its range: `5-10 million`.
+pub(super) fn of_range<'a>(low: Number, first: Word<'a>, last: Word<'a>) -> Option<Scale<'a>> {
+    let next = last.next()?;
+    let gap = next.gap_before().trim_end_matches(currency::is_currency);
+    let is_tight = gap.strip_prefix(DASHES) == Some("");
+    let follows_between = || first.previous().is_some_and(|word| word.is_any_of(&["between"]));
+    let start = if next.is_digits() {
+        let is_spaced = gap == " – " || gap == " - " && currency::before(first).is_some();
+        (is_tight || is_spaced).then_some(next)?
+    } else if next.is_any_of(&["to", "or", "bis"]) || next.is_any_of(&["and"]) && follows_between()
+    {
+        next.next().filter(|word| gap == " " && word.is_digits() && word.gap_before().len() <= 4)?
+    } else {
+        return None;
+    };
+    let end = end_of_figure(start);
+    let scale = after(start, end).filter(|scale| !scale.last.is_figure() && !ends_code(first))?;
+    let mut groups = Vec::new();
+    collect(start, false, &mut groups);
+    let high = value(&groups, Mark::Dot).or(value(&groups, Mark::Comma))?;
+    // `500 to 2 million` starts at 500.
+    let may_be_unit = scale.may_be_unit || !is_tight || !next.is_digits();
+    (low.roughly() < high.roughly()).then_some(Scale { last, may_be_unit, ..scale })
 }
 
 fn exponent(word: Word<'_>) -> Option<i32> {

@@ -18,9 +18,11 @@ const MAX_UNFIT_BYTES: usize = 1 << 16;
 pub(super) type Place = (Range<usize>, Fit);
 
 /// The places of each pattern that start and end at a bound and do not overlap, up to the number
-/// that is given with it. `fits` has the last word, given a pattern's index and a range.
+/// that is given with it. None starts but at `starts`, which rise. `fits` has the last word, given a
+/// pattern's index and a range.
 pub(super) fn scan(
     text: &[u8],
+    starts: impl Iterator<Item = usize>,
     patterns: &[(&[u8], usize)],
     bound: &dyn Fn(usize) -> Bound,
     fits: &dyn Fn(usize, Range<usize>) -> Option<Fit>,
@@ -32,19 +34,18 @@ pub(super) fn scan(
     if fitting.is_empty() {
         return places;
     }
-    let built =
-        NFA::builder().prefilter(false).build(fitting.iter().map(|&index| patterns[index].0));
-    let Ok(automaton) = built else { return places };
-    let Ok(mut state) = automaton.start_state(Anchored::No) else { return places };
+    let needles: Vec<&[u8]> = fitting.iter().map(|&index| patterns[index].0).collect();
+    let stretches = stretches(text, starts, &needles);
+    if stretches.is_empty() {
+        return places;
+    }
+    let Ok(automaton) = NFA::builder().prefilter(false).build(needles) else { return places };
+    let Ok(first_state) = automaton.start_state(Anchored::No) else { return places };
     // Stepping by hand passes over the matches within a word, and those of a pattern that has all its
     // places. In `aaaa…` there would be one of each pattern at every byte.
     let mut wanted: HashMap<StateID, Vec<PatternID>> = HashMap::default();
     let mut unfit = vec![0; patterns.len()];
-    for (end, &byte) in (1..).zip(text) {
-        state = automaton.next_state(Anchored::No, state, byte);
-        if !automaton.is_match(state) || !bound(end).may_end() {
-            continue;
-        }
+    let mut add_matches = |state: StateID, end: usize| {
         let shortest = if bound(end) == Bound::DecimalPoint { PASSAGE_BYTES } else { 0 };
         let pattern_id = |index| automaton.match_pattern(state, index);
         let all = || (0..automaton.match_len(state)).map(pattern_id).collect();
@@ -65,6 +66,62 @@ pub(super) fn scan(
             }
             places.len() < most && unfit[index] < MAX_UNFIT_BYTES
         });
+    };
+    for stretch in stretches {
+        let mut state = first_state;
+        for (end, &byte) in (stretch.start + 1..).zip(&text[stretch]) {
+            state = automaton.next_state(Anchored::No, state, byte);
+            if automaton.is_match(state) && bound(end).may_end() {
+                add_matches(state, end);
+            }
+        }
     }
     places
+}
+
+/// The parts of `text` in which a pattern may stand, to judge by its first bytes. They do not overlap.
+/// Most words start no pattern, and a look-up for each is far quicker than an automaton's steps.
+fn stretches(
+    text: &[u8],
+    starts: impl Iterator<Item = usize>,
+    patterns: &[&[u8]],
+) -> Vec<Range<usize>> {
+    // Heads that share a slot cost only time.
+    let bits = (patterns.len().ilog2() + 6).min(20);
+    let slot = |head: u64| (head.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize;
+    let mut longest = vec![0_u32; 1 << bits];
+    let mut masks = Vec::new();
+    for pattern in patterns {
+        // A head has 1, 2, 4 or 8 bytes, so that a word needs at most four look-ups.
+        let width = 1 << pattern.len().clamp(1, 8).ilog2();
+        let mask = u64::MAX >> (64 - 8 * width);
+        if !masks.contains(&mask) {
+            masks.push(mask);
+        }
+        let longest = &mut longest[slot(head(pattern) & mask)];
+        *longest = (*longest).max(pattern.len() as u32);
+    }
+    let mut stretches: Vec<Range<usize>> = Vec::new();
+    for start in starts {
+        let head = head(&text[start..]);
+        let len = masks.iter().fold(0, |len, mask| longest[slot(head & mask)].max(len));
+        if len == 0 {
+            continue;
+        }
+        let end = text.len().min(start + len as usize);
+        match stretches.last_mut() {
+            Some(last) if start <= last.end => last.end = last.end.max(end),
+            _ => stretches.push(start..end),
+        }
+    }
+    stretches
+}
+
+/// The first eight bytes, with the first as the lowest.
+#[inline]
+fn head(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk() {
+        Some(&chunk) => u64::from_le_bytes(chunk),
+        None => bytes.iter().rfold(0, |head, &byte| head << 8 | u64::from(byte)),
+    }
 }

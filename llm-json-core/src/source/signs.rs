@@ -78,7 +78,10 @@ pub(super) fn minus(
         let label = before.strip_suffix(' ').unwrap_or(before);
         let is_set_apart = label.ends_with([':', '|', '\t']) || is_amount() && !ends_number(label);
         let ends_cell = rest.chars().next().is_none_or(|c| "\n\t|\"".contains(c));
-        let is_in_account = is_set_apart && ends_cell;
+        let follows_currency = label
+            .strip_suffix(is_currency)
+            .is_some_and(|rest| !ends_number(rest.trim_end_matches(' ')) || label == before);
+        let is_in_account = is_set_apart && ends_cell || follows_currency;
         return Some((before.len()..text.len() - rest.len(), Minus::likely_if(is_in_account)));
     }
     let rest = rest.strip_prefix(DASHES).filter(|_| ends_number(&text[..digits.end]))?;

@@ -2,7 +2,7 @@
 
 use super::addresses::Addressed;
 use super::calendar;
-use super::fact::{Fact, Number, Zone};
+use super::fact::{Fact, Number, Readings, Zone};
 use super::html;
 use super::markup::Markup;
 use super::notation::Fit;
@@ -21,7 +21,7 @@ pub(crate) struct Sought {
     pub(super) keys: Vec<Key>,
     /// The punctuation before and after a text's words. A span takes in as much as the source has.
     pub(super) edges: [Box<str>; 2],
-    /// The days that a text which is only a date may mean, in the order of [`calendar::readings`].
+    /// The days that a text which is only a date may mean, in the order of [`calendar::days_at`].
     days: Vec<Fact>,
     /// Whether it has a tag, a link or an entity, and so may be copied with its markup.
     pub(super) has_elements: bool,
@@ -62,13 +62,13 @@ impl Sought {
         let text = plain.text.trim();
         let words = Words::of(text);
         if text.len() <= MAX_DATE_BYTES && words.folded.iter().any(u8::is_ascii_digit) {
-            sought.days =
-                meanings(&words, text).filter(|fact| matches!(fact, Fact::Date(_))).collect();
+            sought.days = meanings(calendar::days_at(words.first(text)), text).collect();
         }
         if let Some(first) = words.first(text) {
             let last = words.at(text, words.folded.len() - 1);
             let symbols = Symbols::of_value(first, last);
             sought.edges = [first.gap_before().into(), last.gap_after().into()];
+            sought.keys.reserve_exact(1);
             sought.keys.push(Key::Words(words.folded.into(), symbols, Addressed::of(text)));
         } else if !text.is_empty() {
             sought.keys.push(Key::Symbols(text.as_bytes().into()));
@@ -90,7 +90,7 @@ impl Sought {
             return None;
         }
         let words = Words::of(text);
-        let mut facts = meanings(&words, text);
+        let mut facts = meanings(calendar::readings(words.first(text)), text);
         let on = |fact, zone| match fact {
             Fact::Time(micros, _) => Fact::Time(micros, zone),
             Fact::Moment(micros, _) => Fact::Moment(micros, zone),
@@ -111,9 +111,9 @@ impl Sought {
     }
 }
 
-/// The dates and times that all of `text` can be read as, in the likelier century.
-fn meanings(words: &Words, text: &str) -> impl Iterator<Item = Fact> + use<> {
-    let mut readings = calendar::readings(words.first(text)).all;
+/// Those of `readings` that all of `text` can be read as, in the likelier century.
+fn meanings(readings: Readings, text: &str) -> impl Iterator<Item = Fact> + use<> {
+    let mut readings = readings.all;
     readings.retain(|reading| reading.range() == (0..text.len()) && reading.basis.fit == Fit::Sure);
     readings.into_iter().map(|reading| reading.fact)
 }

@@ -5,8 +5,9 @@ use super::currency::{self, is_currency};
 use super::notation::Fit;
 use super::signs::{DASHES, Minus, end_of_figure, has_leading_point, minus_of_figure};
 use super::words::{Word, is_unspaced};
-use crate::read::answer::hash;
-use std::hash::{Hash, Hasher};
+use foldhash::fast::FixedState;
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::iter::successors;
 use unicode_normalization::UnicodeNormalization;
 
@@ -90,8 +91,9 @@ impl Symbols {
         let lead = &first.gap_before()
             [first.gap_before().len() - lead.map(char::len_utf8).sum::<usize>()..];
         // The full stop of the sentence before is not the point of `.5`.
-        let mut gaps =
-            vec![Gap { has_dot: lead.ends_with('.'), ..Gap::of(0, None, lead, Some(first)) }];
+        let opening = Gap { has_dot: lead.ends_with('.'), ..Gap::of(0, None, lead, Some(first)) };
+        let mut gaps = Vec::with_capacity(first.on_to(last).len() + 2);
+        gaps.push(opening);
         for word in first.on_to(last) {
             let mut gap = Gap::of(at(word), word.previous(), word.gap_before(), Some(word));
             if let Some(joint) = &mut gap.joint
@@ -118,7 +120,7 @@ impl Symbols {
         {
             gap.starts_negative = true;
         }
-        Self { digest: hash(&symbols.gaps), ..symbols }
+        Self { digest: FixedState::default().hash_one(&symbols.gaps), ..symbols }
     }
 
     /// How much folded text is before each figure that is negative.
@@ -169,7 +171,7 @@ impl Gap {
     fn of(at: usize, before: Option<Word<'_>>, text: &str, after: Option<Word<'_>>) -> Self {
         let mut gap = Self { at, is_bound: true, ..Self::default() };
         let is_blank = matches!(text, "" | " " | "\t" | "\n" | "\n\n" | "\u{a0}");
-        let mut usual = String::new();
+        let mut usual = Cow::default();
         if !is_blank {
             usual = in_usual_form(text);
             gap.add_marks(&usual, before);
@@ -182,7 +184,8 @@ impl Gap {
             gap.joint = Some(Joint::of(&usual, after));
             gap.symbols.retain(|c| !"./".contains(c));
         } else if before.is_digits() {
-            gap.units.extend(milli_or_mega(after.as_written()));
+            gap.units
+                .extend(milli_or_mega(after.as_written()).or(bits_or_bytes(after.as_written())));
         } else if !before.is_figure() && !after.is_figure() {
             let letters = after.as_written();
             gap.is_space = is_blank && !text.is_empty() && !letters.starts_with(is_unspaced);
@@ -237,7 +240,7 @@ impl Gap {
     }
 
     fn contradicts(&self, other: &Self) -> bool {
-        let clash = |a: &str, b: &str| !is_among(a, b) && !is_among(b, a);
+        let clash = |a: &str, b: &str| !a.is_empty() && !is_among(a, b) && !is_among(b, a);
         clash(&self.units, &other.units)
             || clash(&self.signs, &other.signs)
             || self.currency.zip(other.currency).is_some_and(|(a, b)| a != b)
@@ -298,13 +301,26 @@ fn milli_or_mega(unit: &str) -> Option<char> {
     ["W", "Wh", "V", "J", "Hz", "Pa", "Ω"].contains(&base).then(|| unit.chars().next())?
 }
 
+/// The `b` of `Mb` or the `B` of `MB`. Whoever writes `mb` has not said which.
+fn bits_or_bytes(unit: &str) -> Option<char> {
+    let base = unit.strip_prefix(['K', 'M', 'G', 'T'])?;
+    let base = base.strip_prefix('i').unwrap_or(base);
+    matches!(base, "b" | "B" | "bps" | "Bps").then(|| base.chars().next())?
+}
+
 /// Whether `all` has each of `some`, in order.
 fn is_among(some: &str, all: &str) -> bool {
     let mut all = all.chars();
     some.chars().all(|c| all.any(|other| other == c))
 }
 
-fn in_usual_form(gap: &str) -> String {
+fn in_usual_form(gap: &str) -> Cow<'_, str> {
+    let is_usual = |byte| {
+        matches!(byte, b' ' | b'\n' | b'\t' | b'.' | b',' | b':' | b'|' | b'$' | b'(' | b')')
+    };
+    if gap.len() <= MAX_GAP_CHARS && gap.bytes().all(is_usual) {
+        return gap.into();
+    }
     let usual = |c: char| match c {
         '≦' | '⩽' => '≤',
         '≧' | '⩾' => '≥',
@@ -323,7 +339,7 @@ fn in_usual_form(gap: &str) -> String {
             text = text.replace(typed, symbol);
         }
     }
-    text
+    text.into()
 }
 
 /// `*`, `|` and `^` are more often markup.

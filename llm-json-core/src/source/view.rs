@@ -1,7 +1,9 @@
 //! One plain text with its words, numbers and dates, and the places of values in it.
 
 use super::addresses::{Address, addresses, touching};
-use super::bounds::{self, Bound, cuts_fraction, drops_negation};
+use super::bounds::{
+    self, Bound, cuts_fraction, drops_negation, fit_in_code, joins_rows, may_drop_negation,
+};
 use super::document::Source;
 use super::fact::{Fact, Readings};
 use super::notation::{Fit, Notation};
@@ -18,9 +20,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 /// Each key, with how many of its places are kept.
-pub(super) type Wanted<'k> = HashMap<&'k Key, usize>;
-/// In the plain text.
-type Places<'k> = HashMap<&'k Key, Vec<Place>>;
+type Wanted<'k> = [(&'k Key, usize)];
 
 pub(super) struct View {
     /// Whether tags, entities and the targets of links are among its words.
@@ -43,8 +43,8 @@ impl View {
         Self { keeps_elements, plain, words, bounds, addresses, numbers, dates: OnceLock::new() }
     }
 
-    /// The places of each key that lie within `source`, which may be a piece.
-    pub(super) fn places<'k>(&self, source: &Source, wanted: &Wanted<'k>) -> Places<'k> {
+    /// The places in the plain text of each key, that lie within `source`, which may be a piece.
+    pub(super) fn places(&self, source: &Source, wanted: &Wanted<'_>) -> Vec<Vec<Place>> {
         let within = self.plain.in_plain(&source.range());
         let mut places = self.places_of_facts(&within, source.notations(), wanted);
         let shifted = |range: Range<usize>, by: usize| range.start + by..range.end + by;
@@ -52,24 +52,28 @@ impl View {
         let folded = self.words.folded_within(&within);
         let (keys, patterns) =
             of_kind(wanted, |key| if let Key::Words(bytes, ..) = key { Some(bytes) } else { None });
+        let text = &self.words.folded[folded.clone()];
+        let starts = self.words.folded_starts(&folded).map(|at| at - folded.start);
         let bound = |at: usize| self.bounds[folded.start + at];
-        let fits = |pattern: usize, range| self.fit(keys[pattern], shifted(range, folded.start));
-        let found = scan(&self.words.folded[folded.clone()], &patterns, &bound, &fits);
+        let fits =
+            |pattern: usize, range| self.fit(wanted[keys[pattern]].0, shifted(range, folded.start));
+        let found = scan(text, starts, &patterns, &bound, &fits);
         let unfolded = |(range, fit): Place| {
             let word = |at| self.words.at(&self.plain.text, folded.start + at);
             (word(range.start).start()..word(range.end - 1).end(), fit)
         };
         for (key, found) in zip(keys, found) {
-            places.insert(key, found.into_iter().map(unfolded).collect());
+            places[key] = found.into_iter().map(unfolded).collect();
         }
 
         let (keys, patterns) =
             of_kind(wanted, |key| if let Key::Symbols(bytes) = key { Some(bytes) } else { None });
         let text = self.plain.text[within.clone()].as_bytes();
-        let found = scan(text, &patterns, &|_| Bound::StartOrEnd, &|_, _| Some(Fit::Sure));
+        let found =
+            scan(text, 0..text.len(), &patterns, &|_| Bound::StartOrEnd, &|_, _| Some(Fit::Sure));
         let in_whole = |(range, fit)| (shifted(range, within.start), fit);
         for (key, found) in zip(keys, found) {
-            places.insert(key, found.into_iter().map(in_whole).collect());
+            places[key] = found.into_iter().map(in_whole).collect();
         }
         places
     }
@@ -84,6 +88,7 @@ impl View {
         if cuts_character
             || cuts_fraction(first, last)
             || drops_negation(first, last)
+            || joins_rows(first, last)
             || !addressed.fits(text, &self.addresses, &(first.start()..last.end()))
         {
             return None;
@@ -94,19 +99,22 @@ impl View {
             (Bound::InDoubt, _) | (_, Bound::InDoubt | Bound::DecimalPoint) => true,
             _ => false,
         };
-        Some(symbols.fit(&Symbols::of(first, last))?.max(Fit::sure_if(!may_cut_number)))
+        let is_sure = !may_cut_number && !may_drop_negation(first, last);
+        let fit = fit_in_code(first, last)?.max(Fit::sure_if(is_sure));
+        Some(symbols.fit(&Symbols::of(first, last))?.max(fit))
     }
 
-    fn places_of_facts<'k>(
+    fn places_of_facts(
         &self,
         within: &Range<usize>,
         stated: &[Notation],
-        wanted: &Wanted<'k>,
-    ) -> Places<'k> {
+        wanted: &Wanted<'_>,
+    ) -> Vec<Vec<Place>> {
+        let mut places = vec![Vec::new(); wanted.len()];
         let mut facts = HashMap::default();
-        for (&key, &most) in wanted {
+        for (index, (key, _)) in wanted.iter().enumerate() {
             if let Key::Fact(fact) = key {
-                facts.insert(*fact, (key, most, Vec::new()));
+                facts.insert(*fact, index);
             }
         }
         let is_number = |fact: &Fact| matches!(fact, Fact::Number(_));
@@ -115,19 +123,19 @@ impl View {
         let dates = (!facts.keys().all(is_number)).then(|| self.dates.get_or_init(read_dates));
         for readings in numbers.into_iter().chain(dates) {
             for reading in readings.starting_within(within) {
-                if let Some((_, most, found)) = facts.get_mut(&reading.fact)
-                    && found.len() < *most
+                if let Some(&key) = facts.get(&reading.fact)
+                    && places[key].len() < wanted[key].1
                     && reading.range().end <= within.end
                     && let Some(fit) = readings.habits.judge(reading.basis, stated)
                 {
                     let is_in_address = touching(&self.addresses, &reading.range())
                         .iter()
                         .any(|one| one.is_certain);
-                    found.push((reading.range(), fit.max(Fit::sure_if(!is_in_address))));
+                    places[key].push((reading.range(), fit.max(Fit::sure_if(!is_in_address))));
                 }
             }
         }
-        facts.into_values().map(|(key, _, found)| (key, found)).collect()
+        places
     }
 
     /// Where in the original a value stands that was found at `found`, with the signs of its figures
@@ -152,9 +160,11 @@ impl View {
     }
 }
 
+/// The index and the pattern of each key that has `bytes`.
 fn of_kind<'k>(
     wanted: &Wanted<'k>,
     bytes: fn(&Key) -> Option<&[u8]>,
-) -> (Vec<&'k Key>, Vec<(&'k [u8], usize)>) {
-    wanted.iter().filter_map(|(&key, &most)| Some((key, (bytes(key)?, most)))).unzip()
+) -> (Vec<usize>, Vec<(&'k [u8], usize)>) {
+    let numbered = wanted.iter().enumerate();
+    numbered.filter_map(|(index, &(key, most))| Some((index, (bytes(key)?, most)))).unzip()
 }

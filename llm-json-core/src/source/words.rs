@@ -166,8 +166,10 @@ impl Words {
         Word { text, words: self, index }
     }
 
-    pub(super) fn folded_starts(&self) -> impl Iterator<Item = usize> {
-        self.runs.iter().map(|run| run.at as usize)
+    /// Where the words start that do so in `range` of the folded text.
+    pub(super) fn folded_starts(&self, range: &Range<usize>) -> impl Iterator<Item = usize> {
+        let before = |at: usize| self.runs.partition_point(|run| (run.at as usize) < at);
+        self.runs[before(range.start)..before(range.end)].iter().map(|run| run.at as usize)
     }
 
     /// The folded text of the words that lie wholly in `range` of the text.
@@ -204,13 +206,22 @@ impl<'a> Word<'a> {
     }
 
     /// The words after it, up to and with `last`.
-    pub(super) fn on_to(self, last: Self) -> impl Iterator<Item = Self> {
+    pub(super) fn on_to(self, last: Self) -> impl ExactSizeIterator<Item = Self> {
         (self.index + 1..last.index + 1).map(move |index| Self { index, ..self })
     }
 
     /// The next word, if one of `gaps` is all that stands before it.
+    #[inline]
     pub(super) fn next_over(self, gaps: &[&str]) -> Option<Self> {
         self.next().filter(|next| gaps.contains(&next.gap_before()))
+    }
+
+    /// The last word of `phrase`, which is in small letters, if that comes next.
+    pub(super) fn next_phrase(self, phrase: &str) -> Option<Self> {
+        phrase.split(' ').try_fold(self, |word, expected| {
+            let next = word.next().filter(|next| next.spelling() == expected.as_bytes())?;
+            matches!(next.gap_before(), "" | " " | "\n" | "'" | "’").then_some(next)
+        })
     }
 
     pub(super) fn start(self) -> usize {
@@ -230,13 +241,16 @@ impl<'a> Word<'a> {
     }
 
     /// In small letters or ASCII digits, with accents apart.
+    #[inline]
     pub(super) fn spelling(self) -> &'a [u8] {
         let end = self.words.folded_start(self.index + 1) - usize::from(self.is_figure());
         &self.words.folded[self.folded_start()..end]
     }
 
+    #[inline]
     pub(super) fn is_any_of(self, spellings: &[&str]) -> bool {
-        spellings.iter().any(|spelling| spelling.as_bytes() == self.spelling())
+        let own = self.spelling();
+        spellings.iter().any(|spelling| spelling.as_bytes() == own)
     }
 
     pub(super) fn is_digits(self) -> bool {
@@ -265,6 +279,7 @@ impl<'a> Word<'a> {
     }
 
     /// The spaces and punctuation since the previous word.
+    #[inline]
     pub(super) fn gap_before(self) -> &'a str {
         // The words of one character, as of `½`, overlap.
         self.text.get(self.previous().map_or(0, Self::end)..self.start()).unwrap_or_default()

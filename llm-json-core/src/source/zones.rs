@@ -5,6 +5,17 @@ use super::words::Word;
 
 const MINUTE: i64 = 60_000_000;
 
+#[rustfmt::skip]
+const IN_WORDS: [(&str, &str); 14] = [
+    ("eastern time", "ET"), ("eastern standard time", "EST"), ("eastern daylight time", "EDT"),
+    ("central time", "CT"), ("central standard time", "CST"), ("central daylight time", "CDT"),
+    ("mountain time", "MT"), ("mountain standard time", "MST"), ("mountain daylight time", "MDT"),
+    ("pacific time", "PT"), ("pacific standard time", "PST"), ("pacific daylight time", "PDT"),
+    ("central european time", "CET"), ("central european summer time", "CEST"),
+];
+const REGIONS: &[&str] =
+    &["africa", "america", "asia", "atlantic", "australia", "europe", "pacific", "us"];
+
 /// How many minutes a zone may be ahead of UTC, by its name.
 fn named(name: &str) -> Option<&'static [i64]> {
     Some(match name {
@@ -41,6 +52,37 @@ fn named(name: &str) -> Option<&'static [i64]> {
     })
 }
 
+/// As [`named`], for the zone in words that starts at `first`, with its last word. It has no offsets
+/// if it is only known to be a zone: `Europe/Paris`, `Tokyo time`.
+fn in_words(first: Word<'_>) -> Option<(&'static [i64], Word<'_>)> {
+    let before = first.previous()?;
+    for (phrase, name) in IN_WORDS {
+        if let Some(last) = before.next_phrase(phrase) {
+            return Some((named(name)?, last));
+        }
+    }
+    if first.is_any_of(REGIONS)
+        && let Some(city) = first.next_over(&["/"])
+    {
+        return Some((&[], city));
+    }
+    let is_name = |word: &Word<'_>| {
+        word.as_written().starts_with(char::is_uppercase) && !word.is_any_of(&["local"])
+    };
+    let names = std::iter::successors(Some(first), |word| word.next_over(&[" "])).take(3);
+    let last = names.take_while(is_name).find_map(|name| name.next_phrase("time"));
+    // `End time: 15:00` is a label.
+    let is_label = |last: &Word<'_>| {
+        last.gap_after().contains(':') || last.next_over(&[" ", "\t"]).is_some_and(Word::is_digits)
+    };
+    let is_bare = matches!(first.as_written(), "Eastern" | "Central" | "Mountain" | "Pacific")
+        && first.next_over(&[" "]).is_none();
+    let last = last
+        .filter(|last| !is_label(last) && first.gap_before() != "\n")
+        .or(is_bare.then_some(first))?;
+    Some((&[], last))
+}
+
 /// How many microseconds the zone after `last` may be ahead of UTC, and its last word.
 pub(super) fn after(last: Word<'_>, time: i64, is_stamp: bool) -> Option<(Vec<i64>, Word<'_>)> {
     let unit = last.next_over(SPACES).filter(|word| word.is_any_of(&["h", "hrs", "uhr", "uur"]));
@@ -53,8 +95,9 @@ pub(super) fn after(last: Word<'_>, time: i64, is_stamp: bool) -> Option<(Vec<i6
             let (offset, end) = next.next().and_then(offset).unwrap_or((0, next));
             return Some((vec![offset], end));
         }
-        let minutes = named(next.as_written())?;
-        return Some((minutes.iter().map(|minutes| minutes * MINUTE).collect(), next));
+        let abbreviated = named(next.as_written()).map(|minutes| (minutes, next));
+        let (minutes, end) = abbreviated.or_else(|| in_words(next))?;
+        return Some((minutes.iter().map(|minutes| minutes * MINUTE).collect(), end));
     }
     let (offset, end) = offset(next)?;
     // `10:00-11:00`, `10:00 -11:00` and `10:00:00-11:00:00` are ranges, and `14:30 -5` has no zone.

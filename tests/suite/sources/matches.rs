@@ -40,16 +40,16 @@ fn check(rows: &[Row<'_>], find: impl Fn(&Source, &str) -> Evidence) {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-fn texts(rows: &[Row<'_>]) {
+pub(super) fn texts(rows: &[Row<'_>]) {
     check(rows, Source::find_text);
 }
 
-fn numbers(rows: &[Row<'_>]) {
+pub(super) fn numbers(rows: &[Row<'_>]) {
     check(rows, |source, number| source.find_number(number));
 }
 
 /// As the fields of a date's or a time's type, which unlike strings are not sought as their digits.
-fn dates(rows: &[Row<'_>]) {
+pub(super) fn dates(rows: &[Row<'_>]) {
     fn seek<T: serde::de::DeserializeOwned>(
         decoder: Decoder<T>,
         source: &Source,
