@@ -53,18 +53,21 @@ fn near_misses(unit: &str, count: usize) -> Vec<Value> {
     (0..count).map(value).collect()
 }
 
+/// A list would be held to the rows of the source too, which is another search.
+fn as_fields(values: &[Value]) -> String {
+    let field = |(index, value): (usize, &Value)| (format!("v{index}"), value.clone());
+    Value::Object(values.iter().enumerate().map(field).collect()).to_string()
+}
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let decoder = Decoder::from_schema(
-        r#"{"items": {"type": ["string", "number"]}, "x-llm-complete": false}"#.parse()?,
-    )
-    .mode(Mode::Strict);
+    let decoder = Decoder::from_schema(r#"{"type": "object"}"#.parse()?).mode(Mode::Strict);
     let missing = |source: Source, reply: &str| {
         let read = decoder.decode_with_sources(reply, [source]).expect("the reply is valid");
         // A made-up word may be `not`, which is a doubt of another kind.
         read.doubts().iter().filter(|doubt| doubt.reasons().contains(&Reason::NotInSource)).count()
     };
     let cold = |text: &str, values: &[Value], runs| {
-        let reply = json!(values).to_string();
+        let reply = as_fields(values);
         fastest(runs, || _ = black_box(missing(Source::new(text), &reply)))
     };
 
@@ -76,7 +79,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     ];
     for (name, letters) in scripts {
         let (text, values) = document(letters, MEGABYTE, 1000);
-        let (source, reply) = (Source::new(&text), json!(values).to_string());
+        let (source, reply) = (Source::new(&text), as_fields(&values));
         assert_eq!(missing(source.clone(), &reply), 0, "every value is there");
         let floor = fastest(20, || _ = black_box(black_box(&text).to_lowercase()));
         let (first, again) = (
