@@ -58,7 +58,7 @@ impl SourceCheck {
 
     /// Seeks every string and number of `root`. The spans of faults point into the values' replies.
     pub(crate) fn ground(&self, root: &Node, graph: &TypeGraph) -> SourceFindings {
-        self.seek(root, graph, None)
+        if CAN_HAVE_SOURCES { self.seek(root, graph, None) } else { SourceFindings::default() }
     }
 
     /// The same, and holds each list to the rows of the sources.
@@ -68,9 +68,8 @@ impl SourceCheck {
         known: Option<Known>,
         graph: &TypeGraph,
     ) -> (SourceFindings, Vec<ListFindings>) {
-        // Without the feature no task has a source, and so the search need not be compiled.
-        if self.sources.is_empty() || !cfg!(feature = "sources") {
-            return (self.ground(root, graph), Vec::new());
+        if !CAN_HAVE_SOURCES || self.sources.is_empty() {
+            return Default::default();
         }
         let mut places = Places::default();
         let found = match known {

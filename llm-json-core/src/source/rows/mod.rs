@@ -82,7 +82,12 @@ pub(super) fn check(
     places: &Places,
 ) -> Vec<ListFindings> {
     let answer = lists::Answer::of(root, graph, places);
-    if answer.families.is_empty() {
+    let may_be_amiss = |family: &Family<'_>| {
+        let can_be_mixed =
+            family.is_nested || family.items.iter().any(|item| item.values.len() > 1);
+        family.complete != Some(false) || can_be_mixed
+    };
+    if !answer.families.iter().any(may_be_amiss) {
         return Vec::new();
     }
     let text = Text::of(sources);

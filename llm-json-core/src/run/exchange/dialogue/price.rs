@@ -76,6 +76,7 @@ impl Dialogue {
         if cfg!(feature = "sources")
             && self.shows_sources
             && prompter.sources.len() > LEAST_SAVED
+            && CAN_HAVE_SOURCES
             && let Some(stretches) = fields.passage(sources)
         {
             let passage = passage_section(&stretches);
