@@ -15,6 +15,7 @@ mod provider;
 mod rig;
 #[cfg(feature = "client")]
 mod rounds;
+mod stalls;
 #[cfg(feature = "client")]
 mod transfers;
 

@@ -13,7 +13,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 /// OpenAI's results for `batch`, with `model` given each request's body.
-fn results(batch: &Batch, model: impl Fn(&str) -> String) -> Vec<String> {
+pub fn results(batch: &Batch, model: impl Fn(&str) -> String) -> Vec<String> {
     let answer = |line: &str| {
         let id = line.parse::<Value>().unwrap()["custom_id"].take();
         let body = json!({
@@ -88,6 +88,24 @@ fn results_that_come_after_their_requests_were_sent_again_are_counted_once_each(
     }
     let tally = batches.take_round(&Api::openai("m"), || tasks(3), drop).unwrap().tally;
     assert_eq!((tally.finished, tally.failed, tally.cost.amount()), (3, 0, 6.0));
+}
+
+#[test]
+fn a_batch_with_no_id_goes_once_late_results_have_answered_all_of_it() {
+    for (late, id, stays) in [(3, None, false), (2, None, true), (3, Some("batch_7"), true)] {
+        let folder = TempDir::new().unwrap();
+        let (batches, first) = first_round(folder.path());
+        let lines = results(&first, |_| said(1));
+        batches.give_results(&first.name, lines[0].as_bytes()).unwrap();
+        let second = first_round(folder.path()).1;
+        if id.is_some() {
+            batches.assign(&second.name, id).unwrap();
+        }
+        batches.give_results(&first.name, lines[..late].join("\n").as_bytes()).unwrap();
+        let standing = batches.take_round(&Api::openai("m"), || tasks(3), drop).unwrap();
+        assert_eq!(standing.tally.finished, late as u64);
+        assert_eq!((standing.is_done(), second.path.exists()), (!stays, stays));
+    }
 }
 
 #[test]

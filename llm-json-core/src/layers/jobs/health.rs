@@ -8,7 +8,7 @@ use std::time::Duration;
 
 /// This many tasks in a row that find the provider unavailable make an outage. Fewer may be
 /// documents that the server chokes on.
-const OUTAGE_STREAK: usize = 8;
+pub(super) const OUTAGE_STREAK: usize = 8;
 /// This many permanent errors in a row are not the documents' fault.
 pub(super) const FAILING_STREAK: usize = 100;
 const FIRST_PAUSE: Duration = Duration::from_secs(1);

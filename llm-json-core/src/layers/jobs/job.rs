@@ -139,6 +139,7 @@ pub enum JobError {
     /// The provider is down, or three rounds of batches in a row have brought no result.
     Outage(Tally),
     /// A hundred tasks in a row ended in a permanent error, as with a wrong key, or in a check's.
+    /// In batches, one task is enough if the error is the account's or a check's.
     Failing(Tally),
     /// The job's budget in money is spent.
     CostBudget(Tally),

@@ -53,6 +53,12 @@ impl Earlier {
         self.spent = self.spent.forgiven();
     }
 
+    /// Takes its replies out, for a store that gives them in its own turn.
+    #[cfg(feature = "wire")]
+    pub(super) fn take_replies(&mut self) -> Replay {
+        Replay(Mutex::new(std::mem::take(&mut self.replies)))
+    }
+
     /// `extractor`, for the next run.
     pub(super) fn given_to<T>(&self, extractor: &Extractor<T>) -> Extractor<T> {
         let mut extractor = extractor.clone();
@@ -67,7 +73,7 @@ impl Earlier {
     }
 }
 
-struct Replay(Mutex<Vec<Attempt>>);
+pub(super) struct Replay(Mutex<Vec<Attempt>>);
 
 /// The task's fingerprint has matched, so a request is known by its model and its words.
 impl ReplyStore for Replay {

@@ -28,7 +28,7 @@ pub(super) struct Resume {
     lines: Vec<(u64, u64)>,
     /// Where the last run that shows the provider at work starts.
     last_answered: u64,
-    /// Where this job's own lines start. Whatever they say stands.
+    /// Where this job's own lines start. What they say stands, unless a run was killed or unchecked.
     pub(super) own_from: u64,
     has_fresh_limits: bool,
     /// What the runs before this job's own have spent.
@@ -231,7 +231,7 @@ impl Resume {
     }
 
     fn is_own(&self, offset: u64, run: &Record) -> bool {
-        offset >= self.own_from && !was_killed(run)
+        offset >= self.own_from && !was_killed(run) && run.failure != Some(ErrorKind::Check)
     }
 
     /// Whether a task whose last run this is gets a new cap.

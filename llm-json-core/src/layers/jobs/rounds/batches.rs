@@ -91,7 +91,8 @@ impl<T> Batches<T> {
     /// # Errors
     ///
     /// If the folder cannot be used or is another model's, two tasks have one id, or the budget allows
-    /// no request.
+    /// no request. If the provider or a check has failed the only tasks that are left, the next call
+    /// takes those up again.
     pub fn take_round<I: IntoIterator<Item: Into<Task>>>(
         &self,
         api: &Api,
@@ -110,6 +111,7 @@ impl<T> Batches<T> {
     /// Takes all the results of the batch `name`, as the provider's lines in any order, and closes
     /// it. [`chain`](Read::chain) OpenAI's error file to its output file. A request that expired or
     /// has no line is in the next round again, unless its line is given before that round is taken.
+    /// If late lines answer all of a later batch that has no [id](Self::assign), that one is closed.
     ///
     /// # Errors
     ///

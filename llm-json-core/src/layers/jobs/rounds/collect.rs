@@ -2,14 +2,15 @@
 
 use super::folder::Folder;
 use super::ledger::{Asked, Entry, Stored};
-use super::lines::{Key, ResultLine};
-use super::state::{BatchRecord, Terms};
+use super::lines::{Key, ResultLine, key_of_request};
+use super::state::{BatchRecord, Stage, Terms};
 use crate::layers::jobs::job::JobError;
 use crate::layers::store::LogLines;
 use crate::model::conversation::Price;
 use crate::model::record::ModelError;
 use std::collections::HashSet;
-use std::io::{self, BufReader, Read};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 
 /// The least that a whole download holds.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +40,10 @@ impl Folder {
         litter: Vec<String>,
     ) -> Result<(), JobError> {
         let found = self.take_in(record, results)?;
+        if !record.is_open() {
+            self.note(record);
+            self.withdraw_needless()?;
+        }
         let name = &record.name;
         let lines = found.lines.len() as u64;
         if lines == 0 && found.has_foreign_lines {
@@ -63,8 +68,38 @@ impl Folder {
         if record.is_open() {
             return Ok(self.close(record, litter)?);
         }
-        self.note(record);
         Ok(self.save()?)
+    }
+
+    /// Closes each batch that is not known to have been sent, and that late results have answered.
+    /// If the caller did send it, its own results can still be given.
+    fn withdraw_needless(&mut self) -> io::Result<()> {
+        self.save()?;
+        for mut record in self.state.batches.clone() {
+            if matches!(record.stage, Stage::Written | Stage::Uploaded | Stage::HandedOut)
+                && self.is_answered(&record.name)?
+            {
+                self.close(&mut record, Vec::new())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether every request of the open `batch` has had a reply since its round was written.
+    fn is_answered(&mut self, batch: &str) -> io::Result<bool> {
+        // A caller who has moved the lines away is sending them.
+        let Ok(file) = File::open(self.lines_of(batch)) else { return Ok(false) };
+        let round = self.state.rounds;
+        for line in BufReader::new(file).lines() {
+            let Some(key) = key_of_request(&line?, batch) else { return Ok(false) };
+            let answers = |entry: &Entry| {
+                entry.round == round && entry.key == key.to_string() && !entry.outcome.is_error()
+            };
+            if !self.ledger.of(key.task)?.iter().any(answers) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Adds each result that is new to the ledger.

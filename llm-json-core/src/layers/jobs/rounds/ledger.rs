@@ -49,6 +49,16 @@ pub(super) enum Stored {
     Error(ModelError),
 }
 
+impl Stored {
+    pub(super) fn is_error(&self) -> bool {
+        match self {
+            Self::Response { status, .. } => !(200..300).contains(status),
+            Self::Reply(_) => false,
+            Self::Error(_) => true,
+        }
+    }
+}
+
 impl Entry {
     pub(super) fn new(
         key: Key,
@@ -83,6 +93,13 @@ struct Replies {
     estimated_input: u64,
 }
 
+/// How one model's requests fared in one round.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Turnout {
+    pub(super) replies: usize,
+    pub(super) errors: usize,
+}
+
 pub(super) struct Ledger {
     file: BufReader<File>,
     length: u64,
@@ -90,6 +107,7 @@ pub(super) struct Ledger {
     index: Vec<(u64, u64)>,
     pub(super) spent: Spent,
     replies: HashMap<String, Replies>,
+    turnouts: HashMap<(String, u64), Turnout>,
 }
 
 impl Ledger {
@@ -110,6 +128,7 @@ impl Ledger {
             index: Vec::new(),
             spent: Spent::default(),
             replies: HashMap::new(),
+            turnouts: HashMap::new(),
         };
         while ledger.length < length {
             let (entry, bytes) = ledger.read().map_err(|error| damaged(&error))?;
@@ -137,7 +156,18 @@ impl Ledger {
             replies.usage = replies.usage + entry.usage;
             replies.estimated_input += entry.asked.input_tokens;
         }
+        let turnout = self.turnouts.entry((entry.asked.model.clone(), entry.round)).or_default();
+        if entry.outcome.is_error() {
+            turnout.errors += 1;
+        } else {
+            turnout.replies += 1;
+        }
         self.length += bytes as u64;
+    }
+
+    /// The turnout of the model and round of `entry`.
+    pub(super) fn turnout(&self, entry: &Entry) -> Turnout {
+        self.turnouts.get(&(entry.asked.model.clone(), entry.round)).copied().unwrap_or_default()
     }
 
     pub(super) fn add(&mut self, entry: &Entry) -> io::Result<()> {

@@ -99,6 +99,11 @@ pub(super) fn request(form: Form, batch: &str, key: Key, body: &str) -> String {
     }
 }
 
+/// The request that a `line` of `batch` asks. Its id is its first value.
+pub(super) fn key_of_request(line: &str, batch: &str) -> Option<Key> {
+    Key::parse(line.split('"').nth(3)?.strip_prefix(batch)?.strip_prefix('-')?)
+}
+
 /// A line of results. Bodies stay text, since parsing would round the numbers in a tool call.
 #[derive(Deserialize)]
 pub(super) struct ResultLine<'a> {

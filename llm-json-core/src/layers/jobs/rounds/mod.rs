@@ -4,6 +4,7 @@
 //! replays them into new steppers, which then either finish or say what the next round must ask.
 
 mod batches;
+mod blame;
 mod collect;
 #[cfg(feature = "client")]
 mod drive;

@@ -2,8 +2,10 @@
 
 use super::ledger::{Entry, Stored};
 use super::lines::{self, Key};
+use crate::base::reply::Reply;
+use crate::layers::jobs::replay::Replay;
 use crate::model::conversation::Request;
-use crate::model::record::Attempt;
+use crate::model::record::{Attempt, ModelError};
 use crate::provider::wire::{self, Api, Objection, Plan};
 use crate::run::{Recalled, ReplyStore};
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,12 +16,16 @@ pub(super) struct Results {
     task: u64,
     api: Api,
     unused: Arc<Mutex<Vec<Entry>>>,
+    /// The replies that the log has counted already.
+    logged: Arc<Replay>,
+    /// The requests of the run whose last result was an error.
+    failed: Arc<Mutex<Vec<(Entry, ModelError)>>>,
     /// What each model had against the task's requests, in each round.
     objections: Arc<BTreeMap<(String, u64), Vec<Objection>>>,
 }
 
 impl Results {
-    pub(super) fn new(task: u64, api: &Api, entries: Vec<Entry>) -> Self {
+    pub(super) fn new(task: u64, api: &Api, entries: Vec<Entry>, logged: Replay) -> Self {
         let mut objections = BTreeMap::<_, Vec<_>>::new();
         for entry in &entries {
             if let Some(objection) = objection_in(entry) {
@@ -30,11 +36,22 @@ impl Results {
         // The pieces of a source are all refused in the same words.
         objections.values_mut().for_each(Vec::dedup);
         let unused = Arc::new(Mutex::new(entries));
-        Self { task, api: api.clone(), unused, objections: Arc::new(objections) }
+        Self {
+            task,
+            api: api.clone(),
+            unused,
+            logged: Arc::new(logged),
+            failed: Arc::default(),
+            objections: Arc::new(objections),
+        }
     }
 
     fn unused(&self) -> MutexGuard<'_, Vec<Entry>> {
         self.unused.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn failed(&self) -> MutexGuard<'_, Vec<(Entry, ModelError)>> {
+        self.failed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// How many rounds have answered a request that the run has not made.
@@ -78,27 +95,38 @@ impl ReplyStore for Results {
     fn recall(&self, request: &Request) -> Option<Recalled> {
         let mut unused = self.unused();
         if unused.is_empty() {
-            return None;
+            return self.logged.recall(request);
         }
         let key = Key::new(self.task, request).to_string();
         unused.retain(|entry| entry.key != key || !self.steps_down(entry, request));
-        let at = unused.iter().position(|entry| entry.key == key)?;
-        let Entry { outcome, usage, cost, .. } = unused.remove(at);
-        let reply = match outcome {
+        let Some(at) = unused.iter().position(|entry| entry.key == key) else {
+            return self.logged.recall(request);
+        };
+        let entry = unused.remove(at);
+        let reply = match &entry.outcome {
             // It is read as it was asked, whatever the settings are now.
             Stored::Response { form, constraint, status, body } => {
-                let mut api = self.api.clone().constraint(constraint);
-                api.chosen_form = Some(form);
-                api.reply(request, status, body)
+                let mut api = self.api.clone().constraint(*constraint);
+                api.chosen_form = Some(*form);
+                api.reply(request, *status, body)
             }
-            Stored::Reply(reply) => Ok(*reply),
-            Stored::Error(error) => Err(error),
+            Stored::Reply(reply) => Ok(Reply::clone(reply)),
+            Stored::Error(error) => Err(error.clone()),
         };
+        self.failed().retain(|(earlier, _)| earlier.key != key);
         Some(match reply {
             Ok(reply) => {
-                Recalled::Paid { reply: reply.with_usage(usage), cost, is_reported: false }
+                let reply = reply.with_usage(entry.usage);
+                let paid = Recalled::Paid { reply, cost: entry.cost, is_reported: false };
+                self.logged.recall(request).unwrap_or(paid)
             }
-            Err(error) => Recalled::Failed(error.waited_out()),
+            Err(error) => {
+                // A response that cannot be read was paid for, and must not be bought without end.
+                if entry.outcome.is_error() {
+                    self.failed().push((entry, error.clone()));
+                }
+                Recalled::Failed(error.waited_out())
+            }
         })
     }
 

@@ -1,5 +1,6 @@
 //! One call's work on a job in batches, apart from talking to the provider.
 
+use super::blame::Stall;
 use super::folder::Folder;
 use super::lines::Key;
 use super::results::Results;
@@ -13,7 +14,7 @@ use crate::layers::jobs::resume::{Past, Resume};
 use crate::model::conversation::{Cost, Request, Task};
 use crate::model::record::ModelError;
 use crate::provider::wire::Api;
-use crate::run::{Extractor, Stepper};
+use crate::run::{ErrorKind, Extractor, Stepper};
 use futures_util::FutureExt;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
@@ -26,6 +27,27 @@ const EMPTY_ROUNDS: usize = 3;
 const DIVERGED: &str = "the task asks something else each time that its replies are replayed: \
     in batches, checks and wordings must give the same words for the same reply";
 
+/// How far a pass has taken a task.
+// It is matched at once and never stored, so a box would only cost an allocation.
+#[allow(clippy::large_enum_variant)]
+enum Progress<T> {
+    Waiting,
+    Stalled(Stall),
+    Ended(Outcome<T, ModelError>),
+}
+
+impl<T> Progress<T> {
+    /// A check that could not be made says nothing of the reply, which a later call checks again.
+    fn of(outcome: Outcome<T, ModelError>) -> Self {
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::Check => {
+                Self::Stalled(Stall::new(JobError::Failing, &error))
+            }
+            outcome => Self::Ended(outcome),
+        }
+    }
+}
+
 pub(super) struct Session<T> {
     pub(super) folder: Folder,
     pub(super) extractor: Extractor<T>,
@@ -37,6 +59,9 @@ pub(super) struct Session<T> {
     tally: Tally,
     /// The hashes of the ids whose results this call has given.
     given: HashSet<u64>,
+    /// The hashes of those that wait for a later call, and why the last of them does.
+    stalled: HashSet<u64>,
+    stall: Option<Stall>,
     hasher: RandomState,
     waiting: u64,
 }
@@ -78,6 +103,8 @@ impl<T> Session<T> {
             can_await,
             tally: Tally::default(),
             given: HashSet::new(),
+            stalled: HashSet::new(),
+            stall: None,
             hasher: RandomState::new(),
             waiting: 0,
         })
@@ -114,6 +141,14 @@ impl<T> Session<T> {
         let is_between_rounds = self.folder.open_records().next().is_none();
         let mut round = is_between_rounds.then(|| Round::new(policy, budget));
         self.pass(round.as_mut(), tasks, on_finished).await?;
+        // The other tasks go first, so that one that always stalls cannot hold them up.
+        if round.as_ref().is_some_and(Round::is_empty)
+            && let Some(stall) = self.stall.take()
+        {
+            self.folder.state.forgiven_rounds = self.folder.state.rounds;
+            self.folder.save()?;
+            return Err(stall.into_error(self.tally()));
+        }
         match round {
             Some(round) if round.is_empty() && round.is_short => {
                 Err(JobError::CostBudget(self.tally()))
@@ -145,15 +180,19 @@ impl<T> Session<T> {
             if self.given.contains(&hash) {
                 continue;
             }
-            let (outcome, resumed) = match self.resume.past(&task, &self.extractor)? {
+            if self.stalled.contains(&hash) {
+                waiting += 1;
+                continue;
+            }
+            let (progress, resumed) = match self.resume.past(&task, &self.extractor)? {
                 Past::Finished(Ok(done)) => match rechecked(&self.extractor, &task, done).await {
-                    Some(outcome) => (Some(outcome), true),
+                    Some(outcome) => (Progress::of(outcome), true),
                     None => {
                         let earlier = self.resume.earlier(&task, &self.extractor)?;
                         (self.replay(task, earlier, round.as_deref_mut()).await?, false)
                     }
                 },
-                Past::Finished(failure) => (Some(failure), true),
+                Past::Finished(failure) => (Progress::of(failure), true),
                 Past::Unfinished(earlier) => {
                     (self.replay(task, earlier, round.as_deref_mut()).await?, false)
                 }
@@ -161,13 +200,19 @@ impl<T> Session<T> {
             if let Some(error) = self.resume.log.take_error() {
                 return Err(error.into());
             }
-            let Some(outcome) = outcome else {
-                waiting += 1;
-                continue;
-            };
-            self.given.insert(hash);
-            let finished = self.tally.finish(id, outcome, resumed);
-            on_finished(Finished { tally: self.tally(), ..finished });
+            match progress {
+                Progress::Waiting => waiting += 1,
+                Progress::Stalled(stall) => {
+                    waiting += 1;
+                    self.stalled.insert(hash);
+                    self.stall = Some(stall);
+                }
+                Progress::Ended(outcome) => {
+                    self.given.insert(hash);
+                    let finished = self.tally.finish(id, outcome, resumed);
+                    on_finished(Finished { tally: self.tally(), ..finished });
+                }
+            }
         }
         self.waiting = waiting;
         Ok(())
@@ -177,21 +222,24 @@ impl<T> Session<T> {
     async fn replay(
         &mut self,
         task: Task,
-        earlier: Earlier,
+        mut earlier: Earlier,
         round: Option<&mut Round>,
-    ) -> io::Result<Option<Outcome<T, ModelError>>> {
+    ) -> io::Result<Progress<T>> {
         let key = Key::of_task(
             task.id().unwrap_or_default(),
             self.extractor.fingerprint_less_keys(&task),
         );
-        let results = Results::new(key, &self.api, self.folder.ledger.of(key)?);
+        let entries = self.folder.ledger.of(key)?.into_iter();
+        let (forgiven, entries): (Vec<_>, _) =
+            entries.partition(|entry| self.folder.has_forgiven(entry));
+        let results = Results::new(key, &self.api, entries, earlier.take_replies());
         if round.is_none() && results.unused_rounds() == 0 {
-            return Ok(None);
+            return Ok(Progress::Waiting);
         }
         let extractor = earlier.given_to(&self.extractor).with_reply_store(results.clone());
         let mut run = match guarded(|| Stepper::in_job(&extractor, task, self.can_await)) {
             Ok(run) => run,
-            Err(error) => return Ok(Some(Err(error))),
+            Err(error) => return Ok(Progress::Ended(Err(error))),
         };
         let line = |round: &Round, request: &Request| {
             if results.unused_rounds() > extractor.max_calls() {
@@ -202,7 +250,19 @@ impl<T> Session<T> {
         let asked = ask(&mut run, self.can_await, round.as_deref(), line);
         let lines = match AssertUnwindSafe(asked).catch_unwind().await {
             Ok(Some(lines)) => lines,
-            ended => return Ok(Some(conclude(run, ended.map(drop)))),
+            Ok(None)
+                if matches!(
+                    run.interruption(),
+                    Some(ErrorKind::Unavailable | ErrorKind::Model)
+                ) =>
+            {
+                let stall = (results.failed().iter())
+                    .find_map(|(entry, error)| self.folder.stall(entry, error, &forgiven));
+                let Some(stall) = stall else { return Ok(Progress::of(conclude(run, Ok(())))) };
+                run.suspend();
+                return Ok(Progress::Stalled(stall));
+            }
+            ended => return Ok(Progress::of(conclude(run, ended.map(drop)))),
         };
         run.suspend();
         if let Some(round) = round {
@@ -213,7 +273,7 @@ impl<T> Session<T> {
                 round.add(&self.folder, key, line)?;
             }
         }
-        Ok(None)
+        Ok(Progress::Waiting)
     }
 }
 

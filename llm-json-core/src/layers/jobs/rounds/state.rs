@@ -26,6 +26,9 @@ pub(super) struct State {
     pub(super) named: u64,
     /// The rounds with a batch that brought nothing, since the last result came.
     pub(super) empty_rounds: BTreeSet<u64>,
+    /// The errors up to this round have stopped the job, and count against no task.
+    #[serde(default)]
+    pub(super) forgiven_rounds: u64,
     /// The provider's id of every batch so far.
     pub(super) ids: Vec<String>,
     pub(super) batches: Vec<BatchRecord>,
