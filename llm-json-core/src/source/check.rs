@@ -1,5 +1,6 @@
 //! Holds an answer to its sources.
 
+use super::CAN_HAVE_SOURCES;
 use super::find::{Numbered, find_distinct};
 use super::known::{AllPlaces, Known};
 use super::leaves::{IfMissing, Leaf, leaves};

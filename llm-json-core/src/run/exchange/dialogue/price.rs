@@ -5,6 +5,7 @@ use crate::base::reply::{Constraint, Dialect, Reply};
 use crate::model::prompt::passage_section;
 use crate::run::exchange::asked::Scope;
 use crate::run::retry::Targets;
+use crate::source::CAN_HAVE_SOURCES;
 
 /// The usual prices of a token of output, and of one that is read from a cache.
 const OUTPUT: f64 = 5.0;
@@ -72,11 +73,9 @@ impl Dialogue {
                 return Scope::WholeAnswer;
             }
         }
-        // Without the feature no task has a source, and so the search need not be compiled.
-        if cfg!(feature = "sources")
+        if CAN_HAVE_SOURCES
             && self.shows_sources
             && prompter.sources.len() > LEAST_SAVED
-            && CAN_HAVE_SOURCES
             && let Some(stretches) = fields.passage(sources)
         {
             let passage = passage_section(&stretches);
