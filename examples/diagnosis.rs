@@ -86,7 +86,7 @@ fn a_bad_severity_is_retried_and_a_bad_fact_is_not() {
 
     assert_eq!(diagnose(SCRIPT[0].0, &first).unwrap().unwrap().value.severity, "中度");
     first.assert_calls(2);
-    first.assert_prompt_contains(1, r#"[{"drug": "Placebrin", "days": 3}]"#);
+    first.assert_prompt_contains(1, r#"[{"drug":"Placebrin","days":3}]"#);
     first.assert_prompt_contains(2, r#"severity: expected one of "轻度", "中度", "重度""#);
 
     let failed = diagnose(SCRIPT[1].0, &second).unwrap().unwrap_err();

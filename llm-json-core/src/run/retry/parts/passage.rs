@@ -62,10 +62,11 @@ impl<'a> Found<'a> {
         self.by_path.get(&path).map_or(&[], Evidence::spans)
     }
 
-    /// The place of the first value of the item at `item` that has only one.
+    /// The earliest place of those values of the item at `item` that have only one.
     fn anchor(&self, item: &[usize]) -> Option<&Span> {
         let members = 0..self.root.at(item).children.len();
-        members.map(|member| self.spans(item, member)).find(|spans| spans.len() == 1)?.first()
+        let sole = members.map(|member| self.spans(item, member)).filter(|spans| spans.len() == 1);
+        sole.flatten().min_by_key(|span| span.range.start)
     }
 
     /// The lines of the header, and those of the item that holds `place` with its neighbours.
