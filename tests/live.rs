@@ -12,7 +12,7 @@ use llm_json_core::streaming::Event;
 use llm_json_core::{Extractor, Issue, LlmOutput, Rung, Status, Task};
 use serde::Deserialize;
 
-#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+#[derive(Debug, PartialEq, serde::Serialize, Deserialize, LlmOutput)]
 struct Person {
     #[llm(not_blank, max_len = 40)]
     name: String,
@@ -101,7 +101,7 @@ async fn a_retry_completes() {
 #[tokio::test]
 #[ignore = "needs a model"]
 async fn a_long_source_is_read_in_pieces() {
-    #[derive(Debug, Deserialize, LlmOutput)]
+    #[derive(Debug, serde::Serialize, Deserialize, LlmOutput)]
     struct Staff {
         people: Vec<Person>,
     }
@@ -109,7 +109,13 @@ async fn a_long_source_is_read_in_pieces() {
     let text: String =
         names.iter().zip(21..).map(|(name, age)| format!("{name} is {age} years old.\n")).collect();
     let rung = Rung::default().temperature(0.0).max_tokens(120);
-    let (backend, extractor) = (backend(), Extractor::<Staff>::new().model(rung).piece_size(50));
+    // Without an example, so small a model copies the format's placeholders.
+    let people =
+        [("Ivan", 52), ("Jo", 47)].map(|(name, age)| Person { name: name.to_owned(), age });
+    let example = Staff { people: people.into() };
+    let extractor =
+        Extractor::new().example("Ivan is 52 years old.\nJo is 47 years old.", &example);
+    let (backend, extractor) = (backend(), extractor.model(rung).piece_size(50));
     let task = Task::new("List each person with their age.").with_source(&text);
     let done = extractor.run_async(task, |request| backend.call(request)).await.unwrap();
     println!("{:?}\n{:?}", done.value, done.doubts());
