@@ -78,6 +78,10 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
+pub(crate) fn lowercase_words(text: &str) -> impl Iterator<Item = String> {
+    words(text).map(str::to_lowercase)
+}
+
 /// Whether `text` is one of `words`, in any ASCII letter case.
 pub(crate) fn is_any_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))

@@ -8,7 +8,7 @@ use super::repeats::Found;
 use super::rows::{self, ListFindings, Places};
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path;
-use crate::base::text::{clip, excerpt};
+use crate::base::text::{clip, excerpt, lowercase_words};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::MAX_LISTED;
 use crate::schema::TypeGraph;
@@ -153,9 +153,9 @@ impl SourceFindings {
 
 /// The doubt that is left about a value that was found.
 fn weakness(leaf: &Leaf<'_>, evidence: &Evidence) -> Option<Doubt> {
-    let is_common = |word: &str| word.is_empty() || COMMON_WORDS.contains(&&*word.to_lowercase());
+    let is_common = |word: String| COMMON_WORDS.contains(&&*word);
     if let Some(cited) = &leaf.quote_of
-        && leaf.node.text.split(|c: char| !c.is_alphanumeric()).all(is_common)
+        && lowercase_words(&leaf.node.text).all(is_common)
     {
         let message = "its quote has only common words, and shows nothing";
         return Some(Doubt::new(cited, Reason::NotInSource, message));

@@ -10,7 +10,7 @@ use crate::base::table::HashMap;
 use std::hash::Hash;
 
 /// How many places in each source are kept for a value.
-const BASE_PLACES: usize = 100;
+pub(super) const BASE_PLACES: usize = 100;
 /// How many more each time it is sought, so that the rows of a list find their own `1` while the
 /// output stays in proportion to the answer.
 const PLACES_PER_USE: usize = 16;

@@ -2,6 +2,7 @@
 
 use super::markup::Markup;
 use super::plain::{Cut, Part};
+use crate::base::text::is_any_of;
 use std::ops::Range;
 
 /// The longest is `&CounterClockwiseContourIntegral;`.
@@ -22,14 +23,10 @@ const OF_HTML: &[&str] = &[
     "spellcheck", "start", "style", "summary", "tabindex", "target", "translate", "valign", "width", "xmlns",
 ];
 
-fn is_among(names: &[&str], name: &str) -> bool {
-    names.iter().any(|known| known.eq_ignore_ascii_case(name))
-}
-
 fn is_of_html(attribute: &str) -> bool {
     attribute.contains(['-', ':'])
         || attribute.starts_with("on")
-        || [TELLING, NAMING, OF_HTML].iter().any(|names| is_among(names, attribute))
+        || [TELLING, NAMING, OF_HTML].iter().any(|names| is_any_of(attribute, names))
 }
 
 /// What a tag of HTML is to a reader, unless it is none.
@@ -92,7 +89,7 @@ pub(super) fn add_element(text: &str, start: usize, markup: &mut Markup) -> Opti
     };
     let has_data = !is_declaration && tag.has_data();
     let is_telling = |name: &str| {
-        is_among(TELLING, name) || has_data && (is_among(NAMING, name) || !is_of_html(name))
+        is_any_of(name, TELLING) || has_data && (is_any_of(name, NAMING) || !is_of_html(name))
     };
     let telling = tag.attributes.iter().filter(|(name, _)| is_telling(name));
     markup.asides.extend(telling.map(|(_, value)| value.clone()));

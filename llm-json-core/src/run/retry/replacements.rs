@@ -4,11 +4,12 @@
 use super::faults::{Fault, Faults};
 use super::given::Found;
 use super::objections::{Objections, Search};
-use super::written::{Written, lowercase_words};
+use super::written::Written;
 use crate::base::number::to_f64;
 use crate::base::outcome::{Cause, Code, Issue};
 use crate::base::path::push_key;
 use crate::base::suspect::Suspicion;
+use crate::base::text::lowercase_words;
 use crate::read::answer::{Kind, Node, Path, align};
 use crate::schema::{Rule, Ty};
 use crate::source::{self, Source};

@@ -1,7 +1,7 @@
 //! What a reply, or a part of one, had in it though it could not be read.
 
 use crate::base::number::to_f64;
-use crate::base::text::words;
+use crate::base::text::lowercase_words;
 use crate::read::answer::{Kind, Node};
 use std::collections::{HashMap, HashSet};
 
@@ -42,8 +42,4 @@ impl Written {
         };
         scalars.iter().map(has).collect()
     }
-}
-
-pub(super) fn lowercase_words(text: &str) -> impl Iterator<Item = String> {
-    words(text).map(str::to_lowercase)
 }

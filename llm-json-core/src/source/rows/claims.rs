@@ -6,8 +6,9 @@ use super::records::Records;
 use super::text::Text;
 use crate::base::order::Order;
 use crate::base::table::{HashMap, HashSet};
-use crate::base::text::words;
+use crate::base::text::lowercase_words;
 use crate::read::answer::{Node, Path};
+use crate::source::find::BASE_PLACES;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -17,8 +18,6 @@ const QUICK: usize = 16;
 pub(super) const THOROUGH: usize = 1024;
 /// How many free records are compared, word by word, with an item that was not found.
 const MAX_COMPARED: usize = 64;
-/// Of a value with this many places, the later ones may not be listed.
-const MANY_PLACES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Search {
@@ -91,12 +90,13 @@ pub(super) fn place_by_words(
     for (item, home) in std::iter::zip(items, homes) {
         if home.is_none() {
             let copied = item.values.iter().filter(|value| value.is_copied);
-            let own: HashSet<String> = copied.flat_map(|one| lowercase(&one.node.text)).collect();
+            let own: HashSet<String> =
+                copied.flat_map(|one| lowercase_words(&one.node.text)).collect();
             let mut most = own.len().saturating_sub(1) / 2;
             for &region in free.range(from..).chain(free.range(..from)).take(MAX_COMPARED) {
-                let theirs = words_of_regions
-                    .entry(region)
-                    .or_insert_with(|| lowercase(text.part(&regions[region]).text()).collect());
+                let theirs = words_of_regions.entry(region).or_insert_with(|| {
+                    lowercase_words(text.part(&regions[region]).text()).collect()
+                });
                 let shared = own.intersection(theirs).count();
                 if shared > most {
                     *home = Some(region);
@@ -109,10 +109,6 @@ pub(super) fn place_by_words(
             from = region;
         }
     }
-}
-
-fn lowercase(text: &str) -> impl Iterator<Item = String> {
-    words(text).map(str::to_lowercase)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -139,7 +135,7 @@ pub(super) fn mixed(
         let own = &records.bytes[home];
         let mut places = value.places.iter().map(|place| text.offset(place));
         let may_be_unlisted =
-            value.places.len() >= MANY_PLACES && value.places_around(own.start, text).0.is_empty();
+            value.places.len() >= BASE_PLACES && value.places_around(own.start, text).0.is_empty();
         // The matcher takes `6 3/8` as one number, though it may be two cells.
         let is_written =
             || text.part(own).text().split_whitespace().any(|word| *word == *value.node.text);

@@ -6,6 +6,7 @@ use super::lists::{Family, Item};
 use super::openings::{self, Opening, Outline};
 use super::shape::{Likeness, Shape, has_only_years};
 use super::text::{Line, Text};
+use super::totals;
 use crate::base::names;
 use crate::base::table::HashSet;
 use crate::base::text::words;
@@ -271,7 +272,7 @@ fn likeness_of_lines(shape: &Shape, examples: &[usize], text: &Text<'_>) -> Vec<
                 || is_top && (shape.figures() == 0 || is_underlined(index) && !are_ruled)
                 || !have_only_years && has_only_years(&visible);
             let is_foreign =
-                is_of_words && (are_plain && !line.lead.is_plain() || line.names_page());
+                is_of_words && (are_plain && !line.lead.is_plain() || totals::names_page(&visible));
             if is_header || is_foreign {
                 likeness = Likeness::Unlike;
             }
