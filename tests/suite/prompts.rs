@@ -5,6 +5,8 @@
 #[cfg(feature = "client")]
 mod caches;
 mod layout;
+mod previews;
+mod thinking;
 
 use crate::support::{BAD, GOOD, Ticket, ticket};
 use llm_json_core::model::Role;

@@ -26,6 +26,7 @@ pub(crate) struct RunConfig {
     pub(crate) begin_opinions: Option<BeginOpinions>,
     /// A value with a token that is less likely than this is in doubt.
     pub(crate) least_probability: Option<Probability>,
+    pub(crate) thinks_first: bool,
     pub(super) reply_stores: Vec<Arc<dyn ReplyStore>>,
     pub(crate) caches: Vec<Arc<dyn ReplyCache>>,
     pub(super) asks_afresh: bool,
@@ -50,6 +51,19 @@ impl RunConfig {
     #[cfg(feature = "jobs")]
     pub(crate) fn first_model(&self) -> Option<&str> {
         self.ladder.first.name.as_deref()
+    }
+
+    /// The same with nothing that is stored, shared or told of a run.
+    pub(super) fn detached(&self) -> Self {
+        Self {
+            reply_stores: Vec::new(),
+            caches: Vec::new(),
+            job_budget: None,
+            breaker: None,
+            throttle: Arc::default(),
+            observers: Vec::new(),
+            ..self.clone()
+        }
     }
 
     /// The reply to `request`, if there is one already. What was added last is asked first.
@@ -101,6 +115,7 @@ impl RunConfig {
             // A higher limit is how a task that was cut off is mended, and no reason to ask the others again.
             Rung { max_tokens: None, ..rung.clone() }.identify(hasher);
         }
+        hasher.add_some("think first", self.thinks_first.then_some(true));
         hasher.add_some("least probability", self.least_probability.map(Probability::get));
     }
 

@@ -178,8 +178,18 @@ impl RetryState {
         let max_tokens = rung.max_tokens.max(rung.max_tokens.and(raised));
         let earlier =
             attempts.iter().map(|&index| &state.attempts[index]).filter(|one| one.error.is_none());
+        let mut question = Arc::clone(&self.question);
+        let mut unexplained = None;
+        if state.config.thinks_first {
+            question = Arc::new(question.explained());
+            unexplained = Some(Arc::clone(&self.question));
+        }
+        let is_same =
+            |one: &&Attempt| one.model == rung.name && one.prompt == question.transcript.text;
         Request {
-            question: Arc::clone(&self.question),
+            repeat: earlier.filter(is_same).count(),
+            question,
+            unexplained,
             task_id: state.task.id.clone(),
             attempt: attempts.len() + 1,
             rung: Rung { max_tokens, ..rung.clone() },
@@ -188,9 +198,6 @@ impl RetryState {
             wanted_tokens: max_tokens,
             serial: 0,
             purpose: self.purpose,
-            repeat: earlier
-                .filter(|one| one.model == rung.name && one.prompt == self.question.transcript.text)
-                .count(),
             wants_probabilities: state.config.least_probability.is_some()
                 && self.purpose.opinion.is_none(),
         }

@@ -4,7 +4,7 @@ use super::config::{Recalled, RunConfig};
 use super::likelihood;
 use super::trace::{Span, Trace};
 use crate::base::outcome::{Doubt, Status};
-use crate::base::reply::{Finish, Reply, Usage};
+use crate::base::reply::{Finish, Reply, Thinking, Usage};
 use crate::model::conversation::{Request, Task};
 use crate::model::record::{Attempt, ErrorKind, ModelError, Outcome, Record, is_blank};
 use crate::run::exchange::{Failure, Findings};
@@ -154,7 +154,7 @@ impl RunState {
         request.time_left = until_deadline.into_iter().chain(request.rung.timeout).min();
         let reserved = self.reserve(&mut request)?;
         let throttle = &self.config.throttle;
-        let prompt = if throttle.tokens.is_some() { request.estimated_input_tokens() } else { 0 };
+        let prompt = if throttle.tokens.is_some() { request.estimated_tokens() } else { 0 };
         let now = self.config.clock.now();
         let quiet_until = throttle.quiet_until(&request.rung.name);
         if quiet_until > now.max(self.waited_until) {
@@ -348,7 +348,7 @@ impl RunState {
 fn attempt_of(request: &Request, mut reply: Reply, ending: Ending) -> Attempt {
     let estimate = |reply: &Reply| Usage {
         estimated: true,
-        ..Usage::new(request.estimated_input_tokens(), reply.estimated_tokens())
+        ..Usage::new(request.estimated_tokens(), reply.estimated_tokens())
     };
     let error = match ending {
         Ending::Whole | Ending::Dropped => None,
@@ -358,6 +358,9 @@ fn attempt_of(request: &Request, mut reply: Reply, ending: Ending) -> Attempt {
         }
         Ending::Failed(error) => Some(error),
     };
+    if request.asks_for_explanation() {
+        reply.thinking.get_or_insert(Thinking::Explained);
+    }
     let never_answered = reply.text.is_empty() && error.is_some();
     let usage = error.as_ref().and_then(ModelError::usage).or(reply.usage);
     let usage =

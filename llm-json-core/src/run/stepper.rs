@@ -86,6 +86,33 @@ impl<T> Extractor<T> {
         Stepper::new(self, task.into(), false)
     }
 
+    /// The first request that a run of `task` would make. No model is called, and nothing is logged.
+    ///
+    /// # Errors
+    ///
+    /// If the run would end before any call, as for a setting that is invalid.
+    ///
+    /// ```
+    /// let request = llm_json_core::Extractor::<bool>::new().first_request("Is 7 prime?")?;
+    /// println!("{}\n(about {} tokens)", request.prompt(), request.estimated_tokens());
+    /// # assert!(request.prompt().contains("Is 7 prime?"));
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn first_request(&self, task: impl Into<Task>) -> Result<Request, ExtractError> {
+        let mut extractor = self.clone();
+        extractor.config = Arc::new(self.config.detached());
+        let mut task: Task = task.into();
+        task.reply = None;
+        let mut run: Stepper<T> = Stepper::new(&extractor, task, true);
+        let Step::Call(request) = run.step() else {
+            let failure = run.answer_loop.failure(&run.state);
+            return Err(ExtractError::of(failure, Vec::new(), None));
+        };
+        // Otherwise the call would be traced as one that was given up.
+        run.state.calls.clear();
+        Ok(request)
+    }
+
     pub(crate) fn fall_back(
         &self,
         cause: ErrorKind,

@@ -8,7 +8,7 @@ use super::stepper::{End, Stepper};
 use super::trace::{Span, instrument};
 use crate::base::options::Mode;
 use crate::base::outcome::Repair;
-use crate::base::reply::{Reply, View, Viewable};
+use crate::base::reply::{Reply, Thinking, View, Viewable};
 use crate::model::ModelOutput;
 use crate::model::conversation::{Request, Task};
 use crate::model::record::Outcome;
@@ -51,7 +51,12 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
         on_event: OnEvent<'_>,
     ) -> StreamedCall<T, E> {
         let is_own = self.answer_loop.retries.call() == Some(request.serial);
-        let watch = if is_own { self.answer_loop.exchange.watch() } else { Watch::Part };
+        let mut watch = if is_own { self.answer_loop.exchange.watch() } else { Watch::Part };
+        if request.asks_for_explanation()
+            && let Watch::Value(reader) = &mut watch
+        {
+            reader.set_thinking(Thinking::Explained);
+        }
         // While parts are asked for, the rest of what was shown still stands.
         if screen.attempt.is_some() && !matches!(watch, Watch::Part) {
             on_event(Event::Restart, Snapshot::EMPTY);
@@ -109,7 +114,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
             let is_lossy = *is_salvaged || repairs.iter().any(Repair::is_lossy);
             let was_shown = screen.attempt == *attempt
                 && !is_lossy
-                && read.is_some_and(|read| read.merged.is_none());
+                && read.is_some_and(|read| read.merged.is_none() && !read.lacks_explanation());
             let mut follower = screen.follower;
             if screen.attempt.is_none()
                 && let Watch::Turn(fresh) = self.answer_loop.exchange.watch()
@@ -205,6 +210,9 @@ impl<T, E> StreamedCall<T, E> {
             Watch::Value(reader) => {
                 if let Some(constraint) = chunk.constraint {
                     reader.set_constraint(constraint);
+                }
+                if let Some(thinking) = chunk.thinking {
+                    reader.set_thinking(thinking);
                 }
                 let text = self.reply.join(chunk, reader.text().len());
                 let flow = reader.push(&text);

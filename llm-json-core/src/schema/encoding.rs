@@ -9,6 +9,10 @@ impl Encoding {
             && graph[ROOT].object().is_none_or(|root| root.is_map() && root.fields.is_empty())
     }
 
+    pub(crate) fn may_wrap_root(self, graph: &TypeGraph) -> bool {
+        self.is_explained || self.wraps_root(graph)
+    }
+
     /// Whether a required field may be left out to mean an empty list or null.
     pub(crate) fn may_omit(self, graph: &TypeGraph, field: &Field) -> bool {
         let ty = &graph[field.ty];

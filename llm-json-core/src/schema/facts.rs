@@ -159,15 +159,20 @@ pub(crate) struct Encoding {
     pub(crate) null_is_absent: bool,
     /// A recursive list or option is left out when it is empty.
     pub(crate) absent_is_empty: bool,
+    /// The root goes under [`Self::VALUE`], after an [explanation](Self::EXPLANATION).
+    pub(crate) is_explained: bool,
 }
 
 impl Encoding {
     pub(crate) const KEY: &str = "key";
     pub(crate) const VALUE: &str = "value";
+    /// It sorts before `value`, for a provider that puts keys in order.
+    pub(crate) const EXPLANATION: &str = "explanation";
     /// Where an object that has both fields and a map keeps the map's entries.
     pub(crate) const ENTRIES: &str = "additional_entries";
 
     pub(crate) const PLAIN: Self = Self {
+        is_explained: false,
         object_root: false,
         closed_objects: false,
         json_text: false,

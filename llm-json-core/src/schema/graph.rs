@@ -43,6 +43,7 @@ pub(crate) struct Memo {
     pub(crate) fingerprint: OnceLock<[u8; 32]>,
     /// The schema to send for it, without and with null for required values.
     pub(super) sent: [OnceLock<super::Schema>; 2],
+    pub(super) explained: OnceLock<super::Schema>,
     steps: OnceLock<Vec<Vec<Step>>>,
 }
 

@@ -3,8 +3,8 @@
 //! A grammar that enforces `max = 100` turns a true 250 into 25, and one that allows no null makes a
 //! model invent. So a grammar gets only types, keys and choices, and all else is checked on reading.
 
-use super::Schema;
-use super::graph::{Form, ROOT, Rule, Ty, TypeGraph};
+use super::graph::{Form, ROOT, Rule, Ty, TypeGraph, Types};
+use super::{Encoding, Schema};
 
 impl Schema {
     /// This schema with its other rules in words. If it `offers_null`, each required string and number
@@ -17,6 +17,17 @@ impl Schema {
                 put_rules_in_words(ty);
             }
             if offers_null { with_null_offered(graph).into() } else { graph.into() }
+        })
+    }
+
+    /// The schema of an explanation that is followed by a value of this schema.
+    pub(crate) fn explained(&self) -> &Self {
+        self.0.memo.explained.get_or_init(|| {
+            let mut graph = TypeGraph::clone(&self.0);
+            let text = graph.add(Ty { form: Form::String, takes: Types::STRING, ..Ty::default() });
+            let members = [(Encoding::EXPLANATION, text), (Encoding::VALUE, ROOT)];
+            let root = graph.add_record(members.map(|(key, ty)| (key.to_owned(), ty)));
+            graph.rooted_at(root).into()
         })
     }
 

@@ -66,6 +66,18 @@ pub struct Reply {
     /// Such a reply is never accepted, and the model is told why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) thinking: Option<Thinking>,
+}
+
+/// How a model was asked to think before it answered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Thinking {
+    /// In the text, which is to be `{"explanation": …, "value": …}`.
+    Explained,
+    /// In its provider's own way, outside the text.
+    Native,
 }
 
 impl Reply {
@@ -155,6 +167,7 @@ impl Reply {
         self.tokens.extend(chunk.tokens.into_iter().map(|token| token.after(offset)));
         self.native_tools |= chunk.native_tools;
         self.fault = chunk.fault.or(self.fault.take());
+        self.thinking = chunk.thinking.or(self.thinking);
         self.finish = chunk.finish.or(self.finish);
         self.usage = chunk.usage.or(self.usage);
         self.constraint = chunk.constraint.or(self.constraint);
@@ -240,7 +253,7 @@ impl<T: sealed::Viewable + ?Sized> AsReply for T {}
 pub(crate) use sealed::{View, Viewable};
 
 mod sealed {
-    use super::{Constraint, Finish, Reply};
+    use super::{Constraint, Finish, Reply, Thinking};
     use std::borrow::Cow;
 
     /// The parts of a reply that reading it depends on.
@@ -250,6 +263,8 @@ mod sealed {
         pub(crate) finish: Option<Finish>,
         pub(crate) constraint: Option<Constraint>,
         pub(crate) fault: Option<&'a str>,
+        /// Whether the answer was asked for after an explanation.
+        pub(crate) is_explained: bool,
     }
 
     pub trait Viewable {
@@ -260,7 +275,8 @@ mod sealed {
         fn view(&self) -> View<'_> {
             let text = if self.fault.is_some() { "" } else { &self.text };
             let fault = self.fault.as_deref();
-            View { text, finish: self.finish, constraint: self.constraint, fault }
+            let is_explained = self.thinking == Some(Thinking::Explained);
+            View { text, finish: self.finish, constraint: self.constraint, fault, is_explained }
         }
     }
 
@@ -268,7 +284,7 @@ mod sealed {
         ($($text:ty),*) => {$(
             impl Viewable for $text {
                 fn view(&self) -> View<'_> {
-                    View { text: self, finish: None, constraint: None, fault: None }
+                    View { text: self, finish: None, constraint: None, fault: None, is_explained: false }
                 }
             }
         )*};

@@ -160,6 +160,7 @@ fn unfit_setting(
         (prompts.first_wording.is_some(), "`first_wording`", SPOKEN),
         (prompts.repair_wording.is_some(), "`repair_wording`", SPOKEN),
         (!config.opinions.is_empty(), "`second_opinions`", VALUES),
+        (config.thinks_first, "`think_first`", "the model may write before its calls anyway"),
         (config.least_probability.is_some(), "`doubt_below`", VALUES),
         (schemas.any(|schema| schema.0.needs_source()), "a sourced field", VALUES),
         (task.is_some_and(|task| !task.sources.is_empty()), "a source", VALUES),

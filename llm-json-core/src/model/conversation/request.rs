@@ -4,6 +4,7 @@ use super::attachment::Attachment;
 use super::message::Message;
 use super::rung::Rung;
 use super::transcript::Transcript;
+use crate::model::prompt::EXPLAIN_FIRST;
 use crate::schema::Schema;
 use crate::schema::dialect::ToolSet;
 use std::sync::Arc;
@@ -18,6 +19,20 @@ pub(crate) struct Question {
     /// Whether the schema that is sent lets each required string and number be null.
     pub(crate) offers_null: bool,
     pub(crate) tools: Option<ToolSet>,
+}
+
+impl Question {
+    /// The same question, for a reply that has an explanation before its answer.
+    pub(crate) fn explained(&self) -> Self {
+        let mut question = self.clone();
+        let Transcript { messages, shared, .. } = &mut question.transcript;
+        match messages[*shared..].last_mut() {
+            Some(last) => last.content = format!("{}\n{EXPLAIN_FIRST}", last.content),
+            None => messages.push(Message::user(EXPLAIN_FIRST)),
+        }
+        question.transcript.write(EXPLAIN_FIRST);
+        question
+    }
 }
 
 /// Which part of a run a call is for. The default is the answer itself.
@@ -42,6 +57,8 @@ pub(crate) struct CallPurpose {
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(crate) question: Arc<Question>,
+    /// If that asks for an explanation, the question without it, for a model that thinks in its own way.
+    pub(crate) unexplained: Option<Arc<Question>>,
     pub(crate) task_id: Option<String>,
     pub(crate) attempt: usize,
     pub(crate) rung: Rung,
@@ -83,7 +100,12 @@ impl Request {
     /// It enforces only types, keys and choices, and has the other rules in its descriptions. If the task
     /// has a source, each required string and number in it may be null.
     pub fn schema(&self) -> &Schema {
-        self.question.schema.for_sending(self.question.offers_null)
+        let schema = self.question.schema.for_sending(self.question.offers_null);
+        if self.asks_for_explanation() { schema.explained() } else { schema }
+    }
+
+    pub(crate) fn asks_for_explanation(&self) -> bool {
+        self.unexplained.is_some()
     }
 
     /// The tools that the model may call, in a [turn](crate::tools::Toolbox::extractor).
@@ -132,8 +154,9 @@ impl Request {
         self.rung.max_tokens
     }
 
-    /// A guess at its prompt's tokens, with those of its attachments.
-    pub(crate) fn estimated_input_tokens(&self) -> u64 {
+    /// An estimate of its input tokens: four ASCII characters, or one other character, to a token, and
+    /// what [`Attachment`] gives for each file.
+    pub fn estimated_tokens(&self) -> u64 {
         self.question.transcript.estimated_tokens()
     }
 

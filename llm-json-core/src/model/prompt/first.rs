@@ -2,8 +2,11 @@
 
 use super::fence::block;
 use super::minify::minified;
+use super::sources::source_block;
 use super::wording::Wording;
+use crate::model::conversation::Task;
 use crate::schema::{ROOT, Schema};
+use crate::source::Source;
 use std::fmt;
 
 /// The last words of a request. A small model that is not told of one object may write a list of them.
@@ -15,19 +18,31 @@ pub(super) fn instruction_for(schema: &Schema) -> &'static str {
     }
 }
 
+/// Anthropic may refuse a request for "step-by-step reasoning", so this asks for less.
+pub(crate) const EXPLAIN_FIRST: &str = r#"Explain your answer briefly before you give it, in this form: {"explanation":<string>,"value":<the JSON that is asked for>}"#;
+
 /// A few-shot example.
 #[derive(Clone, Debug)]
 pub(crate) struct Example {
-    pub(crate) input: String,
+    pub(crate) task: Task,
     /// As JSON text.
     pub(crate) answer: String,
+}
+
+impl Example {
+    /// Its sources and its task as one text, with no words of ours.
+    pub(crate) fn input(&self) -> String {
+        let sources = self.task.sources.iter().map(Source::text);
+        sources.chain([self.task.text()]).collect::<Vec<_>>().join("\n\n")
+    }
 }
 
 /// What the requests of all of an extractor's runs have in common.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Briefing {
     schema_text: String,
-    examples: Vec<Example>,
+    /// The input and the answer of each.
+    examples: Vec<(String, String)>,
     /// The schema and the examples under their headings, with a line break after them.
     pub(crate) text: String,
     /// How many bytes at the start of that say no more than the schema itself does.
@@ -36,22 +51,29 @@ pub(crate) struct Briefing {
 }
 
 impl Briefing {
-    pub(crate) fn new(schema: &Schema, wording: Wording, mut examples: Vec<Example>) -> Self {
+    pub(crate) fn new(schema: &Schema, wording: Wording, examples: &[Example]) -> Self {
         let schema_text = schema.text(wording);
         let mut text = format!("{}\n{schema_text}\n", wording.heading());
         // A caller who has chosen a wording wants it sent.
         let format_bytes = if wording == Wording::default() { text.len() } else { 0 };
-        for Example { input, answer } in &mut examples {
-            *answer = minified(answer);
-            text += &format!("{}\nExample answer:\n{answer}\n", block("Example task:", input));
+        let mut shown = Vec::new();
+        for example in examples {
+            let answer = minified(&example.answer);
+            for source in &example.task.sources {
+                text += &source_block("Example source", source, source.text());
+            }
+            let task = block("Example task:", example.task.text());
+            text += &format!("{task}\nExample answer:\n{answer}\n");
+            shown.push((example.input(), answer));
         }
-        Self { schema_text, examples, text, format_bytes, instruction: instruction_for(schema) }
+        let instruction = instruction_for(schema);
+        Self { schema_text, examples: shown, text, format_bytes, instruction }
     }
 
     /// The schema and the examples with no words of ours, for a caller who words the prompts.
     pub(crate) fn bare(&self) -> String {
         let mut text = self.schema_text.clone();
-        for Example { input, answer } in &self.examples {
+        for (input, answer) in &self.examples {
             text += &format!("\n{}\n{answer}", block("", input));
         }
         text
@@ -83,9 +105,9 @@ impl<'a> FirstPrompt<'a> {
         &self.briefing.schema_text
     }
 
-    /// Each example's task, and its answer as JSON.
+    /// Each example's task, after any sources that it has, and its answer as JSON.
     pub fn examples(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
-        self.briefing.examples.iter().map(|one| (one.input.as_str(), one.answer.as_str()))
+        self.briefing.examples.iter().map(|(input, answer)| (input.as_str(), answer.as_str()))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::base::text::{one_line, quoted};
 use crate::source::{Notation, Source};
 
 /// `text` of `source` in a fence under a heading that names it, with a line break after it.
-fn source_block(what: &str, source: &Source, text: &str) -> String {
+pub(super) fn source_block(what: &str, source: &Source, text: &str) -> String {
     let heading = match source.name() {
         "" => what.to_owned(),
         name => format!("{what} {}", quoted(name)),

@@ -4,7 +4,10 @@ use super::model_error::ModelError;
 use crate::base::outcome::{Issue, Layer, Repair, named_enum};
 use crate::base::reply::{Finish, Reply, Usage, View, Viewable};
 use crate::model::conversation::Cost;
+use crate::read::decode::Options;
+use crate::schema::{Encoding, Schema};
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::time::Duration;
 
 named_enum! {
@@ -100,6 +103,27 @@ impl Attempt {
     /// What the server calls the model, if that was asked for the answer and has no name of ours.
     pub(crate) fn unnamed_model(&self) -> Option<&str> {
         self.reply.model.as_deref().filter(|_| self.model.is_none() && self.opinion.is_none())
+    }
+
+    /// What the model wrote before its answer under [`think_first`](crate::Extractor::think_first). A
+    /// provider's own thinking is in the reply's [`provider_state`](Reply::provider_state) instead.
+    pub fn explanation(&self) -> Option<String> {
+        let reply = self.reply.view();
+        if !reply.is_explained {
+            return None;
+        }
+        let anything = Options::new(Cow::Borrowed(Schema::of::<serde_json::Value>())).trusting();
+        let read = anything.answer(View { is_explained: false, ..reply }, None).ok()?;
+        let explanation = read.value(reply.text).get(Encoding::EXPLANATION)?;
+        Some(if explanation.kind().is_text() {
+            explanation.text().to_owned()
+        } else {
+            explanation.to_json()
+        })
+    }
+
+    pub(crate) fn lacks_explanation(&self) -> bool {
+        self.reply.view().is_explained && self.explanation().is_none()
     }
 
     /// The layer that rejected the reply, if one did.

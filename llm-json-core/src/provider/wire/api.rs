@@ -6,6 +6,7 @@ use super::json::merge;
 use super::provider::{self, Form, Provider};
 use super::secrets::Secrets;
 use super::state::digest;
+use super::thinking;
 use crate::base::reply::Constraint;
 use crate::model::ModelError;
 use crate::model::conversation::{Media, Message, Request, Rung};
@@ -181,7 +182,13 @@ impl Api {
         let is_providers_own = !self.provider.key_variables.is_empty()
             && (self.provider.url.split('/').nth(2) == Some(host)
                 || host.ends_with(".googleapis.com"));
-        let is_marked = self.provider.is_openai && takes_breakpoints(self.model(request));
+        let model = self.model(request);
+        // From GPT-5.6 on, OpenAI's cache keeps only what ends at a mark.
+        let is_marked = self.provider.is_openai && thinking::version(model, "gpt-") >= Some((5, 6));
+        // A model that is forced to call a tool may not think.
+        let can_think = is_providers_own
+            && thinking::can_think(model)
+            && !matches!(constraint, Constraint::Tool(_));
         Plan {
             form,
             constraint: Self::usable(constraint, form, request),
@@ -190,6 +197,7 @@ impl Api {
             limits_calls: true,
             probabilities: true,
             temperature: true,
+            thinks: can_think,
             replays: true,
             fills_signatures: host.ends_with(".googleapis.com"),
             fills_reasoning: host.ends_with(".deepseek.com"),
@@ -206,7 +214,7 @@ impl Api {
     /// `constraint`, unless it is a JSON mode that `form` lacks, or that would force an object where
     /// the request wants something else. A dialect that cannot express a table gives way to JSON mode.
     pub(crate) fn usable(constraint: Constraint, form: Form, request: &Request) -> Constraint {
-        let is_object = request.schema().0[ROOT].object().is_some();
+        let is_object = request.question.schema.0[ROOT].object().is_some();
         match constraint {
             Constraint::Schema(dialect) | Constraint::Tool(dialect)
                 if request.schema().0.has_table && dialect.facts().encoding.tuple_objects =>
@@ -281,9 +289,19 @@ impl Api {
         paused: Option<&Message>,
     ) -> Result<Value, ModelError> {
         let mut request = request.clone();
-        request.rung.temperature.take_if(|_| !plan.temperature);
+        let thinks = plan.thinks_for(&request);
+        if thinks && let Some(question) = request.unexplained.take() {
+            request.question = question;
+        }
+        // OpenAI and Anthropic refuse a temperature for a model that thinks.
+        if !plan.temperature || thinks && plan.form != Form::GenerateContent {
+            request.rung.temperature = None;
+        }
         let ask = Ask { streamed, paused, ..self.ask(&request, plan)? };
         let mut body = forms::of(plan.form).body(&ask).map_err(ModelError::permanent)?;
+        if thinks {
+            merge(&mut body, &thinking::fields(plan.form));
+        }
         merge(&mut body, &self.body_fields);
         // Someone who has chosen no API writes their fields for the chat API.
         if plan.form == Form::Responses && self.chosen_form.is_none() {
@@ -291,15 +309,6 @@ impl Api {
         }
         Ok(body)
     }
-}
-
-/// Whether this is one of OpenAI's models from GPT-5.6 on, whose cache keeps only what ends at a mark.
-fn takes_breakpoints(model: &str) -> bool {
-    let Some(name) = model.trim_start_matches("ft:").strip_prefix("gpt-") else { return false };
-    let version = name.split(['-', ':']).next().unwrap_or_default();
-    let (major, minor) = version.split_once('.').unwrap_or((version, "0"));
-    // Azure writes GPT-3.5 as `gpt-35`.
-    major.len() == 1 && major.parse::<u8>().ok().zip(minor.parse::<u8>().ok()) >= Some((5, 6))
 }
 
 /// The URL and the body's fields are left out, since they may hold a key.

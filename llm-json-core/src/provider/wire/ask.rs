@@ -27,6 +27,8 @@ pub(crate) struct Plan {
     pub(crate) probabilities: bool,
     /// Whether the request's temperature is sent.
     pub(crate) temperature: bool,
+    /// Whether the model's own thinking takes the place of an explanation.
+    pub(crate) thinks: bool,
     /// Whether the provider gets its state back.
     pub(crate) replays: bool,
     /// Whether a turn with calls that has no signature, or no reasoning, gets a stand-in.
@@ -45,6 +47,12 @@ pub(crate) struct Plan {
     pub(crate) names_tool: bool,
     /// Whether each call's id is made nine letters and digits, as Mistral wants.
     pub(crate) shortens_ids: bool,
+}
+
+impl Plan {
+    pub(super) fn thinks_for(self, request: &Request) -> bool {
+        self.thinks && request.asks_for_explanation()
+    }
 }
 
 pub(super) struct Ask<'a> {

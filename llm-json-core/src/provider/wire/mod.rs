@@ -34,6 +34,7 @@ mod reading;
 mod secrets;
 mod state;
 mod steps;
+mod thinking;
 mod truncation;
 
 pub use api::Api;

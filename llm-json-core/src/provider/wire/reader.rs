@@ -10,7 +10,7 @@ use super::json::{Members, raw, text};
 use super::provider::Form;
 use super::secrets::Secrets;
 use super::{forms, truncation};
-use crate::base::reply::{Constraint, Reply, ToolCall, Usage};
+use crate::base::reply::{Constraint, Reply, Thinking, ToolCall, Usage};
 use crate::model::ModelError;
 use crate::model::conversation::{Message, Request};
 use serde_json::Value;
@@ -120,7 +120,9 @@ impl Reader {
 
     fn marked(&self, chunk: Reply) -> Next {
         let native_tools = self.request.tools().is_some();
-        Next::Chunk(Box::new(Reply { native_tools, ..chunk.with_constraint(self.plan.constraint) }))
+        let thinking = self.plan.thinks_for(&self.request).then_some(Thinking::Native);
+        let chunk = chunk.with_constraint(self.plan.constraint);
+        Next::Chunk(Box::new(Reply { native_tools, thinking, ..chunk }))
     }
 
     fn absorb(&mut self, source: &str) -> Result<Stage, Failure> {

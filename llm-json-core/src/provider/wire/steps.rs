@@ -42,6 +42,7 @@ const STEPS: &[(&[&str], Change)] = &[
     (&["mustbepassedback", "missingreasoningcontent", "reasoningcontentismissing"], |plan| {
         plan.fills_reasoning = true
     }),
+    (&["thinking", "reasoning", "effort"], |plan| plan.thinks = false),
     (&["promptcache", "cachecontrol"], |plan| plan.takes_marks = false),
     (&["toolcallidwas"], |plan| plan.shortens_ids = true),
     (&["paralleltool"], |plan| plan.limits_calls = false),

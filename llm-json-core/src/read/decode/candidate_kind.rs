@@ -61,7 +61,8 @@ pub(super) fn classify(
             || graph.has_table && has_list(value)
             || wanted
                 && (keyless && !lacks_objects(graph, value) || candidate.ending == Ending::CutOff)
-            || encoding.wraps_root(graph));
+            || encoding.wraps_root(graph)
+            || encoding.is_explained && value.get(Encoding::EXPLANATION).is_some());
     if attempt { CandidateKind::Attempt } else { CandidateKind::Bystander }
 }
 

@@ -130,7 +130,10 @@ impl Options {
             // Salvage is a second resort: it must never win over a reading that loses nothing.
             mode: if self.mode == Mode::Salvage { Mode::Safe } else { self.mode },
             max_depth: self.limits.depth,
-            encoding: self.encoding.unwrap_or_else(|| Encoding::of(reply.constraint)),
+            encoding: Encoding {
+                is_explained: reply.is_explained,
+                ..self.encoding.unwrap_or_else(|| Encoding::of(reply.constraint))
+            },
             thorough: false,
             runs_checks: true,
             takes_queries: self.takes_queries,
@@ -170,7 +173,7 @@ impl Options {
             && parser.marks.is_empty()
             && parser.caveats.is_empty()
             && graph.oracle.is_none()
-            && !self.settings(reply).encoding.wraps_root(graph)
+            && !self.settings(reply).encoding.may_wrap_root(graph)
             && is_plainly_wanted(graph, value)
             && (parser.fitting_root == Some(only.root)
                 || shape::fits_beyond_suspicion(graph, ROOT, value))
@@ -198,7 +201,7 @@ impl Options {
 
     /// The answer in `text`, which is a reply up to where another value begins.
     pub(crate) fn answer_so_far(&self, text: &str, settings: Settings) -> Option<Answer> {
-        let reply = View { text, finish: None, constraint: None, fault: None };
+        let reply = text.view();
         self.read(reply, None, Settings { takes_queries: true, ..settings }).ok()
     }
 

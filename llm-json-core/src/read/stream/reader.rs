@@ -4,7 +4,7 @@ use super::event::Event;
 use super::snapshot::Snapshot;
 use super::watcher::{Watch, Watcher};
 use crate::base::outcome::{Code, Issue, Parsed, Rejection};
-use crate::base::reply::{Constraint, Finish, Reply, Viewable};
+use crate::base::reply::{Constraint, Finish, Reply, Thinking, Viewable};
 use crate::base::syntax::{Input, Parser};
 use crate::base::tree::Cursor;
 use crate::read::decode::{self, Decoder};
@@ -99,6 +99,11 @@ impl<T> StreamReader<T> {
             self.state.reply.constraint = Some(constraint);
             self.state.settings = self.decoder.options.settings(self.state.reply.view());
         }
+    }
+
+    pub(crate) fn set_thinking(&mut self, thinking: Thinking) {
+        self.state.reply.thinking = Some(thinking);
+        self.state.settings = self.decoder.options.settings(self.state.reply.view());
     }
 
     /// Reads a chunk of text.

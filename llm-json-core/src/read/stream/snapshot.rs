@@ -95,9 +95,9 @@ fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Val
     {
         tree[list].body.len -= 1;
     }
-    if settings.encoding.wraps_root(options.graph())
+    if settings.encoding.may_wrap_root(options.graph())
         && tree[root].kind == Kind::Object
-        && tree[root].body.len == 0
+        && tree[root].body.len as usize <= usize::from(settings.encoding.is_explained)
     {
         return None;
     }

@@ -171,7 +171,7 @@ impl<'a> Watcher<'a> {
         if watch.events.is_some() {
             self.choose_what_to_show(&root.reply[..root.span().start]);
         }
-        (!self.settings.encoding.wraps_root(self.graph)).then_some(ROOT)
+        (!self.settings.encoding.may_wrap_root(self.graph)).then_some(ROOT)
     }
 
     fn close_root(&mut self, root: Cursor<'_>, children: Fit) {
@@ -186,11 +186,12 @@ impl<'a> Watcher<'a> {
 
     /// The root's type, if the container under `key` is the answer in a wrapper.
     fn unwrap(&mut self, key: &str) -> Option<TyId> {
-        let is_first = self.watch.depth() == 1 && self.watch.frame.children == 0;
+        let before = usize::from(self.settings.encoding.is_explained);
+        let is_first = self.watch.depth() == 1 && self.watch.frame.children == before;
         if !is_first || self.watch.has_fatal_faults() || !is_any_of(key, NEUTRAL_KEYS) {
             return None;
         }
-        if key != Encoding::VALUE || !self.settings.encoding.wraps_root(self.graph) {
+        if key != Encoding::VALUE || !self.settings.encoding.may_wrap_root(self.graph) {
             self.watch.trust = Trust::Doubtful;
         }
         self.watch.wrappers = 1;

@@ -29,15 +29,15 @@ pub(crate) struct PromptConfig {
 
 impl PromptConfig {
     pub(super) fn briefing(&self, schema: &Schema) -> &Briefing {
-        self.briefing.get_or_init(|| Briefing::new(schema, self.wording, self.examples.clone()))
+        self.briefing.get_or_init(|| Briefing::new(schema, self.wording, &self.examples))
     }
 
     /// Adds what the caller has the model told, and none of this crate's own words.
     #[cfg(feature = "store")]
     pub(crate) fn identify(&self, hasher: &mut Hasher) {
         hasher.add_some("system", self.system.as_ref());
-        for Example { input, answer } in &self.examples {
-            hasher.add("example", input).add("answer", answer);
+        for example in &self.examples {
+            hasher.add("example", example.input()).add("answer", &example.answer);
         }
         for (path, values) in &self.choices {
             for value in values {

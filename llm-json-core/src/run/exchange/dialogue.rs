@@ -10,7 +10,7 @@ use super::reader::{Reader, is_about_loss, is_loss};
 use super::reading::Reading;
 use crate::base::options::Mode;
 use crate::base::outcome::{Issue, Rejection};
-use crate::base::reply::{Constraint, Finish, Reply, View, Viewable};
+use crate::base::reply::{Finish, Reply, View, Viewable};
 use crate::base::tree::Kind;
 use crate::model::conversation::{Question, Task, Transcript};
 use crate::model::prompt::sources_section;
@@ -35,7 +35,7 @@ enum Latest {
     #[default]
     Nothing,
     /// A try at the whole, whose text is in its rejection.
-    Whole { attempt: usize, finish: Option<Finish>, constraint: Option<Constraint> },
+    Whole { attempt: usize, facts: View<'static> },
     /// The earlier answer with more in it.
     Merged { answer: Box<Rejected>, attempt: Option<usize> },
     /// Either of those, once it is rejected, as far as it can be read.
@@ -147,10 +147,10 @@ impl Dialogue {
     pub(super) fn review(&mut self, rejection: &Rejection) -> Verdict {
         let Reader { options, guard, given, .. } = &mut self.reader;
         let (answer, attempt, was_cut_off) = match std::mem::take(&mut self.latest) {
-            Latest::Whole { attempt, finish, constraint } => {
-                let reply = View { text: rejection.reply(), finish, constraint, fault: None };
+            Latest::Whole { attempt, facts } => {
+                let reply = View { text: rejection.reply(), ..facts };
                 let answer = Rejected::in_reply(options, reply, attempt);
-                (answer, Some(attempt), finish == Some(Finish::Length))
+                (answer, Some(attempt), facts.finish == Some(Finish::Length))
             }
             Latest::Merged { answer, attempt } => (Some(*answer), attempt, true),
             Latest::Nothing | Latest::Rejected { .. } => {
@@ -289,8 +289,9 @@ impl Dialogue {
 
     /// Notes that `reply` is a try at the whole.
     pub(super) fn note_whole(&mut self, reply: &Reply, attempt: usize) {
-        let Reply { finish, constraint, .. } = *reply;
-        self.latest = Latest::Whole { attempt, finish, constraint };
+        let View { finish, constraint, is_explained, .. } = reply.view();
+        let facts = View { text: "", finish, constraint, fault: None, is_explained };
+        self.latest = Latest::Whole { attempt, facts };
         self.said = None;
         self.tariff = Tariff::shown_by(reply);
         if self.prompter.prompts.salvages_last {

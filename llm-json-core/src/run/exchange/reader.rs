@@ -174,10 +174,11 @@ impl Reader {
     /// The query for an answer that is an example's, and not this task's.
     fn copied_example(&self, root: &Node) -> Option<Issue> {
         let graph = self.options.graph();
-        let is_copied = |Example { input, answer }: &Example| {
+        let is_copied = |example: &Example| {
+            let answer = &example.answer;
             let read = self.options.rereading().answer(answer.view(), None);
             read.is_ok_and(|read| Node::of(read.value(answer), 0).typed(graph, ROOT) == *root)
-                && self.given.lacks_value_of_example(input, root, graph)
+                && self.given.lacks_value_of_example(&example.input(), root, graph)
         };
         let expected = "the answer to this task";
         (self.prompts.examples.iter().any(is_copied))

@@ -48,7 +48,7 @@ impl Spending {
         let text = estimate_tokens(&request.question.transcript.text);
         let raised = text.saturating_add(self.mean(self.unforeseen_tokens).unwrap_or(0));
         let counted = self.mean(self.prompt_tokens).unwrap_or(0);
-        raised.min(counted).max(request.estimated_input_tokens())
+        raised.min(counted).max(request.estimated_tokens())
     }
 }
 

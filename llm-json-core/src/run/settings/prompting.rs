@@ -2,11 +2,13 @@
 
 use crate::base::options::{Limits, Mode};
 use crate::base::reply::Viewable;
+use crate::model::conversation::Task;
 use crate::model::prompt::{Example, FirstPrompt, RepairPrompt, Wording};
 use crate::read::Decoder;
 use crate::read::answer::Node;
 use crate::run::Extractor;
 use crate::schema::{ROOT, Schema, TypeGraph};
+use crate::source::SourceCheck;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
@@ -82,10 +84,10 @@ impl<T> Extractor<T> {
     fn with_graph(mut self, graph: TypeGraph) -> Self {
         let old = self.example_decoder().options;
         self.decoder.options.schema = Cow::Owned(Schema::from(graph));
-        for Example { input, answer } in std::mem::take(&mut self.prompts_mut().examples) {
+        for Example { task, answer } in std::mem::take(&mut self.prompts_mut().examples) {
             // The new schema may not read the tables of the old one.
             self = match old.answer(answer.view(), None) {
-                Ok(read) => self.with_example(input, &read.value(&answer).to_json()),
+                Ok(read) => self.with_example(task, &read.value(&answer).to_json()),
                 Err(rejection) => self.with_bad_example(&rejection.issues()[0]),
             };
         }
@@ -98,8 +100,8 @@ impl<T> Extractor<T> {
         self
     }
 
-    /// Adds a few-shot example. If `answer` breaks the type's rules, every run ends at once with
-    /// [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
+    /// Adds a few-shot example. Its task may have sources, but no history or attachment. If `answer`
+    /// breaks the type's rules, every run ends at once with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
     ///
     /// ```
     /// use llm_json_core::Extractor;
@@ -109,7 +111,7 @@ impl<T> Extractor<T> {
     /// assert!(done.attempts[0].prompt.contains("[4,30]"));
     /// # Ok::<(), llm_json_core::ExtractError>(())
     /// ```
-    pub fn example(self, task: impl Into<String>, answer: &T) -> Self
+    pub fn example(self, task: impl Into<Task>, answer: &T) -> Self
     where
         T: Serialize + DeserializeOwned,
     {
@@ -130,20 +132,49 @@ impl<T> Extractor<T> {
             .limits(Limits::default())
     }
 
-    fn with_example(mut self, input: String, json: &str) -> Self {
+    fn with_example(mut self, task: Task, json: &str) -> Self {
+        if !task.history.is_empty() || !task.attachments.is_empty() {
+            return self.with_bad_example(&"it may have only text and sources");
+        }
         let answer = match self.example_decoder().options.answer(json.view(), None) {
             Ok(answer) => Node::of(answer.value(json), 0),
             Err(rejection) => return self.with_bad_example(&rejection.issues()[0]),
         };
         let graph = &self.schema().0;
-        let answer = answer.typed(graph, ROOT).tabulated(graph).to_json();
-        self.prompts_mut().examples.push(Example { input, answer });
+        let answer = answer.typed(graph, ROOT);
+        let grounded = SourceCheck::of(task.sources.clone()).ground(&answer, graph);
+        if let Some(fault) = grounded.faults.first() {
+            return self.with_bad_example(fault);
+        }
+        let answer = answer.tabulated(graph).to_json();
+        self.prompts_mut().examples.push(Example { task, answer });
         self
     }
 
     fn with_bad_example(self, fault: &dyn Display) -> Self {
         let number = self.prompts.examples.len() + 1;
         self.with_setup_fault(format!("example {number} is invalid: {fault}"))
+    }
+
+    /// Sets whether the model explains its answer briefly before it gives it, which helps with arithmetic
+    /// and judgements. It is off by default, and a turn with tools cannot have it.
+    ///
+    /// Each reply is then asked for as `{"explanation": …, "value": …}`. The explanation is not checked, and
+    /// is kept in the [attempt](crate::run::Attempt::explanation). At a provider's own URL, the ready client
+    /// turns on the model's own thinking instead: for GPT-5, o3, Claude 4.6 and Gemini 2.5, and later models.
+    ///
+    /// ```
+    /// use llm_json_core::Extractor;
+    ///
+    /// let reply = r#"{"explanation": "3 boxes of 12 are 36.", "value": 36}"#;
+    /// let done = Extractor::<u32>::new().think_first(true).run("Eggs in 3 dozen?", |_| reply)?;
+    /// assert_eq!(done.value, 36);
+    /// assert_eq!(done.attempts[0].explanation().unwrap(), "3 boxes of 12 are 36.");
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn think_first(mut self, on: bool) -> Self {
+        self.config_mut().thinks_first = on;
+        self
     }
 
     /// Words the first prompt the caller's own way. The schema and examples then join any system

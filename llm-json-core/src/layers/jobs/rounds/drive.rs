@@ -174,7 +174,7 @@ impl<'a, T> Driver<'a, T> {
             let asked = Asked {
                 model: backend.api().model(&request).to_owned(),
                 batch: String::new(),
-                input_tokens: request.estimated_input_tokens(),
+                input_tokens: request.estimated_tokens(),
             };
             let entry = Entry::new(key, folder.state.rounds, asked, outcome, request.rung.price);
             folder.ledger.add(&entry)?;

@@ -100,7 +100,7 @@ impl Round {
     /// Adds a request of `task`, if the budget has room for it.
     pub(super) fn add(&mut self, folder: &Folder, task: u64, line: Line) -> io::Result<()> {
         let Line { request, terms, body } = line;
-        let input_tokens = request.estimated_input_tokens();
+        let input_tokens = request.estimated_tokens();
         // One request is let in on a guess, or a small budget would never learn what a reply takes.
         let unknown = if self.is_empty() { input_tokens } else { LONGEST_REPLY };
         let mut usage = (folder.ledger.expected(&terms.model, input_tokens))

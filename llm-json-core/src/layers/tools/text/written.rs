@@ -76,7 +76,8 @@ impl Arguments {
     }
 
     pub(crate) fn view(&self) -> View<'_> {
-        View { text: &self.json, finish: self.finish, constraint: None, fault: None }
+        let finish = self.finish;
+        View { text: &self.json, finish, constraint: None, fault: None, is_explained: false }
     }
 
     /// The place in `reply` of a span of the JSON.
