@@ -71,6 +71,8 @@ enum Retries {
 enum Setup {
     /// By prompt alone
     Prompt,
+    /// The same, with an explanation before the answer
+    Thinking,
     /// With native structured output too
     Structured,
     /// With native structured output, and no format in words
@@ -81,17 +83,20 @@ enum Setup {
 
 impl Setup {
     fn name(self) -> &'static str {
-        ["prompt", "structured", "grammar-alone", "schema-shown"][self as usize]
+        ["prompt", "thinking", "structured", "grammar-alone", "schema-shown"][self as usize]
     }
 
     fn extractor(self, family: &Family) -> Extractor<Value> {
         let extractor = Extractor::from_schema((family.schema)().clone()).label(self.name());
         match self {
             Self::Prompt | Self::Structured => extractor,
+            Self::Thinking => extractor.think_first(true),
             Self::GrammarAlone => extractor.first_wording(|usual| {
                 format!("Task:\n{}\nReply with one compact JSON object.", usual.fenced_task())
             }),
-            Self::SchemaShown => extractor.wording(Wording::JsonSchema),
+            Self::SchemaShown => extractor.wording(Wording::JsonSchema).first_wording(|usual| {
+                format!("{}\nTask:\n{}\nCompact JSON", usual.schema_text(), usual.fenced_task())
+            }),
         }
     }
 }
@@ -158,7 +163,7 @@ async fn count_right(
     report: &Report,
 ) -> Result<u64, Box<dyn Error>> {
     let mut backend = Backend::compatible(&options.url, &options.model);
-    if matches!(setup, Setup::Prompt) {
+    if matches!(setup, Setup::Prompt | Setup::Thinking) {
         backend = backend.constraint(Constraint::PromptOnly);
     }
     let log =

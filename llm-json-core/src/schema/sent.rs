@@ -24,7 +24,10 @@ impl Schema {
     pub(crate) fn explained(&self) -> &Self {
         self.0.memo.explained.get_or_init(|| {
             let mut graph = TypeGraph::clone(&self.0);
-            let text = graph.add(Ty { form: Form::String, takes: Types::STRING, ..Ty::default() });
+            let mut text = Ty { form: Form::String, takes: Types::STRING, ..Ty::default() };
+            // Anthropic may refuse a request for "step-by-step reasoning", so this asks for less.
+            text.notes.description = Some("A sentence or two on how you reach the value".into());
+            let text = graph.add(text);
             let members = [(Encoding::EXPLANATION, text), (Encoding::VALUE, ROOT)];
             let root = graph.add_record(members.map(|(key, ty)| (key.to_owned(), ty)));
             graph.rooted_at(root).into()
@@ -48,6 +51,16 @@ impl Schema {
 }
 
 impl Rule {
+    /// Some rules of `ty` in words. Two bounds make one range.
+    pub(super) fn phrases(rules: &[&Self], ty: &Ty) -> Vec<String> {
+        match rules {
+            [Self::Min(min), Self::Max(max)] if !min.exclusive && !max.exclusive => {
+                vec![format!("{} to {}", min.text, max.text)]
+            }
+            _ => rules.iter().map(|rule| rule.phrase(ty)).collect(),
+        }
+    }
+
     /// Whether a grammar can hold a value of `ty` to it without bending the value.
     pub(crate) fn is_of_form(&self, ty: &Ty) -> bool {
         matches!(self, Self::OneOf(_)) || self.is_length() && ty.tuple().is_some()
@@ -57,8 +70,8 @@ impl Rule {
 fn put_rules_in_words(ty: &mut Ty) {
     let (kept, stated): (Vec<Rule>, Vec<Rule>) =
         ty.rules.iter().cloned().partition(|rule| rule.is_of_form(ty));
-    let stated = stated.iter().filter(|rule| !rule.is_remote());
-    let phrases: Vec<String> = stated.map(|rule| rule.phrase(ty)).collect();
+    let stated: Vec<&Rule> = stated.iter().filter(|rule| !rule.is_remote()).collect();
+    let phrases = Rule::phrases(&stated, ty);
     ty.rules_in_words.extend(phrases);
     ty.rules = kept;
     // Its branches may have differed only in their rules.

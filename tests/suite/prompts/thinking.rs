@@ -86,6 +86,31 @@ fn a_retry_is_explained_too_and_its_paths_are_the_value_s() {
 }
 
 #[test]
+fn the_format_has_the_explanation_in_every_layout() {
+    let chat = Task::from_history([llm_json_core::model::Message::user("It crashes.")]);
+    let plain = thinker::<Ticket>();
+    let extractors = [
+        plain.clone().system("Be kind."),
+        plain.clone().wording(llm_json_core::prompts::Wording::TypeScript),
+        plain.clone().first_wording(|usual| usual.task().to_owned()),
+        plain,
+    ];
+    for extractor in extractors {
+        for task in [Task::new("It crashes."), chat.clone()] {
+            let request = extractor.first_request(task).unwrap();
+            let messages: String = request.messages().iter().map(|one| &*one.content).collect();
+            for text in [request.prompt(), messages] {
+                assert_eq!(
+                    text.matches(r#"{"explanation":<string>,"value":{"#).count(),
+                    1,
+                    "{text}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn a_null_after_an_explanation_is_absent() {
     let task = Task::new("The total?").with_source("Thank you!");
     let error = thinker::<f64>().run(task, |_| explained("null")).unwrap_err();

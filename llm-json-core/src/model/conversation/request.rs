@@ -4,7 +4,7 @@ use super::attachment::Attachment;
 use super::message::Message;
 use super::rung::Rung;
 use super::transcript::Transcript;
-use crate::model::prompt::EXPLAIN_FIRST;
+use crate::model::prompt::{ONE_OBJECT, Wording};
 use crate::schema::Schema;
 use crate::schema::dialect::ToolSet;
 use std::sync::Arc;
@@ -25,12 +25,14 @@ impl Question {
     /// The same question, for a reply that has an explanation before its answer.
     pub(crate) fn explained(&self) -> Self {
         let mut question = self.clone();
-        let Transcript { messages, shared, .. } = &mut question.transcript;
-        match messages[*shared..].last_mut() {
-            Some(last) => last.content = format!("{}\n{EXPLAIN_FIRST}", last.content),
-            None => messages.push(Message::user(EXPLAIN_FIRST)),
+        let transcript = &mut question.transcript;
+        // A small model follows the format that it is shown, and no remark about it.
+        let format = self.schema.explained().section(Wording::default());
+        if transcript.layout.has_own_schema || transcript.layout.format.is_empty() {
+            transcript.append(&format!("{format}\n{ONE_OBJECT}"));
+        } else {
+            transcript.replace_format(&format!("{format}\n"));
         }
-        question.transcript.write(EXPLAIN_FIRST);
         question
     }
 }

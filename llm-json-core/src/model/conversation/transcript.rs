@@ -75,6 +75,28 @@ impl Transcript {
         self.messages.push(message);
     }
 
+    /// Adds `words` to the task's message, or as a message of their own if the task has none.
+    pub(crate) fn append(&mut self, words: &str) {
+        match self.messages[self.shared..].last_mut() {
+            Some(last) => last.content = format!("{}\n\n{words}", last.content),
+            None => self.messages.push(Message::user(words)),
+        }
+        self.write(words);
+    }
+
+    /// Puts `format` in the place of the answer's format.
+    pub(crate) fn replace_format(&mut self, format: &str) {
+        let old = self.layout.format.clone();
+        self.messages[0].content.replace_range(old.clone(), format);
+        self.text.replace_range(old.clone(), format);
+        self.layout.format = old.start..old.start + format.len();
+        if self.shared == 0 {
+            for end in [&mut self.layout.briefing_bytes, &mut self.layout.task_bytes] {
+                *end = (*end + format.len()).saturating_sub(old.len());
+            }
+        }
+    }
+
     /// A guess at its tokens, with those of its attachments.
     pub(crate) fn estimated_tokens(&self) -> u64 {
         let attachments = self.messages.iter().flat_map(|message| &message.attachments);

@@ -9,17 +9,12 @@ use crate::schema::{ROOT, Schema};
 use crate::source::Source;
 use std::fmt;
 
+pub(crate) const ONE_OBJECT: &str = "Reply with one compact JSON object.";
+
 /// The last words of a request. A small model that is not told of one object may write a list of them.
 pub(super) fn instruction_for(schema: &Schema) -> &'static str {
-    if schema.0[ROOT].object().is_some() {
-        "Reply with one compact JSON object."
-    } else {
-        "Reply with compact JSON only."
-    }
+    if schema.0[ROOT].object().is_some() { ONE_OBJECT } else { "Reply with compact JSON only." }
 }
-
-/// Anthropic may refuse a request for "step-by-step reasoning", so this asks for less.
-pub(crate) const EXPLAIN_FIRST: &str = r#"Explain your answer briefly before you give it, in this form: {"explanation":<string>,"value":<the JSON that is asked for>}"#;
 
 /// A few-shot example.
 #[derive(Clone, Debug)]

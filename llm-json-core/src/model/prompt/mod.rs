@@ -16,7 +16,7 @@ mod wording;
 
 pub(crate) use fence::block;
 pub use first::FirstPrompt;
-pub(crate) use first::{Briefing, EXPLAIN_FIRST, Example};
+pub(crate) use first::{Briefing, Example, ONE_OBJECT};
 pub(crate) use parts::{AskedPart, AskedRest, NULL_FOR_GAP, PartsForm};
 pub use repair::RepairPrompt;
 pub(crate) use repair::{BE_BRIEF, MAX_ISSUE_CHARS, MAX_ISSUES, NULL_IF_NOT_GIVEN, is_gap};

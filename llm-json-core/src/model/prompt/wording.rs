@@ -44,7 +44,7 @@ impl Schema {
     }
 
     /// The schema's text under a line that says what it is.
-    pub(super) fn section(&self, wording: Wording) -> String {
+    pub(crate) fn section(&self, wording: Wording) -> String {
         format!("{}\n{}", wording.heading(), self.text(wording))
     }
 }

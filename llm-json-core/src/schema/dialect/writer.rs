@@ -5,7 +5,9 @@ use super::keywords;
 use super::table::counting_header;
 use super::target::Target;
 use crate::base::text::quoted;
-use crate::schema::{Choices, Encoding, Form, List, Notes, ROOT, SchemaError, Ty, TyId, TypeGraph};
+use crate::schema::{
+    Choices, Encoding, Form, List, Notes, ROOT, Rule, SchemaError, Ty, TyId, TypeGraph,
+};
 use std::collections::BTreeMap;
 
 pub(super) struct Writer<'a> {
@@ -119,6 +121,7 @@ impl<'a> Writer<'a> {
                 ),
             Form::Union(union) => self.any_of(union.branches.iter().copied()),
         };
+        let mut unexpressed = Vec::new();
         for rule in &ty.rules {
             let implied = ty.tuple().is_some() && self.encoding.tuple_objects && rule.is_length();
             let noise = rule.is_remote() && self.target != Target::Mask;
@@ -129,9 +132,10 @@ impl<'a> Writer<'a> {
             let written = of_rows.as_ref().unwrap_or(rule);
             let is_expressed = keywords::express(self.target, written, ty, &mut schema);
             if !is_expressed && !rule.is_remote() {
-                remarks.push(rule.phrase(ty));
+                unexpressed.push(rule);
             }
         }
+        remarks.extend(Rule::phrases(&unexpressed, ty));
         remarks.extend_from_slice(&ty.rules_in_words);
         remarks.extend(ty.sourcing().map(str::to_owned));
         self.annotate(schema, &ty.notes, remarks)
@@ -152,14 +156,20 @@ impl<'a> Writer<'a> {
                 Json::List(notes.examples.iter().map(|text| Json::parsed(text)).collect()),
             );
         }
-        let remarks = (!remarks.is_empty()).then(|| format!("({})", remarks.join("; ")));
         let mut parts: Vec<&str> =
             notes.description.iter().chain(&remarks).map(String::as_str).collect();
         if parts.is_empty() {
             return schema;
         }
         parts.extend(schema.get("description").and_then(Json::as_str));
-        let description = Json::leaf(parts.join(" "));
+        let mut description = String::new();
+        for part in parts {
+            if !description.is_empty() {
+                description += if description.ends_with(['.', '?', '!']) { " " } else { "; " };
+            }
+            description += part;
+        }
+        let description = Json::leaf(description);
         if self.target.has(|facts| facts.wants_bare_refs) && schema.get("$ref").is_some() {
             schema = Json::EMPTY.with("anyOf", Json::List(vec![schema]));
         }

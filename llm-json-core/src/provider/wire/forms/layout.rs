@@ -3,9 +3,13 @@
 
 use crate::base::reply::Constraint;
 use crate::model::conversation::{Message, Role};
+use crate::model::prompt::ONE_OBJECT;
 use crate::provider::wire::ask::Ask;
 use serde_json::{Value, json};
 use std::borrow::Cow;
+
+/// All that is left to ask of a model whose reply is held to the schema.
+const COMPACT: &str = "Compact JSON";
 
 pub(super) struct Turn<'a> {
     pub(super) message: Cow<'a, Message>,
@@ -59,9 +63,13 @@ pub(super) fn turns<'a>(ask: &Ask<'a>, takes_mark: fn(&Message) -> bool) -> Vec<
         }
         let mut message = Cow::Borrowed(message);
         if index == 0 && leaves_out_format(ask) {
-            message.to_mut().content.replace_range(layout.format.clone(), "");
+            let content = &mut message.to_mut().content;
+            content.replace_range(layout.format.clone(), "");
+            if let Some(rest) = content.strip_suffix(ONE_OBJECT) {
+                *content = format!("{rest}{COMPACT}");
+            }
             for end in &mut marks {
-                *end = end.saturating_sub(layout.format.len());
+                *end = end.saturating_sub(layout.format.len()).min(content.len());
             }
             if message.role == Role::System && message.content.is_empty() {
                 continue;
