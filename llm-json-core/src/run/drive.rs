@@ -176,6 +176,9 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
 impl<T> Extractor<T> {
     /// Asks `model` for a value until one passes, making at most [`max_calls`](Self::max_calls).
     ///
+    /// The model returns text, a [`Reply`](crate::Reply), or a `Result` of either. Return a `Reply` where you can: its
+    /// finish reason shows a cut-off, and its usage replaces an estimate.
+    ///
     /// # Errors
     ///
     /// If no reply passed and no fallback applies. The error has every attempt.

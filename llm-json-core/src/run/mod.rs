@@ -1,4 +1,49 @@
 //! One run, step by step, and what is kept of it.
+//!
+//! The manual's page on retries has the main rules. These are the finer ones.
+//!
+//! # When a retry's value gets a doubt
+//!
+//! A value that the task gives has none. The doubt's reason is [`NotGiven`](crate::doubt::Reason::NotGiven).
+//!
+//! | the first reply | the new value has a doubt if |
+//! | --- | --- |
+//! | has a score out of range, or a text that is too long | it is the bound, a part of the old value, padding, or replaces a value that was given |
+//! | has a wrong choice | the task has the old word and lacks the new one, or the old one was a denial such as `"not stated here"` |
+//! | breaks another rule, is malformed, or fits several variants | the old reply did not have it, since `"see above"`, `-1` or `"total": }` may mean that there is none |
+//! | has no answer, and the task has no source | always |
+//!
+//! A number of the task that breaks a bound may not become the bound, which a task often states too. If its field is
+//! optional, it may be withdrawn, with a doubt. After `...` or `and 40 more`, a retry must add something.
+//!
+//! # What a retry may change
+//!
+//! Each retry is compared with what passed before it, by type: `20` is `20.0`, and neither the order of keys nor that
+//! of a set counts.
+//!
+//! | a retry that | is |
+//! | --- | --- |
+//! | lacks a value that passed | rejected as `items_lost`, unless an issue such as `max_len` asked for less |
+//! | changes what passed within a part that was asked for alone, or gives a copy of another item | rejected as `changed` |
+//! | changes, adds or reorders anything else that passed | accepted, with a warning and a doubt |
+//! | leaves out a faulty item, or changes the value under a refused or repeated key | the same |
+//! | does not go on with the value that a cut-off reply stopped in | the same |
+//! | replaces a value that is not in the source, by more than a respelling | the same |
+//! | seems to swap two corrections, as when `[300, 400]` becomes `[40, 30]` | the same |
+//!
+//! A model that the run escalates to has not seen the earlier reply. It may leave out a field, with a doubt, but not an item.
+//!
+//! # A reply that is cut off
+//!
+//! The retry doubles the rung's `max_tokens`. It asks for the rest of the list from the last few items that were kept,
+//! or else for a briefer whole. An overlap that fits at only one place shows that no item is lost or doubled.
+//! Any other join gets a [`Seam`](crate::doubt::Reason::Seam) doubt.
+//!
+//! # WebAssembly
+//!
+//! The default features run on `wasm32-unknown-unknown`, with no JavaScript glue. That target has no clock, so a deadline,
+//! a timeout, a rate limit, a circuit breaker or a job is a `Setup` error. So is a wait after a transient error: set
+//! [`backoff`](crate::Extractor::backoff) to zero, or serve each [`Step::Wait`] with your host's timer.
 
 // The page of `Extractor` lists its methods in the order of the modules that add them.
 pub(crate) mod extractor;

@@ -14,6 +14,9 @@
 //! model.assert_prompt_contains(2, "expected at most 255");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The assertions take no source, so test a sourced field with a run. A [`ManualClock`] makes backoff and deadlines
+//! take no real time. [`ScriptedModel::replaying`] turns a run from a production log into a test.
 
 mod assertions;
 mod scripted;

@@ -88,7 +88,8 @@ impl<T> Extractor<T> {
     }
 
     /// Sets the wait after a transient error, which doubles from `first` (0.5 s by default) up to
-    /// `longest` (8 s), less up to a quarter at random. A server's retry-after replaces it.
+    /// `longest` (8 s), less up to a quarter at random. A server's retry-after replaces it, and one
+    /// above 120 s counts as the server being down.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
         let ladder = self.ladder_mut();
         ladder.first_pause = first;
@@ -142,7 +143,8 @@ impl<T> Extractor<T> {
     }
 
     /// Makes no call, and reads no more of a stream, once a run has taken this long. The async drivers
-    /// also drop a call or a check that is under way.
+    /// also drop a call or a check that is under way. Nothing can interrupt a blocking closure, so give its
+    /// client [`Request::time_left`](crate::Request::time_left) as a timeout.
     pub fn deadline(mut self, after: Duration) -> Self {
         self.config_mut().deadline = Some(after);
         self

@@ -56,7 +56,15 @@ impl<T> Extractor<T> {
     /// header row of keys, and then a row of values for each item. It is off by default.
     ///
     /// Cells are read by the header that the model wrote, and objects are still accepted. Paths, rules,
-    /// retries and streams see the same items either way.
+    /// retries and streams see the same items either way, and logs hold objects. A column that is respelled,
+    /// unknown or left out is read as that key would be. A repeated header or a row of dashes is queried.
+    ///
+    /// A struct is flat if each field is a string, a number, a boolean, a choice or an option of one. Lists stay
+    /// objects if their struct has a `verbatim` field, in an untagged union that a table would make ambiguous,
+    /// in a lenient schema and in a tool's arguments.
+    ///
+    /// OpenAI, Anthropic and llama.cpp cannot enforce a table, so the ready client asks them for JSON mode,
+    /// or sends the prompt alone where there is none. Gemini and token masks enforce the header and each cell's type.
     ///
     /// ```
     /// use llm_json_core::{Extractor, LlmOutput};
@@ -94,7 +102,8 @@ impl<T> Extractor<T> {
         self
     }
 
-    /// Sets how the schema is put to the model.
+    /// Sets how the schema is put to the model. By default, the ready client leaves those words out where OpenAI,
+    /// Anthropic or Gemini shows the model the native schema. Any other wording is always sent.
     pub fn wording(mut self, wording: Wording) -> Self {
         self.prompts_mut().wording = wording;
         self
@@ -200,9 +209,15 @@ impl<T> Extractor<T> {
     /// Forces targeted retries on or off. Such a retry asks for the faulty items or fields alone,
     /// and merges them into the rest.
     ///
-    /// By default, faulty fields are asked for afresh. Faulty items are asked for when they are at most
-    /// a quarter of a reply of 512 bytes or more, and with `true` in a reply of any size. Neither is
-    /// done by default if repair prompts have a [wording](Self::repair_wording) of the caller's own.
+    /// By default, up to 25 faulty fields are asked for afresh, as `{"total": …}`. Faulty items are asked for as
+    /// `{"part_1": …}` when they are at most a quarter of a reply of 512 bytes or more, and with `true` in a reply of
+    /// any size, which also turns early abort off. A model that sends the whole anyway must keep all that passed.
+    ///
+    /// Neither is done in salvage mode, nor by default with a [`repair_wording`](Self::repair_wording). Fields are
+    /// not asked for afresh under `replay_conversation(true)` or `include_task(false)`.
+    ///
+    /// The retry takes the cheapest form by estimated price: the first request with a new question, the same under
+    /// the first native schema to keep the provider's cache, or only the lines of the source around the faulty item.
     ///
     /// ```
     /// use llm_json_core::Extractor;
@@ -218,14 +233,14 @@ impl<T> Extractor<T> {
     }
 
     /// Forces the task, with its history and attachments, into or out of repair prompts. By default
-    /// it is left out only when every issue is one of form alone.
+    /// it is left out only when there is no source and every issue is malformed JSON or an unknown key.
     pub fn include_task(mut self, include: bool) -> Self {
         self.prompts_mut().include_task = Some(include);
         self
     }
 
     /// Sets whether a retry sends the whole conversation. By default it sends one short repair
-    /// prompt, whose size does not grow from one attempt to the next.
+    /// prompt, with the latest reply and up to ten of its issues. A reply above 16 KiB is shortened around its faults.
     pub fn replay_conversation(mut self, on: bool) -> Self {
         self.prompts_mut().replay = on;
         self

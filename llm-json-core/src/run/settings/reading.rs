@@ -36,7 +36,8 @@ impl<T> Extractor<T> {
     }
 
     /// Sets whether, once no call is left, the reply of which most can be kept is
-    /// [salvaged](Mode::Salvage). It comes before any fallback, and must pass the checks.
+    /// [salvaged](Mode::Salvage). It comes before any fallback, runs only where one would, and must pass the
+    /// checks. It turns early abort off.
     ///
     /// ```
     /// use llm_json_core::{Extractor, Status};
