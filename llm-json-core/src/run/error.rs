@@ -6,11 +6,16 @@ use crate::base::text::{clip, counted, one_line};
 use crate::model::conversation::Cost;
 use crate::model::record::{Attempt, ErrorKind, Piece, Record, as_error, total_cost, total_usage};
 use crate::run::exchange::Failure;
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 use std::convert::Infallible;
 use std::error::Error;
 use std::fmt;
 
 /// A run that gave no value, with every attempt. `E` is the model closure's own error.
+///
+/// It serializes as what a browser may see: its `kind`, a `message` that is the same for every error of
+/// that kind, and its [`absence`](Self::absence) or null. The printed message can quote a server or a
+/// reply, so it is left out.
 ///
 /// ```
 /// use llm_json_core::run::ErrorKind;
@@ -119,6 +124,16 @@ impl<E> fmt::Display for ExtractError<E> {
         }
         let Some(detail) = self.detail() else { return Ok(()) };
         write!(f, ": {}", one_line(&clip(&detail, 1000)))
+    }
+}
+
+impl<E> Serialize for ExtractError<E> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("ExtractError", 3)?;
+        fields.serialize_field("kind", &self.kind())?;
+        fields.serialize_field("message", self.kind().phrase())?;
+        fields.serialize_field("absence", &self.absence())?;
+        fields.end()
     }
 }
 

@@ -6,12 +6,31 @@ use crate::base::reply::Usage;
 use crate::model::conversation::Cost;
 use crate::model::record::{Attempt, ErrorKind, Outcome, Record, total_cost, total_usage};
 use crate::source::Evidence;
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A checked value, with how it was obtained.
+///
+/// It serializes as what a browser may see: `value`, `status`, `fallback_cause`, `doubts`, `warnings`
+/// and `evidence`, which maps each path to its [spans](crate::source::Span). The attempts are left out,
+/// and with them every prompt, reply, source and price.
+///
+/// ```
+/// use llm_json_core::{Extractor, Task};
+///
+/// let task = Task::new("List the people.").with_source("Ann met Bo.");
+/// let done = Extractor::<Vec<String>>::new().run(task, |_| r#"["Bo", "Cy"]"#)?;
+/// let json = serde_json::to_value(&done)?;
+/// assert_eq!(json["evidence"]["[0]"][0]["column"], 9);
+/// assert_eq!(
+///     json["doubts"][0],
+///     serde_json::json!({"path": "[1]", "reasons": ["not_in_source"], "messages": ["it is not in the source"]})
+/// );
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Extraction<T> {
@@ -191,6 +210,19 @@ impl<T> Extraction<T> {
             }
         }
         Err(Unverified { extraction: self, reason })
+    }
+}
+
+impl<T: Serialize> Serialize for Extraction<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Extraction", 6)?;
+        fields.serialize_field("value", &self.value)?;
+        fields.serialize_field("status", &self.status)?;
+        fields.serialize_field("fallback_cause", &self.fallback_cause)?;
+        fields.serialize_field("doubts", &self.doubts)?;
+        fields.serialize_field("warnings", self.warnings())?;
+        fields.serialize_field("evidence", &self.evidence)?;
+        fields.end()
     }
 }
 

@@ -44,6 +44,9 @@ named_enum! {
 
 /// All the reasons for a person to look at one field. It never changes a value or fails a run.
 ///
+/// It serializes as `path`, `reasons` and `messages`, with `others` and `spans` if it has any. Since it
+/// may go to a browser, a message never quotes a failed call's error, which its attempt has.
+///
 /// ```
 /// use llm_json_core::doubt::Reason;
 /// use llm_json_core::{Extractor, Issue};
