@@ -13,7 +13,7 @@ impl Record {
     /// Grades this run's answer against `expected`, as a person has corrected it.
     pub(crate) fn grade(&mut self, expected: &Value, graph: &TypeGraph) {
         let answer = self.answer_as_tree(graph);
-        self.grade_trees(expected, answer.as_ref(), answer.as_ref(), graph);
+        self.grade_trees(expected, answer.clone(), answer, graph);
     }
 
     /// The same, against a task's expected value. `answer` is the run's own tree, if it has one.
@@ -24,11 +24,11 @@ impl Record {
         graph: &TypeGraph,
     ) {
         let Ok(wanted) = &expected.value else { return };
-        let logged = if answer.is_none() { self.answer_as_tree(graph) } else { None };
-        let answer = answer.or(logged.as_ref());
-        let normalized = answer.and_then(|answer| (expected.normalize)(answer.laid_out().value()));
+        let answer = answer.cloned().or_else(|| self.answer_as_tree(graph));
+        let normalize = |answer: &Node| (expected.normalize)(answer.laid_out().value());
+        let normalized = answer.as_ref().and_then(normalize);
         let normalized = normalized.map(|value| Node::from(&value).typed(graph, ROOT));
-        self.grade_trees(wanted, answer, normalized.as_ref(), graph);
+        self.grade_trees(wanted, answer, normalized, graph);
     }
 
     fn answer_as_tree(&self, graph: &TypeGraph) -> Option<Node> {
@@ -40,15 +40,17 @@ impl Record {
     fn grade_trees(
         &mut self,
         expected: &Value,
-        answer: Option<&Node>,
-        normalized: Option<&Node>,
+        answer: Option<Node>,
+        normalized: Option<Node>,
         graph: &TypeGraph,
     ) {
-        let wanted = Node::from(expected).typed(graph, ROOT);
+        let wanted = self.graded_part(Node::from(expected).typed(graph, ROOT));
+        let answer = answer.map(|answer| self.graded_part(answer));
+        let normalized = normalized.map(|answer| self.graded_part(answer));
         self.grades.clear();
-        compare(&wanted, normalized, "", &mut self.grades);
+        compare(&wanted, normalized.as_ref(), "", &mut self.grades);
         let wrong_at = |is_same: &dyn Fn(&Node, &Node) -> bool| -> Vec<String> {
-            let Some(answer) = answer else { return Vec::new() };
+            let Some(answer) = &answer else { return Vec::new() };
             let mut paths: Vec<String> = Vec::new();
             for difference in differences(answer, &wanted, is_same) {
                 let is_lacking = difference.own.is_none_or(|own| own.children.is_empty());
@@ -90,8 +92,12 @@ fn compare(
             let own = members(wanted);
             let others = given_alike.map(members);
             let null = Node::default();
-            let keys: HashSet<&str> =
+            let mut keys: HashSet<&str> =
                 own.keys().chain(others.iter().flat_map(HashMap::keys)).copied().collect();
+            // Many quotes may support one judgement, so none is the expected one.
+            if wanted.is_cited() {
+                keys.remove("quote");
+            }
             let mut all_right = others.is_some();
             for key in keys {
                 let mut path = path.to_owned();

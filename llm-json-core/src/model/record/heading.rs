@@ -9,6 +9,7 @@ impl Record {
         let Transcript { messages, shared, .. } = &opening.transcript;
         self.task = task.text.clone();
         self.id = task.id.clone();
+        self.ungraded = task.ungraded.clone();
         self.sources = task.sources.clone();
         self.history = task.history.iter().map(Message::without_attached_content).collect();
         self.attachments = task.attachments.iter().map(Attachment::without_content).collect();

@@ -7,6 +7,8 @@ mod heading;
 mod model_error;
 mod piece;
 mod run;
+#[cfg(feature = "report")]
+mod ungraded;
 
 pub use attempt::{Attempt, Outcome};
 pub(crate) use attempt::{is_blank, total_cost, total_usage};

@@ -91,6 +91,16 @@ impl ErrorKind {
 /// A finished run, without its type: what [reports and logs](crate::report) are made of.
 ///
 /// See [`Extractor::on_finish`](crate::Extractor::on_finish).
+///
+/// A line of the attempt log has these fields, less some that are empty, and these keys besides:
+///
+/// | key | holds |
+/// | --- | --- |
+/// | `version`, `checksum` | the format's version, and a hash of the answer and the replies |
+/// | `user_prompt`, `tools` | the first user message, if the prompt had more, and a turn's tool definitions |
+/// | `schema`, `opinions` | a hash of the schema, and the models that were to give opinions |
+/// | `expected`, `ungraded` | the expected value, and the paths that are left out of grading |
+/// | `wrong`, `unlike` | the paths that differ from it, and those that differ by more than spelling |
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Record {
@@ -172,6 +182,9 @@ pub struct Record {
     /// Those at which it differs by more than case, spacing or notation.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) unlike: Vec<String>,
+    /// The paths that its task leaves out of grading.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) ungraded: Vec<String>,
 }
 
 impl Record {
@@ -203,6 +216,7 @@ impl Record {
         expected: None,
         wrong: Vec::new(),
         unlike: Vec::new(),
+        ungraded: Vec::new(),
     };
 
     /// This run, once its value has failed verification.

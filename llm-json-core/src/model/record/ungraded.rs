@@ -1,0 +1,130 @@
+//! The fields that are left out of grading.
+
+use super::run::Record;
+use crate::base::path::{Segment, split_first};
+use crate::model::conversation::Task;
+use crate::read::answer::Node;
+use crate::schema::{Form, ROOT, TyId, TypeGraph};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+impl Task {
+    /// Leaves a field out when the answer is compared with the [expected value](Self::with_expected),
+    /// as a summary must be, since no two are alike. Reports and calibrations then ignore it.
+    ///
+    /// The path is in JSON names, with `[]` for each item of a list or map, as in `lines[].note`. If
+    /// it names no field, the run ends at once with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, LlmOutput, Task, report::Report};
+    ///
+    /// #[derive(serde::Deserialize, LlmOutput)]
+    /// struct Ticket {
+    ///     priority: u8,
+    ///     summary: String,
+    /// }
+    ///
+    /// let report = Report::new();
+    /// let expected = serde_json::json!({"priority": 5});
+    /// let task = Task::new("Nobody can log in.").with_expected(&expected).with_ungraded("summary");
+    /// let extractor = Extractor::<Ticket>::new().label("triage").report_to(&report);
+    /// extractor.run(task, |_| r#"{"priority": 5, "summary": "Logins fail."}"#)?;
+    /// assert_eq!(report.summary("triage").unwrap().accuracy.right, 1);
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    #[must_use]
+    pub fn with_ungraded(mut self, path: impl Into<String>) -> Self {
+        self.ungraded.push(path.into());
+        self
+    }
+
+    /// Why it cannot be graded as an answer of the type `graph`.
+    pub(crate) fn grading_fault(&self, graph: &TypeGraph) -> Option<String> {
+        // An expected value can have more than the type declares, as a turn's tool calls do.
+        let is_expected = |steps: &[Step<'_>]| {
+            let value = self.expected.as_ref().and_then(|expected| expected.value.as_ref().ok());
+            value.is_some_and(|value| remove(&mut Node::from(value), steps))
+        };
+        let exists = |path: &str| {
+            steps_of(path).is_some_and(|steps| is_declared(graph, &steps) || is_expected(&steps))
+        };
+        let path = self.ungraded.iter().find(|path| !exists(path))?;
+        Some(format!(
+            "the ungraded path {path:?} names no field; write it in JSON names, as in `lines[].note`"
+        ))
+    }
+}
+
+impl Record {
+    /// `answer`, less the fields that this run leaves out of grading.
+    pub(crate) fn graded_part(&self, mut answer: Node) -> Node {
+        for steps in self.ungraded.iter().filter_map(|path| steps_of(path)) {
+            remove(&mut answer, &steps);
+        }
+        answer
+    }
+}
+
+enum Step<'a> {
+    Key(Cow<'a, str>),
+    EachItem,
+}
+
+/// The steps of `path`, if it has no index and ends in a key.
+fn steps_of(mut path: &str) -> Option<Vec<Step<'_>>> {
+    let mut steps = Vec::new();
+    while !path.is_empty() {
+        if let Some(rest) = path.strip_prefix("[]") {
+            steps.push(Step::EachItem);
+            path = rest;
+        } else {
+            let (Segment::Key(key), rest) = split_first(path)? else { return None };
+            steps.push(Step::Key(key));
+            path = rest;
+        }
+    }
+    matches!(steps.last()?, Step::Key(_)).then_some(steps)
+}
+
+/// Removes the fields that `steps` lead to, and gives whether there were any.
+fn remove(node: &mut Node, steps: &[Step<'_>]) -> bool {
+    let Some((step, rest)) = steps.split_first() else { return false };
+    let is_list = node.is_list();
+    let mut found = false;
+    node.children.retain_mut(|child| {
+        if matches!(step, Step::Key(key) if is_list || **key != *child.key) {
+            return true;
+        }
+        found |= rest.is_empty() || remove(child, rest);
+        !rest.is_empty()
+    });
+    found
+}
+
+/// Whether a value of the type can have a field where `steps` lead.
+fn is_declared(graph: &TypeGraph, steps: &[Step<'_>]) -> bool {
+    let mut types = BTreeSet::from([ROOT]);
+    for step in steps {
+        types = types.into_iter().flat_map(|id| types_after(graph, id, step)).collect();
+    }
+    !types.is_empty()
+}
+
+fn types_after(graph: &TypeGraph, id: TyId, step: &Step<'_>) -> Vec<TyId> {
+    match (&graph[id].form, step) {
+        (Form::Any, _) => vec![id],
+        (Form::Optional { some, .. }, _) => types_after(graph, *some, step),
+        (Form::Union(union), _) => {
+            union.branches.iter().flat_map(|&branch| types_after(graph, branch, step)).collect()
+        }
+        (Form::List(list), Step::EachItem) => match graph[id].tuple() {
+            Some(items) => items.to_vec(),
+            None => [&list.prefix[..], &[list.item]].concat(),
+        },
+        (Form::Object(map), _) if map.fields.is_empty() => map.entry_types().collect(),
+        (Form::Object(object), Step::Key(key)) => {
+            object.field(key).map(|field| field.ty).into_iter().collect()
+        }
+        _ => Vec::new(),
+    }
+}
