@@ -1,5 +1,10 @@
 //! Reports, alerts, spans and logs.
 
+mod comparing;
+mod examples;
+mod grading;
+mod serializing;
+
 use crate::support::{BAD, GOOD, Ticket, ticket};
 use llm_json_core::model::{Finish, ModelError, Usage};
 use llm_json_core::read::{Code, Layer};

@@ -6,8 +6,8 @@ use std::fmt;
 
 /// How many answers were right, of those with an [expected value](crate::Task::with_expected).
 ///
-/// It prints as `75.0% (50.5–89.8)`. Where two labels' intervals do not overlap, the difference
-/// is not chance.
+/// It prints as `75.0% (50.5–89.8)`. To choose between two labels, use
+/// [`Report::compare`](super::Report::compare), which needs far fewer tasks than these intervals do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Accuracy {

@@ -16,7 +16,9 @@
 
 mod accuracy;
 mod alert;
+mod comparison;
 pub(crate) mod doubt;
+mod examples;
 mod html;
 mod markup;
 mod passages;
@@ -29,10 +31,12 @@ mod tuning;
 pub use crate::layers::store::log::AttemptLog;
 pub use accuracy::Accuracy;
 pub use alert::{Alert, Rate};
+pub use comparison::Comparison;
 pub use summary::Summary;
 
 use crate::run::{Extractor, Observer, Record};
 use alert::Alarm;
+use comparison::Results;
 use review::Queue;
 use samples::Samples;
 use serde::{Serialize, Serializer};
@@ -43,8 +47,9 @@ use std::{fmt, io};
 
 /// Counts how runs end, by [label](Extractor::label). Clones share their counts, across threads.
 ///
-/// It prints as a table with the labels side by side, and serializes as a map from each label to
-/// its [`Summary`]. For its [page](Self::to_html) it also keeps a few runs of each label, and up to
+/// It prints as a table with the labels side by side, followed by the [comparison](Self::compare) of
+/// each two that ran the same tasks. It serializes as a map from each label to its [`Summary`].
+/// For its [page](Self::to_html) it also keeps a few runs of each label, and up to
 /// 64 MiB of fields to review.
 #[derive(Clone, Default)]
 pub struct Report(Arc<Mutex<State>>);
@@ -53,6 +58,7 @@ pub struct Report(Arc<Mutex<State>>);
 struct State {
     summaries: BTreeMap<String, Summary>,
     samples: BTreeMap<String, Samples>,
+    results: Results,
     queue: Queue,
     alarms: Vec<Alarm>,
 }
@@ -103,6 +109,7 @@ impl Report {
         let mut state = self.state();
         state.summaries.entry(record.label.clone()).or_default().add(record);
         state.samples.entry(record.label.clone()).or_default().offer(record);
+        state.results.add(record);
         state.queue.offer(record);
         let due: Vec<_> = state.alarms.iter_mut().filter_map(|alarm| alarm.add(record)).collect();
         // A callback may well print the report.
@@ -146,6 +153,33 @@ impl Report {
         self.state().summaries.clone()
     }
 
+    /// Compares two labels in pairs, on the tasks with [expected values](crate::Task::with_expected)
+    /// that both ran. It is `None` if there are no such tasks.
+    ///
+    /// Two runs are of the same task if they have the same expected value and the same
+    /// [id](crate::Task::with_id) or, with no id, the same text, sources and history. Of a task that a
+    /// label ran twice, the later result counts. A run whose replies gave no value is wrong. One that
+    /// was stopped by a failed call, a deadline or the like has no result. Of a label with over 100,000
+    /// tasks, a sample of that many is kept.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Task, report::Report};
+    ///
+    /// let report = Report::new();
+    /// for (label, cap) in [("old", 90), ("new", 97)] {
+    ///     let extractor = Extractor::<u8>::new().label(label).report_to(&report);
+    ///     for n in 1..=100 {
+    ///         extractor.run(Task::new(format!("Say {n}.")).with_expected(&n), |_| cap.min(n).to_string())?;
+    ///     }
+    /// }
+    /// let comparison = report.compare("old", "new").unwrap();
+    /// assert_eq!((comparison.wins, comparison.better()), ([0, 7], Some("new")));
+    /// # Ok::<(), llm_json_core::ExtractError>(())
+    /// ```
+    pub fn compare(&self, first: &str, second: &str) -> Option<Comparison> {
+        self.state().results.compare(first, second)
+    }
+
     /// One HTML page that needs no other file: the labels side by side, and a few runs of each,
     /// attempt by attempt, with each fault marked in its reply. It shows those runs' text.
     ///
@@ -183,6 +217,7 @@ impl Observer for Report {
         let samples = state.samples.entry(after.label.clone()).or_default();
         samples.withdraw(before);
         samples.offer(after);
+        state.results.add(after);
         state.queue.withdraw(before);
     }
 }
@@ -196,7 +231,15 @@ impl<T> Extractor<T> {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&table::render(&self.summaries()))
+        let state = self.state();
+        let table = table::render(&state.summaries);
+        let comparisons = state.results.sentences();
+        drop(state);
+        f.write_str(&table)?;
+        if !comparisons.is_empty() {
+            write!(f, "\n\n{}", comparisons.join("\n"))?;
+        }
+        Ok(())
     }
 }
 

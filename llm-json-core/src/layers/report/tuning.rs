@@ -26,9 +26,7 @@ impl Record {
     /// # Ok::<(), llm_json_core::ExtractError>(())
     /// ```
     pub fn fine_tuning_line(&self) -> Option<String> {
-        let is_sound = self.status != Some(Status::Salvaged) && self.grades.get("") != Some(&false);
-        let is_whole = self.attempts.iter().all(|attempt| attempt.piece.is_none());
-        if !is_sound || !is_whole {
+        if !self.is_sound() || self.is_in_pieces() {
             return None;
         }
         let answer = self.answer.as_ref()?;
@@ -56,6 +54,15 @@ impl Record {
             line["tools"] = json!(self.tools);
         }
         Some(line.to_string())
+    }
+
+    /// Whether its answer is not known to be partial or wrong.
+    pub(super) fn is_sound(&self) -> bool {
+        self.status != Some(Status::Salvaged) && self.grades.get("") != Some(&false)
+    }
+
+    pub(super) fn is_in_pieces(&self) -> bool {
+        self.attempts.iter().any(|attempt| attempt.piece.is_some())
     }
 }
 
