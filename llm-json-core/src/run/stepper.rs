@@ -131,6 +131,8 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
         let Extractor { config, workflow, .. } = extractor;
         let fault = extractor.setup_fault(false, can_await).or_else(|| task.fault());
         let fault = fault.or_else(|| workflow.setup_fault(extractor, Some(&task)));
+        #[cfg(feature = "report")]
+        let fault = fault.or_else(|| task.grading_fault(&extractor.schema().0));
         let mut record = Box::new(Record::EMPTY);
         #[cfg(feature = "store")]
         if !config.observers.is_empty() {

@@ -7,15 +7,14 @@ use crate::model::ModelOutput;
 use crate::model::conversation::{Request, Task};
 use crate::read::stream::Event;
 use futures_util::{Stream, stream};
-use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use std::sync::mpsc;
 use std::task::Poll;
 
 /// An item of [`Extractor::updates`].
 ///
-/// It serializes as its event does, and the last one as `{"event": "value", "value": …}` or
-/// `{"event": "error", "kind": …}`. An error's message can quote a server, so it is left out.
+/// It serializes as its event does. The last one is the [`Extraction`] with `"event": "value"` added,
+/// or the [`ExtractError`] with `"event": "error"`.
 #[derive(Debug)]
 pub enum Update<T, E> {
     /// Progress.
@@ -35,7 +34,7 @@ impl<T> Extractor<T> {
     /// let updates = Extractor::<Vec<u8>>::new().updates("Ages?", |_| stream::iter(["[4, ", "30]"]));
     /// let lines: Vec<String> = updates.map(|update| serde_json::to_string(&update).unwrap()).collect().now_or_never().unwrap();
     /// assert_eq!(lines[0], r#"{"event":"item","path":"[0]","value":4}"#);
-    /// assert_eq!(lines[3], r#"{"event":"value","value":[4,30]}"#);
+    /// assert!(lines[3].starts_with(r#"{"event":"value","value":[4,30],"status":"clean","#));
     /// ```
     pub fn updates<K, M, S, O>(
         &self,
@@ -79,16 +78,17 @@ impl<T> Extractor<T> {
 
 impl<T: Serialize, E> Serialize for Update<T, E> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let result = match self {
-            Self::Event(event) => return event.serialize(serializer),
-            Self::Done(result) => result,
-        };
-        let mut map = serializer.serialize_map(Some(2))?;
-        map.serialize_entry("event", if result.is_ok() { "value" } else { "error" })?;
-        match result {
-            Ok(done) => map.serialize_entry("value", &done.value)?,
-            Err(error) => map.serialize_entry("kind", &error.kind())?,
+        #[derive(Serialize)]
+        #[serde(tag = "event", rename_all = "snake_case")]
+        enum Last<V, E> {
+            Value(V),
+            Error(E),
         }
-        map.end()
+        match self {
+            Self::Event(event) => event.serialize(serializer),
+            Self::Done(done) => {
+                done.as_ref().map_or_else(Last::Error, Last::Value).serialize(serializer)
+            }
+        }
     }
 }

@@ -55,6 +55,7 @@ fn one_of_two_prompts_is_chosen_on_100_labelled_tickets() {
     let sentence = "\"detailed\" is better (p = 0.013): of 100 shared tasks, \
                     only \"detailed\" was right on 12, and only \"terse\" on 2.";
     assert!(report.to_string().ends_with(sentence), "{report}");
+    assert!(report.to_html().contains("is better (p = 0.013)"));
     let interval = |label| report.summary(label).unwrap().accuracy.interval().unwrap();
     assert!(interval("terse").1 > interval("detailed").0, "the intervals alone cannot tell");
 

@@ -51,7 +51,7 @@ fn an_opinion_that_is_down_stops_the_job_and_a_resume_asks_only_for_what_is_miss
 fn a_failed_question_about_pieces_that_differ_is_named_and_asked_again() {
     let refusal = Ok(Reply::new("No.").with_finish(Finish::Refusal));
     for (fault, cause, calls) in
-        [(overloaded(), "503", 1), (wrong_key(), "401", 1), (refusal, "", 0)]
+        [(overloaded(), "unavailable", 1), (wrong_key(), "call failed", 1), (refusal, "", 0)]
     {
         let log = Log::new();
         let job = log.job(Extractor::<u32>::new().piece_size(20));
@@ -62,6 +62,7 @@ fn a_failed_question_about_pieces_that_differ_is_named_and_asked_again() {
         job.run([task()], model, |one| doubt = one.result.unwrap().doubts()[0].to_string())
             .unwrap();
         assert!(doubt.contains(cause) && !doubt.contains("chose none"), "{doubt}");
+        assert!(!doubt.contains("503") && !doubt.contains("401"), "it quotes the server: {doubt}");
 
         let (value, requests) = run(&job, task(), |_| says(r#"{"part_1": 99}"#));
         assert_eq!((value, requests.len()), (Ok([10, 99][calls]), calls));
@@ -96,7 +97,8 @@ fn a_panic_in_an_opinion_keeps_the_value() {
     let mut done = None;
     job.run(["task"], model, |finished| done = finished.result.ok()).unwrap();
     let done = done.unwrap();
-    assert!(done.value == 7 && done.doubts()[0].to_string().contains("a bug"), "{done:?}");
+    assert!(done.value == 7 && done.doubts()[0].to_string().contains("no opinion"), "{done:?}");
+    assert_eq!(done.attempts[1].error.as_ref().unwrap().to_string(), "a bug");
     assert_eq!(run(&job, "task", |_| says(7)).1.len(), 1);
 }
 

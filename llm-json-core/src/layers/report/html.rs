@@ -27,6 +27,7 @@ const MAX_PLACES: usize = 5;
 
 pub(super) fn page(
     summaries: &BTreeMap<String, Summary>,
+    comparisons: &[String],
     samples: &BTreeMap<String, Samples>,
     queue: &Queue,
 ) -> String {
@@ -37,19 +38,23 @@ pub(super) fn page(
          content=\"default-src 'none'; style-src 'unsafe-inline'{policy}\">\n{HEAD}{html}"
     );
     // Writing to a string cannot fail.
-    let _ = write_body(&mut page, summaries, samples);
+    let _ = write_body(&mut page, summaries, comparisons, samples);
     page
 }
 
 fn write_body(
     page: &mut String,
     summaries: &BTreeMap<String, Summary>,
+    comparisons: &[String],
     samples: &BTreeMap<String, Samples>,
 ) -> fmt::Result {
     if summaries.is_empty() {
         return writeln!(page, "<p>No runs.</p>");
     }
     write_table(page, summaries)?;
+    for sentence in comparisons {
+        writeln!(page, "<p>{}</p>", Text(sentence))?;
+    }
     for (label, Samples(records)) in samples {
         writeln!(page, "<h2>Sample runs of {}</h2>", Text(label))?;
         for (index, record) in records.iter().enumerate() {

@@ -192,7 +192,7 @@ impl Report {
     /// ```
     pub fn to_html(&self) -> String {
         let state = self.state();
-        html::page(&state.summaries, &state.samples, &state.queue)
+        html::page(&state.summaries, &state.results.sentences(), &state.samples, &state.queue)
     }
 
     /// Writes [that page](Self::to_html) to the file at `path`. Since it holds whole documents, a new

@@ -39,6 +39,7 @@ pub struct Task {
     pub(crate) sources: Vec<Source>,
     pub(crate) reply: Option<Box<Reply>>,
     pub(crate) expected: Option<Expected>,
+    pub(crate) ungraded: Vec<String>,
     data: Vec<Data>,
 }
 
@@ -54,6 +55,7 @@ impl Task {
             sources: Vec::new(),
             reply: None,
             expected: None,
+            ungraded: Vec::new(),
             data: Vec::new(),
         }
     }

@@ -40,7 +40,7 @@ impl Opinions for SecondOpinions {
                     }
                     doubts
                 }
-                Some(Err(failure)) => none(&failure.reason()),
+                Some(Err(failure)) => none(failure.cause.phrase()),
                 _ => none("the run ended first"),
             });
         }

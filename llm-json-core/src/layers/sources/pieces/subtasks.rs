@@ -231,8 +231,9 @@ impl Subtasks for Pieces {
 
     fn ended(&mut self, index: usize, result: SubtaskResult) {
         if self.merged.is_some() {
-            self.chosen =
-                result.map(|(findings, _)| findings.tree).map_err(|failure| failure.reason());
+            self.chosen = result
+                .map(|(findings, _)| findings.tree)
+                .map_err(|failure| failure.cause.phrase().to_owned());
             return;
         }
         // A piece need not have any of the answer.

@@ -28,7 +28,7 @@ impl Labels {
     /// Adds a run that is wrong at `mistakes`, unless it lacks a value or an expected one.
     pub(super) fn add(&mut self, record: &Record, mistakes: &[String]) -> Option<()> {
         let expected = parse(record.expected.as_ref()?)?;
-        let answer = answer_of(record)?;
+        let answer = record.graded_part(answer_of(record)?);
         self.has_probabilities |= !record.probabilities.is_empty();
         self.reasons.extend(record.doubts.iter().flat_map(|doubt| doubt.reasons()));
         let mut doubts: HashMap<&str, u32> = HashMap::new();
