@@ -44,6 +44,7 @@ const ATTRIBUTES: &[(&str, &[Site], &str)] = &[
     ("check", &[Site::Field, Site::Item, Site::Type], "check = path::to::function"),
     ("wire", &[Site::Field], "wire = String"),
     ("verbatim", &[Site::Field], "verbatim"),
+    ("skip", &[Site::Field], "skip"),
     ("partial", &[Site::Field, Site::Type], "partial"),
     ("crate", &[Site::Type], "crate = path::to::llm_json_core"),
 ];
@@ -60,6 +61,7 @@ pub(crate) struct Attrs {
     pub(crate) wire: Option<Type>,
     pub(crate) is_verbatim: bool,
     pub(crate) is_key: bool,
+    pub(crate) is_skipped: bool,
     /// On a type, what its partial form derives.
     pub(crate) partial: Option<Vec<Path>>,
     pub(crate) runtime: Option<Path>,
@@ -135,6 +137,7 @@ impl Attrs {
         let Entry { name, argument } = entry;
         match (name.to_string().as_str(), argument) {
             ("key", Argument::None) => self.is_key = true,
+            ("skip", Argument::None) => self.is_skipped = true,
             ("verbatim", Argument::None) => self.is_verbatim = true,
             ("partial", Argument::None) => self.partial = Some(Vec::new()),
             ("partial", Argument::List(list)) if site == Site::Type => {

@@ -1,16 +1,16 @@
 //! Writes the checked model out as data for the runtime, inside an impl of `JsonSchema`.
 
 use crate::attrs::{Attrs, Kind, Rule, Site};
-use crate::bounds::with_bounds;
+use crate::bounds::{mentions_parameter, with_bounds};
 use crate::entry::{Known, Value};
 use crate::errors::Errors;
-use crate::model::{Body, Container, Data, Field, Style, Tagging, Variant};
+use crate::model::{Body, Container, Data, DefaultFrom, Field, Style, Tagging, Variant};
 use crate::partial;
 use crate::valid::{Assertions, item_type};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, ExprPath, parse_quote};
+use syn::{DeriveInput, ExprPath, Generics, parse_quote};
 
 pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenStream {
     let Container { ident, name, denies_unknown_fields: closed, .. } = container;
@@ -41,7 +41,7 @@ pub(crate) fn container(container: &Container, assertions: Assertions) -> TokenS
         }
         Body::Struct(_) => quote!(::core::option::Option::None),
     };
-    let body = body(&container.body);
+    let body = body(&container.body, &container.generics);
     let forwarding = forwarding(container);
     let (partial_type, partial_impls) = partial::form(container, &runtime).unzip();
     quote! {
@@ -124,10 +124,10 @@ fn forwarding(container: &Container) -> Option<TokenStream> {
     })
 }
 
-fn body(body: &Body) -> TokenStream {
+fn body(body: &Body, generics: &Generics) -> TokenStream {
     let (tagging, variants) = match body {
         Body::Struct(fields) => {
-            let data = data(fields);
+            let data = data(fields, generics);
             return quote!(__llm::Body::Struct(#data));
         }
         Body::Enum(tagging, variants) => (tagging, variants),
@@ -138,7 +138,7 @@ fn body(body: &Body) -> TokenStream {
         Tagging::Adjacent { tag, content } => quote!(Adjacent { tag: #tag, content: #content }),
     };
     let select = select(variants);
-    let variants = variants.iter().map(variant);
+    let variants = variants.iter().map(|one| variant(one, generics));
     quote! {
         __llm::Body::Enum { tagging: __llm::Tagging::#tagging, variants: &[#(#variants),*], select: #select }
     }
@@ -160,7 +160,7 @@ fn select(variants: &[Variant]) -> TokenStream {
     }
 }
 
-fn variant(variant: &Variant) -> TokenStream {
+fn variant(variant: &Variant, generics: &Generics) -> TokenStream {
     let mut attrs = common(&variant.attrs);
     attrs.extend(variant.aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
     if variant.catches_all {
@@ -170,12 +170,12 @@ fn variant(variant: &Variant) -> TokenStream {
         attrs.push(quote!(__llm::Attr::Untagged));
     }
     let name = &variant.name;
-    let data = data(&variant.data);
+    let data = data(&variant.data, generics);
     quote!(__llm::Variant { name: #name, attrs: &[#(#attrs),*], data: #data })
 }
 
-fn data(data: &Data) -> TokenStream {
-    let fields = data.fields.iter().map(field);
+fn data(data: &Data, generics: &Generics) -> TokenStream {
+    let fields = data.fields.iter().map(|one| field(one, generics));
     match data.style {
         Style::Unit => quote!(__llm::Data::Unit),
         Style::Newtype => quote!(__llm::Data::Newtype(#(#fields)*)),
@@ -184,8 +184,11 @@ fn data(data: &Data) -> TokenStream {
     }
 }
 
-fn field(field: &Field) -> TokenStream {
-    let Field { name, ty, .. } = field;
+fn field(field: &Field, generics: &Generics) -> TokenStream {
+    let Field { name, ty, aliases, .. } = field;
+    if field.attrs.is_skipped {
+        return quote!(__llm::Field::skipped(#name, &[__llm::Attr::Skip, #(__llm::Attr::Alias(#aliases)),*]));
+    }
     let read = |deserializer: TokenStream| match &field.deserialize_with {
         Some(function) => {
             quote!({ let __read: ::core::result::Result<#ty, _> = #function(#deserializer); __read })
@@ -196,7 +199,7 @@ fn field(field: &Field) -> TokenStream {
     let probe = read(quote!(__probe));
     let parse = quote!(|__value| #value.map(::core::mem::drop));
     let wire = match (&field.attrs.wire, &field.deserialize_with) {
-        (None, None) => quote_spanned!(ty.span()=> __llm::Wire::of::<#ty>()),
+        (None, None) => quote_spanned!(ty.span()=> __llm::Maybe::<#ty>::wire()),
         (Some(wire), None) => {
             quote!(__llm::Wire::declared::<#wire>(#parse, __llm::Wire::is_optional::<#ty>))
         }
@@ -206,9 +209,10 @@ fn field(field: &Field) -> TokenStream {
         },
     };
     let mut attrs = common(&field.attrs);
-    attrs.extend(field.aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
-    if field.has_default {
-        attrs.push(quote!(__llm::Attr::Default));
+    attrs.extend(aliases.iter().map(|alias| quote!(__llm::Attr::Alias(#alias))));
+    if let Some(default) = &field.default {
+        let is_null = is_default(field, default, &read(quote!(__llm::NULL)), generics);
+        attrs.push(quote!(__llm::Attr::Default { is_null: || #is_null }));
     }
     if field.attrs.is_verbatim {
         attrs.push(quote!(__llm::Attr::Verbatim));
@@ -225,6 +229,35 @@ fn field(field: &Field) -> TokenStream {
         attrs.extend(rules(&field.attrs.rules, &field.wire_type().to_token_stream(), &value));
     }
     quote!(__llm::Field { name: #name, wire: #wire, attrs: &[#(#attrs),*] })
+}
+
+/// An expression for whether the result `read` is known to be the field's default.
+fn is_default(
+    field: &Field,
+    default: &DefaultFrom,
+    read: &TokenStream,
+    generics: &Generics,
+) -> TokenStream {
+    let ty = &field.ty;
+    let is_same = |default| quote!(__llm::Maybe::<#ty>::is_same(&__null, #default));
+    let is_default = match (default, &field.member) {
+        (DefaultFrom::Type, _) => {
+            let is_same = is_same(quote!(&__default()));
+            quote!(__llm::Maybe::<#ty>::DEFAULT.is_some_and(|__default| #is_same))
+        }
+        // A generic function may have bounds that this impl lacks.
+        (DefaultFrom::Function(function), _)
+            if !mentions_parameter(quote!(#function #ty), generics) =>
+        {
+            is_same(quote!(&#function()))
+        }
+        (DefaultFrom::Container, Some((member, _))) => {
+            let is_same = is_same(quote!(&__all.#member));
+            quote!(__llm::from_no_keys::<Self>().is_some_and(|__all| #is_same))
+        }
+        _ => return quote!(false),
+    };
+    quote!((#read).is_ok_and(|__null| #is_default))
 }
 
 /// What a type, a variant and a field may all have.

@@ -56,10 +56,19 @@ pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) ty: Type,
     pub(crate) aliases: Vec<String>,
-    pub(crate) has_default: bool,
+    pub(crate) default: Option<DefaultFrom>,
     pub(crate) flatten: bool,
     pub(crate) deserialize_with: Option<ExprPath>,
     pub(crate) attrs: Attrs,
+}
+
+/// Where serde gets the value of a field whose key is absent.
+pub(crate) enum DefaultFrom {
+    /// The field's type implements `Default`.
+    Type,
+    Function(ExprPath),
+    /// The struct has a default for all its fields.
+    Container,
 }
 
 impl Container {
@@ -70,8 +79,10 @@ impl Container {
         }
     }
 
+    /// The fields that the model sees.
     pub(crate) fn all_fields(&self) -> impl Iterator<Item = &Field> {
-        self.all_data().into_iter().flat_map(|data| &data.fields)
+        let fields = self.all_data().into_iter().flat_map(|data| &data.fields);
+        fields.filter(|field| !field.attrs.is_skipped)
     }
 }
 
@@ -83,7 +94,7 @@ impl Data {
             name: String::new(),
             ty,
             aliases: Vec::new(),
-            has_default: false,
+            default: None,
             flatten: false,
             deserialize_with,
             attrs: Attrs::default(),

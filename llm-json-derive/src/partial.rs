@@ -101,7 +101,7 @@ fn fill(field: &Field, content: &Type, slot: TokenStream) -> TokenStream {
 }
 
 /// `T`, if `ty` is written as `wrapper<T>`.
-fn argument_of<'a>(wrapper: &str, ty: &'a Type) -> Option<&'a Type> {
+pub(crate) fn argument_of<'a>(wrapper: &str, ty: &'a Type) -> Option<&'a Type> {
     let last = match ty {
         Type::Group(group) => return argument_of(wrapper, &group.elem),
         Type::Path(ty) => ty.path.segments.last().filter(|last| last.ident == wrapper)?,

@@ -4,14 +4,14 @@
 use crate::attrs::{Attrs, Site};
 use crate::entry;
 use crate::errors::Errors;
-use crate::model::{Body, Container, Data, Field, Style, Tagging, Variant};
+use crate::model::{Body, Container, Data, DefaultFrom, Field, Style, Tagging, Variant};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
-use serde_derive_internals::attr::TagType;
+use serde_derive_internals::attr::{self, TagType};
 use serde_derive_internals::name::Name;
 use serde_derive_internals::{Ctxt, Derive, ast, replace_receiver};
 use std::collections::BTreeSet;
-use syn::{Attribute, DeriveInput, Meta, parse_quote};
+use syn::{Attribute, DeriveInput, ExprPath, Meta, Type, parse_quote};
 
 /// The keys that bear on what is accepted. Others are hidden, so that one from a later serde is
 /// no error here.
@@ -108,7 +108,7 @@ fn body(serde: &ast::Container<'_>, errors: &mut Errors) -> Body {
             let mut data = data(*style, fields, errors);
             if !serde.attrs.default().is_none() {
                 for field in &mut data.fields {
-                    field.has_default = true;
+                    field.default = Some(DefaultFrom::Container);
                 }
             }
             if serde.attrs.transparent() {
@@ -192,16 +192,41 @@ fn field(serde: &ast::Field<'_>, errors: &mut Errors) -> Option<Field> {
         return None;
     }
     let name = serde.attrs.name().deserialize_name().value.clone();
+    let default = match serde.attrs.default() {
+        attr::Default::None => None,
+        attr::Default::Default => Some(DefaultFrom::Type),
+        attr::Default::Path(function) => Some(DefaultFrom::Function(function.clone())),
+    };
+    let mut attrs = Attrs::parse(&serde.original.attrs, Site::Field, errors);
+    if attrs.wire.is_none() {
+        attrs.wire = serde.attrs.deserialize_with().and_then(wire_of_time_helper);
+    }
     Some(Field {
         member: serde.original.ident.clone().map(|ident| (ident, serde.original.vis.clone())),
         aliases: other_names(serde.attrs.aliases(), &name),
         name,
         ty: serde.ty.clone(),
-        has_default: !serde.attrs.default().is_none(),
+        default,
         flatten: serde.attrs.flatten(),
         deserialize_with: serde.attrs.deserialize_with().cloned(),
-        attrs: Attrs::parse(&serde.original.attrs, Site::Field, errors),
+        attrs,
     })
+}
+
+/// The JSON that `function` reads, if it is one of the `time` crate's readers of RFC 3339.
+fn wire_of_time_helper(function: &ExprPath) -> Option<Type> {
+    let names: Vec<String> =
+        function.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    match names[..] {
+        ["time", "serde", "rfc3339" | "iso8601", "deserialize"] => {
+            Some(parse_quote!(__llm::DateTime))
+        }
+        ["time", "serde", "rfc3339" | "iso8601", "option", "deserialize"] => {
+            Some(parse_quote!(::core::option::Option<__llm::DateTime>))
+        }
+        _ => None,
+    }
 }
 
 fn other_names(aliases: &BTreeSet<Name>, name: &str) -> Vec<String> {

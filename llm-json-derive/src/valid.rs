@@ -6,6 +6,7 @@ use crate::bounds::mentions_parameter;
 use crate::entry::{Known, Value};
 use crate::errors::{Errors, suggestion};
 use crate::model::{Body, Container, Data, Field, Style};
+use crate::partial::argument_of;
 use llm_json_formats::Pattern;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -81,6 +82,9 @@ impl Checker<'_> {
             }
             return;
         }
+        if let Some(skip) = attrs.written("skip") {
+            return self.skipped(skip, field, style);
+        }
         if style != Style::Named {
             for alias in &attrs.spellings {
                 self.errors.add(alias, "this field has no key in JSON; remove the alias");
@@ -102,6 +106,20 @@ impl Checker<'_> {
                                name the JSON's type too, as in `wire = String`";
                 self.errors.add(&rule.name, message);
             }
+        }
+    }
+
+    fn skipped(&mut self, skip: &Ident, field: &Field, style: Style) {
+        let is_option =
+            field.deserialize_with.is_none() && argument_of("Option", &field.ty).is_some();
+        if style != Style::Named {
+            self.errors.add(skip, "only a field that has a key in JSON can be skipped");
+        } else if field.default.is_none() && !is_option {
+            let advice = r#"add `#[serde(default)]` or `#[serde(default = "function")]`"#;
+            self.errors.add(skip, format!("a skipped field needs a default; {advice}"));
+        }
+        for name in field.attrs.names.iter().filter(|name| *name != skip) {
+            self.errors.add(name, format!("the model never sees a skipped field; remove `{name}`"));
         }
     }
 

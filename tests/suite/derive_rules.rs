@@ -218,3 +218,32 @@ fn a_type_that_cannot_be_enforced_rejects_every_reply() {
     let error = llm_json_core::Extractor::<Odd>::new().run("Pick.", |_| "1").unwrap_err();
     assert_eq!((error.kind(), error.attempts().len()), (llm_json_core::run::ErrorKind::Setup, 0));
 }
+
+#[test]
+fn described_choices_are_put_to_a_model_as_documented_variants_are() {
+    use llm_json_core::prompts::{Dialect, Wording};
+    use llm_json_core::{Extractor, Schema};
+
+    const MEANING: &str = "Rooms */ and\n\n# rates";
+    #[derive(Deserialize, LlmOutput)]
+    enum Account {
+        #[llm(description = "Rooms */ and\n\n# rates")]
+        Rent,
+        Travel,
+    }
+    let texts = |schema: &Schema| {
+        let dialects = [Dialect::OpenAi, Dialect::Anthropic, Dialect::Gemini, Dialect::LlamaCpp];
+        (schema.text(Wording::Compact), dialects.map(|one| schema.lower(one).unwrap()))
+    };
+    let pairs = [("Rent", MEANING), ("Travel", "")];
+    let owned = pairs.map(|(value, meaning)| (value.to_owned(), meaning.to_owned()));
+    let strings = || Extractor::<Vec<String>>::new();
+    let variants = || Extractor::<Vec<Account>>::new();
+    let wanted = texts(Vec::<Account>::schema());
+    assert!(wanted.0.contains("Rooms */ and # rates"), "{}", wanted.0);
+    assert_eq!(texts(strings().choices("[]", pairs).schema()), wanted);
+    assert_eq!(texts(strings().choices("[]", &owned).schema()), wanted);
+    assert_eq!(texts(variants().choices("[]", pairs.map(|pair| pair.0)).schema()), wanted);
+    let reworded = texts(variants().choices("[]", [("Rent", "Leases")]).schema()).0;
+    assert!(reworded.contains("Leases") && !reworded.contains("Rooms"), "{reworded}");
+}

@@ -1,5 +1,9 @@
 //! The derived schema agrees with what serde accepts.
 
+mod dates;
+mod nulls;
+mod skip;
+
 use crate::support::assert_issues;
 use llm_json_core::LlmOutput;
 use llm_json_core::prompts::Wording;

@@ -159,6 +159,17 @@ findable!(rust_decimal::Decimal);
 findable!(chrono::NaiveDate, chrono::NaiveTime, chrono::NaiveDateTime);
 #[cfg(feature = "chrono")]
 impl<Zone: chrono::TimeZone> Accepts<IsFindable> for chrono::DateTime<Zone> {}
+#[cfg(feature = "jiff")]
+findable!(jiff::civil::Date, jiff::civil::Time, jiff::civil::DateTime);
+#[cfg(feature = "jiff")]
+findable!(jiff::Timestamp, jiff::ZonedDateTime);
+#[cfg(feature = "jiff02")]
+findable!(jiff02::civil::Date, jiff02::civil::Time, jiff02::civil::DateTime);
+#[cfg(feature = "jiff02")]
+findable!(jiff02::Timestamp, jiff02::Zoned);
+#[cfg(feature = "time")]
+findable!(time::Date, time::Time, time::PrimitiveDateTime, time::OffsetDateTime);
+findable!(super::dates::DateTime);
 
 macro_rules! integer {
     ($($integer:ty)*) => {$(

@@ -1,5 +1,6 @@
 //! A derived type as data, with serde's attributes already resolved.
 
+use super::dates::HasStandIn;
 use super::probe::{Generate, Missing, Probe, ReadProbe};
 use crate::base::tree::{Cursor, DeError};
 use crate::schema::hooks::{Check, Parse, Select, Twins, hashed_twins, ordered_twins};
@@ -54,7 +55,11 @@ pub struct Field<'a> {
 
 pub enum Attr<'a> {
     Doc(&'static str),
-    Default,
+    /// `is_null` tells whether null is known to give the default too.
+    Default {
+        is_null: fn() -> bool,
+    },
+    Skip,
     Flatten,
     Other,
     Untagged,
@@ -108,6 +113,7 @@ pub(super) enum Source {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be described to a model",
     label = "add `#[derive(Deserialize, LlmOutput)]` to this type",
+    note = "for a date or time, turn on the feature `chrono`, `jiff` or `time` of llm-json-core",
     note = "for another crate's type, name the type that it is written as: `#[llm(wire = String)]`"
 )]
 pub trait Described: JsonSchema + DeserializeOwned {}
@@ -116,10 +122,6 @@ pub trait Described: JsonSchema + DeserializeOwned {}
 impl<T: JsonSchema + DeserializeOwned> Described for T {}
 
 impl Wire {
-    pub const fn of<T: Described>() -> Self {
-        Self::declared::<T>(parse::<T>, is_optional::<T>)
-    }
-
     /// For `#[llm(wire = T)]`.
     pub const fn declared<T: JsonSchema>(parse: Parse, is_optional: fn() -> bool) -> Self {
         let reference = SchemaGenerator::subschema_for::<T>;
@@ -144,6 +146,21 @@ fn is_optional<T: DeserializeOwned>() -> bool {
     T::deserialize(Missing).is_ok()
 }
 
+impl<'a> Field<'a> {
+    /// For `#[llm(skip)]`, which asks nothing of the field's type.
+    pub fn skipped(name: &'static str, attrs: &'a [Attr<'a>]) -> Self {
+        Self { name, wire: Maybe::<()>::wire(), attrs }
+    }
+}
+
+/// A value that any `Deserialize` can be given as null.
+pub const NULL: Value = Value::Null;
+
+/// The struct in which each field has its default.
+pub fn from_no_keys<T: DeserializeOwned>() -> Option<T> {
+    T::deserialize(Value::Object(serde_json::Map::new())).ok()
+}
+
 impl Container<'_> {
     /// Whether serde can read it from a map's key.
     pub(super) fn may_be_key(&self) -> bool {
@@ -156,7 +173,7 @@ impl Container<'_> {
     }
 }
 
-/// Finds out what `T` implements: the inherent constant hides the trait's where it applies.
+/// Finds out what `T` implements: the inherent item hides the trait's where it applies.
 pub struct Maybe<T>(PhantomData<T>);
 
 impl<T: JsonSchema + DeserializeOwned> Maybe<T> {
@@ -172,13 +189,42 @@ impl<T: DeserializeOwned + Ord> Maybe<T> {
     pub const ORDERED: Option<Twins> = Some(ordered_twins::<T>);
 }
 
-pub trait Foreign {
+impl<T: Default> Maybe<T> {
+    pub const DEFAULT: Option<fn() -> T> = Some(T::default);
+}
+
+impl<T: PartialEq> Maybe<T> {
+    pub fn is_same(a: &T, b: &T) -> bool {
+        a == b
+    }
+}
+
+impl<T: HasStandIn + DeserializeOwned> Maybe<T> {
+    pub fn wire() -> Wire {
+        Wire::declared::<T::StandIn>(parse::<T>, is_optional::<T>)
+    }
+}
+
+pub trait Foreign<T> {
     const HASHED: Option<Twins> = None;
     const ORDERED: Option<Twins> = None;
     const OWN: Option<(ReadProbe, Generate)> = None;
+    const DEFAULT: Option<fn() -> T> = None;
+
+    /// Variants can be told apart in any type, which is enough for `None` and `Some(None)`.
+    fn is_same(a: &T, b: &T) -> bool {
+        std::mem::discriminant(a) == std::mem::discriminant(b)
+    }
+
+    fn wire() -> Wire
+    where
+        T: Described,
+    {
+        Wire::declared::<T>(parse::<T>, is_optional::<T>)
+    }
 }
 
-impl<T> Foreign for Maybe<T> {}
+impl<T> Foreign<T> for Maybe<T> {}
 
 /// Gives a check the value inside an `Option`, or any other value as it is.
 pub struct Present<'a, T>(pub &'a T);

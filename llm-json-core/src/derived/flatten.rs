@@ -54,6 +54,16 @@ pub(super) fn flattened(generator: &mut SchemaGenerator, field: &Field<'_>) -> V
     // serde turns any fault into `None`. So the value must be sound, or have none of its keys.
     let absent: Map<String, Value> = keys.into_iter().map(|key| (key, json!(false))).collect();
     let mut absent = json!({ "properties": absent });
+    // A skipped key is dropped either way, so it does not show that the value is there.
+    visit(&mut schema, &mut |part| {
+        for (key, property) in
+            part.get("properties").and_then(Value::as_object).into_iter().flatten()
+        {
+            if property.get(hooks::SKIP).is_some() {
+                absent["properties"][key] = property.clone();
+            }
+        }
+    });
     for keyword in [hooks::ALIASES, hooks::SYNONYMS] {
         visit(&mut schema, &mut |part| {
             for (spelling, name) in

@@ -6,6 +6,7 @@
 #![allow(missing_docs)]
 
 mod applicable;
+mod dates;
 mod description;
 mod enums;
 mod features;
@@ -23,9 +24,10 @@ pub use applicable::{
     Accepts, Choice, Items, Length, List, MaybeNumber, NotANumber, Number, Range, Sourced, Text,
     has_choice,
 };
+pub use dates::DateTime;
 pub use description::{
-    Always, Attr, Body, Container, Data, Field, Foreign, Maybe, Present, Tagging, Variant, Wire,
-    json, list, verdict,
+    Always, Attr, Body, Container, Data, Field, Foreign, Maybe, NULL, Present, Tagging, Variant,
+    Wire, from_no_keys, json, list, verdict,
 };
 pub use features::{if_stream, needs_pattern, needs_sources, needs_stream};
 pub use schemars::{JsonSchema, Schema, SchemaGenerator};

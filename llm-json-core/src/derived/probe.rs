@@ -1,11 +1,12 @@
 //! Deserializers that hold no data, to learn what a type or a `deserialize_with` function asks for.
 
+use crate::schema::hooks;
 use schemars::{Schema, SchemaGenerator};
 use serde::de::value::Error;
 use serde::de::{DeserializeSeed, Deserializer, Error as _, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 use serde_json::{Value, json};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 pub(super) type Generate = fn(&mut SchemaGenerator) -> Schema;
 
@@ -57,7 +58,10 @@ enum Hint {
 fn hints(read: ReadProbe) -> Vec<Hint> {
     let hints = RefCell::default();
     read(Probe(&hints));
-    hints.into_inner()
+    let mut hints = hints.into_inner();
+    // JSON has only one null, however many options lie in one another.
+    hints.dedup_by(|a, b| (*a, *b) == (Hint::Option, Hint::Option));
+    hints
 }
 
 /// The schema of what `read` asks for. If that is, or holds, the field's `own` struct or enum,
@@ -76,6 +80,13 @@ pub(super) fn schema(
     {
         outer = around_own;
         inner = generate(generator).into();
+    } else if let Some((_, generate)) = own
+        && hooks::collecting()
+        && has_skipped_field(generator, generate)
+    {
+        let advice = "name the JSON that the function reads, as in `#[llm(wire = Vec<Item>)]`";
+        let defect = format!("a `deserialize_with` function could set a skipped field; {advice}");
+        return json!({ hooks::DEFECT: defect });
     }
     outer.iter().rfold(inner, |inner, hint| match *hint {
         Hint::Option => json!({ "anyOf": [inner, { "type": "null" }] }),
@@ -84,6 +95,23 @@ pub(super) fn schema(
         Hint::Plain(name, None) => json!({ "type": name }),
         Hint::Named(_) | Hint::Any => json!({}),
     })
+}
+
+thread_local! {
+    static IS_SEARCHING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the type that `generate` describes has an `#[llm(skip)]` at any depth.
+fn has_skipped_field(generator: &mut SchemaGenerator, generate: Generate) -> bool {
+    // A search within a search adds to the same definitions, so that a recursive type ends.
+    if IS_SEARCHING.replace(true) {
+        generate(generator);
+        return false;
+    }
+    let mut apart = SchemaGenerator::default();
+    let root = generate(&mut apart);
+    IS_SEARCHING.set(false);
+    json!([root, apart.take_definitions(false)]).to_string().contains(hooks::SKIP)
 }
 
 impl Probe<'_> {

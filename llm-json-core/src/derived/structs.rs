@@ -41,6 +41,8 @@ pub(super) fn named<'a>(
         if field.attrs.iter().any(|attr| matches!(attr, Attr::Flatten)) {
             parts.push(object(std::mem::take(&mut run), false));
             parts.push(flatten::flattened(generator, field));
+        } else if field.attrs.iter().any(|attr| matches!(attr, Attr::Skip)) {
+            run.extend(skipped(field));
         } else {
             run.push(property(generator, field));
         }
@@ -65,8 +67,25 @@ fn property<'a>(generator: &mut SchemaGenerator, field: &Field<'a>) -> Property<
     if field.attrs.iter().any(|attr| matches!(attr, Attr::Key)) {
         set_private(&mut schema, hooks::KEY, json!(true));
     }
+    if field.attrs.iter().any(|attr| matches!(attr, Attr::Default { is_null } if !is_null())) {
+        set_private(&mut schema, hooks::NULL_DIFFERS, json!(true));
+    }
     let required = !field.has_default() && !(field.wire.is_optional)();
     Property { name: field.name, schema, required, attrs: field.attrs }
+}
+
+/// A mark on each key by which serde would fill in `field`. A schema for others has none.
+fn skipped(field: &Field<'_>) -> Vec<Property<'static>> {
+    if !hooks::collecting() {
+        return Vec::new();
+    }
+    let aliases = field.attrs.iter().filter_map(|attr| match attr {
+        Attr::Alias(alias) => Some(*alias),
+        _ => None,
+    });
+    let mark =
+        |name| Property { name, schema: json!({ hooks::SKIP: true }), required: false, attrs: &[] };
+    aliases.chain([field.name]).map(mark).collect()
 }
 
 pub(super) fn object(properties: Vec<Property<'_>>, closed: bool) -> Value {

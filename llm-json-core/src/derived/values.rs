@@ -25,7 +25,7 @@ impl Field<'_> {
     }
 
     pub(super) fn has_default(&self) -> bool {
-        self.attrs.iter().any(|attr| matches!(attr, Attr::Default))
+        self.attrs.iter().any(|attr| matches!(attr, Attr::Default { .. }))
     }
 }
 

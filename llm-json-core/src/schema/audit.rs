@@ -151,6 +151,9 @@ impl<'t> Document<'t> {
 
     fn audit_keyword(&self, schema: Cursor<'t>, member: Cursor<'t>) -> Result<(), SchemaError> {
         let keyword = member.key();
+        if keyword == hooks::DEFECT && self.typed() {
+            return Err(self.error(schema, member.text()));
+        }
         let known = || CONSTRAINTS.iter().chain(REFERENCES).chain(MARKS);
         let Some((_, value)) = known().find(|entry| entry.0 == keyword) else {
             // As schemars writes it, for flattened types, this is the same as `additionalProperties`.

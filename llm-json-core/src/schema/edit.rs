@@ -6,6 +6,9 @@ use crate::base::names::{Match, Spellings};
 use crate::base::path::strip_key;
 use crate::base::text::quoted;
 
+/// An allowed value, and what it means.
+type Described = (String, Option<String>);
+
 impl TypeGraph {
     pub(crate) fn add(&mut self, ty: Ty) -> TyId {
         self.types.push(ty);
@@ -29,6 +32,7 @@ impl TypeGraph {
             fields,
             may_hide_aliases: false,
             spellings,
+            skipped: Vec::new(),
             patterns: Vec::new(),
             patterned: Vec::new(),
             rest: Rest::Deny,
@@ -89,7 +93,7 @@ impl TypeGraph {
     pub(crate) fn with_choices(
         mut self,
         path: &str,
-        values: &[String],
+        values: &[Described],
     ) -> Result<Self, SchemaError> {
         let fail =
             |cause: String| SchemaError::new(format!("the choices for {} {cause}", quoted(path)));
@@ -108,7 +112,7 @@ impl TypeGraph {
         &mut self,
         id: TyId,
         path: &str,
-        values: &[String],
+        values: &[Described],
     ) -> Result<Option<TyId>, String> {
         let mut ty = self[id].clone();
         let in_items = path.strip_prefix("[]");
@@ -142,15 +146,15 @@ impl TypeGraph {
     }
 }
 
-/// `values` as choices, with the descriptions and synonyms that the `declared` ones give them.
-fn narrowed(declared: Option<&Choices>, values: &[String]) -> Result<Choices, String> {
+/// `values` as choices, with the synonyms and any missing descriptions of the `declared` ones.
+fn narrowed(declared: Option<&Choices>, values: &[Described]) -> Result<Choices, String> {
     let mut choices = Choices::default();
-    for value in values {
+    for (value, description) in values {
         if matches!(choices.find(value), Some((_, Match::Exact))) {
             continue;
         }
         let Some(declared) = declared else {
-            choices.push(value, None);
+            choices.push(value, description.clone());
             continue;
         };
         let Some((index, Match::Exact)) = declared.find(value) else {
@@ -159,7 +163,7 @@ fn narrowed(declared: Option<&Choices>, values: &[String]) -> Result<Choices, St
         for (spelling, _, how) in declared.spellings.iter().filter(|entry| entry.1 == index) {
             choices.spellings.insert(spelling, choices.values.len(), how);
         }
-        choices.push(value, declared.descriptions[index].clone());
+        choices.push(value, description.clone().or_else(|| declared.descriptions[index].clone()));
     }
     Ok(choices)
 }

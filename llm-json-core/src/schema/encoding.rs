@@ -1,7 +1,17 @@
 //! What an [`Encoding`] means for a given schema.
 
 use super::graph::{Field, Form, ROOT, TypeGraph};
-use crate::schema::facts::Encoding;
+use crate::base::reply::Dialect;
+use crate::schema::facts::{Encoding, Optionals};
+
+impl TypeGraph {
+    /// Whether `dialect` would make a model write null for an optional field that passes `test`.
+    pub(crate) fn forces_null(&self, dialect: Dialect, test: impl Fn(&Field) -> bool) -> bool {
+        let is_forced = |field: &Field| !field.required && test(field);
+        dialect.facts().optionals == Optionals::AsNullable
+            && self.has_type(|ty| ty.object().is_some_and(|it| it.fields.iter().any(is_forced)))
+    }
+}
 
 impl Encoding {
     pub(crate) fn wraps_root(self, graph: &TypeGraph) -> bool {

@@ -193,6 +193,8 @@ pub(crate) struct Object {
     /// Whether it is a Rust struct that schemars described, which leaves serde's aliases out.
     pub(crate) may_hide_aliases: bool,
     pub(crate) spellings: Spellings,
+    /// The names and serde aliases of its `#[llm(skip)]` fields, which are not among `fields`.
+    pub(crate) skipped: Vec<String>,
     pub(crate) patterns: Vec<Pattern>,
     /// The type of an undeclared key's value for each non-empty set of patterns that it matches,
     /// indexed by that set as bits, less one.
@@ -207,11 +209,19 @@ pub(crate) struct Object {
 impl Object {
     /// What becomes of an undeclared key.
     pub(crate) fn rest_for(&self, key: &str) -> Rest {
+        if self.skips(key) {
+            return Rest::Drop;
+        }
         let matches = self.patterns.iter().rev().map(|pattern| pattern.is_match(key));
         match matches.fold(0, |set, matched| set << 1 | usize::from(matched)) {
             0 => self.rest,
             set => Rest::Keep(self.patterned[set - 1]),
         }
+    }
+
+    /// Whether serde would read `key` into a field that is the program's to fill in.
+    pub(crate) fn skips(&self, key: &str) -> bool {
+        self.skipped.iter().any(|skipped| skipped == key)
     }
 
     /// The types that the values of undeclared keys may have.
@@ -249,6 +259,8 @@ pub(crate) struct Field {
     pub(crate) is_key: bool,
     /// Whether its type takes null only so that a grammar lets a model say that it has no value.
     pub(crate) is_offered_null: bool,
+    /// Whether it may be null and may be left out, and the two give different values.
+    pub(crate) null_differs: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -24,6 +24,12 @@ pub(crate) const ALIASES: &str = "x-llm-aliases";
 pub(crate) const SYNONYMS: &str = "x-llm-synonyms";
 /// Marks a field in whose strings a backslash always starts a JSON escape.
 pub(crate) const VERBATIM: &str = "x-llm-verbatim";
+/// Marks a key that serde would read, and that a model may neither see nor set.
+pub(crate) const SKIP: &str = "x-llm-skip";
+/// Marks an optional field for which null is not the same as leaving the key out.
+pub(crate) const NULL_DIFFERS: &str = "x-llm-null-differs";
+/// Says why a derived type cannot be used.
+pub(crate) const DEFECT: &str = "x-llm-defect";
 /// Whether a value, and all in it, must stand in the source (`true`) or need not be sought (`false`).
 pub(crate) const SOURCED: &str = "x-llm-sourced";
 /// Marks a field that identifies its object among the items of a list.

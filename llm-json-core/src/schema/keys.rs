@@ -49,6 +49,14 @@ const OTHERS: &[Known] = &[
     known::<chrono::NaiveDateTime>(),
     #[cfg(feature = "chrono")]
     known::<chrono::DateTime<chrono::Utc>>(),
+    #[cfg(feature = "jiff02")]
+    known::<jiff02::civil::Date>(),
+    #[cfg(feature = "jiff02")]
+    known::<jiff02::civil::Time>(),
+    #[cfg(feature = "jiff02")]
+    known::<jiff02::civil::DateTime>(),
+    #[cfg(feature = "jiff02")]
+    known::<jiff02::Timestamp>(),
     #[cfg(feature = "rust_decimal")]
     known::<rust_decimal::Decimal>(),
     #[cfg(feature = "url")]

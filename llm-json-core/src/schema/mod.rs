@@ -2,6 +2,7 @@
 //! so they cannot drift apart.
 
 mod audit;
+mod choice;
 mod compile;
 mod conjunction;
 mod constraints;
@@ -27,9 +28,10 @@ mod walk;
 
 pub(crate) use crate::schema::facts::Encoding;
 pub(crate) use audit::is_keyword;
+pub use choice::Choice;
 pub(crate) use compile::with_parsed;
 pub use error::SchemaError;
-pub(crate) use formats::{OwnFormat, is_in_own_format};
+pub(crate) use formats::OwnFormat;
 pub(crate) use graph::*;
 pub(crate) use phrase::alternatives;
 pub(crate) use table::TABLE_IN_WORDS;
@@ -60,6 +62,20 @@ impl Schema {
     ///
     /// A `Value` sorts its keys unless `serde_json/preserve_order` is on. To keep properties in
     /// their written order either way, [`parse`](str::parse) the schema's text.
+    ///
+    /// | for | keywords |
+    /// | --- | --- |
+    /// | any value | `type`, `enum`, `const`, `anyOf`, `oneOf`, `allOf`, a local `$ref` |
+    /// | numbers | `minimum`, `maximum`, their exclusive forms, `multipleOf`, formats such as `int32` and `double` |
+    /// | strings | `minLength`, `maxLength`, `pattern` as in ECMA-262, the [derive's](macro@crate::LlmOutput) formats |
+    /// | lists | `items`, `prefixItems`, `additionalItems`, `minItems`, `maxItems`, `uniqueItems` |
+    /// | objects | `properties`, `required`, `additionalProperties`, `patternProperties`, `propertyNames`, `minProperties`, `maxProperties` |
+    ///
+    /// `x-llm-sourced`, `x-llm-key` and `x-llm-complete` are `true` or `false`, and mean what the
+    /// derive's attributes do. The first holds for a value and all within it. Annotations and other
+    /// `x-` keys are allowed. A schema with `properties` or `items` and no `type` is taken to want an
+    /// object or a list. If an optional property may be null and has a `default` that is not null,
+    /// a model is never forced to write it.
     ///
     /// # Errors
     ///

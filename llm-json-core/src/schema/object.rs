@@ -70,6 +70,7 @@ impl<'t> Compiler<'t> {
             .collect();
 
         let mut fields = Vec::new();
+        let mut skipped = Vec::new();
         let mut spellings = Spellings::default();
         let mut seen = HashSet::new();
         for name in names {
@@ -80,6 +81,10 @@ impl<'t> Compiler<'t> {
                 .iter()
                 .map(|properties| self.document.member((*properties)?, name))
                 .collect();
+            if self.is_skipped(&declared)? {
+                skipped.push(name.to_owned());
+                continue;
+            }
             let matches = |index: usize| undeclared.patterns[index].pattern.is_match(name);
             let ty = self.type_of_field(&undeclared.schemas(matches, &declared))?;
             let own = || declared.iter().flatten();
@@ -96,6 +101,8 @@ impl<'t> Compiler<'t> {
                 own()
                     .any(|schema| schema.get(keyword).is_some_and(|flag| flag.kind() == Kind::True))
             };
+            let has_other_default =
+                own().filter_map(|schema| schema.get("default")).any(|it| it.kind() != Kind::Null);
             fields.push(Field {
                 name: name.to_owned(),
                 ty,
@@ -105,6 +112,7 @@ impl<'t> Compiler<'t> {
                 verbatim: is_marked(hooks::VERBATIM),
                 is_key: is_marked(hooks::KEY),
                 is_offered_null: false,
+                null_differs: is_marked(hooks::NULL_DIFFERS) || has_other_default,
             });
         }
         all.add_spellings(&mut spellings);
@@ -139,12 +147,29 @@ impl<'t> Compiler<'t> {
             required,
             may_hide_aliases,
             spellings,
+            skipped,
             patterns,
             patterned,
             rest,
             key,
             twins,
         })
+    }
+
+    /// Whether the key that has these schemas is that of an `#[llm(skip)]` field.
+    fn is_skipped(&self, declared: &[Option<Cursor<'t>>]) -> Result<bool, SchemaError> {
+        let own = || declared.iter().flatten();
+        let is_mark = |schema: &Cursor<'t>| schema.get(hooks::SKIP).is_some();
+        if !self.document.typed() || !own().any(is_mark) {
+            return Ok(false);
+        }
+        // Flattened types share their keys, and serde may give this one to the skipped field.
+        if let Some(&other) = own().find(|schema| !is_mark(schema) && schema.kind() != Kind::False)
+        {
+            let message = "a skipped field has the same key as this field; rename one of them";
+            return Err(self.document.error(other, message));
+        }
+        Ok(true)
     }
 
     /// An object with no properties is free-form, unless it is a Rust struct with no fields.

@@ -16,10 +16,31 @@ pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {
             union.tag = tag;
         }
     }
+    graph.settle_nulls();
     graph.indexed()
 }
 
+/// What a model is told of a Rust field for which null is not the same as no key.
+const NULL_DIFFERS_IN_WORDS: &str =
+    "Leave this key out if the task does not mention it; null means that it is set to nothing.";
+
 impl TypeGraph {
+    /// Null can differ from an absent key only in a field that may be either.
+    fn settle_nulls(&mut self) {
+        let takes_null: Vec<bool> = self.types.iter().map(|ty| ty.takes.has(Types::NULL)).collect();
+        for ty in &mut self.types {
+            let Form::Object(object) = &mut ty.form else { continue };
+            for field in &mut object.fields {
+                field.null_differs &= !field.required && takes_null[field.ty];
+                if field.null_differs && self.typed {
+                    let own = field.notes.description.take().unwrap_or_default();
+                    let words = format!("{own}\n{NULL_DIFFERS_IN_WORDS}");
+                    field.notes.description = Some(words.trim_start().to_owned());
+                }
+            }
+        }
+    }
+
     /// Works out what depends on the root: which types are recursive, and which keys are in use.
     pub(super) fn indexed(mut self) -> Self {
         for id in self.unbounded(|_| true) {

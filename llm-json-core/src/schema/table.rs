@@ -42,14 +42,15 @@ impl TypeGraph {
     }
 
     /// Whether `ty` is a struct whose values can each be a cell. The parser knows a verbatim string by
-    /// its key, and a cell has none.
+    /// its key, and a cell has none. A cell cannot be left out either, so null must mean the same.
     fn is_flat(&self, ty: &Ty) -> bool {
         let Some(object) = ty.object() else { return false };
         let is_scalar = |id: TyId| !self[id].takes(Kind::Array) && !self[id].takes(Kind::Object);
         ty.rules.is_empty()
             && !object.is_map()
             && self.possible_fields(object).next().is_some()
-            && object.fields.iter().all(|field| is_scalar(field.ty) && !field.verbatim)
+            && object.fields.iter().all(|field| is_scalar(field.ty))
+            && !object.fields.iter().any(|field| field.verbatim || field.null_differs)
     }
 
     /// The types in `id`, if it is a union in which a table could be taken for a plain list of lists.

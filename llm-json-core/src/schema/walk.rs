@@ -48,13 +48,16 @@ impl TypeGraph {
         self.reachable().into_iter().any(|id| test(&self[id]))
     }
 
-    /// Whether `id`, or a type in it, has a rule or check that serde would not enforce itself.
+    /// Whether `id`, or a type in it, has a rule, check or skipped field that serde knows nothing of.
     pub(crate) fn has_rules_within(&self, id: TyId) -> bool {
         let is_own = |rule: &Rule| {
             rule.is_remote() || matches!(rule, Rule::Min(bound) | Rule::Max(bound) if bound.of_type)
         };
-        let has_rules =
-            |&id: &TyId| !self[id].checks.is_empty() || !self[id].rules.iter().all(is_own);
+        let has_rules = |&id: &TyId| {
+            !self[id].checks.is_empty()
+                || !self[id].rules.iter().all(is_own)
+                || self[id].object().is_some_and(|object| !object.skipped.is_empty())
+        };
         self.reachable_from(id).iter().any(has_rules)
     }
 

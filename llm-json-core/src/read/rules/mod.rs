@@ -11,7 +11,7 @@ use crate::base::number::{Decimal, Magnitude};
 use crate::base::outcome::{Code, Issue};
 use crate::base::text::counted;
 use crate::base::tree::{Cursor, Kind};
-use crate::schema::{Rule, Ty, is_in_own_format};
+use crate::schema::{Rule, Ty};
 use std::cmp::Ordering;
 
 /// Whether `value` keeps every rule of `ty`.
@@ -48,7 +48,7 @@ fn holds(rule: &Rule, ty: &Ty, value: Cursor<'_>, number: Magnitude) -> bool {
         Rule::SinglePrecision => {
             value.text().parse() != Ok(0.0_f32) || Decimal::new(value.text()).is_zero()
         }
-        Rule::OwnFormat(format) => is_in_own_format(*format, value.text()),
+        Rule::OwnFormat(format) => format.accepts(value.text()),
         Rule::MultipleOf(step, _) => Decimal::new(value.text()).is_multiple_of(step),
         Rule::MinLen(min) => length::is_at_least(value, *min),
         Rule::MaxLen(max) => length::is_at_most(value, *max),

@@ -7,7 +7,7 @@ use crate::base::text::{clip, excerpt};
 use crate::base::tree::{Cursor, DeError, Kind, Node, NodeId};
 use crate::read::rules;
 use crate::schema::hooks::Parse;
-use crate::schema::{Attached, Ty};
+use crate::schema::{Attached, Rule, Ty};
 
 /// A message from a check or a parser may quote the whole value.
 const MAX_MESSAGE_CHARS: usize = 300;
@@ -36,13 +36,26 @@ impl Fitter<'_> {
     /// Applies the rules and checks of `ty`. `sound` says that nothing inside `node` is at fault.
     #[inline(always)]
     pub(super) fn conclude(&mut self, node: NodeId, ty: &Ty, at: &At<'_>, sound: bool) {
-        if !ty.rules.is_empty() && !rules::all_hold(ty, self.value(node)) {
+        if !ty.rules.is_empty() && !rules::all_hold(ty, self.value(node)) && !self.respell(node, ty)
+        {
             self.report_rules(node, ty, at);
         } else if !ty.checks.is_empty() && !self.in_trial && self.settings.runs_checks {
             for check in &ty.checks {
                 self.run_check(node, check, at, sound);
             }
         }
+    }
+
+    /// Puts a date in the spelling that its type reads, and gives whether it did. The model wrote
+    /// what it was asked for, so this is no repair.
+    #[cold]
+    fn respell(&mut self, node: NodeId, ty: &Ty) -> bool {
+        let [Rule::OwnFormat(format)] = ty.rules[..] else { return false };
+        let Some(text) = format.respelled(self.value(node).text()) else { return false };
+        if !self.in_trial {
+            self.tree[node].body = self.tree.own(&text);
+        }
+        true
     }
 
     #[cold]

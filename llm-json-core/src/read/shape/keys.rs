@@ -34,7 +34,8 @@ impl Role {
         may_repair: bool,
         is_lacking: impl FnOnce(&Field) -> bool,
     ) -> Self {
-        let found = if object.fields.is_empty() { None } else { object.spellings.find(key) };
+        let is_no_field = object.fields.is_empty() || object.skips(key);
+        let found = if is_no_field { None } else { object.spellings.find(key) };
         match found {
             Some((index, how @ (Match::Exact | Match::Alias))) => Self::Field(index, how),
             // Beside a map, `Name` may be an entry. It is the field only if that must be there.
@@ -65,13 +66,17 @@ impl Fitter<'_> {
             .map(|member| (member.id, self.role(member, node, object)))
             .collect();
         let mut sound = Vec::new();
-        for &(member, role) in &roles {
+        for (member, role) in &mut roles {
+            let member = *member;
             if matches!(role, Role::Undeclared(Rest::Keep(_))) {
                 let faults = self.tally.faults();
                 if let Some(key_type) = object.key {
                     self.fit_key(member, key_type, at);
                 }
-                if object.twins.is_some() && self.tally.faults() == faults {
+                // Fitting may have respelled the key.
+                if object.skips(self.value(member).key()) {
+                    *role = Role::Undeclared(Rest::Drop);
+                } else if object.twins.is_some() && self.tally.faults() == faults {
                     sound.push(member);
                 }
             }

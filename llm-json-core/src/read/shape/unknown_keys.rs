@@ -59,6 +59,7 @@ impl Fitter<'_> {
     ) -> bool {
         let key = self.value(member).key();
         let at = &at.key(self.tree[member].key);
+        let is_skipped = host.object.skips(key);
         let is_allowed = rest == Rest::Drop
             && !self.settings.denies_unknown_keys
             // With its brackets mended, a key from elsewhere shows that they were mended wrongly.
@@ -74,7 +75,7 @@ impl Fitter<'_> {
             return true;
         }
         let near = self.near_field(member, host).map(|field| field.name.clone());
-        if !is_allowed || !host.has_known_key || !self.may_repair() {
+        if !is_allowed || !(host.has_known_key || is_skipped) || !self.may_repair() {
             self.tally.refused_keys += u32::from(rest == Rest::Drop);
             self.report(Code::UnknownKey, self.value(member).key_span(), at, |this| {
                 let found = excerpt(this.value(member).key());
@@ -82,13 +83,14 @@ impl Fitter<'_> {
                     .hint(near.as_deref().map(did_you_mean))
             });
             // A retry is held to the `2` of `{"two": 2}`. A map's keys may be a pattern or a list.
-            return !host.object.patterns.is_empty()
+            return !host.object.patterns.is_empty() && !is_skipped
                 || rest == Rest::Deny && host.object.required == 0;
         }
         self.repair(RepairKind::UnknownKey, self.whole_member(member), at);
         // schemars leaves `#[serde(alias)]` out, so only serde knows whether the key is one. It gets
         // to see the key, but not to take its value past any rule of an absent field.
-        let is_left_to_serde = host.object.may_hide_aliases && host.absent().next().is_some();
+        let is_left_to_serde =
+            !is_skipped && host.object.may_hide_aliases && host.absent().next().is_some();
         if !self.in_trial {
             self.tree[member].must_be_ignored = is_left_to_serde
                 && host.absent().any(|field| self.graph.has_rules_within(field.ty));

@@ -7,7 +7,7 @@ use crate::model::prompt::{Example, FirstPrompt, RepairPrompt, Wording};
 use crate::read::Decoder;
 use crate::read::answer::Node;
 use crate::run::Extractor;
-use crate::schema::{ROOT, Schema, TypeGraph};
+use crate::schema::{Choice, ROOT, Schema, TypeGraph};
 use crate::source::SourceCheck;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,7 +25,8 @@ impl<T> Extractor<T> {
     }
 
     /// Holds the strings at `path` to values that are known only at run time. They reach prompts,
-    /// provider schemas, masks and spelling repair as an enum's would.
+    /// provider schemas, masks and spelling repair as an enum's would. Each is a string, or a pair of
+    /// a string and its description.
     ///
     /// The path is in JSON names, with `[]` for each item of a list or map. If it names no string,
     /// every run ends at once with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
@@ -35,20 +36,32 @@ impl<T> Extractor<T> {
     ///
     /// let extractor = Extractor::<Vec<String>>::new().choices("[]", ["Rent", "Travel"]);
     /// assert_eq!(extractor.run("Book the train fare.", |_| "['travel']")?.value, ["Travel"]);
+    ///
+    /// let accounts = [("4100", "Rent and rates"), ("4200", "Fares and hotels")];
+    /// let done = Extractor::<String>::new().choices("", accounts).run("Book the fare.", |_| "'4200'")?;
+    /// assert!(done.attempts[0].prompt.contains("Fares and hotels"));
     /// # Ok::<(), llm_json_core::ExtractError>(())
     /// ```
-    pub fn choices(
+    pub fn choices<Form>(
         mut self,
         path: &str,
-        values: impl IntoIterator<Item = impl AsRef<str>>,
+        values: impl IntoIterator<Item = impl Choice<Form>>,
     ) -> Self {
-        let values: Vec<String> =
-            values.into_iter().map(|value| value.as_ref().to_owned()).collect();
-        let graph = match TypeGraph::clone(&self.schema().0).with_choices(path, &values) {
+        let mut described = Vec::new();
+        for choice in values {
+            let description = choice.description().map(str::trim).filter(|text| !text.is_empty());
+            described.push((choice.value().to_owned(), description.map(str::to_owned)));
+        }
+        let graph = match TypeGraph::clone(&self.schema().0).with_choices(path, &described) {
             Ok(graph) => graph,
             Err(error) => return self.with_setup_fault(error.to_string()),
         };
-        self.prompts_mut().choices.push((path.to_owned(), values));
+        let mut words = Vec::new();
+        for (value, description) in described {
+            words.push(value);
+            words.extend(description);
+        }
+        self.prompts_mut().choices.push((path.to_owned(), words));
         self.with_graph(graph)
     }
 

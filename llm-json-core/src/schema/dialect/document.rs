@@ -79,7 +79,8 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If the provider cannot take the schema at all: it is recursive, or past a size limit.
+    /// If the provider cannot take the schema at all: it is recursive, it is past a size limit, or the
+    /// provider requires every key and a field that is left out does not mean the same as null.
     ///
     /// ```
     /// use llm_json_core::model::Constraint;

@@ -3,8 +3,9 @@
 use super::json::Json;
 use super::target::Target;
 use super::writer::{Writer, nullable};
+use crate::base::text::quoted;
 use crate::schema::facts::Optionals;
-use crate::schema::{Encoding, Field, Form, Object, Rest};
+use crate::schema::{Encoding, Field, Form, Object, Rest, SchemaError};
 
 type Properties = Vec<(String, Json)>;
 
@@ -75,6 +76,9 @@ impl Writer<'_> {
 
     /// The field's schema, and whether it is required.
     fn field(&mut self, field: &Field) -> (Json, bool) {
+        if field.null_differs {
+            return (self.omissible(field), false);
+        }
         let is_rationed = self.optional_left.is_some();
         if field.required && !(field.is_offered_null && is_rationed) {
             return (self.write(field.ty), !self.encoding.may_omit(self.graph, field));
@@ -88,6 +92,19 @@ impl Writer<'_> {
             return (schema, false);
         }
         (if self.graph.present(field.ty) == field.ty { nullable(schema) } else { schema }, true)
+    }
+
+    /// The schema of a field that must stay both optional and nullable.
+    fn omissible(&mut self, field: &Field) -> Json {
+        if self.target.has(|facts| facts.optionals == Optionals::AsNullable) {
+            self.fault = Some(SchemaError::new(format!(
+                "this dialect requires every key, but leaving {} out does not mean the same as \
+                 null; send the schema in the prompt, or give the field a default of null",
+                quoted(&field.name)
+            )));
+        }
+        self.optional_left = self.optional_left.map(|left| left.saturating_sub(1));
+        self.write(field.ty)
     }
 
     fn entries(&mut self, map: &Object, remarks: &mut Vec<String>) -> Json {

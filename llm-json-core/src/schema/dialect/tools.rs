@@ -7,6 +7,7 @@ use super::target::Target;
 use super::writer::Writer;
 use crate::base::reply::Dialect;
 use crate::base::text::quoted;
+use crate::base::tree::Kind;
 use crate::schema::{Encoding, Form, ROOT, Schema, SchemaError};
 use serde_json::Value;
 use std::collections::HashMap;
@@ -88,6 +89,10 @@ impl Tool {
                 || graph.has_type(|ty| matches!(ty.form, Form::Any))
         };
         if self.arguments.is_lenient() || is_closed && is_open() {
+            return None;
+        }
+        // Someone else's tool may take a null as "clear this", so the model must not be forced to one.
+        if !graph.typed && graph.forces_null(dialect, |field| graph[field.ty].takes(Kind::Null)) {
             return None;
         }
         limits::check_recursion(graph, dialect, encoding).ok()?;

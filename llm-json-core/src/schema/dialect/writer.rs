@@ -17,7 +17,8 @@ pub(super) struct Writer<'a> {
     names: BTreeMap<TyId, String>,
     /// Where optional and nullable fields are both rationed: how many more may be optional.
     pub(super) optional_left: Option<usize>,
-    wrote_never: bool,
+    /// Why the target cannot take what was written.
+    pub(super) fault: Option<SchemaError>,
 }
 
 impl<'a> Writer<'a> {
@@ -29,7 +30,7 @@ impl<'a> Writer<'a> {
             encoding,
             names: graph.definitions(),
             optional_left: None,
-            wrote_never: false,
+            fault: None,
         }
     }
 
@@ -44,13 +45,12 @@ impl<'a> Writer<'a> {
 
     pub(super) fn checked_document(mut self) -> Result<Json, SchemaError> {
         let document = self.document();
-        match &self.graph.defect {
-            Some(defect) => Err(defect.clone()),
-            None if self.wrote_never => {
-                Err(SchemaError::new("the schema requires a value that nothing can satisfy"))
-            }
-            None => Ok(document),
-        }
+        self.graph.defect.clone().or(self.fault).map_or(Ok(document), Err)
+    }
+
+    fn never(&mut self) -> Json {
+        self.fault = Some(SchemaError::new("the schema requires a value that nothing can satisfy"));
+        Json::leaf(false)
     }
 
     pub(super) fn document(&mut self) -> Json {
@@ -101,10 +101,7 @@ impl<'a> Writer<'a> {
         let mut remarks = Vec::new();
         let mut schema = match &ty.form {
             Form::Any => self.any(&mut remarks),
-            Form::Never => {
-                self.wrote_never = true;
-                return Json::leaf(false);
-            }
+            Form::Never => return self.never(),
             Form::Null => Json::of_type("null"),
             Form::Bool => Json::of_type("boolean"),
             Form::Integer => Json::of_type("integer"),
@@ -181,9 +178,8 @@ impl<'a> Writer<'a> {
         let possible = types.filter(|&id| !matches!(graph[id].form, Form::Never));
         let mut branches: Vec<Json> = possible.map(|id| self.write(id)).collect();
         branches.dedup();
-        self.wrote_never |= branches.is_empty();
         match branches.len() {
-            0 => Json::leaf(false),
+            0 => self.never(),
             1 => branches.remove(0),
             _ => Json::EMPTY.with("anyOf", Json::List(branches)),
         }

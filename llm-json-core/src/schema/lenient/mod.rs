@@ -25,6 +25,7 @@ impl Schema {
     /// Every assertion is enforced, known formats included. Unknown keywords and formats are
     /// [annotations](Self::annotations), and unknown keys in a reply are kept where the schema
     /// allows them. With no `$schema`, the latest draft that the schema is valid in applies.
+    /// `x-llm-sourced` counts only under the keywords that [`Self::from_json_schema`] takes.
     ///
     /// # Errors
     ///
