@@ -70,7 +70,7 @@
 //!
 //! These are off by default:
 //!
-//! - `chrono`, `rust_decimal`, `url`, `uuid`: those crates' types as fields.
+//! - `chrono`, `jiff`, `jiff02`, `time`, `rust_decimal`, `url`, `uuid`: those crates' types as fields.
 //! - `client`: the `backend` module, a ready client for the common providers.
 //! - `lenient`: `Schema::lenient`, for JSON Schemas that others wrote.
 //! - `mask`: the `mask` module, token masks for inference in your own process.

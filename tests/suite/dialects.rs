@@ -62,7 +62,7 @@ fn a_lowered_schema_keeps_to_its_providers_keywords() {
 #[test]
 fn a_refused_rule_moves_into_the_description_and_is_still_enforced() {
     let lowered = Ticket::schema().lower(Anthropic).unwrap();
-    let priority = json!({"type": "integer", "description": "(1 to 5)"});
+    let priority = json!({"type": "integer", "description": "1 to 5"});
     assert_eq!(lowered.to_value()["properties"]["priority"], priority);
     assert!(
         ["category", "summary", "priority"].map(|key| lowered.to_string().find(key)).is_sorted()

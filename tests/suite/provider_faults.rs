@@ -225,7 +225,7 @@ async fn ollama_gets_every_rule_of_a_tool_in_the_keywords_that_it_keeps() {
     let fields = &sent[0]["tools"][0]["function"]["parameters"]["properties"];
     for (pointer, words) in [
         ("/from/properties/zip", "[0-9]{5}"),
-        ("/to/properties/floor", "From the street. (at least 1)"),
+        ("/to/properties/floor", "From the street. at least 1"),
         ("/to/properties/within", "like"),
         ("/on", "date"),
     ] {

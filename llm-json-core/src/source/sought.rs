@@ -46,7 +46,11 @@ impl Sought {
             Self::number(text)
         } else if ty.rules.iter().any(is_date) {
             // As text, `10:30:00` would be found in `10:30:00 PM`.
-            Self::date(text)
+            let own = ty.rules.iter().find_map(|rule| match rule {
+                Rule::OwnFormat(format) => Some(format.usual(text)),
+                _ => None,
+            });
+            Self::date(own.as_deref().unwrap_or(text))
         } else {
             None
         };

@@ -27,13 +27,13 @@ impl Record {
         let answer = answer.cloned().or_else(|| self.answer_as_tree(graph));
         let normalize = |answer: &Node| (expected.normalize)(answer.laid_out().value());
         let normalized = answer.as_ref().and_then(normalize);
-        let normalized = normalized.map(|value| Node::from(&value).typed(graph, ROOT));
+        let normalized = normalized.map(|value| as_tree(&value, graph));
         self.grade_trees(wanted, answer, normalized, graph);
     }
 
     fn answer_as_tree(&self, graph: &TypeGraph) -> Option<Node> {
         let value: Value = self.answer.as_ref()?.parse().ok()?;
-        Some(Node::from(&value).typed(graph, ROOT))
+        Some(as_tree(&value, graph))
     }
 
     /// `normalized` is `answer` with its defaults, and in its type's own spellings.
@@ -44,7 +44,7 @@ impl Record {
         normalized: Option<Node>,
         graph: &TypeGraph,
     ) {
-        let wanted = self.graded_part(Node::from(expected).typed(graph, ROOT));
+        let wanted = self.graded_part(as_tree(expected, graph));
         let answer = answer.map(|answer| self.graded_part(answer));
         let normalized = normalized.map(|answer| self.graded_part(answer));
         self.grades.clear();
@@ -66,6 +66,21 @@ impl Record {
         self.unlike = wrong_at(&|a, b| reads_the_same(a, b, graph));
         self.expected = Some(expected.to_string());
     }
+}
+
+/// `value` less its `#[llm(skip)]` fields, which are not the model's to get right.
+fn as_tree(value: &Value, graph: &TypeGraph) -> Node {
+    fn drop_skipped(node: &mut Node, graph: &TypeGraph) {
+        if let Some(object) = node.ty.and_then(|ty| graph[ty].object()) {
+            node.children.retain(|member| !object.skips(&member.key));
+        }
+        for child in &mut node.children {
+            drop_skipped(child, graph);
+        }
+    }
+    let mut root = Node::from(value).typed(graph, ROOT);
+    drop_skipped(&mut root, graph);
+    root
 }
 
 /// How many values that hold no other are in `node`, less its quotes.

@@ -217,7 +217,8 @@ impl Api {
         let is_object = request.question.schema.0[ROOT].object().is_some();
         match constraint {
             Constraint::Schema(dialect) | Constraint::Tool(dialect)
-                if request.schema().0.has_table && dialect.facts().encoding.tuple_objects =>
+                if request.schema().0.has_table && dialect.facts().encoding.tuple_objects
+                    || request.schema().0.forces_null(dialect, |field| field.null_differs) =>
             {
                 Self::usable(Constraint::Json, form, request)
             }

@@ -13,7 +13,7 @@ impl Node {
 
     /// The children that count: all but the fields that are null.
     fn given(&self) -> impl Iterator<Item = &Self> {
-        self.children.iter().filter(|child| child.is_item || !child.is_null())
+        self.children.iter().filter(|child| child.is_item || !child.is_absent())
     }
 
     /// The same, in an order that equal values share.
@@ -55,7 +55,10 @@ impl PartialEq for Node {
             return self.text == other.text
                 || Decimal::new(&self.text) == Decimal::new(&other.text);
         }
-        if self.kind != other.kind || self.text != other.text {
+        if self.kind != other.kind
+            || self.text != other.text
+            || self.is_absent() != other.is_absent()
+        {
             return false;
         }
         let (own, others) = (self.in_order(), other.in_order());

@@ -44,6 +44,8 @@ pub(crate) struct Node {
     pub(crate) is_item: bool,
     /// Whether it is a list in which each place has a meaning of its own.
     pub(crate) is_tuple: bool,
+    /// Whether it is a null that does not mean the same as leaving its field out.
+    pub(crate) is_stated_null: bool,
     /// The type of its place, unless the schema has no such place.
     pub(crate) slot: Option<TyId>,
     /// That type less its options and unions, unless the value fits none of them.
@@ -84,6 +86,11 @@ impl Node {
         self.kind == Kind::Null
     }
 
+    /// Whether it is a null that says no more than an absent field would.
+    pub(crate) fn is_absent(&self) -> bool {
+        self.is_null() && !self.is_stated_null
+    }
+
     pub(crate) fn is_list(&self) -> bool {
         matches!(self.kind, Kind::List | Kind::Set)
     }
@@ -94,7 +101,7 @@ impl Node {
 
     /// Whether it holds no scalar but null, as `{"tags": [], "note": null}` does.
     pub(crate) fn is_empty(&self) -> bool {
-        self.is_null() || self.is_container() && self.children.iter().all(Self::is_empty)
+        self.is_absent() || self.is_container() && self.children.iter().all(Self::is_empty)
     }
 
     pub(crate) fn member(&self, key: &str) -> Option<&Self> {

@@ -44,6 +44,8 @@ impl Node {
                 Some(Form::Object(object)) => {
                     let field = field_type(object, &child.key);
                     child.is_item = field.is_none();
+                    child.is_stated_null = child.is_null()
+                        && object.field(&child.key).is_some_and(|field| field.null_differs);
                     field.or_else(|| entry_type(object, &child.key))
                 }
                 _ => self.ty,
@@ -91,7 +93,8 @@ impl Node {
     /// How many keys it has that `object` has not, or lacks that `object` needs.
     fn misfit(&self, object: &Object) -> usize {
         let is_unknown = |key: &str| field_type(object, key).or(entry_type(object, key)).is_none();
-        let unknown = self.children.iter().filter(|member| is_unknown(&member.key));
+        let keys = self.children.iter().map(|member| &*member.key);
+        let unknown = keys.filter(|key| is_unknown(key) && !object.skips(key));
         let fields = object.fields.iter();
         let missing = fields.filter(|field| field.required && self.member(&field.name).is_none());
         unknown.count() + missing.count()

@@ -110,6 +110,10 @@ impl<'a> Walk<'a, '_> {
                 return self.compare_children(old, marks, new);
             }
         }
+        // A retry is told to give null for what it cannot find, so it may not mean to clear the field.
+        if new.is_stated_null && !old.is_null() {
+            return self.note(How::Changed, Some(old), marks.allowed);
+        }
         if new.is_null() && !old.is_null() {
             return self.gone(old, marks);
         }

@@ -225,7 +225,7 @@ impl Marks {
     /// Whether any scalar of `node` has to be there in a retry.
     pub(super) fn owes(&self, node: &Node, below: AllowedChange) -> bool {
         if !node.is_container() {
-            return self.allowed < below && (node.is_item || !node.is_null());
+            return self.allowed < below && (node.is_item || !node.is_absent());
         }
         std::iter::zip(&self.children, &node.children)
             .any(|(marks, child)| marks.owes(child, below))

@@ -157,6 +157,10 @@ impl Merger<'_> {
             self.path.push(members.len());
             push_key(&mut self.words, &group[0].key);
             let member = self.merge(group);
+            if member.is_stated_null {
+                let message = "a piece gave null, which may mean only that it does not mention it";
+                self.doubt(Reason::PiecesDiffer, message);
+            }
             self.path.pop();
             self.words.truncate(len);
             if !is_placeholder(&member, self.graph) {
