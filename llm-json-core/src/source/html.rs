@@ -87,6 +87,9 @@ pub(super) fn add_element(text: &str, start: usize, markup: &mut Markup) -> Opti
         markup.elements.extend([(start..start + 1, Part::CellEnd), (end - 1..end, Part::CellEnd)]);
         return Some(end);
     };
+    if hide(&tag, start, part, markup) {
+        return Some(end);
+    }
     let has_data = !is_declaration && tag.has_data();
     let is_telling = |name: &str| {
         is_any_of(name, TELLING) || has_data && (is_any_of(name, NAMING) || !is_of_html(name))
@@ -112,6 +115,36 @@ pub(super) fn add_element(text: &str, start: usize, markup: &mut Markup) -> Opti
     }
     markup.elements.push((start..end, part));
     Some(end)
+}
+
+/// Pairs the tags of elements that a browser does not show. If `tag` ends one, all of that becomes one
+/// cut, and the result is true. An element that is never closed hides nothing.
+fn hide(tag: &Tag<'_>, start: usize, part: Part, markup: &mut Markup) -> bool {
+    let Markup { hidden, elements, asides, .. } = markup;
+    if tag.is_hidden {
+        let before = Hidden { start, elements: elements.len(), asides: asides.len() };
+        hidden.entry(tag.name.clone()).or_default().push(Some(before));
+        return false;
+    }
+    let Some(open) = hidden.get_mut(&tag.name).filter(|open| !open.is_empty()) else {
+        return false;
+    };
+    if !tag.is_closing {
+        open.push(None);
+        return false;
+    }
+    let Some(Some(before)) = open.pop() else { return false };
+    elements.truncate(before.elements);
+    asides.truncate(before.asides);
+    elements.push((before.start..tag.end, part));
+    true
+}
+
+/// Where a hidden element starts, and how many elements and asides come before it.
+pub(super) struct Hidden {
+    start: usize,
+    elements: usize,
+    asides: usize,
 }
 
 /// Adds `<sup>-3</sup>` as `⁻³`, if the tag at `opening` holds a figure, and gives its end.
@@ -154,6 +187,8 @@ struct Tag<'a> {
     /// In small letters.
     name: String,
     is_closing: bool,
+    /// By the attribute `hidden`, or by its style.
+    is_hidden: bool,
     /// Those that have a value, and where that stands.
     attributes: Vec<(&'a str, Range<usize>)>,
     end: usize,
@@ -178,6 +213,7 @@ impl<'a> Tag<'a> {
         let name = named[..named.len() - rest.len()].to_ascii_lowercase();
         let mut attributes = Vec::new();
         let mut bare_words = 0;
+        let mut is_hidden = false;
         loop {
             let spaced = rest.trim_start();
             if let Some(after) = spaced.strip_prefix(['/', '?']).unwrap_or(spaced).strip_prefix('>')
@@ -185,10 +221,11 @@ impl<'a> Tag<'a> {
                 // `a<b and c>d` is no tag.
                 let is_tag = bare_words < 2 || !attributes.is_empty();
                 let end = text.len() - after.len();
-                return is_tag.then_some(Self { name, is_closing, attributes, end });
+                return is_tag.then_some(Self { name, is_closing, is_hidden, attributes, end });
             }
             let (key, after) = split_name(spaced)?;
             let Some(valued) = after.trim_start().strip_prefix('=').map(str::trim_start) else {
+                is_hidden |= hides(key, "");
                 bare_words += 1;
                 rest = after;
                 continue;
@@ -199,9 +236,22 @@ impl<'a> Tag<'a> {
                 .find(|c: char| quote.map_or(c == '>' || c.is_whitespace(), |quote| c == quote))?;
             let from = text.len() - value.len();
             attributes.push((key, from..from + len));
+            is_hidden |= hides(key, &value[..len]);
             rest = &value[len + usize::from(quote.is_some())..];
         }
     }
+}
+
+/// Whether an attribute keeps its element from being shown. XML may have `hidden="false"` as data.
+fn hides(attribute: &str, value: &str) -> bool {
+    let is_hiding_rule = |rule: &str| {
+        let (property, value) = rule.split_once(':').unwrap_or_default();
+        let value = value.split('!').next().unwrap_or_default().trim();
+        is_any_of(property.trim(), &["display", "visibility"])
+            && is_any_of(value, &["none", "hidden"])
+    };
+    is_any_of(attribute, &["hidden"]) && is_any_of(value, &["", "hidden", "true"])
+        || is_any_of(attribute, &["style"]) && value.split(';').any(is_hiding_rule)
 }
 
 /// The name that `text` starts with, and the rest.

@@ -3,6 +3,7 @@
 use super::html;
 use super::plain::{Cut, Part};
 use super::words::is_unspaced;
+use crate::base::table::HashMap;
 use std::ops::Range;
 
 /// How far the end of an emphasis, or of a link's text, may be from its start.
@@ -19,6 +20,8 @@ pub(super) struct Markup {
     pub(super) asides: Vec<Range<usize>>,
     /// The ends of elements that the rest of the text is known to lack.
     pub(super) lacks: Vec<&'static str>,
+    /// By the name of their tags, the hidden elements that are open, and `None` for each other one in them.
+    pub(super) hidden: HashMap<String, Vec<Option<html::Hidden>>>,
     /// The runs of `*`, `_` or `` ` `` that may yet be closed.
     emphases: Vec<Range<usize>>,
     brackets: Vec<usize>,

@@ -686,6 +686,8 @@ fn markup_is_not_read() {
         ("<a class=\"wide\" href=\"mailto:ann@example.org\">Ann</a><a>Bo</a> <img alt='A red hat'>", &["ann@example.org", "a red hat", "!wide", "Ann", "Bo"]),
         ("<b>un</b>safe, un**even**", &["!safe", "unsafe", "!even"]),
         ("<!-- draft --><STYLE>p{color:red}</STYLE><script>var hidden</script>shown", &["!draft", "!red", "!hidden", "shown"]),
+        ("<div hidden><div>old</div> <a href='x.org'>price</a></div>new <b style='top:0; DISPLAY: none !important'>not</b>price", &["!old", "!x.org", "new price", "!not"]),
+        ("<p hidden>never closed<p aria-hidden='true'>seen</p><td style='display:block'>too</td>", &["never closed", "seen", "too"]),
         ("Acme Ltd¹ of Lyon, Bo Inc.<sup>2</sup> of Rome, 5 feet²", &["Acme Ltd of Lyon", "Bo Inc of Rome", "!5 feet³"]),
         ("if a<b and c>d then Vec<String>", &["b and c", "Vec<String>"]),
         ("<item name=\"Bolt\"/>", &["Bolt"]),
