@@ -1,5 +1,6 @@
 //! Long sources, read in pieces.
 
+mod cutting;
 mod layouts;
 mod merging;
 mod opinions;

@@ -98,7 +98,7 @@ fn in_every_layout_a_complete_answer_passes_and_a_short_one_is_completed() {
 fn in_every_layout_swapped_values_are_queried_and_then_doubted() {
     let mut rng = fastrand::Rng::with_seed(2);
     let mut failures = Vec::new();
-    for layout in LAYOUTS {
+    for layout in LAYOUTS.iter().cycle().take(4 * LAYOUTS.len()) {
         let all = parts(9, &mut rng);
         let mut swapped = all.clone();
         swapped[2].price = all[6].price;
@@ -249,7 +249,8 @@ fn an_empty_list_is_queried_beside_a_table_that_names_its_fields() {
     let all = rows("bolt nut pin clip");
     let markdown =
         "| Name | Qty |\n|---|---|\n| bolt | 15 |\n| nut | 27 |\n| pin | 31 |\n| clip | 48 |";
-    for source in [TABLE, markdown, "Name   Qty\nbolt   15\nnut   27\npin   31\nclip   48\n"] {
+    let aligned = "Name   Qty\nbolt   15\nnut   27\npin   31\nclip   48\n";
+    for source in [TABLE, markdown, aligned, &aligned.replace("Qty", "Qty\n")] {
         assert_eq!(run(Extractor::<Vec<Row>>::new(), source, &["[]", &all]).value.len(), 4);
         let done = run(Extractor::<Vec<Row>>::new(), source, &["[]", "[]"]);
         assert_eq!(done.doubts()[0].spans().len(), 4);
@@ -353,6 +354,10 @@ fn a_table_goes_on_over_a_page_break_and_into_another_source() {
         );
         assert_eq!(names(&done.value), "bolt nut pin", "{rest}");
     }
+    let csv = "name,qty\nbolt,15\nnut,27\n\nACME\nLondon\nPage 2\nsplit pin,31\n";
+    let done = run(Extractor::<Vec<Row>>::new().max_retries(0), csv, &[&rows("bolt nut")]);
+    assert_eq!(doubts(&done), [("", &[Reason::RowsLeftOut][..])]);
+
     let task = task(head).with_source("name   qty   size\npin   31   3.5\n");
     let replies = [rows("bolt nut"), rows("pin")];
     let done =
@@ -383,10 +388,62 @@ fn a_table_under_another_title_is_more_rows_only_in_a_series() {
         format!("# {first}\nname,qty\nbolt,15\nnut,27\n\n# {second}\nname,qty\npin,31\nclip,48\n")
     };
     let (first, rest) = (rows("bolt nut"), rows("pin clip"));
-    let done = run(Extractor::<Vec<Row>>::new(), &source("Week 1", "Week 2"), &[&first, &rest]);
-    assert_eq!(names(&done.value), "bolt nut pin clip");
-    let done = run(Extractor::<Vec<Row>>::new(), &source("Ordered", "In stock"), &[&first]);
-    assert!(done.doubts().is_empty());
+    for (one, other) in [("Week 1", "Week 2"), ("Q1", "Q2"), ("Monday 3 May", "Friday 4 June")] {
+        let done = run(Extractor::<Vec<Row>>::new(), &source(one, other), &[&first, &rest]);
+        assert_eq!(names(&done.value), "bolt nut pin clip");
+    }
+    for (one, other) in [("Ordered", "In stock"), ("M8 screws", "A4 steel"), ("1. Sold", "2. Lost")]
+    {
+        let done = run(Extractor::<Vec<Row>>::new(), &source(one, other), &[&first]);
+        assert!(done.doubts().is_empty());
+    }
+}
+
+#[derive(Debug, Deserialize, LlmOutput)]
+struct Guest {
+    name: String,
+    town: Option<String>,
+}
+
+#[test]
+fn a_first_row_with_no_figures_is_a_header_only_if_something_shows_it() {
+    let reply = r#"[{"name": "Bob", "town": "Rome"}, {"name": "Cyd", "town": "Oslo"}]"#;
+    for row in ["A,B\n", "A   B\n", "| A | B |\n", "<tr><td>A</td><td>B</td></tr>\n"] {
+        for (top, missed) in [(("Ann", "Paris"), 1), (("Name", "Home"), 0), (("WHO", "WHERE"), 0)] {
+            let write = |(name, town): (&str, &str)| row.replace('B', town).replacen('A', name, 1);
+            let source = [top, ("Bob", "Rome"), ("Cyd", "Oslo")].map(write).concat();
+            let done = run(Extractor::<Vec<Guest>>::new().max_retries(0), &source, &[reply]);
+            assert_eq!(done.doubts().len(), missed, "{source}");
+        }
+    }
+}
+
+#[test]
+fn a_null_is_queried_where_its_row_fills_the_column() {
+    let source = "name,town\nAnn,Paris\nBob,Rome\nCyd,n/a\nDee,\n";
+    let guests = |bob: &str| {
+        format!(
+            r#"[{{"name": "Ann", "town": "Paris"}}, {bob} {{"name": "Cyd"}}, {{"name": "Dee", "town": null}}]"#
+        )
+    };
+    let right = guests(r#"{"name": "Bob", "town": "Rome"},"#);
+    for lazy in [r#"{"name": "Bob", "town": null}"#, r#"{"name": "Bob"}"#] {
+        let (short, row) = (guests(""), format!("[{lazy}]"));
+        let done = run(Extractor::<Vec<Guest>>::new(), source, &[&short, &row, &right]);
+        let bob = &done.value[1];
+        assert_eq!((&*bob.name, bob.town.as_deref(), doubts(&done)), ("Bob", Some("Rome"), vec![]));
+
+        let stubborn = guests(&format!("{lazy},"));
+        let done = run(Extractor::<Vec<Guest>>::new(), source, &[&stubborn, &stubborn]);
+        assert_eq!(doubts(&done), [("[1].town", &[Reason::Queried][..])]);
+    }
+}
+
+#[test]
+fn a_hidden_row_is_not_missing() {
+    let source =
+        "<table><tr><td>bolt<td>15</tr><tr hidden><td>nut<td>27</tr><tr><td>pin<td>31</tr></table>";
+    assert!(run(Extractor::<Vec<Row>>::new(), source, &[&rows("bolt pin")]).doubts().is_empty());
 }
 
 #[test]

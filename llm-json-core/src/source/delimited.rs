@@ -10,22 +10,17 @@ const SEPARATORS: [u8; 3] = [b'\t', b';', b','];
 /// A table goes on after this many lines that are no rows, such as a subheading.
 const MAX_ODD_LINES: usize = 2;
 
-pub(crate) struct Table {
-    /// The first is the header, if it has one.
-    pub(crate) rows: Vec<Row>,
-}
-
-pub(crate) struct Row {
+pub(super) struct Row {
     /// Its bytes, without its line's end.
-    pub(crate) range: Range<usize>,
+    pub(super) range: Range<usize>,
     /// Where the byte stands that parts each two of its cells. There is at least one.
-    pub(crate) separators: Vec<usize>,
+    pub(super) separators: Vec<usize>,
 }
 
-/// The tables of `text`, in order.
-pub(crate) fn tables(text: &str) -> Vec<Table> {
+/// The rows of all the tables of `text`, in order.
+pub(super) fn rows(text: &str) -> Vec<Row> {
     let bytes = text.as_bytes();
-    let mut tables = Vec::new();
+    let mut rows = Vec::new();
     let mut from = 0;
     for at in memchr::memchr3_iter(b'\t', b';', b',', bytes) {
         if at < from || !is_bare(text, at) {
@@ -40,14 +35,16 @@ pub(crate) fn tables(text: &str) -> Vec<Table> {
             continue;
         }
         if let Some(table) = SEPARATORS.iter().find_map(|&one| table_at(text, start, one)) {
-            from = table.rows.last().map_or(from, |row| row.range.end);
-            tables.push(table);
+            from = table.last().map_or(from, |row| row.range.end);
+            rows.extend(
+                table.into_iter().map(|Record { range, separators, .. }| Row { range, separators }),
+            );
         }
     }
-    tables
+    rows
 }
 
-fn table_at(text: &str, start: usize, separator: u8) -> Option<Table> {
+fn table_at(text: &str, start: usize, separator: u8) -> Option<Vec<Record<'_>>> {
     let top = Record::at(text, start, separator);
     if !top.has_bare_separator() {
         return None;
@@ -77,11 +74,8 @@ fn table_at(text: &str, start: usize, separator: u8) -> Option<Table> {
         [row] => top.names_columns() && row.is_plainly_a_row(),
         _ => true,
     };
-    let rows = [top]
-        .into_iter()
-        .chain(rows)
-        .map(|Record { range, separators, .. }| Row { range, separators });
-    is_table.then(|| Table { rows: rows.collect() })
+    rows.insert(0, top);
+    is_table.then_some(rows)
 }
 
 /// A line, or several where a quoted cell has line breaks.

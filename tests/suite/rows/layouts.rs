@@ -65,6 +65,16 @@ pub const LAYOUTS: &[Layout] = &[
         "NAME,\"in stock,\nships now\",QTY,PRICE\n",
         "",
     ),
+    layout("CSV with blank lines", "name,qty,price\r\r\n", "NAME,QTY,PRICE\r\r\n", ""),
+    layout("commas and spaces", "name, qty, price\n", "NAME, QTY, PRICE\n", ""),
+    layout("a grid", "+---+\n| a | b | c |\n+===+\n", "| NAME | QTY | PRICE |\n+---+\n", ""),
+    layout("HTML bullets", "<ul>\n", "  <li>NAME, <b>QTY</b> at PRICE</li>\n", "</ul>\n"),
+    layout(
+        "cells of XML",
+        "<t>",
+        "<row><cell>NAME</cell><cell>QTY</cell><cell>PRICE</cell></row>",
+        "</t>",
+    ),
     layout("tabs", "", "NAME\tQTY\tPRICE\n", ""),
     layout(
         "aligned",

@@ -1,14 +1,15 @@
 //! Which record each item stands for.
 
 use super::Mixed;
-use super::lists::{Family, Item, Value};
+use super::layout::Kind;
+use super::lists::{Item, Value};
 use super::records::Records;
-use super::text::Text;
 use crate::base::order::Order;
 use crate::base::table::{HashMap, HashSet};
 use crate::base::text::lowercase_words;
 use crate::read::answer::{Node, Path};
 use crate::source::find::BASE_PLACES;
+use crate::source::structure::Text;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -120,15 +121,10 @@ enum Lies {
 
 /// The items with a value that stands in other records and not in their own. `None` if that is so of most
 /// items, and more likely means that their records were not told apart rightly.
-pub(super) fn mixed(
-    family: &Family<'_>,
-    records: &Records,
-    root: &Node,
-    text: &Text<'_>,
-) -> Option<Vec<Mixed>> {
-    let layout = &records.layout;
-    let has_clear_bounds = layout.shape.is_delimited() || layout.shape.is_telling();
-    if !records.is_sure || !has_clear_bounds && !layout.has_marks && layout.shape.figures() == 0 {
+pub(super) fn mixed(records: &Records<'_>, root: &Node) -> Option<Vec<Mixed>> {
+    let &Records { family, text, ref layout, .. } = records;
+    let has_clear_bounds = layout.is_table() || layout.is_telling();
+    if !records.is_sure || layout.kind == Kind::Pattern && layout.figures == 0 {
         return Some(Vec::new());
     }
     let lies = |value: &Value<'_>, home: usize| {
@@ -157,7 +153,7 @@ pub(super) fn mixed(
             let (in_records, all) = tallies.entry(&value.node.key).or_default();
             *in_records += usize::from(lies != Lies::Elsewhere);
             *all += 1;
-            if lies == Lies::InAnother && !may_be_implied(value, index, family, records, text) {
+            if lies == Lies::InAnother && !may_be_implied(value, index, records) {
                 strays.push((index, home, value.node));
             }
         }
@@ -174,24 +170,19 @@ pub(super) fn mixed(
         let strays = of_item.iter().filter_map(|(.., node)| way_to(node)).collect();
         mixed.push(Mixed { item, strays, record: text.span(&records.bytes[home]) });
     }
-    let claimed_blocks = records.blocks.iter().filter(|block| !records.claims_in(block).is_empty());
-    let has_spare_records =
-        2 * claimed_blocks.map(Range::len).sum::<usize>() >= 3 * family.items.len();
-    let is_vague = !has_clear_bounds && !layout.is_labelled;
-    let may_be_misread = !layout.shape.is_delimited() && (is_vague || has_spare_records);
+    let in_claimed_blocks: usize =
+        records.claimed_blocks.iter().map(|&one| records.blocks[one].len()).sum();
+    let has_spare_records = 2 * in_claimed_blocks >= 3 * family.items.len();
+    let is_vague = !has_clear_bounds && layout.kind != Kind::Labelled;
+    let may_be_misread = !layout.is_table() && (is_vague || has_spare_records);
     let is_misread = may_be_misread && mixed.len() > 2.max(family.items.len() / 2);
     (!is_misread).then_some(mixed)
 }
 
 /// Whether the record of the item at `index` may mean `value` by leaving it out: a date that is the
 /// same as in the row above, or a quantity of 1.
-fn may_be_implied(
-    value: &Value<'_>,
-    index: usize,
-    family: &Family<'_>,
-    records: &Records,
-    text: &Text<'_>,
-) -> bool {
+fn may_be_implied(value: &Value<'_>, index: usize, records: &Records<'_>) -> bool {
+    let &Records { family, text, .. } = records;
     let is_same = |other: &Value<'_>| other.node.key == value.node.key && other.node == value.node;
     let is_as_above = index > 0 && family.items[index - 1].values.iter().any(is_same);
     let is_default =
@@ -203,7 +194,7 @@ fn may_be_implied(
     let (later, earlier) = value.places_around(records.bytes[home].start, text);
     let mut places = earlier.iter().rev().chain(later).take(QUICK);
     let stated = places.find_map(|place| region_at(&records.bytes, text.offset(place)));
-    stated.is_none_or(|stated| records.fullness(home, text) < records.fullness(stated, text))
+    stated.is_none_or(|stated| records.fullness(home) < records.fullness(stated))
 }
 
 fn way_to(wanted: &Node, from: &Node) -> Option<Path> {

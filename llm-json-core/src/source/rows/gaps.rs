@@ -1,14 +1,13 @@
 //! Which of the records that no item claims belong to the list. A total does not, nor does another table.
 
 use super::claims;
+use super::layout::{Kind, Likeness};
 use super::lists::{Family, Value};
 use super::owners::Owners;
 use super::records::Records;
-use super::shape::Likeness;
-use super::text::Text;
 use super::totals;
 use crate::base::table::HashSet;
-use std::borrow::Cow;
+use crate::source::structure::{Line, is_figure};
 use std::ops::Range;
 
 /// The most lines that may interrupt a table, as a page's foot does.
@@ -16,16 +15,14 @@ const MAX_INTERRUPTION: usize = 12;
 const MAX_TITLE_BYTES: usize = 40;
 
 pub(super) struct Gaps<'a> {
-    pub(super) family: &'a Family<'a>,
-    pub(super) records: &'a Records,
+    pub(super) records: &'a Records<'a>,
     pub(super) owners: &'a Owners,
-    pub(super) text: &'a Text<'a>,
 }
 
 impl Gaps<'_> {
     /// The records that the list lacks. The answer has the values at the offsets `taken`.
     pub(super) fn find(&self, taken: &[usize]) -> Vec<usize> {
-        let Records { bytes, claims, blocks, is_sure, .. } = self.records;
+        let Records { layout, bytes, claims, blocks, is_sure, .. } = self.records;
         let mut accounted_for: HashSet<usize> =
             taken.iter().filter_map(|&offset| claims::region_at(bytes, offset)).collect();
         let is_anothers =
@@ -41,48 +38,35 @@ impl Gaps<'_> {
         accounted_for.extend(self.merged_into_items());
         rows.retain(|record| !accounted_for.contains(record));
         // Items that are only mentioned in their records show a list of those by claiming most of them.
-        let is_dense = claims.len() >= 3 && rows.len() <= claims.len() && self.has_clear_records();
+        let has_clear_records = layout.has_marks() || layout.is_telling();
+        let is_dense = claims.len() >= 3 && rows.len() <= claims.len() && has_clear_records;
         if *is_sure || is_dense { rows } else { Vec::new() }
-    }
-
-    fn has_clear_records(&self) -> bool {
-        self.records.layout.has_marks || self.records.layout.shape.is_telling()
     }
 
     /// For each block, whether it is part of the list.
     fn belonging(&self) -> Vec<bool> {
-        let Records { layout, blocks, .. } = self.records;
-        let is_claimed = |block: &Range<usize>| {
-            let first_line = layout.records[block.start].lines.start;
-            !self.records.claims_in(block).is_empty()
-                || self.family.items.is_empty() && layout.examples == [first_line]
-        };
-        let claimed: Vec<usize> =
-            (0..blocks.len()).filter(|&one| is_claimed(&blocks[one])).collect();
-        let headers = |block: &Range<usize>| {
-            let lines = self.records.headers(block, self.text).into_iter();
-            lines.map(|line| self.text.lines[line].visible().trim().to_owned())
-        };
-        let own_headers: HashSet<String> =
-            claimed.iter().filter_map(|&block| headers(&blocks[block]).next()).collect();
-
+        let Records { layout, blocks, bytes, claimed_blocks, .. } = self.records;
         let is_alike = |block: &Range<usize>| {
-            let owner = self.owners.list_at(self.records.bytes[block.start].start);
+            let owner = self.owners.list_at(bytes[block.start].start);
             owner.is_some_and(|list| self.owners.is_empty(list))
-                || layout.is_labelled && self.is_mostly_alike(block)
+                || layout.kind == Kind::Labelled && self.is_mostly_alike(block)
         };
-        let mut belongs: Vec<bool> =
-            blocks.iter().map(|block| is_claimed(block) || is_alike(block)).collect();
+        let mut belongs: Vec<bool> = blocks.iter().map(is_alike).collect();
+        let mut own_headers = HashSet::default();
+        for &block in claimed_blocks {
+            belongs[block] = true;
+            own_headers.extend(self.lines_over(block).next());
+        }
+        // `new` is the one of `later` and the block before it that is in question.
         let goes_on = |later: usize, new: usize| {
-            let has_own_header = headers(&blocks[new]).any(|line| own_headers.contains(&line));
-            let is_near = self.records.lines_before(&blocks[later]).len() <= MAX_INTERRUPTION;
-            let is_table = !layout.has_marks || layout.shape.is_telling();
-            if has_own_header && claimed.len() >= 2 {
+            let has_own_header = self.lines_over(new).any(|line| own_headers.contains(line));
+            if has_own_header && claimed_blocks.len() >= 2 {
                 return true;
             }
-            is_near
+            let is_table = !layout.has_marks() || layout.is_telling();
+            self.records.lines_before(&blocks[later]).len() <= MAX_INTERRUPTION
                 && (has_own_header && is_table && self.is_next_section(later, &own_headers)
-                    || self.goes_on(later, new, &claimed))
+                    || self.is_mostly_alike(&blocks[new]) && self.runs_on(later, new))
         };
         for later in 1..blocks.len() {
             belongs[later] = belongs[later] || belongs[later - 1] && goes_on(later, later);
@@ -93,38 +77,41 @@ impl Gaps<'_> {
         belongs
     }
 
+    /// The header and the titles of a block, from the nearest up.
+    fn lines_over(&self, block: usize) -> impl Iterator<Item = &str> {
+        let lines = self.records.headers(&self.records.blocks[block]);
+        lines.into_iter().map(|line| self.records.text.lines[line].visible)
+    }
+
     /// Whether the block at `later` and the one before it, which have one of `headers`, are parts of one
     /// table. Under titles such as `Options` and `Events` they are two, but not under `Week 1` and `Week 2`.
-    fn is_next_section(&self, later: usize, headers: &HashSet<String>) -> bool {
-        let Records { blocks, bytes, claims, .. } = self.records;
-        let titles = |block: usize| {
-            let lines = self.records.headers(&blocks[block], self.text).into_iter();
-            let lines = lines.map(|line| self.text.lines[line].visible());
-            lines.filter(|line| !headers.contains(line.trim()))
-        };
-        let is_numbered = |block: usize| {
-            let is_short = |title: &Cow<'_, str>| title.len() <= MAX_TITLE_BYTES;
-            titles(block).take(1).any(|one| is_short(&one) && one.contains(char::is_numeric))
-        };
-        let takes_from_title = claims.first().is_some_and(|&(record, item)| {
-            let values = &self.family.items[item].values;
-            let is_above = |value: &Value<'_>| {
-                let place = value.last_place_before(bytes[record].start, self.text);
-                let line = place.and_then(|at| claims::region_at(&self.text.line_bytes, at));
-                let titles = self.records.headers(self.records.block_of(record), self.text);
-                !value.is_in(&bytes[record], self.text)
-                    && line.is_some_and(|one| titles.contains(&one))
-            };
-            values.iter().any(is_above)
-        });
-        let source = |record: usize| self.text.part(&bytes[record]);
+    fn is_next_section(&self, later: usize, headers: &HashSet<&str>) -> bool {
+        let Records { blocks, bytes, .. } = self.records;
+        let title = |block: usize| self.lines_over(block).find(|line| !headers.contains(line));
+        let source = |record: usize| self.records.text.part(&bytes[record]);
         let start = blocks[later].start;
-        titles(later).next().is_none()
-            || self.family.is_nested
-            || takes_from_title
-            || is_numbered(later - 1) && is_numbered(later)
+        title(later).is_none_or(|own| title(later - 1).is_some_and(|one| are_in_series(one, own)))
+            || self.records.family.is_nested
+            || self.takes_from_title()
             || source(start - 1).name() != source(start).name()
-            || self.text.has_page_break(self.records.lines_before(&blocks[later]))
+            || self.has_page_break(later)
+    }
+
+    /// Whether the first item has a value from a line over its block.
+    fn takes_from_title(&self) -> bool {
+        let Records { family, text, bytes, claims, .. } = self.records;
+        let Some(&(record, item)) = claims.first() else { return false };
+        let titles = self.records.headers(self.records.block_of(record));
+        family.items[item].values.iter().any(|value| {
+            !value.is_in(&bytes[record], text)
+                && titles.iter().any(|&line| value.is_in(&text.line_bytes[line], text))
+        })
+    }
+
+    /// Whether a form feed or the word "page" stands before the block at `later`.
+    fn has_page_break(&self, later: usize) -> bool {
+        let gap = &self.records.text.lines[self.records.lines_before(&self.records.blocks[later])];
+        gap.iter().any(|line| line.raw.contains('\x0c') || totals::names_page(line.visible))
     }
 
     fn is_mostly_alike(&self, block: &Range<usize>) -> bool {
@@ -133,37 +120,27 @@ impl Gaps<'_> {
             > records.len()
     }
 
-    /// Whether one list runs on, with no header, from the block before `later` into that. `new` is the one of the two that
-    /// is in question, and `claimed` are the blocks that items came from.
-    fn goes_on(&self, later: usize, new: usize, claimed: &[usize]) -> bool {
-        let Records { layout, blocks, .. } = self.records;
+    /// Whether one list runs on, with no header, from the block before `later` into that.
+    fn runs_on(&self, later: usize, new: usize) -> bool {
+        let Records { text, layout, blocks, claimed_blocks: claimed, .. } = self.records;
         let gap = self.records.lines_before(&blocks[later]);
-        if !self.is_mostly_alike(&blocks[new]) {
-            return false;
-        }
-        let lines = &self.text.lines[gap.clone()];
-        let worded: Vec<Cow<'_, str>> =
-            lines.iter().filter(|line| !line.is_wordless()).map(|line| line.visible()).collect();
-        let starts_afresh =
-            self.text.lines[gap.start..=gap.end].iter().any(|one| one.is_fresh_start);
-        if starts_afresh || worded.iter().any(|line| layout.shape.has_columns(line)) {
+        let worded: Vec<&Line<'_>> =
+            text.lines[gap.clone()].iter().filter(|line| !line.is_wordless()).collect();
+        let starts_afresh = text.lines[gap.start..=gap.end].iter().any(|one| one.is_fresh_start);
+        if starts_afresh || worded.iter().any(|line| layout.has_columns(line)) {
             return false;
         }
         let is_enclosed = claimed.first() < Some(&new) && Some(&new) < claimed.last();
-        if is_enclosed || claimed.len() >= 2 && layout.shape.is_telling() {
-            return layout.shape.figures() > 0 || layout.shape.is_delimited();
+        if is_enclosed || claimed.len() >= 2 && layout.is_telling() {
+            return layout.figures > 0 || layout.is_table();
         }
-        let last_row = self.first_line(blocks[later].start - 1);
-        if worded.iter().chain([&last_row]).any(|line| totals::names_total(line)) {
+        let last_row = self.records.first_line(blocks[later].start - 1);
+        if worded.iter().chain([&last_row]).any(|line| totals::names_total(line.visible)) {
             return false;
         }
         let is_wrapped = |line: &str| line.starts_with(|c: char| c == ' ' || c.is_lowercase());
-        let is_slight = worded.is_empty() || lines.len() == 1 && is_wrapped(&worded[0]);
-        self.text.has_page_break(gap) || is_slight && layout.shape.is_telling()
-    }
-
-    fn first_line(&self, record: usize) -> Cow<'_, str> {
-        self.text.lines[self.records.layout.records[record].lines.start].visible()
+        let is_slight = worded.is_empty() || gap.len() == 1 && is_wrapped(worded[0].raw);
+        self.has_page_break(later) || is_slight && layout.is_telling()
     }
 
     /// The records of `block` but for its totals, and what follows those.
@@ -171,26 +148,21 @@ impl Gaps<'_> {
         let layout = &self.records.layout;
         let last_claimed = self.records.claims_in(block).last().map(|&(record, _)| record);
         let mut rows = Vec::new();
-        let mut sums = RunningSums::default();
+        let mut sums = totals::RunningSums::default();
         let mut is_past_total = false;
         for record in block.clone() {
             let likeness = layout.records[record].likeness;
-            let line = self.first_line(record);
-            let figure = layout.shape.last_figure(&line);
-            let is_last = record + 1 == block.end;
-            let is_total = totals::is_summary(&line)
-                || is_last && sums.is_sum_of_all(figure)
-                || totals::names_total(&line)
-                    && (likeness != Likeness::Full
-                        || is_last && sums.may_be_sum(figure)
-                        || sums.is_sum_of_last(figure));
-            if is_total && !layout.is_labelled {
+            let line = self.records.first_line(record).visible;
+            let is_full = likeness == Likeness::Full;
+            if layout.kind != Kind::Labelled
+                && sums.is_total(line, is_full, record + 1 == block.end)
+            {
                 is_past_total = Some(record) > last_claimed;
                 continue;
             }
-            sums.add(figure);
+            sums.add(line);
             let is_row = if is_past_total {
-                likeness == Likeness::Full && layout.shape.is_telling()
+                is_full && layout.is_telling()
             } else {
                 likeness != Likeness::Unlike
             };
@@ -203,9 +175,9 @@ impl Gaps<'_> {
 
     /// The records that repeat an item, in a list that has each thing once.
     fn merged_into_items(&self) -> Vec<usize> {
-        let Family { items, keys, is_set, .. } = self.family;
+        let Family { items, fields, keys, is_set, .. } = self.records.family;
         let mut seen = HashSet::default();
-        let has_distinct_scalars = self.family.field_names.is_empty()
+        let has_distinct_scalars = fields.is_empty()
             && items
                 .iter()
                 .all(|item| matches!(&item.values[..], [only] if seen.insert(only.node)));
@@ -213,14 +185,14 @@ impl Gaps<'_> {
         if !is_set && keys.is_empty() && !has_distinct_scalars {
             return repeats;
         }
-        let bytes = &self.records.bytes;
+        let Records { text, bytes, .. } = self.records;
         let identifies = |value: &&Value<'_>| keys.is_empty() || keys.contains(&&*value.node.key);
         for item in items {
             let identity: Vec<&Value<'_>> = item.values.iter().filter(identifies).collect();
             let rarest = identity.iter().map(|value| value.places).min_by_key(|all| all.len());
             for place in rarest.into_iter().flatten().take(claims::THOROUGH) {
-                if let Some(record) = claims::region_at(bytes, self.text.offset(place))
-                    && identity.iter().all(|value| value.is_in(&bytes[record], self.text))
+                if let Some(record) = claims::region_at(bytes, text.offset(place))
+                    && identity.iter().all(|value| value.is_in(&bytes[record], text))
                 {
                     repeats.push(record);
                 }
@@ -230,35 +202,11 @@ impl Gaps<'_> {
     }
 }
 
-/// The sums of a column, from its top down to each row.
-#[derive(Default)]
-struct RunningSums {
-    sum: i128,
-    rows: usize,
-    has_negative: bool,
-    largest: i64,
-    earlier: HashSet<i128>,
-}
-
-impl RunningSums {
-    fn add(&mut self, figure: Option<i64>) {
-        self.earlier.insert(self.sum);
-        self.sum += i128::from(figure.unwrap_or(0));
-        self.rows += 1;
-        self.has_negative |= figure.is_some_and(i64::is_negative);
-        self.largest = self.largest.max(figure.unwrap_or(0));
-    }
-
-    fn may_be_sum(&self, figure: Option<i64>) -> bool {
-        self.has_negative || figure.is_none_or(|figure| figure >= self.largest)
-    }
-
-    /// Small numbers add up by chance.
-    fn is_sum_of_all(&self, figure: Option<i64>) -> bool {
-        self.rows >= 3 && self.sum >= 100 && figure.map(i128::from) == Some(self.sum)
-    }
-
-    fn is_sum_of_last(&self, figure: Option<i64>) -> bool {
-        figure.is_some_and(|figure| self.earlier.contains(&(self.sum - i128::from(figure))))
-    }
+/// Whether two titles count something off, as `Week 1` and `Week 2` or two dates do. `CRC-32/AUTOSAR`
+/// and `CRC-32/BZIP2` only have digits in their names.
+fn are_in_series(one: &str, other: &str) -> bool {
+    let is_dated =
+        |title: &str| title.len() <= MAX_TITLE_BYTES && title.split_whitespace().any(is_figure);
+    let [stem, other_stem] = [one, other].map(|title| title.replace(char::is_numeric, ""));
+    stem == other_stem && one.contains(char::is_numeric) || is_dated(one) && is_dated(other)
 }

@@ -1,10 +1,11 @@
 //! The lists of an answer, with the places of their items' values.
 
-use super::text::Text;
 use crate::base::names;
-use crate::base::table::HashMap;
+use crate::base::table::{HashMap, HashSet};
+use crate::base::text::words;
 use crate::read::answer::{Kind, Node, Path};
 use crate::schema::{Form, TyId, TypeGraph};
+use crate::source::structure::{Line, Role, Text};
 use crate::source::{AllPlaces, Sought, Source, Span, find_all, leaves};
 use std::ops::Range;
 
@@ -51,8 +52,8 @@ pub(super) struct Family<'a> {
     pub(super) lists: Vec<Path>,
     pub(super) items: Vec<Item<'a>>,
     pub(super) item_type: TyId,
-    /// The words of each of an item's keys.
-    pub(super) field_names: Vec<Vec<String>>,
+    /// The names of an item's fields.
+    pub(super) fields: Vec<&'a str>,
     pub(super) complete: Option<bool>,
     /// Whether its lists are within items.
     pub(super) is_nested: bool,
@@ -110,6 +111,21 @@ impl Family<'_> {
         let Item { list, index, .. } = self.items[item];
         [&self.lists[list][..], &[index]].concat()
     }
+
+    /// How many of an item's fields share a word with `line`.
+    pub(super) fn fields_named_in(&self, line: &Line<'_>) -> usize {
+        let named: HashSet<String> = words(line.visible).flat_map(names::words).collect();
+        let is_named = |field: &&&str| names::words(field).iter().any(|word| named.contains(word));
+        self.fields.iter().filter(is_named).count()
+    }
+
+    /// Whether the line at `index` is a table's header. One that is written like the rows is one of them,
+    /// unless it names a field.
+    pub(super) fn is_header(&self, index: usize, text: &Text<'_>) -> bool {
+        let line = &text.lines[index];
+        let is_doubtful = || text.table_at(index).is_some_and(|table| table.has_doubtful_header);
+        line.role == Role::Header && (!is_doubtful() || self.fields_named_in(line) > 0)
+    }
 }
 
 fn mark_own_places(values: Vec<&mut Value<'_>>) {
@@ -137,10 +153,6 @@ impl Value<'_> {
 
     pub(super) fn is_in(&self, bytes: &Range<usize>, text: &Text<'_>) -> bool {
         self.place_in(bytes, text).is_some()
-    }
-
-    pub(super) fn last_place_before(&self, offset: usize, text: &Text<'_>) -> Option<usize> {
-        Some(text.offset(self.places_around(offset, text).1.last()?))
     }
 }
 
@@ -214,7 +226,7 @@ impl<'a> Walk<'a> {
                 lists: Vec::new(),
                 items: Vec::new(),
                 item_type: list.item,
-                field_names: fields.iter().map(|field| names::words(&field.name)).collect(),
+                fields: fields.iter().map(|field| &*field.name).collect(),
                 complete: graph[id].complete,
                 is_nested: self.keys.contains(&None),
                 keys: fields.iter().filter(|one| one.is_key).map(|key| &*key.name).collect(),

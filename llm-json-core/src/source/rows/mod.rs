@@ -3,19 +3,20 @@
 //! The places of an item's values tell which record of the source it came from. Those records show
 //! what a record looks like, and one that looks the same and that no item claims may have been left out.
 
+mod cells;
 mod claims;
+mod frames;
 mod gaps;
 mod layout;
-mod lead;
 mod lists;
 mod objections;
 mod openings;
 mod owners;
+mod patterns;
 mod records;
-mod shape;
-mod text;
 mod totals;
 
+use super::structure::Text;
 use super::{Source, Span};
 use crate::read::answer::{Node, Path};
 use crate::schema::{TyId, TypeGraph};
@@ -25,8 +26,8 @@ use lists::{Family, Item};
 pub(crate) use objections::{RowObjections, RowQueries};
 use owners::{Homes, Owners};
 use records::Records;
+use std::collections::BTreeSet;
 use std::ops::Range;
-use text::Text;
 
 /// What is amiss in one list, or in all the lists at one place of the schema.
 pub(crate) struct ListFindings {
@@ -37,6 +38,7 @@ pub(crate) struct ListFindings {
     /// The lines that a model needs beside those records, such as their table's header, by their offsets.
     context: Vec<(usize, Source)>,
     mixed: Vec<Mixed>,
+    empty_fields: Vec<EmptyField>,
 }
 
 impl ListFindings {
@@ -74,6 +76,13 @@ struct Mixed {
     record: Span,
 }
 
+/// A field that an item leaves out or gives as null, though its record has a value for it.
+struct EmptyField {
+    item: Path,
+    field: String,
+    record: Span,
+}
+
 /// Holds each list of `root` to the records of `sources`.
 pub(super) fn check(
     root: &Node,
@@ -97,24 +106,25 @@ pub(super) fn check(
     let has_inner_lists = answer.families.iter().any(|family| family.is_nested);
     for family in &answer.families {
         let Some(records) = Records::of(family, &text) else { continue };
-        let Some(mut mixed) = claims::mixed(family, &records, root, &text) else { continue };
+        let Some(mut mixed) = claims::mixed(&records, root) else { continue };
         let owners = homes.owners_of(family, root);
-        mixed.extend(owners.strays(family, &records, &text));
+        mixed.extend(owners.strays(&records));
         if has_inner_lists {
-            homes.add(family, &records);
+            homes.add(&records);
         }
         let mut unclaimed = Vec::new();
         if family.complete != Some(false) {
-            unclaimed = Gaps { family, records: &records, owners: &owners, text: &text }
-                .find(&accounted_for);
+            unclaimed = Gaps { records: &records, owners: &owners }.find(&accounted_for);
         }
-        if !unclaimed.is_empty() || !mixed.is_empty() {
+        let empty_fields = cells::empty_fields(&records, root);
+        if !unclaimed.is_empty() || !mixed.is_empty() || !empty_fields.is_empty() {
             findings.push(ListFindings {
                 must_be_complete: family.complete == Some(true),
                 item_type: family.item_type,
-                context: context(&unclaimed, family, &records, &text),
-                unclaimed: placed(&unclaimed, family, &records, &owners, &text),
+                context: context(&unclaimed, &records),
+                unclaimed: placed(&unclaimed, &records, &owners),
                 mixed,
+                empty_fields,
             });
         }
     }
@@ -122,13 +132,8 @@ pub(super) fn check(
 }
 
 /// The records at `unclaimed`, each with the place of its item.
-fn placed(
-    unclaimed: &[usize],
-    family: &Family<'_>,
-    records: &Records,
-    owners: &Owners,
-    text: &Text<'_>,
-) -> Vec<Unclaimed> {
+fn placed(unclaimed: &[usize], records: &Records<'_>, owners: &Owners) -> Vec<Unclaimed> {
+    let &Records { family, text, .. } = records;
     let is_in_order = records.are_claimed_in_order();
     let mut placed = Vec::new();
     for &record in unclaimed {
@@ -166,24 +171,18 @@ fn placed(
 }
 
 /// The headers of the `unclaimed` records, and the other lines that their neighbours took values from.
-fn context(
-    unclaimed: &[usize],
-    family: &Family<'_>,
-    records: &Records,
-    text: &Text<'_>,
-) -> Vec<(usize, Source)> {
-    let mut lines = std::collections::BTreeSet::new();
+fn context(unclaimed: &[usize], records: &Records<'_>) -> Vec<(usize, Source)> {
+    let &Records { family, text, .. } = records;
+    let mut lines = BTreeSet::new();
     for &record in unclaimed {
-        lines.extend(records.headers(records.block_of(record), text));
+        lines.extend(records.headers(records.block_of(record)));
         let [before, after] = records.neighbours(record);
         let Some((home, item)) = before.or(after) else { continue };
-        lines.extend(records.headers(records.block_of(home), text));
-        for value in &family.items[item].values {
-            if !value.is_in(&records.bytes[home], text)
-                && let Some(offset) = value.last_place_before(records.bytes[record].start, text)
-            {
-                lines.extend(claims::region_at(&text.line_bytes, offset));
-            }
+        lines.extend(records.headers(records.block_of(home)));
+        let values = family.items[item].values.iter();
+        for value in values.filter(|value| !value.is_in(&records.bytes[home], text)) {
+            let (_, earlier) = value.places_around(records.bytes[record].start, text);
+            lines.extend(earlier.last().map(|place| text.line_of(place)));
         }
     }
     lines.retain(|&line| claims::region_at(&records.bytes, text.line_bytes[line].start).is_none());

@@ -1,7 +1,8 @@
 //! What is said of the findings: to the model once, and then to the caller.
 
-use super::{ListFindings, Mixed, Unclaimed};
+use super::{EmptyField, ListFindings, Mixed, Unclaimed};
 use crate::base::outcome::{Cause, Code, Doubt, Issue, Reason, Span};
+use crate::base::path::push_key;
 use crate::base::table::HashSet;
 use crate::base::text::{clip, counted, one_line, quoted};
 use crate::read::answer::Node;
@@ -16,6 +17,7 @@ const QUOTED_CHARS: usize = 70;
 pub(crate) struct RowQueries {
     unclaimed: HashSet<(String, usize)>,
     mixed: HashSet<(String, usize)>,
+    empty_fields: HashSet<((String, usize), String)>,
 }
 
 #[derive(Default)]
@@ -49,6 +51,12 @@ impl RowQueries {
                     objections.faults.push(mixed.issue(Code::Incomplete, root));
                 } else if self.mixed.insert(key(&mixed.record)) {
                     objections.queries.push(mixed.issue(Code::Query, root));
+                }
+            }
+            for empty in &list.empty_fields {
+                objections.doubts.push(empty.doubt(root));
+                if self.empty_fields.insert((key(&empty.record), empty.field.clone())) {
+                    objections.queries.push(empty.issue(root));
                 }
             }
             objections.doubts.extend(by_list(&list.unclaimed).map(|records| doubt(records, root)));
@@ -136,5 +144,29 @@ impl Mixed {
         Issue::mismatch(code, "values that all come from one row of the source", found)
             .caused_by(Cause::MixedRows)
             .with_path(root.spell(&self.item))
+    }
+}
+
+impl EmptyField {
+    fn path(&self, root: &Node) -> String {
+        let mut path = root.spell(&self.item);
+        push_key(&mut path, &self.field);
+        path
+    }
+
+    fn doubt(&self, root: &Node) -> Doubt {
+        let message = "it is empty, and its row of the source has a value in its column";
+        Doubt::new(self.path(root), Reason::Queried, message).with_spans(vec![self.record.clone()])
+    }
+
+    fn issue(&self, root: &Node) -> Issue {
+        Issue::mismatch(
+            Code::Query,
+            "the value that its row of the source has in that column",
+            "none",
+        )
+        .hint(Some("keep null only if that cell does not state it".to_owned()))
+        .caused_by(Cause::MixedRows)
+        .with_path(self.path(root))
     }
 }

@@ -1,16 +1,16 @@
 //! Records that open with a bullet, a number, a label or a heading, and may have several lines.
 
-use super::lead::{self, Lead, Marker};
-use super::lists::Item;
-use super::text::{Line, Text};
+use super::frames::Frames;
+use super::layout::{Kind, Layout, Likeness, Placed, Record, SAMPLE, median};
 use crate::base::table::{HashMap, HashSet};
+use crate::base::text::words;
+use crate::source::structure::{Lead, Line, Marker, Text};
 use std::cmp::Reverse;
 use std::ops::Range;
 
 /// The most lines that a record has.
-pub(super) const MAX_LINES: usize = 100;
-/// How many items each possible opening is tried on, and how many of those propose openings.
-const SAMPLE: usize = 24;
+const MAX_LINES: usize = 100;
+/// How many items propose openings.
 const PROPOSERS: usize = 3;
 /// A line this long may have been wrapped.
 const WRAPPED_BYTES: usize = 60;
@@ -19,32 +19,27 @@ const WRAPPED_BYTES: usize = 60;
 /// each paragraph is a record.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Opening<'a> {
-    pub(super) lead: Lead<'a>,
+    lead: Lead<'a>,
     above: usize,
 }
 
 impl<'a> Opening<'a> {
-    /// The opening that gives most items a record of their own with their values in it. Each of
-    /// `placed` is an item and a line that it has a value on.
-    pub(super) fn of(placed: &[(&Item<'_>, usize)], text: &Text<'a>) -> Option<Self> {
+    /// The opening that gives most items a record of their own with their values in it.
+    pub(super) fn of(placed: &[Placed<'_>], text: &Text<'a>) -> Option<Self> {
         let sample = &placed[..placed.len().min(SAMPLE)];
         let mut proposed = HashSet::default();
         proposed.insert(Self { lead: Lead::default(), above: 0 });
         for &(_, home) in sample.iter().take(PROPOSERS) {
             let near = home.saturating_sub(MAX_LINES)..text.lines.len().min(home + 3);
-            for lead in text.lines[near].iter().map(|line| line.lead) {
-                let leads = [lead, Lead { label: "", ..lead }];
-                for lead in leads.into_iter().filter(|lead| !lead.is_plain()) {
-                    let most_above = if lead.marker == Marker::None { 2 } else { 0 };
-                    proposed.extend((0..=most_above).map(|above| Self { lead, above }));
-                }
+            for lead in text.lines[near].iter().flat_map(|line| line.lead.openings()) {
+                let most_above = if lead.marker == Marker::None { 2 } else { 0 };
+                proposed.extend((0..=most_above).map(|above| Self { lead, above }));
             }
         }
         let fitting: Vec<_> =
             proposed.into_iter().filter_map(|one| Some((one, one.fit(sample, text)?))).collect();
         let most_values = fitting.iter().map(|(_, (values, _))| *values).max()?;
-        let on_line =
-            |&(item, line): &(&Item<'_>, usize)| item.values_in(&text.line_bytes[line], text);
+        let on_line = |&(item, line): &Placed<'_>| item.values_in(&text.line_bytes[line], text);
         let on_one_line: usize = sample.iter().map(on_line).sum();
         let mut ranked = Vec::new();
         for (opening, (values, records)) in fitting {
@@ -76,11 +71,7 @@ impl<'a> Opening<'a> {
 
     /// How many of the sample's values lie in their items' records, and those records, unless too few
     /// items have one of their own.
-    fn fit(
-        &self,
-        sample: &[(&Item<'_>, usize)],
-        text: &Text<'_>,
-    ) -> Option<(usize, Vec<Range<usize>>)> {
+    fn fit(&self, sample: &[Placed<'_>], text: &Text<'_>) -> Option<(usize, Vec<Range<usize>>)> {
         let mut records: Vec<Range<usize>> = Vec::new();
         let mut values = 0;
         let mut has_neighbour = false;
@@ -99,7 +90,59 @@ impl<'a> Opening<'a> {
         (is_repeated && 4 * records.len() >= 3 * sample.len()).then_some((values, records))
     }
 
-    pub(super) fn opens(&self, line: usize, text: &Text<'_>) -> bool {
+    /// All the records that open so, and how like those with `examples` in them each is.
+    pub(super) fn layout(&self, examples: &[usize], text: &Text<'_>) -> Layout {
+        let mut records = self.records(text);
+        let has_example = |lines: &Range<usize>| {
+            let first = examples.partition_point(|&line| line < lines.start);
+            examples.get(first).is_some_and(|line| lines.contains(line))
+        };
+        let claimed = records.iter().filter(|record| has_example(&record.lines));
+        let claimed: Vec<&[Line<'_>]> = claimed.map(|one| &text.lines[one.lines.clone()]).collect();
+        let frames = Frames::of(claimed.iter().map(|lines| &lines[0]));
+        let usual_labels = usual_labels(&claimed);
+        let kind = if usual_labels.len() >= 2 { Kind::Labelled } else { Kind::Opened };
+        let outline = claimed.iter().map(|lines| Outline::of(lines)).reduce(Outline::around);
+        let is_item = matches!(self.lead.marker, Marker::Bullet | Marker::Number(_));
+        for record in &mut records {
+            let lines = &text.lines[record.lines.clone()];
+            let shared = labels(lines).intersection(&usual_labels).count();
+            record.likeness = match outline.filter(|_| self.lead.is_plain()) {
+                _ if lines.iter().all(Line::is_wordless) => Likeness::Unlike,
+                Some(usual) if usual.admits(Outline::of(lines)) => Likeness::Full,
+                Some(_) => Likeness::Unlike,
+                None if kind == Kind::Opened => frames.likeness(&lines[0]).max(Likeness::Partial),
+                None if shared == usual_labels.len() => Likeness::Full,
+                None if is_item || 2 * shared > usual_labels.len() => Likeness::Partial,
+                None => Likeness::Unlike,
+            };
+        }
+        Layout { kind, records, figures: frames.figures() }
+    }
+
+    fn records(&self, text: &Text<'_>) -> Vec<Record> {
+        let starts = self.starts(text);
+        let mut records = Vec::new();
+        let mut lengths = Vec::new();
+        for (index, &start) in starts.iter().enumerate() {
+            let previous = starts[..index].last().filter(|&&one| self.joins(one, start, text));
+            lengths.extend(previous.map(|previous| start - previous));
+            let lines = start..starts.get(index + 1).copied().unwrap_or(text.lines.len());
+            records.push(Record {
+                lines,
+                likeness: Likeness::Partial,
+                is_joined: previous.is_some(),
+            });
+        }
+        let usual = median(lengths).unwrap_or(1);
+        for block in records.chunk_by_mut(|_, later| later.is_joined) {
+            let last = &mut block[block.len() - 1].lines;
+            last.end = last.end.min(self.end_of_last(last.start, usual, text));
+        }
+        records
+    }
+
+    fn opens(&self, line: usize, text: &Text<'_>) -> bool {
         if self.lead.is_plain() {
             let is_break =
                 |one: &Line<'_>| one.is_wordless() || matches!(one.lead.marker, Marker::Heading(_));
@@ -119,7 +162,7 @@ impl<'a> Opening<'a> {
     }
 
     /// The first line of each record.
-    pub(super) fn starts(&self, text: &Text<'_>) -> Vec<usize> {
+    fn starts(&self, text: &Text<'_>) -> Vec<usize> {
         let starts: Vec<usize> =
             (0..text.lines.len()).filter(|&line| self.opens(line, text)).collect();
         if !matches!(self.lead.marker, Marker::Number(_)) {
@@ -140,7 +183,7 @@ impl<'a> Opening<'a> {
     }
 
     /// Whether the record that opens at `next` follows the one at `start` with nothing foreign between.
-    pub(super) fn joins(&self, start: usize, next: usize, text: &Text<'_>) -> bool {
+    fn joins(&self, start: usize, next: usize, text: &Text<'_>) -> bool {
         let between = &text.lines[start + 1..=next];
         if next - start > MAX_LINES || between.iter().any(|line| line.is_fresh_start) {
             return false;
@@ -157,7 +200,7 @@ impl<'a> Opening<'a> {
     }
 
     /// The end of the record at `start`, which no other follows at once. Others have about `usual` lines.
-    pub(super) fn end_of_last(&self, start: usize, usual: usize, text: &Text<'_>) -> usize {
+    fn end_of_last(&self, start: usize, usual: usize, text: &Text<'_>) -> usize {
         let end = match self.lead.marker {
             Marker::Number(_) if usual > 1 => {
                 let like_the_others = end_of_paragraph(start, text).min(start + usual + 1);
@@ -186,7 +229,8 @@ impl<'a> Opening<'a> {
 }
 
 fn numbers_follow(earlier: usize, later: usize, text: &Text<'_>) -> bool {
-    match [earlier, later].map(|line| lead::number(text.lines[line].raw)) {
+    let number = |line: usize| words(text.lines[line].raw).next()?.parse::<u32>().ok();
+    match [earlier, later].map(number) {
         // Markdown lets every item be numbered 1.
         [Some(1), Some(1)] => true,
         [Some(earlier), Some(later)] => later.checked_sub(earlier) == Some(1),
@@ -202,38 +246,35 @@ fn end_of_paragraph(line: usize, text: &Text<'_>) -> usize {
 
 /// Whether a blank line or a rule stands between two of `lines` that have words.
 fn has_gap(lines: &[Line<'_>]) -> bool {
-    let is_rule = |line: &&Line<'_>| line.raw.trim().chars().all(|c| "-=_*".contains(c));
-    lines.iter().skip_while(|line| !is_rule(line)).any(|line| !line.is_wordless())
+    let mut from_gap = lines.iter().skip_while(|line| !line.is_blank() && !line.is_rule());
+    from_gap.any(|line| !line.is_wordless())
 }
 
 /// The labels that most of `records` have.
-pub(super) fn usual_labels<'a>(records: &[Range<usize>], text: &Text<'a>) -> Vec<&'a str> {
+fn usual_labels<'a>(records: &[&[Line<'a>]]) -> HashSet<&'a str> {
     let mut counts: HashMap<&str, usize> = HashMap::default();
-    for lines in records {
-        for label in labels(lines, text) {
-            *counts.entry(label).or_default() += 1;
-        }
+    for label in records.iter().flat_map(|lines| labels(lines)) {
+        *counts.entry(label).or_default() += 1;
     }
     counts.retain(|_, count| 4 * *count > 3 * records.len());
     counts.into_keys().collect()
 }
 
-pub(super) fn labels<'a>(lines: &Range<usize>, text: &Text<'a>) -> HashSet<&'a str> {
-    let labels = text.lines[lines.clone()].iter().map(|line| line.lead.label);
-    labels.filter(|label| !label.is_empty()).collect()
+fn labels<'a>(lines: &[Line<'a>]) -> HashSet<&'a str> {
+    lines.iter().map(|line| line.lead.label).filter(|label| !label.is_empty()).collect()
 }
 
 /// The size of a paragraph, by which one with no labels is told from a title or a sentence.
 #[derive(Clone, Copy)]
-pub(super) struct Outline {
+struct Outline {
     lines: usize,
     width: usize,
     has_figure: bool,
 }
 
 impl Outline {
-    pub(super) fn of(lines: &Range<usize>, text: &Text<'_>) -> Self {
-        let worded = || text.lines[lines.clone()].iter().take_while(|line| !line.is_wordless());
+    fn of(lines: &[Line<'_>]) -> Self {
+        let worded = || lines.iter().take_while(|line| !line.is_wordless());
         Self {
             lines: worded().count(),
             width: worded().map(|line| line.raw.len()).max().unwrap_or(0),
@@ -242,7 +283,7 @@ impl Outline {
     }
 
     /// One that is as large as both, and has a figure if both have.
-    pub(super) fn around(self, other: Self) -> Self {
+    fn around(self, other: Self) -> Self {
         Self {
             lines: self.lines.max(other.lines),
             width: self.width.max(other.width),
@@ -250,7 +291,7 @@ impl Outline {
         }
     }
 
-    pub(super) fn admits(self, other: Self) -> bool {
+    fn admits(self, other: Self) -> bool {
         (2.max(self.lines / 2)..=self.lines + 1).contains(&other.lines)
             && other.width <= 2 * self.width
             && (other.has_figure || !self.has_figure)

@@ -4,7 +4,6 @@ use super::Mixed;
 use super::claims::region_at;
 use super::lists::Family;
 use super::records::Records;
-use super::text::Text;
 use crate::base::order::Order;
 use crate::base::table::HashMap;
 use crate::read::answer::{Node, Path};
@@ -24,13 +23,13 @@ pub(super) struct Owners {
 }
 
 impl Homes {
-    pub(super) fn add(&mut self, family: &Family<'_>, records: &Records) {
+    pub(super) fn add(&mut self, records: &Records<'_>) {
         // Only a record that opens with a mark is known to reach over the lines below it.
-        if !records.layout.has_marks {
+        if !records.layout.has_marks() {
             return;
         }
         for &(record, item) in &records.claims {
-            self.0.insert(family.path_of(item), records.bytes[record].clone());
+            self.0.insert(records.family.path_of(item), records.bytes[record].clone());
         }
     }
 
@@ -61,12 +60,8 @@ impl Owners {
     }
 
     /// The items that stand in the record of another list's owner, and not in their own's.
-    pub(super) fn strays(
-        &self,
-        family: &Family<'_>,
-        records: &Records,
-        text: &Text<'_>,
-    ) -> Vec<Mixed> {
+    pub(super) fn strays(&self, records: &Records<'_>) -> Vec<Mixed> {
+        let &Records { family, text, .. } = records;
         let own_bytes: HashMap<usize, &Range<usize>> =
             std::iter::zip(self.lists.iter().copied(), &self.bytes).collect();
         let mut strays = Vec::new();

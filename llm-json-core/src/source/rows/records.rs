@@ -1,21 +1,20 @@
 //! A list's records, with the items that claim them.
 
 use super::claims::{self, Search};
-use super::layout::{Layout, Record};
+use super::layout::{Kind, Layout, Likeness, Record, SAMPLE};
 use super::lists::{Family, Item};
-use super::shape::{Likeness, Shape};
-use super::text::Text;
 use crate::base::order::Order;
 use crate::base::table::HashSet;
+use crate::source::structure::{Columns, Line, Text};
 use std::ops::Range;
 
-/// How many items show how much of its record an item takes.
-const SAMPLE: usize = 32;
 /// How far above its first record a table's header is sought, and how many lines it may have.
 const HEADER_REACH: usize = 6;
 const HEADER_LINES: usize = 3;
 
-pub(super) struct Records {
+pub(super) struct Records<'a> {
+    pub(super) family: &'a Family<'a>,
+    pub(super) text: &'a Text<'a>,
     pub(super) layout: Layout,
     pub(super) bytes: Vec<Range<usize>>,
     /// The record of each item.
@@ -24,14 +23,16 @@ pub(super) struct Records {
     pub(super) claims: Vec<(usize, usize)>,
     /// The runs of records that are joined.
     pub(super) blocks: Vec<Range<usize>>,
+    /// The blocks that the layout was learnt from, or that items claim records of.
+    pub(super) claimed_blocks: Vec<usize>,
     /// Whether the items plainly stand for their records, and are not just mentioned in them.
     pub(super) is_sure: bool,
 }
 
-impl Records {
-    pub(super) fn of(family: &Family<'_>, text: &Text<'_>) -> Option<Self> {
-        let mut layout = Layout::of(family, text)?;
-        add_odd_lines(&mut layout);
+impl<'a> Records<'a> {
+    pub(super) fn of(family: &'a Family<'a>, text: &'a Text<'a>) -> Option<Self> {
+        let (mut layout, examples) = Layout::of(family, text)?;
+        add_odd_lines(&mut layout, &examples);
         let bytes: Vec<Range<usize>> =
             layout.records.iter().map(|record| text.bytes_of_lines(&record.lines)).collect();
         let mut blocks = Vec::new();
@@ -48,14 +49,20 @@ impl Records {
             let is_aside = |record: usize| is_odd(record) || !main.contains(&record);
             homes = claims::homes(&family.items, &bytes, &is_aside, Search::Records, text);
         }
-        let share = share_taken(&family.items, &homes, &bytes, text);
+        let is_sure = family.items.is_empty() || stand_for(&family.items, &homes, &layout, text);
         claims::place_by_words(&family.items, &mut homes, &bytes, text);
 
         let claimed = homes.iter().enumerate().filter_map(|(item, home)| Some(((*home)?, item)));
         let mut claims: Vec<(usize, usize)> = claimed.collect();
         claims.order_by(Ord::cmp);
-        let is_sure = family.items.is_empty() || share.is_convincing(&layout, claims.len());
-        Some(Self { layout, bytes, homes, claims, blocks, is_sure })
+        let mut seeds: Vec<usize> = claims.iter().map(|&(record, _)| record).collect();
+        if family.items.is_empty() {
+            seeds.extend(claims::region_at(&bytes, text.line_bytes[examples[0]].start));
+        }
+        let mut claimed_blocks: Vec<usize> =
+            seeds.into_iter().filter_map(|record| claims::region_at(&blocks, record)).collect();
+        claimed_blocks.dedup();
+        Some(Self { family, text, layout, bytes, homes, claims, blocks, claimed_blocks, is_sure })
     }
 
     /// The nearest claims before and after `record`.
@@ -87,16 +94,20 @@ impl Records {
     }
 
     /// The lines with words that stand over `block`, from the nearest up.
-    pub(super) fn headers(&self, block: &Range<usize>, text: &Text<'_>) -> Vec<usize> {
+    pub(super) fn headers(&self, block: &Range<usize>) -> Vec<usize> {
         let above = self.lines_before(block).rev().take(HEADER_REACH);
-        above.filter(|&line| !text.lines[line].is_wordless()).take(HEADER_LINES).collect()
+        above.filter(|&line| !self.text.lines[line].is_wordless()).take(HEADER_LINES).collect()
+    }
+
+    pub(super) fn first_line(&self, record: usize) -> &'a Line<'a> {
+        &self.text.lines[self.layout.records[record].lines.start]
     }
 
     /// How many cells, figures or lines `record` has.
-    pub(super) fn fullness(&self, record: usize, text: &Text<'_>) -> usize {
-        let lines = &text.lines[self.layout.records[record].lines.clone()];
+    pub(super) fn fullness(&self, record: usize) -> usize {
+        let lines = &self.text.lines[self.layout.records[record].lines.clone()];
         let worded = lines.iter().filter(|line| !line.is_wordless());
-        worded.map(|line| 1 + self.layout.shape.fullness(&line.visible())).sum()
+        worded.map(|line| 1 + self.layout.fullness(line)).sum()
     }
 }
 
@@ -110,9 +121,9 @@ fn main_block<'a>(homes: &[Option<usize>], blocks: &'a [Range<usize>]) -> Option
 }
 
 /// Adds the lines that items came from and that lie in no record, so that those items claim no other.
-fn add_odd_lines(layout: &mut Layout) {
+fn add_odd_lines(layout: &mut Layout, examples: &[usize]) {
     let records: Vec<Range<usize>> = layout.records.iter().map(|one| one.lines.clone()).collect();
-    for &line in &layout.examples {
+    for &line in examples {
         if claims::region_at(&records, line).is_none() {
             let odd =
                 Record { lines: line..line + 1, likeness: Likeness::Unlike, is_joined: false };
@@ -122,56 +133,47 @@ fn add_odd_lines(layout: &mut Layout) {
     layout.records.order_by_key(|record| record.lines.start);
 }
 
-/// How much the items take of the lines that they came from.
-#[derive(Default)]
-struct Share {
-    items: usize,
-    values: usize,
-    values_elsewhere: usize,
-    letters_taken: usize,
-    letters: usize,
-}
-
-fn share_taken(
+/// Whether `items` take so much of the lines that they came from that they stand for their records.
+fn stand_for(
     items: &[Item<'_>],
     homes: &[Option<usize>],
-    records: &[Range<usize>],
+    layout: &Layout,
     text: &Text<'_>,
-) -> Share {
+) -> bool {
     let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
     let placed = std::iter::zip(items, homes).filter_map(|(item, home)| Some((item, (*home)?)));
-    let mut share = Share::default();
+    let (mut sampled, mut values, mut values_elsewhere) = (0, 0, 0);
+    let (mut letters_taken, mut letters_there) = (0, 0);
+    let mut are_aligned = true;
     for (item, home) in placed.take(SAMPLE) {
+        are_aligned &=
+            text.lines[layout.records[home].lines.start].columns == Some(Columns::Spaces);
+        let record = text.bytes_of_lines(&layout.records[home].lines);
         let mut lines = HashSet::default();
         for value in &item.values {
-            let Some(place) = value.place_in(&records[home], text) else {
-                share.values_elsewhere += usize::from(value.has_own_place);
+            let Some(place) = value.place_in(&record, text) else {
+                values_elsewhere += usize::from(value.has_own_place);
                 continue;
             };
-            lines.extend(claims::region_at(&text.line_bytes, text.offset(place)));
-            share.values += 1;
-            share.letters_taken += letters(&value.node.text);
+            lines.insert(text.line_of(place));
+            values += 1;
+            letters_taken += letters(&value.node.text);
         }
         for line in lines.into_iter().map(|line| &text.lines[line]) {
-            share.letters += letters(&line.plain()).saturating_sub(letters(line.lead.label));
+            letters_there += letters(line.visible).saturating_sub(letters(line.lead.label));
         }
-        share.items += 1;
+        sampled += 1;
     }
-    share
-}
-
-impl Share {
-    fn is_convincing(&self, layout: &Layout, claims: usize) -> bool {
-        let percent = 100 * self.letters_taken / self.letters.max(1);
-        let has_several_values = 2 * self.values > 3 * self.items;
-        match &layout.shape {
-            shape if shape.is_delimited() && (claims >= 2 || has_several_values) => true,
-            shape if shape.is_telling() && claims >= 2 && has_several_values => true,
-            // Any line of prose is like these.
-            shape @ Shape::Words(_) if shape.figures() == 0 && !layout.has_marks => {
-                claims >= 2 && percent >= 80 && self.values_elsewhere < self.items
-            }
-            _ => percent >= if claims >= 2 { 30 } else { 50 },
+    let percent = 100 * letters_taken / letters_there.max(1);
+    let are_several = sampled >= 2;
+    let have_several_values = 2 * values > 3 * sampled;
+    match layout.kind {
+        Kind::Table(_) if are_several || have_several_values => true,
+        _ if (layout.is_telling() || are_aligned) && are_several && have_several_values => true,
+        // Any line of prose is like these.
+        Kind::Pattern if layout.figures == 0 => {
+            are_several && percent >= 80 && values_elsewhere < sampled
         }
+        _ => percent >= if are_several { 30 } else { 50 },
     }
 }

@@ -9,11 +9,9 @@ use crate::model::hasher::Hasher;
 use crate::model::record::Piece;
 use crate::run::exchange::Exchange;
 use crate::run::{Extractor, Values, Workflow};
-use crate::source::Excerpt;
 use crate::source::Source;
 use serde::de::DeserializeOwned;
 use std::any::Any;
-use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -42,18 +40,11 @@ impl InPieces {
 
     /// The pieces of all the sources of `task`, in order, each with the table that it starts in. None, if
     /// it is an ordinary run or none at all.
-    fn excerpts(&self, task: &Task) -> Vec<(Excerpt, Option<Range<usize>>)> {
-        let mut excerpts = Vec::new();
+    fn excerpts(&self, task: &Task) -> Vec<cut::Piece> {
         if !self.is_too_long(task) || self.size == 0 || task.fault().is_some() {
-            return excerpts;
+            return Vec::new();
         }
-        for source in &task.sources {
-            for cut::Piece { range, context, table } in cut::cut(source, self.size) {
-                let context = context.into_iter().map(|lines| source.part(lines)).collect();
-                excerpts.push((Excerpt { text: source.part(range), context }, table));
-            }
-        }
-        excerpts
+        task.sources.iter().flat_map(|source| cut::cut(source, self.size)).collect()
     }
 }
 

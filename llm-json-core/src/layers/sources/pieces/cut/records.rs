@@ -3,15 +3,13 @@
 //! Only a record that fits in a piece counts. So a cut moves to the start of the outermost one that
 //! does, and the list that holds them all is cut like any text.
 
-use super::layout::{Layout, Seam};
-use super::markup::Element;
-use super::rows::has_marker;
+use super::Document;
+use super::seams::Seam;
 use crate::base::order::Order;
+use crate::base::table::HashMap;
+use crate::source::structure::{Lead, Line, Role, tag_name};
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::ops::Range;
-
-const MAX_LABEL_BYTES: usize = 40;
 
 /// None lies within another, so their starts and their ends are both in order.
 pub(super) struct Records(Vec<Range<usize>>);
@@ -25,36 +23,41 @@ impl Records {
     }
 
     /// Those that headings, indentation, blank lines, rules, bullets and labels show.
-    pub(super) fn of_lines(layout: &Layout<'_>, size: usize) -> Self {
-        let count = layout.lines.len();
-        let mut records = indented(layout);
+    pub(super) fn of_lines(document: &Document<'_>) -> Self {
+        let lines = &document.text.lines;
+        let mut records = indented(lines);
         // An indented one is more likely a comment within a record.
         let is_heading = |&index: &usize| {
-            let start = layout.lines[index].start;
-            layout.headings.binary_search_by_key(&start, |heading| heading.range.start).is_ok()
-                && layout.indent(index) == 0
+            matches!(lines[index].role, Role::Heading(_)) && lines[index].indent() == 0
         };
         let mut start = 0;
-        for end in (1..count).filter(is_heading).chain([count]) {
-            records.extend(of_section(layout, start..end));
+        for end in (1..lines.len()).filter(is_heading).chain([lines.len()]) {
+            records.extend(of_section(document, start..end));
             start = end;
         }
         records.retain(|lines| lines.len() > 1);
-        Self::outermost(records.into_iter().map(|lines| layout.bytes(lines)).collect(), size)
+        Self::outermost(
+            records.into_iter().map(|lines| document.bytes(lines)).collect(),
+            document.size,
+        )
     }
 
-    /// Those that tags and brackets show.
-    pub(super) fn of_elements(elements: &[Element<'_>], layout: &Layout<'_>, size: usize) -> Self {
+    /// Those that tags and brackets enclose, as in HTML, XML and JSON.
+    pub(super) fn of_elements(document: &Document<'_>) -> Self {
+        let &Document { raw, size, .. } = document;
+        let line_around = |at: usize| {
+            let line = document.text.line_at(at);
+            document.bytes(line..line + 1)
+        };
         // A bracket in a row or a sentence is no place to cut, as the start of its line is.
-        let with_its_lines = |Element { range, .. }: &Element<'_>| {
-            let (first, last) =
-                (layout.line_around(range.start), layout.line_around(range.end - 1));
-            let takes_first = first.len() <= size && !layout.text[..range.start].ends_with('>');
-            let takes_last = last.len() <= size && !layout.text[range.end..].starts_with('<');
+        let with_its_lines = |range: Range<usize>| {
+            let (first, last) = (line_around(range.start), line_around(range.end - 1));
+            let takes_first = first.len() <= size && !raw[..range.start].ends_with('>');
+            let takes_last = last.len() <= size && !raw[range.end..].starts_with('<');
             let start = if takes_first { first.start } else { range.start };
             start..if takes_last { last.end } else { range.end }
         };
-        Self::outermost(elements.iter().map(with_its_lines).collect(), size)
+        Self::outermost(elements(raw).into_iter().map(with_its_lines).collect(), size)
     }
 
     /// The end of `piece`, moved out of the record that it is in.
@@ -67,16 +70,46 @@ impl Records {
     }
 }
 
+/// The bytes of each element and each pair of brackets that is closed.
+fn elements(text: &str) -> Vec<Range<usize>> {
+    let mut elements = Vec::new();
+    let mut open: HashMap<&str, Vec<usize>> = HashMap::default();
+    for (at, mark) in text.match_indices(['<', '{', '[', '}', ']']) {
+        let tag = tag_name(&text[at..]);
+        let (name, end) = match (mark, tag.strip_prefix('/')) {
+            ("}", _) => ("{", Some(at + 1)),
+            ("]", _) => ("[", Some(at + 1)),
+            ("<", Some(name)) => {
+                let after = at + 1 + tag.len();
+                (name, Some(after + usize::from(text[after..].starts_with('>'))))
+            }
+            ("<", None) => (tag, None),
+            _ => (mark, None),
+        };
+        let starts = open.entry(name).or_default();
+        match end {
+            Some(end) => elements.extend(starts.pop().map(|start| start..end)),
+            None => starts.push(at),
+        }
+    }
+    elements
+}
+
 /// The lines from one heading to the next, and the records among them.
-fn of_section(layout: &Layout<'_>, section: Range<usize>) -> Vec<Range<usize>> {
-    let mut records = between(section.clone(), |index| is_divider(layout, index));
-    let is_break = |index: usize| layout.line(index).is_empty() || is_divider(layout, index);
+fn of_section(document: &Document<'_>, section: Range<usize>) -> Vec<Range<usize>> {
+    let Document { text, seams, .. } = document;
+    let is_divider = |index: usize| {
+        let line = &text.lines[index];
+        line.is_rule() && line.role == Role::Text && text.table_at(index).is_none()
+    };
+    let mut records = between(section.clone(), is_divider);
+    let is_break = |index: usize| text.lines[index].is_blank() || is_divider(index);
     for paragraph in between(section.clone(), is_break) {
         // The heading may be the name of what follows it.
-        if layout.lines[paragraph.start].seam == Seam::Unwanted {
+        if seams[paragraph.start] == Seam::Unwanted {
             records.push(section.start..paragraph.end);
         }
-        records.extend(opened(layout, paragraph.clone()));
+        records.extend(opened(&text.lines, paragraph.clone()));
         records.push(paragraph);
     }
     records
@@ -95,81 +128,40 @@ fn between(lines: Range<usize>, is_break: impl Fn(usize) -> bool) -> Vec<Range<u
     runs
 }
 
-/// Whether the line is such as `-----`, and does not underline a heading.
-fn is_divider(layout: &Layout<'_>, index: usize) -> bool {
-    let line = layout.line(index);
-    line.len() >= 3
-        && "-=*_~─━".chars().any(|mark| line.chars().all(|c| c == mark))
-        && (index == 0 || layout.lines[index - 1].seam != Seam::Heading)
-}
-
 /// Each line that has deeper ones after it, with those.
-fn indented(layout: &Layout<'_>) -> Vec<Range<usize>> {
+fn indented(lines: &[Line<'_>]) -> Vec<Range<usize>> {
     let mut records = Vec::new();
     let mut open: Vec<(usize, usize)> = Vec::new();
-    for index in 0..=layout.lines.len() {
-        let is_blank = layout.line(index).is_empty();
-        let indent = if is_blank { 0 } else { layout.indent(index) };
-        while let Some((first, _)) = open.pop_if(|(_, outer)| *outer >= indent) {
-            if index > first + 1 {
-                records.push(first..index);
-            }
+    for index in 0..=lines.len() {
+        let indent = lines.get(index).filter(|line| !line.is_blank()).map(Line::indent);
+        while let Some((first, _)) = open.pop_if(|(_, outer)| Some(*outer) >= indent) {
+            records.push(first..index);
         }
-        if !is_blank {
-            open.push((index, indent));
-        }
+        open.extend(indent.map(|indent| (index, indent)));
     }
     records
 }
 
-/// What a line begins with, by which it may open a record.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Opening<'a> {
-    /// With its indentation.
-    Label(&'a str),
-    /// A bullet or a number, so far indented.
-    Marker(usize),
-}
-
-fn openings<'a>(layout: &Layout<'a>, index: usize) -> impl Iterator<Item = Opening<'a>> {
-    let marker = has_marker(layout.line(index)).then(|| Opening::Marker(layout.indent(index)));
-    label(layout.raw(index)).map(Opening::Label).into_iter().chain(marker)
-}
-
-/// The `Name` of `Name: Ann`, `**Name:** Ann` or `Name = Ann`.
-fn label(line: &str) -> Option<&str> {
-    let end = memchr::memchr2(b':', b'=', line.as_bytes()).filter(|&end| end <= MAX_LABEL_BYTES)?;
-    let label = &line[..end];
-    // `12:30` and `https://` have none.
-    let is_label = label.contains(char::is_alphabetic)
-        && label.chars().all(|c| c.is_alphanumeric() || " \t-*_#.()/'".contains(c))
-        && !line[end..].starts_with("://");
-    is_label.then(|| label.trim_end())
-}
-
 /// The records of a paragraph in which each opens alike: with the first label or marker that recurs.
-fn opened(layout: &Layout<'_>, paragraph: Range<usize>) -> Vec<Range<usize>> {
-    if paragraph.len() < 2 {
-        return Vec::new();
+fn opened(lines: &[Line<'_>], paragraph: Range<usize>) -> Vec<Range<usize>> {
+    let leads = || lines[paragraph.clone()].iter().flat_map(|line| line.lead.openings());
+    let mut counts: HashMap<Lead<'_>, usize> = HashMap::default();
+    for lead in leads() {
+        *counts.entry(lead).or_default() += 1;
     }
-    let all = || paragraph.clone().flat_map(|index| openings(layout, index));
-    let mut counts: HashMap<Opening<'_>, usize> = HashMap::new();
-    for opening in all() {
-        *counts.entry(opening).or_default() += 1;
-    }
-    let Some(opening) = all().find(|opening| counts[opening] > 1) else { return Vec::new() };
-    let opens = |index: &usize| openings(layout, *index).any(|own| own == opening);
-    let starts: Vec<usize> = paragraph.clone().filter(opens).collect();
+    let Some(opening) = leads().find(|lead| counts[lead] > 1) else { return Vec::new() };
+    let starts: Vec<usize> =
+        paragraph.clone().filter(|&index| opening.covers(&lines[index].lead)).collect();
 
     // A line with no label before each is its title, unless the last record too ends in such a line.
-    let has_label = |index: usize| label(layout.raw(index)).is_some();
-    let has_titles = matches!(opening, Opening::Label(_))
+    let has_label = |index: usize| !lines[index].lead.label.is_empty();
+    let has_titles = !opening.label.is_empty()
         && has_label(paragraph.end - 1)
         && starts.iter().all(|&start| start > paragraph.start && !has_label(start - 1));
     let title = usize::from(has_titles);
     let ends = starts[1..].iter().map(|next| next - title).chain([paragraph.end]);
     let record = |(&start, end): (&usize, usize)| {
-        let shallower = (start..end).find(|&index| layout.indent(index) < layout.indent(start));
+        let shallower = (start..end).find(|&index| lines[index].indent() < lines[start].indent());
         start - title..shallower.unwrap_or(end)
     };
     starts.iter().zip(ends).map(record).collect()

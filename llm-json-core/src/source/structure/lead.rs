@@ -1,25 +1,22 @@
 //! How a line begins: its indent, its bullet or number, and its label.
 
-use super::text::{is_html_row, tag_name};
+use super::line::{LAYOUT_TAGS, opens_with, tag_name};
 use crate::base::text::is_any_of;
 
 const MAX_LABEL_BYTES: usize = 40;
 const BULLETS: &[char] = &['-', '*', '+', '•', '◦', '‣', '▪', '·', '–', '—', '●', '○', '■', '・'];
-/// Tags that say how a text looks, and not what it is.
-pub(super) const LAYOUT_TAGS: &[&str] =
-    &["p", "div", "span", "b", "i", "a", "em", "strong", "br", "code", "dd", "dt"];
 
 /// Lines that open records of one kind have equal leads.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Lead<'a> {
-    pub(super) indent: u8,
-    pub(super) marker: Marker,
+pub(crate) struct Lead<'a> {
+    pub(crate) indent: u8,
+    pub(crate) marker: Marker,
     /// What stands before a colon or an equals sign, or the name of an XML element, or `{`.
-    pub(super) label: &'a str,
+    pub(crate) label: &'a str,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) enum Marker {
+pub(crate) enum Marker {
     #[default]
     None,
     Bullet,
@@ -30,10 +27,10 @@ pub(super) enum Marker {
 
 impl<'a> Lead<'a> {
     pub(super) fn of(line: &'a str) -> Self {
-        let line = line.trim_start_matches('\u{feff}');
         let rest = line.trim_start();
-        if rest.starts_with('|') || is_html_row(rest) {
-            return Self::default();
+        if opens_with(rest, &["li"]) {
+            let after = rest.split_once('>').map_or("", |(_, after)| after);
+            return Self { indent: 0, marker: Marker::Bullet, label: label(after) };
         }
         let (marker, after) = marker(rest);
         // Numbers are often aligned to the right.
@@ -41,27 +38,24 @@ impl<'a> Lead<'a> {
         Self { indent: u8::try_from(indent).unwrap_or(u8::MAX), marker, label: label(after) }
     }
 
-    pub(super) fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         self.marker == Marker::None && self.label.is_empty()
     }
 
+    /// The leads by which a line with this one may open a record: with its label, and without.
+    pub(crate) fn openings(self) -> impl Iterator<Item = Self> {
+        let unlabelled = (!self.label.is_empty()).then_some(Self { label: "", ..self });
+        [self].into_iter().chain(unlabelled).filter(|lead| !lead.is_plain())
+    }
+
     /// Whether `other` is this lead, or has a label where this has none.
-    pub(super) fn covers(&self, other: &Self) -> bool {
+    pub(crate) fn covers(&self, other: &Self) -> bool {
         (self.indent, self.marker) == (other.indent, other.marker)
             && (self.label.is_empty() || self.label == other.label)
     }
 }
 
-/// The number that a numbered line begins with.
-pub(super) fn number(line: &str) -> Option<u32> {
-    let digits = line.trim_start_matches(|c: char| !c.is_ascii_digit());
-    digits[..digits.find(|c: char| !c.is_ascii_digit())?].parse().ok()
-}
-
 fn marker(line: &str) -> (Marker, &str) {
-    if line.starts_with('<') && is_any_of(tag_name(line), &["li"]) {
-        return (Marker::Bullet, line.split_once('>').map_or("", |(_, after)| after));
-    }
     let Some((first, after)) = line.split_once([' ', '\t', '\u{a0}']) else {
         return (Marker::None, line);
     };

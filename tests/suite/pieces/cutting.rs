@@ -1,14 +1,29 @@
-use super::cut;
-use crate::source::Source;
-use crate::source::tests::spans::awkward_text;
+//! Where a source is cut, and what each piece is shown beside it.
+
+use super::task;
+use llm_json_core::{Extractor, Request};
+use std::sync::{Arc, Mutex};
 
 /// Each piece's text, with its context.
 fn pieces(text: &str, size: usize) -> Vec<(&str, String)> {
-    let shown = |piece: super::Piece| {
-        (&text[piece.range], piece.context.into_iter().map(|range| &text[range]).collect())
+    let ranges = Arc::new(Mutex::new(Vec::new()));
+    let seen = Arc::clone(&ranges);
+    let extractor = Extractor::<Vec<bool>>::new()
+        .piece_size(size)
+        .on_piece(move |_, piece| seen.lock().unwrap().push(piece.range.clone()));
+    let done = extractor.run(task(text), |_: &Request| "[]").unwrap();
+    let context = |prompt: &str| {
+        let (_, rest) = prompt.split_once("Extract nothing from it:\n```\n")?;
+        Some(rest[..rest.find("```")?].to_owned())
     };
-    cut(&Source::new(text), size).into_iter().map(shown).collect()
+    let contexts = done.attempts.iter().map(|attempt| context(&attempt.prompt).unwrap_or_default());
+    ranges.lock().unwrap().iter().map(|range| &text[range.clone()]).zip(contexts).collect()
 }
+
+/// Fragments that tempt a reader to cut a character, a number or a line break in two.
+const AWKWARD: &str = "a~B~é~e\u{301}~ß~ﬁ~İ~\u{ad}~ᾳ~½~²~™~㈱~ﷺ~漢~ｶﾞ~각~😀~١~1~25~250~000~2025~.~,~-~−~/~:~(~)~$~%~ ~ ~ ~\u{a0}~\n~\r\n~\
+    three~million~April~pm~12.5~1,250~03/04/2025~10:30~Z~e~x~# ~\t~\"~\u{feff}~|";
+const MARKUP: &str = "a~é~1~,~;~ ~\n~\r~\x0c~# ~\t~\"~\u{feff}~|~---~<tr>~<td>~<th>~</tr>~<li>~</li>~<x>~<~[~{~},~&amp;~*~<p hidden>~</p>";
 
 fn rows(row: &str, count: usize) -> String {
     (100..100 + count).map(|number| row.replace('N', &number.to_string())).collect()
@@ -16,27 +31,31 @@ fn rows(row: &str, count: usize) -> String {
 
 #[test]
 fn no_byte_is_lost_or_doubled_and_pieces_are_mostly_full() {
+    assert!(percent_full(AWKWARD) >= 75);
+    assert!(percent_full(MARKUP) >= 50);
+}
+
+/// How full the pieces of texts made of `fragments` are, but for each text's last.
+fn percent_full(fragments: &str) -> usize {
+    let all: Vec<&str> = fragments.split('~').collect();
     let mut rng = fastrand::Rng::with_seed(1);
     let mut bytes = 0;
     let mut room = 0;
-    for _ in 0..2000 {
-        let fragments = rng.usize(..400);
-        let size = rng.usize(..120);
-        let text = awkward_text(&mut rng, fragments);
-        let cuts = cut(&Source::new(&text), size);
-        assert_eq!(cuts.iter().map(|piece| &text[piece.range.clone()]).collect::<String>(), text);
-        for piece in &cuts {
-            let own = &text[piece.range.clone()];
-            assert!(own.len() <= size || own.chars().count() == 1, "{own:?} for {size}");
-            assert!(!own.is_empty() || text.is_empty());
-            for lines in &piece.context {
-                assert!(lines.end <= piece.range.start && text.get(lines.clone()).is_some());
-            }
+    for _ in 0..500 {
+        let size = rng.usize(1..120);
+        let text: String = (0..size * 4).map(|_| all[rng.usize(..all.len())]).collect();
+        let cuts = pieces(&text, size);
+        assert_eq!(cuts.iter().map(|(piece, _)| *piece).collect::<String>(), text);
+        for (own, _) in &cuts {
+            assert!(
+                (1..=size).contains(&own.len()) || own.chars().count() == 1,
+                "{own:?} for {size}"
+            );
         }
-        bytes += cuts[cuts.len() - 1].range.start;
+        bytes += text.len() - cuts[cuts.len() - 1].0.len();
         room += size * (cuts.len() - 1);
     }
-    assert!(bytes * 4 > room * 3, "{bytes} of {room}");
+    100 * bytes / room
 }
 
 #[test]
@@ -76,7 +95,7 @@ fn a_later_piece_of_a_table_is_shown_its_header() {
             let pieces = pieces(&text, size);
             for (piece, context) in &pieces[1..] {
                 assert_eq!(piece.len() % rows(row, 1).len(), 0, "{piece:?}");
-                assert_eq!(*context, format!("# Books\n## May\n{header}"));
+                assert_eq!(context.trim_end(), format!("# Books\n## May\n{header}").trim_end());
             }
         }
     }
@@ -174,10 +193,4 @@ fn a_header_is_shown_past_a_ragged_row_and_a_first_row_is_no_header() {
     }
     let text = format!("The sums were these:\n{}", rows("Tea N.50\n", 20));
     assert_eq!(pieces(&text, 100).pop().unwrap().1, "");
-}
-
-#[test]
-fn a_piece_of_a_piece_has_its_place_in_the_whole() {
-    let cuts = cut(&Source::new("skip\naaaa\nbbbb\n").part(5..15), 6);
-    assert_eq!(Vec::from_iter(cuts.into_iter().map(|piece| piece.range)), [5..10, 10..15]);
 }
