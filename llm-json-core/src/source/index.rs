@@ -10,6 +10,9 @@ use std::sync::OnceLock;
 
 pub(super) struct Index {
     pub(super) lines: Lines,
+    /// The rows of its CSV and TSV, in order.
+    #[cfg(feature = "sources")]
+    pub(super) rows: Vec<delimited::Row>,
     /// What a reader sees.
     shown: View,
     /// What its tags and links say besides, if anything.
@@ -24,13 +27,23 @@ impl Index {
         let entities = html::entities(text);
         let without_rest = || [all_but(&asides, text.len()), entities.clone()].concat();
         let asides = (!asides.is_empty()).then(|| Plain::of(text, without_rest()));
-        let cuts = [marks, elements, entities, bounds_of_cells(text)].concat();
+        let rows = delimited::rows(text);
+        let cuts = [marks, elements, entities, bounds_of_cells(&rows, text)].concat();
         Self {
             lines: Lines::of(text),
+            #[cfg(feature = "sources")]
+            rows,
             shown: View::of(Plain::of(text, cuts), false),
             asides: asides.map(|plain| View::of(plain, false)),
             with_elements: OnceLock::new(),
         }
+    }
+
+    /// What a reader sees of the text at `bytes`.
+    #[cfg(feature = "sources")]
+    pub(super) fn shown(&self, bytes: &Range<usize>) -> &str {
+        let plain = &self.shown.plain;
+        plain.text.get(plain.in_plain(bytes)).unwrap_or_default()
     }
 
     /// The ways to see `text`, which this is the index of.
@@ -45,10 +58,10 @@ impl Index {
     }
 }
 
-fn bounds_of_cells(text: &str) -> Vec<Cut> {
+fn bounds_of_cells(rows: &[delimited::Row], text: &str) -> Vec<Cut> {
     let mut cuts = Vec::new();
-    for row in delimited::tables(text).into_iter().flat_map(|table| table.rows) {
-        cuts.extend(row.separators.into_iter().map(|at| (at..at + 1, Part::CellEnd)));
+    for row in rows {
+        cuts.extend(row.separators.iter().map(|&at| (at..at + 1, Part::CellEnd)));
         if row.range.end < text.len() {
             cuts.push((row.range.end..row.range.end + 1, Part::BlockEnd));
         }

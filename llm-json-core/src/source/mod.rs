@@ -171,6 +171,8 @@ mod scales;
 mod scan;
 mod signs;
 mod sought;
+#[cfg(feature = "sources")]
+pub(crate) mod structure;
 mod symbols;
 #[cfg(test)]
 pub(crate) mod tests;

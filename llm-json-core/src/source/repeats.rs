@@ -41,6 +41,8 @@ impl<'a, 'n> Found<'a, 'n> {
             *rows_on.entry((&anchor.source, anchor.line)).or_default() += 1;
         }
         let mut in_row: HashMap<(Option<usize>, usize), usize> = HashMap::default();
+        // By value, since many fields may have one that stands in many places.
+        let mut unplaced = vec![None; self.places.len()];
         let mut evidence = Vec::with_capacity(turns.len());
         for (index, (leaf, (turn, equals))) in zip(self.leaves, turns).enumerate() {
             let spans = self.places_of(index).spans();
@@ -61,11 +63,11 @@ impl<'a, 'n> Found<'a, 'n> {
             let first = *earlier % own.len().max(1);
             *earlier += 1;
             own.rotate_left(first);
-            evidence.push(if equals == 1 {
-                let elsewhere = spans.iter().filter(|span| !own.contains(span));
-                let (doubtful, sure): (Vec<_>, Vec<_>) =
-                    elsewhere.partition(|span| span.has_two_readings);
-                Evidence::new(own.iter().chain(sure).chain(doubtful).cloned())
+            evidence.push(if equals == 1 && own.is_empty() {
+                let shared = &mut unplaced[self.values[index]];
+                shared.get_or_insert_with(|| best_first(&[], spans)).clone()
+            } else if equals == 1 {
+                best_first(&own, spans)
             } else if own.is_empty() {
                 Evidence::new([spans[turn % spans.len()].clone()])
             } else {
@@ -151,6 +153,13 @@ impl<'a, 'n> Found<'a, 'n> {
         }
         surplus
     }
+}
+
+/// `own`, then the others of `all` that have one reading, then the rest.
+fn best_first(own: &[Span], all: &[Span]) -> Evidence {
+    let elsewhere = all.iter().filter(|span| !own.contains(span));
+    let (doubtful, sure): (Vec<_>, Vec<_>) = elsewhere.partition(|span| span.has_two_readings);
+    Evidence::new(own.iter().chain(sure).chain(doubtful).cloned())
 }
 
 /// `spans` are in the order of their sources, and then of the text.

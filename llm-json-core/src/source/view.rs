@@ -25,7 +25,7 @@ type Wanted<'k> = [(&'k Key, usize)];
 pub(super) struct View {
     /// Whether tags, entities and the targets of links are among its words.
     pub(super) keeps_elements: bool,
-    plain: Plain,
+    pub(super) plain: Plain,
     words: Words,
     /// One for each offset of the folded text.
     bounds: Vec<Bound>,
