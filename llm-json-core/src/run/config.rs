@@ -42,7 +42,7 @@ pub(crate) struct RunConfig {
     pub(super) throttle: Arc<Throttle>,
     pub(super) clock: Clock,
     pub(super) label: String,
-    pub(super) observers: Vec<Arc<dyn Observer>>,
+    pub(crate) observers: Vec<Arc<dyn Observer>>,
     pub(super) trace_text: bool,
     pub(super) setup_fault: Option<String>,
 }

@@ -102,3 +102,48 @@ fn only_their_owner_can_read_logs_caches_histories_and_pages() {
     assert_eq!(job.run([ledger()], model, drop).unwrap().failed, 0);
     assert!(seen.into_inner() > 12);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_second_job_does_not_get_in_through_a_link_to_the_log() {
+    let (log, elsewhere) = (Log::new(), Log::new());
+    let second = || {
+        let job = elsewhere.job(Extractor::<u32>::new());
+        let end = job.run(numbered(1), |_| -> &str { panic!("a call") }, |_| panic!("a result"));
+        fs::remove_file(elsewhere.path()).unwrap();
+        end.unwrap_err()
+    };
+    let first = log.job(Extractor::<u32>::new()).run(
+        numbered(1),
+        |_| says(1),
+        |_| {
+            std::os::unix::fs::symlink(log.path(), elsewhere.path()).unwrap();
+            assert!(matches!(second(), JobError::InUse(_)));
+            fs::hard_link(log.path(), elsewhere.path()).unwrap();
+            assert!(second().to_string().contains("hard link"));
+        },
+    );
+    assert_eq!(first.unwrap().finished, 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_history_is_replaced_whole_and_keeps_its_link_and_permissions() {
+    use llm_json_core::{history::History, model::Message};
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let (path, link) = (folder.path().join("history.json"), folder.path().join("link.json"));
+    let saying = |words| History::from(vec![Message::user(words)]);
+    let read = |file| serde_json::from_reader::<fs::File, History>(file).unwrap();
+    symlink(&path, &link).unwrap();
+    saying("old").save(&link).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+
+    let opened_before = fs::File::open(&path).unwrap();
+    saying("new").save(&link).unwrap();
+    assert_eq!(read(opened_before), saying("old"));
+    assert_eq!(read(fs::File::open(&path).unwrap()), saying("new"));
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(link.is_symlink() && all_in(folder.path()).len() == 2);
+}

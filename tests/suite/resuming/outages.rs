@@ -1,10 +1,11 @@
 //! What the provider is to blame for is never final, and what a document is to blame for stops no job.
 
 use super::{Answer, Log, numbered, run, says, wrong_key};
-use llm_json_core::batch::{Job, JobError, Outage, Tally};
+use llm_json_core::batch::{Finished, Job, JobError, Outage, Tally};
 use llm_json_core::model::{Finish, ModelError};
 use llm_json_core::testing::ManualClock;
 use llm_json_core::{Extractor, Reply, Request, Rung, Task};
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use tempfile::TempDir;
@@ -119,7 +120,7 @@ fn bad_documents_in_a_row_block_no_job_for_good() {
     for (fault, jobs) in [
         (ModelError::unsuitable("too long"), 1),
         (ModelError::permanent("400"), 2),
-        (ModelError::transient("500"), 2),
+        (ModelError::transient("500"), 1),
     ] {
         let log = Log::new();
         let job = log.job(Extractor::<u32>::new().transient_retries(0));
@@ -131,6 +132,68 @@ fn bad_documents_in_a_row_block_no_job_for_good() {
         assert_eq!(ends[jobs - 1].2, 180, "{fault}: {ends:?}");
         assert_eq!(work(&job, model).0.unwrap().failed, 120);
     }
+}
+
+#[test]
+fn one_job_gets_past_any_run_of_documents_that_look_like_an_outage() {
+    for bad in [20..280, 1..300] {
+        let (log, cache) = (Log::new(), TempDir::new().unwrap());
+        let extractor = Extractor::<u32>::new().model("m").transient_retries(0);
+        let job = log.job(extractor.cache_in(cache.path()));
+        let answers = AtomicUsize::new(0);
+        let model = |request: &Request| {
+            let place: usize = request.task_id().unwrap().parse().unwrap();
+            if bad.contains(&place) { overloaded() } else { says(answers.fetch_add(1, Relaxed)) }
+        };
+        let values = || {
+            let mut values = Vec::new();
+            let keep = |one: Finished<u32, _>| values.extend(one.result.map(|done| done.value));
+            (job.run(numbered(300), model, keep).unwrap(), values)
+        };
+        let (tally, first) = values();
+        assert_eq!((tally.finished, tally.failed as usize, tally.outages), (300, bad.len(), 1));
+        assert_eq!(tally.usage.output_tokens as usize, answers.load(Relaxed));
+        assert!(answers.load(Relaxed) <= first.len() + bad.len() / 8, "{answers:?}");
+        // The task that was run again to try the provider keeps the value that it gave.
+        assert_eq!(values().1, first);
+    }
+}
+
+#[test]
+fn an_outage_amid_bad_documents_is_waited_for_and_then_stops_the_job() {
+    let clock = ManualClock::default();
+    let job = Extractor::<u32>::new().transient_retries(0).clock(&clock).job().concurrency(1);
+    let furthest = AtomicUsize::new(0);
+    let model = |request: &Request| {
+        let place: usize = request.task_id().unwrap().parse().unwrap();
+        let is_down = furthest.fetch_max(place, Relaxed) >= 120;
+        if place >= 20 || is_down { overloaded() } else { says(1) }
+    };
+    let (end, ..) = work(&job, model);
+    assert!(matches!(end, Err(JobError::Outage(tally)) if tally.finished < 200), "{end:?}");
+    assert_eq!(clock.waits().iter().sum::<Duration>(), Duration::from_secs(2 * 3600));
+}
+
+#[test]
+fn the_causes_of_stopped_jobs_take_bounded_memory() {
+    const NAME: &str = "resuming::outages::the_causes_of_stopped_jobs_take_bounded_memory";
+    // The table of causes is the process's, so the other tests must not share it.
+    if std::env::var_os("IS_ALONE").is_none() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = child.args(["--exact", NAME]).env("IS_ALONE", "1").output().unwrap();
+        let said = String::from_utf8(output.stdout).unwrap();
+        return assert!(said.contains("1 passed"), "{said}");
+    }
+    let job = Extractor::<u32>::new().transient_retries(0).job().on_outage(Outage::Stop);
+    let cause = |id: usize| {
+        let model = |_: &Request| Err::<Reply, _>(ModelError::transient(format!("503 #{id}")));
+        let end = job.run(numbered(8), model, drop);
+        let Err(JobError::Outage(tally)) = end else { panic!("{end:?}") };
+        tally.cause.unwrap()
+    };
+    assert!(cause(0).contains("503 #0") && std::ptr::eq(cause(0), cause(0)));
+    let kept: HashSet<_> = (0..1100).map(|id| cause(id).as_ptr()).collect();
+    assert_eq!(kept.len(), 1025);
 }
 
 #[test]

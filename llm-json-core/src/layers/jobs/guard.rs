@@ -25,6 +25,13 @@ pub(super) struct Ticket {
     pub(super) chances_used: usize,
 }
 
+impl Ticket {
+    pub(super) fn new(task: Task, batch_index: Option<usize>) -> Self {
+        let earlier = Earlier::default();
+        Self { task, batch_index, earlier, notes: None, was_held: false, chances_used: 0 }
+    }
+}
+
 pub(super) struct Work<T> {
     pub(super) ticket: Ticket,
     pub(super) extractor: Extractor<T>,

@@ -1,7 +1,7 @@
 //! What the runs of a job show of the provider: that it works, is down, or refuses every call.
 
 use super::job::{Outage, Outcome, attempts_of};
-use crate::base::text::{clip, one_line};
+
 use crate::model::ModelError;
 use crate::run::ErrorKind;
 use std::time::Duration;
@@ -52,7 +52,7 @@ fn last_error<T, E>(outcome: &Outcome<T, E>) -> Option<&ModelError> {
 fn cause_of<T, E>(outcome: &Outcome<T, E>) -> String {
     match (outcome, last_error(outcome)) {
         (Err(error), _) => error.to_string(),
-        (Ok(_), Some(error)) => one_line(&clip(&error.to_string(), 1000)).to_string(),
+        (Ok(_), Some(error)) => error.to_string(),
         (Ok(_), None) => ErrorKind::Unavailable.phrase().to_owned(),
     }
 }
@@ -65,6 +65,9 @@ pub(super) struct Health {
     down: Option<(Duration, Duration)>,
     /// Whether any run of this job has found the provider at work.
     pub(super) has_worked: bool,
+    /// Whether the last outage turned out to be a run of bad documents, and no task has had an
+    /// answer since.
+    pub(super) blames_documents: bool,
     /// What went wrong last.
     pub(super) cause: String,
 }
@@ -100,10 +103,15 @@ impl Health {
                 self.down.get_or_insert((now, FIRST_PAUSE));
             }
         } else if sign.has_answer {
-            self.unavailable_in_a_row = 0;
-            self.down = None;
+            self.end_outage(false);
             self.has_worked |= !sign.is_failing;
         }
+    }
+
+    pub(super) fn end_outage(&mut self, blames_documents: bool) {
+        self.unavailable_in_a_row = 0;
+        self.down = None;
+        self.blames_documents = blames_documents;
     }
 
     /// How long to leave the provider alone, unless the job has waited long enough.
@@ -111,7 +119,7 @@ impl Health {
         let Some((since, pause)) = &mut self.down else { return Some(FIRST_PAUSE) };
         let Outage::WaitUpTo(patience) = outage else { return None };
         let left = patience.saturating_sub(now.saturating_sub(*since));
-        if left.is_zero() {
+        if left.is_zero() || self.blames_documents {
             return None;
         }
         let wait = left.min(*pause);

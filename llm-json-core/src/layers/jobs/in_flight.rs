@@ -5,7 +5,7 @@
 
 use super::job::JobError;
 use super::lock::Lock;
-use crate::layers::store::log::AttemptLog;
+use crate::layers::store::{log::AttemptLog, private};
 use crate::model::conversation::Request;
 use crate::model::hasher::Hasher;
 use crate::run::{Attempt, Recalled, Record, ReplyStore};
@@ -33,6 +33,15 @@ pub(super) struct Orphan {
 impl InFlight {
     /// Claims the runs of `label` in the log at `log`, which exists.
     pub(super) fn claim(log: &Path, label: &str) -> Result<Self, JobError> {
+        // The folder is found by the log's name, so a job under another name would miss its lock.
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::nlink(&log.metadata()?) > 1 {
+            return Err(JobError::Setup(format!(
+                "the log {} has a hard link, through which another job could be using it; \
+                 replace the link with a copy or a symbolic link",
+                log.display()
+            )));
+        }
         let mut hasher = Hasher::default();
         hasher.add("label", label);
         let mut folder = log.canonicalize()?.into_os_string();
@@ -77,8 +86,7 @@ impl InFlight {
     }
 
     pub(super) fn fault(&self) -> Option<io::Error> {
-        let error = self.fault.get()?;
-        Some(io::Error::new(error.kind(), format!("{}: {error}", self.folder.display())))
+        Some(private::at_path(&self.folder, self.fault.get()?))
     }
 }
 

@@ -1,13 +1,16 @@
 //! A job's settings, and what it gives back.
 
 use crate::base::reply::Usage;
+use crate::base::text::{clip, one_line};
 use crate::model::ModelError;
 use crate::model::conversation::Cost;
 use crate::run::{Attempt, ExtractError, Extraction, Extractor};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io;
 use std::ops::Add;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 /// Works through many tasks with one [`Extractor`], holding only those in flight. See the
@@ -85,6 +88,21 @@ impl Tally {
     pub(super) fn spend(&mut self, spent: Spent) {
         self.usage = self.usage + spent.usage;
         self.cost = self.cost + spent.cost;
+    }
+
+    /// Sets its cause. A `Tally` is `Copy` and so cannot own the text, which is kept in a table of
+    /// bounded size that the whole process shares.
+    pub(super) fn with_cause(self, cause: &str) -> Self {
+        const MAX_CAUSES: usize = 1024;
+        static CAUSES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+
+        let line = one_line(&clip(cause, 1000));
+        let mut causes = CAUSES.lock().unwrap_or_else(PoisonError::into_inner);
+        if causes.len() < MAX_CAUSES && !causes.contains(line.as_str()) {
+            causes.insert(line.clone().leak());
+        }
+        let cause = causes.get(line.as_str()).unwrap_or(&"see the errors of its last tasks");
+        Self { cause: Some(cause), ..self }
     }
 
     fn stopped(&self) -> String {

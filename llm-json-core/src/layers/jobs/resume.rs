@@ -73,9 +73,7 @@ impl Resume {
         own_from: Option<u64>,
     ) -> Result<Self, JobError> {
         let is_new = !path.exists();
-        let named =
-            |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
-        claim_as_log(path).map_err(named)?;
+        claim_as_log(path).map_err(|error| private::at_path(path, &error))?;
         let in_flight = InFlight::claim(path, label)?;
         let mut resume = Self {
             log: AttemptLog::append_to(path)?,

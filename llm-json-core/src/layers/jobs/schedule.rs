@@ -64,6 +64,9 @@ pub(super) struct Schedule<T, E> {
     /// The notes of the result that went out last. The next order shows that the caller has taken it.
     emitted: Option<PathBuf>,
     health: Health,
+    /// The last task that gave a value. Running it again tells an outage from bad documents.
+    control: Option<Task>,
+    is_control_running: bool,
     is_rested: bool,
     halt: Option<Halt>,
 }
@@ -100,6 +103,8 @@ impl<T, E> Schedule<T, E> {
             results: VecDeque::new(),
             emitted: None,
             health: Health::default(),
+            control: None,
+            is_control_running: false,
             is_rested: false,
             halt,
         }
@@ -148,8 +153,9 @@ impl<T, E> Schedule<T, E> {
             }
             if (self.health.is_down() || is_idle) && !self.is_rested {
                 self.is_rested = true;
-                match self.health.pause(self.outage, self.extractor.time().now()) {
-                    Some(pause) => return Order::Sleep(pause),
+                let pause = self.health.pause(self.outage, self.extractor.time().now());
+                match pause.map(Order::Sleep).or_else(|| self.start_control()) {
+                    Some(order) => return order,
                     None => self.stop(Halt::Provider(JobError::Outage)),
                 }
             } else if let Some(order) = self.start(is_idle) {
@@ -190,6 +196,39 @@ impl<T, E> Schedule<T, E> {
         Some(Order::Do(Work { ticket, extractor, logged: None }))
     }
 
+    /// The order that runs the control task. It has its result already, so nothing may store this one.
+    fn start_control(&mut self) -> Option<Order<T, E>> {
+        let task = self.control.clone().filter(|_| self.outage != Outage::Stop)?;
+        let mut extractor = self.extractor.clone();
+        extractor.config_mut().caches.clear();
+        extractor.config_mut().observers.clear();
+        self.running += 1;
+        self.is_control_running = true;
+        Some(Order::Do(Work { ticket: Ticket::new(task, None), extractor, logged: None }))
+    }
+
+    fn settle_control(&mut self, outcome: &Outcome<T, E>, interruption: Option<ErrorKind>) {
+        self.is_control_running = false;
+        self.is_rested = false;
+        self.tally.spend(Spent::on(attempts_of(outcome)));
+        let sign = Sign::of(outcome, interruption);
+        if sign.has_answer && !sign.is_unavailable {
+            self.health.end_outage(true);
+            self.fail_held();
+        } else if self.health.blames_documents {
+            // A true outage has begun amid the bad documents, and the job has yet to wait for it.
+            self.health.blames_documents = false;
+        } else {
+            self.stop(Halt::Provider(JobError::Outage));
+        }
+    }
+
+    fn fail_held(&mut self) {
+        for (ticket, outcome) in std::mem::take(&mut self.held) {
+            self.finish(ticket, outcome, false);
+        }
+    }
+
     fn stop(&mut self, halt: Halt) {
         self.halt.get_or_insert(halt);
     }
@@ -214,19 +253,13 @@ impl<T, E> Schedule<T, E> {
                 self.finish(ticket, outcome, false);
             }
         }
-        for (ticket, outcome) in std::mem::take(&mut self.held) {
-            self.finish(ticket, outcome, false);
-        }
+        self.fail_held();
         if !self.results.is_empty() {
             return None;
         }
         Some(match self.halt.take() {
             None => Ok(self.tally),
-            Some(Halt::Provider(error)) => {
-                // A `Tally` is `Copy`, so it cannot own this. It is one short line for each job that stops.
-                let cause = Some(&*std::mem::take(&mut self.health.cause).leak());
-                Err(error(Tally { cause, ..self.tally }))
-            }
+            Some(Halt::Provider(error)) => Err(error(self.tally.with_cause(&self.health.cause))),
             Some(Halt::Budget) => Err(JobError::CostBudget(self.tally)),
             Some(Halt::Error(error)) => Err(error),
         })
@@ -239,14 +272,7 @@ impl<T, E> Schedule<T, E> {
             self.ready.extend(self.postponed.drain(..).map(|ticket| (ticket, None)));
             return;
         };
-        let mut ticket = Ticket {
-            task,
-            batch_index: self.batch_index,
-            earlier: Earlier::default(),
-            notes: None,
-            was_held: false,
-            chances_used: 0,
-        };
+        let mut ticket = Ticket::new(task, self.batch_index);
         if let Some(index) = &mut self.batch_index {
             *index += 1;
         } else if let Err(taken) = self.ids.admit(&mut ticket.task) {
@@ -282,6 +308,9 @@ impl<T, E> Schedule<T, E> {
             (Ended::Run(outcome, _), Some(index)) => {
                 ticket.task.id = Some(index.to_string());
                 self.finish(ticket, outcome, false);
+            }
+            (Ended::Run(outcome, interruption), None) if self.is_control_running => {
+                self.settle_control(&outcome, interruption)
             }
             (Ended::Run(outcome, interruption), None) => {
                 self.settle_run(ticket, outcome, interruption)
@@ -329,7 +358,8 @@ impl<T, E> Schedule<T, E> {
         let was_down = self.health.is_down();
         let sign = Sign::of(&outcome, interruption);
         self.health.take(&sign, &outcome, is_suspect, self.extractor.time().now());
-        self.tally.outages += u64::from(self.health.is_down() && !was_down);
+        let is_new_outage = self.health.is_down() && !was_down && !self.health.blames_documents;
+        self.tally.outages += u64::from(is_new_outage);
         if self.health.is_failing() {
             self.stop(Halt::Provider(JobError::Failing));
         }
@@ -363,6 +393,10 @@ impl<T, E> Schedule<T, E> {
     /// A logged result that still has its notes never reached the caller, so it is not given as resumed.
     fn finish(&mut self, ticket: Ticket, result: Outcome<T, E>, is_logged: bool) {
         let resumed = is_logged && ticket.notes.is_none();
-        self.results.push_back((self.tally.finish(ticket.task.id, result, resumed), ticket.notes));
+        let id = ticket.task.id.clone();
+        if result.as_ref().is_ok_and(|done| done.fallback_cause.is_none()) {
+            self.control = Some(ticket.task);
+        }
+        self.results.push_back((self.tally.finish(id, result, resumed), ticket.notes));
     }
 }

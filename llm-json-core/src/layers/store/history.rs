@@ -59,7 +59,12 @@ impl History {
     /// # Ok::<(), std::io::Error>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        private::write(path, serde_json::to_vec(self)?)
+        let json = serde_json::to_vec(self)?;
+        match path.as_ref().canonicalize() {
+            Ok(old) if old.is_file() => private::replace(&old, &json),
+            // A new file, a device or a pipe has no content to lose.
+            _ => private::write(path, json),
+        }
     }
 
     /// The messages as a log has them, with each attachment's content beside its type and size.

@@ -2,7 +2,7 @@
 
 use super::folder::Folder;
 use super::ledger::{Entry, Stored, Turnout};
-use crate::base::text::{clip, one_line};
+
 use crate::layers::jobs::health::OUTAGE_STREAK;
 use crate::layers::jobs::job::{JobError, Tally};
 use crate::model::record::ModelError;
@@ -16,12 +16,11 @@ pub(super) struct Stall {
 
 impl Stall {
     pub(super) fn new(error: fn(Tally) -> JobError, cause: &impl Display) -> Self {
-        Self { error, cause: one_line(&clip(&cause.to_string(), 1000)).to_string() }
+        Self { error, cause: cause.to_string() }
     }
 
     pub(super) fn into_error(self, tally: Tally) -> JobError {
-        // A `Tally` is `Copy`, so it cannot own this. It is one short line for each job that stops.
-        (self.error)(Tally { cause: Some(self.cause.leak()), ..tally })
+        (self.error)(tally.with_cause(&self.cause))
     }
 }
 

@@ -26,9 +26,8 @@ impl Folder {
     pub(super) fn open(path: &Path) -> Result<Self, JobError> {
         private::create_dir_all(path)?;
         let _lock = Lock::of(path, path)?;
-        let state = read_state(path).map_err(|error| {
-            io::Error::new(error.kind(), format!("{}: {error}", path.join(STATE).display()))
-        })?;
+        let state =
+            read_state(path).map_err(|error| private::at_path(&path.join(STATE), &error))?;
         let ledger = Ledger::open(&path.join(LEDGER), state.ledger_length)?;
         let mut folder = Self { path: path.to_owned(), state, ledger, _lock };
         folder.save()?;

@@ -5,7 +5,7 @@ use crate::base::order::Order;
 use crate::layers::store::private;
 use crate::model::fingerprint::Fingerprint;
 use std::fs;
-use std::hash::{BuildHasher, RandomState};
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -87,16 +87,10 @@ impl Store for Folder {
         unless_gone(fs::read(self.path_of(key)))
     }
 
-    /// The file is written under a name of its own and then moved, so no reader sees a part of it.
     fn put(&self, key: Fingerprint, entry: &[u8]) -> io::Result<()> {
         let path = self.path_of(key);
-        let draft = path.with_extension(format!("{:x}.tmp", RandomState::new().hash_one(key)));
         private::create_dir_all(path.parent().unwrap_or(&self.0))?;
-        let moved = private::write(&draft, entry).and_then(|()| fs::rename(&draft, path));
-        if moved.is_err() {
-            let _ = fs::remove_file(&draft);
-        }
-        moved
+        private::replace(&path, entry)
     }
 }
 
