@@ -61,12 +61,8 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
         if screen.attempt.is_some() && !matches!(watch, Watch::Part) {
             on_event(Event::Restart, Snapshot::EMPTY);
         }
-        StreamedCall::new(
-            watch,
-            request,
-            self.extractor.decoder.options.limits.bytes,
-            self.extractor.time(),
-        )
+        let max_bytes = self.extractor.decoder.options.limits.bytes;
+        StreamedCall::new(watch, request, max_bytes, self.extractor.time())
     }
 
     fn close(&mut self, request: &Request, call: StreamedCall<T, E>, screen: &mut Screen<T>) {

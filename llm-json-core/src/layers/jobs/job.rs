@@ -277,13 +277,6 @@ impl<T> Job<T> {
     pub fn fresh_limits(self, on: bool) -> Self {
         Self { has_fresh_limits: on, ..self }
     }
-
-    /// What the job's tally may come to, if its log showed `before`.
-    #[cfg(feature = "wire")]
-    pub(super) fn cost_limit(&self, before: Spent) -> Option<Cost> {
-        let forgiven = if self.has_fresh_limits { before.cost } else { Cost::default() };
-        self.cost_budget.map(|budget| budget + forgiven)
-    }
 }
 
 impl<T> fmt::Debug for Job<T> {

@@ -1,7 +1,7 @@
 //! All of a toolbox that does not depend on its type, so that it is compiled once.
 
 use super::tagging::{OwnChecks, Tagging};
-use super::text::{self, Found, Known, Written};
+use super::text::{Known, Written};
 use super::variants::Variants;
 use crate::base::names::{Match, Spellings, Vocabulary, resembles, share_a_word, words};
 use crate::base::outcome::{Code, Issue, Rejection};
@@ -88,11 +88,6 @@ impl Catalog {
         }
         let Some(issue) = decode::withheld(reply) else { return Ok(reply) };
         Err(Rejection::new(vec![issue], 0, reply.text))
-    }
-
-    /// The calls in a reply's text. `natively` says that the tools were sent as definitions.
-    pub(super) fn find(&self, reply: View<'_>, natively: bool) -> Found {
-        text::find(reply, self.known(), natively)
     }
 
     /// Tags the fitted `arguments` as their enum does, runs its own checks and hands them to `build`.

@@ -4,7 +4,6 @@ use super::catalog::Catalog;
 use super::text::Words;
 use super::turn::{ANSWER, Turn, call_path};
 use crate::base::reply::Reply;
-use crate::model::conversation::Message;
 use crate::read::decode::{Decoder, Options};
 use crate::read::stream::{Event, Snapshot, StreamReader};
 use crate::run::exchange::Follower;
@@ -89,24 +88,6 @@ impl TurnFollower {
         }
     }
 
-    fn follow_chunk(&mut self, chunk: &Reply, on_event: &mut OnEvent<'_>) {
-        if !chunk.text.is_empty() && !self.is_answer_in_parts {
-            self.text.push_str(&chunk.text);
-            self.follow_words(on_event);
-            self.show_answer(&chunk.text, on_event);
-        }
-        for fragment in &chunk.call_fragments {
-            self.show_call(fragment.index, &fragment.name, &fragment.arguments, on_event);
-        }
-        for call in &chunk.tool_calls {
-            let index = self.whole_calls;
-            self.whole_calls += 1;
-            let shown = self.shown.calls.get(&index).map_or("", |(_, json)| json.reader.text());
-            let rest = call.arguments.strip_prefix(shown).unwrap_or_default();
-            self.show_call(index, &call.name, rest, on_event);
-        }
-    }
-
     fn follow_words(&mut self, on_event: &mut OnEvent<'_>) {
         if self.is_past_words {
             return;
@@ -149,15 +130,41 @@ impl TurnFollower {
             json.push(arguments, on_event);
         }
     }
+}
+
+impl Shown {
+    fn add_words(&mut self, delta: &str, on_event: &mut OnEvent<'_>) {
+        if !delta.is_empty() {
+            self.words.push_str(delta);
+            on_event(Event::Text { path: "text".into(), delta: delta.into() }, Snapshot::EMPTY);
+        }
+    }
+}
+
+impl<A, T> Follower<Turn<A, T>> for TurnFollower {
+    fn follow(&mut self, chunk: &Reply, on_event: &mut OnEvent<'_>) {
+        if !chunk.text.is_empty() && !self.is_answer_in_parts {
+            self.text.push_str(&chunk.text);
+            self.follow_words(on_event);
+            self.show_answer(&chunk.text, on_event);
+        }
+        for fragment in &chunk.call_fragments {
+            self.show_call(fragment.index, &fragment.name, &fragment.arguments, on_event);
+        }
+        for call in &chunk.tool_calls {
+            let index = self.whole_calls;
+            self.whole_calls += 1;
+            let shown = self.shown.calls.get(&index).map_or("", |(_, json)| json.reader.text());
+            let rest = call.arguments.strip_prefix(shown).unwrap_or_default();
+            self.show_call(index, &call.name, rest, on_event);
+        }
+    }
 
     /// Shows what is left of the turn, from the start if what was shown is not how it starts.
-    fn settle_on(
-        &mut self,
-        said: &Message,
-        words: &str,
-        is_answer: bool,
-        on_event: &mut OnEvent<'_>,
-    ) {
+    fn settle(&mut self, turn: &Turn<A, T>, on_event: &mut OnEvent<'_>) {
+        let Some(said) = turn.messages.last() else { return };
+        let words = &turn.text;
+        let is_answer = turn.answer.is_some();
         let Shown { words: shown_words, calls, answer } = &self.shown;
         let call_stands = |(place, (&index, (name, json))): (usize, (&usize, &(String, Json)))| {
             let Some(call) = said.tool_calls.get(index) else { return false };
@@ -179,27 +186,6 @@ impl TurnFollower {
         }
         if is_answer && self.shown.answer.take().is_none_or(|answer| !answer.has_events) {
             self.show_answer(&said.content, on_event);
-        }
-    }
-}
-
-impl Shown {
-    fn add_words(&mut self, delta: &str, on_event: &mut OnEvent<'_>) {
-        if !delta.is_empty() {
-            self.words.push_str(delta);
-            on_event(Event::Text { path: "text".into(), delta: delta.into() }, Snapshot::EMPTY);
-        }
-    }
-}
-
-impl<A, T> Follower<Turn<A, T>> for TurnFollower {
-    fn follow(&mut self, chunk: &Reply, on_event: &mut OnEvent<'_>) {
-        self.follow_chunk(chunk, on_event);
-    }
-
-    fn settle(&mut self, turn: &Turn<A, T>, on_event: &mut OnEvent<'_>) {
-        if let Some(said) = turn.messages.last() {
-            self.settle_on(said, &turn.text, turn.answer.is_some(), on_event);
         }
     }
 }

@@ -20,10 +20,6 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    fn has_good_call(&self) -> bool {
-        self.slots.iter().any(|slot| slot.entry.is_good())
-    }
-
     /// Whether the model made the call of `slot` twice, and so may well fix it twice.
     fn has_twin(&self, slot: &CallSlot) -> bool {
         self.slots.iter().filter(|other| other.entry.is_same(&slot.entry)).count() > 1
@@ -33,7 +29,7 @@ impl Ledger {
     /// neither form.
     pub(super) fn take(&mut self, calls: &[Entry], catalog: &Catalog) -> Option<Vec<usize>> {
         // With no good call at stake, words alone can only withdraw the faulty ones.
-        if calls.is_empty() && !self.has_good_call() {
+        if calls.is_empty() && !self.slots.iter().any(|slot| slot.entry.is_good()) {
             self.give_up();
         }
         if self.slots.is_empty() {

@@ -3,7 +3,7 @@
 use super::catalog::{Build, Catalog};
 use super::entry::Entry;
 use super::input::Input;
-use super::text::{Found, Written};
+use super::text::{self, Found, Written};
 use crate::base::outcome::{Code, Issue, Rejection};
 use crate::base::reply::{Finish, Reply, ToolCall, Viewable};
 use crate::read::answer::Node;
@@ -66,7 +66,7 @@ impl Listener<'_, '_> {
         let natively = reply.native_tools || !reply.tool_calls.is_empty();
         let view = self.catalog.within_limits(reply.view());
         let found = match &view {
-            Ok(view) if !self.is_logged => self.catalog.find(*view, natively),
+            Ok(view) if !self.is_logged => text::find(*view, self.catalog.known(), natively),
             Ok(_) => Found { prose: reply.text.clone(), ..Found::default() },
             Err(_) => Found::default(),
         };

@@ -9,6 +9,7 @@ use crate::run::retry::{EarlierAnswers, Guard, Rejected};
 use crate::schema::ROOT;
 
 /// The place of one call in the turn.
+#[derive(Default)]
 pub(super) struct CallSlot {
     /// The call as it was last written.
     pub(super) entry: Entry,
@@ -26,14 +27,7 @@ pub(super) struct CallSlot {
 
 impl CallSlot {
     pub(super) fn new(entry: Entry) -> Self {
-        Self {
-            entry,
-            earlier: EarlierAnswers::default(),
-            guard: Guard::default(),
-            shortfalls: Vec::new(),
-            is_fixed: false,
-            is_unproven: false,
-        }
+        Self { entry, ..Self::default() }
     }
 
     /// Records what passed and what failed in its call, now that all its faults are known.

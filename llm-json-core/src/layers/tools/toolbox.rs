@@ -2,7 +2,7 @@
 
 use super::catalog::Catalog;
 use super::input::Input;
-use super::text::Written;
+use super::text::{self, Written};
 use super::variants::Variants;
 use crate::base::options::Limits;
 use crate::base::outcome::{Issue, Parsed, Rejection};
@@ -112,7 +112,7 @@ impl<A> Toolbox<A> {
     /// text has something that may or may not be meant as a call.
     pub fn read_text(&self, reply: impl AsReply) -> Result<Parsed<Vec<A>>, Rejection> {
         let reply = self.catalog.within_limits(reply.view())?;
-        let found = self.catalog.find(reply, false);
+        let found = text::find(reply, self.catalog.known(), false);
         let mut parsed = Parsed { value: Vec::new(), repairs: Vec::new() };
         let mut issues = Vec::new();
         for (index, written) in found.calls.iter().enumerate() {

@@ -6,8 +6,9 @@ use crate::base::reply::Reply;
 use crate::model::ModelError;
 use crate::model::conversation::{Message, Request};
 use crate::provider::wire::{Failure, Next, Plan, Reader, Secrets};
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use reqwest::Response;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -27,10 +28,9 @@ impl HttpCall {
     }
 
     pub(super) async fn whole(self) -> Result<Reply, ModelError> {
-        let (first, mut rest) = Arc::new(self).stepping_down().await?;
+        let mut chunks = pin!(self.chunks().await?);
         let mut reply = Reply::default();
-        reply.append(first);
-        while let Some(chunk) = rest.next().await.map_err(|failure| failure.error)? {
+        while let Some(chunk) = chunks.try_next().await? {
             reply.append(chunk);
         }
         Ok(reply)
@@ -75,13 +75,8 @@ impl HttpCall {
     /// Reads as far as the first chunk, since some servers refuse a request only there.
     async fn open(self: Arc<Self>, plan: Plan) -> Result<(Reply, Chunks), Failure> {
         let (response, secrets) = self.post(plan, None).await?;
-        let reader = Reader::new(
-            self.backend.api.clone(),
-            self.request.clone(),
-            plan,
-            head(&response),
-            secrets,
-        );
+        let api = self.backend.api.clone();
+        let reader = Reader::new(api, self.request.clone(), plan, head(&response), secrets);
         let mut chunks = Chunks { call: self, plan, response, reader, pauses: 0 };
         Ok((chunks.next().await?.unwrap_or_default(), chunks))
     }

@@ -1,5 +1,6 @@
 //! Who a request is from: a key, fixed headers, or headers that are made for each request.
 
+use crate::base::text::is_any_of;
 use crate::model::ModelError;
 use crate::provider::wire::{Api, Form, Secrets};
 use futures_util::future::BoxFuture;
@@ -9,7 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 /// The headers in which providers and clouds take a credential.
-const CREDENTIAL_HEADERS: [&str; 4] = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
+const CREDENTIAL_HEADERS: &[&str] = &["authorization", "api-key", "x-api-key", "x-goog-api-key"];
 
 pub(super) type Headers = Vec<(String, String)>;
 pub(super) type BoxedError = Box<dyn Error + Send + Sync>;
@@ -38,20 +39,14 @@ impl fmt::Debug for Unsigned {
 pub(super) struct Credentials {
     pub(super) key: Option<String>,
     pub(super) headers: Headers,
-    signer: Option<Arc<Signer>>,
+    pub(super) signer: Option<Arc<Signer>>,
 }
 
 impl Credentials {
-    pub(super) fn sign_with(&mut self, signer: Box<Signer>) {
-        self.signer = Some(Arc::from(signer));
-    }
-
     /// The environment's key is the provider's own, so it never goes beside a cloud's credential.
     fn key(&self, api: &Api) -> Result<Option<String>, ModelError> {
-        let is_credential =
-            |name: &String| CREDENTIAL_HEADERS.iter().any(|known| known.eq_ignore_ascii_case(name));
-        let has_another =
-            self.signer.is_some() || self.headers.iter().any(|(name, _)| is_credential(name));
+        let has_another = self.signer.is_some()
+            || self.headers.iter().any(|(name, _)| is_any_of(name, CREDENTIAL_HEADERS));
         let variables = if has_another { &[] } else { api.provider.key_variables };
         let mut keys: Box<dyn Iterator<Item = String>> = match &self.key {
             Some(key) => Box::new([key.clone()].into_iter()),
@@ -122,7 +117,7 @@ impl Credentials {
 fn add_secrets(secrets: &mut Secrets, headers: &Headers) {
     for (name, value) in headers {
         secrets.add_parts(value);
-        if CREDENTIAL_HEADERS.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+        if is_any_of(name, CREDENTIAL_HEADERS) {
             secrets.add(value.split_whitespace().last().unwrap_or_default());
         }
     }

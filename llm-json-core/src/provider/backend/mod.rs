@@ -174,9 +174,8 @@ impl Backend {
         F: Future<Output = Result<Vec<(String, String)>, E>> + Send + 'static,
         E: Into<Box<dyn Error + Send + Sync>>,
     {
-        self.credentials.sign_with(Box::new(move |request| {
-            sign(request).map_err(|error| error.into()).boxed()
-        }));
+        let signer = move |request| sign(request).map_err(|error| error.into()).boxed();
+        self.credentials.signer = Some(Arc::new(signer));
         self
     }
 

@@ -1,6 +1,7 @@
 //! What each provider's word for the end of a reply means.
 
 use crate::base::reply::Finish;
+use crate::base::text::is_any_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -77,7 +78,6 @@ const ENDINGS: &[(Ending, &[&str])] = &[
 
 impl Ending {
     pub(super) fn named(reason: &str) -> Option<Self> {
-        let means = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(reason));
-        ENDINGS.iter().find(|(_, words)| means(words)).map(|(ending, _)| *ending)
+        ENDINGS.iter().find(|(_, words)| is_any_of(reason, words)).map(|(ending, _)| *ending)
     }
 }

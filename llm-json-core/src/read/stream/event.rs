@@ -72,10 +72,8 @@ impl Serialize for Event {
                 map.serialize_entry("delta", delta)?;
             }
             Self::Field(part) | Self::Item(part) => {
-                map.serialize_entry(
-                    "event",
-                    if matches!(self, Self::Field(_)) { "field" } else { "item" },
-                )?;
+                let name = if matches!(self, Self::Field(_)) { "field" } else { "item" };
+                map.serialize_entry("event", name)?;
                 map.serialize_entry("path", part.path())?;
                 map.serialize_entry("value", &part.parse::<Value>())?;
             }

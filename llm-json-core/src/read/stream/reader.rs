@@ -285,7 +285,8 @@ impl State {
         if !self.early_abort {
             return ControlFlow::Continue(());
         }
-        if let Some(issues) = self.watch.take_fatal_faults() {
+        if self.watch.has_fatal_faults() {
+            let issues = std::mem::take(&mut self.watch.faults);
             return self.stop(Stop::Fatal(issues));
         }
         // The brackets in a reply that is one string are only text.

@@ -66,12 +66,6 @@ impl Watch {
     pub(super) fn has_fatal_faults(&self) -> bool {
         self.trust == Trust::Attempt && !self.faults.is_empty()
     }
-
-    /// The faults that no repair can mend, if there are any.
-    #[inline]
-    pub(super) fn take_fatal_faults(&mut self) -> Option<Vec<Issue>> {
-        if self.has_fatal_faults() { Some(std::mem::take(&mut self.faults)) } else { None }
-    }
 }
 
 pub(super) struct Watcher<'a> {

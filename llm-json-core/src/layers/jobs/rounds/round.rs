@@ -18,7 +18,7 @@ const LONGEST_REPLY: u64 = 128_000;
 const RENAMING: u64 = 8;
 
 /// The caller's choices about a round.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Policy {
     pub(super) price_factor: f64,
     pub(super) max_requests: u64,
@@ -26,6 +26,7 @@ pub(super) struct Policy {
     pub(super) direct_up_to: usize,
 }
 
+#[derive(Default)]
 pub(super) struct Round {
     policy: Policy,
     /// What the job may still spend.
@@ -57,15 +58,7 @@ pub(super) struct Direct {
 
 impl Round {
     pub(super) fn new(policy: Policy, budget: Option<Cost>) -> Self {
-        Self {
-            policy,
-            budget,
-            cost: Cost::default(),
-            full: Vec::new(),
-            filling: Vec::new(),
-            few: Some(Vec::new()),
-            is_short: false,
-        }
+        Self { policy, budget, few: Some(Vec::new()), ..Self::default() }
     }
 
     fn limits(&self, form: Form) -> Limits {

@@ -92,13 +92,13 @@ impl<T> Session<T> {
         let resume = Resume::open(&log, label, job.has_fresh_limits, folder.state.log_start)?;
         folder.state.log_start = Some(resume.own_from);
         folder.save()?;
-        let before = resume.spent_before;
+        let spent = if job.has_fresh_limits { Cost::default() } else { resume.spent_before.cost };
         Ok(Self {
             folder,
             extractor: job.extractor.clone().log_to(&resume.log).unhurried(),
             // A retry comes hours later, when what was written to the provider's cache is gone.
             api: api.clone().cache_tasks(false),
-            cost_limit: job.cost_limit(before).map(|limit| limit.saturating_sub(before.cost)),
+            cost_limit: job.cost_budget.map(|budget| budget.saturating_sub(spent)),
             resume,
             can_await,
             tally: Tally::default(),
@@ -184,17 +184,18 @@ impl<T> Session<T> {
                 waiting += 1;
                 continue;
             }
-            let (progress, resumed) = match self.resume.past(&task, &self.extractor)? {
+            let past = match self.resume.past(&task, &self.extractor)? {
                 Past::Finished(Ok(done)) => match rechecked(&self.extractor, &task, done).await {
-                    Some(outcome) => (Progress::of(outcome), true),
-                    None => {
-                        let earlier = self.resume.earlier(&task, &self.extractor)?;
-                        (self.replay(task, earlier, round.as_deref_mut()).await?, false)
-                    }
+                    Some(outcome) => Past::Finished(outcome),
+                    None => Past::Unfinished(self.resume.earlier(&task, &self.extractor)?),
                 },
-                Past::Finished(failure) => (Progress::of(failure), true),
+                past => past,
+            };
+            let resumed = matches!(past, Past::Finished(_));
+            let progress = match past {
+                Past::Finished(outcome) => Progress::of(outcome),
                 Past::Unfinished(earlier) => {
-                    (self.replay(task, earlier, round.as_deref_mut()).await?, false)
+                    self.replay(task, earlier, round.as_deref_mut()).await?
                 }
             };
             if let Some(error) = self.resume.log.take_error() {

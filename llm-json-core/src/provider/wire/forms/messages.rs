@@ -106,11 +106,10 @@ impl Protocol for Messages {
         let key = frame["index"].to_string();
         let delta = &frame["delta"];
         match text(&frame["type"]) {
-            "message_start" => absorb_message(
-                raw(source, "message").unwrap_or_default(),
-                &frame["message"],
-                answer,
-            ),
+            "message_start" => {
+                let source = raw(source, "message").unwrap_or_default();
+                absorb_message(source, &frame["message"], answer);
+            }
             "content_block_start" => {
                 // It has `{}` where the arguments are still to come.
                 let block = &frame["content_block"];
@@ -265,11 +264,8 @@ fn block(piece: Piece<'_>) -> Option<Value> {
 }
 
 fn own_id(id: &str) -> String {
-    call_id(
-        id,
-        !id.is_empty()
-            && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)),
-    )
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    call_id(id, !id.is_empty() && id.bytes().all(is_allowed))
 }
 
 fn absorb_message(source: &str, message: &Value, answer: &mut Answer) {
@@ -296,11 +292,8 @@ fn absorb_block(key: &str, block: &Value, input: Option<&str>, answer: &mut Answ
             let call =
                 ToolCall::new(text(&block["id"]), text(&block["name"]), input.unwrap_or_default());
             let is_direct = block["caller"]["type"] == "direct";
-            answer.open_call(
-                key,
-                call,
-                if is_direct { Members::new() } else { picked(block, &["caller"]) },
-            );
+            let with = if is_direct { Members::new() } else { picked(block, &["caller"]) };
+            answer.open_call(key, call, with);
         }
         "" => {}
         _ => answer.keep(key, block.clone()),

@@ -137,11 +137,8 @@ fn open_item(key: &str, item: &Value, answer: &mut Answer) {
         "function_call" => {
             let [id, name, arguments] =
                 ["call_id", "name", "arguments"].map(|key| text(&item[key]));
-            answer.open_call(
-                key,
-                ToolCall::new(id, name, arguments),
-                picked(item, &["id", "namespace"]),
-            );
+            let call = ToolCall::new(id, name, arguments);
+            answer.open_call(key, call, picked(item, &["id", "namespace"]));
         }
         "message" if !is_commentary(item) => answer.open_text(picked(item, &["id", "phase"])),
         "" => {}

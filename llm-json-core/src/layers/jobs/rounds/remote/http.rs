@@ -38,13 +38,12 @@ pub(super) struct Failure {
 impl Failure {
     /// A response that is not what the API describes.
     pub(super) fn unexpected(what: &str) -> Self {
-        let error = ModelError::permanent(format!("the provider's response is odd: {what}"));
-        Self { error, status: None, had_no_effect: false }
+        Self::unsure(ModelError::permanent(format!("the provider's response is odd: {what}")))
     }
 
-    /// A response whose body broke off.
-    fn lost(error: reqwest::Error) -> Self {
-        Self { error: in_transit(error), status: None, had_no_effect: false }
+    /// A failure after which the provider may or may not have acted on the request.
+    fn unsure(error: ModelError) -> Self {
+        Self { error, status: None, had_no_effect: false }
     }
 
     pub(super) fn about(self, name: &str, id: &str) -> Self {
@@ -121,10 +120,8 @@ impl<'a> Http<'a> {
                 }
             }
         };
-        unless(silence, work).await.ok_or_else(|| {
-            let error = ModelError::transient("the connection to the provider has stood still");
-            Failure { error, status: None, had_no_effect: false }
-        })
+        let stalled = || ModelError::transient("the connection to the provider has stood still");
+        unless(silence, work).await.ok_or_else(stalled).map_err(Failure::unsure)
     }
 
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
@@ -137,7 +134,7 @@ impl<'a> Http<'a> {
     }
 
     pub(super) async fn chunk(&self, response: &mut Response) -> Result<Option<Bytes>, Failure> {
-        self.watched(response.chunk()).await?.map_err(Failure::lost)
+        self.watched(response.chunk()).await?.map_err(in_transit).map_err(Failure::unsure)
     }
 
     pub(super) async fn json(&self, request: RequestBuilder) -> Result<Value, Failure> {
@@ -145,7 +142,8 @@ impl<'a> Http<'a> {
     }
 
     pub(super) async fn object(&self, response: Response) -> Result<Value, Failure> {
-        let bytes = self.watched(response.bytes()).await?.map_err(Failure::lost)?;
+        let bytes =
+            self.watched(response.bytes()).await?.map_err(in_transit).map_err(Failure::unsure)?;
         let object = serde_json::from_slice(&bytes).ok().filter(Value::is_object);
         object.ok_or_else(|| Failure::unexpected("it is not a JSON object"))
     }
