@@ -1,7 +1,9 @@
-//! Token masks for a model that runs in your own process, so that it can only write the type.
+//! Token masks for a model that runs in your own process, so that it can write only your type.
 //!
-//! A mask enforces the shape and most rules. Uniqueness and custom checks are beyond a grammar, so
-//! read the finished text as any other reply.
+//! Start a mask with `request.schema()`, which has no bounds that could bend a true value. A type's
+//! own schema gives a mask that enforces its rules too. Whitespace is limited to 16 characters in a
+//! row. A grammar cannot enforce uniqueness or custom checks, so read the finished text like any
+//! other reply.
 //!
 //! ```
 //! use llm_json_core::LlmOutput;

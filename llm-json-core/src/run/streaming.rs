@@ -257,15 +257,14 @@ impl<T, E> StreamedCall<T, E> {
 }
 
 impl<T> Extractor<T> {
-    /// As [`run`](Self::run), for a model that gives an iterator of chunks.
+    /// As [`run`](Self::run), for a model that gives an iterator of chunks. A chunk is text, a
+    /// [`Reply`] that adds a finish reason or usage, or a `Result` of either.
     ///
-    /// A chunk is text, a [`Reply`] that adds a finish reason or usage to its text, or a `Result`
-    /// of one; a failure to connect is a first chunk that is an error. The iterator is dropped at
-    /// the first fault that no repair can mend, unless [`early_abort`](Self::early_abort) is off.
-    ///
-    /// # Errors
-    ///
-    /// If no reply passed and no fallback applies. The error has every attempt.
+    /// An error fails the attempt, which keeps the text so far; give a failure to connect as the
+    /// first chunk. A stream that stops inside its value with no finish reason is rejected as cut
+    /// off, in salvage mode too. The deadline ends an endless stream. After an [early
+    /// abort](StreamReader::early_abort), the attempt's outcome is `Aborted`, and the repair prompt
+    /// includes the task.
     ///
     /// ```
     /// use llm_json_core::streaming::Event;
@@ -308,12 +307,8 @@ impl<T> Extractor<T> {
         run.finish_stream(screen, &mut on_event)
     }
 
-    /// As [`run_stream`](Self::run_stream), for a model that gives an async `Stream` of chunks.
-    /// The deadline or a rung's timeout also ends a stream that has stalled.
-    ///
-    /// # Errors
-    ///
-    /// If no reply passed and no fallback applies. The error has every attempt.
+    /// As [`run_stream`](Self::run_stream), for a model that gives an async `Stream` of chunks. The
+    /// deadline or a rung's timeout also ends a stream that has stalled.
     pub async fn run_stream_async<O: ModelOutput, S: Stream<Item = O>>(
         &self,
         task: impl Into<Task>,

@@ -13,7 +13,7 @@ use futures_util::{Stream, StreamExt};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 impl<T> Job<T> {
-    /// Runs the tasks on threads. `tasks` and `on_finished` are used on the caller's own.
+    /// Runs the tasks on threads. `tasks` and `on_finished` are used only on the calling thread.
     ///
     /// # Errors
     ///
@@ -70,8 +70,8 @@ impl<T> Job<T> {
         })
     }
 
-    /// Runs the tasks of a `Stream` within the stream that it returns, on any runtime. Calls go on
-    /// only while that is polled. If the job stops before its tasks run out, its last item says why.
+    /// Runs a `Stream` of tasks on any runtime, and gives a `Stream` of results. Calls make
+    /// progress only while you poll it. If the job stops early, the last item is the error.
     ///
     /// ```
     /// use futures_util::{TryStreamExt, stream};
@@ -133,9 +133,9 @@ impl<T> Job<T> {
 }
 
 impl<T> Extractor<T> {
-    /// Runs each task, on up to `concurrency` threads (at least one), and gives the results in the
-    /// tasks' order. A task that fails does not stop the others, and one that panics gives an error of
-    /// kind [`Panicked`](crate::run::ErrorKind::Panicked).
+    /// Runs each task once, as [`run`](Self::run) would, on up to `concurrency` threads (at least
+    /// one), and gives the results in the tasks' order. It never stops early. A task that panics
+    /// gives a [`Panicked`](crate::run::ErrorKind::Panicked) error.
     ///
     /// ```
     /// use llm_json_core::{Extractor, Request};

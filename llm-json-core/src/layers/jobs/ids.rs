@@ -17,11 +17,7 @@ pub(super) struct Ids {
 }
 
 impl Ids {
-    /// Gives `task` its place as an id if it has none.
-    ///
-    /// # Errors
-    ///
-    /// If an earlier task has its id.
+    /// Gives `task` its index as an id if it has none, and fails if an earlier task has its id.
     pub(super) fn admit(&mut self, task: &mut Task) -> Result<(), String> {
         let place = self.next_place;
         self.next_place += 1;
@@ -39,7 +35,9 @@ impl Ids {
         };
         if is_taken {
             let id = task.id().unwrap_or_default();
-            return Err(format!("task {place} has the id {id:?}, as an earlier task has"));
+            return Err(format!(
+                "task {place} has the id {id:?}, as an earlier task has; give each its own"
+            ));
         }
         Ok(())
     }
@@ -52,12 +50,8 @@ impl Ids {
 }
 
 impl<T> Job<T> {
-    /// Looks through `tasks` for an id that two of them have, with no call. A job takes its tasks only
-    /// as it needs them, so by itself it finds the second only when it gets there.
-    ///
-    /// # Errors
-    ///
-    /// [`JobError::Setup`], with the first such id.
+    /// Checks that no two tasks have the same id, or gives [`JobError::Setup`] with the first that
+    /// do. A running job finds a duplicate only when it reaches it.
     ///
     /// ```
     /// use llm_json_core::{Extractor, Task};

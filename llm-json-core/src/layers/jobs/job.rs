@@ -13,12 +13,15 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-/// Works through many tasks with one [`Extractor`], holding only those in flight. See the
-/// [module](super) for an example.
+/// Runs many tasks with one [`Extractor`], and holds only those in flight. See the [module](super)
+/// for an example.
 ///
-/// A task with no [id](crate::Task::with_id) gets its place in the input, from `0`. One whose id is
-/// taken ends in a [`Setup`](crate::run::ErrorKind::Setup) error, with no call. A panic in one task is
-/// that task's error, of kind [`Panicked`](crate::run::ErrorKind::Panicked).
+/// A task with no [id](crate::Task::with_id) gets its index in the input, from `0`. A task with the
+/// id of an earlier one gets a [`Setup`](crate::run::ErrorKind::Setup) error and no call, and one
+/// that panics gets a [`Panicked`](crate::run::ErrorKind::Panicked) error.
+///
+/// The extractor's rate limits and budgets apply, and a server's retry-after delays all its calls
+/// to that model. Do not set a circuit breaker, since it counts bad documents as failures.
 #[must_use]
 pub struct Job<T> {
     pub(super) extractor: Extractor<T>,
@@ -34,19 +37,22 @@ pub struct Job<T> {
 
 pub(super) type Outcome<T, E> = Result<Extraction<T>, ExtractError<E>>;
 
-/// What a job does once several tasks in a row have found the provider unavailable. Either way,
-/// it stops taking tasks at its usual pace.
+/// What a job does once eight tasks in a row, or their opinions, have found the provider
+/// unavailable or had empty replies. With fewer, each such task runs again later, twice at most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outage {
-    /// Hold those tasks, try one at a time with growing pauses, and go on once one gets through.
-    /// After this long, stop. The default is an hour.
+    /// Hold those tasks, and try one at a time with growing pauses, for this long: an hour by
+    /// default. Then run the last task that gave a value once more. If it gets an answer, the held
+    /// documents are at fault: they get their errors and the job goes on, with one such run for
+    /// every eight more that fail. Otherwise stop. These runs count in the tally and the budget,
+    /// and are not logged.
     WaitUpTo(Duration),
-    /// Stop.
+    /// Stop the job at once.
     Stop,
 }
 
-/// The end of one task.
+/// The result of one task.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Finished<T, E> {
@@ -54,8 +60,9 @@ pub struct Finished<T, E> {
     pub id: String,
     /// Its value, or why it has none.
     pub result: Result<Extraction<T>, ExtractError<E>>,
-    /// Whether an earlier job has given it already, so that it came from the [log](Job::resume_from).
-    /// A result that such a job may not have lived to give is not marked.
+    /// Whether an earlier job already gave this result, which now comes from the
+    /// [log](Job::resume_from). If that job died before your callback returned, the result is not
+    /// marked, so every result comes unmarked at least once.
     pub resumed: bool,
     /// The job so far, this task included.
     pub tally: Tally,
@@ -67,9 +74,9 @@ pub struct Finished<T, E> {
 pub struct Tally {
     /// The tasks that have ended, with a value or without.
     pub finished: u64,
-    /// Those among them that gave no value.
+    /// The finished tasks that gave no value.
     pub failed: u64,
-    /// Those among them that were [resumed](Finished::resumed).
+    /// The finished tasks that were [resumed](Finished::resumed).
     pub resumed: u64,
     /// How often the provider was found to be down.
     pub outages: u64,
@@ -79,8 +86,8 @@ pub struct Tally {
     pub usage: Usage,
     /// The money spent on models that have prices, with that in the log.
     pub cost: Cost,
-    /// In a [`JobError::Outage`] or [`JobError::Failing`], what went wrong last, such as the provider's
-    /// own message.
+    /// What went wrong last, such as the provider's message, in a [`JobError::Outage`] or
+    /// [`JobError::Failing`]. A process keeps 1,024 different causes, and then gives a fixed text.
     pub cause: Option<&'static str>,
 }
 
@@ -150,32 +157,37 @@ pub(super) fn attempts_of<T, E>(outcome: &Outcome<T, E>) -> &[Attempt] {
     outcome.as_ref().map_or_else(ExtractError::attempts, |done| &done.attempts)
 }
 
-/// Why a job stopped before its tasks ran out. Every task that it had begun has its result.
+/// Why a job stopped before its tasks ran out. Every task that it had begun has its result. Only
+/// new calls count towards `Outage` and `Failing`: results from the log or the cache neither add to
+/// the failures in a row nor reset them.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum JobError {
     /// The provider is down, or three rounds of batches in a row have brought no result.
     Outage(Tally),
-    /// A hundred tasks in a row ended in a permanent error, as with a wrong key, or in a check's.
-    /// In batches, one task is enough if the error is the account's or a check's.
+    /// A hundred tasks in a row met a permanent error, such as a wrong key, or an error of a check.
+    /// [`ModelError::unsuitable`] does not count. In batches, one error of the account or of a
+    /// check is enough.
     Failing(Tally),
     /// The job's budget in money is spent.
     CostBudget(Tally),
-    /// A setting is at fault, or a job that names no model has met another than its log shows.
+    /// A setting is wrong, or the job names no model and another model answered than its log shows.
     Setup(String),
-    /// The log or the job's folder cannot be read or written, so the job could not be resumed.
+    /// The log or the job's folder cannot be read or written, or the log was removed.
     Log(io::Error),
-    /// Another job is at work on this log or folder, so no task was begun.
+    /// Another job, in any process, is using this folder, or this log under the same label. No task
+    /// was begun. The system lifts the lock when its holder dies.
     InUse(PathBuf),
     /// The provider did not take a batch, failed one as a whole, or did not give its results.
     Provider(ModelError),
-    /// A batch may or may not exist at the provider, and creating it again could pay for it twice.
-    /// Look there, and tell `Batches::assign` what you find.
+    /// The provider may already have a batch, and creating it again could pay for it twice. This
+    /// happens when Anthropic's response to creating one is lost. Find the batch whose `custom_id`s
+    /// start with this name, and give its id to `Batches::assign`.
     #[non_exhaustive]
     Unconfirmed {
         /// Our name for the batch.
         batch: String,
-        /// How it came to that, and what to look at.
+        /// What happened, and which ids the batch could have.
         reason: String,
     },
 }
@@ -183,18 +195,24 @@ pub enum JobError {
 impl fmt::Display for JobError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Outage(tally) => write!(f, "the provider is down, so {}", tally.stopped()),
-            Self::Failing(tally) => {
-                write!(f, "task after task ends in a permanent error, so {}", tally.stopped())
+            Self::Outage(tally) => {
+                write!(f, "the provider is down, so {}; run it again later", tally.stopped())
             }
-            Self::CostBudget(tally) => write!(f, "the budget is spent, so {}", tally.stopped()),
-            Self::Setup(cause) => write!(f, "the job cannot run: {cause}"),
-            Self::Log(_) => f.write_str("the job's log or folder cannot be used"),
-            Self::InUse(path) => write!(
+            Self::Failing(tally) => {
+                write!(f, "tasks keep failing, so {}; mend that and run it again", tally.stopped())
+            }
+            Self::CostBudget(tally) => write!(
                 f,
-                "another job is at work on {}, and both would pay for the same tasks",
-                path.display()
+                "the budget is spent, so {}; raise `cost_budget` to go on",
+                tally.stopped()
             ),
+            Self::Setup(cause) => write!(f, "the job cannot run: {cause}"),
+            Self::Log(_) => f.write_str(
+                "the job's log or folder cannot be used; check its path, permissions and disk",
+            ),
+            Self::InUse(path) => {
+                write!(f, "another job is at work on {}; wait for it to end", path.display())
+            }
             Self::Provider(error) => write!(f, "the provider's batch API failed: {error}"),
             Self::Unconfirmed { batch, reason } => write!(
                 f,
@@ -243,25 +261,39 @@ impl<T> Job<T> {
         Self { outage, ..self }
     }
 
-    /// Holds all the job's calls to `amount`, with what its [log](Self::resume_from) shows, as
-    /// [`Extractor::cost_budget`] holds those of one run. Every model needs a [price](crate::Rung::price).
+    /// Limits the cost of all the job's calls, with those in its [log](Self::resume_from), as
+    /// [`Extractor::cost_budget`] limits one run's. Only what calls in flight cost beyond their
+    /// estimate can pass it. Every model needs a [price](crate::Rung::price).
     pub fn cost_budget(self, amount: f64) -> Self {
         Self { cost_budget: Some(amount.into()), ..self }
     }
 
-    /// Writes each run to the [attempt log](crate::report::AttemptLog) at `path`, and takes from it
-    /// each task that has finished before: one with the same id, label and
-    /// [fingerprint](Extractor::fingerprint), that gave a value or failed for reasons of its own.
-    /// Any other task goes on from the replies that it has paid for, even if its process was killed.
+    /// Writes each run to the [attempt log](crate::report::AttemptLog) at `path`, and resumes each
+    /// task that the log shows with the same id, label and [fingerprint](Extractor::fingerprint).
     ///
-    /// A logged value is held to the type's rules and the extractor's checks, and asked for again if it fails.
+    /// | the log shows | the job |
+    /// | --- | --- |
+    /// | a value | gives it with no call if it passes today's rules and checks, async ones too, and otherwise asks again. A salvaged value is asked again, unless this extractor salvages too. |
+    /// | a failure that would recur: every reply rejected, a refusal, a filter, the run's budget spent | gives that failure with no call |
+    /// | any other failure, one after a model was unavailable, a killed process, or a value whose opinion or question about its pieces failed | replays the replies that were paid for, and asks for what is missing |
+    ///
+    /// Replayed replies count against the task's retries, and its earlier calls against its
+    /// budgets. Up to 100 tasks that failed before wait until the new ones have run. Any more do
+    /// not count as failures in a row, nor does a task that failed while others succeeded.
+    ///
+    /// A file that is not a log is refused and left as it is, and so is a log with a hard link. A
+    /// line that is torn or fails its checksum loses only itself. A log of version 1 or 2 resumes
+    /// only tasks that are text alone, by their text, system prompt, model and (from version 2) id.
+    ///
+    /// The lock and the replies of unfinished runs are in a folder `LOG.running-…`, which is
+    /// removed when the job ends. A job holds 16 bytes for each logged run, and 8 for each task id.
     pub fn resume_from(self, path: impl Into<PathBuf>) -> Self {
         Self { log: Some(path.into()), ..self }
     }
 
-    /// Sets whether what the [log](Self::resume_from) shows was spent is forgiven. Each task that
-    /// failed is then asked afresh, with a new cap and past any cache, and the job's budget counts
-    /// from zero. Values, and pieces that passed, are still taken from the log.
+    /// Sets whether failed tasks in the [log](Self::resume_from) are asked again, with their
+    /// retries and all budgets counted from zero and the cache bypassed. Values, and pieces that
+    /// passed, are still taken from the log.
     ///
     /// ```
     /// use llm_json_core::Extractor;

@@ -1,4 +1,5 @@
-//! Jobs of any size: tasks go in as they are needed, and results come out as they finish.
+//! Runs any number of tasks. A [`Job`] takes each task when it has room for it, and gives each
+//! result as soon as it is ready.
 //!
 //! ```
 //! use llm_json_core::{Extractor, Task};

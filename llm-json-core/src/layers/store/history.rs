@@ -1,4 +1,14 @@
-//! A conversation that can be stored, and taken up in another process or with another provider.
+//! A conversation that you can store, and continue in another process or with another provider.
+//!
+//! A turn's messages hold *provider state*, which is what a provider wants back with that turn, in
+//! order: reasoning, signatures, phases, commentary and the work of its own tools.
+//!
+//! - The state goes back only to the API and base URL that made it. Any other gets the words and
+//!   the calls, with ids that it accepts and a placeholder where it demands a signature.
+//! - You may edit or shorten a history. Anthropic binds thinking to all that came before it, so
+//!   thinking after an edit is left out.
+//! - The state may hold reasoning as plain text. To remove something from a turn for good, clear
+//!   its `provider_state` too.
 //!
 //! ```
 //! use llm_json_core::history::History;
@@ -29,35 +39,26 @@ use std::path::Path;
 
 const VERSION: u64 = 1;
 
-/// A `Vec<Message>` that goes through serde whole: with tool calls, the content of attachments, and
-/// the state that a provider wants back. It needs a format that describes itself, such as JSON.
-///
-/// What is stored has a version, and every later release reads it. It holds attachments' URLs as
-/// they are, with any secret in them.
+/// A `Vec<Message>` that serializes with its tool calls, attachments' content and provider state. A
+/// bare `Message` serializes in OpenAI's chat form, which loses some of that. Use a self-describing
+/// format, such as JSON. Every later release can read it. An attachment's URL is stored as it is,
+/// with any secret in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct History(Vec<Message>);
 
 impl History {
-    /// A conversation in which nothing has been said.
+    /// An empty conversation.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Writes it as JSON to the file at `path`. A new file can be read by its owner alone.
+    /// Writes the history as JSON to `path`, to be read again with `serde_json`. An existing file
+    /// is replaced in one step, so a crash leaves the old history. Only its owner can read a new
+    /// file.
     ///
     /// # Errors
     ///
-    /// If the file cannot be written, or an attachment comes from a log and so lacks its content.
-    ///
-    /// ```
-    /// use llm_json_core::history::History;
-    ///
-    /// let path = std::env::temp_dir().join(format!("history-{}.json", std::process::id()));
-    /// History::new().save(&path)?;
-    /// assert!(serde_json::from_slice::<History>(&std::fs::read(&path)?)?.is_empty());
-    /// # std::fs::remove_file(path)?;
-    /// # Ok::<(), std::io::Error>(())
-    /// ```
+    /// If the file cannot be written, or an attachment came from a log and so lacks its content.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
         let json = serde_json::to_vec(self)?;
         match path.as_ref().canonicalize() {
@@ -90,7 +91,7 @@ impl History {
             Some(VERSION) => {}
             Some(other) => {
                 return Err(format!(
-                    "the history has version {other}, and this release reads up to {VERSION}"
+                    "the history has version {other}, and this release reads up to {VERSION}; upgrade"
                 ));
             }
             None => return Err("not a stored history: it has no version".to_owned()),

@@ -53,11 +53,7 @@ impl AttemptLog {
         Self(Arc::new(Mutex::new(Sink { writer: Box::new(writer), torn: false, error: None })))
     }
 
-    /// A log that adds to the file at `path`, creating it for its owner alone if need be.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be opened.
+    /// Opens a log that appends to the file at `path`. Only its owner can read a new file.
     pub fn append_to(path: impl AsRef<Path>) -> io::Result<Self> {
         let mut file = private::options().read(true).append(true).create(true).open(path)?;
         let mut last = [b'\n'];
@@ -74,11 +70,7 @@ impl AttemptLog {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Writes one run.
-    ///
-    /// # Errors
-    ///
-    /// If the writer fails.
+    /// Writes one run, or gives the error of the writer.
     pub fn write(&self, record: &Record) -> io::Result<()> {
         let checksum = (!record.lacks_checksum).then(|| lines::checksum(record));
         let json =
@@ -91,27 +83,21 @@ impl AttemptLog {
         sink.writer.flush()
     }
 
-    /// The first error that an extractor met in writing here since this was last called. Such an
-    /// error never fails a run; it is also a `tracing` warning.
+    /// Takes the first error that an extractor has had in writing to this log since the last call.
+    /// Such an error is also a `tracing` warning, and never fails a run.
     pub fn take_error(&self) -> Option<io::Error> {
         self.sink().error.take()
     }
 
-    /// The runs in a log's text. A line that cannot be read gives an error with its number, and
-    /// the lines after it are still read.
-    ///
-    /// A run that failed [verification](crate::Extraction::verify) has a second line that says so.
-    /// It is given once, as that line has it.
+    /// The runs in a log's text. An unreadable line gives an error with its number, and later lines
+    /// are still read. A run that failed [verification](crate::Extraction::verify) has a second
+    /// line that says so, and only that line is given.
     pub fn parse(text: &str) -> impl Iterator<Item = io::Result<Record>> {
         lines::records(text.as_bytes(), text.as_bytes())
     }
 
-    /// As [`parse`](Self::parse), for a file of any size. It need not be valid UTF-8, as it may not
-    /// be where a line was torn.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be opened.
+    /// Opens a log file of any size, and reads it as [`parse`](Self::parse) does. A torn line may
+    /// hold invalid UTF-8.
     pub fn read<P: AsRef<Path>>(
         path: P,
     ) -> io::Result<impl Iterator<Item = io::Result<Record>> + use<P>> {

@@ -11,11 +11,11 @@ pub enum ToolChoice {
     /// The model decides.
     #[default]
     Auto,
-    /// It must answer, and call no tool.
+    /// The model must answer, and call no tool.
     None,
-    /// It must call a tool.
+    /// The model must call at least one tool.
     Any,
-    /// It must call the tool of this name, and no other.
+    /// The model must call the tool of this name, and no other.
     Named(String),
 }
 

@@ -1,5 +1,5 @@
-//! Tool calls: one enum defines the tools, checks each call and words the correction. The caller
-//! runs the tools, and owns the agent's loop.
+//! Tool calls. One enum defines the tools, and the crate checks each call and tells the model what
+//! to correct. You run the tools, and write the agent's loop.
 //!
 //! ```
 //! use llm_json_core::LlmOutput;

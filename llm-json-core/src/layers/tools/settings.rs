@@ -14,39 +14,63 @@ use std::error::Error;
 use std::sync::Arc;
 
 impl<A: 'static> Toolbox<A> {
-    /// An extractor whose runs are turns, with every driver, limit and report that others have.
+    /// An extractor whose runs are [turns](Turn), with all the usual drivers, limits and reports.
+    /// See [`check_call`](Extractor::check_call) for an example.
     ///
-    /// Calls are read from [`Reply::tool_calls`](crate::Reply::tool_calls) and from the reply's
-    /// text. The faults of bad ones go back as their results. A setting that has no meaning for a
-    /// turn ends every run at once with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
+    /// Calls are read from [`Reply::tool_calls`](crate::Reply::tool_calls) and from the
+    /// [text](Self::read_text). If the tools were sent natively, only marked calls in the text
+    /// count, and one copy of each native call is dropped. With your own client, send
+    /// `request.messages()` and `request.tools()`, and build the `Reply` with `with_native_tools`
+    /// and `with_tool_call`. Or send `request.prompt()`, which describes the tools in words; use it
+    /// for a llama.cpp template that has no tool support and drops them silently.
     ///
-    /// ```
-    /// use llm_json_core::model::{Message, ToolCall};
-    /// use llm_json_core::tools::Toolbox;
-    /// use llm_json_core::{LlmOutput, Reply};
+    /// # Retries
     ///
-    /// #[derive(Debug, PartialEq, serde::Deserialize, LlmOutput)]
-    /// enum Action {
-    ///     GetOrder { id: u32 },
-    /// }
+    /// | the retry has | what happens |
+    /// | --- | --- |
+    /// | for each faulty call, one to the same tool that keeps the arguments that passed | Each fix replaces its call. |
+    /// | those fixes and every good call again, in any order | The same. Calls are compared as typed values, so `8.0` is `8`. |
+    /// | no call, when every call was at fault | The calls are withdrawn. |
+    /// | anything else | The model is told that nothing has run and is asked for all calls again. That reply is taken as it is. |
     ///
-    /// let agent = Toolbox::<Action>::new()?.extractor().system("You help with orders.");
-    /// let model = |_: &_| Reply::default().with_tool_call(ToolCall::new("c1", "GetOrder", "{id: 7}"));
-    /// let turn = agent.run("Where is order 7?", model)?.value;
-    /// assert_eq!(turn.calls[0].value, Action::GetOrder { id: 7 });
+    /// A fix counts as "anything else" if it could be a good call sent twice. That is so if it
+    /// equals another call of its reply, unless the faulty call was made twice too. When it comes
+    /// without the good calls, it is also so if it differs from one only in optional arguments that
+    /// the faulty call lacked, or if it calls a good call's tool and the faulty call's tool was
+    /// unknown or its arguments unreadable.
     ///
-    /// let mut history = turn.messages;
-    /// history.push(Message::tool_result(&turn.calls[0].id, "It has shipped."));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    /// The run gets a warning and a doubt for each of these:
+    ///
+    /// - a call that was withdrawn, added, changed, made equal to another, or lost after a cut-off
+    ///   reply;
+    /// - a fix to a good call's tool that came without the good calls, when no argument had passed;
+    /// - a list item or an undeclared argument that a fix dropped;
+    /// - a tool that replaced an unknown one, unless their names are one letter apart;
+    /// - a native call that repeats another's id and arguments.
+    ///
+    /// # Settings
+    ///
+    /// | setting | in a turn |
+    /// | --- | --- |
+    /// | `wording` | sets how `request.prompt()` describes the tools and the answer |
+    /// | `targeted_retries(false)` | makes every retry ask for all calls again |
+    /// | `mode`, `limits` | apply to each call's arguments, and to a typed answer |
+    /// | `allow_prose`, `choices` | apply to a typed answer; `choices` is an error without one |
+    /// | `cache_in`, `resume_from` | work, with the tools and their choice in the fingerprint |
+    /// | `Task::with_expected` | grades the calls, as a `Vec` of your enum, or else the typed answer |
+    /// | `replay_conversation`, `early_abort` | change nothing: a retry sends the whole turn, and a stream is read to its end |
+    /// | `Mode::Salvage`, `salvage_last`, `include_task(false)`, `first_wording`, `repair_wording`, sources, `#[llm(sourced)]`, `second_opinions`, `doubt_below` | end the run with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup) before any call |
+    /// | `example`, `piece_size` | do not compile |
     pub fn extractor(&self) -> Extractor<Turn<A>> {
         let turns = Turns { toolbox: self.clone(), offer: Offer::default(), answering: None };
         Extractor::with_workflow(Decoder::with_options(self.catalog.options.clone()), turns)
             .label("tools")
     }
 
-    /// As [`extractor`](Self::extractor), for turns that have either calls or a checked `T`. The
-    /// model writes that as JSON in place of words, and it has the usual repairs and retries.
+    /// As [`extractor`](Self::extractor), for turns that have either calls or a checked `T`; words
+    /// alone are a fault. The schema of `T` joins the system prompt, and the answer has the usual
+    /// repairs and retries, at paths that start with `answer`. A provider enforces the schema only
+    /// under [`ToolChoice::None`], since that would rule out calls.
     ///
     /// ```
     /// use llm_json_core::tools::{Tool, Toolbox};
@@ -67,11 +91,11 @@ impl<A: 'static> Toolbox<A> {
 
 /// # Turns with tools
 ///
-/// What is set here is sent to the provider, and checked in each reply as well. To set it for one turn,
+/// These settings are sent to the provider, and checked in each reply. To set one for a single turn,
 /// use a clone, which shares the extractor's limits and reports.
 impl<A: 'static, T: 'static> Extractor<Turn<A, T>> {
-    /// Sets whether a turn may or must have calls. A name that is no tool's ends every run at once
-    /// with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
+    /// Sets whether a turn may or must have calls. An unknown tool name ends each run with
+    /// [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
     ///
     /// ```
     /// use llm_json_core::tools::{Tool, ToolChoice, Toolbox};
@@ -108,11 +132,13 @@ impl<A: 'static, T: 'static> Extractor<Turn<A, T>> {
         self
     }
 
-    /// Adds a check on each call, which sees the task and its [data](Task::with_data). Its issues go
-    /// back as that call's result, and their paths start at the call's arguments. Its own error ends
-    /// the run, as that of [`check_with`](Self::check_with) does.
+    /// Adds a check that sees each call, once all have passed their rules, with the task and its
+    /// [data](Task::with_data). Its issues go back as that call's result. If an issue names an
+    /// argument, the fix must keep the others; with an empty path, any may change, with a warning.
+    /// An error of the check itself ends the run.
     ///
-    /// Any other check does the same by a path such as `calls[1].id`.
+    /// Other checks see the whole turn. An issue at a path such as `calls[1].id` goes back as that
+    /// call's result, and any other path has the whole turn asked again.
     ///
     /// ```
     /// use llm_json_core::tools::Toolbox;

@@ -10,19 +10,28 @@ pub(super) fn call_path(index: usize) -> String {
     format!("calls[{index}]")
 }
 
-/// What a model did in one turn, once all of it has passed its rules. `A` is the type of its calls,
-/// and `T` that of a [typed answer](super::Toolbox::answering).
+/// One checked reply of the model. `A` is the type of its calls, and `T` that of a [typed
+/// answer](super::Toolbox::answering).
+///
+/// A streamed turn has events at `text`, at `calls[0]` and its arguments, and at `answer`. The
+/// snapshot of a call's event is its arguments so far. A call that is written in the text, and any
+/// words after it, are shown when the reply ends. Your own stream can show arguments early with
+/// `Reply::with_call_fragment`, and must still give the whole call afterwards.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Turn<A, T = ()> {
     /// The calls to run, in order. With none, the model has answered.
     pub calls: Vec<Call<A>>,
-    /// What the model said to the user. It is empty beside a typed answer.
+    /// What the last reply said to the user, which is empty beside a typed answer. It has no
+    /// reasoning, no special tokens, and no turn that the model made up after its calls, from a
+    /// special token or a line such as `Observation: …` or `### User`.
     pub text: String,
     /// The typed answer. Where one is asked for, a turn has either this or calls.
     pub answer: Option<T>,
-    /// What to append to the history: the task, if it had words, and then the model's turn as if it
-    /// had been right at once. Each call's [result](Call::result) goes after them.
+    /// What to append to the history: the task, if it had words, and the reply as if it had needed
+    /// no retry. Add each call's [result](Call::result) after them. After a restart, type a stored
+    /// message's `tool_calls` again with [`Toolbox::read`](super::Toolbox::read), and answer them
+    /// with [`Message::tool_result`].
     pub messages: Vec<Message>,
 }
 
@@ -30,23 +39,16 @@ pub struct Turn<A, T = ()> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Call<A> {
-    /// What its result must quote. It is made up if the provider gives none.
+    /// The id that its result must quote. If the provider gave none, it is made up and unique only
+    /// in its conversation, so it is no idempotency key by itself.
     pub id: String,
     /// The tool and its arguments.
     pub value: A,
 }
 
 impl<A> Call<A> {
-    /// What running it gave, as a message for the history. An error is marked as one.
-    ///
-    /// ```
-    /// use llm_json_core::tools::{Tool, Toolbox};
-    ///
-    /// let tools = Toolbox::from_tools([Tool::new("ping", "", r#"{"type": "object"}"#.parse()?)])?;
-    /// let turn = tools.extractor().run("Is it up?", |_| "[ping()]")?.value;
-    /// assert!(turn.calls[0].result(Err::<&str, _>("timed out")).is_error);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    /// Makes the message that tells the model what the call gave. An `Err` is marked as the tool's
+    /// own error, as by [`Message::tool_error`].
     pub fn result(&self, outcome: Result<impl ToString, impl ToString>) -> Message {
         match outcome {
             Ok(output) => Message::tool_result(&self.id, output.to_string()),

@@ -39,7 +39,8 @@ impl Variants {
             variants.add_branch(graph, branch, tag, content).ok_or_else(|| {
                 let name = graph[ROOT].name.as_deref().unwrap_or("this type");
                 SchemaError::new(format!(
-                    "tools are the variants of an enum whose JSON names them, and {name} is not one"
+                    "tools are the variants of an enum whose JSON names them, and {name} is not one; \
+                     use an enum that is not `untagged`"
                 ))
             })?;
         }

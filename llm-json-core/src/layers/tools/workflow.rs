@@ -150,8 +150,8 @@ fn unfit_setting(
     task: Option<&Task>,
 ) -> Option<(&'static str, &'static str)> {
     const PARTIAL: &str = "a tool must not run on part of its arguments";
-    const SPOKEN: &str = "its prompts are the conversation itself";
-    const VALUES: &str = "that is for an extractor of values";
+    const SPOKEN: &str = "its prompts are the conversation itself, so use `system`";
+    const VALUES: &str = "use an extractor of values for that";
     let mut schemas = tools.described().map(|(.., arguments)| arguments).chain([&*options.schema]);
     let settings = [
         (options.mode == Mode::Salvage, "`Mode::Salvage`", PARTIAL),

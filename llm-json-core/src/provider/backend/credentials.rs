@@ -125,7 +125,7 @@ fn add_secrets(secrets: &mut Secrets, headers: &Headers) {
 
 /// Only the message is kept, since the error's `Debug` may show what it tried to sign in with.
 fn not_renewed(error: &BoxedError, secrets: &Secrets) -> ModelError {
-    let message = secrets.hide(&format!("the credentials could not be had: {error}"));
+    let message = secrets.hide(&format!("the `bearer` or `sign` callback failed: {error}"));
     match error.downcast_ref::<ModelError>() {
         Some(error) if error.is_transient() => match error.retry_after() {
             Some(wait) => ModelError::transient(message).with_retry_after(wait),

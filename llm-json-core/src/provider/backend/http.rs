@@ -68,7 +68,7 @@ impl Backend {
         // A server names some URLs itself, such as that of a batch's results.
         if request.url().origin() != self.api.resource("")?.origin() {
             return Err(ModelError::permanent(
-                "the URL is another server's, which may not have the credentials",
+                "the provider named a URL on another server, which is not sent the credentials",
             ));
         }
         let secrets = self.credentials.apply(&self.api, &mut request).await?;

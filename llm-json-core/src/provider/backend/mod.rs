@@ -33,11 +33,24 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 /// A provider and a model. Clones share their connections, and what they have learnt of the server.
+/// A call fails after 10 s with no connection, or 10 minutes of silence; `Rung::timeout` sets a
+/// shorter limit. The system's proxy settings apply, except to a server on this machine.
 ///
-/// It asks for native structured output. If the server refuses that, it steps down to JSON mode and
-/// then to the prompt alone, says so in [`Reply::constraint`], and remembers it for that model and
-/// schema. It does likewise without strict tools, a forced choice, a temperature or token
-/// probabilities.
+/// # Stepping down
+///
+/// When a server refuses a request, the client logs a warning and sends a simpler one. It remembers
+/// what worked for that model and schema or set of tools. Each step is taken once in a call, and
+/// refused requests do not count in `max_calls`.
+///
+/// | the server refuses | the client goes on with |
+/// | --- | --- |
+/// | the schema | OpenAI's dialect, if a compatible server calls it invalid; then JSON mode; then the prompt alone. [`Reply::constraint`] says which. |
+/// | strict tools, a forced call, or one call at a time | no such demand, though the reply is still checked |
+/// | token probabilities, or the temperature | none |
+/// | `max_tokens` | `max_completion_tokens`, or on Anthropic the lower default |
+/// | one of OpenAI's two APIs | the other, unless you fixed one |
+/// | a turn that lacks the provider's signature or reasoning | a placeholder |
+/// | the provider state that was sent back | none, for this call |
 #[derive(Clone)]
 #[must_use]
 pub struct Backend {
@@ -67,8 +80,7 @@ impl Backend {
         &self.api
     }
 
-    /// OpenAI, with the key in `OPENAI_API_KEY`. Tools go to its Responses API, and so does anything
-    /// else that its chat API will not take.
+    /// OpenAI, with the key in `OPENAI_API_KEY`. See [`Api::openai`] for which API it speaks.
     pub fn openai(model: impl Into<String>) -> Self {
         Self::new(Api::openai(model))
     }
@@ -83,7 +95,7 @@ impl Backend {
         Self::new(Api::gemini(model))
     }
 
-    /// Ollama on this machine, through its OpenAI-compatible endpoint.
+    /// Ollama on this machine. See [`Api::ollama`] for its limits.
     pub fn ollama(model: impl Into<String>) -> Self {
         Self::new(Api::ollama(model))
     }
@@ -93,28 +105,22 @@ impl Backend {
         Self::new(Api::compatible(url, model))
     }
 
-    /// Speaks OpenAI's Responses API, whatever the request.
-    ///
-    /// ```
-    /// let backend = llm_json_core::backend::Backend::openai("gpt-5").responses_api();
-    /// ```
+    /// Uses OpenAI's Responses API for every request.
     pub fn responses_api(self) -> Self {
         self.changed(Api::responses_api)
     }
 
-    /// Speaks OpenAI's chat API, whatever the request.
+    /// Uses OpenAI's chat API for every request.
     pub fn chat_api(self) -> Self {
         self.changed(Api::chat_api)
     }
 
-    /// Sets the API's base URL, such as `http://127.0.0.1:8080/v1`. A URL with no path gets the
-    /// provider's usual one.
+    /// Sets the API's base URL, such as `http://127.0.0.1:8080/v1`. See [`Api::url`].
     pub fn url(self, url: impl AsRef<str>) -> Self {
         self.changed(|api| api.url(url))
     }
 
-    /// Sets the first thing to ask for: another dialect, a forced tool call, JSON mode, or nothing
-    /// beyond the prompt.
+    /// Sets what to ask for first. See [`Api::constraint`].
     pub fn constraint(self, constraint: Constraint) -> Self {
         self.changed(|api| api.constraint(constraint))
     }
@@ -137,16 +143,25 @@ impl Backend {
         self
     }
 
-    /// Asks `token` for a bearer token before each request, in place of the environment's key. Keep
-    /// a token until it expires, as the clouds' own libraries do.
-    ///
-    /// An error ends the run, unless it is a [transient](ModelError::transient) one.
+    /// Calls `token` before each request for a bearer token, which replaces the environment's key.
+    /// Cache the token until it expires, as the clouds' libraries do. An error ends the run, unless
+    /// it is [transient](ModelError::transient).
     ///
     /// ```
-    /// # async fn entra_token() -> std::io::Result<String> { Ok(String::new()) }
-    /// let azure = llm_json_core::backend::Backend::openai("my-deployment")
-    ///     .url("https://my-resource.openai.azure.com/openai/v1")
-    ///     .bearer(entra_token);
+    /// use llm_json_core::backend::Backend;
+    /// # async fn token() -> std::io::Result<String> { Ok(String::new()) }
+    ///
+    /// // Azure takes an Entra token, or `.header("api-key", …)`. The model is the deployment's name.
+    /// let azure = Backend::openai("my-deployment").url("https://my-resource.openai.azure.com/openai/v1").bearer(token);
+    ///
+    /// let vertex = "https://aiplatform.googleapis.com/v1/projects/my-project/locations/global/publishers";
+    /// let gemini = Backend::gemini("gemini-3-flash").url(format!("{vertex}/google")).bearer(token);
+    /// let claude = Backend::anthropic("claude-sonnet-5").url(format!("{vertex}/anthropic")).bearer(token);
+    ///
+    /// // Bedrock takes an API key as the token. Its Converse and invoke APIs are not supported.
+    /// let bedrock = "https://bedrock-mantle.us-east-1.api.aws";
+    /// let claude = Backend::anthropic("anthropic.claude-sonnet-5").url(format!("{bedrock}/anthropic")).bearer(token);
+    /// let gpt = Backend::openai("openai.gpt-5.5").url(format!("{bedrock}/openai/v1")).bearer(token);
     /// ```
     pub fn bearer<F, T, E>(self, token: impl Fn() -> F + Send + Sync + 'static) -> Self
     where
@@ -179,8 +194,7 @@ impl Backend {
         self
     }
 
-    /// Sets a field of every request's body. An object is merged into the one that is there, and a
-    /// null removes a field.
+    /// Sets a field of every request's body. See [`Api::body_field`].
     ///
     /// ```
     /// use llm_json_core::backend::Backend;
@@ -193,9 +207,8 @@ impl Backend {
         Self { api: self.api.body_field(name, value), ..self }
     }
 
-    /// Its model, for [`Extractor::model`](crate::Extractor::model). Caches and logs then keep its
-    /// replies apart from those of another model, address or set of [fields](Self::body_field). Keys
-    /// and headers make no difference.
+    /// The model, for [`Extractor::model`](crate::Extractor::model). See [`Api::rung`]. Keys and
+    /// headers make no difference to it.
     ///
     /// ```
     /// use llm_json_core::{Extractor, backend::Backend};
@@ -208,15 +221,14 @@ impl Backend {
         self.api.rung()
     }
 
-    /// Makes one call, for [`Extractor::run_async`](crate::Extractor::run_async). A model named by
-    /// the request's [`Rung`](crate::Rung) replaces this backend's.
+    /// Makes one call, for [`Extractor::run_async`](crate::Extractor::run_async). A turn that
+    /// Anthropic pauses is continued, eight times at most. A response in OpenAI's background mode
+    /// is waited for only if it is streamed.
     ///
     /// # Errors
     ///
-    /// Rate limits, server faults, lost connections and unknown endings are transient. A prompt that
-    /// is too long for the model, or its spent quota, is [unsuitable](ModelError::unsuitable). The
-    /// rest are permanent. A schema or an attachment that the provider cannot take is refused
-    /// before anything is sent.
+    /// Those of [`Api::body`], before anything is sent, and of [`Api::reply`]. A lost connection is
+    /// transient. An error has the server's retry-after, and the tokens that were billed.
     pub fn call(
         &self,
         request: Request,
@@ -226,8 +238,8 @@ impl Backend {
 
     /// Makes one streamed call, for
     /// [`Extractor::run_stream_async`](crate::Extractor::run_stream_async). Tool calls come in
-    /// [fragments](Reply::call_fragments), and then whole with the last chunk. A stream that breaks
-    /// off ends in a transient error.
+    /// [fragments](Reply::call_fragments), and then whole with the last chunk. A stream with no
+    /// finish reason is a transient error, unless it ends in `[DONE]` and its calls are whole JSON.
     pub fn stream(
         &self,
         request: Request,

@@ -15,10 +15,27 @@ use serde_json::{Value, json};
 use std::fmt;
 use url::Url;
 
-/// A provider's API and a model: what to send for a [`Request`], and what the response means.
+/// A provider's API and a model. It writes what to send for a [`Request`], and reads the response.
+/// It holds no key and learns nothing, so one process can write a request and another read its
+/// reply. Unlike the ready client, it does not step down when a server refuses a request.
 ///
-/// It holds no key and learns nothing from a response, so one process can write a request and
-/// another read its reply. What a server refuses is an error: stepping down is the ready client's.
+/// | API | headers that you add | images | PDF | audio | token probabilities |
+/// | --- | --- | --- | --- | --- | --- |
+/// | OpenAI chat, compatible | `authorization: Bearer KEY` | bytes, URL | bytes | WAV or MP3 bytes | unless the model reasons |
+/// | OpenAI Responses | the same | bytes, URL | bytes, URL | | unless the model reasons |
+/// | Ollama | none | PNG, JPEG or WebP bytes | | WAV or MP3 bytes | yes |
+/// | Anthropic | `x-api-key: KEY`, `anthropic-version: 2023-06-01` | bytes, URL | bytes, URL | | no |
+/// | Gemini, which also takes text and video | `x-goog-api-key: KEY` | bytes, URL | bytes, URL | bytes, URL | on some models |
+///
+/// Probabilities are asked for only under `doubt_below`, and never with tools. llama.cpp and Ollama
+/// report them before the grammar applies, so a forced token can look unlikely.
+///
+/// | API | `ToolChoice::None` | `ToolChoice::Any` | `one_call_at_a_time` |
+/// | --- | --- | --- | --- |
+/// | OpenAI | `none` | `required` | `parallel_tool_calls` |
+/// | Anthropic | `none` | `any` | `disable_parallel_tool_use` |
+/// | Gemini | `NONE` | `ANY` | checked locally |
+/// | Ollama | no tool is sent | checked locally | checked locally |
 #[derive(Clone)]
 #[must_use]
 pub struct Api {
@@ -45,13 +62,15 @@ impl Api {
         }
     }
 
-    /// OpenAI. A request with tools goes to the Responses API, since newer models take none on the
-    /// chat API. So does one for a model that has no other, such as `gpt-5.5-pro`.
+    /// OpenAI. It uses the Responses API for a request with tools, and for a model that has no
+    /// other, such as `gpt-5.5-pro`. Otherwise it uses the chat API. Both are sent `store: false`.
     pub fn openai(model: impl Into<String>) -> Self {
         Self::new(&provider::OPENAI, model.into())
     }
 
-    /// Anthropic's Messages API. Its server wants the header `anthropic-version: 2023-06-01`.
+    /// Anthropic's Messages API, in the version `2023-06-01`, since `2026-10-21` takes no
+    /// temperature. It demands a limit on a reply, which defaults to 21,333 tokens, 64,000 in a
+    /// stream, or what the budgets leave.
     pub fn anthropic(model: impl Into<String>) -> Self {
         Self::new(&provider::ANTHROPIC, model.into())
     }
@@ -61,7 +80,13 @@ impl Api {
         Self::new(&provider::GEMINI, model.into())
     }
 
-    /// Ollama on this machine, through its OpenAI-compatible endpoint.
+    /// Ollama on this machine, through its OpenAI-compatible endpoint. Ollama drops most keywords
+    /// of a tool's schema, so this writes references out and puts rules in descriptions.
+    ///
+    /// Ollama silently cuts a long prompt. A reply is therefore an error if the server counted far
+    /// fewer tokens than the prompt has words, or exactly what a cut leaves: a power of two from
+    /// 2,048, or half of one plus 2 or 3. A whole prompt of that length is refused too. Dropped
+    /// earlier turns, and a cut of dense text to another size, can go unseen.
     pub fn ollama(model: impl Into<String>) -> Self {
         Self::new(&provider::OLLAMA, model.into())
     }
@@ -71,12 +96,12 @@ impl Api {
         Self::new(&provider::COMPATIBLE, model.into()).url(url)
     }
 
-    /// Speaks OpenAI's Responses API, whatever the request.
+    /// Uses OpenAI's Responses API for every request.
     pub fn responses_api(self) -> Self {
         Self { chosen_form: Some(Form::Responses), ..self }
     }
 
-    /// Speaks OpenAI's chat API, whatever the request.
+    /// Uses OpenAI's chat API for every request.
     pub fn chat_api(self) -> Self {
         Self { chosen_form: Some(Form::Chat), ..self }
     }
@@ -94,15 +119,17 @@ impl Api {
     }
 
     /// Sets a field of every request's body. An object is merged into the one that is there, and a
-    /// null removes a field.
+    /// null removes a field. Unless you fix OpenAI's API, use the chat API's names:
+    /// `reasoning_effort`, `verbosity` and `max_completion_tokens` are renamed for Responses.
     pub fn body_field(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.body_fields[name.into()] = value.into();
         self
     }
 
-    /// Sets whether a task is marked for the cache of Anthropic, or of OpenAI from GPT-5.6. A marked task
-    /// costs a quarter more at first, and a tenth in each retry or opinion that repeats it. That pays
-    /// only if over 28% of tasks are repeated, so it is off by default.
+    /// Sets whether the task is marked for the cache of Anthropic, or of OpenAI from GPT-5.6, as
+    /// the schema, examples and history always are. A marked task costs a quarter more at first,
+    /// and a tenth in each retry or opinion. That pays only if over 28% of tasks are repeated, so
+    /// it is off by default.
     pub fn cache_tasks(self, caches_tasks: bool) -> Self {
         Self { caches_tasks, ..self }
     }
@@ -129,29 +156,24 @@ impl Api {
         Ok(self.located(request, self.plan(request), false)?.into())
     }
 
-    /// The body of a call. A model named by the request's [`Rung`](crate::Rung) replaces this one's.
+    /// The body of a call. The name of the request's [`Rung`] replaces this model, and a
+    /// temperature is sent only if the rung has one.
     ///
     /// # Errors
     ///
-    /// If the API cannot take the request's schema, or one of its attachments.
+    /// If the API cannot take an attachment or the schema: a recursive one on Anthropic, or one
+    /// past OpenAI's or Anthropic's size limits. Ask for such a type with
+    /// [`Constraint::PromptOnly`].
     pub fn body(&self, request: &Request) -> Result<Value, ModelError> {
         self.written(request, self.plan(request), false, None)
     }
 
-    /// The URL to post [`stream_body`](Self::stream_body) to.
-    ///
-    /// # Errors
-    ///
-    /// As for [`endpoint`](Self::endpoint).
+    /// As [`endpoint`](Self::endpoint), for [`stream_body`](Self::stream_body).
     pub fn stream_endpoint(&self, request: &Request) -> Result<String, ModelError> {
         Ok(self.located(request, self.plan(request), true)?.into())
     }
 
-    /// The body of a call whose reply is to be streamed.
-    ///
-    /// # Errors
-    ///
-    /// As for [`body`](Self::body).
+    /// As [`body`](Self::body), for a call whose reply is streamed.
     pub fn stream_body(&self, request: &Request) -> Result<Value, ModelError> {
         self.written(request, self.plan(request), true, None)
     }

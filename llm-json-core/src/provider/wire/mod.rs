@@ -1,4 +1,17 @@
-//! Each API's JSON, in and out, with no HTTP: for a client of your own, a queue or a batch.
+//! Writes each API's requests and reads its responses, with no HTTP, for your own client, a queue
+//! or a batch. The feature turns on `serde_json/preserve_order`, as `client` does, so that a
+//! schema's fields keep their order.
+//!
+//! What a provider's schemas cannot express is re-encoded, and converted back on reading:
+//!
+//! | in your type | is sent as | to |
+//! | --- | --- | --- |
+//! | a list, enum or scalar at the root | `{"value": …}` | OpenAI, Anthropic |
+//! | a map | a list of `{"key": …, "value": …}` | OpenAI, Anthropic |
+//! | a free-form value | JSON in a string | OpenAI, Anthropic |
+//! | a tuple | an object with the keys `"0"`, `"1"`, … | OpenAI, Anthropic, llama.cpp |
+//! | an optional or defaulted field | a nullable one, where null means absent | OpenAI; Anthropic past 24 optional fields |
+//! | a recursive list or option | an optional field, where absent means empty | Gemini |
 //!
 //! ```
 //! use llm_json_core::wire::Api;

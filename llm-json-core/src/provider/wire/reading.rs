@@ -12,11 +12,14 @@ use std::io::{ErrorKind, Read};
 use std::task::Poll;
 
 impl Api {
-    /// The reply in the response to `request`, whose `body` is JSON or a whole stream of events.
+    /// Reads the response to `request`, whose `body` is JSON or a whole stream of events. Billed
+    /// tokens are counted however it ends, reasoning included. A reply that the server finds fault
+    /// with, such as Gemini's `MALFORMED_FUNCTION_CALL`, is rejected like any bad reply, and the
+    /// model is told why.
     ///
     /// # Errors
     ///
-    /// What the server reported. Rate limits, its own faults and unknown endings are transient. A
+    /// If the server reported one. Rate limits, server faults and unknown endings are transient. A
     /// prompt that is too long for the model, or its spent quota, is
     /// [unsuitable](ModelError::unsuitable). The rest are permanent. Add a `Retry-After` header's
     /// wait with [`ModelError::with_retry_after`].

@@ -18,12 +18,13 @@ pub(super) fn suspect(request: &Request, usage: Usage, cuts_prompts: bool) -> Op
     let least = least.saturating_sub(format.map_or(0, fewest_tokens));
     if counted > 0 && least.saturating_sub(counted) >= MIN_GAP.max(least / 4) {
         Some(format!(
-            "the server read {counted} tokens of a prompt of at least {least}, so it cut the prompt"
+            "the server read {counted} tokens of a prompt of at least {least}, so it cut the prompt; \
+             raise its context size, or shorten the task"
         ))
     } else if cuts_prompts && is_what_a_cut_leaves(counted) {
         Some(format!(
             "the server read just {counted} tokens, as many as it keeps of a prompt that is too long \
-             for its context, so it cut the prompt"
+             for its context, so it cut the prompt; raise its context size, or shorten the task"
         ))
     } else {
         None

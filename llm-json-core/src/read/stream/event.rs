@@ -12,13 +12,14 @@ use serde_json::Value;
 use std::fmt;
 use std::ops::Range;
 
-/// Progress of a streamed reply. Only the final result has passed every check.
+/// The progress of a streamed reply, for display. Only the final result has passed every check. An
+/// event serializes as in `{"event": "item", "path": "[0]", "value": 7}`.
 ///
-/// It serializes as an object whose `event` is its name, such as
-/// `{"event": "item", "path": "[0]", "value": 7}`.
-///
-/// See [`StreamReader::take_events`](crate::streaming::StreamReader::take_events) and
-/// [`Extractor::run_stream`](crate::Extractor::run_stream).
+/// The accepted value never contradicts an event unless a `Restart` follows it. So a string pauses
+/// at a backslash that may be raw, and JSON after the answer, such as `[1]`, is not shown. In
+/// salvage mode, a part that will be dropped causes a `Restart` and ends that reply's events. A
+/// value that was salvaged, merged from a retry, cached or read in pieces is shown whole at the
+/// end, after a `Restart` if anything was shown before.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
@@ -34,12 +35,12 @@ pub enum Event {
     Field(Part),
     /// An item of a list is complete and has passed its rules.
     Item(Part),
-    /// All that was shown is void: a retry begins, or the model has started another answer.
+    /// Discard all that was shown: a retry begins, or the model has started another answer.
     Restart,
-    /// The run is over, with the value's status or with none. An extractor sends this once, last.
+    /// The run is over, with the value's status, or `None` if it failed. This comes once, last.
     Finished(Option<Status>),
     /// A tool call of a [turn](crate::tools::Turn) begins, and its arguments follow under its path.
-    /// It is only to be shown: run the calls of the turn's result.
+    /// Only display it, and run the calls of the turn's result.
     #[non_exhaustive]
     Call {
         /// Its path, such as `calls[0]`.
@@ -154,7 +155,7 @@ impl Part {
         str::from_utf8(&self.bytes()[..self.path_len as usize]).unwrap_or_default()
     }
 
-    /// The value as a `U`, if it is one. `serde_json::Value` suits any.
+    /// The value as a `U`, if it is one. Any value parses as a `serde_json::Value`.
     pub fn parse<U: DeserializeOwned>(&self) -> Option<U> {
         self.with_value(|value| U::deserialize(value).ok())
     }

@@ -7,11 +7,12 @@ use crate::base::tree::{Cursor, DeError, Kind};
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, HashMap};
 
-/// A value that is still being written.
+/// A value that is still being written. It has your type's shape on every provider, and keeping it
+/// up to date takes linear time, however often you look at it.
 ///
-/// `#[llm(partial)]` on a struct `Recipe` makes a `PartialRecipe`, with the same fields as
-/// `Option`s. A `String` grows, a `Vec` gains each finished item, and any other field appears once
-/// it is finished and repaired. `#[llm(partial)]` on a field makes its content partial too.
+/// `#[llm(partial)]` on a struct `Recipe` makes a `PartialRecipe`, whose fields are `Option`s;
+/// flattened fields are left out. A `String` grows, a `Vec` gains each finished item, and any other
+/// field appears once it is finished and repaired, unless it is marked `#[llm(partial)]` too.
 /// `#[llm(partial(Debug, Clone))]` on the struct lists what to derive.
 ///
 /// ```

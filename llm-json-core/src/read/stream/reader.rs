@@ -16,10 +16,9 @@ use std::ops::ControlFlow;
 /// This much whitespace in a row is a model stuck in a loop.
 const RUNAWAY_BYTES: usize = 4096;
 
-/// Reads one reply from chunks that the caller pushes. A chunk may end anywhere.
-///
-/// `push` breaks once the rest of the reply is not worth paying for. Either way,
-/// [`finish`](Self::finish) gives the result.
+/// Reads one reply from chunks that you push, in linear time. A chunk may end anywhere. `push`
+/// breaks on an [early abort](Self::early_abort), and [`finish`](Self::finish) always gives the
+/// result.
 ///
 /// ```
 /// use llm_json_core::LlmOutput;
@@ -79,10 +78,13 @@ impl<T> Decoder<T> {
 }
 
 impl<T> StreamReader<T> {
-    /// Sets whether to stop at the first fault that no repair can mend. It is on by default.
+    /// Sets whether to stop at a fault that no repair can mend: a bad choice, a broken range, a
+    /// string or list past its maximum, a forbidden key, or 4 KiB of whitespace. It is on by
+    /// default.
     ///
-    /// Turn it off for a model that reasons with no opening tag: its drafts look like answers.
-    /// The result is then exactly that of reading the whole text.
+    /// Prose, reasoning blocks, an echoed schema and queries never cause an abort, nor does a reply
+    /// with one answer that would be accepted whole. Salvage mode and lenient schemas do not abort
+    /// on a fault. With abort off, any chunking gives exactly the result of reading the whole text.
     pub fn early_abort(mut self, on: bool) -> Self {
         self.state.early_abort = on;
         self
@@ -174,7 +176,8 @@ impl<T> StreamReader<T> {
 }
 
 impl<T: DeserializeOwned> StreamReader<T> {
-    /// Checks the whole value. `finish` is why the model stopped, if the server said.
+    /// Checks the whole value. `finish` is why the model stopped, if the server said. In salvage
+    /// mode, a value that was cut off is salvaged.
     ///
     /// # Errors
     ///

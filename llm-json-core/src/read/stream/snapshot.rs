@@ -40,11 +40,10 @@ impl<'a> Snapshot<'a> {
         Self(Source::Accepted(options, reply))
     }
 
-    /// The value in its type's own shape, repaired but not checked, with any unfinished string and
-    /// no unfinished number. It is null before it starts, and the accepted answer at
-    /// [`Event::Finished`](crate::streaming::Event::Finished).
-    ///
-    /// Each call copies all of it. To look after every event, keep a [`Partial`](crate::streaming::Partial).
+    /// Copies the value so far, repaired but not checked. It includes an unfinished string but no
+    /// unfinished number. It is null before the value starts, and is the accepted answer at
+    /// [`Event::Finished`](crate::streaming::Event::Finished). To look after every event, keep a
+    /// [`Partial`](crate::streaming::Partial) instead.
     pub fn to_value(&self) -> Value {
         match self.0 {
             Source::Nothing => None,

@@ -15,14 +15,58 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// A [`Job`] that sends its requests in a provider's batches, which are slow and cost half.
+/// A [`Job`] that sends its requests through a provider's batch API, which is slow and costs half.
 ///
-/// Each round has every request that can be made now, and retries go in the next. All progress is in
-/// a folder, so the process may end at any moment. The tasks are not stored: each call is given the
-/// same ones, and gives the result of every one that has ended. Those that an earlier call has
-/// given are marked [`resumed`](Finished::resumed).
+/// All progress is in a folder, so the process may end at any moment; only a direct call in flight
+/// is then paid for again. The folder holds `state.json`, `results.jsonl`, `log.jsonl` and the open
+/// batches' requests, but no key and no tasks. Give every call the same tasks: it gives the result
+/// of each one that has ended, marked [`resumed`](Finished::resumed) if an earlier call gave it. If
+/// the prompt changes, unfinished tasks are paid for again. If the extractor names no model, the
+/// folder refuses any but the client's first.
 ///
-/// With the `client` feature, `wait` and `advance` do all the talking. Without it:
+/// # Rounds
+///
+/// A round holds every request that can be made now, with all pieces. Retries, escalations and
+/// opinions go in the next. Deadlines, rate limits and the circuit breaker do not apply. Each round
+/// replays a task's replies, so a check must give the same message for the same reply, or the task
+/// ends in an error. A refused request steps down as a direct call does, for that task and model;
+/// each step takes a round but no attempt. Gemini's batches start in JSON mode, since they have
+/// been reported to answer a schema with nulls.
+///
+/// A round is split by model and by these limits. When the provider's queue is full, the ready
+/// client holds a batch until one of the job's own has ended, or halves it if none is queued.
+///
+/// | provider | requests | bytes | deleted afterwards |
+/// | --- | --- | --- | --- |
+/// | OpenAI | 50,000 | 200 MB | the input, output and error files |
+/// | Anthropic | 100,000 | 256 MB | the batch |
+/// | Gemini | any number | 2 GB | the input file and the batch |
+///
+/// A round takes a request only if the job's budget has room for it, and a held batch is withdrawn
+/// if earlier ones use up its room. A prompt is reckoned at its estimate, raised by what that model
+/// has counted beyond the estimates. A reply is reckoned at its `max_tokens`, the model's mean, or
+/// else 128,000 tokens (its prompt's length for a round's first request). So a tight budget starts
+/// with a small round. A run's own budgets apply as usual.
+///
+/// # Failures
+///
+/// | when | the job |
+/// | --- | --- |
+/// | a request expired, was cancelled or has no readable line | sends it again, and counts no attempt |
+/// | a run ends in transient errors, or three rounds in a row bring no result | gives [`JobError::Outage`] |
+/// | a quota is spent, a line has the status 401, 403 or 404, a model refuses a whole round of eight or more, or a check returns an error | gives [`JobError::Failing`] |
+/// | a batch is refused, or fails as a whole | gives [`JobError::Provider`], and fails only the tasks whose lines the provider names |
+/// | a download is short or not yet named, or a transfer stands still for 10 minutes | keeps what it read, deletes nothing, and gives a transient `Provider` error. Gemini's uploads go in pieces of 8 MiB, with three tries each. |
+/// | the response to creating a batch is lost | looks in the provider's list, and creates it again only if it is not there after a minute. On Anthropic it gives [`JobError::Unconfirmed`]. |
+/// | the provider has lost a batch or its results | gives `Provider` until you [`assign`](Self::assign) it `None` |
+///
+/// A task that the provider or a check holds up gets no result or fallback yet. The error comes
+/// once the other tasks have ended, and the next call takes the task up again. A transient error is
+/// the task's own only if it was the sole error in a round with replies, or was among fewer than
+/// eight there and has stopped the job before. Such a task stays failed in this folder. To ask
+/// again, resume another job from this one's log with [`fresh_limits`](Job::fresh_limits).
+///
+/// # With your own client
 ///
 /// ```
 /// use llm_json_core::Extractor;
@@ -79,20 +123,20 @@ impl<T> Batches<T> {
         Self { policy: Policy { max_requests: requests.max(1), ..self.policy }, ..self }
     }
 
-    /// Keeps each batch to this many bytes, if the provider allows more.
+    /// Keeps each batch to this many bytes. Staying below your queue's limit spares refused
+    /// uploads.
     pub fn max_bytes(self, max_bytes: u64) -> Self {
         Self { policy: Policy { max_bytes, ..self.policy }, ..self }
     }
 
-    /// Gives the result of each task that has ended and, if no batch is open, writes the next round.
-    /// Sending the [open](Standing::open) batches is up to the caller. They stay open, and are
-    /// listed by each call, until they are [given their results](Self::give_results).
+    /// Gives the result of each task that has ended and, if no batch is open, writes the next
+    /// round. You send the [open](Standing::open) batches. Each call lists them until you [give
+    /// their results](Self::give_results).
     ///
     /// # Errors
     ///
-    /// If the folder cannot be used or is another model's, two tasks have one id, or the budget allows
-    /// no request. If the provider or a check has failed the only tasks that are left, the next call
-    /// takes those up again.
+    /// If two tasks have one id, the budget allows no request, or for the [failures](Self#failures)
+    /// above.
     pub fn take_round<I: IntoIterator<Item: Into<Task>>>(
         &self,
         api: &Api,
@@ -108,15 +152,15 @@ impl<T> Batches<T> {
         Ok(session.standing())
     }
 
-    /// Takes all the results of the batch `name`, as the provider's lines in any order, and closes
-    /// it. [`chain`](Read::chain) OpenAI's error file to its output file. A request that expired or
-    /// has no line is in the next round again, unless its line is given before that round is taken.
-    /// If late lines answer all of a later batch that has no [id](Self::assign), that one is closed.
+    /// Reads the provider's result lines for the batch `name`, in any order, and closes the batch.
+    /// [`chain`](Read::chain) OpenAI's error file to its output file. A request with no line goes
+    /// in the next round. You can still give its line later, which closes any later batch that is
+    /// then fully answered and has no [id](Self::assign).
     ///
     /// # Errors
     ///
-    /// If no such batch lacks results, no line is for it, or the last line is torn. An open batch
-    /// then stays open.
+    /// If no such batch lacks results, or the input has no line for it or ends within a line. An
+    /// open batch then stays open.
     pub fn give_results(&self, name: &str, results: impl Read) -> Result<(), JobError> {
         let mut folder = Folder::open(&self.folder)?;
         let mut record = match folder.state.incomplete.iter().find(|record| record.name == name) {
@@ -126,10 +170,9 @@ impl<T> Batches<T> {
         folder.collect(&mut record, results, Promise { lines: 1, replies: 0 }, Vec::new())
     }
 
-    /// Says that the provider has the batch `name` under `id`. With `None`, says that it has no such
-    /// batch, so that its requests are in the next round again.
-    ///
-    /// This settles a [`JobError::Unconfirmed`], and saves the id that a caller's own client got.
+    /// Records the provider's `id` for the batch `name`, which settles a [`JobError::Unconfirmed`].
+    /// `None` says that the provider has no such batch, so its requests with no result are sent
+    /// again.
     ///
     /// # Errors
     ///

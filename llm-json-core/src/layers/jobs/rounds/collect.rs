@@ -58,7 +58,7 @@ impl Folder {
             self.save()?;
             return Err(JobError::Provider(ModelError::transient(format!(
                 "the results of the batch {name} are not all there: {lines} were read, for {} \
-                 requests. Fetch them again or, if there are no more, assign the batch no id",
+                 requests. Fetch them again or, if there are no more, call `assign` with `None`",
                 record.requests
             ))));
         }

@@ -19,10 +19,10 @@ use std::time::Duration;
 const DIRECT_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_DIRECT_PAUSE: Duration = Duration::from_secs(120);
 
-/// Through the ready client. The folder is read and written on the calling thread.
+/// These methods use the ready client. They read and write the folder on the calling thread.
 impl<T> Batches<T> {
-    /// Sends a round of at most this many requests as ordinary calls: at once, at the full price,
-    /// and as many at a time as the job's concurrency. By default, none is.
+    /// Sends a round of at most this many requests as ordinary calls, at the full price and the
+    /// job's concurrency. The default is 0.
     pub fn direct_up_to(self, requests: usize) -> Self {
         Self { policy: Policy { direct_up_to: requests, ..self.policy }, ..self }
     }
@@ -32,24 +32,13 @@ impl<T> Batches<T> {
         Self { poll_every, ..self }
     }
 
-    /// Does what can be done now, and returns: takes in the batches that have ended, gives the
-    /// result of each task that has, and sends the next round if the last is over. It suits cron.
+    /// Collects the batches that have ended, gives the result of each finished task, sends the next
+    /// round if it is due, and returns. Call it from cron until [`Standing::is_done`].
     ///
     /// # Errors
     ///
-    /// If the provider or the folder fails, two tasks have one id, or the budget allows no request.
-    /// Nothing is lost, and the next call goes on from there.
-    ///
-    /// ```no_run
-    /// use llm_json_core::{Extractor, Task, backend::Backend};
-    ///
-    /// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
-    /// let tasks = || (1..=1000).map(|n| Task::new(format!("Is {n} prime?")).with_id(n.to_string()));
-    /// let batches = Extractor::<bool>::new().job().in_batches("primes");
-    /// let standing = batches.advance(&Backend::openai("gpt-5"), tasks, |one| println!("{one:?}")).await?;
-    /// println!("{} tasks to go", standing.waiting);
-    /// # Ok(()) }
-    /// ```
+    /// As for [`take_round`](Self::take_round). Nothing is lost, and the next call goes on from
+    /// there.
     pub async fn advance<I: IntoIterator<Item: Into<Task>>>(
         &self,
         backend: &Backend,
@@ -61,13 +50,9 @@ impl<T> Batches<T> {
         Ok(driver.session.standing())
     }
 
-    /// As [`advance`](Self::advance), again and again until every task has its result. Each is given
-    /// once, and `on_progress` is called after each look at the provider.
-    ///
-    /// # Errors
-    ///
-    /// As `advance`, but a failure that may pass is waited out, as
-    /// [`on_outage`](crate::batch::Job::on_outage) says.
+    /// Repeats [`advance`](Self::advance) until every task has its result, and calls `on_progress`
+    /// each time. Each result is given once. A transient failure of the batch API is waited out, as
+    /// [`on_outage`](crate::batch::Job::on_outage) says, and any other error is returned.
     pub async fn wait<I: IntoIterator<Item: Into<Task>>>(
         &self,
         backend: &Backend,
@@ -78,12 +63,9 @@ impl<T> Batches<T> {
         Driver::open(self, backend)?.repeat(Aim::Finish, tasks, on_finished, on_progress).await
     }
 
-    /// Cancels the open batches, waits until they have ended, and keeps what they had done. It sends
-    /// nothing more, and a later call to [`advance`](Self::advance) asks only for the rest.
-    ///
-    /// # Errors
-    ///
-    /// As [`wait`](Self::wait).
+    /// Cancels the open batches, waits for them as [`wait`](Self::wait) does, and keeps their
+    /// results. A later [`advance`](Self::advance) asks only for the rest. Stop a running `wait`
+    /// first.
     pub async fn cancel<I: IntoIterator<Item: Into<Task>>>(
         &self,
         backend: &Backend,

@@ -141,7 +141,9 @@ fn read_state(folder: &Path) -> io::Result<State> {
         VERSION => Ok(serde_json::from_slice(&bytes)?),
         other => Err(io::Error::new(
             io::ErrorKind::InvalidData,
-            format!("it has format version {other}, and this release reads up to {VERSION}"),
+            format!(
+                "it has format version {other}, and this release reads up to {VERSION}; upgrade"
+            ),
         )),
     }
 }

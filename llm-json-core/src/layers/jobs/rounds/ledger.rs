@@ -119,7 +119,9 @@ impl Ledger {
             io::Error::new(io::ErrorKind::InvalidData, format!("{}: {what}", path.display()))
         };
         if file.metadata()?.len() < length {
-            return Err(damaged(&"it has lost results that were paid for"));
+            return Err(damaged(
+                &"it has lost results that were paid for; restore it, or use a new folder",
+            ));
         }
         file.set_len(length)?;
         let mut ledger = Self {

@@ -77,7 +77,9 @@ impl Round {
         let size = body.len() as u64;
         let limit = self.limits(plan.form).bytes;
         if size + WRAPPING > limit {
-            let fault = format!("the request has {size} bytes, and a whole batch may have {limit}");
+            let fault = format!(
+                "the request has {size} bytes, and a whole batch may have {limit}; shorten the task"
+            );
             return Err(ModelError::permanent(fault));
         }
         let factor = self.policy.price_factor;

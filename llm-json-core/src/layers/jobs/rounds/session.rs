@@ -134,7 +134,7 @@ impl<T> Session<T> {
         on_finished: &mut impl FnMut(Finished<T, ModelError>),
     ) -> Result<Option<Round>, JobError> {
         if !(policy.price_factor.is_finite() && policy.price_factor >= 0.0) {
-            return Err(JobError::Setup("the price factor is negative or not a number".to_owned()));
+            return Err(JobError::Setup("set the price factor to a number, 0 or more".to_owned()));
         }
         let budget =
             self.cost_limit.map(|limit| limit.saturating_sub(self.folder.ledger.spent.cost));

@@ -139,7 +139,7 @@ impl BatchRecord {
     }
 }
 
-/// Where a job in [`Batches`](super::Batches) stands.
+/// The progress of a job in [`Batches`](super::Batches).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Standing {
@@ -149,7 +149,7 @@ pub struct Standing {
     pub waiting: u64,
     /// How many rounds have been made.
     pub rounds: u64,
-    /// The batches whose results have not been taken in.
+    /// The batches whose results have not been collected.
     pub open: Vec<Batch>,
 }
 

@@ -46,11 +46,8 @@ impl Folder {
         self.prune(|entry| entry.written.elapsed().is_ok_and(|elapsed| elapsed > age))
     }
 
-    /// Removes the oldest entries until the rest hold at most `bytes`, and gives their number.
-    ///
-    /// # Errors
-    ///
-    /// If the folder cannot be read, or an entry cannot be removed.
+    /// As [`prune_older_than`](Self::prune_older_than), for the oldest entries until the rest hold
+    /// at most `bytes`.
     pub fn prune_to_size(&self, bytes: u64) -> io::Result<usize> {
         let mut total = 0;
         self.prune(|entry| {

@@ -1,6 +1,15 @@
-//! Keeps replies by the [fingerprint](crate::Request::fingerprint) of their request and the
-//! [id](crate::Task::with_id) of its task, so that a question is paid for once. Values are not kept:
-//! today's rules and checks always run.
+//! Stores replies by the [fingerprint](crate::Request::fingerprint) of their request and the
+//! [id](crate::Task::with_id) of their task, so that you pay for a question once. It stores no
+//! values, so the current rules and checks always run. It works in every driver, and for turns,
+//! opinions and pieces.
+//!
+//! - A hit counts in no budget, cost or rate limit. Two opinions from one model are stored apart,
+//!   and equal requests that are under way together are each paid for.
+//! - Errors, empty replies, aborted streams and replies that a budget cut short are not stored.
+//!   Rejected replies are, so a failed run fails again for free, unless you set
+//!   [`ask_afresh`](Extractor::ask_afresh).
+//! - Any change to the prompt makes a new request, be it a rule or a new release's wording.
+//! - An entry holds a version, the fingerprint, the reply and a checksum, but no prompt or key.
 //!
 //! ```
 //! use llm_json_core::Extractor;
@@ -29,11 +38,10 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-/// Where a cache's entries are kept. They are opaque bytes, and one that comes back damaged is a
-/// miss. An error is a `tracing` warning, and the run goes on without the cache. A reply that could not
-/// be kept is marked [`uncached`](crate::run::Attempt::uncached).
-///
-/// It is called on the thread that moves the run on, in the async drivers too.
+/// A place for a cache's entries, which are opaque bytes. A damaged entry is a miss. An error is a
+/// `tracing` warning, the run goes on, and a reply that could not be stored is marked
+/// [`uncached`](crate::run::Attempt::uncached). The methods are called on the run's own thread, in
+/// the async drivers too.
 ///
 /// ```
 /// use llm_json_core::cache::Store;
@@ -61,17 +69,9 @@ use std::sync::Arc;
 /// ```
 pub trait Store: Send + Sync {
     /// The entry under `key`, if there is one.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be read.
     fn get(&self, key: Fingerprint) -> io::Result<Option<Vec<u8>>>;
 
-    /// Puts `entry` under `key`, in place of any other.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be written.
+    /// Stores `entry` under `key`, in place of any other.
     fn put(&self, key: Fingerprint, entry: &[u8]) -> io::Result<()>;
 }
 
@@ -121,16 +121,15 @@ impl ReplyCache for Cache {
 
 /// # The cache
 impl<T> Extractor<T> {
-    /// Keeps each whole reply in `folder`, and takes it from there when the same request is made
-    /// again. See the [`cache`](crate::cache) module.
-    ///
-    /// The cache sees the request and not the closure that answers it. So each
-    /// [`model`](Self::model) must have a name, or every run ends in a [`Setup`](crate::run::ErrorKind::Setup) error.
+    /// Stores each reply in `folder`, and reuses it for the same request. See the
+    /// [`cache`](crate::cache) module. The cache cannot see your closure, so every
+    /// [`model`](Self::model) needs a name; otherwise each run ends in a
+    /// [`Setup`](crate::run::ErrorKind::Setup) error.
     pub fn cache_in(self, folder: impl AsRef<Path>) -> Self {
         self.cache_with(Folder::new(folder))
     }
 
-    /// As [`cache_in`](Self::cache_in), in a [`Store`] of the caller's own.
+    /// As [`cache_in`](Self::cache_in), with a [`Store`] of your own.
     pub fn cache_with(mut self, store: impl Store + 'static) -> Self {
         self.config_mut().caches.push(Arc::new(Cache(Box::new(store))));
         self

@@ -152,7 +152,9 @@ fn parts(
     let mut parts = attached(message, "Gemini's API", part)?;
     let own_id = |id: &str| (!id.is_empty() && !id.starts_with(MADE_UP)).then(|| id.to_owned());
     if let Some(id) = message.tool_call_id.as_deref() {
-        let name = names.get(id).ok_or_else(|| format!("no earlier call has the id {id:?}"))?;
+        let name = names
+            .get(id)
+            .ok_or_else(|| format!("no earlier call has the id {id:?}; add it to the history"))?;
         let response =
             json!({ if message.is_error { "error" } else { "output" }: message.content });
         let result = given(json!({ "id": own_id(id), "name": name, "response": response }));

@@ -1,10 +1,10 @@
 //! Anthropic's Message Batches. It has no files, and its batches have no names.
 
-use super::http::{Failure, Http};
+use super::http::Http;
 use super::protocol::{Collection, Listing, Protocol, Seen, sum};
 use crate::layers::jobs::rounds::state::BatchRecord;
 use crate::provider::wire::text;
-use futures_util::future::BoxFuture;
+
 use humantime_serde::re::humantime::parse_rfc3339;
 use reqwest::{Method, RequestBuilder, Url};
 use serde_json::Value;
@@ -31,15 +31,6 @@ impl Read for WithCommas {
 }
 
 impl Protocol for Anthropic {
-    fn upload<'a>(
-        &self,
-        _: &'a Http<'a>,
-        _: &'a BatchRecord,
-        _: File,
-    ) -> BoxFuture<'a, Result<Option<String>, Failure>> {
-        Box::pin(async { Ok(None) })
-    }
-
     fn create(&self, http: &Http<'_>, record: &BatchRecord, lines: File) -> RequestBuilder {
         let head: &[u8] = b"{\"requests\":[";
         let tail: &[u8] = b"]}";

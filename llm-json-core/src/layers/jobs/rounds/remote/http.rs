@@ -38,7 +38,7 @@ pub(super) struct Failure {
 impl Failure {
     /// A response that is not what the API describes.
     pub(super) fn unexpected(what: &str) -> Self {
-        Self::unsure(ModelError::permanent(format!("the provider's response is odd: {what}")))
+        Self::unsure(ModelError::permanent(format!("unexpected response: {what}")))
     }
 
     /// A failure after which the provider may or may not have acted on the request.

@@ -76,7 +76,8 @@ impl<'a> Remote<'a> {
     /// Takes every batch as far as it can go now. The provider's refusing one stops no other.
     pub(super) async fn advance(&mut self, folder: &mut Folder, aim: Aim) -> Result<(), JobError> {
         if let Some(other) = folder.open_records().find(|record| !self.speaks(record.terms.form)) {
-            let fault = format!("the batch {} is open with another provider", other.name);
+            let fault =
+                format!("the batch {} is open with another provider; use that one", other.name);
             return Err(JobError::Setup(fault));
         }
         let mut worst: Option<JobError> = None;
@@ -139,7 +140,8 @@ impl<'a> Remote<'a> {
                     None => return Ok(()),
                 },
                 Stage::HandedOut => {
-                    let reason = "its lines were taken out for another client".to_owned();
+                    let reason =
+                        "`take_round` handed it out, so ask the provider for its id".to_owned();
                     return Err(JobError::Unconfirmed { batch: record.name.clone(), reason });
                 }
                 Stage::Running { id } => return self.poll(folder, record, &id, aim).await,

@@ -17,10 +17,12 @@ pub(super) trait Protocol: Sync {
     /// Uploads a batch's lines and gives the file's path, if the API takes them as a file.
     fn upload<'a>(
         &self,
-        http: &'a Http<'a>,
-        record: &'a BatchRecord,
-        lines: File,
-    ) -> BoxFuture<'a, Result<Option<String>, Failure>>;
+        _http: &'a Http<'a>,
+        _record: &'a BatchRecord,
+        _lines: File,
+    ) -> BoxFuture<'a, Result<Option<String>, Failure>> {
+        Box::pin(async { Ok(None) })
+    }
 
     fn create(&self, http: &Http<'_>, record: &BatchRecord, lines: File) -> RequestBuilder;
 
