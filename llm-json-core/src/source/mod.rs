@@ -166,6 +166,7 @@ mod notation;
 mod numerals;
 mod plain;
 mod repeats;
+#[cfg_attr(not(feature = "sources"), path = "no_rows.rs")]
 mod rows;
 mod scales;
 mod scan;
@@ -187,7 +188,9 @@ pub(crate) use find::find_all;
 pub(crate) use known::{AllPlaces, Known};
 pub(crate) use leaves::{Leaf, leaves, reads_the_same, sought};
 pub use notation::Notation;
-pub(crate) use rows::{ListFindings, RowObjections, RowQueries, Unclaimed, match_up};
+pub(crate) use rows::{ListFindings, RowObjections, RowQueries};
+#[cfg(feature = "sources")]
+pub(crate) use rows::{Unclaimed, match_up};
 pub(crate) use sought::{Sought, same};
 
 /// Without the feature no task has a source, so no code is generated for what this guards.

@@ -4,6 +4,7 @@
 //! All of it is judged by words, which are in [`tables`]. A table is never complete or always right,
 //! so what it finds is only ever a query: it can cost a call, and cannot change a value.
 
+#[cfg(feature = "tools")]
 mod calls;
 mod cues;
 mod damage;
@@ -11,6 +12,7 @@ mod remarks;
 mod strings;
 mod tables;
 
+#[cfg(feature = "tools")]
 pub(crate) use calls::{comment_disowns_call, disowns_call, withdraws_call};
 pub(crate) use damage::{REPEATS, loop_unit};
 pub(crate) use remarks::{Said, in_comment, in_key, in_prose, is_aside};

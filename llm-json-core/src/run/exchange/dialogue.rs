@@ -16,11 +16,11 @@ use crate::model::conversation::{Question, Task, Transcript};
 use crate::model::prompt::sources_section;
 use crate::read::answer::{Build, Node};
 use crate::read::decode::{self, Options};
-use crate::run::retry::{
-    Given, Merged, Rejected, Remarks, Rest, Rows, Targets, Verdict, scalar_afresh,
-};
+#[cfg(feature = "sources")]
+use crate::run::retry::Rows;
+use crate::run::retry::{Given, Merged, Rejected, Remarks, Rest, Targets, Verdict, scalar_afresh};
 use crate::schema::ROOT;
-use crate::source::{CAN_HAVE_SOURCES, Known, RowQueries, SourceCheck};
+use crate::source::{Known, RowQueries, SourceCheck};
 use price::Tariff;
 use std::sync::Arc;
 
@@ -240,6 +240,7 @@ impl Dialogue {
 
     /// The narrowest question that can mend `rejected`, and that has not just failed to.
     fn next_form(&mut self, rejected: &Rejected, was_cut_off: bool) -> Asked {
+        #[cfg(feature = "sources")]
         let left_out = self.reader.rows_to_ask.take();
         let (options, prompts) = (&self.reader.options, &self.prompter.prompts);
         // A wording of the caller's own may well ask for the whole.
@@ -247,9 +248,8 @@ impl Dialogue {
         if !self.asks_only_parts && (!is_allowed || options.mode == Mode::Salvage) {
             return Asked::Whole;
         }
-        if CAN_HAVE_SOURCES
-            && let Some(rows) = left_out.and_then(|list| Rows::of(list, rejected, options))
-        {
+        #[cfg(feature = "sources")]
+        if let Some(rows) = left_out.and_then(|list| Rows::of(list, rejected, options)) {
             return Asked::Rows(Box::new(rows));
         }
         // Only a question about the whole lets the model say that all of an `Option` is null.
@@ -310,39 +310,7 @@ impl Dialogue {
         let view = reply.view();
         self.latest = Latest::Nothing;
         self.said = Some(reply.text.clone());
-        if let Asked::Rest(rest) = &self.asked
-            && let Some((joined, doubts)) = rest.join(options, view, attempt)
-        {
-            for doubt in doubts {
-                self.reader.remarks.add(doubt);
-            }
-            if joined.is_whole() {
-                let merged = Merged { root: joined.root, repairs: joined.repairs };
-                return self.read_merged(merged, Some(attempt), build);
-            }
-            self.latest = Latest::Merged { answer: Box::new(joined), attempt: Some(attempt) };
-            let cut_off = decode::cut_off(view.text.len(), view.finish);
-            return Err(Rejection::new(vec![cut_off], 0, view.text)).into();
-        }
-        if CAN_HAVE_SOURCES && let Asked::Rows(rows) = &self.asked {
-            let whole = Rejected::in_reply(options, view, attempt);
-            let is_whole = |whole: &Rejected| {
-                rows.is_repeated_in(&whole.root) && self.reader.earlier.is_held_by(&whole.root)
-            };
-            if !whole.as_ref().is_some_and(is_whole) {
-                let pieces = &self.reader.source_check.pieces;
-                let (merged, unreached) = match rows.merge(view, whole.as_ref(), attempt, pieces) {
-                    Ok(merged) => merged,
-                    Err(rejection) => return Err(rejection).into(),
-                };
-                if let Some(asked) = &mut self.reader.rows {
-                    asked.forget(unreached);
-                }
-                let root = merged.root.typed(options.graph(), ROOT);
-                return self.read_merged(Merged { root, ..merged }, Some(attempt), build);
-            }
-        }
-        match self.asked.read_parts(options, &self.reader.earlier, view, attempt) {
+        match self.asked.read(options, &mut self.reader, view, attempt) {
             PartsReply::Merged(merged) => self.read_merged(merged, Some(attempt), build),
             PartsReply::MergedWithFaults(merged, rejection) => {
                 let reading = self.read_merged(merged, Some(attempt), build);
@@ -352,6 +320,11 @@ impl Dialogue {
                 // The whole is read with fewer scruples than a reply is, as in strict mode.
                 self.latest = Latest::Nothing;
                 Err(rejection).into()
+            }
+            PartsReply::CutOffAgain(answer) => {
+                self.latest = Latest::Merged { answer, attempt: Some(attempt) };
+                let cut_off = decode::cut_off(view.text.len(), view.finish);
+                Err(Rejection::new(vec![cut_off], 0, view.text)).into()
             }
             PartsReply::Unusable(rejection) => Err(rejection).into(),
             PartsReply::Whole => {
@@ -400,6 +373,7 @@ impl Dialogue {
     }
 
     /// Whether rows are to be asked for, which needs no more of the sources than those.
+    #[cfg(feature = "sources")]
     pub(crate) fn asks_for_rows(&self) -> bool {
         matches!(self.asked, Asked::Rows(_))
     }

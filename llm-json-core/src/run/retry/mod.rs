@@ -19,6 +19,7 @@ mod rejected;
 mod renumber;
 mod replacements;
 mod rest;
+#[cfg(feature = "sources")]
 mod rows;
 mod written;
 
@@ -31,4 +32,5 @@ pub(crate) use place::scalar_afresh;
 pub(crate) use rejected::Rejected;
 pub(crate) use renumber::as_written;
 pub(crate) use rest::Rest;
+#[cfg(feature = "sources")]
 pub(crate) use rows::Rows;

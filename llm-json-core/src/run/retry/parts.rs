@@ -1,5 +1,6 @@
 //! The faulty parts of an answer: asking for them alone, and merging the reply in.
 
+#[cfg(feature = "sources")]
 mod passage;
 
 use super::passed::Passed;
@@ -127,6 +128,7 @@ impl Targets {
 
     /// The stretches of `sources` that are enough to read them from, if there is reason to think any are.
     /// A gap has none, since only all of a source can show that it lacks a value.
+    #[cfg(feature = "sources")]
     pub(crate) fn passage(&self, sources: &[Source]) -> Option<Vec<Source>> {
         if self.asked.iter().any(|part| part.is_gap || part.context.is_empty()) {
             return None;

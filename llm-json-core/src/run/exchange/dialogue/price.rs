@@ -5,7 +5,6 @@ use crate::base::reply::{Constraint, Dialect, Reply};
 use crate::model::prompt::passage_section;
 use crate::run::exchange::asked::Scope;
 use crate::run::retry::Targets;
-use crate::source::CAN_HAVE_SOURCES;
 
 /// The usual prices of a token of output, and of one that is read from a cache.
 const OUTPUT: f64 = 5.0;
@@ -73,8 +72,8 @@ impl Dialogue {
                 return Scope::WholeAnswer;
             }
         }
-        if CAN_HAVE_SOURCES
-            && self.shows_sources
+        #[cfg(feature = "sources")]
+        if self.shows_sources
             && prompter.sources.len() > LEAST_SAVED
             && let Some(stretches) = fields.passage(sources)
         {
