@@ -72,8 +72,7 @@ impl Format {
             Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
             Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
             Uri => fluent_uri::Uri::parse(text).is_ok(),
-            // The other lengths are forms with no hyphens, or with braces.
-            Uuid => text.len() == 36 && uuid::Uuid::try_parse(text).is_ok(),
+            Uuid => is_uuid(text),
         }
     }
 }
@@ -125,6 +124,11 @@ fn is_email(text: &str) -> bool {
         None => is_hostname(domain),
     };
     is_domain && local.is_ascii() && EmailAddress::is_valid_local_part(local)
+}
+
+fn is_uuid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
 }
 
 fn is_hostname(text: &str) -> bool {
@@ -185,7 +189,12 @@ mod tests {
             (
                 Uuid,
                 &["31ee7c02-9a4b-4d10-8f55-0b6c2d7e91aa"],
-                &["31ee7c029a4b4d108f550b6c2d7e91aa", "x"],
+                &[
+                    "31ee7c029a4b4d108f550b6c2d7e91aa",
+                    "31ee7c0-29a4b-4d10-8f55-0b6c2d7e91aa",
+                    "31ee7c02-9a4b-4d10-8f55-0b6c2d7e91ag",
+                    "x",
+                ],
             ),
         ];
         for (format, good, bad) in table {
