@@ -1,5 +1,6 @@
 //! Plain types that go in and come out, and the tolerant parser. Nothing here knows of schemas.
 
+pub(crate) mod automaton;
 pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod options;

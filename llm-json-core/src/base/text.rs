@@ -87,6 +87,20 @@ pub(crate) fn is_any_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
+/// Whether `word` is one of the words of `table`, which has spaces between them, in any ASCII letter case.
+pub(crate) fn is_among(word: &str, table: &str) -> bool {
+    table.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Whether `c` is of a script that puts no spaces between words.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{109f}' | '\u{2e80}'..='\u{9fff}')
+}
+
+pub(crate) fn starts_with_ellipsis(text: &str) -> bool {
+    text.starts_with('…') || text.starts_with("..") && !text.starts_with("../")
+}
+
 /// `text` without Markdown emphasis or a full stop: `done` for `**done**.`.
 pub(crate) fn undecorated(text: &str) -> &str {
     fn unstopped(text: &str) -> &str {

@@ -2,10 +2,8 @@
 
 use super::bounds::Bound;
 use super::notation::Fit;
+use crate::base::automaton::{Automaton, START, StateId};
 use crate::base::table::HashMap;
-use aho_corasick::automaton::{Automaton, StateID};
-use aho_corasick::nfa::contiguous::NFA;
-use aho_corasick::{Anchored, PatternID};
 use std::ops::Range;
 
 /// A pattern of this many bytes is a passage, and no mere value.
@@ -29,28 +27,33 @@ pub(super) fn scan(
 ) -> Vec<Vec<Place>> {
     let mut places = vec![Vec::<Place>::new(); patterns.len()];
     // What cannot fit is not worth an automaton, however long a model made it.
-    let fitting: Vec<usize> =
-        (0..patterns.len()).filter(|&index| patterns[index].0.len() <= text.len()).collect();
+    let (mut fitting, mut needles) = (Vec::new(), Vec::new());
+    for (index, &(pattern, _)) in patterns.iter().enumerate() {
+        if pattern.len() <= text.len() {
+            fitting.push(index);
+            needles.push(pattern);
+        }
+    }
     if fitting.is_empty() {
         return places;
     }
-    let needles: Vec<&[u8]> = fitting.iter().map(|&index| patterns[index].0).collect();
     let stretches = stretches(text, starts, &needles);
     if stretches.is_empty() {
         return places;
     }
-    let Ok(automaton) = NFA::builder().prefilter(false).build(needles) else { return places };
-    let Ok(first_state) = automaton.start_state(Anchored::No) else { return places };
+    let automaton = Automaton::new(&needles);
     // Stepping by hand passes over the matches within a word, and those of a pattern that has all its
     // places. In `aaaa…` there would be one of each pattern at every byte.
-    let mut wanted: HashMap<StateID, Vec<PatternID>> = HashMap::default();
+    let mut wanted: HashMap<StateId, Vec<usize>> = HashMap::default();
     let mut unfit = vec![0; patterns.len()];
-    let mut add_matches = |state: StateID, end: usize| {
+    let mut add_matches = |state: StateId, end: usize| {
         let shortest = if bound(end) == Bound::DecimalPoint { PASSAGE_BYTES } else { 0 };
-        let pattern_id = |index| automaton.match_pattern(state, index);
-        let all = || (0..automaton.match_len(state)).map(pattern_id).collect();
-        wanted.entry(state).or_insert_with(all).retain(|id| {
-            let index = fitting[id.as_usize()];
+        let all = || {
+            let mut all = Vec::new();
+            automaton.for_each_match(state, |needle| all.push(fitting[needle]));
+            all
+        };
+        wanted.entry(state).or_insert_with(all).retain(|&index| {
             let (pattern, most) = patterns[index];
             let places = &mut places[index];
             let start = end - pattern.len();
@@ -68,9 +71,9 @@ pub(super) fn scan(
         });
     };
     for stretch in stretches {
-        let mut state = first_state;
+        let mut state = START;
         for (end, &byte) in (stretch.start + 1..).zip(&text[stretch]) {
-            state = automaton.next_state(Anchored::No, state, byte);
+            state = automaton.next(state, byte);
             if automaton.is_match(state) && bound(end).may_end() {
                 add_matches(state, end);
             }

@@ -1,7 +1,8 @@
 //! Finds the phrases of the tables in a text.
 
 use super::tables::{Cue, REMARKS, VALUES};
-use aho_corasick::AhoCorasick;
+use crate::base::automaton::{Automaton, START};
+use crate::base::text::is_unspaced;
 use std::sync::LazyLock;
 
 /// The cues that a text has.
@@ -11,14 +12,15 @@ pub(super) struct Cues(u32);
 impl Cues {
     /// Of a whole string.
     pub(super) fn of_value(text: &str) -> Self {
-        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(VALUES.iter()));
+        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(VALUES));
         FINDER.find(text)
     }
 
     pub(super) fn of_sentence(text: &str) -> Self {
         static FINDER: LazyLock<Finder> = LazyLock::new(|| {
-            let more_items = VALUES.iter().filter(|(cue, _)| *cue == Cue::MoreItems);
-            Finder::new(REMARKS.iter().chain(more_items))
+            let mut tables = REMARKS.to_vec();
+            tables.extend(VALUES.iter().find(|(cue, _)| *cue == Cue::MoreItems));
+            Finder::new(&tables)
         });
         FINDER.find(text)
     }
@@ -29,17 +31,17 @@ impl Cues {
 }
 
 struct Finder {
-    automaton: AhoCorasick,
+    automaton: Automaton,
     /// One for each of its patterns.
     cues: Vec<Cue>,
 }
 
 impl Finder {
-    fn new(tables: impl Iterator<Item = &'static (Cue, &'static [&'static str])>) -> Self {
+    fn new(tables: &[(Cue, &[&str])]) -> Self {
         let mut patterns = Vec::new();
         let mut cues = Vec::new();
         for (cue, rows) in tables {
-            for phrase in rows.iter().flat_map(|row| phrases(row)) {
+            for phrase in phrases(rows) {
                 // A phrase is whole words, in the scripts that show where one ends.
                 let before = if phrase.starts_with(is_unspaced) { "" } else { " " };
                 let after = if phrase.ends_with(is_unspaced) { "" } else { " " };
@@ -47,33 +49,36 @@ impl Finder {
                 cues.push(*cue);
             }
         }
-        Self { automaton: AhoCorasick::new(patterns).expect("the tables are small"), cues }
+        let patterns: Vec<&[u8]> = patterns.iter().map(String::as_bytes).collect();
+        Self { automaton: Automaton::new(&patterns), cues }
     }
 
     fn find(&self, text: &str) -> Cues {
         let mut cues = Cues::default();
-        for found in self.automaton.find_overlapping_iter(&reduced(text)) {
-            cues.0 |= 1 << self.cues[found.pattern().as_usize()] as u32;
+        let mut state = START;
+        for byte in reduced(text).bytes() {
+            state = self.automaton.next(state, byte);
+            self.automaton.for_each_match(state, |index| cues.0 |= 1 << self.cues[index] as u32);
         }
         cues
     }
 }
 
-pub(super) fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{2e80}'..='\u{9fff}')
-}
-
-/// Each phrase that a row of a table stands for.
-fn phrases(row: &str) -> Vec<String> {
-    let mut phrases = vec![String::new()];
-    for slot in row.split(" + ") {
-        let mut longer = Vec::new();
-        for start in &phrases {
-            longer.extend(slot.split('|').map(|word| format!("{start} {word}").trim().to_owned()));
+/// Each phrase that the rows of a table stand for.
+fn phrases(rows: &[&str]) -> Vec<String> {
+    let mut all = Vec::new();
+    for row in rows {
+        let mut phrases = vec![String::new()];
+        for slot in row.split(" + ") {
+            for start in std::mem::take(&mut phrases) {
+                for word in slot.split('|') {
+                    phrases.push(format!("{start} {word}").trim().to_owned());
+                }
+            }
         }
-        phrases = longer;
+        all.append(&mut phrases);
     }
-    phrases
+    all
 }
 
 /// `text` as the tables are written: ` ^ wait , its # $ ` for `Wait, it's 14!`.
@@ -110,7 +115,7 @@ fn reduced(text: &str) -> String {
 pub(super) fn may_start_value(bytes: &[u8]) -> bool {
     static STARTS: LazyLock<[u64; START_BITS / 64]> = LazyLock::new(|| {
         let mut starts = [0; START_BITS / 64];
-        for phrase in VALUES.iter().flat_map(|(_, rows)| *rows).flat_map(|row| phrases(row)) {
+        for phrase in VALUES.iter().flat_map(|(_, rows)| phrases(rows)) {
             let lower = phrase.trim_start_matches(['^', '#', ' ']);
             let first = lower.chars().next().map_or(0, char::len_utf8);
             let capitalised = lower[..first].to_uppercase() + &lower[first..];

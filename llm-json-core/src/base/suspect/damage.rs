@@ -1,9 +1,8 @@
 //! What goes wrong as a string is generated: leaked tokens, broken characters, a lost end, a loop.
 
-use super::cues::is_unspaced;
 use super::strings::Sign;
 use super::tables::{PAIRS, TOKENS};
-use crate::base::text::floor_boundary;
+use crate::base::text::{floor_boundary, is_unspaced};
 
 /// So many of one thing in a row are a model that is stuck.
 pub(crate) const REPEATS: usize = 16;

@@ -2,10 +2,10 @@
 
 use super::Suspicion;
 use super::cues::Cues;
-use super::strings::{Sign, is_among, is_filler, sign};
+use super::strings::{Sign, is_filler, sign};
 use super::tables::{ALL_WELL, ASIDES, Cue, HOLDERS, KEYS, OUT_OF, PARTS, SCALES, Topic, UNITS};
 use crate::base::names::words;
-use crate::base::text::{self, floor_boundary, is_any_of};
+use crate::base::text::{self, floor_boundary, is_among, is_any_of};
 use crate::base::tree::{Cursor, Kind};
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -52,7 +52,7 @@ pub(crate) fn in_prose<'a>(said: &Said<'a>) -> Option<(Suspicion, &'a str)> {
         }
     }
     let first_line = said.after.trim_start().lines().next().unwrap_or_default();
-    if !lengths.is_empty() && starts_with_ellipsis(first_line) {
+    if !lengths.is_empty() && trails_off(first_line) {
         return Some((Suspicion::Incomplete, first_line));
     }
     for sentence in sentences(said.after) {
@@ -99,9 +99,9 @@ pub(super) fn sentences(text: &str) -> impl Iterator<Item = &str> {
     all.filter(|sentence| sentence.contains(char::is_alphanumeric))
 }
 
-fn starts_with_ellipsis(line: &str) -> bool {
-    let line = line.trim_start_matches(['/', '*', '#', '(', '[', ',', ' ']);
-    line.starts_with("...") || line.starts_with('…')
+/// Whether `line` opens with an ellipsis, be it in a comment or in brackets.
+fn trails_off(line: &str) -> bool {
+    text::starts_with_ellipsis(line.trim_start_matches(['/', '*', '#', '(', '[', ',', ' ']))
 }
 
 /// Whether `sentence` says that there are more items than a list of one of these `lengths` has.
@@ -138,8 +138,13 @@ fn list_lengths(value: Cursor<'_>, depth: usize) -> Vec<usize> {
     if value.kind() == Kind::Array {
         return vec![value.children().len()];
     }
-    let members = value.members().take(if depth == 0 { 0 } else { MAX_MEMBERS });
-    members.flat_map(|member| list_lengths(member, depth - 1)).collect()
+    let mut lengths = Vec::new();
+    if depth > 0 {
+        for member in value.members().take(MAX_MEMBERS) {
+            lengths.append(&mut list_lengths(member, depth - 1));
+        }
+    }
+    lengths
 }
 
 fn is_empty(value: Cursor<'_>) -> bool {
@@ -167,7 +172,7 @@ pub(crate) fn in_key(member: Cursor<'_>, host: Cursor<'_>) -> Option<Suspicion> 
     let lengths = || list_lengths(host, 1);
     let is_count = || text.parse().is_ok_and(|count| lengths().contains(&count));
     let has_figure = || host.members().take(MAX_MEMBERS).any(|value| !value.kind().is_text());
-    let is_ellipsis = starts_with_ellipsis(member.key()) || starts_with_ellipsis(text);
+    let is_ellipsis = trails_off(member.key()) || trails_off(text);
     match topic(member.key(), host) {
         _ if is_ellipsis && !lengths().is_empty() => Some(Suspicion::Incomplete),
         _ if is_scale(member) && has_figure() => Some(Suspicion::Scaled),
@@ -214,18 +219,20 @@ pub(crate) fn is_aside(key: &str) -> bool {
 /// What `key` is about, if its other words are neutral or name a list of `host`. So `error_code` and
 /// `total_rows` have a topic, and `margin_of_error` has none.
 fn topic(key: &str, host: Cursor<'_>) -> Option<Topic> {
-    static TOPICS: LazyLock<HashMap<String, (usize, Topic)>> = LazyLock::new(|| {
-        let mut topics = HashMap::new();
-        for (rank, &(topic, row)) in KEYS.iter().enumerate() {
-            topics.extend(row.split(' ').flat_map(words).map(|word| (word, (rank, topic))));
+    static RANKS: LazyLock<HashMap<String, usize>> = LazyLock::new(|| {
+        let mut ranks = HashMap::new();
+        for (rank, (_, row)) in KEYS.iter().enumerate() {
+            for word in row.split(' ').flat_map(words) {
+                ranks.insert(word, rank);
+            }
         }
-        topics
+        ranks
     });
     let own = words(key);
-    let (_, topic) = own.iter().filter_map(|word| TOPICS.get(word)).min_by_key(|known| known.0)?;
+    let (topic, _) = KEYS[*own.iter().filter_map(|word| RANKS.get(word)).min()?];
     let names_list = |word: &String| {
         let mut lists = host.members().take(MAX_MEMBERS).filter(|list| list.kind() == Kind::Array);
         lists.any(|list| words(list.key()).contains(word))
     };
-    own.iter().all(|word| TOPICS.contains_key(word) || names_list(word)).then_some(*topic)
+    own.iter().all(|word| RANKS.contains_key(word) || names_list(word)).then_some(topic)
 }

@@ -4,7 +4,7 @@ use super::cues::{Cues, may_start_value};
 use super::damage;
 use super::tables::{Cue, SLOT_WORDS, SOUGHT, SUPPLIED};
 use crate::base::names::{fold, is_type_name, share_a_word, words};
-use crate::base::text::{self, undecorated};
+use crate::base::text::{self, is_among, undecorated};
 
 /// No string that is longer is a mere phrase.
 const MAX_PHRASE_BYTES: usize = 96;
@@ -190,10 +190,6 @@ fn is_slot(text: &str, inner: Option<&str>, key: &str, cues: Cues) -> bool {
     cues.has(Cue::Blank)
         && (ends_in_here && text::words(text).count() <= 5 && !text.ends_with(['.', '!'])
             || text.starts_with("your_"))
-}
-
-pub(super) fn is_among(word: &str, table: &str) -> bool {
-    table.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// Whether `text` is blank, or words that stand in for a value which is not known.

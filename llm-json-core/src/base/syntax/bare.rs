@@ -6,6 +6,7 @@ use crate::base::names::is_type_name;
 use crate::base::number;
 use crate::base::outcome::{Code, RepairKind};
 use crate::base::text::is_any_of;
+use crate::base::text::starts_with_ellipsis;
 use crate::base::tree::{Kind, Slice};
 
 pub(crate) const EVERY_ITEM: &str = "every item to be written out";
@@ -35,10 +36,6 @@ pub(crate) fn is_literal(word: &str) -> bool {
 #[inline]
 pub(super) fn in_literal(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)
-}
-
-pub(super) fn starts_with_ellipsis(text: &str) -> bool {
-    text.starts_with("…") || text.starts_with("..") && !text.starts_with("../")
 }
 
 /// Whether bare text is code or a non-value, which no quotes would make right.

@@ -1,10 +1,11 @@
 //! Comments inside a value, which are harmless unless they stand in for some of it.
 
-use super::bare::{EVERY_ITEM, starts_with_ellipsis};
+use super::bare::EVERY_ITEM;
 use super::source::Token;
 use super::value::Expect;
 use super::{Caveat, Halt, Observer, Run, Scan};
 use crate::base::outcome::{Code, RepairKind};
+use crate::base::text::starts_with_ellipsis;
 
 impl<O: Observer> Run<'_, O> {
     pub(super) fn comment(&mut self, at: usize) -> Scan {

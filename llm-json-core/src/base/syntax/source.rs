@@ -3,7 +3,7 @@
 use super::{Halt, Scan};
 use crate::base::text::IS_WORD;
 use crate::base::tree::Kind;
-use memchr::{memchr, memmem};
+use memchr::memchr;
 
 /// Lookahead for a key stops here, so that it costs constant time.
 pub(super) const MAX_KEY_BYTES: usize = 128;
@@ -139,10 +139,9 @@ impl<'a> Source<'a> {
 
     /// Where the comment at `at` ends, unless the text ends first.
     pub(super) fn comment_end(self, at: usize) -> Scan<Option<usize>> {
-        let rest = &self.bytes()[at..];
-        let len = match rest.strip_prefix(b"/*") {
-            Some(body) => memmem::find(body, b"*/").map(|len| len + 4),
-            None => memchr(b'\n', rest),
+        let len = match self.text[at..].strip_prefix("/*") {
+            Some(body) => body.find("*/").map(|len| len + 4),
+            None => memchr(b'\n', &self.bytes()[at..]),
         };
         len.map_or_else(|| self.at_end(None), |len| Ok(Some(at + len)))
     }

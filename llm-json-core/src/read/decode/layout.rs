@@ -1,7 +1,7 @@
 //! Where a value stands among the lines and fences of its reply.
 
 use crate::base::syntax::{self, Parser, is_space};
-use crate::base::text::is_any_of;
+use crate::base::text::{floor_boundary, is_among};
 use std::ops::Range;
 
 /// A line is looked at this far from a value, so that each look costs constant time.
@@ -26,19 +26,8 @@ impl<'a> Layout<'a> {
 
     /// Whether `at` is in a code sample, as `queue = []` is.
     pub(super) fn is_in_other_language(self, at: usize) -> bool {
-        const OURS: &[&str] = &[
-            "",
-            "json",
-            "jsonc",
-            "json5",
-            "jsonl",
-            "ndjson",
-            "text",
-            "txt",
-            "plaintext",
-            "output",
-        ];
-        self.fence_language(at).is_some_and(|language| !is_any_of(language, OURS))
+        const OURS: &str = "json jsonc json5 jsonl ndjson text txt plaintext output";
+        self.fence_language(at).is_some_and(|name| !name.is_empty() && !is_among(name, OURS))
     }
 
     /// Whether a fence opens after `at` and never closes.
@@ -48,19 +37,21 @@ impl<'a> Layout<'a> {
     }
 
     /// The stretches of `range` that are not reasoning.
-    pub(super) fn outside_reasoning(
-        self,
-        range: Range<usize>,
-    ) -> impl Iterator<Item = Range<usize>> + 'a {
+    pub(super) fn outside_reasoning(self, range: Range<usize>) -> Vec<Range<usize>> {
         let blocks = &self.parser.reasoning;
         let first = blocks.partition_point(|block| block.end <= range.start);
-        let blocks = blocks[first..].iter().take_while(move |block| block.start < range.end);
+        let mut stretches = Vec::new();
         let mut from = range.start;
-        let stretches = blocks
-            .cloned()
-            .chain(std::iter::once(range.end..range.end))
-            .map(move |block| std::mem::replace(&mut from, block.end)..block.start);
-        stretches.filter(|stretch| stretch.start < stretch.end)
+        for block in blocks[first..].iter().take_while(|block| block.start < range.end) {
+            if from < block.start {
+                stretches.push(from..block.start);
+            }
+            from = block.end;
+        }
+        if from < range.end {
+            stretches.push(from..range.end);
+        }
+        stretches
     }
 
     /// The text of the reasoning that comes after `at`, less its tags.
@@ -73,10 +64,11 @@ impl<'a> Layout<'a> {
 
     /// The text of `range`, less reasoning, fences and tags.
     pub(super) fn content(self, range: Range<usize>) -> String {
-        self.outside_reasoning(range)
-            .map(|stretch| without_framing(&self.text[stretch]))
-            .collect::<Vec<_>>()
-            .join("\n")
+        let mut stretches = Vec::new();
+        for stretch in self.outside_reasoning(range) {
+            stretches.push(without_framing(&self.text[stretch]));
+        }
+        stretches.join("\n")
     }
 }
 
@@ -99,13 +91,12 @@ pub(crate) fn lead_in(text: &str, at: usize) -> &str {
         }
     }
     let line = line.trim_matches(is_space);
-    if is_any_of(line, &["json", ">", "`"]) { "" } else { line }
+    if is_among(line, "json > `") { "" } else { line }
 }
 
 /// What stands after `at` on its line, before any fence or tag.
 pub(super) fn lead_out(text: &str, at: usize) -> &str {
-    let to =
-        (at..=text.len().min(at + NEAR_BYTES)).rfind(|&to| text.is_char_boundary(to)).unwrap_or(at);
+    let to = floor_boundary(text, at + NEAR_BYTES);
     let line = text[at..to].split(['\n', '\r']).next().unwrap_or_default();
     let last = line.find('[').unwrap_or(line.len());
     let end = line

@@ -1,7 +1,7 @@
 //! What a stretch of text outside the answer reads as: words, JSON or code.
 
 use crate::base::syntax::{self, is_space};
-use crate::base::text::{floor_boundary, is_any_of, words};
+use crate::base::text::{floor_boundary, is_among, words};
 
 pub(super) const QUOTES: [char; 7] = ['"', '\'', '“', '”', '‘', '’', '„'];
 pub(super) const COMMAS: [char; 4] = [',', '，', '、', ';'];
@@ -74,42 +74,19 @@ pub(super) fn is_sentence(text: &str) -> bool {
     let first = text.split(' ').next().unwrap_or_default();
     text.ends_with(['.', '!', '?', ':', '。', '！', '？', '：'])
         || text.split(' ').count() > 3
-        || is_any_of(first, &["so", "thus", "then", "which", "where", "as"])
+        || is_among(first, "so thus then which where as")
 }
 
 /// Whether the last clause of `text` announces the answer and nothing else, as `So the answer is:`
 /// does. `The distractor is:` and `The wrong answer:` do not.
 pub(super) fn is_answer_label(text: &str) -> bool {
-    const NOUNS: &[&str] = &[
-        "answer",
-        "result",
-        "output",
-        "response",
-        "json",
-        "verdict",
-        "label",
-        "classification",
-        "答案",
-    ];
-    const OTHERS: &[&str] = &[
-        "the",
-        "my",
-        "final",
-        "correct",
-        "so",
-        "thus",
-        "therefore",
-        "here",
-        "s",
-        "is",
-        "your",
-        "requested",
-    ];
+    const NOUNS: &str = "answer result output response json verdict label classification 答案";
+    const OTHERS: &str = "the my final correct so thus therefore here s is your requested";
     let text = text.trim_end_matches(|c| is_space(c) || ":：*".contains(c));
     let near = &text[floor_boundary(text, text.len().saturating_sub(128))..];
     let clause = near.rsplit(['\n', '.', ',', '!', '。', '，']).next().unwrap_or_default();
-    words(clause).any(|word| is_any_of(word, NOUNS))
-        && words(clause).all(|word| is_any_of(word, NOUNS) || is_any_of(word, OTHERS))
+    words(clause).any(|word| is_among(word, NOUNS))
+        && words(clause).all(|word| is_among(word, NOUNS) || is_among(word, OTHERS))
 }
 
 /// Whether `label` announces a list and no citation, as `Here is the list of ids:` does.

@@ -55,9 +55,11 @@ impl Selection<'_> {
         let after = self.layout().content(end..text.len());
         let afterthought = self.layout().reasoning_after(end);
         let vacant = LazyCell::new(|| {
-            Vec::from_iter(
-                shape::vacant_fields(self.graph, answer).flat_map(|field| words(&field.name)),
-            )
+            let mut vacant = Vec::new();
+            for field in shape::vacant_fields(self.graph, answer) {
+                vacant.append(&mut words(&field.name));
+            }
+            vacant
         });
         let names_vacant_field =
             &|sentence: &str| sentence.split(' ').any(|word| share_a_word(&words(word), &vacant));

@@ -218,17 +218,8 @@ impl Residue<'_> {
 
     fn names_absent_field(&self, label: &str, rest: &str) -> bool {
         /// How prose labels its remarks, whatever fields there are.
-        const HEADINGS: &[&str] = &[
-            "Note",
-            "Notes",
-            "Explanation",
-            "Example",
-            "Output",
-            "Result",
-            "Answer",
-            "Response",
-            "Reasoning",
-        ];
+        const HEADINGS: &str =
+            "Note Notes Explanation Example Output Result Answer Response Reasoning";
         let phrase = label
             .rsplit(|c: char| !(c.is_alphanumeric() || "_- ".contains(c)))
             .next()
@@ -245,7 +236,8 @@ impl Residue<'_> {
             if self.keys.knows_exactly(key) {
                 return !self.given().contains(&fold(key)) || last_lacks(key);
             }
-            !HEADINGS.contains(&key) && self.keys.knows(key) && !self.given().contains(&fold(key))
+            let is_heading = HEADINGS.split(' ').any(|heading| heading == key);
+            !is_heading && self.keys.knows(key) && !self.given().contains(&fold(key))
         };
         // In `the city: Paris`, the key is a word of a sentence unless JSON follows.
         is_absent(phrase) || word.len() < phrase.len() && starts_json(rest) && is_absent(word)

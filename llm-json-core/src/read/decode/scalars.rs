@@ -80,11 +80,14 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
         return;
     }
     let text = reply.text;
-    let ends = [0].into_iter().chain(parser.candidates.iter().map(|candidate| candidate.span.end));
-    let starts = parser.candidates.iter().map(|candidate| candidate.span.start).chain([text.len()]);
     let layout = Layout { text, parser };
-    let gaps: Vec<Range<usize>> =
-        ends.zip(starts).flat_map(|(from, to)| layout.outside_reasoning(from..to)).collect();
+    let mut gaps = Vec::new();
+    let mut from = 0;
+    for candidate in &parser.candidates {
+        gaps.append(&mut layout.outside_reasoning(from..candidate.span.start));
+        from = candidate.span.end;
+    }
+    gaps.append(&mut layout.outside_reasoning(from..text.len()));
     let mut scalars = Vec::new();
     let mut has_answer = false;
     for line in gaps.into_iter().flat_map(|gap| whole_lines(text, gap)) {
