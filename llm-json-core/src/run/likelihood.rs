@@ -31,9 +31,13 @@ pub(crate) fn improbable(
     probabilities: &BTreeMap<String, Probability>,
     least: Probability,
 ) -> Vec<Doubt> {
-    let doubt = |(path, probability): (&String, &Probability)| {
-        let message = format!("one of its tokens had a probability of {:.2}", probability.get());
-        Doubt::new(path, Reason::Improbable, message)
-    };
-    probabilities.iter().filter(|(_, probability)| **probability < least).map(doubt).collect()
+    let mut doubts = Vec::new();
+    for (path, probability) in probabilities {
+        if *probability < least {
+            let message =
+                format!("one of its tokens had a probability of {:.2}", probability.get());
+            doubts.push(Doubt::new(path, Reason::Improbable, message));
+        }
+    }
+    doubts
 }

@@ -60,13 +60,14 @@ fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
         let limit = next_date.min(date.end + MAX_APART);
         let (earlier, later) =
             times.split_at(times.partition_point(|time| time.range.start < date.end));
-        let after = later.iter().take_while(|time| time.range.start < limit);
+        let after = later.iter().take_while(|time| time.range.start < limit).count();
         // `10:30 on 3 April`. Across a line, a time belongs to the date before it, if there is one.
-        let is_before = |time: &&Time| {
+        let is_before = |time: &Time| {
             let apart = date.start.saturating_sub(time.range.end);
             time.range.start >= free_from && apart <= MAX_APART
         };
-        let own: Vec<&Time> = earlier.last().filter(is_before).into_iter().chain(after).collect();
+        let before = usize::from(earlier.last().is_some_and(is_before));
+        let own = &times[earlier.len() - before..earlier.len() + after];
         // The time that stands right after a date is no other's.
         let nearest = later.first().filter(|time| time.range.start < limit.min(date.end + 5));
         free_from = nearest.map_or(date.end, |time| time.range.end);
@@ -79,7 +80,7 @@ fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
                 let fact = Fact::Moment(day * DAY + micros, zone);
                 moments.push(Reading::new(fact, range, reading.basis.at_best(fit)));
             };
-            for time in &own {
+            for time in own {
                 let range = date.start.min(time.range.start)..date.end.max(time.range.end);
                 let later = if time.is_overnight && date.end <= time.range.start { DAY } else { 0 };
                 for (micros, zone, fit) in time.readings() {

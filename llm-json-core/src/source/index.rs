@@ -71,7 +71,12 @@ fn bounds_of_cells(rows: &[delimited::Row], text: &str) -> Vec<Cut> {
 
 /// Cuts out all of a text of `len` bytes that is not in `kept`.
 fn all_but(kept: &[Range<usize>], len: usize) -> Vec<Cut> {
-    let starts = [0].into_iter().chain(kept.iter().map(|range| range.end));
-    let ends = kept.iter().map(|range| range.start).chain([len]);
-    starts.zip(ends).map(|(start, end)| (start..end, Part::BlockEnd)).collect()
+    let mut cuts = Vec::new();
+    let mut start = 0;
+    for range in kept {
+        cuts.push((start..range.start, Part::BlockEnd));
+        start = range.end;
+    }
+    cuts.push((start..len, Part::BlockEnd));
+    cuts
 }

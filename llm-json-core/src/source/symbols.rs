@@ -331,9 +331,9 @@ fn in_usual_form(gap: &str) -> Cow<'_, str> {
         _ if DASHES.contains(&c) => '-',
         _ => c,
     };
-    let is_trade_mark = |c: &char| matches!(c, '™' | '℠');
-    let chars = gap.chars().take(MAX_GAP_CHARS).filter(|c| !is_trade_mark(c));
-    let mut text: String = chars.nfkc().map(usual).collect();
+    let mut text: String = gap.chars().take(MAX_GAP_CHARS).collect();
+    text.retain(|c| !matches!(c, '™' | '℠'));
+    let mut text: String = text.as_str().nfkc().map(usual).collect();
     for (typed, symbol) in TYPED {
         if text.contains(typed) {
             text = text.replace(typed, symbol);

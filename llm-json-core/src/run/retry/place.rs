@@ -196,16 +196,22 @@ impl Place {
         let is_hidden = |member: &Node| {
             hidden.iter().filter_map(|place| place.value(root)).any(|own| std::ptr::eq(own, member))
         };
-        let labels: Vec<String> = (top..self.depth())
-            .rev()
-            .flat_map(|depth| &root.at(&self.path[..depth]).children)
-            .filter(|member| !member.is_item && !member.is_container() && !member.is_null())
-            .filter(|member| !is_hidden(member))
-            .map(|member| {
-                format!("{}: {}", quoted(&clip(&member.key, NEIGHBOUR_CHARS)), member.shown())
-            })
-            .take(NEIGHBOURS)
-            .collect();
+        let mut labels = Vec::new();
+        for depth in (top..self.depth()).rev() {
+            for member in &root.at(&self.path[..depth]).children {
+                if labels.len() == NEIGHBOURS {
+                    break;
+                }
+                if !member.is_item
+                    && !member.is_container()
+                    && !member.is_null()
+                    && !is_hidden(member)
+                {
+                    let key = quoted(&clip(&member.key, NEIGHBOUR_CHARS));
+                    labels.push(format!("{key}: {}", member.shown()));
+                }
+            }
+        }
         (!labels.is_empty()).then(|| format!("beside {}", labels.join(", ")))
     }
 }
