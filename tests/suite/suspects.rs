@@ -6,10 +6,10 @@ mod unions;
 use crate::support::assert_issues;
 use llm_json_core::doubt::Reason;
 use llm_json_core::model::{Finish, ModelError};
-use llm_json_core::read::{Code, Mode};
+use llm_json_core::read::{Code, Decoder, Mode};
 use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{ExtractError, Extraction, Extractor, LlmOutput, Reply, Status, Task};
+use llm_json_core::{ExtractError, Extraction, Extractor, LlmOutput, Reply, Schema, Status, Task};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -63,6 +63,28 @@ fn a_suspect_is_one_query_at_its_own_path() {
         r#"{"birds": ["tit"], "truncated": true}"#,
         &[("truncated", Code::Query)],
     );
+}
+
+#[test]
+fn a_value_that_is_hidden_or_said_to_stand_elsewhere_is_queried() {
+    let shop = |name: &str| json!({ "name": name }).to_string();
+    let stand_ins = "[REDACTED]|[redacted]|Name redacted|XXX|xx/xx/xxxx|[XXXX]|████|same as above|\
+        See above.|(as above)|Ditto|同上|Cannot be determined|Could not be identified.";
+    for name in stand_ins.split('|') {
+        assert_issues::<Shop>(&shop(name), &[("name", Code::Query)]);
+    }
+    for name in "XX|XXL|Exxon|XXX Ales|Redacted Records|Same Day Ltd|As Above So Below".split('|') {
+        assert_eq!(Shop::from_reply(shop(name)).unwrap().value.name, name);
+    }
+
+    let answer = json!({"properties": {"final_answer": {"type": "string"}}, "required": ["final_answer"], "type": "object"});
+    let decoder = Decoder::from_schema(Schema::from_json_schema(&answer).unwrap());
+    assert!(decoder.decode(r#"{"final_answer": "Cannot be determined"}"#).is_ok());
+
+    let hidden = shop("[REDACTED]");
+    assert!(is_queried(&run::<Shop>(LETTER, &[&hidden, &hidden]).unwrap()));
+    let task = Task::new("Name the shop.").with_source("Sold by [REDACTED], of Ely.");
+    assert!(run::<Shop>(task, &[&hidden]).unwrap().doubts().is_empty());
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use super::cues::{Cues, may_start_value};
 use super::damage;
-use super::tables::{Cue, SLOT_WORDS, SOUGHT, SUPPLIED};
-use crate::base::names::{fold, is_type_name, share_a_word, words};
+use super::tables::{ANSWERS, Cue, SLOT_WORDS, SOUGHT, SUPPLIED};
+use crate::base::names::{self, fold, is_type_name, share_a_word, words};
 use crate::base::text::{self, is_among, undecorated};
 
 /// No string that is longer is a mere phrase.
@@ -24,7 +24,7 @@ pub(crate) enum Sign {
     /// It ends in a note such as `[truncated]`.
     Shortened,
     TypeName,
-    /// It is to be filled in, as `<city>` is.
+    /// It stands in for a value, as `<city>`, `XXX` and `same as above` do.
     Slot,
     Loop,
     Garbled,
@@ -58,6 +58,7 @@ fn may_be_phrase(bytes: &[u8]) -> bool {
         [b'N' | b'n', b'o', b' ', ..] => true,
         [b'T' | b't', b'h', b'e', b' ', rest @ ..] => may_start_value(rest),
         [b'I', b'\'' | 0xE2, ..] => true,
+        [b'X' | b'x', b'X' | b'x', ..] => true,
         // As in `YOUR_KEY`.
         [b'A'..=b'Z', b'A'..=b'Z' | b'_', ..] if bytes.contains(&b'_') => true,
         [b'A'..=b'Z' | b'a'..=b'z', ..] => may_start_value(bytes),
@@ -131,6 +132,9 @@ fn of_phrase(text: &str, key: &str) -> Option<Sign> {
     let ends_denial = |table: &str| denied(text).is_some_and(|last| is_among(last, table));
     if cues.has(Cue::Filler) || ends_denial(SUPPLIED) {
         Some(Sign::Filler)
+    } else if cues.has(Cue::Undecided) {
+        let is_answer = names::words(key).iter().any(|word| is_among(word, ANSWERS));
+        Some(if is_answer { Sign::NullWord } else { Sign::Filler })
     } else if cues.has(Cue::NullWord) || ends_denial(SOUGHT) || is_only(&['-', '–', '—', '?']) {
         Some(Sign::NullWord)
     } else if is_set_off && (cues.has(Cue::MoreItems) || Cues::of_sentence(text).has(Cue::Omission))
@@ -138,11 +142,21 @@ fn of_phrase(text: &str, key: &str) -> Option<Sign> {
         Some(Sign::Elision)
     } else if cues.has(Cue::MoreItems) || has_ellipsis && rest.starts_with(' ') {
         Some(Sign::WeakElision)
-    } else if is_slot(text, inner, key, cues) || is_only(&['_']) && text.len() >= 3 {
+    } else if cues.has(Cue::StandIn) || is_masked(words) || is_slot(text, inner, key, cues) {
         Some(Sign::Slot)
     } else {
         (cues.has(Cue::TypeName) && is_type_name(text)).then_some(Sign::TypeName)
     }
+}
+
+/// Whether `text` has only the marks of a form's blank or of a hidden value, as `___` and `XXX-XX` do.
+fn is_masked(text: &str) -> bool {
+    /// A card number is shorter. More of one letter is more likely to be padding that was asked for.
+    const MAX_LETTERS: usize = 20;
+    let is_mask = |c: char| matches!(c, '_' | 'X' | 'x' | '█');
+    text.matches(is_mask).count() >= 3
+        && text.matches(['X', 'x']).count() <= MAX_LETTERS
+        && text.chars().all(|c| is_mask(c) || " -./:".contains(c))
 }
 
 /// What the brackets hold that `text` is wholly in.
@@ -174,8 +188,6 @@ fn is_slot(text: &str, inner: Option<&str>, key: &str, cues: Cues) -> bool {
         // `<b>` may be markup and `${HOME}` a variable, but these forms have no use as a value.
         let is_form = (text.starts_with('[') || text.starts_with("{{"))
             && inner.len() > 3
-            // A document has this one in place of its own words.
-            && inner != "redacted"
             && inner.chars().all(|c| c.is_lowercase() || c == '_' || c == ' ');
         return is_form || asks() || names_type || share_a_word(&words(inner), &words(key));
     }

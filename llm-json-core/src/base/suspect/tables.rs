@@ -11,9 +11,13 @@ pub(super) enum Cue {
     Filler,
     /// The same, in a word that may also be a true answer.
     NullWord,
+    /// The same, in words that may be the true answer to a question, though they are no name or place.
+    Undecided,
     TypeName,
     /// The reader is to put a value here.
     Blank,
+    /// The value is hidden, or is said to stand elsewhere.
+    StandIn,
     /// More items would follow.
     MoreItems,
     /// Something was left out.
@@ -84,10 +88,17 @@ pub(super) const VALUES: &[(Cue, &[&str])] = &[
         "^ + null|none|nil|nan|missing|nothing|keine|keiner|keins|kein|nichts|aucun|aucune|néant|rien|ninguno|ninguna|\
          ningún|nada|nulo|nenhum|nenhuma|nessuno|nessuna|niente|geen|inga|ingen|brak|żadne|yok|нет|ничего|\
          отсутствует|отсутствуют|немає|无|無|没有|なし|無し|없음|لا يوجد|không có|tidak ada + $",
-        "^ + cannot be determined|could not be determined + $",
+    ]),
+    (Cue::Undecided, &[
+        "^ + cannot be|cant be|can not be|could not be|couldnt be + determined|identified|extracted|inferred + $",
     ]),
     (Cue::TypeName, &["^ + string|str|number|integer|int|float|boolean|bool|object|array + $"]),
     (Cue::Blank, &["^ + your|insert|enter|put|replace|fill in|path to"]),
+    (Cue::StandIn, &[
+        "^ + |name|address + redacted + $",
+        "^ + same as|see|as + above|below|previous|the above + $",
+        "^ + ditto|idem|ibid|siehe oben|wie oben|voir ci dessus|ver arriba|см выше|同上 + $",
+    ]),
     (Cue::MoreItems, &[
         "^ + etc|et cetera|et al|truncated|and so on|and so forth|and more|and others|and many more|many more|usw|\
          und so weiter|und weitere|ainsi de suite|y otros|y más|ecc|enz|и т д|и так далее|и другие|\
@@ -224,6 +235,9 @@ pub(super) const REMARKS: &[(Cue, &[&str])] = &[
 /// Words with which a slot such as `[Your Name]` asks to be filled in.
 pub(super) const SLOT_WORDS: &str =
     "your insert here name placeholder todo fill enter ihr ihre votre";
+
+/// The words of keys that hold the answer to a question.
+pub(super) const ANSWERS: &str = "answer verdict conclusion";
 
 /// Words before the numbers of `part 1 of 3`.
 pub(super) const PARTS: &str = "part page batch chunk teil partie parte часть";
