@@ -21,7 +21,7 @@ named_enum! {
         MissingComma = "missing_comma",
         /// A doubled or leading comma was dropped.
         ExtraComma = "extra_comma",
-        /// A comment was dropped.
+        /// A comment was dropped. One that stands where an item or an absent field would is a fault.
         Comment = "comment",
         /// A key had no quotes.
         BareKey = "bare_key",
@@ -35,9 +35,16 @@ named_enum! {
         Literal = "literal",
         /// A string held a raw newline, tab or other control character.
         ControlCharacter = "control_character",
-        /// A string held unescaped quotes.
+        /// A string held unescaped quotes. The schema's keys settle where it ends, and its line may
+        /// have no missing comma or comment.
         InnerQuote = "inner_quote",
-        /// A backslash that the model did not double was kept.
+        /// A backslash that the model did not double was kept. Each is judged alone.
+        ///
+        /// An invalid escape keeps its backslash. So does a valid one in a Windows path, or at the start
+        /// of a plain TeX command such as `\frac`; this is the one way in which safe mode changes a
+        /// string of valid JSON. A `\n` or an indenting `\t` that looks raw is kept only beside an invalid
+        /// escape, and is otherwise queried. An escape with two readings, as in `"CORP\ralph"`, is a fault
+        /// beside an invalid one, and otherwise a query. `#[llm(verbatim)]` turns this off for a field.
         RawBackslash = "raw_backslash",
         /// `\'`, or `\_` in a key, lost its backslash.
         NeedlessEscape = "needless_escape",
@@ -45,7 +52,8 @@ named_enum! {
         EscapedJson = "escaped_json",
         /// `{{` and `}}` were read as single braces.
         DoubledBraces = "doubled_braces",
-        /// A closing bracket was supplied.
+        /// A closing bracket was supplied. The last value must be complete, and the finish reason must be
+        /// `Stop` or a closing fence must follow. No other repair may then change the nesting.
         MissingCloser = "missing_closer",
         /// A closing bracket of the wrong kind was put right.
         MismatchedCloser = "mismatched_closer",
@@ -73,17 +81,19 @@ named_enum! {
         BoolFromString = "bool_from_string",
         /// `"null"` was read as null.
         NullFromString = "null_from_string",
-        /// One value became a list of one.
+        /// One value became a list of one. It must plainly be one item: a word, a choice, or an object
+        /// with the item's keys.
         ListFromValue = "list_from_value",
         /// A list of one became its value.
         ValueFromList = "value_from_list",
-        /// The value was taken from under a wrapping key or an echoed schema.
+        /// The value was taken from under a neutral key such as `result`, its type's or field's own
+        /// name, a tool call's envelope, or the `properties` of an echoed schema.
         Wrapper = "wrapper",
         /// JSON inside a string was decoded.
         JsonInString = "json_in_string",
-        /// Lossy: a bad list item was dropped.
+        /// Lossy: a bad list item was dropped. A list in which all are bad is rejected.
         DroppedItem = "dropped_item",
-        /// Lossy: a bad optional field or map entry was dropped.
+        /// Lossy: a bad optional field or map entry, or a key that would be queried, was dropped.
         DroppedField = "dropped_field",
         /// Lossy: a cut-off reply was closed after its last complete value.
         ClosedCutOff = "closed_cut_off",
