@@ -118,9 +118,17 @@ fn visit(schema: &mut Value, action: &mut impl FnMut(&mut Map<String, Value>)) {
 
 /// The keys that `schema` declares, in any of its branches.
 fn keys(schema: &Value) -> BTreeSet<String> {
-    let own = schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned();
-    let parts = COMBINERS.iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
-    own.chain(parts.flat_map(keys)).collect()
+    let mut all = BTreeSet::new();
+    let mut open = vec![schema];
+    while let Some(schema) = open.pop() {
+        if let Some(properties) = schema["properties"].as_object() {
+            all.extend(properties.keys().cloned());
+        }
+        for parts in COMBINERS.iter().filter_map(|keyword| schema[keyword].as_array()) {
+            open.extend(parts);
+        }
+    }
+    all
 }
 
 /// Rewrites a schema so that it speaks only of its own keys.

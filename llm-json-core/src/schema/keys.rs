@@ -3,7 +3,7 @@
 use super::hooks::{Parse, Twins, hashed_twins};
 use super::{Form, Object, ROOT, TyId, TypeGraph, compile, with_parsed};
 use crate::base::text::quoted;
-use crate::base::tree::Cursor;
+use crate::base::tree::{Cursor, DeError};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, HashSet};
@@ -22,11 +22,13 @@ const fn known<K: JsonSchema + DeserializeOwned + std::hash::Hash + Eq>() -> Kno
 
 /// For a type of which each value has one spelling.
 const fn distinct<K: JsonSchema + DeserializeOwned>() -> Known {
-    let twins: Twins = |members| {
-        let read = |(index, member): (usize, &Cursor<'_>)| member.key_as::<K>().map(|_| index);
-        members.iter().enumerate().map(read).collect()
-    };
+    let twins: Twins = |members| read_each(members, |member| member.key_as::<K>().map(drop));
     Known { schema: K::json_schema, twins }
+}
+
+/// It is not generic, since it serves two dozen types.
+fn read_each(members: &[Cursor<'_>], read_key: Parse) -> Vec<Result<usize, DeError>> {
+    members.iter().enumerate().map(|(index, &member)| read_key(member).map(|()| index)).collect()
 }
 
 macro_rules! integers {

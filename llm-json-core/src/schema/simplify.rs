@@ -43,7 +43,7 @@ impl TypeGraph {
 
     /// Works out what depends on the root: which types are recursive, and which keys are in use.
     pub(super) fn indexed(mut self) -> Self {
-        for id in self.unbounded(|_| true) {
+        for id in self.unbounded(&|_| true) {
             self.types[id].unbounded = true;
         }
         self.keys = Vocabulary::default();

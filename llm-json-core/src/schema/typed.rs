@@ -54,7 +54,11 @@ fn build(generate: Generate, parse: Parse) -> TypeGraph {
     match compile::compile(&document.to_string(), Some(&hooks)) {
         // Compiling has asked each derived field about its keys. The root is asked about any map that
         // is still unknown, even inside those fields, since it may read them in its own way.
-        Ok(graph) => graph.with_key_types(&[(ROOT, vec![parse])].into()),
+        Ok(graph) => {
+            let mut readers = BTreeMap::new();
+            readers.insert(ROOT, vec![parse]);
+            graph.with_key_types(&readers)
+        }
         Err(defect) => {
             TypeGraph { types: vec![Ty::default()], defect: Some(defect), ..TypeGraph::default() }
         }

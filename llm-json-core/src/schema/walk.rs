@@ -8,7 +8,7 @@ const MAX_INLINE_DEPTH: usize = 24;
 
 impl TypeGraph {
     /// The types that `id` holds directly, through the fields that pass `through`.
-    fn held(&self, id: TyId, through: &impl Fn(&Field) -> bool) -> Vec<TyId> {
+    fn held(&self, id: TyId, through: &dyn Fn(&Field) -> bool) -> Vec<TyId> {
         match &self[id].form {
             Form::List(list) if self[id].tuple().is_some() => list.prefix.clone(),
             Form::List(list) => list.prefix.iter().copied().chain([list.item]).collect(),
@@ -62,12 +62,12 @@ impl TypeGraph {
     }
 
     /// The types that lead to a cycle through the fields that pass `through`.
-    pub(crate) fn unbounded(&self, through: impl Fn(&Field) -> bool) -> Vec<TyId> {
+    pub(crate) fn unbounded(&self, through: &dyn Fn(&Field) -> bool) -> Vec<TyId> {
         let order = self.reachable();
         let mut holders = vec![Vec::new(); self.types.len()];
         let mut unsettled = vec![0; self.types.len()];
         for &id in &order {
-            for held in self.held(id, &through) {
+            for held in self.held(id, through) {
                 holders[held].push(id);
                 unsettled[id] += 1;
             }

@@ -5,7 +5,7 @@ use super::findings::At;
 use crate::base::number;
 use crate::base::options::Mode;
 use crate::base::outcome::{Code, RepairKind};
-use crate::base::text::is_any_of;
+use crate::base::text::{is_among, is_unspaced};
 use crate::base::tree::{Cursor, Kind, NodeId, Slice};
 use crate::schema::{Form, List, Rule, Ty, TyId};
 
@@ -138,15 +138,13 @@ fn is_grouped_number(value: Cursor<'_>) -> bool {
 /// Whether `text` is one word, name or address, and no way to write null. Scripts with no spaces do
 /// not show where a word ends.
 fn is_one_word(text: &str) -> bool {
-    const NULLS: &[&str] =
-        &["none", "null", "nil", "na", "no", "not", "nothing", "empty", "unknown", "undefined"];
-    let is_unspaced = |c: char| matches!(c, '\u{e00}'..='\u{109f}' | '\u{2e80}'..='\u{9fff}');
+    const NULLS: &str = "none null nil na no not nothing empty unknown undefined";
     let joints = if text.matches("://").count() == 1 { "-_.:/?=&%#~" } else { "-_.'+" };
     let word = text.replacen(['@', '#'], "", 1);
     word.contains(char::is_alphabetic)
         && word.chars().all(|c| c.is_alphanumeric() && !is_unspaced(c) || joints.contains(c))
         && !word.ends_with('.')
-        && !text.split(['_', '-']).any(|part| is_any_of(&part.replace('.', ""), NULLS))
+        && !text.split(['_', '-']).any(|part| is_among(&part.replace('.', ""), NULLS))
 }
 
 /// Whether unquoted `text` is no bullet, number, sentence or half of `(fine, white)`.

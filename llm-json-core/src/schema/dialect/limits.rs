@@ -12,9 +12,9 @@ pub(super) fn check_recursion(
 ) -> Result<(), SchemaError> {
     let facts = dialect.facts();
     let (recursive, limit) = match facts.recursion {
-        Recursion::Refused => (graph.unbounded(|_| true), "no recursive type"),
+        Recursion::Refused => (graph.unbounded(&|_| true), "no recursive type"),
         Recursion::ThroughOptionalFields => (
-            graph.unbounded(|field| field.required && !encoding.may_omit(graph, field)),
+            graph.unbounded(&|field| field.required && !encoding.may_omit(graph, field)),
             "recursion only through a field that is optional or a list that may be empty",
         ),
         Recursion::Allowed => return Ok(()),
