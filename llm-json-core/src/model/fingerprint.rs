@@ -1,6 +1,6 @@
 //! A stable hash of all that can change a reply.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::fmt;
 
 /// A SHA-256 hash that names a [request](crate::Request::fingerprint) or a
@@ -14,7 +14,8 @@ use std::fmt;
 /// assert_eq!(extractor.fingerprint(&task), extractor.fingerprint(&task.clone().with_id("7")));
 /// assert_ne!(extractor.fingerprint(&task), extractor.model("large").fingerprint(&task));
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 #[serde(try_from = "String", into = "String")]
 pub struct Fingerprint(pub(crate) [u8; 32]);
 

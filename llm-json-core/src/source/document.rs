@@ -2,7 +2,9 @@
 
 use super::index::Index;
 use super::notation::Notation;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+#[cfg(feature = "store")]
+use serde::{Deserialize, Deserializer};
+use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
@@ -180,7 +182,8 @@ impl fmt::Debug for Source {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 struct Stored<'a> {
     #[serde(default, skip_serializing_if = "str::is_empty")]
     name: Cow<'a, str>,
@@ -200,6 +203,7 @@ impl Serialize for Source {
     }
 }
 
+#[cfg(feature = "store")]
 impl<'de> Deserialize<'de> for Source {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Stored { name, text, out_of_prompt, notations } = Stored::deserialize(deserializer)?;

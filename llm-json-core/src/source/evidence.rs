@@ -1,7 +1,9 @@
 //! The places where a value stands.
 
 pub use crate::base::outcome::Span;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+#[cfg(feature = "store")]
+use serde::{Deserialize, Deserializer};
+use serde::{Serialize, Serializer};
 use std::sync::Arc;
 
 /// Where a value stands in its sources. That it stands there does not prove it the right one.
@@ -30,6 +32,7 @@ impl Serialize for Evidence {
     }
 }
 
+#[cfg(feature = "store")]
 impl<'de> Deserialize<'de> for Evidence {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Vec::<Span>::deserialize(deserializer).map(Self::new)

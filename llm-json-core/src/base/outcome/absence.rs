@@ -2,7 +2,7 @@
 
 use crate::base::path::joined;
 use crate::base::text::one_line;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use std::fmt;
 
@@ -30,7 +30,8 @@ const PATHS_PRINTED: usize = 8;
 /// assert_eq!(absence.paths(), ["total"]);
 /// assert_eq!(absence.rest(), &serde_json::json!({"seller": "Acme", "total": null}));
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 pub struct Absence {
     paths: Vec<String>,
     rest: Value,

@@ -3,7 +3,7 @@
 use super::{Span, named_enum};
 use crate::base::order::Order;
 use crate::base::text::{clip, one_line};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use std::collections::HashMap;
 use std::fmt;
@@ -57,7 +57,8 @@ named_enum! {
 /// assert_eq!(done.doubts()[0].to_string(), "very old");
 /// # Ok::<(), llm_json_core::ExtractError>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 pub struct Doubt {
     path: String,
     reasons: Vec<Reason>,
@@ -69,7 +70,8 @@ pub struct Doubt {
 }
 
 /// Another value that was seen for a field in [doubt](Doubt).
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 #[non_exhaustive]
 pub struct Other {
     /// Who gave it: a model's name, an earlier reply or a piece.
@@ -167,7 +169,8 @@ impl fmt::Display for Doubt {
 /// ```
 /// assert_eq!(llm_json_core::doubt::Probability::from(0.25).get(), 0.25);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 #[serde(from = "f64", into = "f64")]
 pub struct Probability(u32);
 

@@ -2,7 +2,7 @@ use super::named_enum;
 use crate::base::path;
 use crate::base::suspect::Suspicion;
 use crate::base::text::one_line;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::fmt;
 use std::ops::Range;
 
@@ -122,7 +122,8 @@ impl Code {
 /// assert_eq!((issue.path(), issue.code()), ("[1]", Code::OutOfRange));
 /// assert_eq!(issue.to_string(), "[1]: expected at most 255, found 300");
 /// ```
-#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 pub struct Issue {
     code: Code,
     path: String,

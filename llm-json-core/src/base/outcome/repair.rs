@@ -1,7 +1,9 @@
 use super::named_enum;
 use crate::base::path::{PathId, Paths};
 use crate::base::text::{excerpt, one_line};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+#[cfg(feature = "store")]
+use serde::{Deserialize, Deserializer};
+use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
@@ -297,7 +299,8 @@ impl Repair {
 }
 
 /// A repair as it is compared and stored.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 #[serde(rename = "Repair")]
 struct Fields<'a> {
     kind: RepairKind,
@@ -320,6 +323,7 @@ impl Serialize for Repair {
     }
 }
 
+#[cfg(feature = "store")]
 impl<'de> Deserialize<'de> for Repair {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Fields { kind, span, path, found } = Fields::deserialize(deserializer)?;

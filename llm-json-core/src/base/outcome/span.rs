@@ -1,10 +1,11 @@
 //! A place in a document.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::ops::Range;
 
 /// One place in a source.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 #[non_exhaustive]
 pub struct Span {
     /// The source's name.

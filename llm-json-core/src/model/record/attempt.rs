@@ -6,7 +6,7 @@ use crate::base::reply::{Finish, Reply, Usage, View, Viewable};
 use crate::model::conversation::Cost;
 use crate::read::decode::Options;
 use crate::schema::{Encoding, Schema};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::borrow::Cow;
 use std::time::Duration;
 
@@ -39,7 +39,8 @@ named_enum! {
 /// assert_eq!((attempt.outcome, attempt.layer()), (Outcome::Rejected, Some(Layer::Semantic)));
 /// assert_eq!(attempt.reply.text, "300");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 #[non_exhaustive]
 pub struct Attempt {
     /// The name of the model, if its [`Rung`](crate::Rung) has one.

@@ -1,7 +1,7 @@
 //! A failed call, and how one is found inside the caller's own error.
 
 use crate::base::reply::Usage;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::any::Any;
 use std::cell::RefCell;
 use std::error::Error;
@@ -22,7 +22,8 @@ use std::time::Duration;
 /// let error = ModelError::transient("429 Too Many Requests").with_retry_after(Duration::from_secs(3));
 /// assert!(error.is_transient());
 /// ```
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 pub struct ModelError {
     message: String,
     transient: bool,

@@ -6,7 +6,7 @@ use crate::base::reply::Usage;
 use crate::model::conversation::{Attachment, Cost, Message, stored};
 use crate::model::fingerprint::Fingerprint;
 use crate::source::{Evidence, Source};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::time::SystemTime;
@@ -101,7 +101,8 @@ impl ErrorKind {
 /// | `schema`, `opinions` | a hash of the schema, and the models that were to give opinions |
 /// | `expected`, `ungraded` | the expected value, and the paths that are left out of grading |
 /// | `wrong`, `unlike` | the paths that differ from it, and those that differ by more than spelling |
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 #[non_exhaustive]
 pub struct Record {
     /// The extractor's [label](crate::Extractor::label).
