@@ -1,7 +1,7 @@
 //! Images, documents and audio that go with a message.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::fmt;
 use std::sync::Arc;
 
@@ -21,7 +21,8 @@ use std::sync::Arc;
 /// assert_eq!(serde_json::to_string(&scan)?, r#"{"media_type":"application/pdf","size":8}"#);
 /// # Ok::<(), serde_json::Error>(())
 /// ```
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 pub struct Attachment {
     media_type: String,
     size: Option<usize>,

@@ -100,9 +100,12 @@ impl Message {
 /// Messages as a log holds them: field by field, where the chat form would lose some.
 pub(crate) mod stored {
     use super::{Attachment, Message, Role, ToolCall, Value};
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    #[cfg(feature = "store")]
+    use serde::{Deserialize, Deserializer};
+    use serde::{Serialize, Serializer};
 
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize)]
+    #[cfg_attr(feature = "store", derive(serde::Deserialize))]
     #[serde(remote = "Message")]
     struct Fields {
         role: Role,
@@ -119,7 +122,8 @@ pub(crate) mod stored {
         provider_state: Vec<Value>,
     }
 
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize)]
+    #[cfg_attr(feature = "store", derive(serde::Deserialize))]
     struct Stored(#[serde(with = "Fields")] Message);
 
     pub(crate) fn serialize<S: Serializer>(
@@ -129,6 +133,7 @@ pub(crate) mod stored {
         serializer.collect_seq(messages.iter().cloned().map(Stored))
     }
 
+    #[cfg(feature = "store")]
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Vec<Message>, D::Error> {

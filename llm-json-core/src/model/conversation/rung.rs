@@ -1,7 +1,7 @@
 //! A model, with its settings and its price.
 
 use crate::base::reply::Usage;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::fmt;
 use std::iter::Sum;
 use std::ops::Add;
@@ -147,9 +147,8 @@ impl Price {
 
 /// An amount of money, in the currency of the [`Price`]s. It is kept in billionths, so that a
 /// million small amounts add up exactly, and serializes as a plain number.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "store", derive(serde::Deserialize))]
 #[serde(from = "f64", into = "f64")]
 pub struct Cost(u64);
 
