@@ -5,6 +5,7 @@ use crate::base::outcome::{Doubt, Issue, Status};
 use crate::base::reply::Usage;
 use crate::model::conversation::Cost;
 use crate::model::record::{Attempt, ErrorKind, Outcome, Record, total_cost, total_usage};
+use crate::read::answer::Change;
 use crate::source::Evidence;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use std::collections::BTreeMap;
@@ -15,8 +16,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// A checked value, with how it was obtained.
 ///
 /// It serializes as what a browser may see: `value`, `status`, `fallback_cause`, `doubts`, `warnings`
-/// and `evidence`, which maps each path to its [spans](crate::source::Span). The attempts are left out,
-/// and with them every prompt, reply, source and price.
+/// and `evidence`, which maps each path to its [spans](crate::source::Span). An update adds `changes`, if
+/// it made any. The attempts are left out, and with them every prompt, reply, source and price.
 ///
 /// ```
 /// use llm_json_core::{Extractor, Task};
@@ -44,6 +45,7 @@ pub struct Extraction<T> {
     pub fallback_cause: Option<ErrorKind>,
     doubts: Vec<Doubt>,
     evidence: BTreeMap<String, Evidence>,
+    changes: Vec<Change>,
     receipt: Receipt,
 }
 
@@ -104,6 +106,7 @@ impl<T> Extraction<T> {
             fallback_cause: record.failure,
             doubts: std::mem::take(&mut record.doubts),
             evidence: std::mem::take(&mut record.evidence),
+            changes: std::mem::take(&mut record.changes),
             receipt: Receipt(None),
         }
     }
@@ -133,6 +136,13 @@ impl<T> Extraction<T> {
     /// ```
     pub fn all_evidence(&self) -> impl Iterator<Item = (&str, &Evidence)> {
         self.evidence.iter().map(|(path, evidence)| (path.as_str(), evidence))
+    }
+
+    /// What the run changed in the task's [current value](crate::Task::with_current). It is empty
+    /// for any other task, and for a fallback's value.
+    #[cfg(feature = "update")]
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
     }
 
     /// What the checks remarked on in this value, and what a retry changed or confirmed in it.
@@ -202,6 +212,7 @@ impl<T> Extraction<T> {
                 attempts: self.attempts.clone(),
                 doubts: self.doubts.clone(),
                 evidence: self.evidence.clone(),
+                changes: self.changes.clone(),
                 ..shown.record.clone()
             };
             let after = before.clone().unverified();
@@ -215,13 +226,17 @@ impl<T> Extraction<T> {
 
 impl<T: Serialize> Serialize for Extraction<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Extraction", 6)?;
+        let has_changes = !self.changes.is_empty();
+        let mut fields = serializer.serialize_struct("Extraction", 6 + usize::from(has_changes))?;
         fields.serialize_field("value", &self.value)?;
         fields.serialize_field("status", &self.status)?;
         fields.serialize_field("fallback_cause", &self.fallback_cause)?;
         fields.serialize_field("doubts", &self.doubts)?;
         fields.serialize_field("warnings", self.warnings())?;
         fields.serialize_field("evidence", &self.evidence)?;
+        if has_changes {
+            fields.serialize_field("changes", &self.changes)?;
+        }
         fields.end()
     }
 }

@@ -46,11 +46,15 @@ pub(crate) trait Workflow<T>: Send + Sync {
     }
 }
 
-/// Asks for one value in one go.
+/// Asks for one value in one go, or for the changes to one.
 pub(crate) struct Values;
 
 impl<T: DeserializeOwned + 'static> Workflow<T> for Values {
     fn begin(&self, extractor: &Extractor<T>, task: Arc<Task>) -> Box<dyn Exchange<T>> {
+        #[cfg(feature = "update")]
+        if let Some(Ok(current)) = &task.current {
+            return extractor.begin_update(&task, current);
+        }
         let options = extractor.decoder.options.clone();
         let prompts = Arc::clone(&extractor.prompts);
         let dialogue = Dialogue::new(options, prompts, task, extractor.keeps_answer());

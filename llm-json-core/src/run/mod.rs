@@ -80,6 +80,7 @@ mod trace;
 pub use crate::base::outcome::Absence;
 pub use crate::model::fingerprint::Fingerprint;
 pub use crate::model::record::{Attempt, ErrorKind, Outcome, Record};
+pub use crate::read::answer::Change;
 pub use crate::schema::Choice;
 pub use extraction::Unverified;
 #[cfg(feature = "jobs")]

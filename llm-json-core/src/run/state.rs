@@ -296,7 +296,7 @@ impl RunState {
         findings: Findings,
     ) -> Record {
         self.abandon_calls();
-        let Findings { tree, mut doubts, evidence, .. } = findings;
+        let Findings { tree, mut doubts, evidence, changes, .. } = findings;
         let mut record = self.record.take().map_or(Record::EMPTY, |record| *record);
         if let Some(tree) = &tree
             && self.attempts.iter().any(|attempt| !attempt.reply.tokens.is_empty())
@@ -318,6 +318,7 @@ impl RunState {
         }
         record.doubts = Doubt::merged(doubts);
         record.evidence = evidence;
+        record.changes = changes;
         record.attempts = std::mem::take(&mut self.attempts);
         self.trace.end(&record);
         // A job does not begin a task for whose first call it has no money.

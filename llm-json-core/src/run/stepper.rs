@@ -143,6 +143,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
         let reply = task.reply.take();
         let task = Arc::new(task);
         let exchange = workflow.begin(extractor, Arc::clone(&task));
+        let fault = fault.or_else(|| exchange.setup_fault(&task));
         let answer_loop =
             AnswerLoop::new(exchange, Arc::clone(&config.ladder), CallPurpose::default());
         if !config.observers.is_empty() {

@@ -40,6 +40,8 @@ pub struct Task {
     pub(crate) reply: Option<Box<Reply>>,
     pub(crate) expected: Option<Expected>,
     pub(crate) ungraded: Vec<String>,
+    /// The JSON of the value to update, or why it has none.
+    pub(crate) current: Option<Result<String, String>>,
     data: Vec<Data>,
 }
 
@@ -56,6 +58,7 @@ impl Task {
             reply: None,
             expected: None,
             ungraded: Vec::new(),
+            current: None,
             data: Vec::new(),
         }
     }
@@ -180,13 +183,19 @@ impl Task {
     }
 
     pub(crate) fn is_text_alone(&self) -> bool {
-        self.history.is_empty() && self.attachments.is_empty() && self.sources.is_empty()
+        self.history.is_empty()
+            && self.attachments.is_empty()
+            && self.sources.is_empty()
+            && self.current.is_none()
     }
 
     /// Why it cannot be run.
     pub(crate) fn fault(&self) -> Option<String> {
         if let Some(Err(cause)) = self.expected.as_ref().map(|expected| &expected.value) {
             return Some(format!("the expected value is not JSON: {cause}"));
+        }
+        if let Some(Err(cause)) = &self.current {
+            return Some(format!("the current value is not JSON: {cause}"));
         }
         let mut names = std::collections::HashSet::new();
         if let Some(twice) = self.sources.iter().find(|source| !names.insert(source.name())) {

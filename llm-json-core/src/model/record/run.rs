@@ -5,6 +5,7 @@ use crate::base::outcome::{Absence, Doubt, Probability, Status, named_enum};
 use crate::base::reply::Usage;
 use crate::model::conversation::{Attachment, Cost, Message, stored};
 use crate::model::fingerprint::Fingerprint;
+use crate::read::answer::Change;
 use crate::source::{Evidence, Source};
 use serde::Serialize;
 use serde_json::Value;
@@ -154,6 +155,9 @@ pub struct Record {
     /// The fields that need a person's eye.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
+    /// What an update changed in the task's current value.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
     /// The probability of each value's least likely token, by its path, where the replies say.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub probabilities: BTreeMap<String, Probability>,
@@ -208,6 +212,7 @@ impl Record {
         sources: Vec::new(),
         evidence: BTreeMap::new(),
         doubts: Vec::new(),
+        changes: Vec::new(),
         probabilities: BTreeMap::new(),
         absence: None,
         interruption: None,

@@ -5,6 +5,7 @@
 //! something is to be compared, merged or looked up.
 
 mod align;
+mod change;
 mod compare;
 mod difference;
 mod edit;
@@ -15,6 +16,7 @@ mod table;
 mod typing;
 
 pub(crate) use align::align;
+pub use change::Change;
 pub(crate) use compare::hash;
 pub(crate) use difference::{Difference, differences};
 pub(crate) use layout::Build;

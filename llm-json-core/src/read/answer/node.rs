@@ -51,7 +51,8 @@ pub(crate) struct Node {
     /// That type less its options and unions, unless the value fits none of them.
     pub(crate) ty: Option<TyId>,
     pub(crate) origin: Origin,
-    /// Tells it from all other values of the pieces that are being merged. Otherwise it is 0.
+    /// Tells it from all other values of the pieces that are being merged, or of a value that is being
+    /// updated. Otherwise it is 0.
     pub(crate) serial: u32,
 }
 

@@ -120,3 +120,10 @@ fn field_type(object: &Object, key: &str) -> Option<TyId> {
 fn entry_type(object: &Object, key: &str) -> Option<TyId> {
     if let Rest::Keep(entry) = object.rest_for(key) { Some(entry) } else { None }
 }
+
+impl Object {
+    /// The type of the value under `key`, be that a field or an entry.
+    pub(crate) fn type_of(&self, key: &str) -> Option<TyId> {
+        field_type(self, key).or_else(|| entry_type(self, key))
+    }
+}

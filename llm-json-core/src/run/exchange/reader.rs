@@ -98,7 +98,7 @@ impl Reader {
         let earlier_remarks = std::mem::take(&mut self.remarks);
         let earlier_repairs = std::mem::take(&mut self.kept_repairs);
         for query in &confirmed {
-            self.remarks.add(doubt_of_confirmed(query));
+            self.remarks.add(query.confirmed());
         }
         let reading = self.settle(Cow::Owned(root), repairs, reply.text, false);
         if reading.result.as_ref().is_err_and(is_about_loss) {
@@ -250,7 +250,7 @@ impl Reader {
         }
         let kept = self.remarks.clone();
         for query in &queries {
-            self.remarks.add(doubt_of_confirmed(query));
+            self.remarks.add(query.confirmed());
         }
         let reading = self.settle(Cow::Borrowed(root), repairs, json, true);
         self.remarks = kept;
@@ -332,12 +332,14 @@ impl Reader {
     }
 }
 
-fn doubt_of_confirmed(query: &Issue) -> Doubt {
-    let message = format!(
-        "the model wrote it again when asked, so it was taken as written: {}",
-        query.message()
-    );
-    Doubt::new(query.path(), Reason::Queried, message)
+impl Issue {
+    /// The doubt that is left of this query once the model has answered it with the same again.
+    pub(crate) fn confirmed(&self) -> Doubt {
+        let said = self.message();
+        let message =
+            format!("the model wrote it again when asked, so it was taken as written: {said}");
+        Doubt::new(self.path(), Reason::Queried, message)
+    }
 }
 
 /// Whether an answer was rejected for what it lost or changed of an earlier one.

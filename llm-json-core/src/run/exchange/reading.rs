@@ -1,8 +1,9 @@
 //! What an exchange makes of a reply.
 
 use crate::base::outcome::{Doubt, Issue, Parsed, Rejection, Repair};
-use crate::read::answer::Node;
+use crate::read::answer::{Build, Change, Node};
 use crate::source::{AllPlaces, Evidence};
+use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 
 pub(crate) struct Reading<T> {
@@ -30,6 +31,17 @@ pub(crate) struct Findings {
     pub(crate) places: Vec<(String, AllPlaces)>,
     /// The repairs of each earlier reply that a part of the value was kept from, by its attempt.
     pub(crate) kept_repairs: Vec<(usize, Vec<Repair>)>,
+    /// What an update has changed.
+    pub(crate) changes: Vec<Change>,
+}
+
+impl<T: DeserializeOwned> Reading<T> {
+    /// What `read` makes of a reply, with the value that it has had built.
+    pub(crate) fn built(read: impl FnOnce(Build<'_>) -> Reading<()>) -> Self {
+        let mut value = None;
+        let reading = read(&mut |fitted| T::deserialize(fitted).map(|built| value = Some(built)));
+        reading.map(|()| value.expect("an answer is built before it is accepted"))
+    }
 }
 
 impl<T> Reading<T> {

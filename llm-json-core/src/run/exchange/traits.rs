@@ -6,7 +6,7 @@ use super::reading::{Findings, Reading};
 use super::watch::Watch;
 use crate::base::outcome::Rejection;
 use crate::base::reply::Reply;
-use crate::model::conversation::{Question, Rung};
+use crate::model::conversation::{Question, Rung, Task};
 #[cfg(feature = "stream")]
 use crate::read::stream::StreamReader;
 use crate::run::retry::Verdict;
@@ -28,6 +28,13 @@ pub(crate) trait Exchange<T>: Send + Sync {
 
     /// The question after the rejection of that reply, by [`Self::read`] or by a check.
     fn follow_up(&mut self, rejection: &Rejection, aborted: bool) -> Question;
+
+    /// Why it cannot do what `task` asks.
+    fn setup_fault(&self, task: &Task) -> Option<String> {
+        let fault = "a task with a current value cannot be read in pieces or given tools; \
+                     use an extractor without them";
+        task.current.is_some().then(|| fault.to_owned())
+    }
 
     /// Takes each rejection first, and says whether asking again can help.
     fn review(&mut self, _rejection: &Rejection) -> Verdict {

@@ -10,7 +10,7 @@ use crate::base::outcome::{Parsed, Rejection};
 use crate::base::reply::{Reply, Viewable};
 use crate::base::tree::Cursor;
 use crate::model::conversation::Question;
-use crate::read::answer::{Build, Node};
+use crate::read::answer::Node;
 use crate::read::decode::{Decoder, Options};
 #[cfg(feature = "stream")]
 use crate::read::stream::StreamReader;
@@ -31,7 +31,7 @@ impl<T: DeserializeOwned> ValueExchange<T> {
 
     /// Takes an answer that was put together from the pieces of a long source.
     pub(crate) fn adopt(&mut self, root: Node, remarks: Remarks) -> Reading<T> {
-        built(|build| self.dialogue.adopt(root, remarks, build))
+        Reading::built(|build| self.dialogue.adopt(root, remarks, build))
     }
 
     fn decoder(&self) -> Decoder<T> {
@@ -66,13 +66,6 @@ impl<T: DeserializeOwned> ValueExchange<T> {
     }
 }
 
-/// What `read` makes of a reply, with the value that it has had built.
-fn built<T: DeserializeOwned>(read: impl FnOnce(Build<'_>) -> Reading<()>) -> Reading<T> {
-    let mut value = None;
-    let reading = read(&mut |fitted| T::deserialize(fitted).map(|built| value = Some(built)));
-    reading.map(|()| value.expect("an answer is built before it is accepted"))
-}
-
 impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
     fn open(&mut self, last: Option<&Rejection>) -> Question {
         self.dialogue.open(last)
@@ -93,7 +86,7 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
                 .read_plain(reply, attempt, |show| decoder.decode_with(reply.view(), None, show));
         }
         let options = self.dialogue.reader.options.clone();
-        built(|build| self.dialogue.read(&options, reply, attempt, build))
+        Reading::built(|build| self.dialogue.read(&options, reply, attempt, build))
     }
 
     #[cfg(feature = "stream")]
@@ -118,7 +111,7 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
             self.dialogue.note_whole(reply, attempt);
             return Err(rejection).into();
         }
-        built(|build| self.dialogue.read(&options, reply, attempt, build))
+        Reading::built(|build| self.dialogue.read(&options, reply, attempt, build))
     }
 
     #[cfg(feature = "stream")]
@@ -141,7 +134,12 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
         let mut options = reader.options.rereading();
         // An answer that was put together from several replies may be longer than any one.
         options.limits.bytes = options.limits.bytes.max(answer.len());
-        Some(built(|build| reader.restore(&options, answer.view(), build)).result.ok()?.value)
+        Some(
+            Reading::built(|build| reader.restore(&options, answer.view(), build))
+                .result
+                .ok()?
+                .value,
+        )
     }
 
     fn salvage(&mut self) -> Option<(usize, Reading<T>)> {
@@ -155,7 +153,10 @@ impl<T: DeserializeOwned> Exchange<T> for ValueExchange<T> {
             .enumerate()
             .filter_map(|(index, (_, reply))| Some((size(reply)?, index)));
         let (attempt, reply) = salvageable.remove(sizes.max()?.1);
-        Some((attempt, built(|build| reader.salvage(&options, reply.view(), attempt, build))))
+        Some((
+            attempt,
+            Reading::built(|build| reader.salvage(&options, reply.view(), attempt, build)),
+        ))
     }
 
     fn for_opinion(&self) -> Option<Untyped> {

@@ -93,6 +93,12 @@ impl Given {
         })
     }
 
+    /// Whether the task has each value of `answer` that can be sought, by its path.
+    pub(crate) fn has_each(&self, answer: &Node, graph: &TypeGraph) -> HashMap<String, bool> {
+        let found = self.search(answer, graph).into_iter();
+        found.map(|(path, found)| (path, found != Found::Nowhere)).collect()
+    }
+
     /// How each value of `answer` is found, by its path. One that cannot be sought is left out.
     pub(super) fn search(&self, answer: &Node, graph: &TypeGraph) -> HashMap<String, Found> {
         let mut leaves = leaves(answer, graph);

@@ -1,0 +1,136 @@
+//! Applies all the operations of a patch at once, to a copy of the stored value.
+
+use super::operation::{Edit, Operation};
+use super::pointer::Spot;
+use super::stored::{Key, Stored, is_stored};
+use crate::base::outcome::{Code, Issue};
+use crate::base::path::{push_index, push_key};
+use crate::base::text::excerpt;
+use crate::read::answer::{Kind, Node};
+use crate::schema::{ROOT, TypeGraph};
+use std::collections::HashMap;
+
+pub(super) struct Applied {
+    pub(super) root: Node,
+    /// The path in that of each operation's value. That of an item which is removed is its list's.
+    pub(super) paths: Vec<String>,
+}
+
+pub(super) fn apply(stored: &Stored, operations: &[Operation], graph: &TypeGraph) -> Applied {
+    let mut walk = Walk { paths: vec![String::new(); operations.len()], ..Walk::default() };
+    for (index, operation) in operations.iter().enumerate() {
+        let Some(edit) = operation.edit.as_ref().filter(|_| !operation.is_in_conflict) else {
+            continue;
+        };
+        let node = stored.root.at(&edit.target.path);
+        let place = match edit.target.spot {
+            Spot::Value => Place::At(node.serial),
+            Spot::Before(position) => Place::Before(node.serial, position),
+            Spot::Key(_) => Place::Before(node.serial, node.children.len()),
+        };
+        walk.edits.entry(place).or_default().push((index, edit));
+        if edit.value.is_none() {
+            walk.removed.entry(node).or_default().push(node);
+        }
+    }
+    let root = walk.value(&stored.root, "").unwrap_or_default();
+    Applied { root: root.typed(graph, ROOT), paths: walk.paths }
+}
+
+/// By the serial number of a value, or that of its holder and a position.
+#[derive(PartialEq, Eq, Hash)]
+enum Place {
+    At(u32),
+    Before(u32, usize),
+}
+
+#[derive(Default)]
+struct Walk<'a> {
+    edits: HashMap<Place, Vec<(usize, &'a Edit)>>,
+    /// The stored values that are removed, by what they equal.
+    removed: HashMap<&'a Node, Vec<&'a Node>>,
+    paths: Vec<String>,
+}
+
+impl Walk<'_> {
+    /// What becomes of `old`, whose place is at `path` in the result.
+    fn value(&mut self, old: &Node, path: &str) -> Option<Node> {
+        if let Some(edits) = self.edits.remove(&Place::At(old.serial)) {
+            let (index, edit) = edits[0];
+            let is_item_gone = edit.value.is_none() && old.is_item && old.key.is_empty();
+            let end = path.rfind('[').filter(|_| is_item_gone).unwrap_or(path.len());
+            path[..end].clone_into(&mut self.paths[index]);
+            return edit.value.clone();
+        }
+        let mut new = Node {
+            key: old.key.clone(),
+            text: old.text.clone(),
+            children: Vec::with_capacity(old.children.len()),
+            origin: old.origin.clone(),
+            ..*old
+        };
+        for position in 0..=old.children.len() {
+            let added = self.edits.remove(&Place::Before(old.serial, position));
+            for (index, edit) in added.into_iter().flatten() {
+                let child = self.added(edit);
+                self.paths[index] = next_path(path, &new, &child.key);
+                new.children.push(child);
+            }
+            if let Some(child) = old.children.get(position) {
+                let child = self.value(child, &next_path(path, &new, &child.key));
+                new.children.extend(child);
+            }
+        }
+        Some(new)
+    }
+
+    /// A value that is removed in one place and added in another has moved, and is still the stored one.
+    fn added(&mut self, edit: &Edit) -> Node {
+        let value = edit.value.clone().unwrap_or_default();
+        let equals = self.removed.get_mut(&value);
+        let moved = equals.and_then(|equals| equals.pop_if(|old| old.slot == value.slot));
+        let value = moved.cloned().unwrap_or(value);
+        match &edit.target.spot {
+            Spot::Key(key) => value.keyed(key),
+            _ => Node { is_item: true, ..value.keyed("") },
+        }
+    }
+}
+
+/// The path of the next child of `holder`, which is at `path`.
+fn next_path(path: &str, holder: &Node, key: &str) -> String {
+    let mut path = path.to_owned();
+    if holder.kind == Kind::Object {
+        push_key(&mut path, key);
+    } else {
+        push_index(&mut path, holder.children.len());
+    }
+    path
+}
+
+/// A fault for each item to which the patch has given the key of another.
+pub(super) fn repeated_keys(result: &Node, graph: &TypeGraph) -> Vec<Issue> {
+    let mut issues = Vec::new();
+    result.for_each_with_path(&mut |path, list| {
+        let mut holders: HashMap<String, usize> = HashMap::new();
+        let mut new_keys = Vec::new();
+        for (index, item) in list.children.iter().enumerate().filter(|_| list.is_list()) {
+            let Some(Key { full, .. }) = Key::of(item, graph) else { continue };
+            *holders.entry(full.clone()).or_default() += 1;
+            let fields = item.ty.and_then(|ty| graph[ty].object()).into_iter();
+            let keys = fields.flat_map(|object| &object.fields).filter(|field| field.is_key);
+            if !keys.filter_map(|key| item.member(&key.name)).all(|key| is_stored(key.judged())) {
+                new_keys.push((index, full));
+            }
+        }
+        for (index, key) in new_keys.into_iter().filter(|(_, key)| holders[key] > 1) {
+            let mut path = path.to_owned();
+            push_index(&mut path, index);
+            let found = format!("{} again", excerpt(&key));
+            let issue = Issue::mismatch(Code::NotUnique, "a key that no other item has", found);
+            let hint = "to change the item that is there, replace its fields";
+            issues.push(issue.hint(Some(hint.to_owned())).with_path(path));
+        }
+    });
+    issues
+}

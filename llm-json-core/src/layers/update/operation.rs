@@ -1,0 +1,126 @@
+//! The operations of a patch, and which of them can stand together.
+
+use super::pointer::{Spot, Target};
+use crate::base::outcome::{Code, Issue};
+use crate::read::answer::Node;
+use std::collections::{HashMap, HashSet, VecDeque};
+
+#[derive(Clone, Default)]
+pub(super) struct Operation {
+    /// As the model wrote it. A whole value in reply has no words of its own.
+    pub(super) written: Option<Node>,
+    /// What it does, unless it names no place or cannot be done.
+    pub(super) edit: Option<Edit>,
+    /// With paths within its value, or in the stored value if it has no edit.
+    pub(super) faults: Vec<Issue>,
+    /// Whether it contradicts another, so that neither is applied.
+    pub(super) is_in_conflict: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Edit {
+    pub(super) target: Target,
+    /// What goes there, or none if what is there is removed.
+    pub(super) value: Option<Node>,
+}
+
+impl Operation {
+    pub(super) fn target(&self) -> Option<&Target> {
+        self.edit.as_ref().map(|edit| &edit.target)
+    }
+
+    pub(super) fn shown(&self) -> String {
+        self.written.as_ref().map_or_else(|| "the whole value".to_owned(), Node::shown)
+    }
+
+    /// Its list and its item, if it adds an item.
+    fn insertion(&self) -> Option<(Vec<usize>, u64)> {
+        let Edit { target, value } = self.edit.as_ref().filter(|edit| edit.target.is_gap())?;
+        Some((target.path.clone(), value.as_ref()?.digest()))
+    }
+}
+
+impl Target {
+    /// Whether any number of values can go there.
+    pub(super) fn is_gap(&self) -> bool {
+        matches!(self.spot, Spot::Before(_))
+    }
+
+    /// The places at which an operation settles this one too: itself, and the values that hold it.
+    pub(super) fn covers(&self) -> impl Iterator<Item = Self> {
+        let holder = |len| Self { path: self.path[..len].to_vec(), spot: Spot::Value };
+        let key = matches!(self.spot, Spot::Key(_)).then(|| self.clone());
+        (0..=self.path.len()).map(holder).chain(key)
+    }
+}
+
+/// Faults each pair of operations of which one undoes the other, or works in what the other takes away.
+pub(super) fn mark_conflicts(operations: &mut Vec<Operation>) {
+    // To set a value twice is harmless. To remove an item twice may be meant for its neighbour.
+    let mut seen = HashSet::new();
+    operations.retain(|one| match &one.edit {
+        Some(edit) if edit.value.is_some() && !edit.target.is_gap() => seen.insert(edit.clone()),
+        _ => true,
+    });
+    let mut owners = HashMap::new();
+    for (index, one) in operations.iter().enumerate() {
+        owners.extend(one.target().map(|target| (target.clone(), index)));
+    }
+    let mut pairs = Vec::new();
+    for (index, one) in operations.iter().enumerate() {
+        let covers = one.target().into_iter().flat_map(Target::covers);
+        let mut rivals = covers.filter_map(|cover| owners.get(&cover).copied());
+        if let Some(rival) = rivals.find(|&rival| rival != index) {
+            pairs.extend([(index, rival), (rival, index)]);
+        }
+    }
+    for (index, rival) in pairs {
+        if !operations[index].is_in_conflict {
+            let found = format!("{} as well", operations[rival].shown());
+            let issue = Issue::mismatch(Code::DuplicateKey, "one operation for each place", found);
+            let hint = "a path always means what is shown at it, whatever other operations do";
+            operations[index].faults.push(issue.hint(Some(hint.to_owned())));
+            operations[index].is_in_conflict = true;
+        }
+    }
+}
+
+/// The `earlier` patch with a retry's operations in place of those that were asked for again. A model may
+/// send the others too, and none of those counts twice.
+pub(super) fn mended(earlier: &[(Operation, bool)], mut retry: Vec<Operation>) -> Vec<Operation> {
+    let places: HashSet<Target> = retry.iter().filter_map(Operation::target).cloned().collect();
+    let stands = |(one, is_asked): &(Operation, bool)| {
+        let mut covers = one.target().into_iter().flat_map(Target::covers);
+        !is_asked && !covers.any(|cover| places.contains(&cover))
+    };
+    let mut kept_items: HashMap<_, usize> = HashMap::new();
+    for insertion in earlier.iter().filter(|one| stands(one)).filter_map(|one| one.0.insertion()) {
+        *kept_items.entry(insertion).or_default() += 1;
+    }
+    retry.retain(|one| match one.insertion().and_then(|item| kept_items.get_mut(&item)) {
+        Some(count @ 1..) => {
+            *count -= 1;
+            false
+        }
+        _ => true,
+    });
+
+    // Items that go in one gap keep the order of the first patch.
+    let mut mends: HashMap<Target, VecDeque<usize>> = HashMap::new();
+    for (index, one) in retry.iter().enumerate() {
+        if let Some(target) = one.target() {
+            mends.entry(target.clone()).or_default().push_back(index);
+        }
+    }
+    let mut retry: Vec<Option<Operation>> = retry.into_iter().map(Some).collect();
+    let mut operations = Vec::new();
+    for one in earlier {
+        if stands(one) {
+            operations.push(one.0.clone());
+        } else if let Some(index) = one.0.target().and_then(|at| mends.get_mut(at)?.pop_front()) {
+            operations.extend(retry[index].take());
+        }
+    }
+    operations.extend(retry.into_iter().flatten());
+    operations
+}

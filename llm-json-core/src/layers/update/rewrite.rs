@@ -1,0 +1,104 @@
+//! A value that was written out in place of a stored one, and mostly repeats it.
+
+use super::stored::Key;
+use crate::read::answer::{Kind, Node, align};
+use crate::schema::TypeGraph;
+
+/// `new`, with each value that it repeats taken from `old`, and the values of `old` that it drops.
+pub(super) fn rewritten<'a>(old: &'a Node, new: Node, graph: &TypeGraph) -> (Node, Vec<&'a Node>) {
+    let mut rewrite = Rewrite { graph, lost: Vec::new() };
+    (rewrite.value(old, new), rewrite.lost)
+}
+
+struct Rewrite<'a, 'g> {
+    graph: &'g TypeGraph,
+    lost: Vec<&'a Node>,
+}
+
+impl<'a> Rewrite<'a, '_> {
+    fn value(&mut self, old: &'a Node, new: Node) -> Node {
+        if !old.is_container() && *old == new {
+            return old.clone();
+        }
+        let mut new = Node { key: old.key.clone(), is_item: old.is_item, ..new };
+        // An item with another key is another item, and inherits nothing.
+        let keys = Key::of(old, self.graph).zip(Key::of(&new, self.graph));
+        if old.is_item && keys.is_some_and(|(old, new)| old != new) {
+            return new;
+        }
+        new.serial = old.serial;
+        if old.kind == Kind::Object && new.kind == Kind::Object {
+            self.members(old, &mut new);
+        } else if old.is_list() && new.is_list() {
+            self.items(old, &mut new);
+        }
+        new
+    }
+
+    /// The members keep their old order, and a field that has no value stays null or absent as it was.
+    fn members(&mut self, old: &'a Node, new: &mut Node) {
+        let object = new.ty.and_then(|ty| self.graph[ty].object());
+        let partners = align(old, new, &|_| false);
+        let mut written: Vec<Option<Node>> = new.children.drain(..).map(Some).collect();
+        for (member, partner) in std::iter::zip(&old.children, partners) {
+            let is_of_other_variant =
+                old.ty != new.ty && object.is_some_and(|it| it.type_of(&member.key).is_none());
+            match partner.and_then(|position| written[position].take()) {
+                Some(own) => {
+                    if own.is_null() && !member.is_empty() {
+                        self.lost.push(member);
+                    }
+                    new.children.push(self.value(member, own));
+                }
+                None if is_of_other_variant => {}
+                None if member.is_empty() && !member.is_item => new.children.push(member.clone()),
+                None => self.lost.push(member),
+            }
+        }
+        let says_nothing = |member: &Node| {
+            let field = object.and_then(|object| object.field(&member.key));
+            member.is_null() && !member.is_stated_null && field.is_some_and(|field| !field.required)
+        };
+        new.children.extend(written.into_iter().flatten().filter(|member| !says_nothing(member)));
+    }
+
+    fn items(&mut self, old: &'a Node, new: &mut Node) {
+        let partners = if old.is_tuple {
+            (0..old.children.len())
+                .map(|index| (index < new.children.len()).then_some(index))
+                .collect()
+        } else {
+            align(old, new, &|_| false)
+        };
+        for (item, partner) in std::iter::zip(&old.children, partners) {
+            match partner.map(|position| &mut new.children[position]) {
+                Some(own) if old.is_tuple || self.is_same_item(item, own) => {
+                    *own = self.value(item, std::mem::take(own));
+                }
+                _ => self.lost.push(item),
+            }
+        }
+    }
+
+    /// Whether `new` is `old` with some changes, and not another item where `old` was forgotten.
+    fn is_same_item(&self, old: &Node, new: &Node) -> bool {
+        if old == new {
+            return true;
+        }
+        if let Some(key) = Key::of(old, self.graph) {
+            return Key::of(new, self.graph) == Some(key);
+        }
+        if old.kind != Kind::Object || new.kind != Kind::Object {
+            return old.is_list() && new.is_list();
+        }
+        let is_name = |member: &&Node| {
+            member.kind == Kind::Text && !member.ty.is_some_and(|ty| self.graph[ty].is_choice())
+        };
+        let pairs = std::iter::zip(&old.children, align(old, new, &|_| false));
+        let repeated =
+            pairs.filter(|(member, at)| at.is_some_and(|at| new.children[at] == **member)).count();
+        let name = old.children.iter().find(is_name);
+        2 * repeated >= old.children.len()
+            && name.is_none_or(|name| new.member(&name.key) == Some(name))
+    }
+}
