@@ -13,24 +13,21 @@ macro_rules! pages {
 }
 
 pages! {
+    #[cfg(feature = "client")]
     readme: "../README.md",
+    #[cfg(feature = "client")]
+    guide: "../docs/guide.md",
     attributes: "../docs/attributes.md",
+    prompts: "../docs/prompts.md",
     repairs: "../docs/repairs.md",
-    retry_loop: "../docs/loop.md",
     retries: "../docs/retries.md",
-    conversations: "../docs/conversations.md",
+    sources: "../docs/sources.md",
+    review: "../docs/review.md",
+    updates: "../docs/updates.md",
     tools: "../docs/tools.md",
-    calls: "../docs/calls.md",
+    streaming: "../docs/streaming.md",
     jobs: "../docs/jobs.md",
     measuring: "../docs/measuring.md",
     #[cfg(feature = "client")]
     providers: "../docs/providers.md",
-    streaming: "../docs/streaming.md",
-    sources: "../docs/sources.md",
-    pieces: "../docs/pieces.md",
-    rows: "../docs/rows.md",
-    batches: "../docs/batches.md",
-    tables: "../docs/tables.md",
-    doubts: "../docs/doubts.md",
-    testing: "../docs/testing.md",
 }

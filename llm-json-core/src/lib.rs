@@ -67,6 +67,7 @@
 //! - `stream`: [`streaming`].
 //! - `tools`: [`tools`].
 //! - `tracing`: a span for each run and attempt.
+//! - `update`: [`Task::with_current`], to update a stored value.
 //!
 //! These are off by default:
 //!
@@ -79,7 +80,13 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // Much of the core is there for one layer, so only a build with every layer can tell what is unused.
 #![cfg_attr(
-    not(all(feature = "jobs", feature = "report", feature = "stream", feature = "tools")),
+    not(all(
+        feature = "jobs",
+        feature = "report",
+        feature = "stream",
+        feature = "tools",
+        feature = "update"
+    )),
     allow(dead_code, unused_imports)
 )]
 

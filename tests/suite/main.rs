@@ -62,5 +62,6 @@ mod turns;
 mod typed_cases;
 mod typed_faults;
 mod unfaithful;
+mod updates;
 #[cfg(feature = "client")]
 mod wire;

@@ -10,3 +10,5 @@ pub(crate) mod sources;
 pub(crate) mod store;
 #[cfg(feature = "tools")]
 pub mod tools;
+#[cfg(feature = "update")]
+mod update;

@@ -5,9 +5,11 @@ use super::message::Message;
 use super::request::Request;
 use super::rung::Rung;
 use super::task::Task;
+use crate::base::tree::{Cursor, Kind};
 use crate::model::fingerprint::Fingerprint;
 use crate::model::hasher::Hasher;
 use crate::schema::dialect::ToolFormat;
+use crate::schema::with_parsed;
 
 impl Request {
     /// Names all that can change the reply: the messages with their attachments' bytes, the schema,
@@ -68,11 +70,33 @@ impl Task {
                 hasher.add("notation", notation.as_str());
             }
         }
+        if let Some(Ok(json)) = &self.current
+            && with_parsed(json, |value| identify_value(value, hasher)).is_err()
+        {
+            hasher.add("current", json);
+        }
         if let Some(reply) = &self.reply {
             hasher.add("given", &reply.text);
             Message { tool_calls: reply.tool_calls.clone(), ..Message::assistant("") }
                 .identify(hasher);
         }
+    }
+}
+
+/// Adds the members of an object by their keys, since a `HashMap` has another order in each process.
+fn identify_value(value: Cursor<'_>, hasher: &mut Hasher) {
+    if !value.kind().is_container() {
+        hasher.add("current", value.to_json());
+        return;
+    }
+    let mut children: Vec<_> = value.children().collect();
+    children.sort_by_key(|child| child.key());
+    hasher.add(
+        if value.kind() == Kind::Object { "members" } else { "items" },
+        children.len().to_string(),
+    );
+    for child in children {
+        identify_value(child, hasher.add("key", child.key()));
     }
 }
 
