@@ -16,7 +16,7 @@ use std::fmt::{self, Write};
 const HEAD: &str = concat!(
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>Extraction report</title>\n<style>\n",
     include_str!("page.css"),
-    "</style>\n<h1>Extraction report</h1>\n",
+    "</style>\n",
 );
 
 const MAX_TASK_CHARS: usize = 2000;
@@ -37,8 +37,16 @@ pub(super) fn page(
          <meta http-equiv=\"Content-Security-Policy\" \
          content=\"default-src 'none'; style-src 'unsafe-inline'{policy}\">\n{HEAD}{html}"
     );
+    // The figures are a programmer's, so they are folded away under a review.
+    let (start, end) = if html.is_empty() {
+        ("<h1>Extraction report</h1>\n", "")
+    } else {
+        ("<details id=\"report\"><summary>Technical report</summary>\n", "</details>\n")
+    };
+    page.push_str(start);
     // Writing to a string cannot fail.
     let _ = write_body(&mut page, summaries, comparisons, samples);
+    page.push_str(end);
     page
 }
 

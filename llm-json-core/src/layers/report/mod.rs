@@ -104,6 +104,25 @@ impl Report {
         self
     }
 
+    /// Tells the [page](Self::to_html) the types and rules of `extractor`'s answers, so that it
+    /// refuses at once a correction that [`Decisions`](crate::doubt::Decisions) would. They apply to
+    /// the runs that have its schema, or else its label.
+    ///
+    /// A report that is made from a log needs this. [`Extractor::report_to`] does it itself.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, report::Report};
+    ///
+    /// let extractor = Extractor::from_schema(r#"{"type": "number", "minimum": 0}"#.parse()?);
+    /// let report = Report::new().with_rules_of(&extractor);
+    /// # Ok::<(), llm_json_core::prompts::SchemaError>(())
+    /// ```
+    #[must_use]
+    pub fn with_rules_of<T>(self, extractor: &Extractor<T>) -> Self {
+        self.state().queue.learn(extractor.label_text(), extractor.schema());
+        self
+    }
+
     /// Counts a run, such as one read from an [`AttemptLog`].
     pub fn add(&self, record: &Record) {
         let mut state = self.state();
@@ -219,13 +238,15 @@ impl Observer for Report {
         samples.offer(after);
         state.results.add(after);
         state.queue.withdraw(before);
+        state.queue.offer(after);
     }
 }
 
 impl<T> Extractor<T> {
     /// Counts each run in `report`.
     pub fn report_to(self, report: &Report) -> Self {
-        self.observed_by(report.clone())
+        let report = report.clone().with_rules_of(&self);
+        self.observed_by(report)
     }
 }
 

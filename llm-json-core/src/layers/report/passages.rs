@@ -20,7 +20,11 @@ pub(super) struct Passage<'a> {
 impl<'a> Passage<'a> {
     /// The start of `source`, which is all of a short one.
     pub(super) fn head(source: &'a Source) -> Self {
-        Self { source, range: 0..floor_boundary(source.text(), MAX_BYTES), line: 1 }
+        Self::start(source, MAX_BYTES)
+    }
+
+    pub(super) fn start(source: &'a Source, bytes: usize) -> Self {
+        Self { source, range: 0..floor_boundary(source.text(), bytes), line: 1 }
     }
 
     /// Passages that hold each of `spans`, in the order of the sources and their text.
@@ -63,7 +67,7 @@ impl<'a> Passage<'a> {
 
     /// The source's name and, unless this is all of it, where it starts.
     pub(super) fn caption(&self) -> String {
-        let name = if self.source.name().is_empty() { "source" } else { self.source.name() };
+        let name = if self.source.name().is_empty() { "The document" } else { self.source.name() };
         if self.range.len() == self.source.text().len() {
             return name.to_owned();
         }

@@ -1,25 +1,18 @@
 //! What a person decided on the review page.
 
+use super::edits::{Action, Edit};
 use super::error::{Error, read_versioned};
-use super::fields::{answer_of, key_of, lineage, parse};
-use crate::base::options::Limits;
-use crate::base::path::{Segment, is_short_for, split_first};
-use crate::base::reply::Viewable;
-use crate::base::tree;
+use super::fields::key_of;
 use crate::model::fingerprint::Fingerprint;
 use crate::model::record::Record;
-use crate::read::answer::{Kind, Node};
-use crate::read::decode::{Decoder, Options};
-use crate::run::Extractor;
-use crate::schema::{ROOT, TypeGraph};
 use serde::Deserialize;
-use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, Visitor};
+use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-/// The page's script writes this version too.
-const VERSION: u32 = 1;
+/// The page's script writes this version too. Version 1 had no `added` and no `removed`.
+const VERSION: u32 = 2;
 
 /// The file that the [review page](crate::report::Report::to_html) saves.
 ///
@@ -31,30 +24,57 @@ const VERSION: u32 = 1;
 /// let extractor = Extractor::<Vec<u8>>::new();
 /// let decisions = Decisions::from_json(&std::fs::read_to_string("decisions.json")?)?;
 /// for record in AttemptLog::read("attempts.jsonl")? {
-///     if let Some(reviewed) = decisions.apply(&record?, &extractor)? {
-///         println!("{:?}", reviewed.value);
+///     if let Some(reviewed) = decisions.apply_valid(&record?, &extractor)? {
+///         println!("{:?}, without {:?}", reviewed.value, reviewed.refused);
 ///     }
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// The file is `{"version": 2, "runs": [...]}`, with these keys for each run. An index always means
+/// the item as it was in the run's answer. Only the page can name a run, so start from its file.
+///
+/// | key | holds |
+/// | --- | --- |
+/// | `run`, `id` | A hash of the run's label, id, task and answer; and its id, for whoever reads the file. |
+/// | `accepted` | The paths that were accepted. |
+/// | `corrected` | The right value, by its path. A failed run is filled in at the empty path. |
+/// | `added` | New items, each as `{"list": path, "before": index, "value": item}`. |
+/// | `removed` | The paths of the items that do not belong. |
+/// | `spot_checked` | Whether the run was drawn at random, and all its fields were decided. |
 #[derive(Clone, Debug)]
 pub struct Decisions(BTreeMap<Fingerprint, Decided>);
 
 /// A key that is misspelt by hand would lose a correction, so none is passed over.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Decided {
+pub(super) struct Decided {
     run: Fingerprint,
     /// For whoever reads the file.
     #[serde(default, rename = "id")]
     _id: Option<String>,
     /// Whether the run was drawn at random, and all its fields were decided.
     #[serde(default)]
-    spot_checked: bool,
+    pub(super) spot_checked: bool,
     #[serde(default)]
-    accepted: BTreeSet<String>,
+    pub(super) accepted: BTreeSet<String>,
     #[serde(default, deserialize_with = "each_path_once")]
     corrected: Corrections,
+    #[serde(default)]
+    added: Vec<Added>,
+    #[serde(default)]
+    removed: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Added {
+    list: String,
+    before: usize,
+    value: Box<RawValue>,
+    /// Lets the page tell this item from others when it merges two files.
+    #[serde(default, rename = "number")]
+    _number: u64,
 }
 
 type Corrections = BTreeMap<String, Box<RawValue>>;
@@ -81,22 +101,6 @@ fn each_path_once<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Correcti
     deserializer.deserialize_map(Entries)
 }
 
-/// A run's value once a person has been over it.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Reviewed<T> {
-    /// The value with its corrections, which has passed the type's rules again.
-    pub value: T,
-    /// The paths of the doubts that have no decision yet.
-    pub undecided: Vec<String>,
-    /// For a finished spot check, the run with `value` as its expected value, for a
-    /// [`Calibrator`](super::Calibrator).
-    ///
-    /// Other runs have none. Nobody looked at their undoubted fields, and to count those as right
-    /// would prove any signal perfect.
-    pub labelled: Option<Record>,
-}
-
 impl Decisions {
     /// Reads the file's text.
     ///
@@ -119,111 +123,34 @@ impl Decisions {
         Ok(Self(by_key))
     }
 
-    /// How many runs have a decision. If fewer are [applied](Self::apply), some are of another log.
+    /// How many runs have a decision. If it [covers](Self::covers) fewer, some are of another log.
     pub fn runs(&self) -> usize {
         self.0.len()
     }
 
-    /// Makes the corrections to a run's answer, or gives `None` if nothing in it was decided.
-    ///
-    /// The result is held to the rules of `extractor`'s type, with the safe repairs that a reply
-    /// gets. It is not sought in the source, since a person may overrule a bad scan. The
-    /// extractor's own [checks](Extractor::check) do not run. An item of a list or map that is
-    /// corrected to null, and cannot be null, is removed.
-    ///
-    /// # Errors
-    ///
-    /// If a correction breaks a rule, or names no place in the answer.
-    pub fn apply<T: DeserializeOwned>(
-        &self,
-        record: &Record,
-        extractor: &Extractor<T>,
-    ) -> Result<Option<Reviewed<T>>, Error> {
-        let Some(decided) = self.0.get(&key_of(record)) else { return Ok(None) };
-        let options = &extractor.decoder.options;
-        let json = decided.corrected(record, options.graph())?.to_json();
-        let options = Options {
-            limits: Limits { bytes: json.len(), ..options.limits },
-            leaves_sources: true,
-            denies_unknown_keys: !options.schema.is_lenient(),
-            ..options.rereading()
-        };
-        let mut fitted = Node::default();
-        let parsed = Decoder::<T>::with_options(options)
-            .decode_with(json.view(), None, |value| fitted = Node::of(value, 0))
-            .map_err(Error::Rejected)?;
-        let mut labelled = decided.spot_checked.then(|| record.clone());
-        if let Some(record) = &mut labelled {
-            record.grade(&fitted.to_value(), &extractor.schema().0);
-        }
-        Ok(Some(Reviewed { value: parsed.value, undecided: decided.undecided(record), labelled }))
+    /// Whether the file has a decision about this run, with this answer.
+    pub fn covers(&self, record: &Record) -> bool {
+        self.of(record).is_some()
+    }
+
+    pub(super) fn of(&self, record: &Record) -> Option<&Decided> {
+        self.0.get(&key_of(record))
     }
 }
 
 impl Decided {
-    fn corrected(&self, record: &Record, graph: &TypeGraph) -> Result<Node, Error> {
-        let mut answer = answer_of(record).ok_or_else(|| Error::NoPlace(String::new()))?;
+    pub(super) fn edits(&self) -> Vec<Edit<'_>> {
+        let mut edits = Vec::new();
         for (path, json) in &self.corrected {
-            // Once a list is corrected whole, nobody can say which item `lines[1]` is.
-            let is_alone = lineage(path).filter(|&at| self.corrected.contains_key(at)).count() == 1;
-            let no_place = || Error::NoPlace(path.clone());
-            if !is_alone {
-                return Err(no_place());
-            }
-            let value = parse(json.get()).ok_or_else(no_place)?;
-            put(&mut answer, path, value).ok_or_else(no_place)?;
+            edits.push(Edit { path, action: Action::Correct(json.get()) });
         }
-        let mut answer = answer.typed(graph, ROOT);
-        remove_struck_items(&mut answer, graph);
-        Ok(answer)
-    }
-
-    fn undecided(&self, record: &Record) -> Vec<String> {
-        let is_decided = |path: &str| {
-            self.accepted.contains(path) || lineage(path).any(|at| self.corrected.contains_key(at))
-        };
-        let paths = record.doubts.iter().map(|doubt| doubt.path());
-        paths.filter(|path| !is_decided(path)).map(str::to_owned).collect()
-    }
-}
-
-/// Puts `value` at `path`, which may be a key that its object lacks.
-fn put(answer: &mut Node, path: &str, value: Node) -> Option<()> {
-    let (place, rest) = answer.locate(path);
-    if is_ambiguous(answer, &place, path) {
-        return None;
-    }
-    match split_first(rest) {
-        None if rest.is_empty() => answer.replace(&place, value),
-        // A path has only the start of a long key.
-        Some((Segment::Key(key), _)) if key.contains('…') => return None,
-        Some((Segment::Key(key), "")) if answer.at(&place).kind == Kind::Object => {
-            answer.append(&place, value.keyed(&key));
+        for Added { list, before, value, .. } in &self.added {
+            let action = Action::Add { before: *before, json: value.get() };
+            edits.push(Edit { path: list, action });
         }
-        _ => return None,
-    }
-    Some(())
-}
-
-/// Whether `path`, which leads to `place`, has a shortened key that fits several keys.
-fn is_ambiguous(answer: &Node, place: &[usize], mut path: &str) -> bool {
-    for depth in 0..place.len() {
-        let Some((step, rest)) = split_first(path) else { break };
-        if let Segment::Key(key) = step {
-            let members = answer.at(&place[..depth]).children.iter();
-            if members.filter(|member| is_short_for(&key, &member.key)).count() > 1 {
-                return true;
-            }
+        for path in &self.removed {
+            edits.push(Edit { path, action: Action::Remove });
         }
-        path = rest;
-    }
-    false
-}
-
-fn remove_struck_items(node: &mut Node, graph: &TypeGraph) {
-    let takes_null = |item: &Node| item.slot.is_none_or(|slot| graph[slot].takes(tree::Kind::Null));
-    node.children.retain(|child| !(child.is_item && child.is_null()) || takes_null(child));
-    for child in &mut node.children {
-        remove_struck_items(child, graph);
+        edits
     }
 }

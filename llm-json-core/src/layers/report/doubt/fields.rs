@@ -1,12 +1,12 @@
 //! The fields of a finished run, with no type at hand.
 
 use crate::base::options::Limits;
-use crate::base::path::split_first;
+use crate::base::path::{Segment, joined, key_step, split_first};
 use crate::base::reply::Viewable;
 use crate::model::fingerprint::Fingerprint;
 use crate::model::hasher::Hasher;
 use crate::model::record::Record;
-use crate::read::answer::Node;
+use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
 use crate::schema::Schema;
 use std::borrow::Cow;
@@ -27,13 +27,33 @@ pub(crate) fn answer_of(record: &Record) -> Option<Node> {
 /// Names a run in a file of decisions. The answer is part of it, since accepting one value says
 /// nothing of what the same task gives another time.
 pub(crate) fn key_of(record: &Record) -> Fingerprint {
+    key_with(record, record.answer.as_deref())
+}
+
+/// The key that the run would have with this answer.
+pub(crate) fn key_with(record: &Record, answer: Option<&str>) -> Fingerprint {
     let mut hasher = Hasher::default();
     hasher
         .add("label", &record.label)
         .add_some("id", record.id.as_ref())
         .add_some("task", record.fingerprint)
-        .add_some("answer", record.answer.as_ref());
+        .add_some("answer", answer);
     hasher.finish()
+}
+
+/// The path under which the page shows a doubt about `path`: that of a value, of a key that an
+/// object lacks, or else of the nearest holder, since a check may name any path.
+pub(crate) fn shown_at(answer: &Node, path: &str) -> String {
+    let (place, rest) = answer.locate(path);
+    let holder = answer.spell(&place);
+    match split_first(rest) {
+        Some((Segment::Key(key), ""))
+            if answer.at(&place).kind == Kind::Object && !key.contains('…') =>
+        {
+            joined(&holder, &key_step(&key))
+        }
+        _ => holder,
+    }
 }
 
 /// `path` and all that it lies in: the empty path, `lines`, `lines[3]` and `lines[3].qty`.

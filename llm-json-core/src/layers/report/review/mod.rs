@@ -1,17 +1,30 @@
 //! The part of the page on which a person accepts or corrects fields.
 
 mod entry;
+mod missing;
 mod queue;
+mod rules;
 
 pub(super) use queue::Queue;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 const SCRIPT: &str = concat!(
     "\"use strict\";\n",
+    include_str!("data.js"),
+    include_str!("numbers.js"),
+    include_str!("formats.js"),
+    include_str!("rules.js"),
+    include_str!("words.js"),
     include_str!("decisions.js"),
+    include_str!("files.js"),
+    include_str!("elements.js"),
+    include_str!("form.js"),
+    include_str!("answer.js"),
     include_str!("draw.js"),
+    include_str!("actions.js"),
     include_str!("controls.js"),
 );
 
@@ -37,11 +50,16 @@ impl Queue {
         let frame = include_str!("frame.html");
         let left_out = self.left_out;
         let runs = runs.join(",\n");
+        let schemas = self.schemas.iter().map(|((fingerprint, label), schema)| {
+            json!({"fingerprint": fingerprint, "label": label, "types": rules::types(&schema.0)})
+        });
+        let schemas = entry::script_json(&schemas.collect::<Value>());
         Some(Section {
             policy: format!("; script-src 'sha256-{hash}'"),
             html: format!(
                 "<style>\n{style}</style>\n{frame}<script id=\"review-data\" type=\"application/json\">\
-                 {{\"left_out\":{left_out},\"runs\":[\n{runs}\n]}}</script>\n<script>{script}</script>\n"
+                 {{\"left_out\":{left_out},\"schemas\":{schemas},\"runs\":[\n{runs}\n]}}</script>\n\
+                 <script>{script}</script>\n"
             ),
         })
     }

@@ -1,9 +1,11 @@
 //! The runs that a report keeps for review, in bounded memory.
 
 use super::entry::{entry, weight};
-use crate::layers::report::doubt::{answer_of, key_of};
+use crate::layers::report::doubt::{answer_of, key_of, key_with};
 use crate::model::fingerprint::Fingerprint;
 use crate::model::record::Record;
+use crate::read::answer::Node;
+use crate::schema::Schema;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A browser opens a page of this size in a few seconds.
@@ -12,12 +14,14 @@ const MAX_BYTES: usize = 64 << 20;
 pub(in crate::layers::report) struct Queue {
     pub(in crate::layers::report) sample_size: usize,
     max_bytes: usize,
-    /// The labels that have had a source, an opinion, a token probability or a doubt.
+    /// The labels that have had a document, an opinion, a token probability, a doubt or an absence.
     labels: BTreeSet<String>,
     /// The runs with the lowest keys. A key is a hash, so they are a fair sample in any order.
     sampled: BTreeMap<Fingerprint, String>,
-    /// By the weight of each run's worst doubt.
-    doubted: BTreeMap<(usize, Fingerprint), String>,
+    /// Every run that fits, so that a person can find any of them.
+    ranked: BTreeMap<(Rank, Fingerprint), String>,
+    /// The schemas that corrections will be held to, each with its extractor's label.
+    pub(super) schemas: BTreeMap<(Fingerprint, String), Schema>,
     bytes: usize,
     pub(super) left_out: u64,
 }
@@ -29,43 +33,76 @@ impl Default for Queue {
             max_bytes: MAX_BYTES,
             labels: BTreeSet::new(),
             sampled: BTreeMap::new(),
-            doubted: BTreeMap::new(),
+            ranked: BTreeMap::new(),
+            schemas: BTreeMap::new(),
             bytes: 0,
             left_out: 0,
         }
     }
 }
 
-fn worst(record: &Record) -> Option<usize> {
-    record.doubts.iter().map(weight).max()
+/// How much a run needs a person. A failure shows in the results anyway, and a wrong value does not.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Undoubted,
+    Failed,
+    /// With the weight of its worst doubt.
+    Doubted(usize),
+}
+
+impl Rank {
+    fn of(record: &Record) -> Self {
+        if record.answer.is_none() {
+            return Self::Failed;
+        }
+        record.doubts.iter().map(weight).max().map_or(Self::Undoubted, Self::Doubted)
+    }
+}
+
+fn has_signals(record: &Record) -> bool {
+    !record.doubts.is_empty()
+        || !record.sources.is_empty()
+        || !record.attachments.is_empty()
+        || !record.opinions.is_empty()
+        || !record.probabilities.is_empty()
+        || record.absence.is_some()
+}
+
+/// The run's answer or, if it failed, as much as it read. A turn's tool calls are neither.
+fn shown_answer(record: &Record) -> Option<Node> {
+    if record.answer.is_some() || !record.tools.is_empty() {
+        return answer_of(record);
+    }
+    record.failure?;
+    Some(record.absence.as_ref().map(|absence| absence.rest().into()).unwrap_or_default())
 }
 
 impl Queue {
+    pub(in crate::layers::report) fn learn(&mut self, label: &str, schema: &Schema) {
+        self.schemas.insert((schema.fingerprint(), label.to_owned()), schema.clone());
+    }
+
     pub(in crate::layers::report) fn offer(&mut self, record: &Record) {
-        let Record { doubts, sources, opinions, probabilities, label, .. } = record;
-        let has_signals = !doubts.is_empty() || !sources.is_empty() || !opinions.is_empty();
-        if has_signals || !probabilities.is_empty() {
-            self.labels.insert(label.clone());
+        if has_signals(record) {
+            self.labels.insert(record.label.clone());
         }
-        if !self.labels.contains(label) {
+        if !self.labels.contains(&record.label) {
             return;
         }
-        let key = key_of(record);
-        let worst = worst(record);
-        let is_sampled = self.sampled.len() < self.sample_size
-            || self.sampled.last_key_value().is_some_and(|(last, _)| key < *last);
-        if !is_sampled && worst.is_none() {
-            return;
-        }
-        let Some(answer) = answer_of(record) else { return };
+        let Some(answer) = shown_answer(record) else { return };
         self.withdraw(record);
-        // A run may lose its place in the sample later, so its doubts are kept apart.
-        if let Some(worst) = worst {
-            let entry = entry(record, &answer, key, false);
-            self.bytes += entry.len();
-            self.doubted.insert((worst, key), entry);
-        }
-        if is_sampled {
+        // A task that was asked again need not be filled in by hand.
+        self.remove(Rank::Failed, key_with(record, None));
+
+        let key = key_of(record);
+        let rank = Rank::of(record);
+        // A run may lose its place in the sample later, so it is kept apart from that too.
+        let unsampled = entry(record, &answer, key, false);
+        self.bytes += unsampled.len();
+        self.ranked.insert((rank, key), unsampled);
+        let is_drawn = self.sampled.len() < self.sample_size
+            || self.sampled.last_key_value().is_some_and(|(last, _)| key < *last);
+        if is_drawn && rank != Rank::Failed {
             let entry = entry(record, &answer, key, true);
             self.bytes += entry.len();
             self.sampled.insert(key, entry);
@@ -74,18 +111,15 @@ impl Queue {
     }
 
     pub(in crate::layers::report) fn withdraw(&mut self, record: &Record) {
-        let key = key_of(record);
-        if let Some(entry) = self.sampled.remove(&key) {
-            self.bytes -= entry.len();
-        }
-        if let Some(worst) = worst(record)
-            && let Some(entry) = self.doubted.remove(&(worst, key))
-        {
-            self.bytes -= entry.len();
-        }
+        self.remove(Rank::of(record), key_of(record));
     }
 
-    /// Drops the mildest doubts. The sample gives way first if it takes over half the room.
+    fn remove(&mut self, rank: Rank, key: Fingerprint) {
+        let entries = [self.sampled.remove(&key), self.ranked.remove(&(rank, key))];
+        self.bytes -= entries.iter().flatten().map(String::len).sum::<usize>();
+    }
+
+    /// Drops the runs of the lowest rank. The sample gives way first if it takes over half the room.
     fn trim(&mut self) {
         while self.sampled.len() > self.sample_size
             && let Some((_, entry)) = self.sampled.pop_last()
@@ -101,7 +135,7 @@ impl Queue {
                 // Else the next small run would take the place, and the sample would favour those.
                 self.sample_size = self.sampled.len();
             } else {
-                let dropped = self.doubted.pop_first();
+                let dropped = self.ranked.pop_first();
                 self.bytes -= dropped.map_or(0, |(_, entry)| entry.len());
                 self.left_out += 1;
             }
@@ -110,9 +144,9 @@ impl Queue {
 
     /// Each run once, as JSON.
     pub(super) fn entries(&self) -> impl Iterator<Item = &str> {
-        let doubted =
-            self.doubted.iter().rev().filter(|((_, key), _)| !self.sampled.contains_key(key));
-        self.sampled.values().chain(doubted.map(|(_, entry)| entry)).map(String::as_str)
+        let others =
+            self.ranked.iter().rev().filter(|((_, key), _)| !self.sampled.contains_key(key));
+        self.sampled.values().chain(others.map(|(_, entry)| entry)).map(String::as_str)
     }
 }
 
