@@ -1,6 +1,8 @@
 //! Doubts in the report and the log, the review page, and the decisions that it saves.
 
+mod applying;
 mod browser;
+mod receipts;
 
 use crate::report::Buffer;
 use llm_json_core::doubt::{Calibrator, Decisions, Error, Reason};
@@ -112,7 +114,7 @@ fn report_of<'a>(records: impl IntoIterator<Item = &'a Record>) -> Report {
 
 fn decisions(record: &Record, mut decided: Value) -> Decisions {
     decided["run"] = offered(&report_of([record]))[0]["key"].clone();
-    Decisions::from_json(&json!({"version": 1, "runs": [decided]}).to_string()).unwrap()
+    Decisions::from_json(&json!({"version": 2, "runs": [decided]}).to_string()).unwrap()
 }
 
 fn corrected(record: &Record, corrections: Value) -> Result<Bill, Error> {
@@ -253,7 +255,7 @@ fn spot_checks_are_drawn_without_regard_to_doubts_or_order() {
     let runs = sample(&mut records.iter());
     assert_eq!(runs, sample(&mut records.iter().rev()));
     let sampled = runs.iter().filter(|run| run["is_sampled"] == true).count();
-    assert!(sampled == 60 && (120..=140).contains(&runs.len()), "{sampled} of {}", runs.len());
+    assert!(sampled == 60 && runs.len() == 200, "{sampled} of {}", runs.len());
 }
 
 #[test]
@@ -329,7 +331,7 @@ fn only_a_finished_spot_check_becomes_an_expected_value() {
 fn a_file_that_is_not_decisions_is_refused_with_its_cause() {
     let run = json!({"run": "0".repeat(64)});
     for (file, cause) in [
-        (json!({"version": 2, "runs": 0}), "format version 2"),
+        (json!({"version": 3, "runs": 0}), "format version 3"),
         (json!({"runs": []}), "missing field `version`"),
         (json!({"version": 1, "runs": [run, run]}), "decided twice"),
         (json!({"version": 1, "runs": [{"run": "7"}]}), "64 hexadecimal digits"),

@@ -1,165 +1,470 @@
 """A person at the review page. `browser.rs` writes the page, names a scenario, and reads what is saved."""
 
 import json
-import os
-import shutil
+import re
 import sys
 import time
 from pathlib import Path
 
+from page import Page
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import WebDriverWait
 
 scenario, folder = sys.argv[1], Path(sys.argv[2])
+given = json.loads((folder / "given.json").read_text(encoding="utf-8"))
 
 
-def start():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium") or ""
-    for flag in "headless disable-gpu disable-quic disable-component-update disable-dev-shm-usage".split():
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
-    options.add_argument("--window-size=1280,900")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.add_experimental_option("prefs", {"download.default_directory": str(folder)})
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+def decided(tab="doubts"):
+    return int(page.texts(f"#{tab} small")[0].split()[0])
 
 
-def visit():
-    browser.get((folder / "review.html").as_uri())
+def shows_after_correction(text, wanted):
+    page.correct(text)
+    page.press("k")
+    page.expect("#value", wanted)
 
 
-def press(*keys):
-    webdriver.ActionChains(browser, duration=0).send_keys(*keys).perform()
+def refuses(text, words):
+    before = decided()
+    page.correct(text)
+    page.says("#refusal", words)
+    assert decided() == before
+    page.press(Keys.ESCAPE)
 
 
-def texts(selector):
-    script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
-    return browser.execute_script(script, selector)
+def numbers():
+    page.find("cash")
+    page.click("No value")
+    page.says("#refusal", "Total must have a value")
+    for text in ["much", "12.50.1", "1,25,0", "50¢", "12 M$", "12 50", "1e3", "12.50 CR", "--1", "$", "1.2,50"]:
+        refuses(text, "must be a number")
+    for text in ["-1", "(12.50)", "12.50-", "-$3"]:
+        refuses(text, "at least 0")
+    refuses("12345678901234567.89", "more digits")
+    refuses("1.250", "two ways")
+    assert decided() == 0
+    for text in ["12,50", "$12.50", " 12.50 € ", "EUR 12,50", "R$ 12,50", "012.50"]:
+        shows_after_correction(text, "12.50")
+    for text in ["1,250.75", "1.250,75", "1 250,75", "CHF 1'250.75"]:
+        shows_after_correction(text, "1250.75")
+    shows_after_correction("0,125", "0.125")
+    shows_after_correction("12,34,567", "1234567")
+    page.correct("1,250")
+    page.expect("#refusal button", "1250", "1.25")
+    page.click("1250", "#refusal")
 
 
-def expect(selector, *wanted):
-    assert texts(selector) == list(wanted), f"{selector} is {texts(selector)}, not {list(wanted)}"
+def types():
+    page.find("date")
+    refuses("30 February 2024", "must be a date")
+    refuses("5/6/24", "must be a date")
+    for text in ["21/05/2024", "5/21/2024", "21st May 2024", "May 21, 2024", "2024-5-21"]:
+        shows_after_correction(text, "2024-05-21")
+    page.correct("05/06/2024")
+    page.expect("#refusal button", "5 June 2024", "6 May 2024")
+    page.click("5 June")
+
+    page.find("card")
+    page.press("e")
+    page.expect("#editor option", "Choose…", "cash", "card")
+    page.choose("Paid by", "cash")
+    page.click("Accept")
+    page.find("note")
+    page.click("No value")
+
+    # Fields that the answer leaves out can be filled in, and emptied again.
+    page.find("good")
+    page.click("No value", "#value")
+    page.enter("007")
+    page.click("No value", "#value")
+    page.enter("2,50")
+    page.click("7", "#value")
+    page.enter("2.5")
+    page.says("#refusal", "whole number")
+    page.press(Keys.ESCAPE)
+    page.find("cash")
+    page.press("j")
+    for old, new in [("No value", "1"), ("1", "")]:
+        page.click(old, "#value", -1)
+        page.enter(new)
 
 
-def wait_for(condition):
-    WebDriverWait(browser, 60, 0.05).until(lambda _: condition())
+def typed_then_accepted():
+    page.find("cash")
+    page.press("e", "91.70")
+    # Nothing else takes it away either.
+    for leave in [lambda: page.click("Spot checks"), lambda: page.click("Save"), lambda: page.click("Another reading")]:
+        leave()
+        page.says("#refusal", "You have typed a change")
+    page.click("Accept")
+    page.press("k")
+    page.expect("#value", "91.70")
+    page.click("Accept")
 
 
-def find(name):
-    press("/")
-    browser.execute_script("document.activeElement.select()")
-    press(Keys.BACKSPACE, name, Keys.ENTER)
+def nothing_is_missing():
+    page.click("Spot checks")
+    page.find("good")
+    page.press("a" * (page.script("return queue.length") - 1))
+    page.expect("#ask", "Is anything missing?")
+    page.press("n")
+    page.says("#decision", "Nothing more is missing")
 
 
-def save():
-    press("s")
-    wait_for(lambda: (folder / "decisions.json").exists() and not list(folder.glob("*.crdownload")))
+def one_decision():
+    page.click("Spot checks")
+    page.find("good")
+    webdriver.ActionChains(page.browser, duration=0).double_click(page.button("Accept")).perform()
+    assert decided("spot-checks") == 1
+    page.script("arguments[0].focus()", page.button("Accept"))
+    page.hold("Enter", "\r")
+    assert decided("spot-checks") == 2
+    page.hold("a", "a")
+    assert decided("spot-checks") == 3
+    page.hold("e", "e")
+    page.hold("Enter", "\r")
+    assert decided("spot-checks") == 4
 
 
-def open_file(name, notice):
-    browser.find_element("id", "file").send_keys(str(folder / name))
-    wait_for(lambda: notice in texts("#notice")[0])
+def older_file():
+    page.find("cash")
+    page.correct("90")
+    page.find("card")
+    page.press("1")
+    page.save("older.json")
+    page.start_afresh()
+    for name in ["cash", "date"]:
+        page.find(name)
+        page.press("1")
+    page.open("older.json")
+    page.says("#merge", "differs from 1 decision that you have made here, in cash")
+    assert decided() == 2
+    page.click("Use the file")
+    page.find("cash")
+    page.expect("#value", "90")
+    page.press("u")
+    page.expect("#value", "91.7")
+    page.open("older.json")
+    page.click("Keep mine")
+    page.says("#notice", "Took 1 decision")
 
 
-def keyboard():
-    visit()
-    expect("#doubts", "Doubts: 0 of 5 decided")
-    # The worst is neither in the source nor what the opinion has, which is marked there.
-    expect("#value", "19")
-    expect("#passages mark.other", "12.50")
-    press("n", "u")
-    expect("#value", "19")
-    press("1")
+def first_version():
+    (folder / "first.json").write_text(given, encoding="utf-8")
+    page.open("first.json")
+    page.expect("#notice", "Took 5 decisions from the file.")
+    keys = page.script("return Object.fromEntries(runs.map((run) => [run.id, run.key]))")
+    corrected = {"cash": {"total": "12,50", "shop": None}, "extra": {"items[1]": None}, "digit": {"total": "1,250"}}
+    runs = [{"run": keys[name], "corrected": values} for name, values in corrected.items()]
+    (folder / "bad.json").write_text(json.dumps({"version": 1, "runs": runs + [{"run": "0" * 64}]}))
+    page.open("bad.json")
+    for words in ["Took 2 decisions", "2 earlier decisions did not fit", "1 other document"]:
+        page.says("#notice", words)
 
-    find("cash")
-    expect("#passages mark.own", "20.00")
-    press("e", "12,5", Keys.ENTER)
-    assert "not JSON" in texts("#notice")[0]
-    press(Keys.ESCAPE, "e", "12.50", Keys.ENTER)
-    find("lost")
-    press("1", Keys.ENTER)
-    find("extra")
-    press("n")
-    expect("#doubts", "Doubts: 4 of 5 decided")
 
-    browser.refresh()
-    expect("#doubts", "Doubts: 4 of 5 decided")
-    expect("#path", "shop")
+def search():
+    code = """return Array.from({length: 1000}, (_, id) => `${id}`).filter((id) => {
+        document.getElementById("search").value = id;
+        document.getElementById("search").dispatchEvent(new Event("input"));
+        return document.getElementById("name").textContent !== id;
+    })"""
+    assert page.script(code) == []
+    page.find("1000")
+    page.expect("#about", "Nothing was found.")
+    page.press("aenr1")
+    page.find("7")
+    page.click("Okafor", "#value")
+    page.enter("Acme")
+
+
+def padded_text():
+    page.find("note")
+    for text in ["", "   "]:
+        refuses(text, "Type a value")
     # The letters of a correction are not commands.
-    press("e", "Ann's june sale", Keys.ENTER)
-    expect("#doubts", "Doubts: 5 of 5 decided")
-    press("t")
-    find("good")
-    press("aaaaaa")
-    assert "All decided" in texts("#notice")[0]
-    save()
+    page.correct("  Paid in full\u00a0 ")
+    page.find("good")
+    page.click("Okafor", "#value")
+    page.enter(" x ")
+    page.says("#refusal", "at least 2 characters")
+    page.enter(" ")
+    page.says("#refusal", "must have a value")
+    page.press(Keys.ESCAPE)
 
-    # On another machine.
-    browser.execute_script("localStorage.clear()")
-    browser.refresh()
-    expect("#doubts", "Doubts: 0 of 5 decided")
-    (folder / "later.json").write_text('{"version": 2, "runs": []}')
-    open_file("later.json", "was not opened")
-    open_file("decisions.json", "on 6 of the file's 6 runs")
-    expect("#doubts", "Doubts: 5 of 5 decided")
+
+def wrong_files():
+    page.find("cash")
+    page.press("1")
+    files = [b"", b"id,total\n1,2", b"\x89PNG\xff", b"null", b"[]", b'{"version": 1}', b'{"version": 1, "runs": [null]}']
+    files += [b'{"version": 2, "runs": [{"run": "a", "accepted": 7}]}', b'{"version": 2, "runs": [{"run": "a", "corected": {}}]}']
+    for content in files:
+        (folder / "other.json").write_bytes(content)
+        page.open("other.json")
+        page.expect("#notice", "other.json is not a file of decisions. Choose one that “Save decisions” made.")
+    (folder / "later.json").write_text('{"version": 3, "runs": []}')
+    page.open("later.json")
+    page.says("#notice", "a newer version")
+
+
+def stale_messages():
+    page.find("cash")
+    page.correct("much")
+    page.press("1")
+    page.expect("#refusal", "")
+    page.press(Keys.ESCAPE, "n")
+    page.says("#refusal", "must have a value")
+    page.press("j")
+    page.expect("#refusal", "")
+    page.open("given.json")
+    page.click("To check")
+    page.expect("#notice", "")
+
+    count = page.script("return queue.length")
+    page.press("a" * count)
+    page.says("#about", "All decided")
+    page.press("t")
+    assert "All decided" not in page.texts("#review")[0]
+    page.click("To check")
+    page.press("u")
+    assert "All decided" not in page.texts("#review")[0]
+    page.press("u" * count)
+
+
+def scrolling():
+    in_view = """const row = document.querySelector("#queue [aria-current]").getBoundingClientRect();
+        const box = document.getElementById("scroller").getBoundingClientRect();
+        return row.top >= Math.max(box.top, 0) && row.bottom <= Math.min(box.bottom, innerHeight)"""
+    page.click("Spot checks")
+    for keys in ["j" * 14, "j" * 60, "k" * 30, "g"]:
+        page.press(keys)
+        assert page.script(in_view), keys
+    # The list can be scrolled by hand to its end, too.
+    page.script("document.getElementById('scroller').scrollTop = 1e6")
+    page.wait_for(lambda: not page.texts("#queue [aria-current]"))
+    page.browser.find_element("css selector", "#queue li:last-child").click()
+    at, count = page.texts("#position")[0].split(" of ")
+    assert at == count
+
+
+def undo_after_reload():
+    page.find("cash")
+    page.press("1")
+    page.find("extra")
+    page.press("r")
+    page.find("cash")
+    page.correct("5")
+    page.visit()
+    page.press("u")
+    page.expect("#name", "cash")
+    page.expect("#value", "91.7")
+    page.visit()
+    page.press("u")
+    assert decided() == 1
+
+
+def tour():
+    """Goes through every kind of screen, and leaves no decision."""
+    for tab in ["To check", "Not read", "All documents"]:
+        page.click(tab)
+        for _ in range(page.script("return queue.length")):
+            yield
+            page.press("j")
+    page.find("cash")
+    page.correct("1,250")
+    yield
+    page.click("1250")
+    page.press("k")
+    yield
+    page.save("tour.json")
+    yield
+    page.press("u1")
+    page.open("tour.json")
+    yield
+    page.press("u")
+    page.find("short")
+    page.press("e")
+    yield
+    page.press(Keys.ENTER)
+    yield
+    page.find("extra")
+    page.press("r")
+    page.find("extra")
+    page.browser.find_element("css selector", "#whole summary").click()
+    page.wait_for(lambda: page.texts("#whole-value table"))
+    yield
+    page.press("uu")
+    page.open("given.json")
+    yield
+
+
+def contrast():
+    for theme in ["light", "dark"]:
+        page.use_theme(theme)
+        page.visit()
+        page.script("for (const part of document.querySelectorAll('#report, #report details')) part.open = true")
+        ratios = [page.least_contrast()]
+        page.visit()
+        ratio, text = min(ratios + [page.least_contrast() for _ in tour()])
+        print(f"{theme}: the least contrast is {ratio:.1f} to 1")
+        assert ratio >= 4.5, text
+
+
+def words():
+    jargon = re.compile(r"\b(null|opinions?|paths?|runs?|json|true|false|undefined|schema|string|integer)\b|[\[\]{}_\"]", re.I)
+    for _ in tour():
+        shown = re.sub(r"\w+\.json", "", page.script("return document.body.innerText"))
+        assert not jargon.search(shown), shown
+    page.find("extra")
+    assert "Lines › Row 5 › Unit price" in page.texts("#queue span")
+
+
+def rows():
+    page.find("short")
+    page.expect("#ask", "Is anything missing?")
+    page.expect("#value .number", "1", "?", "2", "?", "3")
+    page.expect("#value q", "Basmati rice   7    3.25", "Olive oil      5    8.75")
+    page.click("Add", ".missing", 1)
+    page.press("Olive oil", Keys.ENTER)
+    page.says("#refusal", "Quantity: This must have a value")
+    page.press("5", Keys.TAB, "8,75", Keys.ENTER)
+    # The other reading has this row, so it is filled in already.
+    page.press("e")
+    page.click("Add this row")
+    page.expect("#value .number", "1", "New", "2", "New", "3")
+    page.press("n")
+
+    page.find("extra")
+    page.says("#card", "Caviar")
+    page.click("Remove this row")
+    page.expect("#title", "Lines › Row 5 › Unit price")
+    page.press("1")
+
+    page.find("good")
+    for _ in range(5):
+        page.click("Remove", "#value")
+    page.says("#refusal", "Lines must have at least 1 row")
+    for _ in range(4):
+        page.click("Restore", "#value")
+    page.click("Add a row")
+    page.press("Jam", Keys.TAB, "1", Keys.TAB, "2.50")
+    page.choose("Where the row goes", "At the top")
+    page.click("Add this row")
+
+    saved = page.save("rows.json")
+    page.start_afresh()
+    page.open("rows.json")
+    assert page.save() == saved
+
+
+def failed_runs():
+    page.click("Not read")
+    page.expect("#name", "garbled")
+    page.click("Accept")
+    page.says("#refusal", "must have a value")
+    page.click("Leave it out")
+    page.expect("#name", "torn")
+    page.says("#passages", "Rye bread")
+    page.says("#reasons", "Not found: Total.")
+    assert page.box("Shop").get_attribute("value") == "Okafor & Sons"
+    page.correct("91,70")
+    assert decided("failed") == 2
+
+
+def same_rules():
+    code = """const [id, json] = arguments;
+        return faultAt(partsOf(runs.find((run) => run.id === id)).get("x"), parseExactly(json)) ?? null"""
+    for run, value, is_valid in given:
+        fault = page.script(code, run, value)
+        assert (fault is None) == is_valid, (run, value, fault)
+    # Each type has a form, which gives back the value that it was opened with.
+    page.click("All documents")
+    count = page.script("return queue.length")
+    page.press(*["e", Keys.ENTER] * count)
+    assert [(run["accepted"], run["corrected"]) for run in page.save()] == [([""], {})] * count
 
 
 def hostile_text():
-    hostile = json.loads((folder / "hostile.json").read_text(encoding="utf-8"))
-    visit()
-    for text in hostile:
+    for number, text in enumerate(given):
         shown = text.replace("\u202e", "\\u{202e}").replace("\0", "\\u{0}")
-        find(f"run {hostile.index(text)}:")
-        expect("#task", shown)
-        expect("#passages pre", f"😀 {shown}\nfound it")
-        expect("#passages mark.other", "found it")
-        press("1")
-    expect("#doubts", f"Doubts: {len(hostile)} of {len(hostile)} decided")
-    expect("img, iframe, svg, a, base, link, plaintext")
-    assert len(texts("script")) == 2 and browser.title == "Extraction report"
-    save()
+        page.find(f"run {number}:")
+        for selector in ["#title", "#value", "#passages .task"]:
+            page.expect(selector, shown)
+        page.expect("#passages pre", f"😀 {shown}\nfound it")
+        page.expect("#passages mark.other", "found it")
+        page.press("e")
+        page.expect("img, iframe, svg, a, base, link, plaintext")
+        page.press(Keys.ESCAPE, "1e")
+        page.expect("img, iframe, svg, a, base, link, plaintext")
+        page.press(Keys.ESCAPE)
+    assert decided() == len(given)
+    assert len(page.texts("script")) == 2 and page.browser.title == "Extraction report"
 
 
 def exact_values():
-    visit()
-    expect("#path", "count")
-    expect("#value", "9007199254740993")
-    press("e", "9007199254740995", Keys.ENTER, "t")
-    # Corrections inside the answer are kept when it is then corrected whole.
-    for name in ["__proto__", "kkkk"]:
-        find(name)
-        press("e", "007", Keys.ENTER)
-    find("")
-    press("jjjjj")
-    expect("#path", "the whole answer")
-    press("e")
-    browser.execute_script("const draft = document.activeElement; draft.value = draft.value.replace('old', 'new')")
-    press(Keys.ENTER)
-    save()
+    page.expect("#value", "9007199254740993")
+    refuses("18446744073709551616", "at most 18446744073709551615")
+    page.correct("9 007 199 254 740 995")
+    page.click("All documents")
+    for old, new in [("1", str(2**128 - 1)), ("1", "12345678901234567890,10"), ("x", "007"), ("x", "007")]:
+        page.click(old, "#value")
+        page.enter(new)
+    page.click("Change", "#value", -1)
+    page.choose("The kind of Payment", "Card")
+    page.box("Last digits").send_keys("0042", Keys.ENTER)
+    # Corrections inside a value are kept when it is then corrected whole.
+    page.click("Change", "#value")
+    page.box("note").click()
+    page.enter("new")
+
+
+def lacking_entries():
+    page.find("nuts")
+    page.press("r")
+    assert decided() == 0
+    page.press("1")
+    page.find("pins")
+    page.press("n")
+    page.find("screws")
+    page.press("1")
+
+
+def two_windows():
+    first = page.browser.current_window_handle
+    page.browser.switch_to.new_window("tab")
+    page.visit()
+    page.find("extra")
+    page.press("r")
+    page.browser.switch_to.window(first)
+    page.wait_for(lambda: decided() > 0)
+    page.find("extra")
+    page.press("j1")
+
+
+def no_rules():
+    page.says("#no-rules", "cannot check")
+    page.find("cash")
+    page.correct("12,50")
+    for name, keys in [("digit", ["1"]), ("lost", ["e", Keys.ENTER, "n"]), ("extra", ["r"])]:
+        page.find(name)
+        page.press(*keys)
 
 
 def many_runs():
     began = time.monotonic()
-    visit()
-    expect("#doubts", "Doubts: 0 of 10000 decided")
+    page.visit()
+    page.expect("#doubts small", "0 of 10000")
     opened = time.monotonic()
-    press("1" * 200)
-    expect("#doubts", "Doubts: 200 of 10000 decided")
+    page.press("1" * 200)
+    assert decided() == 200
     size, each = (folder / "review.html").stat().st_size / 1e6, (time.monotonic() - opened) / 200
     print(f"{size:.1f} MB, opened in {opened - began:.1f} s, {1000 * each:.0f} ms for a decision")
-    assert len(texts("#review *")) < 200
+    assert len(page.texts("#review *")) < 250
     # With every run decided, the browser's storage must still hold them.
-    browser.execute_script("for (const { run, field } of queue) put(run, field.path, field.others[0].value)")
-    browser.refresh()
-    expect("#doubts", "Doubts: 10000 of 10000 decided")
-    save()
+    page.script("takeStep(queue.map(({ run, field }) => ({ run, slot: field.path, decision: field.doubt.others[0].json })), tab)")
+    page.visit()
+    assert decided() == 10000
 
 
-with start() as browser:
+with Page(folder) as page:
     globals()[scenario]()
-    # A script's error shows here, and so does anything that the page's policy had to block.
-    assert (log := browser.get_log("browser")) == [], log
+    page.save()

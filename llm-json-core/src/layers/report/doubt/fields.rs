@@ -1,22 +1,23 @@
 //! The fields of a finished run, with no type at hand.
 
+use crate::base::names::Vocabulary;
 use crate::base::options::Limits;
 use crate::base::path::{Segment, joined, key_step, split_first};
-use crate::base::reply::Viewable;
+use crate::base::syntax::{self, Parser};
 use crate::model::fingerprint::Fingerprint;
 use crate::model::hasher::Hasher;
 use crate::model::record::Record;
 use crate::read::answer::{Kind, Node};
-use crate::read::decode::Options;
-use crate::schema::Schema;
-use std::borrow::Cow;
 
 /// Reads JSON with its keys in their order and its numbers as written.
 pub(super) fn parse(json: &str) -> Option<Node> {
-    let anything = Options::new(Cow::Borrowed(Schema::of::<serde_json::Value>()));
-    let limits = Limits { bytes: json.len(), ..anything.limits };
-    let answer = Options { limits, ..anything.rereading() }.answer(json.view(), None).ok()?;
-    Some(Node::of(answer.value(json), 0))
+    // In a list, a scalar is parsed like any other value.
+    let text = format!("[{json}]");
+    let parser = Parser::new(Limits::default().depth + 1, true);
+    let (parser, list) = syntax::lone_value(&text, &Vocabulary::default(), parser)?;
+    let mut values = parser.tree.at(&text, list).children();
+    let value = values.next()?;
+    values.next().is_none().then(|| Node::of(value, 0))
 }
 
 /// The value that a model gave. A turn's tool calls are none.

@@ -44,11 +44,11 @@ pub(super) fn entry(record: &Record, answer: &Node, key: Fingerprint, is_sampled
     let shown = |doubt: &Doubt| doubt.clone().with_path(shown_at(answer, doubt.path()));
     let doubts = Doubt::merged(record.doubts.iter().map(shown).collect());
     let mut answer = answer.clone();
-    for doubt in &doubts {
-        // A key that the answer lacks is shown with no value.
-        if answer.get(doubt.path()).is_none() {
-            put(&mut answer, doubt.path(), Node::default());
-        }
+    // A doubted key that the answer lacks is shown with no value.
+    let absent: HashSet<&str> =
+        doubts.iter().map(Doubt::path).filter(|path| answer.get(path).is_none()).collect();
+    for doubt in doubts.iter().filter(|doubt| absent.contains(doubt.path())) {
+        put(&mut answer, doubt.path(), Node::default());
     }
     let mut fields = fields(record, &answer, &doubts, is_sampled);
     add_places_of_others(&mut fields, record);
@@ -65,7 +65,7 @@ pub(super) fn entry(record: &Record, answer: &Node, key: Fingerprint, is_sampled
         "schema": record.schema,
         "is_sampled": is_sampled,
         "failure": if record.answer.is_none() { record.failure } else { None },
-        "answer": tree(&answer, &mut String::new()),
+        "answer": tree(&answer, &mut String::new(), &absent),
         "passages": passages.iter().map(passage).collect::<Value>(),
         "fields": fields.iter().map(field).collect::<Value>(),
     }))
@@ -77,8 +77,11 @@ pub(super) fn script_json(value: &Value) -> String {
 }
 
 /// Each value with its path, and each scalar as JSON text, so that the script rounds no number.
-fn tree(node: &Node, path: &mut String) -> Value {
+fn tree(node: &Node, path: &mut String, absent: &HashSet<&str>) -> Value {
     let mut described = json!({"path": path});
+    if absent.contains(path.as_str()) {
+        described["is_absent"] = true.into();
+    }
     if !node.is_container() {
         described["json"] = node.to_json().into();
         return described;
@@ -87,7 +90,7 @@ fn tree(node: &Node, path: &mut String) -> Value {
     let mut children = Vec::new();
     for (index, child) in node.children.iter().enumerate() {
         node.push_step(path, index);
-        let mut inner = tree(child, path);
+        let mut inner = tree(child, path, absent);
         path.truncate(length);
         if node.kind == Kind::Object {
             inner["key"] = json!(child.key);
