@@ -1,0 +1,83 @@
+//! `apply`: the results of the last `extract`, with a person's corrections.
+
+use crate::Status;
+use crate::input::text;
+use crate::output::{self, Line, file};
+use crate::terminal::{counted, say};
+use crate::work::Work;
+use anyhow::{Context, Result, ensure};
+use llm_json_core::doubt::Decisions;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// The folder that `extract` was given as --work
+    work: PathBuf,
+    /// The file that the review page saved
+    decisions: PathBuf,
+    #[command(flatten)]
+    output: output::Options,
+}
+
+pub fn read_decisions(path: &Path) -> Result<Decisions> {
+    Decisions::from_json(&text::read_file(path)?).with_context(|| path.display().to_string())
+}
+
+pub fn run(options: &Options) -> Result<Status> {
+    let work = Work::open(&options.work)?;
+    let needed = work.files().into_iter().chain([options.decisions.clone()]);
+    file::check_apart(options.output.out.as_deref(), needed)?;
+    let decisions = read_decisions(&options.decisions)?;
+    let results = work.last_results()?;
+    let mut output = options.output.open(results.extractor.schema())?;
+
+    let (mut documents, mut values, mut decided, mut refused, mut doubts_left) = (0, 0, 0, 0, 0);
+    for result in results.iter()? {
+        let (mut line, record) = result?;
+        if let Some(record) = record {
+            let id = line.id().to_owned();
+            match decisions.apply(&record, &results.extractor) {
+                Ok(None) => {}
+                Ok(Some(reviewed)) => {
+                    decided += 1;
+                    let mut doubts = record.doubts;
+                    doubts
+                        .retain(|doubt| reviewed.undecided.iter().any(|path| path == doubt.path()));
+                    line = Line::Value { id, value: reviewed.value, doubts };
+                }
+                Err(error) => {
+                    decided += 1;
+                    refused += 1;
+                    say(format_args!("{id}: {error}"));
+                }
+            }
+        }
+        documents += 1;
+        values += usize::from(line.has_value());
+        doubts_left += line.doubts().len();
+        output.write(&line)?;
+    }
+
+    let unmatched = decisions.runs().saturating_sub(decided);
+    ensure!(
+        decided > 0 || unmatched == 0,
+        "{} is about other results than those in {}; run `review`, and decide on that page",
+        options.decisions.display(),
+        work.folder.display()
+    );
+    output.finish()?;
+    if unmatched > 0 {
+        let unmatched = counted(unmatched, "document");
+        say(format_args!(
+            "The decisions on {unmatched} were not applied, since the last `extract` gave another answer or none."
+        ));
+    }
+    say(format_args!(
+        "{values} of {} gave a value, {decided} with decisions. Refused: {}. Still undecided: {}.",
+        counted(documents, "document"),
+        counted(refused, "correction"),
+        counted(doubts_left, "doubt"),
+    ));
+    Ok(Status::complete_if(values == documents && refused == 0 && unmatched == 0))
+}
