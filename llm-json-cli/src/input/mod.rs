@@ -98,13 +98,15 @@ impl Options {
             Documents { spool: Spool::new()?, ids: HashSet::new(), hasher: RandomState::new() };
         let schema = schema.and_then(|path| path.canonicalize().ok());
         let out = out.and_then(|path| path.canonicalize().ok());
+        // The shell has created it already, after `> scans/results.jsonl`.
+        let redirected = fs::canonicalize("/dev/stdout").ok();
         if self.paths.is_empty() && io::stdin().is_terminal() {
             bail!("there is no input; name files or folders, or pipe a document in");
         }
         let standard_input = [PathBuf::from(STANDARD_INPUT)];
         for path in if self.paths.is_empty() { &standard_input } else { &self.paths[..] } {
             if path.is_dir() {
-                self.add_folder(path, &[&schema, &out], &mut documents)?;
+                self.add_folder(path, &[&schema, &out, &redirected], &mut documents)?;
             } else if out.is_some() && path.canonicalize().ok() == out {
                 bail!("{} is an input, and --out would overwrite it", path.display());
             } else {

@@ -8,7 +8,7 @@ use tempfile::TempPath;
 
 /// A file's next content, which lies beside it under a hidden name until it is finished.
 pub struct Replacement {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     writer: BufWriter<File>,
     /// `None` for a device or a pipe, which is written directly.
     draft: Option<TempPath>,

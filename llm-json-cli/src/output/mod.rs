@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sheet::Sheet;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -90,6 +90,10 @@ impl Options {
 }
 
 impl Output {
+    pub fn path(&self) -> Option<&Path> {
+        self.file.as_ref().map(|file| file.path.as_path())
+    }
+
     pub fn write(&mut self, line: &Line) -> Result<()> {
         let bytes = match &mut self.sheet {
             Some(sheet) => sheet.rows(line)?,

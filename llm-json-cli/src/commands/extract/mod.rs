@@ -191,7 +191,12 @@ fn conclude(
         }
     };
     // A run that never got going must not replace the results of one that did.
-    if results.has_value || !(was_stopped || results.provider_has_failed) {
+    let is_worth_keeping = if was_stopped {
+        results.has_new_value
+    } else {
+        results.has_value || !results.provider_has_failed
+    };
+    if is_worth_keeping {
         results.finish()?;
     } else if matches!(status, Status::WrongCall) {
         return Ok(status);

@@ -27,6 +27,8 @@ pub struct Results<'a> {
     early: Spool<Line>,
     early_by_id: HashMap<String, Place>,
     pub has_value: bool,
+    /// Whether it has a value that no earlier run has given.
+    pub has_new_value: bool,
     pub provider_has_failed: bool,
 }
 
@@ -48,12 +50,13 @@ impl<'a> Results<'a> {
             early: Spool::new()?,
             early_by_id: HashMap::new(),
             has_value: false,
+            has_new_value: false,
             provider_has_failed: false,
         })
     }
 
     pub fn take(&mut self, finished: Finished<Value, ModelError>) -> Result<()> {
-        let Finished { id, result, tally, .. } = finished;
+        let Finished { id, result, resumed, tally, .. } = finished;
         let line = match result {
             Ok(done) => Line::Value { id, doubts: done.doubts().to_vec(), value: done.value },
             Err(error) => {
@@ -63,6 +66,7 @@ impl<'a> Results<'a> {
             }
         };
         self.has_value |= line.has_value();
+        self.has_new_value |= line.has_value() && !resumed;
         self.progress.count(&line);
         self.progress.spent(tally);
         self.early_by_id.insert(line.id().to_owned(), self.early.push(&line)?);
@@ -117,7 +121,13 @@ impl<'a> Results<'a> {
 
     /// Leaves the files as they were. Standard output still gets a line for each document.
     pub fn abandon(mut self) -> Result<()> {
-        self.write_the_rest()
+        self.write_the_rest()?;
+        if let Some(path) = self.output.path() {
+            let path = path.display();
+            self.progress
+                .say(format_args!("{path} was not written, since this run got no new value."));
+        }
+        Ok(())
     }
 }
 

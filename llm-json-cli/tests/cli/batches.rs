@@ -1,0 +1,58 @@
+//! `--batch`, against as much of OpenAI's batch API as it uses.
+
+use crate::support::*;
+use serde_json::{Value, json};
+use std::sync::Mutex;
+
+/// Answers each request as it is uploaded, and gives the results in reverse.
+fn batch_server() -> Server {
+    let results = Mutex::new(Vec::new());
+    Server::answering(move |call| {
+        let mut results = results.lock().unwrap();
+        let body = match call.path.as_str() {
+            "/v1/files" => {
+                results.clear();
+                for line in call.body.lines().filter_map(|line| line.parse::<Value>().ok()) {
+                    let (_, reply) =
+                        read_bill(&Call { body: line["body"].to_string(), ..call.clone() });
+                    let response =
+                        json!({"status_code": 200, "body": reply.parse::<Value>().unwrap()});
+                    results.insert(
+                        0,
+                        format!(
+                            "{}\n",
+                            json!({"custom_id": line["custom_id"], "response": response})
+                        ),
+                    );
+                }
+                json!({"id": "input"})
+            }
+            "/v1/files/output/content" => return (200, results.concat()),
+            _ => json!({"id": "batch", "status": "completed", "output_file_id": "output"}),
+        };
+        (200, body.to_string())
+    })
+}
+
+#[test]
+fn batches_give_the_same_results_and_can_be_reviewed() {
+    let (desk, server) = (Desk::new(), batch_server());
+    desk.write("in/a.txt", bill("Smudge", 1));
+    desk.write("in/b.txt", bill("Bolt", 2));
+    let line = format!(
+        "extract in --work w --batch --poll 1 --url {} --model openai:gpt-5 --schema",
+        server.url
+    );
+    let extract = || Ran::of(&mut desk.command(&line, &[BILL])).ended(0);
+    let first = extract();
+    assert_eq!(first.stdout, desk.extract(&Server::of_bills(), "in").stdout);
+    assert!(server.take_calls().iter().any(|call| call.path == "/v1/batches"));
+
+    assert_eq!(extract().stdout, first.stdout);
+    assert_eq!(server.take_calls().len(), 0);
+    desk.run("review w").ended(0);
+    assert!(desk.read("w/review.html").contains("Sludge"));
+
+    desk.write("in/b.txt", bill("Bolt", 20));
+    assert_eq!(extract().each("/value/total"), json!([1, 20]));
+}
