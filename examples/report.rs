@@ -1,24 +1,9 @@
-//! Compares two prompts on tasks with known answers, and writes the report as an HTML page. Given
-//! an attempt log, it renders that instead.
+//! Compares two prompts on tasks with known answers, and writes the report as an HTML page.
 
-use clap::Parser;
 use llm_json_core::model::Price;
-use llm_json_core::report::{AttemptLog, Report};
+use llm_json_core::report::Report;
 use llm_json_core::{Extractor, LlmOutput, Rung, Task};
 use serde::{Deserialize, Serialize};
-use std::io;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
-
-/// Writes a report as an HTML page.
-#[derive(Parser)]
-struct Options {
-    /// An attempt log to render, in place of the scripted comparison
-    log: Option<PathBuf>,
-    /// Where to write the page [default: llm-report.html in the temporary folder]
-    #[arg(long)]
-    out: Option<PathBuf>,
-}
 
 #[derive(Debug, Serialize, Deserialize, LlmOutput)]
 struct Ticket {
@@ -67,36 +52,12 @@ fn compare() -> Report {
     report
 }
 
-fn read(log: &Path) -> io::Result<Report> {
-    let report = Report::new();
-    for record in AttemptLog::read(log)? {
-        match record {
-            Ok(record) => report.add(&record),
-            Err(error) => eprintln!("skipped {error}"),
-        }
-    }
-    if report.summaries().is_empty() {
-        Err(io::Error::other("it holds no runs"))
-    } else {
-        Ok(report)
-    }
-}
-
-fn write_page(Options { log, out }: Options) -> Result<(), String> {
-    let report = match log {
-        Some(log) => read(&log).map_err(|error| format!("{}: {error}", log.display()))?,
-        None => compare(),
-    };
-    let out = out.unwrap_or_else(|| std::env::temp_dir().join("llm-report.html"));
-    report.save_html(&out).map_err(|error| format!("{}: {error}", out.display()))?;
-    println!("{report}\n\nwrote {}", out.display());
+fn main() -> std::io::Result<()> {
+    let report = compare();
+    let page = std::env::temp_dir().join("llm-report.html");
+    report.save_html(&page)?;
+    println!("{report}\n\nwrote {}", page.display());
     Ok(())
-}
-
-fn main() -> ExitCode {
-    write_page(Options::parse())
-        .inspect_err(|error| eprintln!("{error}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 #[test]

@@ -7,6 +7,7 @@ use crate::terminal::{counted, say};
 use crate::work::Work;
 use anyhow::{Context, Result, ensure};
 use llm_json_core::doubt::Decisions;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -18,6 +19,22 @@ pub struct Options {
     decisions: PathBuf,
     #[command(flatten)]
     output: output::Options,
+}
+
+#[derive(Default)]
+struct Counts {
+    documents: usize,
+    values: usize,
+    decided: usize,
+    refused: usize,
+    doubts_left: usize,
+}
+
+impl Counts {
+    fn refuse(&mut self, id: &str, reason: impl Display) {
+        self.refused += 1;
+        say(format_args!("{id}: {reason}"));
+    }
 }
 
 pub fn read_decisions(path: &Path) -> Result<Decisions> {
@@ -32,33 +49,30 @@ pub fn run(options: &Options) -> Result<Status> {
     let results = work.last_results()?;
     let mut output = options.output.open(results.extractor.schema())?;
 
-    let (mut documents, mut values, mut decided, mut refused, mut doubts_left) = (0, 0, 0, 0, 0);
+    let mut counts = Counts::default();
     for result in results.iter()? {
         let (mut line, record) = result?;
-        if let Some(record) = record {
+        if let Some(record) = record.filter(|record| decisions.covers(record)) {
+            counts.decided += 1;
             let id = line.id().to_owned();
-            match decisions.apply(&record, &results.extractor) {
+            match decisions.apply_valid(&record, &results.extractor) {
                 Ok(None) => {}
                 Ok(Some(reviewed)) => {
-                    decided += 1;
-                    let mut doubts = record.doubts;
-                    doubts
-                        .retain(|doubt| reviewed.undecided.iter().any(|path| path == doubt.path()));
-                    line = Line::Value { id, value: reviewed.value, doubts };
+                    for refusal in &reviewed.refused {
+                        counts.refuse(&id, refusal);
+                    }
+                    line = Line::Value { id, value: reviewed.value, doubts: reviewed.doubts };
                 }
-                Err(error) => {
-                    decided += 1;
-                    refused += 1;
-                    say(format_args!("{id}: {error}"));
-                }
+                Err(error) => counts.refuse(&id, error),
             }
         }
-        documents += 1;
-        values += usize::from(line.has_value());
-        doubts_left += line.doubts().len();
+        counts.documents += 1;
+        counts.values += usize::from(line.has_value());
+        counts.doubts_left += line.doubts().len();
         output.write(&line)?;
     }
 
+    let Counts { documents, values, decided, refused, doubts_left } = counts;
     let unmatched = decisions.runs().saturating_sub(decided);
     ensure!(
         decided > 0 || unmatched == 0,

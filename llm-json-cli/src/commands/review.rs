@@ -25,7 +25,7 @@ pub fn run(options: &Options) -> Result<Status> {
     let page = options.out.clone().unwrap_or_else(|| work.folder.join("review.html"));
     file::check_apart(Some(&page), work.files())?;
     let results = work.last_results()?;
-    let report = Report::new().spot_checks(options.spot_checks);
+    let report = Report::new().spot_checks(options.spot_checks).with_rules_of(&results.extractor);
     for result in results.iter()? {
         if let (_, Some(record)) = result? {
             report.add(&record);
