@@ -86,15 +86,20 @@ function search() {
   /** @type {(question: Question) => string} */
   const lowerName = ({ run }) => nameOf(run).toLowerCase();
   /** @type {(question: Question) => boolean} */
-  const isAsked = ({ run, field }) => field.path === "" || (!run.failure && (Boolean(field.doubt) || tab === "spot-checks"));
+  const isAsked = ({ run, field }) =>
+    field.path === "" || (!run.failure && (Boolean(field.doubt) || tab === "spot-checks"));
   queue = everyQuestion.filter((question) => isAsked(question) && lowerName(question).includes(searched));
   // The shortest name that holds the words is the nearest to them.
   queue.sort((a, b) => lowerName(a).length - lowerName(b).length || byName(a, b));
-  if (queue.length === 0) queue = tabs[tab].questions.filter((question) => titleOf(partOf(question)).toLowerCase().includes(searched));
+  if (queue.length === 0)
+    queue = tabs[tab].questions.filter((question) => titleOf(partOf(question)).toLowerCase().includes(searched));
   goTo(0);
 }
 
-/** @type {(slot: string, decision: Decision | undefined, holders: Part[]) => void} It moves on if that settles the question. */
+/**
+ * It moves on if that settles the question.
+ * @type {(slot: string, decision: Decision | undefined, holders: Part[]) => void}
+ */
 function decide(slot, decision, holders) {
   const question = queue[at];
   const { run } = question;
@@ -130,7 +135,8 @@ function openCorrection(part) {
   /** @type {(value: Value) => void} */
   const take = (value) => {
     // An emptied box is more often a slip than a decision.
-    const isEmptied = value === null && editor.isChanged && input.node.matches("textarea") && part === partOf(queue[at]);
+    const isEmptied =
+      value === null && editor.isChanged && input.node.matches("textarea") && part === partOf(queue[at]);
     if (isEmptied) refuse("Type a value, or press “No value”.");
     else setValue(part, value);
   };
@@ -151,10 +157,18 @@ function addRow(list, start = { before: list.items.length, number: Date.now(), j
   const place = select(places, start.before, "Where the row goes");
   /** @type {(value: Value) => void} */
   const take = (value) => {
-    const addition = { list: list.path, before: place.selectedIndex, number: start.number, json: JSON.stringify(value) };
+    const addition = {
+      list: list.path,
+      before: place.selectedIndex,
+      number: start.number,
+      json: JSON.stringify(value),
+    };
     decide(slotOf(addition), addition, [list, ...holdersOf(list)]);
   };
-  const heading = [element("div", "row", element("h4", "", "A new row"), place), text === null ? "" : element("pre", "", text)];
+  const heading = [
+    element("div", "row", element("h4", "", "A new row"), place),
+    text === null ? "" : element("pre", "", text),
+  ];
   openEditor(heading, { input, take });
   focusIn(input.node);
 }
@@ -272,7 +286,8 @@ function save() {
 }
 
 /** @type {(count: number) => string} */
-const unusableInWords = (count) => `${counted(count, "earlier decision")} did not fit the rules, and must be made again.`;
+const unusableInWords = (count) =>
+  `${counted(count, "earlier decision")} did not fit the rules, and must be made again.`;
 
 /** @type {(opened: Opened, changes: Change[]) => void} */
 function merge({ unusable, foreign }, changes) {
@@ -293,15 +308,21 @@ async function load() {
   $("file").value = "";
   if (!mayLeaveEditor()) return;
   goTo(at);
-  if (opened === "later") return notify(`${file.name} was saved by a newer version of this page, so it cannot be opened here.`);
-  if (opened === "other") return notify(`${file.name} is not a file of decisions. Choose one that “Save decisions” made.`);
+  if (opened === "later")
+    return notify(`${file.name} was saved by a newer version of this page, so it cannot be opened here.`);
+  if (opened === "other")
+    return notify(`${file.name} is not a file of decisions. Choose one that “Save decisions” made.`);
   const { fresh, conflicting } = opened;
   if (conflicting.length === 0) return merge(opened, fresh);
   const names = [...new Set(conflicting.map(({ run }) => nameOf(run)))];
   const where = names.slice(0, 3).join(", ") + (names.length > 3 ? " and others" : "");
   show(
     "merge",
-    element("span", "", `${file.name} differs from ${counted(conflicting.length, "decision")} that you have made here, in ${where}.`),
+    element(
+      "span",
+      "",
+      `${file.name} differs from ${counted(conflicting.length, "decision")} that you have made here, in ${where}.`,
+    ),
     button("primary", () => merge(opened, fresh), "Keep mine, and add the rest"),
     button("", () => merge(opened, [...fresh, ...conflicting.flatMap(prevailing)]), "Use the file’s"),
   );

@@ -26,7 +26,8 @@ function toolsFor(run, part) {
   if (replaces(run.decided.get(part.path))) return [button("link", () => restore(part), "Restore")];
   const tools = isRemovable(part) ? [button("link", () => remove(part), "Remove")] : [];
   // A cell cannot change which kind of value this is, or give a map another key.
-  const hasOtherShapes = part.branch && (part.branch !== part.type || part.branch.rest || part.branch.patterns?.length > 0);
+  const hasOtherShapes =
+    part.branch && (part.branch !== part.type || part.branch.rest || part.branch.patterns?.length > 0);
   return hasOtherShapes ? [button("link", () => correct(part), "Change"), ...tools] : tools;
 }
 
@@ -45,7 +46,10 @@ function tableRow(className, [number, ...cells], tools, width) {
   return element("tr", className, element("td", "number", number), ...data, element("td", "row-tools", ...tools));
 }
 
-/** @type {(run: Run, list: Part) => {row: MissingRow, number: number}[]} The rows that may be missing and are not added. */
+/**
+ * The rows that may be missing and are not added.
+ * @type {(run: Run, list: Part) => {row: MissingRow, number: number}[]}
+ */
 function stillMissing(run, list) {
   const all = (doubtAbout(run, list)?.missing ?? []).map((row, number) => ({ row, number }));
   return all.filter(({ number }) => !run.decided.has(slotOf({ list: list.path, number })));
@@ -57,7 +61,8 @@ const missingInWords = (row) => row.text ?? wordsOf(parseExactly(row.json ?? "nu
 /** @type {(run: Run, list: Part) => HTMLElement} */
 function listView(run, list) {
   const type = list.branch.item;
-  const columns = type?.form === "object" && !type.rest && type.patterns.length === 0 && !isTuple(list.branch) ? type.fields : [];
+  const columns =
+    type?.form === "object" && !type.rest && type.patterns.length === 0 && !isTuple(list.branch) ? type.fields : [];
   const width = Math.max(1, columns.length);
   /** @type {{before: number, number: number, node: HTMLElement}[]} */
   const rows = [];
@@ -69,7 +74,8 @@ function listView(run, list) {
       rows.push({ before: item.index, number: Infinity, node });
     } else {
       const value = parseExactly(addition.json);
-      const values = columns.length > 0 ? columns.map(({ key }) => (Object.hasOwn(value, key) ? value[key] : null)) : [value];
+      const values =
+        columns.length > 0 ? columns.map(({ key }) => (Object.hasOwn(value, key) ? value[key] : null)) : [value];
       const cells = values.map((inner) => button("cell", () => addRow(list, addition), wordsOf(inner)));
       const tools = [button("link", () => withdraw(list, addition), "Remove")];
       rows.push({ ...addition, node: tableRow("added", ["New", ...cells], tools, width) });

@@ -9,25 +9,30 @@ function nextTab() {
 }
 
 /** @type {Map<string, () => void>} */
-const keys = new Map(Object.entries({
-  a: ifAsked(accept),
-  e: ifAsked(edit),
-  n: ifAsked(sayNo),
-  r: ifAsked(removeRow),
-  u: undo,
-  s: save,
-  o: () => $("file").click(),
-  j: () => move(at + 1),
-  k: () => move(at - 1),
-  g: () => move(nextUndecided(0)),
-  t: nextTab,
-  "/": () => $("search").select(),
-}));
+const keys = new Map(
+  Object.entries({
+    a: ifAsked(accept),
+    e: ifAsked(edit),
+    n: ifAsked(sayNo),
+    r: ifAsked(removeRow),
+    u: undo,
+    s: save,
+    o: () => $("file").click(),
+    j: () => move(at + 1),
+    k: () => move(at - 1),
+    g: () => move(nextUndecided(0)),
+    t: nextTab,
+    "/": () => $("search").select(),
+  }),
+);
 for (let number = 1; number <= 9; number++) {
-  keys.set(`${number}`, ifAsked(() => takeOther(number - 1)));
+  keys.set(
+    `${number}`,
+    ifAsked(() => takeOther(number - 1)),
+  );
 }
 
-/** The key that gave the last command. While it is held, it must not give another, or type itself. */
+/** The key that gave the last command. While it is held, it must not type itself into a box that it opened. */
 let commandKey = "";
 
 /** @type {(event: KeyboardEvent & {target: any}) => void} */
@@ -36,21 +41,28 @@ function onKey(event) {
   const { target } = event;
   const key = event.key.toLowerCase();
   const isTyping = target.matches("textarea, select, input");
+  // A key that is held down may move, but must not decide about fields that nobody saw.
   const presses = key === "enter" || (key === " " && !isTyping);
-  if (event.repeat && (presses || key === commandKey)) return event.preventDefault();
+  const isCommand = !isTyping && keys.has(key);
+  const mayRepeat = !presses && (isCommand ? key === "j" || key === "k" : key !== commandKey);
+  if (event.repeat && !mayRepeat) return event.preventDefault();
   commandKey = "";
 
-  let action = isTyping ? undefined : keys.get(key);
-  if (target === $("search") && (key === "enter" || key === "escape")) action = () => $("review").focus({ preventScroll: true });
+  let action = isCommand ? keys.get(key) : undefined;
+  if (target === $("search") && (key === "enter" || key === "escape"))
+    action = () => $("review").focus({ preventScroll: true });
   else if (editor && key === "escape") action = cancel;
   else if (editor && key === "enter" && !event.shiftKey && !target.matches("button, summary")) action = commit;
   if (!action) return;
   event.preventDefault();
-  if (key !== "j" && key !== "k") commandKey = key;
+  commandKey = key;
   action();
 }
 
-/** @type {(event: MouseEvent & {target: any}) => void} The second click of a double click would land on the next question. */
+/**
+ * The second click of a double click would land on the next question.
+ * @type {(event: MouseEvent & {target: any}) => void}
+ */
 function ignoreSecondClick(event) {
   if (event.detail > 1 && event.target.closest("#card button")) event.stopPropagation();
 }

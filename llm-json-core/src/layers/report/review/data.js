@@ -63,7 +63,8 @@
 const $ = (id) => document.getElementById(id);
 
 if (!JSON.rawJSON) {
-  $("review").textContent = "This browser is too old for the review: it would round long numbers. Please use a newer one.";
+  $("review").textContent =
+    "This browser is too old for the review: it would round long numbers. Please use a newer one.";
   throw new Error("JSON.rawJSON is missing");
 }
 

@@ -30,7 +30,10 @@ const isAddition = (decision) => typeof decision === "object";
 /** @type {(decision?: Decision) => boolean} */
 const replaces = (decision) => decision === REMOVED || typeof decision === "string";
 
-/** @type {(run: Run, part: Part) => Part | undefined} The holder that was corrected or removed whole, which has the last word. */
+/**
+ * The holder that was corrected or removed whole, which has the last word.
+ * @type {(run: Run, part: Part) => Part | undefined}
+ */
 const overruler = (run, part) => holdersOf(part).findLast(({ path }) => replaces(run.decided.get(path)));
 
 /** @type {(question: Question) => boolean} */
@@ -82,13 +85,18 @@ function put({ run, slot, decision }) {
   return { run, slot, decision: before };
 }
 
-/** @type {(change: Change, holders: Part[]) => string | undefined} Why those lists and objects could not take the change. */
+/**
+ * Why those lists and objects could not take the change.
+ * @type {(change: Change, holders: Part[]) => string | undefined}
+ */
 function faultInHolders(change, holders) {
   const back = put(change);
-  const faults = holders.filter(({ branch }) => branch.rules.length > 0).map((holder) => {
-    const must = brokenRule(holder.branch, currentValue(change.run, holder));
-    return must && `${titleOf(holder)} must ${must}.`;
-  });
+  const faults = holders
+    .filter(({ branch }) => branch.rules.length > 0)
+    .map((holder) => {
+      const must = brokenRule(holder.branch, currentValue(change.run, holder));
+      return must && `${titleOf(holder)} must ${must}.`;
+    });
   put(back);
   return faults.find(Boolean);
 }
@@ -101,7 +109,9 @@ function admitted(run, slot, decision) {
   if (typeof decision === "object") {
     const list = partsOf(run).get(decision.list);
     const hasPlace = list?.items && decision.before <= list.items.length;
-    return hasPlace && !faultOf(itemType(list.branch, decision.before), parseExactly(decision.json)) ? decision : undefined;
+    return hasPlace && !faultOf(itemType(list.branch, decision.before), parseExactly(decision.json))
+      ? decision
+      : undefined;
   }
   const part = partsOf(run).get(slot);
   if (!part) return undefined;
@@ -117,7 +127,10 @@ function admitted(run, slot, decision) {
   return isSure ? JSON.stringify(valid[0]) : undefined;
 }
 
-/** @type {(action: () => void) => void} Storage may be full or forbidden. The work goes on, but the person must know. */
+/**
+ * Storage may be full or forbidden. The work goes on, but the person must know.
+ * @type {(action: () => void) => void}
+ */
 function withStorage(action) {
   try {
     action();

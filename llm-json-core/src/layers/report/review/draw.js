@@ -12,7 +12,9 @@ const inOrderOfNames = new Intl.Collator("en", { numeric: true }).compare;
 const byName = (a, b) => inOrderOfNames(nameOf(a.run), nameOf(b.run));
 /** @type {(a: Question, b: Question) => number} */
 const worstFirst = (a, b) =>
-  b.field.doubt.weight - a.field.doubt.weight || (a.field.doubt.probability ?? 1) - (b.field.doubt.probability ?? 1) || byName(a, b);
+  b.field.doubt.weight - a.field.doubt.weight ||
+  (a.field.doubt.probability ?? 1) - (b.field.doubt.probability ?? 1) ||
+  byName(a, b);
 
 /** @type {Record<string, {title: string, about: string, questions: Question[]}>} */
 const tabs = {
@@ -28,7 +30,8 @@ const tabs = {
   },
   "spot-checks": {
     title: "Spot checks",
-    about: "Every value of some documents, drawn at random. They show how often a value is wrong though nothing seemed amiss.",
+    about:
+      "Every value of some documents, drawn at random. They show how often a value is wrong though nothing seemed amiss.",
     // A key is a hash, so any first part of this order is a fair sample too.
     questions: everyQuestion.filter(({ run }) => run.is_sampled).sort((a, b) => a.run.key.localeCompare(b.run.key)),
   },
@@ -66,7 +69,13 @@ function drawQueue() {
     const { run, field } = question;
     const sign = !isDecided(question) ? "" : run.decided.get(field.path) === ACCEPTED ? "✓" : "✎";
     const lines = field.path === "" ? [nameOf(run), "The whole document"] : [titleOf(partOf(question)), nameOf(run)];
-    const row = element("li", "", element("b", "good", sign), element("span", "", lines[0]), element("small", "", lines[1]));
+    const row = element(
+      "li",
+      "",
+      element("b", "good", sign),
+      element("span", "", lines[0]),
+      element("small", "", lines[1]),
+    );
     row.style.top = `${(first + offset) * ROW_HEIGHT}px`;
     row.onclick = () => move(first + offset);
     if (first + offset === at) row.ariaCurrent = "true";
@@ -83,7 +92,10 @@ function revealInQueue() {
   $("scroller").scrollTop = Math.min(Math.max(scrollTop, least), (at - 1) * ROW_HEIGHT);
 }
 
-/** @type {(text: string, marks: Mark[]) => (Node | string)[]} The text, cut wherever a mark begins or ends. Marks may overlap. */
+/**
+ * The text, cut wherever a mark begins or ends. Marks may overlap.
+ * @type {(text: string, marks: Mark[]) => (Node | string)[]}
+ */
 function marked(text, marks) {
   const edges = [...new Set([0, text.length, ...marks.flatMap(({ from, to }) => [from, to])])].sort((a, b) => a - b);
   return edges.slice(1).map((to, index) => {
@@ -102,10 +114,16 @@ function centre(box, inner) {
 
 /** @type {(question: Question) => void} */
 function drawDocument({ run, field }) {
-  const all = run.passages.map((passage, index) => ({ ...passage, marks: field.marks.filter((mark) => mark.passage === index) }));
+  const all = run.passages.map((passage, index) => ({
+    ...passage,
+    marks: field.marks.filter((mark) => mark.passage === index),
+  }));
   // A value that stands nowhere has no passage of its own, so it gets what is kept of the document.
   const shown = field.marks.length > 0 ? all.filter(({ marks }) => marks.length > 0) : all;
-  const boxes = shown.flatMap(({ caption, text, marks }) => [element("h4", "", caption), element("pre", "", ...marked(text, marks))]);
+  const boxes = shown.flatMap(({ caption, text, marks }) => [
+    element("h4", "", caption),
+    element("pre", "", ...marked(text, marks)),
+  ]);
   const task = [element("h4", "", "What was asked"), element("p", "task", run.task)];
   show("passages", ...boxes, ...task);
   centre($("passages"), $("passages").querySelector("mark.own") ?? $("passages").querySelector("mark"));
@@ -138,7 +156,8 @@ function drawButtons(question) {
   show("remove", run.failure ? "Leave it out" : "Remove this row", element("kbd", "", "r"));
   $("cancel").hidden = !editor;
   $("edit").hidden = Boolean(editor) || asksMissing;
-  $("clear").hidden = isOfInnerValue || asksMissing || Boolean(run.failure) || (part.json === undefined && !mayBeEmpty(part));
+  $("clear").hidden =
+    isOfInnerValue || asksMissing || Boolean(run.failure) || (part.json === undefined && !mayBeEmpty(part));
   $("remove").hidden = isOfInnerValue || asksMissing || !(run.failure || rowOf(question));
 }
 
@@ -161,12 +180,20 @@ function drawQuestion(question) {
   else show("value", isSettledOutside ? element("s", "", wordsOf(givenValue(part))) : partView(run, part));
   show("context", row && row !== part ? `In this row: ${wordsOf(currentValue(run, row))}` : "");
   show("decision", ...decisionView(question));
-  show("others", ...othersOf(question).map(({ from, json }, index) => {
-    const value = parseExactly(json);
-    const words = value === null && isRemovable(part) ? "No such row" : wordsOf(value);
-    const origin = element("small", "", `Another reading (${from})`);
-    return button("", () => takeOther(index), element("span", "", origin, element("b", "", words)), element("kbd", "", `${index + 1}`));
-  }));
+  show(
+    "others",
+    ...othersOf(question).map(({ from, json }, index) => {
+      const value = parseExactly(json);
+      const words = value === null && isRemovable(part) ? "No such row" : wordsOf(value);
+      const origin = element("small", "", `Another reading (${from})`);
+      return button(
+        "",
+        () => takeOther(index),
+        element("span", "", origin, element("b", "", words)),
+        element("kbd", "", `${index + 1}`),
+      );
+    }),
+  );
   $("whole").hidden = !part.holder;
   show("whole-value", $("whole").open && part.holder ? partView(run, run.answer) : "");
   $("no-rules").hidden = typeOfRun(run) !== UNKNOWN;
@@ -178,7 +205,10 @@ const othersOf = ({ field }) => (field.doubt?.others ?? []).filter((other) => !o
 
 /** @type {() => string} It is worked out each time, so it cannot outlast its cause. */
 function progressInWords() {
-  if (searched) return queue.length > 0 ? `Found in ${counted(new Set(queue.map(({ run }) => run)).size, "document")}.` : "Nothing was found.";
+  if (searched)
+    return queue.length > 0
+      ? `Found in ${counted(new Set(queue.map(({ run }) => run)).size, "document")}.`
+      : "Nothing was found.";
   if (queue.length === 0) return "There is nothing here.";
   return queue.every(isDecided) ? "All decided here. Remember to save your decisions." : tabs[tab].about;
 }
@@ -198,7 +228,11 @@ function draw() {
   }
   notify();
   show("refusal");
-  show("about", progressInWords(), leftOut > 0 ? ` ${counted(leftOut, "document")} with the least to check did not fit on this page.` : "");
+  show(
+    "about",
+    progressInWords(),
+    leftOut > 0 ? ` ${counted(leftOut, "document")} with the least to check did not fit on this page.` : "",
+  );
   $("undo").disabled = lastOwnStep() < 0;
   $("merge").hidden = true;
   $("panes").hidden = queue.length === 0;

@@ -16,7 +16,13 @@ function savedRun(run) {
     saved.added.push({ list, before, number, value: parseExactly(json) });
   }
   const isChecked = run.is_sampled && run.fields.every((field) => isDecided({ run, field }));
-  return { run: run.key, id: run.id, spot_checked: isChecked, ...saved, corrected: Object.fromEntries(saved.corrected) };
+  return {
+    run: run.key,
+    id: run.id,
+    spot_checked: isChecked,
+    ...saved,
+    corrected: Object.fromEntries(saved.corrected),
+  };
 }
 
 /** @type {() => string} */
@@ -27,7 +33,8 @@ function toFile() {
 
 /** @type {(saved: any) => {key: string, decisions: [string, Decision][]}} It throws if `saved` has another shape. */
 function readRun({ run, id, spot_checked, accepted = [], corrected = {}, added = [], removed = [], ...unknown }) {
-  if (typeof run !== "string" || !isObject(corrected) || Object.keys(unknown).length > 0) throw new TypeError("not a run");
+  if (typeof run !== "string" || !isObject(corrected) || Object.keys(unknown).length > 0)
+    throw new TypeError("not a run");
   const additions = added.map(({ list, before, number, value }, index) => ({
     list,
     before: Number(before.rawJSON),

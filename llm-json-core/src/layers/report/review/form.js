@@ -26,7 +26,10 @@ function listedValues(type) {
   return lists.includes(undefined) ? undefined : lists.flat();
 }
 
-/** @type {(type: Type, value: Value, name: string, isOptional?: boolean) => Input} It starts blank if `value` is null. */
+/**
+ * It starts blank if `value` is null.
+ * @type {(type: Type, value: Value, name: string, isOptional?: boolean) => Input}
+ */
 function inputFor(type, value, name, isOptional = takesNull(type)) {
   const input = uncheckedInput(type, value, name, isOptional);
   const read = () => {
@@ -75,9 +78,14 @@ function textInput(type, value, name) {
     if (text === "") return null;
     const readings = readingsOf(type, text);
     if (readings.length === 1) return readings[0];
-    if (readings.length === 0) throw new Refusal(`${name}: This must be ${isDate ? example : "a number, such as 1250.50"}.`, node);
+    if (readings.length === 0)
+      throw new Refusal(`${name}: This must be ${isDate ? example : "a number, such as 1250.50"}.`, node);
     const offered = readings.map((reading) => ({
-      words: isDate ? dateInWords(reading) : textOfNumber(reading).replace(/(\.\d*?)0+$/, "$1").replace(/\.$/, ""),
+      words: isDate
+        ? dateInWords(reading)
+        : textOfNumber(reading)
+            .replace(/(\.\d*?)0+$/, "$1")
+            .replace(/\.$/, ""),
       pick: () => (known = { text: node.value, value: reading }),
     }));
     throw new Refusal(`${name}: “${text}” can be read in two ways. Which do you mean?`, node, offered);
@@ -139,7 +147,10 @@ function listInput(list, value, name) {
   const itemInput = (item, index) => inputFor(itemType(list, index), item, name);
   const inputs = (value ?? list.prefix.map(() => null)).map(itemInput);
   if (!isTuple(list)) return rowsInput(inputs, (index) => itemInput(null, index));
-  return { node: element("div", "stack", ...inputs.map(({ node }) => node)), read: () => inputs.map((input) => input.read()) };
+  return {
+    node: element("div", "stack", ...inputs.map(({ node }) => node)),
+    read: () => inputs.map((input) => input.read()),
+  };
 }
 
 /** @type {(object: Type, key: ?string, value: Value) => Input} A key that the type leaves free, and its value. */
@@ -164,7 +175,9 @@ function objectInput(object, value) {
     return { field, input };
   });
   const isMap = object.rest || object.patterns.length > 0;
-  const entries = rowsInput(isMap ? [...given].map(([key, member]) => entryInput(object, key, member)) : [], () => entryInput(object, null, null));
+  const entries = rowsInput(isMap ? [...given].map(([key, member]) => entryInput(object, key, member)) : [], () =>
+    entryInput(object, null, null),
+  );
   const read = () => {
     const members = [];
     for (const { field, input } of fields) {

@@ -16,7 +16,11 @@ function dateInWords(date) {
 
 /** @type {(text: string) => string[]} Each date that `text` may mean. `05/06/2024` has two. */
 function readDate(text) {
-  const words = text.toLowerCase().replace(/(\d)(st|nd|rd|th)\b/, "$1").split(/[\s.,/-]+/).filter(Boolean);
+  const words = text
+    .toLowerCase()
+    .replace(/(\d)(st|nd|rd|th)\b/, "$1")
+    .split(/[\s.,/-]+/)
+    .filter(Boolean);
   if (words.length !== 3) return [];
   /** @type {(word: string) => string} */
   const monthOf = (word) => {
@@ -24,8 +28,15 @@ function readDate(text) {
     return index < 0 ? word : `${index + 1}`;
   };
   const [a, b, c] = words;
-  const orders = /^\d{4}$/.test(a) ? [[a, b, c]] : [[c, b, a], [c, a, b]];
-  const dates = orders.map(([year, month, day]) => `${year}-${monthOf(month).padStart(2, "0")}-${day.padStart(2, "0")}`);
+  const orders = /^\d{4}$/.test(a)
+    ? [[a, b, c]]
+    : [
+        [c, b, a],
+        [c, a, b],
+      ];
+  const dates = orders.map(
+    ([year, month, day]) => `${year}-${monthOf(month).padStart(2, "0")}-${day.padStart(2, "0")}`,
+  );
   return [...new Set(dates.filter(isDate))];
 }
 
@@ -48,7 +59,10 @@ const dateAnd = (time) => (text) => isDate(text.slice(0, 10)) && wholly(`T${time
 const FORMATS = {
   date: { example: "a date, such as 31 January 2025", accepts: isDate },
   time: { example: "a time with its zone, such as 14:30:00+01:00", accepts: wholly(ZONED_TIME) },
-  "date-time": { example: "a date and time with its zone, such as 2025-01-31T14:30:00+01:00", accepts: dateAnd(ZONED_TIME) },
+  "date-time": {
+    example: "a date and time with its zone, such as 2025-01-31T14:30:00+01:00",
+    accepts: dateAnd(ZONED_TIME),
+  },
   "partial-time": { example: "a time, such as 14:30", accepts: wholly(`(${MINUTES}|\\d:[0-5]\\d)(${SECONDS})?`) },
   "partial-date-time": { example: "a date and time, such as 2025-01-31T14:30:00", accepts: dateAnd(MINUTES + SECONDS) },
   duration: {
@@ -67,7 +81,8 @@ const FORMATS = {
   },
   uri: {
     example: "a whole web address, such as https://example.com/page",
-    accepts: (text) => URL.canParse(text) && wholly(`${URI_CHARACTER}+(#${URI_CHARACTER}*)?`)(text.replace(/\/\/\[.*?\]/, "//")),
+    accepts: (text) =>
+      URL.canParse(text) && wholly(`${URI_CHARACTER}+(#${URI_CHARACTER}*)?`)(text.replace(/\/\/\[.*?\]/, "//")),
   },
   uuid: {
     example: "a code such as 31ee7c02-9a4b-4d10-8f55-0b6c2d7e91aa",

@@ -50,7 +50,10 @@ function survives(number, heldAs) {
 
 // A cent sign is left out, since `50¢` is not 50.
 const CURRENCY = `(?:[^\\P{Sc}¢￠]|${Intl.supportedValuesOf("currency").join("|")})`;
-const AMOUNT = new RegExp(`^([+-]?) ?(?:(?:${CURRENCY}|[A-Z]{1,2}\\$) ?)?([+-]?)([\\d.,' ]+?)(-?)(?: ?${CURRENCY})?$`, "u");
+const AMOUNT = new RegExp(
+  `^([+-]?) ?(?:(?:${CURRENCY}|[A-Z]{1,2}\\$) ?)?([+-]?)([\\d.,' ]+?)(-?)(?: ?${CURRENCY})?$`,
+  "u",
+);
 
 /**
  * `digits` as JSON, if `mark` is its decimal mark and all else groups its thousands.
@@ -69,7 +72,11 @@ function withDecimalMark(digits, mark) {
 /** @type {(text: string) => string[]} Each number that `text` may mean, as JSON. `1,250` has two. */
 function readNumber(text) {
   // In accounts, (12.50) is negative.
-  const plain = text.replace(/\s+/g, " ").replace(/[−–]/g, "-").replaceAll("’", "'").replace(/^\((.*)\)$/, "-$1");
+  const plain = text
+    .replace(/\s+/g, " ")
+    .replace(/[−–]/g, "-")
+    .replaceAll("’", "'")
+    .replace(/^\((.*)\)$/, "-$1");
   const [, first, second, digits, last] = AMOUNT.exec(plain) ?? [];
   if (digits === undefined || !/\d/.test(digits) || (first + second + last).length > 1) return [];
   const isNegative = first + second + last === "-" && /[1-9]/.test(digits);

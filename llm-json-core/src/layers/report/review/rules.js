@@ -44,7 +44,10 @@ function isOfKind(branch, value) {
   return branch.form === (Array.isArray(value) ? "list" : "object");
 }
 
-/** @type {(type: Type, value: Value) => Type | undefined} The branch that takes `value`, or else the likeliest of its kind. */
+/**
+ * The branch that takes `value`, or else the likeliest of its kind.
+ * @type {(type: Type, value: Value) => Type | undefined}
+ */
 function branchFor(type, value) {
   const candidates = branchesOf(type).filter((branch) => isOfKind(branch, value));
   if (candidates.length <= 1) return candidates[0];
@@ -92,7 +95,10 @@ const RULES = {
   above: { holds: (value, limit) => against(value, limit) > 0, must: (limit) => `be more than ${limit}` },
   below: { holds: (value, limit) => against(value, limit) < 0, must: (limit) => `be less than ${limit}` },
   not_zero: { holds: (value) => against(value, "0") !== 0, must: () => "not be 0" },
-  multiple_of: { holds: (value, step) => isMultiple(textOfNumber(value), step), must: (step) => `be a multiple of ${step}` },
+  multiple_of: {
+    holds: (value, step) => isMultiple(textOfNumber(value), step),
+    must: (step) => `be a multiple of ${step}`,
+  },
   single_precision: {
     holds: (value) => Math.fround(Number(textOfNumber(value))) !== 0 || against(value, "0") === 0,
     must: () => "not be so close to 0",
@@ -108,14 +114,20 @@ const RULES = {
   not_blank: { holds: (text) => trimmed(text) !== "", must: () => "not be blank" },
   pattern: { holds: matches, must: () => "be written in the form that this field always has" },
   format: { holds: (text, name) => FORMATS[name].accepts(text), must: (name) => `be ${FORMATS[name].example}` },
-  unique: { holds: (list) => new Set(list.map(identityOf)).size === list.length, must: () => "not have the same row twice" },
+  unique: {
+    holds: (list) => new Set(list.map(identityOf)).size === list.length,
+    must: () => "not have the same row twice",
+  },
   one_of: {
     holds: (value, allowed) => allowed.some((json) => identityOf(parseExactly(json)) === identityOf(value)),
     must: () => "be one of the choices",
   },
 };
 
-/** @type {(type: Type, value: Value) => string | undefined} The first rule that `value` itself breaks, as in `be at least 0`. */
+/**
+ * The first rule that `value` itself breaks, as in `be at least 0`.
+ * @type {(type: Type, value: Value) => string | undefined}
+ */
 function brokenRule(type, value) {
   const broken = type.rules.find(({ name, limit }) => !RULES[name].holds(value, limit));
   return broken && RULES[broken.name].must(broken.limit, value);
@@ -163,7 +175,8 @@ function faultOfObject(object, value) {
 }
 
 /** @type {(part: Part) => boolean} */
-const mayBeEmpty = (part) => (part.declared ? !part.declared.is_required : Boolean(part.is_absent)) || takesNull(part.type);
+const mayBeEmpty = (part) =>
+  (part.declared ? !part.declared.is_required : Boolean(part.is_absent)) || takesNull(part.type);
 
 /** @type {(part: Part, value: Value) => string | undefined} */
 const faultAt = (part, value) => (value === null && mayBeEmpty(part) ? undefined : faultOf(part.type, value));
