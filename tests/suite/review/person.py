@@ -449,6 +449,28 @@ def no_rules():
         page.press(*keys)
 
 
+def folder_of_receipts():
+    """The command line's test. The price of one receipt's salt is left in doubt."""
+    page.find("Digit")
+    page.correct("8,95 €")
+    page.find("Extra")
+    page.expect("#value", "Caviar")
+    page.click("Remove this row")
+    page.find("Short")
+    page.click("Add", ".missing")
+    page.press("Basmati rice", Keys.TAB, "3.25", Keys.ENTER)
+    page.click("Nothing is missing")
+    page.find("Clean")
+    page.click("No value", "#value")
+    page.enter("21 June 2024")
+    page.click("Not read")
+    page.press("e", "Mute")
+    page.click("Add a row")
+    page.press("Sundries", Keys.TAB, "8.95")
+    page.box("Total").send_keys("$8.95", Keys.ENTER)
+    page.correct("8.95")
+
+
 def many_runs():
     began = time.monotonic()
     page.visit()
