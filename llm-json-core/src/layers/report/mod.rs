@@ -50,7 +50,7 @@ use std::{fmt, io};
 /// It prints as a table with the labels side by side, followed by the [comparison](Self::compare) of
 /// each two that ran the same tasks. It serializes as a map from each label to its [`Summary`].
 /// For its [page](Self::to_html) it also keeps a few runs of each label, and up to
-/// 64 MiB of fields to review.
+/// 64 MiB of runs to review.
 #[derive(Clone, Default)]
 pub struct Report(Arc<Mutex<State>>);
 
@@ -96,8 +96,8 @@ impl Report {
     }
 
     /// Sets how many runs are drawn at random for a person to check whole on the
-    /// [page](Self::to_html). The default is 200, among the labels that have sources, opinions,
-    /// token probabilities or doubts. Set it before any run is counted.
+    /// [page](Self::to_html). The default is 200, among the labels that have sources, attachments,
+    /// opinions, token probabilities or doubts. Set it before any run is counted.
     #[must_use]
     pub fn spot_checks(self, runs: usize) -> Self {
         self.state().queue.sample_size = runs;
@@ -202,8 +202,10 @@ impl Report {
     /// One HTML page that needs no other file: the labels side by side, and a few runs of each,
     /// attempt by attempt, with each fault marked in its reply. It shows those runs' text.
     ///
-    /// If there are [doubts](crate::doubt) or [spot checks](Self::spot_checks), it opens with those
-    /// fields, for a person to accept or correct and to save as [`Decisions`](crate::doubt::Decisions).
+    /// If there are [doubts](crate::doubt) or [spot checks](Self::spot_checks), it opens with the
+    /// review, whose result a person saves as [`Decisions`](crate::doubt::Decisions). That shows a
+    /// source of up to 4 KiB whole, and else 300 bytes on either side of each value. For a failed run
+    /// it shows up to 64 KiB.
     ///
     /// ```
     /// let report = llm_json_core::report::Report::new();

@@ -12,6 +12,10 @@ impl<T> Extractor<T> {
     /// An opinion never sees the first answer, and has the same number of retries. It shares the run's
     /// budgets, rate limits and deadline. One that cannot be had puts every field in doubt.
     ///
+    /// Case, spacing, notation, the order of a list and the quote of a [`Cited`](crate::Cited) do not
+    /// count. A symbol that only one value has does, as in `5%` and `5`. A string of four words or more
+    /// that is marked `sourced = false`, such as a summary, is not compared.
+    ///
     /// ```
     /// use llm_json_core::{Extractor, Request};
     ///

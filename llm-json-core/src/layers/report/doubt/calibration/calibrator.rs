@@ -13,6 +13,10 @@ use std::borrow::Borrow;
 
 /// Measures how well doubts find the wrong fields of your own job.
 ///
+/// Each scalar, null or empty list is a field, except the quote of a [`Cited`](crate::Cited). Lists
+/// are aligned with the expected ones first, and each field of a missing item is one more wrong
+/// field. A doubt on a list or object covers all that is in it.
+///
 /// ```
 /// use llm_json_core::doubt::{Calibrator, Verdict};
 /// use llm_json_core::{Extractor, Task};
@@ -45,6 +49,9 @@ impl Calibrator {
 
     /// Sets the share of unchecked fields that may be wrong, such as 0.01. Signals and a threshold
     /// are then chosen on one half of the documents, and their rate is stated on the other.
+    ///
+    /// A signal is a doubt's reason, or a threshold on token probability from 0.3 to 0.999. The choice
+    /// keeps the most fields within the target, or else comes nearest to it.
     pub fn target(self, error_rate: f64) -> Self {
         Self { target: Some(error_rate), ..self }
     }

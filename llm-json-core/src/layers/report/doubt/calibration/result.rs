@@ -74,7 +74,8 @@ impl Calibration {
     /// # Errors
     ///
     /// If the run's schema, models, opinions or use of a source are not those of nine in ten of the
-    /// measured runs, or it has over twice the fields of the largest.
+    /// measured runs, or it has over twice the fields of the largest. So too if a reply names a model
+    /// that gave under a tenth of its rung's measured replies, as happens when an alias moves.
     pub fn applies_to(&self, record: &Record) -> Result<(), Error> {
         self.setup.as_ref().ok_or(Error::Mixed)?.check(record)
     }

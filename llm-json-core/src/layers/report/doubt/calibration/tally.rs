@@ -43,6 +43,9 @@ impl Tally {
 
     /// The lowest and the highest that the true error rate is likely to be: Wilson's 95% interval,
     /// widened as far as the fields of one document tend to go wrong together.
+    ///
+    /// Runs with the same sources are one document. The interval is too narrow where a few documents
+    /// are far larger than the rest and hold the errors, so calibrate such documents apart.
     pub fn interval(&self) -> Option<(f64, f64)> {
         self.interval_at(Z, 1.0)
     }
