@@ -171,7 +171,7 @@ fn missing_rows_go_in_at_their_places_and_an_invented_one_goes_out() {
 #[test]
 #[ignore = "needs a browser"]
 fn a_failed_run_is_filled_in_or_left_out() {
-    check_day("failed_runs", json!({"torn": with("note", Value::Null)}));
+    check_day("failed_runs", json!({"torn": right()}));
 }
 
 #[test]

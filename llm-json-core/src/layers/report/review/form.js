@@ -182,7 +182,9 @@ function objectInput(object, value) {
     const members = [];
     for (const { field, input } of fields) {
       const entered = input.read();
-      if (entered !== null || takesNull(field.type)) members.push([field.key, entered]);
+      // A field that was left out stays so, since its type may tell that from null.
+      const isNull = takesNull(field.type) && (field.is_required || Object.hasOwn(value ?? {}, field.key));
+      if (entered !== null || isNull) members.push([field.key, entered]);
     }
     members.push(...entries.read());
     if (new Map(members).size < members.length) throw new Refusal("Two rows have the same name.", entries.node);

@@ -65,6 +65,19 @@ const FORMATS = {
   },
   "partial-time": { example: "a time, such as 14:30", accepts: wholly(`(${MINUTES}|\\d:[0-5]\\d)(${SECONDS})?`) },
   "partial-date-time": { example: "a date and time, such as 2025-01-31T14:30:00", accepts: dateAnd(MINUTES + SECONDS) },
+  "zoned-date-time": {
+    example: "a date and time with its place, such as 2025-01-31T14:30:00+01:00[Europe/Paris]",
+    accepts: dateAnd(`${MINUTES}${SECONDS}[+-]${MINUTES}\\[.+\\]`),
+  },
+  // An answer has these two with spaces, and `apply` takes the usual spelling as well.
+  "spaced-date-time": {
+    example: "a date and time with its zone, such as 2025-01-31T14:30:00+01:00",
+    accepts: (text) => dateAnd(ZONED_TIME)(text.replace(/ (\S+\.\d+) ([+-]\d\d:\d\d):00$/, "T$1$2")),
+  },
+  "spaced-partial-date-time": {
+    example: "a date and time, such as 2025-01-31T14:30:00",
+    accepts: (text) => dateAnd(MINUTES + SECONDS)(text.replace(/ (?=\S+\.\d+$)/, "T")),
+  },
   duration: {
     example: "a length of time, such as P3DT4H for three days and four hours",
     accepts: wholly("P\\d+W|P(?=.)(\\d+Y)?(\\d+M)?(\\d+D)?(T(?=.)(\\d+H)?(\\d+M)?(\\d+S)?)?"),

@@ -77,10 +77,19 @@ fn rule(rule: &Rule) -> Value {
             ("pattern", json!(pattern.portable().as_deref().unwrap_or(pattern.source())))
         }
         Rule::Format(format) => ("format", json!(format.name())),
-        Rule::OwnFormat(OwnFormat::NaiveDateTime) => ("format", json!("partial-date-time")),
-        Rule::OwnFormat(OwnFormat::NaiveTime) => ("format", json!("partial-time")),
+        Rule::OwnFormat(format) => ("format", json!(own_format(*format))),
         Rule::Unique => ("unique", Value::Null),
         Rule::OneOf(values) => ("one_of", values.iter().map(|value| value.to_json()).collect()),
     };
     json!({"name": name, "limit": limit})
+}
+
+fn own_format(format: OwnFormat) -> &'static str {
+    match format {
+        OwnFormat::NaiveDateTime => "partial-date-time",
+        OwnFormat::NaiveTime | OwnFormat::FractionalTime => "partial-time",
+        OwnFormat::Zoned => "zoned-date-time",
+        OwnFormat::SpacedDateTime => "spaced-date-time",
+        OwnFormat::SpacedNaiveDateTime => "spaced-partial-date-time",
+    }
 }
