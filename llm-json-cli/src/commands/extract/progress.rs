@@ -110,14 +110,10 @@ impl Progress {
         let Counts { values, doubted, tally, .. } = *self.counts.borrow();
         let documents = counted(self.documents, "document");
         terminal::say(format_args!("{values} of {documents} gave a value, {doubted} with doubts."));
-        let spent = self.spending(tally);
-        if has_log {
-            let resumed = tally.resumed;
-            terminal::say(format_args!(
-                "{resumed} came from the log. Spent in all runs with this schema: {spent}."
-            ));
-        } else {
-            terminal::say(format_args!("Spent: {spent}."));
+        if tally.resumed > 0 {
+            terminal::say(format_args!("Taken from the log: {}.", tally.resumed));
         }
+        let scope = if has_log { " in all runs with this schema" } else { "" };
+        terminal::say(format_args!("Spent{scope}: {}.", self.spending(tally)));
     }
 }
