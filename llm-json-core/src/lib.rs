@@ -165,7 +165,7 @@ pub mod doubt {
     pub use crate::base::outcome::{Doubt, Other, Probability, Reason};
     #[cfg(feature = "report")]
     pub use crate::layers::report::doubt::{
-        Calibration, Calibrator, Decisions, Error, Reviewed, Row, Tally, Verdict,
+        Calibration, Calibrator, Decisions, Error, Refused, Reviewed, Row, Tally, Verdict,
     };
 }
 
