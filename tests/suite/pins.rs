@@ -82,7 +82,7 @@ fn the_fingerprint_of_a_request_with_tools_is_the_same_with_any_features() {
         "Hello."
     };
     Toolbox::<Action>::new().unwrap().extractor().run("Say hello.", model).unwrap();
-    assert_eq!(seen, "5310e8aa197aecdfb5b186a99b6b1a83d4c52068db8d1ae0fa7eefa030b07b8e");
+    assert_eq!(seen, "6f56cf4cfd1dd7e02e500e38c0f14be0cd19acf6285f7f71a86c4ca538b1af7a");
 }
 
 #[test]
