@@ -1,4 +1,4 @@
-"""What four jobs cost in tokens, with this crate and with its rivals. docs/tokens.md has the method.
+"""What four jobs cost in tokens, with this crate and with its rivals. benches/README.md has the method.
 
     pip install bpe-openai
     python3 benches/tokens/run.py

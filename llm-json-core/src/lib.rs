@@ -63,7 +63,8 @@
 //! - `pattern`: regular expressions as rules.
 //! - `report`: the [`report`] module, reviews and calibration. It implies `sources` and `store`.
 //! - `sources`: a task's sources, [`pieces`] and second opinions.
-//! - `store`: the attempt log, the [`cache`], [`history`] and fingerprints. It implies `tracing`.
+//! - `store`: the attempt log, the [`cache`], [`history`] and fingerprints, and `Deserialize` for records, issues and
+//!   doubts. It implies `tracing`.
 //! - `stream`: [`streaming`].
 //! - `tools`: [`tools`].
 //! - `tracing`: a span for each run and attempt.
