@@ -135,7 +135,7 @@ impl RunConfig {
         } else {
             return None;
         };
-        Some(format!("{setting} needs a clock, and this target has none"))
+        Some(format!("{setting} needs a clock, and this target has none; remove that setting"))
     }
 
     /// Why costs cannot be worked out, given whether a budget depends on them.
@@ -143,7 +143,9 @@ impl RunConfig {
         self.ladder.rungs().chain(&self.opinions).find_map(|rung| {
             let fault = match rung.price {
                 Some(price) if !price.is_valid() => "a price that is negative or not a number",
-                None if has_budget => "no price, which a budget in money needs",
+                None if has_budget => {
+                    "no price, which a budget in money needs; set one with `Rung::price`"
+                }
                 _ => return None,
             };
             let name = rung.name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default();

@@ -62,8 +62,9 @@ impl<T: DeserializeOwned + 'static> Workflow<T> for Values {
     }
 
     fn setup_fault(&self, extractor: &Extractor<T>, task: Option<&Task>) -> Option<String> {
-        (task?.sources.is_empty() && extractor.schema().0.needs_source())
-            .then(|| "the type has a sourced field, and the task has no source".to_owned())
+        let fault = "the type has a sourced field, and the task has no source; \
+            give the document with `Task::with_source`";
+        (task?.sources.is_empty() && extractor.schema().0.needs_source()).then(|| fault.to_owned())
     }
 }
 
@@ -178,8 +179,9 @@ impl<T> Extractor<T> {
     /// Why no run can start, given whether a budget in money applies from outside, and whether the
     /// driver can await.
     pub(crate) fn setup_fault(&self, has_cost_budget: bool, can_await: bool) -> Option<String> {
-        let unawaited = (!can_await && !self.checks.awaited.is_empty())
-            .then(|| "it has an async check, which only the async drivers can run".to_owned());
+        let unawaited = (!can_await && !self.checks.awaited.is_empty()).then(|| {
+            "it has an async check, so call `run_async` or another async driver".to_owned()
+        });
         let has_cost_budget = has_cost_budget || self.config.cost_budget.is_some();
         self.config
             .setup_fault

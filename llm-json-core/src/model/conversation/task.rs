@@ -199,7 +199,7 @@ impl Task {
         }
         let mut names = std::collections::HashSet::new();
         if let Some(twice) = self.sources.iter().find(|source| !names.insert(source.name())) {
-            return Some(format!("two sources are named {:?}", twice.name()));
+            return Some(format!("two sources are named {:?}; rename one", twice.name()));
         }
         self.sources.iter().find_map(|source| source.check().err()).map(|error| error.to_string())
     }

@@ -35,7 +35,9 @@ impl InPieces {
         } else {
             return None;
         };
-        self.is_too_long(task).then(|| format!("a task cannot be read in pieces if it has {what}"))
+        self.is_too_long(task).then(|| {
+            format!("a task cannot be read in pieces if it has {what}; raise `piece_size`")
+        })
     }
 
     /// The pieces of all the sources of `task`, in order, each with the table that it starts in. None, if
@@ -59,7 +61,7 @@ impl<T: DeserializeOwned + 'static> Workflow<T> for InPieces {
     }
 
     fn setup_fault(&self, extractor: &Extractor<T>, task: Option<&Task>) -> Option<String> {
-        let is_empty = (self.size == 0).then(|| "the size of a piece is 0".to_owned());
+        let is_empty = (self.size == 0).then(|| "`piece_size` must be above 0".to_owned());
         is_empty.or_else(|| Values.setup_fault(extractor, task)).or_else(|| self.fault(task?))
     }
 
