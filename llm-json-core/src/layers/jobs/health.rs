@@ -1,6 +1,6 @@
 //! What the runs of a job show of the provider: that it works, is down, or refuses every call.
 
-use super::job::{Outage, Outcome, attempts_of};
+use super::job::{Finished, Outage, Outcome, attempts_of};
 
 use crate::model::ModelError;
 use crate::run::ErrorKind;
@@ -41,6 +41,16 @@ impl Sign {
             other => other == Some(ErrorKind::Check),
         };
         Self { is_unavailable, is_failing, has_answer }
+    }
+}
+
+impl<T, E> Finished<T, E> {
+    /// Whether it has no value because the provider was down or refused the call. A task that is
+    /// [unsuitable](ModelError::unsuitable), such as one that is too long, has itself to blame.
+    pub fn provider_failed(&self) -> bool {
+        let Err(error) = &self.result else { return false };
+        let sign = Sign::of(&self.result, None);
+        sign.is_unavailable || sign.is_failing && error.kind() == ErrorKind::Model
     }
 }
 

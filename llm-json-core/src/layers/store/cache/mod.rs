@@ -85,22 +85,27 @@ impl<S: Store + ?Sized> Store for Arc<S> {
     }
 }
 
-struct Cache(Box<dyn Store>);
+struct Cache {
+    store: Box<dyn Store>,
+    /// The caller's closure can tell tasks apart by their ids, and send something else for each.
+    heeds_ids: bool,
+}
 
-/// The caller's closure can tell tasks apart by their ids, and send something else for each.
-fn key(request: &Request, task: &Task) -> Fingerprint {
-    let Some(id) = task.id().filter(|_| !task.is_id_its_place) else {
-        return request.fingerprint();
-    };
-    let mut hasher = Hasher::default();
-    hasher.add("request", request.fingerprint().0).add("id", id);
-    hasher.finish()
+impl Cache {
+    fn key(&self, request: &Request, task: &Task) -> Fingerprint {
+        let Some(id) = task.id().filter(|_| self.heeds_ids && !task.is_id_its_place) else {
+            return request.fingerprint();
+        };
+        let mut hasher = Hasher::default();
+        hasher.add("request", request.fingerprint().0).add("id", id);
+        hasher.finish()
+    }
 }
 
 impl ReplyCache for Cache {
     fn get(&self, request: &Request, task: &Task) -> Option<Reply> {
-        let key = key(request, task);
-        match self.0.get(key) {
+        let key = self.key(request, task);
+        match self.store.get(key) {
             Ok(stored) => entry::read(key, &stored?),
             Err(error) => {
                 tracing::warn!(target: "llm_json_core", %error, "the cache could not be read");
@@ -110,8 +115,8 @@ impl ReplyCache for Cache {
     }
 
     fn put(&self, request: &Request, task: &Task, reply: &Reply) -> bool {
-        let key = key(request, task);
-        let kept = entry::write(key, reply).and_then(|entry| self.0.put(key, &entry));
+        let key = self.key(request, task);
+        let kept = entry::write(key, reply).and_then(|entry| self.store.put(key, &entry));
         if let Err(error) = &kept {
             tracing::warn!(target: "llm_json_core", %error, "a reply could not be cached");
         }
@@ -131,7 +136,25 @@ impl<T> Extractor<T> {
 
     /// As [`cache_in`](Self::cache_in), with a [`Store`] of your own.
     pub fn cache_with(mut self, store: impl Store + 'static) -> Self {
-        self.config_mut().caches.push(Arc::new(Cache(Box::new(store))));
+        self.config_mut().caches.push(Arc::new(Cache { store: Box::new(store), heeds_ids: true }));
+        self
+    }
+
+    /// As [`cache_with`](Self::cache_with), but a task's id makes no difference, so a document that
+    /// is renamed costs nothing. Your closure must send the request alone, whichever task it is of.
+    ///
+    /// ```
+    /// use llm_json_core::{Extractor, Task, cache::Folder};
+    ///
+    /// let folder = std::env::temp_dir().join(format!("any-id-{}", std::process::id()));
+    /// let extractor = Extractor::<u8>::new().model("small").cache_across_ids(Folder::new(&folder));
+    /// extractor.run(Task::new("Pick a byte.").with_id("a"), |_| "7")?;
+    /// assert_eq!(extractor.run(Task::new("Pick a byte.").with_id("b"), |_| "9")?.value, 7);
+    /// # std::fs::remove_dir_all(folder)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn cache_across_ids(mut self, store: impl Store + 'static) -> Self {
+        self.config_mut().caches.push(Arc::new(Cache { store: Box::new(store), heeds_ids: false }));
         self
     }
 }
