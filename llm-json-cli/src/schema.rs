@@ -96,13 +96,16 @@ fn parse_field(field: &str) -> Result<(&str, Value)> {
         [name, "bool" | "boolean"] => (name, "boolean"),
         _ => bail!("{head:?} is not a one-word name and a type (str, int, float or bool)"),
     };
+    let description = description.trim();
+    let is_type = ["str", "int", "float", "bool"].contains(&description.trim_end_matches('?'));
+    ensure!(!is_type, "a type has no colon before it; write \"{name} {description}\"");
     let is_name = !name.is_empty() && !name.contains(['/', '\\', '.', ',', ';', '?', '"', '\'']);
     ensure!(is_name, "{name:?} is not a file, JSON or the name of a field");
 
     let mut property =
         json!({"type": if is_optional { json!([kind, "null"]) } else { json!(kind) }});
-    if !description.trim().is_empty() {
-        property["description"] = description.trim().into();
+    if !description.is_empty() {
+        property["description"] = description.into();
     }
     Ok((name, property))
 }

@@ -45,7 +45,11 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Result<T>> {
-        let mut next = Some(Place::default());
+        self.iter_from(Place::default())
+    }
+
+    pub fn iter_from(&self, place: Place) -> impl Iterator<Item = Result<T>> {
+        let mut next = Some(place);
         std::iter::from_fn(move || {
             let found = self.get(next.take()?).transpose()?;
             Some(found.map(|(item, after)| {

@@ -1,4 +1,4 @@
-//! The work folder: the library's log, and what the last `extract` came to.
+//! The work folder: the library's log and cache, and what the last `extract` came to.
 
 use crate::input::text;
 use crate::output::Line;
@@ -6,6 +6,7 @@ use crate::output::file::{self, Replacement};
 use crate::schema::Loaded;
 use anyhow::{Context, Result, ensure};
 use llm_json_core::Extractor;
+use llm_json_core::cache;
 use llm_json_core::report::AttemptLog;
 use llm_json_core::run::{Fingerprint, Record};
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,12 @@ pub struct Entry {
 
 pub fn is_work_folder(path: &Path) -> bool {
     path.join(RESULTS).is_file()
+}
+
+/// The replies that were paid for, by request. The log knows a run by its id and all its settings, so
+/// these spare the calls for a document that has moved, and the first model's when an opinion is added.
+pub fn replies_in(folder: &Path) -> cache::Folder {
+    cache::Folder::new(folder.join("replies"))
 }
 
 pub struct Work {
@@ -112,6 +119,13 @@ impl Work {
         serde_json::from_str(&line).with_context(damaged)
     }
 
+    /// The ids that the last `extract` had.
+    pub fn last_ids(&self) -> Result<impl Iterator<Item = String>> {
+        let lines = self.lines()?.skip(1).map_while(Result::ok);
+        let entries = lines.filter_map(|(_, line)| serde_json::from_str::<Entry>(&line).ok());
+        Ok(entries.map(|entry| entry.result.id().to_owned()))
+    }
+
     pub fn last_results(&self) -> Result<LastResults<'_>> {
         let open = || -> Result<_> {
             let header = self.header()?.context("it has no results yet; run `extract` again")?;
@@ -169,7 +183,7 @@ impl LastResults<'_> {
     }
 }
 
-struct Log {
+pub struct Log {
     file: File,
     hasher: RandomState,
     /// Where the last run starts, by the hash of its id, its fingerprint and whether it has a value.
@@ -177,7 +191,7 @@ struct Log {
 }
 
 impl Log {
-    fn index(path: &Path, label: &str) -> Result<Self> {
+    pub fn index(path: &Path, label: &str) -> Result<Self> {
         let file = File::open(path)?;
         let hasher = RandomState::new();
         let mut starts = HashMap::new();
@@ -194,6 +208,10 @@ impl Log {
             start += line.len() as u64 + 1;
         }
         Ok(Self { file, hasher, starts })
+    }
+
+    pub fn has_value(&self, id: &str, task: Fingerprint) -> bool {
+        self.starts.contains_key(&self.hasher.hash_one((id, Some(task), true)))
     }
 
     fn find(&self, id: &str, task: Option<Fingerprint>, has_value: bool) -> Result<Option<Record>> {

@@ -5,7 +5,8 @@ mod rows;
 pub mod text;
 
 use crate::spool::Spool;
-use crate::work;
+use crate::terminal::say;
+use crate::{output, work};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use encoding_rs::Encoding;
 use llm_json_core::source::Source;
@@ -33,10 +34,10 @@ pub struct Options {
     /// Take each cell of this column as a document. The inputs are then CSV or JSON Lines
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
-    /// The column with each row's id, which lets --work know a row that has moved [default: FILE:ROW]
+    /// The column with each row's id, which keeps a decision with a row that moves [default: FILE:ROW]
     #[arg(long, value_name = "NAME", requires = "column")]
     id_column: Option<String>,
-    /// The encoding of all inputs that have no byte order mark, such as windows-1252 [default: utf-8]
+    /// The encoding of the inputs that are not UTF-8 and have no byte order mark, such as windows-1252
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     encoding: Option<&'static Encoding>,
 }
@@ -83,6 +84,10 @@ impl Documents {
         self.ids.len()
     }
 
+    pub fn has(&self, id: &str) -> bool {
+        self.ids.contains(&self.hasher.hash_one(id))
+    }
+
     fn add(&mut self, id: String, content: Content) -> Result<()> {
         let is_new = self.ids.insert(self.hasher.hash_one(&id));
         ensure!(is_new, "an earlier document has the id {id:?} too");
@@ -127,11 +132,16 @@ impl Options {
         for entry in entries.filter_entry(may_hold_documents) {
             // Its message has its cause in it already.
             let entry = entry.map_err(|error| anyhow!("{error}"))?;
-            if entry.file_type().is_file()
-                && !left_out.contains(&&Some(entry.path().canonicalize()?))
-            {
-                self.add_file(entry.path(), documents)?;
+            let path = entry.path();
+            if !entry.file_type().is_file() || left_out.contains(&&Some(path.canonicalize()?)) {
+                continue;
             }
+            // Read as a document, it would give one of its totals a second time.
+            if self.column.is_none() && output::holds_results(path) {
+                say(format_args!("{} holds results, and is left out.", path.display()));
+                continue;
+            }
+            self.add_file(path, documents)?;
         }
         Ok(())
     }
@@ -143,10 +153,10 @@ impl Options {
                 STANDARD_INPUT => Box::new(io::stdin()),
                 _ => Box::new(File::open(path)?),
             };
-            let text = text::decoded(bytes, self.encoding);
+            let text = || text::of_input(bytes, self.encoding);
             if let Some(column) = &self.column {
                 let columns = rows::Columns { text: column, id: self.id_column.as_deref() };
-                return rows::read(text, &columns, |row| {
+                return rows::read(text()?, &columns, |row| {
                     let id = row.id.unwrap_or_else(|| format!("{name}:{}", row.number));
                     documents.add(id, Content::of(row.text))
                 });
@@ -154,7 +164,7 @@ impl Options {
             let content = match media_type(path) {
                 Some(_) if fs::metadata(path)?.len() == 0 => Content::of(String::new()),
                 Some(media_type) => Content::Attachment(media_type.to_owned()),
-                None => whole(text)?,
+                None => whole(text()?)?,
             };
             documents.add(name.to_owned(), content)
         };
@@ -189,6 +199,11 @@ fn whole(text: impl Read) -> Result<Content> {
     text.take(Source::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > Source::MAX_BYTES {
         return Ok(Content::Fault(format!("it is larger than {} MiB", Source::MAX_BYTES >> 20)));
+    }
+    if bytes.contains(&0) {
+        let fault = "it is not plain text, PDF, JPEG, PNG, GIF or WebP; save it as one of those, or \
+            name its encoding with --encoding";
+        return Ok(Content::Fault(fault.to_owned()));
     }
     Ok(text::plain(&bytes).map_or_else(|fault| Content::Fault(fault.to_string()), Content::of))
 }

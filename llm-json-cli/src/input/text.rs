@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 /// `bytes` as UTF-8. A byte order mark settles their encoding, and else `encoding` does. With
@@ -17,6 +17,27 @@ pub fn decoded(bytes: impl Read, encoding: Option<&'static Encoding>) -> impl Bu
         .strip_bom(true)
         .build(bytes);
     BufReader::new(decoder)
+}
+
+/// As [`decoded`], but an input that is valid UTF-8 throughout is read as that. A folder may have
+/// files of both kinds, and an older encoding would turn each `é` into `Ã©` with no error.
+pub fn of_input(
+    mut bytes: Box<dyn Read>,
+    mut encoding: Option<&'static Encoding>,
+) -> Result<impl BufRead> {
+    if encoding.is_some_and(Encoding::is_ascii_compatible) {
+        // Standard input cannot be read twice.
+        let mut copy = tempfile::tempfile()?;
+        io::copy(&mut bytes, &mut copy)?;
+        copy.rewind()?;
+        let mut lines = BufReader::new(&copy).split(b'\n');
+        if lines.all(|line| line.is_ok_and(|line| str::from_utf8(&line).is_ok())) {
+            encoding = None;
+        }
+        copy.rewind()?;
+        bytes = Box::new(copy);
+    }
+    Ok(decoded(bytes, encoding))
 }
 
 /// The whole of a file that is not a document, such as a schema.
@@ -37,8 +58,7 @@ pub fn plain(bytes: &[u8]) -> Result<String> {
     );
     let text = str::from_utf8(bytes).map_err(|_| {
         anyhow!(
-            "it is not UTF-8; save it as UTF-8, or name the encoding of all the inputs, as in \
-             --encoding windows-1252"
+            "it is not UTF-8; save it as UTF-8, or name its encoding, as in --encoding windows-1252"
         )
     })?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))

@@ -12,7 +12,8 @@ use llm_json_core::doubt::Doubt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sheet::Sheet;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -58,6 +59,19 @@ impl Line {
     pub fn doubts(&self) -> &[Doubt] {
         if let Self::Value { doubts, .. } = self { doubts } else { &[] }
     }
+}
+
+/// Whether the file at `path` begins as our own output does.
+pub fn holds_results(path: &Path) -> bool {
+    const LONGEST_LINE: u64 = 1 << 20;
+    let Ok(file) = File::open(path) else { return false };
+    let Some(Ok(line)) = BufReader::new(file.take(LONGEST_LINE)).lines().next() else {
+        return false;
+    };
+    let line = line.trim_start_matches('\u{feff}');
+    let names: Vec<&str> = line.split([',', ';']).collect();
+    matches!(names[..], ["id", .., "doubts", "error"])
+        || serde_json::from_str(line).is_ok_and(|line: Line| line.has_value())
 }
 
 pub struct Output {

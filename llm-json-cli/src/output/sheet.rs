@@ -46,12 +46,13 @@ impl Sheet {
             .delimiter(self.delimiter)
             .terminator(csv::Terminator::CRLF)
             .from_writer(start.to_vec());
+        let text = |text: &str| cell::text(text, self.decimal_mark);
         let mut write = |id: &str, cells: &[String], doubts: &str, error: &str| {
-            let (first, last) = ([cell::text(id)], [cell::text(doubts), cell::text(error)]);
+            let (first, last) = ([text(id)], [text(doubts), text(error)]);
             writer.write_record(first.iter().chain(cells).chain(&last))
         };
         if !self.has_header {
-            let names: Vec<String> = self.names.iter().map(|name| cell::text(name)).collect();
+            let names: Vec<String> = self.names.iter().map(|name| text(name)).collect();
             write("id", &names, "doubts", "error")?;
             self.has_header = true;
         }

@@ -1,4 +1,4 @@
-//! `--batch`, against as much of OpenAI's batch API as it uses.
+//! `--batch`, against as much of the providers' batch APIs as it uses.
 
 use crate::support::*;
 use serde_json::{Value, json};
@@ -55,4 +55,51 @@ fn batches_give_the_same_results_and_can_be_reviewed() {
 
     desk.write("in/b.txt", bill("Bolt", 20));
     assert_eq!(extract().each("/value/total"), json!([1, 20]));
+
+    server.take_calls();
+    std::fs::rename(desk.path("in/a.txt"), desk.path("in/c.txt")).unwrap();
+    assert_eq!(extract().each("/value/total"), json!([20, 1]));
+    assert_eq!(server.take_calls().len(), 0);
+}
+
+#[test]
+fn a_batch_whose_id_was_lost_is_assigned_and_not_sent_again() {
+    let custom_id = Mutex::new(Value::Null);
+    let server = Server::answering(move |call| {
+        let mut custom_id = custom_id.lock().unwrap();
+        let batch = json!({
+            "id": "lost",
+            "created_at": "2999-01-01T00:00:00Z",
+            "processing_status": "ended",
+            "request_counts": {"succeeded": 1},
+        });
+        let body = match call.path.as_str() {
+            "/v1/messages/batches" => {
+                *custom_id = call.json()["requests"][0]["custom_id"].clone();
+                return fails(504, "no answer");
+            }
+            "/v1/messages/batches/lost" => batch,
+            "/v1/messages/batches/lost/results" => {
+                let text = json!({"type": "text", "text": r#"{"seller": "Acme", "total": 1}"#});
+                let message = json!({"content": [text], "stop_reason": "end_turn"});
+                json!({"custom_id": *custom_id, "result": {"type": "succeeded", "message": message}})
+            }
+            _ => json!({"data": [batch]}),
+        };
+        (200, format!("{body}\n"))
+    });
+    let desk = Desk::new();
+    desk.write("a.txt", bill("Acme", 1));
+    let line =
+        format!("extract a.txt --work w --batch --poll 1 --url {} --model anthropic:m", server.url);
+    let extract =
+        |more: &str| Ran::of(&mut desk.command(&format!("{line} {more} --schema"), &[BILL]));
+    let asked = extract("").ended(3).stderr;
+    let (_, advice) = asked.split_once("--assign ").unwrap();
+    let (name, _) = advice.split_once("=ID").unwrap();
+
+    extract("--assign other=lost").refused_for("other");
+    assert_eq!(extract(&format!("--assign {name}=lost")).ended(0).each("/value/total"), json!([1]));
+    let calls = server.take_calls();
+    assert_eq!(calls.iter().filter(|call| call.path == "/v1/messages/batches").count(), 1);
 }

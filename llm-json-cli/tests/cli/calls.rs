@@ -117,6 +117,7 @@ fn a_wrong_call_is_one_line_and_changes_nothing() {
         (format!("--schema latin.json {model} a.txt"), "UTF-8"),
         (format!("--schema schemas/bill {model} a.txt"), "not a file"),
         (format!("--schema a,a {model} a.txt"), "twice"),
+        (format!("--schema total:float {model} a.txt"), "\"total float\""),
         (format!("--schema a {model} a.txt absent.txt"), "absent.txt"),
         (format!("--schema a {model} a.txt a.txt"), "the id \"a.txt\""),
         (format!("--schema a {model} a.txt out.csv"), "overwrite"),
@@ -233,4 +234,13 @@ fn a_notation_settles_a_date() {
     let line = format!("extract --schema due --url {} --model m a.txt", server.url);
     assert_eq!(desk.run(&line).each("/doubts/0/reasons"), json!([["two_readings"]]));
     assert_eq!(desk.run(&format!("{line} --notation day-first")).each("/doubts"), json!([[]]));
+}
+
+#[test]
+fn a_document_that_is_too_long_is_no_failure_of_the_provider() {
+    let desk = Desk::new();
+    desk.write("a.txt", bill("Acme", 12));
+    let error = json!({"error": {"message": "too long", "code": "context_length_exceeded"}});
+    let server = Server::answering(move |_| (400, error.to_string()));
+    assert!(desk.extract(&server, "a.txt").ended(1).stdout.contains("too long"));
 }

@@ -25,6 +25,18 @@ fn a_folder_is_read_without_its_hidden_files_or_our_own() {
 }
 
 #[test]
+fn earlier_results_in_a_folder_are_no_documents() {
+    let (desk, server) = (Desk::new(), Server::of_bills());
+    desk.write("in/a.txt", bill("Acme", 12));
+    for out in ["1.csv", "2.csv --format csv-semicolon", "3.jsonl"] {
+        desk.extract(&server, &format!("in --out in/{out}")).ended(0);
+    }
+    let ran = desk.extract(&server, "in").ended(0);
+    assert_eq!(ran.each("/id"), json!(["in/a.txt"]));
+    assert!(ran.stderr.contains("in/1.csv holds results"), "{ran:?}");
+}
+
+#[test]
 fn a_file_with_no_text_fails_alone_and_costs_nothing() {
     let (desk, server) = (Desk::new(), Server::of_bills());
     desk.write("in/1.txt", "");
@@ -50,6 +62,7 @@ fn a_document_is_the_same_however_it_was_saved() {
     let saved = [
         (clean.clone().into_bytes(), ""),
         (format!("\u{feff}{clean}").replace('\n', "\r\n").into_bytes(), ""),
+        (clean.clone().into_bytes(), "--encoding windows-1252"),
         (utf16(&clean), ""),
         (utf16(&clean), "--encoding windows-1252"),
         (b"Seller: Caf\xe9 \x80\rTotal: 12\r".to_vec(), "--encoding windows-1252"),

@@ -88,6 +88,22 @@ fn a_spreadsheet_neither_runs_nor_changes_a_cell() {
         (json!("4006381333931"), "'4006381333931"),
         (json!("12E3"), "'12E3"),
         (json!(12345678901234567_u64), "'12345678901234567"),
+        (json!("3/4"), "'3/4"),
+        (json!("1-2"), "'1-2"),
+        (json!("09/01/2019"), "'09/01/2019"),
+        (json!("12:30"), "'12:30"),
+        (json!("4 PM"), "'4 PM"),
+        (json!("MAR1"), "'MAR1"),
+        (json!("3. Okt"), "'3. Okt"),
+        (json!("(5)"), "'(5)"),
+        (json!("1,000"), "'1,000"),
+        (json!("1.250"), "'1.250"),
+        (json!("1.5e-3"), "'1.5e-3"),
+        (json!("true"), "'true"),
+        (json!("2024-06-05"), "2024-06-05"),
+        (json!("INV-3/4"), "INV-3/4"),
+        (json!("May"), "May"),
+        (json!("12 Market Street"), "12 Market Street"),
         (json!(-12.5), "-12.5"),
         (json!("-12.50"), "-12.50"),
         (json!("0.5"), "0.5"),
@@ -105,6 +121,10 @@ fn semicolons_go_with_decimal_commas() {
     let schema = object(json!({"total": {"type": "number"}, "version": {"type": "string"}}));
     let written = sheet(&schema, &[json!({"total": -12.5, "version": "v1.2"})], "csv-semicolon");
     assert_eq!(written, "\u{feff}id;total;version;doubts;error\r\na;-12,5;v1.2;;\r\n");
+    // There, `1.2` is the first of February.
+    let replies = [json!({"version": "1.2"}), json!({"version": "1,2"})];
+    let written = sheet(&schema, &replies, "csv-semicolon");
+    assert!(written.ends_with("a;;'1.2;;\r\nb;;1,2;;\r\n"), "{written}");
 }
 
 #[test]

@@ -80,7 +80,61 @@ fn a_spent_budget_stops_the_run_and_a_larger_one_goes_on() {
     let line = "in --work w --concurrency 1 --price 1000,1000 --budget";
     let stopped = desk.extract(&server, &format!("{line} 3")).ended(1);
     assert_eq!(stopped.each("/value/total"), json!([1, 2, 3, null, null, null]));
-    assert!(stopped.stderr.contains("budget"), "{stopped:?}");
+    assert!(stopped.stderr.contains("--budget"), "{stopped:?}");
     desk.extract(&server, &format!("{line} 10")).ended(0);
     assert_eq!(server.take_calls().len(), 6);
+}
+
+fn write_rows(desk: &Desk, totals: &[u32]) {
+    let row = |&total: &u32| format!("{}\n", json!({"text": bill("Acme", total)}));
+    desk.write("rows", totals.iter().map(row).collect::<String>());
+}
+
+#[test]
+fn a_reply_is_paid_for_once_whatever_its_document_is_called() {
+    let (desk, server) = (Desk::new(), Server::of_bills());
+    let extract = |line: &str| {
+        let ran = desk.extract(&server, &format!("{line} --column text --work w")).ended(0);
+        (ran.each("/value/total"), server.take_calls().len())
+    };
+    write_rows(&desk, &[1, 2]);
+    assert_eq!(extract("rows"), (json!([1, 2]), 2));
+    write_rows(&desk, &[3, 1, 2]);
+    assert_eq!(extract("rows"), (json!([3, 1, 2]), 1));
+    assert_eq!(extract("./rows"), (json!([3, 1, 2]), 0));
+    assert_eq!(extract("rows --opinion n"), (json!([3, 1, 2]), 3));
+    desk.run("review w").ended(0);
+}
+
+#[test]
+fn a_stopped_run_keeps_the_results_that_it_did_not_reach() {
+    for has_moved in [false, true] {
+        let (desk, server) = (Desk::new(), Server::of_bills());
+        let line = "rows --column text --work w --concurrency 1 --price 1000,1000";
+        write_rows(&desk, if has_moved { &[1, 2] } else { &[8, 9, 1, 2] });
+        desk.extract(&server, line).ended(0);
+        let budget = server.take_calls().len() + 1;
+        if !has_moved {
+            // The log alone is then enough.
+            std::fs::remove_dir_all(desk.path("w/replies")).unwrap();
+        }
+        write_rows(&desk, &[3, 4, 1, 2]);
+        let stopped = desk.extract(&server, &format!("{line} --budget {budget}")).ended(1);
+        assert_eq!(stopped.each("/value/total"), json!([3, null, 1, 2]));
+        assert_eq!(server.take_calls().len(), 1);
+        desk.write("none.json", r#"{"version": 2, "runs": []}"#);
+        assert_eq!(desk.run("apply w none.json").stdout, stopped.stdout);
+    }
+}
+
+#[test]
+fn a_run_names_what_it_drops_from_the_review() {
+    let (desk, server) = (Desk::new(), Server::of_bills());
+    desk.write("may/a.txt", bill("Acme", 1));
+    desk.write("june/a.txt", bill("Acme", 2));
+    desk.extract(&server, "may --work w").ended(0);
+    let ran = desk.extract(&server, "june --work w").ended(0);
+    assert!(ran.stderr.contains("lacks 1 document of the last one, such as may/a.txt"), "{ran:?}");
+    assert!(!desk.extract(&server, "may june --work w").ended(0).stderr.contains("lacks"));
+    assert_eq!(server.take_calls().len(), 2);
 }

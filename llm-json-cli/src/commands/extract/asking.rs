@@ -4,6 +4,7 @@ use crate::input::{Content, Document};
 use crate::models::Models;
 use crate::schema::Loaded;
 use anyhow::{Context, Result};
+use llm_json_core::cache::Folder;
 use llm_json_core::model::Attachment;
 use llm_json_core::source::{self, Source};
 use llm_json_core::{Extractor, Task};
@@ -68,13 +69,20 @@ impl From<Notation> for source::Notation {
 pub struct Asking<'a> {
     options: &'a Options,
     pub extractor: Extractor<Value>,
+    /// The same with no rate limit, for runs that call no model.
+    pub offline: Extractor<Value>,
     /// Names the whole schema. A task's fingerprint leaves out the rules, so without this a document
     /// that failed under one rule would stay failed once the rule was mended.
     pub label: String,
 }
 
 impl Options {
-    pub fn with(&self, schema: &Loaded, models: Option<&Models>) -> Asking<'_> {
+    pub fn with(
+        &self,
+        schema: &Loaded,
+        models: Option<&Models>,
+        replies: Option<Folder>,
+    ) -> Asking<'_> {
         let label = format!("schema-{:.12x}", Sha256::digest(&schema.json));
         let mut extractor = Extractor::from_schema(schema.schema.clone())
             .label(&label)
@@ -91,10 +99,14 @@ impl Options {
         if let Some(probability) = self.doubt_below {
             extractor = extractor.doubt_below(probability);
         }
+        if let Some(replies) = replies {
+            extractor = extractor.cache_across_ids(replies);
+        }
+        let offline = extractor.clone();
         if let Some(requests) = self.requests_per_minute {
             extractor = extractor.requests_per_minute(requests);
         }
-        Asking { options: self, extractor, label }
+        Asking { options: self, extractor, offline, label }
     }
 }
 

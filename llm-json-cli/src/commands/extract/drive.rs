@@ -4,11 +4,13 @@ use super::asking::Asking;
 use super::interrupts::Interrupts;
 use super::progress::Progress;
 use super::results::Results;
-use crate::input::Documents;
+use crate::input::{Document, Documents};
 use crate::models::Models;
+use crate::work::{Log, Work};
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
 use llm_json_core::batch::{Batches, Job, JobError};
+use llm_json_core::model::ModelError;
 use llm_json_core::{Request, Task};
 use serde_json::Value;
 use std::cell::{Cell, OnceCell};
@@ -21,6 +23,16 @@ pub enum Ending {
     Done,
     Interrupted,
     Stopped(JobError),
+}
+
+impl Ending {
+    /// Whether a run that was well set up has left documents unread.
+    pub fn is_early(&self) -> bool {
+        !matches!(
+            self,
+            Self::Done | Self::Stopped(JobError::Setup(_) | JobError::Log(_) | JobError::InUse(_))
+        )
+    }
 }
 
 pub struct Driver<'a> {
@@ -58,7 +70,7 @@ impl Driver<'_> {
             }
             reply
         };
-        let tasks = self.tasks(&trouble).take_while(|_| !must_stop());
+        let tasks = self.tasks(self.documents.spool.iter(), &trouble).take_while(|_| !must_stop());
         let mut finished = job.run_async(stream::iter(tasks), &call);
 
         let mut has_said_so = false;
@@ -98,7 +110,7 @@ impl Driver<'_> {
         let trouble = Trouble::new();
         let waiting = batches.wait(
             &self.models.first.backend,
-            || self.tasks(&trouble),
+            || self.tasks(self.documents.spool.iter(), &trouble),
             |one| note(results.take(one), &trouble),
             |standing| self.progress.batches(standing),
         );
@@ -114,9 +126,36 @@ impl Driver<'_> {
         trouble.into_inner().map_or(Ok(ending), Err)
     }
 
+    /// Gives the documents that a stopped run did not reach the results that `work` has for them.
+    pub fn recall_the_rest(&self, work: &Work, results: &mut Results<'_>) -> Result<()> {
+        let extractor = &self.asking.offline;
+        let log = Log::index(&work.log(), &self.asking.label)?;
+        let no_call = || Err::<String, _>(ModelError::unsuitable("the run was stopped"));
+        let is_known = |task: &Task| {
+            if log.has_value(task.id().unwrap_or_default(), extractor.fingerprint(task)) {
+                return true;
+            }
+            let has_all_replies = Cell::new(true);
+            let _ = extractor.run(task.clone(), |_| {
+                has_all_replies.set(false);
+                no_call()
+            });
+            has_all_replies.get()
+        };
+        let trouble = Trouble::new();
+        let tasks = self.tasks(results.missing(), &trouble).filter(is_known);
+        let job = extractor.job().resume_from(work.log());
+        job.run(tasks, |_| no_call(), |one| note(results.take_earlier(one), &trouble))?;
+        trouble.into_inner().map_or(Ok(()), Err)
+    }
+
     /// An attachment that has gone since the start is passed over, and ends as a document not read.
-    fn tasks(&self, trouble: &Trouble) -> impl Iterator<Item = Task> {
-        self.documents.spool.iter().filter_map(|document| {
+    fn tasks(
+        &self,
+        documents: impl Iterator<Item = Result<Document>>,
+        trouble: &Trouble,
+    ) -> impl Iterator<Item = Task> {
+        documents.filter_map(|document| {
             let document = document.map_err(|error| trouble.set(error)).ok()?;
             let task = self.asking.task(&document);
             task.inspect_err(|error| self.progress.say(format_args!("{error:#}"))).ok()?

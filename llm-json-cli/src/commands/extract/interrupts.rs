@@ -1,4 +1,4 @@
-//! Ctrl-C, and a request to terminate.
+//! Ctrl-C, a request to terminate, and a terminal that is closed.
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::cell::Cell;
@@ -17,6 +17,11 @@ impl Interrupts {
         let is_raised = Arc::default();
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, Arc::clone(&is_raised))?;
+        }
+        // `nohup` takes the terminal away, and a run under it is meant to go on.
+        #[cfg(unix)]
+        if io::IsTerminal::is_terminal(&io::stderr()) {
+            signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&is_raised))?;
         }
         Ok(Self { is_raised, seen: Cell::new(0) })
     }

@@ -10,7 +10,7 @@ use crate::input::{self, Documents};
 use crate::models::{self, Models};
 use crate::output::{self, file};
 use crate::terminal::{counted, print, say};
-use crate::work::Work;
+use crate::work::{self, Work};
 use crate::{Status, schema};
 use anyhow::{Context, Result, ensure};
 use asking::Asking;
@@ -99,10 +99,11 @@ pub fn run(options: &Options) -> Result<Status> {
     let (schema_file, out) = (options.schema.file(), options.output.out.as_deref());
     let gather = || options.input.gather(schema_file.as_deref(), out);
     if options.dry_run {
-        return dry_run(&options.asking.with(&schema, None), &gather()?);
+        return dry_run(&options.asking.with(&schema, None, None), &gather()?);
     }
     let models = options.models.load()?;
-    let asking = options.asking.with(&schema, Some(&models));
+    let replies = options.work.as_deref().map(work::replies_in);
+    let asking = options.asking.with(&schema, Some(&models), replies);
     let mut job = options.job.job(&asking, &models)?;
     let documents = gather()?;
 
@@ -112,6 +113,7 @@ pub fn run(options: &Options) -> Result<Status> {
     let kept = work.as_ref().map(|work| work.begin(&asking.label, &schema)).transpose()?;
     if let Some(work) = &work {
         job = job.resume_from(work.log());
+        tell_of_dropped(work, &documents)?;
     }
 
     let progress = Progress::start(documents.count(), models.first.has_price, out.is_some());
@@ -138,7 +140,25 @@ pub fn run(options: &Options) -> Result<Status> {
         }
         _ => runtime.block_on(driver.directly(&job, work.is_some(), &mut results))?,
     };
+    if let Some(work) = &work
+        && ending.is_early()
+    {
+        driver.recall_the_rest(work, &mut results)?;
+    }
     conclude(ending, results, &progress, work.as_ref())
+}
+
+/// Someone who gives each month's documents in turn may take the folder to gather them.
+fn tell_of_dropped(work: &Work, documents: &Documents) -> Result<()> {
+    let mut dropped = work.last_ids()?.filter(|id| !documents.has(id));
+    if let Some(first) = dropped.next() {
+        say(format_args!(
+            "This run lacks {} of the last one, such as {first}. `review` and `apply` cover one \
+             run, so name all that you want there. A request made before costs nothing.",
+            counted(1 + dropped.count(), "document")
+        ));
+    }
+    Ok(())
 }
 
 fn dry_run(asking: &Asking, documents: &Documents) -> Result<Status> {
@@ -228,6 +248,7 @@ fn explain(error: JobError) -> (Status, String) {
             "the provider may already have the batch {batch}: {reason}; then run again with \
              --assign {batch}=ID"
         ),
+        JobError::CostBudget(_) => "the budget is spent; raise --budget to go on".to_owned(),
         other => format!("{:#}", anyhow::Error::from(other)),
     };
     (status, message)

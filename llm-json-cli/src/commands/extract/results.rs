@@ -10,9 +10,8 @@ use anyhow::{Context, Result};
 use llm_json_core::ExtractError;
 use llm_json_core::batch::Finished;
 use llm_json_core::model::ModelError;
-use llm_json_core::run::ErrorKind;
 use serde_json::Value;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub struct Results<'a> {
     documents: &'a Documents,
@@ -23,6 +22,7 @@ pub struct Results<'a> {
     kept: Option<NewResults>,
     /// The document whose result is to be written next, and the place after it.
     next: Option<(Document, Place)>,
+    next_place: Place,
     /// The results that came before their turn. One slow document can hold up all the rest.
     early: Spool<Line>,
     early_by_id: HashMap<String, Place>,
@@ -47,6 +47,7 @@ impl<'a> Results<'a> {
             output,
             kept,
             next: documents.spool.get(Place::default())?,
+            next_place: Place::default(),
             early: Spool::new()?,
             early_by_id: HashMap::new(),
             has_value: false,
@@ -56,24 +57,35 @@ impl<'a> Results<'a> {
     }
 
     pub fn take(&mut self, finished: Finished<Value, ModelError>) -> Result<()> {
-        let Finished { id, result, resumed, tally, .. } = finished;
+        self.provider_has_failed |= finished.provider_failed();
+        self.has_new_value |= finished.result.is_ok() && !finished.resumed;
+        self.progress.spent(finished.tally);
+        self.take_earlier(finished)
+    }
+
+    /// Takes a result that says nothing of how this run went.
+    pub fn take_earlier(&mut self, finished: Finished<Value, ModelError>) -> Result<()> {
+        let Finished { id, result, .. } = finished;
         let line = match result {
             Ok(done) => Line::Value { id, doubts: done.doubts().to_vec(), value: done.value },
-            Err(error) => {
-                self.provider_has_failed |=
-                    matches!(error.kind(), ErrorKind::Model | ErrorKind::Unavailable);
-                Line::Error { id, error: describe(&error) }
-            }
+            Err(error) => Line::Error { id, error: describe(&error) },
         };
         self.has_value |= line.has_value();
-        self.has_new_value |= line.has_value() && !resumed;
         self.progress.count(&line);
-        self.progress.spent(tally);
         self.early_by_id.insert(line.id().to_owned(), self.early.push(&line)?);
         while let Some(line) = self.next_result()? {
             self.write(line)?;
         }
         Ok(())
+    }
+
+    /// The documents that have no result now.
+    pub fn missing(&self) -> impl Iterator<Item = Result<Document>> + use<'a> {
+        let spool = &self.documents.spool;
+        let early: HashSet<String> = self.early_by_id.keys().cloned().collect();
+        let rest = self.next.as_ref().map(|_| spool.iter_from(self.next_place));
+        let rest = rest.into_iter().flatten();
+        rest.filter(move |document| !document.as_ref().is_ok_and(|one| early.contains(&one.id)))
     }
 
     /// The result whose turn it is, if that is known.
@@ -97,6 +109,7 @@ impl<'a> Results<'a> {
             kept.add(&Entry { result: line, task })?;
         }
         self.next = self.documents.spool.get(after)?;
+        self.next_place = after;
         Ok(())
     }
 
