@@ -332,3 +332,18 @@ fn no_cell_is_moved_or_lost_in_silence() {
     let done = run([r#"[["name","city"],["Ann","Paris","Bo","Rome"]]"#, right]);
     assert_eq!(done.doubts().len(), 1);
 }
+
+#[test]
+fn a_row_that_copies_the_format_is_queried_beside_real_rows() {
+    let people = Extractor::<Vec<Person>>::new().tables(true);
+    let table = |row: &str| format!(r#"[["name","age","city"],{row}["Ann",41,"Rome"]]"#);
+    let objects = r#"[{"name":"Ann","age":41},{"name":"string","age":0,"city":"string"}]"#;
+    for echo in [&table(r#"["string",0,"string"],"#), objects] {
+        let error = people.clone().max_retries(0).run("List them.", |_| echo).unwrap_err();
+        let issues = error.rejection().unwrap().issues();
+        assert!(issues.iter().all(|issue| issue.code() == Code::Query), "{issues:?}");
+    }
+    for row in [r#"["string",0,"Rome"],"#, r#"["string",0,null],"#, r#"["int",0,"float"],"#] {
+        assert_eq!(people.run("List them.", |_| table(row)).unwrap().status, Status::Clean);
+    }
+}

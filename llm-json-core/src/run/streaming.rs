@@ -7,7 +7,7 @@ use super::extractor::Extractor;
 use super::stepper::{End, Stepper};
 use super::trace::{Span, instrument};
 use crate::base::options::Mode;
-use crate::base::outcome::Repair;
+use crate::base::outcome::{Repair, RepairKind};
 use crate::base::reply::{Reply, Thinking, View, Viewable};
 use crate::model::ModelOutput;
 use crate::model::conversation::{Request, Task};
@@ -108,8 +108,13 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
             let Candidate { attempt, gathered, repairs, is_salvaged, .. } = candidate;
             let read = attempt.map(|index| &self.state.attempts[index]);
             let is_lossy = *is_salvaged || repairs.iter().any(Repair::is_lossy);
+            // A stream finds the answer after an explanation only under its exact key.
+            let respells_wrapper = |repair: &Repair| {
+                repair.kind() == RepairKind::KeySpelling && repair.path().is_none_or(str::is_empty)
+            };
             let was_shown = screen.attempt == *attempt
                 && !is_lossy
+                && !repairs.iter().any(respells_wrapper)
                 && read.is_some_and(|read| read.merged.is_none() && !read.lacks_explanation());
             let mut follower = screen.follower;
             if screen.attempt.is_none()

@@ -8,6 +8,7 @@ use llm_json_core::streaming::Event;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::{Extractor, LlmOutput, Reply, Request, Status, Task};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 fn thinker<T: LlmOutput>() -> Extractor<T> {
@@ -58,6 +59,71 @@ fn an_explanation_is_never_taken_for_the_answer() {
         assert!(thinker::<String>().run("Name?", |_| reply).is_err());
         assert!(thinker::<Vec<String>>().run("Names?", |_| reply).is_err());
     }
+}
+
+#[derive(Debug, PartialEq, Deserialize, LlmOutput)]
+struct Remark {
+    score: Option<u8>,
+    note: Option<String>,
+}
+
+/// Asserts that `reply` is refused, and that the model is told only what the format says.
+#[track_caller]
+fn assert_asked_for_both_keys<T: std::fmt::Debug>(extractor: Extractor<T>, reply: &str) {
+    let error = extractor.think_first(true).max_retries(0).run("Rate it.", |_| reply).unwrap_err();
+    let issues = error.rejection().unwrap().issues();
+    assert_eq!(issues.len(), 1, "{issues:?}");
+    assert!(issues[0].to_string().contains(r#"the answer under "value""#), "{issues:?}");
+}
+
+#[test]
+fn a_reply_with_no_clear_value_is_asked_for_both_keys() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    #[expect(dead_code)]
+    struct Grade {
+        explanation: Option<String>,
+        score: Option<u8>,
+    }
+    let lone = r#"{"explanation": "It is a 3."}"#;
+    assert_asked_for_both_keys(thinker::<Grade>(), lone);
+    let open = llm_json_core::Schema::lenient(r#"{"type": "object", "properties": {"a": {}}}"#);
+    for reply in [lone, r#"{"explanation": "So.", "a": 1}"#, r#"{"value": {"a": 1}}"#] {
+        assert_asked_for_both_keys(Extractor::from_schema(open.clone().unwrap()), reply);
+        assert_asked_for_both_keys(thinker::<Value>(), reply);
+    }
+    assert_asked_for_both_keys(thinker::<String>(), &json!(explained(r#""Ann""#)).to_string());
+    assert_asked_for_both_keys(thinker::<Value>(), &format!("[{}]", explained("3")));
+    for reply in [
+        lone,
+        r#"{"explanation": "So.", "answer": {"score": 3}}"#,
+        r#"{"explanation": "So.", "value": {"score": 3}, "score": 4}"#,
+        r#"{"explanation": "So.", "value": {"score": 3}, "value": {"score": 4}}"#,
+    ] {
+        assert_asked_for_both_keys(thinker::<Remark>(), reply);
+    }
+}
+
+#[test]
+fn respelled_keys_and_fields_beside_the_explanation_have_one_reading() {
+    let respelled = r#"{"Explanation": "So.", "Value": {"score": 3}}"#;
+    for reply in [respelled, r#"{"explanation": "So.", "score": 3}"#] {
+        let done = thinker::<Remark>().run("Rate it.", |_| reply).unwrap();
+        assert_eq!(done.value, Remark { score: Some(3), note: None });
+        assert_eq!(done.status, Status::Repaired);
+        assert_eq!(done.attempts[0].explanation().unwrap(), "So.");
+        let strict = thinker::<Remark>().mode(llm_json_core::read::Mode::Strict);
+        assert_asked_for_both_keys(strict, reply);
+    }
+    let mut shown = Vec::new();
+    let chunks = |_: &Request| respelled.chars().map(String::from);
+    let done =
+        thinker::<BTreeMap<String, u8>>().run_stream("Rate it.", chunks, |event, _| match event {
+            Event::Restart => shown.clear(),
+            Event::Field(part) | Event::Item(part) => shown.push(part.path().to_owned()),
+            _ => {}
+        });
+    assert_eq!(json!(done.unwrap().value), json!({"score": 3}));
+    assert_eq!(shown, ["score"]);
 }
 
 #[test]
@@ -169,11 +235,20 @@ fn a_model_that_can_think_does_so_in_its_own_way() {
         assert!(!body.to_string().contains("explanation"), "{body}");
         assert!(asked(Extractor::new(), api).pointer(field).is_none());
     }
+    let no_budget = json!({"thinkingConfig": {"thinkingBudget": 0}});
+    for api in [
+        Api::openai("gpt-5.6").body_field("reasoning_effort", "none"),
+        Api::anthropic("claude-opus-4-6").body_field("thinking", json!({"type": "disabled"})),
+        Api::gemini("gemini-2.5-flash").body_field("generationConfig", no_budget),
+    ] {
+        assert!(asked(thinker(), api).to_string().contains("explanation"));
+    }
     let others = [
         Api::openai("gpt-4o"),
         Api::openai("gpt-5.6").url("http://127.0.0.1:8080"),
         Api::anthropic("claude-sonnet-4-20250514"),
         Api::ollama("qwen3"),
+        Api::openai("gpt-5.6").body_field("reasoning_effort", serde_json::Value::Null),
     ];
     for api in others {
         let body = asked(thinker(), api).to_string();

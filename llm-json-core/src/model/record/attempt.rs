@@ -1,6 +1,7 @@
 //! One call to a model.
 
 use super::model_error::ModelError;
+use crate::base::names::fold;
 use crate::base::outcome::{Issue, Layer, Repair, named_enum};
 use crate::base::reply::{Finish, Reply, Usage, View, Viewable};
 use crate::model::conversation::Cost;
@@ -115,7 +116,8 @@ impl Attempt {
         }
         let anything = Options::new(Cow::Borrowed(Schema::of::<serde_json::Value>())).trusting();
         let read = anything.answer(View { is_explained: false, ..reply }, None).ok()?;
-        let explanation = read.value(reply.text).get(Encoding::EXPLANATION)?;
+        let mut members = read.value(reply.text).members();
+        let explanation = members.find(|member| fold(member.key()) == Encoding::EXPLANATION)?;
         Some(if explanation.kind().is_text() {
             explanation.text().to_owned()
         } else {

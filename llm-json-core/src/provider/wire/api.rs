@@ -210,6 +210,7 @@ impl Api {
         // A model that is forced to call a tool may not think.
         let can_think = is_providers_own
             && thinking::can_think(model)
+            && !thinking::is_turned_off(&self.body_fields)
             && !matches!(constraint, Constraint::Tool(_));
         Plan {
             form,

@@ -12,6 +12,21 @@ pub(super) fn can_think(model: &str) -> bool {
         || is_at_least("gemini-", (2, 5)) && !model.contains("-lite")
 }
 
+/// Whether the caller's `body_fields` undo [`fields`], or tell the model not to think.
+pub(super) fn is_turned_off(body_fields: &Value) -> bool {
+    let switches = [
+        ("/reasoning_effort", json!("none")),
+        ("/reasoning", Value::Null),
+        ("/reasoning/effort", json!("none")),
+        ("/thinking", Value::Null),
+        ("/thinking/type", json!("disabled")),
+        ("/generationConfig/thinkingConfig/thinkingBudget", json!(0)),
+    ];
+    switches.iter().any(|(path, off)| {
+        body_fields.pointer(path).is_some_and(|value| value.is_null() || value == off)
+    })
+}
+
 /// What to merge into a request's body.
 pub(super) fn fields(form: Form) -> Value {
     match form {

@@ -6,7 +6,7 @@ use super::findings::At;
 use crate::base::outcome::Code;
 use crate::base::syntax::{self, Parser};
 use crate::base::tree::{Cursor, Kind, Node, NodeId, Slice};
-use crate::schema::{Encoding, Form, Object, ROOT, Ty, TyId};
+use crate::schema::{Encoding, Form, Object, TyId};
 
 /// The members that a list of `{"key": …, "value": …}` stands for.
 pub(super) fn entries(list: Cursor<'_>) -> Option<Vec<Node>> {
@@ -19,11 +19,6 @@ pub(super) fn entries(list: Cursor<'_>) -> Option<Vec<Node>> {
     list.children().map(member).collect()
 }
 
-/// Whether a value of `ty` would take an explanation for one of its entries.
-fn keeps_any_key(ty: &Ty) -> bool {
-    matches!(ty.form, Form::Any) || ty.object().is_some_and(Object::is_map)
-}
-
 /// The key and the value of one such item.
 pub(crate) fn entry(item: Cursor<'_>) -> Option<(Cursor<'_>, Cursor<'_>)> {
     let key = item
@@ -34,32 +29,11 @@ pub(crate) fn entry(item: Cursor<'_>) -> Option<(Cursor<'_>, Cursor<'_>)> {
 
 impl Fitter<'_> {
     pub(super) fn unwrap_encoded_root(&mut self, root: NodeId) {
-        if self.settings.encoding.is_explained
-            && self.value(root).get(Encoding::EXPLANATION).is_some()
-        {
-            self.drop_explanation(root);
-        } else if self.settings.encoding.wraps_root(self.graph)
+        if self.settings.encoding.wraps_root(self.graph)
             && let Some(value) = self.value(root).get(Encoding::VALUE)
             && self.value(root).children().len() == 1
         {
             self.adopt(root, value.id);
-        }
-    }
-
-    fn drop_explanation(&mut self, root: NodeId) {
-        let reply = self.value(root);
-        if let Some(value) = reply.get(Encoding::VALUE)
-            && reply.children().len() == 2
-        {
-            self.adopt(root, value.id);
-        } else if !self.graph.declares(ROOT, Encoding::EXPLANATION)
-            && self.graph.any_branch(ROOT, &keeps_any_key)
-        {
-            self.reject(Code::Malformed, root, &At::root(), |_| {
-                let expected =
-                    r#"only the keys "explanation" and "value", with the answer under "value""#;
-                (expected.to_owned(), "other keys".to_owned())
-            });
         }
     }
 

@@ -6,6 +6,7 @@
 mod checks;
 mod echo;
 mod encoded;
+mod explained;
 mod findings;
 mod keys;
 mod list;
@@ -73,7 +74,11 @@ pub(crate) fn fit(
     root: NodeId,
 ) -> Findings {
     let mut fitter = Fitter::new(graph, settings, reply, tree);
-    fitter.unwrap_encoded_root(root);
+    if !settings.encoding.is_explained {
+        fitter.unwrap_encoded_root(root);
+    } else if !fitter.drop_explanation(root) {
+        return fitter.findings;
+    }
     // Repairs can hide a doubt, as by dropping a null, and can also bring one out.
     let doubt = fitter.doubtful_nesting(root);
     if settings.thorough || !fits_beyond_suspicion(graph, ROOT, fitter.value(root)) {
@@ -119,7 +124,7 @@ struct Fitter<'a> {
     in_trial: bool,
     /// The union in one of whose variants the value being fitted lies.
     in_union: Option<TyId>,
-    /// Whether any string so far is beyond suspicion.
+    /// Whether any string so far, in the object being fitted, is beyond suspicion.
     has_real_text: bool,
     tally: Tally,
     findings: Findings,
@@ -206,7 +211,15 @@ impl<'a> Fitter<'a> {
         }
         self.headroom -= 1;
         match (&ty.form, self.tree[node].kind) {
-            (Form::Object(object), Kind::Object) => self.object(node, id, object, at),
+            (Form::Object(object), Kind::Object) => {
+                let earlier = self.findings.suspects.len();
+                let had_real_text = std::mem::take(&mut self.has_real_text);
+                self.object(node, id, object, at);
+                if !self.has_real_text && !object.is_map() {
+                    self.weigh_echo(earlier);
+                }
+                self.has_real_text |= had_real_text;
+            }
             (Form::List(list), Kind::Array) => match self.graph.row_of(ty) {
                 Some((_, row)) => {
                     let items = self.decode_table(node, row, at);

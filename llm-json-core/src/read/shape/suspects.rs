@@ -152,6 +152,21 @@ impl Fitter<'_> {
         }
     }
 
+    /// Weighs a struct with no real text, whose suspects are those after the `earlier` ones. If several
+    /// say `"string"`, it copies the format, whatever the rest of the answer has.
+    pub(super) fn weigh_echo(&mut self, earlier: usize) {
+        let is_echo = |suspect: &Suspect| {
+            let text = || self.tree.text(self.reply, suspect.shown_by.body);
+            suspect.is_type_name && text().eq_ignore_ascii_case("string")
+        };
+        let own = self.findings.suspects.get_mut(earlier..).unwrap_or_default();
+        if own.iter().filter(|suspect| is_echo(suspect)).count() > 1 {
+            for suspect in own {
+                suspect.is_type_name = false;
+            }
+        }
+    }
+
     /// Clears the names of types, if the answer has turned out to have real text too.
     pub(super) fn clear_type_names(&mut self) {
         if self.has_real_text {

@@ -1,5 +1,6 @@
 //! The whole of the value so far.
 
+use crate::base::outcome::{Code, Issue};
 use crate::base::reply::{Reply, View, Viewable};
 use crate::base::syntax::{Parser, decode_prefix};
 use crate::base::tree::{Kind, Node, NodeId, Slice, Tree};
@@ -100,7 +101,12 @@ fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Val
     {
         return None;
     }
-    shape::fit(options.graph(), settings, text, &mut tree, root);
+    let findings = shape::fit(options.graph(), settings, text, &mut tree, root);
+    // The explanation is then still in the tree.
+    let lacks_answer = |issue: &Issue| issue.code() == Code::Malformed && issue.path().is_empty();
+    if settings.encoding.is_explained && findings.issues.iter().any(lacks_answer) {
+        return None;
+    }
     Value::deserialize(tree.at(text, root)).ok()
 }
 
