@@ -29,7 +29,12 @@ fn an_example_s_source_is_shown_and_is_no_evidence() {
 
 #[test]
 fn an_example_that_cannot_be_shown_or_is_not_in_its_source_is_refused() {
-    for example in [task("Total 18"), task("Total 17").with_history([Message::user("Hi.")])] {
+    let hidden = llm_json_core::source::Source::new("Total 17").out_of_prompt();
+    for example in [
+        task("Total 18"),
+        task("Total 17").with_history([Message::user("Hi.")]),
+        Task::new("Read it.").with_source(hidden),
+    ] {
         let extractor = Extractor::<Bill>::new().example(example, &Bill { total: 17 });
         let error = extractor.first_request(task("Total 40")).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Setup);

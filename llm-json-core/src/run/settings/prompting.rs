@@ -122,8 +122,9 @@ impl<T> Extractor<T> {
         self
     }
 
-    /// Adds a few-shot example. Its task may have sources, but no history or attachment. If `answer`
-    /// breaks the type's rules, every run ends at once with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
+    /// Adds a few-shot example. Its task may have sources, but no history, attachment or
+    /// `out_of_prompt` source. If it has, or if `answer` breaks the type's rules,
+    /// every run ends at once with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
     ///
     /// ```
     /// use llm_json_core::Extractor;
@@ -158,6 +159,9 @@ impl<T> Extractor<T> {
         if !task.history.is_empty() || !task.attachments.is_empty() {
             return self.with_bad_example(&"it may have only text and sources");
         }
+        if task.sources.iter().any(|source| !source.is_in_prompt()) {
+            return self.with_bad_example(&"it cannot show a source that is `out_of_prompt`");
+        }
         let answer = match self.example_decoder().options.answer(json.view(), None) {
             Ok(answer) => Node::of(answer.value(json), 0),
             Err(rejection) => return self.with_bad_example(&rejection.issues()[0]),
@@ -183,7 +187,8 @@ impl<T> Extractor<T> {
     ///
     /// Each reply is then asked for as `{"explanation": …, "value": …}`. The explanation is not checked, and
     /// is kept in the [attempt](crate::run::Attempt::explanation). At a provider's own URL, the ready client
-    /// turns on the model's own thinking instead: for GPT-5, o3, Claude 4.6 and Gemini 2.5, and later models.
+    /// turns on the model's own thinking instead: for GPT-5, o3, Claude 4.6 and Gemini 2.5, and later models,
+    /// unless a `body_field` turns that off.
     ///
     /// ```
     /// use llm_json_core::Extractor;
