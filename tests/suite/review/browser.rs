@@ -92,6 +92,56 @@ fn an_older_file_is_merged_and_overwrites_nothing_unasked() {
 
 #[test]
 #[ignore = "needs a browser"]
+fn a_row_that_two_reviewers_add_is_not_doubled_unasked() {
+    check_day("two_reviewers", json!({"short": right()}));
+}
+
+#[test]
+#[ignore = "needs a browser"]
+fn a_file_from_an_editor_is_read_rightly_or_refused() {
+    let mut good = with("shop", json!("Café"));
+    good["lines"].as_array_mut().unwrap().insert(0, line("Jam", 1, 2.5));
+    check_day("edited_files", json!({"good": good}));
+}
+
+#[test]
+#[ignore = "needs a browser"]
+fn a_new_page_names_the_documents_whose_decisions_no_longer_count() {
+    let first = day_of_bills();
+    let mut second = first.clone();
+    second[1] = misread("cash", "total", json!(12.5));
+    let page = report_of(&second).with_rules_of(&extractor()).to_html();
+    let report = report_of(&first).with_rules_of(&extractor());
+    let decisions = decided("read_again", &report, &json!(page));
+    assert!(decisions.runs() == 2 && decisions.covers(&second[1]) && decisions.covers(&second[2]));
+}
+
+#[test]
+#[ignore = "needs a browser"]
+fn one_stray_key_does_not_drop_what_was_typed() {
+    let mut note = with("note", json!("Thank you"));
+    note["shop"] = json!("Acme");
+    check_day("typed_form", json!({"note": note}));
+}
+
+#[test]
+#[ignore = "needs a browser"]
+fn the_form_of_a_failed_run_starts_from_its_rejected_reply() {
+    let mut reply = with("total", json!(-91.7));
+    reply["paid_by"] = json!("cheque");
+    reply["tip"] = json!({"amount": []});
+    reply["unasked"] = json!(1);
+    let buffer = Buffer::default();
+    let extractor = receipts::extractor().log_to(&AttemptLog::new(buffer.clone()));
+    let task = Task::new("Read it.").with_id("refund").with_source(reply.to_string());
+    extractor.run(task, |_| format!("```json\n{reply}\n```")).unwrap_err();
+    let records: Vec<Record> = AttemptLog::parse(&buffer.text()).map(Result::unwrap).collect();
+    let runs = reviewed("rejected_reply", &records, &extractor, &Value::Null);
+    assert_eq!(runs["refund"].value, right());
+}
+
+#[test]
+#[ignore = "needs a browser"]
 fn a_file_of_the_first_version_opens_without_its_bad_corrections() {
     let stored = include_str!("../../fixtures/attempt-log-v3.jsonl");
     let mut records = vec![AttemptLog::parse(stored).next().unwrap().unwrap()];

@@ -149,6 +149,102 @@ def older_file():
     page.says("#notice", "Took 1 decision")
 
 
+def add_by_hand(name):
+    page.find("short")
+    page.click("Add a row")
+    page.press(name, Keys.TAB, "5", Keys.TAB, "8.75", Keys.ENTER)
+
+
+def two_reviewers():
+    def added():
+        page.find("short")
+        return page.texts("#value .added td:nth-child(2)")
+
+    add_by_hand("olive oil")
+    page.save("ann.json")
+    page.start_afresh()
+    page.find("short")
+    page.click("Add", ".missing", 1)
+    page.press("Olive oil", Keys.TAB, "5", Keys.TAB, "8.75", Keys.ENTER)
+    for choice, wanted in [("Use the file", ["olive oil"]), ("Keep mine, and add its", ["Olive oil", "olive oil"])]:
+        page.open("ann.json")
+        page.says("#merge", "may be the same rows")
+        page.click(choice)
+        assert added() == wanted
+        page.press("u")
+        page.expect("#notice", "Took back a file’s decisions about short.")
+    page.open("ann.json")
+    page.click("Keep mine, and add the rest")
+    assert added() == ["Olive oil"]
+    # Rows that the page offered are known to be two.
+    page.save("bob.json")
+    page.start_afresh()
+    page.find("short")
+    page.press("e", Keys.ENTER)
+    page.open("bob.json")
+    page.expect("#notice", "Took 1 decision from the file.")
+
+
+def edited_files():
+    key = page.script("return runs.find((run) => run.id === 'good').key")
+    rows = [{"list": "lines", "before": at, "value": {"name": "Jam", "quantity": 1, "unit_price": 2.5}} for at in [0, -1, 0.5]]
+    run = {"run": key, "corrected": {"shop": "Café"}, "added": rows}
+    text = json.dumps({"version": 2, "runs": [run]}, ensure_ascii=False, indent=2).replace("\n", "\r\n")
+    (folder / "edited.json").write_bytes(text.encode("cp1252"))
+    page.open("edited.json")
+    page.says("#notice", "Save it as UTF-8")
+    assert page.save() == []
+    for encoding in ["utf-8", "utf-16-le", "utf-16-be"]:
+        page.start_afresh()
+        (folder / "edited.json").write_bytes(f"\ufeff{text}".encode(encoding))
+        page.open("edited.json")
+        page.says("#notice", "Took 2 decisions from the file. 2 earlier decisions did not fit")
+        assert page.save()[0]["corrected"] == {"shop": "Café"}
+    page.says("#notice", "Use the newest")
+
+
+def read_again():
+    for name in ["cash", "digit"]:
+        page.find(name)
+        page.correct("12.50")
+    (folder / "review.html").write_text(given, encoding="utf-8")
+    page.visit()
+    page.says("#about", "earlier decisions about cash were for another reading")
+    page.find("cash")
+    page.press("n")
+    assert "earlier" not in page.texts("#about")[0]
+
+
+def typed_form():
+    page.click("Not read")
+    page.press("e", "Okafor", Keys.ESCAPE)
+    page.says("#refusal", "will be lost")
+    assert page.box("Shop").get_attribute("value") == "Okafor"
+    page.click("Discard it")
+    page.expect("#editor textarea")
+    # A key meant for the question must not drop what was typed for another value.
+    page.find("note")
+    page.browser.find_element("css selector", "#whole summary").click()
+    page.wait_for(lambda: page.texts("#whole-value table"))
+    page.click("Okafor", "#whole-value")
+    page.press("Acme")
+    page.script("document.getElementById('review').focus()")
+    page.press("n")
+    page.says("#refusal", "You have typed a change")
+    page.click("Accept")
+
+
+def rejected_reply():
+    page.click("Not read")
+    page.says("#reasons", "Check every value")
+    page.click("Accept")
+    page.says("#refusal", "Total: This must be at least 0")
+    page.enter("91.70")
+    page.says("#refusal", "Paid by: This must be one of the choices")
+    page.choose("Paid by", "cash")
+    page.click("Accept")
+
+
 def first_version():
     (folder / "first.json").write_text(given, encoding="utf-8")
     page.open("first.json")

@@ -74,7 +74,7 @@ struct Added {
     value: Box<RawValue>,
     /// Lets the page tell this item from others when it merges two files.
     #[serde(default, rename = "number")]
-    _number: u64,
+    _number: i64,
 }
 
 type Corrections = BTreeMap<String, Box<RawValue>>;

@@ -8,6 +8,7 @@ use crate::model::fingerprint::Fingerprint;
 use crate::model::hasher::Hasher;
 use crate::model::record::Record;
 use crate::read::answer::{Kind, Node};
+use serde::de::IgnoredAny;
 
 /// Reads JSON with its keys in their order and its numbers as written.
 pub(super) fn parse(json: &str) -> Option<Node> {
@@ -23,6 +24,16 @@ pub(super) fn parse(json: &str) -> Option<Node> {
 /// The value that a model gave. A turn's tool calls are none.
 pub(crate) fn answer_of(record: &Record) -> Option<Node> {
     if record.tools.is_empty() { parse(record.answer.as_ref()?) } else { None }
+}
+
+/// The JSON in a failed run's first reply, whatever rules it breaks. A later reply, or one about a
+/// piece, may hold only a part of the answer.
+pub(crate) fn draft_of(record: &Record) -> Option<Node> {
+    let reply = record.attempts.first().filter(|first| first.piece.is_none())?.text_read();
+    let json = reply.get(reply.find(['{', '['])?..=reply.rfind(['}', ']'])?)?;
+    // What needs a repair may have two readings.
+    serde_json::from_str::<IgnoredAny>(json).ok()?;
+    parse(json)
 }
 
 /// Names a run in a file of decisions. The answer is part of it, since accepting one value says

@@ -13,4 +13,4 @@ pub(crate) use calibration::{Z, wilson};
 pub use decisions::Decisions;
 pub(crate) use edits::put;
 pub use error::Error;
-pub(crate) use fields::{answer_of, key_of, key_with, shown_at};
+pub(crate) use fields::{answer_of, draft_of, key_of, key_with, shown_at};

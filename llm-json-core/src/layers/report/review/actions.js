@@ -220,9 +220,16 @@ function accept() {
   else decide(question.field.path, ACCEPTED, []);
 }
 
-function cancel() {
+function discard() {
   closeEditor();
   draw();
+}
+
+/** Undo cannot bring back what was only typed, and a whole form is too much to lose by one key. */
+function cancel() {
+  const isForm = $("editor").querySelectorAll("textarea, select").length > 1;
+  if (editor?.isChanged && isForm) refuse("What you have typed will be lost.", button("", discard, "Discard it"));
+  else discard();
 }
 
 /** Where rows may be missing, the next of them is what there is to correct. */
@@ -242,7 +249,7 @@ function sayNo() {
   if (asksWhatIsMissing(question)) {
     if (mayLeaveEditor()) accept();
   } else if (mayBeEmpty(part) && !question.run.failure) {
-    setValue(part, null);
+    if (editor?.part === part || mayLeaveEditor()) setValue(part, null);
   } else {
     const hint = rowOf(question) ? " If the whole row does not belong, remove it." : "";
     refuse(`${titleOf(part)} must have a value.${hint}`);
@@ -268,63 +275,14 @@ function takeOther(index) {
 function undo() {
   if (!mayLeaveEditor()) return;
   const step = takeStepBack();
+  if (!step) return;
   /** @type {(question: Question) => boolean} */
-  const isOwn = ({ run, field }) => run.key === step?.run && field.path === step?.path;
-  if (step?.run && !queue.some(isOwn)) {
+  const isOwn = ({ run, field }) => run.key === step.run && field.path === step.path;
+  if (step.run && !queue.some(isOwn)) {
     const id = [step.tab, ...Object.keys(tabs)].find((id) => tabs[id].questions.some(isOwn));
     if (id) openTab(id);
   }
   goTo(queue.some(isOwn) ? queue.findIndex(isOwn) : at);
-}
-
-function save() {
-  if (editor?.isChanged) return refuse("You have typed a change. Accept it or cancel it before you save.");
-  const href = URL.createObjectURL(new Blob([toFile()], { type: "application/json" }));
-  Object.assign(document.createElement("a"), { href, download: "decisions.json" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  notify("Your decisions are among your downloads, as decisions.json.", "good");
-}
-
-/** @type {(count: number) => string} */
-const unusableInWords = (count) =>
-  `${counted(count, "earlier decision")} did not fit the rules, and must be made again.`;
-
-/** @type {(opened: Opened, changes: Change[]) => void} */
-function merge({ unusable, foreign }, changes) {
-  if (!mayLeaveEditor()) return;
-  if (changes.length > 0) takeStep(changes, tab);
-  goTo(nextUndecided(0));
-  const taken = changes.filter(({ decision }) => decision !== undefined).length;
-  const words = [`Took ${counted(taken, "decision")} from the file.`];
-  if (unusable > 0) words.push(unusableInWords(unusable));
-  if (foreign > 0) words.push(`Its decisions about ${counted(foreign, "other document")} do not belong to this page.`);
-  notify(words.join(" "), words.length > 1 ? "bad" : "good");
-}
-
-async function load() {
-  const [file] = $("file").files;
-  if (!file) return;
-  const opened = fromFile(await file.text().catch(() => ""));
-  $("file").value = "";
-  if (!mayLeaveEditor()) return;
-  goTo(at);
-  if (opened === "later")
-    return notify(`${file.name} was saved by a newer version of this page, so it cannot be opened here.`);
-  if (opened === "other")
-    return notify(`${file.name} is not a file of decisions. Choose one that “Save decisions” made.`);
-  const { fresh, conflicting } = opened;
-  if (conflicting.length === 0) return merge(opened, fresh);
-  const names = [...new Set(conflicting.map(({ run }) => nameOf(run)))];
-  const where = names.slice(0, 3).join(", ") + (names.length > 3 ? " and others" : "");
-  show(
-    "merge",
-    element(
-      "span",
-      "",
-      `${file.name} differs from ${counted(conflicting.length, "decision")} that you have made here, in ${where}.`,
-    ),
-    button("primary", () => merge(opened, fresh), "Keep mine, and add the rest"),
-    button("", () => merge(opened, [...fresh, ...conflicting.flatMap(prevailing)]), "Use the file’s"),
-  );
-  $("merge").hidden = false;
+  const names = namesOf(step.before.map(({ run }) => runsByKey.get(run)));
+  notify(`Took back ${step.run ? "a decision" : "a file’s decisions"} about ${names}.`, "good");
 }

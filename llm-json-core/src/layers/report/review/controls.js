@@ -101,6 +101,7 @@ function start() {
   for (const run of runs) run.decided = new Map();
   for (const run of runs) withStorage(() => (unusable += recall(run)));
   withStorage(recallSteps);
+  withStorage(() => (readAgain = runs.filter(wasReadAgain)));
   openTab(tab);
   if (unusable > 0) notify(unusableInWords(unusable));
 }

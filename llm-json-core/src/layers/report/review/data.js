@@ -43,6 +43,7 @@
  *
  * @typedef {object} Run
  * @property {string} key
+ * @property {string} document A hash that stays the same when the document is read again.
  * @property {?string} id
  * @property {string} label
  * @property {string} task

@@ -13,6 +13,8 @@
 const ACCEPTED = true;
 const REMOVED = false;
 const STORAGE_PREFIX = "llm-json-review-1:";
+/** With a document's hash, it gives the key of the run that was last decided about. */
+const DOCUMENT_PREFIX = "llm-json-review-document:";
 const STEPS_KEY = "llm-json-review-steps";
 /** The steps must leave the storage's room to the decisions. */
 const MAX_STORED_STEPS = 200;
@@ -108,7 +110,7 @@ function faultInHolders(change, holders) {
 function admitted(run, slot, decision) {
   if (typeof decision === "object") {
     const list = partsOf(run).get(decision.list);
-    const hasPlace = list?.items && decision.before <= list.items.length;
+    const hasPlace = list?.items && (decision.before in list.items || decision.before === list.items.length);
     return hasPlace && !faultOf(itemType(list.branch, decision.before), parseExactly(decision.json))
       ? decision
       : undefined;
@@ -148,6 +150,12 @@ function recall(run) {
   return stored.length - run.decided.size;
 }
 
+/** @type {(run: Run) => boolean} Whether its document has decisions about an answer that this page lacks. */
+function wasReadAgain(run) {
+  const earlier = localStorage.getItem(DOCUMENT_PREFIX + run.document);
+  return earlier !== null && !runsByKey.has(earlier) && localStorage.getItem(STORAGE_PREFIX + earlier) !== null;
+}
+
 function recallSteps() {
   steps = JSON.parse(localStorage.getItem(STEPS_KEY)) ?? [];
 }
@@ -155,8 +163,12 @@ function recallSteps() {
 /** @type {(changes: Change[]) => void} Stores the runs that were changed, and the latest steps. */
 function remember(changes) {
   for (const run of new Set(changes.map(({ run }) => run))) {
-    if (run.decided.size === 0) localStorage.removeItem(STORAGE_PREFIX + run.key);
-    else localStorage.setItem(STORAGE_PREFIX + run.key, JSON.stringify([...run.decided]));
+    if (run.decided.size === 0) {
+      localStorage.removeItem(STORAGE_PREFIX + run.key);
+    } else {
+      localStorage.setItem(STORAGE_PREFIX + run.key, JSON.stringify([...run.decided]));
+      localStorage.setItem(DOCUMENT_PREFIX + run.document, run.key);
+    }
   }
   const latest = [];
   let size = 0;

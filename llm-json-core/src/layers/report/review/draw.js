@@ -47,6 +47,8 @@ let tab = Object.keys(tabs).find((id) => tabs[id].questions.length > 0) ?? "all"
 let queue = [];
 let at = 0;
 let searched = "";
+/** @type {Run[]} Those whose documents were decided about when they had another answer. */
+let readAgain = [];
 
 /** @type {(question: Question) => boolean} Whether it is about what a list or the whole answer lacks. */
 function asksWhatIsMissing(question) {
@@ -213,6 +215,14 @@ function progressInWords() {
   return queue.every(isDecided) ? "All decided here. Remember to save your decisions." : tabs[tab].about;
 }
 
+/** @type {() => Node | string} Such a document may have no doubt now, so no list would bring it up. */
+function readAgainView() {
+  const open = readAgain.filter((run) => run.decided.size === 0);
+  if (open.length === 0) return "";
+  const words = ` Your earlier decisions about ${namesOf(open)} were for another reading, and do not count here.`;
+  return element("span", "bad", words, " Please check again.");
+}
+
 /** @type {(text?: string, className?: string) => void} Says how an action went, until the next one. */
 function notify(text = "", className = "bad") {
   show("notice", text);
@@ -232,6 +242,7 @@ function draw() {
     "about",
     progressInWords(),
     leftOut > 0 ? ` ${counted(leftOut, "document")} with the least to check did not fit on this page.` : "",
+    readAgainView(),
   );
   $("undo").disabled = lastOwnStep() < 0;
   $("merge").hidden = true;

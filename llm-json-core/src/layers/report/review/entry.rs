@@ -6,6 +6,7 @@ use crate::base::text::clip;
 use crate::layers::report::doubt::{put, shown_at};
 use crate::layers::report::passages::Passage;
 use crate::model::fingerprint::Fingerprint;
+use crate::model::hasher::Hasher;
 use crate::model::record::Record;
 use crate::read::answer::{Kind, Node};
 use crate::source::{self, Sought, Span};
@@ -59,6 +60,7 @@ pub(super) fn entry(record: &Record, answer: &Node, key: Fingerprint, is_sampled
     let task_chars = if record.sources.is_empty() { MAX_SOLE_TASK_CHARS } else { MAX_TASK_CHARS };
     script_json(&json!({
         "key": key,
+        "document": document_of(record),
         "label": record.label,
         "id": record.id,
         "task": clip(&record.task, task_chars),
@@ -69,6 +71,23 @@ pub(super) fn entry(record: &Record, answer: &Node, key: Fingerprint, is_sampled
         "passages": passages.iter().map(passage).collect::<Value>(),
         "fields": fields.iter().map(field).collect::<Value>(),
     }))
+}
+
+/// Names the document, whichever schema, prompt or model it is read with. It is short, since a
+/// browser stores little.
+fn document_of(record: &Record) -> String {
+    let mut hasher = Hasher::default();
+    hasher.add_some("id", record.id.as_ref());
+    for source in &record.sources {
+        hasher.add("source", source.text());
+    }
+    for attachment in &record.attachments {
+        hasher.add_some("attachment", attachment.size());
+    }
+    if record.sources.is_empty() && record.attachments.is_empty() {
+        hasher.add("task", &record.task);
+    }
+    hasher.finish().to_string()[..16].to_owned()
 }
 
 /// `</script>` and `<!--` in a value must not end the element that holds it.

@@ -69,9 +69,34 @@ function conflicts({ run, slot, decision }) {
 }
 
 /**
+ * The rows added here that may be the file's new row over again. Two people's rows are known to
+ * differ only if the page offered both.
+ * @type {(run: Run, addition: Addition, slotsInFile: Set<string>) => Addition[]}
+ */
+function twinsOf(run, addition, slotsInFile) {
+  const offered = doubtAbout(run, { path: addition.list })?.missing ?? [];
+  /** @type {(row: Addition) => boolean} */
+  const isOffered = ({ number }) => number in offered;
+  const own = additionsOf(run).filter((row) => row.list === addition.list && !slotsInFile.has(slotOf(row)));
+  return own.filter((row) => !isOffered(row) || !isOffered(addition));
+}
+
+/** @type {(bytes: Uint8Array) => {text: string, isDamaged: boolean}} An editor may have saved it in another encoding. */
+function decoded(bytes) {
+  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()] ?? "utf-8";
+  try {
+    return { text: new TextDecoder(encoding, { fatal: true }).decode(bytes), isDamaged: false };
+  } catch {
+    return { text: new TextDecoder(encoding).decode(bytes), isDamaged: true };
+  }
+}
+
+/**
  * @typedef {object} Opened What a file would change. Nothing is changed yet.
  * @property {Change[]} fresh
  * @property {Change[]} conflicting
+ * @property {Change[]} rows Its new rows that may be here already.
+ * @property {Change[]} twins What withdraws the rows that those may repeat.
  * @property {number} unusable How many of its decisions `apply` would refuse.
  * @property {number} foreign How many of its runs are not on this page.
  */
@@ -88,17 +113,25 @@ function fromFile(text) {
   } catch {
     return "other";
   }
-  const opened = { fresh: [], conflicting: [], unusable: 0, foreign: 0 };
+  const opened = { fresh: [], conflicting: [], rows: [], twins: [], unusable: 0, foreign: 0 };
   for (const { key, decisions } of saved) {
     const run = runsByKey.get(key);
     if (!run) {
       opened.foreign++;
       continue;
     }
+    const slots = new Set(decisions.map(([slot]) => slot));
     for (const [slot, written] of decisions) {
-      const change = { run, slot, decision: admitted(run, slot, written) };
-      if (change.decision === undefined) opened.unusable++;
-      else if (JSON.stringify(change.decision) === JSON.stringify(run.decided.get(slot))) continue;
+      const decision = admitted(run, slot, written);
+      if (decision === undefined) {
+        opened.unusable++;
+        continue;
+      }
+      if (JSON.stringify(decision) === JSON.stringify(run.decided.get(slot))) continue;
+      const change = { run, slot, decision };
+      const twins = isAddition(decision) && !run.decided.has(slot) ? twinsOf(run, decision, slots) : [];
+      opened.twins.push(...twins.map((twin) => ({ run, slot: slotOf(twin) })));
+      if (twins.length > 0) opened.rows.push(change);
       else opened[conflicts(change) ? "conflicting" : "fresh"].push(change);
     }
   }

@@ -27,11 +27,11 @@ function listedValues(type) {
 }
 
 /**
- * It starts blank if `value` is null.
+ * It starts blank if `value` is null or, as in a failed run, of a kind that does not belong.
  * @type {(type: Type, value: Value, name: string, isOptional?: boolean) => Input}
  */
 function inputFor(type, value, name, isOptional = takesNull(type)) {
-  const input = uncheckedInput(type, value, name, isOptional);
+  const input = uncheckedInput(type, branchFor(type, value) ? value : null, name, isOptional);
   const read = () => {
     const entered = input.read();
     const fault = entered === null && isOptional ? undefined : faultOf(type, entered);
@@ -145,7 +145,11 @@ function rowsInput(first, blank) {
 function listInput(list, value, name) {
   /** @type {(item: Value, index: number) => Input} */
   const itemInput = (item, index) => inputFor(itemType(list, index), item, name);
-  const inputs = (value ?? list.prefix.map(() => null)).map(itemInput);
+  const items = [...(value ?? [])];
+  // A tuple has no buttons with which to mend its length.
+  const needed = value === null ? list.prefix.length : Math.min(list.prefix.length, limitOf(list, "min_length") ?? 0);
+  while (items.length < needed) items.push(null);
+  const inputs = items.filter((_, index) => branchesOf(itemType(list, index)).length > 0).map(itemInput);
   if (!isTuple(list)) return rowsInput(inputs, (index) => itemInput(null, index));
   return {
     node: element("div", "stack", ...inputs.map(({ node }) => node)),

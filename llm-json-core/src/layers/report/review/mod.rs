@@ -25,6 +25,7 @@ const SCRIPT: &str = concat!(
     include_str!("answer.js"),
     include_str!("draw.js"),
     include_str!("actions.js"),
+    include_str!("saving.js"),
     include_str!("controls.js"),
 );
 

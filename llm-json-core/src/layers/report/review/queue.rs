@@ -1,7 +1,7 @@
 //! The runs that a report keeps for review, in bounded memory.
 
 use super::entry::{entry, weight};
-use crate::layers::report::doubt::{answer_of, key_of, key_with};
+use crate::layers::report::doubt::{answer_of, draft_of, key_of, key_with};
 use crate::model::fingerprint::Fingerprint;
 use crate::model::record::Record;
 use crate::read::answer::Node;
@@ -74,7 +74,8 @@ fn shown_answer(record: &Record) -> Option<Node> {
         return answer_of(record);
     }
     record.failure?;
-    Some(record.absence.as_ref().map(|absence| absence.rest().into()).unwrap_or_default())
+    let rest = record.absence.as_ref().map(|absence| absence.rest().into());
+    Some(rest.or_else(|| draft_of(record)).unwrap_or_default())
 }
 
 impl Queue {

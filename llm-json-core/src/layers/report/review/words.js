@@ -29,6 +29,12 @@ function titleOf(part) {
 /** @type {(run: Run) => string} */
 const nameOf = (run) => run.id ?? `Document ${run.key.slice(0, 8)}`;
 
+/** @type {(runs: Run[]) => string} */
+function namesOf(runs) {
+  const names = [...new Set(runs.map(nameOf))];
+  return names.slice(0, 3).join(", ") + (names.length > 3 ? " and others" : "");
+}
+
 /** @type {(value: Value, between?: string) => string} `between` parts the outermost rows or fields. */
 function wordsOf(value, between = ", ") {
   if (value === null) return "No value";
@@ -65,7 +71,8 @@ const reasonsInWords = (doubt) => doubt.reasons.map((reason) => REASONS[reason] 
 /** @type {(run: Run) => string} */
 function failureInWords(run) {
   const lacking = [...partsOf(run).values()].filter((part) => part.holder && part.json === "null" && !mayBeEmpty(part));
-  if (lacking.length === 0) return "This document could not be read automatically. You can fill it in here.";
+  if (run.answer.json === "null") return "This document could not be read automatically. You can fill it in here.";
+  if (lacking.length === 0) return "This reading had faults. Check every value against the document.";
   const names = lacking.slice(0, 5).map(titleOf).join(", ") + (lacking.length > 5 ? " and more" : "");
   return `Not found: ${names}. Fill in what is missing, and check the rest against the document.`;
 }
