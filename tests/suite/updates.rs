@@ -1,7 +1,9 @@
 //! Updating a stored value by JSON Patch.
 
 mod drivers;
+mod places;
 mod properties;
+mod records;
 mod retries;
 
 use llm_json_core::model::Message;

@@ -108,26 +108,30 @@ fn next_path(path: &str, holder: &Node, key: &str) -> String {
     path
 }
 
-/// A fault for each item to which the patch has given the key of another.
+/// A fault for each item to which the patch has given the key of another, or a query if only case differs.
 pub(super) fn repeated_keys(result: &Node, graph: &TypeGraph) -> Vec<Issue> {
     let mut issues = Vec::new();
     result.for_each_with_path(&mut |path, list| {
         let mut holders: HashMap<String, usize> = HashMap::new();
+        let mut caseless: HashMap<String, usize> = HashMap::new();
         let mut new_keys = Vec::new();
         for (index, item) in list.children.iter().enumerate().filter(|_| list.is_list()) {
             let Some(Key { full, .. }) = Key::of(item, graph) else { continue };
             *holders.entry(full.clone()).or_default() += 1;
+            *caseless.entry(full.to_lowercase()).or_default() += 1;
             let fields = item.ty.and_then(|ty| graph[ty].object()).into_iter();
             let keys = fields.flat_map(|object| &object.fields).filter(|field| field.is_key);
             if !keys.filter_map(|key| item.member(&key.name)).all(|key| is_stored(key.judged())) {
                 new_keys.push((index, full));
             }
         }
-        for (index, key) in new_keys.into_iter().filter(|(_, key)| holders[key] > 1) {
+        new_keys.retain(|(_, key)| caseless[&key.to_lowercase()] > 1);
+        for (index, key) in new_keys {
+            let code = if holders[&key] > 1 { Code::NotUnique } else { Code::Query };
             let mut path = path.to_owned();
             push_index(&mut path, index);
             let found = format!("{} again", excerpt(&key));
-            let issue = Issue::mismatch(Code::NotUnique, "a key that no other item has", found);
+            let issue = Issue::mismatch(code, "a key that no other item has", found);
             let hint = "to change the item that is there, replace its fields";
             issues.push(issue.hint(Some(hint.to_owned())).with_path(path));
         }

@@ -10,7 +10,6 @@ use super::trial::Trial;
 use crate::base::options::Mode;
 use crate::base::outcome::{Issue, Parsed, Rejection};
 use crate::base::reply::{Reply, Viewable};
-use crate::base::tree::Cursor;
 use crate::model::conversation::{Message, Question, Task, Transcript};
 use crate::read::answer::{Build, hash};
 use crate::read::decode::Options;
@@ -229,10 +228,6 @@ impl<T: DeserializeOwned> Exchange<T> for Update {
 
     fn restore(&mut self, answer: &str) -> Option<T> {
         let logged = Stored::new(answer, &self.options).ok()?;
-        let mut value = None;
-        let mut build =
-            |fitted: Cursor<'_>| T::deserialize(fitted).map(|built| value = Some(built));
-        logged.build(&logged.root, &self.options, &mut build).ok()?;
-        value
+        logged.value_of(&logged.root, &self.options).ok()
     }
 }

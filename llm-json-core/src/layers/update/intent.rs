@@ -3,6 +3,7 @@
 use super::operation::{Edit, Operation};
 use super::pointer::{Spot, Target};
 use super::stored::{Stored, is_stored};
+use super::strays::strays;
 use super::trial::Trial;
 use crate::base::outcome::{Cause, Code, Doubt, Issue, Reason};
 use crate::base::path::joined;
@@ -61,7 +62,9 @@ impl Intent {
             self.operations.iter().partition(|(_, standing)| *standing == Standing::Sound);
         for (operation, standing) in sound.into_iter().chain(faulty) {
             let Some(edit) = &operation.edit else {
-                unplaced.push(operation);
+                // A move takes two operations to make.
+                let parts = if operation.verb() == "move" { 2 } else { 1 };
+                unplaced.extend(std::iter::repeat_n(operation, parts));
                 continue;
             };
             let path = effects.path_of(&edit.target);
@@ -88,8 +91,9 @@ impl Intent {
         let rivals = self.operations.iter().filter(|(one, _)| one.is_in_conflict).count();
         let accounted_for = unplaced.len() + rivals.saturating_sub(1);
         let written = self.scalars();
+        doubts.extend(strays(&unplaced, later, &afterthoughts, stored));
         for (rank, (edit, path)) in afterthoughts.into_iter().enumerate() {
-            let takes_away = edit.value.as_ref().is_none_or(Node::is_empty);
+            let takes_away = edit.takes_away();
             if rank >= accounted_for && (takes_away || edit.target.is_gap()) {
                 let what = if takes_away { "removed a value here" } else { "added it" };
                 doubts.push(Doubt::new(path, Reason::Changed, format!("only a retry {what}")));
@@ -149,7 +153,7 @@ fn standing(fault: &Issue) -> Standing {
     }
 }
 
-fn withdrawal(operation: &Operation, path: &str) -> Doubt {
+pub(super) fn withdrawal(operation: &Operation, path: &str) -> Doubt {
     Doubt::new(path, Reason::Changed, format!("a retry withdrew {}", operation.shown()))
 }
 

@@ -108,8 +108,10 @@ impl Update {
                 value.is_list() || value.kind == Kind::Object && path.is_empty()
             });
             for (path, scalar) in new_scalars(edit, path) {
-                if is_written_out && scalar.serial != 0 && given.get(&path) == Some(&false) {
-                    let message = "the model changed it while writing out its holder, and the task does not give it";
+                // Any remark, such as `["no changes"]`, may fit a list or a map as a whole value.
+                let is_unasked = scalar.serial != 0 || operation.written.is_none();
+                if is_written_out && is_unasked && given.get(&path) == Some(&false) {
+                    let message = "the model set it while writing out its holder, and the task does not give it";
                     doubts.push(Doubt::new(path, Reason::Changed, message));
                 }
             }

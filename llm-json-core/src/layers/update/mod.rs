@@ -8,6 +8,8 @@
 
 mod apply;
 mod changes;
+#[cfg(feature = "report")]
+mod corrected;
 mod exchange;
 mod intent;
 mod judge;
@@ -17,6 +19,7 @@ mod prompt;
 mod reply;
 mod rewrite;
 mod stored;
+mod strays;
 mod trial;
 
 use crate::model::conversation::Task;

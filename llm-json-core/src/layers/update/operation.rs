@@ -24,7 +24,22 @@ pub(super) struct Edit {
     pub(super) value: Option<Node>,
 }
 
+impl Edit {
+    pub(super) fn takes_away(&self) -> bool {
+        self.value.as_ref().is_none_or(Node::is_empty)
+    }
+}
+
+/// The `op` of an operation as it was `written`.
+pub(super) fn verb(written: &Node) -> String {
+    written.member("op").map(|op| op.text.to_lowercase()).unwrap_or_default()
+}
+
 impl Operation {
+    pub(super) fn verb(&self) -> String {
+        self.written.as_ref().map(verb).unwrap_or_default()
+    }
+
     pub(super) fn target(&self) -> Option<&Target> {
         self.edit.as_ref().map(|edit| &edit.target)
     }

@@ -38,19 +38,23 @@ impl Target {
 }
 
 impl Stored {
-    /// The place that `pointer` names. Only an `added` value may go where there is none yet.
+    /// The place that `pointer` names. Only an `add` of a `value` may make a new item.
     pub(super) fn resolve(
         &self,
         pointer: &str,
-        added: Option<&Node>,
+        verb: &str,
+        value: Option<&Node>,
         graph: &TypeGraph,
     ) -> Result<Target, Issue> {
-        let mut steps = pointer.split('/').skip(1).peekable();
+        let mut steps = steps(pointer).peekable();
         let mut node = &self.root;
         let mut path = Path::new();
-        while let Some(step) = steps.next() {
-            let name = step.replace("~1", "/").replace("~0", "~");
-            if let Some(value) = added.filter(|_| steps.peek().is_none())
+        while let Some(name) = steps.next() {
+            // A field that is left out is as good as null, and so it can be replaced.
+            let object = node.ty.and_then(|ty| graph[ty].object());
+            let is_field = object.is_some_and(|object| object.field(&name).is_some());
+            let may_be_new = verb == "add" || verb == "replace" && is_field;
+            if let Some(value) = value.filter(|_| may_be_new && steps.peek().is_none())
                 && let Some(spot) = self.vacancy(node, &name, value, graph)
             {
                 let target = Target { path: path.clone(), spot };
@@ -142,6 +146,11 @@ impl Stored {
             key => format!("{pointer}/{key}"),
         }
     }
+}
+
+/// The names in `pointer`, less their escapes.
+pub(super) fn steps(pointer: &str) -> impl Iterator<Item = String> {
+    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"))
 }
 
 /// `name` as an index, which has no sign and no leading zero.

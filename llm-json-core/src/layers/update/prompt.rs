@@ -15,6 +15,9 @@ To add an item to a list: {"op":"add","path":"/list/-","value":<new item>}
 To take an item out: {"op":"remove","path":"/list/0"}
 "add" also sets a key that is not there yet. A path always means what is shown at it, whatever other operations do."#;
 
+/// What stands for a value in those.
+pub(super) const SLOTS: [&str; 2] = ["<new value>", "<new item>"];
+
 /// It names no operation, since a small model then uses the first that it names for everything.
 pub(super) const INSTRUCTION: &str =
     "Reply with a compact JSON Patch for only what the task changes, or [] if it changes nothing.";

@@ -1,8 +1,9 @@
 //! Reads a reply as operations on the stored value.
 
-use super::operation::{Edit, Operation};
+use super::operation::{Edit, Operation, verb};
 use super::pointer::{Spot, Target};
-use super::rewrite::rewritten;
+use super::prompt::SLOTS;
+use super::rewrite::{query_other_item, rewritten};
 use super::stored::Stored;
 use crate::base::number;
 use crate::base::options::Mode;
@@ -14,7 +15,7 @@ use crate::read::answer::{Kind, Node};
 use crate::read::decode::{self, Options};
 use crate::read::shape::{self, Settings, Slot};
 use crate::run::retry::Rejected;
-use crate::schema::{Encoding, Schema, TypeGraph};
+use crate::schema::{Encoding, Form, Schema, TypeGraph};
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
@@ -153,8 +154,7 @@ impl PatchReader<'_> {
         if value.is_none() && verb != "remove" {
             return Err(Issue::mismatch(Code::MissingKey, r#"a "value""#, "none"));
         }
-        let added = value.filter(|_| verb == "add");
-        let target = self.stored.resolve(&pointer, added, self.options.graph())?;
+        let target = self.stored.resolve(&pointer, &verb, value, self.options.graph())?;
         let old = self.stored.root.at(&target.path);
         // A grammar may make the model write something for a value that it has no use for.
         let is_filler =
@@ -212,7 +212,32 @@ impl PatchReader<'_> {
         let findings = shape::fit_part(graph, settings, text, tree, value, slot);
         faults.extend(findings.issues.into_iter().chain(findings.queries));
         repairs.extend(Marks { syntax: Vec::new(), shape: findings.repairs }.into_repairs(text));
-        Node::of(tree.at(text, value), self.attempt).typed(graph, ty)
+        let value = Node::of(tree.at(text, value), self.attempt).typed(graph, ty);
+        if SLOTS.contains(&&*value.text) {
+            let expected = "a real value, and no placeholder";
+            faults.push(Issue::mismatch(Code::Query, expected, value.shown()));
+        }
+        if self.is_other_tag(target, &value) {
+            let hint = "to change the variant, replace the whole object that has this key";
+            let issue = Issue::mismatch(Code::Ambiguous, old.shown(), value.shown());
+            *faults = vec![issue.hint(Some(hint.to_owned()))];
+        }
+        value
+    }
+
+    /// Whether `value`, at `target`, would name another variant than that of the object there.
+    fn is_other_tag(&self, target: &Target, value: &Node) -> bool {
+        let graph = self.options.graph();
+        let Some((&position, path)) = target.path.split_last() else { return false };
+        let holder = self.stored.root.at(path);
+        let old = &holder.children[position];
+        let mut form = holder.slot.map(|slot| &graph[slot].form);
+        while let Some(Form::Optional { some, .. }) = form {
+            form = Some(&graph[*some].form);
+        }
+        let Some(Form::Union(union)) = form else { return false };
+        let Some(tag) = &union.tag else { return false };
+        *tag.key == *old.key && old != value && tag.branch_named(&value.text).is_some()
     }
 
     /// `edit`, with all that its value repeats of the old one taken from that.
@@ -222,6 +247,7 @@ impl PatchReader<'_> {
             return Edit { target, value };
         };
         let is_cleared = verb == "replace" && new.children.is_empty();
+        faults.extend(query_other_item(self.stored, &target.path, &new, self.options.graph()));
         let (new, lost) = rewritten(self.stored.root.at(&target.path), new, self.options.graph());
         if let Some(first) = lost.first().filter(|_| !is_cleared) {
             let name =
@@ -265,10 +291,6 @@ impl PatchReader<'_> {
         let operations = vec![Operation { edit, faults, ..Operation::default() }];
         Some(Patch { operations, faults: Vec::new(), repairs })
     }
-}
-
-fn verb(operation: &Node) -> String {
-    operation.member("op").map(|op| op.text.to_lowercase()).unwrap_or_default()
 }
 
 fn lacks_slash(path: &str) -> bool {

@@ -1,6 +1,7 @@
 //! A value that was written out in place of a stored one, and mostly repeats it.
 
-use super::stored::Key;
+use super::stored::{Key, Stored};
+use crate::base::outcome::{Code, Issue};
 use crate::read::answer::{Kind, Node, align};
 use crate::schema::TypeGraph;
 
@@ -8,6 +9,37 @@ use crate::schema::TypeGraph;
 pub(super) fn rewritten<'a>(old: &'a Node, new: Node, graph: &TypeGraph) -> (Node, Vec<&'a Node>) {
     let mut rewrite = Rewrite { graph, lost: Vec::new() };
     (rewrite.value(old, new), rewrite.lost)
+}
+
+/// How far an index may be off, for a model that miscounts or counts after its other operations.
+const MISCOUNT: usize = 8;
+
+/// A query if `new` is another object than the item at `path`, and may not be meant for its place.
+pub(super) fn query_other_item(
+    stored: &Stored,
+    path: &[usize],
+    new: &Node,
+    graph: &TypeGraph,
+) -> Option<Issue> {
+    let (&position, list) = path.split_last()?;
+    let list = stored.root.at(list);
+    let old = &list.children[position];
+    let are_objects = old.kind == Kind::Object && new.kind == Kind::Object;
+    if !list.is_list() || list.is_tuple || !are_objects || is_same_item(old, new, graph) {
+        return None;
+    }
+    let mut near =
+        list.children.iter().take(position + MISCOUNT + 1).skip(position.saturating_sub(MISCOUNT));
+    let hint = if near.any(|item| is_same_item(item, new, graph)) {
+        "it is like another item, and a path always means what is shown at it"
+    } else if stored.has_hidden_keys(old) {
+        // The hidden keys belong to a renamed item, and not to its successor.
+        "to change this item, replace its fields; for another item, remove this one and add that"
+    } else {
+        return None;
+    };
+    let expected = format!("a change to {}", old.shown());
+    Some(Issue::mismatch(Code::Query, expected, new.shown()).hint(Some(hint.to_owned())))
 }
 
 struct Rewrite<'a, 'g> {
@@ -72,33 +104,33 @@ impl<'a> Rewrite<'a, '_> {
         };
         for (item, partner) in std::iter::zip(&old.children, partners) {
             match partner.map(|position| &mut new.children[position]) {
-                Some(own) if old.is_tuple || self.is_same_item(item, own) => {
+                Some(own) if old.is_tuple || is_same_item(item, own, self.graph) => {
                     *own = self.value(item, std::mem::take(own));
                 }
                 _ => self.lost.push(item),
             }
         }
     }
+}
 
-    /// Whether `new` is `old` with some changes, and not another item where `old` was forgotten.
-    fn is_same_item(&self, old: &Node, new: &Node) -> bool {
-        if old == new {
-            return true;
-        }
-        if let Some(key) = Key::of(old, self.graph) {
-            return Key::of(new, self.graph) == Some(key);
-        }
-        if old.kind != Kind::Object || new.kind != Kind::Object {
-            return old.is_list() && new.is_list();
-        }
-        let is_name = |member: &&Node| {
-            member.kind == Kind::Text && !member.ty.is_some_and(|ty| self.graph[ty].is_choice())
-        };
-        let pairs = std::iter::zip(&old.children, align(old, new, &|_| false));
-        let repeated =
-            pairs.filter(|(member, at)| at.is_some_and(|at| new.children[at] == **member)).count();
-        let name = old.children.iter().find(is_name);
-        2 * repeated >= old.children.len()
-            && name.is_none_or(|name| new.member(&name.key) == Some(name))
+/// Whether `new` is `old` with some changes, and not another item where `old` was forgotten.
+fn is_same_item(old: &Node, new: &Node, graph: &TypeGraph) -> bool {
+    if old == new {
+        return true;
     }
+    if let Some(key) = Key::of(old, graph) {
+        return Key::of(new, graph) == Some(key);
+    }
+    if old.kind != Kind::Object || new.kind != Kind::Object {
+        return old.is_list() && new.is_list();
+    }
+    let is_name = |member: &&Node| {
+        member.kind == Kind::Text && !member.ty.is_some_and(|ty| graph[ty].is_choice())
+    };
+    let pairs = std::iter::zip(&old.children, align(old, new, &|_| false));
+    let repeated =
+        pairs.filter(|(member, at)| at.is_some_and(|at| new.children[at] == **member)).count();
+    let name = old.children.iter().find(is_name);
+    2 * repeated >= old.children.len()
+        && name.is_none_or(|name| new.member(&name.key) == Some(name))
 }

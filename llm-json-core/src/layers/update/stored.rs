@@ -2,9 +2,11 @@
 
 use crate::base::outcome::{Cause, Code, Issue, Layer, Rejection};
 use crate::base::text::quoted;
+use crate::base::tree::Cursor;
 use crate::read::answer::{Build, Kind, Node};
 use crate::read::decode::Options;
 use crate::schema::{Object, ROOT, Rest, TypeGraph, with_parsed};
+use serde::de::DeserializeOwned;
 use std::collections::HashMap;
 
 /// Stands for the attempt in the origin of a value that no reply wrote.
@@ -33,11 +35,9 @@ impl Stored {
     pub(super) fn new(json: &str, options: &Options) -> Result<Self, String> {
         let graph = options.graph();
         let root = with_parsed(json, |value| Node::of(value, NO_ATTEMPT));
-        let mut root = root.map_err(|_| "it is nested too deeply")?.typed(graph, ROOT);
-        let mut stored = Self::default();
-        stored.enrol(&mut root, graph);
+        let stored = Self::unchecked(root.map_err(|_| "it is nested too deeply")?, graph);
 
-        let mut laid_out = root.laid_out();
+        let mut laid_out = stored.root.laid_out();
         let rejection = laid_out.check(&exacting(options), &mut |_| Ok(())).err();
         let is_misfit = |issue: &&Issue| {
             issue.layer() != Layer::Semantic
@@ -49,10 +49,17 @@ impl Stored {
         }
         // A repair would change a value that no operation names.
         let fitted = Node::of(laid_out.value(), NO_ATTEMPT).typed(graph, ROOT);
-        if let Some(repaired) = first_repaired(&root, &fitted) {
+        if let Some(repaired) = first_repaired(&stored.root, &fitted) {
             return Err(format!("{} is not written as the type writes it", repaired.shown()));
         }
-        Ok(Self { root, ..stored })
+        Ok(stored)
+    }
+
+    pub(super) fn unchecked(root: Node, graph: &TypeGraph) -> Self {
+        let mut root = root.typed(graph, ROOT);
+        let mut stored = Self::default();
+        stored.enrol(&mut root, graph);
+        Self { root, ..stored }
     }
 
     fn enrol(&mut self, node: &mut Node, graph: &TypeGraph) {
@@ -83,6 +90,25 @@ impl Stored {
     /// Whether each item of `list` has a key of its own.
     pub(super) fn is_keyed(&self, list: &Node) -> bool {
         self.names.contains_key(&list.serial)
+    }
+
+    /// Whether `node`, or a value in it, has members that the model is not shown.
+    pub(super) fn has_hidden_keys(&self, node: &Node) -> bool {
+        self.hidden.contains_key(&node.serial)
+            || node.children.iter().any(|child| self.has_hidden_keys(child))
+    }
+
+    /// The caller's value of a `result` that has been accepted, with its hidden keys.
+    pub(super) fn value_of<T: DeserializeOwned>(
+        &self,
+        result: &Node,
+        options: &Options,
+    ) -> Result<T, Rejection> {
+        let mut value = None;
+        let mut build =
+            |fitted: Cursor<'_>| T::deserialize(fitted).map(|built| value = Some(built));
+        self.build(result, options, &mut build)?;
+        Ok(value.expect("an answer is built before it is accepted"))
     }
 
     /// Runs every rule on `result`, and builds the caller's value of it. Gives it with its hidden keys.

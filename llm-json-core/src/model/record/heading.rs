@@ -11,6 +11,7 @@ impl Record {
         self.id = task.id.clone();
         self.ungraded = task.ungraded.clone();
         self.sources = task.sources.clone();
+        self.current = task.current.clone().and_then(Result::ok);
         self.history = task.history.iter().map(Message::without_attached_content).collect();
         self.attachments = task.attachments.iter().map(Attachment::without_content).collect();
         self.system = (*shared > task.history.len()).then(|| messages[0].content.clone());

@@ -99,6 +99,7 @@ impl ErrorKind {
 /// | --- | --- |
 /// | `version`, `checksum` | the format's version, and a hash of the answer and the replies |
 /// | `user_prompt`, `tools` | the first user message, if the prompt had more, and a turn's tool definitions |
+/// | `current` | the value that an update began with |
 /// | `schema`, `opinions` | a hash of the schema, and the models that were to give opinions |
 /// | `expected`, `ungraded` | the expected value, and the paths that are left out of grading |
 /// | `wrong`, `unlike` | the paths that differ from it, and those that differ by more than spelling |
@@ -155,6 +156,9 @@ pub struct Record {
     /// The fields that need a person's eye.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
+    /// The value that an update began with, as JSON text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) current: Option<String>,
     /// What an update changed in the task's current value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
@@ -212,6 +216,7 @@ impl Record {
         sources: Vec::new(),
         evidence: BTreeMap::new(),
         doubts: Vec::new(),
+        current: None,
         changes: Vec::new(),
         probabilities: BTreeMap::new(),
         absence: None,
