@@ -152,6 +152,16 @@ fn a_retry_is_explained_too_and_its_paths_are_the_value_s() {
 }
 
 #[test]
+fn a_retry_starts_as_the_first_request_did_and_examples_are_not_seen_last() {
+    let extractor = thinker::<Ticket>().example("It froze.", &ticket());
+    let model = ScriptedModel::new([explained(BAD), explained(r#"{"priority": 2}"#)]);
+    let done = extractor.run("It broke.", |request| model.reply(request)).unwrap();
+    let (start, end) = done.attempts[0].prompt.split_once("It broke.").unwrap();
+    assert!(done.attempts[1].prompt.starts_with(start));
+    assert!(end.contains(r#"{"explanation":"#));
+}
+
+#[test]
 fn the_format_has_the_explanation_in_every_layout() {
     let chat = Task::from_history([llm_json_core::model::Message::user("It crashes.")]);
     let plain = thinker::<Ticket>();

@@ -14,7 +14,7 @@ impl Decisions {
     /// It is `None` unless the run was reviewed and each of its doubts was decided. It is also `None` if:
     ///
     /// - the run was salvaged or missed its expected value, and was not checked whole as a spot check;
-    /// - it was read in pieces, or had history or attachments;
+    /// - it was read in pieces, or had history, attachments or a current value;
     /// - `extractor` would refuse the example, as when a corrected value must be in the source and is not.
     ///
     /// ```no_run
@@ -40,7 +40,8 @@ impl Decisions {
     ) -> Result<Option<(Task, T)>, Error> {
         let Some(reviewed) = self.apply(record, extractor)? else { return Ok(None) };
         let is_sound = reviewed.labelled.is_some() || record.is_sound();
-        let is_plain = record.history.is_empty() && record.attachments.is_empty();
+        let is_plain =
+            record.history.is_empty() && record.attachments.is_empty() && record.current.is_none();
         if !reviewed.undecided.is_empty() || !is_sound || !is_plain || record.is_in_pieces() {
             return Ok(None);
         }

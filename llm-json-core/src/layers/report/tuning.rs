@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 impl Record {
     /// The first request and the final, checked answer, as a line of chat-format fine-tuning data.
     /// A run that failed, was salvaged, fell back, failed verification or missed its expected
-    /// value has none. Nor has one that was made of [pieces](crate::Extractor::piece_size), since no
-    /// one request had that answer. Second opinions are left out.
+    /// value has none. Nor has one that was made of [pieces](crate::Extractor::piece_size), or an update,
+    /// since no one request had that answer. Second opinions are left out.
     ///
     /// A record lacks the content of attachments. A message that had any lists their types and
     /// sizes under `attachments`, to be replaced before training.
@@ -26,7 +26,7 @@ impl Record {
     /// # Ok::<(), llm_json_core::ExtractError>(())
     /// ```
     pub fn fine_tuning_line(&self) -> Option<String> {
-        if !self.is_sound() || self.is_in_pieces() {
+        if !self.is_sound() || self.is_in_pieces() || self.current.is_some() {
             return None;
         }
         let answer = self.answer.as_ref()?;

@@ -25,13 +25,16 @@ impl Question {
     /// The same question, for a reply that has an explanation before its answer.
     pub(crate) fn explained(&self) -> Self {
         let mut question = self.clone();
-        let transcript = &mut question.transcript;
+        let layout = &self.transcript.layout;
         // A small model follows the format that it is shown, and no remark about it.
-        let format = self.schema.explained().section(Wording::default());
-        if transcript.layout.has_own_schema || transcript.layout.format.is_empty() {
-            transcript.append(&format!("{format}\n{ONE_OBJECT}"));
-        } else {
-            transcript.replace_format(&format!("{format}\n"));
+        let format = |schema: &Schema| schema.explained().section(Wording::default());
+        if !layout.format.is_empty() {
+            let whole = layout.whole.as_ref().unwrap_or(&self.schema);
+            question.transcript.replace_format(&format!("{}\n", format(whole)));
+        }
+        // It also follows what it saw last, and examples have no explanation.
+        if layout.format.is_empty() || layout.has_own_schema || layout.has_examples {
+            question.transcript.append(&format!("{}\n{ONE_OBJECT}", format(&self.schema)));
         }
         question
     }

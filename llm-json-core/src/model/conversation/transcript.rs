@@ -5,6 +5,7 @@ use super::message::{Message, Role};
 use crate::base::reply::estimate_tokens;
 use crate::base::text::{one_line, quoted};
 use crate::model::prompt::block;
+use crate::schema::Schema;
 use crate::schema::dialect::ToolSet;
 use std::ops::Range;
 
@@ -23,6 +24,9 @@ pub(crate) struct Transcript {
 pub(crate) struct Layout {
     /// The bytes of the first message that say no more than the answer's schema does.
     pub(crate) format: Range<usize>,
+    /// That schema, if the request asks for less than the answer.
+    pub(crate) whole: Option<Schema>,
+    pub(crate) has_examples: bool,
     /// How many bytes at the start of the task's message all tasks share.
     pub(crate) briefing_bytes: usize,
     /// How many bytes at the start of that message a retry repeats.

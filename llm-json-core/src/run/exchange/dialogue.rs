@@ -216,7 +216,10 @@ impl Dialogue {
     fn question(&self, mut transcript: Transcript) -> Question {
         let whole = &*self.reader.options.schema;
         let schema = self.asked.schema(whole);
-        transcript.layout.has_own_schema = !std::ptr::eq(schema, whole);
+        let layout = &mut transcript.layout;
+        layout.has_own_schema = !std::ptr::eq(schema, whole);
+        layout.whole = layout.has_own_schema.then(|| whole.clone());
+        layout.has_examples = !self.prompter.prompts.examples.is_empty();
         let offers_null = !self.prompter.task.sources.is_empty();
         Question { transcript, schema: schema.clone(), offers_null, tools: None }
     }

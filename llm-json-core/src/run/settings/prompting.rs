@@ -122,7 +122,7 @@ impl<T> Extractor<T> {
         self
     }
 
-    /// Adds a few-shot example. Its task may have sources, but no history, attachment or
+    /// Adds a few-shot example. Its task may have sources, but no history, attachment, current value or
     /// `out_of_prompt` source. If it has, or if `answer` breaks the type's rules,
     /// every run ends at once with [`ErrorKind::Setup`](crate::run::ErrorKind::Setup).
     ///
@@ -156,7 +156,7 @@ impl<T> Extractor<T> {
     }
 
     fn with_example(mut self, task: Task, json: &str) -> Self {
-        if !task.history.is_empty() || !task.attachments.is_empty() {
+        if !task.history.is_empty() || !task.attachments.is_empty() || task.current.is_some() {
             return self.with_bad_example(&"it may have only text and sources");
         }
         if task.sources.iter().any(|source| !source.is_in_prompt()) {

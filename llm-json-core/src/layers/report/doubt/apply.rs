@@ -5,7 +5,7 @@ use super::edits::{Action, Edit, edited};
 use super::error::Error;
 use super::fields::{answer_of, lineage, shown_at};
 use crate::base::options::Limits;
-use crate::base::outcome::{Doubt, Reason};
+use crate::base::outcome::{Doubt, Reason, Rejection};
 use crate::base::path::joined;
 use crate::base::reply::Viewable;
 use crate::base::text::excerpt;
@@ -80,7 +80,8 @@ impl Decisions {
         let answer = answer_of(record).unwrap_or_default();
         let options = &extractor.decoder.options;
         let attempt = |edits: &[Edit<'_>]| {
-            read::<T>(&edited(answer.clone(), edits, options.graph())?, options)
+            let corrected = edited(answer.clone(), edits, options.graph())?;
+            record.read_corrected(&corrected, options, read::<T>).map_err(Error::Rejected)
         };
         let Sifted { kept, refused } = sift(&edits, &|edits| attempt(edits).map(drop));
         let (value, fitted) = attempt(&kept).map_err(|error| match refused.first() {
@@ -119,7 +120,7 @@ impl Decisions {
 }
 
 /// The value of `answer`, and the tree that it was built from.
-fn read<T: DeserializeOwned>(answer: &Node, options: &Options) -> Result<(T, Node), Error> {
+fn read<T: DeserializeOwned>(answer: &Node, options: &Options) -> Result<(T, Node), Rejection> {
     let json = answer.to_json();
     let options = Options {
         limits: Limits { bytes: json.len(), ..options.limits },
@@ -129,8 +130,7 @@ fn read<T: DeserializeOwned>(answer: &Node, options: &Options) -> Result<(T, Nod
     };
     let mut fitted = Node::default();
     let parsed = Decoder::<T>::with_options(options)
-        .decode_with(json.view(), None, |value| fitted = Node::of(value, 0))
-        .map_err(Error::Rejected)?;
+        .decode_with(json.view(), None, |value| fitted = Node::of(value, 0))?;
     Ok((parsed.value, fitted))
 }
 
