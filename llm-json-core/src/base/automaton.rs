@@ -94,7 +94,8 @@ impl Automaton {
         loop {
             let State { children, fallback, .. } = self.state(id);
             let child = match &self.labels[children.start as usize..children.end as usize] {
-                [only] => (*only == byte).then_some(0),
+                // Most states have few children, and a call would cost more than a look at each.
+                few if few.len() <= 16 => few.iter().position(|&label| label == byte),
                 labels => memchr::memchr(byte, labels),
             };
             match child {

@@ -91,16 +91,25 @@ fn is_stray(byte: u8) -> bool {
 #[inline(never)]
 fn may_have_marks(bytes: &[u8]) -> bool {
     // These are the last bytes of the quotes, and the first of the punctuation that may follow.
-    let starts_mark = |(&a, &b): (&u8, &u8)| {
-        let is_curly = (a | 1 == 0x99) | (a | 1 == 0x9D) | (a | 2 == 0x8F);
+    let starts_mark = |before: u8, a: u8, b: u8| {
+        // Many letters end in the same byte as a curly quote does, but not in the same two.
+        let is_curly = (before == 0x80) & ((a | 1 == 0x99) | (a | 1 == 0x9D) | (a | 2 == 0x8F));
         let is_closer = (a == b'"') | (a == b'\'') | (a | 0x20 == b'}') | is_curly;
         let is_joint = (b == b',') | (b == b':') | (b | 0x20 == b'}') | (b == 0xEF) | (b == 0xE3);
-        let is_space_token = (a == 0xC4) & (b == 0xA0) | (a == 0x96) & (b == 0x81);
-        is_closer & is_joint | is_space_token | (a == b'<') | (a == 0x97)
+        let is_space_token = (a == 0xC4) & (b == 0xA0) | (before == 0xE2) & (a == 0x96);
+        is_closer & is_joint | is_space_token | (a == b'<') | (before == 0xE2) & (a == 0x97)
     };
     let end = &bytes[bytes.len().saturating_sub(END_BYTES)..];
-    matches!(bytes, [b'<' | b'[', ..] | [.., b']' | b'}'])
-        || std::iter::zip(end, &end[1..]).fold(false, |found, pair| found | starts_mark(pair))
+    let has_mark = match end {
+        [a, b, rest @ ..] => {
+            let triples = end.iter().zip(&end[1..]).zip(rest);
+            triples
+                .fold(starts_mark(0, *a, *b), |found, ((&x, &y), &z)| found | starts_mark(x, y, z))
+        }
+        _ => false,
+    };
+    has_mark
+        || matches!(bytes, [b'<' | b'[', ..] | [.., b']' | b'}'])
         || any_byte(bytes, |byte| is_stray(byte) | (byte == b'\\'))
         || memchr::memchr_iter(0xEF, bytes).any(|at| bytes[at..].starts_with("\u{fffd}".as_bytes()))
 }
