@@ -26,8 +26,5 @@ pages! {
     updates: "../docs/updates.md",
     tools: "../docs/tools.md",
     streaming: "../docs/streaming.md",
-    jobs: "../docs/jobs.md",
     measuring: "../docs/measuring.md",
-    #[cfg(feature = "client")]
-    providers: "../docs/providers.md",
 }
