@@ -61,7 +61,7 @@
 //!
 //! - `jobs`: the [`batch`] module. It implies `store`.
 //! - `pattern`: regular expressions as rules.
-//! - `report`: the [`report`] module, reviews and calibration. It implies `sources` and `store`.
+//! - `report`: the [`report`] module, reviews and calibration. It implies `sources`, `store` and `update`.
 //! - `sources`: a task's sources, [`pieces`] and second opinions.
 //! - `store`: the attempt log, the [`cache`], [`history`] and fingerprints, and `Deserialize` for records, issues and
 //!   doubts. It implies `tracing`.
