@@ -190,6 +190,8 @@ impl<T> Extractor<T> {
     /// turns on the model's own thinking instead: for GPT-5, o3, Claude 4.6 and Gemini 2.5, and later models,
     /// unless a `body_field` turns that off.
     ///
+    /// Examples are shown with no explanation, so a small model that is asked by prompt alone may give none.
+    ///
     /// ```
     /// use llm_json_core::Extractor;
     ///
