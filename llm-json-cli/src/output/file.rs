@@ -26,7 +26,7 @@ impl Replacement {
             return Ok(Self { path: path.to_owned(), writer, draft: None });
         }
         // A link stays a link.
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let path = resolved(path)?;
         let folder = path.parent().filter(|folder| folder.is_dir());
         let folder = folder.context("its folder does not exist")?;
         let (file, draft) =
@@ -57,6 +57,11 @@ impl Replacement {
     }
 }
 
+/// The absolute path of a file that need not exist yet, past any link.
+fn resolved(path: &Path) -> std::io::Result<PathBuf> {
+    path.canonicalize().or_else(|_| std::path::absolute(path))
+}
+
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let mut file = Replacement::of(path)?;
     file.write(text.as_bytes())?;
@@ -65,7 +70,6 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
 
 /// Refuses an `out` that is one of the files that the command `needs`.
 pub fn check_apart(out: Option<&Path>, needs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path));
     let Some(out) = out else { return Ok(()) };
     for needed in needs {
         let is_apart = resolved(out)? != resolved(&needed)?;

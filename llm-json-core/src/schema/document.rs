@@ -2,6 +2,7 @@
 
 use super::error::SchemaError;
 use super::hooks::Hook;
+use crate::base::path::pointer_steps;
 use crate::base::text::excerpt;
 use crate::base::tree::{Cursor, Kind, NodeId};
 use std::collections::HashMap;
@@ -48,9 +49,9 @@ impl<'t> Document<'t> {
             .filter(|pointer| pointer.is_empty() || pointer.starts_with('/'));
         let target = pointer.and_then(|pointer| {
             let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
-            pointer.split('/').skip(1).try_fold(self.root, |parent, step| match parent.kind() {
+            pointer_steps(&pointer).try_fold(self.root, |parent, step| match parent.kind() {
                 Kind::Array => parent.children().nth(step.parse().ok()?),
-                _ => self.member(parent, &step.replace("~1", "/").replace("~0", "~")),
+                _ => self.member(parent, &step),
             })
         });
         target.ok_or_else(|| {

@@ -2,6 +2,7 @@
 
 use super::stored::{Key, Stored};
 use crate::base::outcome::{Code, Issue};
+use crate::base::path::pointer_steps;
 use crate::base::text::{excerpt, quoted};
 use crate::read::answer::{Kind, Node, Path};
 use crate::schema::{Form, TyId, TypeGraph, alternatives};
@@ -46,7 +47,7 @@ impl Stored {
         value: Option<&Node>,
         graph: &TypeGraph,
     ) -> Result<Target, Issue> {
-        let mut steps = steps(pointer).peekable();
+        let mut steps = pointer_steps(pointer).peekable();
         let mut node = &self.root;
         let mut path = Path::new();
         while let Some(name) = steps.next() {
@@ -146,11 +147,6 @@ impl Stored {
             key => format!("{pointer}/{key}"),
         }
     }
-}
-
-/// The names in `pointer`, less their escapes.
-pub(super) fn steps(pointer: &str) -> impl Iterator<Item = String> {
-    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~"))
 }
 
 /// `name` as an index, which has no sign and no leading zero.

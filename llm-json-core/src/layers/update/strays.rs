@@ -2,10 +2,11 @@
 
 use super::intent::withdrawal;
 use super::operation::{Edit, Operation};
-use super::pointer::{Target, steps};
+use super::pointer::Target;
 use super::stored::Stored;
 use super::trial::Trial;
 use crate::base::outcome::{Doubt, Reason};
+use crate::base::path::pointer_steps;
 use crate::read::answer::{Kind, Node, Path};
 use std::collections::HashSet;
 
@@ -45,7 +46,7 @@ fn names_in(operation: &Operation) -> Vec<String> {
     let member = |key| operation.written.as_ref()?.member(key);
     let mut names = Vec::new();
     for pointer in ["path", "from"].into_iter().filter_map(member) {
-        for step in steps(&format!("/{}", pointer.text)) {
+        for step in pointer_steps(&format!("/{}", pointer.text)) {
             names.extend(step.split(['.', '[', ']']).map(str::to_lowercase));
             names.push(step.to_lowercase());
         }

@@ -4,6 +4,7 @@ use super::apply::{Applied, apply};
 use super::operation::{Operation, mark_conflicts};
 use super::stored::{Stored, is_stored};
 use crate::base::outcome::{Code, Issue};
+use crate::base::path::is_within;
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
 
@@ -55,11 +56,6 @@ impl Trial {
         };
         self.operations[index].faults.iter().chain(self.faults.iter().filter(bears_on_it))
     }
-}
-
-fn is_within(inner: &str, outer: &str) -> bool {
-    let rest = inner.strip_prefix(outer);
-    outer.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 fn untype_stored(node: &mut Node) {

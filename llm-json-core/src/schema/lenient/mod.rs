@@ -8,6 +8,7 @@ mod respell;
 use super::error::SchemaError;
 use super::graph::{Oracle, TypeGraph};
 use super::{Schema, compile, hooks};
+use crate::base::path::pointer_steps;
 use crate::base::text::{clip, one_line};
 use crate::base::tree::{Cursor, Kind, NodeId};
 use jsonschema::{Draft, Validator};
@@ -141,10 +142,10 @@ impl Oracle for Specification {
 fn steps<'t>(root: Cursor<'t>, pointer: &str) -> Option<Vec<Cursor<'t>>> {
     let mut at = root;
     let mut passed = Vec::new();
-    for step in pointer.split('/').skip(1) {
+    for step in pointer_steps(pointer) {
         at = match at.kind() {
             Kind::Array => at.children().nth(step.parse().ok()?)?,
-            _ => at.get(&step.replace("~1", "/").replace("~0", "~"))?,
+            _ => at.get(&step)?,
         };
         passed.push(at);
     }

@@ -2,6 +2,7 @@
 
 use super::missing::{missing, surest};
 use crate::base::outcome::{Doubt, Other, Reason};
+use crate::base::path::is_within;
 use crate::base::text::clip;
 use crate::layers::report::doubt::{put, shown_at};
 use crate::layers::report::passages::Passage;
@@ -158,9 +159,8 @@ fn fields<'a>(
 /// Where the value at `path` stands, or the first values in it.
 fn places_within<'a>(path: &'a str, record: &'a Record) -> impl Iterator<Item = &'a Span> {
     let found = record.evidence.range(path.to_owned()..);
-    let rests = found.map_while(move |(own, evidence)| Some((own.strip_prefix(path)?, evidence)));
-    let within = rests
-        .filter(|(rest, _)| path.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']));
+    let near = found.take_while(move |(own, _)| own.starts_with(path));
+    let within = near.filter(move |(own, _)| is_within(own, path));
     within.take(MAX_VALUES).flat_map(|(_, evidence)| evidence.spans().iter().take(MAX_PLACES))
 }
 
