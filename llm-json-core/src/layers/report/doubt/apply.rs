@@ -5,16 +5,17 @@ use super::edits::{Action, Edit, edited};
 use super::error::Error;
 use super::fields::{answer_of, lineage, shown_at};
 use crate::base::options::Limits;
+use crate::base::order::Order;
 use crate::base::outcome::{Doubt, Reason, Rejection};
 use crate::base::path::joined;
 use crate::base::reply::Viewable;
+use crate::base::table::{HashMap, HashSet};
 use crate::base::text::excerpt;
 use crate::model::record::Record;
 use crate::read::answer::Node;
 use crate::read::decode::{Decoder, Options};
 use crate::run::Extractor;
 use serde::de::DeserializeOwned;
-use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 /// A run's value once a person has been over it.
@@ -148,10 +149,15 @@ fn sift<'a>(edits: &[Edit<'a>], check: Check<'_>) -> Sifted<'a> {
     let chosen = |indices: &[usize]| -> Vec<Edit<'a>> {
         // Items that are added at one place go in in the file's order.
         let mut indices = indices.to_vec();
-        indices.sort_unstable();
-        indices.into_iter().map(|index| edits[index]).collect()
+        indices.order_by(Ord::cmp);
+        indices.iter().map(|&index| edits[index]).collect()
     };
-    let candidates: Vec<usize> = (0..edits.len()).filter(|&at| errors[at].is_none()).collect();
+    let mut candidates = Vec::new();
+    for (index, error) in errors.iter().enumerate() {
+        if error.is_none() {
+            candidates.push(index);
+        }
+    }
     let mut groups = vec![&candidates[..]];
     let mut kept = Vec::new();
     let mut wanting_company = Vec::new();
@@ -167,7 +173,8 @@ fn sift<'a>(edits: &[Edit<'a>], check: Check<'_>) -> Sifted<'a> {
             }
             (Err(_), _) => {
                 let (first, second) = group.split_at(group.len() / 2);
-                groups.extend([second, first]);
+                groups.push(second);
+                groups.push(first);
             }
         }
     }
@@ -179,24 +186,36 @@ fn sift<'a>(edits: &[Edit<'a>], check: Check<'_>) -> Sifted<'a> {
             errors[index] = None;
         }
     }
-    let refusal = |(edit, error): (&Edit<'_>, Option<Error>)| {
-        Some(Refused { path: edit.path.to_owned(), error: error? })
-    };
-    Sifted { kept: chosen(&kept), refused: edits.iter().zip(errors).filter_map(refusal).collect() }
+    let mut refused = Vec::new();
+    for (index, edit) in edits.iter().enumerate() {
+        if let Some(error) = errors[index].take() {
+            refused.push(Refused { path: edit.path.to_owned(), error });
+        }
+    }
+    Sifted { kept: chosen(&kept), refused }
 }
 
 /// An error for each edit inside a value that is corrected or removed whole. Once a list is
 /// replaced, nobody can say which item `lines[1]` is.
 fn overruled(edits: &[Edit<'_>]) -> Vec<Option<Error>> {
-    let mut replacers = HashMap::new();
-    for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| replaces(edit)) {
-        replacers.insert(edit.path, index);
+    let mut replacers = HashMap::default();
+    for (index, edit) in edits.iter().enumerate() {
+        if replaces(edit) {
+            replacers.insert(edit.path, index);
+        }
     }
-    let error = |(index, edit): (usize, &Edit<'_>)| {
-        let is_replaced = |path: &str| replacers.get(path).is_some_and(|&other| other != index);
-        lineage(edit.path).any(is_replaced).then(|| Error::NoPlace(edit.path.to_owned()))
-    };
-    edits.iter().enumerate().map(error).collect()
+    let mut errors = vec![None; edits.len()];
+    for (index, edit) in edits.iter().enumerate() {
+        for holder in lineage(edit.path) {
+            if let Some(&replacer) = replacers.get(holder)
+                && replacer != index
+            {
+                errors[index] = Some(Error::NoPlace(edit.path.to_owned()));
+                break;
+            }
+        }
+    }
+    errors
 }
 
 fn replaces(edit: &Edit<'_>) -> bool {
@@ -211,15 +230,23 @@ fn remaining(
     kept: &[Edit<'_>],
     refused: &[Refused],
 ) -> Vec<Doubt> {
-    let shown = |path: &str| shown_at(answer, path);
-    let accepted: HashSet<String> = decided.accepted.iter().map(|path| shown(path)).collect();
-    let replaced: HashSet<String> =
-        kept.iter().filter(|edit| replaces(edit)).map(|edit| shown(edit.path)).collect();
-    let is_open = |doubt: &&Doubt| {
-        let path = shown(doubt.path());
-        !accepted.contains(&path) && !lineage(&path).any(|holder| replaced.contains(holder))
-    };
-    let mut doubts: Vec<Doubt> = record.doubts.iter().filter(is_open).cloned().collect();
+    let mut accepted = HashSet::default();
+    for path in &decided.accepted {
+        accepted.insert(shown_at(answer, path));
+    }
+    let mut replaced = HashSet::default();
+    for edit in kept {
+        if replaces(edit) {
+            replaced.insert(shown_at(answer, edit.path));
+        }
+    }
+    let mut doubts = Vec::new();
+    for doubt in &record.doubts {
+        let path = shown_at(answer, doubt.path());
+        if !accepted.contains(&path) && !lineage(&path).any(|holder| replaced.contains(holder)) {
+            doubts.push(doubt.clone());
+        }
+    }
     for Refused { path, error } in refused {
         let message = format!("a reviewer's change was not made: {error}");
         doubts.push(Doubt::new(path, Reason::Check, message));
@@ -244,16 +271,20 @@ fn moved(
         }
         anchors.push((node.serial, rest.to_owned()));
     }
-    let mut paths = HashMap::new();
+    let mut paths = vec![None; doubts.len() + 1];
     edited(answer, edits, options.graph())?.for_each_with_path(&mut |path, node| {
         if node.serial != 0 {
-            paths.insert(node.serial, path.to_owned());
+            paths[node.serial as usize] = Some(path.to_owned());
         }
     });
-    let follow = |(doubt, (serial, rest)): (Doubt, (u32, String))| {
-        // A refused edit may be about a value that is gone.
-        let path = paths.get(&serial).map(|path| joined(path, &rest));
-        doubt.with_path(path.unwrap_or_default())
-    };
-    Ok(Doubt::merged(doubts.into_iter().zip(anchors).map(follow).collect()))
+    let mut moved = Vec::new();
+    for (doubt, (serial, rest)) in doubts.into_iter().zip(&anchors) {
+        let path = match &paths[*serial as usize] {
+            Some(path) => joined(path, rest),
+            // A refused edit may be about a value that is gone.
+            None => String::new(),
+        };
+        moved.push(doubt.with_path(path));
+    }
+    Ok(Doubt::merged(moved))
 }

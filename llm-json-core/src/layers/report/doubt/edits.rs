@@ -75,7 +75,7 @@ pub(super) fn edited(
     // From the last place to the first, so that no move shifts the place of one still to come.
     moves
         .order_by(|(a, added_a), (b, added_b)| (a, added_a.is_none()).cmp(&(b, added_b.is_none())));
-    for (place, added) in moves.into_iter().rev() {
+    while let Some((place, added)) = moves.pop() {
         match (added, place.split_last()) {
             (Some(item), Some((&index, list))) => answer.at_mut(list).children.insert(index, item),
             _ => answer.remove(&place),

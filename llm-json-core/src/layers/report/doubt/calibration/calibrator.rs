@@ -1,7 +1,7 @@
 //! Makes a calibration from runs with expected values.
 
 use super::choice::Choice;
-use super::filter::{Filter, Labelled, THRESHOLDS, bit, under};
+use super::filter::{Filter, Labelled, bit, under};
 use super::labels::Labels;
 use super::result::{Calibration, Row, VERSION};
 use super::setup::Census;
@@ -106,11 +106,11 @@ impl Calibrator {
 fn signals(labels: &Labels) -> Vec<(String, Filter)> {
     let heeding = |signals| Filter { signals, threshold: 0.0 };
     let mut signals = vec![(Calibration::NONE.to_owned(), heeding(0))];
-    signals.extend(labels.reasons.iter().map(|&reason| (reason.to_string(), heeding(bit(reason)))));
-    if labels.has_probabilities {
-        signals.extend(
-            THRESHOLDS.map(|threshold| (under(threshold), Filter { signals: 0, threshold })),
-        );
+    for &reason in &labels.reasons {
+        signals.push((reason.to_string(), heeding(bit(reason))));
+    }
+    for &threshold in labels.thresholds() {
+        signals.push((under(threshold), Filter { signals: 0, threshold }));
     }
     signals.push((Calibration::ALL.to_owned(), heeding(u32::MAX)));
     signals
@@ -133,13 +133,21 @@ fn rows(mut labels: Labels) -> Vec<Row> {
             count(same, &mut by_field[same[0].field]);
         }
     }
-    let fields = labels.fields.into_iter().map(|(field, number)| (Some(field), &by_field[number]));
     let mut rows = Vec::new();
-    for (field, counters) in [(None, &overall)].into_iter().chain(fields) {
+    let mut add_rows = |field: Option<String>, counters: &[Counter]| {
         for ((signal, _), counter) in std::iter::zip(&signals, counters) {
             let tally = counter.finish();
             rows.push(Row { signal: signal.clone(), field: field.clone(), tally });
         }
+    };
+    add_rows(None, &overall);
+    let mut fields = Vec::new();
+    for field in labels.fields.keys() {
+        fields.push(field.as_str());
+    }
+    fields.order_by(Ord::cmp);
+    for field in fields {
+        add_rows(Some(field.to_owned()), &by_field[labels.fields[field]]);
     }
     rows
 }

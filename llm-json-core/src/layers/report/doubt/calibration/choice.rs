@@ -1,6 +1,6 @@
 //! The signals that were chosen for a target, and how they did on runs that had no say in that.
 
-use super::filter::{Labelled, THRESHOLDS, bit, choose, under};
+use super::filter::{bit, choose, under};
 use super::labels::{Labels, probability_of};
 use super::tally::{Tally, Z};
 use crate::base::outcome::{Reason, named_enum};
@@ -42,18 +42,32 @@ pub(super) struct Choice {
 
 impl Choice {
     pub(super) fn make(labels: &Labels, target: f64) -> Self {
-        // By a hash, so that a document stays in its half when more are added.
-        let [choosing, held_out] = [0, 1].map(|half| -> Vec<&[Labelled]> {
-            let documents = labels.documents.iter().filter(|(hash, _)| hash.0[0] % 2 == half);
-            documents.map(|(_, fields)| &fields[..]).collect()
-        });
+        let mut choosing = Vec::new();
+        let mut held_out = Vec::new();
         // A reason that only the held-out half has must have no say in the choice either.
-        let seen = choosing.iter().copied().flatten().fold(0, |seen, field| seen | field.signals);
-        let thresholds = if labels.has_probabilities { &THRESHOLDS[..] } else { &[] };
-        let mut filter = choose(&choosing, seen, thresholds, target);
+        let mut seen = 0;
+        for (hash, fields) in &labels.documents {
+            // By a hash, so that a document stays in its half when more are added.
+            if hash.0[0] % 2 == 0 {
+                choosing.push(fields.as_slice());
+                for field in fields {
+                    seen |= field.signals;
+                }
+            } else {
+                held_out.push(fields.as_slice());
+            }
+        }
+        let mut filter = choose(&choosing, seen, labels.thresholds(), target);
         filter.signals |= !seen;
-        let (heeded, ignored): (BTreeSet<_>, _) =
-            labels.reasons.iter().partition(|&&reason| filter.signals & bit(reason) != 0);
+        let mut heeded = BTreeSet::new();
+        let mut ignored = BTreeSet::new();
+        for &reason in &labels.reasons {
+            if filter.signals & bit(reason) != 0 {
+                heeded.insert(reason);
+            } else {
+                ignored.insert(reason);
+            }
+        }
 
         let is_enough = choosing.len().min(held_out.len()) >= MIN_DOCUMENTS;
         let held_out = if is_enough { filter.tally(&held_out) } else { Tally::default() };
@@ -70,12 +84,14 @@ impl Choice {
 
     /// Whether a new run's field must be checked for its tokens, or for the lack of them.
     pub(super) fn is_too_unlikely(&self, record: &Record, path: &str) -> bool {
-        let is_improbable = |up_to: f64| match record.probabilities.get(path) {
+        if probability_of(record, path) < self.threshold {
+            return true;
+        }
+        let Some(up_to) = self.improbable_up_to else { return false };
+        match record.probabilities.get(path) {
             Some(probability) => probability.get() <= up_to,
             None => record.probabilities.is_empty(),
-        };
-        probability_of(record, path) < self.threshold
-            || self.improbable_up_to.is_some_and(is_improbable)
+        }
     }
 
     /// How many times as many runs would meet the target, if the rate stayed as it is.
@@ -103,7 +119,10 @@ impl fmt::Display for Choice {
         if self.held_out.fields == 0 {
             return Ok(());
         }
-        let mut signals: Vec<String> = self.heeded.iter().map(Reason::to_string).collect();
+        let mut signals = Vec::new();
+        for reason in &self.heeded {
+            signals.push(reason.to_string());
+        }
         if self.threshold > 0.0 {
             signals.push(under(self.threshold));
         }

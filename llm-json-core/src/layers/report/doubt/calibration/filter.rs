@@ -63,23 +63,35 @@ pub(super) fn choose(
     thresholds: &[f64],
     target: f64,
 ) -> Filter {
-    let mut tried = Vec::new();
-    for subset in (0..=signals).filter(|subset| subset & !signals == 0) {
+    let highest = |tally: Tally, z| tally.interval_at(z, 1.0).map_or(f64::INFINITY, |(_, at)| at);
+    let thresholds = [&[0.0], thresholds].concat();
+    let mut sufficient = None;
+    let mut most_kept = 0;
+    let mut nearest = Filter::default();
+    let mut nearest_rate = f64::INFINITY;
+    for subset in 0..=signals {
+        if subset & !signals != 0 {
+            continue;
+        }
         // A missing opinion is never an agreement. What is not among `signals` is always heeded.
         let heeds = |reason| (subset | !signals) & bit(reason) != 0;
         if heeds(Reason::OpinionDiffers) && !heeds(Reason::NoOpinion) {
             continue;
         }
-        for &threshold in [0.0].iter().chain(thresholds) {
+        for &threshold in &thresholds {
             let filter = Filter { signals: subset, threshold };
-            tried.push((filter, filter.tally(documents)));
+            let tally = filter.tally(documents);
+            // Both comparisons take the last of equals.
+            if highest(tally, CHOOSING_Z) <= target && tally.kept >= most_kept {
+                sufficient = Some(filter);
+                most_kept = tally.kept;
+            }
+            let rate = highest(tally, Z);
+            if rate <= nearest_rate {
+                nearest = filter;
+                nearest_rate = rate;
+            }
         }
     }
-    let highest = |tally: &Tally, z| tally.interval_at(z, 1.0).map_or(f64::INFINITY, |(_, at)| at);
-    // Both `max_by`s give the last of equals.
-    let sufficient = tried.iter().filter(|(_, tally)| highest(tally, CHOOSING_Z) <= target);
-    let best = sufficient
-        .max_by_key(|(_, tally)| tally.kept)
-        .or_else(|| tried.iter().max_by(|(_, a), (_, b)| highest(b, Z).total_cmp(&highest(a, Z))));
-    best.map(|(filter, _)| *filter).unwrap_or_default()
+    sufficient.unwrap_or(nearest)
 }

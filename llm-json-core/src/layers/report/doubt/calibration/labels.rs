@@ -1,56 +1,72 @@
 //! Runs with expected values, reduced to what a calibration counts.
 
-use super::filter::{Labelled, bit};
+use super::filter::{Labelled, THRESHOLDS, bit};
 use crate::base::outcome::Reason;
 use crate::base::path::without_indices;
+use crate::base::table::{HashMap, HashSet};
 use crate::layers::report::doubt::fields::{answer_of, lineage, parse};
 use crate::model::fingerprint::Fingerprint;
 use crate::model::hasher::Hasher;
 use crate::model::record::Record;
 use crate::read::answer::Node;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 /// A map's keys are the model's to make up, so only this many fields get rows of their own.
 const MAX_FIELDS: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Labels {
-    pub(super) documents: BTreeMap<Fingerprint, Vec<Labelled>>,
+    /// Their order shows in no result, since a tally only adds up whole numbers.
+    pub(super) documents: HashMap<Fingerprint, Vec<Labelled>>,
     /// The number of each field, by its path without indices.
-    pub(super) fields: BTreeMap<String, usize>,
+    pub(super) fields: HashMap<String, usize>,
     pub(super) reasons: BTreeSet<Reason>,
-    pub(super) has_probabilities: bool,
+    has_probabilities: bool,
     /// The highest probability that was doubted as improbable.
     pub(super) improbable_up_to: Option<f64>,
 }
 
 impl Labels {
+    /// Those that are worth trying on these runs.
+    pub(super) fn thresholds(&self) -> &'static [f64] {
+        if self.has_probabilities { &THRESHOLDS } else { &[] }
+    }
+
     /// Adds a run that is wrong at `mistakes`, unless it lacks a value or an expected one.
     pub(super) fn add(&mut self, record: &Record, mistakes: &[String]) -> Option<()> {
         let expected = parse(record.expected.as_ref()?)?;
         let answer = record.graded_part(answer_of(record)?);
         self.has_probabilities |= !record.probabilities.is_empty();
-        self.reasons.extend(record.doubts.iter().flat_map(|doubt| doubt.reasons()));
-        let mut doubts: HashMap<&str, u32> = HashMap::new();
+        let mut doubts: HashMap<&str, u32> = HashMap::default();
         for doubt in &record.doubts {
-            doubts.insert(doubt.path(), doubt.reasons().iter().fold(0, |all, &own| all | bit(own)));
+            let mut signals = 0;
+            for &reason in doubt.reasons() {
+                self.reasons.insert(reason);
+                signals |= bit(reason);
+            }
+            doubts.insert(doubt.path(), signals);
         }
-        let improbable = doubts.iter().filter(|(_, own)| **own & bit(Reason::Improbable) != 0);
-        let improbable = improbable.map(|(path, _)| probability_of(record, path));
-        self.improbable_up_to = improbable.chain(self.improbable_up_to).reduce(f64::max);
+        for (path, signals) in &doubts {
+            if signals & bit(Reason::Improbable) != 0 {
+                let highest = self.improbable_up_to.unwrap_or(0.0);
+                self.improbable_up_to = Some(highest.max(probability_of(record, path)));
+            }
+        }
         // A null or `[]` in place of many fields is one wrong value, and the rest are omissions.
-        let mut wrong = HashSet::new();
+        let mut wrong = HashSet::default();
         let mut omissions = Vec::new();
         for path in mistakes {
             if is_omission(path, &answer, &expected) || !wrong.insert(path.as_str()) {
-                omissions.push(path);
+                omissions.push(path.as_str());
             }
         }
 
         let document = self.documents.entry(document_of(record)).or_default();
         let mut add = |path: &str, probability: f64, is_wrong: bool| {
-            let signals =
-                lineage(path).filter_map(|at| doubts.get(at)).fold(0, |all, own| all | own);
+            let mut signals = 0;
+            for holder in lineage(path) {
+                signals |= doubts.get(holder).unwrap_or(&0);
+            }
             let field = number_of(&mut self.fields, without_indices(path));
             document.push(Labelled { field, signals, probability, is_wrong });
         };
@@ -75,12 +91,11 @@ pub(super) fn probability_of(record: &Record, path: &str) -> f64 {
 
 /// Whether the mistake at `path` is a key or item that the answer lacks, and not a value that it has.
 fn is_omission(path: &str, answer: &Node, expected: &Node) -> bool {
-    answer.get(path).is_none_or(|own| {
-        own.is_list() && !own.children.is_empty() && expected.get(path).is_some_and(Node::is_list)
-    })
+    let Some(own) = answer.get(path) else { return true };
+    own.is_list() && !own.children.is_empty() && expected.get(path).is_some_and(Node::is_list)
 }
 
-fn number_of(fields: &mut BTreeMap<String, usize>, field: String) -> usize {
+fn number_of(fields: &mut HashMap<String, usize>, field: String) -> usize {
     match fields.len() {
         MAX_FIELDS.. => fields.get(&field).copied().unwrap_or(MAX_FIELDS),
         next => *fields.entry(field).or_insert(next),

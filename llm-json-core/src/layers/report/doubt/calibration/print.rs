@@ -1,6 +1,7 @@
 //! A calibration as text.
 
-use super::result::{Calibration, Row};
+use super::result::Calibration;
+use super::tally::Tally;
 use crate::base::order::Order;
 use crate::base::text::{clip, counted, one_line};
 use crate::layers::report::doubt::error::Error;
@@ -39,24 +40,28 @@ impl fmt::Display for Calibration {
 
 impl Calibration {
     fn write_tables(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let overall = self.rows.iter().filter(|row| row.field.is_none());
-        write_table(f, "signal", overall.map(|row| (row.signal.clone(), row)))?;
-
-        let mut fields: Vec<(&str, &Row)> =
-            self.rows.iter().filter_map(|row| Some((row.field.as_deref()?, row))).collect();
-        if f.alternate() {
-            let named = fields
-                .iter()
-                .map(|&(field, row)| (format!("{}: {}", name_of(field), row.signal), row));
-            return write_table(f, "field and signal", named);
+        let mut overall = Vec::new();
+        let mut fields = Vec::new();
+        for row in &self.rows {
+            match &row.field {
+                None => overall.push((row.signal.clone(), row.tally)),
+                Some(field) if f.alternate() => {
+                    fields.push((format!("{}: {}", name_of(field), row.signal), row.tally));
+                }
+                Some(field) if row.signal == Self::ALL => fields.push((name_of(field), row.tally)),
+                Some(_) => {}
+            }
         }
-        fields.retain(|(_, row)| row.signal == Self::ALL);
+        write_table(f, "signal", &overall)?;
+        if f.alternate() {
+            return write_table(f, "field and signal", &fields);
+        }
         // By the interval's lower end, or one error in a field that is seen once would come first.
-        let rate = |row: &Row| row.tally.interval().map_or(0.0, |(lowest, _)| lowest);
+        let rate = |tally: &Tally| tally.interval().map_or(0.0, |(lowest, _)| lowest);
         fields.order_by(|(_, a), (_, b)| rate(b).total_cmp(&rate(a)));
-        let worst = fields.iter().take(WORST_FIELDS).map(|&(field, row)| (name_of(field), row));
-        write_table(f, "field, with all doubts", worst)?;
-        match fields.len().saturating_sub(WORST_FIELDS) {
+        let shown = fields.len().min(WORST_FIELDS);
+        write_table(f, "field, with all doubts", &fields[..shown])?;
+        match fields.len() - shown {
             0 => Ok(()),
             more => writeln!(f, "and {more} more"),
         }
@@ -67,22 +72,20 @@ fn name_of(field: &str) -> String {
     if field.is_empty() { "the answer".to_owned() } else { one_line(&clip(field, 60)) }
 }
 
-fn write_table<'a>(
-    f: &mut fmt::Formatter<'_>,
-    heading: &str,
-    rows: impl Iterator<Item = (String, &'a Row)>,
-) -> fmt::Result {
-    let heading = [heading, "fields", "kept", "wrong among those"].map(str::to_owned);
-    let rows = rows.map(|(name, Row { tally, .. })| {
-        let [kept, wrong] = tally.cells();
-        [name, tally.fields.to_string(), kept, wrong]
-    });
-    let lines: Vec<[String; 4]> = [heading].into_iter().chain(rows).collect();
-    let width = lines.iter().map(|[name, ..]| name.width()).max().unwrap_or(0);
+fn write_table(f: &mut fmt::Formatter<'_>, heading: &str, rows: &[(String, Tally)]) -> fmt::Result {
+    let mut width = heading.width();
+    for (name, _) in rows {
+        width = width.max(name.width());
+    }
     writeln!(f)?;
-    for [name, fields, kept, wrong] in &lines {
+    let mut write_line = |name: &str, fields: &str, kept: &str, wrong: &str| {
         let padding = " ".repeat(width - name.width());
-        writeln!(f, "{name}{padding}  {fields:>7}  {kept:>6}  {wrong}")?;
+        writeln!(f, "{name}{padding}  {fields:>7}  {kept:>6}  {wrong}")
+    };
+    write_line(heading, "fields", "kept", "wrong among those")?;
+    for (name, tally) in rows {
+        let [kept, wrong] = tally.cells();
+        write_line(name, &tally.fields.to_string(), &kept, &wrong)?;
     }
     Ok(())
 }

@@ -3,12 +3,11 @@
 use super::choice::{Choice, Verdict};
 use super::setup::Setup;
 use super::tally::Tally;
-use crate::base::outcome::Doubt;
+use crate::base::table::HashSet;
 use crate::layers::report::doubt::error::{Error, read_versioned};
 use crate::layers::report::doubt::fields::answer_of;
 use crate::model::record::Record;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
 
 pub(super) const VERSION: u32 = 1;
 
@@ -91,11 +90,14 @@ impl Calibration {
         let choice = choice.ok_or(Error::NotMet)?;
         let Some(answer) = answer_of(record) else { return Ok(vec![String::new()]) };
         self.applies_to(record)?;
-        let is_heeded =
-            |doubt: &&Doubt| doubt.reasons().iter().any(|own| !choice.ignored.contains(own));
-        let doubted = record.doubts.iter().filter(is_heeded).map(Doubt::path);
-        let mut paths: Vec<String> = doubted.clone().map(str::to_owned).collect();
-        let doubted: HashSet<&str> = doubted.collect();
+        let mut paths = Vec::new();
+        let mut doubted = HashSet::default();
+        for doubt in &record.doubts {
+            if doubt.reasons().iter().any(|reason| !choice.ignored.contains(reason)) {
+                paths.push(doubt.path().to_owned());
+                doubted.insert(doubt.path());
+            }
+        }
         answer.for_each_leaf(&mut |path, _| {
             if choice.is_too_unlikely(record, path) && !doubted.contains(path) {
                 paths.push(path.to_owned());

@@ -1,14 +1,15 @@
 //! What a calibration's runs were made with, so that a change is noticed.
 
+use crate::base::table::{HashMap, HashSet};
 use crate::layers::report::doubt::error::Error;
 use crate::layers::report::doubt::fields::answer_of;
 use crate::model::fingerprint::Fingerprint;
 use crate::model::record::{Attempt, Outcome, Record};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// The settings of a run, as far as its record shows them.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Settings {
     schema: Option<Fingerprint>,
     /// The one that was asked first, so that an escalation is not another setting.
@@ -51,9 +52,14 @@ impl Setup {
         }
         for attempt in answered(record) {
             let known = if attempt.opinion.is_some() { &self.opinion_models } else { &self.models };
-            let mut names = [rung_of(attempt)].into_iter().chain(attempt.reply.model.clone());
-            if let Some(new) = names.find(|name| !known.contains(name)) {
-                return Err(Error::ModelChanged(new));
+            let rung = rung_of(attempt);
+            if !known.contains(&rung) {
+                return Err(Error::ModelChanged(rung));
+            }
+            if let Some(name) = &attempt.reply.model
+                && !known.contains(name)
+            {
+                return Err(Error::ModelChanged(name.clone()));
             }
         }
         if own != self.settings {
@@ -69,14 +75,14 @@ impl Setup {
 
 /// The runs so far, by their settings.
 #[derive(Default)]
-pub(super) struct Census(BTreeMap<Settings, Seen>);
+pub(super) struct Census(HashMap<Settings, Seen>);
 
 #[derive(Default)]
 struct Seen {
     runs: usize,
     most_fields: usize,
     /// For each rung, and whether it gave opinions, how many replies bore each model's name.
-    replies: BTreeMap<(String, bool), BTreeMap<String, usize>>,
+    replies: HashMap<(String, bool), HashMap<String, usize>>,
 }
 
 impl Census {
@@ -93,23 +99,46 @@ impl Census {
     }
 
     pub(super) fn schemas(&self) -> usize {
-        self.0.keys().filter_map(|settings| settings.schema).collect::<BTreeSet<_>>().len()
+        let mut schemas = HashSet::default();
+        for settings in self.0.keys() {
+            if let Some(schema) = settings.schema {
+                schemas.insert(schema.to_string());
+            }
+        }
+        schemas.len()
     }
 
     /// The setup that the runs measure, unless they are a mix.
     pub(super) fn finish(self) -> Option<Setup> {
-        let runs: usize = self.0.values().map(|seen| seen.runs).sum();
-        let (settings, seen) = self.0.into_iter().find(|(_, seen)| 10 * seen.runs >= 9 * runs)?;
+        let mut runs = 0;
+        for seen in self.0.values() {
+            runs += seen.runs;
+        }
+        for (settings, seen) in &self.0 {
+            if 10 * seen.runs >= 9 * runs {
+                return Some(seen.setup(settings));
+            }
+        }
+        None
+    }
+}
+
+impl Seen {
+    fn setup(&self, settings: &Settings) -> Setup {
         let mut models = BTreeSet::new();
         let mut opinion_models = BTreeSet::new();
-        for ((rung, is_opinion), names) in seen.replies {
-            let known = if is_opinion { &mut opinion_models } else { &mut models };
-            // A gateway may serve one rung under several names, so here a tenth will do.
+        for ((rung, is_opinion), names) in &self.replies {
+            let known = if *is_opinion { &mut opinion_models } else { &mut models };
+            known.insert(rung.clone());
             let replies: usize = names.values().sum();
-            let common = names.into_iter().filter(|(_, count)| 10 * count >= replies);
-            known.extend(common.map(|(name, _)| name).chain([rung]));
+            for (name, count) in names {
+                // A gateway may serve one rung under several names, so here a tenth will do.
+                if 10 * count >= replies {
+                    known.insert(name.clone());
+                }
+            }
         }
-        Some(Setup { settings, models, opinion_models, most_fields: seen.most_fields })
+        Setup { settings: settings.clone(), models, opinion_models, most_fields: self.most_fields }
     }
 }
 

@@ -57,12 +57,17 @@ impl Tally {
 
     /// The share kept and the error rate, as text.
     pub(super) fn cells(&self) -> [String; 2] {
-        let percent = |share: f64| format!("{:.1}", 100.0 * share);
-        let kept = self.share_kept().map(|share| percent(share) + "%");
-        let wrong = self.error_rate().zip(self.interval()).map(|(rate, (low, high))| {
-            format!("{}% ({}–{})", percent(rate), percent(low), percent(high))
-        });
-        [kept, wrong].map(|cell| cell.unwrap_or_else(|| "-".to_owned()))
+        let kept = match self.share_kept() {
+            Some(share) => format!("{:.1}%", 100.0 * share),
+            None => "-".to_owned(),
+        };
+        let wrong = match (self.error_rate(), self.interval()) {
+            (Some(rate), Some((low, high))) => {
+                format!("{:.1}% ({:.1}–{:.1})", 100.0 * rate, 100.0 * low, 100.0 * high)
+            }
+            _ => "-".to_owned(),
+        };
+        [kept, wrong]
     }
 }
 
