@@ -1,9 +1,10 @@
 //! Rates over a sliding window.
 
 use crate::base::outcome::{Status, named_enum};
+use crate::base::table::HashMap;
 use crate::base::text::one_line;
 use crate::model::record::Record;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
@@ -68,7 +69,7 @@ struct Window {
 
 impl Alarm {
     pub(super) fn new(rate: Rate, threshold: f64, size: usize, callback: Callback) -> Self {
-        Self { rate, threshold, size: size.max(1), callback, windows: HashMap::new() }
+        Self { rate, threshold, size: size.max(1), callback, windows: HashMap::default() }
     }
 
     /// The call to make, if this run takes its label across the threshold.

@@ -1,5 +1,7 @@
 //! Two labels, compared on the tasks that both ran.
 
+use crate::base::order::Order;
+use crate::base::table::HashMap;
 use crate::base::text::{counted, quoted};
 use crate::model::record::Record;
 use crate::read::answer::{Node, hash};
@@ -67,7 +69,8 @@ impl fmt::Display for Comparison {
             p => write!(f, " (p = {p:.3})")?,
         }
         let tasks = counted(self.tasks as usize, "shared task");
-        let [first, second] = self.labels.each_ref().map(|label| quoted(label));
+        let first = quoted(&self.labels[0]);
+        let second = quoted(&self.labels[1]);
         let [first_wins, second_wins] = self.wins;
         write!(f, ": of {tasks}, only {first} was right on {first_wins}")?;
         write!(f, ", and only {second} on {second_wins}.")?;
@@ -80,7 +83,7 @@ impl fmt::Display for Comparison {
 
 /// For each label, whether it had each task right. `None` is a task that it could not finish.
 #[derive(Default)]
-pub(super) struct Results(BTreeMap<String, BTreeMap<u64, Option<bool>>>);
+pub(super) struct Results(HashMap<String, BTreeMap<u64, Option<bool>>>);
 
 impl Results {
     /// Notes a run in place of any earlier one of its task.
@@ -119,11 +122,18 @@ impl Results {
 
     /// A sentence for each two labels that share tasks.
     pub(super) fn sentences(&self) -> Vec<String> {
-        let labels: Vec<&String> = self.0.keys().take(MAX_PRINTED_LABELS).collect();
+        let mut labels = Vec::new();
+        for label in self.0.keys() {
+            labels.push(label.as_str());
+        }
+        labels.order_by(Ord::cmp);
+        labels.truncate(MAX_PRINTED_LABELS);
         let mut sentences = Vec::new();
         for (place, first) in labels.iter().enumerate() {
             for second in &labels[place + 1..] {
-                sentences.extend(self.compare(first, second).as_ref().map(ToString::to_string));
+                if let Some(comparison) = self.compare(first, second) {
+                    sentences.push(comparison.to_string());
+                }
             }
         }
         if let pairs @ 2.. = sentences.len() {

@@ -7,9 +7,9 @@ use super::review::{Queue, Section};
 use super::samples::Samples;
 use super::summary::Summary;
 use super::table;
+use crate::base::table::HashMap;
 use crate::base::text::{clip, counted};
 use crate::model::record::{Attempt, Record};
-use crate::source::Span;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
@@ -28,7 +28,7 @@ const MAX_PLACES: usize = 5;
 pub(super) fn page(
     summaries: &BTreeMap<String, Summary>,
     comparisons: &[String],
-    samples: &BTreeMap<String, Samples>,
+    samples: &HashMap<String, Samples>,
     queue: &Queue,
 ) -> String {
     let Section { policy, html } = queue.section().unwrap_or_default();
@@ -54,7 +54,7 @@ fn write_body(
     page: &mut String,
     summaries: &BTreeMap<String, Summary>,
     comparisons: &[String],
-    samples: &BTreeMap<String, Samples>,
+    samples: &HashMap<String, Samples>,
 ) -> fmt::Result {
     if summaries.is_empty() {
         return writeln!(page, "<p>No runs.</p>");
@@ -63,7 +63,8 @@ fn write_body(
     for sentence in comparisons {
         writeln!(page, "<p>{}</p>", Text(sentence))?;
     }
-    for (label, Samples(records)) in samples {
+    for label in summaries.keys() {
+        let Some(Samples(records)) = samples.get(label) else { continue };
         writeln!(page, "<h2>Sample runs of {}</h2>", Text(label))?;
         for (index, record) in records.iter().enumerate() {
             write_run(page, record, index < 2)?;
@@ -75,7 +76,7 @@ fn write_body(
 fn write_table(page: &mut String, summaries: &BTreeMap<String, Summary>) -> fmt::Result {
     let mut section = "";
     writeln!(page, "<table>")?;
-    for row in table::table(summaries).rows {
+    for row in &table::table(summaries).rows {
         if row.section != section {
             section = row.section;
             let columns = row.cells.len();
@@ -103,8 +104,12 @@ fn write_table(page: &mut String, summaries: &BTreeMap<String, Summary>) -> fmt:
 }
 
 fn write_run(page: &mut String, record: &Record, is_open: bool) -> fmt::Result {
-    let wrong = record.grades.iter().filter(|(_, is_right)| !**is_right);
-    let wrong: Vec<&str> = wrong.map(|(path, _)| path.as_str()).collect();
+    let mut wrong = Vec::new();
+    for (path, is_right) in &record.grades {
+        if !is_right {
+            wrong.push(path.as_str());
+        }
+    }
     let (class, ending) = match (record.failure, record.status) {
         (Some(cause), _) => ("bad", cause.as_str()),
         _ if !wrong.is_empty() => ("bad", "wrong"),
@@ -120,8 +125,8 @@ fn write_run(page: &mut String, record: &Record, is_open: bool) -> fmt::Result {
         Text(&name)
     )?;
     writeln!(page, "<h3>Task</h3><pre>{}</pre>", Text(&clip(&record.task, MAX_TASK_CHARS)))?;
-    for (number, attempt) in (1..).zip(&record.attempts) {
-        write_attempt(page, number, attempt)?;
+    for (index, attempt) in record.attempts.iter().enumerate() {
+        write_attempt(page, index + 1, attempt)?;
     }
     if let Some(absence) = &record.absence {
         writeln!(page, r#"<p class="bad">Absent: {}</p>"#, Text(&absence.to_string()))?;
@@ -152,15 +157,22 @@ fn write_attempt(page: &mut String, number: usize, attempt: &Attempt) -> fmt::Re
         writeln!(page, "<pre>{reply}</pre><small>Merged into the earlier answer:</small>")?;
     }
     let issues = &attempt.issues[..attempt.issues.len().min(MAX_ISSUES)];
-    let marks = issues.iter().filter_map(|issue| Some((issue.span()?, issue.message())));
-    write_marked(page, attempt.text_read(), "fault", &marks.collect::<Vec<_>>())?;
+    let mut marks = Vec::new();
+    for issue in issues {
+        if let Some(span) = issue.span() {
+            marks.push((span, issue.message()));
+        }
+    }
+    write_marked(page, attempt.text_read(), "fault", &marks)?;
     for call in &attempt.reply.tool_calls {
         writeln!(page, "<pre>{} {}</pre>", Text(&call.name), Text(&call.arguments))?;
     }
     writeln!(page, "<ul>")?;
-    let errors = attempt.error.iter().map(ToString::to_string);
-    for fault in issues.iter().map(ToString::to_string).chain(errors) {
-        writeln!(page, r#"<li class="bad">{}</li>"#, Text(&fault))?;
+    for issue in issues {
+        writeln!(page, r#"<li class="bad">{}</li>"#, Text(&issue.to_string()))?;
+    }
+    if let Some(error) = &attempt.error {
+        writeln!(page, r#"<li class="bad">{}</li>"#, Text(&error.to_string()))?;
     }
     for warning in &attempt.warnings {
         writeln!(page, "<li>warning: {}</li>", Text(&warning.to_string()))?;
@@ -173,15 +185,23 @@ fn write_attempt(page: &mut String, number: usize, attempt: &Attempt) -> fmt::Re
 
 /// Each value in its passage, and the doubts.
 fn write_evidence(page: &mut String, record: &Record) -> fmt::Result {
-    let mut marks: Vec<(&Span, &str)> = Vec::new();
+    let mut spans = Vec::new();
+    let mut marks = Vec::new();
     for (path, evidence) in record.evidence.iter().take(MAX_VALUES) {
-        marks.extend(evidence.spans().iter().take(MAX_PLACES).map(|span| (span, &**path)));
+        for span in evidence.spans().iter().take(MAX_PLACES) {
+            spans.push(span);
+            marks.push((span, path.as_str()));
+        }
     }
-    let spans: Vec<&Span> = marks.iter().map(|(span, _)| *span).collect();
-    for passage in Passage::around(&record.sources, &spans) {
+    for passage in &Passage::around(&record.sources, &spans) {
         writeln!(page, "<h3>Evidence <small>{}</small></h3>", Text(&passage.caption()))?;
-        let own = marks.iter().filter_map(|&(span, path)| Some((passage.place_of(span)?, path)));
-        write_marked(page, passage.text(), "own", &own.collect::<Vec<_>>())?;
+        let mut own = Vec::new();
+        for &(span, path) in &marks {
+            if let Some(place) = passage.place_of(span) {
+                own.push((place, path));
+            }
+        }
+        write_marked(page, passage.text(), "own", &own)?;
     }
     for doubt in record.doubts.iter().take(MAX_ISSUES) {
         let path = Text(doubt.path());

@@ -1,5 +1,6 @@
 //! Others' text in a page.
 
+use crate::base::order::Order;
 use crate::base::text::{floor_boundary, is_disruptive};
 use std::fmt::{self, Display, Write};
 use std::ops::Range;
@@ -32,9 +33,12 @@ pub(super) fn write_marked(
     if text.is_empty() {
         return Ok(());
     }
-    let edges = marks.iter().flat_map(|(span, _)| [span.start, span.end]).chain([0, text.len()]);
-    let mut edges: Vec<usize> = edges.map(|edge| floor_boundary(text, edge)).collect();
-    edges.sort_unstable();
+    let mut edges = vec![0, text.len()];
+    for (span, _) in marks {
+        edges.push(floor_boundary(text, span.start));
+        edges.push(floor_boundary(text, span.end));
+    }
+    edges.order_by(Ord::cmp);
     edges.dedup();
     write!(page, "<pre>")?;
     for (index, &from) in edges.iter().enumerate() {
@@ -43,13 +47,25 @@ pub(super) fn write_marked(
             write!(page, "<mark></mark>")?;
         }
         let piece = Text(&text[from..edges.get(index + 1).copied().unwrap_or(from)]);
-        let over = marks.iter().filter(|(span, _)| span.contains(&from));
-        match over.min_by_key(|(span, _)| span.len()) {
-            Some((_, title)) => {
+        match title_at(marks, from) {
+            Some(title) => {
                 write!(page, r#"<mark class="{class}" title="{}">{piece}</mark>"#, Text(title))?;
             }
             None => write!(page, "{piece}")?,
         }
     }
     writeln!(page, "</pre>")
+}
+
+/// The title of the first of the shortest marks that cover the byte `at`.
+fn title_at<'a>(marks: &[(Range<usize>, &'a str)], at: usize) -> Option<&'a str> {
+    let mut found = None;
+    let mut shortest = 0;
+    for (span, title) in marks {
+        if span.contains(&at) && (found.is_none() || span.len() < shortest) {
+            found = Some(*title);
+            shortest = span.len();
+        }
+    }
+    found
 }

@@ -34,6 +34,7 @@ pub use alert::{Alert, Rate};
 pub use comparison::Comparison;
 pub use summary::Summary;
 
+use crate::base::table::HashMap;
 use crate::run::{Extractor, Observer, Record};
 use alert::Alarm;
 use comparison::Results;
@@ -57,7 +58,7 @@ pub struct Report(Arc<Mutex<State>>);
 #[derive(Default)]
 struct State {
     summaries: BTreeMap<String, Summary>,
-    samples: BTreeMap<String, Samples>,
+    samples: HashMap<String, Samples>,
     results: Results,
     queue: Queue,
     alarms: Vec<Alarm>,
@@ -130,11 +131,16 @@ impl Report {
         state.samples.entry(record.label.clone()).or_default().offer(record);
         state.results.add(record);
         state.queue.offer(record);
-        let due: Vec<_> = state.alarms.iter_mut().filter_map(|alarm| alarm.add(record)).collect();
+        let mut due = Vec::new();
+        for alarm in &mut state.alarms {
+            if let Some(call) = alarm.add(record) {
+                due.push(call);
+            }
+        }
         // A callback may well print the report.
         drop(state);
-        for (callback, alert) in due {
-            callback(&alert);
+        for (callback, alert) in &due {
+            callback(alert);
         }
     }
 

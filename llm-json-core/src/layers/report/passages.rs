@@ -18,12 +18,16 @@ pub(super) struct Passage<'a> {
 }
 
 impl<'a> Passage<'a> {
-    /// The start of `source`, which is all of a short one.
-    pub(super) fn head(source: &'a Source) -> Self {
-        Self::start(source, MAX_BYTES)
+    /// The start of each source, which is all of a short one.
+    pub(super) fn heads(sources: &'a [Source]) -> Vec<Self> {
+        Self::starts(sources, MAX_BYTES)
     }
 
-    pub(super) fn start(source: &'a Source, bytes: usize) -> Self {
+    pub(super) fn starts(sources: &'a [Source], bytes: usize) -> Vec<Self> {
+        sources.iter().map(|source| Self::start(source, bytes)).collect()
+    }
+
+    fn start(source: &'a Source, bytes: usize) -> Self {
         Self { source, range: 0..floor_boundary(source.text(), bytes), line: 1 }
     }
 
@@ -31,11 +35,16 @@ impl<'a> Passage<'a> {
     pub(super) fn around(sources: &'a [Source], spans: &[&Span]) -> Vec<Self> {
         let mut passages = Vec::new();
         for source in sources {
-            let mut own: Vec<&Span> =
-                spans.iter().copied().filter(|span| lies_in(span, source)).collect();
+            let mut own = Vec::new();
+            for &span in spans {
+                if lies_in(span, source) {
+                    own.push(span);
+                }
+            }
             own.order_by_key(|span| span.range.start);
             let mut joined: Vec<Self> = Vec::new();
-            for next in own.into_iter().map(|span| Self::of(source, span)) {
+            for span in &own {
+                let next = Self::of(source, span);
                 match joined.last_mut() {
                     Some(last) if next.range.end <= last.range.end => {}
                     Some(last) if last.can_join(&next) => last.range.end = next.range.end,
@@ -50,7 +59,7 @@ impl<'a> Passage<'a> {
     fn of(source: &'a Source, Span { range, line, .. }: &Span) -> Self {
         let text = source.text();
         if text.len() <= MAX_BYTES {
-            return Self::head(source);
+            return Self::start(source, MAX_BYTES);
         }
         let start = floor_boundary(text, range.start.saturating_sub(CONTEXT_BYTES));
         let line = line.saturating_sub(text[start..range.start].matches('\n').count());

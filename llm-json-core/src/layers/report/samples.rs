@@ -1,6 +1,7 @@
 //! The few runs of a label that its page shows.
 
 use crate::model::record::Record;
+use std::cmp::{Ordering, Reverse};
 
 const OF_EACH_KIND: usize = 2;
 /// A larger run is not kept, so that a report stays small.
@@ -16,22 +17,35 @@ fn kind(record: &Record) -> impl Ord + use<> {
         record.failure,
         record.grades.get("") != Some(&false),
         record.doubts.is_empty(),
-        std::cmp::Reverse(record.status),
+        Reverse(record.status),
     )
+}
+
+fn bytes_of(record: &Record) -> usize {
+    let mut bytes = 0;
+    for attempt in &record.attempts {
+        bytes += attempt.prompt.len() + attempt.reply.text.len();
+    }
+    for source in &record.sources {
+        bytes += source.text().len();
+    }
+    bytes
 }
 
 impl Samples {
     pub(super) fn offer(&mut self, record: &Record) {
         let own = kind(record);
-        let size = || {
-            let attempts = record.attempts.iter();
-            let calls = attempts.map(|attempt| attempt.prompt.len() + attempt.reply.text.len());
-            calls.chain(record.sources.iter().map(|source| source.text().len())).sum::<usize>()
-        };
-        if self.0.iter().filter(|kept| kind(kept) == own).count() < OF_EACH_KIND
-            && size() <= MAX_BYTES
-        {
-            self.0.insert(self.0.partition_point(|kept| kind(kept) <= own), record.clone());
+        let mut worse = 0;
+        let mut alike = 0;
+        for kept in &self.0 {
+            match kind(kept).cmp(&own) {
+                Ordering::Less => worse += 1,
+                Ordering::Equal => alike += 1,
+                Ordering::Greater => break,
+            }
+        }
+        if alike < OF_EACH_KIND && bytes_of(record) <= MAX_BYTES {
+            self.0.insert(worse + alike, record.clone());
         }
     }
 

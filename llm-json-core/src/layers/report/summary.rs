@@ -1,13 +1,15 @@
 //! The counts of one label.
 
 use super::accuracy::Accuracy;
-use crate::base::outcome::{Code, Layer, Reason, Repair, RepairKind, Status};
+use crate::base::order::Order;
+use crate::base::outcome::{Code, Issue, Layer, Reason, Repair, RepairKind, Status};
 use crate::base::path::without_indices;
 use crate::base::reply::Usage;
+use crate::base::table::HashMap;
 use crate::model::conversation::Cost;
 use crate::model::record::{Attempt, ErrorKind, Outcome, Record};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 
 /// Replies make up keys, so the set of paths must not grow for ever.
 const MAX_PATHS: usize = 1000;
@@ -122,7 +124,9 @@ impl Summary {
         let count = self.ending(before);
         *count = count.saturating_sub(1);
         *self.ending(after) += 1;
-        if let Some(count) = before.failure.and_then(|cause| self.causes.get_mut(&cause)) {
+        if let Some(cause) = before.failure
+            && let Some(count) = self.causes.get_mut(&cause)
+        {
             *count = count.saturating_sub(1);
         }
         count_once(&mut self.causes, after.failure);
@@ -154,7 +158,9 @@ impl Summary {
         self.doubted += u64::from(!record.doubts.is_empty());
         for doubt in &record.doubts {
             count_once(&mut self.doubts, doubt.reasons().iter().copied());
-            count_paths(&mut self.doubted_paths, [doubt.path()]);
+            if !doubt.path().is_empty() {
+                count_path(&mut self.doubted_paths, without_indices(doubt.path()));
+            }
         }
     }
 
@@ -171,26 +177,46 @@ impl Summary {
         count_once(&mut self.layers, attempt.layer());
         count_once(&mut self.codes, issues.iter().map(|issue| issue.code()));
         count_once(&mut self.repairs, repairs.iter().map(Repair::kind));
-        count_paths(&mut self.paths, issues.iter().map(|issue| issue.path()));
+        for path in distinct_paths(issues) {
+            count_path(&mut self.paths, path);
+        }
     }
 }
 
 /// The most replies that the answer, or any one piece of it, took.
 fn most_replies(record: &Record) -> usize {
-    let mut replies: HashMap<Option<usize>, usize> = HashMap::new();
+    let mut of_whole = 0;
+    let mut of_pieces: HashMap<usize, usize> = HashMap::default();
+    let mut most = 0;
     for attempt in &record.attempts {
-        let counts = attempt.opinion.is_none() && attempt.outcome != Outcome::Failed;
-        *replies.entry(attempt.piece).or_default() += usize::from(counts);
+        if attempt.opinion.is_none() && attempt.outcome != Outcome::Failed {
+            let replies = match attempt.piece {
+                Some(piece) => of_pieces.entry(piece).or_default(),
+                None => &mut of_whole,
+            };
+            *replies += 1;
+            most = most.max(*replies);
+        }
     }
-    replies.into_values().max().unwrap_or(0)
+    most
 }
 
-fn count_paths<'a>(counts: &mut BTreeMap<String, u64>, paths: impl IntoIterator<Item = &'a str>) {
-    let paths = paths.into_iter().filter(|path| !path.is_empty()).map(without_indices);
-    for path in paths.collect::<BTreeSet<String>>() {
-        if counts.len() < MAX_PATHS || counts.contains_key(&path) {
-            *counts.entry(path).or_default() += 1;
+/// The paths of `issues` without their indices, sorted.
+fn distinct_paths(issues: &[Issue]) -> Vec<String> {
+    let mut paths = Vec::new();
+    for issue in issues {
+        if !issue.path().is_empty() {
+            paths.push(without_indices(issue.path()));
         }
+    }
+    paths.order_by(Ord::cmp);
+    paths.dedup();
+    paths
+}
+
+fn count_path(counts: &mut BTreeMap<String, u64>, path: String) {
+    if counts.len() < MAX_PATHS || counts.contains_key(&path) {
+        *counts.entry(path).or_default() += 1;
     }
 }
 

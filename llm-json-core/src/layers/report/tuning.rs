@@ -48,8 +48,11 @@ impl Record {
             messages.push(own);
         }
         messages.push(answer);
-        let messages: Option<Value> = messages.into_iter().map(in_chat_form).collect();
-        let mut line = json!({ "messages": messages? });
+        let mut chat = Vec::new();
+        for message in messages {
+            chat.push(in_chat_form(message)?);
+        }
+        let mut line = json!({ "messages": chat });
         if !self.tools.is_empty() {
             line["tools"] = json!(self.tools);
         }

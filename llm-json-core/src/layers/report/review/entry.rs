@@ -3,6 +3,7 @@
 use super::missing::{missing, surest};
 use crate::base::outcome::{Doubt, Other, Reason};
 use crate::base::path::is_within;
+use crate::base::table::{HashMap, HashSet};
 use crate::base::text::clip;
 use crate::layers::report::doubt::{put, shown_at};
 use crate::layers::report::passages::Passage;
@@ -12,7 +13,6 @@ use crate::model::record::Record;
 use crate::read::answer::{Kind, Node};
 use crate::source::{self, Sought, Span};
 use serde_json::{Value, json};
-use std::collections::{HashMap, HashSet};
 
 const MAX_TASK_CHARS: usize = 300;
 /// With no source, the task is the document.
@@ -43,21 +43,31 @@ struct Field<'a> {
 /// The run's answer, and its doubted fields or, if it `is_sampled`, all of them, as JSON. For a
 /// failed run, `answer` is as much as was read.
 pub(super) fn entry(record: &Record, answer: &Node, key: Fingerprint, is_sampled: bool) -> String {
-    let shown = |doubt: &Doubt| doubt.clone().with_path(shown_at(answer, doubt.path()));
-    let doubts = Doubt::merged(record.doubts.iter().map(shown).collect());
-    let mut answer = answer.clone();
-    // A doubted key that the answer lacks is shown with no value.
-    let absent: HashSet<&str> =
-        doubts.iter().map(Doubt::path).filter(|path| answer.get(path).is_none()).collect();
-    for doubt in doubts.iter().filter(|doubt| absent.contains(doubt.path())) {
-        put(&mut answer, doubt.path(), Node::default());
+    let mut doubts = Vec::new();
+    for doubt in &record.doubts {
+        doubts.push(doubt.clone().with_path(shown_at(answer, doubt.path())));
     }
-    let mut fields = fields(record, &answer, &doubts, is_sampled);
+    let doubts = Doubt::merged(doubts);
+    // A doubted key that the answer lacks is shown with no value.
+    let mut absent = HashSet::default();
+    let mut shown = answer.clone();
+    for doubt in &doubts {
+        if answer.get(doubt.path()).is_none() {
+            absent.insert(doubt.path());
+            put(&mut shown, doubt.path(), Node::default());
+        }
+    }
+    let mut fields = fields(record, &shown, &doubts, is_sampled);
     add_places_of_others(&mut fields, record);
     let passages = passages(&fields, record);
-    let passage =
-        |passage: &Passage<'_>| json!({"caption": passage.caption(), "text": passage.text()});
-    let field = |field: &Field<'_>| field.to_json(record, &answer, &passages);
+    let mut passages_json = Vec::new();
+    for passage in &passages {
+        passages_json.push(json!({"caption": passage.caption(), "text": passage.text()}));
+    }
+    let mut fields_json = Vec::new();
+    for field in &fields {
+        fields_json.push(field.to_json(record, &shown, &passages));
+    }
     let task_chars = if record.sources.is_empty() { MAX_SOLE_TASK_CHARS } else { MAX_TASK_CHARS };
     script_json(&json!({
         "key": key,
@@ -68,9 +78,9 @@ pub(super) fn entry(record: &Record, answer: &Node, key: Fingerprint, is_sampled
         "schema": record.schema,
         "is_sampled": is_sampled,
         "failure": if record.answer.is_none() { record.failure } else { None },
-        "answer": tree(&answer, &mut String::new(), &absent),
-        "passages": passages.iter().map(passage).collect::<Value>(),
-        "fields": fields.iter().map(field).collect::<Value>(),
+        "answer": tree(&shown, &mut String::new(), &absent),
+        "passages": passages_json,
+        "fields": fields_json,
     }))
 }
 
@@ -117,7 +127,7 @@ fn tree(node: &Node, path: &mut String, absent: &HashSet<&str>) -> Value {
         }
         children.push(inner);
     }
-    described[if node.is_list() { "items" } else { "members" }] = children.into();
+    described[if node.is_list() { "items" } else { "members" }] = Value::Array(children);
     described
 }
 
@@ -131,69 +141,97 @@ fn fields<'a>(
     if is_sampled {
         answer.for_each_leaf(&mut |path, _| paths.push(path.to_owned()));
     }
-    paths.extend(doubts.iter().map(|doubt| doubt.path().to_owned()));
+    let mut doubt_at = HashMap::default();
+    for (index, doubt) in doubts.iter().enumerate() {
+        paths.push(doubt.path().to_owned());
+        doubt_at.insert(doubt.path(), index);
+    }
     // Only the whole answer can show that something is missing.
     paths.push(String::new());
-    let mut seen = HashSet::new();
-    paths.retain(|path| seen.insert(path.clone()));
 
-    let doubts: HashMap<&str, &Doubt> = doubts.iter().map(|doubt| (doubt.path(), doubt)).collect();
-    let field = |path: String| {
-        let doubt = doubts.get(&*path).copied();
-        let mut spans: Vec<&Span> = doubt.into_iter().flat_map(Doubt::spans).collect();
-        // Among the values that were read, what is missing would not stand out.
-        let asks_what_is_missing = match doubt {
-            Some(doubt) => doubt.reasons().contains(&Reason::RowsLeftOut),
-            None => path.is_empty() && answer.is_container(),
-        };
-        if !asks_what_is_missing {
-            spans.extend(places_within(&path, record));
+    let mut seen = HashSet::default();
+    let mut fields = Vec::new();
+    for path in paths {
+        if !seen.insert(path.clone()) {
+            continue;
         }
-        let spans = spans.into_iter().take(MAX_VALUES * MAX_PLACES);
-        let spans = spans.map(|span| (0, span.clone())).collect();
-        Field { doubt, spans, path, places_of_others: Vec::new() }
-    };
-    paths.into_iter().map(field).collect()
+        let doubt = doubt_at.get(path.as_str()).map(|&index| &doubts[index]);
+        let mut field = Field { path, doubt, spans: Vec::new(), places_of_others: Vec::new() };
+        // Among the values that were read, what is missing would not stand out.
+        let mut asks_what_is_missing = field.path.is_empty() && answer.is_container();
+        if let Some(doubt) = doubt {
+            field.add_spans(0, doubt.spans(), MAX_VALUES * MAX_PLACES);
+            asks_what_is_missing = doubt.reasons().contains(&Reason::RowsLeftOut);
+        }
+        if !asks_what_is_missing {
+            for spans in places_within(&field.path, record) {
+                field.add_spans(0, spans, MAX_PLACES);
+            }
+            field.spans.truncate(MAX_VALUES * MAX_PLACES);
+        }
+        fields.push(field);
+    }
+    fields
 }
 
-/// Where the value at `path` stands, or the first values in it.
-fn places_within<'a>(path: &'a str, record: &'a Record) -> impl Iterator<Item = &'a Span> {
-    let found = record.evidence.range(path.to_owned()..);
-    let near = found.take_while(move |(own, _)| own.starts_with(path));
-    let within = near.filter(move |(own, _)| is_within(own, path));
-    within.take(MAX_VALUES).flat_map(|(_, evidence)| evidence.spans().iter().take(MAX_PLACES))
+/// Where the value at `path` stands, or each of the first values in it.
+fn places_within<'a>(path: &str, record: &'a Record) -> Vec<&'a [Span]> {
+    let mut places = Vec::new();
+    for (own, evidence) in record.evidence.range(path.to_owned()..) {
+        if !own.starts_with(path) || places.len() == MAX_VALUES {
+            break;
+        }
+        if is_within(own, path) {
+            places.push(evidence.spans());
+        }
+    }
+    places
 }
 
 fn add_places_of_others(fields: &mut [Field<'_>], record: &Record) {
-    let mut counts = Vec::new();
     let mut sought = Vec::new();
-    for other in fields.iter().flat_map(Field::others) {
-        let mut scalars = scalars(&other.value);
-        scalars.truncate(MAX_VALUES);
-        counts.push(scalars.len());
-        sought.append(&mut scalars);
+    // For each other value, its field, its number there, and its scalars among those sought.
+    let mut others = Vec::new();
+    for (field_index, field) in fields.iter().enumerate() {
+        for (index, other) in field.others().iter().enumerate() {
+            let start = sought.len();
+            add_scalars(&other.value, &mut sought);
+            sought.truncate(start + MAX_VALUES);
+            others.push((field_index, index + 1, start..sought.len()));
+        }
     }
     let can_seek = !sought.is_empty() && record.sources.iter().all(|source| source.check().is_ok());
     let found = if can_seek { source::find_all(&record.sources, &sought) } else { Vec::new() };
-    let mut found = found.iter().map(|found| found.spans());
-    let mut counts = counts.into_iter();
-    for field in fields {
-        for (number, count) in (1..=field.others().len()).zip(&mut counts) {
-            let places: Vec<&[Span]> = found.by_ref().take(count).collect();
-            let spans = places.iter().flat_map(|spans| spans.iter().take(MAX_PLACES));
-            field.spans.extend(spans.map(|span| (number, span.clone())));
-            field.places_of_others.push(surest(places).cloned());
+    for (field_index, number, scalars) in others {
+        let field = &mut fields[field_index];
+        let mut places = Vec::new();
+        for evidence in found.get(scalars).unwrap_or_default() {
+            field.add_spans(number, evidence.spans(), MAX_PLACES);
+            places.push(evidence.spans());
         }
+        field.places_of_others.push(surest(&places).cloned());
     }
 }
 
-fn scalars(value: &Value) -> Vec<Sought> {
+fn add_scalars(value: &Value, scalars: &mut Vec<Sought>) {
     match value {
-        Value::String(text) => vec![Sought::text(text)],
-        Value::Number(number) => Sought::number(&number.to_string()).into_iter().collect(),
-        Value::Array(items) => items.iter().flat_map(scalars).collect(),
-        Value::Object(members) => members.values().flat_map(scalars).collect(),
-        Value::Null | Value::Bool(_) => Vec::new(),
+        Value::String(text) => scalars.push(Sought::text(text)),
+        Value::Number(number) => {
+            if let Some(number) = Sought::number(&number.to_string()) {
+                scalars.push(number);
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                add_scalars(item, scalars);
+            }
+        }
+        Value::Object(members) => {
+            for member in members.values() {
+                add_scalars(member, scalars);
+            }
+        }
+        Value::Null | Value::Bool(_) => {}
     }
 }
 
@@ -201,17 +239,40 @@ fn scalars(value: &Value) -> Vec<Sought> {
 /// the start of the source.
 fn passages<'a>(fields: &[Field<'_>], record: &'a Record) -> Vec<Passage<'a>> {
     if record.answer.is_none() {
-        let start = |source| Passage::start(source, MAX_UNREAD_BYTES);
-        return record.sources.iter().map(start).collect();
+        return Passage::starts(&record.sources, MAX_UNREAD_BYTES);
     }
-    let mut spans: Vec<&Span> =
-        fields.iter().flat_map(|field| &field.spans).map(|(_, span)| span).collect();
+    let mut spans = Vec::new();
+    for field in fields {
+        for (_, span) in &field.spans {
+            spans.push(span);
+        }
+    }
     if fields.iter().any(|field| field.spans.is_empty()) {
-        let others = record.evidence.values().filter_map(|evidence| evidence.spans().first());
-        spans.extend(others.take(MAX_VALUES));
+        let most = spans.len() + MAX_VALUES;
+        for evidence in record.evidence.values() {
+            if spans.len() == most {
+                break;
+            }
+            if let Some(first) = evidence.spans().first() {
+                spans.push(first);
+            }
+        }
     }
     let passages = Passage::around(&record.sources, &spans);
-    if passages.is_empty() { record.sources.iter().map(Passage::head).collect() } else { passages }
+    if passages.is_empty() { Passage::heads(&record.sources) } else { passages }
+}
+
+/// Where `span` lies in the first passage that has it.
+fn mark(span: &Span, other: usize, passages: &[Passage<'_>]) -> Option<Value> {
+    for (index, passage) in passages.iter().enumerate() {
+        if let Some(place) = passage.place_of(span) {
+            // The script counts in UTF-16.
+            let from = passage.text()[..place.start].encode_utf16().count();
+            let to = passage.text()[..place.end].encode_utf16().count();
+            return Some(json!({"passage": index, "from": from, "to": to, "other": other}));
+        }
+    }
+    None
 }
 
 impl Field<'_> {
@@ -219,35 +280,39 @@ impl Field<'_> {
         self.doubt.map_or(&[], Doubt::others)
     }
 
+    fn add_spans(&mut self, other: usize, spans: &[Span], at_most: usize) {
+        for span in spans.iter().take(at_most) {
+            self.spans.push((other, span.clone()));
+        }
+    }
+
     fn to_json(&self, record: &Record, answer: &Node, passages: &[Passage<'_>]) -> Value {
-        let mark = |(other, span): &(usize, Span)| {
-            let mut places = passages.iter().enumerate();
-            let (index, place) =
-                places.find_map(|(index, own)| Some((index, own.place_of(span)?)))?;
-            // The script counts in UTF-16.
-            let units = |end: usize| passages[index].text()[..end].encode_utf16().count();
-            let from = units(place.start);
-            let to = units(place.end);
-            Some(json!({"passage": index, "from": from, "to": to, "other": other}))
-        };
-        let other = |Other { from, value, is_item }: &Other| json!({"from": from, "json": value.to_string(), "is_item": is_item});
-        let doubt = |doubt: &Doubt| {
-            let missing = answer
-                .get(&self.path)
-                .map(|list| missing(doubt, &self.places_of_others, list, record));
-            json!({
-                "reasons": doubt.reasons(),
-                "message": doubt.to_string(),
-                "weight": weight(doubt),
-                "probability": record.probabilities.get(&self.path),
-                "others": doubt.others().iter().map(other).collect::<Value>(),
-                "missing": missing.unwrap_or_default(),
-            })
+        let mut marks = Vec::new();
+        for (other, span) in &self.spans {
+            if let Some(mark) = mark(span, *other, passages) {
+                marks.push(mark);
+            }
+        }
+        json!({"path": self.path, "doubt": self.doubt_json(record, answer), "marks": marks})
+    }
+
+    fn doubt_json(&self, record: &Record, answer: &Node) -> Value {
+        let Some(doubt) = self.doubt else { return Value::Null };
+        let mut others = Vec::new();
+        for Other { from, value, is_item } in doubt.others() {
+            others.push(json!({"from": from, "json": value.to_string(), "is_item": is_item}));
+        }
+        let missing = match answer.get(&self.path) {
+            Some(list) => missing(doubt, &self.places_of_others, list, record),
+            None => Vec::new(),
         };
         json!({
-            "path": self.path,
-            "doubt": self.doubt.map(doubt),
-            "marks": self.spans.iter().filter_map(mark).collect::<Value>(),
+            "reasons": doubt.reasons(),
+            "message": doubt.to_string(),
+            "weight": weight(doubt),
+            "probability": record.probabilities.get(&self.path),
+            "others": others,
+            "missing": missing,
         })
     }
 }

@@ -30,10 +30,15 @@ pub(super) fn missing(
     record: &Record,
 ) -> Vec<Value> {
     let rows = if doubt.reasons().contains(&Reason::RowsLeftOut) { doubt.spans() } else { &[] };
-    let of_row = |row| Missing { position: position(row, record), row: Some(row), other: None };
-    let mut found: Vec<Missing<'_>> = rows.iter().map(of_row).collect();
+    let mut found = Vec::new();
+    for row in rows {
+        found.push(Missing { position: position(row, record), row: Some(row), other: None });
+    }
     found.order_by_key(|missing| missing.position);
-    for (other, place) in doubt.others().iter().zip(places).filter(|(other, _)| other.is_item) {
+    for (other, place) in doubt.others().iter().zip(places) {
+        if !other.is_item {
+            continue;
+        }
         let position = place.as_ref().and_then(|place| position(place, record));
         // An item that stands in a missing row is that row, and must not be added twice.
         let after = found[..rows.len()].partition_point(|row| row.position <= position);
@@ -48,23 +53,23 @@ pub(super) fn missing(
     found.order_by_key(|missing| (missing.position.is_none(), missing.position));
 
     let reached = reached(list, doubt.path(), record);
-    let describe = |Missing { position, row, other }: &Missing<'_>| {
+    let mut described = Vec::new();
+    for Missing { position, row, other } in &found {
         let before = reached.partition_point(|item| position.is_none() || item <= position);
-        json!({
+        described.push(json!({
             "before": before,
             "text": row.and_then(|row| text_of(row, record)).map(|text| clip(text, MAX_ROW_CHARS)),
             "json": other.map(|other| other.value.to_string()),
             "from": other.map(|other| &other.from),
-        })
-    };
-    found.iter().map(describe).collect()
+        }));
+    }
+    described
 }
 
 impl Missing<'_> {
     fn holds(&self, place: &Span) -> bool {
-        let holds =
-            |row: &Span| row.source == place.source && row.range.contains(&place.range.start);
-        self.row.is_some_and(holds)
+        let Some(row) = self.row else { return false };
+        row.source == place.source && row.range.contains(&place.range.start)
     }
 }
 
@@ -76,18 +81,27 @@ fn reached(list: &Node, path: &str, record: &Record) -> Vec<Option<Position>> {
         let item_path = format!("{path}[{index}]");
         let mut places = Vec::new();
         item.for_each_leaf(&mut |within, _| {
-            let evidence = record.evidence.get(&joined(&item_path, within));
-            places.extend(evidence.map(|evidence| evidence.spans()));
+            if let Some(evidence) = record.evidence.get(&joined(&item_path, within)) {
+                places.push(evidence.spans());
+            }
         });
-        furthest = furthest.max(surest(places).and_then(|span| position(span, record)));
+        if let Some(span) = surest(&places) {
+            furthest = furthest.max(position(span, record));
+        }
         reached.push(furthest);
     }
     reached
 }
 
 /// Of the places of an item's values, the first of the value that has the fewest.
-pub(super) fn surest(places: Vec<&[Span]>) -> Option<&Span> {
-    places.into_iter().filter(|spans| !spans.is_empty()).min_by_key(|spans| spans.len())?.first()
+pub(super) fn surest<'a>(places: &[&'a [Span]]) -> Option<&'a Span> {
+    let mut fewest: &[Span] = &[];
+    for &spans in places {
+        if fewest.is_empty() || (!spans.is_empty() && spans.len() < fewest.len()) {
+            fewest = spans;
+        }
+    }
+    fewest.first()
 }
 
 fn position(span: &Span, record: &Record) -> Option<Position> {

@@ -7,6 +7,7 @@ mod rules;
 
 pub(super) use queue::Queue;
 
+use crate::base::order::Order;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -40,7 +41,7 @@ pub(super) struct Section {
 impl Queue {
     /// `None` if there is nothing to review, and the page then has no script.
     pub(super) fn section(&self) -> Option<Section> {
-        let runs: Vec<&str> = self.entries().collect();
+        let runs = self.entries();
         if runs.is_empty() && self.left_out == 0 {
             return None;
         }
@@ -51,10 +52,7 @@ impl Queue {
         let frame = include_str!("frame.html");
         let left_out = self.left_out;
         let runs = runs.join(",\n");
-        let schemas = self.schemas.iter().map(|((fingerprint, label), schema)| {
-            json!({"fingerprint": fingerprint, "label": label, "types": rules::types(&schema.0)})
-        });
-        let schemas = entry::script_json(&schemas.collect::<Value>());
+        let schemas = entry::script_json(&self.described_schemas());
         Some(Section {
             policy: format!("; script-src 'sha256-{hash}'"),
             html: format!(
@@ -63,5 +61,19 @@ impl Queue {
                  <script>{script}</script>\n"
             ),
         })
+    }
+
+    fn described_schemas(&self) -> Value {
+        let mut schemas = Vec::new();
+        for (name, schema) in &self.schemas {
+            schemas.push((name, schema));
+        }
+        schemas.order_by_key(|&(name, _)| name);
+        let mut described = Vec::new();
+        for ((fingerprint, label), schema) in &schemas {
+            let types = rules::types(&schema.0);
+            described.push(json!({"fingerprint": fingerprint, "label": label, "types": types}));
+        }
+        Value::Array(described)
     }
 }

@@ -1,12 +1,13 @@
 //! The runs that a report keeps for review, in bounded memory.
 
 use super::entry::{entry, weight};
+use crate::base::table::{HashMap, HashSet};
 use crate::layers::report::doubt::{answer_of, draft_of, key_of, key_with};
 use crate::model::fingerprint::Fingerprint;
 use crate::model::record::Record;
 use crate::read::answer::Node;
 use crate::schema::Schema;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// A browser opens a page of this size in a few seconds.
 const MAX_BYTES: usize = 64 << 20;
@@ -15,13 +16,14 @@ pub(in crate::layers::report) struct Queue {
     pub(in crate::layers::report) sample_size: usize,
     max_bytes: usize,
     /// The labels that have had a document, an opinion, a token probability, a doubt or an absence.
-    labels: BTreeSet<String>,
+    labels: HashSet<String>,
     /// The runs with the lowest keys. A key is a hash, so they are a fair sample in any order.
-    sampled: BTreeMap<Fingerprint, String>,
+    /// All have the rank [`Rank::Sampled`].
+    sampled: BTreeMap<(Rank, Fingerprint), String>,
     /// Every run that fits, so that a person can find any of them.
     ranked: BTreeMap<(Rank, Fingerprint), String>,
     /// The schemas that corrections will be held to, each with its extractor's label.
-    pub(super) schemas: BTreeMap<(Fingerprint, String), Schema>,
+    pub(super) schemas: HashMap<(Fingerprint, String), Schema>,
     bytes: usize,
     pub(super) left_out: u64,
 }
@@ -31,10 +33,10 @@ impl Default for Queue {
         Self {
             sample_size: 200,
             max_bytes: MAX_BYTES,
-            labels: BTreeSet::new(),
+            labels: HashSet::default(),
             sampled: BTreeMap::new(),
             ranked: BTreeMap::new(),
-            schemas: BTreeMap::new(),
+            schemas: HashMap::default(),
             bytes: 0,
             left_out: 0,
         }
@@ -44,6 +46,8 @@ impl Default for Queue {
 /// How much a run needs a person. A failure shows in the results anyway, and a wrong value does not.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
+    /// Drawn at random, whatever its doubts.
+    Sampled,
     Undoubted,
     Failed,
     /// With the weight of its worst doubt.
@@ -74,8 +78,10 @@ fn shown_answer(record: &Record) -> Option<Node> {
         return answer_of(record);
     }
     record.failure?;
-    let rest = record.absence.as_ref().map(|absence| absence.rest().into());
-    Some(rest.or_else(|| draft_of(record)).unwrap_or_default())
+    match &record.absence {
+        Some(absence) => Some(absence.rest().into()),
+        None => Some(draft_of(record).unwrap_or_default()),
+    }
 }
 
 impl Queue {
@@ -102,11 +108,11 @@ impl Queue {
         self.bytes += unsampled.len();
         self.ranked.insert((rank, key), unsampled);
         let is_drawn = self.sampled.len() < self.sample_size
-            || self.sampled.last_key_value().is_some_and(|(last, _)| key < *last);
+            || self.sampled.last_key_value().is_some_and(|((_, last), _)| key < *last);
         if is_drawn && rank != Rank::Failed {
             let entry = entry(record, &answer, key, true);
             self.bytes += entry.len();
-            self.sampled.insert(key, entry);
+            self.sampled.insert((Rank::Sampled, key), entry);
         }
         self.trim();
     }
@@ -116,8 +122,12 @@ impl Queue {
     }
 
     fn remove(&mut self, rank: Rank, key: Fingerprint) {
-        let entries = [self.sampled.remove(&key), self.ranked.remove(&(rank, key))];
-        self.bytes -= entries.iter().flatten().map(String::len).sum::<usize>();
+        if let Some(entry) = self.sampled.remove(&(Rank::Sampled, key)) {
+            self.bytes -= entry.len();
+        }
+        if let Some(entry) = self.ranked.remove(&(rank, key)) {
+            self.bytes -= entry.len();
+        }
     }
 
     /// Drops the runs of the lowest rank. The sample gives way first if it takes over half the room.
@@ -136,18 +146,26 @@ impl Queue {
                 // Else the next small run would take the place, and the sample would favour those.
                 self.sample_size = self.sampled.len();
             } else {
-                let dropped = self.ranked.pop_first();
-                self.bytes -= dropped.map_or(0, |(_, entry)| entry.len());
+                if let Some((_, entry)) = self.ranked.pop_first() {
+                    self.bytes -= entry.len();
+                }
                 self.left_out += 1;
             }
         }
     }
 
     /// Each run once, as JSON.
-    pub(super) fn entries(&self) -> impl Iterator<Item = &str> {
-        let others =
-            self.ranked.iter().rev().filter(|((_, key), _)| !self.sampled.contains_key(key));
-        self.sampled.values().chain(others.map(|(_, entry)| entry)).map(String::as_str)
+    pub(super) fn entries(&self) -> Vec<&str> {
+        let mut entries = Vec::new();
+        for entry in self.sampled.values() {
+            entries.push(entry.as_str());
+        }
+        for (&(_, key), entry) in self.ranked.iter().rev() {
+            if !self.sampled.contains_key(&(Rank::Sampled, key)) {
+                entries.push(entry);
+            }
+        }
+        entries
     }
 }
 
@@ -164,7 +182,7 @@ mod tests {
             let doubts = vec![Doubt::new("", reason, reason.as_str())];
             queue.offer(&Record { answer: Some(number.to_string()), doubts, ..Record::EMPTY });
         }
-        let entries: Vec<&str> = queue.entries().collect();
+        let entries = queue.entries();
         assert_eq!(entries.iter().filter(|entry| entry.contains("not_in_source")).count(), 5);
         assert_eq!(entries.len() as u64 + queue.left_out, 100);
         assert!((4000..=5000).contains(&entries.concat().len()));

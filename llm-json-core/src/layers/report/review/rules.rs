@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 /// Each type of `graph`. Types name one another by their places in this list.
 pub(super) fn types(graph: &TypeGraph) -> Value {
-    let describe = |ty: &Ty| {
+    let mut types = Vec::new();
+    for ty in &graph.types {
         let mut described = form(ty, graph);
         described["rules"] = ty.rules.iter().map(rule).collect();
         described["name"] = json!(ty.name);
-        described
-    };
-    graph.types.iter().map(describe).collect()
+        types.push(described);
+    }
+    Value::Array(types)
 }
 
 fn form(ty: &Ty, graph: &TypeGraph) -> Value {
@@ -34,13 +35,19 @@ fn form(ty: &Ty, graph: &TypeGraph) -> Value {
         }
         Form::List(list) => json!({"form": "list", "prefix": list.prefix, "item": list.item}),
         Form::Object(object) => {
-            let fields: Value = graph.possible_fields(object).map(field).collect();
-            let patterns = object.patterns.iter().map(|pattern| pattern.source());
+            let mut fields = Vec::new();
+            for possible in graph.possible_fields(object) {
+                fields.push(field(possible));
+            }
+            let mut patterns = Vec::new();
+            for pattern in &object.patterns {
+                patterns.push(json!(pattern.source()));
+            }
             let rest = if let Rest::Keep(rest) = object.rest { Some(rest) } else { None };
             json!({
                 "form": "object",
                 "fields": fields,
-                "patterns": patterns.collect::<Value>(),
+                "patterns": patterns,
                 "patterned": object.patterned,
                 "rest": rest,
                 "key": object.key,
