@@ -91,6 +91,18 @@ pub(crate) fn is_keyword(key: &str) -> bool {
     constrains(key) || ANNOTATIONS.contains(&key) || REFERENCES.iter().any(|entry| entry.0 == key)
 }
 
+/// The first keyword with a checked value that passes `test`.
+fn find_keyword(test: &dyn Fn(&str) -> bool) -> Option<(&'static str, Value)> {
+    for table in [CONSTRAINTS, REFERENCES, MARKS] {
+        for &(keyword, value) in table {
+            if test(keyword) {
+                return Some((keyword, value));
+            }
+        }
+    }
+    None
+}
+
 /// Whether `member` is a keyword of a schema that the compiler takes as it is.
 #[cfg(feature = "lenient")]
 pub(super) fn is_well_formed(member: Cursor<'_>) -> bool {
@@ -154,8 +166,7 @@ impl<'t> Document<'t> {
         if keyword == hooks::DEFECT && self.typed() {
             return Err(self.error(schema, member.text()));
         }
-        let known = || CONSTRAINTS.iter().chain(REFERENCES).chain(MARKS);
-        let Some((_, value)) = known().find(|entry| entry.0 == keyword) else {
+        let Some((_, value)) = find_keyword(&|known| known == keyword) else {
             // As schemars writes it, for flattened types, this is the same as `additionalProperties`.
             // Its `not` for a `NonZero` becomes a rule.
             let is_zero = |value: Cursor<'_>| value.key() == "const" && value.text() == "0";
@@ -168,10 +179,11 @@ impl<'t> Document<'t> {
             if harmless {
                 return Ok(());
             }
-            let near =
-                known().find(|entry| entry.0.len() == keyword.len() && resembles(keyword, entry.0));
-            let hint =
-                near.map(|entry| format!("; did you mean \"{}\"?", entry.0)).unwrap_or_default();
+            let is_near = |known: &str| known.len() == keyword.len() && resembles(keyword, known);
+            let hint = match find_keyword(&is_near) {
+                Some((near, _)) => format!("; did you mean \"{near}\"?"),
+                None => String::new(),
+            };
             return Err(self.error(
                 member,
                 format!("the keyword {} cannot be enforced{hint}", excerpt(keyword)),

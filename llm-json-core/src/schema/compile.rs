@@ -5,15 +5,15 @@
 //! no schema can exhaust the stack.
 
 use super::audit::constrains;
-use super::conjunction::{self, Conjunction, Expansion, MAX_NESTING, Part, UNION_KEYWORDS};
+use super::conjunction::{self, Conjunction, Expansion, MAX_NESTING, Part, UNION_KEYWORDS, listed};
 use super::document::Document;
 use super::hooks::{self, Hook, Parse};
 use super::{Attached, Form, List, SchemaError, Ty, TyId, TypeGraph, Types, Union, simplify};
 use crate::base::names::Vocabulary;
 use crate::base::syntax::{self, Parser};
+use crate::base::table::HashMap;
 use crate::base::tree::{Cursor, Kind};
 use serde::de::IgnoredAny;
-use std::collections::{BTreeMap, HashMap};
 
 /// Unions multiply, so a short schema can describe any number of types.
 const MAX_TYPES: usize = 50_000;
@@ -49,9 +49,9 @@ fn compile_parsed(root: Cursor<'_>, hooks: Option<&[Hook]>) -> Result<TypeGraph,
     let mut compiler = Compiler {
         document,
         types: Vec::new(),
-        known: HashMap::new(),
+        known: HashMap::default(),
         queue: Vec::new(),
-        readers: BTreeMap::new(),
+        readers: Vec::new(),
     };
     compiler.type_of(&[root])?;
     while let Some((id, key)) = compiler.queue.pop() {
@@ -72,7 +72,8 @@ pub(super) struct Compiler<'t> {
     types: Vec<Ty>,
     known: HashMap<Key, TyId>,
     queue: Vec<(TyId, Key)>,
-    readers: BTreeMap<TyId, Vec<Parse>>,
+    /// For each type, the `Deserialize`s that are at hand for it.
+    readers: Vec<Vec<Parse>>,
 }
 
 impl<'t> Compiler<'t> {
@@ -106,6 +107,7 @@ impl<'t> Compiler<'t> {
             )));
         }
         self.types.push(Ty { name: expansion.name, notes: expansion.notes, ..Ty::default() });
+        self.readers.push(Vec::new());
         self.known.insert(key.clone(), id);
         self.queue.push((id, key));
         Ok(id)
@@ -121,7 +123,7 @@ impl<'t> Compiler<'t> {
         self.types[id].complete = all.flag(hooks::COMPLETE);
         for index in all.all(hooks::READER) {
             if let Some(Hook::Parse(parse)) = self.document.hook(index.text()) {
-                self.readers.entry(id).or_default().push(parse);
+                self.readers[id].push(parse);
             }
         }
         if let Some(union) = self.split_union(&key.parts)? {
@@ -129,7 +131,7 @@ impl<'t> Compiler<'t> {
             return Ok(());
         }
         if all.types().or(Types::NULL) == Types::BOOL.or(Types::NULL)
-            && let Some(flag) = all.all(hooks::SOURCED).find(|flag| flag.kind() == Kind::True)
+            && let Some(flag) = all.find(hooks::SOURCED, Kind::True)
         {
             let message =
                 "a boolean cannot be found in a source; ask for a sourced quote beside it";
@@ -140,22 +142,18 @@ impl<'t> Compiler<'t> {
         if decimal {
             types = types.and(Types::NUMBER.or(Types::NULL));
         }
-        let restricts = |member: Cursor<'_>| {
-            constrains(member.key()) && !UNION_KEYWORDS.contains(&member.key())
-        };
         let form = match types {
-            Types::ALL if !all.0.iter().flat_map(|schema| schema.members()).any(restricts) => {
-                Form::Any
-            }
+            Types::ALL if !is_restricted(&all) => Form::Any,
             Types(0) => Form::Never,
             Types::NULL => Form::Null,
             Types::BOOL => Form::Bool,
             Types::NUMBER | Types::INTEGER if decimal => Form::Decimal,
             Types::INTEGER => Form::Integer,
             Types::NUMBER => Form::Number,
-            Types::STRING => {
-                all.choices().map_or(Form::String, |choices| Form::Choice(Box::new(choices)))
-            }
+            Types::STRING => match all.choices() {
+                Some(choices) => Form::Choice(Box::new(choices)),
+                None => Form::String,
+            },
             Types::ARRAY => Form::List(self.list(&all)?),
             Types::OBJECT => Form::Object(Box::new(self.object(&all)?)),
             _ => {
@@ -169,15 +167,23 @@ impl<'t> Compiler<'t> {
         Ok(())
     }
 
+    /// The first undecided union among `parts`: its part's index, its keyword's, and its branches.
+    fn first_undecided(&self, parts: &[Part]) -> Option<(usize, usize, Cursor<'t>)> {
+        for (index, &part) in parts.iter().enumerate() {
+            for (which, keyword) in UNION_KEYWORDS.iter().enumerate() {
+                if !part.decided[which]
+                    && let Some(list) = conjunction::branches(self.schema(part), keyword)
+                {
+                    return Some((index, which, list));
+                }
+            }
+        }
+        None
+    }
+
     /// Decides the first undecided union among `parts` in each of its ways.
     fn split_union(&mut self, parts: &[Part]) -> Result<Option<Union>, SchemaError> {
-        let mut slots = (0..parts.len()).flat_map(|index| [(index, 0), (index, 1)]);
-        let Some((index, which, list)) = slots.find_map(|(index, which)| {
-            let list = conjunction::branches(self.schema(parts[index]), UNION_KEYWORDS[which])?;
-            (!parts[index].decided[which]).then_some((index, which, list))
-        }) else {
-            return Ok(None);
-        };
+        let Some((index, which, list)) = self.first_undecided(parts) else { return Ok(None) };
         let mut outer = parts.to_vec();
         outer[index].decided[which] = true;
         if outer.iter().filter(|part| part.decided.contains(&true)).count() > MAX_NESTING {
@@ -189,22 +195,23 @@ impl<'t> Compiler<'t> {
         for branch in list.children() {
             let mut expansion = Expansion::default();
             self.document.expand(branch, true, &mut expansion)?;
-            let in_outer = |part: &Part| outer.iter().find(|other| other.id == part.id);
-            if expansion.parts.iter().filter_map(in_outer).any(|part| part.decided.contains(&true))
-            {
-                return Err(self.document.circular(branch));
-            }
-            expansion.parts.retain(|part| in_outer(part).is_none());
             // In the union's place, so that the fields of a flattened enum keep their order.
-            expansion.parts = [&outer[..=index], &expansion.parts, &outer[index + 1..]].concat();
+            let mut combined = outer[..=index].to_vec();
+            for &part in &expansion.parts {
+                match outer.iter().find(|other| other.id == part.id) {
+                    Some(other) if other.decided.contains(&true) => {
+                        return Err(self.document.circular(branch));
+                    }
+                    Some(_) => {}
+                    None => combined.push(part),
+                }
+            }
+            combined.extend_from_slice(&outer[index + 1..]);
+            expansion.parts = combined;
             branches.push(self.intern(expansion, Types::ALL)?);
         }
-        let hook = self
-            .schema(parts[index])
-            .get(hooks::SELECT)
-            .and_then(|index| self.document.hook(index.text()));
         let exclusive = UNION_KEYWORDS[which] == "oneOf";
-        let select = match hook {
+        let select = match self.document.hook_of(self.schema(parts[index]), hooks::SELECT) {
             Some(Hook::Select(select)) if !exclusive => Some(select),
             _ => None,
         };
@@ -225,48 +232,56 @@ impl<'t> Compiler<'t> {
     }
 
     fn list(&mut self, all: &Conjunction<'t>) -> Result<List, SchemaError> {
-        // Draft 7 writes a tuple as a list under `items`, and the rest as `additionalItems`.
-        let layouts: Vec<(Vec<Cursor<'t>>, Option<Cursor<'t>>)> = (all.0.iter())
-            .map(|schema| match schema.get("items") {
-                Some(tuple) if tuple.kind() == Kind::Array => {
-                    (tuple.children().collect(), schema.get("additionalItems"))
-                }
-                items => (
-                    schema.get("prefixItems").into_iter().flat_map(Cursor::children).collect(),
-                    items,
-                ),
-            })
-            .collect();
-        let len = layouts.iter().map(|(prefix, _)| prefix.len()).max().unwrap_or(0);
+        let mut layouts = Vec::new();
+        let mut len = 0;
+        for &schema in &all.0 {
+            // Draft 7 writes a tuple as a list under `items`, and the rest as `additionalItems`.
+            let (prefix, rest) = match schema.get("items") {
+                Some(tuple) if tuple.kind() == Kind::Array => ("items", "additionalItems"),
+                _ => ("prefixItems", "items"),
+            };
+            let prefix = listed(schema, prefix);
+            len = len.max(prefix.len());
+            layouts.push((prefix, schema.get(rest)));
+        }
         let mut item_at = |index: usize| {
-            let schemas =
-                layouts.iter().filter_map(|(prefix, rest)| prefix.get(index).or(rest.as_ref()));
-            self.type_of(&schemas.copied().collect::<Vec<_>>())
+            let mut schemas = Vec::new();
+            for (prefix, rest) in &layouts {
+                if let Some(&schema) = prefix.get(index).or(rest.as_ref()) {
+                    schemas.push(schema);
+                }
+            }
+            self.type_of(&schemas)
         };
-        Ok(List {
-            prefix: (0..len).map(&mut item_at).collect::<Result<_, _>>()?,
-            item: item_at(len)?,
-        })
+        let mut prefix = Vec::new();
+        for index in 0..len {
+            prefix.push(item_at(index)?);
+        }
+        Ok(List { prefix, item: item_at(len)? })
     }
 
     fn checks(&self, all: &Conjunction<'t>) -> Vec<Attached> {
-        let attach = |member: Cursor<'t>| {
-            let Hook::Check(check) =
-                self.document.hook(member.key().strip_prefix(hooks::CHECK)?)?
-            else {
-                return None;
-            };
-            Some(Attached {
-                check,
-                foreign_keys: member.children().map(|key| key.text().to_owned()).collect(),
-            })
-        };
-        all.0.iter().flat_map(|schema| schema.members()).filter_map(attach).collect()
+        let mut checks = Vec::new();
+        for member in all.0.iter().flat_map(|schema| schema.members()) {
+            if let Some(index) = member.key().strip_prefix(hooks::CHECK)
+                && let Some(Hook::Check(check)) = self.document.hook(index)
+            {
+                let foreign_keys = member.children().map(|key| key.text().to_owned()).collect();
+                checks.push(Attached { check, foreign_keys });
+            }
+        }
+        checks
     }
+}
+
+/// Whether any keyword but a union's restricts the value.
+fn is_restricted(all: &Conjunction<'_>) -> bool {
+    let restricts = |keyword| constrains(keyword) && !UNION_KEYWORDS.contains(&keyword);
+    all.0.iter().any(|schema| schema.members().any(|member| restricts(member.key())))
 }
 
 /// Whether this is how schemars describes a decimal: a number, or a string of one.
 fn is_decimal(all: &Conjunction<'_>) -> bool {
     all.types().has(Types::STRING.or(Types::NUMBER))
-        && all.all("pattern").any(|pattern| pattern.text().starts_with(r"^-?\d+(\.\d+)?"))
+        && all.all("pattern").iter().any(|pattern| pattern.text().starts_with(r"^-?\d+(\.\d+)?"))
 }

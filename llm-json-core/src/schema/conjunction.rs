@@ -4,6 +4,7 @@ use super::audit::constrains;
 use super::document::Document;
 use super::{Notes, SchemaError, Types, hooks};
 use crate::base::number::Decimal;
+use crate::base::table::HashSet;
 use crate::base::tree::{Cursor, Kind, NodeId};
 
 /// How deep `$ref`, `allOf` and unions may nest around one value.
@@ -29,11 +30,27 @@ pub(super) struct Expansion {
     seen: Vec<NodeId>,
 }
 
+/// The items or members of the value that `schema` has under `keyword`, if it has one.
+pub(super) fn listed<'t>(schema: Cursor<'t>, keyword: &str) -> Vec<Cursor<'t>> {
+    match schema.get(keyword) {
+        Some(list) => list.children().collect(),
+        None => Vec::new(),
+    }
+}
+
+fn string_of(schema: Cursor<'_>, keyword: &str) -> Option<String> {
+    Some(schema.get(keyword)?.as_str()?.to_owned())
+}
+
 pub(super) fn notes_of(schema: Cursor<'_>) -> Notes {
-    let description = schema.get("description").and_then(Cursor::as_str).map(str::to_owned);
-    let examples =
-        schema.get("examples").into_iter().flat_map(Cursor::children).chain(schema.get("example"));
-    Notes { description, examples: examples.map(Cursor::to_json).collect() }
+    let mut examples = Vec::new();
+    for example in listed(schema, "examples") {
+        examples.push(example.to_json());
+    }
+    if let Some(example) = schema.get("example") {
+        examples.push(example.to_json());
+    }
+    Notes { description: string_of(schema, "description"), examples }
 }
 
 /// The reference to a map key's type, if `pattern` carries one.
@@ -43,10 +60,14 @@ pub(super) fn key_type(pattern: &str) -> Option<&str> {
 
 /// The branches under a union keyword, unless they only carry the type of a map's key.
 pub(super) fn branches<'t>(schema: Cursor<'t>, keyword: &str) -> Option<Cursor<'t>> {
-    let carries_key = |first: Cursor<'_>| {
-        first.get("pattern").is_some_and(|pattern| key_type(pattern.text()).is_some())
-    };
-    schema.get(keyword).filter(|list| !list.children().next().is_some_and(carries_key))
+    let list = schema.get(keyword)?;
+    if let Some(first) = list.children().next()
+        && let Some(pattern) = first.get("pattern")
+        && key_type(pattern.text()).is_some()
+    {
+        return None;
+    }
+    Some(list)
 }
 
 impl<'t> Document<'t> {
@@ -97,7 +118,7 @@ impl<'t> Document<'t> {
         }
         into.notes.examples.extend(notes.examples);
         if noted && into.name.is_none() {
-            into.name = schema.get("title").and_then(Cursor::as_str).map(str::to_owned);
+            into.name = string_of(schema, "title");
         }
 
         above.push(schema.id);
@@ -108,7 +129,7 @@ impl<'t> Document<'t> {
             }
             self.descend(target, true, above, into)?;
         }
-        for part in schema.get("allOf").into_iter().flat_map(Cursor::children) {
+        for part in listed(schema, "allOf") {
             self.descend(part, true, above, into)?;
         }
         above.pop();
@@ -125,27 +146,49 @@ pub(super) struct Conjunction<'t>(pub(super) Vec<Cursor<'t>>);
 
 impl<'t> Conjunction<'t> {
     /// The value of `keyword` in each schema that has it.
-    pub(super) fn all(&self, keyword: &str) -> impl Iterator<Item = Cursor<'t>> {
-        self.0.iter().filter_map(move |schema| schema.get(keyword))
+    pub(super) fn all(&self, keyword: &str) -> Vec<Cursor<'t>> {
+        let mut values = Vec::new();
+        for schema in &self.0 {
+            if let Some(value) = schema.get(keyword) {
+                values.push(value);
+            }
+        }
+        values
     }
 
-    pub(super) fn has(&self, keywords: &[&str]) -> bool {
-        keywords.iter().any(|keyword| self.all(keyword).next().is_some())
+    /// The value of `keyword` in each schema, or `None` in its place.
+    pub(super) fn by_schema(&self, keyword: &str) -> Vec<Option<Cursor<'t>>> {
+        self.0.iter().map(|schema| schema.get(keyword)).collect()
+    }
+
+    pub(super) fn has(&self, keyword: &str) -> bool {
+        !self.all(keyword).is_empty()
+    }
+
+    /// The first value of `keyword` that is of this kind.
+    pub(super) fn find(&self, keyword: &str, kind: Kind) -> Option<Cursor<'t>> {
+        self.all(keyword).iter().find(|value| value.kind() == kind).copied()
+    }
+
+    pub(super) fn is_true(&self, keyword: &str) -> bool {
+        self.find(keyword, Kind::True).is_some()
     }
 
     /// The value of a keyword that is true or false. If the schemas disagree, `true` wins.
     pub(super) fn flag(&self, keyword: &str) -> Option<bool> {
-        self.all(keyword).map(|flag| flag.kind() == Kind::True).max()
+        if self.has(keyword) { Some(self.is_true(keyword)) } else { None }
     }
 
     /// The values that every `enum` and `const` allows.
     pub(super) fn constants(&self) -> Option<Vec<Cursor<'t>>> {
-        let enums = self.all("enum").map(|values| values.children().collect::<Vec<_>>());
-        enums.chain(self.all("const").map(|value| vec![value])).reduce(|mut common, values| {
-            let values: std::collections::HashSet<Cursor<'t>> = values.into_iter().collect();
-            common.retain(|value| values.contains(value));
-            common
-        })
+        let mut common = None;
+        for values in self.all("enum") {
+            common = Some(intersection(common, values.children().collect()));
+        }
+        for value in self.all("const") {
+            common = Some(intersection(common, vec![value]));
+        }
+        common
     }
 
     /// The JSON types that every schema allows.
@@ -153,26 +196,54 @@ impl<'t> Conjunction<'t> {
         if self.0.iter().any(|schema| schema.kind() == Kind::False) {
             return Types::default();
         }
-        let named = |names: Cursor<'_>| {
-            let names = std::iter::once(names).chain(names.children());
-            names.filter_map(|name| Types::named(name.text())).fold(Types::default(), Types::or)
-        };
-        let of_value = |value: Cursor<'_>| match value.kind() {
+        let mut types = Types::ALL;
+        for names in self.all("type") {
+            types = types.and(types_named(names));
+        }
+        if let Some(values) = self.constants() {
+            return types.and(types_of(&values));
+        }
+        if self.has("type") {
+            return types;
+        }
+        // To the letter these allow any other type too, but no author means that.
+        if self.has("properties") || self.has("required") {
+            Types::OBJECT
+        } else if self.has("items") || self.has("prefixItems") {
+            Types::ARRAY
+        } else {
+            Types::ALL
+        }
+    }
+}
+
+/// Those of the `earlier` values that are among `values`, or all `values` if they come first.
+fn intersection<'t>(earlier: Option<Vec<Cursor<'t>>>, values: Vec<Cursor<'t>>) -> Vec<Cursor<'t>> {
+    let Some(mut common) = earlier else { return values };
+    let mut allowed = HashSet::default();
+    for value in values {
+        allowed.insert(value);
+    }
+    common.retain(|value| allowed.contains(value));
+    common
+}
+
+/// `names` is the name of one type, or a list of names.
+fn types_named(names: Cursor<'_>) -> Types {
+    let mut types = Types::named(names.text()).unwrap_or_default();
+    for name in names.children() {
+        types = types.or(Types::named(name.text()).unwrap_or_default());
+    }
+    types
+}
+
+fn types_of(values: &[Cursor<'_>]) -> Types {
+    let mut types = Types::default();
+    for value in values {
+        types = types.or(match value.kind() {
             Kind::Float if Decimal::new(value.text()).is_whole() => Types::INTEGER,
             kind => Types::of(kind),
-        };
-        let listed = self
-            .constants()
-            .map(|values| values.into_iter().map(of_value).fold(Types::default(), Types::or));
-        self.all("type").map(named).chain(listed).reduce(Types::and).unwrap_or_else(|| {
-            // To the letter these allow any other type too, but no author means that.
-            if self.has(&["properties", "required"]) {
-                Types::OBJECT
-            } else if self.has(&["items", "prefixItems"]) {
-                Types::ARRAY
-            } else {
-                Types::ALL
-            }
-        })
+        });
     }
+    types
 }

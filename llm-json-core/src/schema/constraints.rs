@@ -16,6 +16,20 @@ fn bound(text: &str, exclusive: bool, remote: bool) -> Bound {
     Bound { value, text: text.to_owned(), exclusive, of_type: false, remote }
 }
 
+/// The tighter of two bounds on one side, and the earlier if they are equal.
+fn tighter(earlier: Option<Bound>, next: Bound, side: Ordering) -> Bound {
+    let Some(earlier) = earlier else { return next };
+    let order = Decimal::new(&next.text).compare(&Decimal::new(&earlier.text));
+    if order == side { next } else { earlier }
+}
+
+fn count(value: Cursor<'_>) -> usize {
+    match Decimal::new(value.text()).to_integer() {
+        Some(digits) => digits.parse().unwrap_or(usize::MAX),
+        None => usize::MAX,
+    }
+}
+
 impl<'t> Conjunction<'t> {
     /// The tightest bound on one side: `Greater` for minimums.
     fn bound(&self, side: Ordering) -> Option<Bound> {
@@ -23,57 +37,75 @@ impl<'t> Conjunction<'t> {
             Ordering::Greater => ("minimum", "exclusiveMinimum", 0),
             _ => ("maximum", "exclusiveMaximum", 1),
         };
-        let type_limits: Vec<String> = self
-            .all("format")
-            .filter_map(|format| Some(limits(format.text())?[index].clone()))
-            .collect();
-        let mut tightest = (self.all(exclusive).map(|value| bound(value.text(), true, false)))
-            .chain(self.all(inclusive).map(|value| bound(value.text(), false, false)))
-            .chain(type_limits.iter().map(|limit| bound(limit, false, limit.len() > 6)))
-            .reduce(|tightest, next| {
-                let order = Decimal::new(&next.text).compare(&Decimal::new(&tightest.text));
-                if order == side { next } else { tightest }
-            })?;
+        let mut tightest = None;
+        for value in self.all(exclusive) {
+            tightest = Some(tighter(tightest, bound(value.text(), true, false), side));
+        }
+        for value in self.all(inclusive) {
+            tightest = Some(tighter(tightest, bound(value.text(), false, false), side));
+        }
+        let mut type_limits = Vec::new();
+        for format in self.all("format") {
+            let Some(limits) = limits(format.text()) else { continue };
+            let limit = &limits[index];
+            tightest = Some(tighter(tightest, bound(limit, false, limit.len() > 6), side));
+            type_limits.push(limit.clone());
+        }
+        let mut tightest = tightest?;
         tightest.of_type = !tightest.exclusive && type_limits.contains(&tightest.text);
         Some(tightest)
     }
 
-    fn lengths(&self, min: &str, max: &str) -> impl Iterator<Item = Rule> + use<> {
-        let count = |value: Cursor<'_>| {
-            Decimal::new(value.text())
-                .to_integer()
-                .and_then(|digits| digits.parse().ok())
-                .unwrap_or(usize::MAX)
-        };
-        let min = self.all(min).map(count).max().filter(|&min| min > 0).map(Rule::MinLen);
-        min.into_iter().chain(self.all(max).map(count).min().map(Rule::MaxLen))
+    fn add_lengths(&self, min_keyword: &str, max_keyword: &str, rules: &mut Vec<Rule>) {
+        let mut min = 0;
+        for value in self.all(min_keyword) {
+            min = min.max(count(value));
+        }
+        if min > 0 {
+            rules.push(Rule::MinLen(min));
+        }
+        let mut max = usize::MAX;
+        for value in self.all(max_keyword) {
+            max = max.min(count(value));
+        }
+        if self.has(max_keyword) {
+            rules.push(Rule::MaxLen(max));
+        }
     }
 
     pub(super) fn choices(&self) -> Option<Choices> {
         let mut choices = Choices::default();
-        for value in self.constants()?.into_iter().filter_map(Cursor::as_str) {
-            if !matches!(choices.spellings.find(value), Some((_, Match::Exact))) {
-                let meaning = self.all(hooks::MEANINGS).find_map(|meanings| meanings.get(value));
-                choices.push(value, meaning.map(|meaning| meaning.text().to_owned()));
+        for value in self.constants()? {
+            if let Some(value) = value.as_str()
+                && !matches!(choices.spellings.find(value), Some((_, Match::Exact)))
+            {
+                choices.push(value, self.meaning(value));
             }
         }
         self.add_spellings(&mut choices.spellings);
-        choices.catch_all_but = self.all(hooks::CATCH_ALL).next().map(|names| {
+        if let Some(names) = self.all(hooks::CATCH_ALL).first() {
             let mut others = Spellings::default();
             for name in names.children() {
                 others.insert(name.text(), 0, Match::Exact);
             }
-            others
-        });
+            choices.catch_all_but = Some(others);
+        }
         Some(choices)
+    }
+
+    fn meaning(&self, choice: &str) -> Option<String> {
+        let meaning = self.all(hooks::MEANINGS).iter().find_map(|meanings| meanings.get(choice))?;
+        Some(meaning.text().to_owned())
     }
 
     /// Adds the declared aliases and synonyms of the names in `spellings`.
     pub(super) fn add_spellings(&self, spellings: &mut Spellings) {
         for (keyword, how) in [(hooks::ALIASES, Match::Alias), (hooks::SYNONYMS, Match::Synonym)] {
-            for entry in self.all(keyword).flat_map(Cursor::members) {
-                if let Some((index, Match::Exact)) = spellings.find(entry.text()) {
-                    spellings.insert(entry.key(), index, how);
+            for entries in self.all(keyword) {
+                for entry in entries.members() {
+                    if let Some((index, Match::Exact)) = spellings.find(entry.text()) {
+                        spellings.insert(entry.key(), index, how);
+                    }
                 }
             }
         }
@@ -95,49 +127,59 @@ impl<'t> Document<'t> {
         let mut rules = Vec::new();
         let types = match form {
             Form::Integer | Form::Number | Form::Decimal => {
-                rules.extend(all.bound(Ordering::Greater).map(Rule::Min));
-                rules.extend(all.bound(Ordering::Less).map(Rule::Max));
-                let steps = all.all("multipleOf").map(Cursor::text);
-                rules.extend(
-                    steps.map(|step| Rule::MultipleOf(Decimal::new(step), step.to_owned())),
-                );
+                if let Some(min) = all.bound(Ordering::Greater) {
+                    rules.push(Rule::Min(min));
+                }
+                if let Some(max) = all.bound(Ordering::Less) {
+                    rules.push(Rule::Max(max));
+                }
+                for step in all.all("multipleOf") {
+                    rules.push(Rule::MultipleOf(Decimal::new(step.text()), step.text().to_owned()));
+                }
                 // The audit lets through no `not` but that of a `NonZero`.
-                if all.has(&["not"]) {
+                if all.has("not") {
                     rules.push(Rule::NonZero);
                 }
-                if all.all("format").any(|format| format.text() == "float") {
+                if all.all("format").iter().any(|format| format.text() == "float") {
                     rules.push(Rule::SinglePrecision);
                 }
                 Types::NUMBER
             }
             Form::String | Form::Choice(_) => {
-                rules.extend(all.lengths("minLength", "maxLength"));
+                all.add_lengths("minLength", "maxLength", &mut rules);
                 for pattern in all.all("pattern") {
                     rules.push(match pattern.text() {
                         hooks::NOT_BLANK => Rule::NotBlank,
                         source => Rule::Pattern(self.pattern(source, pattern)?),
                     });
                 }
-                let formats = || all.all("format").map(Cursor::text);
-                rules.extend(formats().filter_map(Format::named).map(Rule::Format));
-                rules.extend(formats().filter_map(OwnFormat::named).map(Rule::OwnFormat));
+                for name in all.all("format") {
+                    if let Some(format) = Format::named(name.text()) {
+                        rules.push(Rule::Format(format));
+                    }
+                }
+                for name in all.all("format") {
+                    if let Some(format) = OwnFormat::named(name.text()) {
+                        rules.push(Rule::OwnFormat(format));
+                    }
+                }
                 return Ok(rules);
             }
             Form::List(list) => {
-                rules.extend(all.lengths("minItems", "maxItems"));
-                let is_false = |keyword| all.all(keyword).any(|rest| rest.kind() == Kind::False);
+                all.add_lengths("minItems", "maxItems", &mut rules);
+                let is_false = |keyword| all.find(keyword, Kind::False).is_some();
                 let is_closed =
                     is_false("items") || !list.prefix.is_empty() && is_false("additionalItems");
-                if is_closed && !all.has(&["maxItems"]) {
+                if is_closed && !all.has("maxItems") {
                     rules.push(Rule::MaxLen(list.prefix.len()));
                 }
-                if all.all("uniqueItems").any(|flag| flag.kind() == Kind::True) {
+                if all.is_true("uniqueItems") {
                     rules.push(Rule::Unique);
                 }
                 Types::ARRAY
             }
             Form::Object(_) => {
-                rules.extend(all.lengths("minProperties", "maxProperties"));
+                all.add_lengths("minProperties", "maxProperties", &mut rules);
                 Types::OBJECT
             }
             Form::Bool => Types::BOOL,
@@ -145,8 +187,10 @@ impl<'t> Document<'t> {
         };
         if let Some(values) = all.constants() {
             let mut constants = Constants::default();
-            for value in values.into_iter().filter(|value| types.has(Types::of(value.kind()))) {
-                constants.roots.push(constants.tree.graft(value, Some(Slice::default())));
+            for value in values {
+                if types.has(Types::of(value.kind())) {
+                    constants.roots.push(constants.tree.graft(value, Some(Slice::default())));
+                }
             }
             rules.push(Rule::OneOf(Arc::new(constants)));
         }

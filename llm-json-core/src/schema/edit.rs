@@ -17,8 +17,11 @@ impl TypeGraph {
 
     /// Adds an object that requires exactly these fields.
     pub(crate) fn add_record(&mut self, members: impl IntoIterator<Item = (String, TyId)>) -> TyId {
-        let field = |(name, ty)| Field { name, ty, required: true, ..Field::default() };
-        self.add_object(members.into_iter().map(field).collect())
+        let mut fields = Vec::new();
+        for (name, ty) in members {
+            fields.push(Field { name, ty, required: true, ..Field::default() });
+        }
+        self.add_object(fields)
     }
 
     /// Adds an object that has exactly these fields, all of which are required.
@@ -78,12 +81,8 @@ impl TypeGraph {
         self.oracle = None;
         self.parse = None;
         self.types.swap(ROOT, root);
-        for id in self.types.iter_mut().flat_map(Ty::references) {
-            *id = match *id {
-                ROOT => root,
-                id if id == root => ROOT,
-                id => id,
-            };
+        for ty in &mut self.types {
+            ty.swap_references(ROOT, root);
         }
         self.indexed()
     }
@@ -100,49 +99,55 @@ impl TypeGraph {
         if values.is_empty() {
             return Err(fail("are empty".to_owned()));
         }
-        let root = self.restrict(ROOT, path, values).map_err(fail)?;
-        let root = root.ok_or_else(|| fail("name no string in the schema".to_owned()))?;
+        let mut root = ROOT;
+        if !self.restrict(&mut root, path, values).map_err(fail)? {
+            return Err(fail("name no string in the schema".to_owned()));
+        }
         let oracle = self.oracle.take();
         let parse = self.parse;
         Ok(Self { oracle, parse, ..self.rooted_at(root) })
     }
 
-    /// A copy of `id` with the choices applied, if `path` leads to a string in it.
+    /// Whether `path` leads to a string in `id`. If so, `id` becomes a copy with the choices applied.
     fn restrict(
         &mut self,
-        id: TyId,
+        id: &mut TyId,
         path: &str,
         values: &[Described],
-    ) -> Result<Option<TyId>, String> {
-        let mut ty = self[id].clone();
-        let in_items = path.strip_prefix("[]");
-        let inner: Vec<(&mut TyId, &str)> = match &mut ty.form {
-            Form::String | Form::Choice(_) if path.is_empty() => {
-                ty.form = Form::Choice(Box::new(narrowed(ty.choices(), values)?));
-                return Ok(Some(self.add(ty)));
-            }
-            Form::Optional { some, .. } => vec![(some, path)],
-            Form::Union(union) => union.branches.iter_mut().map(|branch| (branch, path)).collect(),
-            Form::List(list) => match in_items {
-                Some(rest) => vec![(&mut list.item, rest)],
-                None => Vec::new(),
-            },
-            Form::Object(object) => match (&mut object.rest, in_items) {
-                (Rest::Keep(entry), Some(rest)) => vec![(entry, rest)],
-                _ => (object.fields.iter_mut())
-                    .filter_map(|field| Some((&mut field.ty, strip_key(path, &field.name)?)))
-                    .collect(),
-            },
-            _ => Vec::new(),
-        };
+    ) -> Result<bool, String> {
+        let mut ty = self[*id].clone();
         let mut found = false;
-        for (held, rest) in inner {
-            if let Some(restricted) = self.restrict(*held, rest, values)? {
-                *held = restricted;
+        match (&mut ty.form, path.strip_prefix("[]")) {
+            (Form::String | Form::Choice(_), _) if path.is_empty() => {
+                ty.form = Form::Choice(Box::new(narrowed(ty.choices(), values)?));
                 found = true;
             }
+            (Form::Optional { some, .. }, _) => found = self.restrict(some, path, values)?,
+            (Form::Union(union), _) => {
+                for branch in &mut union.branches {
+                    found |= self.restrict(branch, path, values)?;
+                }
+            }
+            (Form::List(list), Some(rest)) => {
+                found = self.restrict(&mut list.item, rest, values)?
+            }
+            (Form::Object(object), in_items) => {
+                if let (Rest::Keep(entry), Some(rest)) = (&mut object.rest, in_items) {
+                    found = self.restrict(entry, rest, values)?;
+                } else {
+                    for field in &mut object.fields {
+                        if let Some(rest) = strip_key(path, &field.name) {
+                            found |= self.restrict(&mut field.ty, rest, values)?;
+                        }
+                    }
+                }
+            }
+            _ => {}
         }
-        Ok(if found { Some(self.add(ty)) } else { None })
+        if found {
+            *id = self.add(ty);
+        }
+        Ok(found)
     }
 }
 
@@ -171,27 +176,55 @@ fn narrowed(declared: Option<&Choices>, values: &[Described]) -> Result<Choices,
 impl Object {
     /// The field of exactly this name.
     pub(crate) fn field(&self, name: &str) -> Option<&Field> {
-        let near = self.fields.iter().take(8).find(|field| field.name == name);
-        near.or_else(|| {
-            Some(&self.fields[self.spellings.find(name)?.0]).filter(|field| field.name == name)
-        })
+        if let Some(near) = self.fields.iter().take(8).find(|field| field.name == name) {
+            return Some(near);
+        }
+        let field = &self.fields[self.spellings.find(name)?.0];
+        if field.name == name { Some(field) } else { None }
     }
 }
 
 impl Ty {
-    /// Each place where this type names another.
-    fn references(&mut self) -> Vec<&mut TyId> {
-        match &mut self.form {
-            Form::List(list) => list.prefix.iter_mut().chain([&mut list.item]).collect(),
-            Form::Object(object) => {
-                let rest =
-                    if let Rest::Keep(entry) = &mut object.rest { Some(entry) } else { None };
-                let fields = object.fields.iter_mut().map(|field| &mut field.ty);
-                fields.chain(&mut object.patterned).chain(rest).chain(&mut object.key).collect()
+    /// Makes this type name `b` wherever it names `a`, and the reverse.
+    fn swap_references(&mut self, a: TyId, b: TyId) {
+        let swap = |id: &mut TyId| {
+            if *id == a {
+                *id = b;
+            } else if *id == b {
+                *id = a;
             }
-            Form::Optional { some, none } => vec![some, none],
-            Form::Union(union) => union.branches.iter_mut().collect(),
-            _ => Vec::new(),
+        };
+        match &mut self.form {
+            Form::List(list) => {
+                for item in &mut list.prefix {
+                    swap(item);
+                }
+                swap(&mut list.item);
+            }
+            Form::Object(object) => {
+                for field in &mut object.fields {
+                    swap(&mut field.ty);
+                }
+                for entry in &mut object.patterned {
+                    swap(entry);
+                }
+                if let Rest::Keep(entry) = &mut object.rest {
+                    swap(entry);
+                }
+                if let Some(key) = &mut object.key {
+                    swap(key);
+                }
+            }
+            Form::Optional { some, none } => {
+                swap(some);
+                swap(none);
+            }
+            Form::Union(union) => {
+                for branch in &mut union.branches {
+                    swap(branch);
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -9,7 +9,7 @@ impl TypeGraph {
     pub(crate) fn forces_null(&self, dialect: Dialect, test: impl Fn(&Field) -> bool) -> bool {
         let is_forced = |field: &Field| !field.required && test(field);
         dialect.facts().optionals == Optionals::AsNullable
-            && self.has_type(|ty| ty.object().is_some_and(|it| it.fields.iter().any(is_forced)))
+            && self.has_type(|ty| ty.fields().iter().any(is_forced))
     }
 }
 

@@ -231,7 +231,7 @@ impl Object {
     }
 
     pub(crate) fn is_map(&self) -> bool {
-        self.entry_types().next().is_some()
+        !self.patterns.is_empty() || matches!(self.rest, Rest::Keep(_))
     }
 
     pub(crate) fn declares(&self, key: &str) -> bool {
@@ -331,6 +331,11 @@ impl Constants {
     pub(crate) fn iter(&self) -> impl Iterator<Item = Cursor<'_>> {
         self.roots.iter().map(|&root| self.tree.at("", root))
     }
+
+    /// Each value as JSON text.
+    pub(crate) fn texts(&self) -> Vec<String> {
+        self.iter().map(Cursor::to_json).collect()
+    }
 }
 
 /// A set of JSON types.
@@ -394,6 +399,11 @@ impl Ty {
         if let Form::Object(object) = &self.form { Some(object) } else { None }
     }
 
+    /// The fields of an object; none for any other type.
+    pub(crate) fn fields(&self) -> &[Field] {
+        if let Form::Object(object) = &self.form { &object.fields } else { &[] }
+    }
+
     pub(crate) fn choices(&self) -> Option<&Choices> {
         if let Form::Choice(choices) = &self.form { Some(choices) } else { None }
     }
@@ -436,25 +446,29 @@ impl TypeGraph {
     /// The step to each field of `owner`. A stream takes one for nearly every value.
     #[inline(always)]
     pub(crate) fn steps(&self, owner: TyId) -> &[Step] {
-        let all = || (0..self.types.len()).map(|id| self.work_out_steps(id)).collect();
-        &self.memo.steps.get_or_init(all)[owner]
+        &self.memo.steps.get_or_init(|| self.work_out_steps())[owner]
     }
 
-    fn work_out_steps(&self, owner: TyId) -> Vec<Step> {
-        let mut steps = Vec::new();
-        for Field { name, ty, .. } in self[owner].object().iter().flat_map(|object| &object.fields)
-        {
-            let index = steps.len();
-            steps.push(Step { owner, index, key: name.clone(), text: key_step(name), ty: *ty });
+    fn work_out_steps(&self) -> Vec<Vec<Step>> {
+        let mut all = Vec::with_capacity(self.types.len());
+        for (owner, ty) in self.types.iter().enumerate() {
+            let mut steps = Vec::new();
+            for Field { name, ty, .. } in ty.fields() {
+                let index = steps.len();
+                steps.push(Step { owner, index, key: name.clone(), text: key_step(name), ty: *ty });
+            }
+            all.push(steps);
         }
-        steps
+        all
     }
 
     /// The choices of the root, or of its only field.
     pub(crate) fn sole_choices(&self) -> Option<&Choices> {
         let root = self.present(ROOT);
-        let fields = self[root].object().map(|object| &object.fields[..]);
-        self[if let Some([only]) = fields { self.present(only.ty) } else { root }].choices()
+        match self[root].fields() {
+            [only] => self[self.present(only.ty)].choices(),
+            _ => self[root].choices(),
+        }
     }
 
     /// Whether `id`, or any of its branches, passes `test`.
@@ -496,8 +510,7 @@ impl TypeGraph {
 
     /// The keys that the root must have.
     pub(crate) fn required_keys(&self) -> impl Iterator<Item = &str> {
-        let fields = self[ROOT].object().into_iter().flat_map(|object| &object.fields);
-        fields.filter(|field| field.required).map(|field| field.name.as_str())
+        self[ROOT].fields().iter().filter(|field| field.required).map(|field| field.name.as_str())
     }
 
     /// Whether `id` is an object that declares `key`, in any of its branches.

@@ -4,10 +4,11 @@
 //! in a registry and its index in a private keyword. That works through any `JsonSchema` type in
 //! between, so no check is lost inside a list, a map or a generic.
 
+use crate::base::table::HashMap;
 use crate::base::tree::{Cursor, DeError};
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::hash::Hash;
 
 /// The prefix of a check's keyword. Each has its own, so merging two schemas keeps both.
@@ -60,17 +61,23 @@ pub(crate) type Twins = fn(&[Cursor<'_>]) -> Vec<Result<usize, DeError>>;
 pub(crate) fn hashed_twins<K: DeserializeOwned + Hash + Eq>(
     members: &[Cursor<'_>],
 ) -> Vec<Result<usize, DeError>> {
-    let mut firsts = HashMap::<K, usize>::new();
-    let places = members.iter().enumerate();
-    places.map(|(place, member)| Ok(*firsts.entry(member.key_as()?).or_insert(place))).collect()
+    let mut firsts = HashMap::<K, usize>::default();
+    let mut places = Vec::with_capacity(members.len());
+    for (place, member) in members.iter().enumerate() {
+        places.push(member.key_as().map(|key| *firsts.entry(key).or_insert(place)));
+    }
+    places
 }
 
 pub(crate) fn ordered_twins<K: DeserializeOwned + Ord>(
     members: &[Cursor<'_>],
 ) -> Vec<Result<usize, DeError>> {
     let mut firsts = BTreeMap::<K, usize>::new();
-    let places = members.iter().enumerate();
-    places.map(|(place, member)| Ok(*firsts.entry(member.key_as()?).or_insert(place))).collect()
+    let mut places = Vec::with_capacity(members.len());
+    for (place, member) in members.iter().enumerate() {
+        places.push(member.key_as().map(|key| *firsts.entry(key).or_insert(place)));
+    }
+    places
 }
 
 /// A user's `check = path`.

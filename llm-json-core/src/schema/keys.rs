@@ -2,11 +2,11 @@
 
 use super::hooks::{Parse, Twins, hashed_twins};
 use super::{Form, Object, ROOT, TyId, TypeGraph, compile, with_parsed};
+use crate::base::table::HashSet;
 use crate::base::text::quoted;
 use crate::base::tree::{Cursor, DeError};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use std::collections::{BTreeMap, HashSet};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::num::NonZero;
 
@@ -75,24 +75,32 @@ fn identify(parse: Parse, before: &str, after: &str) -> Option<&'static Known> {
     let refusal = with_parsed(&format!("{before}{map}{after}"), parse).ok()?.err()?.to_string();
     let find = |map: Cursor<'_>| {
         let probe = [map.only_child()?];
-        let is_alike = |known: &&Known| {
-            (known.twins)(&probe)
-                .iter()
-                .any(|own| own.as_ref().is_err_and(|own| own.to_string() == refusal))
-        };
-        OTHERS.iter().chain(INTEGERS).find(is_alike)
+        for known in OTHERS.iter().chain(INTEGERS) {
+            if let [Err(own)] = &(known.twins)(&probe)[..]
+                && own.to_string() == refusal
+            {
+                return Some(known);
+            }
+        }
+        None
     };
     with_parsed(&format!("{map}}}"), find).ok()?
 }
 
 impl TypeGraph {
-    /// Finds out the key of each map. `readers` are the types whose own `Deserialize` is at hand.
-    pub(super) fn with_key_types(mut self, readers: &BTreeMap<TyId, Vec<Parse>>) -> Self {
-        for (&start, parses) in readers {
+    /// Finds out the key of each map. `readers` has, by type, the `Deserialize`s that are at hand.
+    pub(super) fn with_key_types(mut self, readers: &[Vec<Parse>]) -> Self {
+        let has_reader = |id: TyId| id < readers.len() && !readers[id].is_empty();
+        for (start, parses) in readers.iter().enumerate() {
+            if parses.is_empty() {
+                continue;
+            }
             let mut open = vec![(start, String::new(), String::new())];
-            let mut seen = HashSet::new();
+            let mut seen = HashSet::default();
             while let Some((id, before, after)) = open.pop() {
-                if let Some(map) = self[id].object().filter(|it| it.is_map() && it.twins.is_none())
+                if let Some(map) = self[id].object()
+                    && map.is_map()
+                    && map.twins.is_none()
                 {
                     let after = format!("{}{after}", self.closing(map, None));
                     let known = parses.iter().find_map(|&parse| identify(parse, &before, &after));
@@ -101,7 +109,7 @@ impl TypeGraph {
                     }
                 }
                 for (inner, opening, closing) in self.ways_into(id) {
-                    if !readers.contains_key(&inner) && seen.insert(inner) {
+                    if !has_reader(inner) && seen.insert(inner) {
                         open.push((inner, format!("{before}{opening}"), closing + &after));
                     }
                 }
@@ -127,34 +135,47 @@ impl TypeGraph {
 
     /// Each type that `id` holds, with the JSON that goes before and after a value of it.
     fn ways_into(&self, id: TyId) -> Vec<(TyId, String, String)> {
-        let bare = |&inner: &TyId| (inner, String::new(), String::new());
+        let mut ways = Vec::new();
         match &self[id].form {
-            Form::Optional { some, .. } => vec![bare(some)],
-            Form::Union(union) => union.branches.iter().map(bare).collect(),
-            Form::List(list) => (0..=list.prefix.len())
-                .map(|index| {
-                    let earlier = list.prefix[..index].iter().map(|&item| self.blank(item) + ",");
-                    (list.item_at(index), format!("[{}", earlier.collect::<String>()), "]".into())
-                })
-                .collect(),
+            Form::Optional { some, .. } => ways.push((*some, String::new(), String::new())),
+            Form::Union(union) => {
+                for &branch in &union.branches {
+                    ways.push((branch, String::new(), String::new()));
+                }
+            }
+            Form::List(list) => {
+                let mut opening = "[".to_owned();
+                for &item in &list.prefix {
+                    ways.push((item, opening.clone(), "]".to_owned()));
+                    opening += &format!("{},", self.blank(item));
+                }
+                ways.push((list.item, opening, "]".to_owned()));
+            }
             Form::Object(object) => {
-                let fields = object.fields.iter().map(|field| (field.name.as_str(), field.ty));
-                let entries = object.entry_types().map(|entry| (Cursor::SKIPPED_KEY, entry));
-                let way = |(key, inner)| {
+                let way = |key: &str, inner: TyId| {
                     (inner, format!("{{{}:", quoted(key)), self.closing(object, Some(key)))
                 };
-                fields.chain(entries).map(way).collect()
+                for field in &object.fields {
+                    ways.push(way(&field.name, field.ty));
+                }
+                for entry in object.entry_types() {
+                    ways.push(way(Cursor::SKIPPED_KEY, entry));
+                }
             }
-            _ => Vec::new(),
+            _ => {}
         }
+        ways
     }
 
     /// The end of `object` after the key `given`. Serde may want a tag before it reads any map.
     fn closing(&self, object: &Object, given: Option<&str>) -> String {
-        let others = object.fields.iter().filter(|it| it.required && Some(&*it.name) != given);
-        let others =
-            others.map(|field| format!(",{}:{}", quoted(&field.name), self.blank(field.ty)));
-        others.collect::<String>() + "}"
+        let mut others = String::new();
+        for field in &object.fields {
+            if field.required && Some(field.name.as_str()) != given {
+                others += &format!(",{}:{}", quoted(&field.name), self.blank(field.ty));
+            }
+        }
+        others + "}"
     }
 
     /// A value that type `id` is likely to take.

@@ -1,13 +1,13 @@
 //! Compiles the keywords of an object.
 
 use super::compile::Compiler;
-use super::conjunction::{Conjunction, key_type, notes_of};
+use super::conjunction::{Conjunction, key_type, listed, notes_of};
 use super::hooks::{self, Hook};
-use super::{Field, Notes, Object, Rest, SchemaError};
+use super::{Field, Notes, Object, Rest, SchemaError, TyId};
 use crate::base::names::{Match, Spellings};
+use crate::base::table::HashSet;
 use crate::base::tree::{Cursor, Kind};
 use llm_json_formats::Pattern;
-use std::collections::HashSet;
 
 /// Each set of patterns that a key can match gets its own type.
 const MAX_PATTERNS: usize = 8;
@@ -31,24 +31,34 @@ struct Undeclared<'t> {
 }
 
 impl<'t> Undeclared<'t> {
-    /// The schemas for a key, given which patterns it matches and what each schema declares.
-    fn schemas(
-        &self,
-        matches: impl Fn(usize) -> bool,
-        declared: &[Option<Cursor<'t>>],
-    ) -> Vec<Cursor<'t>> {
+    /// The set of patterns that `key` matches, as bits.
+    fn matched_by(&self, key: &str) -> usize {
+        let mut set = 0;
+        for (index, entry) in self.patterns.iter().enumerate() {
+            if entry.pattern.is_match(key) {
+                set |= 1 << index;
+            }
+        }
+        set
+    }
+
+    /// The schemas for a key, given the set of patterns that it matches and what each schema declares.
+    fn schemas(&self, set: usize, declared: &[Option<Cursor<'t>>]) -> Vec<Cursor<'t>> {
         let mut schemas = Vec::new();
-        for (owner, additional) in self.additional.iter().enumerate() {
+        for (owner, &additional) in self.additional.iter().enumerate() {
             let before = schemas.len();
-            schemas.extend(declared.get(owner).copied().flatten());
-            let own = self
-                .patterns
-                .iter()
-                .enumerate()
-                .filter(|(index, entry)| entry.owner == owner && matches(*index));
-            schemas.extend(own.map(|(_, entry)| entry.schema));
-            if schemas.len() == before {
-                schemas.extend(additional);
+            if let Some(&Some(schema)) = declared.get(owner) {
+                schemas.push(schema);
+            }
+            for (index, entry) in self.patterns.iter().enumerate() {
+                if entry.owner == owner && set & (1 << index) != 0 {
+                    schemas.push(entry.schema);
+                }
+            }
+            if schemas.len() == before
+                && let Some(schema) = additional
+            {
+                schemas.push(schema);
             }
         }
         schemas
@@ -58,69 +68,57 @@ impl<'t> Undeclared<'t> {
 impl<'t> Compiler<'t> {
     pub(super) fn object(&mut self, all: &Conjunction<'t>) -> Result<Object, SchemaError> {
         let undeclared = self.undeclared(all)?;
-        let required = || all.all("required").flat_map(Cursor::children).map(Cursor::text);
-        let is_required: HashSet<&str> = required().collect();
-        let properties: Vec<Option<Cursor<'t>>> =
-            all.0.iter().map(|schema| schema.get("properties")).collect();
-        let names: Vec<&str> = all
-            .0
-            .iter()
-            .flat_map(|&schema| self.names_in_order(schema))
-            .chain(required())
-            .collect();
+        let properties = all.by_schema("properties");
+        let mut names = Vec::new();
+        for &schema in &all.0 {
+            self.add_names_in_order(schema, &mut names);
+        }
+        let mut required_names = HashSet::default();
+        for list in all.all("required") {
+            for name in list.children() {
+                required_names.insert(name.text());
+                names.push(name.text());
+            }
+        }
 
         let mut fields = Vec::new();
+        let mut required = 0;
         let mut skipped = Vec::new();
         let mut spellings = Spellings::default();
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for name in names {
             if !seen.insert(name) {
                 continue;
             }
-            let declared: Vec<Option<Cursor<'t>>> = properties
-                .iter()
-                .map(|properties| self.document.member((*properties)?, name))
-                .collect();
-            if self.is_skipped(&declared)? {
+            let mut declared = vec![None; properties.len()];
+            let mut own = Conjunction(Vec::new());
+            for (owner, &properties) in properties.iter().enumerate() {
+                if let Some(properties) = properties
+                    && let Some(schema) = self.document.member(properties, name)
+                {
+                    declared[owner] = Some(schema);
+                    own.0.push(schema);
+                }
+            }
+            if self.is_skipped(&own)? {
                 skipped.push(name.to_owned());
                 continue;
             }
-            let matches = |index: usize| undeclared.patterns[index].pattern.is_match(name);
-            let ty = self.type_of_field(&undeclared.schemas(matches, &declared))?;
-            let own = || declared.iter().flatten();
-            let notes =
-                own().map(|&schema| notes_of(schema)).find(|notes| *notes != Notes::default());
-            let parse = own().find_map(|schema| {
-                match self.document.hook(schema.get(hooks::PARSE)?.text())? {
-                    Hook::Parse(parse) => Some(parse),
-                    _ => None,
-                }
-            });
+            let ty =
+                self.type_of_field(&undeclared.schemas(undeclared.matched_by(name), &declared))?;
+            let is_required = required_names.contains(name);
+            required += usize::from(is_required);
             spellings.insert(name, fields.len(), Match::Exact);
-            let is_marked = |keyword| {
-                own()
-                    .any(|schema| schema.get(keyword).is_some_and(|flag| flag.kind() == Kind::True))
-            };
-            let has_other_default =
-                own().filter_map(|schema| schema.get("default")).any(|it| it.kind() != Kind::Null);
-            fields.push(Field {
-                name: name.to_owned(),
-                ty,
-                required: is_required.contains(name),
-                notes: notes.unwrap_or_default(),
-                parse,
-                verbatim: is_marked(hooks::VERBATIM),
-                is_key: is_marked(hooks::KEY),
-                is_offered_null: false,
-                null_differs: is_marked(hooks::NULL_DIFFERS) || has_other_default,
-            });
+            fields.push(self.field(name, ty, is_required, &own));
         }
         all.add_spellings(&mut spellings);
 
-        let patterned = (1..1_usize << undeclared.patterns.len())
-            .map(|set| self.type_of(&undeclared.schemas(|index| set >> index & 1 == 1, &[])))
-            .collect::<Result<_, _>>()?;
-        let rest = [undeclared.schemas(|_| false, &[]), undeclared.unevaluated].concat();
+        let mut patterned = Vec::new();
+        for set in 1..1_usize << undeclared.patterns.len() {
+            patterned.push(self.type_of(&undeclared.schemas(set, &[]))?);
+        }
+        let mut rest = undeclared.schemas(0, &[]);
+        rest.extend_from_slice(&undeclared.unevaluated);
         let rest = if rest.iter().any(|schema| schema.kind() == Kind::False) {
             Rest::Deny
         } else if rest.is_empty() && undeclared.keys.is_empty() && self.lists_its_keys(all) {
@@ -130,14 +128,17 @@ impl<'t> Compiler<'t> {
         };
         let key =
             if undeclared.keys.is_empty() { None } else { Some(self.type_of(&undeclared.keys)?) };
-        let twins = undeclared.keys.iter().find_map(|key| {
-            match self.document.hook(key.get(hooks::TWINS)?.text())? {
-                Hook::Twins(twins) => Some(twins),
-                _ => None,
+        let mut twins = None;
+        for &key in &undeclared.keys {
+            if let Some(Hook::Twins(found)) = self.document.hook_of(key, hooks::TWINS) {
+                twins = Some(found);
+                break;
             }
-        });
-        let patterns = undeclared.patterns.into_iter().map(|entry| entry.pattern).collect();
-        let required = fields.iter().filter(|field| field.required).count();
+        }
+        let mut patterns = Vec::new();
+        for entry in undeclared.patterns {
+            patterns.push(entry.pattern);
+        }
         let is_foreign = |schema: &Cursor<'t>| {
             schema.get("properties").is_some() && schema.get(hooks::ORDER).is_none()
         };
@@ -156,16 +157,44 @@ impl<'t> Compiler<'t> {
         })
     }
 
+    /// The field whose schemas under `properties` are `own`.
+    fn field(&self, name: &str, ty: TyId, required: bool, own: &Conjunction<'t>) -> Field {
+        let mut notes = Notes::default();
+        let mut parse = None;
+        for &schema in &own.0 {
+            if notes == Notes::default() {
+                notes = notes_of(schema);
+            }
+            if parse.is_none()
+                && let Some(Hook::Parse(found)) = self.document.hook_of(schema, hooks::PARSE)
+            {
+                parse = Some(found);
+            }
+        }
+        let has_other_default = own.all("default").iter().any(|value| value.kind() != Kind::Null);
+        Field {
+            name: name.to_owned(),
+            ty,
+            required,
+            notes,
+            parse,
+            verbatim: own.is_true(hooks::VERBATIM),
+            is_key: own.is_true(hooks::KEY),
+            is_offered_null: false,
+            null_differs: own.is_true(hooks::NULL_DIFFERS) || has_other_default,
+        }
+    }
+
     /// Whether the key that has these schemas is that of an `#[llm(skip)]` field.
-    fn is_skipped(&self, declared: &[Option<Cursor<'t>>]) -> Result<bool, SchemaError> {
-        let own = || declared.iter().flatten();
-        let is_mark = |schema: &Cursor<'t>| schema.get(hooks::SKIP).is_some();
-        if !self.document.typed() || !own().any(is_mark) {
+    fn is_skipped(&self, own: &Conjunction<'t>) -> Result<bool, SchemaError> {
+        if !self.document.typed() || !own.has(hooks::SKIP) {
             return Ok(false);
         }
         // Flattened types share their keys, and serde may give this one to the skipped field.
-        if let Some(&other) = own().find(|schema| !is_mark(schema) && schema.kind() != Kind::False)
-        {
+        let is_other = |schema: &&Cursor<'t>| {
+            schema.get(hooks::SKIP).is_none() && schema.kind() != Kind::False
+        };
+        if let Some(&other) = own.0.iter().find(is_other) {
             let message = "a skipped field has the same key as this field; rename one of them";
             return Err(self.document.error(other, message));
         }
@@ -175,18 +204,20 @@ impl<'t> Compiler<'t> {
     /// An object with no properties is free-form, unless it is a Rust struct with no fields.
     fn lists_its_keys(&self, all: &Conjunction<'t>) -> bool {
         all.all("properties")
+            .iter()
             .any(|properties| self.document.typed() || properties.members().len() > 0)
     }
 
     fn undeclared(&mut self, all: &Conjunction<'t>) -> Result<Undeclared<'t>, SchemaError> {
         let mut undeclared = Undeclared {
             patterns: Vec::new(),
-            additional: all.0.iter().map(|schema| schema.get("additionalProperties")).collect(),
-            unevaluated: all.all("unevaluatedProperties").collect(),
-            keys: all.all("propertyNames").collect(),
+            additional: all.by_schema("additionalProperties"),
+            unevaluated: all.all("unevaluatedProperties"),
+            keys: all.all("propertyNames"),
         };
         for (owner, schema) in all.0.iter().enumerate() {
-            for entry in schema.get("patternProperties").into_iter().flat_map(Cursor::members) {
+            let Some(entries) = schema.get("patternProperties") else { continue };
+            for entry in entries.members() {
                 if let Some(reference) = key_type(entry.key()) {
                     undeclared.keys.push(self.document.resolve(reference, entry)?);
                     undeclared.additional[owner] = None;
@@ -205,15 +236,15 @@ impl<'t> Compiler<'t> {
         Ok(undeclared)
     }
 
-    fn names_in_order(&self, schema: Cursor<'t>) -> Vec<&'t str> {
-        let listed = |keyword: &str| schema.get(keyword).into_iter().flat_map(Cursor::children);
-        let written: Vec<&str> = listed("properties").map(Cursor::key).collect();
+    fn add_names_in_order(&self, schema: Cursor<'t>, names: &mut Vec<&'t str>) {
+        let mut written: Vec<&str> =
+            listed(schema, "properties").iter().map(|it| it.key()).collect();
         // schemars may have sorted the properties, but never sorts `required`.
         let sorted =
             self.document.typed() && written.is_sorted() && schema.get(hooks::ORDER).is_none();
-        listed(if sorted { "required" } else { hooks::ORDER })
-            .map(Cursor::text)
-            .chain(written)
-            .collect()
+        for name in listed(schema, if sorted { "required" } else { hooks::ORDER }) {
+            names.push(name.text());
+        }
+        names.append(&mut written);
     }
 }

@@ -8,14 +8,15 @@ const ALTERNATIVES_LISTED: usize = 12;
 
 /// `"a"`, or `one of "a", "b"`.
 pub(crate) fn alternatives(values: impl Iterator<Item = String>) -> String {
-    let mut values: Vec<String> = values.take(ALTERNATIVES_LISTED + 1).collect();
-    if let Some(unlisted) = values.get_mut(ALTERNATIVES_LISTED) {
-        "or another in the schema".clone_into(unlisted);
+    let mut listed = Vec::new();
+    for value in values {
+        if listed.len() == ALTERNATIVES_LISTED {
+            listed.push("or another in the schema".to_owned());
+            break;
+        }
+        listed.push(value);
     }
-    match &values[..] {
-        [only] => only.clone(),
-        _ => format!("one of {}", values.join(", ")),
-    }
+    if listed.len() == 1 { listed.remove(0) } else { format!("one of {}", listed.join(", ")) }
 }
 
 impl Rule {
@@ -84,12 +85,10 @@ impl TypeGraph {
             },
             Form::Optional { some, .. } => format!("{} or null", self.phrase(*some)),
             Form::Union(union) => {
-                let mut phrases: Vec<String> = union
-                    .branches
-                    .iter()
-                    .take(ALTERNATIVES_LISTED)
-                    .map(|&branch| self.phrase(branch))
-                    .collect();
+                let mut phrases = Vec::new();
+                for &branch in union.branches.iter().take(ALTERNATIVES_LISTED) {
+                    phrases.push(self.phrase(branch));
+                }
                 phrases.dedup();
                 phrases.join(", or ")
             }

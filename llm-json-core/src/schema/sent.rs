@@ -28,8 +28,8 @@ impl Schema {
             // Anthropic may refuse a request for "step-by-step reasoning", so this asks for less.
             text.notes.description = Some("A sentence or two on how you reach the value".into());
             let text = graph.add(text);
-            let members = [(Encoding::EXPLANATION, text), (Encoding::VALUE, ROOT)];
-            let root = graph.add_record(members.map(|(key, ty)| (key.to_owned(), ty)));
+            let explanation = (Encoding::EXPLANATION.to_owned(), text);
+            let root = graph.add_record(vec![explanation, (Encoding::VALUE.to_owned(), ROOT)]);
             graph.rooted_at(root).into()
         })
     }
@@ -46,7 +46,7 @@ impl Schema {
                 has_offer = true;
             }
         }
-        has_offer.then(|| graph.into())
+        if has_offer { Some(graph.into()) } else { None }
     }
 }
 
@@ -68,9 +68,15 @@ impl Rule {
 }
 
 fn put_rules_in_words(ty: &mut Ty) {
-    let (kept, stated): (Vec<Rule>, Vec<Rule>) =
-        ty.rules.iter().cloned().partition(|rule| rule.is_of_form(ty));
-    let stated: Vec<&Rule> = stated.iter().filter(|rule| !rule.is_remote()).collect();
+    let mut kept = Vec::new();
+    let mut stated = Vec::new();
+    for rule in &ty.rules {
+        if rule.is_of_form(ty) {
+            kept.push(rule.clone());
+        } else if !rule.is_remote() {
+            stated.push(rule);
+        }
+    }
     let phrases = Rule::phrases(&stated, ty);
     ty.rules_in_words.extend(phrases);
     ty.rules = kept;

@@ -2,7 +2,7 @@
 
 use super::graph::{Choices, Form, Tag, Ty, TyId, TypeGraph, Types, Union};
 use crate::base::names::{Match, Spellings, Vocabulary};
-use std::collections::{HashMap, HashSet};
+use crate::base::table::{HashMap, HashSet};
 
 pub(super) fn finish(types: Vec<Ty>, typed: bool) -> TypeGraph {
     let mut graph = TypeGraph { types, typed, ..TypeGraph::default() };
@@ -53,9 +53,9 @@ impl TypeGraph {
             let ty = &self.types[id];
             self.has_sourced_type |= ty.sourced == Some(true);
             self.has_table |= self.row_of(ty).is_some();
-            self.keys.open |=
-                matches!(ty.form, Form::Any) || ty.object().is_some_and(|object| object.is_map());
+            self.keys.open |= matches!(ty.form, Form::Any);
             let Some(object) = ty.object() else { continue };
+            self.keys.open |= object.is_map();
             for (spelling, index, _) in object.spellings.iter() {
                 self.keys.insert(spelling, object.fields[index].verbatim);
             }
@@ -86,11 +86,13 @@ impl TypeGraph {
             Form::List(_) => Types::ARRAY,
             Form::Object(_) => Types::OBJECT,
             Form::Optional { some, .. } => self[*some].takes.or(Types::NULL),
-            Form::Union(union) => union
-                .branches
-                .iter()
-                .map(|&branch| self[branch].takes)
-                .fold(Types::default(), Types::or),
+            Form::Union(union) => {
+                let mut takes = Types::default();
+                for &branch in &union.branches {
+                    takes = takes.or(self[branch].takes);
+                }
+                takes
+            }
         };
     }
 
@@ -102,11 +104,11 @@ impl TypeGraph {
         // Repeats are dropped, or thirty levels of `anyOf: [A, A]` would be a billion branches. A `oneOf`
         // keeps them, since they make a match ambiguous. A repeated union in one can never be the only
         // match, so all its copies are dropped.
-        let mut uses: HashMap<TyId, usize> = HashMap::new();
+        let mut uses: HashMap<TyId, usize> = HashMap::default();
         for &branch in &union.branches {
             *uses.entry(branch).or_default() += 1;
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for branch in std::mem::take(&mut union.branches) {
             let is_first = seen.insert(branch);
             let is_kept = match self[branch].form {
@@ -134,7 +136,7 @@ impl TypeGraph {
             }
             [some, none] if is_option(some, none) => Form::Optional { some, none },
             [none, some] if is_option(some, none) => Form::Optional { some, none },
-            _ => match self.merged(union.branches.iter().copied()) {
+            _ => match self.merged(&union.branches) {
                 Some((choices, _))
                     if union.branches.iter().all(|&branch| self.is_plain(branch)) =>
                 {
@@ -154,10 +156,10 @@ impl TypeGraph {
 
     /// The choices of `types` as one set, and the position of each one's type, if all are choices
     /// and none share a value.
-    fn merged(&self, types: impl Iterator<Item = TyId>) -> Option<(Choices, Vec<usize>)> {
+    fn merged(&self, types: &[TyId]) -> Option<(Choices, Vec<usize>)> {
         let mut merged = Choices::default();
         let mut owners = Vec::new();
-        for (owner, id) in types.enumerate() {
+        for (owner, &id) in types.iter().enumerate() {
             let choices = self[id].choices()?;
             let offset = merged.values.len();
             for (value, description) in choices.values.iter().zip(&choices.descriptions) {
@@ -180,33 +182,43 @@ impl TypeGraph {
 
     /// The key that every branch requires and gives its own values.
     fn tag(&self, union: &Union) -> Option<Tag> {
-        let objects: Vec<_> =
-            union.branches.iter().map(|&branch| self[branch].object()).collect::<Option<_>>()?;
-        let mut could_tag = objects
-            .first()?
-            .fields
-            .iter()
-            .enumerate()
-            .filter(|(_, field)| self[field.ty].choices().is_some());
-        could_tag.find_map(|(index, field)| {
-            let types: Vec<TyId> = (objects.iter())
-                .map(|object| {
-                    object
-                        .fields
-                        .iter()
-                        .find(|other| other.name == field.name && other.required)
-                        .map(|other| other.ty)
-                })
-                .collect::<Option<_>>()?;
-            let (values, branches) = self.merged(types.iter().copied())?;
+        if !union.branches.iter().all(|&branch| self[branch].object().is_some()) {
+            return None;
+        }
+        let first = self[*union.branches.first()?].object()?;
+        for (index, field) in first.fields.iter().enumerate() {
+            if self[field.ty].choices().is_none() {
+                continue;
+            }
+            let Some(types) = self.required_in_each(union, &field.name) else { continue };
+            let Some((values, branches)) = self.merged(&types) else { continue };
             let catch_all = types.iter().position(|&ty| {
                 self[ty].choices().is_some_and(|choices| choices.catch_all_but.is_some())
             });
             let mut key_spellings = Spellings::default();
-            for (spelling, _, how) in objects[0].spellings.iter().filter(|entry| entry.1 == index) {
-                key_spellings.insert(spelling, 0, how);
+            for (spelling, spelled, how) in first.spellings.iter() {
+                if spelled == index {
+                    key_spellings.insert(spelling, 0, how);
+                }
             }
-            Some(Tag { key: field.name.clone(), key_spellings, values, branches, catch_all })
-        })
+            return Some(Tag {
+                key: field.name.clone(),
+                key_spellings,
+                values,
+                branches,
+                catch_all,
+            });
+        }
+        None
+    }
+
+    /// The type of `key` in each branch, if all require it.
+    fn required_in_each(&self, union: &Union, key: &str) -> Option<Vec<TyId>> {
+        let mut types = Vec::new();
+        for &branch in &union.branches {
+            let fields = self[branch].fields();
+            types.push(fields.iter().find(|field| field.name == key && field.required)?.ty);
+        }
+        Some(types)
     }
 }

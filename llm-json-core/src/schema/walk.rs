@@ -1,7 +1,7 @@
 //! How the types of a graph hold one another.
 
 use super::graph::{Field, Form, ROOT, Rule, Ty, TyId, TypeGraph};
-use std::collections::{BTreeMap, HashSet};
+use crate::base::table::HashSet;
 
 /// A type this far below the last definition gets its own, which bounds recursion in the writers.
 const MAX_INLINE_DEPTH: usize = 24;
@@ -10,12 +10,27 @@ impl TypeGraph {
     /// The types that `id` holds directly, through the fields that pass `through`.
     fn held(&self, id: TyId, through: &dyn Fn(&Field) -> bool) -> Vec<TyId> {
         match &self[id].form {
-            Form::List(list) if self[id].tuple().is_some() => list.prefix.clone(),
-            Form::List(list) => list.prefix.iter().copied().chain([list.item]).collect(),
+            Form::List(list) => {
+                let mut held = list.prefix.clone();
+                if self[id].tuple().is_none() {
+                    held.push(list.item);
+                }
+                held
+            }
             Form::Object(object) => {
-                let fields =
-                    object.fields.iter().filter(|field| through(field)).map(|field| field.ty);
-                fields.chain(object.entry_types()).chain(object.key).collect()
+                let mut held = Vec::new();
+                for field in &object.fields {
+                    if through(field) {
+                        held.push(field.ty);
+                    }
+                }
+                for entry in object.entry_types() {
+                    held.push(entry);
+                }
+                if let Some(key) = object.key {
+                    held.push(key);
+                }
+                held
             }
             Form::Optional { some, .. } => vec![*some],
             Form::Union(union) => union.branches.clone(),
@@ -30,7 +45,8 @@ impl TypeGraph {
 
     pub(super) fn reachable_from(&self, start: TyId) -> Vec<TyId> {
         let mut order = vec![start];
-        let mut seen = HashSet::from([start]);
+        let mut seen = HashSet::default();
+        seen.insert(start);
         let mut next = 0;
         while let Some(&id) = order.get(next) {
             for held in self.held(id, &|_| true) {
@@ -66,14 +82,16 @@ impl TypeGraph {
         let order = self.reachable();
         let mut holders = vec![Vec::new(); self.types.len()];
         let mut unsettled = vec![0; self.types.len()];
+        let mut finite = Vec::new();
         for &id in &order {
             for held in self.held(id, through) {
                 holders[held].push(id);
                 unsettled[id] += 1;
             }
+            if unsettled[id] == 0 {
+                finite.push(id);
+            }
         }
-        let mut finite: Vec<TyId> =
-            order.iter().copied().filter(|&id| unsettled[id] == 0).collect();
         while let Some(id) = finite.pop() {
             for &holder in &holders[id] {
                 unsettled[holder] -= 1;
@@ -85,20 +103,23 @@ impl TypeGraph {
         order.into_iter().filter(|&id| unsettled[id] > 0).collect()
     }
 
-    /// A unique name for each type that must be written once and referred to: those that are
+    /// For each type, a unique name if it must be written once and referred to: if it is
     /// recursive, used twice or very deep.
-    pub(crate) fn definitions(&self) -> BTreeMap<TyId, String> {
+    pub(crate) fn definitions(&self) -> Vec<Option<String>> {
         let order = self.reachable();
         let mut uses = vec![0; self.types.len()];
         uses[ROOT] = 1;
-        // A table spells out its columns, and does not refer to its items' type.
-        let holders = order.iter().filter(|&&id| self.row_of(&self[id]).is_none());
-        for held in holders.flat_map(|&id| self.held(id, &|_| true)) {
-            uses[held] += 1;
+        for &id in &order {
+            // A table spells out its columns, and does not refer to its items' type.
+            if self.row_of(&self[id]).is_none() {
+                for held in self.held(id, &|_| true) {
+                    uses[held] += 1;
+                }
+            }
         }
 
-        let mut names = BTreeMap::new();
-        let mut taken = HashSet::new();
+        let mut names = vec![None; self.types.len()];
+        let mut taken = HashSet::default();
         let mut depths = vec![0; self.types.len()];
         for id in order {
             let held = self.held(id, &|_| true);
@@ -106,16 +127,12 @@ impl TypeGraph {
                 || held.iter().any(|&held| !self.held(held, &|_| true).is_empty());
             let is_deep = uses[id] > 0 && depths[id] >= MAX_INLINE_DEPTH;
             if !held.is_empty() && (uses[id] > 1 && compound || is_deep) {
-                let given = self[id].name.as_deref().unwrap_or_default();
-                let mut name = given.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "");
-                if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
-                    name.insert_str(0, "Type");
-                }
+                let mut name = identifier(self[id].name.as_deref().unwrap_or_default());
                 while taken.contains(&name) {
-                    name = format!("{name}{}", names.len() + 1);
+                    name = format!("{name}{}", taken.len() + 1);
                 }
                 taken.insert(name.clone());
-                names.insert(id, name);
+                names[id] = Some(name);
                 depths[id] = 0;
             }
             for held in held {
@@ -123,5 +140,14 @@ impl TypeGraph {
             }
         }
         names
+    }
+}
+
+/// The ASCII letters, digits and underscores of `name`, after `Type` unless a letter comes first.
+fn identifier(name: &str) -> String {
+    let kept = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "");
+    match kept.chars().next() {
+        Some('a'..='z' | 'A'..='Z') => kept,
+        _ => format!("Type{kept}"),
     }
 }

@@ -4,19 +4,20 @@ use super::terms;
 use crate::base::path::push_key;
 use crate::base::text::{one_line, quoted};
 use crate::schema::{Form, List, Object, ROOT, TABLE_IN_WORDS, Ty, TyId, TypeGraph, Union};
-use std::collections::BTreeMap;
 
 pub(super) fn text(graph: &TypeGraph) -> String {
     let names = graph.definitions();
     let mut writer = Writer { graph, names: &names, notes: Vec::new() };
     let mut lines = Vec::new();
-    if !names.contains_key(&ROOT) {
+    if names[ROOT].is_none() {
         lines.push(writer.inline(ROOT, "", Vec::new()).text());
     }
-    for (&id, name) in &names {
+    for (id, name) in names.iter().enumerate() {
+        let Some(name) = name else { continue };
         let skeleton = writer.inline(id, name, Vec::new()).text();
         if id == ROOT {
-            lines.extend([skeleton, format!("<{name}> is that same shape")]);
+            lines.push(skeleton);
+            lines.push(format!("<{name}> is that same shape"));
         } else {
             lines.push(format!("<{name}> is {skeleton}"));
         }
@@ -53,14 +54,14 @@ impl Shape {
 
 struct Writer<'a> {
     graph: &'a TypeGraph,
-    names: &'a BTreeMap<TyId, String>,
+    names: &'a [Option<String>],
     /// What does not fit in a placeholder, by path.
     notes: Vec<(String, Vec<String>)>,
 }
 
 impl Writer<'_> {
     fn write(&mut self, id: TyId, path: &str, remarks: Vec<String>) -> Shape {
-        let Some(name) = self.names.get(&id) else { return self.inline(id, path, remarks) };
+        let Some(name) = &self.names[id] else { return self.inline(id, path, remarks) };
         self.notes.push((path.to_owned(), remarks));
         Shape::Placeholder(name.clone())
     }
@@ -75,7 +76,9 @@ impl Writer<'_> {
             };
             return self.write(some, path, remarks).followed_by(&null);
         }
-        remarks.extend(self.graph.row_of(ty).map(|_| TABLE_IN_WORDS.to_owned()));
+        if self.graph.row_of(ty).is_some() {
+            remarks.push(TABLE_IN_WORDS.to_owned());
+        }
         let mut rules = terms::rules(ty);
         if matches!(ty.form, Form::List(_) | Form::Object(_) | Form::Union(_)) {
             remarks.append(&mut rules);
@@ -128,7 +131,7 @@ impl Writer<'_> {
         for field in self.graph.possible_fields(row) {
             let mut path = path.to_owned();
             push_key(&mut path, &field.name);
-            let mut cell = self.write(field.ty, &path, terms::notes(&field.notes).collect());
+            let mut cell = self.write(field.ty, &path, terms::notes(&field.notes));
             if self.graph.is_absent_if_null(field) {
                 cell = cell.followed_by(" or null");
             }
@@ -141,7 +144,7 @@ impl Writer<'_> {
     fn object(&mut self, object: &Object, path: &str) -> String {
         let mut members = Vec::new();
         for field in self.graph.possible_fields(object) {
-            let mut remarks: Vec<String> = terms::notes(&field.notes).collect();
+            let mut remarks = terms::notes(&field.notes);
             if !field.required && self.graph.present(field.ty) == field.ty {
                 remarks.push("optional".to_owned());
             }

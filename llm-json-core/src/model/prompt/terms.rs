@@ -13,18 +13,16 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
     };
     let (mut min, mut max) = (None, None);
     let mut terms = Vec::new();
-    for rule in ty.rules.iter().filter(|rule| !rule.is_remote()) {
+    for rule in &ty.rules {
         match rule {
+            _ if rule.is_remote() => {}
             Rule::MinLen(len) | Rule::MaxLen(len)
                 if ty.tuple().is_some_and(|items| items.len() == *len) => {}
             Rule::Min(bound) if !bound.exclusive => min = Some(bound.text.clone()),
             Rule::Max(bound) if !bound.exclusive => max = Some(bound.text.clone()),
             Rule::MinLen(len) => min = Some(len.to_string()),
             Rule::MaxLen(len) => max = Some(len.to_string()),
-            Rule::OneOf(values) => {
-                let values: Vec<_> = values.iter().map(|value| value.to_json()).collect();
-                terms.push(values.join(" or "));
-            }
+            Rule::OneOf(values) => terms.push(values.texts().join(" or ")),
             _ => terms.push(one_line(&rule.phrase(ty))),
         }
     }
@@ -36,29 +34,46 @@ pub(super) fn rules(ty: &Ty) -> Vec<String> {
         (None, Some(max)) => Some(format!("max {max}{unit}")),
         (None, None) => None,
     };
-    terms.extend(ty.rules_in_words.iter().map(|words| one_line(words)));
-    terms.extend(ty.sourcing().map(str::to_owned));
-    range.into_iter().chain(terms).collect()
+    if let Some(range) = range {
+        terms.insert(0, range);
+    }
+    for words in &ty.rules_in_words {
+        terms.push(one_line(words));
+    }
+    if let Some(sourcing) = ty.sourcing() {
+        terms.push(sourcing.to_owned());
+    }
+    terms
 }
 
 /// The description, then the examples.
-pub(super) fn notes(notes: &Notes) -> impl Iterator<Item = String> {
-    let examples =
-        (!notes.examples.is_empty()).then(|| format!("e.g. {}", notes.examples.join(" or ")));
-    notes.description.as_deref().map(flowed).into_iter().chain(examples)
+pub(super) fn notes(notes: &Notes) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if let Some(description) = &notes.description {
+        remarks.push(flowed(description));
+    }
+    if !notes.examples.is_empty() {
+        remarks.push(format!("e.g. {}", notes.examples.join(" or ")));
+    }
+    remarks
 }
 
 /// What is said of a table's items as a whole.
 pub(super) fn of_row(row: &Ty) -> Vec<String> {
-    notes(&row.notes).chain(rules(row)).collect()
+    let mut remarks = notes(&row.notes);
+    remarks.extend(rules(row));
+    remarks
 }
 
 /// What each described choice means.
-pub(super) fn meanings(choices: &Choices) -> impl Iterator<Item = String> {
-    let described = choices.values.iter().zip(&choices.descriptions);
-    described.filter_map(|(value, meaning)| {
-        Some(format!("{} = {}", quoted(value), flowed(meaning.as_ref()?)))
-    })
+pub(super) fn meanings(choices: &Choices) -> Vec<String> {
+    let mut meanings = Vec::new();
+    for (value, meaning) in choices.values.iter().zip(&choices.descriptions) {
+        if let Some(meaning) = meaning {
+            meanings.push(format!("{} = {}", quoted(value), flowed(meaning)));
+        }
+    }
+    meanings
 }
 
 pub(super) fn literals(choices: &Choices, joint: &str) -> String {
@@ -67,11 +82,16 @@ pub(super) fn literals(choices: &Choices, joint: &str) -> String {
 
 /// Remarks as one line, in which a sentence needs no further punctuation.
 pub(super) fn joined(remarks: &[String]) -> String {
-    remarks.iter().fold(String::new(), |line, remark| match line.chars().next_back() {
-        None => remark.clone(),
-        Some('.' | '。' | '?' | '!') => format!("{line} {remark}"),
-        Some(_) => format!("{line}, {remark}"),
-    })
+    let mut line = String::new();
+    for remark in remarks {
+        line += match line.chars().next_back() {
+            None => "",
+            Some('.' | '。' | '?' | '!') => " ",
+            Some(_) => ", ",
+        };
+        line += remark;
+    }
+    line
 }
 
 /// A description on one line, so that it cannot pass for a part of the schema.

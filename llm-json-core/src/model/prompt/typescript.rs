@@ -3,20 +3,16 @@
 use super::terms;
 use crate::base::text::{one_line, quoted};
 use crate::schema::{Form, List, Object, ROOT, TABLE_IN_WORDS, Ty, TyId, TypeGraph};
-use std::collections::BTreeMap;
 
 pub(super) fn text(graph: &TypeGraph) -> String {
     let names = graph.definitions();
-    let is_identifier = |name: &&String| {
-        name.chars().all(|c| c.is_ascii_alphanumeric())
-            && !names.values().any(|other| other == *name)
-    };
-    let mut declared = names.clone();
-    declared.entry(ROOT).or_insert_with(|| {
-        graph[ROOT].name.as_ref().filter(is_identifier).cloned().unwrap_or("Answer".to_owned())
-    });
     let mut lines = Vec::new();
-    for (&id, name) in &declared {
+    for (id, name) in names.iter().enumerate() {
+        let name = match name {
+            Some(name) => name,
+            None if id == ROOT => root_name(graph, &names),
+            None => continue,
+        };
         let mut remarks = Vec::new();
         let ty = Writer { graph, names: &names, depth: 0 }.inline(id, &mut remarks);
         if !remarks.is_empty() {
@@ -27,17 +23,31 @@ pub(super) fn text(graph: &TypeGraph) -> String {
     lines.join("\n")
 }
 
+/// The name of a root that is not among the definitions.
+fn root_name<'a>(graph: &'a TypeGraph, names: &[Option<String>]) -> &'a str {
+    let own = &graph[ROOT].name;
+    match own {
+        Some(name) if name.chars().all(|c| c.is_ascii_alphanumeric()) && !names.contains(own) => {
+            name
+        }
+        _ => "Answer",
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Writer<'a> {
     graph: &'a TypeGraph,
-    names: &'a BTreeMap<TyId, String>,
+    names: &'a [Option<String>],
     depth: usize,
 }
 
 impl Writer<'_> {
     /// The type; what TypeScript cannot say of it is added to `remarks`.
     fn write(self, id: TyId, remarks: &mut Vec<String>) -> String {
-        self.names.get(&id).cloned().unwrap_or_else(|| self.inline(id, remarks))
+        match &self.names[id] {
+            Some(name) => name.clone(),
+            None => self.inline(id, remarks),
+        }
     }
 
     /// The type of a part, with its remarks beside it.
@@ -95,7 +105,7 @@ impl Writer<'_> {
         remarks.push(TABLE_IN_WORDS.to_owned());
         let mut cells = Vec::new();
         for field in self.graph.possible_fields(row) {
-            let mut remarks = terms::notes(&field.notes).collect();
+            let mut remarks = terms::notes(&field.notes);
             let mut cell = self.write(field.ty, &mut remarks);
             if self.graph.is_absent_if_null(field) {
                 cell += " | null";
@@ -119,17 +129,23 @@ impl Writer<'_> {
                 comment => format!("{indent}  {key}: {ty}; // {comment}\n"),
             }
         };
-        let fields = self.graph.possible_fields(object).map(|field| {
+        let mut members = String::new();
+        for field in self.graph.possible_fields(object) {
             let key = format!("{}{}", quoted(&field.name), if field.required { "" } else { "?" });
-            member(key, field.ty, terms::notes(&field.notes).collect())
-        });
-        let entries = object.entry_types().enumerate().map(|(index, entry)| {
-            let key = object.key.map_or("string".to_owned(), |key| inner.part(key));
-            let pattern = object.patterns.get(index).map(|pattern| one_line(pattern.source()));
-            let remark = pattern.map(|pattern| format!("keys matching /{pattern}/"));
-            member(format!("[key: {key}]"), entry, Vec::from_iter(remark))
-        });
-        format!("{{\n{}{indent}}}", fields.chain(entries).collect::<String>())
+            members += &member(key, field.ty, terms::notes(&field.notes));
+        }
+        for (index, entry) in object.entry_types().enumerate() {
+            let key = match object.key {
+                Some(key) => inner.part(key),
+                None => "string".to_owned(),
+            };
+            let mut remarks = Vec::new();
+            if let Some(pattern) = object.patterns.get(index) {
+                remarks.push(format!("keys matching /{}/", one_line(pattern.source())));
+            }
+            members += &member(format!("[key: {key}]"), entry, remarks);
+        }
+        format!("{{\n{members}{indent}}}")
     }
 }
 

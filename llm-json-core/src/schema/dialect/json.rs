@@ -27,12 +27,13 @@ impl Json {
 
     fn copied(value: Cursor<'_>) -> Self {
         match value.kind() {
-            Kind::Object => Self::Object(
-                value
-                    .members()
-                    .map(|member| (member.key().to_owned(), Self::copied(member)))
-                    .collect(),
-            ),
+            Kind::Object => {
+                let mut members = Vec::new();
+                for member in value.members() {
+                    members.push((member.key().to_owned(), Self::copied(member)));
+                }
+                Self::Object(members)
+            }
             Kind::Array => Self::List(value.children().map(Self::copied).collect()),
             _ => Self::parsed(&value.to_json()),
         }
@@ -46,8 +47,13 @@ impl Json {
         Self::EMPTY.with("type", Self::leaf(name))
     }
 
-    pub(super) fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> Self {
-        Self::List(names.into_iter().map(|name| Self::leaf(name.as_str())).collect())
+    pub(super) fn names(names: &[String]) -> Self {
+        Self::List(names.iter().map(|name| Self::leaf(name.as_str())).collect())
+    }
+
+    /// The list of the values that `texts` spell.
+    pub(super) fn parsed_list(texts: &[String]) -> Self {
+        Self::List(texts.iter().map(|text| Self::parsed(text)).collect())
     }
 
     pub(super) fn with(mut self, key: &str, value: Self) -> Self {
@@ -74,10 +80,6 @@ impl Json {
         if let Self::Object(members) = self { members } else { &[] }
     }
 
-    pub(super) fn items(&self) -> &[Self] {
-        if let Self::List(items) = self { items } else { &[] }
-    }
-
     pub(super) fn get(&self, key: &str) -> Option<&Self> {
         self.members().iter().find(|member| member.0 == key).map(|member| &member.1)
     }
@@ -86,8 +88,18 @@ impl Json {
         if let Self::Leaf(value) = self { value.as_str() } else { None }
     }
 
+    /// The text under `key`.
+    pub(super) fn str_at(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
+    }
+
+    /// The items of the list under `key`; none if there is no such list.
+    pub(super) fn items_at(&self, key: &str) -> &[Self] {
+        if let Some(Self::List(items)) = self.get(key) { items } else { &[] }
+    }
+
     /// This JSON Schema with each bound, length, pattern and format moved into a description.
-    pub(super) fn with_rules_in_words(self) -> Self {
+    pub(super) fn with_rules_in_words(&self) -> Self {
         const RULES: &[&str] = &[
             "minimum",
             "maximum",
@@ -102,9 +114,9 @@ impl Json {
             "format",
         ];
         let members = match self {
-            Self::Leaf(_) => return self,
+            Self::Leaf(_) => return self.clone(),
             Self::List(all) => {
-                return Self::List(all.into_iter().map(Self::with_rules_in_words).collect());
+                return Self::List(all.iter().map(Self::with_rules_in_words).collect());
             }
             Self::Object(members) => members,
         };
@@ -119,21 +131,23 @@ impl Json {
                     "properties" | "patternProperties" | "$defs" | "definitions",
                     Self::Object(named),
                 ) => {
-                    let named =
-                        named.into_iter().map(|(name, one)| (name, one.with_rules_in_words()));
-                    schema.set(&key, Self::Object(named.collect()));
+                    let mut rewritten = Vec::new();
+                    for (name, one) in named {
+                        rewritten.push((name.clone(), one.with_rules_in_words()));
+                    }
+                    schema.set(key, Self::Object(rewritten));
                 }
                 (
                     "items" | "prefixItems" | "additionalProperties" | "anyOf" | "oneOf" | "allOf",
                     inner,
                 ) => {
-                    schema.set(&key, inner.with_rules_in_words());
+                    schema.set(key, inner.with_rules_in_words());
                 }
-                (_, other) => schema.set(&key, other),
+                (_, other) => schema.set(key, other.clone()),
             }
         }
         if !rules.is_empty() {
-            let own = schema.get("description").and_then(Self::as_str).unwrap_or_default();
+            let own = schema.str_at("description").unwrap_or_default();
             let description = format!("{own} ({})", rules.join("; "));
             schema.set("description", Self::leaf(description.trim_start()));
         }

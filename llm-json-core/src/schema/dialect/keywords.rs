@@ -11,7 +11,7 @@ const MAX_MASKED_LENGTH: usize = 1000;
 
 /// Adds `rule` to `schema` as far as `target` takes it, and gives whether that says all of it.
 pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -> bool {
-    let json_type = schema.get("type").and_then(Json::as_str).unwrap_or_default().to_owned();
+    let json_type = schema.str_at("type").unwrap_or_default().to_owned();
     let (min_len, max_len) = match json_type.as_str() {
         "array" => ("minItems", "maxItems"),
         "object" => ("minProperties", "maxProperties"),
@@ -42,10 +42,7 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
         },
         Rule::Format(format) => ("format", Json::leaf(format.name())),
         Rule::Unique => ("uniqueItems", Json::leaf(true)),
-        Rule::OneOf(values) => (
-            "enum",
-            Json::List(values.iter().map(|value| Json::parsed(&value.to_json())).collect()),
-        ),
+        Rule::OneOf(values) => ("enum", Json::parsed_list(&values.texts())),
     };
     if takes(target, rule, ty, &json_type) {
         if schema.get(keyword).is_none() {
@@ -53,7 +50,7 @@ pub(super) fn express(target: Target, rule: &Rule, ty: &Ty, schema: &mut Json) -
             return true;
         }
         if target == Target::Standard {
-            let mut others = schema.get("allOf").map(Json::items).unwrap_or_default().to_vec();
+            let mut others = schema.items_at("allOf").to_vec();
             others.push(Json::EMPTY.with(keyword, value));
             schema.set("allOf", Json::List(others));
             return true;

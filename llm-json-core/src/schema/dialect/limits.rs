@@ -93,18 +93,20 @@ impl Size {
 
     fn add(&mut self, schema: &Json, outer_objects: usize) {
         let members = |keyword: &str| schema.get(keyword).map(Json::members).unwrap_or_default();
-        let items = |keyword: &str| schema.get(keyword).map(Json::items).unwrap_or_default();
         let properties = members("properties");
-        let values = items("enum");
+        let values = schema.items_at("enum");
         let depth = outer_objects + usize::from(schema.get("properties").is_some());
-        let characters: usize =
-            values.iter().filter_map(Json::as_str).map(|value| value.chars().count()).sum();
+        let mut characters = 0;
+        for value in values {
+            characters += value.as_str().unwrap_or_default().chars().count();
+        }
 
         self.depth = self.depth.max(depth);
         self.properties += properties.len();
-        self.optional += properties.len() - items("required").len();
-        self.unions +=
-            properties.iter().filter(|(_, property)| property.get("anyOf").is_some()).count();
+        self.optional += properties.len() - schema.items_at("required").len();
+        for (_, property) in properties {
+            self.unions += usize::from(property.get("anyOf").is_some());
+        }
         self.enum_values += values.len();
         self.characters += characters;
         if values.len() > 250 {
@@ -114,8 +116,11 @@ impl Size {
             self.characters += name.chars().count();
             self.add(inner, depth);
         }
-        for inner in items("anyOf").iter().chain(schema.get("items")) {
+        for inner in schema.items_at("anyOf") {
             self.add(inner, depth);
+        }
+        if let Some(item) = schema.get("items") {
+            self.add(item, depth);
         }
     }
 }

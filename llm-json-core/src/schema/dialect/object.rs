@@ -5,24 +5,24 @@ use super::target::Target;
 use super::writer::{Writer, nullable};
 use crate::base::text::quoted;
 use crate::schema::facts::Optionals;
-use crate::schema::{Encoding, Field, Form, Object, Rest, SchemaError};
+use crate::schema::{Encoding, Field, Form, Object, Rest, SchemaError, TyId};
 
 type Properties = Vec<(String, Json)>;
 
 impl Writer<'_> {
     /// An object with exactly these properties.
     pub(super) fn record(&self, properties: Properties) -> Json {
-        let required = Json::names(properties.iter().map(|property| &property.0));
+        let required = Json::names(&keys_of(&properties));
         self.with_properties(properties, required).with("additionalProperties", Json::leaf(false))
     }
 
     fn with_properties(&self, properties: Properties, required: Json) -> Json {
-        let order = Json::names(properties.iter().map(|property| &property.0));
+        let order = keys_of(&properties);
         let mut schema = Json::of_type("object")
             .with("properties", Json::Object(properties))
             .with("required", required);
-        if self.target.has(|facts| facts.wants_property_ordering) && !order.items().is_empty() {
-            schema.set("propertyOrdering", order);
+        if self.target.has(|facts| facts.wants_property_ordering) && !order.is_empty() {
+            schema.set("propertyOrdering", Json::names(&order));
         }
         schema
     }
@@ -50,10 +50,12 @@ impl Writer<'_> {
             Some(key) if self.lists_choice_keys() => graph[key].choices(),
             _ => None,
         };
-        for key in
-            listed_keys.iter().flat_map(|keys| &keys.values).filter(|key| !object.declares(key))
-        {
-            properties.push((key.clone(), self.any_of(object.entry_types())));
+        if let Some(keys) = listed_keys {
+            for key in &keys.values {
+                if !object.declares(key) {
+                    properties.push((key.clone(), self.entry_value(object)));
+                }
+            }
         }
         let schema = if properties.is_empty() && object.is_map() {
             Json::of_type("object")
@@ -107,10 +109,19 @@ impl Writer<'_> {
         self.write(field.ty)
     }
 
+    /// The schema of the value of any undeclared key.
+    fn entry_value(&mut self, map: &Object) -> Json {
+        let types: Vec<TyId> = map.entry_types().collect();
+        self.any_of(&types)
+    }
+
     fn entries(&mut self, map: &Object, remarks: &mut Vec<String>) -> Json {
-        remarks.extend(key_patterns(map));
-        let key = map.key.map_or_else(|| Json::of_type("string"), |key| self.write(key));
-        let value = self.any_of(map.entry_types());
+        add_key_patterns(map, remarks);
+        let key = match map.key {
+            Some(key) => self.write(key),
+            None => Json::of_type("string"),
+        };
+        let value = self.entry_value(map);
         let entry =
             self.record(vec![(Encoding::KEY.to_owned(), key), (Encoding::VALUE.to_owned(), value)]);
         Json::of_type("array").with("items", entry)
@@ -118,10 +129,10 @@ impl Writer<'_> {
 
     fn with_declared_rest(&mut self, mut schema: Json, object: &Object) -> Json {
         if !object.patterns.is_empty() {
-            let entries = object.patterns.iter().zip(object.entry_types());
-            let entries = entries
-                .map(|(pattern, ty)| (pattern.source().to_owned(), self.write(ty)))
-                .collect();
+            let mut entries = Vec::new();
+            for (pattern, ty) in object.patterns.iter().zip(object.entry_types()) {
+                entries.push((pattern.source().to_owned(), self.write(ty)));
+            }
             schema.set("patternProperties", Json::Object(entries));
         }
         // `propertyNames` would bear on the fields' names too, and takes only strings.
@@ -147,25 +158,35 @@ impl Writer<'_> {
         };
         if let Some(pattern) = key_pattern
             && self.target.has(|facts| facts.takes_key_patterns)
+            && let Some(first) = map.entry_types().next()
         {
-            let entry = Json::EMPTY.with(&pattern, self.any_of(map.entry_types().take(1)));
+            let entry = Json::EMPTY.with(&pattern, self.any_of(&[first]));
             return schema
                 .with("patternProperties", entry)
                 .with("additionalProperties", Json::leaf(false));
         }
-        remarks.extend(key_patterns(map));
+        add_key_patterns(map, remarks);
         if let Some(key) = map.key {
             let ty = &self.graph[key];
-            let rules = ty.rules.iter().filter(|rule| !rule.is_remote());
             let mut phrases = vec![self.graph.phrase(key)];
-            phrases.extend(rules.map(|rule| rule.phrase(ty)));
+            for rule in &ty.rules {
+                if !rule.is_remote() {
+                    phrases.push(rule.phrase(ty));
+                }
+            }
             phrases.extend_from_slice(&ty.rules_in_words);
             remarks.push(format!("each key is {}", phrases.join(", ")));
         }
-        schema.with("additionalProperties", self.any_of(map.entry_types()))
+        schema.with("additionalProperties", self.entry_value(map))
     }
 }
 
-fn key_patterns(map: &Object) -> impl Iterator<Item = String> {
-    map.patterns.iter().map(|pattern| format!("keys matching /{}/", pattern.source()))
+fn keys_of(properties: &Properties) -> Vec<String> {
+    properties.iter().map(|(key, _)| key.clone()).collect()
+}
+
+fn add_key_patterns(map: &Object, remarks: &mut Vec<String>) {
+    for pattern in &map.patterns {
+        remarks.push(format!("keys matching /{}/", pattern.source()));
+    }
 }

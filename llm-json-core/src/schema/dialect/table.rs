@@ -18,7 +18,8 @@ impl Writer<'_> {
         let mut names = Vec::new();
         let mut cells = Vec::new();
         for field in graph.possible_fields(row) {
-            names.push(Json::of_type("string").with("enum", Json::names([&field.name])));
+            let name = Json::leaf(field.name.as_str());
+            names.push(Json::of_type("string").with("enum", Json::List(vec![name])));
             let mut cell = self.write(field.ty);
             if graph.is_absent_if_null(field) {
                 cell = nullable(cell);

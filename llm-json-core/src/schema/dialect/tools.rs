@@ -6,11 +6,11 @@ use super::limits::{self, ToolLimitUsage};
 use super::target::Target;
 use super::writer::Writer;
 use crate::base::reply::Dialect;
+use crate::base::table::HashMap;
 use crate::base::text::quoted;
 use crate::base::tree::Kind;
 use crate::schema::{Encoding, Form, ROOT, Schema, SchemaError};
 use serde_json::Value;
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -53,7 +53,7 @@ impl Tool {
         let is_wrapped = schema.0[ROOT].object().is_none() && !schema.is_lenient();
         let arguments = if is_wrapped {
             let mut graph = (*schema.0).clone();
-            let record = graph.add_record([(Encoding::VALUE.to_owned(), ROOT)]);
+            let record = graph.add_record(vec![(Encoding::VALUE.to_owned(), ROOT)]);
             graph.rooted_at(record).into()
         } else {
             schema
@@ -147,9 +147,11 @@ fn as_arguments(schema: Json) -> Json {
 
 /// `name` as every provider takes it: `files.read` is `files_read`.
 pub(crate) fn wire_name(name: &str) -> String {
-    let mut mapped: String =
-        name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect();
-    if !mapped.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+    let mut mapped = String::new();
+    for c in name.chars() {
+        mapped.push(if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
+    }
+    if !matches!(mapped.chars().next(), Some('a'..='z' | 'A'..='Z' | '_')) {
         mapped.insert(0, '_');
     }
     mapped.truncate(MAX_NAME_BYTES);
@@ -168,15 +170,17 @@ pub struct ToolSet {
 
 impl ToolSet {
     pub(crate) fn new(tools: Vec<Tool>) -> Result<Self, SchemaError> {
-        let mut names: HashMap<&str, &str> = HashMap::new();
-        for tool in &tools {
+        let mut places: HashMap<&str, usize> = HashMap::default();
+        for (place, tool) in tools.iter().enumerate() {
             if tool.name.trim().is_empty() {
                 return Err(SchemaError::new("a tool has no name"));
             }
-            if let Some(other) = names.insert(&tool.wire_name, &tool.name) {
-                let [other, name, sent] = [other, &tool.name, &tool.wire_name].map(quoted);
+            if let Some(other) = places.insert(&tool.wire_name, place) {
                 return Err(SchemaError::new(format!(
-                    "the tools {other} and {name} would both be sent as {sent}"
+                    "the tools {} and {} would both be sent as {}",
+                    quoted(&tools[other].name),
+                    quoted(&tool.name),
+                    quoted(&tool.wire_name)
                 )));
             }
         }
@@ -224,12 +228,14 @@ impl ToolSet {
     }
 
     pub(crate) fn has(&self, tool: &Tool) -> bool {
-        self.names().any(|name| name == tool.wire_name)
+        self.tools.iter().any(|own| own.wire_name == tool.wire_name)
     }
 
     pub(crate) fn for_log(&self) -> Vec<Value> {
-        serde_json::from_value(self.definitions(ToolFormat::OpenAiChat).to_value())
-            .unwrap_or_default()
+        match self.definitions(ToolFormat::OpenAiChat).to_value() {
+            Value::Array(definitions) => definitions,
+            _ => Vec::new(),
+        }
     }
 
     /// Each tool's name, description and schema.

@@ -8,13 +8,13 @@ use crate::base::text::quoted;
 use crate::schema::{
     Choices, Encoding, Form, List, Notes, ROOT, Rule, SchemaError, Ty, TyId, TypeGraph,
 };
-use std::collections::BTreeMap;
 
 pub(super) struct Writer<'a> {
     pub(super) graph: &'a TypeGraph,
     pub(super) target: Target,
     pub(super) encoding: Encoding,
-    names: BTreeMap<TyId, String>,
+    /// For each type, the name of its definition.
+    names: Vec<Option<String>>,
     /// Where optional and nullable fields are both rationed: how many more may be optional.
     pub(super) optional_left: Option<usize>,
     /// Why the target cannot take what was written.
@@ -71,13 +71,16 @@ impl<'a> Writer<'a> {
         for (key, value) in root.members() {
             document.set(key, value.clone());
         }
-        let mut names = self.names.clone();
-        names.retain(|&id, _| !self.is_document(id));
-        if !names.is_empty() {
-            document.set(
-                "$defs",
-                Json::Object(names.into_iter().map(|(id, name)| (name, self.inline(id))).collect()),
-            );
+        let mut definitions = Vec::new();
+        for id in 0..self.names.len() {
+            if let Some(name) = &self.names[id]
+                && !self.is_document(id)
+            {
+                definitions.push((name.clone(), self.inline(id)));
+            }
+        }
+        if !definitions.is_empty() {
+            document.set("$defs", Json::Object(definitions));
         }
         document
     }
@@ -89,11 +92,15 @@ impl<'a> Writer<'a> {
 
     /// The type, or a reference to its definition.
     pub(super) fn write(&mut self, id: TyId) -> Json {
-        match self.names.get(&id) {
+        match &self.names[id] {
             Some(_) if self.is_document(id) => Json::EMPTY.with("$ref", Json::leaf("#")),
             Some(name) => Json::EMPTY.with("$ref", Json::leaf(format!("#/$defs/{name}"))),
             None => self.inline(id),
         }
+    }
+
+    fn write_each(&mut self, types: &[TyId]) -> Json {
+        Json::List(types.iter().map(|&id| self.write(id)).collect())
     }
 
     fn inline(&mut self, id: TyId) -> Json {
@@ -111,12 +118,10 @@ impl<'a> Writer<'a> {
             Form::List(list) => self.list(ty, list, &mut remarks),
             Form::Object(object) => self.object(object, &mut remarks),
             Form::Optional { some, .. } => nullable(self.write(*some)),
-            Form::Union(union) if union.exclusive && self.target == Target::Standard => Json::EMPTY
-                .with(
-                    "oneOf",
-                    Json::List(union.branches.iter().map(|&id| self.write(id)).collect()),
-                ),
-            Form::Union(union) => self.any_of(union.branches.iter().copied()),
+            Form::Union(union) if union.exclusive && self.target == Target::Standard => {
+                Json::EMPTY.with("oneOf", self.write_each(&union.branches))
+            }
+            Form::Union(union) => self.any_of(&union.branches),
         };
         let mut unexpressed = Vec::new();
         for rule in &ty.rules {
@@ -134,7 +139,9 @@ impl<'a> Writer<'a> {
         }
         remarks.extend(Rule::phrases(&unexpressed, ty));
         remarks.extend_from_slice(&ty.rules_in_words);
-        remarks.extend(ty.sourcing().map(str::to_owned));
+        if let Some(sourcing) = ty.sourcing() {
+            remarks.push(sourcing.to_owned());
+        }
         self.annotate(schema, &ty.notes, remarks)
     }
 
@@ -146,25 +153,27 @@ impl<'a> Writer<'a> {
         mut remarks: Vec<String>,
     ) -> Json {
         if self.target != Target::Standard {
-            remarks.extend(notes.examples.iter().map(|example| format!("e.g. {example}")));
+            for example in &notes.examples {
+                remarks.push(format!("e.g. {example}"));
+            }
         } else if !notes.examples.is_empty() {
-            schema.set(
-                "examples",
-                Json::List(notes.examples.iter().map(|text| Json::parsed(text)).collect()),
-            );
+            schema.set("examples", Json::parsed_list(&notes.examples));
         }
-        let mut parts: Vec<&str> =
-            notes.description.iter().chain(&remarks).map(String::as_str).collect();
-        if parts.is_empty() {
+        if let Some(description) = &notes.description {
+            remarks.insert(0, description.clone());
+        }
+        if remarks.is_empty() {
             return schema;
         }
-        parts.extend(schema.get("description").and_then(Json::as_str));
+        if let Some(own) = schema.str_at("description") {
+            remarks.push(own.to_owned());
+        }
         let mut description = String::new();
-        for part in parts {
+        for remark in &remarks {
             if !description.is_empty() {
                 description += if description.ends_with(['.', '?', '!']) { " " } else { "; " };
             }
-            description += part;
+            description += remark;
         }
         let description = Json::leaf(description);
         if self.target.has(|facts| facts.wants_bare_refs) && schema.get("$ref").is_some() {
@@ -173,10 +182,13 @@ impl<'a> Writer<'a> {
         schema.with("description", description)
     }
 
-    pub(super) fn any_of(&mut self, types: impl Iterator<Item = TyId>) -> Json {
-        let graph = self.graph;
-        let possible = types.filter(|&id| !matches!(graph[id].form, Form::Never));
-        let mut branches: Vec<Json> = possible.map(|id| self.write(id)).collect();
+    pub(super) fn any_of(&mut self, types: &[TyId]) -> Json {
+        let mut branches = Vec::new();
+        for &id in types {
+            if !matches!(self.graph[id].form, Form::Never) {
+                branches.push(self.write(id));
+            }
+        }
         branches.dedup();
         match branches.len() {
             0 => self.never(),
@@ -206,10 +218,7 @@ impl<'a> Writer<'a> {
             return array.with("items", self.write(list.item));
         }
         if !self.encoding.tuple_objects {
-            let array = array.with(
-                "prefixItems",
-                Json::List(list.prefix.iter().map(|&id| self.write(id)).collect()),
-            );
+            let array = array.with("prefixItems", self.write_each(&list.prefix));
             return if ty.tuple().is_some() {
                 array
             } else {
@@ -217,16 +226,17 @@ impl<'a> Writer<'a> {
             };
         }
         if let Some(items) = ty.tuple() {
-            let properties = items
-                .iter()
-                .enumerate()
-                .map(|(index, &id)| (index.to_string(), self.write(id)))
-                .collect();
+            let mut properties = Vec::new();
+            for (index, &id) in items.iter().enumerate() {
+                properties.push((index.to_string(), self.write(id)));
+            }
             return self.record(properties);
         }
         let leading: Vec<String> = list.prefix.iter().map(|&id| self.graph.phrase(id)).collect();
         remarks.push(format!("starts with {}", leading.join(", then ")));
-        array.with("items", self.any_of(list.prefix.iter().copied().chain([list.item])))
+        let mut types = list.prefix.clone();
+        types.push(list.item);
+        array.with("items", self.any_of(&types))
     }
 }
 
