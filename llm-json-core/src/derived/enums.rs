@@ -15,20 +15,21 @@ pub(super) fn schema(
     select: Option<Select>,
     closed: bool,
 ) -> Value {
-    let (untagged, tagged): (Vec<&Variant<'_>>, Vec<&Variant<'_>>) = (variants.iter())
-        .partition(|variant| variant.attrs.iter().any(|attr| matches!(attr, Attr::Untagged)));
-    let mut writer = Writer { generator, all: &tagged, closed };
-    let by_tag = any_of(match tagging {
-        Tagging::External => writer.external(),
-        Tagging::Internal { tag } => tagged.iter().map(|one| writer.internal(one, tag)).collect(),
-        Tagging::Adjacent { tag, content } => {
-            tagged.iter().map(|one| writer.adjacent(one, tag, content)).collect()
+    let mut tagged = Vec::new();
+    let mut untagged = Vec::new();
+    for variant in variants {
+        if variant.attrs.iter().any(|attr| matches!(attr, Attr::Untagged)) {
+            untagged.push(variant);
+        } else {
+            tagged.push(variant);
         }
-    });
+    }
+    let mut writer = Writer { generator, all: &tagged, closed };
+    let by_tag = any_of(writer.branches(tagging));
     let Some(select) = select else { return by_tag };
 
     let mut branches = if tagged.is_empty() { Vec::new() } else { vec![by_tag] };
-    for variant in untagged {
+    for variant in &untagged {
         branches.push(variant.noted(writer.content(variant)));
     }
     let mut schema = json!({ "anyOf": branches });
@@ -53,12 +54,8 @@ impl Variant<'_> {
         self.attrs.iter().any(|attr| matches!(attr, Attr::Other))
     }
 
-    fn spellings(&self) -> impl Iterator<Item = &'static str> {
-        let others = self.attrs.iter().filter_map(|attr| match attr {
-            Attr::Alias(spelling) | Attr::Synonym(spelling) => Some(*spelling),
-            _ => None,
-        });
-        others.chain([self.name])
+    fn is_unit(&self) -> bool {
+        matches!(self.data, Data::Unit)
     }
 }
 
@@ -75,42 +72,82 @@ impl Writer<'_> {
 
     /// A string that names one of `variants`.
     fn names(&self, variants: &[&Variant<'_>]) -> Value {
-        let names: Vec<&str> = variants.iter().map(|variant| variant.name).collect();
+        let names: Value = variants.iter().map(|variant| variant.name).collect();
         let mut schema = json!({ "type": "string", "enum": names });
         for variant in variants {
             values::add_spellings(&mut schema, variant.name, variant.attrs);
         }
         if variants.iter().any(|variant| variant.catches_all()) {
-            let others = self.all.iter().filter(|variant| !variant.catches_all());
-            let others = others.flat_map(|variant| variant.spellings()).collect();
-            set_private(&mut schema, hooks::CATCH_ALL, others);
+            set_private(&mut schema, hooks::CATCH_ALL, self.uncaught());
         }
         schema
+    }
+
+    /// Every spelling of each variant but the catch-all.
+    fn uncaught(&self) -> Value {
+        let mut spellings = Vec::new();
+        for variant in self.all {
+            if variant.catches_all() {
+                continue;
+            }
+            for attr in variant.attrs {
+                if let Attr::Alias(spelling) | Attr::Synonym(spelling) = *attr {
+                    spellings.push(Value::from(spelling));
+                }
+            }
+            spellings.push(Value::from(variant.name));
+        }
+        Value::Array(spellings)
     }
 
     fn tag(&self, variant: &Variant<'_>, name: &'static str) -> Property<'static> {
         Property { name, schema: self.names(&[variant]), required: true, attrs: &[] }
     }
 
-    /// Each run of unit variants is one set of choices.
-    fn external(&mut self) -> Vec<Value> {
-        let is_unit = |variant: &Variant<'_>| matches!(variant.data, Data::Unit);
-        let runs = self.all.chunk_by(|a, b| is_unit(a) && is_unit(b));
-        let branch = |run: &[&Variant<'_>]| {
-            let first = run[0];
-            if !is_unit(first) {
-                let schema = self.content(first);
-                let only =
-                    Property { name: first.name, schema, required: true, attrs: first.attrs };
-                return first.noted(structs::object(vec![only], true));
+    fn branches(&mut self, tagging: &Tagging) -> Vec<Value> {
+        let mut branches = Vec::new();
+        match tagging {
+            Tagging::External => {
+                // Each run of unit variants is one set of choices.
+                for run in self.all.chunk_by(|a, b| a.is_unit() && b.is_unit()) {
+                    let first = run[0];
+                    branches.push(if first.is_unit() {
+                        self.units(run)
+                    } else {
+                        self.external(first)
+                    });
+                }
             }
-            let mut schema = self.names(run);
-            let meanings =
-                run.iter().filter_map(|unit| Some((unit.name, values::doc(unit.attrs)?)));
-            set_private(&mut schema, hooks::MEANINGS, meanings.collect());
-            schema
-        };
-        runs.map(branch).collect()
+            Tagging::Internal { tag } => {
+                for variant in self.all {
+                    branches.push(self.internal(variant, tag));
+                }
+            }
+            Tagging::Adjacent { tag, content } => {
+                for variant in self.all {
+                    branches.push(self.adjacent(variant, tag, content));
+                }
+            }
+        }
+        branches
+    }
+
+    fn units(&self, units: &[&Variant<'_>]) -> Value {
+        let mut meanings = json!({});
+        for unit in units {
+            if let Some(meaning) = values::doc(unit.attrs) {
+                meanings[unit.name] = Value::from(meaning);
+            }
+        }
+        let mut schema = self.names(units);
+        set_private(&mut schema, hooks::MEANINGS, meanings);
+        schema
+    }
+
+    fn external(&mut self, variant: &Variant<'_>) -> Value {
+        let schema = self.content(variant);
+        let only = Property { name: variant.name, schema, required: true, attrs: variant.attrs };
+        variant.noted(structs::object(vec![only], true))
     }
 
     fn internal(&mut self, variant: &Variant<'_>, tag: &'static str) -> Value {
@@ -128,7 +165,7 @@ impl Writer<'_> {
 
     fn adjacent(&mut self, variant: &Variant<'_>, tag: &'static str, name: &'static str) -> Value {
         let mut properties = vec![self.tag(variant, tag)];
-        if !matches!(variant.data, Data::Unit) {
+        if !variant.is_unit() {
             let optional =
                 matches!(&variant.data, Data::Newtype(field) if (field.wire.is_optional)());
             let schema = self.content(variant);

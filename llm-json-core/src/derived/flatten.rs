@@ -52,13 +52,14 @@ pub(super) fn flattened(generator: &mut SchemaGenerator, field: &Field<'_>) -> V
         return schema;
     }
     // serde turns any fault into `None`. So the value must be sound, or have none of its keys.
-    let absent: Map<String, Value> = keys.into_iter().map(|key| (key, json!(false))).collect();
-    let mut absent = json!({ "properties": absent });
+    let mut absent = json!({ "properties": {} });
+    for key in &keys {
+        absent["properties"][key] = json!(false);
+    }
     // A skipped key is dropped either way, so it does not show that the value is there.
     visit(&mut schema, &mut |part| {
-        for (key, property) in
-            part.get("properties").and_then(Value::as_object).into_iter().flatten()
-        {
+        let Some(Value::Object(properties)) = part.get("properties") else { return };
+        for (key, property) in properties {
             if property.get(hooks::SKIP).is_some() {
                 absent["properties"][key] = property.clone();
             }
@@ -66,18 +67,20 @@ pub(super) fn flattened(generator: &mut SchemaGenerator, field: &Field<'_>) -> V
     });
     for keyword in [hooks::ALIASES, hooks::SYNONYMS] {
         visit(&mut schema, &mut |part| {
-            for (spelling, name) in
-                part.get(keyword).and_then(Value::as_object).into_iter().flatten()
-            {
+            let Some(Value::Object(spellings)) = part.get(keyword) else { return };
+            for (spelling, name) in spellings {
                 absent[keyword][spelling] = name.clone();
             }
         });
     }
-    let parses = field.attrs.iter().filter_map(|attr| match attr {
-        Attr::Check(check @ Check { name: "", .. }) => values::check_schema(*check),
-        _ => None,
-    });
-    let present: Value = std::iter::once(schema).chain(parses).collect();
+    let mut present = vec![schema];
+    for attr in field.attrs {
+        if let Attr::Check(check @ Check { name: "", .. }) = attr
+            && let Some(parses) = values::check_schema(*check)
+        {
+            present.push(parses);
+        }
+    }
     json!({ "anyOf": [{ "allOf": present }, absent] })
 }
 
@@ -89,14 +92,25 @@ fn remove_null(schema: &mut Value) {
 
 /// One object that holds all of `parts`. A part's checks are told which keys are not its own.
 pub(super) fn merged(mut parts: Vec<Value>) -> Value {
-    let own: Vec<BTreeSet<String>> = parts.iter().map(keys).collect();
-    for (part, its_keys) in parts.iter_mut().zip(&own) {
-        let foreign: Vec<&String> =
-            own.iter().flatten().filter(|key| !its_keys.contains(*key)).collect();
+    let mut keys_by_part = Vec::new();
+    for part in &parts {
+        keys_by_part.push(keys(part));
+    }
+    for (index, part) in parts.iter_mut().enumerate() {
+        let mut foreign = Vec::new();
+        for keys in &keys_by_part {
+            for key in keys {
+                if !keys_by_part[index].contains(key) {
+                    foreign.push(Value::from(key.as_str()));
+                }
+            }
+        }
         visit(part, &mut |schema| {
-            for (_, listed) in schema.iter_mut().filter(|(key, _)| key.starts_with(hooks::CHECK)) {
-                if let Value::Array(listed) = listed {
-                    listed.extend(foreign.iter().map(|key| json!(key)));
+            for (keyword, value) in schema {
+                if keyword.starts_with(hooks::CHECK)
+                    && let Value::Array(listed) = value
+                {
+                    listed.extend_from_slice(&foreign);
                 }
             }
         });
@@ -105,12 +119,12 @@ pub(super) fn merged(mut parts: Vec<Value>) -> Value {
 }
 
 /// Calls `action` on each schema that applies to the same value as `schema`.
-fn visit(schema: &mut Value, action: &mut impl FnMut(&mut Map<String, Value>)) {
+fn visit(schema: &mut Value, action: &mut dyn FnMut(&mut Map<String, Value>)) {
     let Value::Object(schema) = schema else { return };
     action(schema);
     for keyword in COMBINERS {
-        let parts = schema.get_mut(keyword).and_then(Value::as_array_mut);
-        for part in parts.into_iter().flatten() {
+        let Some(Value::Array(parts)) = schema.get_mut(keyword) else { continue };
+        for part in parts {
             visit(part, action);
         }
     }
@@ -122,10 +136,15 @@ fn keys(schema: &Value) -> BTreeSet<String> {
     let mut open = vec![schema];
     while let Some(schema) = open.pop() {
         if let Some(properties) = schema["properties"].as_object() {
-            all.extend(properties.keys().cloned());
+            for (key, _) in properties {
+                all.insert(key.clone());
+            }
         }
-        for parts in COMBINERS.iter().filter_map(|keyword| schema[keyword].as_array()) {
-            open.extend(parts);
+        for keyword in COMBINERS {
+            let Value::Array(parts) = &schema[keyword] else { continue };
+            for part in parts {
+                open.push(part);
+            }
         }
     }
     all
@@ -158,8 +177,8 @@ impl Opener<'_> {
             }
         }
         for keyword in COMBINERS {
-            let parts = schema.get_mut(keyword).and_then(Value::as_array_mut);
-            for part in parts.into_iter().flatten() {
+            let Some(Value::Array(parts)) = schema.get_mut(keyword) else { continue };
+            for part in parts {
                 self.open(part, references);
             }
         }
@@ -195,9 +214,14 @@ fn is_key_marker(branches: &Value) -> bool {
 
 /// Within an object, serde reads the unit variant `A` from `"A": null`.
 fn unit_variants(choices: &Value) -> Option<Value> {
-    let only = std::slice::from_ref(&choices["const"]);
-    let names = choices["enum"].as_array().map_or(only, Vec::as_slice).iter().map(Value::as_str);
-    let branch =
-        |name: &str| json!({ "properties": { name: { "type": "null" } }, "required": [name] });
-    Some(json!({ "anyOf": names.map(|name| name.map(branch)).collect::<Option<Value>>()? }))
+    let names = match &choices["enum"] {
+        Value::Array(names) => names,
+        _ => std::slice::from_ref(&choices["const"]),
+    };
+    let mut branches = Vec::new();
+    for name in names {
+        let name = name.as_str()?;
+        branches.push(json!({ "properties": { name: { "type": "null" } }, "required": [name] }));
+    }
+    Some(json!({ "anyOf": branches }))
 }

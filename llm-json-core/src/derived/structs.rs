@@ -21,7 +21,7 @@ pub(super) fn schema(generator: &mut SchemaGenerator, data: &Data<'_>, closed: b
         Data::Newtype(field) => field.schema(generator),
         Data::Tuple(fields) => {
             let items: Vec<Value> = fields.iter().map(|field| field.schema(generator)).collect();
-            let required = fields.iter().take_while(|field| !field.has_default()).count();
+            let required = fields.iter().position(Field::has_default).unwrap_or(fields.len());
             json!({ "type": "array", "prefixItems": items, "minItems": required, "maxItems": fields.len() })
         }
         Data::Named(fields) => named(generator, None, fields, closed),
@@ -35,14 +35,17 @@ pub(super) fn named<'a>(
     fields: &'a [Field<'a>],
     closed: bool,
 ) -> Value {
-    let mut run: Vec<Property<'_>> = tag.into_iter().collect();
+    let mut run = Vec::new();
+    if let Some(tag) = tag {
+        run.push(tag);
+    }
     let mut parts = Vec::new();
     for field in fields {
         if field.attrs.iter().any(|attr| matches!(attr, Attr::Flatten)) {
             parts.push(object(std::mem::take(&mut run), false));
             parts.push(flatten::flattened(generator, field));
         } else if field.attrs.iter().any(|attr| matches!(attr, Attr::Skip)) {
-            run.extend(skipped(field));
+            mark_skipped(field, &mut run);
         } else {
             run.push(property(generator, field));
         }
@@ -74,26 +77,32 @@ fn property<'a>(generator: &mut SchemaGenerator, field: &Field<'a>) -> Property<
     Property { name: field.name, schema, required, attrs: field.attrs }
 }
 
-/// A mark on each key by which serde would fill in `field`. A schema for others has none.
-fn skipped(field: &Field<'_>) -> Vec<Property<'static>> {
+/// Adds a mark on each key by which serde would fill in `field`. A schema for others has none.
+fn mark_skipped(field: &Field<'_>, properties: &mut Vec<Property<'_>>) {
     if !hooks::collecting() {
-        return Vec::new();
+        return;
     }
-    let aliases = field.attrs.iter().filter_map(|attr| match attr {
-        Attr::Alias(alias) => Some(*alias),
-        _ => None,
-    });
     let mark =
         |name| Property { name, schema: json!({ hooks::SKIP: true }), required: false, attrs: &[] };
-    aliases.chain([field.name]).map(mark).collect()
+    for attr in field.attrs {
+        if let Attr::Alias(alias) = *attr {
+            properties.push(mark(alias));
+        }
+    }
+    properties.push(mark(field.name));
 }
 
 pub(super) fn object(properties: Vec<Property<'_>>, closed: bool) -> Value {
-    let required = properties.iter().filter(|property| property.required);
-    let required: Value = required.map(|property| property.name).collect();
+    let mut order = Vec::new();
+    let mut required = Vec::new();
+    for property in &properties {
+        order.push(Value::from(property.name));
+        if property.required {
+            required.push(Value::from(property.name));
+        }
+    }
     let mut schema = json!({ "type": "object", "properties": {}, "required": required });
-    let order = properties.iter().map(|property| property.name).collect();
-    set_private(&mut schema, hooks::ORDER, order);
+    set_private(&mut schema, hooks::ORDER, Value::Array(order));
     for property in properties {
         values::add_spellings(&mut schema, property.name, property.attrs);
         schema["properties"][property.name] = property.schema;

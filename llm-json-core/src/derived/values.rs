@@ -32,18 +32,25 @@ impl Field<'_> {
 /// `schema` with the rules and notes among `attrs`. Each rule is a schema of its own beside it, so
 /// that none replaces a keyword that is already there.
 pub(super) fn constrained(mut schema: Value, attrs: &[Attr<'_>]) -> Value {
-    let rules: Vec<Value> = attrs.iter().filter_map(rule).collect();
+    let mut rules = Vec::new();
+    for attr in attrs {
+        if let Some(rule) = rule(attr) {
+            rules.push(rule);
+        }
+    }
     if !rules.is_empty() || !schema.is_object() {
-        schema = json!({ "allOf": ([vec![schema], rules].concat()) });
+        rules.insert(0, schema);
+        schema = json!({ "allOf": rules });
     }
     if let Some(text) = doc(attrs) {
         schema["description"] = json!(text);
     }
-    let examples = attrs.iter().filter_map(|attr| match attr {
-        Attr::Example(example) => Some(example()),
-        _ => None,
-    });
-    let examples: Vec<Value> = examples.collect();
+    let mut examples = Vec::new();
+    for attr in attrs {
+        if let Attr::Example(example) = attr {
+            examples.push(example());
+        }
+    }
     if !examples.is_empty() {
         schema["examples"] = Value::Array(examples);
     }
@@ -62,7 +69,11 @@ fn rule(attr: &Attr<'_>) -> Option<Value> {
             let mut values = values();
             values.as_array_mut()?.push(Value::Null);
             let mut schema = json!({ "enum": values });
-            super::set_private(&mut schema, hooks::SYNONYMS, synonyms.iter().copied().collect());
+            let mut spellings = json!({});
+            for &(synonym, value) in *synonyms {
+                spellings[synonym] = Value::from(value);
+            }
+            super::set_private(&mut schema, hooks::SYNONYMS, spellings);
             schema
         }
         Attr::Min(bound) => json!({ "minimum": bound() }),
