@@ -2,10 +2,11 @@
 
 use super::fingerprint::Fingerprint;
 use crate::base::order::Order;
+use crate::base::table::HashMap;
 use crate::base::tree::Kind;
-use crate::schema::{Form, Notes, ROOT, Schema, Ty, TyId, TypeGraph};
+use crate::schema::{Field, Form, Notes, ROOT, Schema, Ty, TyId, TypeGraph};
 use sha2::{Digest, Sha256};
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::fmt;
 
 /// Hashes named values. Each goes in with its length, so `"ab", "c"` is not `"a", "bc"`.
@@ -17,11 +18,14 @@ pub(crate) struct Hasher(Sha256);
 
 impl Hasher {
     pub(crate) fn add(&mut self, name: &str, value: impl AsRef<[u8]>) -> &mut Self {
-        for bytes in [name.as_bytes(), value.as_ref()] {
-            self.0.update((bytes.len() as u64).to_le_bytes());
-            self.0.update(bytes);
-        }
+        self.add_bytes(name.as_bytes());
+        self.add_bytes(value.as_ref());
         self
+    }
+
+    fn add_bytes(&mut self, bytes: &[u8]) {
+        self.0.update((bytes.len() as u64).to_le_bytes());
+        self.0.update(bytes);
     }
 
     /// Adds `value` as it prints, if there is one.
@@ -36,7 +40,8 @@ impl Hasher {
     /// since they run again on any answer, and so are the names of its types.
     pub(crate) fn add_shape(&mut self, graph: &TypeGraph) -> &mut Self {
         let mut order = vec![ROOT];
-        let mut numbers = HashMap::from([(ROOT, 0)]);
+        let mut numbers = HashMap::default();
+        numbers.insert(ROOT, 0);
         let mut next = 0;
         while let Some(&id) = order.get(next) {
             for (name, held) in self.add_type(graph, id) {
@@ -59,17 +64,16 @@ impl Hasher {
 
     /// Adds the fields by which the items of different pieces are merged, if there are any.
     pub(crate) fn add_keys(&mut self, graph: &TypeGraph) {
-        let mut keys = Vec::new();
-        for object in graph.types.iter().filter_map(Ty::object) {
-            let mut names: Vec<&str> = object.fields.iter().map(|field| &*field.name).collect();
-            names.sort_unstable();
-            for key in object.fields.iter().filter(|field| field.is_key) {
-                keys.push(format!("{} of {}", key.name, names.join(",")));
+        let mut keys = BTreeSet::new();
+        for ty in &graph.types {
+            let names: Vec<&str> = fields_by_name(ty).iter().map(|field| &*field.name).collect();
+            for field in ty.fields() {
+                if field.is_key {
+                    keys.insert(format!("{} of {}", field.name, names.join(",")));
+                }
             }
         }
-        keys.sort_unstable();
-        keys.dedup();
-        for key in keys {
+        for key in &keys {
             self.add("key", key);
         }
     }
@@ -77,31 +81,38 @@ impl Hasher {
     /// Adds a type's own facts, and gives the types that it holds.
     fn add_type<'a>(&mut self, graph: &'a TypeGraph, id: TyId) -> Vec<(&'a str, TyId)> {
         self.add("type", [graph[id].takes.0]).add_notes(&graph[id].notes);
+        let mut held = Vec::new();
         match &graph[id].form {
             Form::List(list) => {
-                list.prefix.iter().chain([&list.item]).map(|&item| ("[]", item)).collect()
+                for &item in &list.prefix {
+                    held.push(("[]", item));
+                }
+                held.push(("[]", list.item));
             }
             Form::Object(object) => {
-                // A schema that came from a `Value` has its keys in an order that a feature decides.
-                let mut fields: Vec<_> = object.fields.iter().collect();
-                fields.order_by_key(|&field| &field.name);
-                for field in &fields {
+                for field in fields_by_name(&graph[id]) {
                     self.add("field", &field.name).add_notes(&field.notes);
+                    held.push((field.name.as_str(), field.ty));
                 }
-                let fields = fields.into_iter().map(|field| (field.name.as_str(), field.ty));
-                fields.chain(object.entry_types().map(|entry| ("{}", entry))).collect()
+                for entry in object.entry_types() {
+                    held.push(("{}", entry));
+                }
             }
-            Form::Optional { some, .. } => vec![("?", *some)],
-            Form::Union(union) => union.branches.iter().map(|&branch| ("|", branch)).collect(),
+            Form::Optional { some, .. } => held.push(("?", *some)),
+            Form::Union(union) => {
+                for &branch in &union.branches {
+                    held.push(("|", branch));
+                }
+            }
             // With one more to choose from, "other" may no longer be the answer.
             Form::Choice(choices) => {
                 for value in &choices.values {
                     self.add("choice", value);
                 }
-                Vec::new()
             }
-            _ => Vec::new(),
+            _ => {}
         }
+        held
     }
 
     fn add_notes(&mut self, notes: &Notes) {
@@ -114,6 +125,13 @@ impl Hasher {
     pub(crate) fn finish(self) -> Fingerprint {
         Fingerprint(self.0.finalize().into())
     }
+}
+
+/// A schema that came from a `Value` has its keys in an order that a feature decides.
+fn fields_by_name(ty: &Ty) -> Vec<&Field> {
+    let mut fields: Vec<&Field> = ty.fields().iter().collect();
+    fields.order_by(|a, b| a.name.cmp(&b.name));
+    fields
 }
 
 impl Schema {

@@ -8,7 +8,10 @@ pub(super) const MAX_REPLY_BYTES: usize = 16 << 10;
 const CONTEXT: usize = 300;
 
 pub(super) fn around(reply: &str, faults: impl Iterator<Item = usize>) -> String {
-    let mut places: Vec<usize> = faults.chain([0, reply.len()]).collect();
+    let mut places = vec![0, reply.len()];
+    for fault in faults {
+        places.push(fault);
+    }
     places.sort_unstable();
     let mut shortened = String::new();
     let mut shown_to = 0;

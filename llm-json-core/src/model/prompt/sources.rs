@@ -28,15 +28,24 @@ fn data_block(heading: &str, text: &str) -> String {
 
 /// The sources that are to be shown, each followed by a line break.
 pub(crate) fn sources_section(sources: &[Source]) -> String {
-    let shown = sources.iter().filter(|source| source.is_in_prompt());
-    shown.map(|source| source_block("Source", source, source.text())).collect()
+    let mut section = String::new();
+    for source in sources {
+        if source.is_in_prompt() {
+            section += &source_block("Source", source, source.text());
+        }
+    }
+    section
 }
 
 /// Some stretches of one source, in place of all the sources.
 pub(crate) fn passage_section(stretches: &[Source]) -> String {
-    let lines: Vec<&str> = stretches.iter().map(|lines| lines.text().trim_end()).collect();
-    let section = |source| source_block("Lines of the source", source, &lines.join("\n…\n"));
-    stretches.first().map(section).unwrap_or_default()
+    let Some(first) = stretches.first() else { return String::new() };
+    source_block("Lines of the source", first, &trimmed_texts(stretches).join("\n…\n"))
+}
+
+/// The text of each, less the white space at its end.
+pub(super) fn trimmed_texts(stretches: &[Source]) -> Vec<&str> {
+    stretches.iter().map(|lines| lines.text().trim_end()).collect()
 }
 
 /// A piece of a long source, after the lines from elsewhere that it needs, such as a table's header.
@@ -75,7 +84,9 @@ pub(crate) fn dispute_prompt(
     for (index, text) in pieces {
         words += &data_block(&format!("Piece {}", index + 1), text);
     }
+    let mut members = Vec::new();
     for (key, path, candidates) in fields {
+        members.push(format!("\"{key}\":…"));
         let field = if path.is_empty() { "the whole answer".to_owned() } else { one_line(path) };
         words += &format!("\n{key} is {field}.\n");
         for (json, grounds) in candidates {
@@ -87,7 +98,6 @@ pub(crate) fn dispute_prompt(
             };
         }
     }
-    let members: Vec<String> = fields.iter().map(|(key, ..)| format!("\"{key}\":…")).collect();
     words += "\nReply with compact JSON only, giving each value as it is written above: ";
     format!("{words}{{{}}}", members.join(","))
 }

@@ -11,9 +11,11 @@ pub(crate) fn tool_guide(tools: &ToolSet, wording: Wording, answer: &str) -> Str
     if !tools.may_call() {
         return format!("Call no tool now. Answer {answer}.");
     }
-    let described = tools.described().map(|(name, description, arguments)| {
-        format!("Tool {name}: {}\nArguments: {}\n\n", flowed(description), arguments.text(wording))
-    });
+    let mut described = String::new();
+    for (name, description, arguments) in tools.described() {
+        described += &format!("Tool {name}: {}\n", flowed(description));
+        described += &format!("Arguments: {}\n\n", arguments.text(wording));
+    }
     let how = if tools.is_one_at_a_time() {
         "To call a tool, write one call and no more"
     } else {
@@ -25,7 +27,7 @@ pub(crate) fn tool_guide(tools: &ToolSet, wording: Wording, answer: &str) -> Str
     } else {
         format!("Otherwise, answer {answer}.")
     };
-    format!("{}{how}:\n{form}\n{otherwise}", String::from_iter(described))
+    format!("{described}{how}:\n{form}\n{otherwise}")
 }
 
 /// What joins the system prompt of a turn that may end in a typed answer.
