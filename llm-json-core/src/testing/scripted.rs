@@ -96,21 +96,20 @@ impl ScriptedModel {
         chars: usize,
     ) -> impl Iterator<Item = Result<Reply, ModelError>> + use<> {
         let (mut end, error) = self.play(request);
-        let text: Vec<char> = std::mem::take(&mut end.text).chars().collect();
-        let chunk = |text: &[char]| Reply {
-            constraint: end.constraint,
-            ..Reply::new(String::from_iter(text))
-        };
-        let mut chunks: Vec<Reply> = text.chunks(chars.max(1)).map(chunk).collect();
-        for (index, call) in end.tool_calls.iter().enumerate() {
-            let fragment = |part: &[char]| {
-                Reply::default().with_call_fragment(index, &call.name, String::from_iter(part))
-            };
-            let arguments: Vec<char> = call.arguments.chars().collect();
-            chunks.extend(arguments.chunks(chars.max(1)).map(fragment));
+        let mut chunks = Vec::new();
+        for text in split(&std::mem::take(&mut end.text), chars) {
+            chunks.push(Ok(Reply { constraint: end.constraint, ..Reply::new(text) }));
         }
-        chunks.push(end);
-        chunks.into_iter().map(Ok).chain(error.map(Err))
+        for (index, call) in end.tool_calls.iter().enumerate() {
+            for fragment in split(&call.arguments, chars) {
+                chunks.push(Ok(Reply::default().with_call_fragment(index, &call.name, fragment)));
+            }
+        }
+        chunks.push(Ok(end));
+        if let Some(error) = error {
+            chunks.push(Err(error));
+        }
+        chunks.into_iter()
     }
 
     /// The requests so far, in order.
@@ -142,4 +141,16 @@ impl ScriptedModel {
         };
         assert!(prompt.contains(text), "expected {text:?} in the prompt of call {call}:\n{prompt}");
     }
+}
+
+/// `text` in parts of `chars` characters (at least one). The last may be shorter.
+fn split(text: &str, chars: usize) -> Vec<String> {
+    let mut parts: Vec<String> = Vec::new();
+    for (index, c) in text.chars().enumerate() {
+        match parts.last_mut() {
+            Some(part) if index % chars.max(1) > 0 => part.push(c),
+            _ => parts.push(c.to_string()),
+        }
+    }
+    parts
 }
