@@ -2,10 +2,10 @@
 
 use super::{Span, named_enum};
 use crate::base::order::Order;
+use crate::base::table::HashMap;
 use crate::base::text::{clip, one_line};
 use serde::Serialize;
 use serde_json::Value;
-use std::collections::HashMap;
 use std::fmt;
 
 named_enum! {
@@ -115,19 +115,19 @@ impl Doubt {
     /// One doubt for each path, in the order in which the paths first come.
     pub(crate) fn merged(doubts: Vec<Self>) -> Vec<Self> {
         let mut merged = Vec::<Self>::new();
-        let mut places = HashMap::new();
-        for doubt in doubts {
+        let mut places = HashMap::default();
+        for mut doubt in doubts {
             let place = *places.entry(doubt.path.clone()).or_insert(merged.len());
             let Some(known) = merged.get_mut(place) else {
                 merged.push(doubt);
                 continue;
             };
-            known.reasons.extend(doubt.reasons);
+            known.reasons.append(&mut doubt.reasons);
             known.reasons.order_by(Ord::cmp);
             known.reasons.dedup();
-            known.messages.extend(doubt.messages);
-            known.others.extend(doubt.others);
-            known.spans.extend(doubt.spans);
+            known.messages.append(&mut doubt.messages);
+            known.others.append(&mut doubt.others);
+            known.spans.append(&mut doubt.spans);
         }
         for doubt in &mut merged {
             doubt.messages.dedup();

@@ -1,7 +1,7 @@
 use super::{Issue, Layer};
 use crate::base::order::Order;
+use crate::base::table::HashSet;
 use crate::base::text::{counted, floor_boundary, is_disruptive};
-use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
@@ -62,14 +62,17 @@ impl Rejection {
 
     /// This rejection with `more` issues, less those at a path that has one already.
     pub(crate) fn and(self, mut more: Vec<Issue>) -> Self {
-        let known: HashSet<&str> = self.issues.iter().map(Issue::path).collect();
+        let mut known = HashSet::default();
+        for issue in &self.issues {
+            known.insert(issue.path());
+        }
         more.retain(|issue| !known.contains(issue.path()));
         self.with(more)
     }
 
     /// This rejection with all of `more`.
-    pub(crate) fn with(mut self, more: Vec<Issue>) -> Self {
-        self.issues.extend(more);
+    pub(crate) fn with(mut self, mut more: Vec<Issue>) -> Self {
+        self.issues.append(&mut more);
         self.issues.order_by_key(Issue::layer);
         self
     }

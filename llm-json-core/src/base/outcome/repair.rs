@@ -165,11 +165,11 @@ impl Marks {
             Detail::Shared { path, source: Arc::clone(source) }
         };
         let mut repairs = Vec::with_capacity(self.syntax.len() + shape.len());
-        for mark in self.syntax {
+        for &mark in &self.syntax {
             let detail = Detail::short(reply, mark).unwrap_or_else(|| shared(None));
             repairs.push(Repair { mark, detail });
         }
-        for (mark, path) in shape {
+        for &(mark, path) in &shape {
             repairs.push(Repair { mark, detail: shared(Some(path)) });
         }
         repairs

@@ -162,9 +162,11 @@ impl Reply {
 
     /// Takes in the facts of a stream's next chunk, which follows `written` bytes of text, and
     /// gives that chunk's text.
-    pub(crate) fn join(&mut self, chunk: Self, written: usize) -> String {
+    pub(crate) fn join(&mut self, mut chunk: Self, written: usize) -> String {
         let offset = if chunk.text.is_empty() { 0 } else { written };
-        self.tokens.extend(chunk.tokens.into_iter().map(|token| token.after(offset)));
+        for token in &chunk.tokens {
+            self.tokens.push(token.after(offset));
+        }
         self.native_tools |= chunk.native_tools;
         self.fault = chunk.fault.or(self.fault.take());
         self.thinking = chunk.thinking.or(self.thinking);
@@ -174,15 +176,18 @@ impl Reply {
         if chunk.model.is_some() {
             self.model = chunk.model;
         }
-        self.tool_calls.extend(chunk.tool_calls);
-        self.provider_state.extend(chunk.provider_state);
+        self.tool_calls.append(&mut chunk.tool_calls);
+        self.provider_state.append(&mut chunk.provider_state);
         chunk.text
     }
 
     /// A guess at the tokens that the model wrote.
     pub(crate) fn estimated_tokens(&self) -> u64 {
-        let calls = self.tool_calls.iter().flat_map(|call| [&call.name, &call.arguments]);
-        calls.chain([&self.text]).map(|text| estimate_tokens(text)).sum()
+        let mut tokens = estimate_tokens(&self.text);
+        for call in &self.tool_calls {
+            tokens += estimate_tokens(&call.name) + estimate_tokens(&call.arguments);
+        }
+        tokens
     }
 }
 

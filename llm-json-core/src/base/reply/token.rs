@@ -31,9 +31,9 @@ impl Token {
         self.log_probability().exp()
     }
 
-    pub(super) fn after(self, offset: usize) -> Self {
+    pub(super) fn after(&self, offset: usize) -> Self {
         let Range { start, end } = self.range;
-        Self { range: start.saturating_add(offset)..end.saturating_add(offset), ..self }
+        Self { range: start.saturating_add(offset)..end.saturating_add(offset), ..*self }
     }
 }
 
@@ -69,12 +69,21 @@ impl Spelling {
     /// Reasoning comes first and may hold the answer too, so the text is sought from the end.
     pub(crate) fn placed_in(&self, text: &str) -> Vec<Token> {
         let start = memchr::memmem::rfind(&self.bytes, text.as_bytes()).unwrap_or(0);
-        let spelt = self.bytes[start..].iter().zip(text.as_bytes());
-        let end = start + spelt.take_while(|(token, text)| token == text).count();
-        let placed = self.tokens.iter().map(|token| {
-            let [from, to] = [token.range.start, token.range.end].map(|at| at.clamp(start, end));
-            Token { range: from - start..to - start, surprise: token.surprise }
-        });
-        placed.filter(|token| !token.range.is_empty()).collect()
+        let mut end = start;
+        for byte in text.as_bytes() {
+            if self.bytes.get(end) != Some(byte) {
+                break;
+            }
+            end += 1;
+        }
+        let mut placed = Vec::new();
+        for token in &self.tokens {
+            let from = token.range.start.clamp(start, end) - start;
+            let to = token.range.end.clamp(start, end) - start;
+            if from < to {
+                placed.push(Token { range: from..to, surprise: token.surprise });
+            }
+        }
+        placed
     }
 }
