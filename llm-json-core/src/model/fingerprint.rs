@@ -21,7 +21,10 @@ pub struct Fingerprint(pub(crate) [u8; 32]);
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        for byte in &self.0 {
+            write!(f, "{byte:02x}")?;
+        }
+        Ok(())
     }
 }
 
@@ -41,10 +44,15 @@ impl TryFrom<String> for Fingerprint {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let digits: Option<Vec<u32>> = text.chars().map(|digit| digit.to_digit(16)).collect();
-        let Some(digits) = digits.filter(|digits| digits.len() == 64) else {
-            return Err("a fingerprint is 64 hexadecimal digits");
-        };
-        Ok(Self(std::array::from_fn(|at| (digits[2 * at] << 4 | digits[2 * at + 1]) as u8)))
+        const FAULT: &str = "a fingerprint is 64 hexadecimal digits";
+        if text.len() != 64 {
+            return Err(FAULT);
+        }
+        let mut bytes = [0; 32];
+        for (at, digit) in text.chars().enumerate() {
+            let digit = digit.to_digit(16).ok_or(FAULT)?;
+            bytes[at / 2] = bytes[at / 2] << 4 | digit as u8;
+        }
+        Ok(Self(bytes))
     }
 }

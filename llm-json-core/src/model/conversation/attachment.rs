@@ -97,7 +97,8 @@ impl Attachment {
     pub(crate) fn estimated_tokens(&self) -> u64 {
         // Providers scale an image down, so its size says little.
         const IMAGE: u64 = 1600;
-        let Some(size) = self.size.map(|size| size as u64) else { return IMAGE };
+        let Some(size) = self.size else { return IMAGE };
+        let size = size as u64;
         match self.media() {
             Media::Image => IMAGE,
             Media::Pdf => size.div_ceil(50_000).max(1) * 2000,
@@ -107,7 +108,7 @@ impl Attachment {
     }
 
     pub(crate) fn base64(&self) -> Option<String> {
-        self.as_bytes().map(|bytes| BASE64_STANDARD.encode(bytes))
+        Some(BASE64_STANDARD.encode(self.as_bytes()?))
     }
 
     /// Its content as a `data:` URL.

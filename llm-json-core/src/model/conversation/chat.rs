@@ -17,11 +17,12 @@ impl Serialize for Message {
             map.serialize_entry("tool_call_id", id)?;
         }
         if !self.tool_calls.is_empty() {
-            let calls = self.tool_calls.iter().map(|call| {
+            let mut calls = Vec::new();
+            for call in &self.tool_calls {
                 let function = json!({ "name": call.name, "arguments": call.arguments });
-                json!({ "id": call.id, "type": "function", "function": function })
-            });
-            map.serialize_entry("tool_calls", &calls.collect::<Value>())?;
+                calls.push(json!({ "id": call.id, "type": "function", "function": function }));
+            }
+            map.serialize_entry("tool_calls", &Value::Array(calls))?;
         }
         map.end()
     }
@@ -33,32 +34,47 @@ pub(crate) fn flagged_text(message: &Message) -> String {
 }
 
 fn content(message: &Message) -> Result<Value, String> {
-    match (&message.attachments[..], message.role) {
-        ([], _) => Ok(flagged_text(message).into()),
-        (attachments, Role::User) => {
-            let mut parts = attachments.iter().map(part).collect::<Result<Vec<_>, _>>()?;
-            if !message.content.is_empty() {
-                parts.push(json!({ "type": "text", "text": message.content }));
-            }
-            Ok(parts.into())
-        }
-        (_, role) => Err(format!("{API} takes no attachment in a message of the role {role}")),
+    if message.attachments.is_empty() {
+        return Ok(Value::String(flagged_text(message)));
     }
+    if message.role != Role::User {
+        return Err(format!("{API} takes no attachment in a message of the role {}", message.role));
+    }
+    let mut parts = Vec::new();
+    for attachment in &message.attachments {
+        let Some(part) = part(attachment) else { return Err(attachment.refused_by(API)) };
+        parts.push(part);
+    }
+    if !message.content.is_empty() {
+        parts.push(json!({ "type": "text", "text": message.content }));
+    }
+    Ok(Value::Array(parts))
 }
 
-fn part(attachment: &Attachment) -> Result<Value, String> {
-    let part = match attachment.media() {
-        Media::Image => (attachment.data_url().or(attachment.as_url().map(str::to_owned)))
-            .map(|url| json!({ "type": "image_url", "image_url": { "url": url } })),
-        Media::Pdf => attachment.data_url().map(
-            |data| json!({ "type": "file", "file": { "filename": "attachment.pdf", "file_data": data } }),
-        ),
-        Media::Audio => audio_format(attachment).zip(attachment.base64()).map(|(format, data)| {
-            json!({ "type": "input_audio", "input_audio": { "data": data, "format": format } })
-        }),
+fn part(attachment: &Attachment) -> Option<Value> {
+    match attachment.media() {
+        Media::Image => {
+            let url = match attachment.as_url() {
+                Some(url) => url.to_owned(),
+                None => attachment.data_url()?,
+            };
+            Some(json!({ "type": "image_url", "image_url": { "url": url } }))
+        }
+        Media::Pdf => {
+            let data = attachment.data_url()?;
+            Some(
+                json!({ "type": "file", "file": { "filename": "attachment.pdf", "file_data": data } }),
+            )
+        }
+        Media::Audio => {
+            let format = audio_format(attachment)?;
+            let data = attachment.base64()?;
+            Some(
+                json!({ "type": "input_audio", "input_audio": { "data": data, "format": format } }),
+            )
+        }
         Media::Video | Media::Other => None,
-    };
-    part.ok_or_else(|| attachment.refused_by(API))
+    }
 }
 
 fn audio_format(attachment: &Attachment) -> Option<&'static str> {

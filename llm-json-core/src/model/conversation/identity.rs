@@ -5,6 +5,7 @@ use super::message::Message;
 use super::request::Request;
 use super::rung::Rung;
 use super::task::Task;
+use crate::base::order::Order;
 use crate::base::tree::{Cursor, Kind};
 use crate::model::fingerprint::Fingerprint;
 use crate::model::hasher::Hasher;
@@ -40,10 +41,12 @@ impl Request {
         hasher.add("schema", self.question.schema.json_text());
         if let Some(tools) = self.tools() {
             hasher.add("tools", tools.definitions(ToolFormat::OpenAiChat).to_string());
-            hasher.add(
-                "calls",
-                [tools.may_call(), tools.must_call(), tools.is_one_at_a_time()].map(u8::from),
-            );
+            let calls = [
+                u8::from(tools.may_call()),
+                u8::from(tools.must_call()),
+                u8::from(tools.is_one_at_a_time()),
+            ];
+            hasher.add("calls", calls);
         }
         Rung { max_tokens: self.wanted_tokens, ..self.rung.clone() }.identify(&mut hasher);
         hasher.add_some("opinion", self.purpose.opinion);
@@ -90,7 +93,7 @@ fn identify_value(value: Cursor<'_>, hasher: &mut Hasher) {
         return;
     }
     let mut children: Vec<_> = value.children().collect();
-    children.sort_by_key(|child| child.key());
+    children.order_by_key(|child| child.key());
     hasher.add(
         if value.kind() == Kind::Object { "members" } else { "items" },
         children.len().to_string(),

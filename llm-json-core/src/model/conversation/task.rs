@@ -3,6 +3,7 @@
 use super::attachment::Attachment;
 use super::message::Message;
 use crate::base::reply::Reply;
+use crate::base::table::HashSet;
 use crate::base::tree::Cursor;
 use crate::source::Source;
 use serde::Serialize;
@@ -191,17 +192,24 @@ impl Task {
 
     /// Why it cannot be run.
     pub(crate) fn fault(&self) -> Option<String> {
-        if let Some(Err(cause)) = self.expected.as_ref().map(|expected| &expected.value) {
+        if let Some(Expected { value: Err(cause), .. }) = &self.expected {
             return Some(format!("the expected value is not JSON: {cause}"));
         }
         if let Some(Err(cause)) = &self.current {
             return Some(format!("the current value is not JSON: {cause}"));
         }
-        let mut names = std::collections::HashSet::new();
-        if let Some(twice) = self.sources.iter().find(|source| !names.insert(source.name())) {
-            return Some(format!("two sources are named {:?}; rename one", twice.name()));
+        let mut names = HashSet::default();
+        for source in &self.sources {
+            if !names.insert(source.name()) {
+                return Some(format!("two sources are named {:?}; rename one", source.name()));
+            }
         }
-        self.sources.iter().find_map(|source| source.check().err()).map(|error| error.to_string())
+        for source in &self.sources {
+            if let Err(error) = source.check() {
+                return Some(error.to_string());
+            }
+        }
+        None
     }
 }
 

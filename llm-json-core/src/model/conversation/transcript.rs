@@ -1,6 +1,5 @@
 //! A conversation as it is sent: as messages, and as one text for a model that takes no others.
 
-use super::attachment::Attachment;
 use super::message::{Message, Role};
 use crate::base::reply::estimate_tokens;
 use crate::base::text::{one_line, quoted};
@@ -91,8 +90,9 @@ impl Transcript {
     /// Puts `format` in the place of the answer's format.
     pub(crate) fn replace_format(&mut self, format: &str) {
         let old = self.layout.format.clone();
-        self.messages[0].content.replace_range(old.clone(), format);
-        self.text.replace_range(old.clone(), format);
+        for text in [&mut self.messages[0].content, &mut self.text] {
+            *text = format!("{}{format}{}", &text[..old.start], &text[old.end..]);
+        }
         self.layout.format = old.start..old.start + format.len();
         if self.shared == 0 {
             for end in [&mut self.layout.briefing_bytes, &mut self.layout.task_bytes] {
@@ -103,10 +103,13 @@ impl Transcript {
 
     /// A guess at its tokens, with those of its attachments.
     pub(crate) fn estimated_tokens(&self) -> u64 {
-        let attachments = self.messages.iter().flat_map(|message| &message.attachments);
-        attachments
-            .map(Attachment::estimated_tokens)
-            .fold(estimate_tokens(&self.text), u64::saturating_add)
+        let mut tokens = estimate_tokens(&self.text);
+        for message in &self.messages {
+            for attachment in &message.attachments {
+                tokens = tokens.saturating_add(attachment.estimated_tokens());
+            }
+        }
+        tokens
     }
 
     /// Adds to the one text alone.

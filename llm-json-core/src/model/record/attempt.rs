@@ -94,7 +94,10 @@ impl Attempt {
     }
 
     pub(crate) fn view_read(&self) -> View<'_> {
-        self.merged.as_ref().map_or_else(|| self.reply.view(), Viewable::view)
+        match &self.merged {
+            Some(merged) => merged.view(),
+            None => self.reply.view(),
+        }
     }
 
     /// Whether its reply was rejected for saying nothing, which is the provider's doing.
@@ -104,7 +107,10 @@ impl Attempt {
 
     /// What the server calls the model, if that was asked for the answer and has no name of ours.
     pub(crate) fn unnamed_model(&self) -> Option<&str> {
-        self.reply.model.as_deref().filter(|_| self.model.is_none() && self.opinion.is_none())
+        if self.model.is_some() || self.opinion.is_some() {
+            return None;
+        }
+        self.reply.model.as_deref()
     }
 
     /// What the model wrote before its answer under [`think_first`](crate::Extractor::think_first). A
@@ -137,7 +143,7 @@ impl Attempt {
 
 /// Whether `reply` says nothing, and gives no reason such as a limit or a filter.
 pub(crate) fn is_blank(reply: &Reply) -> bool {
-    let has_reason = reply.fault.is_some() || reply.finish.is_some_and(|why| why != Finish::Stop);
+    let has_reason = reply.fault.is_some() || !matches!(reply.finish, None | Some(Finish::Stop));
     reply.text.trim().is_empty() && reply.tool_calls.is_empty() && !has_reason
 }
 
@@ -146,5 +152,11 @@ pub(crate) fn total_usage(attempts: &[Attempt]) -> Usage {
 }
 
 pub(crate) fn total_cost(attempts: &[Attempt]) -> Option<Cost> {
-    attempts.iter().filter_map(|attempt| attempt.cost).reduce(|total, cost| total + cost)
+    let mut total: Option<Cost> = None;
+    for attempt in attempts {
+        if let Some(cost) = attempt.cost {
+            total = Some(total.unwrap_or_default() + cost);
+        }
+    }
+    total
 }

@@ -2,12 +2,13 @@
 
 use super::run::Record;
 use crate::base::path::{push_key, without_indices};
+use crate::base::table::{HashMap, HashSet};
 use crate::model::conversation::Expected;
 use crate::read::answer::{Kind, Node, align, differences};
 use crate::schema::{ROOT, TypeGraph};
 use crate::source::reads_the_same;
 use serde_json::Value;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 impl Record {
     /// Grades this run's answer against `expected`, as a person has corrected it.
@@ -24,10 +25,16 @@ impl Record {
         graph: &TypeGraph,
     ) {
         let Ok(wanted) = &expected.value else { return };
-        let answer = answer.cloned().or_else(|| self.answer_as_tree(graph));
-        let normalize = |answer: &Node| (expected.normalize)(answer.laid_out().value());
-        let normalized = answer.as_ref().and_then(normalize);
-        let normalized = normalized.map(|value| as_tree(&value, graph));
+        let answer = match answer {
+            Some(answer) => Some(answer.clone()),
+            None => self.answer_as_tree(graph),
+        };
+        let mut normalized = None;
+        if let Some(answer) = &answer
+            && let Some(value) = (expected.normalize)(answer.laid_out().value())
+        {
+            normalized = Some(as_tree(&value, graph));
+        }
         self.grade_trees(wanted, answer, normalized, graph);
     }
 
@@ -45,26 +52,43 @@ impl Record {
         graph: &TypeGraph,
     ) {
         let wanted = self.graded_part(as_tree(expected, graph));
-        let answer = answer.map(|answer| self.graded_part(answer));
         let normalized = normalized.map(|answer| self.graded_part(answer));
         self.grades.clear();
         compare(&wanted, normalized.as_ref(), "", &mut self.grades);
-        let wrong_at = |is_same: &dyn Fn(&Node, &Node) -> bool| -> Vec<String> {
-            let Some(answer) = &answer else { return Vec::new() };
-            let mut paths: Vec<String> = Vec::new();
-            for difference in differences(answer, &wanted, is_same) {
-                let is_lacking = difference.own.is_none_or(|own| own.children.is_empty());
-                let fields = if is_lacking { difference.other.map_or(1, fields_in) } else { 1 };
-                paths.extend(std::iter::repeat_n(difference.path, fields));
-            }
-            paths.retain(|path| {
-                self.grades.get(without_indices(path).trim_end_matches("[]")) != Some(&true)
-            });
-            paths
-        };
-        self.wrong = wrong_at(&|_, _| false);
-        self.unlike = wrong_at(&|a, b| reads_the_same(a, b, graph));
+        self.wrong.clear();
+        self.unlike.clear();
+        if let Some(answer) = answer {
+            let answer = self.graded_part(answer);
+            self.wrong = self.wrong_paths(&answer, &wanted, &|_, _| false);
+            self.unlike = self.wrong_paths(&answer, &wanted, &|a, b| reads_the_same(a, b, graph));
+        }
         self.expected = Some(expected.to_string());
+    }
+
+    /// Where `answer` differs from `wanted`, less the fields that were graded as right. What it
+    /// lacks counts once for each field.
+    fn wrong_paths(
+        &self,
+        answer: &Node,
+        wanted: &Node,
+        is_same: &dyn Fn(&Node, &Node) -> bool,
+    ) -> Vec<String> {
+        let mut paths = Vec::new();
+        for difference in differences(answer, wanted, is_same) {
+            let field = without_indices(&difference.path);
+            if self.grades.get(field.trim_end_matches("[]")) == Some(&true) {
+                continue;
+            }
+            let is_lacking = difference.own.is_none_or(|own| own.children.is_empty());
+            let fields = match difference.other {
+                Some(other) if is_lacking => fields_in(other),
+                _ => 1,
+            };
+            for _ in 0..fields {
+                paths.push(difference.path.clone());
+            }
+        }
+        paths
     }
 }
 
@@ -100,46 +124,70 @@ fn compare(
 ) -> bool {
     let given_alike = given.filter(|given| given.kind == wanted.kind);
     let is_right = match wanted.kind {
-        Kind::Object => {
-            fn members(object: &Node) -> HashMap<&str, &Node> {
-                object.children.iter().map(|member| (&*member.key, member)).collect()
-            }
-            let own = members(wanted);
-            let others = given_alike.map(members);
-            let null = Node::default();
-            let mut keys: HashSet<&str> =
-                own.keys().chain(others.iter().flat_map(HashMap::keys)).copied().collect();
-            // Many quotes may support one judgement, so none is the expected one.
-            if wanted.is_cited() {
-                keys.remove("quote");
-            }
-            let mut all_right = others.is_some();
-            for key in keys {
-                let mut path = path.to_owned();
-                push_key(&mut path, key);
-                let given = others.as_ref().map(|others| others.get(key).copied().unwrap_or(&null));
-                all_right &= compare(own.get(key).copied().unwrap_or(&null), given, &path, grades);
-            }
-            all_right
-        }
-        Kind::List | Kind::Set => {
-            let path = format!("{path}[]");
-            let items = given_alike.map_or(&[][..], |given| &given.children);
-            let partners = match given_alike {
-                Some(given) if wanted.kind == Kind::Set => align(wanted, given, &|_| true),
-                _ => (0..wanted.children.len()).map(Some).collect(),
-            };
-            let mut all_right = given_alike.is_some() && items.len() == wanted.children.len();
-            for (item, partner) in std::iter::zip(&wanted.children, partners) {
-                all_right &=
-                    compare(item, partner.and_then(|place| items.get(place)), &path, grades);
-            }
-            all_right
-        }
+        Kind::Object => compare_members(wanted, given_alike, path, grades),
+        Kind::List | Kind::Set => compare_items(wanted, given_alike, path, grades),
         _ => given == Some(wanted),
     };
     if !path.ends_with("[]") {
         *grades.entry(path.to_owned()).or_insert(true) &= is_right;
     }
     is_right
+}
+
+/// A member that only one of the two objects has is compared with null.
+fn compare_members(
+    wanted: &Node,
+    given: Option<&Node>,
+    path: &str,
+    grades: &mut BTreeMap<String, bool>,
+) -> bool {
+    let given_members = given.map_or(&[][..], |given| &given.children);
+    let wanted_places = places_by_key(&wanted.children);
+    let given_places = places_by_key(given_members);
+    let null = Node::default();
+    let mut done = HashSet::default();
+    // Many quotes may support one judgement, so none is the expected one.
+    if wanted.is_cited() {
+        done.insert("quote");
+    }
+    let mut all_right = given.is_some();
+    for member in wanted.children.iter().chain(given_members) {
+        let key = &*member.key;
+        if !done.insert(key) {
+            continue;
+        }
+        let mut path = path.to_owned();
+        push_key(&mut path, key);
+        let wanted_member = wanted_places.get(key).map_or(&null, |&place| &wanted.children[place]);
+        let given_member = given_places.get(key).map_or(&null, |&place| &given_members[place]);
+        all_right &= compare(wanted_member, given.and(Some(given_member)), &path, grades);
+    }
+    all_right
+}
+
+fn places_by_key(members: &[Node]) -> HashMap<&str, usize> {
+    let mut places = HashMap::default();
+    for (place, member) in members.iter().enumerate() {
+        places.insert(&*member.key, place);
+    }
+    places
+}
+
+fn compare_items(
+    wanted: &Node,
+    given: Option<&Node>,
+    path: &str,
+    grades: &mut BTreeMap<String, bool>,
+) -> bool {
+    let path = format!("{path}[]");
+    let items = given.map_or(&[][..], |given| &given.children);
+    let partners = match given {
+        Some(given) if wanted.kind == Kind::Set => align(wanted, given, &|_| true),
+        _ => (0..wanted.children.len()).map(Some).collect(),
+    };
+    let mut all_right = given.is_some() && items.len() == wanted.children.len();
+    for (item, partner) in std::iter::zip(&wanted.children, partners) {
+        all_right &= compare(item, partner.and_then(|place| items.get(place)), &path, grades);
+    }
+    all_right
 }

@@ -15,8 +15,10 @@ impl Record {
         self.history = task.history.iter().map(Message::without_attached_content).collect();
         self.attachments = task.attachments.iter().map(Attachment::without_content).collect();
         self.system = (*shared > task.history.len()).then(|| messages[0].content.clone());
-        let own = messages.get(*shared).filter(|message| message.role == Role::User);
-        self.user_prompt = Some(own.map(|message| message.content.clone()).unwrap_or_default());
+        self.user_prompt = match messages.get(*shared) {
+            Some(own) if own.role == Role::User => Some(own.content.clone()),
+            _ => Some(String::new()),
+        };
         self.tools = opening.tools.as_ref().map(|tools| tools.for_log()).unwrap_or_default();
         self.opinions = opinions.iter().map(|rung| rung.name.clone().unwrap_or_default()).collect();
     }

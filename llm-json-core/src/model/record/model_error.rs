@@ -169,9 +169,12 @@ pub(crate) fn as_error(any: &dyn Any) -> Option<&(dyn Error + 'static)> {
 /// The original error is left out, as it is in a log.
 impl PartialEq for ModelError {
     fn eq(&self, other: &Self) -> bool {
-        let kind = |error: &Self| (error.transient, error.escalates, error.spent_quota);
-        (&self.message, kind(self), self.retry_after, &self.usage)
-            == (&other.message, kind(other), other.retry_after, &other.usage)
+        self.message == other.message
+            && self.transient == other.transient
+            && self.retry_after == other.retry_after
+            && self.escalates == other.escalates
+            && self.spent_quota == other.spent_quota
+            && self.usage == other.usage
     }
 }
 

@@ -232,7 +232,9 @@ impl Record {
 
     /// This run, once its value has failed verification.
     pub(crate) fn unverified(mut self) -> Self {
-        self.grades.entry(String::new()).and_modify(|is_right| *is_right = false);
+        if let Some(is_right) = self.grades.get_mut("") {
+            *is_right = false;
+        }
         Self { status: None, failure: Some(ErrorKind::Unverified), answer: None, ..self }
     }
 

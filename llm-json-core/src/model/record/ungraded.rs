@@ -1,12 +1,12 @@
 //! The fields that are left out of grading.
 
 use super::run::Record;
+use crate::base::order::Order;
 use crate::base::path::{Segment, split_first};
-use crate::model::conversation::Task;
+use crate::model::conversation::{Expected, Task};
 use crate::read::answer::Node;
 use crate::schema::{Form, ROOT, TyId, TypeGraph};
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 impl Task {
     /// Leaves a field out when the answer is compared with the [expected value](Self::with_expected),
@@ -40,26 +40,30 @@ impl Task {
 
     /// Why it cannot be graded as an answer of the type `graph`.
     pub(crate) fn grading_fault(&self, graph: &TypeGraph) -> Option<String> {
-        // An expected value can have more than the type declares, as a turn's tool calls do.
-        let is_expected = |steps: &[Step<'_>]| {
-            let value = self.expected.as_ref().and_then(|expected| expected.value.as_ref().ok());
-            value.is_some_and(|value| remove(&mut Node::from(value), steps))
-        };
-        let exists = |path: &str| {
-            steps_of(path).is_some_and(|steps| is_declared(graph, &steps) || is_expected(&steps))
-        };
-        let path = self.ungraded.iter().find(|path| !exists(path))?;
+        let path = self.ungraded.iter().find(|path| !self.has_field(path, graph))?;
         Some(format!(
             "the ungraded path {path:?} names no field; write it in JSON names, as in `lines[].note`"
         ))
+    }
+
+    fn has_field(&self, path: &str, graph: &TypeGraph) -> bool {
+        let Some(steps) = steps_of(path) else { return false };
+        if is_declared(graph, &steps) {
+            return true;
+        }
+        // An expected value can have more than the type declares, as a turn's tool calls do.
+        let Some(Expected { value: Ok(value), .. }) = &self.expected else { return false };
+        remove(&mut Node::from(value), &steps)
     }
 }
 
 impl Record {
     /// `answer`, less the fields that this run leaves out of grading.
     pub(crate) fn graded_part(&self, mut answer: Node) -> Node {
-        for steps in self.ungraded.iter().filter_map(|path| steps_of(path)) {
-            remove(&mut answer, &steps);
+        for path in &self.ungraded {
+            if let Some(steps) = steps_of(path) {
+                remove(&mut answer, &steps);
+            }
         }
         answer
     }
@@ -103,28 +107,45 @@ fn remove(node: &mut Node, steps: &[Step<'_>]) -> bool {
 
 /// Whether a value of the type can have a field where `steps` lead.
 fn is_declared(graph: &TypeGraph, steps: &[Step<'_>]) -> bool {
-    let mut types = BTreeSet::from([ROOT]);
+    let mut types = vec![ROOT];
     for step in steps {
-        types = types.into_iter().flat_map(|id| types_after(graph, id, step)).collect();
+        let mut next = Vec::new();
+        for &id in &types {
+            add_types_after(graph, id, step, &mut next);
+        }
+        next.order_by(Ord::cmp);
+        next.dedup();
+        types = next;
     }
     !types.is_empty()
 }
 
-fn types_after(graph: &TypeGraph, id: TyId, step: &Step<'_>) -> Vec<TyId> {
+fn add_types_after(graph: &TypeGraph, id: TyId, step: &Step<'_>, types: &mut Vec<TyId>) {
     match (&graph[id].form, step) {
-        (Form::Any, _) => vec![id],
-        (Form::Optional { some, .. }, _) => types_after(graph, *some, step),
+        (Form::Any, _) => types.push(id),
+        (Form::Optional { some, .. }, _) => add_types_after(graph, *some, step, types),
         (Form::Union(union), _) => {
-            union.branches.iter().flat_map(|&branch| types_after(graph, branch, step)).collect()
+            for &branch in &union.branches {
+                add_types_after(graph, branch, step, types);
+            }
         }
         (Form::List(list), Step::EachItem) => match graph[id].tuple() {
-            Some(items) => items.to_vec(),
-            None => [&list.prefix[..], &[list.item]].concat(),
+            Some(items) => types.extend_from_slice(items),
+            None => {
+                types.extend_from_slice(&list.prefix);
+                types.push(list.item);
+            }
         },
-        (Form::Object(map), _) if map.fields.is_empty() => map.entry_types().collect(),
-        (Form::Object(object), Step::Key(key)) => {
-            object.field(key).map(|field| field.ty).into_iter().collect()
+        (Form::Object(map), _) if map.fields.is_empty() => {
+            for entry in map.entry_types() {
+                types.push(entry);
+            }
         }
-        _ => Vec::new(),
+        (Form::Object(object), Step::Key(key)) => {
+            if let Some(field) = object.field(key) {
+                types.push(field.ty);
+            }
+        }
+        _ => {}
     }
 }
