@@ -1,11 +1,11 @@
 //! Reads the lines of an attempt log, of any version.
 
+use crate::base::table::HashMap;
 use crate::model::fingerprint::Fingerprint;
 use crate::model::hasher::Hasher;
 use crate::model::record::{ErrorKind, Record};
 use serde::Deserialize;
-use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hash, Hasher as _, RandomState};
 use std::io::{self, BufRead};
 
 /// Each version only adds keys and names, so one type reads them all. Every later release reads them too.
@@ -146,7 +146,9 @@ pub(crate) fn parse_line(line: &[u8]) -> Result<Record, BadLine> {
     }
     let mut record: Record = serde_json::from_slice(content(line)).map_err(bad)?;
     record.lacks_checksum = stated.is_none();
-    if stated.is_some_and(|stated| stated != checksum(&record)) {
+    if let Some(stated) = stated
+        && stated != checksum(&record)
+    {
         let cause = "its answer or a reply has changed since it was written".to_owned();
         return Err(BadLine { cause, is_newer: false, is_altered: true });
     }
@@ -154,36 +156,77 @@ pub(crate) fn parse_line(line: &[u8]) -> Result<Record, BadLine> {
 }
 
 /// The runs of a log, which is read twice: first for those that failed verification later.
-pub(super) fn records(
-    first: impl BufRead,
-    second: impl BufRead,
-) -> impl Iterator<Item = io::Result<Record>> {
-    let hasher = RandomState::new();
-    let identity = move |record: &Record| {
-        let replies: Vec<&str> =
-            record.attempts.iter().map(|attempt| attempt.reply.text.as_str()).collect();
-        hasher.hash_one((&record.label, &record.id, record.timestamp, &record.task, replies))
-    };
-    let is_amendment = |record: &Record| record.failure == Some(ErrorKind::Unverified);
-    let mut superseded: HashMap<u64, usize> = HashMap::new();
-    let mentions = LogLines::new(first)
-        .flatten()
-        .filter(|line| memchr::memmem::find(&line.bytes, b"\"unverified\"").is_some());
-    for record in mentions.filter_map(|line| parse_line(&line.bytes).ok()).filter(is_amendment) {
-        *superseded.entry(identity(&record)).or_default() += 1;
+pub(super) struct Records<R> {
+    lines: LogLines<R>,
+    amendments: Amendments,
+}
+
+impl<R: BufRead> Records<R> {
+    pub(super) fn new(first: R, second: R) -> Self {
+        let mut amendments = Amendments::default();
+        let mut lines = LogLines::new(first);
+        while let Some(Ok(line)) = lines.next() {
+            amendments.note(&line.bytes);
+        }
+        Self { lines: LogLines::new(second), amendments }
     }
-    let records = LogLines::new(second).map(|line| {
-        line.and_then(|line| parse_line(&line.bytes).map_err(|bad| bad.at_line(line.number)))
-    });
-    records.filter(move |record| {
-        if let Ok(record) = record
-            && record.status.is_some()
-            && !superseded.is_empty()
-            && let Some(count @ 1..) = superseded.get_mut(&identity(record))
+}
+
+impl<R: BufRead> Iterator for Records<R> {
+    type Item = io::Result<Record>;
+
+    fn next(&mut self) -> Option<io::Result<Record>> {
+        loop {
+            let line = match self.lines.next()? {
+                Ok(line) => line,
+                Err(error) => return Some(Err(error)),
+            };
+            let record = match parse_line(&line.bytes) {
+                Ok(record) => record,
+                Err(bad) => return Some(Err(bad.at_line(line.number))),
+            };
+            if !self.amendments.supersede(&record) {
+                return Some(Ok(record));
+            }
+        }
+    }
+}
+
+/// The lines that say that a run failed verification, counted by the identity of that run.
+#[derive(Default)]
+struct Amendments {
+    hasher: RandomState,
+    counts: HashMap<u64, usize>,
+}
+
+impl Amendments {
+    fn note(&mut self, line: &[u8]) {
+        if memchr::memmem::find(line, b"\"unverified\"").is_some()
+            && let Ok(record) = parse_line(line)
+            && record.failure == Some(ErrorKind::Unverified)
+        {
+            *self.counts.entry(self.identity(&record)).or_default() += 1;
+        }
+    }
+
+    /// Whether one of them takes the place of `record`. Each does so once.
+    fn supersede(&mut self, record: &Record) -> bool {
+        if record.status.is_some()
+            && !self.counts.is_empty()
+            && let Some(count @ 1..) = self.counts.get_mut(&self.identity(record))
         {
             *count -= 1;
-            return false;
+            return true;
         }
-        true
-    })
+        false
+    }
+
+    fn identity(&self, record: &Record) -> u64 {
+        let mut hasher = self.hasher.build_hasher();
+        (&record.label, &record.id, record.timestamp, &record.task).hash(&mut hasher);
+        for attempt in &record.attempts {
+            attempt.reply.text.hash(&mut hasher);
+        }
+        hasher.finish()
+    }
 }

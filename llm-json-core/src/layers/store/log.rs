@@ -1,6 +1,7 @@
 //! Runs as JSON Lines.
 
-use super::{lines, private};
+use super::lines::{self, Records};
+use super::private;
 use crate::run::{Extractor, Fingerprint, Observer, Record};
 use serde::Serialize;
 use std::fmt;
@@ -93,7 +94,7 @@ impl AttemptLog {
     /// are still read. A run that failed [verification](crate::Extraction::verify) has a second
     /// line that says so, and only that line is given.
     pub fn parse(text: &str) -> impl Iterator<Item = io::Result<Record>> {
-        lines::records(text.as_bytes(), text.as_bytes())
+        Records::new(text.as_bytes(), text.as_bytes())
     }
 
     /// Opens a log file of any size, and reads it as [`parse`](Self::parse) does. A torn line may
@@ -102,7 +103,7 @@ impl AttemptLog {
         path: P,
     ) -> io::Result<impl Iterator<Item = io::Result<Record>> + use<P>> {
         let open = || File::open(&path).map(BufReader::new);
-        Ok(lines::records(open()?, open()?))
+        Ok(Records::new(open()?, open()?))
     }
 }
 

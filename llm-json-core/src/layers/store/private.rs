@@ -2,7 +2,7 @@
 //!
 //! What exists already keeps its permissions, so an owner can share it on purpose.
 
-use std::fs::{self, DirBuilder, Metadata, OpenOptions};
+use std::fs::{self, DirBuilder, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 #[cfg(unix)]
@@ -37,7 +37,9 @@ pub(crate) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let write_and_move = || {
         let mut file = options().write(true).create_new(true).open(&draft)?;
         file.write_all(content)?;
-        if let Some(old) = path.symlink_metadata().ok().filter(Metadata::is_file) {
+        if let Ok(old) = path.symlink_metadata()
+            && old.is_file()
+        {
             file.set_permissions(old.permissions())?;
             file.sync_all()?;
         }

@@ -20,7 +20,7 @@ struct Entry<'a> {
 }
 
 fn checksum(reply: &RawValue) -> String {
-    format!("{:x}", Sha256::digest(reply.get()))
+    Fingerprint(Sha256::digest(reply.get()).into()).to_string()
 }
 
 pub(super) fn write(request: Fingerprint, reply: &Reply) -> io::Result<Vec<u8>> {
@@ -35,5 +35,6 @@ pub(super) fn read(request: Fingerprint, bytes: &[u8]) -> Option<Reply> {
     if entry.version != VERSION || !is_sound {
         return None;
     }
-    serde_json::from_str(entry.reply.get()).ok()
+    // As bytes, so that a reply shares the deserializer that is compiled for the log.
+    serde_json::from_slice(entry.reply.get().as_bytes()).ok()
 }

@@ -5,7 +5,6 @@ use crate::base::order::Order;
 use crate::layers::store::private;
 use crate::model::fingerprint::Fingerprint;
 use std::fs;
-
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -43,34 +42,40 @@ impl Folder {
     ///
     /// If the folder cannot be read, or an entry cannot be removed.
     pub fn prune_older_than(&self, age: Duration) -> io::Result<usize> {
-        self.prune(|entry| entry.written.elapsed().is_ok_and(|elapsed| elapsed > age))
+        self.prune(&mut |entry| entry.written.elapsed().is_ok_and(|elapsed| elapsed > age))
     }
 
     /// As [`prune_older_than`](Self::prune_older_than), for the oldest entries until the rest hold
     /// at most `bytes`.
     pub fn prune_to_size(&self, bytes: u64) -> io::Result<usize> {
         let mut total = 0;
-        self.prune(|entry| {
+        self.prune(&mut |entry| {
             total += entry.bytes;
             total > bytes
         })
     }
 
     /// Shows each entry to `is_unwanted`, the newest first.
-    fn prune(&self, is_unwanted: impl FnMut(&Stored) -> bool) -> io::Result<usize> {
+    fn prune(&self, is_unwanted: &mut dyn FnMut(&Stored) -> bool) -> io::Result<usize> {
         let mut entries = Vec::new();
-        for subfolder in named_in_hex(&self.0, 2)?.iter().filter(|path| path.is_dir()) {
-            for path in named_in_hex(subfolder, 64)? {
+        for subfolder in named_in_hex(&self.0, 2)? {
+            if !subfolder.is_dir() {
+                continue;
+            }
+            for path in named_in_hex(&subfolder, 64)? {
                 let Some(file) = unless_gone(fs::metadata(&path))? else { continue };
                 entries.push(Stored { written: file.modified()?, bytes: file.len(), path });
             }
         }
         entries.order_by_key(|entry| std::cmp::Reverse(entry.written));
-        entries.retain(is_unwanted);
+        let mut removed = 0;
         for entry in &entries {
-            unless_gone(fs::remove_file(&entry.path))?;
+            if is_unwanted(entry) {
+                unless_gone(fs::remove_file(&entry.path))?;
+                removed += 1;
+            }
         }
-        Ok(entries.len())
+        Ok(removed)
     }
 
     fn path_of(&self, key: Fingerprint) -> PathBuf {
@@ -94,10 +99,12 @@ impl Store for Folder {
 /// What `folder` holds under our own names, so that pruning never touches a file of the user's.
 fn named_in_hex(folder: &Path, digits: usize) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
-    for entry in unless_gone(fs::read_dir(folder))?.into_iter().flatten() {
+    let Some(entries) = unless_gone(fs::read_dir(folder))? else { return Ok(paths) };
+    for entry in entries {
         let entry = entry?;
         let name = entry.file_name();
-        let stem = name.to_str().and_then(|name| name.split('.').next()).unwrap_or_default();
+        let Some(name) = name.to_str() else { continue };
+        let stem = name.split('.').next().unwrap_or_default();
         if stem.len() == digits && stem.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             paths.push(entry.path());
         }
@@ -107,7 +114,8 @@ fn named_in_hex(folder: &Path, digits: usize) -> io::Result<Vec<PathBuf>> {
 
 fn unless_gone<R>(result: io::Result<R>) -> io::Result<Option<R>> {
     match result {
+        Ok(value) => Ok(Some(value)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+        Err(error) => Err(error),
     }
 }
