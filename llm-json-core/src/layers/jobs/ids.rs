@@ -1,8 +1,8 @@
 //! Gives each task an id, and notices one that is taken.
 
 use super::job::{Job, JobError};
+use crate::base::table::HashSet;
 use crate::model::conversation::Task;
-use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
@@ -45,7 +45,8 @@ impl Ids {
     fn is_a_place(&self, id: &str) -> bool {
         let Ok(place) = id.parse::<u64>() else { return false };
         let at = self.places.partition_point(|range| range.end <= place);
-        place.to_string() == id && self.places.get(at).is_some_and(|range| range.contains(&place))
+        let Some(range) = self.places.get(at) else { return false };
+        range.contains(&place) && place.to_string() == id
     }
 }
 

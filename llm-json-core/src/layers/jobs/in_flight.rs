@@ -57,15 +57,8 @@ impl InFlight {
     ) -> io::Result<()> {
         for entry in fs::read_dir(&self.folder)? {
             let path = entry?.path();
-            let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-            let Some(Ok(began_at)) = name.split_once('-').map(|(at, _)| at.parse()) else {
-                continue;
-            };
-            let joined = AttemptLog::read(&path)?.flatten().reduce(|mut record, line| {
-                record.attempts.extend(line.attempts);
-                record
-            });
-            let is_kept = match joined {
+            let Some(began_at) = began_at(&path) else { continue };
+            let is_kept = match joined(&path)? {
                 Some(record) => keeps(Orphan { began_at, record, path: path.clone() })?,
                 None => false,
             };
@@ -88,6 +81,25 @@ impl InFlight {
     pub(super) fn fault(&self) -> Option<io::Error> {
         Some(private::at_path(&self.folder, self.fault.get()?))
     }
+}
+
+/// The length of the log when the run in the file at `path` began, if that is the file of a run.
+fn began_at(path: &Path) -> Option<u64> {
+    let (length, _) = path.file_name()?.to_str()?.split_once('-')?;
+    length.parse().ok()
+}
+
+/// The first readable line of a run's file, with the attempts of all of them.
+fn joined(path: &Path) -> io::Result<Option<Record>> {
+    let mut joined: Option<Record> = None;
+    for line in AttemptLog::read(path)? {
+        let Ok(mut line) = line else { continue };
+        match &mut joined {
+            Some(record) => record.attempts.append(&mut line.attempts),
+            None => joined = Some(line),
+        }
+    }
+    Ok(joined)
 }
 
 impl Drop for InFlight {

@@ -4,6 +4,7 @@ use crate::base::reply::Usage;
 use crate::base::text::{clip, one_line};
 use crate::model::ModelError;
 use crate::model::conversation::Cost;
+use crate::model::record::{total_cost, total_usage};
 use crate::run::{Attempt, ExtractError, Extraction, Extractor};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -140,8 +141,7 @@ pub(super) struct Spent {
 
 impl Spent {
     pub(super) fn on(attempts: &[Attempt]) -> Self {
-        let each = |one: &Attempt| Self { usage: one.usage, cost: one.cost.unwrap_or_default() };
-        attempts.iter().map(each).fold(Self::default(), Self::add)
+        Self { usage: total_usage(attempts), cost: total_cost(attempts).unwrap_or_default() }
     }
 }
 

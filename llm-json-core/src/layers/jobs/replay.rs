@@ -1,10 +1,10 @@
 //! The replies that earlier runs of a task paid for. A new run is given them again, so it goes on
 //! where those ended, under the same cap and budgets.
 
+use crate::base::order::Order;
 use crate::model::conversation::Request;
 use crate::run::pace::Spending;
 use crate::run::{Attempt, ErrorKind, Extractor, Outcome, Recalled, Record, ReplyStore};
-use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
 /// What a task that has no result yet brings to its next run.
@@ -37,11 +37,15 @@ impl Earlier {
     /// Starts the count again after `run`. Its pieces that passed are kept, for nothing, unless it
     /// was the whole that was found wanting.
     pub(super) fn forgive(&mut self, run: &Record) {
-        let purpose = |attempt: &Attempt| (attempt.piece, attempt.opinion);
-        let accepted = run.attempts.iter().filter(|attempt| attempt.outcome == Outcome::Accepted);
-        let passed: HashSet<_> = accepted.map(purpose).collect();
-        let is_failed_piece =
-            |one: &Attempt| one.piece.is_some() && !passed.contains(&(one.piece, None));
+        let mut passed = Vec::new();
+        for attempt in &run.attempts {
+            if attempt.outcome == Outcome::Accepted {
+                passed.push((attempt.piece, attempt.opinion));
+            }
+        }
+        passed.order_by(Ord::cmp);
+        let has_passed = |piece, opinion| passed.binary_search(&(piece, opinion)).is_ok();
+        let is_failed_piece = |one: &Attempt| one.piece.is_some() && !has_passed(one.piece, None);
         let has_failed_piece = run.attempts.iter().any(is_failed_piece);
         let was_judged = run.interruption.is_none()
             && matches!(
@@ -49,7 +53,7 @@ impl Earlier {
                 None | Some(ErrorKind::Exhausted | ErrorKind::Absent | ErrorKind::Unverified)
             );
         let keeps_passed = run.failure.is_some() && has_failed_piece || !was_judged;
-        self.replies.retain(|reply| keeps_passed && passed.contains(&purpose(reply)));
+        self.replies.retain(|reply| keeps_passed && has_passed(reply.piece, reply.opinion));
         self.spent = self.spent.forgiven();
     }
 
@@ -80,10 +84,12 @@ impl ReplyStore for Replay {
     fn recall(&self, request: &Request) -> Option<Recalled> {
         let mut replies = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let prompt = request.prompt();
-        let asked = (request.piece(), request.opinion(), request.model(), prompt.as_str());
-        let is_same =
-            |one: &Attempt| (one.piece, one.opinion, one.model.as_deref(), &*one.prompt) == asked;
-        let at = replies.iter().position(is_same)?;
+        let at = replies.iter().position(|attempt| {
+            attempt.piece == request.piece()
+                && attempt.opinion == request.opinion()
+                && attempt.model.as_deref() == request.model()
+                && attempt.prompt == prompt
+        })?;
         Some(Recalled::Paid { reply: replies.remove(at).reply, cost: None, is_reported: true })
     }
 

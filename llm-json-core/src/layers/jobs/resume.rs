@@ -4,12 +4,13 @@ use super::in_flight::{InFlight, Notes, Orphan};
 use super::job::{JobError, Outcome, Spent};
 use super::logged::{is_final, is_of_stranger, is_same_text_alone, restored, was_killed};
 use super::replay::Earlier;
+use crate::base::table::HashMap;
 use crate::layers::store::{LogLines, log::AttemptLog, parse_line, predates_keys, private};
 use crate::model::conversation::Task;
 use crate::run::pace::Spending;
-use crate::run::{Attempt, ErrorKind, Extractor, Record};
+use crate::run::{ErrorKind, Extractor, Record};
 use std::cell::LazyCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
@@ -89,18 +90,18 @@ impl Resume {
             spent_before: Spent::default(),
             spending: Spending::default(),
             unnamed_models: BTreeSet::new(),
-            untaken: HashMap::new(),
+            untaken: HashMap::default(),
         };
         let read = resume.length()?;
         resume.index(path, label, 0)?;
-        let mut untaken = HashMap::new();
+        let mut untaken = HashMap::default();
         resume.in_flight.recover(|Orphan { began_at, record, path }| {
             // A log that was removed is a new start.
             if is_new || began_at > read {
                 return Ok(false);
             }
-            let last = Name::of(&record).and_then(|name| resume.offsets(name).last());
-            let is_logged = last.is_some_and(|at| at >= began_at);
+            let offsets = Name::of(&record).map_or(Vec::new(), |name| resume.offsets(name));
+            let is_logged = offsets.last().is_some_and(|&last| last >= began_at);
             if is_logged {
                 untaken.insert(record.id.unwrap_or_default(), path);
             } else if !record.attempts.is_empty() {
@@ -151,11 +152,16 @@ impl Resume {
             let offset = start + line.offset;
             if record.failure != Some(ErrorKind::Unverified) && offset < self.own_from {
                 self.spent_before = self.spent_before + Spent::on(&record.attempts);
-                record.attempts.iter().for_each(|attempt| self.spending.add(attempt));
+                for attempt in &record.attempts {
+                    self.spending.add(attempt);
+                }
             }
             if !is_of_stranger(&record) {
-                let models = record.attempts.iter().filter_map(Attempt::unnamed_model);
-                self.unnamed_models.extend(models.map(str::to_owned));
+                for attempt in &record.attempts {
+                    if let Some(model) = attempt.unnamed_model() {
+                        self.unnamed_models.insert(model.to_owned());
+                    }
+                }
             }
             if is_final(&record) && record.attempts.iter().any(|attempt| !attempt.cached) {
                 self.last_answered = offset;
@@ -169,10 +175,17 @@ impl Resume {
     }
 
     /// Where the lines that may be those of `name` start, in order.
-    fn offsets(&self, name: Name<'_>) -> impl Iterator<Item = u64> + use<'_> {
+    fn offsets(&self, name: Name<'_>) -> Vec<u64> {
         let hash = self.hasher.hash_one(name);
-        let from_hash = &self.lines[self.lines.partition_point(|line| line.0 < hash)..];
-        from_hash.iter().take_while(move |line| line.0 == hash).map(|line| line.1)
+        let first = self.lines.partition_point(|line| line.0 < hash);
+        let mut offsets = Vec::new();
+        for &(other, offset) in &self.lines[first..] {
+            if other != hash {
+                break;
+            }
+            offsets.push(offset);
+        }
+        offsets
     }
 
     /// The logged runs of `task`, in order, each with where its line starts.
@@ -180,7 +193,9 @@ impl Resume {
         let mut runs = Vec::new();
         let fingerprint = LazyCell::new(|| extractor.fingerprint(task));
         let names = [Name::Text(&task.text), Name::Id(task.id().unwrap_or_default())];
-        for offset in names.iter().flat_map(|&name| self.offsets(name)).collect::<Vec<_>>() {
+        let mut offsets = self.offsets(names[0]);
+        offsets.append(&mut self.offsets(names[1]));
+        for offset in offsets {
             let mut bytes = Vec::new();
             self.file.seek(SeekFrom::Start(offset))?;
             self.file.read_until(b'\n', &mut bytes)?;
