@@ -81,13 +81,18 @@ impl<'t> Cursor<'t> {
         self.members().find(|member| member.has_key(key))
     }
 
+    /// The same among its first 64 members, which bounds the search.
+    pub(crate) fn get_among_first(self, key: &str) -> Option<Self> {
+        self.members().at_most(64).find(|member| member.has_key(key))
+    }
+
     pub(crate) fn only_child(self) -> Option<Self> {
         let mut children = self.children();
         if children.len() == 1 { children.next() } else { None }
     }
 
     /// Whether any object in this value, at any depth, has a key that passes `test`.
-    pub(crate) fn has_key_within(self, test: &impl Fn(&str) -> bool) -> bool {
+    pub(crate) fn has_key_within(self, test: &dyn Fn(&str) -> bool) -> bool {
         self.members().any(|member| test(member.key()))
             || self.children().any(|child| child.has_key_within(test))
     }
@@ -173,6 +178,18 @@ impl<'t> Cursor<'t> {
 pub(crate) struct Children<'t> {
     next: Cursor<'t>,
     left: u32,
+}
+
+impl Children<'_> {
+    /// The first `count` of them.
+    pub(crate) fn at_most(self, count: usize) -> Self {
+        Self { left: count.min(self.left as usize) as u32, ..self }
+    }
+
+    /// Their ids, which stay valid while the tree is changed.
+    pub(crate) fn ids(self) -> Vec<NodeId> {
+        self.map(|child| child.id).collect()
+    }
 }
 
 impl<'t> Iterator for Children<'t> {

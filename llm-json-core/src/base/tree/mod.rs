@@ -188,8 +188,11 @@ impl Tree {
     /// Adds a container of copies of `children`.
     pub(crate) fn build(&mut self, kind: Kind, children: &[Node], span: Slice) -> NodeId {
         let parent = self.push(Node::new(kind, Slice::default(), span));
-        let children: Vec<NodeId> = children.iter().map(|&child| self.push(child)).collect();
-        self.relink(parent, &children);
+        let mut ids = Vec::with_capacity(children.len());
+        for &child in children {
+            ids.push(self.push(child));
+        }
+        self.relink(parent, &ids);
         parent
     }
 
