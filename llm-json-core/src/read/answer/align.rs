@@ -3,8 +3,8 @@
 use super::compare::hash;
 use super::node::{Kind, Node};
 use crate::base::order::Order;
+use crate::base::table::HashMap;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, VecDeque};
 
 /// An item with no equal is compared with this many on either side, which keeps the cost linear.
 const REACH: usize = 32;
@@ -19,13 +19,15 @@ pub(crate) fn align(
     is_unsettled: &dyn Fn(usize) -> bool,
 ) -> Vec<Option<usize>> {
     if own.kind == Kind::Object {
-        let places: HashMap<&str, usize> = other
-            .children
-            .iter()
-            .enumerate()
-            .map(|(place, member)| (&*member.key, place))
-            .collect();
-        return own.children.iter().map(|member| places.get(&*member.key).copied()).collect();
+        let mut places: HashMap<&str, usize> = HashMap::default();
+        for (place, member) in other.children.iter().enumerate() {
+            places.insert(&member.key, place);
+        }
+        let mut partners = Vec::with_capacity(own.children.len());
+        for member in &own.children {
+            partners.push(places.get(&*member.key).copied());
+        }
+        return partners;
     }
     let mut pairs = Pairs {
         partners: vec![None; own.children.len()],
@@ -35,10 +37,14 @@ pub(crate) fn align(
     pairs.pair_likes(&own.children, &other.children, is_unsettled);
     pairs.pair_gaps(own.kind == Kind::Set, is_unsettled);
     // A mended item may have moved as well.
-    let (mut unsettled, others) = pairs.left();
-    unsettled.retain(|&index| is_unsettled(index));
-    for (index, place) in std::iter::zip(unsettled, others) {
-        pairs.pair(index, place);
+    let (indices, places) = pairs.left();
+    let mut places = places.into_iter();
+    for index in indices {
+        if is_unsettled(index)
+            && let Some(place) = places.next()
+        {
+            pairs.pair(index, place);
+        }
     }
     pairs.partners
 }
@@ -58,31 +64,54 @@ impl Pairs {
 
     /// The items of each list that have no counterpart yet.
     fn left(&self) -> (Vec<usize>, Vec<usize>) {
-        let own = (0..self.partners.len()).filter(|&index| self.partners[index].is_none());
-        (own.collect(), (0..self.taken.len()).filter(|&place| !self.taken[place]).collect())
+        let mut indices = Vec::new();
+        for (index, partner) in self.partners.iter().enumerate() {
+            if partner.is_none() {
+                indices.push(index);
+            }
+        }
+        let mut places = Vec::new();
+        for (place, is_taken) in self.taken.iter().enumerate() {
+            if !is_taken {
+                places.push(place);
+            }
+        }
+        (indices, places)
     }
 
     fn pair_equals(&mut self, own: &[Node], others: &[Node]) {
         // Of several equal items, the one in the same place is the counterpart.
-        let from_start = std::iter::zip(0..own.len(), 0..others.len());
-        let from_end = std::iter::zip((0..own.len()).rev(), (0..others.len()).rev());
-        let is_equal = |&(index, place): &(usize, usize)| own[index] == others[place];
-        let in_place: Vec<(usize, usize)> = if own.len() == others.len() {
-            from_start.filter(is_equal).collect()
-        } else {
-            from_start.take_while(is_equal).chain(from_end.take_while(is_equal)).collect()
-        };
-        for (index, place) in in_place {
-            self.pair(index, place);
+        let shorter = own.len().min(others.len());
+        let has_same_length = own.len() == others.len();
+        for index in 0..shorter {
+            if own[index] == others[index] {
+                self.pair(index, index);
+            } else if !has_same_length {
+                break;
+            }
+        }
+        if !has_same_length {
+            for back in 1..=shorter {
+                let (index, place) = (own.len() - back, others.len() - back);
+                if own[index] != others[place] {
+                    break;
+                }
+                self.pair(index, place);
+            }
         }
 
-        let (indices, places) = self.left();
-        let mut equals: HashMap<&Node, VecDeque<usize>> = HashMap::new();
-        for place in places {
-            equals.entry(&others[place]).or_default().push_back(place);
+        // The places of equal items are stacked under the last of them, with the first on top.
+        let (indices, mut places) = self.left();
+        let mut lasts: HashMap<&Node, usize> = HashMap::default();
+        let mut stacks: Vec<Vec<usize>> = vec![Vec::new(); others.len()];
+        while let Some(place) = places.pop() {
+            let last = *lasts.entry(&others[place]).or_insert(place);
+            stacks[last].push(place);
         }
         for index in indices {
-            if let Some(place) = equals.get_mut(&own[index]).and_then(VecDeque::pop_front) {
+            if let Some(&last) = lasts.get(&own[index])
+                && let Some(place) = stacks[last].pop()
+            {
                 self.pair(index, place);
             }
         }
@@ -90,14 +119,19 @@ impl Pairs {
 
     fn pair_likes(&mut self, own: &[Node], others: &[Node], is_unsettled: &dyn Fn(usize) -> bool) {
         let (indices, places) = self.left();
-        let traits: Vec<Vec<u64>> = places.iter().map(|&place| traits_of(&others[place])).collect();
+        let mut traits = Vec::with_capacity(places.len());
+        for &place in &places {
+            traits.push(traits_of(&others[place]));
+        }
         let mut likenesses = Vec::new();
         for (rank, &index) in indices.iter().enumerate() {
             let own = traits_of(&own[index]);
             let middle = rank * places.len() / indices.len();
             for near in middle.saturating_sub(REACH)..places.len().min(middle + REACH) {
-                let shared =
-                    own.iter().filter(|one| traits[near].binary_search(one).is_ok()).count();
+                let mut shared = 0;
+                for one in &own {
+                    shared += usize::from(traits[near].binary_search(one).is_ok());
+                }
                 let place = places[near];
                 let is_settled = !is_unsettled(index);
                 let order = (Reverse(shared), index != place, is_settled, rank.abs_diff(near));
@@ -107,37 +141,40 @@ impl Pairs {
             }
         }
         likenesses.order_by(Ord::cmp);
-        for (_, index, place) in likenesses {
+        for &(_, index, place) in &likenesses {
             self.pair(index, place);
         }
     }
 
     /// Pairs what follows the same item in both lists. A set is all one gap.
     fn pair_gaps(&mut self, is_set: bool, is_unsettled: &dyn Fn(usize) -> bool) {
-        let mut gaps: BTreeMap<Option<usize>, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
-        let mut after = None;
+        // A gap is known by the place in the other list at which it begins.
+        let mut own_gaps: Vec<Vec<usize>> = vec![Vec::new(); self.taken.len() + 1];
+        let mut other_gaps = own_gaps.clone();
+        let mut gap = 0;
         for (index, &partner) in self.partners.iter().enumerate() {
-            if partner.is_none() {
-                gaps.entry(after).or_default().0.push(index);
-            } else if !is_set {
-                after = partner;
+            match partner {
+                None => own_gaps[gap].push(index),
+                Some(place) if !is_set => gap = place + 1,
+                Some(_) => {}
             }
         }
-        after = None;
+        gap = 0;
         for (place, &is_taken) in self.taken.iter().enumerate() {
             if !is_taken {
-                gaps.entry(after).or_default().1.push(place);
+                other_gaps[gap].push(place);
             } else if !is_set {
-                after = Some(place);
+                gap = place + 1;
             }
         }
-        for (mut indices, places) in gaps.into_values() {
+        for (gap, indices) in own_gaps.iter_mut().enumerate() {
+            let places = &other_gaps[gap];
             // With too few to go round, `[1, 300, 2]` to `[1, 30]` has lost its 2.
             indices.order_by_key(|&index| !is_unsettled(index));
             indices.truncate(places.len());
             indices.sort_unstable();
-            for (index, place) in std::iter::zip(indices, places) {
-                self.pair(index, place);
+            for (rank, &index) in indices.iter().enumerate() {
+                self.pair(index, places[rank]);
             }
         }
     }
@@ -148,14 +185,18 @@ fn traits_of(item: &Node) -> Vec<u64> {
     let mut traits = Vec::new();
     item.for_each(&mut |node| match node.kind {
         Kind::Text => {
-            let letters = node.text.chars().filter(|c| c.is_alphanumeric());
-            traits
-                .push(hash((&node.key, letters.flat_map(char::to_lowercase).collect::<String>())));
+            let mut letters = String::new();
+            for c in node.text.chars() {
+                if c.is_alphanumeric() {
+                    letters.extend(c.to_lowercase());
+                }
+            }
+            traits.push(hash((&node.key, letters)));
         }
         Kind::Bool | Kind::Number | Kind::Decimal => traits.push(hash((&node.key, node.digest()))),
         Kind::Null | Kind::List | Kind::Set | Kind::Object => {}
     });
-    traits.sort_unstable();
+    traits.order_by(Ord::cmp);
     traits.dedup();
     traits
 }

@@ -11,33 +11,62 @@ impl Node {
         matches!(self.kind, Kind::Number | Kind::Decimal)
     }
 
-    /// The children that count: all but the fields that are null.
-    fn given(&self) -> impl Iterator<Item = &Self> {
-        self.children.iter().filter(|child| child.is_item || !child.is_absent())
+    /// Whether it counts among its siblings, as all do but the fields that are null.
+    fn is_given(&self) -> bool {
+        self.is_item || !self.is_absent()
     }
 
-    /// The same, in an order that equal values share.
+    /// The children that count, in an order that equal values share.
     fn in_order(&self) -> Vec<&Self> {
-        let mut children: Vec<&Self> = self.given().collect();
-        match self.kind {
-            Kind::Object => children.order_by_key(|&member| &member.key),
-            Kind::Set => children.sort_by_cached_key(|item| item.digest()),
-            _ => {}
+        let mut children = Vec::new();
+        for child in &self.children {
+            if child.is_given() {
+                children.push(child);
+            }
+        }
+        if self.kind == Kind::Object {
+            children.order_by_key(|&member| &member.key);
+        } else if self.kind == Kind::Set && children.len() > 1 {
+            let mut by_digest = Vec::with_capacity(children.len());
+            for &item in &children {
+                by_digest.push((item.digest(), item));
+            }
+            by_digest.order_by_key(|&(digest, _)| digest);
+            children.clear();
+            for &(_, item) in &by_digest {
+                children.push(item);
+            }
         }
         children
     }
 
     /// A hash that equal values share. It is not for storing.
     pub(crate) fn digest(&self) -> u64 {
-        let unordered = |digests: &mut dyn Iterator<Item = u64>| digests.fold(0, u64::wrapping_add);
         match self.kind {
             Kind::Number | Kind::Decimal => hash(Decimal::new(&self.text)),
             Kind::Null | Kind::Bool | Kind::Text => hash((self.kind, &self.text)),
-            Kind::List => self.given().fold(1, |before, item| hash((before, item.digest()))),
-            Kind::Set => hash((self.kind, unordered(&mut self.given().map(Self::digest)))),
-            Kind::Object => {
-                let mut members = self.given().map(|member| hash((&member.key, member.digest())));
-                hash((self.kind, unordered(&mut members)))
+            Kind::List => {
+                let mut digest: u64 = 1;
+                for item in &self.children {
+                    if item.is_given() {
+                        digest = hash((digest, item.digest()));
+                    }
+                }
+                digest
+            }
+            Kind::Set | Kind::Object => {
+                let mut sum: u64 = 0;
+                for child in &self.children {
+                    if !child.is_given() {
+                        continue;
+                    }
+                    let digest = match self.kind {
+                        Kind::Set => child.digest(),
+                        _ => hash((&child.key, child.digest())),
+                    };
+                    sum = sum.wrapping_add(digest);
+                }
+                hash((self.kind, sum))
             }
         }
     }

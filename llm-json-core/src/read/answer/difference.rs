@@ -62,7 +62,7 @@ impl<'a> Search<'a, '_> {
         } else {
             align(own, other, &|_| false)
         };
-        for (index, partner) in partners.into_iter().enumerate() {
+        for (index, &partner) in partners.iter().enumerate() {
             if let Some(place) = partner {
                 is_paired[place] = true;
             }
@@ -70,7 +70,10 @@ impl<'a> Search<'a, '_> {
             self.compare(Some(&own.children[index]), partner.map(|place| &other.children[place]));
             self.path.truncate(len);
         }
-        for (extra, _) in std::iter::zip(&other.children, is_paired).filter(|(_, paired)| !paired) {
+        for (place, extra) in other.children.iter().enumerate() {
+            if is_paired[place] {
+                continue;
+            }
             if other.kind == Kind::Object {
                 push_key(&mut self.path, &extra.key);
             }

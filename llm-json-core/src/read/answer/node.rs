@@ -68,14 +68,15 @@ impl Node {
             tree::Kind::Array => (Kind::List, ""),
             tree::Kind::Object => (Kind::Object, ""),
         };
-        let child = |child: Cursor<'_>| match kind {
-            Kind::Object => Self::of(child, attempt).keyed(child.key()),
-            _ => Self { is_item: true, ..Self::of(child, attempt) },
-        };
         let origin = Origin { attempt, span: value.span(), piece: None };
         // `collect` would make room for four at least, and most rows have fewer.
         let mut children = Vec::with_capacity(value.children().len());
-        children.extend(value.children().map(child));
+        for child in value.children() {
+            children.push(match kind {
+                Kind::Object => Self::of(child, attempt).keyed(child.key()),
+                _ => Self { is_item: true, ..Self::of(child, attempt) },
+            });
+        }
         Self { kind, text: text.into(), children, origin, ..Self::default() }
     }
 
@@ -152,12 +153,18 @@ impl From<&Value> for Node {
             Value::Number(number) => scalar(Kind::Number, &number.to_string()),
             Value::String(text) => scalar(Kind::Text, text),
             Value::Array(items) => {
-                let item = |item: &Value| Self { is_item: true, ..item.into() };
-                holding(Kind::List, items.iter().map(item).collect())
+                let mut children = Vec::with_capacity(items.len());
+                for item in items {
+                    children.push(Self { is_item: true, ..item.into() });
+                }
+                holding(Kind::List, children)
             }
             Value::Object(members) => {
-                let members = members.iter().map(|(key, value)| Self::from(value).keyed(key));
-                holding(Kind::Object, members.collect())
+                let mut children = Vec::with_capacity(members.len());
+                for (key, value) in members {
+                    children.push(Self::from(value).keyed(key));
+                }
+                holding(Kind::Object, children)
             }
         }
     }

@@ -60,10 +60,11 @@ impl Node {
         match segment {
             Segment::Index(index) if self.is_list() && *index < self.children.len() => Some(*index),
             Segment::Key(key) if self.kind == Kind::Object => {
-                let keys = || self.children.iter().map(|member| &*member.key);
-                keys()
-                    .position(|own| own == key)
-                    .or_else(|| keys().position(|own| is_short_for(key, own)))
+                let exact = self.children.iter().position(|member| *member.key == **key);
+                if exact.is_some() {
+                    return exact;
+                }
+                self.children.iter().position(|member| is_short_for(key, &member.key))
             }
             _ => None,
         }

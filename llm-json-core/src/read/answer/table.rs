@@ -8,15 +8,17 @@ impl Node {
     pub(crate) fn tabulated(mut self, graph: &TypeGraph) -> Self {
         let items = std::mem::take(&mut self.children);
         let Some((_, row)) = self.ty.and_then(|ty| graph.row_of(&graph[ty])) else {
-            self.children = items.into_iter().map(|child| child.tabulated(graph)).collect();
+            for child in items {
+                self.children.push(child.tabulated(graph));
+            }
             return self;
         };
         let name = |name: &str| Self { kind: Kind::Text, text: name.into(), ..Self::default() };
-        self.children.push(cells(graph, row, name));
+        self.children.push(cells(graph, row, &name));
         for item in items {
             if item.kind == Kind::Object {
                 let cell = |name: &str| item.member(name).cloned().unwrap_or_default();
-                self.children.push(cells(graph, row, cell));
+                self.children.push(cells(graph, row, &cell));
             } else {
                 self.children.push(item);
             }
@@ -26,7 +28,10 @@ impl Node {
 }
 
 /// A row with a `cell` for the name of each column.
-fn cells(graph: &TypeGraph, row: &Object, cell: impl Fn(&str) -> Node) -> Node {
-    let children = graph.possible_fields(row).map(|field| cell(&field.name)).collect();
+fn cells(graph: &TypeGraph, row: &Object, cell: &dyn Fn(&str) -> Node) -> Node {
+    let mut children = Vec::new();
+    for field in graph.possible_fields(row) {
+        children.push(cell(&field.name));
+    }
     Node { kind: Kind::List, children, ..Node::default() }
 }

@@ -72,32 +72,50 @@ impl Node {
             let named = tag.branch_named(&self.member(&tag.key)?.text)?;
             return self.branch(graph, union.branches[named]);
         }
-        let mut branches: Vec<TyId> =
-            union.branches.iter().filter_map(|&branch| self.branch(graph, branch)).collect();
-        let misfit = |&id: &TyId| graph[id].object().map_or(0, |object| self.misfit(object));
-        let least = branches.iter().map(misfit).min()?;
-        branches.retain(|branch| misfit(branch) == least);
-        if let [only] = branches[..] {
-            return Some(only);
+        let mut branches = Vec::new();
+        let mut least = usize::MAX;
+        for &branch in &union.branches {
+            let Some(id) = self.branch(graph, branch) else { continue };
+            let misfit = graph[id].object().map_or(0, |object| self.misfit(object));
+            if misfit < least {
+                least = misfit;
+                branches.clear();
+            }
+            if misfit == least {
+                branches.push(id);
+            }
+        }
+        if branches.len() < 2 {
+            return branches.pop();
         }
         // Keys do not settle it, so rules must, or else serde does.
         let laid_out = self.laid_out();
         let value = laid_out.value();
-        let selected = union.select.and_then(|select| select(value));
-        selected
-            .and_then(|index| self.branch(graph, union.branches[index]))
-            .or_else(|| branches.iter().copied().find(|&id| shape::fits_as_is(graph, id, value)))
-            .or(branches.first().copied())
+        if let Some(select) = union.select
+            && let Some(index) = select(value)
+            && let Some(id) = self.branch(graph, union.branches[index])
+        {
+            return Some(id);
+        }
+        for &id in &branches {
+            if shape::fits_as_is(graph, id, value) {
+                return Some(id);
+            }
+        }
+        Some(branches[0])
     }
 
     /// How many keys it has that `object` has not, or lacks that `object` needs.
     fn misfit(&self, object: &Object) -> usize {
-        let is_unknown = |key: &str| field_type(object, key).or(entry_type(object, key)).is_none();
-        let keys = self.children.iter().map(|member| &*member.key);
-        let unknown = keys.filter(|key| is_unknown(key) && !object.skips(key));
-        let fields = object.fields.iter();
-        let missing = fields.filter(|field| field.required && self.member(&field.name).is_none());
-        unknown.count() + missing.count()
+        let mut count = 0;
+        for member in &self.children {
+            count +=
+                usize::from(object.type_of(&member.key).is_none() && !object.skips(&member.key));
+        }
+        for field in &object.fields {
+            count += usize::from(field.required && self.member(&field.name).is_none());
+        }
+        count
     }
 
     pub(super) fn json_kind(&self) -> tree::Kind {
