@@ -26,9 +26,9 @@ pub(crate) fn all_hold(ty: &Ty, value: Cursor<'_>) -> bool {
     true
 }
 
-/// The rules of `ty` that `value` breaks.
-pub(crate) fn broken<'a>(ty: &'a Ty, value: Cursor<'_>) -> Vec<&'a Rule> {
-    ty.rules.iter().filter(|rule| !holds(rule, ty, value, magnitude(value))).collect()
+/// Whether `value` keeps this one rule of `ty`.
+pub(crate) fn is_kept(rule: &Rule, ty: &Ty, value: Cursor<'_>) -> bool {
+    holds(rule, ty, value, magnitude(value))
 }
 
 #[inline(always)]
@@ -95,10 +95,10 @@ pub(crate) fn issue(rule: &Rule, ty: &Ty, value: Cursor<'_>) -> Issue {
         (Rule::MinLen(_) | Rule::MaxLen(_), Some(text)) => {
             format!("{} ({})", value.describe(), counted(text.chars().count(), "character"))
         }
-        (Rule::Unique, _) => unique::first_repeat(value).map_or_else(
-            || value.describe(),
-            |(index, item)| format!("{} again at [{index}]", item.describe()),
-        ),
+        (Rule::Unique, _) => match unique::first_repeat(value) {
+            Some((index, item)) => format!("{} again at [{index}]", item.describe()),
+            None => value.describe(),
+        },
         _ => value.describe(),
     };
     Issue::mismatch(code(rule), expected, found)

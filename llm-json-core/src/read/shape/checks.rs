@@ -4,7 +4,7 @@ use super::Fitter;
 use super::findings::At;
 use crate::base::outcome::{Code, Issue};
 use crate::base::text::{clip, excerpt};
-use crate::base::tree::{Cursor, DeError, Kind, Node, NodeId};
+use crate::base::tree::{Cursor, DeError, Kind, NodeId};
 use crate::read::rules;
 use crate::schema::hooks::Parse;
 use crate::schema::{Attached, Rule, Ty};
@@ -60,8 +60,11 @@ impl Fitter<'_> {
 
     #[cold]
     fn report_rules(&mut self, node: NodeId, ty: &Ty, at: &At<'_>) {
-        for rule in rules::broken(ty, self.value(node)) {
-            self.report(rules::code(rule), self.value(node).span(), at, |this| {
+        for rule in &ty.rules {
+            if rules::is_kept(rule, ty, self.value(node)) {
+                continue;
+            }
+            self.report(rules::code(rule), self.value(node).span(), at, &|this| {
                 rules::issue(rule, ty, this.value(node))
             });
         }
@@ -74,7 +77,7 @@ impl Fitter<'_> {
             if foreign_keys.is_empty() { node } else { self.without_keys(node, foreign_keys) };
         match (check.run)(self.value(subject)) {
             Ok(Ok(())) => {}
-            Ok(Err(message)) => self.report(Code::Check, self.value(node).span(), at, |this| {
+            Ok(Err(message)) => self.report(Code::Check, self.value(node).span(), at, &|this| {
                 let expected = format!("a value that passes {}", check.name);
                 Issue::refusal(
                     Code::Check,
@@ -90,9 +93,12 @@ impl Fitter<'_> {
     }
 
     fn without_keys(&mut self, node: NodeId, keys: &[String]) -> NodeId {
-        let own =
-            self.value(node).members().filter(|member| !keys.iter().any(|key| key == member.key()));
-        let own: Vec<Node> = own.map(|member| *member.node()).collect();
+        let mut own = Vec::new();
+        for member in self.value(node).members() {
+            if !keys.iter().any(|key| key == member.key()) {
+                own.push(*member.node());
+            }
+        }
         self.tree.build(Kind::Object, &own, self.tree[node].span)
     }
 
@@ -101,7 +107,7 @@ impl Fitter<'_> {
     pub(super) fn consult_oracle(&mut self, root: NodeId) {
         let Some(oracle) = &self.graph.oracle else { return };
         for (node, message) in oracle.faults(self.value(root)) {
-            self.record(Code::InvalidValue, |this| {
+            self.record(Code::InvalidValue, &|this| {
                 let mut path = String::new();
                 this.value(root).trace(node, &mut path);
                 invalid(this.value(node), path, &message, "a value that is valid under the schema")
@@ -121,6 +127,6 @@ impl Fitter<'_> {
 
     #[cold]
     fn refused(&mut self, error: &DeError, node: NodeId, at: &At<'_>) {
-        self.record(Code::InvalidValue, |this| refusal(error, this.value(node), this.path(at)));
+        self.record(Code::InvalidValue, &|this| refusal(error, this.value(node), this.path(at)));
     }
 }

@@ -28,11 +28,12 @@ pub(crate) fn is_schema(graph: &TypeGraph, id: TyId, value: Cursor<'_>) -> bool 
 }
 
 fn describes_a_type(value: Cursor<'_>) -> bool {
-    let names_a_type = |name: Cursor<'_>| {
-        is_type_name(name.text()) || name.children().any(|name| is_type_name(name.text()))
-    };
-    value.get("type").is_some_and(names_a_type)
-        || ["$ref", "anyOf", "oneOf"].iter().any(|keyword| value.get(keyword).is_some())
+    if let Some(name) = value.get("type")
+        && (is_type_name(name.text()) || name.children().any(|name| is_type_name(name.text())))
+    {
+        return true;
+    }
+    value.get("$ref").is_some() || value.get("anyOf").is_some() || value.get("oneOf").is_some()
 }
 
 /// The values that a model wrote where the schema had its descriptions.
@@ -66,7 +67,11 @@ pub(crate) fn is_template(value: Cursor<'_>) -> bool {
         if value.kind().is_text() {
             return is_placeholder(value.text()).then_some(1);
         }
-        value.children().try_fold(0, |count, child| Some(count + placeholders(child)?))
+        let mut count = 0;
+        for child in value.children() {
+            count += placeholders(child)?;
+        }
+        Some(count)
     }
     // The first value of most answers settles it.
     let first = value.children().next().and_then(Cursor::as_str);

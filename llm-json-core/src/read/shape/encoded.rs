@@ -10,20 +10,23 @@ use crate::schema::{Encoding, Form, Object, TyId};
 
 /// The members that a list of `{"key": …, "value": …}` stands for.
 pub(super) fn entries(list: Cursor<'_>) -> Option<Vec<Node>> {
-    let member = |item: Cursor<'_>| {
-        entry(item).map(|(key, value)| Node { key: key.node().body, ..*value.node() })
-    };
     if list.kind() != Kind::Array {
         return None;
     }
-    list.children().map(member).collect()
+    let mut members = Vec::new();
+    for item in list.children() {
+        let (key, value) = entry(item)?;
+        members.push(Node { key: key.node().body, ..*value.node() });
+    }
+    Some(members)
 }
 
 /// The key and the value of one such item.
 pub(crate) fn entry(item: Cursor<'_>) -> Option<(Cursor<'_>, Cursor<'_>)> {
-    let key = item
-        .get(Encoding::KEY)
-        .filter(|key| !key.kind().is_container() && item.children().len() == 2)?;
+    let key = item.get(Encoding::KEY)?;
+    if key.kind().is_container() || item.children().len() != 2 {
+        return None;
+    }
     Some((key, item.get(Encoding::VALUE)?))
 }
 
@@ -55,14 +58,15 @@ impl Fitter<'_> {
                     && value.kind() == Kind::Object
                     && ty.tuple().is_some() =>
             {
-                let item = |index: usize| value.get(&index.to_string()).map(|item| *item.node());
                 let len = value.children().len();
                 if len == 0 {
                     return false;
                 }
-                let Some(items) = (0..len).map(item).collect::<Option<Vec<Node>>>() else {
-                    return false;
-                };
+                let mut items = Vec::new();
+                for index in 0..len {
+                    let Some(item) = value.get(&index.to_string()) else { return false };
+                    items.push(*item.node());
+                }
                 let decoded = self.tree.build(Kind::Array, &items, span);
                 self.reinterpret(node, decoded, id, at);
             }
@@ -88,8 +92,8 @@ impl Fitter<'_> {
                 && object.is_map()
                 && field.is_none()
                 && member.key() == Encoding::ENTRIES;
-            if holds_entries && let Some(entries) = entries(member) {
-                members.extend(entries);
+            if holds_entries && let Some(mut entries) = entries(member) {
+                members.append(&mut entries);
             } else if !absent {
                 members.push(*member.node());
             }
@@ -133,7 +137,7 @@ impl Fitter<'_> {
         }
         // Plain words can only be a string; broken JSON could have been anything.
         if text[1..].trim_start().starts_with(['{', '[', '"']) {
-            self.reject(Code::InvalidValue, node, at, |this| {
+            self.reject(Code::InvalidValue, node, at, &|this| {
                 ("valid JSON in this string".to_owned(), this.value(node).describe())
             });
         }

@@ -5,7 +5,7 @@ use super::Fitter;
 use super::findings::At;
 use crate::base::names::fold;
 use crate::base::outcome::{Code, RepairKind};
-use crate::base::tree::{Cursor, Kind, Node, NodeId};
+use crate::base::tree::{Cursor, Kind, NodeId};
 use crate::schema::{Encoding, Form, Object, ROOT, Ty};
 
 /// The member of `reply` whose key is some spelling of `key`.
@@ -28,7 +28,7 @@ impl Fitter<'_> {
     pub(super) fn drop_explanation(&mut self, root: NodeId) -> bool {
         let has_answer = self.find_answer(root);
         if !has_answer {
-            self.reject(Code::Malformed, root, &At::root(), |this| {
+            self.reject(Code::Malformed, root, &At::root(), &|this| {
                 let expected =
                     r#"only the keys "explanation" and "value", with the answer under "value""#;
                 (expected.to_owned(), this.value(root).describe())
@@ -74,13 +74,18 @@ impl Fitter<'_> {
 
     /// Takes the answer's fields from beside the explanation, if they can be told from it.
     fn take_fields(&mut self, root: NodeId, explanation: NodeId) -> bool {
-        let others = || self.value(root).members().filter(|member| member.id != explanation);
-        let has_field = others().any(|member| self.graph.declares(ROOT, member.key()));
+        let mut fields = Vec::new();
+        let mut has_field = false;
+        for member in self.value(root).members() {
+            if member.id != explanation {
+                has_field |= self.graph.declares(ROOT, member.key());
+                fields.push(*member.node());
+            }
+        }
         let is_words = self.tree[explanation].kind.is_text();
         if !has_field || !is_words || self.keeps_any_key() || !self.may_repair() {
             return false;
         }
-        let fields: Vec<Node> = others().map(|member| *member.node()).collect();
         let at = At::root();
         let at = at.key(self.tree[explanation].key);
         self.repair(RepairKind::UnknownKey, self.whole_member(explanation), &at);

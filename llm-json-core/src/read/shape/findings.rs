@@ -131,7 +131,7 @@ impl<'a> At<'a> {
     }
 
     pub(super) fn is_verbatim(&self) -> bool {
-        self.way().filter_map(At::declaration).any(|field| field.verbatim)
+        self.way().any(|at| matches!(at.step, Hop::Field(field) if field.verbatim))
     }
 
     /// This place and those round it, out to the root.
@@ -242,11 +242,11 @@ impl Hop<'_> {
 
 impl Fitter<'_> {
     pub(super) fn path(&self, at: &At<'_>) -> String {
-        let steps: Vec<Hop<'_>> = at.way().map(|at| at.step).collect();
-        let mut path = String::new();
-        for step in steps.into_iter().rev() {
-            step.push_to(&mut path, self.tree, self.reply);
-        }
+        let mut path = match at.parent {
+            Some(parent) => self.path(parent),
+            None => String::new(),
+        };
+        at.step.push_to(&mut path, self.tree, self.reply);
         path
     }
 
@@ -263,7 +263,7 @@ impl Fitter<'_> {
     }
 
     /// Counts a fault, and lists the issue that `build` gives if there is room.
-    pub(super) fn record(&mut self, code: Code, build: impl FnOnce(&Self) -> Issue) {
+    pub(super) fn record(&mut self, code: Code, build: &dyn Fn(&Self) -> Issue) {
         self.tally.count_fault(code);
         if self.in_trial {
             return;
@@ -284,9 +284,9 @@ impl Fitter<'_> {
         code: Code,
         span: Range<usize>,
         at: &At<'_>,
-        build: impl FnOnce(&Self) -> Issue,
+        build: &dyn Fn(&Self) -> Issue,
     ) {
-        self.record(code, |this| build(this).at(this.path(at), span));
+        self.record(code, &|this| build(this).at(this.path(at), span.clone()));
     }
 
     /// Reports `node`, with what was expected and what was found.
@@ -296,9 +296,9 @@ impl Fitter<'_> {
         code: Code,
         node: NodeId,
         at: &At<'_>,
-        words: impl FnOnce(&Self) -> (String, String),
+        words: &dyn Fn(&Self) -> (String, String),
     ) {
-        self.report(code, self.value(node).span(), at, |this| {
+        self.report(code, self.value(node).span(), at, &|this| {
             let (expected, found) = words(this);
             let is_null = this.value(node).kind() == Kind::Null;
             Issue::mismatch(code, expected, found).caused_by(if is_null {

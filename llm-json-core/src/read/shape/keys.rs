@@ -6,11 +6,11 @@ use super::findings::At;
 use crate::base::names::Match;
 use crate::base::number;
 use crate::base::outcome::{Cause, Code, Issue, RepairKind};
+use crate::base::table::HashMap;
 use crate::base::text::excerpt;
 use crate::base::tree::{Cursor, Kind, Node, NodeId, Slice};
 use crate::schema::hooks::Twins;
 use crate::schema::{Field, Form, Object, Rest, TyId};
-use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -60,11 +60,11 @@ impl Fitter<'_> {
         object: &Object,
         at: &At<'_>,
     ) -> Vec<(NodeId, Role)> {
-        let mut roles: Vec<(NodeId, Role)> = self
-            .value(node)
-            .members()
-            .map(|member| (member.id, self.role(member, node, object)))
-            .collect();
+        let members = self.value(node).members();
+        let mut roles = Vec::with_capacity(members.len());
+        for member in members {
+            roles.push((member.id, self.role(member, node, object)));
+        }
         let mut sound = Vec::new();
         for (member, role) in &mut roles {
             let member = *member;
@@ -85,32 +85,34 @@ impl Fitter<'_> {
             Some(twins) if !self.in_trial && self.settings.runs_checks => {
                 self.read_keys(&sound, twins, at)
             }
-            _ => HashMap::new(),
+            _ => Vec::new(),
         };
         self.mark_repeats(&mut roles, &firsts);
         roles
     }
 
-    /// Reports each key that its type refuses. Gives the first spelling of each that is a later one.
+    /// Reports each key that its type refuses. Gives each that is a later spelling, with the first.
     fn read_keys(
         &mut self,
         entries: &[NodeId],
         twins: Twins,
         at: &At<'_>,
-    ) -> HashMap<NodeId, NodeId> {
-        let places = twins(&entries.iter().map(|&entry| self.value(entry)).collect::<Vec<_>>());
-        let mut firsts = HashMap::new();
-        for (&entry, place) in std::iter::zip(entries, places) {
-            match place {
+    ) -> Vec<(NodeId, NodeId)> {
+        let mut members = Vec::with_capacity(entries.len());
+        for &entry in entries {
+            members.push(self.value(entry));
+        }
+        let mut firsts = Vec::new();
+        for (index, place) in twins(&members).iter().enumerate() {
+            let entry = entries[index];
+            match *place {
                 Ok(place) if entries[place] == entry => {}
-                Ok(place) => {
-                    firsts.insert(entry, entries[place]);
-                }
-                Err(error) => {
+                Ok(place) => firsts.push((entry, entries[place])),
+                Err(ref error) => {
                     let span = self.value(entry).key_span();
                     let at = &at.key(self.tree[entry].key);
-                    self.report(Code::InvalidValue, span, at, |this| {
-                        refusal_of_key(&error, this.value(entry).key())
+                    self.report(Code::InvalidValue, span, at, &|this| {
+                        refusal_of_key(error, this.value(entry).key())
                     });
                 }
             }
@@ -124,24 +126,32 @@ impl Fitter<'_> {
 
     /// Whether a required field is not among the first keys, which bounds the search.
     fn lacks(&self, object: NodeId, field: &Field) -> bool {
-        let mut members = self.value(object).members().take(64);
-        field.required && !members.any(|member| member.key() == field.name)
+        field.required && self.value(object).get_among_first(&field.name).is_none()
     }
 
-    /// `firsts` leads from a key such as `1.00` to the `1.0` that its type takes it for.
+    /// `firsts` leads from a key such as `1.00` to the `1.0` that its type takes it for. It is in
+    /// the order of `roles`.
     pub(super) fn mark_repeats(
         &self,
         roles: &mut [(NodeId, Role)],
-        firsts: &HashMap<NodeId, NodeId>,
+        mut firsts: &[(NodeId, NodeId)],
     ) {
         if roles.len() < 2 {
             return;
         }
-        let mut seen: HashMap<Result<usize, &str>, NodeId> = HashMap::with_capacity(roles.len());
+        let mut seen: HashMap<Result<usize, &str>, NodeId> =
+            HashMap::with_capacity_and_hasher(roles.len(), Default::default());
         for (member, role) in roles {
+            let mut spelled_by = *member;
+            if let [(later, first), rest @ ..] = firsts
+                && later == member
+            {
+                spelled_by = *first;
+                firsts = rest;
+            }
             let identity = match *role {
                 Role::Field(index, _) => Ok(index),
-                _ => Err(self.value(*firsts.get(member).unwrap_or(member)).key()),
+                _ => Err(self.value(spelled_by).key()),
             };
             let first = *seen.entry(identity).or_insert(*member);
             if first != *member {
@@ -199,7 +209,7 @@ impl Fitter<'_> {
         }
         // No grammar can keep a map's keys apart, so for a map this is a rule and not its shape.
         let code = if declared { Code::DuplicateKey } else { Code::NotUnique };
-        self.report(code, span, at, |this| {
+        self.report(code, span, at, &|this| {
             let first = this.value(first).key();
             let key = this.value(member).key();
             let spelling =

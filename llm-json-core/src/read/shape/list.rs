@@ -59,10 +59,14 @@ impl Fitter<'_> {
         };
         let Some(first) = list.children().find(is_word) else { return false };
         let found = format!("{} with no quotes", first.describe());
-        let mut items = list.children().enumerate();
-        let are_choices = items.all(|(index, item)| is_choice(index, item.text()));
+        let mut are_choices = true;
+        for (index, item) in list.children().enumerate() {
+            are_choices = are_choices && is_choice(index, item.text());
+        }
         if !list.children().all(|item| is_word(&item) && (are_choices || is_name(item.text()))) {
-            self.reject(Code::Malformed, first.id, at, |_| (QUOTED_ITEMS.to_owned(), found));
+            self.reject(Code::Malformed, first.id, at, &|_| {
+                (QUOTED_ITEMS.to_owned(), found.clone())
+            });
             return true;
         }
         // Nothing tells `[rot, grün, usw]` from `[rot, grün, blau]`.
@@ -74,7 +78,7 @@ impl Fitter<'_> {
 
     #[cold]
     fn salvage_items(&mut self, node: NodeId, item_type: TyId, at: &At<'_>) {
-        let items: Vec<NodeId> = self.value(node).children().map(|item| item.id).collect();
+        let items = self.value(node).children().ids();
         let mut kept = Vec::new();
         for (index, &item) in items.iter().enumerate() {
             let stays =
@@ -84,7 +88,7 @@ impl Fitter<'_> {
             }
         }
         if kept.is_empty() && !items.is_empty() {
-            self.reject(Code::WrongType, node, at, |this| {
+            self.reject(Code::WrongType, node, at, &|this| {
                 (format!("items that are {}", this.graph.phrase(item_type)), "none".to_owned())
             });
         } else if !self.in_trial {
@@ -159,17 +163,23 @@ fn is_name(text: &str) -> bool {
 #[inline]
 pub(super) fn may_split_numbers(list: Cursor<'_>) -> bool {
     fn has_two_commas(list: Cursor<'_>) -> bool {
-        let after = |gap: &'static str| {
-            let pairs = list.children().zip(list.children().skip(1));
-            pairs.filter_map(move |(a, b)| {
-                (list.reply.get(a.span().end..b.span().start) == Some(gap)).then_some(b)
-            })
-        };
-        let is_group =
-            |item: Cursor<'_>| item.text().bytes().take_while(u8::is_ascii_digit).count() == 3;
-        after(", ").next().is_some()
-            && after(",").next().is_some()
-            && (after(",").all(is_group) || 2 * after(",").count() == list.children().len())
+        let mut has_spaced_comma = false;
+        let mut bare_commas = 0;
+        let mut are_groups = true;
+        let mut previous_end = None;
+        for item in list.children() {
+            let Some(start) = previous_end.replace(item.span().end) else { continue };
+            let Some(gap) = list.reply.get(start..item.span().start) else { continue };
+            has_spaced_comma |= gap == ", ";
+            if gap == "," {
+                bare_commas += 1;
+                are_groups =
+                    are_groups && item.text().bytes().take_while(u8::is_ascii_digit).count() == 3;
+            }
+        }
+        has_spaced_comma
+            && bare_commas > 0
+            && (are_groups || 2 * bare_commas == list.children().len())
     }
     list.children().len() > 2
         && list.children().take(2).all(|item| item.kind().is_number())

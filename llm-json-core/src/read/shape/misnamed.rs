@@ -22,11 +22,7 @@ impl Fitter<'_> {
         for unknown in std::mem::take(&mut self.unknown_keys) {
             let meant = match &unknown.near {
                 Some(near) if !is_blank(self.value(unknown.member)) => Some(near.clone()),
-                _ => fields
-                    .iter()
-                    .flatten()
-                    .find(|(field, filling)| self.may_be_for(&unknown, field, *filling))
-                    .map(|(field, _)| field.name.clone()),
+                _ => self.first_meant(&unknown, fields.as_deref().unwrap_or_default()),
             };
             let suspicion = self.suspicion_of(&unknown);
             let is_harmless = meant.is_none()
@@ -45,12 +41,11 @@ impl Fitter<'_> {
             let value = self.value(unknown.member);
             let hint = match (&unknown.near, meant) {
                 (Some(near), _) => Some(did_you_mean(near)),
-                (None, meant) => meant.map(|name| {
-                    format!(
-                        "if its value belongs in a field such as {}, move it there",
-                        quoted(&name)
-                    )
-                }),
+                (None, Some(name)) => Some(format!(
+                    "if its value belongs in a field such as {}, move it there",
+                    quoted(&name)
+                )),
+                (None, None) => None,
             };
             let query = match suspicion {
                 Some(suspicion) => Issue::suspect(
@@ -79,6 +74,20 @@ impl Fitter<'_> {
         suspect::in_key(member, self.value(unknown.host))
     }
 
+    /// The name of the first of `fields` that `unknown` may be for.
+    fn first_meant(
+        &mut self,
+        unknown: &UnknownKey,
+        fields: &[(&Field, Filling)],
+    ) -> Option<String> {
+        for &(field, filling) in fields {
+            if self.may_be_for(unknown, field, filling) {
+                return Some(field.name.clone());
+            }
+        }
+        None
+    }
+
     /// Whether `unknown` may be the vacant `field` by another name, or a new value for a given one,
     /// as `final_answer` may be for `answer`.
     fn may_be_for(&mut self, unknown: &UnknownKey, field: &Field, filling: Filling) -> bool {
@@ -91,8 +100,7 @@ impl Fitter<'_> {
                 && (fold(value.key()) == fold(&field.name)
                     || self.could_fill(unknown.member, field.ty));
         }
-        let mut beside = self.value(unknown.host).members().take(64);
-        let given = beside.find(|member| member.has_key(&field.name)).map(|given| given.id);
+        let given = self.value(unknown.host).get_among_first(&field.name).map(|given| given.id);
         self.revises(unknown.member, field, given)
     }
 
@@ -106,7 +114,7 @@ impl Fitter<'_> {
         let has_name = !its_words.is_empty()
             && its_words.iter().all(|word| own_words.contains(word))
             || (name.len() > 3 || !name.is_ascii()) && fold(value.key()).contains(&name);
-        let children: Vec<NodeId> = value.children().map(|child| child.id).collect();
+        let children = value.children().ids();
         // `"final_tags": []` takes them all back.
         let is_emptied = is_blank(value)
             && value.kind() != Kind::String
@@ -115,8 +123,8 @@ impl Fitter<'_> {
             && given.is_none_or(|given| self.value(given) != value)
             && (is_emptied || self.could_fill(node, field.ty))
             || children
-                .into_iter()
-                .any(|child| self.may_compare(8) && self.revises(child, field, given))
+                .iter()
+                .any(|&child| self.may_compare(8) && self.revises(child, field, given))
     }
 
     /// Whether `node`, or anything in it, could be a value of `id` or one of its items or entries.
@@ -135,21 +143,30 @@ impl Fitter<'_> {
             _ => None,
         };
         let value = self.value(node);
-        let mut types = [id].into_iter().chain(item);
+        let types: &[TyId] = match item {
+            Some(item) => &[id, item],
+            None => &[id],
+        };
         if !value.kind().is_container() {
             // A postcode may be written as a number, but a score such as 5 or 0.9 is no text.
             let is_score = value.kind() == Kind::Float
                 || value.kind() == Kind::Integer && value.text().len() < 3;
-            let mut types = types
-                .filter(|&id| !is_score || !matches!(graph[graph.present(id)].form, Form::String));
-            return types.any(|id| {
-                is_of_kind(self.value(node), &graph[graph.present(id)])
+            for &id in types {
+                let ty = &graph[graph.present(id)];
+                if is_score && matches!(ty.form, Form::String) {
+                    continue;
+                }
+                if is_of_kind(self.value(node), ty)
                     || self.trial(node, id, &At::part(true, None)).faults() == 0
-            });
+                {
+                    return true;
+                }
+            }
+            return false;
         }
-        let children: Vec<NodeId> = value.children().map(|child| child.id).collect();
-        types.any(|id| graph[id].takes(value.kind()))
-            || children.into_iter().any(|child| self.could_fill(child, id))
+        let children = value.children().ids();
+        types.iter().any(|&id| graph[id].takes(value.kind()))
+            || children.iter().any(|&child| self.could_fill(child, id))
     }
 
     /// Whether the Rust type reads `unknown` as one of its fields. `known` keeps each verdict.
@@ -194,8 +211,15 @@ fn is_of_kind(value: Cursor<'_>, ty: &Ty) -> bool {
     if text.len() > MAX_BYTES {
         return false;
     }
-    let figures = text::words(text).filter(|word| word.starts_with(char::is_numeric)).count();
-    let others = text::words(text).count() - figures;
+    let mut figures = 0;
+    let mut others = 0;
+    for word in text::words(text) {
+        if word.starts_with(char::is_numeric) {
+            figures += 1;
+        } else {
+            others += 1;
+        }
+    }
     let is_dated =
         |rule: &Rule| matches!(rule, Rule::Format(Format::Date | Format::DateTime | Format::Time));
     // A bare fraction is likely the model's confidence.

@@ -30,16 +30,18 @@ pub(crate) use findings::Findings;
 pub(crate) use keys::Role;
 pub(crate) use nesting::Mending;
 pub(crate) use plain::{fits_as_is, fits_beyond_suspicion, fits_round_its_children};
+pub(crate) use scalar::one_of;
 pub(crate) use survey::{has_absent_field, vacant_fields};
 pub(crate) use table::Header;
+pub(crate) use unknown_keys::known_keys;
 pub(crate) use wrapper::{ARGUMENT_KEYS, NAME_KEYS, NEUTRAL_KEYS};
 
 use crate::base::options::Mode;
 use crate::base::outcome::{Code, Issue};
+use crate::base::table::HashMap;
 use crate::base::tree::{Cursor, Kind, NodeId, Slice, Tree};
 use crate::schema::{Encoding, Field, Form, ROOT, TyId, TypeGraph};
 use findings::{At, Tally};
-use std::collections::HashMap;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -272,7 +274,7 @@ impl<'a> Fitter<'a> {
         if self.graph[id].is_row && at.is_item() {
             return self.stray_row(node, id, at);
         }
-        self.reject(Code::WrongType, node, at, |this| {
+        self.reject(Code::WrongType, node, at, &|this| {
             (this.graph.phrase(id), this.value(node).describe())
         });
     }
@@ -286,6 +288,6 @@ impl<'a> Fitter<'a> {
                 "more nested unions and wrappers than the depth limit allows",
             )
         };
-        self.report(Code::TooDeep, self.value(node).span(), at, issue);
+        self.report(Code::TooDeep, self.value(node).span(), at, &issue);
     }
 }

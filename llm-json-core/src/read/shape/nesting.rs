@@ -43,8 +43,9 @@ impl Fitter<'_> {
     #[cold]
     pub(super) fn reject_nesting(&mut self, span: Range<usize>) {
         let found = "some that can be mended in two ways";
-        let issue = Issue::mismatch(Code::Malformed, "brackets that match", found);
-        self.report(Code::Malformed, span, &At::root(), |_| issue);
+        self.report(Code::Malformed, span, &At::root(), &|_| {
+            Issue::mismatch(Code::Malformed, "brackets that match", found)
+        });
     }
 }
 
@@ -54,26 +55,29 @@ struct Nesting<'a> {
 }
 
 impl Nesting<'_> {
-    fn any(&self, wanted: &Wanted, test: impl Fn(&Ty) -> bool) -> bool {
+    fn any(&self, wanted: &Wanted, test: &dyn Fn(&Ty) -> bool) -> bool {
         let passes = |ty: &Ty| matches!(ty.form, Form::Any) || test(ty);
-        wanted
-            .as_ref()
-            .is_none_or(|types| types.iter().any(|&id| self.graph.any_branch(id, &passes)))
+        let Some(types) = wanted else { return true };
+        types.iter().any(|&id| self.graph.any_branch(id, &passes))
     }
 
     /// What may stand as `child` in a container of kind `holder`, whichever branch that is.
     fn wanted_in(&self, wanted: &Wanted, holder: Kind, child: Cursor<'_>) -> Wanted {
         let inner = std::cell::RefCell::new(Vec::new());
-        let is_free = self.any(wanted, |ty| {
+        let is_free = self.any(wanted, &|ty| {
+            let mut inner = inner.borrow_mut();
             match (&ty.form, holder) {
-                (Form::List(list), Kind::Array) => inner.borrow_mut().extend(
-                    list.prefix
-                        .iter()
-                        .chain([&list.item])
-                        .take(ty.tuple().map_or(usize::MAX, <[_]>::len)),
-                ),
+                (Form::List(list), Kind::Array) => {
+                    let places =
+                        ty.tuple().map_or(usize::MAX, <[_]>::len).min(list.prefix.len() + 1);
+                    for index in 0..places {
+                        inner.push(list.item_at(index));
+                    }
+                }
                 (Form::Object(object), Kind::Object) => {
-                    inner.borrow_mut().extend(member_type(object, child.key()))
+                    if let Some(ty) = member_type(object, child.key()) {
+                        inner.push(ty);
+                    }
                 }
                 _ => {}
             }
@@ -88,7 +92,7 @@ impl Nesting<'_> {
     fn could_hold(&self, wanted: &Wanted, holder: Kind, child: Cursor<'_>) -> bool {
         let inner = self.wanted_in(wanted, holder, child);
         // Any field may be written as null, to say that it is absent.
-        self.any(&inner, |ty| {
+        self.any(&inner, &|ty| {
             ty.takes(child.kind()) || holder == Kind::Object && child.kind() == Kind::Null
         })
     }
@@ -103,7 +107,7 @@ impl Nesting<'_> {
             kind == Kind::Array
                 && value
                     .only_child()
-                    .is_some_and(|only| self.any(wanted, |ty| ty.takes(only.kind())))
+                    .is_some_and(|only| self.any(wanted, &|ty| ty.takes(only.kind())))
         };
         let may_be_listed =
             || after.starts_with(']') && self.could_hold(wanted, Kind::Array, value);
@@ -113,7 +117,7 @@ impl Nesting<'_> {
         let may_be_other = || {
             kind.is_container()
                 && value.children().len() == 0
-                && self.any(wanted, |ty| ty.takes(other))
+                && self.any(wanted, &|ty| ty.takes(other))
         };
         if supplied_closer && !is_closed && (may_be_bare() || may_be_other())
             || dropped_closer && may_be_listed()
@@ -165,7 +169,7 @@ impl Nesting<'_> {
         inner.children().len() > 1
             && outer.get(last.key()).is_none()
             && self.could_hold(outer_types, Kind::Object, last)
-            && self.any(inner_types, may_lack)
+            && self.any(inner_types, &may_lack)
     }
 }
 

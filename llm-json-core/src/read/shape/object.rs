@@ -11,7 +11,6 @@ use crate::base::outcome::{Code, Issue, RepairKind};
 use crate::base::tree::{Cursor, Kind, NodeId, Slice};
 use crate::read::rules;
 use crate::schema::{Field, Object, ROOT, Rest, Ty, TyId};
-use std::collections::HashMap;
 
 impl Fitter<'_> {
     pub(super) fn object(&mut self, node: NodeId, id: TyId, object: &Object, at: &At<'_>) {
@@ -60,19 +59,22 @@ impl Fitter<'_> {
     pub(super) fn members(&mut self, node: NodeId, ty: &Ty, object: &Object, at: &At<'_>) {
         let faults = self.tally.faults();
         let roles = self.roles(node, object, at);
-        let is_field = |(_, role): &(NodeId, Role)| {
-            if let Role::Field(index, _) = *role { Some(index) } else { None }
-        };
-        let mut given: Vec<usize> = roles.iter().filter_map(is_field).collect();
+        let mut given = Vec::new();
+        let mut required = 0;
+        let mut known = 0;
+        for &(_, role) in &roles {
+            if let Role::Field(index, _) = role {
+                given.push(index);
+                required += usize::from(object.fields[index].required);
+            }
+            known += u32::from(matches!(role, Role::Field(..) | Role::Undeclared(Rest::Keep(_))));
+        }
         given.sort_unstable();
-        let is_known =
-            |role: &Role| matches!(role, Role::Field(..) | Role::Undeclared(Rest::Keep(_)));
-        let known = roles.iter().filter(|(_, role)| is_known(role)).count();
-        self.tally.known_keys += known as u32;
+        self.tally.known_keys += known;
         let host = Host { node, object, given: &given, has_known_key: known > 0 };
 
         let mut kept = Vec::with_capacity(roles.len());
-        for (member, role) in roles {
+        for &(member, role) in &roles {
             let stays = match role {
                 Role::Field(index, how) => {
                     let field = &object.fields[index];
@@ -96,9 +98,11 @@ impl Fitter<'_> {
                 kept.push(member);
             }
         }
-        if given.iter().filter(|&&index| object.fields[index].required).count() < object.required {
-            for field in host.absent().filter(|field| field.required) {
-                self.missing_key(node, &field.name, field.ty, at);
+        if required < object.required {
+            for (index, field) in object.fields.iter().enumerate() {
+                if field.required && given.binary_search(&index).is_err() {
+                    self.missing_key(node, &field.name, field.ty, at);
+                }
             }
         } else if given.len() < object.fields.len() && self.may_repair() {
             self.find_swallowed_field(node, object, at);
@@ -132,7 +136,7 @@ impl Fitter<'_> {
 
     #[cold]
     pub(super) fn missing_key(&mut self, object: NodeId, name: &str, id: TyId, at: &At<'_>) {
-        self.report(Code::MissingKey, self.value(object).span(), &at.name(name), |this| {
+        self.report(Code::MissingKey, self.value(object).span(), &at.name(name), &|this| {
             Issue::mismatch(Code::MissingKey, this.graph.phrase(id), "no such key")
         });
     }
@@ -179,11 +183,14 @@ impl Fitter<'_> {
 
     fn free_form_object(&mut self, node: NodeId, at: &At<'_>) {
         let entry = Role::Undeclared(Rest::Keep(ROOT));
-        let mut roles: Vec<(NodeId, Role)> =
-            self.value(node).members().map(|member| (member.id, entry)).collect();
-        self.mark_repeats(&mut roles, &HashMap::new());
+        let members = self.value(node).members();
+        let mut roles = Vec::with_capacity(members.len());
+        for member in members {
+            roles.push((member.id, entry));
+        }
+        self.mark_repeats(&mut roles, &[]);
         let mut kept = Vec::with_capacity(roles.len());
-        for (member, role) in roles {
+        for &(member, role) in &roles {
             if let Role::Repeat(repeat) = role {
                 self.repeated_key(member, repeat, at);
             } else {

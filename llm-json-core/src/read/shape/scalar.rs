@@ -2,6 +2,7 @@
 
 use super::Fitter;
 use super::findings::At;
+use super::unknown_keys::did_you_mean;
 use crate::base::names::{Match, resembles};
 use crate::base::number::{self, Decimal};
 use crate::base::outcome::{Code, Issue, RepairKind};
@@ -38,7 +39,7 @@ impl Fitter<'_> {
     #[inline(never)]
     fn decimal(&mut self, node: NodeId, ty: &Ty, at: &At<'_>) {
         let Some(digits) = Decimal::new(self.value(node).text()).to_96_bits() else {
-            return self.reject(Code::OutOfRange, node, at, |this| {
+            return self.reject(Code::OutOfRange, node, at, &|this| {
                 ("a number of at most 28 digits".to_owned(), this.value(node).describe())
             });
         };
@@ -56,7 +57,7 @@ impl Fitter<'_> {
 
     #[cold]
     pub(super) fn out_of_reach(&mut self, node: NodeId, at: &At<'_>) {
-        self.reject(Code::OutOfRange, node, at, |this| {
+        self.reject(Code::OutOfRange, node, at, &|this| {
             ("a number that fits in 64 bits".to_owned(), this.value(node).describe())
         });
     }
@@ -105,23 +106,20 @@ impl Fitter<'_> {
 
     #[cold]
     pub(super) fn not_a_choice(&mut self, node: NodeId, choices: &Choices, at: &At<'_>) {
-        self.report(Code::NotAChoice, self.value(node).span(), at, |this| {
+        self.report(Code::NotAChoice, self.value(node).span(), at, &|this| {
             let value = this.value(node);
-            let near: Vec<&String> = choices
-                .values
-                .iter()
-                .take(MAX_HINTED_CHOICES)
-                .filter(|choice| resembles(value.text(), choice))
-                .collect();
+            let mut near = Vec::new();
+            for choice in choices.values.iter().take(MAX_HINTED_CHOICES) {
+                if resembles(value.text(), choice) {
+                    near.push(choice.as_str());
+                }
+            }
             // A choice inside a longer text may be its opposite, as in `undone`.
             let hint = match near[..] {
-                [only] if value.text().len() <= only.len() + 1 => {
-                    Some(format!("did you mean {}?", quoted(only)))
-                }
+                [only] if value.text().len() <= only.len() + 1 => Some(did_you_mean(only)),
                 _ => None,
             };
-            let expected = alternatives(choices.values.iter().map(|choice| quoted(choice)));
-            Issue::mismatch(Code::NotAChoice, expected, value.describe()).hint(hint)
+            Issue::mismatch(Code::NotAChoice, one_of(choices), value.describe()).hint(hint)
         });
     }
 
@@ -135,7 +133,7 @@ impl Fitter<'_> {
         if kind == Kind::Null && text == "None" && is_choice()
             || says_none && ty.takes(kind) && !is_choice()
         {
-            return self.reject(Code::Ambiguous, node, at, |this| {
+            return self.reject(Code::Ambiguous, node, at, &|this| {
                 ("null, or text in double quotes".to_owned(), this.value(node).text().to_owned())
             });
         }
@@ -212,12 +210,15 @@ impl Fitter<'_> {
                 Some((Kind::String, text.to_owned(), Some(RepairKind::BareValue)))
             }
             Form::Bool if kind.is_text() => {
-                let words = [(Kind::True, ["true", "yes"]), (Kind::False, ["false", "no"])];
-                let said =
-                    words.into_iter().find(|(_, words)| is_any_of(undecorated(text.trim()), words));
-                said.map(|(kind, [word, _])| {
-                    (kind, word.to_owned(), Some(RepairKind::BoolFromString))
-                })
+                let word = undecorated(text.trim());
+                let repair = Some(RepairKind::BoolFromString);
+                if is_any_of(word, &["true", "yes"]) {
+                    Some((Kind::True, "true".to_owned(), repair))
+                } else if is_any_of(word, &["false", "no"]) {
+                    Some((Kind::False, "false".to_owned(), repair))
+                } else {
+                    None
+                }
             }
             Form::Null if kind.is_text() && is_any_of(text.trim(), &["null"]) => {
                 Some((Kind::Null, "null".to_owned(), Some(RepairKind::NullFromString)))
@@ -243,6 +244,11 @@ impl Fitter<'_> {
         self.reinterpret(node, other, id, at);
         self.tree.nodes.truncate(other as usize);
     }
+}
+
+/// What is expected in place of a value that is none of `choices`.
+pub(crate) fn one_of(choices: &Choices) -> String {
+    alternatives(choices.values.iter().map(|choice| quoted(choice)))
 }
 
 fn number_from(text: &str, form: &Form) -> Option<Reading> {

@@ -3,7 +3,6 @@
 use super::nesting::member_type;
 use crate::base::tree::{Cursor, Kind};
 use crate::schema::{Field, Form, Object, ROOT, TyId, TypeGraph};
-use std::collections::BTreeMap;
 
 /// A survey looks at no more fields than this, since their number times the objects' has no bound.
 const MAX_LOOKS: usize = 5_000_000;
@@ -30,36 +29,46 @@ pub(super) fn survey<'g>(
 ) -> Option<Vec<(&'g Field, Filling)>> {
     let mut survey = Survey {
         graph,
-        fields: BTreeMap::new(),
+        fillings: vec![Vec::new(); graph.types.len()],
         vacated: vec![false; graph.types.len()],
         looks_left: MAX_LOOKS,
     };
     survey.visit(answer, &[ROOT])?;
-    Some(survey.fields.into_values().collect())
+    let mut fields = Vec::new();
+    for (id, fillings) in survey.fillings.iter().enumerate() {
+        let Some(object) = graph[id].object() else { continue };
+        for (index, &filling) in fillings.iter().enumerate() {
+            fields.push((&object.fields[index], filling));
+        }
+    }
+    Some(fields)
 }
 
 pub(crate) fn has_absent_field(graph: &TypeGraph, answer: Cursor<'_>) -> bool {
-    survey(graph, answer).is_none_or(|fields| fields.iter().any(|field| field.1 == Filling::Absent))
+    let Some(fields) = survey(graph, answer) else { return true };
+    fields.iter().any(|field| field.1 == Filling::Absent)
 }
 
 /// The fields that some object of `answer` lacks, or has no value for.
-pub(crate) fn vacant_fields<'g>(
-    graph: &'g TypeGraph,
-    answer: Cursor<'_>,
-) -> impl Iterator<Item = &'g Field> + use<'g> {
-    let fields = survey(graph, answer).into_iter().flatten();
-    fields.filter(|(_, filling)| *filling != Filling::Given).map(|(field, _)| field)
+pub(crate) fn vacant_fields<'g>(graph: &'g TypeGraph, answer: Cursor<'_>) -> Vec<&'g Field> {
+    let mut vacant = Vec::new();
+    for &(field, filling) in &survey(graph, answer).unwrap_or_default() {
+        if filling != Filling::Given {
+            vacant.push(field);
+        }
+    }
+    vacant
 }
 
 struct Survey<'g> {
     graph: &'g TypeGraph,
-    /// By the object's type and the field's index.
-    fields: BTreeMap<(TyId, usize), (&'g Field, Filling)>,
+    /// By the object's type and the field's index. A type that has not been met has none.
+    fillings: Vec<Vec<Filling>>,
     vacated: Vec<bool>,
     looks_left: usize,
 }
 
-impl<'g> Survey<'g> {
+impl Survey<'_> {
     fn branches(&self, types: &[TyId]) -> Vec<TyId> {
         let mut pending = types.to_vec();
         let mut branches = Vec::new();
@@ -97,20 +106,26 @@ impl<'g> Survey<'g> {
                         if is_blank(member) { Filling::Blank } else { Filling::Given };
                 }
             }
-            for (index, (field, filling)) in object.fields.iter().zip(fillings).enumerate() {
-                let is_news = self.note((id, index), field, filling);
+            for (index, &filling) in fillings.iter().enumerate() {
+                let is_news = self.note(id, object, index, filling);
                 if is_news && filling == Filling::Absent {
-                    self.vacate(&[field.ty]);
+                    self.vacate(&[object.fields[index].ty]);
                 }
             }
         }
         for (index, child) in value.children().enumerate() {
-            let inner = |&id: &TyId| match &graph[id].form {
-                Form::List(list) => Some(list.item_at(index)),
-                Form::Object(object) => member_type(object, child.key()),
-                _ => None,
-            };
-            self.visit(child, &types.iter().filter_map(inner).collect::<Vec<_>>())?;
+            let mut inner = Vec::new();
+            for &id in &types {
+                let ty = match &graph[id].form {
+                    Form::List(list) => Some(list.item_at(index)),
+                    Form::Object(object) => member_type(object, child.key()),
+                    _ => None,
+                };
+                if let Some(ty) = ty {
+                    inner.push(ty);
+                }
+            }
+            self.visit(child, &inner)?;
         }
         Some(())
     }
@@ -125,11 +140,15 @@ impl<'g> Survey<'g> {
         })
     }
 
-    /// Gives whether that is news.
-    fn note(&mut self, place: (TyId, usize), field: &'g Field, filling: Filling) -> bool {
-        let is_news = self.fields.get(&place).is_none_or(|known| filling < known.1);
+    /// Notes what an `object` of the type `id` has for a field, and gives whether no other had as little.
+    fn note(&mut self, id: TyId, object: &Object, index: usize, filling: Filling) -> bool {
+        if self.fillings[id].is_empty() {
+            self.fillings[id] = vec![Filling::Given; object.fields.len()];
+        }
+        let least = &mut self.fillings[id][index];
+        let is_news = filling < *least;
         if is_news {
-            self.fields.insert(place, (field, filling));
+            *least = filling;
         }
         is_news
     }
@@ -143,11 +162,11 @@ impl<'g> Survey<'g> {
             }
             self.vacated[id] = true;
             match &self.graph[id].form {
-                Form::List(list) => pending.extend(self.branches(&[list.item])),
+                Form::List(list) => pending.append(&mut self.branches(&[list.item])),
                 Form::Object(object) => {
                     for (index, field) in object.fields.iter().enumerate() {
-                        self.note((id, index), field, Filling::Blank);
-                        pending.extend(self.branches(&[field.ty]));
+                        self.note(id, object, index, Filling::Blank);
+                        pending.append(&mut self.branches(&[field.ty]));
                     }
                 }
                 _ => {}

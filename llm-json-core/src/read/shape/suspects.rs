@@ -5,10 +5,10 @@ use super::{Fitter, Settings};
 use crate::base::outcome::Issue;
 use crate::base::path::PathId;
 use crate::base::suspect::{self, REPEATS, Sign, Suspicion, Witness};
+use crate::base::table::{HashMap, HashSet};
 use crate::base::text::excerpt;
 use crate::base::tree::{Cursor, Kind, Node, NodeId, Tree};
 use crate::schema::{Field, Form, List, TyId, TypeGraph};
-use std::collections::{HashMap, HashSet};
 
 /// A list may loop over this many items.
 const MAX_UNIT_ITEMS: usize = 4;
@@ -73,15 +73,21 @@ fn has_free_text(graph: &TypeGraph, item: TyId) -> bool {
 fn looping_item(list: Cursor<'_>) -> Option<Cursor<'_>> {
     let skipped = list.children().len().saturating_sub(REPEATS * MAX_UNIT_ITEMS + 1);
     // Their lengths as written tell most items apart at once.
-    let end: Vec<_> = list.children().skip(skipped).map(|item| (item.span().len(), item)).collect();
-    // A model may break out of its loop with one last item.
-    let mut ends = [&end[..], &end[..end.len() - 1]].into_iter();
-    let unit = ends.find_map(|end| suspect::loop_unit(end, MAX_UNIT_ITEMS))?;
-    let mut items = unit.iter().map(|&(_, item)| item);
-    items.find(|item| {
+    let mut end = Vec::with_capacity(list.children().len() - skipped);
+    for item in list.children().skip(skipped) {
+        end.push((item.span().len(), item));
+    }
+    let unit = match suspect::loop_unit(&end, MAX_UNIT_ITEMS) {
+        Some(unit) => unit,
+        // A model may break out of its loop with one last item.
+        None => suspect::loop_unit(&end[..end.len() - 1], MAX_UNIT_ITEMS)?,
+    };
+    let may_loop = |item: Cursor<'_>| {
         item.kind().is_container()
             || item.text().contains(char::is_alphabetic) && item.kind().is_text()
-    })
+    };
+    let &(_, item) = unit.iter().find(|(_, item)| may_loop(*item))?;
+    Some(item)
 }
 
 impl Fitter<'_> {
@@ -155,12 +161,16 @@ impl Fitter<'_> {
     /// Weighs a struct with no real text, whose suspects are those after the `earlier` ones. If several
     /// say `"string"`, it copies the format, whatever the rest of the answer has.
     pub(super) fn weigh_echo(&mut self, earlier: usize) {
-        let is_echo = |suspect: &Suspect| {
-            let text = || self.tree.text(self.reply, suspect.shown_by.body);
-            suspect.is_type_name && text().eq_ignore_ascii_case("string")
-        };
         let own = self.findings.suspects.get_mut(earlier..).unwrap_or_default();
-        if own.iter().filter(|suspect| is_echo(suspect)).count() > 1 {
+        let mut echoes = 0;
+        for suspect in own.iter() {
+            if suspect.is_type_name
+                && self.tree.text(self.reply, suspect.shown_by.body).eq_ignore_ascii_case("string")
+            {
+                echoes += 1;
+            }
+        }
+        if echoes > 1 {
             for suspect in own {
                 suspect.is_type_name = false;
             }
@@ -185,16 +195,18 @@ impl Findings {
         reply: &str,
         witness: Option<&dyn Witness>,
     ) {
-        let mut verdicts = HashMap::new();
-        let mut places = HashSet::new();
+        let mut verdicts = HashMap::default();
+        let mut places = HashSet::default();
         for Suspect { suspicion, shown_by, path, .. } in std::mem::take(&mut self.suspects) {
             let is_text = shown_by.kind.is_text();
             let text = tree.text(reply, if is_text { shown_by.body } else { shown_by.span });
-            let is_vouched_for = witness.is_some_and(|witness| {
+            let mut is_vouched_for = false;
+            if let Some(witness) = witness {
                 let may_seek = verdicts.len() < MAX_SOUGHT;
                 let verdict = verdicts.entry((text, suspicion));
-                *verdict.or_insert_with(|| may_seek && witness.vouches_for(text, suspicion))
-            });
+                is_vouched_for =
+                    *verdict.or_insert_with(|| may_seek && witness.vouches_for(text, suspicion));
+            }
             // One query is enough for a value.
             if !is_vouched_for && self.has_room_for_query(settings) {
                 let path = self.repairs.paths.spell(path);

@@ -4,9 +4,9 @@
 use super::Fitter;
 use super::findings::At;
 use crate::base::outcome::Code;
+use crate::base::table::HashSet;
 use crate::base::tree::{Cursor, Kind, Node, NodeId, Slice, Tree};
 use crate::schema::{Object, TyId, TypeGraph};
-use std::collections::HashSet;
 
 /// A column's name is read again in each row, so a longer one would cost their product.
 const MAX_NAME_BYTES: usize = 128;
@@ -26,11 +26,13 @@ impl Header {
     /// `first` as the header over items of the type `row`, if it is all names and has one of theirs.
     pub(crate) fn of(first: Cursor<'_>, row: &Object, graph: &TypeGraph) -> Option<Self> {
         let mut columns = Vec::new();
-        let mut named = HashSet::new();
+        let mut named = HashSet::default();
         let mut has_repeat = false;
         for cell in first.children() {
-            let is_name = |name: &&str| name.len() <= MAX_NAME_BYTES || row.field(name).is_some();
-            let name = cell.as_str().filter(is_name)?;
+            let name = cell.as_str()?;
+            if name.len() > MAX_NAME_BYTES && row.field(name).is_none() {
+                return None;
+            }
             let found = row.spellings.find(name).map(|(index, _)| index);
             let field = found.filter(|&index| named.insert(index));
             has_repeat |= field != found;
@@ -72,7 +74,7 @@ impl Fitter<'_> {
     #[inline(never)]
     pub(super) fn decode_table(&mut self, node: NodeId, row: &Object, at: &At<'_>) -> NodeId {
         let span = self.tree[node].span;
-        let rows: Vec<NodeId> = self.value(node).children().map(|row| row.id).collect();
+        let rows = self.value(node).children().ids();
         let Some((&first, rows)) = rows.split_first() else { return node };
         if rows.is_empty() {
             // `[["Ann", "name"]]` may be an item with no header.
@@ -81,9 +83,11 @@ impl Fitter<'_> {
         }
         let Some(mut header) = Header::of(self.value(first), row, self.graph) else { return node };
         // The repair that drops such a cell must not span all the way back to the header.
-        for column in header.0.iter_mut().filter(|column| column.field.is_none()) {
-            let name = self.tree.text(self.reply, column.key).to_owned();
-            column.key = self.tree.own(&name);
+        for column in &mut header.0 {
+            if column.field.is_none() {
+                let name = self.tree.text(self.reply, column.key).to_owned();
+                column.key = self.tree.own(&name);
+            }
         }
         let mut items = Vec::with_capacity(rows.len());
         for (index, &cells) in rows.iter().enumerate() {
@@ -143,7 +147,7 @@ impl Fitter<'_> {
     /// Refuses an item of a table that is neither an object nor a row under its header.
     #[cold]
     pub(super) fn stray_row(&mut self, node: NodeId, id: TyId, at: &At<'_>) {
-        self.reject(Code::WrongType, node, at, |this| {
+        self.reject(Code::WrongType, node, at, &|this| {
             let header = this.graph[id].object().map(|row| this.graph.header(row));
             let expected = format!(
                 "the header row {} first, and in each other row one cell for each column",

@@ -2,12 +2,12 @@
 
 use super::Fitter;
 use super::findings::{At, Tally};
+use super::scalar::one_of;
 use crate::base::outcome::{Code, Issue};
-use crate::base::text::quoted;
+use crate::base::table::HashSet;
 use crate::base::tree::{Kind, NodeId, Slice};
-use crate::schema::{Encoding, Form, Object, Tag, TyId, Union, alternatives};
+use crate::schema::{Encoding, Form, Object, Tag, TyId, Union};
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 /// A container (by its kind and children), a union, and whether it is a list's item.
 pub(super) type Question = (Kind, Slice, TyId, bool);
@@ -60,8 +60,8 @@ impl Fitter<'_> {
         };
         let Some(taken) = taken.filter(|&taken| taken != branch) else { return };
         self.verdicts = None;
-        let [lost, spare] =
-            [taken, branch].map(|index| self.trial(node, union.branches[index], at).unread_keys());
+        let lost = self.trial(node, union.branches[taken], at).unread_keys();
+        let spare = self.trial(node, union.branches[branch], at).unread_keys();
         if lost > spare {
             if !self.has_faults_since(&checkpoint) {
                 self.shadowed(node, at);
@@ -80,7 +80,7 @@ impl Fitter<'_> {
 
     #[cold]
     fn shadowed(&mut self, node: NodeId, at: &At<'_>) {
-        self.reject(Code::UnsupportedSchema, node, at, |_| {
+        self.reject(Code::UnsupportedSchema, node, at, &|_| {
             let expected =
                 "an untagged enum whose fuller variants come first, or deny unknown fields";
             (
@@ -93,13 +93,17 @@ impl Fitter<'_> {
     /// Whether serde could read `node` as more than one variant. It reads structs from arrays too.
     fn is_contested(&self, node: NodeId, union: &Union) -> bool {
         let kind = self.tree[node].kind;
-        let could_read = |&&branch: &&TyId| {
+        let mut readers = 0;
+        for &branch in &union.branches {
             let ty = &self.graph[branch];
-            ty.takes(kind)
+            if ty.takes(kind)
                 || kind == Kind::Array && ty.takes(Kind::Object)
                 || kind == Kind::String && ty.takes(Kind::Float)
-        };
-        union.branches.iter().filter(could_read).count() > 1
+            {
+                readers += 1;
+            }
+        }
+        readers > 1
     }
 
     fn tagged_branch(&mut self, node: NodeId, id: TyId, tag: &Tag, at: &At<'_>) -> Option<usize> {
@@ -108,12 +112,11 @@ impl Fitter<'_> {
             self.convert(node, id, at);
             return None;
         }
-        let spelled_otherwise =
-            || value.members().find(|member| tag.key_spellings.find(member.key()).is_some());
-        let named = value
-            .get(&tag.key)
-            .or_else(spelled_otherwise)
-            .map(|member| (member.id, tag.branch_named(member.text())));
+        let mut member = value.get(&tag.key);
+        if member.is_none() {
+            member = value.members().find(|member| tag.key_spellings.find(member.key()).is_some());
+        }
+        let named = member.map(|member| (member.id, tag.branch_named(member.text())));
         if let Some((_, Some(branch))) = named {
             return Some(branch);
         }
@@ -123,12 +126,8 @@ impl Fitter<'_> {
         match named {
             Some((member, _)) => self.not_a_choice(member, &tag.values, &at.name(&tag.key)),
             None => {
-                self.report(Code::MissingKey, self.value(node).span(), &at.name(&tag.key), |_| {
-                    Issue::mismatch(
-                        Code::MissingKey,
-                        alternatives(tag.values.values.iter().map(|value| quoted(value))),
-                        "no such key",
-                    )
+                self.report(Code::MissingKey, self.value(node).span(), &at.name(&tag.key), &|_| {
+                    Issue::mismatch(Code::MissingKey, one_of(&tag.values), "no such key")
                 })
             }
         }
@@ -184,11 +183,8 @@ impl Fitter<'_> {
         }
         let kind = self.tree[node].kind;
         let encoded = self.settings.encoding != Encoding::default();
-        let verdict = choose(
-            &tallies,
-            |index| encoded || self.graph[union.branches[index]].takes(kind),
-            kind,
-        );
+        let takes = |index: usize| encoded || self.graph[union.branches[index]].takes(kind);
+        let verdict = choose(&tallies, &takes, kind);
         match verdict.branch {
             Ok(index) if verdict.tally.dropped_keys > 0 && self.has_rival(node, union, index) => {
                 Verdict::none(Code::Ambiguous, verdict.tally.known_keys)
@@ -211,18 +207,24 @@ impl Fitter<'_> {
         let graph = self.graph;
         let members = self.value(node).members();
         let is_rival = |object: &Object| {
-            let found = || {
-                members.clone().filter_map(|member| {
-                    Some((member.key(), object.spellings.find(member.key())?.0))
-                })
-            };
-            let given: HashSet<usize> = found().map(|(_, index)| index).collect();
-            found().any(|(key, _)| !graph.declares(union.branches[chosen], key))
-                && object
-                    .fields
-                    .iter()
-                    .enumerate()
-                    .all(|(index, field)| !field.required || given.contains(&index))
+            let mut given = HashSet::default();
+            let mut wants_dropped_key = false;
+            for member in members.clone() {
+                if let Some((index, _)) = object.spellings.find(member.key()) {
+                    given.insert(index);
+                    wants_dropped_key =
+                        wants_dropped_key || !graph.declares(union.branches[chosen], member.key());
+                }
+            }
+            if !wants_dropped_key {
+                return false;
+            }
+            for (index, field) in object.fields.iter().enumerate() {
+                if field.required && !given.contains(&index) {
+                    return false;
+                }
+            }
+            true
         };
         union
             .branches
@@ -235,52 +237,67 @@ impl Fitter<'_> {
         if code == Code::WrongType {
             return self.wrong_type(node, id, at);
         }
-        self.reject(code, node, at, |this| {
-            (
-                format!("exactly one of: {}", this.graph.phrase(id)),
-                format!("{}, which fits several", this.value(node).describe()),
-            )
+        self.reject(code, node, at, &|this| {
+            let found = format!("{}, which fits several", this.value(node).describe());
+            (format!("exactly one of: {}", this.graph.phrase(id)), found)
         });
     }
 }
 
 /// Picks among the trials of all branches. `takes` says which have the value's own JSON type.
-fn choose(tallies: &[Tally], takes: impl Fn(usize) -> bool, kind: Kind) -> Verdict {
-    let all = || tallies.iter().copied().enumerate();
-    let verdict = |(index, tally)| Verdict { branch: Ok(index), tally };
-    let most_known = all().map(|(_, tally)| tally.known_keys).max().unwrap_or(0);
-
+fn choose(tallies: &[Tally], takes: &dyn Fn(usize) -> bool, kind: Kind) -> Verdict {
     // A branch cannot win by dropping a key that another one has and finds bad, nor by reshaping
     // a value that another takes as it is and finds out of bounds.
-    let rule_breaker = all()
-        .filter(|(_, tally)| tally.broken > 0 && tally.broken == tally.faults())
-        .min_by_key(|(_, tally)| tally.reshaped);
-    let may_win = |tally: &Tally| {
+    let mut most_known = 0;
+    let mut max_reshaped = u32::MAX;
+    for tally in tallies {
+        most_known = most_known.max(tally.known_keys);
+        if tally.broken > 0 && tally.broken == tally.faults() {
+            max_reshaped = max_reshaped.min(tally.reshaped);
+        }
+    }
+    let may_win = |tally: Tally| {
         tally.faults() == 0
             && (tally.dropped_keys == 0 || tally.known_keys == most_known)
-            && rule_breaker.is_none_or(|(_, other)| tally.reshaped <= other.reshaped)
+            && tally.reshaped <= max_reshaped
     };
-    if let Some((index, best)) =
-        all().filter(|(_, tally)| may_win(tally)).min_by_key(|(_, tally)| tally.repairs)
-    {
-        let mut rivals = all().filter(|&(other, tally)| {
-            other != index && may_win(&tally) && tally.repairs == best.repairs
-        });
-        return match rivals.find(|(_, tally)| best.repairs == 0 || tally.digest != best.digest) {
-            Some(_) if best.repairs == 0 => Verdict::none(Code::NotUnique, most_known),
-            Some(_) => Verdict::none(Code::Ambiguous, most_known),
-            None => verdict((index, best)),
-        };
+    let mut winner: Option<Verdict> = None;
+    let mut is_tied = false;
+    for (index, &tally) in tallies.iter().enumerate() {
+        match winner {
+            _ if !may_win(tally) => {}
+            Some(best) if tally.repairs > best.tally.repairs => {}
+            Some(best) if tally.repairs == best.tally.repairs => {
+                is_tied |= tally.repairs == 0 || tally.digest != best.tally.digest;
+            }
+            _ => {
+                winner = Some(Verdict { branch: Ok(index), tally });
+                is_tied = false;
+            }
+        }
     }
-    all()
-        .filter(|&(index, tally)| {
-            tally.faults() > 0
-                && (tally.misshapen == 0
-                    || tally.known_keys > 0
-                    || takes(index) && kind != Kind::Object)
-        })
-        .min_by_key(|(_, tally)| {
-            (Reverse(tally.known_keys), tally.misshapen, tally.reshaped, tally.faults())
-        })
-        .map_or_else(|| Verdict::none(Code::WrongType, most_known), verdict)
+    match winner {
+        Some(best) if !is_tied => best,
+        Some(best) if best.tally.repairs == 0 => Verdict::none(Code::NotUnique, most_known),
+        Some(_) => Verdict::none(Code::Ambiguous, most_known),
+        None => closest(tallies, takes, kind).unwrap_or(Verdict::none(Code::WrongType, most_known)),
+    }
+}
+
+/// The first of the failed branches that come closest, unless the value is like none of them.
+fn closest(tallies: &[Tally], takes: &dyn Fn(usize) -> bool, kind: Kind) -> Option<Verdict> {
+    let distance =
+        |tally: Tally| (Reverse(tally.known_keys), tally.misshapen, tally.reshaped, tally.faults());
+    let mut closest: Option<Verdict> = None;
+    for (index, &tally) in tallies.iter().enumerate() {
+        let is_alike =
+            tally.misshapen == 0 || tally.known_keys > 0 || takes(index) && kind != Kind::Object;
+        if tally.faults() > 0
+            && is_alike
+            && closest.is_none_or(|best| distance(tally) < distance(best.tally))
+        {
+            closest = Some(Verdict { branch: Ok(index), tally });
+        }
+    }
+    closest
 }

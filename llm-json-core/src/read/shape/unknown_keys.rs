@@ -27,9 +27,14 @@ pub(super) struct Host<'a> {
 }
 
 impl<'a> Host<'a> {
-    pub(super) fn absent(&self) -> impl Iterator<Item = &'a Field> {
-        let fields = self.object.fields.iter().enumerate();
-        fields.filter(|(index, _)| self.given.binary_search(index).is_err()).map(|(_, field)| field)
+    /// The first field that is not given and passes `test`.
+    fn find_absent(&self, test: &dyn Fn(&Field) -> bool) -> Option<&'a Field> {
+        for (index, field) in self.object.fields.iter().enumerate() {
+            if self.given.binary_search(&index).is_err() && test(field) {
+                return Some(field);
+            }
+        }
+        None
     }
 }
 
@@ -77,7 +82,7 @@ impl Fitter<'_> {
         let near = self.near_field(member, host).map(|field| field.name.clone());
         if !is_allowed || !(host.has_known_key || is_skipped) || !self.may_repair() {
             self.tally.refused_keys += u32::from(rest == Rest::Drop);
-            self.report(Code::UnknownKey, self.value(member).key_span(), at, |this| {
+            self.report(Code::UnknownKey, self.value(member).key_span(), at, &|this| {
                 let found = excerpt(this.value(member).key());
                 Issue::mismatch(Code::UnknownKey, known_keys(host.object), found)
                     .hint(near.as_deref().map(did_you_mean))
@@ -90,10 +95,10 @@ impl Fitter<'_> {
         // schemars leaves `#[serde(alias)]` out, so only serde knows whether the key is one. It gets
         // to see the key, but not to take its value past any rule of an absent field.
         let is_left_to_serde =
-            !is_skipped && host.object.may_hide_aliases && host.absent().next().is_some();
+            !is_skipped && host.object.may_hide_aliases && host.find_absent(&|_| true).is_some();
         if !self.in_trial {
             self.tree[member].must_be_ignored = is_left_to_serde
-                && host.absent().any(|field| self.graph.has_rules_within(field.ty));
+                && host.find_absent(&|field| self.graph.has_rules_within(field.ty)).is_some();
             let path = self.path_id(at);
             let is_attempt = self.is_attempt(self.value(member), host);
             let is_of_other_variant = self.is_of_other_variant(member, host.object);
@@ -123,7 +128,7 @@ impl Fitter<'_> {
         }
         let key = self.value(member).key();
         let own_words = words(key);
-        host.absent().find(|field| {
+        host.find_absent(&|field| {
             resembles(key, &field.name) || share_a_word(&own_words, &words(&field.name))
         })
     }
@@ -140,16 +145,29 @@ impl Fitter<'_> {
         }
         let mut variants = Vec::new();
         add_variants(self.graph, union, &mut variants);
-        let count = variants.iter().map(|variant| 1 + variant.fields.len()).sum();
-        let is_variant = variants.iter().any(|&variant| std::ptr::eq(variant, host));
+        let mut count = 0;
+        let mut is_variant = false;
+        for &variant in &variants {
+            count += 1 + variant.fields.len();
+            is_variant |= std::ptr::eq(variant, host);
+        }
         if !self.may_compare(count) || !is_variant || is_blank(self.value(member)) {
             return false;
         }
         let is_aside = suspect::is_aside(self.value(member).key());
-        let fields = variants.into_iter().flat_map(|variant| &variant.fields);
-        fields.filter(|field| !host.declares(&field.name)).any(|field| {
-            self.is_named_like(member, field) || !is_aside && self.could_fill(member, field.ty)
-        })
+        for variant in &variants {
+            for field in &variant.fields {
+                if host.declares(&field.name) {
+                    continue;
+                }
+                if self.is_named_like(member, field)
+                    || !is_aside && self.could_fill(member, field.ty)
+                {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// Whether the key of `node`, or one within it, resembles that of `field`.
@@ -158,18 +176,21 @@ impl Fitter<'_> {
         if resembles(value.key(), &field.name) {
             return true;
         }
-        let children: Vec<NodeId> = value.members().map(|member| member.id).collect();
+        let children = value.members().ids();
         self.may_compare(children.len())
-            && children.into_iter().any(|child| self.is_named_like(child, field))
+            && children.iter().any(|&child| self.is_named_like(child, field))
     }
 
     fn is_attempt(&self, value: Cursor<'_>, host: &Host<'_>) -> bool {
         let is_try = |value: Cursor<'_>| {
-            let fields =
-                value.members().filter_map(|member| host.object.spellings.find(member.key()));
-            let (known, required) = fields.fold((0, 0), |(known, required), (index, _)| {
-                (known + 1, required + usize::from(host.object.fields[index].required))
-            });
+            let mut known = 0;
+            let mut required = 0;
+            for member in value.members() {
+                if let Some((index, _)) = host.object.spellings.find(member.key()) {
+                    known += 1;
+                    required += usize::from(host.object.fields[index].required);
+                }
+            }
             known > 0 && required >= host.object.required
         };
         let has_key_in_text = || {
@@ -196,7 +217,7 @@ fn add_variants<'g>(graph: &'g TypeGraph, id: TyId, variants: &mut Vec<&'g Objec
     }
 }
 
-fn known_keys(object: &Object) -> String {
+pub(crate) fn known_keys(object: &Object) -> String {
     if object.fields.is_empty() && object.patterns.is_empty() {
         return "no keys".to_owned();
     }

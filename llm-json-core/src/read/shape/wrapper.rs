@@ -50,7 +50,8 @@ pub(crate) const NAME_KEYS: &[&str] =
 
 /// The arguments in `value`, if it is `{"name": "…", "arguments": …}` or the like.
 pub(super) fn enveloped(value: Cursor<'_>) -> Option<Cursor<'_>> {
-    let arguments = value.members().take(4).find(|member| ARGUMENT_KEYS.contains(&member.key()))?;
+    let arguments =
+        value.members().at_most(4).find(|member| ARGUMENT_KEYS.contains(&member.key()))?;
     let is_label =
         |member: Cursor<'_>, keys: &[&str]| member.kind().is_text() && keys.contains(&member.key());
     let is_envelope = value.members().any(|member| is_label(member, NAME_KEYS))
@@ -73,7 +74,7 @@ impl Fitter<'_> {
                 match answer_in_schema(value) {
                     Some(answer) => (Some(answer.id), RepairKind::Wrapper),
                     None => {
-                        self.reject(Code::SchemaEcho, node, at, |_| {
+                        self.reject(Code::SchemaEcho, node, at, &|_| {
                             ("an answer with real values".to_owned(), "a schema".to_owned())
                         });
                         return true;
@@ -101,18 +102,15 @@ impl Fitter<'_> {
                     && value.children().any(is_entry) =>
             {
                 let span = value.node().span;
-                (
-                    entries(value).map(|members| self.tree.build(Kind::Object, &members, span)),
-                    RepairKind::Wrapper,
-                )
+                let Some(members) = entries(value) else { return false };
+                (Some(self.tree.build(Kind::Object, &members, span)), RepairKind::Wrapper)
             }
-            Kind::Array => (
-                value
-                    .only_child()
-                    .filter(|only| !matches!(only.kind(), Kind::Null | Kind::Array))
-                    .map(|only| only.id),
-                RepairKind::ValueFromList,
-            ),
+            Kind::Array => match value.only_child() {
+                Some(only) if !matches!(only.kind(), Kind::Null | Kind::Array) => {
+                    (Some(only.id), RepairKind::ValueFromList)
+                }
+                _ => return false,
+            },
             Kind::String if ty.takes.has(Types::OBJECT) || ty.takes.has(Types::ARRAY) => {
                 (self.json_in(node, at), RepairKind::JsonInString)
             }
@@ -142,7 +140,7 @@ impl Fitter<'_> {
             at.field_name(),
             item.and_then(|item| graph[item].name.as_deref()),
         ];
-        let neutral = is_neutral(key, names.into_iter().flatten());
+        let neutral = is_neutral(key, &names);
         if graph.keys.knows(key) {
             // A key that the schema uses elsewhere, as for another variant, may mean something.
             return at.field_name() == Some(key)
@@ -158,38 +156,48 @@ impl Fitter<'_> {
         if !text.trim_start().starts_with(['{', '[', '`']) {
             return None;
         }
-        if let Some(&known) = self.embedded.as_ref().and_then(|embedded| embedded.get(&body)) {
+        if let Some(embedded) = &self.embedded
+            && let Some(&known) = embedded.get(&body)
+        {
             return known;
         }
         let text = text.to_owned();
         let parser = Parser::new(self.settings.max_depth.saturating_sub(at.depth()), false);
-        let root =
-            syntax::lone_value(&text, &self.graph.keys, parser).and_then(|(parser, root)| {
-                let value = parser.tree.at(&text, root);
-                // `"[see above]"` is a remark.
-                let is_remark = value.kind() == Kind::Array
-                    && value.only_child().is_some_and(|only| only.kind() == Kind::Bare);
-                let is_mended = parser.marks.iter().any(|mark| {
-                    matches!(mark.kind, RepairKind::MissingCloser | RepairKind::MismatchedCloser)
-                });
-                if is_remark || is_mended {
-                    return None;
-                }
-                Some(self.tree.graft(value, Some(span)))
+        let mut root = None;
+        if let Some((parser, lone)) = syntax::lone_value(&text, &self.graph.keys, parser) {
+            let value = parser.tree.at(&text, lone);
+            // `"[see above]"` is a remark.
+            let is_remark = value.kind() == Kind::Array
+                && value.only_child().is_some_and(|only| only.kind() == Kind::Bare);
+            let is_mended = parser.marks.iter().any(|mark| {
+                matches!(mark.kind, RepairKind::MissingCloser | RepairKind::MismatchedCloser)
             });
+            if !is_remark && !is_mended {
+                root = Some(self.tree.graft(value, Some(span)));
+            }
+        }
         self.embedded.get_or_insert_default().insert(body, root);
         root
     }
 }
 
 /// Whether `key` says nothing, or no more than one of `names` does.
-fn is_neutral<'a>(key: &str, mut names: impl Iterator<Item = &'a str>) -> bool {
+fn is_neutral(key: &str, names: &[Option<&str>]) -> bool {
     let meaning = |name: &str| words_but(name, &[NEUTRAL_KEYS, NEUTRAL_WORDS].concat()).concat();
     let folded = fold(key);
     let own = meaning(key);
     let is_words = !key.is_empty() && folded.chars().all(char::is_alphabetic);
-    is_words && own.is_empty()
-        || names.any(|name| folded == fold(name) || is_words && own == meaning(name))
+    if is_words && own.is_empty() {
+        return true;
+    }
+    for &name in names {
+        if let Some(name) = name
+            && (folded == fold(name) || is_words && own == meaning(name))
+        {
+            return true;
+        }
+    }
+    false
 }
 
 fn is_entry(item: Cursor<'_>) -> bool {

@@ -105,8 +105,11 @@ impl Watcher<'_> {
         // A misshapen item or container may yet be read as something else, with its neighbours.
         let stands_alone = !place.is_item() && !value.kind().is_container();
         if stands_alone || issues.iter().all(|issue| issue.layer() == Layer::Semantic) {
-            let issues = issues.into_iter().map(|issue| issue.under(&self.watch.path)).collect();
-            self.note_fatal(value.text(), issues);
+            let mut placed = Vec::new();
+            for issue in issues {
+                placed.push(issue.under(&self.watch.path));
+            }
+            self.note_fatal(value.text(), placed);
         }
     }
 

@@ -4,9 +4,10 @@ use super::event::Event;
 use super::watcher::{Watch, Watcher};
 use crate::base::outcome::{Code, Issue};
 use crate::base::syntax::{Parser, decode_prefix};
-use crate::base::text::{excerpt, quoted};
+use crate::base::text::excerpt;
 use crate::base::tree::{Cursor, Kind};
-use crate::schema::{Choices, Form, Rule, Ty, TyId, alternatives};
+use crate::read::shape::one_of;
+use crate::schema::{Choices, Form, Rule, Ty, TyId};
 use std::ops::Range;
 
 /// A shorter string waits for its end, unless events are wanted.
@@ -39,7 +40,9 @@ impl OpenString {
         let new = &self.text[self.counted..];
         self.chars += new.chars().count();
         if ty.choices().is_some() {
-            self.letters += new.chars().filter(|c| c.is_alphanumeric()).count();
+            for c in new.chars() {
+                self.letters += usize::from(c.is_alphanumeric());
+            }
         }
         self.counted = self.text.len();
         let (code, expected) = match &ty.form {
@@ -48,7 +51,7 @@ impl OpenString {
             Form::Choice(choices)
                 if choices.catch_all_but.is_none() && self.letters > most_letters(choices) =>
             {
-                (Code::NotAChoice, alternatives(choices.values.iter().map(|value| quoted(value))))
+                (Code::NotAChoice, one_of(choices))
             }
             Form::String => {
                 let max = ty.max_len().filter(|&max| self.chars > max)?;

@@ -2,11 +2,11 @@
 
 use crate::base::options::Mode;
 use crate::base::path::{fnv1a, push_index, push_key};
+use crate::base::table::HashSet;
 use crate::base::text::same_bytes;
 use crate::base::tree::{Kind, NodeId};
 use crate::read::shape::{Role, Settings, Slot};
 use crate::schema::{Form, Rest, Step, TyId, TypeGraph};
-use std::collections::BTreeSet;
 
 /// How a complete value fits its place.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +41,7 @@ pub(super) struct Frame {
     /// The fields that have come, as bits, and the hashed keys of any entries that were shown. A
     /// repeat has no place.
     fields: [u64; 2],
-    entries: BTreeSet<u64>,
+    entries: Option<HashSet<u64>>,
     /// The worst fit among its values.
     pub(super) fit: Fit,
     /// How many repairs the parser had made before it.
@@ -168,7 +168,8 @@ impl Frame {
                 let choices = object.key.and_then(|key| graph[key].choices());
                 let is_as_written =
                     choices.is_none_or(|choices| choices.values.iter().any(|one| one == key));
-                let is_new = !self.entries.contains(&fnv1a(key.as_bytes()));
+                let digest = fnv1a(key.as_bytes());
+                let is_new = self.entries.as_ref().is_none_or(|shown| !shown.contains(&digest));
                 (is_as_written && is_new).then_some(Place { ty, within: Within::Entry(key) })
             }
             _ => None,
@@ -202,7 +203,7 @@ impl Frame {
                 }
             }
             Some(Within::Entry(key)) if is_shown => {
-                self.entries.insert(fnv1a(key.as_bytes()));
+                self.entries.get_or_insert_default().insert(fnv1a(key.as_bytes()));
             }
             _ => {}
         }

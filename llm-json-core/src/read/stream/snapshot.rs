@@ -3,7 +3,7 @@
 use crate::base::outcome::{Code, Issue};
 use crate::base::reply::{Reply, View, Viewable};
 use crate::base::syntax::{Parser, decode_prefix};
-use crate::base::tree::{Kind, Node, NodeId, Slice, Tree};
+use crate::base::tree::{Kind, Node, Slice, Tree};
 use crate::read::decode::Options;
 use crate::read::shape::{self, Settings};
 use crate::schema::Encoding;
@@ -70,12 +70,14 @@ fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Val
         return Value::deserialize(answer.value(text)).ok();
     }
     let root = tree.graft(latest, None);
-    let children = |tree: &Tree, node: NodeId| {
-        tree.at(text, node).children().map(|child| child.id).collect::<Vec<_>>()
-    };
-    let last_child = |&node: &NodeId| children(&tree, node).pop();
-    let open: Vec<NodeId> =
-        std::iter::successors(Some(root), last_child).take(parser.depth()).collect();
+    let mut open = Vec::new();
+    let mut last = Some(tree.at(text, root));
+    while let Some(value) = last
+        && open.len() < parser.depth()
+    {
+        open.push(value.id);
+        last = value.children().last();
+    }
 
     if let (Some(content), Some(&holder)) = (parser.open_content(), open.last()) {
         let mut so_far = String::new();
@@ -84,7 +86,8 @@ fn unfinished(options: &Options, reply: View<'_>, parser: &Parser) -> Option<Val
             key: tree.own(parser.open_key(text)),
             ..Node::new(Kind::String, tree.own(&so_far), Slice::new(content))
         };
-        let members = [children(&tree, holder), vec![tree.push(string)]].concat();
+        let mut members = tree.at(text, holder).children().ids();
+        members.push(tree.push(string));
         tree.relink(holder, &members);
     }
     // A map's entry that has no value yet would keep the rest from being read as a map.

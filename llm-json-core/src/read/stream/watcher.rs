@@ -13,12 +13,11 @@ use crate::base::options::Mode;
 use crate::base::outcome::{Code, Issue};
 use crate::base::path::push_key;
 use crate::base::syntax::Observer;
-use crate::base::text::{excerpt, is_any_of, quoted};
+use crate::base::text::{excerpt, is_any_of};
 use crate::base::tree::{Cursor, Kind, NodeId, Tree};
 use crate::read::decode::Options;
 use crate::read::shape::{self, Header, NEUTRAL_KEYS, Settings};
-use crate::schema::{Encoding, Form, ROOT, Rest, Rule, Tag, TyId, TypeGraph, Union, alternatives};
-use std::ops::Range;
+use crate::schema::{Encoding, Form, Object, ROOT, Rest, Rule, Tag, TyId, TypeGraph, Union};
 
 /// A container is checked as a whole once for each level above it, so deeper ones wait for the end.
 const MAX_CHECKED_DEPTH: usize = 8;
@@ -277,7 +276,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn bad_tag(&mut self, value: Cursor<'_>, tag: &Tag) {
-        let expected = alternatives(tag.values.values.iter().map(|value| quoted(value)));
+        let expected = shape::one_of(&tag.values);
         let mut path = self.frame_path();
         push_key(&mut path, &tag.key);
         let issue = Issue::mismatch(Code::NotAChoice, expected, value.describe());
@@ -322,20 +321,19 @@ impl<'a> Watcher<'a> {
                     Rest::Keep(_) => false,
                 };
                 if forbidden && !object.is_map() {
-                    let keys = alternatives(object.fields.iter().map(|field| quoted(&field.name)));
-                    self.forbidden_key(value.key(), keys, value.key_span());
+                    self.forbidden_key(value, object);
                 }
             }
             _ => {}
         }
     }
 
-    fn forbidden_key(&mut self, key: &str, keys: String, span: Range<usize>) {
+    fn forbidden_key(&mut self, member: Cursor<'_>, object: &Object) {
         let mut path = self.frame_path();
-        push_key(&mut path, key);
+        push_key(&mut path, member.key());
         let issue =
-            Issue::mismatch(Code::UnknownKey, format!("a key that is {keys}"), excerpt(key));
-        self.note_fatal("", vec![issue.at(path, span)]);
+            Issue::mismatch(Code::UnknownKey, shape::known_keys(object), excerpt(member.key()));
+        self.note_fatal("", vec![issue.at(path, member.key_span())]);
     }
 
     /// Revises the trust in the candidate, given the start of one of its values.
