@@ -4,6 +4,7 @@ use super::layout::{self, Layout};
 use super::prose::{is_list_label, past_punctuation};
 use crate::base::outcome::Code;
 use crate::base::syntax::{Candidate, Ending, Fault};
+use crate::base::text::floor_boundary;
 use crate::base::tree::{Cursor, Kind};
 use crate::read::shape;
 use crate::schema::{Encoding, Form, ROOT, TyId, TypeGraph};
@@ -110,8 +111,8 @@ fn is_aside(Layout { text, parser }: Layout<'_>, value: Cursor<'_>) -> bool {
     }
     let introduced = layout::is_introduced(text, span.start);
     // A spare closer is judged with the residue.
-    let end =
-        span.end + text[span.end..].bytes().take(8).take_while(|byte| b"]}".contains(byte)).count();
+    let near = &text[span.end..floor_boundary(text, span.end + 8)];
+    let end = span.end + near.len() - near.trim_start_matches([']', '}']).len();
     let is_only_commented = || {
         let is_framing = |text: &str| matches!(text.trim(), "" | "```" | "```json");
         let start = parser.reasoning.last().map_or(0, |block| block.end);

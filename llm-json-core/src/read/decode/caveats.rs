@@ -30,10 +30,12 @@ pub(super) fn settle(
     let has_raw = parser.marks[candidate.marks.clone()]
         .iter()
         .any(|mark| mark.kind == RepairKind::RawBackslash);
-    let is_queried =
-        |caveat: Caveat| caveat == Caveat::Escapes || has_raw && caveat == Caveat::EscapesBesideRaw;
-    let strings: Vec<usize> =
-        caveats.iter().filter(|caveat| is_queried(caveat.1)).map(|caveat| caveat.0).collect();
+    let mut strings = Vec::new();
+    for &(at, caveat) in caveats {
+        if caveat == Caveat::Escapes || has_raw && caveat == Caveat::EscapesBesideRaw {
+            strings.push(at);
+        }
+    }
     if !strings.is_empty() {
         query_escapes(value, &strings, &mut String::new(), &mut |query| {
             findings.query(settings, query)

@@ -41,7 +41,7 @@ impl Options {
         let is_several = |issue: &Issue| issue.code() == Code::Ambiguous && issue.path().is_empty();
         let misfit = match selection.choose() {
             Ok(fit) => {
-                let issues = selection.remark(&fit.candidate).into_iter().collect();
+                let issues = selection.remark(&fit.candidate).as_slice().to_vec();
                 let (tree, root, marks) = selection.into_parts(fit);
                 return Some(Draft {
                     text,
@@ -81,7 +81,9 @@ impl Options {
                 shape::fit(self.graph(), settings, reply.text, &mut selection.parser.tree, root);
             (issues, unlisted, repairs, false)
         };
-        issues.extend(warning);
+        if let Some(warning) = warning {
+            issues.push(warning);
+        }
         let syntax = selection.parser.marks[candidate.marks.clone()].to_vec();
         let tree = selection.parser.tree;
         let repairs = Marks { syntax, shape }.into_repairs(reply.text);

@@ -5,7 +5,7 @@ use super::layout::Layout;
 use crate::base::outcome::{Mark, RepairKind};
 use crate::base::reply::{Finish, View};
 use crate::base::syntax::{Candidate, Ending, Parser};
-use crate::base::tree::{Kind, Node, Slice};
+use crate::base::tree::{Kind, Slice};
 use crate::read::shape;
 use crate::schema::TypeGraph;
 
@@ -27,18 +27,20 @@ pub(super) fn join_adjacent(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
     let adjacent = |a: &Candidate, b: &Candidate| {
         is_member(a) && is_member(b) && only_separates(&layout.content(a.span.end..b.span.start))
     };
-    let runs: Vec<(Vec<Candidate>, bool)> = parser
-        .candidates
-        .chunk_by(adjacent)
-        .map(|run| (run.to_vec(), run.iter().any(is_loose)))
-        .collect();
-    parser.candidates.clear();
-    for (run, has_loose_item) in runs {
+    let mut runs = Vec::new();
+    for run in parser.candidates.chunk_by(adjacent) {
+        runs.push((run.len(), run.iter().any(is_loose)));
+    }
+    let candidates = std::mem::take(&mut parser.candidates);
+    let mut start = 0;
+    for &(len, has_loose_item) in &runs {
+        let run = &candidates[start..start + len];
+        start += len;
         if has_loose_item {
-            let list = join(&run, reply, parser);
+            let list = join(run, reply, parser);
             parser.candidates.push(list);
         } else {
-            parser.candidates.extend(run);
+            parser.candidates.extend_from_slice(run);
         }
     }
 }
@@ -59,20 +61,20 @@ fn join(run: &[Candidate], reply: View<'_>, parser: &mut Parser) -> Candidate {
     let span = first.span.start..last.span.end;
     // No closing bracket says that the list is over, so the token limit may have cut it.
     let whole = if reply.finish == Some(Finish::Length) { Ending::CutOff } else { Ending::Closed };
-    let ending = run
-        .iter()
-        .map(|member| member.ending)
-        .find(|&ending| ending != Ending::Closed)
-        .unwrap_or(whole);
+    let ending = match run.iter().find(|member| member.ending != Ending::Closed) {
+        Some(member) => member.ending,
+        None => whole,
+    };
     if let [only] = run {
         return Candidate { ending, ..only.clone() };
     }
     let first_mark = parser.marks.len();
+    let mut items = Vec::with_capacity(run.len());
     for member in run {
+        items.push(parser.tree[member.root]);
         parser.marks.extend_from_within(member.marks.clone());
     }
     parser.marks.push(Mark::new(RepairKind::AdjacentValues, span.clone()));
-    let items: Vec<Node> = run.iter().map(|member| parser.tree[member.root]).collect();
     let root = parser.tree.build(Kind::Array, &items, Slice::new(span.clone()));
     Candidate { root, span, marks: first_mark..parser.marks.len(), ending }
 }

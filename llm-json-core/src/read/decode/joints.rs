@@ -20,15 +20,18 @@ pub(super) fn doubtful(value: Cursor<'_>, marks: &[Mark]) -> Option<Fault> {
     };
     let mut previous: Option<&Mark> = None;
     let mut has_slip = false;
-    for mark in marks.iter().filter(|mark| is_slip(mark) || mark.kind == RepairKind::InnerQuote) {
+    for mark in marks {
+        if !is_slip(mark) && mark.kind != RepairKind::InnerQuote {
+            continue;
+        }
         has_slip |= is_slip(mark);
         // Inner quotes make the line's other quotes too uncertain to repair around.
-        let is_stacked = previous.is_some_and(|previous| {
-            is_slip(previous) != is_slip(mark)
-                && text
-                    .get(previous.span().end..mark.span().start)
-                    .is_some_and(|gap| !gap.contains('\n'))
-        });
+        let is_stacked = match previous {
+            Some(previous) if is_slip(previous) != is_slip(mark) => text
+                .get(previous.span().end..mark.span().start)
+                .is_some_and(|gap| !gap.contains('\n')),
+            _ => false,
+        };
         if is_stacked || is_slip(mark) && may_be_in_string(text, *mark) {
             return fault(mark.span().start, ESCAPED_QUOTES);
         }
@@ -69,23 +72,33 @@ fn may_be_in_string(text: &str, slip: Mark) -> bool {
     if text[before.len()..].starts_with(char::is_alphanumeric) {
         return true;
     }
-    let next = text[slip.span().end..].trim_start_matches(' ').strip_prefix(['"', '\'']);
-    !ends_a_phrase
-        || next.is_some_and(|next| {
-            next.starts_with(|c: char| c.is_ascii() && !c.is_alphanumeric() && c != '_')
-        })
+    if !ends_a_phrase {
+        return true;
+    }
+    let after = text[slip.span().end..].trim_start_matches(' ');
+    let Some(next) = after.strip_prefix(['"', '\'']) else { return false };
+    next.starts_with(|c: char| c.is_ascii() && !c.is_alphanumeric() && c != '_')
 }
 
 /// Where a list separates its numbers in two ways, as `[1,5; 2,5]` and `[1 2; 3 4]` do.
 fn mixed_separators(value: Cursor<'_>) -> Option<usize> {
-    let pairs = value.children().zip(value.children().skip(1));
-    let gaps = pairs
-        .filter(|(a, b)| {
-            value.kind() == Kind::Array && a.kind().is_number() && b.kind().is_number()
-        })
-        .filter_map(|(a, b)| value.reply.get(a.span().end..b.span().start));
-    let has = |test: fn(&str) -> bool| gaps.clone().any(test);
-    let is_mixed = has(|gap| gap.contains(';')) && has(|gap| !gap.contains(';'))
-        || has(|gap| gap == ",") && has(|gap| gap.trim().is_empty());
+    let (mut has_semicolon, mut has_other) = (false, false);
+    let (mut has_bare_comma, mut has_blank) = (false, false);
+    let mut previous: Option<Cursor<'_>> = None;
+    for item in value.children() {
+        if let Some(previous) = previous
+            && value.kind() == Kind::Array
+            && previous.kind().is_number()
+            && item.kind().is_number()
+            && let Some(gap) = value.reply.get(previous.span().end..item.span().start)
+        {
+            has_semicolon |= gap.contains(';');
+            has_other |= !gap.contains(';');
+            has_bare_comma |= gap == ",";
+            has_blank |= gap.trim().is_empty();
+        }
+        previous = Some(item);
+    }
+    let is_mixed = has_semicolon && has_other || has_bare_comma && has_blank;
     if is_mixed { Some(value.span().start) } else { value.children().find_map(mixed_separators) }
 }

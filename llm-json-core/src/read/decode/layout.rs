@@ -21,7 +21,7 @@ impl<'a> Layout<'a> {
             return None;
         }
         let rest = self.text[self.parser.fences[opened - 1].end..].trim_start_matches(' ');
-        Some(&rest[..rest.bytes().take(32).take_while(u8::is_ascii_alphanumeric).count()])
+        Some(&rest[..language_len(&rest[..floor_boundary(rest, 32)])])
     }
 
     /// Whether `at` is in a code sample, as `queue = []` is.
@@ -42,7 +42,10 @@ impl<'a> Layout<'a> {
         let first = blocks.partition_point(|block| block.end <= range.start);
         let mut stretches = Vec::new();
         let mut from = range.start;
-        for block in blocks[first..].iter().take_while(|block| block.start < range.end) {
+        for block in &blocks[first..] {
+            if block.start >= range.end {
+                break;
+            }
             if from < block.start {
                 stretches.push(from..block.start);
             }
@@ -56,10 +59,14 @@ impl<'a> Layout<'a> {
 
     /// The text of the reasoning that comes after `at`, less its tags.
     pub(super) fn reasoning_after(self, at: usize) -> String {
-        let blocks = self.parser.reasoning.iter().filter(|block| block.start >= at);
-        blocks
-            .map(|block| without_framing(&self.text[block.start..block.end.min(self.text.len())]))
-            .collect()
+        let mut reasoning = String::new();
+        for block in &self.parser.reasoning {
+            if block.start >= at {
+                let end = block.end.min(self.text.len());
+                reasoning.push_str(&without_framing(&self.text[block.start..end]));
+            }
+        }
+        reasoning
     }
 
     /// The text of `range`, less reasoning, fences and tags.
@@ -74,9 +81,10 @@ impl<'a> Layout<'a> {
 
 /// What stands before `at` on its line, after any fence or tag.
 pub(crate) fn lead_in(text: &str, at: usize) -> &str {
-    let from = (at.saturating_sub(NEAR_BYTES)..=at)
-        .find(|&from| text.is_char_boundary(from))
-        .unwrap_or(at);
+    let mut from = at.saturating_sub(NEAR_BYTES);
+    while from < at && !text.is_char_boundary(from) {
+        from += 1;
+    }
     let mut line = text[from..at].rsplit(['\n', '\r']).next().unwrap_or_default();
     // In `[a] [b] [c]`, each value would otherwise try every earlier one as a mark.
     let mut next =
@@ -99,12 +107,15 @@ pub(super) fn lead_out(text: &str, at: usize) -> &str {
     let to = floor_boundary(text, at + NEAR_BYTES);
     let line = text[at..to].split(['\n', '\r']).next().unwrap_or_default();
     let last = line.find('[').unwrap_or(line.len());
-    let end = line
-        .char_indices()
-        .map(|(at, _)| at)
-        .take_while(|&at| at <= last)
-        .find(|&at| framing_len(&line[at..]).is_some());
-    line[..end.unwrap_or(line.len())].trim_matches(is_space)
+    for (at, _) in line.char_indices() {
+        if at > last {
+            break;
+        }
+        if framing_len(&line[at..]).is_some() {
+            return line[..at].trim_matches(is_space);
+        }
+    }
+    line.trim_matches(is_space)
 }
 
 /// Whether a value at `at` starts its line or follows a colon, as an answer does.
@@ -124,12 +135,17 @@ fn framing_len(text: &str) -> Option<usize> {
     let Some(&mark @ (b'`' | b'~')) = text.as_bytes().first() else {
         return syntax::framing(text).map(|(_, len)| len);
     };
-    let marks = text.bytes().take_while(|&byte| byte == mark).count();
-    let language = text[marks..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let marks = text.len() - text.trim_start_matches(char::from(mark)).len();
+    let language = language_len(&text[marks..]);
     let is_language =
         text[marks + language..].trim_start_matches(' ').starts_with(['\n', '\r', '{', '[', '"'])
             || text[marks..marks + language].eq_ignore_ascii_case("json");
     (marks >= 3).then_some(marks + if is_language { language } else { 0 })
+}
+
+/// The length of the name that `text` starts with, as it may after a fence.
+fn language_len(text: &str) -> usize {
+    text.bytes().take_while(u8::is_ascii_alphanumeric).count()
 }
 
 /// `text` with a line break for each fence and tag.

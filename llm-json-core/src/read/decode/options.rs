@@ -184,19 +184,22 @@ impl Options {
     #[inline(never)]
     fn judge(&self, reply: View<'_>, parser: Parser) -> Result<Answer, Rejection> {
         let settings = self.settings(reply);
-        let mut read = self.read(reply, Some(parser), settings);
-        if self.graph().oracle.is_some() {
-            read = self.valid_as_written(reply, &read).map_or(read, Ok);
+        let read = self.read(reply, Some(parser), settings);
+        if self.graph().oracle.is_some()
+            && let Some(answer) = self.valid_as_written(reply, &read)
+        {
+            return Ok(answer);
         }
-        read.or_else(|faults| {
-            if self.mode == Mode::Salvage
-                && let Ok(answer) =
-                    self.read(reply, None, Settings { mode: Mode::Salvage, ..settings })
-            {
-                return Ok(answer);
-            }
-            Err(self.rejection(reply, faults))
-        })
+        let faults = match read {
+            Ok(answer) => return Ok(answer),
+            Err(faults) => faults,
+        };
+        if self.mode == Mode::Salvage
+            && let Ok(answer) = self.read(reply, None, Settings { mode: Mode::Salvage, ..settings })
+        {
+            return Ok(answer);
+        }
+        Err(self.rejection(reply, faults))
     }
 
     /// The answer in `text`, which is a reply up to where another value begins.
@@ -219,8 +222,9 @@ impl Options {
                     && only.kind == CandidateKind::Attempt
                     && settings.mode != Mode::Strict
                     && !settings.takes_queries
+                    && let Some(warning) = selection.warning(&only.candidate)
                 {
-                    faults.issues.extend(selection.warning(&only.candidate));
+                    faults.issues.push(warning);
                 }
                 return Err(faults);
             }

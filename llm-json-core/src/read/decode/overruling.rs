@@ -33,11 +33,15 @@ pub(super) fn contradiction<'t>(
     earlier: Option<&Earlier<'_>>,
 ) -> Option<&'t str> {
     let is_rival = |said: &str| earlier.is_some_and(|earlier| earlier.is_rival(answer, said));
-    let stands_against = |line: &&str| {
-        answer.kind() != Kind::Null && *line == "null"
+    for line in text.lines() {
+        let line = line.trim();
+        if answer.kind() != Kind::Null && line == "null"
             || lone_word(line) == Some(line) && is_rival(line)
-    };
-    let labelled = |(at, mark): (usize, &str)| {
+        {
+            return Some(line);
+        }
+    }
+    let labelled = |at: usize, mark: &str| {
         let label = &text[floor_boundary(text, at.saturating_sub(NEAR_BYTES))..at];
         let rest = &text[at + mark.len()..floor_boundary(text, at + NEAR_BYTES)];
         // After a colon, any one word may be a value. After `is` it may be `below`, and after `=` a
@@ -62,43 +66,52 @@ pub(super) fn contradiction<'t>(
             || (COLONS.contains(&mark) || mark == BOXED) && is_rival(said) && is_unlabelled();
         if contradicts { text[at..at + mark.len() + rest.len()].lines().next() } else { None }
     };
-    let marks = COLONS.into_iter().chain(["=", " is ", BOXED]);
-    (text.lines().map(str::trim).find(stands_against))
-        .or_else(|| marks.flat_map(|mark| text.match_indices(mark)).find_map(labelled))
+    for mark in [COLONS[0], COLONS[1], "=", " is ", BOXED] {
+        for (at, _) in text.match_indices(mark) {
+            if let Some(words) = labelled(at, mark) {
+                return Some(words);
+            }
+        }
+    }
+    None
 }
 
 /// The line of `text` that gives a field of `answer` another value in several words, as
 /// `firm: Fernhill Paper Mills` and `The city should be Le Mans.` do.
 pub(super) fn restatement<'t>(text: &'t str, answer: Cursor<'_>) -> Option<&'t str> {
+    text.lines().map(str::trim).find(|line| restates(line, answer))
+}
+
+fn restates(line: &str, answer: Cursor<'_>) -> bool {
     /// An explanation of a field starts so.
     const OPENERS: &[&str] =
         &["the", "a", "an", "this", "it", "we", "i", "as", "since", "from", "based"];
-    text.lines().map(str::trim).find(|line| {
-        let correction = [" should be ", " should have been ", " is actually "]
-            .iter()
-            .find_map(|verb| line.split_once(verb));
-        // A heading or a bullet explains its field, as in `- **firm**: Named at the top`.
-        let is_key =
-            |label: &str| label.trim_end().chars().all(|c| c.is_alphanumeric() || c == '_');
-        let member = line.split_once([':', '：', '=']).filter(|(label, _)| is_key(label));
-        let Some((label, said)) = member.or(correction) else { return false };
-        let said = said.trim().trim_end_matches('.');
-        let is_explanation = said
-            .split(' ')
-            .next()
-            .is_none_or(|first| first.is_empty() || is_any_of(first, OPENERS));
-        field_named(answer, label).is_some_and(|field| {
-            let given = &field.text()[..floor_boundary(field.text(), NEAR_BYTES)];
-            let rest = said.trim_start_matches(ASCII_QUOTES).strip_prefix(given);
-            // `Lyon (from the header)` says the same, and `Lyon Perrache` does not.
-            let is_same =
-                rest.is_some_and(|rest| !rest.trim_start().starts_with(char::is_uppercase));
-            let is_text = field.kind().is_text() && given.len() == field.text().len();
-            let is_value = !is_explanation
-                && (!said.starts_with(char::is_lowercase) || given.starts_with(char::is_lowercase));
-            is_value && !is_same && !holds(field, said) && (is_text || syntax::is_literal(said))
-        })
-    })
+    let Some((label, said)) = label_and_value(line) else { return false };
+    let Some(field) = field_named(answer, label) else { return false };
+    let said = said.trim().trim_end_matches('.');
+    let first = said.split(' ').next().unwrap_or_default();
+    let is_explanation = first.is_empty() || is_any_of(first, OPENERS);
+    let given = &field.text()[..floor_boundary(field.text(), NEAR_BYTES)];
+    let rest = said.trim_start_matches(ASCII_QUOTES).strip_prefix(given);
+    // `Lyon (from the header)` says the same, and `Lyon Perrache` does not.
+    let is_same = rest.is_some_and(|rest| !rest.trim_start().starts_with(char::is_uppercase));
+    let is_text = field.kind().is_text() && given.len() == field.text().len();
+    let is_value = !is_explanation
+        && (!said.starts_with(char::is_lowercase) || given.starts_with(char::is_lowercase));
+    is_value && !is_same && !holds(field, said) && (is_text || syntax::is_literal(said))
+}
+
+/// The two sides of `line`, if it is written as a member or as a correction.
+fn label_and_value(line: &str) -> Option<(&str, &str)> {
+    // A heading or a bullet explains its field, as in `- **firm**: Named at the top`.
+    if let Some((label, said)) = line.split_once([':', '：', '='])
+        && label.trim_end().chars().all(|c| c.is_alphanumeric() || c == '_')
+    {
+        return Some((label, said));
+    }
+    [" should be ", " should have been ", " is actually "]
+        .iter()
+        .find_map(|verb| line.split_once(verb))
 }
 
 impl Earlier<'_> {
@@ -124,29 +137,37 @@ impl Earlier<'_> {
 /// Whether `label` is about a value that one word could replace. `Result: success` is not, after an
 /// answer of several fields, nor is `email: unknown` after a null.
 fn is_about_one_value(answer: Cursor<'_>, label: &str) -> bool {
-    let value = field_named(answer, label).or(answer.only_child());
-    value.is_some_and(|value| value.kind() != Kind::Null && !value.kind().is_container())
+    let Some(value) = field_named(answer, label).or(answer.only_child()) else { return false };
+    value.kind() != Kind::Null && !value.kind().is_container()
 }
 
 /// Whether `rest` starts with a line such as `1, 2, 4`, and `answer` is a list of something else.
 fn is_another_list(answer: Cursor<'_>, rest: &str) -> bool {
     let line = rest.lines().next().unwrap_or_default().trim_matches([' ', '*', '`', '.']);
-    let said = || line.split(',').map(str::trim);
-    let is_same = || {
-        said().count() == answer.children().len()
-            && answer.children().zip(said()).all(|(item, said)| holds(item, said))
-    };
-    answer.kind() == Kind::Array
-        && line.contains(", ")
-        && said().all(syntax::is_literal)
-        && !is_same()
+    if answer.kind() != Kind::Array || !line.contains(", ") {
+        return false;
+    }
+    let mut items = answer.children();
+    let mut is_same = true;
+    for said in line.split(',') {
+        let said = said.trim();
+        if !syntax::is_literal(said) {
+            return false;
+        }
+        is_same = is_same && items.next().is_some_and(|item| holds(item, said));
+    }
+    !is_same || items.len() > 0
 }
 
 /// Whether the last words of `label` name a field, as in `- **Phone number**`.
 fn ends_in_key(label: &str, is_key: &dyn Fn(&str) -> bool) -> bool {
     let label = label.trim_end_matches(|c: char| !c.is_alphanumeric());
-    let mut breaks = label.rmatch_indices(|c: char| !c.is_alphanumeric());
-    breaks.any(|(at, gap)| is_key(&label[at + gap.len()..])) || is_key(label)
+    for (at, c) in label.char_indices().rev() {
+        if !c.is_alphanumeric() && is_key(&label[at + c.len_utf8()..]) {
+            return true;
+        }
+    }
+    is_key(label)
 }
 
 /// The word or quotation that `text` starts with, unless its clause goes on.
@@ -176,7 +197,7 @@ fn differs(answer: Cursor<'_>, label: &str, said: &str) -> bool {
 fn field_named<'t>(answer: Cursor<'t>, label: &str) -> Option<Cursor<'t>> {
     let label = label.trim_end_matches(EMPHASIS);
     let name = fold(label.rsplit(|c: char| !(c.is_alphanumeric() || c == '_')).next()?);
-    let mut members = answer.members().take(MAX_CHILDREN);
+    let mut members = answer.members().at_most(MAX_CHILDREN);
     members.find(|member| member.key().len() < NEAR_BYTES && fold(member.key()) == name)
 }
 
@@ -198,5 +219,5 @@ fn holds(value: Cursor<'_>, said: &str) -> bool {
     let is_nothing = value.kind() == Kind::Null || value.children().len() + value.text().len() == 0;
     is_nothing && is_any_of(said, NULLS)
         || is_said(value)
-        || value.children().take(MAX_CHILDREN).any(is_said)
+        || value.children().at_most(MAX_CHILDREN).any(is_said)
 }

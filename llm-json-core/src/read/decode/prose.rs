@@ -57,17 +57,15 @@ pub(super) fn without_trailing_comment(label: &str) -> &str {
 }
 
 pub(super) fn starts_json(text: &str) -> bool {
-    let word = text
-        .split(|c: char| !(c.is_ascii_alphanumeric() || "-.".contains(c)))
-        .next()
-        .unwrap_or_default();
+    let end = text.find(|c: char| !(c.is_ascii_alphanumeric() || "-.".contains(c)));
+    let word = &text[..end.unwrap_or(text.len())];
     text.starts_with(QUOTES) || text.starts_with(['{', '[', '/']) || syntax::is_literal(word)
 }
 
 /// Whether `line` starts with one word, quoted or not, and a colon.
 pub(super) fn starts_with_member(line: &str) -> bool {
-    line.split_once([':', '：'])
-        .is_some_and(|(key, _)| key.starts_with(QUOTES) || !key.trim().contains(' '))
+    let Some((key, _)) = line.split_once([':', '：']) else { return false };
+    key.starts_with(QUOTES) || !key.trim().contains(' ')
 }
 
 pub(super) fn is_sentence(text: &str) -> bool {
@@ -85,8 +83,15 @@ pub(super) fn is_answer_label(text: &str) -> bool {
     let text = text.trim_end_matches(|c| is_space(c) || ":：*".contains(c));
     let near = &text[floor_boundary(text, text.len().saturating_sub(128))..];
     let clause = near.rsplit(['\n', '.', ',', '!', '。', '，']).next().unwrap_or_default();
-    words(clause).any(|word| is_among(word, NOUNS))
-        && words(clause).all(|word| is_among(word, NOUNS) || is_among(word, OTHERS))
+    let mut has_noun = false;
+    for word in words(clause) {
+        if is_among(word, NOUNS) {
+            has_noun = true;
+        } else if !is_among(word, OTHERS) {
+            return false;
+        }
+    }
+    has_noun
 }
 
 /// Whether `label` announces a list and no citation, as `Here is the list of ids:` does.
@@ -118,6 +123,7 @@ pub(super) fn is_operation(text: &str) -> bool {
 
 /// Whether `text` starts with an index or a slice, such as `[0]` or `[1:]`.
 fn is_index(text: &str) -> bool {
-    let inner = text.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-    inner.is_some_and(|(inner, _)| inner.chars().all(|c| c.is_alphanumeric() || ":-._".contains(c)))
+    let Some(rest) = text.strip_prefix('[') else { return false };
+    let Some((inner, _)) = rest.split_once(']') else { return false };
+    inner.chars().all(|c| c.is_alphanumeric() || ":-._".contains(c))
 }

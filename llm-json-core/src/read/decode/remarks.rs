@@ -29,14 +29,19 @@ impl Selection<'_> {
     fn in_comments(&self, candidate: &Candidate) -> Option<Issue> {
         const VACANT: [&str; 10] = ["\n", "null", "None", "\"\"", "''", "[]", "{}", "[", "{", ":"];
         let text = self.reply.text;
-        let marks = self.parser.marks[candidate.marks.clone()].iter();
-        marks.filter(|mark| mark.kind == RepairKind::Comment).find_map(|mark| {
+        for mark in &self.parser.marks[candidate.marks.clone()] {
+            if mark.kind != RepairKind::Comment {
+                continue;
+            }
             let before = text[..mark.span().start].trim_end_matches([' ', '\t', ',']);
             let follows_value = !VACANT.iter().any(|end| before.ends_with(end));
             let comment = &text[mark.span()];
-            let suspicion = suspect::in_comment(comment, follows_value)?;
-            Some(Issue::suspect(suspicion, excerpt(comment)).at(String::new(), mark.span()))
-        })
+            if let Some(suspicion) = suspect::in_comment(comment, follows_value) {
+                let query = Issue::suspect(suspicion, excerpt(comment));
+                return Some(query.at(String::new(), mark.span()));
+            }
+        }
+        None
     }
 
     fn in_prose(&self, candidate: &Candidate) -> Option<Issue> {
@@ -45,12 +50,18 @@ impl Selection<'_> {
         }
         let text = self.reply.text;
         let answer = self.value(candidate);
-        // What lies between the answer and the same again has been overruled by that.
-        let last = self.places.iter().rfind(|(_, is_answer)| *is_answer);
-        let end = last.map_or(0, |(span, _)| span.end).max(candidate.span.end);
-        // What came before an earlier value is about that.
-        let earlier = self.places.iter().rfind(|(span, _)| span.end <= candidate.span.start);
-        let start = earlier.filter(|_| !self.misfits.is_empty()).map_or(0, |(span, _)| span.end);
+        let mut start = 0;
+        let mut end = candidate.span.end;
+        for (span, is_answer) in &self.places {
+            // What lies between the answer and the same again has been overruled by that.
+            if *is_answer {
+                end = span.end.max(candidate.span.end);
+            }
+            // What came before an earlier value is about that.
+            if span.end <= candidate.span.start && !self.misfits.is_empty() {
+                start = span.end;
+            }
+        }
         let before = self.layout().content(start..candidate.span.start);
         let after = self.layout().content(end..text.len());
         let afterthought = self.layout().reasoning_after(end);
@@ -71,12 +82,15 @@ impl Selection<'_> {
             names_vacant_field,
         };
         let unquoted = afterthought.replace("\":", ":");
-        let (suspicion, words) = suspect::in_prose(&said).or_else(|| {
-            let other_value = restatement(&after, answer)
-                .or_else(|| restatement(&afterthought, answer))
-                .or_else(|| contradiction(&unquoted, answer, None));
-            Some((Suspicion::Retracted, other_value?))
-        })?;
+        let (suspicion, words) = if let Some(found) = suspect::in_prose(&said) {
+            found
+        } else if let Some(words) = restatement(&after, answer) {
+            (Suspicion::Retracted, words)
+        } else if let Some(words) = restatement(&afterthought, answer) {
+            (Suspicion::Retracted, words)
+        } else {
+            (Suspicion::Retracted, contradiction(&unquoted, answer, None)?)
+        };
         let span = text.find(words).map_or(candidate.span.clone(), |at| at..at + words.len());
         Some(Issue::suspect(suspicion, excerpt(words)).at(String::new(), span))
     }

@@ -10,12 +10,12 @@ use super::prose::{
 use crate::base::names::{Vocabulary, fold};
 use crate::base::outcome::Code;
 use crate::base::syntax::{self, EVERY_ITEM, Fault, is_space};
+use crate::base::table::HashSet;
 use crate::base::text::{floor_boundary, is_any_of};
 use crate::base::tree::{Cursor, Kind};
 use crate::read::shape::NEUTRAL_KEYS;
 use crate::schema::Choices;
 use std::cell::OnceCell;
-use std::collections::HashSet;
 use std::ops::Range;
 
 const ALL_INSIDE: &str = "all of the answer to be inside one pair of brackets";
@@ -58,26 +58,27 @@ impl Residue<'_> {
         let follows_opener = self.layout.text[..start].contains(['{', '[']);
         let mut open = Vec::new();
         for index in 0..=self.candidates.len() {
-            let before = index.checked_sub(1).map(|last| &self.candidates[last]);
-            let after = self.candidates.get(index);
-            let range = before.map_or(0, |one| one.0.end)
-                ..after.map_or(self.layout.text.len(), |one| one.0.start);
+            let mut range = 0..self.layout.text.len();
+            let mut sides = [None; 2];
+            if let Some((span, is_answer)) = self.candidates[..index].last() {
+                range.start = span.end;
+                sides[0] = Some(*is_answer);
+            }
+            if let Some((span, is_answer)) = self.candidates.get(index) {
+                range.end = span.start;
+                sides[1] = Some(*is_answer);
+            }
             let at = range.end - self.layout.text[range.clone()].trim_start().len();
-            let gap = Gap {
-                text: self.layout.content(range),
-                at,
-                sides: [before, after].map(|one| Some(one?.1)),
-            };
+            let gap = Gap { text: self.layout.content(range), at, sides };
             // What opens before the answer does not excuse what closes after it.
             if gap.sides[0] == Some(true) {
                 open.clear();
             }
-            let overruled = |at| Fault { code: Code::Malformed, at, expected: ONE_ANSWER };
-            let fault = self
-                .fault_in(&gap, &mut open, follows_opener)
-                .or_else(|| self.overruled_at(&gap, at > start).map(overruled));
-            if fault.is_some() {
-                return fault;
+            if let Some(fault) = self.fault_in(&gap, &mut open, follows_opener) {
+                return Some(fault);
+            }
+            if let Some(at) = self.overruled_at(&gap, at > start) {
+                return Some(Fault { code: Code::Malformed, at, expected: ONE_ANSWER });
             }
         }
         None
@@ -103,7 +104,9 @@ impl Residue<'_> {
     /// `follows_opener` says whether a bracket opens anywhere before the answer.
     fn fault_in(&self, gap: &Gap, open: &mut Vec<char>, follows_opener: bool) -> Option<Fault> {
         let fault = |code: Code, expected: &'static str| Some(Fault { code, at: gap.at, expected });
-        let [follows_answer, precedes_answer] = gap.sides.map(|side| side == Some(true));
+        let follows_answer = gap.sides[0] == Some(true);
+        let precedes_answer = gap.sides[1] == Some(true);
+        let is_between = matches!(gap.sides, [Some(_), Some(_)]);
         // A spare closer loses nothing, unless it may end what began before the answer did.
         if follows_answer
             && follows_opener
@@ -122,15 +125,14 @@ impl Residue<'_> {
             return fault(Code::Malformed, NO_PROSE);
         }
         // In `[1] + [2]`, the operator has a candidate on each side.
-        let is_operator = gap.sides.iter().all(Option::is_some)
-            && matches!(text.trim_matches(' '), "+" | "*" | "|" | "-");
+        let is_operator = is_between && matches!(text.trim_matches(' '), "+" | "*" | "|" | "-");
         if is_operator && (follows_answer || precedes_answer) {
             return fault(Code::Malformed, ALL_INSIDE);
         }
         if follows_answer && self.promises_more(text) {
             return fault(Code::Elided, EVERY_ITEM);
         }
-        let is_bare_joint = gap.sides.iter().all(Option::is_some) && self.joins_two_values(text);
+        let is_bare_joint = is_between && self.joins_two_values(text);
         let is_harmful = has_unmatched_closer(text, follows_answer, open)
             || self.has_member(text)
             || follows_answer && self.goes_on(text)
@@ -171,45 +173,50 @@ impl Residue<'_> {
     /// bare one whose field is absent.
     fn has_member(&self, text: &str) -> bool {
         let paragraph = text.find("\n\n").or(text.find("\n\r\n")).unwrap_or(text.len());
-        text.match_indices([':', '：', '=']).any(|(colon, mark)| {
-            let label = without_trailing_comment(
-                &text[floor_boundary(text, colon.saturating_sub(MAX_KEY_BYTES))..colon],
-            );
-            let rest = text[colon + mark.len()..]
-                .trim_start_matches(|c| is_space(c) || c == '>' && mark == "=");
-            let label = label.trim_end_matches(['*', '`']);
-            let quoted = label.strip_suffix(QUOTES);
-            if mark == "=" {
-                return starts_json(rest) && self.names_absent_field(quoted.unwrap_or(label), rest);
+        for (colon, mark) in text.match_indices([':', '：', '=']) {
+            if self.is_member_at(text, colon, mark, colon > paragraph) {
+                return true;
             }
-            let Some(quoted) = quoted else { return self.names_absent_field(label, rest) };
-            let (lead, key) =
-                quoted.trim_end_matches('\\').rsplit_once(QUOTES).unwrap_or(("", quoted));
-            // Markdown such as `- "age": in years` explains a field that is given.
-            let words = rest[..floor_boundary(rest, MAX_KEY_BYTES)]
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .trim_start_matches(['*', '`', ' ']);
-            let is_explained = (lead.trim_end_matches(' ').ends_with(['-', '*', '`', '•', '.'])
-                || colon > paragraph && words.split(' ').count() > 2)
-                && !words.is_empty()
-                && !starts_json(words)
-                && self.given().contains(&fold(key));
-            let is_entry = self.keys.open
-                && self.value.kind() == Kind::Object
-                && (rest.is_empty() || starts_json(rest));
-            (self.keys.knows(key) || is_entry) && !is_explained && !self.restates(key, rest)
-        })
+        }
+        false
+    }
+
+    /// The same for the one `mark` at `colon`, which may be past the first paragraph.
+    fn is_member_at(&self, text: &str, colon: usize, mark: &str, is_later: bool) -> bool {
+        let label = without_trailing_comment(
+            &text[floor_boundary(text, colon.saturating_sub(MAX_KEY_BYTES))..colon],
+        );
+        let rest = text[colon + mark.len()..]
+            .trim_start_matches(|c| is_space(c) || c == '>' && mark == "=");
+        let label = label.trim_end_matches(['*', '`']);
+        let quoted = label.strip_suffix(QUOTES);
+        if mark == "=" {
+            return starts_json(rest) && self.names_absent_field(quoted.unwrap_or(label), rest);
+        }
+        let Some(quoted) = quoted else { return self.names_absent_field(label, rest) };
+        let (lead, key) = quoted.trim_end_matches('\\').rsplit_once(QUOTES).unwrap_or(("", quoted));
+        // Markdown such as `- "age": in years` explains a field that is given.
+        let words = rest[..floor_boundary(rest, MAX_KEY_BYTES)]
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches(['*', '`', ' ']);
+        let is_explained = (lead.trim_end_matches(' ').ends_with(['-', '*', '`', '•', '.'])
+            || is_later && words.split(' ').count() > 2)
+            && !words.is_empty()
+            && !starts_json(words)
+            && self.given().contains(&fold(key));
+        let is_entry = self.keys.open
+            && self.value.kind() == Kind::Object
+            && (rest.is_empty() || starts_json(rest));
+        (self.keys.knows(key) || is_entry) && !is_explained && !self.restates(key, rest)
     }
 
     /// Whether `rest` starts with the value that `key` has in the answer, so that it adds nothing.
     fn restates(&self, key: &str, rest: &str) -> bool {
-        let Some(member) = self.value.members().take(64).find(|member| member.key() == key) else {
-            return false;
-        };
-        let rest = rest.strip_prefix(&member.reply[member.span()]);
-        rest.is_some_and(|rest| !rest.trim_start_matches('.').starts_with(char::is_alphanumeric))
+        let Some(member) = self.value.get_among_first(key) else { return false };
+        let Some(rest) = rest.strip_prefix(&member.reply[member.span()]) else { return false };
+        !rest.trim_start_matches('.').starts_with(char::is_alphanumeric)
     }
 
     fn given(&self) -> &HashSet<String> {
@@ -228,9 +235,14 @@ impl Residue<'_> {
         let phrase = phrase.trim_matches([' ', '-']);
         // Text that goes on from a closer belongs to the last object, at whatever depth.
         let last_lacks = |key: &str| {
-            let mut last =
-                std::iter::successors(Some(self.value), |value| value.children().take(64).last());
-            !last.any(|value| value.members().take(64).any(|member| member.key() == key))
+            let mut last = Some(self.value);
+            while let Some(value) = last {
+                if value.get_among_first(key).is_some() {
+                    return false;
+                }
+                last = value.children().at_most(64).last();
+            }
+            true
         };
         let is_absent = |key: &str| {
             if self.keys.knows_exactly(key) {
@@ -295,14 +307,7 @@ impl Residue<'_> {
             && line.strip_suffix(['.', ')']).is_some_and(syntax::is_literal);
         let is_opened = line.chars().all(|c| "[{ ".contains(c));
         // So is what stands in `sorted(` or after `3 *`.
-        let is_operand = is_same_line
-            && self.value.kind() == Kind::Array
-            && (line
-                .strip_suffix('(')
-                .is_some_and(|name| name.ends_with(|c: char| c.is_ascii_alphanumeric()))
-                || line
-                    .strip_suffix(['*', '+'])
-                    .is_some_and(|left| left.ends_with(' ') || left.ends_with(char::is_numeric)));
+        let is_operand = is_same_line && self.value.kind() == Kind::Array && awaits_operand(line);
         if is_opened || is_operand || self.is_loose && (is_numbered || line.ends_with("//")) {
             return true;
         }
@@ -351,12 +356,28 @@ impl Residue<'_> {
     }
 }
 
+/// Whether `line` ends in the start of a call, or in an operator.
+fn awaits_operand(line: &str) -> bool {
+    if let Some(name) = line.strip_suffix('(') {
+        return name.ends_with(|c: char| c.is_ascii_alphanumeric());
+    }
+    let Some(left) = line.strip_suffix(['*', '+']) else { return false };
+    left.ends_with(' ') || left.ends_with(char::is_numeric)
+}
+
 fn keys_within(value: Cursor<'_>) -> HashSet<String> {
-    let mut written = HashSet::new();
+    let mut written = HashSet::default();
+    let mut folded = HashSet::default();
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
-        written.extend(value.members().map(Cursor::key));
-        pending.extend(value.children().filter(|child| child.kind().is_container()));
+        for child in value.children() {
+            if value.kind() == Kind::Object && written.insert(child.key()) {
+                folded.insert(fold(child.key()));
+            }
+            if child.kind().is_container() {
+                pending.push(child);
+            }
+        }
     }
-    written.into_iter().map(fold).collect()
+    folded
 }

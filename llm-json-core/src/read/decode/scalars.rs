@@ -9,7 +9,7 @@ use crate::base::reply::{Finish, View};
 use crate::base::syntax::{self, Candidate, Parser, is_space};
 use crate::base::text::{is_any_of, undecorated};
 use crate::base::tree::{Cursor, Kind};
-use crate::schema::{Form, ROOT, Rule, Ty, TypeGraph};
+use crate::schema::{Choices, Form, ROOT, Rule, Ty, TypeGraph};
 use std::ops::Range;
 
 /// The scalar that is the whole reply, reasoning and wrappings aside, if there is one.
@@ -21,10 +21,8 @@ pub(super) fn whole_reply(
     let text = reply.text;
     // Beside brackets, only a string can be the answer, and its quote would stand outside them.
     if let [only] = &parser.candidates[..]
-        && !text[..only.span.start]
-            .bytes()
-            .chain(text[only.span.end..].bytes())
-            .any(|byte| byte == b'"')
+        && !text[..only.span.start].contains('"')
+        && !text[only.span.end..].contains('"')
     {
         return None;
     }
@@ -68,8 +66,12 @@ pub(super) fn add_explained_null(graph: &TypeGraph, reply: View<'_>, parser: &mu
         if let Some(null) = syntax::scalar(text, start..start + NULL.len(), parser) {
             parser.candidates.push(null);
         }
-        parser.candidates.order_by_key(|candidate| candidate.span.start);
+        put_in_order(&mut parser.candidates);
     }
+}
+
+fn put_in_order(candidates: &mut [Candidate]) {
+    candidates.order_by_key(|candidate| candidate.span.start);
 }
 
 /// Adds the scalars that have a line to themselves and that the root could be, if one of them has
@@ -105,17 +107,15 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
         }
         let node_count = parser.tree.nodes.len();
         let mark_count = parser.marks.len();
-        match read(graph, text, span, parser)
-            .filter(|one| could_be_root(graph, parser.tree.at(text, one.root)))
-        {
-            Some(scalar) => {
+        match read(graph, text, span, parser) {
+            Some(scalar) if could_be_root(graph, parser.tree.at(text, scalar.root)) => {
                 has_answer |= has_fence
                     || is_last
                         && reply.finish != Some(Finish::Length)
                         && concludes(graph, Layout { text, parser }, &scalar);
                 scalars.push(scalar);
             }
-            None => {
+            _ => {
                 parser.tree.nodes.truncate(node_count);
                 parser.marks.truncate(mark_count);
             }
@@ -123,7 +123,7 @@ pub(super) fn add_set_apart(graph: &TypeGraph, reply: View<'_>, parser: &mut Par
     }
     if has_answer {
         parser.candidates.append(&mut scalars);
-        parser.candidates.order_by_key(|candidate| candidate.span.start);
+        put_in_order(&mut parser.candidates);
     }
 }
 
@@ -158,23 +158,31 @@ fn has_rival(graph: &TypeGraph, prose: &str, own: &str) -> bool {
     };
     // Any words could be the string, unless it is one of several choices.
     let has_rival_text = |ty: &Ty| match ty.choices() {
-        Some(choices) => {
-            let own = choices.find(own).map(|(index, _)| index);
-            let mut others =
-                choices.values.iter().enumerate().filter(|&(index, _)| Some(index) != own);
-            let lower = prose.to_lowercase().replace(['_', '-'], " ");
-            others.any(|(_, choice)| match choice.len() {
-                1 => {
-                    has_word(prose, choice)
-                        || has_word(&lower, &format!("{})", choice.to_lowercase()))
-                }
-                _ => has_word(&lower, &choice.to_lowercase().replace(['_', '-'], " ")),
-            })
-        }
+        Some(choices) => names_other_choice(prose, choices, own),
         None => ty.takes(Kind::String) && !matches!(ty.form, Form::Decimal),
     };
     prose.split(|c: char| !(c.is_alphanumeric() || ".,-".contains(c))).any(is_rival)
         || graph.any_branch(ROOT, &has_rival_text)
+}
+
+fn names_other_choice(prose: &str, choices: &Choices, own: &str) -> bool {
+    let own = choices.find(own).map(|(index, _)| index);
+    let lower = prose.to_lowercase().replace(['_', '-'], " ");
+    for (index, choice) in choices.values.iter().enumerate() {
+        if Some(index) == own {
+            continue;
+        }
+        let is_named = match choice.len() {
+            1 => {
+                has_word(prose, choice) || has_word(&lower, &format!("{})", choice.to_lowercase()))
+            }
+            _ => has_word(&lower, &choice.to_lowercase().replace(['_', '-'], " ")),
+        };
+        if is_named {
+            return true;
+        }
+    }
+    false
 }
 
 fn position_in(word: &str, words: &[&str]) -> Option<usize> {

@@ -86,7 +86,9 @@ impl Selection<'_> {
         let mut marks = std::mem::take(&mut self.parser.marks);
         marks.truncate(candidate.marks.end);
         marks.drain(..candidate.marks.start);
-        marks.extend(syntax::surroundings(self.reply.text, candidate.span));
+        for mark in syntax::surroundings(self.reply.text, candidate.span) {
+            marks.push(mark);
+        }
         self.parser.recycle();
         (tree, candidate.root, Marks { syntax: marks, shape: repairs })
     }
@@ -109,8 +111,10 @@ impl Selection<'_> {
         scalars::add_explained_null(self.graph, self.reply, &mut self.parser);
         scalars::add_set_apart(self.graph, self.reply, &mut self.parser);
         let winner = self.compare_candidates()?;
-        self.residue_fault(&winner.candidate, self.is_loose(&winner))
-            .map_or(Ok(winner), |issue| Err(issue.into()))
+        match self.residue_fault(&winner.candidate, self.is_loose(&winner)) {
+            Some(issue) => Err(issue.into()),
+            None => Ok(winner),
+        }
     }
 
     /// Fits the one candidate that the reply has.
@@ -160,21 +164,24 @@ impl Selection<'_> {
                     if kind == CandidateKind::Aside
                         && !(candidate.marks.is_empty() && fit.repairs.marks.is_empty()) => {}
                 Ok(fit) => {
-                    let earlier = latest_repeat.replace(fit.candidate.root);
-                    if earlier.is_some_and(|earlier| {
-                        self.parser.tree.at(self.reply.text, earlier) != self.value(&fit.candidate)
-                    }) {
+                    if let Some(earlier) = latest_repeat.replace(fit.candidate.root)
+                        && self.parser.tree.at(self.reply.text, earlier)
+                            != self.value(&fit.candidate)
+                    {
                         // In `{"a": 1}, "b": {"c": 2}`, the first closer is the real fault.
-                        let first = winner.as_ref().map(|first| &first.candidate);
-                        let split = first.and_then(|first| self.residue_fault(first, false));
-                        return Err(split
-                            .unwrap_or_else(|| faults::second_answer(fit.candidate.span))
-                            .into());
+                        if let Some(first) = &winner
+                            && let Some(split) = self.residue_fault(&first.candidate, false)
+                        {
+                            return Err(split.into());
+                        }
+                        return Err(faults::second_answer(fit.candidate.span).into());
                     }
                     if let Some((_, is_answer)) = self.places.last_mut() {
                         *is_answer = kind != CandidateKind::Aside;
                     }
-                    winner.get_or_insert(fit);
+                    if winner.is_none() {
+                        winner = Some(fit);
+                    }
                 }
                 Err(faults) if kind == CandidateKind::Attempt => {
                     self.misfits.retain(|misfit| misfit.kind == CandidateKind::Attempt);
@@ -193,20 +200,20 @@ impl Selection<'_> {
             // A bad item, unlike a bad draft, is not made good by what follows it.
             let closest =
                 self.misfits.iter().find(|misfit| misfit.is_loose).or(self.misfits.last());
-            return Err(closest.map_or_else(
-                || faults::no_json(self.reply.text, self.reply.finish).into(),
-                |misfit| misfit.faults.clone(),
-            ));
+            return Err(match closest {
+                Some(misfit) => misfit.faults.clone(),
+                None => faults::no_json(self.reply.text, self.reply.finish).into(),
+            });
         };
-        let mut attempts =
-            self.misfits.iter().filter(|misfit| misfit.kind == CandidateKind::Attempt);
-        match attempts.find(|earlier| !self.replaces(&winner, earlier)) {
-            Some(earlier) => Err(earlier.faults.clone()),
-            None if self.is_loose(&winner) && loose_items > 1 => {
-                Err(faults::scattered_items(winner.candidate.span).into())
+        for earlier in &self.misfits {
+            if earlier.kind == CandidateKind::Attempt && !self.replaces(&winner, earlier) {
+                return Err(earlier.faults.clone());
             }
-            None => Ok(winner),
         }
+        if self.is_loose(&winner) && loose_items > 1 {
+            return Err(faults::scattered_items(winner.candidate.span).into());
+        }
+        Ok(winner)
     }
 
     /// Whether `winner` is a correction of `earlier`, so that nothing is lost with that.
@@ -233,9 +240,9 @@ impl Selection<'_> {
             return false;
         }
         if self.is_readable(&earlier.candidate) {
-            let keys = self.value(&earlier.candidate).members().map(Cursor::key);
-            let mut fields = keys.filter(|key| self.graph.declares(ROOT, key));
-            return value.kind() != Kind::Object || fields.all(|key| value.get(key).is_some());
+            let is_kept = |key: &str| !self.graph.declares(ROOT, key) || value.get(key).is_some();
+            let mut members = self.value(&earlier.candidate).members();
+            return value.kind() != Kind::Object || members.all(|member| is_kept(member.key()));
         }
         // What could not be read is plainly the same answer if all its words come again, in order.
         let mut later = words(&text[winner.candidate.span.clone()]);
@@ -331,11 +338,21 @@ impl Selection<'_> {
         }
         let Findings { mut issues, mut unlisted, repairs, queries, .. } = findings;
         if settings.mode == Mode::Strict {
-            let marks = self.parser.marks[candidate.marks.clone()].iter().copied();
-            let mut marks = syntax::surroundings(text, candidate.span.clone()).chain(marks);
-            issues
-                .extend(marks.by_ref().take(MAX_LISTED).map(|mark| faults::not_strict(mark, text)));
-            unlisted += marks.count();
+            let mut room = MAX_LISTED;
+            let mut refuse = |mark: Mark| {
+                if room == 0 {
+                    unlisted += 1;
+                } else {
+                    room -= 1;
+                    issues.push(faults::not_strict(mark, text));
+                }
+            };
+            for mark in syntax::surroundings(text, candidate.span.clone()) {
+                refuse(mark);
+            }
+            for &mark in &self.parser.marks[candidate.marks.clone()] {
+                refuse(mark);
+            }
         }
         if issues.is_empty() {
             Ok(Fit { candidate, repairs, queries })
@@ -346,11 +363,10 @@ impl Selection<'_> {
 
     /// Where the last complete scalar under `root` ends.
     fn value_end(&self, root: NodeId) -> usize {
-        let root = self.parser.tree.at(self.reply.text, root);
-        std::iter::successors(Some(root), |value| value.children().last())
-            .last()
-            .unwrap_or(root)
-            .span()
-            .end
+        let mut last = self.parser.tree.at(self.reply.text, root);
+        while let Some(child) = last.children().last() {
+            last = child;
+        }
+        last.span().end
     }
 }
