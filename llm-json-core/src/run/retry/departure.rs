@@ -4,10 +4,10 @@ use super::mends::{Mends, is_respelling};
 use super::passed::{AllowedChange, Marks, Passed};
 use super::rejected::{Extent, UNFINISHED};
 use crate::base::path::push_key;
+use crate::base::table::HashSet;
 use crate::base::text::clip;
 use crate::read::answer::{Kind, Node, align};
-use std::cell::{LazyCell, OnceCell};
-use std::collections::HashSet;
+use std::cell::OnceCell;
 
 /// Mended keys are compared in pairs, so only this many are, and only this far.
 const MAX_RESPELLED_KEYS: usize = 32;
@@ -161,8 +161,11 @@ impl<'a> Walk<'a, '_> {
         let written = begun.text.trim_end_matches(UNFINISHED).to_lowercase();
         let now = new.text.to_lowercase();
         if now == written && matches!(new.kind, Kind::Text | Kind::Number | Kind::Decimal) {
-            let last = std::iter::successors(Some(self.later), |node| node.children.last()).last();
-            return self.passed.is_end_unseen && !last.is_some_and(|last| std::ptr::eq(last, new));
+            let mut last = self.later;
+            while let Some(child) = last.children.last() {
+                last = child;
+            }
+            return self.passed.is_end_unseen && !std::ptr::eq(last, new);
         }
         // In `{a: 'x', b`, the string may have ended at its second quote.
         now.starts_with(written.split(['"', '\'']).next().unwrap_or_default())
@@ -213,30 +216,36 @@ impl<'a> Walk<'a, '_> {
         if marks.allowed < AllowedChange::Open
             && (is_emptied || withdraws_all_that_break_rules(old, marks, new, &partners))
         {
-            for one in gone.iter_mut().filter(|one| one.how == How::Withdrawn) {
-                one.how = How::Emptied;
-                one.is_unasked = true;
+            for one in gone {
+                if one.how == How::Withdrawn {
+                    one.how = How::Emptied;
+                    one.is_unasked = true;
+                }
             }
         }
-        let places = std::iter::zip(&partners, &marks.children)
-            .filter(|(_, marks)| marks.allowed != AllowedChange::Spare);
-        if old.kind == Kind::List && !places.filter_map(|(place, _)| *place).is_sorted() {
+        if old.kind == Kind::List && is_reordered(marks, &partners) {
             self.note(How::Reordered, None, marks.allowed);
         }
         if !marks.may_grow && self.passed.extent == Extent::Whole {
             self.note_additions(new, &is_paired, marks.allowed);
         } else if marks.is_begun && old.kind == Kind::List {
             // A list that was cut off grows at its end. Among items that repeat, any list may hold the kept ones.
-            let kept = std::iter::zip(&partners, &marks.children)
-                .filter(|(_, marks)| !marks.is_begun && marks.allowed != AllowedChange::Spare);
-            let end = kept.filter_map(|(place, _)| *place).max().unwrap_or(0);
+            let mut end = 0;
+            for (index, marks) in marks.children.iter().enumerate() {
+                if !marks.is_begun
+                    && marks.allowed != AllowedChange::Spare
+                    && let Some(place) = partners[index]
+                {
+                    end = end.max(place);
+                }
+            }
             self.note_additions(new, &is_paired[..end], AllowedChange::Open);
         }
     }
 
     fn note_additions(&mut self, new: &Node, is_paired: &[bool], allowed: AllowedChange) {
         let len = self.new_path.len();
-        for (place, child) in new.children.iter().enumerate().take(is_paired.len()) {
+        for (place, child) in new.children[..is_paired.len()].iter().enumerate() {
             let is_addition = child.is_item || !(child.is_empty() || self.passed.has_stray_key);
             if !is_paired[place] && is_addition {
                 new.push_step(&mut self.new_path, place);
@@ -279,7 +288,7 @@ impl<'a> Walk<'a, '_> {
             return false;
         }
         let scalars = self.scalars.get_or_init(|| {
-            let mut scalars = HashSet::new();
+            let mut scalars = HashSet::default();
             self.later.for_each(&mut |node| {
                 if !node.is_container() {
                     scalars.insert(node);
@@ -301,9 +310,28 @@ impl Node {
         if self.is_list() {
             return self.children.len();
         }
-        let sizes = self.children.iter().map(Self::size_as_list);
-        sizes.fold(usize::from(!self.is_empty()), usize::max)
+        let mut size = usize::from(!self.is_empty());
+        for child in &self.children {
+            size = size.max(child.size_as_list());
+        }
+        size
     }
+}
+
+/// Whether the items that are part of the answer have come back in another order.
+fn is_reordered(marks: &Marks, partners: &[Option<usize>]) -> bool {
+    let mut previous = 0;
+    for (index, marks) in marks.children.iter().enumerate() {
+        if marks.allowed != AllowedChange::Spare
+            && let Some(place) = partners[index]
+        {
+            if place < previous {
+                return true;
+            }
+            previous = place;
+        }
+    }
+    false
 }
 
 /// Whether several items broke rules and none is left, which hides their fault and does not mend it.
@@ -337,11 +365,15 @@ fn unpair_copies(
     if !old.is_list() {
         return;
     }
-    let rows = LazyCell::new(|| old.children.iter().collect::<HashSet<&Node>>());
+    let mut rows: Option<HashSet<&Node>> = None;
     for (index, partner) in partners.iter_mut().enumerate() {
         let Some(place) = *partner else { continue };
         let (row, later) = (&old.children[index], &new.children[place]);
-        if row.is_container() && !is_unsettled(index) && row != later && rows.contains(later) {
+        if row.is_container()
+            && !is_unsettled(index)
+            && row != later
+            && rows.get_or_insert_with(|| old.children.iter().collect()).contains(later)
+        {
             *partner = None;
         }
     }
@@ -367,20 +399,33 @@ fn pair_strays(old: &Node, marks: &Marks, new: &Node, partners: &mut [Option<usi
     if old.kind != Kind::Object {
         return;
     }
-    let is_stray = |&index: &usize| {
-        let (entry, marks) = (&old.children[index], &marks.children[index]);
-        partners[index].is_none()
-            && (entry.slot.is_none() && marks.has_own_fault || marks.may_be_misnamed)
-    };
-    let known: HashSet<usize> = partners.iter().flatten().copied().collect();
-    let gained = (0..new.children.len())
-        .filter(|place| !known.contains(place) && !new.children[*place].is_null());
-    let mut pairs: Vec<(usize, usize)> = (0..partners.len()).filter(is_stray).zip(gained).collect();
+    let mut is_paired = vec![false; new.children.len()];
+    for partner in partners.iter() {
+        if let Some(place) = *partner {
+            is_paired[place] = true;
+        }
+    }
+    let mut strays = Vec::new();
+    for (index, entry) in old.children.iter().enumerate() {
+        let marks = &marks.children[index];
+        let is_refused = entry.slot.is_none() && marks.has_own_fault || marks.may_be_misnamed;
+        if partners[index].is_none() && is_refused {
+            strays.push(index);
+        }
+    }
+    let mut pairs = Vec::new();
+    for (place, entry) in new.children.iter().enumerate() {
+        if !is_paired[place]
+            && !entry.is_null()
+            && let Some(&index) = strays.get(pairs.len())
+        {
+            pairs.push((index, place));
+        }
+    }
     // `{"Redd": 1, "Bleu": 2}` to `{"Blue": 1, "Red": 2}` has changed both values.
     let distance = |index: usize, place: usize| {
-        let keys = [&old.children[index], &new.children[place]];
-        let [was, is] = keys.map(|entry| clip(&entry.key, MAX_KEY_CHARS).to_lowercase());
-        strsim::osa_distance(&was, &is)
+        let key = |entry: &Node| clip(&entry.key, MAX_KEY_CHARS).to_lowercase();
+        strsim::osa_distance(&key(&old.children[index]), &key(&new.children[place]))
     };
     for later in 0..pairs.len().min(MAX_RESPELLED_KEYS) {
         for earlier in 0..later {

@@ -4,9 +4,9 @@ use super::departure::{Departure, How};
 use super::passed::Passed;
 use super::rejected::Rejected;
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
+use crate::base::table::HashSet;
 use crate::base::text::counted;
 use crate::read::answer::Node;
-use std::collections::HashSet;
 
 /// How many values that are gone get an issue each.
 const MAX_LISTED: usize = 8;
@@ -47,8 +47,10 @@ impl EarlierAnswers {
         if is_complete {
             // Rows are sought only once all else has passed, but they were at fault all along.
             for passed in &mut self.answers {
-                for issue in rejected.issues.iter().filter(|issue| issue.is_about_rows()) {
-                    passed.mark(issue);
+                for issue in &rejected.issues {
+                    if issue.is_about_rows() {
+                        passed.mark(issue);
+                    }
                 }
             }
             self.answers.push(Passed::in_rejected(rejected));
@@ -80,14 +82,18 @@ impl EarlierAnswers {
     fn losses(&self, later: &Node) -> Vec<Departure<'_>> {
         let mut losses = Vec::new();
         for (age, passed) in self.answers.iter().rev().enumerate() {
-            losses = passed.departures(&[], later);
-            losses.retain(|one| match one.how {
-                // Another model may well leave out a field that the first made up, but not its rows.
-                How::Lost => age == 0 && (!self.is_anothers || one.is_of_rows()),
-                // A list may be emptied in several steps.
-                How::Emptied => true,
-                _ => false,
-            });
+            for one in passed.departures(&[], later) {
+                let is_loss = match one.how {
+                    // Another model may well leave out a field that the first made up, but not its rows.
+                    How::Lost => age == 0 && (!self.is_anothers || one.is_of_rows()),
+                    // A list may be emptied in several steps.
+                    How::Emptied => true,
+                    _ => false,
+                };
+                if is_loss {
+                    losses.push(one);
+                }
+            }
             if !losses.is_empty() {
                 break;
             }
@@ -111,11 +117,13 @@ impl EarlierAnswers {
             return Err(loss_issues(&losses));
         }
         let mut remarks = Remarks::default();
-        let mut seen = HashSet::new();
-        for departure in self.answers.iter().flat_map(|passed| passed.departures(&[], later)) {
-            let doubt = departure.doubt();
-            if seen.insert((departure.path, doubt.to_string())) {
-                remarks.add(doubt);
+        let mut seen = HashSet::default();
+        for passed in &self.answers {
+            for departure in passed.departures(&[], later) {
+                let doubt = departure.doubt();
+                if seen.insert((departure.path, doubt.to_string())) {
+                    remarks.add(doubt);
+                }
             }
         }
         Ok(remarks)
@@ -123,7 +131,10 @@ impl EarlierAnswers {
 }
 
 fn loss_issues(losses: &[Departure<'_>]) -> Vec<Issue> {
-    let mut issues: Vec<Issue> = losses.iter().take(MAX_LISTED).map(Departure::issue).collect();
+    let mut issues = Vec::new();
+    for loss in &losses[..losses.len().min(MAX_LISTED)] {
+        issues.push(loss.issue());
+    }
     if let Some(next) = losses.get(MAX_LISTED) {
         let more = format!("{} missing besides", counted(losses.len() - MAX_LISTED, "value"));
         let issue = Issue::mismatch(Code::ItemsLost, "all that was right before", more);

@@ -1,12 +1,13 @@
 //! The faults of a rejected answer, sorted by how a retry could hide them instead of mending them.
 
 use super::rejected::{Extent, Rejected};
+use crate::base::order::Order;
 use crate::base::outcome::{Code, Issue, Layer};
 use crate::base::path::{Segment, push_key, split_first};
 use crate::base::suspect::{self, Sign, Suspicion};
+use crate::base::table::HashSet;
 use crate::base::text::is_filler;
 use crate::read::answer::{Kind, Node, Path};
-use std::collections::{BTreeMap, HashSet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Fault {
@@ -34,45 +35,52 @@ pub(super) enum Fault {
 #[derive(Clone)]
 pub(super) struct Faults {
     pub(super) root: Node,
-    by_path: BTreeMap<Path, Vec<Fault>>,
+    /// In the order of their paths.
+    by_path: Vec<(Path, Vec<Fault>)>,
     /// What spoke against it from outside its values.
     pub(super) warnings: Vec<Issue>,
 }
 
 impl Faults {
     pub(super) fn of(rejected: &Rejected) -> Self {
-        let is_warning = |issue: &&Issue| {
-            issue.code() == Code::UnsupportedSchema
-                || issue.suspicion().is_some_and(Suspicion::is_beside_answer)
-        };
-        let warnings = rejected.issues.iter().filter(is_warning).cloned().collect();
-        let mut faults = Self { root: rejected.root.clone(), by_path: BTreeMap::new(), warnings };
+        let mut warnings = Vec::new();
+        let mut found = Vec::new();
         for issue in &rejected.issues {
-            if let Some((path, fault)) = classify(issue, rejected) {
-                faults.add(path, fault);
+            if issue.code() == Code::UnsupportedSchema
+                || issue.suspicion().is_some_and(Suspicion::is_beside_answer)
+            {
+                warnings.push(issue.clone());
+            }
+            if let Some(fault) = classify(issue, rejected) {
+                found.push(fault);
             }
         }
         // A rejection lists only so many issues, and no null may be missed.
-        faults.add_nulls(&rejected.root, &mut Path::new());
+        find_nulls(&rejected.root, &mut Path::new(), &mut found);
+        // In this order, each is added at the end.
+        found.order_by(|a, b| a.0.cmp(&b.0));
+        let mut faults = Self { root: rejected.root.clone(), by_path: Vec::new(), warnings };
+        for (path, fault) in found {
+            faults.add(path, fault);
+        }
         faults
     }
 
     fn add(&mut self, path: Path, fault: Fault) {
-        let known = self.by_path.entry(path).or_default();
-        if !known.contains(&fault) {
-            known.push(fault);
+        let index = self.position(&path);
+        match self.by_path.get_mut(index) {
+            Some((own, known)) if *own == path => {
+                if !known.contains(&fault) {
+                    known.push(fault);
+                }
+            }
+            _ => self.by_path.insert(index, (path, vec![fault])),
         }
     }
 
-    fn add_nulls(&mut self, node: &Node, path: &mut Path) {
-        for (index, child) in node.children.iter().enumerate() {
-            path.push(index);
-            if child.is_null() && child.slot.is_some() && child.ty.is_none() {
-                self.add(path.clone(), Fault::NoValue);
-            }
-            self.add_nulls(child, path);
-            path.pop();
-        }
+    /// Where `path` is in the list, or would be.
+    fn position(&self, path: &Path) -> usize {
+        self.by_path.partition_point(|(own, _)| own < path)
     }
 
     /// Notes the `null` that a cut-off reply stops in, which the parser does not give.
@@ -91,13 +99,15 @@ impl Faults {
     }
 
     pub(super) fn at(&self, path: &Path) -> &[Fault] {
-        self.by_path.get(path).map_or(&[], Vec::as_slice)
+        match self.by_path.get(self.position(path)) {
+            Some((own, faults)) if own == path => faults,
+            _ => &[],
+        }
     }
 
     /// Whether there is one at `path` or within that value.
     pub(super) fn any_within(&self, path: &Path) -> bool {
-        let next = self.by_path.range::<Path, _>(path..).next();
-        next.is_some_and(|(own, _)| own.starts_with(path))
+        matches!(self.by_path.get(self.position(path)), Some((own, _)) if own.starts_with(path))
     }
 
     /// Whether it has a value at `path`, in words, that is not at fault.
@@ -108,8 +118,13 @@ impl Faults {
 
     /// The paths, in words, that have `fault`.
     pub(super) fn paths_of(&self, fault: &Fault) -> Vec<String> {
-        let places = self.by_path.iter().filter(|(_, faults)| faults.contains(fault));
-        places.map(|(path, _)| self.root.spell(path)).collect()
+        let mut paths = Vec::new();
+        for (path, faults) in &self.by_path {
+            if faults.contains(fault) {
+                paths.push(self.root.spell(path));
+            }
+        }
+        paths
     }
 
     /// The paths, in words, of the keys that it lacks.
@@ -129,7 +144,7 @@ impl Faults {
 
     /// Forgets the keys that were left out, which says less than a null does.
     pub(super) fn forget_missing_keys(&mut self) {
-        for faults in self.by_path.values_mut() {
+        for (_, faults) in &mut self.by_path {
             faults.retain(|fault| !matches!(fault, Fault::MissingKey(_)));
         }
     }
@@ -137,12 +152,16 @@ impl Faults {
     /// The answer with null in place of each scalar that is at fault, and at each of `absent`.
     pub(super) fn sound_part(&self, absent: &[String]) -> Node {
         let mut root = self.root.clone();
-        let faulty = self.by_path.keys().filter(|path| !self.root.at(path).is_container());
-        for path in faulty {
-            root.replace(path, Node::default());
+        for (path, _) in &self.by_path {
+            if !self.root.at(path).is_container() {
+                root.replace(path, Node::default());
+            }
         }
-        let mut seen = HashSet::new();
-        for words in absent.iter().filter(|words| seen.insert(*words)) {
+        let mut seen = HashSet::default();
+        for words in absent {
+            if !seen.insert(words.as_str()) {
+                continue;
+            }
             let (path, rest) = root.locate(words);
             match split_first(rest) {
                 None => root.replace(&path, Node::default()),
@@ -153,6 +172,18 @@ impl Faults {
             }
         }
         root
+    }
+}
+
+/// Adds to `found` each null within `node`, which is at `path`, whose place does not take one.
+fn find_nulls(node: &Node, path: &mut Path, found: &mut Vec<(Path, Fault)>) {
+    for (index, child) in node.children.iter().enumerate() {
+        path.push(index);
+        if child.is_null() && child.slot.is_some() && child.ty.is_none() {
+            found.push((path.clone(), Fault::NoValue));
+        }
+        find_nulls(child, path, found);
+        path.pop();
     }
 }
 

@@ -3,13 +3,12 @@
 
 use crate::base::order::Order;
 use crate::base::suspect::{self, Suspicion, Witness};
+use crate::base::table::HashMap;
 use crate::model::conversation::Task;
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
-use crate::source::{self, Evidence, Sought, Source, Span};
-use crate::source::{Leaf, leaves};
+use crate::source::{self, Evidence, Leaf, Sought, Source, Span, leaves};
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 /// What the values of an answer are sought in. Nothing is indexed until one is.
@@ -54,15 +53,20 @@ impl Given {
             if self.has_source() {
                 return self.task.sources.clone();
             }
-            let mut texts = vec![&self.task.text];
-            texts.extend(&self.system);
-            for message in &self.task.history {
-                texts.push(&message.content);
-                texts.extend(message.tool_calls.iter().map(|call| &call.arguments));
+            let mut texts = Vec::new();
+            let mut add =
+                |text: &String| texts.push(Source::new(text).named(texts.len().to_string()));
+            add(&self.task.text);
+            if let Some(system) = &self.system {
+                add(system);
             }
-            let named =
-                |(index, text): (usize, &String)| Source::new(text).named(index.to_string());
-            texts.into_iter().enumerate().map(named).collect()
+            for message in &self.task.history {
+                add(&message.content);
+                for call in &message.tool_calls {
+                    add(&call.arguments);
+                }
+            }
+            texts
         })
     }
 
@@ -85,40 +89,55 @@ impl Given {
             return false;
         }
         let own = Self::by(Arc::new(Task::new(input)), None).search(answer, graph);
-        self.search(answer, graph).iter().any(|(path, found)| {
-            let is_sentence = |node: &Node| node.text.split(' ').count() >= SENTENCE_WORDS;
-            *found == Found::Nowhere
+        let is_sentence = |node: &Node| node.text.split(' ').count() >= SENTENCE_WORDS;
+        for (path, found) in &self.search(answer, graph) {
+            if *found == Found::Nowhere
                 && (own.get(path) != Some(&Found::Nowhere)
                     || answer.get(path).is_some_and(is_sentence))
-        })
+            {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether the task has each value of `answer` that can be sought, by its path.
     pub(crate) fn has_each(&self, answer: &Node, graph: &TypeGraph) -> HashMap<String, bool> {
-        let found = self.search(answer, graph).into_iter();
-        found.map(|(path, found)| (path, found != Found::Nowhere)).collect()
+        let mut has_each = HashMap::default();
+        for (path, found) in &self.search(answer, graph) {
+            has_each.insert(path.clone(), *found != Found::Nowhere);
+        }
+        has_each
     }
 
     /// How each value of `answer` is found, by its path. One that cannot be sought is left out.
     pub(super) fn search(&self, answer: &Node, graph: &TypeGraph) -> HashMap<String, Found> {
         let mut leaves = leaves(answer, graph);
         leaves.retain(Leaf::is_copied);
-        let sought: Vec<Sought> = leaves.iter().map(|leaf| leaf.sought.clone()).collect();
-        let places: HashMap<&Sought, Evidence> =
-            sought.iter().zip(source::find_all(self.texts(), &sought)).collect();
-
-        // A quote spans the values that it speaks of, and takes no place from them.
-        let mut claims: HashMap<&Sought, usize> = HashMap::new();
-        for leaf in leaves.iter().filter(|leaf| !leaf.is_quote()) {
-            *claims.entry(&leaf.sought).or_default() += 1;
-        }
-        let free = free_places(claims.keys().map(|&sought| (sought, &places[sought])));
-
-        let mut found = HashMap::new();
+        let mut sought = Vec::new();
         for leaf in &leaves {
-            let how = if !places[&leaf.sought].is_found() {
+            sought.push(leaf.sought.clone());
+        }
+        let evidence = source::find_all(self.texts(), &sought);
+
+        // Equal values are counted under the first of them.
+        let mut firsts: HashMap<&Sought, usize> = HashMap::default();
+        let mut claims = vec![0; leaves.len()];
+        for (index, leaf) in leaves.iter().enumerate() {
+            // A quote spans the values that it speaks of, and takes no place from them.
+            if !leaf.is_quote() {
+                let first = *firsts.entry(&leaf.sought).or_insert(index);
+                claims[first] += 1;
+            }
+        }
+        let free = free_places(&evidence, &claims);
+        let has_enough = |first: usize| free[first] >= claims[first];
+
+        let mut found = HashMap::default();
+        for (index, leaf) in leaves.iter().enumerate() {
+            let how = if !evidence[index].is_found() {
                 Found::Nowhere
-            } else if leaf.is_quote() || free.get(&leaf.sought) >= claims.get(&leaf.sought) {
+            } else if leaf.is_quote() || has_enough(firsts[&leaf.sought]) {
                 Found::InOwnPlace
             } else {
                 Found::Claimed
@@ -144,28 +163,31 @@ impl Witness for Given {
     }
 }
 
-/// How many places each value has that lie in no other value's, as the 12 of `12 Main St` does.
-fn free_places<'a>(
-    values: impl Iterator<Item = (&'a Sought, &'a Evidence)>,
-) -> HashMap<&'a Sought, usize> {
-    let mut places: Vec<(&Span, &Sought)> = Vec::new();
-    for (sought, evidence) in values {
-        places.extend(evidence.spans().iter().map(|span| (span, sought)));
+/// How many places each value that has `claims` has that lie in no other's, as the 12 of `12 Main St` does.
+fn free_places(evidence: &[Evidence], claims: &[usize]) -> Vec<usize> {
+    let mut places: Vec<(&Span, usize)> = Vec::new();
+    for (value, evidence) in evidence.iter().enumerate() {
+        if claims[value] > 0 {
+            for span in evidence.spans() {
+                places.push((span, value));
+            }
+        }
     }
     places.order_by_key(|&(span, _)| (&span.source, span.range.start, Reverse(span.range.end)));
 
-    let mut free = HashMap::new();
+    let mut free = vec![0; evidence.len()];
     let mut outer: Option<&Span> = None;
     for sharers in places.chunk_by(|a, b| a.0 == b.0) {
-        let (span, sought) = sharers[0];
-        if outer
-            .is_some_and(|outer| outer.source == span.source && span.range.end <= outer.range.end)
+        let (span, value) = sharers[0];
+        if let Some(outer) = outer
+            && outer.source == span.source
+            && span.range.end <= outer.range.end
         {
             continue;
         }
         outer = Some(span);
         if sharers.len() == 1 {
-            *free.entry(sought).or_default() += 1;
+            free[value] += 1;
         }
     }
     free

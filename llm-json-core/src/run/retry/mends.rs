@@ -25,12 +25,17 @@ impl<'a> Mends<'a> {
 
     /// The old value and the path of those that have changed places, as in `[300, 400]` to `[40, 30]`:
     /// each respells the old value of another such mend, and is nearer to that than to its own.
-    pub(super) fn swapped(self) -> Vec<(&'a Node, String)> {
-        let sources: Vec<Option<usize>> = self.0.iter().map(|mend| self.source_of(mend)).collect();
+    pub(super) fn swapped(&self) -> Vec<(&'a Node, String)> {
+        let mut sources = Vec::new();
+        for mend in &self.0 {
+            sources.push(self.source_of(mend));
+        }
         let mut swapped = Vec::new();
-        for (mend, source) in std::iter::zip(self.0, &sources) {
-            if source.is_some_and(|source| sources[source].is_some()) {
-                swapped.push((mend.old, mend.path));
+        for (index, mend) in self.0.iter().enumerate() {
+            if let Some(source) = sources[index]
+                && sources[source].is_some()
+            {
+                swapped.push((mend.old, mend.path.clone()));
             }
         }
         swapped
@@ -39,9 +44,17 @@ impl<'a> Mends<'a> {
     fn source_of(&self, mend: &Mend<'_>) -> Option<usize> {
         let distance =
             |old: &Node| strsim::osa_distance(&old.text.to_lowercase(), &mend.new.to_lowercase());
-        let (least, index) = self.0.iter().map(|other| distance(other.old)).zip(0..).min()?;
-        let source: &Mend<'_> = &self.0[index];
-        (least < distance(mend.old) && is_respelling(&source.old.text, &mend.new)).then_some(index)
+        let mut least = distance(mend.old);
+        let mut nearest = None;
+        for (index, other) in self.0.iter().enumerate() {
+            let distance = distance(other.old);
+            if distance < least {
+                least = distance;
+                nearest = Some(index);
+            }
+        }
+        let nearest = nearest?;
+        is_respelling(&self.0[nearest].old.text, &mend.new).then_some(nearest)
     }
 }
 

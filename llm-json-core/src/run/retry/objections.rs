@@ -6,10 +6,10 @@ use super::written::Written;
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path::joined;
 use crate::base::suspect::Suspicion;
+use crate::base::table::{HashMap, HashSet};
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
 
 const FILLED: &str = "the model gave it only when it was asked again";
 
@@ -84,9 +84,9 @@ impl<'a> Search<'a> {
 impl Objections {
     /// Several earlier answers may have had the same fault.
     pub(super) fn drop_repeats(&mut self) {
-        let mut doubts = HashSet::new();
-        let mut issues = HashSet::new();
-        let mut absent = HashSet::new();
+        let mut doubts = HashSet::default();
+        let mut issues = HashSet::default();
+        let mut absent = HashSet::default();
         self.doubts.retain(|doubt| doubts.insert(doubt.path().to_owned()));
         self.issues.retain(|issue| issues.insert(issue.path().to_owned()));
         self.absent.retain(|path| absent.insert(path.clone()));
@@ -131,10 +131,14 @@ impl Objections {
         was_begun: impl Fn(&str) -> bool,
     ) {
         let scalars = later.scalars(value, path);
-        let nodes: Vec<&Node> = scalars.iter().map(|(_, node, _)| *node).collect();
-        for ((path, node, _), was_written) in scalars.iter().zip(written.has_each(&nodes)) {
+        let mut nodes = Vec::new();
+        for (_, node, _) in &scalars {
+            nodes.push(*node);
+        }
+        let has_each = written.has_each(&nodes);
+        for (index, (path, node, _)) in scalars.iter().enumerate() {
             let is_ungiven = matches!(later.found(path), Some(Found::Nowhere | Found::Claimed));
-            if is_ungiven && !was_written && was_begun(&node.key) {
+            if is_ungiven && !has_each[index] && was_begun(&node.key) {
                 self.doubt(path, format!("{FILLED}, and the task does not give it"));
             }
         }

@@ -4,8 +4,8 @@
 //! with them fits at no other place, and is unlikely to do so by chance.
 
 use crate::base::number::to_f64;
+use crate::base::table::{HashMap, HashSet};
 use crate::read::answer::{Kind, Node};
-use std::collections::{HashMap, HashSet};
 
 /// No more items are asked for again. A tail that has repeated some 20 times has no overlap within this.
 const MAX_OVERLAP: usize = 32;
@@ -22,11 +22,15 @@ const FALSE_ALARMS: f64 = 0.01;
 /// Whether `items` end as a model that is stuck in a loop would leave them. The last may be half written.
 pub(super) fn ends_in_a_loop(items: &[Node]) -> bool {
     let whole = &items[..items.len().saturating_sub(1)];
-    (1..=MAX_OVERLAP).any(|period| {
+    for period in 1..=MAX_OVERLAP {
         let runs = if period == 1 { LOOPED_ITEMS } else { LOOPED_RUNS - 1 };
-        let tail = whole.len().checked_sub(period * runs).map(|start| &whole[start..]);
-        tail.is_some_and(|tail| tail[period..] == tail[..tail.len() - period])
-    })
+        if let Some(start) = whole.len().checked_sub(period * runs)
+            && whole[start + period..] == whole[start..whole.len() - period]
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// How many of the last items to ask for again, unless no number would show where the rest begins.
@@ -37,13 +41,16 @@ pub(super) fn to_ask_for(kept: &[Node]) -> Option<usize> {
     let (kept, _) = numbered(kept, &[]);
     let equal = chance_of_equals(&kept, 0);
     let chance = |len: usize| equal.powi(len as i32);
-    let fits_once = |&len: &usize| {
+    let fits_once = |len: usize| {
         let tail = &kept[kept.len() - len..];
         let overlaps_itself = (1..len).any(|part| tail[..part] == tail[len - part..]);
         !overlaps_itself && !kept[..kept.len() - 1].windows(len).any(|run| run == tail)
     };
     let mut best = None;
-    for len in (2..kept.len().min(MAX_OVERLAP + 1)).filter(fits_once) {
+    for len in 2..kept.len().min(MAX_OVERLAP + 1) {
+        if !fits_once(len) {
+            continue;
+        }
         best = Some(len);
         if chance(len) <= AIMED_CHANCE {
             break;
@@ -65,8 +72,8 @@ pub(super) fn join(kept_items: &[Node], rest: &[Node], asked: usize) -> Option<J
     if rest.starts_with(&kept) {
         return None;
     }
-    let mut fits = (1..=kept.len().min(rest.len())).filter(|&len| kept.ends_with(&rest[..len]));
-    let overlap = fits.next_back().unwrap_or(0);
+    let fits = |len: &usize| kept.ends_with(&rest[..*len]);
+    let overlap = (1..kept.len().min(rest.len()) + 1).rfind(fits).unwrap_or(0);
     let new = &rest[overlap..];
     if overlap < asked {
         let are_distinct = chance_of_equals(&kept, 0) == 0.0;
@@ -75,7 +82,7 @@ pub(super) fn join(kept_items: &[Node], rest: &[Node], asked: usize) -> Option<J
         let flaw = Some("the rest did not begin with the last of those");
         return (!doubles_a_row).then_some(Join { overlap, flaw });
     }
-    let flaw = if fits.next().is_some() {
+    let flaw = if (1..overlap).any(|len| fits(&len)) {
         Some("the rest fits those at more than one place")
     } else {
         // Numbers come again by chance where rows and names do not, unless they count up.
@@ -91,12 +98,16 @@ pub(super) fn join(kept_items: &[Node], rest: &[Node], asked: usize) -> Option<J
 
 /// Both lists, with a number in place of each item that is the same for equal ones.
 fn numbered<'a>(kept: &'a [Node], rest: &'a [Node]) -> (Vec<usize>, Vec<usize>) {
-    let mut numbers: HashMap<&Node, usize> = HashMap::new();
-    let mut number = |item: &'a Node| {
-        let next = numbers.len();
-        *numbers.entry(item).or_insert(next)
+    let mut known: HashMap<&Node, usize> = HashMap::default();
+    let mut number_all = |items: &'a [Node]| {
+        let mut numbers = Vec::with_capacity(items.len());
+        for item in items {
+            let next = known.len();
+            numbers.push(*known.entry(item).or_insert(next));
+        }
+        numbers
     };
-    (kept.iter().map(&mut number).collect(), rest.iter().map(&mut number).collect())
+    (number_all(kept), number_all(rest))
 }
 
 /// How likely two items such as these are to be equal, if so many more pairs were than are seen.
@@ -112,11 +123,14 @@ fn chance_of_equals(items: &[usize], unseen: usize) -> f64 {
 }
 
 fn shares_a_run(one: &[usize], other: &[usize], len: usize) -> bool {
-    let runs: HashSet<&[usize]> = one.windows(len).collect();
+    let mut runs = HashSet::default();
+    for run in one.windows(len) {
+        runs.insert(run);
+    }
     other.windows(len).any(|run| runs.contains(run))
 }
 
 fn are_unsorted_numbers(items: &[Node]) -> bool {
     items.iter().all(|item| matches!(item.kind, Kind::Number | Kind::Decimal))
-        && !items.iter().map(|item| to_f64(&item.text)).is_sorted()
+        && !items.is_sorted_by(|a, b| to_f64(&a.text) <= to_f64(&b.text))
 }

@@ -3,8 +3,8 @@
 use super::overlap::ends_in_a_loop;
 use super::rejected::{Extent, Rejected};
 use crate::base::outcome::{Cause, Code, Issue, Layer};
+use crate::base::table::HashSet;
 use crate::read::answer::{Kind, Node};
-use std::collections::HashSet;
 
 /// What a retry may do with a value, from least to most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -142,8 +142,14 @@ impl Node {
     /// What a run-time check may mean by an issue at `path`. It sees the whole value, and "total: not
     /// the sum of the lines" does not say which is wrong. One that names an item has said so.
     pub(super) fn covered_by_check(&self, path: &[usize]) -> Vec<usize> {
-        let item = (1..=path.len()).map(|len| &path[..len]).find(|start| self.at(start).is_item);
-        item.unwrap_or_default().to_vec()
+        let mut node = self;
+        for (depth, &index) in path.iter().enumerate() {
+            node = &node.children[index];
+            if node.is_item {
+                return path[..=depth].to_vec();
+            }
+        }
+        Vec::new()
     }
 }
 
@@ -184,7 +190,7 @@ impl Marks {
     }
 
     fn raise_repeats(&mut self, list: &Node, allowed: AllowedChange) {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for (marks, item) in std::iter::zip(&mut self.children, &list.children) {
             if !seen.insert(item) {
                 marks.raise(allowed);

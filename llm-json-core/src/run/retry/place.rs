@@ -3,11 +3,11 @@
 use super::rejected::Rejected;
 use crate::base::outcome::{Code, Issue};
 use crate::base::path::{Segment, push_key, split_first};
+use crate::base::table::HashSet;
 use crate::base::text::{clip, quoted};
 use crate::model::prompt::AskedPart;
 use crate::read::answer::{Node, Path};
 use crate::schema::{Field, TyId, TypeGraph};
-use std::collections::HashSet;
 
 /// Parts are asked for by default when the answer is at least this many times their size.
 pub(super) const SAVING: usize = 4;
@@ -40,14 +40,14 @@ impl Place {
             let ty = root.at(path).slot?;
             Some(Self { path: path.to_vec(), missing: None, words: root.spell(path), ty })
         };
-        let is_small_item = |start: &&[usize]| {
-            root.at(&start[..start.len() - 1]).is_list() && root.at(start).size() * SAVING <= size
-        };
         if issue.is_from_check() {
             return at(&root.covered_by_check(&path));
         }
-        if let Some(item) = (1..=path.len()).map(|len| &path[..len]).find(is_small_item) {
-            return at(item);
+        for depth in 0..path.len() {
+            let item = &path[..=depth];
+            if root.at(&path[..depth]).is_list() && root.at(item).size() * SAVING <= size {
+                return at(item);
+            }
         }
         let node = root.at(&path);
         match (split_first(rest), issue.code()) {
@@ -134,19 +134,35 @@ impl Place {
     /// well equal some other, so it counts only if it is the next one or the one before.
     pub(super) fn is_neighbour(&self, root: &Node, part: &Node) -> bool {
         let (holder, Some(own)) = self.holder(root) else { return false };
-        let others = || {
-            holder.children.iter().enumerate().filter(|(index, item)| *index != own && item.is_item)
-        };
-        let is_near = |index: usize| part.is_container() || index.abs_diff(own) == 1;
-        let is_copy = others()
-            .any(|(index, item)| is_near(index) && item == part && *item != holder.children[own]);
-        let mut seen = HashSet::new();
-        is_copy && others().all(|(_, item)| seen.insert(item))
+        let is_other = |index: usize| index != own && holder.children[index].is_item;
+        let mut is_copy = false;
+        for (index, item) in holder.children.iter().enumerate() {
+            let is_near = part.is_container() || index.abs_diff(own) == 1;
+            if is_other(index) && is_near && item == part && *item != holder.children[own] {
+                is_copy = true;
+                break;
+            }
+        }
+        if !is_copy {
+            return false;
+        }
+        let mut seen = HashSet::default();
+        for (index, item) in holder.children.iter().enumerate() {
+            if is_other(index) && !seen.insert(item) {
+                return false;
+            }
+        }
+        true
     }
 
     fn asked(&self, key: String, issues: &[Issue]) -> AskedPart {
-        let issues = issues.iter().filter(|issue| self.holds(issue.path())).cloned().collect();
-        AskedPart { key, path: self.words.clone(), issues, ..AskedPart::default() }
+        let mut part = AskedPart { key, path: self.words.clone(), ..AskedPart::default() };
+        for issue in issues {
+            if self.holds(issue.path()) {
+                part.issues.push(issue.clone());
+            }
+        }
+        part
     }
 
     /// The question about it that shows its old value.
@@ -163,7 +179,9 @@ impl Place {
                 context.push(format!("after {}", holder.children[own - 1].shown()));
             }
         }
-        context.extend(self.labels(0, root, std::slice::from_ref(self)));
+        if let Some(labels) = self.labels(0, root, std::slice::from_ref(self)) {
+            context.push(labels);
+        }
         let written = value.map(Node::to_json);
         AskedPart { context: context.join(", "), written, ..self.asked(key, issues) }
     }
@@ -194,7 +212,9 @@ impl Place {
     /// The scalar fields beside it and beside what holds it, from the nearest up to the depth `top`.
     fn labels(&self, top: usize, root: &Node, hidden: &[Self]) -> Option<String> {
         let is_hidden = |member: &Node| {
-            hidden.iter().filter_map(|place| place.value(root)).any(|own| std::ptr::eq(own, member))
+            hidden
+                .iter()
+                .any(|place| matches!(place.value(root), Some(own) if std::ptr::eq(own, member)))
         };
         let mut labels = Vec::new();
         for depth in (top..self.depth()).rev() {

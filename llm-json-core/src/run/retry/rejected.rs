@@ -46,9 +46,14 @@ impl Rejected {
         // The limit may have cut a second block, after one that had more.
         let start = last.as_ref().map_or(reply.text.len(), |last| last.root.origin.span.start);
         let before = View { text: less_open_fence(&reply.text[..start]), finish: None, ..reply };
-        let earlier = Self::last_in(options, before, attempt).filter(Self::is_whole);
-        let earlier = earlier.map(|earlier| Self { extent: Extent::Doubtful, ..earlier });
-        earlier.into_iter().chain(last).max_by_key(|answer| answer.root.values())
+        let earlier = match Self::last_in(options, before, attempt) {
+            Some(earlier) if earlier.is_whole() => earlier,
+            _ => return last,
+        };
+        match last {
+            Some(last) if last.root.values() >= earlier.root.values() => Some(last),
+            _ => Some(Self { extent: Extent::Doubtful, ..earlier }),
+        }
     }
 
     fn last_in(options: &Options, reply: View<'_>, attempt: usize) -> Option<Self> {
@@ -92,7 +97,11 @@ impl Rejected {
             }
             self.issues.clear();
         }
-        self.issues.extend(issues.iter().filter(|issue| issue.code() != Code::ItemsLost).cloned());
+        for issue in issues {
+            if issue.code() != Code::ItemsLost {
+                self.issues.push(issue.clone());
+            }
+        }
         self
     }
 
@@ -145,13 +154,17 @@ fn begun(options: &Options, reply: View<'_>, root: &Node, unfinished: usize) -> 
         }
         (holder.is_list() || !value.key.is_empty()).then_some(value)
     };
+    for ending in [BARE_ENDING, "\"", "'"] {
+        if let Some(value) = ended_with(ending) {
+            return Some(value);
+        }
+    }
     // Of the item in `[1, {"na`, we know only that there is one.
-    let any_item = || {
-        let tail = reply.text.get(holder.children.last()?.origin.span.end..)?;
-        let has_next = holder.is_list() && tail.trim_start().starts_with(',');
-        has_next.then(|| Node { kind: Kind::Text, is_item: true, ..Node::default() })
-    };
-    [BARE_ENDING, "\"", "'"].into_iter().find_map(ended_with).or_else(any_item)
+    let tail = reply.text.get(holder.children.last()?.origin.span.end..)?;
+    if !holder.is_list() || !tail.trim_start().starts_with(',') {
+        return None;
+    }
+    Some(Node { kind: Kind::Text, is_item: true, ..Node::default() })
 }
 
 /// Reads a cut-off `reply` with `ending` appended, since the parser gives only whole values.
@@ -183,7 +196,11 @@ fn unfinished_text(text: &str, ending: &str) -> Box<str> {
 impl Node {
     /// The last child of its last child, and so on, `depth` times.
     fn last_at(&self, depth: usize) -> Option<&Self> {
-        std::iter::successors(Some(self), |node| node.children.last()).nth(depth)
+        let mut node = self;
+        for _ in 0..depth {
+            node = node.children.last()?;
+        }
+        Some(node)
     }
 
     /// The same, or the deepest that there is.
@@ -208,7 +225,7 @@ fn is_closed(container: &Node, text: &str) -> bool {
 /// How many values are unfinished in `root`, which `text` stops in.
 fn unfinished(root: &Node, text: &str) -> usize {
     let end = root.origin.span.end;
-    let is_unfinished = |node: &&Node| match node.kind {
+    let is_unfinished = |node: &Node| match node.kind {
         // `12` may be the start of `125`.
         Kind::Number | Kind::Decimal => node.origin.span.end >= text.len(),
         Kind::Null | Kind::Bool | Kind::Text => false,
@@ -216,6 +233,13 @@ fn unfinished(root: &Node, text: &str) -> usize {
         _ if node.children.last().is_some_and(|last| last.origin.span.end >= end) => true,
         _ => node.origin.span.end >= end && !is_closed(node, text),
     };
-    let last_values = std::iter::successors(root.children.last(), |node| node.children.last());
-    1 + last_values.take_while(is_unfinished).count()
+    let mut count = 1;
+    let mut holder = root;
+    while let Some(last) = holder.children.last()
+        && is_unfinished(last)
+    {
+        count += 1;
+        holder = last;
+    }
+    count
 }

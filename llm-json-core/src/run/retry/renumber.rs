@@ -6,8 +6,8 @@ use crate::base::path::{Segment, push_index, push_key, split_first};
 /// `issue`, with the indices that the model wrote. With `"x"` dropped from `["x", 1, 99]`, a check
 /// finds 99 at `[1]`, and the model knows it as `[2]`.
 pub(crate) fn as_written(issue: Issue, repairs: &[Repair]) -> Issue {
-    let dropped = || repairs.iter().filter(|repair| repair.kind() == RepairKind::DroppedItem);
-    if dropped().next().is_none() {
+    let is_drop = |repair: &Repair| repair.kind() == RepairKind::DroppedItem;
+    if !repairs.iter().any(is_drop) {
         return issue;
     }
     let mut written = String::new();
@@ -17,8 +17,12 @@ pub(crate) fn as_written(issue: Issue, repairs: &[Repair]) -> Issue {
             Segment::Key(key) => push_key(&mut written, &key),
             Segment::Index(mut index) => {
                 // Items are dropped in order, so each gap at or before this one moves it on.
-                for path in dropped().filter_map(|repair| repair.path()?.strip_prefix(&written)) {
-                    if let Some((Segment::Index(gap), "")) = split_first(path) {
+                for repair in repairs {
+                    if is_drop(repair)
+                        && let Some(path) = repair.path()
+                        && let Some(last) = path.strip_prefix(&written)
+                        && let Some((Segment::Index(gap), "")) = split_first(last)
+                    {
                         index += usize::from(gap <= index);
                     }
                 }

@@ -158,8 +158,10 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 
     fn after_too_few_items(&mut self, list: &'a Node, is_added: &[bool]) {
-        for (place, item) in list.children.iter().enumerate().filter(|(place, _)| is_added[*place])
-        {
+        for (place, item) in list.children.iter().enumerate() {
+            if !is_added[place] {
+                continue;
+            }
             let mut path = self.new_path.clone();
             list.push_step(&mut path, place);
             let scalars = self.later.scalars(item, &path);
@@ -281,10 +283,14 @@ fn has_negation(text: &str) -> bool {
 /// Whether one is a part of the other, as 25 is of 250, and `ab` of `abxx`.
 fn is_cut_or_padded(old: &Node, new: &Node) -> bool {
     let is_text = new.kind == Kind::Text;
-    let [old, new] = [old, new].map(|node| {
-        let plain = String::from_iter(lowercase_words(&node.text));
+    let plain = |node: &Node| {
+        let mut plain = String::new();
+        for word in lowercase_words(&node.text) {
+            plain.push_str(&word);
+        }
         if is_text { plain } else { plain.trim_start_matches('0').to_owned() }
-    });
+    };
+    let (old, new) = (plain(old), plain(new));
     // In a text, case and punctuation are a matter of form. In a number, a sign or a point is not.
     if old.is_empty() || new.is_empty() || is_text && old == new {
         return false;

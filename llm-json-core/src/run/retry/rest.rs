@@ -67,15 +67,18 @@ impl Rest {
         let words = self.start.spell(&self.list);
         let (mut later, is_list_alone) = self.read(options, reply, attempt, &words)?;
         let place = later.root.locate(&words).0;
-        let items = std::mem::take(&mut later.root.at_mut(&place).children);
+        let mut items = std::mem::take(&mut later.root.at_mut(&place).children);
         let Join { overlap, flaw } = overlap::join(self.kept(), &items, self.repeated)?;
         let mut root = self.start.clone();
-        root.at_mut(&self.list).children.extend(items.into_iter().skip(overlap));
+        root.at_mut(&self.list).children.append(&mut items.split_off(overlap));
         let mut doubts = Vec::new();
         for depth in 0..self.list.len() {
             let way = &self.list[..depth];
             let members = &later.root.at(&place[..depth]).children;
-            for (_, member) in (0..).zip(members).filter(|(index, _)| *index != place[depth]) {
+            for (index, member) in members.iter().enumerate() {
+                if index == place[depth] {
+                    continue;
+                }
                 match self.start.at(way).member(&member.key) {
                     None => root.append(way, member.clone()),
                     Some(kept) if kept == member || member.is_empty() => {}
@@ -87,7 +90,7 @@ impl Rest {
                 }
             }
             if later.is_whole() {
-                doubts.extend(unreached(&root, way, is_list_alone, options.graph()));
+                doubts.append(&mut unreached(&root, way, is_list_alone, options.graph()));
             }
         }
         if let Some(flaw) = flaw {

@@ -6,13 +6,13 @@ use crate::base::options::Mode;
 use crate::base::order::Order;
 use crate::base::outcome::{Cause, Issue, Rejection, Repair};
 use crate::base::reply::View;
+use crate::base::table::HashSet;
 use crate::model::prompt::AskedRows;
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
 use crate::schema::{ROOT, Schema};
 use crate::source::{Excerpt, ListFindings, Source, Unclaimed, match_up};
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 /// A model that leaves more than this many records at the end has stopped early, and not declined them.
 const MAX_DECLINED_AT_END: usize = 3;
@@ -54,8 +54,13 @@ impl Rows {
     }
 
     fn known_items(&self) -> HashSet<&Node> {
-        let lists = self.records.chunk_by(|a, b| a.list == b.list);
-        lists.flat_map(|records| &self.root.at(&records[0].list).children).collect()
+        let mut known = HashSet::default();
+        for records in self.records.chunk_by(|a, b| a.list == b.list) {
+            for item in &self.root.at(&records[0].list).children {
+                known.insert(item);
+            }
+        }
+        known
     }
 
     /// Whether `reply` is the whole answer again, and not just new items in its shape.
@@ -63,7 +68,10 @@ impl Rows {
         let Some(list) = reply.get(&self.asked.path) else { return false };
         let items: HashSet<&Node> = list.children.iter().collect();
         let old = &self.root.at(&self.records[0].list).children;
-        let repeated = old.iter().filter(|item| items.contains(item)).count();
+        let mut repeated = 0;
+        for item in old {
+            repeated += usize::from(items.contains(item));
+        }
         if old.is_empty() { reply.kind == Kind::Object } else { 2 * repeated > old.len() }
     }
 
@@ -153,15 +161,17 @@ fn insert_all(root: &mut Node, mut items: Vec<(&Unclaimed, Node)>) {
         if list.is_null() {
             list.kind = Kind::List;
         }
-        let old = std::mem::take(&mut list.children).into_iter().map(Some).chain([None]);
-        for (index, old) in old.enumerate() {
-            let is_here = |(place, _): &(&Unclaimed, Node)| {
-                place.list == first.list && (place.index == Some(index) || old.is_none())
-            };
-            while let Some((_, item)) = items.next_if(is_here) {
-                list.children.push(item);
+        let mut old = std::mem::take(&mut list.children).into_iter();
+        let mut old_index = 0;
+        while let Some((place, item)) = items.next_if(|(place, _)| place.list == first.list) {
+            while old_index < place.index.unwrap_or(usize::MAX)
+                && let Some(before) = old.next()
+            {
+                list.children.push(before);
+                old_index += 1;
             }
-            list.children.extend(old);
+            list.children.push(item);
         }
+        list.children.extend(old);
     }
 }

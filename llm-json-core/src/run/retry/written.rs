@@ -1,9 +1,9 @@
 //! What a reply, or a part of one, had in it though it could not be read.
 
 use crate::base::number::to_f64;
+use crate::base::table::{HashMap, HashSet};
 use crate::base::text::lowercase_words;
 use crate::read::answer::{Kind, Node};
-use std::collections::{HashMap, HashSet};
 
 #[derive(Clone)]
 pub(super) struct Written {
@@ -14,7 +14,7 @@ pub(super) struct Written {
 
 impl Written {
     pub(super) fn of(text: &str) -> Self {
-        let mut numbers = HashMap::new();
+        let mut numbers = HashMap::default();
         for figure in text.split(|c: char| !c.is_ascii_digit() && c != '.' && c != '-') {
             if let Ok(number) = figure.parse::<f64>() {
                 *numbers.entry(number.to_bits()).or_default() += 1;
@@ -22,7 +22,13 @@ impl Written {
         }
         // An escape such as `\n` is no part of the word after it.
         let unescaped = text.replace(r"\n", " ").replace(r"\t", " ");
-        Self { words: lowercase_words(text).chain(lowercase_words(&unescaped)).collect(), numbers }
+        let mut words = HashSet::default();
+        for text in [text, &unescaped] {
+            for word in lowercase_words(text) {
+                words.insert(word);
+            }
+        }
+        Self { words, numbers }
     }
 
     pub(super) fn has_words(&self, text: &str) -> bool {
@@ -32,14 +38,19 @@ impl Written {
     /// Whether it had each of `scalars`. A number must be there as often, or one is a copy of another.
     pub(super) fn has_each(&self, scalars: &[&Node]) -> Vec<bool> {
         let bits = |node: &Node| to_f64(&node.text).to_bits();
-        let mut wanted: HashMap<u64, usize> = HashMap::new();
-        for number in scalars.iter().filter(|node| node.kind == Kind::Number) {
-            *wanted.entry(bits(number)).or_default() += 1;
+        let mut wanted: HashMap<u64, usize> = HashMap::default();
+        for node in scalars {
+            if node.kind == Kind::Number {
+                *wanted.entry(bits(node)).or_default() += 1;
+            }
         }
-        let has = |node: &&Node| match node.kind {
-            Kind::Number => self.numbers.get(&bits(node)) >= wanted.get(&bits(node)),
-            _ => self.has_words(&node.text),
-        };
-        scalars.iter().map(has).collect()
+        let mut has_each = Vec::new();
+        for node in scalars {
+            has_each.push(match node.kind {
+                Kind::Number => self.numbers.get(&bits(node)) >= wanted.get(&bits(node)),
+                _ => self.has_words(&node.text),
+            });
+        }
+        has_each
     }
 }

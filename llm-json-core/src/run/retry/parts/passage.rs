@@ -4,11 +4,11 @@
 //! those lines shows that the field is written there, and not in a heading or a note far away.
 
 use crate::base::order::Order;
+use crate::base::table::HashMap;
 use crate::read::answer::{Kind, Node};
 use crate::run::retry::place::Place;
 use crate::schema::TypeGraph;
-use crate::source::{Evidence, Sought, Source, Span, find_all, leaves};
-use std::collections::HashMap;
+use crate::source::{Evidence, Source, Span, find_all, leaves};
 use std::ops::Range;
 
 /// How many items are shown on either side, and how many lines above the first of a table.
@@ -28,45 +28,67 @@ pub(super) fn of(
     let lines = Lines::of(source);
     let mut wanted = Vec::new();
     for place in places {
-        wanted.extend(found.lines_for(place, &lines)?);
+        let [header, rows] = found.lines_for(place, &lines)?;
+        wanted.push(header);
+        wanted.push(rows);
     }
     wanted.order_by_key(|range| range.start);
     let mut joined: Vec<Range<usize>> = Vec::new();
-    for range in wanted.into_iter().filter(|range| !range.is_empty()) {
+    for range in wanted {
         match joined.last_mut() {
+            _ if range.is_empty() => {}
             Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
             _ => joined.push(range),
         }
     }
-    Some(joined.into_iter().map(|range| lines.part(range)).collect())
+    let mut parts = Vec::new();
+    for range in joined {
+        parts.push(lines.part(range));
+    }
+    Some(parts)
 }
 
 /// Where the values of an answer stand, but for those at fault.
 struct Found<'a> {
     root: &'a Node,
-    by_path: HashMap<String, Evidence>,
+    evidence: Vec<Evidence>,
+    /// The index of each value's evidence.
+    by_path: HashMap<String, usize>,
 }
 
 impl<'a> Found<'a> {
     fn in_sources(faulty: &[Place], root: &'a Node, graph: &TypeGraph, sources: &[Source]) -> Self {
-        let mut leaves = leaves(root, graph);
-        leaves.retain(|leaf| leaf.is_copied() && !faulty.iter().any(|one| one.holds(&leaf.path)));
-        let sought: Vec<Sought> = leaves.iter().map(|leaf| leaf.sought.clone()).collect();
-        let paths = leaves.into_iter().map(|leaf| leaf.path);
-        Self { root, by_path: paths.zip(find_all(sources, &sought)).collect() }
+        let mut sought = Vec::new();
+        let mut by_path = HashMap::default();
+        for leaf in leaves(root, graph) {
+            if leaf.is_copied() && !faulty.iter().any(|one| one.holds(&leaf.path)) {
+                by_path.insert(leaf.path, sought.len());
+                sought.push(leaf.sought);
+            }
+        }
+        Self { root, evidence: find_all(sources, &sought), by_path }
     }
 
     /// The places of the `member`th value of the item at `item`.
     fn spans(&self, item: &[usize], member: usize) -> &[Span] {
         let path = self.root.spell(&[item, &[member]].concat());
-        self.by_path.get(&path).map_or(&[], Evidence::spans)
+        match self.by_path.get(&path) {
+            Some(&index) => self.evidence[index].spans(),
+            None => &[],
+        }
     }
 
     /// The earliest place of those values of the item at `item` that have only one.
     fn anchor(&self, item: &[usize]) -> Option<&Span> {
-        let members = 0..self.root.at(item).children.len();
-        let sole = members.map(|member| self.spans(item, member)).filter(|spans| spans.len() == 1);
-        sole.flatten().min_by_key(|span| span.range.start)
+        let mut earliest: Option<&Span> = None;
+        for member in 0..self.root.at(item).children.len() {
+            if let [span] = self.spans(item, member)
+                && earliest.is_none_or(|earliest| span.range.start < earliest.range.start)
+            {
+                earliest = Some(span);
+            }
+        }
+        earliest
     }
 
     /// The lines of the header, and those of the item that holds `place` with its neighbours.
@@ -78,22 +100,36 @@ impl<'a> Found<'a> {
         let line_of = |index: usize| lines.number(self.anchor(&path_of(index))?);
 
         let near = own.saturating_sub(NEIGHBOURS)..items.len().min(own + NEIGHBOURS + 1);
-        let anchors: Vec<usize> = near.clone().map(line_of).collect::<Option<_>>()?;
-        let steps = anchors.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
-        let height = steps.min().filter(|&height| height > 0)?;
+        let mut anchors = Vec::new();
+        for index in near.clone() {
+            anchors.push(line_of(index)?);
+        }
+        let mut height = usize::MAX;
+        for pair in anchors.windows(2) {
+            height = height.min(pair[1].saturating_sub(pair[0]));
+        }
+        if anchors.len() < 2 || height == 0 {
+            return None;
+        }
         // An item of several lines may begin before its anchor, and end after it.
         let rows = anchors[0].saturating_sub(height - 1)..anchors[anchors.len() - 1] + height;
         let is_shown = |span: &Span| lines.number(span).is_some_and(|line| rows.contains(&line));
 
         let mut witnesses = 0;
-        for index in near.clone().filter(|&index| index != own) {
+        for index in near.clone() {
+            if index == own {
+                continue;
+            }
             let mut members = items[index].children.iter();
             let member = members.position(|member| *member.key == *place.name(self.root));
             let anchor = anchors[index - near.start];
             let is_beside =
                 |span: &Span| lines.number(span).is_some_and(|line| line.abs_diff(anchor) < height);
-            let spans = member.map_or(&[][..], |member| self.spans(&path_of(index), member));
-            witnesses += usize::from(spans.iter().any(is_beside));
+            if let Some(member) = member
+                && self.spans(&path_of(index), member).iter().any(is_beside)
+            {
+                witnesses += 1;
+            }
         }
         if 2 * witnesses < near.len() {
             return None;
@@ -129,8 +165,11 @@ struct Lines<'a> {
 impl<'a> Lines<'a> {
     fn of(source: &'a Source) -> Self {
         let first = source.range().start;
-        let later = source.text().match_indices('\n').map(|(at, _)| first + at + 1);
-        Self { source, starts: std::iter::once(first).chain(later).collect() }
+        let mut starts = vec![first];
+        for (at, _) in source.text().match_indices('\n') {
+            starts.push(first + at + 1);
+        }
+        Self { source, starts }
     }
 
     /// The line in which `span` begins, from 0, if it is of this source.
