@@ -5,10 +5,10 @@ use super::pointer::Spot;
 use super::stored::{Key, Stored, is_stored};
 use crate::base::outcome::{Code, Issue};
 use crate::base::path::{push_index, push_key};
+use crate::base::table::HashMap;
 use crate::base::text::excerpt;
 use crate::read::answer::{Kind, Node};
 use crate::schema::{ROOT, TypeGraph};
-use std::collections::HashMap;
 
 pub(super) struct Applied {
     pub(super) root: Node,
@@ -17,9 +17,10 @@ pub(super) struct Applied {
 }
 
 pub(super) fn apply(stored: &Stored, operations: &[Operation], graph: &TypeGraph) -> Applied {
-    let mut walk = Walk { paths: vec![String::new(); operations.len()], ..Walk::default() };
+    let paths = vec![String::new(); operations.len()];
+    let mut walk = Walk { edits: HashMap::default(), removed: HashMap::default(), paths };
     for (index, operation) in operations.iter().enumerate() {
-        let Some(edit) = operation.edit.as_ref().filter(|_| !operation.is_in_conflict) else {
+        let Operation { edit: Some(edit), is_in_conflict: false, .. } = operation else {
             continue;
         };
         let node = stored.root.at(&edit.target.path);
@@ -44,7 +45,6 @@ enum Place {
     Before(u32, usize),
 }
 
-#[derive(Default)]
 struct Walk<'a> {
     edits: HashMap<Place, Vec<(usize, &'a Edit)>>,
     /// The stored values that are removed, by what they equal.
@@ -71,14 +71,15 @@ impl Walk<'_> {
         };
         for position in 0..=old.children.len() {
             let added = self.edits.remove(&Place::Before(old.serial, position));
-            for (index, edit) in added.into_iter().flatten() {
+            for &(index, edit) in &added.unwrap_or_default() {
                 let child = self.added(edit);
                 self.paths[index] = next_path(path, &new, &child.key);
                 new.children.push(child);
             }
-            if let Some(child) = old.children.get(position) {
-                let child = self.value(child, &next_path(path, &new, &child.key));
-                new.children.extend(child);
+            if let Some(child) = old.children.get(position)
+                && let Some(child) = self.value(child, &next_path(path, &new, &child.key))
+            {
+                new.children.push(child);
             }
         }
         Some(new)
@@ -86,10 +87,12 @@ impl Walk<'_> {
 
     /// A value that is removed in one place and added in another has moved, and is still the stored one.
     fn added(&mut self, edit: &Edit) -> Node {
-        let value = edit.value.clone().unwrap_or_default();
-        let equals = self.removed.get_mut(&value);
-        let moved = equals.and_then(|equals| equals.pop_if(|old| old.slot == value.slot));
-        let value = moved.cloned().unwrap_or(value);
+        let mut value = edit.value.clone().unwrap_or_default();
+        if let Some(equals) = self.removed.get_mut(&value)
+            && let Some(moved) = equals.pop_if(|old| old.slot == value.slot)
+        {
+            value = moved.clone();
+        }
         match &edit.target.spot {
             Spot::Key(key) => value.keyed(key),
             _ => Node { is_item: true, ..value.keyed("") },
@@ -112,21 +115,24 @@ fn next_path(path: &str, holder: &Node, key: &str) -> String {
 pub(super) fn repeated_keys(result: &Node, graph: &TypeGraph) -> Vec<Issue> {
     let mut issues = Vec::new();
     result.for_each_with_path(&mut |path, list| {
-        let mut holders: HashMap<String, usize> = HashMap::new();
-        let mut caseless: HashMap<String, usize> = HashMap::new();
+        if !list.is_list() {
+            return;
+        }
+        let mut holders: HashMap<String, usize> = HashMap::default();
+        let mut caseless: HashMap<String, usize> = HashMap::default();
         let mut new_keys = Vec::new();
-        for (index, item) in list.children.iter().enumerate().filter(|_| list.is_list()) {
+        for (index, item) in list.children.iter().enumerate() {
             let Some(Key { full, .. }) = Key::of(item, graph) else { continue };
             *holders.entry(full.clone()).or_default() += 1;
             *caseless.entry(full.to_lowercase()).or_default() += 1;
-            let fields = item.ty.and_then(|ty| graph[ty].object()).into_iter();
-            let keys = fields.flat_map(|object| &object.fields).filter(|field| field.is_key);
-            if !keys.filter_map(|key| item.member(&key.name)).all(|key| is_stored(key.judged())) {
+            if has_new_key(item, graph) {
                 new_keys.push((index, full));
             }
         }
-        new_keys.retain(|(_, key)| caseless[&key.to_lowercase()] > 1);
         for (index, key) in new_keys {
+            if caseless[&key.to_lowercase()] == 1 {
+                continue;
+            }
             let code = if holders[&key] > 1 { Code::NotUnique } else { Code::Query };
             let mut path = path.to_owned();
             push_index(&mut path, index);
@@ -137,4 +143,18 @@ pub(super) fn repeated_keys(result: &Node, graph: &TypeGraph) -> Vec<Issue> {
         }
     });
     issues
+}
+
+/// Whether the patch has written one of the key fields of `item`.
+fn has_new_key(item: &Node, graph: &TypeGraph) -> bool {
+    let Some(object) = item.ty.and_then(|ty| graph[ty].object()) else { return false };
+    for field in &object.fields {
+        if field.is_key
+            && let Some(member) = item.member(&field.name)
+            && !is_stored(member.judged())
+        {
+            return true;
+        }
+    }
+    false
 }

@@ -1,5 +1,6 @@
 //! What an update has changed.
 
+use super::stored::stored_position;
 use crate::read::answer::{Change, Kind, Node, align};
 
 /// The differences between the stored value and the `new` one, whose serial numbers tell which item is which.
@@ -32,8 +33,10 @@ fn compare(old: &Node, new: &Node, [old_path, new_path]: [&str; 2], changes: &mu
         let new_path = step(new, new_path, partner);
         compare(child, &new.children[partner], [&old_path, &new_path], changes);
     }
-    for (position, child) in new.children.iter().enumerate().filter(|(at, _)| is_added[*at]) {
-        changes.push(Change::new(&step(new, new_path, position), None, Some(child)));
+    for (position, child) in new.children.iter().enumerate() {
+        if is_added[position] {
+            changes.push(Change::new(&step(new, new_path, position), None, Some(child)));
+        }
     }
 }
 
@@ -48,7 +51,7 @@ fn partners(old: &Node, new: &Node) -> Option<Vec<Option<usize>>> {
     }
     let mut partners = vec![None; old.children.len()];
     for (position, item) in new.children.iter().enumerate() {
-        if let Ok(own) = old.children.binary_search_by_key(&item.serial, |own| own.serial) {
+        if let Some(own) = stored_position(old, item) {
             partners[own] = Some(position);
         }
     }

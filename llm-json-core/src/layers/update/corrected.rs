@@ -1,6 +1,6 @@
 //! The result of an update that a person has corrected, which still has its hidden keys.
 
-use super::rewrite::rewritten;
+use super::rewrite::{align_by_position, rewritten};
 use super::stored::Stored;
 use crate::base::outcome::Rejection;
 use crate::model::record::Record;
@@ -40,7 +40,7 @@ fn inherit_serials(written: &Node, repaired: &mut Node) {
     repaired.serial = written.serial;
     let partners = match (written.kind, repaired.kind) {
         (Kind::Object, Kind::Object) => align(written, repaired, &|_| false),
-        _ => (0..repaired.children.len()).map(Some).collect(),
+        _ => align_by_position(written, repaired),
     };
     for (child, partner) in std::iter::zip(&written.children, partners) {
         if let Some(position) = partner {

@@ -10,6 +10,7 @@ use super::trial::Trial;
 use crate::base::options::Mode;
 use crate::base::outcome::{Issue, Parsed, Rejection};
 use crate::base::reply::{Reply, Viewable};
+use crate::base::table::{HashMap, HashSet};
 use crate::model::conversation::{Message, Question, Task, Transcript};
 use crate::read::answer::{Build, hash};
 use crate::read::decode::Options;
@@ -17,7 +18,6 @@ use crate::run::Extractor;
 use crate::run::exchange::{Exchange, PromptConfig, Reading};
 use crate::run::retry::{Given, Guard, Verdict};
 use serde::de::DeserializeOwned;
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 impl<T: DeserializeOwned> Extractor<T> {
@@ -57,7 +57,7 @@ impl<T: DeserializeOwned> Extractor<T> {
             ),
             (!self.config.opinions.is_empty(), "`second_opinions`", "those are of whole answers"),
         ];
-        let (_, setting, why) = settings.into_iter().find(|(is_set, ..)| *is_set)?;
+        let (_, setting, why) = settings.iter().find(|(is_set, ..)| *is_set)?;
         Some(format!("an update cannot have {setting}, since {why}; use an extractor without it"))
     }
 }
@@ -88,7 +88,7 @@ pub(super) struct Talk {
     /// Its replies up to the first that was read to the end.
     pub(super) intents: Vec<Intent>,
     /// The queries that it has been asked.
-    pub(super) queries: HashSet<(String, String)>,
+    pub(super) queries: HashSet<String>,
     /// How often it has had each question, by its hash.
     times_sent: HashMap<u64, usize>,
 }
@@ -119,9 +119,8 @@ impl Update {
         let reading = match self.judge(&mut trial, build) {
             Some(reading) => Reading { result: Ok(Parsed { value: (), repairs }), ..reading },
             None => {
-                let own = trial.own_faults().map(|(_, fault)| fault);
-                let issues = own.chain(trial.faults.iter().cloned()).map(Issue::unplaced);
-                Err(Rejection::new(issues.collect(), 0, &reply.text)).into()
+                let issues = trial.all_faults().into_iter().map(Issue::unplaced).collect();
+                Err(Rejection::new(issues, 0, &reply.text)).into()
             }
         };
         self.talk.latest = Some(Trial { has_passed: reading.result.is_ok(), ..trial });
@@ -129,25 +128,27 @@ impl Update {
     }
 
     /// Notes which operations of `trial` are to be written again, and why.
-    fn take_stock(&mut self, trial: Trial) {
+    fn take_stock(&mut self, trial: &Trial) {
         let Self { stored, options, prompts, talk, .. } = self;
         talk.problems.clear();
-        for (operation, fault) in trial.own_faults() {
-            let pointer = operation.written.as_ref().and_then(|written| written.member("path"));
-            let pointer = pointer.map_or("", |pointer| &pointer.text);
-            talk.problems.push(problem(pointer, fault.message()));
+        for operation in &trial.operations {
+            let pointer = operation.member("path").map_or("", |pointer| &pointer.text);
+            for fault in &operation.faults {
+                talk.problems.push(problem(pointer, fault.message()));
+            }
         }
         for fault in &trial.faults {
             let pointer = stored.as_shown(&trial.result, fault.path(), options.graph());
             talk.problems.push(problem(&pointer, fault.message()));
         }
         if talk.awaits_intent() {
-            talk.intents.push(Intent::of(&trial));
+            talk.intents.push(Intent::of(trial));
         }
-        let is_asked =
-            |index| prompts.targeted == Some(false) || trial.faults_of(index).next().is_some();
-        let asked: Vec<bool> = (0..trial.operations.len()).map(is_asked).collect();
-        talk.earlier = std::iter::zip(trial.operations, asked).collect();
+        talk.earlier.clear();
+        for (index, operation) in trial.operations.iter().enumerate() {
+            let is_asked = prompts.targeted == Some(false) || !trial.faults_of(index).is_empty();
+            talk.earlier.push((operation.clone(), is_asked));
+        }
     }
 
     fn question(&mut self, words: &str) -> Question {
@@ -191,31 +192,42 @@ impl<T: DeserializeOwned> Exchange<T> for Update {
     }
 
     fn review(&mut self, rejection: &Rejection) -> Verdict {
-        let queries = rejection.issues().iter().filter(|issue| issue.is_query_of_reader());
-        let queries: Vec<_> = queries.map(identity).collect();
         let Some(mut trial) = self.talk.latest.take() else {
-            let problems = rejection.issues().iter().map(ToString::to_string);
-            if self.talk.earlier.is_empty() {
-                self.talk.problems.clear();
+            let mut problems = Vec::new();
+            for issue in rejection.issues() {
+                problems.push(issue.to_string());
             }
-            self.talk.problems.splice(..0, problems);
+            if !self.talk.earlier.is_empty() {
+                problems.append(&mut self.talk.problems);
+            }
+            self.talk.problems = problems;
             return self.guard.review(rejection, None, &self.given, self.options.graph());
         };
         if trial.has_passed {
             trial.faults = rejection.issues().to_vec();
         }
-        self.talk.queries.extend(queries);
+        for issue in rejection.issues() {
+            if issue.is_query_of_reader() {
+                self.talk.queries.insert(identity(issue));
+            }
+        }
         let verdict = self.review_values(&trial, rejection);
-        self.take_stock(trial);
+        self.take_stock(&trial);
         verdict
     }
 
     fn follow_up(&mut self, _: &Rejection, _: bool) -> Question {
         let Talk { earlier, said, problems, times_sent, .. } = &mut self.talk;
-        let asked = earlier.iter().filter(|(_, is_asked)| *is_asked).map(|(one, _)| one);
-        let kept = earlier.len() - asked.clone().count();
-        let rejected =
-            if earlier.is_empty() { said.trim().to_owned() } else { prompt::written(asked) };
+        let mut kept = 0;
+        let mut asked = Vec::new();
+        for (operation, is_asked) in earlier.iter() {
+            if !is_asked {
+                kept += 1;
+            } else if let Some(written) = &operation.written {
+                asked.push(written.to_json());
+            }
+        }
+        let rejected = if earlier.is_empty() { said.trim().to_owned() } else { asked.join("\n") };
         let mut words = prompt::retry(&rejected, problems, kept);
         // At a low temperature, the same request would only get the same reply.
         let times_sent = times_sent.entry(hash(&words)).or_default();

@@ -4,16 +4,15 @@ use super::apply::repeated_keys;
 use super::changes::changes;
 use super::exchange::Update;
 use super::intent::new_scalars;
-use super::operation::Operation;
 use super::trial::{Trial, has_new_scalar};
 use crate::base::outcome::{Code, Doubt, Issue, Parsed, Reason, Rejection};
 use crate::base::path::without_indices;
+use crate::base::table::HashSet;
 use crate::read::answer::{Build, Kind, Node};
 use crate::run::exchange::{Findings, Reading};
 use crate::run::retry::{Rejected, Remarks, Verdict};
 use crate::source::SourceCheck;
 use std::cell::LazyCell;
-use std::collections::HashSet;
 
 impl Update {
     /// Holds `trial` to all that it must pass, and leaves its faults in it if it does not.
@@ -21,26 +20,27 @@ impl Update {
         let graph = self.options.graph();
         let mut remarks = Remarks::default();
         let mut has_faulty_operation = false;
-        for (operation, path) in std::iter::zip(&trial.operations, &trial.paths) {
+        for (index, operation) in trial.operations.iter().enumerate() {
             // A confirmed query stays with its operation, so that its doubt outlasts other retries.
             let mut faults = operation.faults.clone();
-            self.settle_queries(&mut faults, path, &mut remarks);
+            self.settle_queries(&mut faults, &trial.paths[index], &mut remarks);
             has_faulty_operation |= !faults.is_empty();
         }
-        let found = SourceCheck::of(self.task.sources.clone()).ground(&trial.news, graph);
-        trial.faults.extend(found.faults);
+        let mut found = SourceCheck::of(self.task.sources.clone()).ground(&trial.news, graph);
+        trial.faults.append(&mut found.faults);
         let mut answer = None;
         // A part of a patch may well break a rule that all of it keeps.
         if !has_faulty_operation {
             match self.stored.build(&trial.result, &self.options, build) {
                 Ok(json) => answer = Some(json),
                 Err(rejection) => {
-                    let faults = rejection.issues().iter().map(|it| with_cause(it, trial));
-                    trial.faults.extend(faults.collect::<Vec<_>>());
+                    for fault in rejection.issues() {
+                        trial.faults.push(with_cause(fault, trial));
+                    }
                 }
             }
-            trial.faults.extend(repeated_keys(&trial.result, graph));
-            trial.faults.extend(self.suspects(trial));
+            trial.faults.append(&mut repeated_keys(&trial.result, graph));
+            trial.faults.append(&mut self.suspects(trial));
         }
         self.settle_queries(&mut trial.faults, "", &mut remarks);
         if has_faulty_operation || !trial.faults.is_empty() {
@@ -57,7 +57,7 @@ impl Update {
                 return None;
             }
         }
-        remarks.doubts.extend(found.doubts);
+        remarks.doubts.append(&mut found.doubts);
         let findings = Findings {
             tree: Some(trial.result.clone()),
             doubts: remarks.doubts,
@@ -77,36 +77,51 @@ impl Update {
             self.options.suspects(&laid_out.json, &mut laid_out.tree, laid_out.root)
         };
         let old = LazyCell::new(|| {
-            suspects_of(&self.stored.root).iter().map(identity).collect::<HashSet<_>>()
+            let mut old = HashSet::default();
+            for query in &suspects_of(&self.stored.root) {
+                old.insert(identity(query));
+            }
+            old
         });
-        let mut queries = suspects_of(&trial.result);
-        queries.retain(|query| {
-            trial.result.get(query.path()).is_some_and(|node| {
-                has_new_scalar(node) && !(node.is_container() && old.contains(&identity(query)))
-            })
-        });
+        let mut queries = Vec::new();
+        for query in suspects_of(&trial.result) {
+            if let Some(node) = trial.result.get(query.path())
+                && has_new_scalar(node)
+                && !(node.is_container() && old.contains(&identity(&query)))
+            {
+                queries.push(query);
+            }
+        }
         queries
     }
 
     /// The doubts about what was changed along the way, by a retry or in writing out a list or the whole.
     fn retry_doubts(&self, trial: &Trial) -> Result<Vec<Doubt>, Vec<Issue>> {
         let graph = self.options.graph();
-        let mut objections = self.guard.hold(&trial.news, &self.given, graph);
-        objections.issues.retain(|issue| !trial.is_untouched(issue.path()));
-        if !objections.issues.is_empty() {
-            return Err(objections.issues);
+        let objections = self.guard.hold(&trial.news, &self.given, graph);
+        let mut faults = Vec::new();
+        for issue in objections.issues {
+            if !trial.is_untouched(issue.path()) {
+                faults.push(issue);
+            }
+        }
+        if !faults.is_empty() {
+            return Err(faults);
         }
         let mut doubts = objections.doubts;
         let given = LazyCell::new(|| self.given.has_each(&trial.news, graph));
         for intent in &self.talk.intents {
             let is_given = |path: &str| given.get(path) == Some(&true);
-            doubts.extend(intent.hold(trial, &self.stored, &is_given).map_err(|it| vec![it])?);
+            match intent.hold(trial, &self.stored, &is_given) {
+                Ok(mut own) => doubts.append(&mut own),
+                Err(fault) => return Err(vec![fault]),
+            }
         }
-        for (operation, path) in std::iter::zip(&trial.operations, &trial.paths) {
+        for (index, operation) in trial.operations.iter().enumerate() {
             let Some(edit) = &operation.edit else { continue };
-            let is_written_out = edit.value.as_ref().is_some_and(|value| {
-                value.is_list() || value.kind == Kind::Object && path.is_empty()
-            });
+            let Some(value) = &edit.value else { continue };
+            let path = &trial.paths[index];
+            let is_written_out = value.is_list() || value.kind == Kind::Object && path.is_empty();
             for (path, scalar) in new_scalars(edit, path) {
                 // Any remark, such as `["no changes"]`, may fit a list or a map as a whole value.
                 let is_unasked = scalar.serial != 0 || operation.written.is_none();
@@ -121,25 +136,27 @@ impl Update {
 
     /// Tells the guard of the faults of `trial`'s values, so that it judges what a retry puts there.
     pub(super) fn review_values(&mut self, trial: &Trial, rejection: &Rejection) -> Verdict {
-        let is_applied =
-            |operation: &Operation| operation.edit.is_some() && !operation.is_in_conflict;
-        let own = trial.own_faults().filter(|(operation, _)| is_applied(operation));
-        let mut issues: Vec<Issue> = own.map(|(_, fault)| fault).collect();
+        let mut faults = Vec::new();
+        for (index, operation) in trial.operations.iter().enumerate() {
+            if operation.edit.is_some() && !operation.is_in_conflict {
+                faults.append(&mut trial.own_faults(index));
+            }
+        }
         let mut is_stored_at_fault = false;
         for fault in &trial.faults {
             if trial.is_untouched(fault.path()) && !fault.is_from_check() {
                 // Only a value that the task gives may take the place of a stored one.
-                issues.push(Issue::mismatch(Code::NotGiven, "", "").with_path(fault.path().into()));
+                faults.push(Issue::mismatch(Code::NotGiven, "", "").with_path(fault.path().into()));
                 is_stored_at_fault = true;
             } else {
-                issues.push(fault.clone());
+                faults.push(fault.clone());
             }
         }
-        issues.retain(|issue| issue.code() != Code::ItemsLost);
-        if issues.is_empty() {
+        faults.retain(|fault| fault.code() != Code::ItemsLost);
+        if faults.is_empty() {
             return Verdict::AskAgain;
         }
-        let of_values = Rejection::new(issues, 0, rejection.reply());
+        let of_values = Rejection::new(faults, 0, rejection.reply());
         let rejected = Rejected::merged(trial.news.clone()).with_issues_of(&of_values);
         match self.guard.review(&of_values, Some(&rejected), &self.given, self.options.graph()) {
             Verdict::SeemsAbsent(_) if is_stored_at_fault => Verdict::AskAgain,
@@ -149,21 +166,20 @@ impl Update {
 
     /// Takes the queries that the model has answered with the same again out of `issues`, as doubts.
     fn settle_queries(&self, issues: &mut Vec<Issue>, path: &str, remarks: &mut Remarks) {
-        issues.retain(|issue| {
-            let issue = issue.clone().under(path);
-            let is_confirmed =
-                issue.is_query_of_reader() && self.talk.queries.contains(&identity(&issue));
-            if is_confirmed {
-                remarks.add(issue.confirmed());
+        for issue in std::mem::take(issues) {
+            let placed = issue.clone().under(path);
+            if placed.is_query_of_reader() && self.talk.queries.contains(&identity(&placed)) {
+                remarks.add(placed.confirmed());
+            } else {
+                issues.push(issue);
             }
-            !is_confirmed
-        });
+        }
     }
 }
 
 /// What tells a query from others, though a retry may move its item.
-pub(super) fn identity(query: &Issue) -> (String, String) {
-    (without_indices(query.path()), query.found().unwrap_or_default().to_owned())
+pub(super) fn identity(query: &Issue) -> String {
+    format!("{:?} {:?}", without_indices(query.path()), query.found().unwrap_or_default())
 }
 
 /// A `fault` of the result, which says so if it was in the stored value already.

@@ -1,6 +1,6 @@
 //! JSON Pointers into the stored value, as it was shown.
 
-use super::stored::{Key, Stored};
+use super::stored::{Key, Stored, stored_position};
 use crate::base::outcome::{Code, Issue};
 use crate::base::path::pointer_steps;
 use crate::base::text::{excerpt, quoted};
@@ -55,7 +55,9 @@ impl Stored {
             let object = node.ty.and_then(|ty| graph[ty].object());
             let is_field = object.is_some_and(|object| object.field(&name).is_some());
             let may_be_new = verb == "add" || verb == "replace" && is_field;
-            if let Some(value) = value.filter(|_| may_be_new && steps.peek().is_none())
+            if let Some(value) = value
+                && may_be_new
+                && steps.peek().is_none()
                 && let Some(spot) = self.vacancy(node, &name, value, graph)
             {
                 let target = Target { path: path.clone(), spot };
@@ -78,7 +80,7 @@ impl Stored {
     fn vacancy(&self, holder: &Node, name: &str, value: &Node, graph: &TypeGraph) -> Option<Spot> {
         let named = self.position(holder, name);
         if holder.kind == Kind::Object {
-            return named.is_none().then(|| Spot::Key(name.to_owned()));
+            return if named.is_none() { Some(Spot::Key(name.to_owned())) } else { None };
         }
         if !holder.is_list() {
             return None;
@@ -99,7 +101,8 @@ impl Stored {
         let index = index(name).filter(|&index| holder.is_list() && index < len);
         match (index, self.position(holder, name)) {
             (Some(index), Some(named)) if index != named => {
-                let [by_index, by_key] = [index, named].map(|at| self.step(holder, at, graph));
+                let by_index = self.step(holder, index, graph);
+                let by_key = self.step(holder, named, graph);
                 Err(format!("{name} is both an index and a key, so write {by_index} or {by_key}"))
             }
             (Some(position), _) | (_, Some(position)) => Ok(position),
@@ -116,10 +119,10 @@ impl Stored {
         let child = &holder.children[position];
         let name = match Key::of(child, graph) {
             _ if holder.kind == Kind::Object => child.key.to_string(),
-            Some(Key { full, short }) if self.is_keyed(holder) => {
-                short.filter(|short| short.contains(char::is_alphabetic)).unwrap_or(full)
-            }
-            _ => position.to_string(),
+            _ if !self.is_keyed(holder) => position.to_string(),
+            Some(Key { short: Some(short), .. }) if short.contains(char::is_alphabetic) => short,
+            Some(Key { full, .. }) => full,
+            None => position.to_string(),
         };
         name.replace('~', "~0").replace('/', "~1")
     }
@@ -131,9 +134,7 @@ impl Stored {
         let mut old = &self.root;
         let mut new = result;
         for (depth, &step) in steps.iter().enumerate() {
-            let serial = new.children[step].serial;
-            let Ok(position) = old.children.binary_search_by_key(&serial, |child| child.serial)
-            else {
+            let Some(position) = stored_position(old, &new.children[step]) else {
                 let within = new.children[step].spell(&steps[depth + 1..]);
                 let name = if new.is_list() { "-" } else { &new.children[step].key };
                 return format!("{pointer}/{name} {within}{missing}").trim_end().to_owned();

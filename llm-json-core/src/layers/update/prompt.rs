@@ -1,6 +1,5 @@
 //! The words that ask for a patch, in the order of every other request.
 
-use super::operation::Operation;
 use super::stored::Stored;
 use crate::base::text::{clip, counted, one_line, quoted};
 use crate::model::conversation::{Message, Task, Transcript};
@@ -91,12 +90,6 @@ fn list_values(
         let pointer = format!("{pointer}/{}", stored.step(node, position, graph));
         list_values(stored, child, &pointer, graph, lines);
     }
-}
-
-/// The operations that are to be written again, as they were written.
-pub(super) fn written<'a>(operations: impl Iterator<Item = &'a Operation>) -> String {
-    let lines = operations.filter_map(|one| Some(one.written.as_ref()?.to_json()));
-    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// The question after a rejection, of which `rejected` is to be written again and `kept` operations stand.

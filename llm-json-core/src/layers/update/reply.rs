@@ -10,7 +10,7 @@ use crate::base::options::Mode;
 use crate::base::outcome::{Code, Issue, Layer, Mark, Marks, Rejection, Repair, RepairKind};
 use crate::base::reply::View;
 use crate::base::text::excerpt;
-use crate::base::tree::{self, NodeId, Tree};
+use crate::base::tree::{self, Cursor, NodeId, Tree};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::{self, Options};
 use crate::read::shape::{self, Settings, Slot};
@@ -66,8 +66,7 @@ impl PatchReader<'_> {
             Ok(answer) => answer,
             Err(rejection) => return self.whole_value().ok_or(rejection),
         };
-        let items: Vec<NodeId> =
-            answer.value(self.reply.text).children().map(|item| item.id).collect();
+        let items = child_ids(answer.value(self.reply.text));
         // `{"items": []}` is no wrapped patch if the type has such a field.
         if items.is_empty()
             && answer.repair_kinds().any(|kind| kind == RepairKind::Wrapper)
@@ -76,12 +75,15 @@ impl PatchReader<'_> {
             return Ok(whole);
         }
         let mut patch = Patch::default();
-        patch.faults.extend(answer.queries().iter().map(|it| it.clone().with_path(String::new())));
+        for query in answer.queries() {
+            patch.faults.push(query.clone().with_path(String::new()));
+        }
         for item in items {
             self.add_operation(&mut answer.tree, item, &mut patch);
         }
-        patch.repairs.splice(..0, answer.into_repairs(self.reply.text));
-        Ok(patch)
+        let mut repairs = answer.into_repairs(self.reply.text);
+        repairs.append(&mut patch.repairs);
+        Ok(Patch { repairs, ..patch })
     }
 
     /// The places that a reply names which cannot be read to its end.
@@ -115,19 +117,23 @@ impl PatchReader<'_> {
             Err(issue) if verb(&written) == "test" => return patch.faults.push(issue),
             Err(issue) => operation.faults.push(issue),
             Ok(Some(target)) => {
-                let value = value.filter(|_| verb(&written) != "remove");
-                let value = value.map(|value| {
-                    self.fitted(tree, value, &target, &mut operation.faults, &mut patch.repairs)
-                });
-                let edit = Edit { target, value };
+                let mut edit = Edit { target, value: None };
+                if let Some(value) = value
+                    && verb(&written) != "remove"
+                {
+                    let faults = &mut operation.faults;
+                    edit.value =
+                        Some(self.fitted(tree, value, &edit.target, faults, &mut patch.repairs));
+                }
                 operation.edit = Some(self.in_place(edit, &verb(&written), &mut operation.faults));
             }
         }
-        if let Some(path) = written.member("path").filter(|path| lacks_slash(&path.text)) {
+        if let Some(path) = written.member("path")
+            && lacks_slash(&path.text)
+        {
             let syntax = vec![Mark::new(RepairKind::KeySpelling, path.origin.span.clone())];
-            patch
-                .repairs
-                .extend(Marks { syntax, ..Marks::default() }.into_repairs(self.reply.text));
+            let marks = Marks { syntax, ..Marks::default() };
+            patch.repairs.append(&mut marks.into_repairs(self.reply.text));
         }
         patch.operations.push(Operation { written: Some(written), ..operation });
     }
@@ -177,7 +183,10 @@ impl PatchReader<'_> {
                 && old.is_item
                 && old.children.iter().any(|it| !it.is_item && it == value)
         };
-        if let Some(value) = expected.filter(|value| !is_old(value) && !names_old(value)) {
+        if let Some(value) = expected
+            && !is_old(value)
+            && !names_old(value)
+        {
             let expected = format!("the path of {}", value.shown());
             let found = format!("{}, which holds {}", excerpt(&pointer), old.shown());
             return Err(Issue::mismatch(Code::Ambiguous, expected, found));
@@ -209,9 +218,11 @@ impl PatchReader<'_> {
         };
         restore_bare_text(tree, value, text);
         let slot = Slot { ty, in_list, field: None };
-        let findings = shape::fit_part(graph, settings, text, tree, value, slot);
-        faults.extend(findings.issues.into_iter().chain(findings.queries));
-        repairs.extend(Marks { syntax: Vec::new(), shape: findings.repairs }.into_repairs(text));
+        let mut findings = shape::fit_part(graph, settings, text, tree, value, slot);
+        faults.append(&mut findings.issues);
+        faults.append(&mut findings.queries);
+        let marks = Marks { syntax: Vec::new(), shape: findings.repairs };
+        repairs.append(&mut marks.into_repairs(text));
         let value = Node::of(tree.at(text, value), self.attempt).typed(graph, ty);
         if SLOTS.contains(&&*value.text) {
             let expected = "a real value, and no placeholder";
@@ -242,14 +253,19 @@ impl PatchReader<'_> {
 
     /// `edit`, with all that its value repeats of the old one taken from that.
     fn in_place(&self, edit: Edit, verb: &str, faults: &mut Vec<Issue>) -> Edit {
-        let Edit { target, value } = edit;
-        let Some(new) = value.clone().filter(|_| target.spot == Spot::Value) else {
-            return Edit { target, value };
+        let Edit { target: target @ Target { spot: Spot::Value, .. }, value: Some(new) } = edit
+        else {
+            return edit;
         };
         let is_cleared = verb == "replace" && new.children.is_empty();
-        faults.extend(query_other_item(self.stored, &target.path, &new, self.options.graph()));
+        if let Some(query) = query_other_item(self.stored, &target.path, &new, self.options.graph())
+        {
+            faults.push(query);
+        }
         let (new, lost) = rewritten(self.stored.root.at(&target.path), new, self.options.graph());
-        if let Some(first) = lost.first().filter(|_| !is_cleared) {
+        if let Some(first) = lost.first()
+            && !is_cleared
+        {
             let name =
                 if first.key.is_empty() { String::new() } else { excerpt(&first.key) + ": " };
             let more = if lost.len() > 1 { " and more" } else { "" };
@@ -293,6 +309,10 @@ impl PatchReader<'_> {
     }
 }
 
+fn child_ids(value: Cursor<'_>) -> Vec<NodeId> {
+    value.children().map(|child| child.id).collect()
+}
+
 fn lacks_slash(path: &str) -> bool {
     !path.is_empty() && !path.starts_with('/')
 }
@@ -306,7 +326,7 @@ fn is_like_operation(node: &Node) -> bool {
 fn restore_bare_text(tree: &mut Tree, node: NodeId, reply: &str) {
     let value = tree.at(reply, node);
     let written = reply.get(value.span()).unwrap_or_default();
-    let children: Vec<NodeId> = value.children().map(|child| child.id).collect();
+    let children = child_ids(value);
     if value.kind().is_number()
         && written != value.text()
         && number::respell(written).as_deref() == Some(value.text())

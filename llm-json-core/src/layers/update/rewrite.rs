@@ -28,9 +28,9 @@ pub(super) fn query_other_item(
     if !list.is_list() || list.is_tuple || !are_objects || is_same_item(old, new, graph) {
         return None;
     }
-    let mut near =
-        list.children.iter().take(position + MISCOUNT + 1).skip(position.saturating_sub(MISCOUNT));
-    let hint = if near.any(|item| is_same_item(item, new, graph)) {
+    let end = list.children.len().min(position + MISCOUNT + 1);
+    let near = &list.children[position.saturating_sub(MISCOUNT)..end];
+    let hint = if near.iter().any(|item| is_same_item(item, new, graph)) {
         "it is like another item, and a path always means what is shown at it"
     } else if stored.has_hidden_keys(old) {
         // The hidden keys belong to a renamed item, and not to its successor.
@@ -54,8 +54,11 @@ impl<'a> Rewrite<'a, '_> {
         }
         let mut new = Node { key: old.key.clone(), is_item: old.is_item, ..new };
         // An item with another key is another item, and inherits nothing.
-        let keys = Key::of(old, self.graph).zip(Key::of(&new, self.graph));
-        if old.is_item && keys.is_some_and(|(old, new)| old != new) {
+        if old.is_item
+            && let Some(old_key) = Key::of(old, self.graph)
+            && let Some(new_key) = Key::of(&new, self.graph)
+            && old_key != new_key
+        {
             return new;
         }
         new.serial = old.serial;
@@ -71,37 +74,38 @@ impl<'a> Rewrite<'a, '_> {
     fn members(&mut self, old: &'a Node, new: &mut Node) {
         let object = new.ty.and_then(|ty| self.graph[ty].object());
         let partners = align(old, new, &|_| false);
-        let mut written: Vec<Option<Node>> = new.children.drain(..).map(Some).collect();
+        let mut written = std::mem::take(&mut new.children);
+        let mut is_taken = vec![false; written.len()];
         for (member, partner) in std::iter::zip(&old.children, partners) {
             let is_of_other_variant =
                 old.ty != new.ty && object.is_some_and(|it| it.type_of(&member.key).is_none());
-            match partner.and_then(|position| written[position].take()) {
-                Some(own) => {
+            match partner {
+                Some(position) if !is_taken[position] => {
+                    is_taken[position] = true;
+                    let own = std::mem::take(&mut written[position]);
                     if own.is_null() && !member.is_empty() {
                         self.lost.push(member);
                     }
                     new.children.push(self.value(member, own));
                 }
-                None if is_of_other_variant => {}
-                None if member.is_empty() && !member.is_item => new.children.push(member.clone()),
-                None => self.lost.push(member),
+                _ if is_of_other_variant => {}
+                _ if member.is_empty() && !member.is_item => new.children.push(member.clone()),
+                _ => self.lost.push(member),
             }
         }
-        let says_nothing = |member: &Node| {
+        for (position, member) in written.into_iter().enumerate() {
             let field = object.and_then(|object| object.field(&member.key));
-            member.is_null() && !member.is_stated_null && field.is_some_and(|field| !field.required)
-        };
-        new.children.extend(written.into_iter().flatten().filter(|member| !says_nothing(member)));
+            let is_optional = field.is_some_and(|field| !field.required);
+            let says_nothing = member.is_null() && !member.is_stated_null && is_optional;
+            if !is_taken[position] && !says_nothing {
+                new.children.push(member);
+            }
+        }
     }
 
     fn items(&mut self, old: &'a Node, new: &mut Node) {
-        let partners = if old.is_tuple {
-            (0..old.children.len())
-                .map(|index| (index < new.children.len()).then_some(index))
-                .collect()
-        } else {
-            align(old, new, &|_| false)
-        };
+        let partners =
+            if old.is_tuple { align_by_position(old, new) } else { align(old, new, &|_| false) };
         for (item, partner) in std::iter::zip(&old.children, partners) {
             match partner.map(|position| &mut new.children[position]) {
                 Some(own) if old.is_tuple || is_same_item(item, own, self.graph) => {
@@ -111,6 +115,11 @@ impl<'a> Rewrite<'a, '_> {
             }
         }
     }
+}
+
+/// For each child of `old`, its own position, if `new` has a child there.
+pub(super) fn align_by_position(old: &Node, new: &Node) -> Vec<Option<usize>> {
+    (0..old.children.len()).map(|at| (at < new.children.len()).then_some(at)).collect()
 }
 
 /// Whether `new` is `old` with some changes, and not another item where `old` was forgotten.

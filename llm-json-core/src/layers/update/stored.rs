@@ -1,13 +1,13 @@
 //! The value that is to be updated, less the keys that its schema does not have.
 
 use crate::base::outcome::{Cause, Code, Issue, Layer, Rejection};
+use crate::base::table::HashMap;
 use crate::base::text::quoted;
 use crate::base::tree::Cursor;
 use crate::read::answer::{Build, Kind, Node};
 use crate::read::decode::Options;
 use crate::schema::{Object, ROOT, Rest, TypeGraph, with_parsed};
 use serde::de::DeserializeOwned;
-use std::collections::HashMap;
 
 /// Stands for the attempt in the origin of a value that no reply wrote.
 const NO_ATTEMPT: usize = usize::MAX;
@@ -17,15 +17,26 @@ pub(super) fn is_stored(node: &Node) -> bool {
     node.origin.attempt == NO_ATTEMPT
 }
 
+/// The position in the stored `holder` of the value that `child` is, or stands in the place of.
+pub(super) fn stored_position(holder: &Node, child: &Node) -> Option<usize> {
+    holder.children.binary_search_by_key(&child.serial, |own| own.serial).ok()
+}
+
 /// Each value in it has a serial number, in the order of writing, which a value in its place inherits.
 #[derive(Default)]
 pub(super) struct Stored {
     pub(super) root: Node,
-    /// The members that the model is not shown, each with its position, by their object's serial.
-    hidden: HashMap<u32, Vec<(usize, Node)>>,
-    /// The position of each member and keyed item, by its holder's serial and then its name.
-    names: HashMap<u32, HashMap<String, usize>>,
-    values: u32,
+    /// One for each value, in the order of their serial numbers, which start at 1.
+    contents: Vec<Contents>,
+}
+
+/// What is known of the children of one value.
+#[derive(Default)]
+struct Contents {
+    /// The members that the model is not shown, each with its position.
+    hidden: Option<Vec<(usize, Node)>>,
+    /// The position of each member or keyed item, by its name.
+    names: Option<HashMap<String, usize>>,
 }
 
 impl Stored {
@@ -38,14 +49,13 @@ impl Stored {
         let stored = Self::unchecked(root.map_err(|_| "it is nested too deeply")?, graph);
 
         let mut laid_out = stored.root.laid_out();
-        let rejection = laid_out.check(&exacting(options), &mut |_| Ok(())).err();
-        let is_misfit = |issue: &&Issue| {
-            issue.layer() != Layer::Semantic
-                && issue.code() != Code::MissingKey
-                && issue.cause() != Cause::Null
-        };
-        if let Some(issue) = rejection.iter().flat_map(Rejection::issues).find(is_misfit) {
-            return Err(issue.to_string());
+        if let Err(rejection) = laid_out.check(&exacting(options), &mut |_| Ok(())) {
+            for issue in rejection.issues() {
+                let is_gap = issue.code() == Code::MissingKey || issue.cause() == Cause::Null;
+                if issue.layer() != Layer::Semantic && !is_gap {
+                    return Err(issue.to_string());
+                }
+            }
         }
         // A repair would change a value that no operation names.
         let fitted = Node::of(laid_out.value(), NO_ATTEMPT).typed(graph, ROOT);
@@ -63,39 +73,54 @@ impl Stored {
     }
 
     fn enrol(&mut self, node: &mut Node, graph: &TypeGraph) {
-        self.values += 1;
-        node.serial = self.values;
-        if let Some(object) = node.ty.and_then(|ty| graph[ty].object())
+        let index = self.contents.len();
+        self.contents.push(Contents::default());
+        node.serial = index as u32 + 1;
+        if let Some(ty) = node.ty
+            && let Some(object) = graph[ty].object()
             && node.children.iter().any(|member| member.slot.is_none())
         {
-            let members = node.children.iter().cloned().enumerate();
-            let (hidden, shown): (Vec<_>, Vec<_>) =
-                members.partition(|(_, member)| is_hidden(member, node, object, graph));
-            node.children = shown.into_iter().map(|(_, member)| member).collect();
-            self.hidden.insert(node.serial, hidden);
+            let mut hidden = Vec::new();
+            let mut shown = Vec::new();
+            for (position, member) in node.children.iter().enumerate() {
+                if is_hidden(member, node, object, graph) {
+                    hidden.push((position, member.clone()));
+                } else {
+                    shown.push(member.clone());
+                }
+            }
+            node.children = shown;
+            self.contents[index].hidden = Some(hidden);
         }
         for child in &mut node.children {
             self.enrol(child, graph);
         }
-        if let Some(names) = names_in(node, graph).filter(|names| !names.is_empty()) {
-            self.names.insert(node.serial, names);
+        if !node.children.is_empty() {
+            self.contents[index].names = names_in(node, graph);
         }
+    }
+
+    fn contents(&self, holder: &Node) -> Option<&Contents> {
+        self.contents.get((holder.serial as usize).checked_sub(1)?)
+    }
+
+    fn hidden(&self, holder: &Node) -> Option<&[(usize, Node)]> {
+        self.contents(holder)?.hidden.as_deref()
     }
 
     /// The position in `holder` of the member or keyed item of this name.
     pub(super) fn position(&self, holder: &Node, name: &str) -> Option<usize> {
-        self.names.get(&holder.serial)?.get(name).copied()
+        self.contents(holder)?.names.as_ref()?.get(name).copied()
     }
 
     /// Whether each item of `list` has a key of its own.
     pub(super) fn is_keyed(&self, list: &Node) -> bool {
-        self.names.contains_key(&list.serial)
+        matches!(self.contents(list), Some(Contents { names: Some(_), .. }))
     }
 
     /// Whether `node`, or a value in it, has members that the model is not shown.
     pub(super) fn has_hidden_keys(&self, node: &Node) -> bool {
-        self.hidden.contains_key(&node.serial)
-            || node.children.iter().any(|child| self.has_hidden_keys(child))
+        self.hidden(node).is_some() || node.children.iter().any(|child| self.has_hidden_keys(child))
     }
 
     /// The caller's value of a `result` that has been accepted, with its hidden keys.
@@ -120,7 +145,7 @@ impl Stored {
     ) -> Result<String, Rejection> {
         let mut laid_out = result.laid_out();
         laid_out.check(&exacting(options), build)?;
-        if self.hidden.is_empty() {
+        if !self.has_hidden_keys(&self.root) {
             return Ok(laid_out.json);
         }
         let mut whole = result.clone();
@@ -140,7 +165,7 @@ impl Stored {
         for child in &mut node.children {
             self.put_hidden_in(child);
         }
-        for (position, member) in self.hidden.get(&node.serial).into_iter().flatten() {
+        for (position, member) in self.hidden(node).unwrap_or_default() {
             if node.kind == Kind::Object && node.member(&member.key).is_none() {
                 node.children.insert(node.children.len().min(*position), member.clone());
             }
@@ -180,7 +205,7 @@ fn first_repaired<'a>(stored: &'a Node, fitted: &Node) -> Option<&'a Node> {
 
 /// The position of each child by its names, unless one has none or shares one.
 fn names_in(holder: &Node, graph: &TypeGraph) -> Option<HashMap<String, usize>> {
-    let mut names = HashMap::new();
+    let mut names = HashMap::default();
     for (position, child) in holder.children.iter().enumerate() {
         if holder.kind == Kind::Object {
             names.insert(child.key.to_string(), position);

@@ -2,13 +2,12 @@
 
 use super::intent::withdrawal;
 use super::operation::{Edit, Operation};
-use super::pointer::Target;
 use super::stored::Stored;
 use super::trial::Trial;
 use crate::base::outcome::{Doubt, Reason};
 use crate::base::path::pointer_steps;
-use crate::read::answer::{Kind, Node, Path};
-use std::collections::HashSet;
+use crate::base::table::HashSet;
+use crate::read::answer::{Kind, Node};
 
 /// The doubts about the `afterthoughts` of a `later` patch, which stand in for the `unplaced` operations.
 pub(super) fn strays(
@@ -21,7 +20,11 @@ pub(super) fn strays(
         return Vec::new();
     }
     let mut doubts = Vec::new();
-    let names: HashSet<String> = unplaced.iter().flat_map(|one| names_in(one)).collect();
+    let mut names = HashSet::default();
+    for operation in unplaced {
+        add_names(operation, &mut names);
+    }
+    names.remove("");
     for (edit, path) in afterthoughts {
         if !is_named(edit, &names, stored) {
             let message = "a retry chose this place after it had named one that is not there";
@@ -29,34 +32,41 @@ pub(super) fn strays(
         }
     }
     // What was meant for an item of a list is not mended outside that list.
-    let targets = later.operations.iter().filter_map(Operation::target);
-    let touched: HashSet<Path> = targets.flat_map(Target::covers).map(|cover| cover.path).collect();
+    let mut touched = HashSet::default();
+    for operation in &later.operations {
+        let Some(target) = operation.target() else { continue };
+        for len in 0..=target.path.len() {
+            touched.insert(stored.root.at(&target.path[..len]).serial as usize);
+        }
+    }
     for operation in unplaced {
         let Some(fault) = operation.faults.first() else { continue };
-        let (holder, _) = stored.root.locate(fault.path());
-        if stored.root.at(&holder).is_list() && !touched.contains(&holder) {
+        let (path, _) = stored.root.locate(fault.path());
+        let holder = stored.root.at(&path);
+        if holder.is_list() && !touched.contains(&(holder.serial as usize)) {
             doubts.push(withdrawal(operation, ""));
         }
     }
     doubts
 }
 
-/// What `operation` may have called its place by: the steps of its paths, and its value.
-fn names_in(operation: &Operation) -> Vec<String> {
-    let member = |key| operation.written.as_ref()?.member(key);
-    let mut names = Vec::new();
-    for pointer in ["path", "from"].into_iter().filter_map(member) {
+/// Adds what `operation` may have called its place by: the steps of its paths, and its value.
+fn add_names(operation: &Operation, names: &mut HashSet<String>) {
+    for key in &["path", "from"] {
+        let Some(pointer) = operation.member(key) else { continue };
         for step in pointer_steps(&format!("/{}", pointer.text)) {
-            names.extend(step.split(['.', '[', ']']).map(str::to_lowercase));
-            names.push(step.to_lowercase());
+            for part in step.split(['.', '[', ']']) {
+                names.insert(part.to_lowercase());
+            }
+            names.insert(step.to_lowercase());
         }
     }
     // A new value does not say where it belongs.
-    if let Some(value) = member("value").filter(|_| operation.verb() == "remove") {
-        value.for_each(&mut |node| names.push(node.text.to_lowercase()));
+    if let Some(value) = operation.member("value")
+        && operation.verb() == "remove"
+    {
+        value.for_each(&mut |node| _ = names.insert(node.text.to_lowercase()));
     }
-    names.retain(|name| !name.is_empty());
-    names
 }
 
 /// Whether `names` has one for each item that `edit` works in, and for what it takes away.

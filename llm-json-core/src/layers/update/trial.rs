@@ -30,31 +30,45 @@ impl Trial {
         Self { operations, result, news, paths, faults: Vec::new(), has_passed: false }
     }
 
-    /// The operations' own faults, with their paths in the result.
-    pub(super) fn own_faults(&self) -> impl Iterator<Item = (&Operation, Issue)> {
-        std::iter::zip(&self.operations, &self.paths).flat_map(|(operation, path)| {
-            operation.faults.iter().map(move |fault| (operation, fault.clone().under(path)))
-        })
+    /// The own faults of the operation at `index`, with their paths in the result.
+    pub(super) fn own_faults(&self, index: usize) -> Vec<Issue> {
+        let mut faults = Vec::new();
+        for fault in &self.operations[index].faults {
+            faults.push(fault.clone().under(&self.paths[index]));
+        }
+        faults
+    }
+
+    /// All its faults, with their paths in the result.
+    pub(super) fn all_faults(&self) -> Vec<Issue> {
+        let mut faults = Vec::new();
+        for index in 0..self.operations.len() {
+            faults.append(&mut self.own_faults(index));
+        }
+        faults.extend_from_slice(&self.faults);
+        faults
     }
 
     /// Whether the scalar at `path` is as it was stored.
     pub(super) fn is_untouched(&self, path: &str) -> bool {
-        self.news.get(path).is_some_and(|node| {
-            is_stored(node) && !node.is_container() && (node.ty.is_none() || node.is_null())
-        })
+        let Some(node) = self.news.get(path) else { return false };
+        is_stored(node) && !node.is_container() && (node.ty.is_none() || node.is_null())
     }
 
     /// The faults for which the operation at `index` is to be written again.
-    pub(super) fn faults_of(&self, index: usize) -> impl Iterator<Item = &Issue> {
+    pub(super) fn faults_of(&self, index: usize) -> Vec<&Issue> {
+        let operation = &self.operations[index];
         let path = &self.paths[index];
-        let has_value = self.operations[index].edit.as_ref().is_some_and(|it| it.value.is_some());
-        let bears_on_it = move |fault: &&Issue| {
-            let is_in_value = has_value && is_within(fault.path(), path);
+        let mut faults: Vec<&Issue> = operation.faults.iter().collect();
+        for fault in &self.faults {
+            let is_in_value = operation.value().is_some() && is_within(fault.path(), path);
             let is_of_holder = is_within(path, fault.path()) && fault.code() != Code::ItemsLost;
             // A check sees the whole value, so the cause may lie anywhere.
-            is_in_value || is_of_holder || fault.is_from_check()
-        };
-        self.operations[index].faults.iter().chain(self.faults.iter().filter(bears_on_it))
+            if is_in_value || is_of_holder || fault.is_from_check() {
+                faults.push(fault);
+            }
+        }
+        faults
     }
 }
 
