@@ -118,11 +118,12 @@ impl Catalog {
             }
         }
         let outer = if tool.is_wrapped { Encoding::VALUE } else { "" };
-        let in_arguments = |issue: Issue| {
+        let mut in_arguments = Vec::new();
+        for issue in issues {
             let path = path::joined(outer, tagging.inside(&tool.name, issue.path()));
-            issue.with_path(path)
-        };
-        Err(issues.into_iter().map(in_arguments).collect())
+            in_arguments.push(issue.with_path(path));
+        }
+        Err(in_arguments)
     }
 }
 

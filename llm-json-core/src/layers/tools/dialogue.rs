@@ -11,12 +11,12 @@ use super::slot::CallSlot;
 use super::turn::call_path;
 use crate::base::outcome::{Code, Issue, Rejection, Repair};
 use crate::base::reply::{Reply, made_up_call_id};
+use crate::base::table::HashSet;
 use crate::model::conversation::{Message, Task, Transcript};
 use crate::read::answer::Node;
 use crate::run::retry::{Given, Remarks, Verdict};
 use crate::schema::dialect::ToolSet;
 use serde_json::{Value, json};
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub(super) struct Dialogue {
@@ -67,7 +67,7 @@ pub(super) struct Settled {
     pub(super) message: Message,
     pub(super) repairs: Vec<Repair>,
     /// The repairs of the calls that were kept from earlier replies, by their attempt.
-    pub(super) kept_repairs: HashMap<usize, Vec<Repair>>,
+    pub(super) kept_repairs: Vec<(usize, Vec<Repair>)>,
     pub(super) remarks: Remarks,
 }
 
@@ -86,12 +86,17 @@ impl Dialogue {
 
     /// Starts afresh, with another model.
     pub(super) fn open(&mut self) {
-        let calls = self.opening.messages.iter().flat_map(|message| &message.tool_calls);
-        let used_ids = calls.map(|call| call.id.clone()).collect();
-        self.said = Said { transcript: self.opening.clone(), used_ids, ..Said::default() };
+        self.said = Said { transcript: self.opening.clone(), ..Said::default() };
+        for message in &self.opening.messages {
+            for call in &message.tool_calls {
+                self.said.used_ids.insert(call.id.clone());
+            }
+        }
         self.ledger.give_up();
-        for slot in self.ledger.given_up.iter_mut().flatten() {
-            slot.guard.hand_over();
+        for slots in &mut self.ledger.given_up {
+            for slot in slots {
+                slot.guard.hand_over();
+            }
         }
     }
 
@@ -119,6 +124,8 @@ impl Dialogue {
             ledger.pass_over(calls);
             return Err(rejection);
         }
+        let mut message = Message::assistant(&words);
+        message.provider_state = reply.provider_state.clone();
         for entry in &mut calls {
             entry.attempt = attempt;
             let mut serial = said.used_ids.len();
@@ -126,9 +133,10 @@ impl Dialogue {
                 serial += 1;
                 entry.call.id = made_up_call_id(serial);
             }
+            message.tool_calls.push(entry.call.clone());
         }
         if ledger.slots.is_empty() || calls.is_empty() {
-            said.provider_state.clone_from(&reply.provider_state);
+            said.provider_state = reply.provider_state.clone();
         }
         for slot in &mut ledger.slots {
             slot.entry.built = None;
@@ -136,21 +144,25 @@ impl Dialogue {
         let slots = ledger.take(&calls, catalog);
         ledger.hold_fixes(&self.given, catalog);
 
-        let (answered, mut faults): (Vec<Issue>, Vec<Issue>) =
-            queries.into_iter().partition(|query| said.asked.has(None, query));
+        let mut answered = Vec::new();
+        let mut faults = Vec::new();
+        for query in queries {
+            if said.asked.has(None, &query) {
+                answered.push(query);
+            } else {
+                faults.push(query);
+            }
+        }
         let mut issues = Vec::new();
         if slots.is_some() {
-            faults.extend(miscount(offered, ledger.slots.len()));
+            if let Some(fault) = miscount(offered, ledger.slots.len()) {
+                faults.push(fault);
+            }
             issues = ledger.issues();
         } else {
             faults.push(unclear_retry());
         }
         issues.extend_from_slice(&faults);
-        let message = Message {
-            tool_calls: calls.iter().map(|entry| entry.call.clone()).collect(),
-            provider_state: reply.provider_state.clone(),
-            ..Message::assistant(&words)
-        };
         said.latest = Some(Latest { message, slots, faults });
         if !issues.is_empty() {
             return Err(Rejection::new(issues, 0, &reply.text));
@@ -159,32 +171,33 @@ impl Dialogue {
         for query in &answered {
             remarks.add(confirmed(query));
         }
-        let message = Message {
-            tool_calls: ledger.slots.iter().map(|slot| slot.entry.call.clone()).collect(),
-            provider_state: said.provider_state.clone(),
-            ..Message::assistant(words)
-        };
-        let repairs = calls.into_iter().flat_map(|entry| entry.repairs).collect();
-        let mut kept_repairs = HashMap::<usize, Vec<Repair>>::new();
-        for CallSlot { entry, .. } in &ledger.slots {
-            if entry.attempt != attempt {
-                kept_repairs.entry(entry.attempt).or_default().extend_from_slice(&entry.repairs);
-            }
+        let mut message = Message::assistant(words);
+        message.provider_state = said.provider_state.clone();
+        for slot in &ledger.slots {
+            message.tool_calls.push(slot.entry.call.clone());
         }
-        Ok(Settled { message, repairs, kept_repairs, remarks })
+        let mut repairs = Vec::new();
+        for entry in &mut calls {
+            repairs.append(&mut entry.repairs);
+        }
+        Ok(Settled { message, repairs, kept_repairs: ledger.repairs_before(attempt), remarks })
     }
 
     /// Hands the call at `slot`, which an earlier reply made, to `build`.
     pub(super) fn rebuild(&self, slot: usize, build: &mut Build<'_>) -> Result<(), Vec<Issue>> {
         let entry = &self.ledger.slots[slot].entry;
-        let Some((tool, arguments)) = entry.tool.zip(entry.arguments.as_ref()) else {
+        let (Some(tool), Some(arguments)) = (entry.tool, &entry.arguments) else {
             return Ok(());
         };
         let mut laid_out = arguments.laid_out();
         let built =
             self.catalog.build(tool, (&laid_out.json, &mut laid_out.tree, laid_out.root), build);
-        let in_turn = |issue: Issue| issue.under(&call_path(slot)).unplaced();
-        built.map_err(|issues| issues.into_iter().map(in_turn).collect())
+        let Err(faults) = built else { return Ok(()) };
+        let mut issues = Vec::new();
+        for fault in faults {
+            issues.push(fault.under(&call_path(slot)).unplaced());
+        }
+        Err(issues)
     }
 
     /// The calls of a settled turn, as a list of the caller's values would be written.
@@ -201,7 +214,7 @@ impl Dialogue {
                 Ok(())
             });
         }
-        Node::from(&Value::from(calls))
+        Node::from(&Value::Array(calls))
     }
 
     /// Answers the latest reply, which has no calls, with `words`.
@@ -242,10 +255,11 @@ impl Dialogue {
         let has_nameless = ledger.slots.iter().any(|slot| slot.entry.is_nameless);
         let asks_for_all = !faults.is_empty() || has_nameless || self.manner.asks_for_all;
         let wanted = if asks_for_all { Wanted::All } else { Wanted::Fixes };
-        let entry = |call: usize| Some(&ledger.slots[slots.as_ref()?[call]].entry);
-        let calls = message.tool_calls.iter().enumerate();
-        let results: Vec<Message> =
-            calls.map(|(index, call)| correction::result(&call.id, entry(index), wanted)).collect();
+        let mut results = Vec::new();
+        for (index, call) in message.tool_calls.iter().enumerate() {
+            let entry = slots.as_ref().map(|slots| &ledger.slots[slots[index]].entry);
+            results.push(correction::result(&call.id, entry, wanted));
+        }
         said.transcript.push(message);
         for result in results {
             said.transcript.push(result);
@@ -253,8 +267,11 @@ impl Dialogue {
 
         let mut words = Vec::new();
         for (index, slot) in ledger.slots.iter().enumerate() {
-            if slots.as_ref().is_some_and(|slots| !slots.contains(&index)) {
-                words.extend(correction::reminder(&slot.entry, wanted));
+            if let Some(slots) = &slots
+                && !slots.contains(&index)
+                && let Some(reminder) = correction::reminder(&slot.entry, wanted)
+            {
+                words.push(reminder);
             }
         }
         if asks_for_all {

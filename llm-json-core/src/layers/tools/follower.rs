@@ -4,11 +4,12 @@ use super::catalog::Catalog;
 use super::text::Words;
 use super::turn::{ANSWER, Turn, call_path};
 use crate::base::reply::Reply;
+use crate::base::table::HashMap;
+use crate::model::conversation::Message;
 use crate::read::decode::{Decoder, Options};
 use crate::read::stream::{Event, Snapshot, StreamReader};
 use crate::run::exchange::Follower;
 use serde_json::Value;
-use std::collections::BTreeMap;
 
 type OnEvent<'a> = dyn FnMut(Event, Snapshot<'_>) + 'a;
 
@@ -32,7 +33,8 @@ pub(super) struct TurnFollower {
 #[derive(Default)]
 struct Shown {
     words: String,
-    calls: BTreeMap<usize, (String, Json)>,
+    /// The name and the arguments of each call, by its index.
+    calls: HashMap<usize, (String, Json)>,
     answer: Option<Json>,
 }
 
@@ -133,6 +135,25 @@ impl TurnFollower {
 }
 
 impl Shown {
+    /// Whether all of it stands, in the turn that has these `words` and ends with `said`.
+    fn is_start_of(&self, words: &str, said: &Message, is_answer: bool) -> bool {
+        if !words.starts_with(self.words.as_str()) {
+            return false;
+        }
+        for index in 0..self.calls.len() {
+            let Some((name, json)) = self.calls.get(&index) else { return false };
+            let Some(call) = said.tool_calls.get(index) else { return false };
+            let has_nothing_to_show = !json.has_events && call.arguments == "{}";
+            if call.name != *name || !(has_nothing_to_show || json.has_shown(&call.arguments)) {
+                return false;
+            }
+        }
+        match &self.answer {
+            Some(answer) if answer.has_events => is_answer && answer.has_shown(&said.content),
+            _ => true,
+        }
+    }
+
     fn add_words(&mut self, delta: &str, on_event: &mut OnEvent<'_>) {
         if !delta.is_empty() {
             self.words.push_str(delta);
@@ -165,18 +186,7 @@ impl<A, T> Follower<Turn<A, T>> for TurnFollower {
         let Some(said) = turn.messages.last() else { return };
         let words = &turn.text;
         let is_answer = turn.answer.is_some();
-        let Shown { words: shown_words, calls, answer } = &self.shown;
-        let call_stands = |(place, (&index, (name, json))): (usize, (&usize, &(String, Json)))| {
-            let Some(call) = said.tool_calls.get(index) else { return false };
-            place == index
-                && call.name == *name
-                && (json.has_shown(&call.arguments) || !json.has_events && call.arguments == "{}")
-        };
-        let answer = answer.as_ref().filter(|answer| answer.has_events);
-        let all_stands = words.starts_with(shown_words.as_str())
-            && calls.iter().enumerate().all(call_stands)
-            && answer.is_none_or(|answer| is_answer && answer.has_shown(&said.content));
-        if !all_stands {
+        if !self.shown.is_start_of(words, said, is_answer) {
             on_event(Event::Restart, Snapshot::EMPTY);
             self.shown = Shown::default();
         }

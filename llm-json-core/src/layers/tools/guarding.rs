@@ -12,8 +12,8 @@ impl Ledger {
     pub(super) fn hold_fixes(&mut self, given: &Given, catalog: &Catalog) {
         for earlier in self.given_up.iter().rev() {
             let places = counterparts(earlier, &self.slots, catalog);
-            for (old, place) in std::iter::zip(earlier, places) {
-                if let Some(place) = place
+            for (index, old) in earlier.iter().enumerate() {
+                if let Some(place) = places[index]
                     && self.slots[place].guard.is_empty()
                 {
                     self.slots[place].guard = old.guard.clone();

@@ -92,13 +92,17 @@ impl<'a> Input<'a> {
     }
 
     fn placed(&self, issues: Vec<Issue>) -> Vec<Issue> {
-        let placed = |issue: Issue| {
-            let path = issue.path().to_owned();
-            match issue.span().and_then(|span| self.json.in_reply(span, self.reply)) {
-                Some(span) => issue.at(path, span),
-                None => issue.unplaced(),
+        let mut placed = Vec::new();
+        for issue in issues {
+            if let Some(span) = issue.span()
+                && let Some(span) = self.json.in_reply(span, self.reply)
+            {
+                let path = issue.path().to_owned();
+                placed.push(issue.at(path, span));
+            } else {
+                placed.push(issue.unplaced());
             }
-        };
-        issues.into_iter().map(placed).collect()
+        }
+        placed
     }
 }

@@ -6,7 +6,7 @@ use super::entry::Entry;
 use super::pairing::pair;
 use super::slot::CallSlot;
 use super::turn::call_path;
-use crate::base::outcome::Issue;
+use crate::base::outcome::{Issue, Repair};
 use crate::base::path;
 use crate::run::retry::Passed;
 
@@ -33,43 +33,28 @@ impl Ledger {
             self.give_up();
         }
         if self.slots.is_empty() {
-            self.slots = calls.iter().cloned().map(CallSlot::new).collect();
+            for call in calls {
+                self.slots.push(CallSlot::new(call.clone()));
+            }
             return Some((0..calls.len()).collect());
         }
-        let good = || self.slots.iter().map(|slot| &slot.entry).filter(|entry| entry.is_good());
         let is_restatement = calls.len() == self.slots.len();
-        let due: Vec<usize> = (0..self.slots.len())
-            .filter(|&slot| is_restatement || !self.slots[slot].entry.is_good())
-            .collect();
+        let mut due = Vec::new();
+        for (index, slot) in self.slots.iter().enumerate() {
+            if is_restatement || !slot.entry.is_good() {
+                due.push(index);
+            }
+        }
         if due.len() != calls.len() {
             return None;
         }
-        let fits = |slot: usize, place: usize| {
-            let slot = &self.slots[due[slot]];
-            let call = &calls[place];
-            let is_taken = slot.takes(call);
-            if !is_taken || slot.entry.is_good() {
-                return is_taken;
-            }
-            let repeats = |other: &Entry| slot.may_repeat(call, other, catalog);
-            // A slot of which nothing is known would take any call a second time, in any words.
-            let doubles = |other: &Entry| {
-                if slot.earlier.is_empty() {
-                    return repeats(other);
-                }
-                other.is_same(call) && !self.has_twin(slot)
-            };
-            // Nothing tells its fix from a good call to that tool whose arguments were changed.
-            let replaces =
-                |good: &Entry| if slot.is_blank() { good.tool == call.tool } else { repeats(good) };
-            !calls[..place].iter().chain(&calls[place + 1..]).any(doubles)
-                && (is_restatement || !good().any(replaces))
-        };
-        let paired: Vec<usize> =
-            pair(due.len(), calls.len(), &fits).into_iter().collect::<Option<_>>()?;
+        let fits =
+            |slot: usize, place: usize| self.fits(&self.slots[due[slot]], calls, place, catalog);
         let mut slots = vec![0; calls.len()];
-        for (slot, call) in std::iter::zip(due, paired) {
-            slots[call] = slot;
+        for (index, &call) in pair(due.len(), calls.len(), &fits).iter().enumerate() {
+            slots[call?] = due[index];
+        }
+        for (call, &slot) in slots.iter().enumerate() {
             let slot = &mut self.slots[slot];
             if !slot.entry.is_good() {
                 slot.entry = calls[call].clone();
@@ -79,6 +64,33 @@ impl Ledger {
             }
         }
         Some(slots)
+    }
+
+    /// Whether the call at `place` among the `calls` of a retry may go in `slot`.
+    fn fits(&self, slot: &CallSlot, calls: &[Entry], place: usize, catalog: &Catalog) -> bool {
+        let call = &calls[place];
+        let is_taken = slot.takes(call);
+        if !is_taken || slot.entry.is_good() {
+            return is_taken;
+        }
+        let repeats = |other: &Entry| slot.may_repeat(call, other, catalog);
+        // A slot of which nothing is known would take any call a second time, in any words.
+        let doubles = |other: &Entry| {
+            if slot.earlier.is_empty() {
+                return repeats(other);
+            }
+            other.is_same(call) && !self.has_twin(slot)
+        };
+        for (index, other) in calls.iter().enumerate() {
+            if index != place && doubles(other) {
+                return false;
+            }
+        }
+        // Nothing tells its fix from a good call to that tool whose arguments were changed.
+        let replaces =
+            |good: &Entry| if slot.is_blank() { good.tool == call.tool } else { repeats(good) };
+        let is_restatement = calls.len() == self.slots.len();
+        is_restatement || !self.slots.iter().any(|own| own.entry.is_good() && replaces(&own.entry))
     }
 
     /// Gives a check's issue to the call that its path names, and says whether there is one.
@@ -102,17 +114,38 @@ impl Ledger {
 
     /// Notes the calls of a reply that could not be used.
     pub(super) fn pass_over(&mut self, calls: Vec<Entry>) {
-        let mut slots: Vec<CallSlot> = calls.into_iter().map(CallSlot::new).collect();
+        let mut slots = Vec::new();
+        for call in calls {
+            slots.push(CallSlot::new(call));
+        }
         record_faults(&mut slots);
         self.unused.push(slots);
     }
 
     /// The faults of all calls, with paths in the turn.
     pub(super) fn issues(&self) -> Vec<Issue> {
-        let faults = self.slots.iter().enumerate().flat_map(|(index, slot)| {
-            slot.entry.faults.iter().map(move |issue| issue.clone().under(&call_path(index)))
-        });
-        faults.collect()
+        let mut issues = Vec::new();
+        for (index, slot) in self.slots.iter().enumerate() {
+            for fault in &slot.entry.faults {
+                issues.push(fault.clone().under(&call_path(index)));
+            }
+        }
+        issues
+    }
+
+    /// The repairs of the calls that were made before `attempt`, by the attempt that made them.
+    pub(super) fn repairs_before(&self, attempt: usize) -> Vec<(usize, Vec<Repair>)> {
+        let mut repairs: Vec<(usize, Vec<Repair>)> = Vec::new();
+        for CallSlot { entry, .. } in &self.slots {
+            if entry.attempt == attempt {
+                continue;
+            }
+            match repairs.iter_mut().find(|(own, _)| *own == entry.attempt) {
+                Some((_, known)) => known.extend_from_slice(&entry.repairs),
+                None => repairs.push((entry.attempt, entry.repairs.clone())),
+            }
+        }
+        repairs
     }
 }
 

@@ -6,28 +6,31 @@ use super::input::Input;
 use super::text::{self, Found, Written};
 use crate::base::outcome::{Code, Issue, Rejection};
 use crate::base::reply::{Finish, Reply, ToolCall, Viewable};
+use crate::base::table::HashSet;
 use crate::read::answer::Node;
-use crate::read::decode::{self, Answer};
+use crate::read::decode;
 use crate::schema::ROOT;
 use crate::schema::dialect::{ToolSet, wire_name};
 use serde_json::{Map, Value};
-use std::collections::HashSet;
 
 /// A reply with more calls is a model stuck in a loop.
 const MAX_CALLS: usize = 256;
 
 /// The queries that a model has been asked in this turn, each with the tool that it was about.
 #[derive(Default)]
-pub(super) struct Asked(HashSet<(Option<usize>, String, String)>);
+pub(super) struct Asked(HashSet<String>);
 
 impl Asked {
-    fn key(tool: Option<usize>, query: &Issue) -> (Option<usize>, String, String) {
-        (tool, query.path().to_owned(), query.found().unwrap_or_default().to_owned())
+    fn key(tool: Option<usize>, query: &Issue) -> String {
+        format!("{tool:?} {:?} {:?}", query.path(), query.found().unwrap_or_default())
     }
 
     pub(super) fn note(&mut self, tool: Option<usize>, issues: &[Issue]) {
-        let queries = issues.iter().filter(|issue| issue.code() == Code::Query);
-        self.0.extend(queries.map(|query| Self::key(tool, query)));
+        for issue in issues {
+            if issue.code() == Code::Query {
+                self.0.insert(Self::key(tool, issue));
+            }
+        }
     }
 
     pub(super) fn has(&self, tool: Option<usize>, issue: &Issue) -> bool {
@@ -83,7 +86,11 @@ impl Listener<'_, '_> {
         } else {
             None
         };
-        let rejection = view.err().or_else(|| Some(Rejection::new(vec![fault?], 0, &reply.text)));
+        let rejection = match (view, fault) {
+            (Err(rejection), _) => Some(rejection),
+            (Ok(_), Some(fault)) => Some(Rejection::new(vec![fault], 0, &reply.text)),
+            (Ok(_), None) => None,
+        };
         let mut calls: Vec<Entry> = Vec::new();
         for call in reply.tool_calls.iter().take(MAX_CALLS) {
             let entry = self.native(call);
@@ -151,10 +158,14 @@ impl Listener<'_, '_> {
     fn fill(&mut self, entry: &mut Entry, mut input: Input<'_>) {
         let mut fitted = input.fit();
         let is_asked = |issue: &Issue| self.asked.has(entry.tool, issue);
-        if fitted.as_ref().is_err_and(|issues| issues.iter().all(is_asked)) {
+        if let Err(issues) = &fitted
+            && issues.iter().all(is_asked)
+        {
             input.options.takes_queries = true;
             fitted = input.fit();
-            entry.confirmed = fitted.iter().flat_map(Answer::queries).cloned().collect();
+            if let Ok(answer) = &fitted {
+                entry.confirmed = answer.queries().to_vec();
+            }
         }
         let built = match fitted {
             Ok(fitted) => {

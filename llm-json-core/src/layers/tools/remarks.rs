@@ -8,9 +8,9 @@ use super::slot::CallSlot;
 use super::turn::call_path;
 use crate::base::outcome::{Doubt, Issue, Reason};
 use crate::base::path;
+use crate::base::table::HashSet;
 use crate::base::text::{clip, one_line, quoted};
 use crate::run::retry::Remarks;
-use std::collections::HashSet;
 
 /// How much of a call's arguments a warning shows.
 const SHOWN_CHARS: usize = 120;
@@ -19,42 +19,69 @@ const SHOWN_CHARS: usize = 120;
 pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
     let Ledger { slots, given_up, unused } = ledger;
     let mut doubts = twins(slots);
-    doubts.extend(rewordings(slots));
+    doubts.append(&mut rewordings(slots));
     for (index, slot) in slots.iter_mut().enumerate() {
         let entry = slot.entry.clone();
-        doubts.extend(changes(slot, &entry, index, catalog));
+        doubts.append(&mut changes(slot, &entry, index, catalog));
         if entry.is_resent {
             let message = "an earlier call of its reply has the same id and arguments";
             doubts.push(changed(index, message));
         }
-        doubts.extend(entry.doubts.iter().map(|doubt| under(doubt.clone(), index)));
-        doubts.extend(entry.confirmed.iter().map(|query| under(confirmed(query), index)));
+        for doubt in &entry.doubts {
+            doubts.push(under(doubt.clone(), index));
+        }
+        for query in &entry.confirmed {
+            doubts.push(under(confirmed(query), index));
+        }
     }
     // A reply that was cut off does not show which calls were still to come.
-    let has_whole_reply = !given_up.is_empty();
-    for (round, earlier) in given_up.iter_mut().chain(unused).enumerate() {
-        let paired = counterparts(earlier, slots, catalog);
-        // Text with no name in it may have stood for any number of calls.
-        if round == 0 && has_whole_reply && !earlier.iter().any(|slot| slot.entry.is_nameless) {
-            let added = (0..slots.len()).filter(|&index| !paired.contains(&Some(index)));
-            let message = "a retry added this call, or changed what had passed in it";
-            doubts.extend(added.map(|index| changed(index, message)));
-        }
-        for (slot, call) in std::iter::zip(earlier, paired) {
-            match call {
-                Some(index) => doubts.extend(changes(slot, &slots[index].entry, index, catalog)),
-                None => doubts.push(withdrawn(&slot.entry)),
-            }
-        }
+    if let Some(first) = given_up.first() {
+        doubts.append(&mut additions(first, slots, catalog));
+    }
+    for earlier in given_up {
+        doubts.append(&mut departures(earlier, slots, catalog));
+    }
+    for earlier in unused {
+        doubts.append(&mut departures(earlier, slots, catalog));
     }
     let mut remarks = Remarks::default();
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for doubt in doubts {
-        if seen.insert((doubt.path().to_owned(), doubt.to_string())) {
+        if seen.insert(format!("{:?} {doubt}", doubt.path())) {
             remarks.add(doubt);
         }
     }
     remarks
+}
+
+/// The calls of the turn that its `first` reply did not make.
+fn additions(first: &[CallSlot], slots: &[CallSlot], catalog: &Catalog) -> Vec<Doubt> {
+    let mut doubts = Vec::new();
+    // Text with no name in it may have stood for any number of calls.
+    if first.iter().any(|slot| slot.entry.is_nameless) {
+        return doubts;
+    }
+    let paired = counterparts(first, slots, catalog);
+    for index in 0..slots.len() {
+        if !paired.contains(&Some(index)) {
+            let message = "a retry added this call, or changed what had passed in it";
+            doubts.push(changed(index, message));
+        }
+    }
+    doubts
+}
+
+/// What the turn has changed or withdrawn of the calls of an `earlier` reply.
+fn departures(earlier: &mut [CallSlot], slots: &[CallSlot], catalog: &Catalog) -> Vec<Doubt> {
+    let mut doubts = Vec::new();
+    let paired = counterparts(earlier, slots, catalog);
+    for (place, slot) in earlier.iter_mut().enumerate() {
+        match paired[place] {
+            Some(index) => doubts.append(&mut changes(slot, &slots[index].entry, index, catalog)),
+            None => doubts.push(withdrawn(&slot.entry)),
+        }
+    }
+    doubts
 }
 
 /// For each call of a reply that was given up, the one of the turn that is surely it or its fix.
@@ -66,47 +93,76 @@ pub(super) fn counterparts(
     pair(earlier.len(), slots.len(), &|slot, place| {
         let slot = &earlier[slot];
         let call = &slots[place].entry;
-        let mut others = slots[..place].iter().chain(&slots[place + 1..]);
-        slot.takes(call)
-            && (slot.entry.is_good()
-                || !others.any(|other| slot.may_repeat(call, &other.entry, catalog)))
+        let is_taken = slot.takes(call);
+        if !is_taken || slot.entry.is_good() {
+            return is_taken;
+        }
+        for (index, other) in slots.iter().enumerate() {
+            if index != place && slot.may_repeat(call, &other.entry, catalog) {
+                return false;
+            }
+        }
+        true
     })
 }
 
 /// The fixes that have come out equal to another call, as when `[f(0), f(0)]` becomes
 /// `[f(1), f(1)]`. That may be one fix twice.
 fn twins(slots: &[CallSlot]) -> Vec<Doubt> {
-    let twin = |(index, fix): (usize, &CallSlot)| {
-        let is_twin = |&other: &usize| {
-            (other < index || !slots[other].is_fixed) && slots[other].entry.is_same(&fix.entry)
-        };
-        let other = call_path((0..slots.len()).find(is_twin)?);
-        Some(changed(index, format!("a retry made it the same as {other}")))
-    };
-    slots.iter().enumerate().filter(|(_, slot)| slot.is_fixed).filter_map(twin).collect()
+    let mut doubts = Vec::new();
+    for (index, fix) in slots.iter().enumerate() {
+        if !fix.is_fixed {
+            continue;
+        }
+        for (place, other) in slots.iter().enumerate() {
+            if (place < index || !other.is_fixed) && other.entry.is_same(&fix.entry) {
+                let message = format!("a retry made it the same as {}", call_path(place));
+                doubts.push(changed(index, &message));
+                break;
+            }
+        }
+    }
+    doubts
 }
 
 /// The fixes that may be a good call in other words, as `pay("Ann Lee")` may be after `pay("Ann")` and
 /// `pay("")`.
-fn rewordings(slots: &[CallSlot]) -> impl Iterator<Item = Doubt> {
-    slots.iter().enumerate().filter(|(_, slot)| slot.is_unproven).filter_map(|(index, fix)| {
+fn rewordings(slots: &[CallSlot]) -> Vec<Doubt> {
+    let mut doubts = Vec::new();
+    for (index, fix) in slots.iter().enumerate() {
         let is_rival = |good: &CallSlot| !good.is_fixed && good.entry.tool == fix.entry.tool;
-        let other = call_path(slots.iter().position(is_rival)?);
-        let message =
-            format!("none of its arguments had passed, so its fix may be {other} in other words");
-        Some(changed(index, message))
-    })
+        if fix.is_unproven
+            && let Some(rival) = slots.iter().position(is_rival)
+        {
+            let other = call_path(rival);
+            let message = format!(
+                "none of its arguments had passed, so its fix may be {other} in other words"
+            );
+            doubts.push(changed(index, &message));
+        }
+    }
+    doubts
 }
 
 /// What the call at `index` has changed or withdrawn where that was allowed.
 fn changes(slot: &mut CallSlot, entry: &Entry, index: usize, catalog: &Catalog) -> Vec<Doubt> {
-    let held = entry.arguments.as_ref().and_then(|arguments| slot.earlier.hold(arguments).ok());
-    let forgone = slot.shortfalls.iter().filter_map(|shortfall| shortfall.doubt(entry, catalog));
-    let doubts = held.into_iter().flat_map(|held| held.doubts).chain(forgone);
-    doubts.map(|doubt| under(doubt, index)).collect()
+    let mut doubts = Vec::new();
+    if let Some(arguments) = &entry.arguments
+        && let Ok(held) = slot.earlier.hold(arguments)
+    {
+        for doubt in held.doubts {
+            doubts.push(under(doubt, index));
+        }
+    }
+    for shortfall in &slot.shortfalls {
+        if let Some(doubt) = shortfall.doubt(entry, catalog) {
+            doubts.push(under(doubt, index));
+        }
+    }
+    doubts
 }
 
-fn changed(index: usize, message: impl Into<String>) -> Doubt {
+fn changed(index: usize, message: &str) -> Doubt {
     Doubt::new(call_path(index), Reason::Changed, message)
 }
 

@@ -7,6 +7,7 @@ use crate::base::names::{resembles, words};
 use crate::base::outcome::{Code, Doubt, Reason};
 use crate::base::path;
 use crate::base::text::{excerpt, quoted};
+use crate::model::prompt::MAX_ISSUES;
 use crate::read::answer::Node;
 
 pub(super) enum Shortfall {
@@ -21,11 +22,13 @@ impl Shortfall {
         if entry.tool.is_none() && !entry.is_nameless {
             return vec![Self::Tool(entry.call.name.clone())];
         }
-        let undeclared = entry.faults.iter().filter(|fault| fault.code() == Code::UnknownKey);
-        undeclared
-            .take(crate::model::prompt::MAX_ISSUES)
-            .map(|fault| Self::Argument(fault.path().to_owned(), entry.arguments.clone()))
-            .collect()
+        let mut all = Vec::new();
+        for fault in &entry.faults {
+            if fault.code() == Code::UnknownKey && all.len() < MAX_ISSUES {
+                all.push(Self::Argument(fault.path().to_owned(), entry.arguments.clone()));
+            }
+        }
+        all
     }
 
     /// The doubt about `fix`, unless it asks for the same under the right name.

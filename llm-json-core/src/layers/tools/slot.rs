@@ -32,7 +32,7 @@ impl CallSlot {
 
     /// Records what passed and what failed in its call, now that all its faults are known.
     pub(super) fn record_faults(&mut self) {
-        self.shortfalls.extend(Shortfall::all_in(&self.entry));
+        self.shortfalls.append(&mut Shortfall::all_in(&self.entry));
         if let Some(rejected) = self.rejected() {
             self.earlier.note(&rejected);
             self.guard.note(&rejected);
@@ -45,15 +45,16 @@ impl CallSlot {
         if faults.is_empty() {
             return None;
         }
-        // A check on a call that names an argument has said which is wrong.
-        let exact = |issue: &Issue| {
-            if issue.code() == Code::Check || issue.is_from_check() {
-                Issue::mismatch(Code::Check, "", "").with_path(issue.path().to_owned())
+        let mut exact = Vec::new();
+        for fault in faults {
+            // A check on a call that names an argument has said which is wrong.
+            if fault.code() == Code::Check || fault.is_from_check() {
+                exact.push(Issue::mismatch(Code::Check, "", "").with_path(fault.path().to_owned()));
             } else {
-                issue.clone()
+                exact.push(fault.clone());
             }
-        };
-        let faults = Rejection::new(faults.iter().map(exact).collect(), 0, "");
+        }
+        let faults = Rejection::new(exact, 0, "");
         Some(Rejected::merged(arguments.clone()?).with_issues_of(&faults))
     }
 
@@ -63,9 +64,13 @@ impl CallSlot {
         if self.entry.is_good() {
             return self.entry.is_same(call);
         }
-        let kept = self.earlier.latest().zip(call.arguments.as_ref());
-        self.entry.tool.is_none_or(|tool| call.tool == Some(tool))
-            && kept.is_none_or(|(passed, arguments)| passed.is_kept_by(arguments))
+        if self.entry.tool.is_some() && call.tool != self.entry.tool {
+            return false;
+        }
+        match (self.earlier.latest(), &call.arguments) {
+            (Some(passed), Some(arguments)) => passed.is_kept_by(arguments),
+            _ => true,
+        }
     }
 
     /// Whether it has no argument that a fix could be known by.

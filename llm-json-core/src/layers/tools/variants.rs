@@ -18,7 +18,10 @@ pub(super) struct Variants {
 impl Variants {
     /// Tools that are the variants of no enum.
     pub(super) fn untagged(tools: Vec<Tool>) -> Self {
-        let taggings = tools.iter().map(|_| (Tagging::None, OwnChecks::default())).collect();
+        let mut taggings = Vec::new();
+        for _ in &tools {
+            taggings.push((Tagging::None, OwnChecks::default()));
+        }
         Self { tools, taggings, names: Spellings::default() }
     }
 
@@ -56,11 +59,11 @@ impl Variants {
     ) -> Option<()> {
         let ty = &graph[branch];
         let mut own = graph.clone();
-        let holders = if branch == ROOT { &[ROOT][..] } else { &[branch, ROOT] };
-        let checked = |tagging: Tagging| {
-            let checks = holders.iter().flat_map(|&holder| graph[holder].checks.clone());
-            (tagging, OwnChecks::new(checks.collect()))
-        };
+        let mut checks = ty.checks.clone();
+        if branch != ROOT {
+            checks.extend_from_slice(&graph[ROOT].checks);
+        }
+        let checked = |tagging: Tagging| (tagging, OwnChecks::new(checks.clone()));
         let described = |ty: &Ty| ty.notes.description.clone();
         match (&ty.form, tag) {
             (Form::Choice(names), _) => {
@@ -131,11 +134,17 @@ fn only_name<'a>(
 /// The key beside `tag` under which every variant keeps its content, if it is adjacently tagged.
 /// A schema does not say, so the key must also be a usual one.
 fn content_key<'a>(graph: &'a TypeGraph, branches: &[TyId], tag: &str) -> Option<&'a str> {
-    let objects = branches.iter().filter_map(|&branch| graph[branch].object());
-    let fields = objects.flat_map(|object| &object.fields);
-    let mut others = fields.map(|field| field.name.as_str()).filter(|name| *name != tag);
-    let first = others.next()?;
+    let mut content = None;
+    for &branch in branches {
+        let Some(object) = graph[branch].object() else { continue };
+        for field in &object.fields {
+            if field.name != tag && *content.get_or_insert(field.name.as_str()) != field.name {
+                return None;
+            }
+        }
+    }
+    let key = content?;
     let is_usual =
-        ARGUMENT_KEYS.contains(&first) || matches!(first, "params" | "content" | "data" | "c");
-    (is_usual && others.all(|name| name == first)).then_some(first)
+        ARGUMENT_KEYS.contains(&key) || matches!(key, "params" | "content" | "data" | "c");
+    is_usual.then_some(key)
 }

@@ -122,12 +122,11 @@ fn opening(
     answer: Option<&Options>,
 ) -> Transcript {
     let guide = answer.map(|answer| answer_guide(&answer.schema, prompts.wording));
-    let system = prompts
-        .system
-        .iter()
-        .cloned()
-        .chain(guide)
-        .reduce(|own, guide| format!("{own}\n\n{guide}"));
+    let system = match (&prompts.system, guide) {
+        (Some(own), Some(guide)) => Some(format!("{own}\n\n{guide}")),
+        (Some(own), None) => Some(own.clone()),
+        (None, guide) => guide,
+    };
     let mut transcript = Transcript::after(system.as_deref(), &task.history);
     let tools = tool_guide(
         offered,
@@ -152,7 +151,8 @@ fn unfit_setting(
     const PARTIAL: &str = "a tool must not run on part of its arguments";
     const SPOKEN: &str = "its prompts are the conversation itself, so use `system`";
     const VALUES: &str = "use an extractor of values for that";
-    let mut schemas = tools.described().map(|(.., arguments)| arguments).chain([&*options.schema]);
+    let needs_source = options.graph().needs_source()
+        || tools.tools.iter().any(|tool| tool.arguments.0.needs_source());
     let settings = [
         (options.mode == Mode::Salvage, "`Mode::Salvage`", PARTIAL),
         (prompts.salvages_last, "`salvage_last`", PARTIAL),
@@ -162,8 +162,9 @@ fn unfit_setting(
         (!config.opinions.is_empty(), "`second_opinions`", VALUES),
         (config.thinks_first, "`think_first`", "the model may write before its calls anyway"),
         (config.least_probability.is_some(), "`doubt_below`", VALUES),
-        (schemas.any(|schema| schema.0.needs_source()), "a sourced field", VALUES),
+        (needs_source, "a sourced field", VALUES),
         (task.is_some_and(|task| !task.sources.is_empty()), "a source", VALUES),
     ];
-    settings.into_iter().find_map(|(is_set, setting, why)| is_set.then_some((setting, why)))
+    let &(_, setting, why) = settings.iter().find(|(is_set, ..)| *is_set)?;
+    Some((setting, why))
 }

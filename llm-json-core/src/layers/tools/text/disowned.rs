@@ -4,15 +4,17 @@ use super::written::Written;
 use crate::base::suspect::{disowns_call, withdraws_call};
 use std::ops::Range;
 
-/// Takes those out of `calls`, and gives where each starts. `words` are the reply's, in order.
-pub(super) fn take(calls: &mut Vec<Written>, text: &str, words: &[Range<usize>]) -> Vec<usize> {
-    let mut words = words.iter().peekable();
-    let mut words_before = |end: usize| {
-        let stretches = std::iter::from_fn(|| words.next_if(|stretch| stretch.start < end));
-        stretches.map(|stretch| &text[stretch.clone()]).collect::<String>()
-    };
-    let mut gaps: Vec<String> = calls.iter().map(|call| words_before(call.span.start)).collect();
-    gaps.push(words_before(text.len()));
+/// For each of `calls`, whether it is one of those. `words` are the reply's, in order.
+pub(super) fn disowned(calls: &[Written], text: &str, words: &[Range<usize>]) -> Vec<bool> {
+    // The words before each call, and those after the last.
+    let mut gaps = vec![String::new(); calls.len() + 1];
+    let mut gap = 0;
+    for stretch in words {
+        while gap < calls.len() && calls[gap].span.start <= stretch.start {
+            gap += 1;
+        }
+        gaps[gap].push_str(&text[stretch.clone()]);
+    }
 
     // Words speak of all the calls that stand together.
     let mut is_disowned = vec![false; calls.len()];
@@ -24,7 +26,5 @@ pub(super) fn take(calls: &mut Vec<Written>, text: &str, words: &[Range<usize>])
             first = next;
         }
     }
-    let mut verdicts = is_disowned.into_iter();
-    let taken = calls.extract_if(.., |_| verdicts.next() == Some(true));
-    taken.map(|call| call.span.start).collect()
+    is_disowned
 }

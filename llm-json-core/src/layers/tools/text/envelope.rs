@@ -43,7 +43,11 @@ pub(super) fn is_label_key(key: &str) -> bool {
 /// The values in `value` that would each be an envelope.
 pub(super) fn items(value: Cursor<'_>) -> Vec<Cursor<'_>> {
     if value.kind() == Kind::Array {
-        return value.children().flat_map(items).collect();
+        let mut all = Vec::new();
+        for child in value.children() {
+            all.append(&mut items(child));
+        }
+        return all;
     }
     let mut content = value.members().filter(|member| !is_label_key(member.key()));
     match (content.next(), content.next()) {
@@ -66,11 +70,14 @@ pub(super) fn calls(
     known: Known<'_>,
     finish: Option<Finish>,
 ) -> Option<Vec<Written>> {
-    match name(item, known) {
-        Some(name) => Some(vec![enveloped(item, name, known, finish)?]),
-        None if item.members().len() == 0 => None,
-        None => item.members().map(|member| keyed(member, known, finish)).collect(),
+    if let Some(name) = name(item, known) {
+        return Some(vec![enveloped(item, name, known, finish)?]);
     }
+    let mut calls = Vec::new();
+    for member in item.members() {
+        calls.push(keyed(member, known, finish)?);
+    }
+    if calls.is_empty() { None } else { Some(calls) }
 }
 
 fn enveloped(
@@ -79,47 +86,58 @@ fn enveloped(
     known: Known<'_>,
     finish: Option<Finish>,
 ) -> Option<Written> {
+    if item.members().len() > MAX_MEMBERS + 1 {
+        return None;
+    }
+    let mut has_arguments_key = false;
+    let mut has_arguments = false;
+    for member in item.members() {
+        if member.id != name.id && is_arguments_key(member.key()) {
+            has_arguments_key = true;
+            has_arguments |= member.children().len() > 0;
+        }
+    }
     let tool = known.signature(name.text());
-    let others = || item.members().filter(|member| member.id != name.id);
     let is_declared = |key: &str| tool.is_some_and(|tool| tool.type_of(key).is_some());
-    // In `{"name": "get_order", "arguments": {}, "id": 7}` an argument may have slipped out.
-    let is_label = |member: &Cursor<'_>| {
-        is_label_key(member.key())
-            && (!is_declared(member.key())
-                || member.text() == "function"
-                || others()
-                    .any(|other| is_arguments_key(other.key()) && other.children().len() > 0)
-                || member.kind().is_text() && others().any(|other| is_arguments_key(other.key())))
-    };
+    // The members that are no labels, and those that would be arguments beside the name.
+    let mut content = Vec::new();
+    let mut beside = Vec::new();
+    for member in item.members() {
+        if member.id == name.id {
+            continue;
+        }
+        if is_label_key(member.key()) && (!is_declared(member.key()) || member.text() == "function")
+        {
+            continue;
+        }
+        beside.push(member);
+        // In `{"name": "get_order", "arguments": {}, "id": 7}` an argument may have slipped out.
+        let is_label = is_label_key(member.key())
+            && (has_arguments || has_arguments_key && member.kind().is_text());
+        if !is_label {
+            content.push(member);
+        }
+    }
     let is_all = |given: Cursor<'_>| {
         is_arguments_key(given.key())
             && (given.kind() == Kind::Object
                 || given.text().starts_with('{')
                 || tool.is_some() && !is_declared(given.key()))
     };
-    if others().take(MAX_MEMBERS + 1).count() > MAX_MEMBERS {
-        return None;
-    }
-    let content: Vec<Cursor<'_>> = others().filter(|member| !is_label(member)).collect();
     let arguments = match content[..] {
         [given] if is_all(given) => arguments(item.reply, given.span(), name.text(), finish),
-        _ if content.iter().all(|member| is_declared(member.key())) => {
-            let is_taken = |member: &Cursor<'_>| {
-                !is_label(member) || is_declared(member.key()) && member.text() != "function"
-            };
-            Ok(flat(item, others().filter(is_taken)))
-        }
+        _ if content.iter().all(|member| is_declared(member.key())) => Ok(flat(item, &beside)),
         _ => return None,
     };
     Some(Written::named(name.text(), name.span(), arguments, item.span()))
 }
 
 /// Arguments that stand beside the name, as in `{"tool": "get_order", "id": 7}`.
-fn flat<'t>(item: Cursor<'t>, members: impl Iterator<Item = Cursor<'t>>) -> Arguments {
+fn flat(item: Cursor<'_>, members: &[Cursor<'_>]) -> Arguments {
     let Range { start, end } = item.span();
     let mut json = Arguments::default();
     json.push("{", start..start);
-    for (index, member) in members.enumerate() {
+    for (index, member) in members.iter().enumerate() {
         let comma = if index == 0 { "" } else { "," };
         json.push(&format!("{comma}{}:", quoted(member.key())), member.key_span());
         json.push(&item.reply[member.span()], member.span());

@@ -1,7 +1,7 @@
 //! Walks a reply once, and sorts it into calls, reasoning, marks and words.
 
 use super::context::Context;
-use super::disowned;
+use super::disowned::disowned;
 use super::forms::Layout;
 use super::known::Known;
 use super::marks::{self, Role};
@@ -17,7 +17,6 @@ use crate::base::reply::View;
 use crate::base::suspect::comment_disowns_call;
 use crate::base::syntax::{self, is_space};
 use crate::base::text::excerpt;
-use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 /// The model is asked about no more lines than this.
@@ -56,8 +55,8 @@ pub(crate) fn find(reply: View<'_>, known: Known<'_>, natively: bool) -> Found {
         layout: Layout::default(),
         words: Vec::new(),
         queried: Vec::new(),
-        hints: HashMap::new(),
-        described: BTreeMap::new(),
+        hints: Vec::new(),
+        described: vec![None; known.tools.len()],
         withdrawn: None,
     };
     let mut at = 0;
@@ -95,10 +94,10 @@ struct Finder<'a> {
     words: Vec<Range<usize>>,
     /// From each suspect to the end of its line.
     queried: Vec<Range<usize>>,
-    /// Why the suspect at a place does not count, where a model could not tell.
-    hints: HashMap<usize, &'static str>,
+    /// Why the suspect at a place does not count, where a model could not tell. The last reason stands.
+    hints: Vec<(usize, &'static str)>,
     /// For each tool, where a sentence first describes a call to it.
-    described: BTreeMap<usize, usize>,
+    described: Vec<Option<usize>>,
     /// Where a call stands that has turned out to be in reasoning.
     withdrawn: Option<usize>,
 }
@@ -156,10 +155,15 @@ impl Finder<'_> {
             return None;
         }
         let kept = self.calls.partition_point(|call| call.span.start < block.start);
-        let first_call = self.calls.drain(kept..).next().map(|call| call.span.start);
-        let first_query = self.queried.iter().find(|line| line.start >= block.start).cloned();
+        let first_call = self.calls.get(kept).map(|call| call.span.start);
+        self.calls.truncate(kept);
+        let first_query = self.queried.iter().map(|line| line.start).find(|&at| at >= block.start);
         self.queried.retain(|line| line.start < block.start);
-        self.described.retain(|_, at| *at < block.start);
+        for place in &mut self.described {
+            if *place >= Some(block.start) {
+                *place = None;
+            }
+        }
         self.words.truncate(self.words.partition_point(|words| words.start < block.start));
         if let Some(last) = self.words.last_mut() {
             last.end = last.end.min(block.start);
@@ -170,8 +174,7 @@ impl Finder<'_> {
                 self.query(call)
             }
             _ if self.is_last(block.end) => {
-                self.withdrawn =
-                    first_call.or(first_query.map(|line| line.start)).or(self.withdrawn);
+                self.withdrawn = first_call.or(first_query).or(self.withdrawn);
             }
             _ => self.withdrawn = first_call.or(self.withdrawn),
         }
@@ -281,7 +284,7 @@ impl Finder<'_> {
             return Some(self.take(run));
         }
         if has_cdata {
-            self.hints.insert(at, CDATA_HINT);
+            self.hints.push((at, CDATA_HINT));
         }
         let is_tool = |call: &Written| self.reader.known.is_tool(&call.name);
         if is_named && !is_shown || run.calls.iter().any(is_tool) {
@@ -300,7 +303,9 @@ impl Finder<'_> {
         let known = self.reader.known;
         let Opening { run, fences, doubtful } = self.reader.opening(at);
         let is_ours = |run: &Run| run.calls.iter().any(|call| known.is_near(&call.name));
-        if let Some(doubtful) = doubtful.filter(|next| is_ours(next) || !run.calls.is_empty()) {
+        if let Some(doubtful) = doubtful
+            && (is_ours(&doubtful) || !run.calls.is_empty())
+        {
             self.query(doubtful.calls[0].span.start);
             // A `</think>` among their arguments must not hide them.
             self.withdrawn = Some(doubtful.calls[0].span.start);
@@ -318,18 +323,20 @@ impl Finder<'_> {
     }
 
     fn take(&mut self, mut run: Run) -> usize {
-        let tool = run.calls.last().and_then(|call| self.reader.known.signature(&call.name));
-        if let Some(at) = tool.and_then(|tool| suspects::more_arguments(self.text, run.end, tool)) {
+        if let Some(last) = run.calls.last()
+            && let Some(tool) = self.reader.known.signature(&last.name)
+            && let Some(at) = suspects::more_arguments(self.text, run.end, tool)
+        {
             self.query(at);
         }
         self.calls_end = Some(run.end);
         if run.comments.iter().any(|comment| comment_disowns_call(&self.text[comment.clone()])) {
-            for call in run.calls.drain(..) {
-                self.hints.insert(call.span.start, DISOWNED_HINT);
-                self.query(call.span.start);
+            for call in &run.calls {
+                self.query_call(call, DISOWNED_HINT);
             }
+        } else {
+            self.calls.append(&mut run.calls);
         }
-        self.calls.append(&mut run.calls);
         for comment in run.comments {
             self.query_within(comment);
         }
@@ -405,7 +412,7 @@ impl Finder<'_> {
         match (Suspect { text, word, known, calls, is_in_fence }).verdict() {
             Verdict::Word => {}
             Verdict::Call => self.query(at),
-            Verdict::Described(tool) => _ = self.described.entry(tool).or_insert(at),
+            Verdict::Described(tool) => _ = self.described[tool].get_or_insert(at),
         }
     }
 
@@ -426,27 +433,42 @@ impl Finder<'_> {
         }
     }
 
+    /// Asks about a call that does not count, for the reason that `hint` gives.
+    fn query_call(&mut self, call: &Written, hint: &'static str) {
+        self.hints.push((call.span.start, hint));
+        self.query(call.span.start);
+    }
+
+    /// Takes out each call for which `is_void` holds, and asks about it.
+    fn void_calls(&mut self, is_void: &[bool], hint: &'static str) {
+        for (index, call) in std::mem::take(&mut self.calls).into_iter().enumerate() {
+            if is_void[index] {
+                self.query_call(&call, hint);
+            } else {
+                self.calls.push(call);
+            }
+        }
+    }
+
     fn finish(mut self) -> Found {
         if self.calls.is_empty()
             && let Some(at) = self.withdrawn
         {
             self.query(at);
         }
-        for at in self.layout.take_shown(&mut self.calls, self.text, self.reader.known) {
-            self.hints.insert(at, SHOWN_HINT);
-            self.query(at);
-        }
-        for at in disowned::take(&mut self.calls, self.text, &self.words) {
-            self.hints.insert(at, DISOWNED_HINT);
-            self.query(at);
-        }
+        let is_shown = self.layout.shown(&self.calls, self.text, self.reader.known);
+        self.void_calls(&is_shown, SHOWN_HINT);
+        let is_disowned = disowned(&self.calls, self.text, &self.words);
+        self.void_calls(&is_disowned, DISOWNED_HINT);
         for call in &self.calls {
             if let Some((tool, _)) = self.reader.known.named(&call.name) {
-                self.described.remove(&tool);
+                self.described[tool] = None;
             }
         }
-        for at in std::mem::take(&mut self.described).into_values() {
-            self.query(at);
+        for tool in 0..self.described.len() {
+            if let Some(at) = self.described[tool] {
+                self.query(at);
+            }
         }
         let expected = if self.natively {
             "a real tool call, if one is meant"
@@ -454,13 +476,17 @@ impl Finder<'_> {
             r#"each call that is meant as <tool_call>{"name": …, "arguments": {…}}</tool_call>, on a line of its own"#
         };
         self.queried.order_by_key(|line| line.start);
-        let query = |line: Range<usize>| {
-            Issue::mismatch(Code::Query, expected, excerpt(&self.text[line.clone()]))
-                .hint(Some(self.hints.get(&line.start).copied().unwrap_or(HINT).to_owned()))
-                .at(String::new(), line)
-        };
-        let prose: String = self.words.into_iter().map(|words| &self.text[words]).collect();
-        let queries = self.queried.into_iter().map(query).collect();
+        let mut queries = Vec::new();
+        for line in &self.queried {
+            let hint =
+                self.hints.iter().rfind(|(at, _)| *at == line.start).map_or(HINT, |own| own.1);
+            let query = Issue::mismatch(Code::Query, expected, excerpt(&self.text[line.clone()]));
+            queries.push(query.hint(Some(hint.to_owned())).at(String::new(), line.clone()));
+        }
+        let mut prose = String::new();
+        for words in &self.words {
+            prose.push_str(&self.text[words.clone()]);
+        }
         Found { calls: self.calls, prose: prose.trim_matches(is_space).to_owned(), queries }
     }
 }

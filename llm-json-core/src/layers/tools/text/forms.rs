@@ -3,7 +3,6 @@
 
 use super::known::Known;
 use super::written::Written;
-use std::collections::HashMap;
 use std::ops::Range;
 
 /// Where the unmarked calls of a reply stand.
@@ -35,25 +34,20 @@ enum Notation {
 }
 
 impl Layout {
-    /// Takes out each call whose form is not that of the last call to its tool, and gives its place.
-    pub(super) fn take_shown(
-        &self,
-        calls: &mut Vec<Written>,
-        text: &str,
-        known: Known<'_>,
-    ) -> Vec<usize> {
-        let tool_and_form = |call: &Written| {
-            if call.arguments.is_err() {
-                return None;
+    /// For each call, whether its form is not that of the last call to its tool.
+    pub(super) fn shown(&self, calls: &[Written], text: &str, known: Known<'_>) -> Vec<bool> {
+        let mut is_shown = vec![false; calls.len()];
+        let mut last_forms = vec![None; known.tools.len()];
+        for (index, call) in calls.iter().enumerate().rev() {
+            if call.arguments.is_ok()
+                && let Some((tool, _)) = known.named(&call.name)
+                && let Some(notation) = notation(call, text)
+            {
+                let form = (self.setting(call.span.start), notation);
+                is_shown[index] = *last_forms[tool].get_or_insert(form) != form;
             }
-            let (tool, _) = known.named(&call.name)?;
-            Some((tool, (self.setting(call.span.start), notation(call, text)?)))
-        };
-        let last_forms: HashMap<_, _> = calls.iter().filter_map(tool_and_form).collect();
-        let is_shown = |call: &mut Written| {
-            tool_and_form(call).is_some_and(|(tool, form)| last_forms.get(&tool) != Some(&form))
-        };
-        calls.extract_if(.., is_shown).map(|call| call.span.start).collect()
+        }
+        is_shown
     }
 
     fn setting(&self, at: usize) -> Setting {

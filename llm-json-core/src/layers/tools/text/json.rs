@@ -35,44 +35,48 @@ impl Reader<'_> {
         let (end, value) = self.value_at(at);
         let value = match value {
             Ok(value) => value,
-            Err(issue) => return is_marked.then(|| Run::of(Written::broken(issue, at..end))),
+            Err(issue) if is_marked => return Some(Run::of(Written::broken(issue, at..end))),
+            Err(_) => return None,
         };
         let items = envelope::items(value.root(text));
-        let broken = |issue, item: Option<_>, span| match item
-            .and_then(|item| envelope::name(item, known))
-        {
+        let broken = |issue, name: Option<Cursor<'_>>, span| match name {
             Some(name) => Written::named(name.text(), name.span(), Err(issue), span),
             None => Written::broken(issue, span),
         };
         if let Some(issue) = self.fault_of(&value) {
-            let mut names = items.iter().filter_map(|&item| envelope::name(item, known));
-            let is_only_a_name =
-                |item: &Cursor<'_>| item.members().all(|one| envelope::is_name_key(one.key()));
             // `{"name": "get_or` stops before it can show what it is.
-            let is_cut_short = value.candidate.ending == Ending::CutOff
+            let mut is_cut_short = value.candidate.ending == Ending::CutOff
                 && end - at < scan::NEAR_BYTES
-                && text[at..end].contains('{')
-                && items.iter().all(is_only_a_name);
-            let is_meant = names.any(|name| known.is_tool(name.text()));
-            let only = if let [only] = items[..] { Some(only) } else { None };
-            return (is_marked || is_meant || is_cut_short)
-                .then(|| Run::of(broken(issue, only, at..end)));
+                && text[at..end].contains('{');
+            let mut is_meant = false;
+            for &item in &items {
+                is_cut_short &= item.members().all(|one| envelope::is_name_key(one.key()));
+                if let Some(name) = envelope::name(item, known) {
+                    is_meant |= known.is_tool(name.text());
+                }
+            }
+            if !is_marked && !is_meant && !is_cut_short {
+                return None;
+            }
+            let name = if let [only] = items[..] { envelope::name(only, known) } else { None };
+            return Some(Run::of(broken(issue, name, at..end)));
         }
         let mut run = Run::at(end);
         let finish = self.finish_after(end);
         for &item in &items {
             match envelope::calls(item, known, finish) {
-                Some(calls) => run.calls.extend(calls),
+                Some(mut calls) => run.calls.append(&mut calls),
                 None if is_marked => {
                     let issue = malformed(FORM, text, item.span().start);
-                    run.calls.push(broken(issue, Some(item), item.span()));
+                    run.calls.push(broken(issue, envelope::name(item, known), item.span()));
                 }
                 None => return None,
             }
         }
         // `{"name": "Ann"}` is a document.
         let is_document = items.iter().all(|&item| {
-            envelope::name(item, known).is_some_and(|name| !known.is_tool(name.text()))
+            let Some(name) = envelope::name(item, known) else { return false };
+            !known.is_tool(name.text())
                 && !item.members().any(|member| envelope::is_arguments_key(member.key()))
         });
         (is_marked || !is_document).then_some(run)

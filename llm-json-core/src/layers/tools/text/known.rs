@@ -20,14 +20,16 @@ pub(crate) struct Known<'a> {
 
 impl<'a> Known<'a> {
     pub(crate) fn named(self, name: &str) -> Option<(usize, Match)> {
-        self.names.find(name).or_else(|| {
-            let bare = NAMESPACES.iter().find_map(|space| name.strip_prefix(space)).unwrap_or(name);
-            let plain = bare.replace("\\_", "_");
-            if plain == name {
-                return None;
-            }
-            self.names.find(&plain).map(|(tool, _)| (tool, Match::Respelled))
-        })
+        if let Some(found) = self.names.find(name) {
+            return Some(found);
+        }
+        let bare = NAMESPACES.iter().find_map(|space| name.strip_prefix(space)).unwrap_or(name);
+        let plain = bare.replace("\\_", "_");
+        if plain == name {
+            return None;
+        }
+        let (tool, _) = self.names.find(&plain)?;
+        Some((tool, Match::Respelled))
     }
 
     pub(super) fn is_tool(self, name: &str) -> bool {

@@ -142,9 +142,15 @@ pub(super) fn heads_turn(line: &str) -> bool {
         "response",
     ];
     let label = line.split(':').next().unwrap_or_default();
-    let mut words =
-        label.split([' ', '_', '#', '*', '[', ']', '`']).filter(|word| !word.is_empty());
-    words.clone().next().is_some() && words.all(|word| is_any_of(word, SPEAKERS))
+    let mut has_speaker = false;
+    for word in label.split([' ', '_', '#', '*', '[', ']', '`']) {
+        if is_any_of(word, SPEAKERS) {
+            has_speaker = true;
+        } else if !word.is_empty() {
+            return false;
+        }
+    }
+    has_speaker
 }
 
 /// Where gpt-oss starts a message within `range`, with no special token to show it.
@@ -157,10 +163,16 @@ pub(super) fn stripped_headers(text: &str, range: Range<usize>) -> impl Iterator
 /// The mark at `at`, and where it ends.
 pub(super) fn at(text: &str, at: usize) -> Option<(Role, usize)> {
     let first = text.as_bytes().get(at)?;
-    let marks = FAMILIES.iter().flat_map(|(_, marks)| *marks);
-    marks
-        .filter(|(mark, _)| mark.as_bytes()[0].eq_ignore_ascii_case(first))
-        .find_map(|&(mark, role)| Some((role, end_of(mark, text, at)?)))
+    for (_, marks) in FAMILIES {
+        for &(mark, role) in *marks {
+            if mark.as_bytes()[0].eq_ignore_ascii_case(first)
+                && let Some(end) = end_of(mark, text, at)
+            {
+                return Some((role, end));
+            }
+        }
+    }
+    None
 }
 
 /// Where `mark` ends, if it stands at `at`. Its letters may be in either case, and DeepSeek's `｜`

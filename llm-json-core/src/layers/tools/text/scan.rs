@@ -73,9 +73,13 @@ pub(super) fn starts_comment(text: &str) -> bool {
 
 /// The backticks or tildes of the fence at `at`.
 pub(super) fn fence(text: &str, at: usize) -> Option<&str> {
-    let mark = text[at..].chars().next().filter(|c| matches!(c, '`' | '~'))?;
-    let len = after(text, at).bytes().take_while(|&byte| char::from(byte) == mark).count();
-    (len >= 3).then(|| &text[at..at + len])
+    let near = after(text, at);
+    let rest = match near.chars().next()? {
+        mark @ ('`' | '~') => near.trim_start_matches(mark),
+        _ => return None,
+    };
+    let len = near.len() - rest.len();
+    if len >= 3 { Some(&near[..len]) } else { None }
 }
 
 /// The language of the fence that opens at `at`, and where its content starts.

@@ -135,17 +135,24 @@ impl Suspect<'_> {
 
     /// Whether arguments follow before long, as in `get_order with id=7`.
     fn has_arguments(&self, tool: Signature<'_>) -> bool {
-        let after = self.after();
-        let mut tags = after.match_indices(['<', '[']).map(|(at, _)| at);
-        let is_new_call = |&at: &usize| {
-            let mark = marks::at(self.text, self.word.end + at);
-            matches!(mark, Some((Role::Calls | Role::Name | Role::Header, _)))
-        };
-        let is_argument = |(key, is_code): (&str, bool)| {
-            (is_code || self.heads_lines()) && (tool.takes(key) || is_arguments_key(key))
-        };
-        let end = tags.find(is_new_call).unwrap_or(after.len());
-        !self.is_name_of_document() && keys(&after[..end]).take(2).any(is_argument)
+        if self.is_name_of_document() {
+            return false;
+        }
+        let mut after = self.after();
+        for (at, _) in after.match_indices(['<', '[']) {
+            if let Some((Role::Calls | Role::Name | Role::Header, _)) =
+                marks::at(self.text, self.word.end + at)
+            {
+                after = &after[..at];
+                break;
+            }
+        }
+        for (key, is_code) in keys(after).take(2) {
+            if (is_code || self.heads_lines()) && (tool.takes(key) || is_arguments_key(key)) {
+                return true;
+            }
+        }
+        false
     }
 
     /// The word before the name, if a colon, an `=` or the end of a tag stands between them.
@@ -167,15 +174,21 @@ impl Suspect<'_> {
         // A document may have such a name, but then its other keys are not a call's.
         let is_of_a_call = |key: &str| is_arguments_key(key) || tool.takes(key);
         let object = self.after().split('}').next().unwrap_or_default();
-        let has_own = keys(object).any(|(key, _)| is_of_a_call(key));
-        let has_other = || keys(object).any(|(key, _)| !is_label_key(key));
+        let mut has_own = false;
+        let mut has_other = false;
+        for (key, _) in keys(object) {
+            has_own |= is_of_a_call(key);
+            has_other |= !is_label_key(key);
+        }
         let before = scan::before(self.text, self.word.start);
-        let earlier = before.rsplit('{').next().unwrap_or_default();
-        let is_foreign = |key| !is_name_key(key) && !is_label_key(key) && !is_of_a_call(key);
-        let is_late_key = before.contains('{')
+        if let Some((_, earlier)) = before.rsplit_once('{')
             && !earlier.contains('}')
-            && keys(earlier).any(|(key, _)| is_foreign(key));
-        is_whole_value && (has_own || !has_other() && !is_late_key)
+        {
+            for (key, _) in keys(earlier) {
+                has_other |= !is_name_key(key) && !is_label_key(key) && !is_of_a_call(key);
+            }
+        }
+        is_whole_value && (has_own || !has_other)
     }
 
     /// Whether it is all that the reply says.
