@@ -6,13 +6,13 @@ use super::state::{Ending, RunState};
 use super::subtasks::RunningSubtasks;
 use crate::base::outcome::{Code, Doubt, Issue, Parsed, Reason, Rejection};
 use crate::base::reply::Reply;
+use crate::base::table::HashSet;
 use crate::model::conversation::{CallPurpose, Question};
 use crate::model::record::{ErrorKind, ModelError, Outcome};
 use crate::run::exchange::{Exchange, Failure, Reading};
 use crate::run::pace::Ladder;
 use crate::run::retry;
 use serde::de::IgnoredAny;
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -51,7 +51,7 @@ impl<T> AnswerLoop<T> {
             subtasks: exchange.subtasks().map(|_| RunningSubtasks::default()),
             exchange,
             candidate: None,
-            queried: HashSet::new(),
+            queried: HashSet::default(),
             reserve: None,
         }
     }
@@ -142,7 +142,7 @@ impl<T> AnswerLoop<T> {
         };
         attempt.merged = reading.merged.take();
         if let Ok(parsed) = &reading.result {
-            attempt.repairs.clone_from(&parsed.repairs);
+            attempt.repairs = parsed.repairs.clone();
         }
         self.consider(state, reading, Some(index), if_rejected);
     }
@@ -214,8 +214,11 @@ impl<T> AnswerLoop<T> {
         if is_salvaged {
             return;
         }
-        let queries = rejection.issues().iter().filter(|issue| issue.is_query_of_check());
-        self.queried.extend(queries.map(|query| query.path().to_owned()));
+        for issue in rejection.issues() {
+            if issue.is_query_of_check() {
+                self.queried.insert(issue.path().to_owned());
+            }
+        }
         if rejection.issues().iter().all(|issue| issue.code() == Code::Query) {
             self.reserve = rejected;
         }

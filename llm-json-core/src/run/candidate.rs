@@ -61,14 +61,14 @@ impl Candidate {
             }
         }
         if let Some(index) = self.attempt {
-            state.attempts[index].warnings.clone_from(&warnings);
+            state.attempts[index].warnings = warnings.clone();
         } else if faults.is_empty() {
             // The warnings of a run are found in its last attempt that gave a value.
             let gave_value = |attempt: &&mut Attempt| {
                 attempt.opinion == retries.purpose.opinion && attempt.outcome == Outcome::Accepted
             };
             if let Some(last) = state.attempts.iter_mut().rfind(gave_value) {
-                last.warnings.clone_from(&warnings);
+                last.warnings = warnings.clone();
             }
         }
         if !faults.is_empty() {
@@ -76,7 +76,7 @@ impl Candidate {
             let text = text.or(self.gathered.as_deref()).unwrap_or_default();
             return Err(Rejection::new(faults, 0, text));
         }
-        self.findings.doubts.extend(doubts);
+        self.findings.doubts.append(&mut doubts);
         self.issues = warnings;
         self.accept(retries, state);
         Ok(())
@@ -84,12 +84,12 @@ impl Candidate {
 
     fn accept(&mut self, retries: &mut RetryState, state: &mut RunState) {
         self.stage = Stage::Accepted;
-        for (index, repairs) in self.findings.kept_repairs.drain(..) {
+        for (index, repairs) in std::mem::take(&mut self.findings.kept_repairs) {
             state.attempts[index].repairs = repairs;
         }
         if let Some(index) = self.attempt {
             if self.is_salvaged {
-                state.attempts[index].repairs.clone_from(&self.repairs);
+                state.attempts[index].repairs = self.repairs.clone();
             } else {
                 state.close(index, Outcome::Accepted);
             }

@@ -68,22 +68,37 @@ impl RunConfig {
 
     /// The reply to `request`, if there is one already. What was added last is asked first.
     pub(super) fn recall(&self, request: &Request, task: &Task) -> Option<Recalled> {
-        let stored = self.reply_stores.iter().rev().find_map(|store| store.recall(request));
-        if stored.is_some() || self.asks_afresh {
-            return stored;
+        for store in self.reply_stores.iter().rev() {
+            if let Some(stored) = store.recall(request) {
+                return Some(stored);
+            }
         }
-        let mut cached = self.caches.iter().rev().filter_map(|cache| cache.get(request, task));
-        // An earlier release kept empty replies too.
-        cached.find(|reply| !is_blank(reply)).map(Recalled::Free)
+        if self.asks_afresh {
+            return None;
+        }
+        for cache in self.caches.iter().rev() {
+            // An earlier release kept empty replies too.
+            if let Some(reply) = cache.get(request, task)
+                && !is_blank(&reply)
+            {
+                return Some(Recalled::Free(reply));
+            }
+        }
+        None
+    }
+
+    /// The first of all the models that it may call for which `test` holds.
+    fn find_rung(&self, test: &dyn Fn(&Rung) -> bool) -> Option<&Rung> {
+        self.ladder.rungs().chain(&self.opinions).find(|rung| test(rung))
     }
 
     /// Why a cache could give one model's reply for another's.
     pub(super) fn naming_fault(&self) -> Option<String> {
-        let is_at_risk = !self.caches.is_empty()
-            && !self.ladder.rungs().chain(&self.opinions).all(Rung::is_named);
-        is_at_risk.then(|| {
-            format!("a cache cannot tell a model with no name from another; {NAME_THE_MODEL}")
-        })
+        if self.caches.is_empty() {
+            return None;
+        }
+        self.find_rung(&|rung| !rung.is_named())?;
+        Some(format!("a cache cannot tell a model with no name from another; {NAME_THE_MODEL}"))
     }
 
     /// Why a job cannot go on, if `attempt` came from a model that is new to its log. With no name in
@@ -91,11 +106,12 @@ impl RunConfig {
     pub(crate) fn stranger(&self, attempt: &Attempt) -> Option<String> {
         let model = attempt.unnamed_model()?;
         let known = self.logged_models.first()?;
-        (!self.ladder.first.is_named() && !self.logged_models.contains(model)).then(|| {
-            format!(
-                "the log has the answers of {known:?}, and now {model:?} answers; {NAME_THE_MODEL}"
-            )
-        })
+        if self.ladder.first.is_named() || self.logged_models.contains(model) {
+            return None;
+        }
+        Some(format!(
+            "the log has the answers of {known:?}, and now {model:?} answers; {NAME_THE_MODEL}"
+        ))
     }
 
     /// The most calls of a run in so many pieces. Each piece may use every model. Then one question
@@ -124,8 +140,7 @@ impl RunConfig {
         if !self.clock.is_absent() {
             return None;
         }
-        let has_timeout =
-            self.ladder.rungs().chain(&self.opinions).any(|rung| rung.timeout.is_some());
+        let has_timeout = self.find_rung(&|rung| rung.timeout.is_some()).is_some();
         let setting = if self.deadline.is_some() || has_timeout {
             "a deadline or a timeout"
         } else if self.throttle.requests.is_some() || self.throttle.tokens.is_some() {
@@ -140,17 +155,16 @@ impl RunConfig {
 
     /// Why costs cannot be worked out, given whether a budget depends on them.
     pub(super) fn pricing_fault(&self, has_budget: bool) -> Option<String> {
-        self.ladder.rungs().chain(&self.opinions).find_map(|rung| {
-            let fault = match rung.price {
-                Some(price) if !price.is_valid() => "a price that is negative or not a number",
-                None if has_budget => {
-                    "no price, which a budget in money needs; set one with `Rung::price`"
-                }
-                _ => return None,
-            };
-            let name = rung.name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default();
-            Some(format!("the model{name} has {fault}"))
-        })
+        let rung = self.find_rung(&|rung| match rung.price {
+            Some(price) => !price.is_valid(),
+            None => has_budget,
+        })?;
+        let fault = match rung.price {
+            Some(_) => "a price that is negative or not a number",
+            None => "no price, which a budget in money needs; set one with `Rung::price`",
+        };
+        let name = rung.name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default();
+        Some(format!("the model{name} has {fault}"))
     }
 }
 

@@ -173,21 +173,25 @@ impl RetryState {
     fn request(&self, state: &RunState) -> Request {
         let rung = self.rung();
         let Progress { attempts, raised_limit, .. } = &self.progress;
-        let raised =
-            raised_limit.as_ref().filter(|(model, _)| *model == rung.name).map(|(_, limit)| *limit);
-        let max_tokens = rung.max_tokens.max(rung.max_tokens.and(raised));
-        let earlier =
-            attempts.iter().map(|&index| &state.attempts[index]).filter(|one| one.error.is_none());
+        let max_tokens = match (rung.max_tokens, raised_limit) {
+            (Some(own), Some((model, raised))) if *model == rung.name => Some(own.max(*raised)),
+            (own, _) => own,
+        };
         let mut question = Arc::clone(&self.question);
         let mut unexplained = None;
         if state.config.thinks_first {
             question = Arc::new(question.explained());
             unexplained = Some(Arc::clone(&self.question));
         }
-        let is_same =
-            |one: &&Attempt| one.model == rung.name && one.prompt == question.transcript.text;
+        let mut repeat = 0;
+        for &index in attempts {
+            let Attempt { error, model, prompt, .. } = &state.attempts[index];
+            if error.is_none() && *model == rung.name && *prompt == question.transcript.text {
+                repeat += 1;
+            }
+        }
         Request {
-            repeat: earlier.filter(is_same).count(),
+            repeat,
             question,
             unexplained,
             task_id: state.task.id.clone(),

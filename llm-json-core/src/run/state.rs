@@ -10,7 +10,6 @@ use crate::model::record::{Attempt, ErrorKind, ModelError, Outcome, Record, is_b
 use crate::run::exchange::{Failure, Findings};
 use crate::run::pace::{Budget, NoRoom, Reservation, Ticket};
 use crate::schema::Schema;
-use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
@@ -50,10 +49,10 @@ pub(super) struct RunState {
     /// The record so far, until it is published.
     record: Option<Box<Record>>,
     pub(super) attempts: Vec<Attempt>,
-    /// The span of each attempt that is still being judged.
-    spans: HashMap<usize, Span>,
-    /// The calls that are under way, by their serial numbers.
-    pub(super) calls: BTreeMap<usize, Call>,
+    /// The span of each attempt that is still being judged, with its index.
+    spans: Vec<(usize, Span)>,
+    /// The calls that are under way, in the order of their serial numbers.
+    pub(super) calls: Vec<Call>,
     calls_begun: usize,
     budget: Option<Arc<Budget>>,
     /// Whether stored replies may be still to come, so that the budget does not know what is left.
@@ -87,8 +86,8 @@ impl RunState {
             schema,
             record: Some(record),
             attempts: Vec::new(),
-            spans: HashMap::new(),
-            calls: BTreeMap::new(),
+            spans: Vec::new(),
+            calls: Vec::new(),
             calls_begun: 0,
             budget: Budget::of(config.token_budget, config.cost_budget, config.spent_earlier),
             is_replaying: false,
@@ -119,24 +118,35 @@ impl RunState {
     }
 
     pub(super) fn until_deadline(&self) -> Option<Duration> {
-        let taken = || self.config.clock.now().saturating_sub(self.started);
-        self.config.deadline.map(|deadline| {
-            if self.awaits_its_turn() { deadline } else { deadline.saturating_sub(taken()) }
-        })
+        let deadline = self.config.deadline?;
+        if self.awaits_its_turn() {
+            return Some(deadline);
+        }
+        let taken = self.config.clock.now().saturating_sub(self.started);
+        Some(deadline.saturating_sub(taken))
     }
 
     pub(super) fn can_wait(&self, pause: Duration) -> bool {
         self.awaits_its_turn() || self.until_deadline().is_none_or(|left| left > pause)
     }
 
+    fn position(&self, serial: usize) -> Option<usize> {
+        self.calls.binary_search_by_key(&serial, |call| call.request.serial).ok()
+    }
+
+    /// The call of this serial number, if it is under way.
+    pub(super) fn call(&self, serial: usize) -> Option<&Call> {
+        Some(&self.calls[self.position(serial)?])
+    }
+
     /// Whether a call that is under way has used up its time.
     pub(super) fn is_late(&self, serial: usize) -> bool {
-        let Some(Call { request, began, .. }) = self.calls.get(&serial) else { return false };
+        let Some(Call { request, began, .. }) = self.call(serial) else { return false };
         request.time_left.is_some_and(|left| self.config.clock.now().saturating_sub(*began) >= left)
     }
 
     pub(super) fn is_cut_by_job(&self, serial: usize, reply: &Reply) -> bool {
-        let Some(Call { reserved: [_, Some(jobs)], .. }) = self.calls.get(&serial) else {
+        let Some(Call { reserved: [_, Some(jobs)], .. }) = self.call(serial) else {
             return false;
         };
         jobs.has_cut(reply)
@@ -151,7 +161,10 @@ impl RunState {
         if self.config.reply_stores.iter().any(|store| store.is_broken()) {
             return Err(NotAdmitted::Never(ErrorKind::Cancelled));
         }
-        request.time_left = until_deadline.into_iter().chain(request.rung.timeout).min();
+        request.time_left = match (until_deadline, request.rung.timeout) {
+            (Some(left), Some(timeout)) => Some(left.min(timeout)),
+            (left, timeout) => left.or(timeout),
+        };
         let reserved = self.reserve(&mut request)?;
         let throttle = &self.config.throttle;
         let prompt = if throttle.tokens.is_some() { request.estimated_tokens() } else { 0 };
@@ -169,7 +182,7 @@ impl RunState {
         let serial = self.calls_begun;
         self.calls_begun += 1;
         request.serial = serial;
-        self.calls.insert(serial, Call { request, span, began: now, ticket, reserved });
+        self.calls.push(Call { request, span, began: now, ticket, reserved });
         Ok(serial)
     }
 
@@ -178,11 +191,12 @@ impl RunState {
             return Err(NotAdmitted::Busy);
         }
         let mut reserve_in = |budget: &Option<Arc<Budget>>| {
-            let reserved = budget.as_ref().map(|budget| budget.reserve(request)).transpose();
-            reserved.map_err(|no_room| match no_room {
-                NoRoom::ForNow => NotAdmitted::Busy,
-                NoRoom::ForGood(cause) => NotAdmitted::Never(cause),
-            })
+            let Some(budget) = budget else { return Ok(None) };
+            match budget.reserve(request) {
+                Ok(reserved) => Ok(Some(reserved)),
+                Err(NoRoom::ForNow) => Err(NotAdmitted::Busy),
+                Err(NoRoom::ForGood(cause)) => Err(NotAdmitted::Never(cause)),
+            }
         };
         let own = reserve_in(&self.budget)?;
         let jobs = reserve_in(&self.config.job_budget);
@@ -194,8 +208,14 @@ impl RunState {
 
     /// Adds the attempt of a call that was under way, and gives its index.
     pub(super) fn end(&mut self, serial: usize, reply: Reply, ending: Ending) -> Option<usize> {
-        let Call { request, span, began, ticket, reserved } = self.calls.remove(&serial)?;
-        let is_cut_by_budget = reserved.iter().flatten().any(|reserved| reserved.has_cut(&reply));
+        let call = self.calls.remove(self.position(serial)?);
+        Some(self.ended(call, reply, ending))
+    }
+
+    fn ended(&mut self, call: Call, reply: Reply, ending: Ending) -> usize {
+        let Call { request, span, began, ticket, reserved } = call;
+        let is_cut_by_budget =
+            reserved.iter().any(|own| matches!(own, Some(own) if own.has_cut(&reply)));
         let is_whole = matches!(ending, Ending::Whole) && !is_cut_by_budget;
         let mut attempt = Attempt {
             elapsed: self.config.clock.now().saturating_sub(began),
@@ -212,7 +232,7 @@ impl RunState {
         if is_whole {
             self.cache(&request, &mut attempt);
         }
-        Some(self.add(attempt, span))
+        self.add(attempt, span)
     }
 
     fn cache(&self, request: &Request, attempt: &mut Attempt) {
@@ -263,7 +283,7 @@ impl RunState {
         if attempt.error.is_some() {
             self.trace.end_attempt(&span, &attempt);
         } else if !span.is_disabled() {
-            self.spans.insert(index, span);
+            self.spans.push((index, span));
         }
         self.attempts.push(attempt);
         index
@@ -271,18 +291,16 @@ impl RunState {
 
     pub(super) fn close(&mut self, index: usize, outcome: Outcome) {
         self.attempts[index].outcome = outcome;
-        if let Some(span) = self.spans.remove(&index) {
+        if let Some(position) = self.spans.iter().position(|(own, _)| *own == index) {
+            let (_, span) = self.spans.swap_remove(position);
             self.trace.end_attempt(&span, &self.attempts[index]);
         }
     }
 
     pub(super) fn abandon_calls(&mut self) {
-        while let Some(&serial) = self.calls.keys().next() {
-            self.end(
-                serial,
-                Reply::default(),
-                Ending::Abandoned("the run ended before the reply came"),
-            );
+        for call in std::mem::take(&mut self.calls) {
+            let ending = Ending::Abandoned("the run ended before the reply came");
+            self.ended(call, Reply::default(), ending);
         }
     }
 
@@ -306,7 +324,7 @@ impl RunState {
             };
             record.probabilities = likelihood::probabilities(tree, &tokens_of);
             if let Some(least) = self.config.least_probability {
-                doubts.extend(likelihood::improbable(&record.probabilities, least));
+                doubts.append(&mut likelihood::improbable(&record.probabilities, least));
             }
         }
         record.status = status;
@@ -325,9 +343,11 @@ impl RunState {
         let is_unbegun = self.interruption == Some(ErrorKind::CostBudget)
             && record.attempts.iter().all(|attempt| attempt.cached);
         if !self.config.observers.is_empty() && !is_unbegun {
-            record
-                .user_prompt
-                .take_if(|own| record.attempts.first().is_none_or(|first| first.prompt == *own));
+            let is_own_prompt =
+                |first: &Attempt| record.user_prompt.as_ref() == Some(&first.prompt);
+            if record.attempts.first().is_none_or(is_own_prompt) {
+                record.user_prompt = None;
+            }
             #[cfg(feature = "report")]
             if let Some(expected) = &self.task.expected {
                 record.grade_task(expected, tree.as_ref(), &self.schema.0);
@@ -396,7 +416,7 @@ impl Drop for RunState {
             if std::thread::panicking() { ErrorKind::Panicked } else { ErrorKind::Cancelled };
         // A second panic while unwinding would abort the process.
         let _ = catch_unwind(AssertUnwindSafe(|| {
-            self.publish(None, Some(&cause.into()), None, Findings::default())
+            self.publish(None, Some(&cause.into()), None, Findings::default());
         }));
     }
 }

@@ -94,10 +94,11 @@ impl Budget {
         cost: Option<Cost>,
         spent: Spending,
     ) -> Option<Arc<Self>> {
-        (tokens.is_some() || cost.is_some()).then(|| {
-            let state = Mutex::new(State { spent, ..State::default() });
-            Arc::new(Self { tokens, cost, state, call_ended: Condvar::new() })
-        })
+        if tokens.is_none() && cost.is_none() {
+            return None;
+        }
+        let state = Mutex::new(State { spent, ..State::default() });
+        Some(Arc::new(Self { tokens, cost, state, call_ended: Condvar::new() }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -149,14 +150,20 @@ impl Budget {
 
     /// How many tokens are left for a reply after its prompt, and which limit says so.
     fn affordable_reply(&self, state: &State, request: &Request, prompt: u64) -> (u64, ErrorKind) {
-        let by_tokens = self.tokens.map_or(u64::MAX, |budget| {
-            let taken = [state.spent.tokens, state.reserved_tokens, prompt];
-            taken.into_iter().fold(budget, u64::saturating_sub)
-        });
-        let by_cost = self.cost.zip(request.rung.price).map_or(u64::MAX, |(budget, price)| {
+        let mut by_tokens = u64::MAX;
+        if let Some(budget) = self.tokens {
+            let taken = state.spent.tokens.saturating_add(state.reserved_tokens);
+            by_tokens = budget.saturating_sub(taken).saturating_sub(prompt);
+        }
+        let mut by_cost = u64::MAX;
+        if let (Some(budget), Some(price)) = (self.cost, request.rung.price) {
             let taken = state.spent.cost + state.reserved_cost + price.of(Usage::new(prompt, 0));
-            if taken >= budget { 0 } else { price.output_tokens_for(budget.saturating_sub(taken)) }
-        });
+            by_cost = if taken >= budget {
+                0
+            } else {
+                price.output_tokens_for(budget.saturating_sub(taken))
+            };
+        }
         if by_tokens <= by_cost {
             return (by_tokens, ErrorKind::TokenBudget);
         }

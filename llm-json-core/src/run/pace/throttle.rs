@@ -1,6 +1,6 @@
 //! The pace that all of an extractor's runs keep together.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ pub(crate) struct State {
     /// How many calls have left `calls`.
     expired: usize,
     /// Until when each model's server has asked to be left alone.
-    quiet: HashMap<Option<String>, Duration>,
+    quiet: Vec<(Option<String>, Duration)>,
 }
 
 /// Names an admitted call.
@@ -40,12 +40,19 @@ impl Throttle {
 
     pub(crate) fn keep_quiet(&self, model: &Option<String>, until: Duration) {
         let mut state = self.state();
-        let known = state.quiet.entry(model.clone()).or_default();
-        *known = until.max(*known);
+        for (name, known) in &mut state.quiet {
+            if name == model {
+                *known = until.max(*known);
+                return;
+            }
+        }
+        state.quiet.push((model.clone(), until));
     }
 
     pub(crate) fn quiet_until(&self, model: &Option<String>) -> Duration {
-        self.state().quiet.get(model).copied().unwrap_or_default()
+        let state = self.state();
+        let known = state.quiet.iter().find(|(name, _)| name == model);
+        known.map_or(Duration::ZERO, |&(_, until)| until)
     }
 
     /// Counts a call of about this many tokens, or says how long to wait before asking again.
