@@ -46,6 +46,13 @@ pub(crate) trait Workflow<T>: Send + Sync {
     }
 }
 
+/// How an extractor asks for the changes to a value.
+#[cfg(feature = "update")]
+pub(crate) trait BeginUpdate<T> {
+    /// The exchange for a task whose `current` value has this JSON.
+    fn begin_update(&self, task: &Arc<Task>, current: &str) -> Box<dyn Exchange<T>>;
+}
+
 /// Asks for one value in one go, or for the changes to one.
 pub(crate) struct Values;
 
@@ -53,7 +60,7 @@ impl<T: DeserializeOwned + 'static> Workflow<T> for Values {
     fn begin(&self, extractor: &Extractor<T>, task: Arc<Task>) -> Box<dyn Exchange<T>> {
         #[cfg(feature = "update")]
         if let Some(Ok(current)) = &task.current {
-            return extractor.begin_update(&task, current);
+            return BeginUpdate::begin_update(extractor, &task, current);
         }
         let options = extractor.decoder.options.clone();
         let prompts = Arc::clone(&extractor.prompts);

@@ -92,6 +92,8 @@ pub(crate) use config::ReplyCache;
 pub(crate) use config::{Observer, Recalled, ReplyStore, RunConfig};
 pub(crate) use error::ExtractError;
 pub(crate) use extraction::Extraction;
+#[cfg(feature = "update")]
+pub(crate) use extractor::BeginUpdate;
 pub(crate) use extractor::{Extractor, Values, Workflow};
 #[cfg(feature = "jobs")]
 pub(crate) use in_job::Lapse;

@@ -14,15 +14,14 @@ use crate::base::table::{HashMap, HashSet};
 use crate::model::conversation::{Message, Question, Task, Transcript};
 use crate::read::answer::{Build, hash};
 use crate::read::decode::Options;
-use crate::run::Extractor;
 use crate::run::exchange::{Exchange, PromptConfig, Reading};
 use crate::run::retry::{Given, Guard, Verdict};
+use crate::run::{BeginUpdate, Extractor};
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
 
-impl<T: DeserializeOwned> Extractor<T> {
-    /// The exchange for a task whose `current` value has this JSON.
-    pub(crate) fn begin_update(&self, task: &Arc<Task>, current: &str) -> Box<dyn Exchange<T>> {
+impl<T: DeserializeOwned> BeginUpdate<T> for Extractor<T> {
+    fn begin_update(&self, task: &Arc<Task>, current: &str) -> Box<dyn Exchange<T>> {
         let given = Arc::new(Given::by(Arc::clone(task), self.prompts.system.clone()));
         let options = Options { witness: Some(given.clone()), ..self.decoder.options.clone() };
         let stored = Stored::new(current, &options);
@@ -39,7 +38,9 @@ impl<T: DeserializeOwned> Extractor<T> {
             talk: Talk::default(),
         })
     }
+}
 
+impl<T: DeserializeOwned> Extractor<T> {
     fn unfit_setting(&self) -> Option<String> {
         const WHOLE: &str = "a patch applies whole or not at all";
         const WORDED: &str = "its prompts ask for a patch";
