@@ -16,10 +16,15 @@ pub(crate) fn probabilities<'a>(
         let tokens = tokens_of(leaf.origin.attempt);
         let span = &leaf.origin.span;
         let from = tokens.partition_point(|token| token.range.end <= span.start);
-        let own = tokens[from..]
-            .iter()
-            .take_while(|token| token.range.start < span.end && !span.is_empty());
-        if let Some(least) = own.map(|token| Probability::from(token.probability())).min() {
+        let mut least: Option<Probability> = None;
+        for token in &tokens[from..] {
+            if token.range.start >= span.end || span.is_empty() {
+                break;
+            }
+            let own = Probability::from(token.probability());
+            least = Some(least.unwrap_or(own).min(own));
+        }
+        if let Some(least) = least {
             found.insert(path.to_owned(), least);
         }
     });

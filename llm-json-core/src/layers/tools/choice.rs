@@ -64,7 +64,13 @@ fn named(tools: &[Tool], names: &[String]) -> Result<Vec<Tool>, String> {
             "`only_tools` names no tool; for a turn with no calls use `ToolChoice::None`".into()
         );
     }
-    Ok(tools.iter().filter(|tool| names.iter().any(|name| is_named(tool, name))).cloned().collect())
+    let mut chosen = Vec::new();
+    for tool in tools {
+        if names.iter().any(|name| is_named(tool, name)) {
+            chosen.push(tool.clone());
+        }
+    }
+    Ok(chosen)
 }
 
 /// The fault of a turn that has `count` calls, for a provider that does not enforce the choice.

@@ -65,6 +65,9 @@ fn faults(entry: &Entry, wanted: Wanted) -> Option<String> {
 }
 
 fn listed(issues: &[Issue]) -> String {
-    let line = |issue: &Issue| format!("\n- {}", clip(&issue.to_string(), prompt::MAX_ISSUE_CHARS));
-    issues.iter().take(prompt::MAX_ISSUES).map(line).collect()
+    let mut lines = String::new();
+    for issue in issues.iter().take(prompt::MAX_ISSUES) {
+        lines += &format!("\n- {}", clip(&issue.to_string(), prompt::MAX_ISSUE_CHARS));
+    }
+    lines
 }

@@ -140,9 +140,10 @@ impl Ledger {
             if entry.attempt == attempt {
                 continue;
             }
-            match repairs.iter_mut().find(|(own, _)| *own == entry.attempt) {
-                Some((_, known)) => known.extend_from_slice(&entry.repairs),
-                None => repairs.push((entry.attempt, entry.repairs.clone())),
+            let mut own = entry.repairs.clone();
+            match repairs.iter_mut().find(|(attempt, _)| *attempt == entry.attempt) {
+                Some((_, known)) => known.append(&mut own),
+                None => repairs.push((entry.attempt, own)),
             }
         }
         repairs

@@ -86,13 +86,14 @@ impl CallSlot {
         else {
             return false;
         };
-        let graph = &catalog.tool(tool).arguments.0;
-        let needs_none = graph[ROOT].object().is_none_or(|object| object.required == 0);
+        let object = catalog.tool(tool).arguments.0[ROOT].object();
+        let fields = object.map_or(&[][..], |object| &object.fields);
+        let needs_none = object.is_none_or(|object| object.required == 0);
         let had =
             |key: &str| self.entry.arguments.as_ref()?.member(key).filter(|had| !had.is_null());
         let tells_apart = |argument: &Node| {
             let key = &*argument.key;
-            let is_required = || graph.required_keys().any(|required| required == key);
+            let is_required = || fields.iter().any(|field| field.required && field.name == key);
             !argument.is_null()
                 && old.member(key) != Some(argument)
                 && (is_required() || had(key).is_some() || needs_none && old.member(key).is_some())

@@ -61,7 +61,7 @@ impl Variants {
         let mut own = graph.clone();
         let mut checks = ty.checks.clone();
         if branch != ROOT {
-            checks.extend_from_slice(&graph[ROOT].checks);
+            checks.append(&mut graph[ROOT].checks.clone());
         }
         let checked = |tagging: Tagging| (tagging, OwnChecks::new(checks.clone()));
         let described = |ty: &Ty| ty.notes.description.clone();

@@ -24,7 +24,6 @@ pub(super) fn strays(
     for operation in unplaced {
         add_names(operation, &mut names);
     }
-    names.remove("");
     for (edit, path) in afterthoughts {
         if !is_named(edit, &names, stored) {
             let message = "a retry chose this place after it had named one that is not there";
@@ -71,7 +70,7 @@ fn add_names(operation: &Operation, names: &mut HashSet<String>) {
 
 /// Whether `names` has one for each item that `edit` works in, and for what it takes away.
 fn is_named(edit: &Edit, names: &HashSet<String>, stored: &Stored) -> bool {
-    let is_name = |text: &str| names.contains(&text.to_lowercase());
+    let is_name = |text: &str| !text.is_empty() && names.contains(&text.to_lowercase());
     let mut node = &stored.root;
     for (depth, &position) in edit.target.path.iter().enumerate() {
         node = &node.children[position];
