@@ -7,8 +7,7 @@ use super::records::Records;
 use crate::base::suspect::is_filler;
 use crate::base::table::HashMap;
 use crate::read::answer::Node;
-use crate::source::structure::{Columns, Line, Text};
-use std::iter::zip;
+use crate::source::structure::{Line, Text, bare};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Cell {
@@ -29,20 +28,32 @@ impl Cell {
 
 /// The rows of the tables that are like those of `examples`, if most of these lie in such tables.
 pub(super) fn layout(family: &Family<'_>, examples: &[usize], text: &Text<'_>) -> Option<Layout> {
-    let columns_of =
-        |line: usize| Some(text.table_at(line)?.columns).filter(|one| one.are_delimited());
-    let all: Vec<Columns> = examples.iter().filter_map(|&line| columns_of(line)).collect();
-    let columns = *all.get(all.len() / 2)?;
-    let in_tables = examples.iter().filter(|&&line| columns_of(line) == Some(columns));
-    let rows: Vec<&Line<'_>> = in_tables.map(|&line| &text.lines[line]).collect();
+    let mut in_tables = Vec::new();
+    for &line in examples {
+        if let Some(table) = text.table_at(line)
+            && table.columns.are_delimited()
+        {
+            in_tables.push((line, table.columns));
+        }
+    }
+    let &(_, columns) = in_tables.get(in_tables.len() / 2)?;
+    let (mut rows, mut widths) = (Vec::new(), Vec::new());
+    for &(line, own_columns) in &in_tables {
+        if own_columns == columns {
+            rows.push(&text.lines[line]);
+            widths.push(text.lines[line].cells.len());
+        }
+    }
     if 2 * rows.len() <= examples.len() {
         return None;
     }
-    let width = median(rows.iter().map(|row| row.cells.len()).collect())?;
+    let width = median(widths)?;
     let mut least = vec![Cell::Figure; width];
-    for row in rows.iter().filter(|row| row.cells.len() == width) {
-        for (least, cell) in zip(&mut least, &row.cells) {
-            *least = Cell::of(cell).min(*least);
+    for row in &rows {
+        if row.cells.len() == width {
+            for (column, cell) in row.cells.iter().enumerate() {
+                least[column] = least[column].min(Cell::of(cell));
+            }
         }
     }
     let figures = least.iter().filter(|&&cell| cell == Cell::Figure).count();
@@ -72,8 +83,8 @@ pub(super) fn layout(family: &Family<'_>, examples: &[usize], text: &Text<'_>) -
 /// How like the claimed rows `row` is. They have at `least` these cells.
 fn likeness(row: &Line<'_>, least: &[Cell], has_figures: bool) -> Likeness {
     let is_as_wide = row.cells.len() == least.len();
-    let pairs = || zip(&row.cells, least.iter().copied());
-    if is_as_wide && pairs().all(|(cell, least)| Cell::of(cell) >= least) {
+    let pairs = || std::iter::zip(&row.cells, least);
+    if is_as_wide && pairs().all(|(cell, &least)| Cell::of(cell) >= least) {
         return Likeness::Full;
     }
     // A header has words in place of figures, and a subheading is bold or ends in a colon.
@@ -81,7 +92,7 @@ fn likeness(row: &Line<'_>, least: &[Cell], has_figures: bool) -> Likeness {
     let lacks_only_figures = || {
         is_as_wide
             && has_figures
-            && pairs().all(|(cell, least)| least != Cell::Figure || is_blank(cell))
+            && pairs().all(|(cell, &least)| least != Cell::Figure || is_blank(cell))
     };
     let is_row = if row.filled_cells() >= 2 {
         !has_figures || row.cells.iter().any(is_figure) || lacks_only_figures()
@@ -106,20 +117,27 @@ pub(super) fn empty_fields(records: &Records<'_>, root: &Node) -> Vec<EmptyField
         }
     }
     // For each field, the columns whose cell is just its value in every row, and the kind of those cells.
-    let mut sources: HashMap<&str, Vec<(usize, Cell)>> = HashMap::default();
+    let mut sources: Vec<Vec<(usize, Cell)>> = Vec::new();
+    let mut indices: HashMap<&str, usize> = HashMap::default();
     for &(record, item, cells) in &rows {
         for value in &family.items[item].values {
             let Some(place) = value.place_in(&records.bytes[record], text) else { continue };
             let start = text.offset(place);
             let written = text.part(&(start..start + place.range.len()));
-            let all = || cells.iter().map(|cell| Cell::of(cell)).enumerate().collect();
-            let columns = sources.entry(&value.node.key).or_insert_with(all);
-            columns.retain(|&(column, _)| bare(cells[column]) == bare(written.text()));
+            let index = *indices.entry(&value.node.key).or_insert(sources.len());
+            if index == sources.len() {
+                sources.push(Vec::new());
+                for (column, cell) in cells.iter().enumerate() {
+                    sources[index].push((column, Cell::of(cell)));
+                }
+            }
+            sources[index].retain(|&(column, _)| bare(cells[column]) == bare(written.text()));
         }
     }
     let mut empty = Vec::new();
     for field in &family.fields {
-        let Some(&[(column, kind)]) = sources.get(field).map(Vec::as_slice) else { continue };
+        let Some(&index) = indices.get(field) else { continue };
+        let [(column, kind)] = sources[index][..] else { continue };
         for &(record, item, cells) in &rows {
             let item = family.path_of(item);
             let is_given =
@@ -131,8 +149,4 @@ pub(super) fn empty_fields(records: &Records<'_>, root: &Node) -> Vec<EmptyField
         }
     }
     empty
-}
-
-fn bare(text: &str) -> &str {
-    text.trim_matches(|c: char| !c.is_alphanumeric())
 }

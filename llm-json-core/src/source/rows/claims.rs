@@ -46,24 +46,29 @@ pub(super) fn homes(
     let mut homes = Vec::with_capacity(items.len());
     let mut from = 0;
     for item in items {
-        let mut own: Vec<&Value<'_>> = item.values.iter().filter(|one| one.has_own_place).collect();
+        let mut own = Vec::new();
+        for value in &item.values {
+            if value.has_own_place {
+                own.push(value);
+            }
+        }
         own.order_by_key(|value| value.places.len());
-        let places = own.iter().take(2).flat_map(|rare| {
-            let (later, earlier) = rare.places_around(from, text);
-            later.iter().chain(earlier).take(tries)
-        });
         let mut home = None;
         let mut best = (0, false, false, Reverse(0));
-        for region in places.filter_map(|place| region_at(regions, text.offset(place))) {
-            let found = own.iter().filter(|value| value.is_in(&regions[region], text)).count();
-            let length = if search == Search::Lines { regions[region].len() } else { 0 };
-            let rank = (found, !is_taken[region], !is_last_choice(region), Reverse(length));
-            if rank > best {
-                home = Some(region);
-                best = rank;
-            }
-            if found == own.len() && !is_taken[region] && !is_last_choice(region) {
-                break;
+        'search: for rare in own.iter().take(2) {
+            let (later, earlier) = rare.places_around(from, text);
+            for place in later.iter().chain(earlier).take(tries) {
+                let Some(region) = region_at(regions, text.offset(place)) else { continue };
+                let found = own.iter().filter(|value| value.is_in(&regions[region], text)).count();
+                let length = if search == Search::Lines { regions[region].len() } else { 0 };
+                let rank = (found, !is_taken[region], !is_last_choice(region), Reverse(length));
+                if rank > best {
+                    home = Some(region);
+                    best = rank;
+                }
+                if found == own.len() && !is_taken[region] && !is_last_choice(region) {
+                    break 'search;
+                }
             }
         }
         if let Some(region) = home {
@@ -83,19 +88,31 @@ pub(super) fn place_by_words(
     regions: &[Range<usize>],
     text: &Text<'_>,
 ) {
-    let taken: HashSet<usize> = homes.iter().flatten().copied().collect();
-    let mut free: BTreeSet<usize> =
-        (0..regions.len()).filter(|region| !taken.contains(region)).collect();
-    let mut words_of_regions: HashMap<usize, HashSet<String>> = HashMap::default();
+    if !homes.contains(&None) {
+        return;
+    }
+    let mut is_taken = vec![false; regions.len()];
+    for &region in homes.iter().flatten() {
+        is_taken[region] = true;
+    }
+    let mut free = BTreeSet::new();
+    let mut words_of_regions: Vec<Option<HashSet<String>>> = Vec::with_capacity(regions.len());
+    for (region, &is_taken) in is_taken.iter().enumerate() {
+        words_of_regions.push(None);
+        if !is_taken {
+            free.insert(region);
+        }
+    }
     let mut from = 0;
     for (item, home) in std::iter::zip(items, homes) {
         if home.is_none() {
-            let copied = item.values.iter().filter(|value| value.is_copied);
-            let own: HashSet<String> =
-                copied.flat_map(|one| lowercase_words(&one.node.text)).collect();
+            let mut own = HashSet::default();
+            for value in item.values.iter().filter(|value| value.is_copied) {
+                own.extend(lowercase_words(&value.node.text));
+            }
             let mut most = own.len().saturating_sub(1) / 2;
             for &region in free.range(from..).chain(free.range(..from)).take(MAX_COMPARED) {
-                let theirs = words_of_regions.entry(region).or_insert_with(|| {
+                let theirs = words_of_regions[region].get_or_insert_with(|| {
                     lowercase_words(text.part(&regions[region]).text()).collect()
                 });
                 let shared = own.intersection(theirs).count();
@@ -129,7 +146,7 @@ pub(super) fn mixed(records: &Records<'_>, root: &Node) -> Option<Vec<Mixed>> {
     }
     let lies = |value: &Value<'_>, home: usize| {
         let own = &records.bytes[home];
-        let mut places = value.places.iter().map(|place| text.offset(place));
+        let is_in_record = |place| region_at(&records.bytes, text.offset(place)).is_some();
         let may_be_unlisted =
             value.places.len() >= BASE_PLACES && value.places_around(own.start, text).0.is_empty();
         // The matcher takes `6 3/8` as one number, though it may be two cells.
@@ -137,38 +154,45 @@ pub(super) fn mixed(records: &Records<'_>, root: &Node) -> Option<Vec<Mixed>> {
             || text.part(own).text().split_whitespace().any(|word| *word == *value.node.text);
         if value.is_in(own, text) || may_be_unlisted || is_written() {
             Lies::InOwnRecord
-        } else if places.any(|offset| region_at(&records.bytes, offset).is_some()) {
+        } else if value.places.iter().any(is_in_record) {
             Lies::InAnother
         } else {
             Lies::Elsewhere
         }
     };
-    // A field that is worked out, or taken from a heading, is found in some record only by chance.
-    let mut tallies: HashMap<&str, (usize, usize)> = HashMap::default();
+    // For each field, how many values it has, and how many of those are in no record.
+    let mut all: HashMap<&str, usize> = HashMap::default();
+    let mut elsewhere: HashMap<&str, usize> = HashMap::default();
     let mut strays = Vec::new();
-    for (index, (item, home)) in std::iter::zip(&family.items, &records.homes).enumerate() {
-        let Some(home) = *home else { continue };
+    for (index, item) in family.items.iter().enumerate() {
+        let Some(home) = records.homes[index] else { continue };
         for value in item.values.iter().filter(|value| value.is_copied) {
-            let lies = lies(value, home);
-            let (in_records, all) = tallies.entry(&value.node.key).or_default();
-            *in_records += usize::from(lies != Lies::Elsewhere);
-            *all += 1;
-            if lies == Lies::InAnother && !may_be_implied(value, index, records) {
-                strays.push((index, home, value.node));
+            *all.entry(&value.node.key).or_default() += 1;
+            match lies(value, home) {
+                Lies::InAnother if !may_be_implied(value, index, records) => {
+                    strays.push((index, home, value.node));
+                }
+                Lies::Elsewhere => *elsewhere.entry(&value.node.key).or_default() += 1,
+                _ => {}
             }
         }
     }
-    strays.retain(|(.., node)| {
-        let (in_records, all) = tallies[&*node.key];
-        4 * in_records >= 3 * all
-    });
-    let mut mixed = Vec::new();
-    for of_item in strays.chunk_by(|a, b| a.0 == b.0) {
-        let (index, home, _) = of_item[0];
+    let mut mixed: Vec<Mixed> = Vec::new();
+    for (index, home, node) in strays {
+        // A field that is worked out, or taken from a heading, is found in some record only by chance.
+        if 4 * elsewhere.get(&*node.key).unwrap_or(&0) > all[&*node.key] {
+            continue;
+        }
         let item = family.path_of(index);
-        let way_to = |node| Some([item.clone(), way_to(node, root.at(&item))?].concat());
-        let strays = of_item.iter().filter_map(|(.., node)| way_to(node)).collect();
-        mixed.push(Mixed { item, strays, record: text.span(&records.bytes[home]) });
+        let Some(way) = way_to(node, root.at(&item)) else { continue };
+        let stray = [&item[..], &way].concat();
+        match mixed.last_mut() {
+            Some(last) if last.item == item => last.strays.push(stray),
+            _ => {
+                let record = text.span(&records.bytes[home]);
+                mixed.push(Mixed { item, strays: vec![stray], record });
+            }
+        }
     }
     let in_claimed_blocks: usize =
         records.claimed_blocks.iter().map(|&one| records.blocks[one].len()).sum();
@@ -192,15 +216,23 @@ fn may_be_implied(value: &Value<'_>, index: usize, records: &Records<'_>) -> boo
     }
     let Some(home) = records.homes[index] else { return true };
     let (later, earlier) = value.places_around(records.bytes[home].start, text);
-    let mut places = earlier.iter().rev().chain(later).take(QUICK);
-    let stated = places.find_map(|place| region_at(&records.bytes, text.offset(place)));
-    stated.is_none_or(|stated| records.fullness(home) < records.fullness(stated))
+    for place in earlier.iter().rev().chain(later).take(QUICK) {
+        if let Some(stated) = region_at(&records.bytes, text.offset(place)) {
+            return records.fullness(home) < records.fullness(stated);
+        }
+    }
+    true
 }
 
 fn way_to(wanted: &Node, from: &Node) -> Option<Path> {
     if std::ptr::eq(wanted, from) {
         return Some(Path::new());
     }
-    let mut children = from.children.iter().enumerate();
-    children.find_map(|(index, child)| Some([vec![index], way_to(wanted, child)?].concat()))
+    for (index, child) in from.children.iter().enumerate() {
+        if let Some(mut way) = way_to(wanted, child) {
+            way.insert(0, index);
+            return Some(way);
+        }
+    }
+    None
 }

@@ -3,7 +3,7 @@
 use super::layout::Likeness;
 use crate::base::table::HashSet;
 use crate::base::text::lowercase_words;
-use crate::source::structure::Line;
+use crate::source::structure::{Line, Text, bare, starts_with_digit};
 
 const MAX_FRAMES: usize = 32;
 
@@ -34,16 +34,19 @@ enum Figure {
 }
 
 impl Frames {
-    pub(super) fn of<'a>(claimed: impl Iterator<Item = &'a Line<'a>> + Clone) -> Self {
+    pub(super) fn of(claimed: &[usize], text: &Text<'_>) -> Self {
         let mut frames = Vec::new();
-        for frame in claimed.clone().map(Frame::of) {
+        for &line in claimed {
+            let frame = Frame::of(&text.lines[line]);
             if frames.len() < MAX_FRAMES && !frames.contains(&frame) {
                 frames.push(frame);
             }
         }
         let mut template = None;
         if frames.iter().all(|frame| frame.stop == Some('.')) {
-            template = claimed.map(wording).reduce(|shared, own| &shared & &own);
+            for &line in claimed {
+                template = Some(wording(&text.lines[line], template.as_ref()));
+            }
         }
         Self { frames, template }
     }
@@ -56,7 +59,7 @@ impl Frames {
     pub(super) fn likeness(&self, line: &Line<'_>) -> Likeness {
         let own = Frame::of(line);
         if let Some(template) = &self.template
-            && 2 * template.intersection(&wording(line)).count() <= template.len()
+            && 2 * wording(line, Some(template)).len() <= template.len()
         {
             return Likeness::Unlike;
         }
@@ -119,14 +122,13 @@ impl Frame {
 
 /// The kind of figure that `token` is, with any sign, currency symbol or unit.
 fn figure(token: &str) -> Option<Figure> {
-    let token = token.trim_matches(|c: char| !c.is_alphanumeric());
-    if !token.starts_with(|c: char| c.is_ascii_digit()) {
+    let token = bare(token);
+    if !starts_with_digit(token) {
         return None;
     }
-    let last_group = token.rsplit_once(['.', ',']).map(|(_, digits)| digits.len());
     Some(if token.contains(['/', ':', '-']) || token.matches('.').count() == 2 {
         Figure::Joined
-    } else if last_group.is_some_and(|digits| digits != 3) {
+    } else if token.rsplit_once(['.', ',']).is_some_and(|(_, digits)| digits.len() != 3) {
         Figure::Decimal
     } else {
         Figure::Whole
@@ -141,6 +143,14 @@ fn tokens<'a>(line: &Line<'a>) -> impl Iterator<Item = &'a str> {
     line.visible.split(|c: char| c.is_whitespace() || "|，、：".contains(c))
 }
 
-fn wording(line: &Line<'_>) -> HashSet<String> {
-    lowercase_words(line.visible).filter(|word| word.starts_with(char::is_alphabetic)).collect()
+/// The words of `line`, or only those that are `among` some others.
+fn wording(line: &Line<'_>, among: Option<&HashSet<String>>) -> HashSet<String> {
+    let mut wording = HashSet::default();
+    for word in lowercase_words(line.visible) {
+        if word.starts_with(char::is_alphabetic) && among.is_none_or(|among| among.contains(&word))
+        {
+            wording.insert(word);
+        }
+    }
+    wording
 }

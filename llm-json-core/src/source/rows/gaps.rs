@@ -2,12 +2,13 @@
 
 use super::claims;
 use super::layout::{Kind, Likeness};
-use super::lists::{Family, Value};
+use super::lists::Family;
 use super::owners::Owners;
 use super::records::Records;
 use super::totals;
 use crate::base::table::HashSet;
-use crate::source::structure::{Line, is_figure};
+use crate::source::Span;
+use crate::source::structure::is_figure;
 use std::ops::Range;
 
 /// The most lines that may interrupt a table, as a page's foot does.
@@ -23,20 +24,28 @@ impl Gaps<'_> {
     /// The records that the list lacks. The answer has the values at the offsets `taken`.
     pub(super) fn find(&self, taken: &[usize]) -> Vec<usize> {
         let Records { layout, bytes, claims, blocks, is_sure, .. } = self.records;
-        let mut accounted_for: HashSet<usize> =
-            taken.iter().filter_map(|&offset| claims::region_at(bytes, offset)).collect();
-        let is_anothers =
-            |block: &Range<usize>| block.clone().any(|one| accounted_for.contains(&one));
-        let mut rows = Vec::new();
-        for (block, belongs) in std::iter::zip(blocks, self.belonging()) {
-            let is_claimed = !self.records.claims_in(block).is_empty();
-            if belongs && (is_claimed || !is_anothers(block)) {
-                rows.extend(self.rows_of(block));
+        let mut is_accounted_for = vec![false; bytes.len()];
+        for &offset in taken {
+            if let Some(record) = claims::region_at(bytes, offset) {
+                is_accounted_for[record] = true;
             }
         }
-        accounted_for.extend(claims.iter().map(|&(record, _)| record));
-        accounted_for.extend(self.merged_into_items());
-        rows.retain(|record| !accounted_for.contains(record));
+        let belongs = self.belonging();
+        let mut rows = Vec::new();
+        for (index, block) in blocks.iter().enumerate() {
+            let is_claimed = !self.records.claims_in(block).is_empty();
+            let is_anothers = !is_claimed && is_accounted_for[block.clone()].contains(&true);
+            if belongs[index] && !is_anothers {
+                rows.append(&mut self.rows_of(block));
+            }
+        }
+        for &(record, _) in claims {
+            is_accounted_for[record] = true;
+        }
+        for record in self.merged_into_items() {
+            is_accounted_for[record] = true;
+        }
+        rows.retain(|&record| !is_accounted_for[record]);
         // Items that are only mentioned in their records show a list of those by claiming most of them.
         let has_clear_records = layout.has_marks() || layout.is_telling();
         let is_dense = claims.len() >= 3 && rows.len() <= claims.len() && has_clear_records;
@@ -46,16 +55,20 @@ impl Gaps<'_> {
     /// For each block, whether it is part of the list.
     fn belonging(&self) -> Vec<bool> {
         let Records { layout, blocks, bytes, claimed_blocks, .. } = self.records;
-        let is_alike = |block: &Range<usize>| {
+        let mut belongs = Vec::with_capacity(blocks.len());
+        for block in blocks {
             let owner = self.owners.list_at(bytes[block.start].start);
-            owner.is_some_and(|list| self.owners.is_empty(list))
-                || layout.kind == Kind::Labelled && self.is_mostly_alike(block)
-        };
-        let mut belongs: Vec<bool> = blocks.iter().map(is_alike).collect();
+            let has_empty_owner = owner.is_some_and(|list| self.owners.is_empty(list));
+            belongs.push(
+                has_empty_owner || layout.kind == Kind::Labelled && self.is_mostly_alike(block),
+            );
+        }
         let mut own_headers = HashSet::default();
         for &block in claimed_blocks {
             belongs[block] = true;
-            own_headers.extend(self.lines_over(block).next());
+            if let Some(header) = self.lines_over(block).next() {
+                own_headers.insert(header);
+            }
         }
         // `new` is the one of `later` and the block before it that is in question.
         let goes_on = |later: usize, new: usize| {
@@ -90,7 +103,8 @@ impl Gaps<'_> {
         let title = |block: usize| self.lines_over(block).find(|line| !headers.contains(line));
         let source = |record: usize| self.records.text.part(&bytes[record]);
         let start = blocks[later].start;
-        title(later).is_none_or(|own| title(later - 1).is_some_and(|one| are_in_series(one, own)))
+        let Some(own) = title(later) else { return true };
+        title(later - 1).is_some_and(|earlier| are_in_series(earlier, own))
             || self.records.family.is_nested
             || self.takes_from_title()
             || source(start - 1).name() != source(start).name()
@@ -124,10 +138,16 @@ impl Gaps<'_> {
     fn runs_on(&self, later: usize, new: usize) -> bool {
         let Records { text, layout, blocks, claimed_blocks: claimed, .. } = self.records;
         let gap = self.records.lines_before(&blocks[later]);
-        let worded: Vec<&Line<'_>> =
-            text.lines[gap.clone()].iter().filter(|line| !line.is_wordless()).collect();
-        let starts_afresh = text.lines[gap.start..=gap.end].iter().any(|one| one.is_fresh_start);
-        if starts_afresh || worded.iter().any(|line| layout.has_columns(line)) {
+        if text.fresh_start_in(gap.start..gap.end + 1).is_some() {
+            return false;
+        }
+        let mut worded = Vec::new();
+        for line in &text.lines[gap.clone()] {
+            if !line.is_wordless() {
+                worded.push(line);
+            }
+        }
+        if worded.iter().any(|line| layout.has_columns(line)) {
             return false;
         }
         let is_enclosed = claimed.first() < Some(&new) && Some(&new) < claimed.last();
@@ -135,7 +155,9 @@ impl Gaps<'_> {
             return layout.figures > 0 || layout.is_table();
         }
         let last_row = self.records.first_line(blocks[later].start - 1);
-        if worded.iter().chain([&last_row]).any(|line| totals::names_total(line.visible)) {
+        if totals::names_total(last_row.visible)
+            || worded.iter().any(|line| totals::names_total(line.visible))
+        {
             return false;
         }
         let is_wrapped = |line: &str| line.starts_with(|c: char| c == ' ' || c.is_lowercase());
@@ -186,11 +208,18 @@ impl Gaps<'_> {
             return repeats;
         }
         let Records { text, bytes, .. } = self.records;
-        let identifies = |value: &&Value<'_>| keys.is_empty() || keys.contains(&&*value.node.key);
         for item in items {
-            let identity: Vec<&Value<'_>> = item.values.iter().filter(identifies).collect();
-            let rarest = identity.iter().map(|value| value.places).min_by_key(|all| all.len());
-            for place in rarest.into_iter().flatten().take(claims::THOROUGH) {
+            let mut identity = Vec::new();
+            let mut rarest: &[Span] = &[];
+            for value in &item.values {
+                if keys.is_empty() || keys.contains(&&*value.node.key) {
+                    if identity.is_empty() || value.places.len() < rarest.len() {
+                        rarest = value.places;
+                    }
+                    identity.push(value);
+                }
+            }
+            for place in rarest.iter().take(claims::THOROUGH) {
                 if let Some(record) = claims::region_at(bytes, text.offset(place))
                     && identity.iter().all(|value| value.is_in(&bytes[record], text))
                 {
@@ -207,6 +236,6 @@ impl Gaps<'_> {
 fn are_in_series(one: &str, other: &str) -> bool {
     let is_dated =
         |title: &str| title.len() <= MAX_TITLE_BYTES && title.split_whitespace().any(is_figure);
-    let [stem, other_stem] = [one, other].map(|title| title.replace(char::is_numeric, ""));
-    stem == other_stem && one.contains(char::is_numeric) || is_dated(one) && is_dated(other)
+    let stem = |title: &str| title.replace(char::is_numeric, "");
+    stem(one) == stem(other) && one.contains(char::is_numeric) || is_dated(one) && is_dated(other)
 }

@@ -54,10 +54,13 @@ impl Layout {
     /// from lines of their own.
     pub(super) fn of(family: &Family<'_>, text: &Text<'_>) -> Option<(Self, Vec<usize>)> {
         let homes = claims::homes(&family.items, &text.line_bytes, &|_| false, Search::Lines, text);
-        let placed: Vec<Placed<'_>> = std::iter::zip(&family.items, homes)
-            .filter_map(|(item, home)| Some((item, home?)))
-            .collect();
-        let mut examples: Vec<usize> = placed.iter().map(|&(_, line)| line).collect();
+        let (mut placed, mut examples) = (Vec::new(), Vec::new());
+        for (index, item) in family.items.iter().enumerate() {
+            if let Some(line) = homes[index] {
+                placed.push((item, line));
+                examples.push(line);
+            }
+        }
         examples.sort_unstable();
         examples.dedup();
         if 3 * placed.len() < family.items.len() || 4 * examples.len() < 3 * placed.len() {
@@ -66,13 +69,13 @@ impl Layout {
         if family.items.is_empty() {
             examples.push(first_row_under_fields(family, text)?);
         }
-        let are_plain = most(&examples, |line| text.lines[line].lead.is_plain());
+        let are_plain = most(&examples, &|line| text.lines[line].lead.is_plain());
         let opened = || Some(Opening::of(&placed, text)?.layout(&examples, text));
         let layout = if let Some(table) = cells::layout(family, &examples, text) {
             if are_plain { table } else { opened().unwrap_or(table) }
         } else {
             let (placed, lines) = on_figures(&placed, &examples, text);
-            let frames = Frames::of(lines.iter().map(|&line| &text.lines[line]));
+            let frames = Frames::of(&lines, text);
             let pattern = || patterns::layout(&frames, family, &placed, &lines, text);
             let are_rows =
                 are_plain && frames.figures() >= 2 && have_neighbours(&lines, &frames, text);
@@ -111,15 +114,16 @@ impl Layout {
 /// The first row of the first table whose header names most of an item's fields.
 fn first_row_under_fields(family: &Family<'_>, text: &Text<'_>) -> Option<usize> {
     let least_named = family.fields.len().div_ceil(2).max(2);
-    let mut tables = text
-        .tables
-        .iter()
-        .filter(|table| table.columns != Columns::Figures && table.lines.contains(&table.body));
-    let table = tables.find(|table| {
+    for table in &text.tables {
         let header = &text.lines[table.lines.start..table.body];
-        header.iter().any(|line| family.fields_named_in(line) >= least_named)
-    })?;
-    Some(table.body)
+        if table.columns != Columns::Figures
+            && table.lines.contains(&table.body)
+            && header.iter().any(|line| family.fields_named_in(line) >= least_named)
+        {
+            return Some(table.body);
+        }
+    }
+    None
 }
 
 /// `placed` and their `examples`, but for items that were placed on a line beside their figures, where
@@ -130,23 +134,30 @@ fn on_figures<'a>(
     text: &Text<'_>,
 ) -> (Vec<Placed<'a>>, Vec<usize>) {
     let has_figure = |line: usize| frames::count_figures(&text.lines[line]) > 0;
-    let have_figures = most(examples, has_figure);
-    let (beside, own): (Vec<Placed<'a>>, _) = placed.iter().partition(|&&(item, line)| {
-        have_figures && !has_figure(line) && !item.is_wholly_in(&text.line_bytes[line], text)
-    });
-    let beside: HashSet<usize> = beside.into_iter().map(|(_, line)| line).collect();
-    (own, examples.iter().copied().filter(|line| !beside.contains(line)).collect())
+    let have_figures = most(examples, &has_figure);
+    let mut own = Vec::new();
+    let mut beside = HashSet::default();
+    for &(item, line) in placed {
+        if have_figures && !has_figure(line) && !item.is_wholly_in(&text.line_bytes[line], text) {
+            beside.insert(line);
+        } else {
+            own.push((item, line));
+        }
+    }
+    let mut lines = examples.to_vec();
+    lines.retain(|line| !beside.contains(line));
+    (own, lines)
 }
 
 /// Whether most of `examples` have another line with their frame near them.
 fn have_neighbours(examples: &[usize], frames: &Frames, text: &Text<'_>) -> bool {
-    most(&examples[..examples.len().min(SAMPLE)], |line| {
+    most(&examples[..examples.len().min(SAMPLE)], &|line| {
         let near = &text.lines[line.saturating_sub(2)..text.lines.len().min(line + 3)];
         near.iter().filter(|line| frames.likeness(line) == Likeness::Full).count() >= 2
     })
 }
 
-pub(super) fn most(lines: &[usize], test: impl Fn(usize) -> bool) -> bool {
+pub(super) fn most(lines: &[usize], test: &dyn Fn(usize) -> bool) -> bool {
     2 * lines.iter().filter(|&&line| test(line)).count() > lines.len()
 }
 

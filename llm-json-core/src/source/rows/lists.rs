@@ -82,26 +82,32 @@ impl<'a> Answer<'a> {
         let mut loose = Vec::new();
         walk.visit(root, &mut loose);
         let mut answer = Self { loose, ..walk.answer };
-        mark_own_places(answer.loose.iter_mut().collect());
         for family in &mut answer.families {
-            mark_own_places(family.items.iter_mut().flat_map(|item| &mut item.values).collect());
+            mark_own_places(&mut family.items);
         }
         answer
     }
 
     /// The offsets of the values that stand in only one place.
     pub(super) fn sole_places(&self, text: &Text<'_>) -> Vec<usize> {
-        let items = self.families.iter().flat_map(|family| &family.items);
         let mut offsets = Vec::new();
-        for value in items.flat_map(|item| &item.values).chain(&self.loose) {
-            // A count of 3 is found in some row by chance.
-            if let [place] = value.places
-                && value.is_copied
-                && place.range.len() > 2
-            {
-                offsets.push(text.offset(place));
+        let mut add = |values: &[Value<'_>]| {
+            for value in values {
+                // A count of 3 is found in some row by chance.
+                if let [place] = value.places
+                    && value.is_copied
+                    && place.range.len() > 2
+                {
+                    offsets.push(text.offset(place));
+                }
+            }
+        };
+        for family in &self.families {
+            for item in &family.items {
+                add(&item.values);
             }
         }
+        add(&self.loose);
         offsets
     }
 }
@@ -114,9 +120,17 @@ impl Family<'_> {
 
     /// How many of an item's fields share a word with `line`.
     pub(super) fn fields_named_in(&self, line: &Line<'_>) -> usize {
-        let named: HashSet<String> = words(line.visible).flat_map(names::words).collect();
-        let is_named = |field: &&&str| names::words(field).iter().any(|word| named.contains(word));
-        self.fields.iter().filter(is_named).count()
+        let mut named = HashSet::default();
+        for word in words(line.visible) {
+            for part in names::words(word) {
+                named.insert(part);
+            }
+        }
+        let mut count = 0;
+        for field in &self.fields {
+            count += usize::from(names::words(field).iter().any(|word| named.contains(word)));
+        }
+        count
     }
 
     /// Whether the line at `index` is a table's header. One that is written like the rows is one of them,
@@ -128,14 +142,18 @@ impl Family<'_> {
     }
 }
 
-fn mark_own_places(values: Vec<&mut Value<'_>>) {
-    // Equal values share one slice of places.
-    let mut uses: HashMap<*const Span, usize> = HashMap::default();
-    for value in &values {
-        *uses.entry(value.places.as_ptr()).or_default() += 1;
+fn mark_own_places(items: &mut [Item<'_>]) {
+    // Equal values share one slice of places, so its address stands for them.
+    let mut uses: HashMap<usize, usize> = HashMap::default();
+    for item in &*items {
+        for value in &item.values {
+            *uses.entry(value.places.as_ptr().addr()).or_default() += 1;
+        }
     }
-    for value in values {
-        value.has_own_place = value.places.len() >= uses[&value.places.as_ptr()];
+    for item in items {
+        for value in &mut item.values {
+            value.has_own_place = value.places.len() >= uses[&value.places.as_ptr().addr()];
+        }
     }
 }
 
@@ -167,10 +185,12 @@ impl Item<'_> {
 
     /// Whether `bytes` have most of the values that it should have copied, or half of them with a text.
     pub(super) fn is_mostly_in(&self, bytes: &Range<usize>, text: &Text<'_>) -> bool {
-        let copied = self.values.iter().filter(|value| value.is_copied).count();
-        let is_text_there =
-            |value: &Value<'_>| value.node.kind == Kind::Text && value.is_in(bytes, text);
-        let has_text = self.values.iter().any(is_text_there);
+        let mut copied = 0;
+        let mut has_text = false;
+        for value in &self.values {
+            copied += usize::from(value.is_copied);
+            has_text = has_text || value.node.kind == Kind::Text && value.is_in(bytes, text);
+        }
         2 * self.values_in(bytes, text) + usize::from(has_text) > copied
     }
 }
@@ -220,16 +240,23 @@ impl<'a> Walk<'a> {
         let families = &mut self.answer.families;
         let index = *self.families.entry((self.keys.clone(), id)).or_insert(families.len());
         if index == families.len() {
-            let object = graph[graph.present(list.item)].object();
-            let fields = object.map_or(&[][..], |object| &object.fields);
+            let (mut fields, mut keys) = (Vec::new(), Vec::new());
+            if let Some(object) = graph[graph.present(list.item)].object() {
+                for field in &object.fields {
+                    fields.push(&*field.name);
+                    if field.is_key {
+                        keys.push(&*field.name);
+                    }
+                }
+            }
             families.push(Family {
                 lists: Vec::new(),
                 items: Vec::new(),
                 item_type: list.item,
-                fields: fields.iter().map(|field| &*field.name).collect(),
+                fields,
                 complete: graph[id].complete,
                 is_nested: self.keys.contains(&None),
-                keys: fields.iter().filter(|one| one.is_key).map(|key| &*key.name).collect(),
+                keys,
                 is_set: node.kind == Kind::Set,
             });
         }

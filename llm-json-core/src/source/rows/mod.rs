@@ -26,7 +26,6 @@ use lists::{Family, Item};
 pub(crate) use objections::{RowObjections, RowQueries};
 use owners::{Homes, Owners};
 use records::Records;
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// What is amiss in one list, or in all the lists at one place of the schema.
@@ -108,7 +107,7 @@ pub(super) fn check(
         let Some(records) = Records::of(family, &text) else { continue };
         let Some(mut mixed) = claims::mixed(&records, root) else { continue };
         let owners = homes.owners_of(family, root);
-        mixed.extend(owners.strays(&records));
+        mixed.append(&mut owners.strays(&records));
         if has_inner_lists {
             homes.add(&records);
         }
@@ -144,9 +143,12 @@ fn placed(unclaimed: &[usize], records: &Records<'_>, owners: &Owners) -> Vec<Un
             Some((block.contains(&home), list, index + offset))
         };
         let [before, after] = records.neighbours(record);
-        let sides = [beside(after, 0), beside(before, 1)].into_iter().flatten();
-        let (_, list, index) =
-            sides.max_by_key(|&(is_in_block, ..)| is_in_block).unwrap_or_default();
+        // The item before it shows its place, unless only the one after it is in its block.
+        let (list, index) = match (beside(before, 1), beside(after, 0)) {
+            (Some((false, ..)), Some((true, list, index))) => (list, index),
+            (Some((_, list, index)), _) | (None, Some((_, list, index))) => (list, index),
+            (None, None) => (0, 0),
+        };
         // Where there are several lists, only the rows under one header are known to be of one.
         let is_of_list = |claim: Option<&(usize, usize)>| {
             claim.is_some_and(|&(_, item)| family.items[item].list == list)
@@ -173,21 +175,31 @@ fn placed(unclaimed: &[usize], records: &Records<'_>, owners: &Owners) -> Vec<Un
 /// The headers of the `unclaimed` records, and the other lines that their neighbours took values from.
 fn context(unclaimed: &[usize], records: &Records<'_>) -> Vec<(usize, Source)> {
     let &Records { family, text, .. } = records;
-    let mut lines = BTreeSet::new();
+    let mut is_needed = vec![false; text.lines.len()];
     for &record in unclaimed {
-        lines.extend(records.headers(records.block_of(record)));
+        for line in records.headers(records.block_of(record)) {
+            is_needed[line] = true;
+        }
         let [before, after] = records.neighbours(record);
         let Some((home, item)) = before.or(after) else { continue };
-        lines.extend(records.headers(records.block_of(home)));
-        let values = family.items[item].values.iter();
-        for value in values.filter(|value| !value.is_in(&records.bytes[home], text)) {
-            let (_, earlier) = value.places_around(records.bytes[record].start, text);
-            lines.extend(earlier.last().map(|place| text.line_of(place)));
+        for line in records.headers(records.block_of(home)) {
+            is_needed[line] = true;
+        }
+        for value in &family.items[item].values {
+            if !value.is_in(&records.bytes[home], text)
+                && let (_, [.., place]) = value.places_around(records.bytes[record].start, text)
+            {
+                is_needed[text.line_of(place)] = true;
+            }
         }
     }
-    lines.retain(|&line| claims::region_at(&records.bytes, text.line_bytes[line].start).is_none());
-    let lines = lines.into_iter().map(|line| &text.line_bytes[line]);
-    lines.map(|bytes| (bytes.start, text.part(bytes))).collect()
+    let mut context = Vec::new();
+    for (line, bytes) in text.line_bytes.iter().enumerate() {
+        if is_needed[line] && claims::region_at(&records.bytes, bytes.start).is_none() {
+            context.push((bytes.start, text.part(bytes)));
+        }
+    }
+    context
 }
 
 /// Which of `records` each item of `list` stands for, if any. No two items stand for the same.

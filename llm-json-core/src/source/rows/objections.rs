@@ -12,12 +12,12 @@ use crate::read::decode::MAX_LISTED;
 const MAX_QUOTED: usize = 3;
 const QUOTED_CHARS: usize = 70;
 
-/// The records that a model has been asked about.
+/// The records that a model has been asked about, by their [`key`].
 #[derive(Default)]
 pub(crate) struct RowQueries {
-    unclaimed: HashSet<(String, usize)>,
-    mixed: HashSet<(String, usize)>,
-    empty_fields: HashSet<((String, usize), String)>,
+    unclaimed: HashSet<String>,
+    mixed: HashSet<String>,
+    empty_fields: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -31,8 +31,8 @@ pub(crate) struct RowObjections {
     pub(crate) to_ask: Option<ListFindings>,
 }
 
-fn key(span: &Span) -> (String, usize) {
-    (span.source.clone(), span.range.start)
+fn key(span: &Span) -> String {
+    format!("{} in {}", span.range.start, span.source)
 }
 
 impl RowQueries {
@@ -46,7 +46,9 @@ impl RowQueries {
         let mut objections = RowObjections::default();
         for list in &lists {
             for mixed in &list.mixed {
-                objections.doubts.extend(mixed.doubts(root));
+                for stray in &mixed.strays {
+                    objections.doubts.push(mixed.doubt(stray, root));
+                }
                 if list.must_be_complete {
                     objections.faults.push(mixed.issue(Code::Incomplete, root));
                 } else if self.mixed.insert(key(&mixed.record)) {
@@ -55,11 +57,14 @@ impl RowQueries {
             }
             for empty in &list.empty_fields {
                 objections.doubts.push(empty.doubt(root));
-                if self.empty_fields.insert((key(&empty.record), empty.field.clone())) {
+                if self.empty_fields.insert(format!("{:?} at {}", empty.field, key(&empty.record)))
+                {
                     objections.queries.push(empty.issue(root));
                 }
             }
-            objections.doubts.extend(by_list(&list.unclaimed).map(|records| doubt(records, root)));
+            for records in by_list(&list.unclaimed) {
+                objections.doubts.push(doubt(records, root));
+            }
         }
         objections.faults.truncate(MAX_LISTED);
         objections.queries.truncate(MAX_LISTED);
@@ -80,13 +85,16 @@ impl RowQueries {
             if list.unclaimed.is_empty() {
                 continue;
             }
-            self.unclaimed.extend(list.unclaimed.iter().map(|one| key(&one.span)));
-            let (code, issues) = if asks_about_faults {
-                (Code::Incomplete, &mut objections.faults)
-            } else {
-                (Code::Query, &mut objections.queries)
-            };
-            issues.extend(by_list(&list.unclaimed).map(|records| issue(code, records, root)));
+            for one in &list.unclaimed {
+                self.unclaimed.insert(key(&one.span));
+            }
+            for records in by_list(&list.unclaimed) {
+                if asks_about_faults {
+                    objections.faults.push(issue(Code::Incomplete, records, root));
+                } else {
+                    objections.queries.push(issue(Code::Query, records, root));
+                }
+            }
             objections.to_ask = Some(list);
             break;
         }
@@ -115,9 +123,12 @@ fn doubt(records: &[Unclaimed], root: &Node) -> Doubt {
 
 fn issue(code: Code, records: &[Unclaimed], root: &Node) -> Issue {
     let mut found = format!("none for {}", counted(records.len(), "row"));
-    let shown = records.iter().filter(|one| one.record.is_in_prompt()).take(MAX_QUOTED);
-    let quote = |one: &Unclaimed| quoted(&clip(&one_line(one.record.text().trim()), QUOTED_CHARS));
-    let quotes: Vec<String> = shown.map(quote).collect();
+    let mut quotes = Vec::new();
+    for Unclaimed { record, .. } in records {
+        if quotes.len() < MAX_QUOTED && record.is_in_prompt() {
+            quotes.push(quoted(&clip(&one_line(record.text().trim()), QUOTED_CHARS)));
+        }
+    }
     if !quotes.is_empty() {
         let lead = if quotes.len() < records.len() { ", beginning with" } else { ":" };
         found += &format!("{lead} {}", quotes.join(", "));
@@ -130,12 +141,10 @@ fn issue(code: Code, records: &[Unclaimed], root: &Node) -> Issue {
 }
 
 impl Mixed {
-    fn doubts(&self, root: &Node) -> impl Iterator<Item = Doubt> {
+    fn doubt(&self, stray: &[usize], root: &Node) -> Doubt {
         let message = "it stands in another row of the source than the rest of its item";
-        self.strays.iter().map(move |stray| {
-            let doubt = Doubt::new(root.spell(stray), Reason::MixedRows, message);
-            doubt.with_spans(vec![self.record.clone()])
-        })
+        let doubt = Doubt::new(root.spell(stray), Reason::MixedRows, message);
+        doubt.with_spans(vec![self.record.clone()])
     }
 
     fn issue(&self, code: Code, root: &Node) -> Issue {

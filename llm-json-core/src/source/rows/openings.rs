@@ -17,7 +17,7 @@ const WRAPPED_BYTES: usize = 60;
 
 /// What opens each record: a line with this lead, after `above` lines that have none. If the lead is plain,
 /// each paragraph is a record.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub(super) struct Opening<'a> {
     lead: Lead<'a>,
     above: usize,
@@ -27,22 +27,20 @@ impl<'a> Opening<'a> {
     /// The opening that gives most items a record of their own with their values in it.
     pub(super) fn of(placed: &[Placed<'_>], text: &Text<'a>) -> Option<Self> {
         let sample = &placed[..placed.len().min(SAMPLE)];
-        let mut proposed = HashSet::default();
-        proposed.insert(Self { lead: Lead::default(), above: 0 });
-        for &(_, home) in sample.iter().take(PROPOSERS) {
-            let near = home.saturating_sub(MAX_LINES)..text.lines.len().min(home + 3);
-            for lead in text.lines[near].iter().flat_map(|line| line.lead.openings()) {
-                let most_above = if lead.marker == Marker::None { 2 } else { 0 };
-                proposed.extend((0..=most_above).map(|above| Self { lead, above }));
+        let mut fitting = Vec::new();
+        let mut most_values = 0;
+        for opening in Self::proposed_by(sample, text) {
+            if let Some((values, records)) = opening.fit(sample, text) {
+                most_values = most_values.max(values);
+                fitting.push((opening, values, records));
             }
         }
-        let fitting: Vec<_> =
-            proposed.into_iter().filter_map(|one| Some((one, one.fit(sample, text)?))).collect();
-        let most_values = fitting.iter().map(|(_, (values, _))| *values).max()?;
-        let on_line = |&(item, line): &Placed<'_>| item.values_in(&text.line_bytes[line], text);
-        let on_one_line: usize = sample.iter().map(on_line).sum();
-        let mut ranked = Vec::new();
-        for (opening, (values, records)) in fitting {
+        let mut on_one_line = 0;
+        for &(item, line) in sample {
+            on_one_line += item.values_in(&text.line_bytes[line], text);
+        }
+        let (mut best, mut best_rank) = (None, None);
+        for &(opening, values, ref records) in &fitting {
             let is_needless =
                 opening.lead.is_plain() && values < on_one_line + sample.len() / 2 + 1;
             if 5 * values < 2 * most_values || is_needless {
@@ -64,9 +62,32 @@ impl<'a> Opening<'a> {
                 Reverse((opening.above, first)),
                 has_label,
             );
-            ranked.push((rank, opening));
+            if Some(rank) > best_rank {
+                best = Some(opening);
+                best_rank = Some(rank);
+            }
         }
-        Some(ranked.into_iter().max_by_key(|(rank, _)| *rank)?.1)
+        best
+    }
+
+    /// Paragraphs, and each opening that a line near one of the first items suggests.
+    fn proposed_by(sample: &[Placed<'_>], text: &Text<'a>) -> Vec<Self> {
+        let mut proposed = vec![Self { lead: Lead::default(), above: 0 }];
+        for &(_, home) in sample.iter().take(PROPOSERS) {
+            let near = home.saturating_sub(MAX_LINES)..text.lines.len().min(home + 3);
+            for line in &text.lines[near] {
+                for lead in line.lead.openings() {
+                    if proposed.iter().any(|known| known.lead == lead) {
+                        continue;
+                    }
+                    let most_above = if lead.marker == Marker::None { 2 } else { 0 };
+                    for above in 0..=most_above {
+                        proposed.push(Self { lead, above });
+                    }
+                }
+            }
+        }
+        proposed
     }
 
     /// How many of the sample's values lie in their items' records, and those records, unless too few
@@ -93,16 +114,22 @@ impl<'a> Opening<'a> {
     /// All the records that open so, and how like those with `examples` in them each is.
     pub(super) fn layout(&self, examples: &[usize], text: &Text<'_>) -> Layout {
         let mut records = self.records(text);
-        let has_example = |lines: &Range<usize>| {
-            let first = examples.partition_point(|&line| line < lines.start);
-            examples.get(first).is_some_and(|line| lines.contains(line))
-        };
-        let claimed = records.iter().filter(|record| has_example(&record.lines));
-        let claimed: Vec<&[Line<'_>]> = claimed.map(|one| &text.lines[one.lines.clone()]).collect();
-        let frames = Frames::of(claimed.iter().map(|lines| &lines[0]));
+        let mut claimed = Vec::new();
+        let mut first_lines = Vec::new();
+        let mut outline: Option<Outline> = None;
+        for Record { lines, .. } in &records {
+            let example = examples.partition_point(|&line| line < lines.start);
+            if example < examples.len() && lines.contains(&examples[example]) {
+                first_lines.push(lines.start);
+                let lines = &text.lines[lines.clone()];
+                claimed.push(lines);
+                let own = Outline::of(lines);
+                outline = Some(own.around(outline.unwrap_or(own)));
+            }
+        }
+        let frames = Frames::of(&first_lines, text);
         let usual_labels = usual_labels(&claimed);
         let kind = if usual_labels.len() >= 2 { Kind::Labelled } else { Kind::Opened };
-        let outline = claimed.iter().map(|lines| Outline::of(lines)).reduce(Outline::around);
         let is_item = matches!(self.lead.marker, Marker::Bullet | Marker::Number(_));
         for record in &mut records {
             let lines = &text.lines[record.lines.clone()];
@@ -125,14 +152,12 @@ impl<'a> Opening<'a> {
         let mut records = Vec::new();
         let mut lengths = Vec::new();
         for (index, &start) in starts.iter().enumerate() {
-            let previous = starts[..index].last().filter(|&&one| self.joins(one, start, text));
-            lengths.extend(previous.map(|previous| start - previous));
+            let is_joined = index > 0 && self.joins(starts[index - 1], start, text);
+            if is_joined {
+                lengths.push(start - starts[index - 1]);
+            }
             let lines = start..starts.get(index + 1).copied().unwrap_or(text.lines.len());
-            records.push(Record {
-                lines,
-                likeness: Likeness::Partial,
-                is_joined: previous.is_some(),
-            });
+            records.push(Record { lines, likeness: Likeness::Partial, is_joined });
         }
         let usual = median(lengths).unwrap_or(1);
         for block in records.chunk_by_mut(|_, later| later.is_joined) {
@@ -163,29 +188,33 @@ impl<'a> Opening<'a> {
 
     /// The first line of each record.
     fn starts(&self, text: &Text<'_>) -> Vec<usize> {
-        let starts: Vec<usize> =
-            (0..text.lines.len()).filter(|&line| self.opens(line, text)).collect();
+        let mut starts = Vec::new();
+        for line in 0..text.lines.len() {
+            if self.opens(line, text) {
+                starts.push(line);
+            }
+        }
         if !matches!(self.lead.marker, Marker::Number(_)) {
             return starts;
         }
         // A wrapped line may begin with a year or a page number, which follows no other.
-        let is_in_sequence = |index: usize| {
+        let mut in_sequence = Vec::new();
+        for (index, &own) in starts.iter().enumerate() {
             let near = &starts[index.saturating_sub(3)..starts.len().min(index + 4)];
-            near.iter().any(|&other| {
-                let own = starts[index];
+            let is_neighbour = |&other: &usize| {
                 other != own && numbers_follow(own.min(other), own.max(other), text)
-            })
-        };
-        (0..starts.len())
-            .filter(|&index| is_in_sequence(index))
-            .map(|index| starts[index])
-            .collect()
+            };
+            if near.iter().any(is_neighbour) {
+                in_sequence.push(own);
+            }
+        }
+        in_sequence
     }
 
     /// Whether the record that opens at `next` follows the one at `start` with nothing foreign between.
     fn joins(&self, start: usize, next: usize, text: &Text<'_>) -> bool {
-        let between = &text.lines[start + 1..=next];
-        if next - start > MAX_LINES || between.iter().any(|line| line.is_fresh_start) {
+        let between = start + 1..next + 1;
+        if between.len() > MAX_LINES || text.fresh_start_in(between.clone()).is_some() {
             return false;
         }
         match self.lead.marker {
@@ -193,7 +222,7 @@ impl<'a> Opening<'a> {
             Marker::Bullet => self.end_of_item(start, text) >= next,
             Marker::Heading(level) => {
                 let is_above = |line: &Line<'_>| matches!(line.lead.marker, Marker::Heading(own) if own < level);
-                !between.iter().any(is_above)
+                !text.lines[between].iter().any(is_above)
             }
             Marker::None => true,
         }
@@ -209,31 +238,32 @@ impl<'a> Opening<'a> {
             Marker::Bullet | Marker::Number(_) => self.end_of_item(start, text),
             _ => end_of_paragraph(start + usual.saturating_sub(2), text),
         };
-        let mut later = start + 1..end;
-        later.find(|&line| text.lines[line].is_fresh_start).unwrap_or(end)
+        text.fresh_start_in(start + 1..end).unwrap_or(end)
     }
 
     /// Where the lines end that belong to the bullet or number at `start`.
     fn end_of_item(&self, start: usize, text: &Text<'_>) -> usize {
         let limit = text.lines.len().min(start + MAX_LINES);
-        let belongs = |&index: &usize| {
+        for index in start + 1..limit {
             let (above, line) = (&text.lines[index - 1], &text.lines[index]);
             let is_wrapped = above.raw.len() >= WRAPPED_BYTES
                 && line.lead.marker == Marker::None
                 && !line.raw.trim_end().ends_with(':');
-            !self.opens(index, text)
-                && (line.is_wordless() || line.lead.indent > self.lead.indent || is_wrapped)
-        };
-        (start + 1..limit).find(|index| !belongs(index)).unwrap_or(limit)
+            let belongs = line.is_wordless() || line.lead.indent > self.lead.indent || is_wrapped;
+            if !belongs || self.opens(index, text) {
+                return index;
+            }
+        }
+        limit
     }
 }
 
 fn numbers_follow(earlier: usize, later: usize, text: &Text<'_>) -> bool {
     let number = |line: usize| words(text.lines[line].raw).next()?.parse::<u32>().ok();
-    match [earlier, later].map(number) {
+    match (number(earlier), number(later)) {
         // Markdown lets every item be numbered 1.
-        [Some(1), Some(1)] => true,
-        [Some(earlier), Some(later)] => later.checked_sub(earlier) == Some(1),
+        (Some(1), Some(1)) => true,
+        (Some(earlier), Some(later)) => later.checked_sub(earlier) == Some(1),
         _ => false,
     }
 }
@@ -253,15 +283,27 @@ fn has_gap(lines: &[Line<'_>]) -> bool {
 /// The labels that most of `records` have.
 fn usual_labels<'a>(records: &[&[Line<'a>]]) -> HashSet<&'a str> {
     let mut counts: HashMap<&str, usize> = HashMap::default();
-    for label in records.iter().flat_map(|lines| labels(lines)) {
-        *counts.entry(label).or_default() += 1;
+    let mut usual = HashSet::default();
+    for lines in records {
+        for label in labels(lines) {
+            let count = counts.entry(label).or_default();
+            *count += 1;
+            if 4 * *count > 3 * records.len() {
+                usual.insert(label);
+            }
+        }
     }
-    counts.retain(|_, count| 4 * *count > 3 * records.len());
-    counts.into_keys().collect()
+    usual
 }
 
 fn labels<'a>(lines: &[Line<'a>]) -> HashSet<&'a str> {
-    lines.iter().map(|line| line.lead.label).filter(|label| !label.is_empty()).collect()
+    let mut labels = HashSet::default();
+    for line in lines {
+        if !line.lead.label.is_empty() {
+            labels.insert(line.lead.label);
+        }
+    }
+    labels
 }
 
 /// The size of a paragraph, by which one with no labels is told from a title or a sentence.
@@ -274,12 +316,16 @@ struct Outline {
 
 impl Outline {
     fn of(lines: &[Line<'_>]) -> Self {
-        let worded = || lines.iter().take_while(|line| !line.is_wordless());
-        Self {
-            lines: worded().count(),
-            width: worded().map(|line| line.raw.len()).max().unwrap_or(0),
-            has_figure: worded().any(|line| line.raw.contains(char::is_numeric)),
+        let mut outline = Self { lines: 0, width: 0, has_figure: false };
+        for line in lines {
+            if line.is_wordless() {
+                break;
+            }
+            outline.lines += 1;
+            outline.width = outline.width.max(line.raw.len());
+            outline.has_figure = outline.has_figure || line.raw.contains(char::is_numeric);
         }
+        outline
     }
 
     /// One that is as large as both, and has a figure if both have.

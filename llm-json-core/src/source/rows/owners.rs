@@ -20,6 +20,8 @@ pub(super) struct Owners {
     lists: Vec<usize>,
     /// For each of the family's lists.
     are_empty: Vec<bool>,
+    /// The record of each list's owner, if it has one.
+    homes: Vec<Option<Range<usize>>>,
 }
 
 impl Homes {
@@ -34,18 +36,26 @@ impl Homes {
     }
 
     pub(super) fn owners_of(&self, family: &Family<'_>, root: &Node) -> Owners {
+        let mut owners = Owners::default();
         let mut owned = Vec::new();
         for (list, path) in family.lists.iter().enumerate() {
-            let item =
-                (1..=path.len()).rev().map(|len| &path[..len]).find(|way| root.at(way).is_item);
-            if let Some(home) = item.and_then(|item| self.0.get(item)) {
-                owned.push((home.clone(), list));
+            let mut item = &path[..];
+            while !item.is_empty() && !root.at(item).is_item {
+                item = &item[..item.len() - 1];
             }
+            let home = self.0.get(item);
+            if let Some(home) = home {
+                owned.push((home, list));
+            }
+            owners.homes.push(home.cloned());
+            owners.are_empty.push(root.at(path).children.is_empty());
         }
-        owned.order_by_key(|(bytes, _)| bytes.start);
-        let (bytes, lists) = owned.into_iter().unzip();
-        let are_empty = family.lists.iter().map(|path| root.at(path).children.is_empty()).collect();
-        Owners { bytes, lists, are_empty }
+        owned.order_by_key(|(home, _)| home.start);
+        for &(home, list) in &owned {
+            owners.bytes.push(home.clone());
+            owners.lists.push(list);
+        }
+        owners
     }
 }
 
@@ -62,12 +72,10 @@ impl Owners {
     /// The items that stand in the record of another list's owner, and not in their own's.
     pub(super) fn strays(&self, records: &Records<'_>) -> Vec<Mixed> {
         let &Records { family, text, .. } = records;
-        let own_bytes: HashMap<usize, &Range<usize>> =
-            std::iter::zip(self.lists.iter().copied(), &self.bytes).collect();
         let mut strays = Vec::new();
         for &(record, index) in &records.claims {
             let (item, bytes) = (&family.items[index], &records.bytes[record]);
-            if let Some(own) = own_bytes.get(&item.list)
+            if let Some(own) = &self.homes[item.list]
                 && self.list_at(bytes.start).is_some_and(|list| list != item.list)
                 && item.is_wholly_in(bytes, text)
                 && item.values_in(own, text) == 0

@@ -5,7 +5,6 @@ use super::layout::{Kind, Layout, Likeness, Placed, Record, SAMPLE, median, most
 use super::lists::Family;
 use super::totals;
 use crate::source::structure::{Line, Text, is_year};
-use std::cmp::Reverse;
 
 /// The most lines that such a record has.
 const MAX_STRIDE: usize = 8;
@@ -22,15 +21,22 @@ pub(super) fn layout(
 ) -> Layout {
     let mut likeness = likeness_of_lines(frames, keyword(placed, text), family, examples, text);
     drop_guesses(&mut likeness, examples);
-    let starts: Vec<usize> =
-        (0..likeness.len()).filter(|&line| likeness[line] != Likeness::Unlike).collect();
+    let mut starts = Vec::new();
+    for (line, &own) in likeness.iter().enumerate() {
+        if own != Likeness::Unlike {
+            starts.push(line);
+        }
+    }
 
     // Between two such lines there may be a rule, or more of the record.
     let mut distances = Vec::new();
     for (index, start) in starts.iter().enumerate() {
         if examples.binary_search(start).is_ok() {
-            let near = &starts[index.saturating_sub(1)..starts.len().min(index + 2)];
-            distances.extend(near.windows(2).map(|pair| pair[1] - pair[0]).min());
+            match starts[index.saturating_sub(1)..starts.len().min(index + 2)] {
+                [before, own, after] => distances.push((own - before).min(after - own)),
+                [earlier, later] => distances.push(later - earlier),
+                _ => {}
+            }
         }
     }
     let is_stride_sure = distances.len() >= 2;
@@ -38,19 +44,18 @@ pub(super) fn layout(
     let length = if is_stride_sure { stride } else { 1 };
     let above = lines_above(length, placed, text);
 
-    let is_fresh_start = |&line: &usize| text.lines[line].is_fresh_start;
     let mut records: Vec<Record> = Vec::new();
     for (index, &start) in starts.iter().enumerate() {
         let is_joined = starts[..index].last().is_some_and(|&previous| {
             start - previous <= stride
-                && !(previous + 1..=start).any(|line| is_fresh_start(&line))
+                && text.fresh_start_in(previous + 1..start + 1).is_none()
                 && (is_stride_sure || text.lines[previous + 1..start].iter().all(Line::is_wordless))
         });
         let top = records.last().map_or(0, |last| last.lines.end).max(start.saturating_sub(above));
         let bottom =
             starts.get(index + 1).copied().unwrap_or(text.lines.len()).min(start + length - above);
-        let first = (top..=start).rfind(is_fresh_start).unwrap_or(top);
-        let end = (start + 1..bottom).find(is_fresh_start).unwrap_or(bottom);
+        let first = (top..=start).rfind(|&line| text.lines[line].is_fresh_start).unwrap_or(top);
+        let end = text.fresh_start_in(start + 1..bottom).unwrap_or(bottom);
         records.push(Record { lines: first..end, likeness: likeness[start], is_joined });
     }
     Layout { kind: Kind::Pattern, records, figures: frames.figures() }
@@ -58,15 +63,20 @@ pub(super) fn layout(
 
 /// How many of a record's `length` lines stand over its figures, as the name on a receipt does.
 fn lines_above(length: usize, placed: &[Placed<'_>], text: &Text<'_>) -> usize {
-    let values_with = |&above: &usize| {
-        let values = placed.iter().take(SAMPLE).map(|&(item, line)| {
+    let (mut best, mut most_values) = (0, 0);
+    for above in 0..length {
+        let mut values = 0;
+        for &(item, line) in placed.iter().take(SAMPLE) {
             let start = line.saturating_sub(above);
             let lines = start..text.lines.len().min(start + length);
-            item.values_in(&text.bytes_of_lines(&lines), text)
-        });
-        (values.sum::<usize>(), Reverse(above))
-    };
-    (0..length).max_by_key(values_with).unwrap_or(0)
+            values += item.values_in(&text.bytes_of_lines(&lines), text);
+        }
+        if values > most_values {
+            best = above;
+            most_values = values;
+        }
+    }
+    best
 }
 
 /// The word that the items' lines all begin with, as in a log, though it is none of their values.
@@ -93,8 +103,8 @@ fn likeness_of_lines(
     examples: &[usize],
     text: &Text<'_>,
 ) -> Vec<Likeness> {
-    let have_only_years = most(examples, |line| has_only_years(&text.lines[line]));
-    let are_plain = most(examples, |line| text.lines[line].lead.is_plain());
+    let have_only_years = most(examples, &|line| has_only_years(&text.lines[line]));
+    let are_plain = most(examples, &|line| text.lines[line].lead.is_plain());
     let is_title = |index: usize| {
         let line = &text.lines[index];
         let letters = line.visible.bytes().filter(u8::is_ascii_alphabetic).count();
@@ -102,10 +112,12 @@ fn likeness_of_lines(
         let may_be_title = opens_paragraph && frames.figures() == 0 && letters <= MAX_TITLE_LETTERS;
         family.is_header(index, text) || may_be_title && text.table_at(index).is_none()
     };
-    let likeness = |(index, line): (usize, &Line<'_>)| {
+    let mut all = Vec::with_capacity(text.lines.len());
+    for (index, line) in text.lines.iter().enumerate() {
         let likeness = frames.likeness(line);
         if examples.binary_search(&index).is_ok() && !family.is_header(index, text) {
-            return likeness.max(Likeness::Partial);
+            all.push(likeness.max(Likeness::Partial));
+            continue;
         }
         let is_foreign = likeness == Likeness::Unlike
             || keyword.is_some_and(|keyword| !line.raw.starts_with(keyword))
@@ -113,9 +125,9 @@ fn likeness_of_lines(
             || !have_only_years && has_only_years(line)
             || totals::names_page(line.visible)
             || is_title(index);
-        if is_foreign { Likeness::Unlike } else { likeness }
-    };
-    text.lines.iter().enumerate().map(likeness).collect()
+        all.push(if is_foreign { Likeness::Unlike } else { likeness });
+    }
+    all
 }
 
 /// Whether it has figures and they are all years, as in a title or in the header of a yearly table.

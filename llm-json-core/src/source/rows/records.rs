@@ -33,13 +33,14 @@ impl<'a> Records<'a> {
     pub(super) fn of(family: &'a Family<'a>, text: &'a Text<'a>) -> Option<Self> {
         let (mut layout, examples) = Layout::of(family, text)?;
         add_odd_lines(&mut layout, &examples);
-        let bytes: Vec<Range<usize>> =
-            layout.records.iter().map(|record| text.bytes_of_lines(&record.lines)).collect();
-        let mut blocks = Vec::new();
-        let mut start = 0;
-        for block in layout.records.chunk_by(|_, later| later.is_joined) {
-            blocks.push(start..start + block.len());
-            start += block.len();
+        let mut bytes = Vec::with_capacity(layout.records.len());
+        let mut blocks: Vec<Range<usize>> = Vec::new();
+        for (index, record) in layout.records.iter().enumerate() {
+            bytes.push(text.bytes_of_lines(&record.lines));
+            match blocks.last_mut() {
+                Some(block) if record.is_joined => block.end += 1,
+                _ => blocks.push(index..index + 1),
+            }
         }
         // A value that stands in a row and in a sentence about it came from the row.
         let is_odd = |record: usize| layout.records[record].likeness == Likeness::Unlike;
@@ -52,15 +53,23 @@ impl<'a> Records<'a> {
         let is_sure = family.items.is_empty() || stand_for(&family.items, &homes, &layout, text);
         claims::place_by_words(&family.items, &mut homes, &bytes, text);
 
-        let claimed = homes.iter().enumerate().filter_map(|(item, home)| Some(((*home)?, item)));
-        let mut claims: Vec<(usize, usize)> = claimed.collect();
-        claims.order_by(Ord::cmp);
-        let mut seeds: Vec<usize> = claims.iter().map(|&(record, _)| record).collect();
-        if family.items.is_empty() {
-            seeds.extend(claims::region_at(&bytes, text.line_bytes[examples[0]].start));
+        let mut claims = Vec::new();
+        for (item, home) in homes.iter().enumerate() {
+            if let Some(record) = *home {
+                claims.push((record, item));
+            }
         }
-        let mut claimed_blocks: Vec<usize> =
-            seeds.into_iter().filter_map(|record| claims::region_at(&blocks, record)).collect();
+        claims.order_by(Ord::cmp);
+        let block_at = |record: usize| blocks.partition_point(|block| block.end <= record);
+        let mut claimed_blocks = Vec::with_capacity(claims.len());
+        for &(record, _) in &claims {
+            claimed_blocks.push(block_at(record));
+        }
+        if family.items.is_empty()
+            && let Some(record) = claims::region_at(&bytes, text.line_bytes[examples[0]].start)
+        {
+            claimed_blocks.push(block_at(record));
+        }
         claimed_blocks.dedup();
         Some(Self { family, text, layout, bytes, homes, claims, blocks, claimed_blocks, is_sure })
     }
@@ -95,8 +104,13 @@ impl<'a> Records<'a> {
 
     /// The lines with words that stand over `block`, from the nearest up.
     pub(super) fn headers(&self, block: &Range<usize>) -> Vec<usize> {
-        let above = self.lines_before(block).rev().take(HEADER_REACH);
-        above.filter(|&line| !self.text.lines[line].is_wordless()).take(HEADER_LINES).collect()
+        let mut headers = Vec::new();
+        for line in self.lines_before(block).rev().take(HEADER_REACH) {
+            if headers.len() < HEADER_LINES && !self.text.lines[line].is_wordless() {
+                headers.push(line);
+            }
+        }
+        headers
     }
 
     pub(super) fn first_line(&self, record: usize) -> &'a Line<'a> {
@@ -122,7 +136,10 @@ fn main_block<'a>(homes: &[Option<usize>], blocks: &'a [Range<usize>]) -> Option
 
 /// Adds the lines that items came from and that lie in no record, so that those items claim no other.
 fn add_odd_lines(layout: &mut Layout, examples: &[usize]) {
-    let records: Vec<Range<usize>> = layout.records.iter().map(|one| one.lines.clone()).collect();
+    let mut records = Vec::with_capacity(layout.records.len());
+    for record in &layout.records {
+        records.push(record.lines.clone());
+    }
     for &line in examples {
         if claims::region_at(&records, line).is_none() {
             let odd =
@@ -141,11 +158,14 @@ fn stand_for(
     text: &Text<'_>,
 ) -> bool {
     let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
-    let placed = std::iter::zip(items, homes).filter_map(|(item, home)| Some((item, (*home)?)));
     let (mut sampled, mut values, mut values_elsewhere) = (0, 0, 0);
     let (mut letters_taken, mut letters_there) = (0, 0);
     let mut are_aligned = true;
-    for (item, home) in placed.take(SAMPLE) {
+    for (index, item) in items.iter().enumerate() {
+        if sampled == SAMPLE {
+            break;
+        }
+        let Some(home) = homes[index] else { continue };
         are_aligned &=
             text.lines[layout.records[home].lines.start].columns == Some(Columns::Spaces);
         let record = text.bytes_of_lines(&layout.records[home].lines);
@@ -155,12 +175,13 @@ fn stand_for(
                 values_elsewhere += usize::from(value.has_own_place);
                 continue;
             };
-            lines.insert(text.line_of(place));
             values += 1;
             letters_taken += letters(&value.node.text);
-        }
-        for line in lines.into_iter().map(|line| &text.lines[line]) {
-            letters_there += letters(line.visible).saturating_sub(letters(line.lead.label));
+            let line = text.line_of(place);
+            if lines.insert(line) {
+                let Line { visible, lead, .. } = text.lines[line];
+                letters_there += letters(visible).saturating_sub(letters(lead.label));
+            }
         }
         sampled += 1;
     }

@@ -2,6 +2,7 @@
 
 use crate::base::table::HashSet;
 use crate::base::text::{is_any_of, words};
+use crate::source::structure::starts_with_digit;
 
 #[rustfmt::skip]
 const TOTALS: &[&str] = &[
@@ -40,14 +41,20 @@ fn is_summary(line: &str) -> bool {
 
 /// Whether its words begin or end with "total", as those of a row may too: `Total Recall`.
 pub(super) fn names_total(line: &str) -> bool {
-    label(line).take(1).chain(label(line).last()).any(|word| is_among(word, TOTALS))
+    let mut words = label(line);
+    let is_total = |word| is_among(word, TOTALS);
+    words.next().is_some_and(is_total) || words.last().is_some_and(is_total)
 }
 
 pub(super) fn names_page(line: &str) -> bool {
-    let is_page_number = |(word, next): (&str, &str)| {
-        is_among(word, PAGES) && next.starts_with(|c: char| c.is_ascii_digit())
-    };
-    std::iter::zip(words(line), words(line).skip(1)).any(is_page_number)
+    let mut previous = "";
+    for word in words(line) {
+        if starts_with_digit(word) && is_among(previous, PAGES) {
+            return true;
+        }
+        previous = word;
+    }
+    false
 }
 
 /// The sums of the last column, from its top down to each row.

@@ -51,7 +51,9 @@ pub(super) fn is_plain_heading(line: &str, stands_alone: bool) -> bool {
         return false;
     }
     let mut words = line.split_whitespace();
-    let [first, second, third] = [(); 3].map(|()| words.next().unwrap_or_default());
+    let first = words.next().unwrap_or_default();
+    let second = words.next().unwrap_or_default();
+    let third = words.next().unwrap_or_default();
     let is_ordinal = |word: &str| {
         !word.is_empty() && word.chars().all(|c| c.is_ascii_digit() || ".:IVXABCDEF".contains(c))
     };

@@ -1,5 +1,6 @@
 //! How a line begins: its indent, its bullet or number, and its label.
 
+use super::bare;
 use super::line::{LAYOUT_TAGS, opens_with, tag_name};
 use crate::base::text::is_any_of;
 
@@ -87,7 +88,7 @@ fn label(mut text: &str) -> &str {
     let Some(colon) = text.find([':', '：', '=']).filter(|&at| at <= MAX_LABEL_BYTES) else {
         return "";
     };
-    let label = text[..colon].trim_matches(|c: char| !c.is_alphanumeric());
+    let label = bare(&text[..colon]);
     let is_time_or_address = text[colon..].starts_with("://")
         || label.ends_with(|c: char| c.is_ascii_digit())
             && text.as_bytes().get(colon + 1).is_some_and(u8::is_ascii_digit);

@@ -111,19 +111,24 @@ pub(super) fn lines_of(source: &Source) -> Vec<(usize, Line<'_>)> {
     let Range { start: origin, end: limit } = source.range();
     let mut start = limit - source.text().trim_start_matches('\u{feff}').len();
     loop {
-        let row = index.rows.get(index.rows.partition_point(|row| row.range.start < start));
-        let row = row.filter(|row| row.range.start == start && row.range.end <= limit);
-        let end =
-            row.map_or_else(|| start + line_length(&whole[start..limit]), |row| row.range.end);
+        let next_row = index.rows.partition_point(|row| row.range.start < start);
+        let (row, end) = match index.rows.get(next_row) {
+            Some(row) if row.range.start == start && row.range.end <= limit => {
+                (Some(row), row.range.end)
+            }
+            _ => (None, start + line_length(&whole[start..limit])),
+        };
         let mut line = Line::at(whole, start..end, row, index);
         line.is_fresh_start |= lines.is_empty();
         lines.push((start - origin, line));
         if end == limit {
             return lines;
         }
-        let breaks = ["\r\n", "\n", "\r"];
-        let line_break = breaks.iter().find(|&one| whole[end..limit].starts_with(one));
-        start = end + line_break.map_or(0, |one| one.len());
+        start = match whole.as_bytes()[end..limit] {
+            [b'\r', b'\n', ..] => end + 2,
+            [b'\r' | b'\n', ..] => end + 1,
+            _ => end,
+        };
     }
 }
 
@@ -169,10 +174,11 @@ fn opens_line(before: &str, rest: &str) -> bool {
 fn between(separators: impl Iterator<Item = usize>, length: usize) -> Vec<Range<usize>> {
     let mut cells = Vec::new();
     let mut start = 0;
-    for end in separators.chain([length]) {
+    for end in separators {
         cells.push(start..end);
         start = end + 1;
     }
+    cells.push(start..length);
     cells
 }
 

@@ -11,7 +11,7 @@ mod tables;
 pub(crate) use headings::PLAIN;
 pub(crate) use lead::{Lead, Marker};
 pub(crate) use line::{Line, Role, tag_name};
-pub(crate) use tables::{Columns, Table, is_figure, is_year};
+pub(crate) use tables::{Columns, Table, bare, is_figure, is_year, starts_with_digit};
 
 use super::{Source, Span};
 use crate::base::table::HashMap;
@@ -54,6 +54,11 @@ impl<'a> Text<'a> {
     pub(crate) fn table_at(&self, index: usize) -> Option<&Table> {
         let table = self.tables.get(self.tables.partition_point(|one| one.lines.end <= index))?;
         table.lines.contains(&index).then_some(table)
+    }
+
+    /// The first of `lines` with which a source or an HTML table or list begins.
+    pub(super) fn fresh_start_in(&self, mut lines: Range<usize>) -> Option<usize> {
+        lines.find(|&line| self.lines[line].is_fresh_start)
     }
 
     /// The line at `index` without white space around it. Past the last, a line is empty.

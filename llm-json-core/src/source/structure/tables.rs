@@ -52,8 +52,7 @@ impl Columns {
             // Prose has long clauses between its commas, and `1,250` is one figure.
             let is_long = |cell: &str| cell.split_whitespace().count() > 4;
             let is_prose = text.ends_with(['.', ',', ';']) || text.split(mark).any(is_long);
-            let has_digit_first = |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit());
-            let is_figure = text.contains(' ') && text.split(mark).skip(1).all(has_digit_first);
+            let is_figure = text.contains(' ') && text.split(mark).skip(1).all(starts_with_digit);
             if !is_prose && !is_figure {
                 let is_spaced = mark == ',' && text.contains(", ");
                 return Some(if is_spaced { Self::Commas } else { Self::Separator(mark) });
@@ -119,13 +118,21 @@ impl Text<'_> {
         let width = columns.cells(top).len();
         // Some programs write a blank line after each row of CSV.
         let is_double_spaced = matches!(top.columns, Some(Columns::Separator(_)))
-            && [1, 3].iter().all(|below| self.trimmed(first + below).is_empty());
-        let goes_on = |line: &&Line<'_>| {
-            !line.is_fresh_start
-                && (columns.goes_on(line, top, width) || is_double_spaced && line.is_blank())
-        };
-        let end = second + self.lines[second..].iter().take_while(goes_on).count();
-        let rows: Vec<usize> = (first..end).filter(|&row| !self.lines[row].is_wordless()).collect();
+            && self.trimmed(first + 1).is_empty()
+            && self.trimmed(first + 3).is_empty();
+        let mut end = second;
+        while let Some(line) = self.lines.get(end)
+            && !line.is_fresh_start
+            && (columns.goes_on(line, top, width) || is_double_spaced && line.is_blank())
+        {
+            end += 1;
+        }
+        let mut rows = Vec::new();
+        for row in first..end {
+            if !self.lines[row].is_wordless() {
+                rows.push(row);
+            }
+        }
 
         let least_rows = match columns {
             _ if top.columns.or(resumed).is_some() => 1,
@@ -153,7 +160,8 @@ impl Text<'_> {
         gap.is_blank()
             && names_columns(top)
             && row.visible.contains(char::is_numeric)
-            && [top, row].map(Columns::of) == [Some(Columns::Spaces); 2]
+            && Columns::of(top) == Some(Columns::Spaces)
+            && Columns::of(row) == Some(Columns::Spaces)
     }
 
     /// The columns of the last table, if `line` is one more row of it, as after a page's foot.
@@ -170,30 +178,37 @@ impl Text<'_> {
     /// marks, or else a first row with no figure.
     fn with_header(&self, columns: Columns, lines: Range<usize>, rows: &[usize]) -> Table {
         let top = &self.lines[lines.start];
-        let is_tagged = |&&row: &&usize| self.lines[row].role == Role::Header;
-        let is_ruled = |row: &usize| self.lines.get(row + 1).is_some_and(Line::is_rule);
+        let is_ruled = |row: usize| self.lines.get(row + 1).is_some_and(Line::is_rule);
         // In a grid, a rule marks nothing.
-        let has_rule = is_ruled(&lines.start) && !rows.get(1).is_some_and(is_ruled);
-        let marked = rows.iter().take_while(is_tagged).count().max(usize::from(has_rule));
-        let others = || rows[1..].iter().take(MAX_COMPARED).map(|&row| &self.lines[row]);
-        let is_guessed = marked == 0 && others().next().is_some_and(|row| may_head(top, row));
+        let has_rule = is_ruled(lines.start) && (rows.len() < 2 || !is_ruled(rows[1]));
+        let untagged = rows.iter().position(|&row| self.lines[row].role != Role::Header);
+        let marked = untagged.unwrap_or(rows.len()).max(usize::from(has_rule));
+        let is_guessed = marked == 0 && rows.len() >= 2 && may_head(top, &self.lines[rows[1]]);
         let body = rows.get(marked + usize::from(is_guessed)).copied().unwrap_or(lines.end);
         let is_short = self.line_bytes[body.max(lines.start + 1) - 1].end
             <= self.line_bytes[lines.start].start + MAX_HEADER_BYTES;
-        let is_like_some_row = |(column, cell): (usize, &&str)| {
-            !cell.contains(char::is_alphanumeric)
-                || others()
-                    .any(|row| row.cells.get(column).is_some_and(|own| style(own) == style(cell)))
-        };
         let has_doubtful_header = is_guessed
             && !top.visible.contains(char::is_numeric)
-            && top.cells.iter().enumerate().all(is_like_some_row);
+            && self.is_written_like(top, &rows[1..rows.len().min(1 + MAX_COMPARED)]);
         Table {
             columns,
             body: if is_short { body } else { lines.start },
             lines,
             has_doubtful_header,
         }
+    }
+
+    /// Whether each cell of `top` that has words is written like that of one of `rows`.
+    fn is_written_like(&self, top: &Line<'_>, rows: &[usize]) -> bool {
+        for (column, cell) in top.cells.iter().enumerate() {
+            let is_alike = |&row: &usize| {
+                self.lines[row].cells.get(column).is_some_and(|own| style(own) == style(cell))
+            };
+            if cell.contains(char::is_alphanumeric) && !rows.iter().any(is_alike) {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -212,9 +227,12 @@ fn may_head(top: &Line<'_>, row: &Line<'_>) -> bool {
 
 /// The kinds of characters in `cell`.
 fn style(cell: &str) -> [bool; 4] {
-    let kinds: [fn(char) -> bool; 4] =
-        [char::is_uppercase, char::is_lowercase, char::is_numeric, |c| ".@/".contains(c)];
-    kinds.map(|kind| cell.contains(kind))
+    [
+        cell.contains(char::is_uppercase),
+        cell.contains(char::is_lowercase),
+        cell.contains(char::is_numeric),
+        cell.contains(['.', '@', '/']),
+    ]
 }
 
 fn names_columns(line: &Line<'_>) -> bool {
@@ -226,7 +244,7 @@ fn names_columns(line: &Line<'_>) -> bool {
 /// Whether the first or the last word of `line` is a figure.
 fn ends_in_figure(line: &str) -> bool {
     let mut words = line.split_whitespace();
-    [words.next(), words.next_back()].into_iter().flatten().any(is_figure)
+    words.next().is_some_and(is_figure) || words.next_back().is_some_and(is_figure)
 }
 
 pub(crate) fn is_figure(word: &str) -> bool {
@@ -235,4 +253,13 @@ pub(crate) fn is_figure(word: &str) -> bool {
 
 pub(crate) fn is_year(word: &str) -> bool {
     word.len() == 4 && (word.starts_with("19") || word.starts_with("20"))
+}
+
+pub(crate) fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// `text` from its first letter or digit to its last.
+pub(crate) fn bare(text: &str) -> &str {
+    text.trim_matches(|c: char| !c.is_alphanumeric())
 }
