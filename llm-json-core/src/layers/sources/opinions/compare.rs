@@ -17,19 +17,6 @@ pub(crate) fn disagreements(
     name: &str,
     graph: &TypeGraph,
 ) -> Vec<Doubt> {
-    let doubt = |Difference { path, own, other }: Difference<'_>| {
-        let doubt = |message: String| Doubt::new(path, Reason::OpinionDiffers, message);
-        match (own, other) {
-            (None, Some(item)) if item.is_item && item.key.is_empty() => {
-                doubt(format!("{name} also has {}", item.shown()))
-                    .with_other_item(name, item.to_value())
-            }
-            (_, Some(other)) => {
-                doubt(format!("{name} has {}", other.shown())).with_other(name, other.to_value())
-            }
-            (_, None) => doubt(format!("{name} does not have it")).with_other(name, Value::Null),
-        }
-    };
     // Two models that judge alike may well quote different words.
     let is_quote = |path: &str| path.ends_with("quote") && answer.is_quote(&answer.locate(path).0);
     // Nor do two word a summary alike.
@@ -39,8 +26,24 @@ pub(crate) fn disagreements(
             && node.text.split_whitespace().nth(PROSE_WORDS - 1).is_some()
     };
     let is_same = |a: &Node, b: &Node| is_prose(a) && is_prose(b) || reads_the_same(a, b, graph);
-    let found = differences(answer, opinion, &is_same);
-    found.into_iter().filter(|difference| !is_quote(&difference.path)).map(doubt).collect()
+    let mut doubts = Vec::new();
+    for Difference { path, own, other } in differences(answer, opinion, &is_same) {
+        if is_quote(&path) {
+            continue;
+        }
+        let doubt = |message: String| Doubt::new(path, Reason::OpinionDiffers, message);
+        doubts.push(match (own, other) {
+            (None, Some(item)) if item.is_item && item.key.is_empty() => {
+                doubt(format!("{name} also has {}", item.shown()))
+                    .with_other_item(name, item.to_value())
+            }
+            (_, Some(other)) => {
+                doubt(format!("{name} has {}", other.shown())).with_other(name, other.to_value())
+            }
+            (_, None) => doubt(format!("{name} does not have it")).with_other(name, Value::Null),
+        });
+    }
+    doubts
 }
 
 /// A doubt for each field of `answer` within `path`, those that it leaves out too, since no opinion confirms it.
@@ -52,7 +55,7 @@ pub(crate) fn unconfirmed(
 ) -> Vec<Doubt> {
     let way = answer.locate(path).0;
     let start = answer.spell(&way);
-    let mut paths = Vec::new();
+    let mut doubts = Vec::new();
     answer.at(&way).for_each_with_path(&mut |within, node| {
         let path = joined(&start, within);
         let fields =
@@ -60,11 +63,11 @@ pub(crate) fn unconfirmed(
         for field in fields.iter().filter(|field| node.member(&field.name).is_none()) {
             let mut path = path.clone();
             push_key(&mut path, &field.name);
-            paths.push(path);
+            doubts.push(Doubt::new(path, Reason::NoOpinion, message));
         }
         if node.children.is_empty() && fields.is_empty() {
-            paths.push(path);
+            doubts.push(Doubt::new(path, Reason::NoOpinion, message));
         }
     });
-    paths.into_iter().map(|path| Doubt::new(path, Reason::NoOpinion, message)).collect()
+    doubts
 }

@@ -10,15 +10,15 @@ use crate::schema::TypeGraph;
 use compare::{disagreements, unconfirmed};
 
 struct SecondOpinions {
-    waiting: std::iter::Enumerate<std::vec::IntoIter<Untyped>>,
+    waiting: std::vec::IntoIter<Untyped>,
+    /// One for each opinion that has been handed out.
     results: Vec<Option<SubtaskResult>>,
 }
 
 impl SecondOpinions {
     /// Each of `exchanges` is for the opinion of its index.
     fn begin(exchanges: Vec<Untyped>) -> Box<dyn Opinions> {
-        let results = exchanges.iter().map(|_| None).collect();
-        Box::new(Self { waiting: exchanges.into_iter().enumerate(), results })
+        Box::new(Self { waiting: exchanges.into_iter(), results: Vec::new() })
     }
 }
 
@@ -31,8 +31,8 @@ impl Opinions for SecondOpinions {
             let none = |why: &str| {
                 unconfirmed(answer, "", &format!("{name} gave no opinion: {why}"), graph)
             };
-            findings.doubts.extend(match self.results.get(index).and_then(Option::as_ref) {
-                Some(Ok((Findings { tree: Some(opinion), doubts: own, .. }, _))) => {
+            findings.doubts.extend(match self.results.get(index) {
+                Some(Some(Ok((Findings { tree: Some(opinion), doubts: own, .. }, _)))) => {
                     let mut doubts = disagreements(answer, opinion, &name, graph);
                     for own in Doubt::merged(own.clone()) {
                         let message = format!("the opinion of {name} is itself in doubt: {own}");
@@ -40,7 +40,7 @@ impl Opinions for SecondOpinions {
                     }
                     doubts
                 }
-                Some(Err(failure)) => none(failure.cause.phrase()),
+                Some(Some(Err(failure))) => none(failure.cause.phrase()),
                 _ => none("the run ended first"),
             });
         }
@@ -49,7 +49,9 @@ impl Opinions for SecondOpinions {
 
 impl Subtasks for SecondOpinions {
     fn next(&mut self) -> Option<Subtask> {
-        let (index, exchange) = self.waiting.next()?;
+        let exchange = self.waiting.next()?;
+        let index = self.results.len();
+        self.results.push(None);
         Some(Subtask { exchange, piece: None, opinion: Some(index), asks_once: false })
     }
 

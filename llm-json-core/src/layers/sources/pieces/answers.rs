@@ -1,7 +1,7 @@
 //! What each piece gave, made ready for merging.
 
 use super::notes::is_of_source;
-use crate::base::outcome::{Doubt, Issue, Reason};
+use crate::base::outcome::{Doubt, Issue, Reason, Span};
 use crate::read::answer::Node;
 use crate::run::exchange::Findings;
 use crate::schema::{ROOT, TypeGraph};
@@ -45,20 +45,25 @@ impl Answer {
 }
 
 fn has_evidence_in(findings: &Findings, bytes: &Range<usize>) -> bool {
-    let mut spans = findings.evidence.values().flat_map(|evidence| evidence.spans());
-    spans.any(|span| bytes.contains(&span.range.start))
+    let is_there = |span: &Span| bytes.contains(&span.range.start);
+    findings.evidence.values().any(|evidence| evidence.spans().iter().any(is_there))
 }
 
 /// Doubts the pieces that gave nothing in the midst of a table whose rows the others gave. `tables` has
 /// the table that each piece starts in.
 pub(super) fn doubt_gaps(answers: &mut [Answer], tables: &[Option<Range<usize>>]) {
-    let full: Vec<usize> = (0..answers.len()).filter(|&at| !answers[at].root.is_empty()).collect();
-    for (&before, &after) in std::iter::zip(&full, full.iter().skip(1)) {
+    let mut last_full = None;
+    for after in 0..answers.len() {
+        if answers[after].root.is_empty() {
+            continue;
+        }
+        let Some(before) = last_full.replace(after) else { continue };
         let gap = before + 1..after;
         if let Some(table) = &tables[after]
             && !gap.is_empty()
             && tables[gap.start] == tables[after]
-            && [before, after].iter().all(|&at| has_evidence_in(&answers[at].findings, table))
+            && has_evidence_in(&answers[before].findings, table)
+            && has_evidence_in(&answers[after].findings, table)
         {
             for index in gap {
                 let message = format!("piece {} gave none of its table's rows", index + 1);

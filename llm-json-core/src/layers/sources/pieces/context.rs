@@ -1,9 +1,9 @@
 //! Tells the items that a model may have taken from a piece's context, and not from the piece.
 
+use crate::base::table::HashMap;
 use crate::read::answer::Node;
 use crate::schema::TypeGraph;
 use crate::source::{self, Excerpt, Sought, sought};
-use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Provenance {
@@ -19,13 +19,14 @@ pub(super) fn own_scalars(item: &Node) -> Vec<&Node> {
     if !item.is_container() {
         return if item.is_null() { Vec::new() } else { vec![item] };
     }
-    // The cells of a row.
-    if item.children.iter().all(|child| !child.is_container()) {
-        return item.children.iter().filter(|child| !child.is_null()).collect();
+    let is_row_of_cells = !item.children.iter().any(Node::is_container);
+    let mut scalars = Vec::new();
+    for child in &item.children {
+        if is_row_of_cells || !child.is_item && !child.children.iter().any(|inner| inner.is_item) {
+            scalars.append(&mut own_scalars(child));
+        }
     }
-    let is_own =
-        |field: &&Node| !field.is_item && !field.children.iter().any(|child| child.is_item);
-    item.children.iter().filter(is_own).flat_map(own_scalars).collect()
+    scalars
 }
 
 /// What to seek for `scalar`, unless it is a `bool`, a choice or worked out, whose place no search shows.
@@ -43,33 +44,47 @@ struct Places {
 
 /// Where each of `items` came from, which are one list of the reply about `excerpt`.
 pub(super) fn provenances(items: &[Node], excerpt: &Excerpt, graph: &TypeGraph) -> Vec<Provenance> {
-    let of_item =
-        |item| own_scalars(item).into_iter().filter_map(|scalar| copied(scalar, graph)).collect();
-    let values: Vec<Vec<Sought>> = items.iter().map(of_item).collect();
-    let all: Vec<Sought> = values.concat();
+    let mut all = Vec::new();
+    // The part of `all` that each item has.
+    let mut parts = Vec::with_capacity(items.len());
+    for item in items {
+        let start = all.len();
+        for scalar in own_scalars(item) {
+            if let Some(value) = copied(scalar, graph) {
+                all.push(value);
+            }
+        }
+        parts.push(start..all.len());
+    }
     let in_context = source::find_all(&excerpt.context, &all);
     let in_piece = source::find_all(std::slice::from_ref(&excerpt.text), &all);
-    let mut places: HashMap<&Sought, Places> = HashMap::new();
-    for (value, (context, piece)) in all.iter().zip(std::iter::zip(in_context, in_piece)) {
-        let (in_context, in_piece) = (context.spans().len(), piece.spans().len());
-        places.insert(value, Places { in_context, in_piece });
-    }
 
-    // The items that have nothing of the piece alone, by what they have of the context.
-    let mut groups: HashMap<Vec<&Sought>, Vec<usize>> = HashMap::new();
-    for (index, values) in values.iter().enumerate() {
-        let (shared, others): (Vec<&Sought>, Vec<&Sought>) =
-            values.iter().partition(|value| places[value].in_context > 0);
-        if others.iter().all(|value| places[value].in_piece == 0) {
-            groups.entry(shared).or_default().push(index);
+    // The items that have nothing of the piece alone, by what they have of the context. With them are
+    // the places of that value which is rarest in the piece.
+    let mut groups: HashMap<Vec<&Sought>, (Vec<usize>, Places)> = HashMap::default();
+    for (index, part) in parts.iter().enumerate() {
+        let mut shared = Vec::new();
+        let mut rarest = Places { in_context: 0, in_piece: usize::MAX };
+        let mut has_own_value = false;
+        for value in part.clone() {
+            let (in_context, in_piece) =
+                (in_context[value].spans().len(), in_piece[value].spans().len());
+            if in_context == 0 {
+                has_own_value |= in_piece > 0;
+                continue;
+            }
+            shared.push(&all[value]);
+            if in_piece < rarest.in_piece {
+                rarest = Places { in_context, in_piece };
+            }
+        }
+        if !has_own_value && !shared.is_empty() {
+            let (indices, _) = groups.entry(shared).or_insert((Vec::new(), rarest));
+            indices.push(index);
         }
     }
     let mut provenances = vec![Provenance::Piece; items.len()];
-    for (shared, indices) in groups {
-        let Some(rarest) = shared.iter().map(|value| places[value]).min_by_key(|at| at.in_piece)
-        else {
-            continue;
-        };
+    for (shared, (indices, rarest)) in &groups {
         // More than the context has room for are rows of the piece, which take a value from their heading.
         let surplus = indices.len().saturating_sub(rarest.in_piece);
         if surplus > rarest.in_context {

@@ -15,7 +15,6 @@ use crate::schema::{ROOT, TypeGraph};
 use crate::source::{self, Excerpt};
 use serde::de::IgnoredAny;
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 /// How many fields are asked about, and how many candidates of each are shown.
 const MAX_FIELDS: usize = 25;
@@ -49,30 +48,38 @@ impl Asking {
     ) -> Option<Self> {
         let mut fields = Vec::new();
         let mut types = Vec::new();
-        let mut shown = BTreeSet::new();
+        let mut paths = Vec::new();
+        let mut shown = Vec::new();
         for (index, Dispute { words, candidates, .. }) in
-            disputes.iter().enumerate().take(MAX_FIELDS)
+            disputes.iter().take(MAX_FIELDS).enumerate()
         {
-            let with_grounds = |one: &Node| (one.to_json(), grounds(one, excerpts, loose));
-            let offered: Vec<_> =
-                candidates.iter().take(MAX_CANDIDATES).map(with_grounds).collect();
+            let mut offered = Vec::new();
             let mut needed = shown.clone();
-            for (_, grounds) in &offered {
-                if let Grounds::Piece(piece) = grounds {
-                    needed.insert(*piece);
+            for candidate in candidates.iter().take(MAX_CANDIDATES) {
+                let grounds = grounds(candidate, excerpts, loose);
+                if let Grounds::Piece(piece) = grounds
+                    && !needed.contains(&piece)
+                {
+                    needed.push(piece);
                 }
+                offered.push((candidate.to_json(), grounds));
             }
             // A model that is not shown the grounds could only guess.
             if needed.len() <= MAX_SHOWN {
                 shown = needed;
                 fields.push((key(index), words.as_str(), offered));
+                paths.push((key(index), words.clone()));
                 types.push((key(index), candidates[0].slot.unwrap_or(ROOT)));
             }
         }
         if fields.is_empty() {
             return None;
         }
-        let pieces = Vec::from_iter(shown.into_iter().map(|at| (at, excerpts[at].text.text())));
+        shown.sort_unstable();
+        let mut pieces = Vec::new();
+        for index in shown {
+            pieces.push((index, excerpts[index].text.text()));
+        }
         let mut transcript = Transcript::after(prompts.system.as_deref(), &task.history);
         transcript.push_worded(Message::user(dispute_prompt(&task.text, &pieces, &fields)));
         transcript.layout.has_own_schema = true;
@@ -82,8 +89,7 @@ impl Asking {
         let parts = Options { schema: Cow::Owned(graph.rooted_at(root).into()), ..piece.clone() };
         let schema = parts.schema.clone().into_owned();
         let question = Question { transcript, schema, offers_null: false, tools: None };
-        let fields = fields.into_iter().map(|(key, path, _)| (key, path.to_owned())).collect();
-        Some(Self { question, parts, piece: piece.clone(), fields })
+        Some(Self { question, parts, piece: piece.clone(), fields: paths })
     }
 }
 
@@ -152,23 +158,29 @@ pub(super) fn settle(
         Err(why) => (None, format!("asking which is right failed: {why}")),
     };
     let Merged { root, remarks, disputes, .. } = merged;
-    for (index, Dispute { path, words, mut candidates }) in disputes.drain(..).enumerate() {
-        let choice = chosen.and_then(|chosen| chosen.member(&key(index))).zip(candidates[0].slot);
-        let choice = choice.map(|(choice, slot)| choice.clone().typed(graph, slot));
-        let place = choice.and_then(|choice| {
-            candidates.iter().position(|candidate| candidate.judged() == choice.judged())
-        });
+    for (index, Dispute { path, words, candidates }) in disputes.iter_mut().enumerate() {
+        let mut place = None;
+        if let Some(chosen) = chosen
+            && let Some(choice) = chosen.member(&key(index))
+            && let Some(slot) = candidates[0].slot
+        {
+            let choice = choice.clone().typed(graph, slot);
+            place = candidates.iter().position(|candidate| candidate.judged() == choice.judged());
+        }
         let taken = candidates.remove(place.unwrap_or(0));
         let how = if place.is_some() { "the model chose this one" } else { &unsettled };
-        let others: Vec<String> =
-            candidates.iter().take(MAX_CANDIDATES).map(|other| other.judged().shown()).collect();
+        let mut others = Vec::new();
+        for other in candidates.iter().take(MAX_CANDIDATES) {
+            others.push(other.judged().shown());
+        }
         let message = format!("other pieces gave {}; {how}", others.join(", "));
-        let mut doubt = Doubt::new(words, Reason::PiecesDiffer, message);
-        for other in &candidates {
+        let mut doubt = Doubt::new(words.clone(), Reason::PiecesDiffer, message);
+        for other in candidates {
             let from = format!("piece {}", other.origin.piece.unwrap_or(0) + 1);
             doubt = doubt.with_other(from, other.to_value());
         }
         remarks.add(doubt);
-        root.replace(&path, taken);
+        root.replace(path, taken);
     }
+    disputes.clear();
 }

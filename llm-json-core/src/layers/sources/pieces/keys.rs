@@ -41,7 +41,7 @@ impl Key {
         self.respelled(|text| words(text).collect::<String>().to_lowercase())
     }
 
-    fn respelled(&self, respell: impl Fn(&str) -> String) -> Self {
+    fn respelled(&self, respell: fn(&str) -> String) -> Self {
         let mut key = self.clone();
         for part in key.parts.iter_mut().filter(|part| part.kind == Kind::Text) {
             part.text = respell(&part.text).into();

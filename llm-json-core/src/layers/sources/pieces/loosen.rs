@@ -1,21 +1,26 @@
 //! The schema of a piece, which may have only a part of the answer.
 
+use crate::base::table::HashMap;
 use crate::base::tree::Kind;
 use crate::schema::{Form, ROOT, Rule, Schema, TyId, TypeGraph};
-use std::collections::{HashMap, HashSet};
 
 /// `whole` with every field nullable, every list of any length, and no check on anything but a scalar.
 /// Its types keep their numbers.
 pub(super) fn loosened(whole: &TypeGraph) -> TypeGraph {
     let mut graph = TypeGraph { oracle: None, parse: None, ..whole.clone() };
-    let mut variants: HashSet<TyId> = HashSet::new();
+    let mut are_variants = vec![false; whole.types.len()];
     for ty in &whole.types {
         if let Form::Union(union) = &ty.form {
-            variants.extend(&union.branches);
+            for &branch in &union.branches {
+                are_variants[branch] = true;
+            }
         }
     }
-    let mut nullables: HashMap<TyId, TyId> = HashMap::new();
-    for (id, ty) in whole.types.iter().enumerate().filter(|(_, ty)| is_container(ty)) {
+    let mut nullables: HashMap<TyId, TyId> = HashMap::default();
+    for (id, ty) in whole.types.iter().enumerate() {
+        if !ty.takes(Kind::Array) && !ty.takes(Kind::Object) {
+            continue;
+        }
         let mut loose = ty.clone();
         loose.checks.clear();
         if ty.tuple().is_none() {
@@ -28,7 +33,8 @@ pub(super) fn loosened(whole: &TypeGraph) -> TypeGraph {
             }
             Form::Object(object) => {
                 // A variant is known by its keys and its tag.
-                let is_variant = variants.contains(&id);
+                let is_variant = are_variants[id];
+                object.required = 0;
                 for field in &mut object.fields {
                     let held = &whole[field.ty];
                     let is_tag = is_variant
@@ -39,18 +45,14 @@ pub(super) fn loosened(whole: &TypeGraph) -> TypeGraph {
                     }
                     field.required &= is_variant;
                     field.parse = None;
+                    object.required += usize::from(field.required);
                 }
-                object.required = object.fields.iter().filter(|field| field.required).count();
             }
             _ => {}
         }
         graph.types[id] = loose;
     }
     graph
-}
-
-fn is_container(ty: &crate::schema::Ty) -> bool {
-    ty.takes(Kind::Array) || ty.takes(Kind::Object)
 }
 
 /// The schema that a piece is asked for. A piece may not have the answer at all, but a struct can

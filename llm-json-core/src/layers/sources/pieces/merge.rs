@@ -10,12 +10,12 @@ use super::totals::{self, Lengths, Numbers, is_zero};
 use crate::base::order::Order;
 use crate::base::outcome::{Doubt, Reason};
 use crate::base::path::{push_index, push_key};
+use crate::base::table::{HashMap, HashSet};
 use crate::base::text::is_filler;
 use crate::read::answer::{Kind, Node, Path};
 use crate::run::retry::Remarks;
 use crate::schema::{Object, ROOT, Ty, TypeGraph};
 use crate::source::Excerpt;
-use std::collections::{HashMap, HashSet};
 
 /// A field to which the pieces gave different values. It has the likeliest until it is settled.
 pub(super) struct Dispute {
@@ -48,9 +48,9 @@ pub(super) fn merge(answers: Vec<Answer>, excerpts: &[Excerpt], graph: &TypeGrap
         total: None,
     };
     let mut roots = Vec::new();
-    for (mut answer, excerpt) in std::iter::zip(answers, excerpts) {
+    for (piece, mut answer) in answers.into_iter().enumerate() {
         merger.notes.add(&mut answer.root, answer.findings, answer.warnings);
-        merger.contexts.push(answer.may_use_context.then_some(excerpt));
+        merger.contexts.push(answer.may_use_context.then_some(&excerpts[piece]));
         merger.lengths.add(&answer.root);
         roots.push(answer.root);
     }
@@ -88,13 +88,12 @@ impl Merger<'_> {
 
     /// Gives what was said of `value` the present path.
     fn place_remarks(&mut self, value: &Node) {
-        if let Some(Remarks { warnings, doubts }) = self.notes.take_remarks(value) {
-            for issue in warnings {
-                self.remarks.warnings.push(issue.with_path(self.words.clone()));
-            }
-            for doubt in doubts {
-                self.remarks.doubts.push(doubt.with_path(self.words.clone()));
-            }
+        let Remarks { warnings, doubts } = self.notes.take_remarks(value);
+        for issue in warnings {
+            self.remarks.warnings.push(issue.with_path(self.words.clone()));
+        }
+        for doubt in doubts {
+            self.remarks.doubts.push(doubt.with_path(self.words.clone()));
         }
     }
 
@@ -193,9 +192,13 @@ impl Merger<'_> {
             }
             // Joining the lists in equal items would double them.
             if is_set && mentions.len() > 1 {
-                let mut seen = HashSet::new();
-                for repeat in mentions.extract_if(.., |mention| !seen.insert(mention.clone())) {
-                    self.place_all_remarks(&repeat);
+                let mut seen = HashSet::default();
+                for mention in &std::mem::take(&mut mentions) {
+                    if seen.insert(mention) {
+                        mentions.push(mention.clone());
+                    } else {
+                        self.place_all_remarks(mention);
+                    }
                 }
             }
             let is_keyed = mentions.len() > 1 && Key::of(&mentions[0], self.graph).is_some();
@@ -230,10 +233,13 @@ impl Merger<'_> {
         if values.len() > 1 {
             self.note_total(&values);
             self.rank(&mut values);
-            let mut seen = HashSet::new();
-            let distinct = values.iter().filter(|value| seen.insert(value.judged()));
-            let candidates: Vec<Node> =
-                distinct.map(|value| completed(value.clone(), self.graph)).collect();
+            let mut seen = HashSet::default();
+            let mut candidates = Vec::new();
+            for value in &values {
+                if seen.insert(value.judged()) {
+                    candidates.push(completed(value.clone(), self.graph));
+                }
+            }
             if candidates.len() > 1 {
                 let (path, words) = (self.path.clone(), self.words.clone());
                 self.disputes.push(Dispute { path, words, candidates });
@@ -266,30 +272,43 @@ impl Merger<'_> {
         values.order_by_key(|value| {
             (is_filler(value.judged()), !self.notes.is_found(value), is_zero(value))
         });
-        let mut rest = values.split_off(1);
-        rest.retain(|value| !is_filler_text(value, self.graph) || self.notes.is_found(value));
-        values.append(&mut rest);
+        for value in values.split_off(1) {
+            if !is_filler_text(&value, self.graph) || self.notes.is_found(&value) {
+                values.push(value);
+            }
+        }
     }
 }
 
 /// The members of `objects`, with those of one key together.
-fn by_key(mut objects: Vec<Node>) -> Vec<Vec<Node>> {
-    if let [only] = &mut objects[..] {
-        return only.children.drain(..).map(|member| vec![member]).collect();
-    }
+fn by_key(objects: Vec<Node>) -> Vec<Vec<Node>> {
+    let are_several = objects.len() > 1;
     let mut groups: Vec<Vec<Node>> = Vec::new();
-    let mut places = HashMap::new();
-    for member in objects.into_iter().flat_map(|object| object.children) {
-        let place = *places.entry(member.key.clone()).or_insert(groups.len());
-        groups.resize_with(groups.len().max(place + 1), Vec::new);
-        groups[place].push(member);
+    let mut places: HashMap<String, usize> = HashMap::default();
+    for object in objects {
+        for member in object.children {
+            let mut place = groups.len();
+            if are_several {
+                place = *places.entry(member.key.to_string()).or_insert(place);
+            }
+            match groups.get_mut(place) {
+                Some(group) => group.push(member),
+                None => groups.push(vec![member]),
+            }
+        }
     }
     groups
 }
 
 /// Whether two pieces gave equal items that were kept apart.
 fn has_repeat(rows: &[Row]) -> bool {
-    let mut pieces: HashMap<&Node, Option<usize>> = HashMap::new();
-    let mut items = rows.iter().map(|row| &row.mentions[0]);
-    items.any(|item| *pieces.entry(item).or_insert(item.origin.piece) != item.origin.piece)
+    let mut seen: HashSet<&Node> = HashSet::default();
+    for row in rows {
+        let item = &row.mentions[0];
+        if seen.get(item).is_some_and(|first| first.origin.piece != item.origin.piece) {
+            return true;
+        }
+        seen.insert(item);
+    }
+    false
 }

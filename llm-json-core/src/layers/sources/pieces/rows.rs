@@ -3,9 +3,9 @@
 
 use super::context::{Provenance, copied, own_scalars};
 use super::keys::Key;
+use crate::base::table::{HashMap, HashSet};
 use crate::read::answer::{Kind, Node, hash};
 use crate::schema::TypeGraph;
-use std::collections::{HashMap, HashSet};
 
 /// One item of a list, with each time that a piece gave it.
 pub(super) struct Row {
@@ -31,8 +31,10 @@ pub(super) struct Rows<'a> {
     likenesses: HashSet<Key>,
     /// The row of each item of a set.
     members: HashMap<Node, usize>,
-    /// The latest row of each digest of own scalars, and whether it is unlike the row before it.
-    latest: HashMap<u64, (usize, bool)>,
+    /// The latest row of each digest of own scalars.
+    latest: HashMap<u64, usize>,
+    /// The rows whose digest is that of the row before them.
+    alike: HashSet<usize>,
     /// The row of the item that was added last.
     last: Option<usize>,
 }
@@ -40,22 +42,28 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     /// No rows yet, of the list to which the pieces gave `lists`.
     pub(super) fn new(lists: &[Node], is_set: bool, graph: &'a TypeGraph) -> Self {
-        let mut shared_keys = HashSet::new();
+        let mut shared_keys = HashSet::default();
+        let mut items = 0;
         for list in lists {
-            let mut seen = HashSet::new();
-            let keys = list.children.iter().filter_map(|item| Key::of(item, graph));
-            shared_keys
-                .extend(keys.map(|key| key.identity()).filter(|key| !seen.insert(key.clone())));
+            items += list.children.len();
+            let mut seen = HashSet::default();
+            for item in &list.children {
+                let Some(key) = Key::of(item, graph) else { continue };
+                if !seen.insert(key.identity()) {
+                    shared_keys.insert(key.identity());
+                }
+            }
         }
         Self {
             graph,
             is_set,
-            rows: Vec::with_capacity(lists.iter().map(|list| list.children.len()).sum()),
+            rows: Vec::with_capacity(items),
             shared_keys,
-            keyed: HashMap::new(),
-            likenesses: HashSet::new(),
-            members: HashMap::new(),
-            latest: HashMap::new(),
+            keyed: HashMap::default(),
+            likenesses: HashSet::default(),
+            members: HashMap::default(),
+            latest: HashMap::default(),
+            alike: HashSet::default(),
             last: None,
         }
     }
@@ -107,19 +115,23 @@ impl<'a> Rows<'a> {
             return as_new;
         }
         let scalars = own_scalars(item);
-        let hashes = scalars.iter().map(|scalar| hash((&scalar.key, scalar)));
-        let digest = hashes.fold(0, u64::wrapping_add);
+        let mut digest: u64 = 0;
+        for scalar in &scalars {
+            digest = digest.wrapping_add(hash((&scalar.key, scalar)));
+        }
         let goes_on =
             if item.is_list() { scalars.len() > 1 } else { item.values() > scalars.len() };
-        match self.latest.get(&digest) {
-            Some(&(row, true)) if from == Provenance::Context && goes_on => (row, None),
-            latest => {
-                // Neighbours with one heading are rows under it, and no sections.
-                let is_alone = latest.is_none_or(|(row, _)| row + 1 < new);
-                self.latest.insert(digest, (new, is_alone));
-                as_new
+        if let Some(&row) = self.latest.get(&digest) {
+            if from == Provenance::Context && goes_on && !self.alike.contains(&row) {
+                return (row, None);
+            }
+            // Neighbours with one heading are rows under it, and no sections.
+            if row + 1 == new {
+                self.alike.insert(new);
             }
         }
+        self.latest.insert(digest, new);
+        as_new
     }
 
     /// Whether the last item of one piece and the first of the next may be the halves of one record.
@@ -130,11 +142,17 @@ impl<'a> Rows<'a> {
         {
             return false;
         }
-        let [one, other] = [last, first].map(|item| {
-            let scalars = own_scalars(item).into_iter();
-            let filled = scalars.filter(|scalar| copied(scalar, self.graph).is_some());
-            filled.map(|scalar| &*scalar.key).collect::<HashSet<&str>>()
-        });
+        let (one, other) = (self.copied_fields(last), self.copied_fields(first));
         one != other && one.is_disjoint(&other)
+    }
+
+    fn copied_fields<'n>(&self, item: &'n Node) -> HashSet<&'n str> {
+        let mut fields = HashSet::default();
+        for scalar in own_scalars(item) {
+            if copied(scalar, self.graph).is_some() {
+                fields.insert(&*scalar.key);
+            }
+        }
+        fields
     }
 }

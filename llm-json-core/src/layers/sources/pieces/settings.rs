@@ -46,7 +46,11 @@ impl InPieces {
         if !self.is_too_long(task) || self.size == 0 || task.fault().is_some() {
             return Vec::new();
         }
-        task.sources.iter().flat_map(|source| cut::cut(source, self.size)).collect()
+        let mut pieces = Vec::new();
+        for source in &task.sources {
+            pieces.append(&mut cut::cut(source, self.size));
+        }
+        pieces
     }
 }
 

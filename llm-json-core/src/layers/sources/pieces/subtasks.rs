@@ -17,7 +17,7 @@ use crate::run::exchange::{
 };
 use crate::run::retry::Given;
 use crate::schema::TypeGraph;
-use crate::source::{Excerpt, Source, SourceCheck};
+use crate::source::{Excerpt, SourceCheck};
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -128,7 +128,8 @@ impl Pieces {
     fn subtask(&self, index: usize) -> Subtask {
         let Setting { options, task, whole, piece_options, piece_prompts, .. } = &*self.setting;
         let Excerpt { text, context } = &whole.pieces[index];
-        let shown: Vec<Source> = context.iter().chain([text]).cloned().collect();
+        let mut shown = context.clone();
+        shown.push(text.clone());
         let source_check =
             if self.is_grounded { SourceCheck::of(shown.clone()) } else { SourceCheck::default() };
         let dialogue = Dialogue::with_source_check(
@@ -216,7 +217,12 @@ impl Subtasks for Pieces {
         if self.heard < excerpts.len() || self.first_failure.is_some() || self.merged.is_some() {
             return None;
         }
-        let mut answers: Vec<Answer> = self.answers.drain(..).flatten().collect();
+        let mut answers = Vec::with_capacity(excerpts.len());
+        for answer in &mut self.answers {
+            if let Some(answer) = answer.take() {
+                answers.push(answer);
+            }
+        }
         // An opinion's gap shows as a difference.
         if self.is_grounded {
             doubt_gaps(&mut answers, tables);
@@ -231,9 +237,10 @@ impl Subtasks for Pieces {
 
     fn ended(&mut self, index: usize, result: SubtaskResult) {
         if self.merged.is_some() {
-            self.chosen = result
-                .map(|(findings, _)| findings.tree)
-                .map_err(|failure| failure.cause.phrase().to_owned());
+            self.chosen = match result {
+                Ok((findings, _)) => Ok(findings.tree),
+                Err(failure) => Err(failure.cause.phrase().to_owned()),
+            };
             return;
         }
         // A piece need not have any of the answer.

@@ -3,9 +3,9 @@
 
 use super::notes::Notes;
 use crate::base::number::to_f64;
+use crate::base::table::HashMap;
 use crate::read::answer::{Kind, Node};
 use crate::schema::{Rule, TypeGraph};
-use std::collections::HashMap;
 
 /// What it means that several pieces gave a number for one field.
 #[derive(PartialEq, Eq)]
@@ -42,10 +42,11 @@ impl Lengths {
 
     /// Whether `numbers` are those of one list, piece by piece, and not all 1.
     fn are(&self, numbers: &[&Node]) -> bool {
-        let count = |number: &&Node| Some((number.origin.piece, number.text.parse().ok()?));
-        let Some(counts) = numbers.iter().map(count).collect::<Option<Vec<_>>>() else {
-            return false;
-        };
+        let mut counts = Vec::new();
+        for number in numbers {
+            let Ok(count) = number.text.parse() else { return false };
+            counts.push((number.origin.piece, count));
+        }
         counts.iter().any(|&(_, count)| count > 1)
             && self.0.values().any(|lengths| *lengths == counts)
     }

@@ -25,27 +25,38 @@ pub(super) fn cut(source: &Source, size: usize) -> Vec<Piece> {
     let Document { raw, text, .. } = &document;
     let by_lines = Records::of_lines(&document);
     let by_elements = Records::of_elements(&document);
-    let mut headings = document.headings().peekable();
+    let mut line = 0;
     let mut open: Vec<(u8, Range<usize>)> = Vec::new();
     let mut pieces = Vec::new();
     let mut start = 0;
     while start < raw.len() {
         // A heading that opens the piece closes those of its level too.
-        while let Some((level, bytes)) = headings.next_if(|(_, bytes)| bytes.start <= start) {
-            open.retain(|(outer, _)| *outer < level);
-            open.push((level, bytes));
+        while line < text.lines.len() && document.start(line) <= start {
+            if let Some((level, bytes)) = document.heading(line) {
+                open.retain(|(outer, _)| *outer < level);
+                open.push((level, bytes));
+            }
+            line += 1;
+        }
+        let mut context = Vec::new();
+        let mut add_context = |bytes: &Range<usize>| {
+            if !bytes.is_empty() && bytes.end <= start {
+                context.push(text.part(bytes));
+            }
+        };
+        for (_, heading) in &open {
+            add_context(heading);
         }
         let table = document.table_at(start);
-        let header = table.map(|table| document.bytes(table.lines.start..table.body));
-        let context = open.iter().map(|(_, bytes)| bytes).chain(&header);
-        let context = context.filter(|bytes| !bytes.is_empty() && bytes.end <= start);
+        if let Some(table) = table {
+            add_context(&document.bytes(table.lines.start..table.body));
+        }
         let end = if raw.len() - start <= size {
             raw.len()
         } else {
             // Tags and brackets are the surer sign, so they have the last word.
             by_elements.end_of(start..by_lines.end_of(start..document.end_of_piece(start)))
         };
-        let context = context.map(|bytes| text.part(bytes)).collect();
         let table = table.map(|table| text.part(&document.bytes(table.lines.clone())).range());
         pieces.push((Excerpt { text: text.part(&(start..end)), context }, table));
         start = end;
@@ -76,16 +87,15 @@ impl Document<'_> {
         self.text.table_at(self.text.line_at(at))
     }
 
-    /// The level and the bytes of each heading. It has none if it only ends the section before it.
-    fn headings(&self) -> impl Iterator<Item = (u8, Range<usize>)> {
+    /// The level and the bytes of the heading at the line `index`. It has no bytes if it only ends the
+    /// section before it.
+    fn heading(&self, index: usize) -> Option<(u8, Range<usize>)> {
         let lines = &self.text.lines;
-        lines.iter().enumerate().filter_map(|(index, line)| {
-            let Role::Heading(level) = line.role else { return None };
-            // Three plain ones in a row are a table of contents, and nothing stands under the last.
-            let is_listed = index >= 2
-                && lines[index - 2..=index].iter().all(|line| line.role == Role::Heading(PLAIN));
-            Some((level, self.bytes(index..if is_listed { index } else { index + 1 })))
-        })
+        let Role::Heading(level) = lines[index].role else { return None };
+        // Three plain ones in a row are a table of contents, and nothing stands under the last.
+        let is_listed = index >= 2
+            && lines[index - 2..=index].iter().all(|line| line.role == Role::Heading(PLAIN));
+        Some((level, self.bytes(index..if is_listed { index } else { index + 1 })))
     }
 
     /// The best boundary in the last third of the room, and of equal ones the last.
@@ -94,10 +104,14 @@ impl Document<'_> {
         let (half, near, limit) = (start + size / 2, start + size - size / 3, start + size);
         let lines = self.text.line_at(start) + 1..self.text.line_at(limit) + 1;
         let is_wanted = |&line: &usize| self.seams[line] > Seam::Unwanted;
-        let best = lines
-            .clone()
-            .filter(|&line| self.start(line) >= near)
-            .max_by_key(|&line| self.seams[line]);
+        let mut best: Option<usize> = None;
+        for line in lines.clone() {
+            if self.start(line) >= near
+                && best.is_none_or(|best| self.seams[line] >= self.seams[best])
+            {
+                best = Some(line);
+            }
+        }
         if let Some(line) = best.filter(is_wanted) {
             return self.start(line);
         }
@@ -111,9 +125,16 @@ impl Document<'_> {
         }
         let from = floor_boundary(raw, half);
         let to = floor_boundary(raw, limit);
-        let places = raw[from..to].char_indices().map(|(at, c)| from + at + c.len_utf8());
-        let first_character = || start + raw[start..].chars().next().map_or(1, char::len_utf8);
-        let within = places.max_by_key(|&at| break_at(raw, at)).unwrap_or_else(first_character);
+        let mut within = start + raw[start..].chars().next().map_or(1, char::len_utf8);
+        let mut best_break = Break::Cluster;
+        for (offset, c) in raw[from..to].char_indices() {
+            let at = from + offset + c.len_utf8();
+            let kind = break_at(raw, at);
+            if kind >= best_break {
+                within = at;
+                best_break = kind;
+            }
+        }
         // A line that is no run of sentences may be a record, which is worth a short piece too.
         fitting.filter(|_| break_at(raw, within) < Break::Sentence).unwrap_or(within)
     }

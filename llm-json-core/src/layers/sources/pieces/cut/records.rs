@@ -26,20 +26,22 @@ impl Records {
     pub(super) fn of_lines(document: &Document<'_>) -> Self {
         let lines = &document.text.lines;
         let mut records = indented(lines);
-        // An indented one is more likely a comment within a record.
-        let is_heading = |&index: &usize| {
-            matches!(lines[index].role, Role::Heading(_)) && lines[index].indent() == 0
-        };
         let mut start = 0;
-        for end in (1..lines.len()).filter(is_heading).chain([lines.len()]) {
-            records.extend(of_section(document, start..end));
-            start = end;
+        for (index, line) in lines.iter().enumerate() {
+            // An indented one is more likely a comment within a record.
+            if index > 0 && matches!(line.role, Role::Heading(_)) && line.indent() == 0 {
+                records.append(&mut of_section(document, start..index));
+                start = index;
+            }
         }
-        records.retain(|lines| lines.len() > 1);
-        Self::outermost(
-            records.into_iter().map(|lines| document.bytes(lines)).collect(),
-            document.size,
-        )
+        records.append(&mut of_section(document, start..lines.len()));
+        let mut ranges = Vec::new();
+        for lines in records {
+            if lines.len() > 1 {
+                ranges.push(document.bytes(lines));
+            }
+        }
+        Self::outermost(ranges, document.size)
     }
 
     /// Those that tags and brackets enclose, as in HTML, XML and JSON.
@@ -49,15 +51,18 @@ impl Records {
             let line = document.text.line_at(at);
             document.bytes(line..line + 1)
         };
+        let mut ranges = elements(raw);
         // A bracket in a row or a sentence is no place to cut, as the start of its line is.
-        let with_its_lines = |range: Range<usize>| {
+        for range in &mut ranges {
             let (first, last) = (line_around(range.start), line_around(range.end - 1));
-            let takes_first = first.len() <= size && !raw[..range.start].ends_with('>');
-            let takes_last = last.len() <= size && !raw[range.end..].starts_with('<');
-            let start = if takes_first { first.start } else { range.start };
-            start..if takes_last { last.end } else { range.end }
-        };
-        Self::outermost(elements(raw).into_iter().map(with_its_lines).collect(), size)
+            if first.len() <= size && !raw[..range.start].ends_with('>') {
+                range.start = first.start;
+            }
+            if last.len() <= size && !raw[range.end..].starts_with('<') {
+                range.end = last.end;
+            }
+        }
+        Self::outermost(ranges, size)
     }
 
     /// The end of `piece`, moved out of the record that it is in.
@@ -102,28 +107,30 @@ fn of_section(document: &Document<'_>, section: Range<usize>) -> Vec<Range<usize
         let line = &text.lines[index];
         line.is_rule() && line.role == Role::Text && text.table_at(index).is_none()
     };
-    let mut records = between(section.clone(), is_divider);
+    let mut records = between(section.clone(), &is_divider);
     let is_break = |index: usize| text.lines[index].is_blank() || is_divider(index);
-    for paragraph in between(section.clone(), is_break) {
+    for paragraph in between(section.clone(), &is_break) {
         // The heading may be the name of what follows it.
         if seams[paragraph.start] == Seam::Unwanted {
             records.push(section.start..paragraph.end);
         }
-        records.extend(opened(&text.lines, paragraph.clone()));
+        records.append(&mut opened(&text.lines, paragraph.clone()));
         records.push(paragraph);
     }
     records
 }
 
 /// The runs of `lines` that are parted by those which are breaks.
-fn between(lines: Range<usize>, is_break: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+fn between(lines: Range<usize>, is_break: &dyn Fn(usize) -> bool) -> Vec<Range<usize>> {
     let mut runs = Vec::new();
     let mut start = lines.start;
-    for end in lines.clone().filter(|&index| is_break(index)).chain([lines.end]) {
-        if start < end {
-            runs.push(start..end);
+    for end in lines.start..=lines.end {
+        if end == lines.end || is_break(end) {
+            if start < end {
+                runs.push(start..end);
+            }
+            start = end + 1;
         }
-        start = end + 1;
     }
     runs
 }
@@ -144,14 +151,13 @@ fn indented(lines: &[Line<'_>]) -> Vec<Range<usize>> {
 
 /// The records of a paragraph in which each opens alike: with the first label or marker that recurs.
 fn opened(lines: &[Line<'_>], paragraph: Range<usize>) -> Vec<Range<usize>> {
-    let leads = || lines[paragraph.clone()].iter().flat_map(|line| line.lead.openings());
-    let mut counts: HashMap<Lead<'_>, usize> = HashMap::default();
-    for lead in leads() {
-        *counts.entry(lead).or_default() += 1;
+    let Some(opening) = first_recurring(&lines[paragraph.clone()]) else { return Vec::new() };
+    let mut starts = Vec::new();
+    for index in paragraph.clone() {
+        if opening.covers(&lines[index].lead) {
+            starts.push(index);
+        }
     }
-    let Some(opening) = leads().find(|lead| counts[lead] > 1) else { return Vec::new() };
-    let starts: Vec<usize> =
-        paragraph.clone().filter(|&index| opening.covers(&lines[index].lead)).collect();
 
     // A line with no label before each is its title, unless the last record too ends in such a line.
     let has_label = |index: usize| !lines[index].lead.label.is_empty();
@@ -159,10 +165,23 @@ fn opened(lines: &[Line<'_>], paragraph: Range<usize>) -> Vec<Range<usize>> {
         && has_label(paragraph.end - 1)
         && starts.iter().all(|&start| start > paragraph.start && !has_label(start - 1));
     let title = usize::from(has_titles);
-    let ends = starts[1..].iter().map(|next| next - title).chain([paragraph.end]);
-    let record = |(&start, end): (&usize, usize)| {
-        let shallower = (start..end).find(|&index| lines[index].indent() < lines[start].indent());
-        start - title..shallower.unwrap_or(end)
-    };
-    starts.iter().zip(ends).map(record).collect()
+    let mut records = Vec::new();
+    for (index, &start) in starts.iter().enumerate() {
+        let end = starts.get(index + 1).map_or(paragraph.end, |next| next - title);
+        let shallower = (start..end).find(|&line| lines[line].indent() < lines[start].indent());
+        records.push(start - title..shallower.unwrap_or(end));
+    }
+    records
+}
+
+fn first_recurring<'a>(lines: &[Line<'a>]) -> Option<Lead<'a>> {
+    let mut leads = Vec::new();
+    let mut counts: HashMap<Lead<'_>, usize> = HashMap::default();
+    for line in lines {
+        for lead in line.lead.openings() {
+            leads.push(lead);
+            *counts.entry(lead).or_default() += 1;
+        }
+    }
+    leads.iter().find(|lead| counts[lead] > 1).copied()
 }
