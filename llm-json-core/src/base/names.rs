@@ -1,7 +1,7 @@
 //! When two spellings are the same key or choice, and when they only look alike.
 
+use super::table::{HashMap, HashSet};
 use super::text::is_any_of;
-use std::collections::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 /// `name` without letter case, Unicode form, outer spaces and separators between words.
@@ -9,19 +9,26 @@ use unicode_normalization::UnicodeNormalization;
 /// A separator at either end or between digits carries meaning (`-1`, `A-`, `1-2`), so it stays.
 pub(crate) fn fold(name: &str) -> String {
     let mut folded = String::with_capacity(name.len());
-    let composed: String;
+    let mut composed = String::new();
     let name = if name.is_ascii() {
         name.trim()
     } else {
-        composed = name.trim().nfc().filter_map(plain_form).collect();
+        for c in name.trim().nfc() {
+            if let Some(plain) = plain_form(c) {
+                composed.push(plain);
+            }
+        }
         &composed
     };
     let mut word_end = 0;
-    let mut previous: Option<char> = None;
-    for (at, c) in name.char_indices().filter(|&(_, c)| !is_separator(c)) {
-        let joins_words = previous.is_some_and(|p| {
-            p.is_alphanumeric() && c.is_alphanumeric() && !(p.is_numeric() && c.is_numeric())
-        });
+    let mut previous = ' ';
+    for (at, c) in name.char_indices() {
+        if is_separator(c) {
+            continue;
+        }
+        let joins_words = previous.is_alphanumeric()
+            && c.is_alphanumeric()
+            && !(previous.is_numeric() && c.is_numeric());
         if !joins_words {
             folded.push_str(&name[word_end..at]);
         }
@@ -30,7 +37,7 @@ pub(crate) fn fold(name: &str) -> String {
         } else {
             folded.extend(c.to_lowercase());
         }
-        previous = Some(c);
+        previous = c;
         word_end = at + c.len_utf8();
     }
     folded + &name[word_end..]
@@ -96,17 +103,18 @@ pub(crate) fn words_but(key: &str, fillers: &[&str]) -> Vec<String> {
         spaced.extend(c.to_lowercase());
         previous = c;
     }
-    let words = spaced
-        .split(|c: char| !c.is_alphabetic())
-        .filter(|word| !word.is_empty() && !fillers.contains(word));
-    let stem = |word: &str| {
+    let mut words = Vec::new();
+    for word in spaced.split(|c: char| !c.is_alphabetic()) {
+        if word.is_empty() || fillers.contains(&word) {
+            continue;
+        }
         let singular = match word.strip_suffix("ies") {
             Some(stem) => format!("{stem}y"),
             None => word.trim_end_matches(['s', 'e']).to_owned(),
         };
-        if singular.len() < 2 { word.to_owned() } else { singular }
-    };
-    words.map(stem).collect()
+        words.push(if singular.len() < 2 { word.to_owned() } else { singular });
+    }
+    words
 }
 
 /// Whether `word` names a type, as it does where a model copies a schema in place of a value.
@@ -134,8 +142,9 @@ pub(crate) enum Match {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Spellings {
     written: HashMap<String, (usize, Match)>,
-    /// `None` where two indices fold alike, so that neither is matched loosely.
-    folded: HashMap<String, Option<usize>>,
+    folded: HashMap<String, usize>,
+    /// Where two indices fold alike, so that neither is matched loosely.
+    shared: HashSet<String>,
     longest: usize,
 }
 
@@ -147,8 +156,13 @@ impl Spellings {
         }
         let folded = fold(spelling);
         self.longest = self.longest.max(folded.chars().count());
-        let owner = self.folded.entry(folded).or_insert(Some(index));
-        *owner = owner.filter(|&owner| owner == index);
+        if let Some(&owner) = self.folded.get(&folded)
+            && owner != index
+        {
+            self.shared.insert(folded);
+        } else {
+            self.folded.insert(folded, index);
+        }
     }
 
     pub(crate) fn find(&self, text: &str) -> Option<(usize, Match)> {
@@ -156,8 +170,12 @@ impl Spellings {
         if self.written.is_empty() {
             return None;
         }
-        let loosely = || Some(((*self.folded.get(&fold(text))?)?, Match::Respelled));
-        self.written.get(text).copied().or_else(loosely)
+        if let Some(&found) = self.written.get(text) {
+            return Some(found);
+        }
+        let folded = fold(text);
+        let index = *self.folded.get(&folded)?;
+        (!self.shared.contains(&folded)).then_some((index, Match::Respelled))
     }
 
     pub(crate) fn has_exactly(&self, text: &str) -> bool {
@@ -190,24 +208,24 @@ pub(crate) enum Backslashes {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Vocabulary {
     written: HashSet<String>,
-    folded: HashMap<String, Backslashes>,
-    has_verbatim: bool,
+    /// Those of verbatim fields, folded.
+    verbatim: HashSet<String>,
+    /// Those of other fields, folded.
+    ordinary: HashSet<String>,
     /// Whether the schema also holds maps or free-form values, where any key belongs.
     pub(crate) open: bool,
 }
 
 impl Vocabulary {
     pub(crate) fn insert(&mut self, key: &str, is_verbatim: bool) {
-        let own = if is_verbatim { Backslashes::Escapes } else { Backslashes::MayBeRaw };
-        let known = self.folded.entry(fold(key)).or_insert(own);
-        *known = if *known == own { own } else { Backslashes::Disputed };
-        self.has_verbatim |= is_verbatim;
+        let folded = if is_verbatim { &mut self.verbatim } else { &mut self.ordinary };
+        folded.insert(fold(key));
         self.written.insert(key.to_owned());
     }
 
     pub(crate) fn extend(&mut self, other: &Self) {
         for key in &other.written {
-            let own = other.folded.get(&fold(key)).copied().unwrap_or_default();
+            let own = other.backslashes(key).unwrap_or_default();
             self.insert(key, own != Backslashes::MayBeRaw);
             self.insert(key, own == Backslashes::Escapes);
         }
@@ -215,15 +233,22 @@ impl Vocabulary {
     }
 
     pub(crate) fn knows(&self, key: &str) -> bool {
-        self.knows_exactly(key) || self.folded.contains_key(&fold(key))
+        self.knows_exactly(key) || self.backslashes(key).is_some()
     }
 
-    /// How the strings under the innermost declared one of `keys` are read.
-    pub(crate) fn backslashes<'a>(&self, mut keys: impl Iterator<Item = &'a str>) -> Backslashes {
-        if !self.has_verbatim {
-            return Backslashes::MayBeRaw;
+    pub(crate) fn has_verbatim(&self) -> bool {
+        !self.verbatim.is_empty()
+    }
+
+    /// How the strings under `key` are read, if it is declared.
+    pub(crate) fn backslashes(&self, key: &str) -> Option<Backslashes> {
+        let folded = fold(key);
+        match (self.verbatim.contains(&folded), self.ordinary.contains(&folded)) {
+            (true, true) => Some(Backslashes::Disputed),
+            (true, false) => Some(Backslashes::Escapes),
+            (false, true) => Some(Backslashes::MayBeRaw),
+            (false, false) => None,
         }
-        keys.find_map(|key| self.folded.get(&fold(key)).copied()).unwrap_or_default()
     }
 
     pub(crate) fn knows_exactly(&self, key: &str) -> bool {

@@ -31,7 +31,8 @@ pub(crate) fn scan(bytes: &[u8]) -> Option<(usize, bool)> {
 
 /// Whether `text` is a plain integer, if it is a JSON number at all.
 pub(crate) fn classify(text: &str) -> Option<bool> {
-    scan(text.as_bytes()).filter(|&(len, _)| len == text.len()).map(|(_, integer)| integer)
+    let (len, is_integer) = scan(text.as_bytes())?;
+    (len == text.len()).then_some(is_integer)
 }
 
 /// The digits that `bytes` starts with, appended to `value`, and what follows them. Past 18 in all,
@@ -73,14 +74,16 @@ pub(crate) fn to_f64(number: &str) -> f64 {
 /// Takes `+5`, `.5`, `5.`, `1_000`, `1,250.50` and full-width digits. Refuses `1,250`, which is
 /// 1.25 in much of the world, and `010`, which may be octal or a code.
 pub(crate) fn respell(text: &str) -> Option<String> {
-    let narrow = |c: char| match c {
-        '０'..='９' | '．' | '－' | '＋' => char::from_u32(c as u32 - 0xFEE0).unwrap_or(c),
-        '−' => '-',
-        _ => c,
-    };
-    let text: String = text.trim().chars().map(narrow).collect();
-    let sign = if text.starts_with('-') { "-" } else { "" };
-    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(&text);
+    let mut narrow = String::with_capacity(text.len());
+    for c in text.trim().chars() {
+        narrow.push(match c {
+            '０'..='９' | '．' | '－' | '＋' => char::from_u32(c as u32 - 0xFEE0).unwrap_or(c),
+            '−' => '-',
+            _ => c,
+        });
+    }
+    let sign = if narrow.starts_with('-') { "-" } else { "" };
+    let unsigned = narrow.strip_prefix(['-', '+']).unwrap_or(&narrow);
     let (whole, rest) = unsigned.split_at(unsigned.find(['.', 'e', 'E']).unwrap_or(unsigned.len()));
     let has_fraction = rest.len() > 1 && rest.starts_with('.');
     let whole = match whole {
@@ -177,10 +180,16 @@ impl Decimal {
         let Ok(shift) = usize::try_from(self.exponent - step.exponent) else {
             return self.digits.is_empty();
         };
-        // A `u64` has fewer than 64 factors of 2 or 5, so further zeros change nothing.
-        let digits = self.digits.bytes().chain(std::iter::repeat_n(b'0', shift.min(64)));
         let divisor = u128::from(divisor);
-        digits.fold(0, |rest, digit| (rest * 10 + u128::from(digit - b'0')) % divisor) == 0
+        let mut rest = 0;
+        for digit in self.digits.bytes() {
+            rest = (rest * 10 + u128::from(digit - b'0')) % divisor;
+        }
+        // A `u64` has fewer than 64 factors of 2 or 5, so further zeros change nothing.
+        for _ in 0..shift.min(64) {
+            rest = rest * 10 % divisor;
+        }
+        rest == 0
     }
 }
 

@@ -65,7 +65,48 @@ pub(crate) fn is_disruptive(c: char) -> bool {
 
 /// The character boundary at or before `index`.
 pub(crate) fn floor_boundary(text: &str, index: usize) -> usize {
-    (0..=index.min(text.len())).rev().find(|&i| text.is_char_boundary(i)).unwrap_or(0)
+    let mut index = index.min(text.len());
+    while !text.is_char_boundary(index) {
+        index -= 1;
+    }
+    index
+}
+
+/// The characters that `text` starts with and that `is_kept` accepts, up to `most` of them.
+pub(crate) fn leading(text: &str, most: usize, is_kept: impl Fn(char) -> bool) -> &str {
+    let mut end = 0;
+    for c in text.chars().take(most) {
+        if !is_kept(c) {
+            break;
+        }
+        end += c.len_utf8();
+    }
+    &text[..end]
+}
+
+/// As [`leading`], at its end.
+pub(crate) fn trailing(text: &str, most: usize, is_kept: impl Fn(char) -> bool) -> &str {
+    let mut start = text.len();
+    for c in text.chars().rev().take(most) {
+        if !is_kept(c) {
+            break;
+        }
+        start -= c.len_utf8();
+    }
+    &text[start..]
+}
+
+/// Where the run of bytes from `start` that `is_of_run` accepts ends.
+pub(crate) fn run_end(bytes: &[u8], start: usize, is_of_run: impl Fn(&u8) -> bool) -> usize {
+    let mut end = start;
+    while end < bytes.len() && is_of_run(&bytes[end]) {
+        end += 1;
+    }
+    end
+}
+
+pub(crate) fn starts_with_digit(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0'..=b'9', ..])
 }
 
 /// `1 item`, `2 items`.
@@ -92,6 +133,11 @@ pub(crate) fn is_among(word: &str, table: &str) -> bool {
     table.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
+/// Whether any word of `text` [is among](is_among) those of `table`.
+pub(crate) fn has_word_among(text: &str, table: &str) -> bool {
+    words(text).any(|word| is_among(word, table))
+}
+
 /// Whether `c` is of a script that puts no spaces between words.
 pub(crate) fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{109f}' | '\u{2e80}'..='\u{9fff}')
@@ -107,8 +153,14 @@ pub(crate) fn undecorated(text: &str) -> &str {
         text.strip_suffix(['.', '。']).filter(|rest| !rest.ends_with('.')).unwrap_or(text)
     }
     let text = unstopped(text);
-    let within = |mark: &str| text.strip_prefix(mark)?.strip_suffix(mark);
-    ["***", "**", "__", "*", "_", "`"].into_iter().find_map(within).map_or(text, unstopped)
+    for mark in ["***", "**", "__", "*", "_", "`"] {
+        if let Some(rest) = text.strip_prefix(mark)
+            && let Some(within) = rest.strip_suffix(mark)
+        {
+            return unstopped(within);
+        }
+    }
+    text
 }
 
 /// `a == b` without the call to `memcmp`, which costs more than comparing a short key does.

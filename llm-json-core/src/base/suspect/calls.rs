@@ -20,7 +20,8 @@ pub(crate) fn disowns_call(before: &str) -> bool {
 
 /// Whether the words `after` a call take it back, or ask whether to make it.
 pub(crate) fn withdraws_call(after: &str) -> bool {
-    sentences(after).map(Cues::of_sentence).any(|cues| {
+    sentences(after).any(|sentence| {
+        let cues = Cues::of_sentence(sentence);
         cues.has(Cue::Retraction)
             || cues.has(Cue::Invention)
             || cues.has(Cue::Refusal)

@@ -19,7 +19,11 @@ impl Cues {
     pub(super) fn of_sentence(text: &str) -> Self {
         static FINDER: LazyLock<Finder> = LazyLock::new(|| {
             let mut tables = REMARKS.to_vec();
-            tables.extend(VALUES.iter().find(|(cue, _)| *cue == Cue::MoreItems));
+            for &(cue, rows) in VALUES {
+                if cue == Cue::MoreItems {
+                    tables.push((cue, rows));
+                }
+            }
             Finder::new(&tables)
         });
         FINDER.find(text)
@@ -49,8 +53,11 @@ impl Finder {
                 cues.push(*cue);
             }
         }
-        let patterns: Vec<&[u8]> = patterns.iter().map(String::as_bytes).collect();
-        Self { automaton: Automaton::new(&patterns), cues }
+        let mut bytes = Vec::with_capacity(patterns.len());
+        for pattern in &patterns {
+            bytes.push(pattern.as_bytes());
+        }
+        Self { automaton: Automaton::new(&bytes), cues }
     }
 
     fn find(&self, text: &str) -> Cues {
@@ -85,8 +92,9 @@ fn phrases(rows: &[&str]) -> Vec<String> {
 fn reduced(text: &str) -> String {
     let mut words = String::with_capacity(text.len() + 8);
     words.push_str(" ^ ");
-    for c in text.chars().filter(|c| !matches!(c, '\'' | '’')) {
+    for c in text.chars() {
         let sign = match c {
+            '\'' | '’' => continue,
             '0'..='9' => "# ",
             ',' | ':' | ';' | '—' | '–' | '，' | '：' | '、' => ", ",
             _ if c.is_alphabetic() => {
@@ -102,12 +110,9 @@ fn reduced(text: &str) -> String {
             words.push_str(sign);
         }
     }
+    let ends_in_word = text.trim_end_matches(['\'', '’']).ends_with(char::is_alphabetic);
+    words.push_str(if ends_in_word { " $ " } else { "$ " });
     words
-        + if text.trim_end_matches(['\'', '’']).ends_with(char::is_alphabetic) {
-            " $ "
-        } else {
-            "$ "
-        }
 }
 
 /// Whether a phrase of [`VALUES`] may start as `bytes` do. It clears nearly every string with one look.
@@ -115,13 +120,15 @@ fn reduced(text: &str) -> String {
 pub(super) fn may_start_value(bytes: &[u8]) -> bool {
     static STARTS: LazyLock<[u64; START_BITS / 64]> = LazyLock::new(|| {
         let mut starts = [0; START_BITS / 64];
-        for phrase in VALUES.iter().flat_map(|(_, rows)| phrases(rows)) {
-            let lower = phrase.trim_start_matches(['^', '#', ' ']);
-            let first = lower.chars().next().map_or(0, char::len_utf8);
-            let capitalised = lower[..first].to_uppercase() + &lower[first..];
-            for spelling in [lower, &capitalised, &lower.to_uppercase()] {
-                let bit = start_bit(spelling.as_bytes());
-                starts[bit / 64] |= 1 << (bit % 64);
+        for (_, rows) in VALUES {
+            for phrase in phrases(rows) {
+                let lower = phrase.trim_start_matches(['^', '#', ' ']);
+                let first = lower.chars().next().map_or(0, char::len_utf8);
+                let capitalised = lower[..first].to_uppercase() + &lower[first..];
+                for spelling in [lower, &capitalised, &lower.to_uppercase()] {
+                    let bit = start_bit(spelling.as_bytes());
+                    starts[bit / 64] |= 1 << (bit % 64);
+                }
             }
         }
         starts

@@ -15,9 +15,6 @@ const END_BYTES: usize = 512;
 const MAX_JOINTS: usize = 8;
 const BLOCK: usize = 16;
 
-/// Quotes that may close each other, since a model that confuses them also confuses their sides.
-const QUOTES: [&[char]; 4] = [&['"', '“', '”'], &['\'', '‘', '’'], &['「', '」'], &['『', '』']];
-
 /// `false` for nearly every string that has no [`sign`].
 #[inline(always)]
 pub(super) fn may_be_in(bytes: &[u8]) -> bool {
@@ -131,15 +128,24 @@ fn near_end(text: &str) -> usize {
 
 /// Whether a special token starts or ends `text`, or is stuck to a word near its end.
 fn has_token(text: &str) -> bool {
+    if token_len(text, 0).is_some() {
+        return true;
+    }
     let from = near_end(text);
-    let inner = text[from..].match_indices(['<', '[', '◁']).map(|(at, _)| from + at);
-    std::iter::once(0).chain(inner).any(|at| {
-        token_len(text, at).is_some_and(|len| {
+    for (offset, c) in text[from..].char_indices() {
+        let at = from + offset;
+        if matches!(c, '<' | '[' | '◁')
+            && let Some(len) = token_len(text, at)
+        {
+            let (before, after) = (&text[..at], &text[at + len..]);
             let follows_word =
-                text[..at].ends_with(|c: char| c.is_alphanumeric() || ".!?。".contains(c));
-            at == 0 || at + len == text.len() || follows_word && !text[at + len..].starts_with('`')
-        })
-    })
+                before.ends_with(char::is_alphanumeric) || before.ends_with(['.', '!', '?', '。']);
+            if after.is_empty() || follows_word && !after.starts_with('`') {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// The length of the token at `at`, unless it is half of a pair that `text` may well have.
@@ -150,8 +156,10 @@ fn token_len(text: &str, at: usize) -> Option<usize> {
             text.ends_with(closer) && text.lines().any(|line| line.starts_with(opener))
                 || is_markup && text.contains(opener) && text.contains(closer)
         };
-        if let Some(mark) = [opener, closer].into_iter().find(|mark| rest.starts_with(mark)) {
-            return (!is_paired()).then_some(mark.len());
+        for mark in [opener, closer] {
+            if rest.starts_with(mark) {
+                return (!is_paired()).then_some(mark.len());
+            }
         }
     }
     if let Some(token) = TOKENS.iter().find(|token| rest.starts_with(**token)) {
@@ -165,89 +173,138 @@ fn token_len(text: &str, at: usize) -> Option<usize> {
 
 /// Whether a word of `text` has a character that was lost, left as an escape, or left as a token.
 fn is_mangled(text: &str) -> bool {
-    let touches_letter = |at: usize, len: usize| {
-        text[..at].ends_with(char::is_alphabetic)
-            || text[at + len..].starts_with(char::is_alphabetic)
-    };
-    let has_code = |opener: &str, digits: usize, closer: &str| {
-        text.match_indices(opener).any(|(at, _)| {
-            let code = text[at + opener.len()..].split_at_checked(digits);
-            code.is_some_and(|(code, rest)| {
-                let is_code = code.bytes().all(|byte| byte.is_ascii_hexdigit());
-                is_code
-                    && rest.starts_with(closer)
-                    && (touches_letter(at, opener.len() + digits + closer.len())
-                        || rest[closer.len()..].starts_with(opener))
-            })
-        })
-    };
-    // A terminal's colours start with an escape, and records may be separated by controls.
-    let is_meant = |rest: &[u8]| matches!(rest, [0x1B, b'[' | b']' | b'(', ..] | [0x1C..=0x1F, ..]);
-    let has_stray = text.bytes().enumerate().any(|(at, byte)| {
-        is_stray(byte) && touches_letter(at, 1) && !is_meant(&text.as_bytes()[at..])
-    });
-    let has_token_for_space = |space: char| {
-        text.match_indices(space).any(|(at, _)| text[..at].ends_with(char::is_lowercase))
-    };
-    has_stray
-        || text.match_indices('\u{fffd}').any(|(at, lost)| touches_letter(at, lost.len()))
-        // A program has escapes of its own, in its quotes.
-        || !text.contains(['"', '{', '=']) && !text.contains("'\\") && has_code("\\u", 4, "")
-        || has_code("<0x", 2, ">")
-        || !text.contains(' ') && (has_token_for_space('Ġ') || has_token_for_space('▁'))
+    let is_one_word = !text.contains(' ');
+    for (at, c) in text.char_indices() {
+        let is_damaged = match c {
+            // A terminal's colours start with an escape, and records may be separated by controls.
+            '\u{1b}' if text[at + 1..].starts_with(['[', ']', '(']) => false,
+            '\u{1c}'..='\u{1f}' => false,
+            '\0'..' ' => is_stray(c as u8) && touches_letter(text, at, 1),
+            '\u{fffd}' => touches_letter(text, at, c.len_utf8()),
+            // These are tokens for a space.
+            'Ġ' | '▁' => is_one_word && text[..at].ends_with(char::is_lowercase),
+            _ => false,
+        };
+        if is_damaged {
+            return true;
+        }
+    }
+    // A program has escapes of its own, in its quotes.
+    let may_be_program = text.contains(['"', '{', '=']) || text.contains("'\\");
+    !may_be_program && has_code(text, "\\u", 4, "") || has_code(text, "<0x", 2, ">")
+}
+
+fn touches_letter(text: &str, at: usize, len: usize) -> bool {
+    text[..at].ends_with(char::is_alphabetic) || text[at + len..].starts_with(char::is_alphabetic)
+}
+
+/// Whether so many hexadecimal `digits` stand between `opener` and `closer`, beside a letter or
+/// before another such code.
+fn has_code(text: &str, opener: &str, digits: usize, closer: &str) -> bool {
+    for (at, _) in text.match_indices(opener) {
+        if let Some((code, rest)) = text[at + opener.len()..].split_at_checked(digits)
+            && code.as_bytes().iter().all(u8::is_ascii_hexdigit)
+            && let Some(rest) = rest.strip_prefix(closer)
+            && (touches_letter(text, at, text.len() - rest.len() - at) || rest.starts_with(opener))
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether a quote or bracket that was never opened is followed by JSON's punctuation.
 fn runs_on(text: &str) -> bool {
     let from = near_end(text);
-    let is_quote = |c: char| QUOTES.iter().any(|kind| kind.contains(&c));
-    let closers = text[from..].match_indices(|c| is_quote(c) || c == '}' || c == ']');
-    let joints =
-        closers.map(|(at, closer)| (&text[..from + at], closer)).filter(|(before, closer)| {
-            let after = text[before.len() + closer.len()..].trim_start();
-            let next = after.strip_prefix([',', '，', '、', ':', '：']).map(str::trim_start);
-            let goes_on =
-                next.is_some_and(|next| next.starts_with(is_quote) || next.starts_with('{'));
-            before.ends_with(|c: char| c.is_alphanumeric() || ".!?%)。！？".contains(c))
-                && (goes_on || after.starts_with(['}', ']']))
-        });
-    joints.take(MAX_JOINTS).any(|(before, closer)| {
-        let is_unopened = match QUOTES.iter().find(|kind| closer.starts_with(**kind)) {
+    let mut joints = 0;
+    for (offset, c) in text[from..].char_indices() {
+        let quote = kind_of_quote(c);
+        if quote.is_none() && !matches!(c, '}' | ']') {
+            continue;
+        }
+        let (before, rest) = text.split_at(from + offset);
+        if !is_joint(before, &rest[c.len_utf8()..]) {
+            continue;
+        }
+        let is_unopened = match quote {
             Some(kind) => !is_in_quotes(before.rsplit('\n').next().unwrap_or_default(), kind),
             None => !text.contains('\n'),
         };
-        is_unopened && !is_in_brackets(before)
-    })
+        if is_unopened && !is_in_brackets(before) {
+            return true;
+        }
+        joints += 1;
+        if joints == MAX_JOINTS {
+            break;
+        }
+    }
+    false
+}
+
+/// Quotes of one kind may close each other, since a model that confuses them also confuses their sides.
+fn kind_of_quote(c: char) -> Option<char> {
+    match c {
+        '"' | '“' | '”' => Some('"'),
+        '\'' | '‘' | '’' => Some('\''),
+        '「' | '」' => Some('「'),
+        '『' | '』' => Some('『'),
+        _ => None,
+    }
+}
+
+/// Whether words end `before` a closer, and JSON goes on `after` it.
+fn is_joint(before: &str, after: &str) -> bool {
+    let after = after.trim_start();
+    let goes_on = match after.strip_prefix([',', '，', '、', ':', '：']) {
+        Some(rest) => {
+            let next = rest.trim_start().chars().next().unwrap_or(' ');
+            next == '{' || kind_of_quote(next).is_some()
+        }
+        None => after.starts_with(['}', ']']),
+    };
+    let Some(last) = before.chars().next_back() else { return false };
+    goes_on && (last.is_alphanumeric() || ".!?%)。！？".contains(last))
 }
 
 fn is_in_brackets(before: &str) -> bool {
-    before.matches(['{', '[', '(']).count() > before.matches(['}', ']', ')']).count()
+    let mut depth = 0_isize;
+    for byte in before.bytes() {
+        match byte {
+            b'{' | b'[' | b'(' => depth += 1,
+            b'}' | b']' | b')' => depth -= 1,
+            _ => {}
+        }
+    }
+    depth > 0
 }
 
-fn is_in_quotes(before: &str, kind: &[char]) -> bool {
+fn is_in_quotes(before: &str, kind: char) -> bool {
     let is_letter = |c: char| c.is_alphanumeric() && !is_unspaced(c);
-    let is_apostrophe = |&(at, quote): &(usize, &str)| {
-        matches!(quote, "'" | "’")
+    let mut is_open = false;
+    for (at, c) in before.char_indices() {
+        let is_apostrophe = matches!(c, '\'' | '’')
             && before[..at].ends_with(is_letter)
-            && before[at + quote.len()..].starts_with(is_letter)
-    };
-    before.match_indices(kind).filter(|quote| !is_apostrophe(quote)).count() % 2 == 1
+            && before[at + c.len_utf8()..].starts_with(is_letter);
+        if kind_of_quote(c) == Some(kind) && !is_apostrophe {
+            is_open = !is_open;
+        }
+    }
+    is_open
 }
 
 /// Whether `text` ends in words or white space that repeat. A rule of dashes, a row of figures and a
 /// code such as `CAGCAG` do not count.
 fn is_looping(text: &str) -> bool {
-    looping_end(text.as_bytes()).is_some_and(|unit| {
-        let is_word = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
-        let end = &text[floor_boundary(text, text.len().saturating_sub(2 * MAX_UNIT_BYTES))..];
-        // One character of a wide script takes three bytes.
-        let is_phrase = unit.len() > 4 || unit.iter().any(u8::is_ascii_whitespace);
-        unit.trim_ascii().is_empty()
-            || is_phrase
-                && unit.iter().any(is_word)
-                && !unit.iter().all(u8::is_ascii_alphanumeric)
-                && end.contains(char::is_alphabetic)
-    })
+    let Some(unit) = looping_end(text.as_bytes()) else { return false };
+    let is_word = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let end = &text[floor_boundary(text, text.len().saturating_sub(2 * MAX_UNIT_BYTES))..];
+    // One character of a wide script takes three bytes.
+    let is_phrase = unit.len() > 4 || unit.iter().any(u8::is_ascii_whitespace);
+    unit.trim_ascii().is_empty()
+        || is_phrase
+            && unit.iter().any(is_word)
+            && !unit.iter().all(u8::is_ascii_alphanumeric)
+            && end.contains(char::is_alphabetic)
 }
 
 /// The unit that `bytes` end in repeats of, but for a last full stop.
@@ -262,9 +319,12 @@ fn looping_end(bytes: &[u8]) -> Option<&[u8]> {
     // The unit before the last ends in the same byte, which leaves few lengths to try.
     let (&last, earlier) = words.split_last()?;
     let near = &earlier[earlier.len() - MAX_UNIT_BYTES.min(words.len() / REPEATS)..];
-    let mut lengths = memchr::memrchr_iter(last, near).map(|at| near.len() - at);
-    let unit = lengths.find_map(|len| repeated_end(words, len))?;
-    (!unit.trim_ascii().is_empty()).then_some(unit)
+    for at in memchr::memrchr_iter(last, near) {
+        if let Some(unit) = repeated_end(words, near.len() - at) {
+            return (!unit.trim_ascii().is_empty()).then_some(unit);
+        }
+    }
+    None
 }
 
 /// The shortest run of up to `max_len` items that `items` end in [`REPEATS`] of.

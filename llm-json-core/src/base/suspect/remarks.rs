@@ -5,9 +5,9 @@ use super::cues::Cues;
 use super::strings::{Sign, is_filler, sign};
 use super::tables::{ALL_WELL, ASIDES, Cue, HOLDERS, KEYS, OUT_OF, PARTS, SCALES, Topic, UNITS};
 use crate::base::names::words;
-use crate::base::text::{self, floor_boundary, is_among, is_any_of};
+use crate::base::table::HashMap;
+use crate::base::text::{self, floor_boundary, has_word_among, is_among, is_any_of};
 use crate::base::tree::{Cursor, Kind};
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 /// Words this near before an answer speak of it. Those further up are the working that led to it.
@@ -40,14 +40,15 @@ pub(crate) fn in_prose<'a>(said: &Said<'a>) -> Option<(Suspicion, &'a str)> {
             .then_some(Suspicion::Incomplete)
     };
     let near = floor_boundary(said.before, said.before.len().saturating_sub(LEAD_BYTES));
-    let opening = sentences(&said.before[..near]).take(1);
-    let mut lead = opening.chain(sentences(&said.before[near..])).peekable();
-    while let Some(sentence) = lead.next() {
+    let mut lead = sentences(&said.before[near..]);
+    let mut next = sentences(&said.before[..near]).next().or_else(|| lead.next());
+    while let Some(sentence) = next {
+        next = lead.next();
         let cues = Cues::of_sentence(sentence);
-        let is_example = lead.peek().is_none() && cues.has(Cue::Example) && points_ahead(sentence);
-        if let Some(suspicion) =
-            is_example.then_some(Suspicion::Disclaimed).or(of_any(sentence, cues))
-        {
+        if next.is_none() && cues.has(Cue::Example) && points_ahead(sentence) {
+            return Some((Suspicion::Disclaimed, sentence));
+        }
+        if let Some(suspicion) = of_any(sentence, cues) {
             return Some((suspicion, sentence));
         }
     }
@@ -84,19 +85,29 @@ pub(super) fn points_ahead(sentence: &str) -> bool {
         || is_among(last, "this these following below example g")
 }
 
-pub(super) fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    let all = std::iter::from_fn(move || {
-        let mut stops = rest.match_indices(['\n', '.', '!', '?', '。', '！', '？']);
-        let stop = stops.find(|&(at, stop)| {
-            !".!?".contains(stop) || rest[at + 1..].starts_with(char::is_whitespace)
-        });
-        let (sentence, later) =
-            rest.split_at(stop.map_or(rest.len(), |(at, stop)| at + stop.len()));
-        rest = later;
-        (!sentence.is_empty()).then_some(sentence.trim())
-    });
-    all.filter(|sentence| sentence.contains(char::is_alphanumeric))
+/// Those that have a letter or a digit.
+pub(super) fn sentences(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        while !text.is_empty() {
+            let (sentence, rest) = text.split_at(sentence_len(text));
+            text = rest;
+            if sentence.contains(char::is_alphanumeric) {
+                return Some(sentence.trim());
+            }
+        }
+        None
+    })
+}
+
+fn sentence_len(text: &str) -> usize {
+    for (at, c) in text.char_indices() {
+        match c {
+            '.' | '!' | '?' if text[at + 1..].starts_with(char::is_whitespace) => return at + 1,
+            '\n' | '。' | '！' | '？' => return at + c.len_utf8(),
+            _ => {}
+        }
+    }
+    text.len()
 }
 
 /// Whether `line` opens with an ellipsis, be it in a comment or in brackets.
@@ -126,8 +137,15 @@ fn speaks_of_more(sentence: &str, cues: Cues, lengths: &[usize]) -> bool {
 
 /// Whether `sentence` is a heading such as `Part 1 of 3` or `Here is page 1/3`, and not of the last part.
 fn heads_part(sentence: &str) -> bool {
-    let is_padding = |word: &str| is_among(word, OUT_OF) || is_among(word, "here this is s");
-    let words = Vec::from_iter(text::words(sentence).filter(|word| !is_padding(word)).take(4));
+    let mut words = Vec::new();
+    for word in text::words(sentence) {
+        if !is_among(word, OUT_OF) && !is_among(word, "here this is s") {
+            words.push(word);
+        }
+        if words.len() > 3 {
+            return false;
+        }
+    }
     let [part, number, all] = words[..] else { return false };
     let (Ok(number), Ok(all)) = (number.parse::<u32>(), all.parse::<u32>()) else { return false };
     is_among(part, PARTS) && number < all
@@ -163,7 +181,12 @@ pub(crate) fn in_key(member: Cursor<'_>, host: Cursor<'_>) -> Option<Suspicion> 
         return None;
     }
     if member.kind() == Kind::Object && is_among(member.key(), HOLDERS) {
-        return member.members().take(MAX_MEMBERS).find_map(|inner| in_key(inner, host));
+        for inner in member.members().take(MAX_MEMBERS) {
+            if let Some(suspicion) = in_key(inner, host) {
+                return Some(suspicion);
+            }
+        }
+        return None;
     }
     let is_yes = is_any_of(text, &["true", "yes", "1"]);
     let is_no = is_any_of(text, &["false", "no", "0"]);
@@ -204,7 +227,7 @@ fn is_scale(member: Cursor<'_>) -> bool {
     let has_scale = |text: &str| text::words(text).take(4).any(|word| is_among(word, SCALES));
     let text = member.text().trim();
     // `"5 million"` is a figure of its own.
-    let is_figure = text.contains(|c: char| matches!(c, '1'..='9'));
+    let is_figure = text.as_bytes().iter().any(|byte| matches!(byte, b'1'..=b'9'));
     has_scale(text) && !is_figure
         || member.kind() == Kind::True && has_scale(member.key())
         || is_among(member.key(), UNITS)
@@ -213,26 +236,40 @@ fn is_scale(member: Cursor<'_>) -> bool {
 
 /// Whether `key` is one under which a model explains itself.
 pub(crate) fn is_aside(key: &str) -> bool {
-    text::words(key).any(|word| is_among(word, ASIDES))
+    has_word_among(key, ASIDES)
 }
 
 /// What `key` is about, if its other words are neutral or name a list of `host`. So `error_code` and
 /// `total_rows` have a topic, and `margin_of_error` has none.
 fn topic(key: &str, host: Cursor<'_>) -> Option<Topic> {
     static RANKS: LazyLock<HashMap<String, usize>> = LazyLock::new(|| {
-        let mut ranks = HashMap::new();
+        let mut ranks = HashMap::default();
         for (rank, (_, row)) in KEYS.iter().enumerate() {
-            for word in row.split(' ').flat_map(words) {
-                ranks.insert(word, rank);
+            for name in row.split(' ') {
+                for word in words(name) {
+                    ranks.insert(word, rank);
+                }
             }
         }
         ranks
     });
     let own = words(key);
-    let (topic, _) = KEYS[*own.iter().filter_map(|word| RANKS.get(word)).min()?];
-    let names_list = |word: &String| {
-        let mut lists = host.members().take(MAX_MEMBERS).filter(|list| list.kind() == Kind::Array);
-        lists.any(|list| words(list.key()).contains(word))
-    };
-    own.iter().all(|word| RANKS.contains_key(word) || names_list(word)).then_some(topic)
+    let mut first = KEYS.len();
+    for word in &own {
+        if let Some(&rank) = RANKS.get(word) {
+            first = first.min(rank);
+        }
+    }
+    let &(topic, _) = KEYS.get(first)?;
+    own.iter().all(|word| RANKS.contains_key(word) || names_list(word, host)).then_some(topic)
+}
+
+/// Whether the key of a list of `host` has `word`.
+fn names_list(word: &String, host: Cursor<'_>) -> bool {
+    for member in host.members().take(MAX_MEMBERS) {
+        if member.kind() == Kind::Array && words(member.key()).contains(word) {
+            return true;
+        }
+    }
+    false
 }

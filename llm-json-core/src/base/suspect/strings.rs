@@ -4,7 +4,7 @@ use super::cues::{Cues, may_start_value};
 use super::damage;
 use super::tables::{ANSWERS, Cue, SLOT_WORDS, SOUGHT, SUPPLIED};
 use crate::base::names::{self, fold, is_type_name, share_a_word, words};
-use crate::base::text::{self, is_among, undecorated};
+use crate::base::text::{self, has_word_among, is_among, undecorated};
 
 /// No string that is longer is a mere phrase.
 const MAX_PHRASE_BYTES: usize = 96;
@@ -77,11 +77,18 @@ fn may_be_phrase(bytes: &[u8]) -> bool {
 #[inline(never)]
 pub(crate) fn sign(text: &str, key: &str) -> Option<Sign> {
     let bytes = text.as_bytes();
-    let is_phrase = bytes.len() <= MAX_PHRASE_BYTES && may_be_phrase(bytes);
-    let of_phrase = if is_phrase { of_phrase(text.trim(), key) } else { None };
-    of_phrase
-        .or_else(|| if may_end_in_note(bytes) { of_ending(text, key) } else { None })
-        .or_else(|| if damage::may_be_in(bytes) { damage::sign(text) } else { None })
+    if bytes.len() <= MAX_PHRASE_BYTES
+        && may_be_phrase(bytes)
+        && let Some(sign) = of_phrase(text.trim(), key)
+    {
+        return Some(sign);
+    }
+    if may_end_in_note(bytes)
+        && let Some(sign) = of_ending(text, key)
+    {
+        return Some(sign);
+    }
+    if damage::may_be_in(bytes) { damage::sign(text) } else { None }
 }
 
 /// The sign of a text that starts as any may: `Acme [truncated]`, `elm, etc.` or `Town not provided`.
@@ -89,12 +96,12 @@ fn of_ending(text: &str, key: &str) -> Option<Sign> {
     let end = &text[text::floor_boundary(text, text.len().saturating_sub(MAX_PHRASE_BYTES))..];
     if end.ends_with([']', ')']) {
         let note = &end[end.rfind(['[', '('])?..];
-        let is_cut = text::words(note).any(|word| is_among(word, "truncated brevity"))
-            && Cues::of_sentence(note).has(Cue::Omission);
+        let is_cut =
+            has_word_among(note, "truncated brevity") && Cues::of_sentence(note).has(Cue::Omission);
         return is_cut.then_some(Sign::Shortened);
     }
     // A longer text has something of its own to say.
-    if text.len() > end.len() || text::words(text).nth(5).is_some() {
+    if text.len() > end.len() || text::words(text).count() > 5 {
         return None;
     }
     let text = text.trim_end_matches('.');
@@ -153,10 +160,16 @@ fn of_phrase(text: &str, key: &str) -> Option<Sign> {
 fn is_masked(text: &str) -> bool {
     /// A card number is shorter. More of one letter is more likely to be padding that was asked for.
     const MAX_LETTERS: usize = 20;
-    let is_mask = |c: char| matches!(c, '_' | 'X' | 'x' | '█');
-    text.matches(is_mask).count() >= 3
-        && text.matches(['X', 'x']).count() <= MAX_LETTERS
-        && text.chars().all(|c| is_mask(c) || " -./:".contains(c))
+    let (mut letters, mut others) = (0, 0);
+    for c in text.chars() {
+        match c {
+            'X' | 'x' => letters += 1,
+            '_' | '█' => others += 1,
+            ' ' | '-' | '.' | '/' | ':' => {}
+            _ => return false,
+        }
+    }
+    letters + others >= 3 && letters <= MAX_LETTERS
 }
 
 /// What the brackets hold that `text` is wholly in.
@@ -171,34 +184,45 @@ fn bracketed(text: &str) -> Option<&str> {
         ("（", "）"),
         ("【", "】"),
     ];
-    let inner =
-        PAIRS.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))?;
-    (!inner.contains(['<', '>', '[', ']', '{', '}', '"', '\''])).then_some(inner.trim())
+    for &(open, close) in &PAIRS {
+        if let Some(rest) = text.strip_prefix(open)
+            && let Some(inner) = rest.strip_suffix(close)
+        {
+            let is_plain = !inner.contains(['<', '>', '[', ']', '{', '}', '"', '\'']);
+            return is_plain.then_some(inner.trim());
+        }
+    }
+    None
 }
 
 /// Whether `text` has the form of a slot, and names its key or a type, or asks to be filled in.
 fn is_slot(text: &str, inner: Option<&str>, key: &str, cues: Cues) -> bool {
     // Neither a note in round brackets nor `<ann@mail.org>` is one.
-    let inner = inner.filter(|inner| !text.starts_with('(') && !inner.contains(['@', '/', '=']));
-    let is_constant = text.contains('_') && !text.contains(|c: char| c.is_lowercase() || c == ' ');
-    let asks = || text::words(text).any(|word| is_among(word, SLOT_WORDS));
-    if let Some(inner) = inner {
+    if let Some(inner) = inner
+        && !text.starts_with('(')
+        && !inner.contains(['@', '/', '='])
+    {
         let names_type =
             text.starts_with('<') && text::words(inner).next().is_some_and(is_type_name);
         // `<b>` may be markup and `${HOME}` a variable, but these forms have no use as a value.
         let is_form = (text.starts_with('[') || text.starts_with("{{"))
             && inner.len() > 3
             && inner.chars().all(|c| c.is_lowercase() || c == '_' || c == ' ');
-        return is_form || asks() || names_type || share_a_word(&words(inner), &words(key));
+        return is_form
+            || has_word_among(text, SLOT_WORDS)
+            || names_type
+            || share_a_word(&words(inner), &words(key));
     }
+    let is_constant =
+        text.contains('_') && !text.contains(char::is_lowercase) && !text.contains(' ');
     if is_constant {
         // `STATUS_OK` is a status, and `FIRM_NAME` is no firm.
         let (own, named) = (words(text), words(key));
         let is_key = |word: &String| named.contains(word) || word == "nam" || word == "valu";
-        return text::words(text).any(|word| is_among(word, "your here insert placeholder"))
+        return has_word_among(text, "your here insert placeholder")
             || share_a_word(&own, &named) && own.iter().all(is_key);
     }
-    let ends_in_here = text::words(text).last().is_some_and(|last| is_among(last, "here"));
+    let ends_in_here = is_among(text::words(text).last().unwrap_or_default(), "here");
     cues.has(Cue::Blank)
         && (ends_in_here && text::words(text).count() <= 5 && !text.ends_with(['.', '!'])
             || text.starts_with("your_"))
@@ -221,7 +245,7 @@ pub(crate) fn says_no_items(text: &str, key: &str) -> bool {
 /// The last word of a short phrase that starts with `no`.
 fn denied(text: &str) -> Option<&str> {
     let rest = text.strip_prefix("No ").or_else(|| text.strip_prefix("no "))?;
-    text::words(rest).last().filter(|_| text::words(rest).count() <= 3)
+    if text::words(rest).count() <= 3 { text::words(rest).last() } else { None }
 }
 
 /// Whether `text` is only its own field's `name` or `description`.

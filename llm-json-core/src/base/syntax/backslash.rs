@@ -2,6 +2,7 @@
 //! double, as in `"$a \neq b$"` and `"C:\temp"`.
 
 use super::tex::{self, Command};
+use crate::base::text::run_end;
 use Reading::{Either, Escape, LikelyEscape, Raw};
 use std::ops::Range;
 
@@ -24,8 +25,7 @@ pub(super) fn needs_context(text: &str, at: usize) -> bool {
         [b'n', b'a'..=b'z', ..] if may_be_command(&text[at..]) => true,
         [b'n', b'a'..=b'z' | b'0'..=b'9' | b'_', ..] => {
             // A path has no space for a while, and text soon does.
-            let before = bytes[..at].iter().rev().take(MAX_WORD_BYTES);
-            before.take_while(|&&byte| byte != b'"').all(|&byte| byte != b' ')
+            !has_near_space(&bytes[..at])
                 || word_start(text, at) < at && has_drive(&text[word_start(text, at)..])
         }
         [b't' | b'r' | b'f', next, ..] => {
@@ -33,6 +33,18 @@ pub(super) fn needs_context(text: &str, at: usize) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether there is a space near the end of `before`, and within the same string.
+fn has_near_space(before: &[u8]) -> bool {
+    for byte in before.iter().rev().take(MAX_WORD_BYTES) {
+        match byte {
+            b' ' => return true,
+            b'"' => break,
+            _ => {}
+        }
+    }
+    false
 }
 
 fn may_be_command(text: &str) -> bool {
@@ -62,15 +74,20 @@ fn is_relative_path(raw: &str) -> bool {
 /// How far a path is followed on either side of a backslash.
 const MAX_WORD_BYTES: usize = 128;
 
-fn in_path(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"\\._-:%~".contains(&byte)
+fn in_path(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"\\._-:%~".contains(byte)
 }
 
 /// Where the run of a path's characters that holds `at` starts.
 fn word_start(text: &str, at: usize) -> usize {
-    let before = text.as_bytes()[..at].iter().rev().take(MAX_WORD_BYTES);
-    let len = before.take_while(|&&byte| in_path(byte)).count();
-    (at - len..=at).find(|&start| text.is_char_boundary(start)).unwrap_or(at)
+    let mut start = at;
+    while start > at.saturating_sub(MAX_WORD_BYTES) && in_path(&text.as_bytes()[start - 1]) {
+        start -= 1;
+    }
+    while start < at && !text.is_char_boundary(start) {
+        start += 1;
+    }
+    start
 }
 
 /// `A:` and `Q:` are more often labels, and `x:` a key.
@@ -80,8 +97,9 @@ fn has_drive(text: &str) -> bool {
 
 /// Whether `text` starts as `%APPDATA%\temp` does. `%d%\n` is a format.
 fn has_variable(text: &str) -> bool {
-    let name = text.strip_prefix('%').and_then(|rest| rest.split_once("%\\"));
-    name.is_some_and(|(name, _)| name.len() > 2 && !name.contains(['%', '\\']))
+    let Some(rest) = text.strip_prefix('%') else { return false };
+    let Some((name, _)) = rest.split_once("%\\") else { return false };
+    name.len() > 2 && !name.contains(['%', '\\'])
 }
 
 /// Each backslash of `raw` that no other escapes, with the byte after it.
@@ -97,7 +115,7 @@ fn backslashes(raw: &str) -> impl Iterator<Item = (usize, u8)> {
 fn is_invalid(raw: &str, at: usize) -> bool {
     match raw.as_bytes()[at + 1..] {
         [b'u', ref digits @ ..] => {
-            !digits.get(..4).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
+            digits.len() < 4 || !digits[..4].iter().all(u8::is_ascii_hexdigit)
         }
         [next, ..] => !b"\"'\\/bfnrt".contains(&next),
         [] => true,
@@ -165,7 +183,7 @@ impl<'a> Evidence<'a> {
                 (b't', _) if command.is_none() => seen.has_tab = true,
                 (b'\\', _) if open.is_empty() => {
                     seen.has_doubled |=
-                        raw[at + 2..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '(');
+                        matches!(raw.as_bytes()[at + 2..], [b'a'..=b'z' | b'A'..=b'Z' | b'(', ..]);
                 }
                 (_, "begin") => open.push(at),
                 (_, "end") => {
@@ -187,19 +205,19 @@ impl<'a> Evidence<'a> {
     /// In a script, two `$` with lines or statements between them are no delimiters.
     fn math_around(&self, at: usize) -> Option<&Range<usize>> {
         const MAX_FORMULA_BYTES: usize = 512;
-        around(&self.math, at).filter(|&math| {
-            let is_display =
-                self.raw[..math.start].ends_with("$$") || self.raw[..math.start].ends_with('[');
-            self.has_raw
-                || math.len() < MAX_FORMULA_BYTES
-                    && !self.raw[math.clone()].contains(['"', ';', '#'])
-                    && (is_display || !self.has_newline(math))
-        })
+        let math = around(&self.math, at)?;
+        let before = &self.raw[..math.start];
+        let is_display = before.ends_with("$$") || before.ends_with('[');
+        let is_formula = self.has_raw
+            || math.len() < MAX_FORMULA_BYTES
+                && !self.raw[math.clone()].contains(['"', ';', '#'])
+                && (is_display || !self.has_newline(math));
+        is_formula.then_some(math)
     }
 
     fn has_newline(&self, within: &Range<usize>) -> bool {
         let next = self.newlines.partition_point(|&newline| newline < within.start);
-        self.newlines.get(next).is_some_and(|newline| within.contains(newline))
+        next < self.newlines.len() && self.newlines[next] < within.end
     }
 
     /// How to read the `\\` at `at`: as one backslash, or as TeX's line break.
@@ -207,13 +225,13 @@ impl<'a> Evidence<'a> {
         let after = &self.raw[at + 2..];
         let is_doubled_again = after.starts_with("\\\\") || self.raw[..at].ends_with('\\');
         let starts_word = after.starts_with(char::is_alphabetic);
-        let ends_row = after.is_empty()
-            || after.starts_with(|c: char| c.is_whitespace() || c.is_ascii_digit() || c == '\\');
+        let ends_row = matches!(after.as_bytes(), [] | [b'0'..=b'9' | b'\\', ..])
+            || after.starts_with(char::is_whitespace);
         if !self.has_raw || is_doubled_again {
             return Escape;
         }
         // `\\server\share` may have lost half of its first two.
-        let may_be_share = at == 0 && !self.has_raw_tex && self.raw.bytes().all(in_path);
+        let may_be_share = at == 0 && !self.has_raw_tex && self.raw.as_bytes().iter().all(in_path);
         let in_environment = around(&self.environments, at).is_some();
         if starts_word && (may_be_share || in_environment) {
             Either
@@ -320,13 +338,12 @@ impl<'a> Evidence<'a> {
     /// An escape in the middle of a word may be part of a path, as in `lib\tests\Parser.cs`.
     fn in_word(&self, at: usize) -> Reading {
         let start = word_start(self.raw, at);
-        let len =
-            self.raw[at..].bytes().take(MAX_WORD_BYTES).take_while(|&byte| in_path(byte)).count();
-        let Some(word) = self.raw.get(start..at + len) else { return Escape };
         let bytes = self.raw.as_bytes();
+        let end = run_end(&bytes[..bytes.len().min(at + MAX_WORD_BYTES)], at, in_path);
+        let Some(word) = self.raw.get(start..end) else { return Escape };
         if start == at
             || self.has_raw_tex
-            || !bytes.get(at + 2).is_some_and(|&next| next.is_ascii_alphanumeric() || next == b'_')
+            || !matches!(bytes.get(at + 2), Some(b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_'))
         {
             return Escape;
         }
@@ -353,5 +370,6 @@ impl<'a> Evidence<'a> {
 
 /// The one of `spans`, which are in order, that holds `at`.
 fn around(spans: &[Range<usize>], at: usize) -> Option<&Range<usize>> {
-    spans.get(spans.partition_point(|span| span.end <= at)).filter(|span| span.contains(&at))
+    let span = spans.get(spans.partition_point(|span| span.end <= at))?;
+    span.contains(&at).then_some(span)
 }

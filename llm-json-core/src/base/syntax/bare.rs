@@ -5,8 +5,7 @@ use super::{Halt, Observer, Run, Scan};
 use crate::base::names::is_type_name;
 use crate::base::number;
 use crate::base::outcome::{Code, RepairKind};
-use crate::base::text::is_any_of;
-use crate::base::text::starts_with_ellipsis;
+use crate::base::text::{is_any_of, leading, run_end, starts_with_ellipsis, trailing};
 use crate::base::tree::{Kind, Slice};
 
 pub(crate) const EVERY_ITEM: &str = "every item to be written out";
@@ -38,19 +37,27 @@ pub(super) fn in_literal(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)
 }
 
+pub(super) fn in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
 /// Whether bare text is code or a non-value, which no quotes would make right.
 fn is_expression(text: &str) -> bool {
-    let call = text
-        .split_once('(')
-        .is_some_and(|(name, _)| name.ends_with(|c: char| c.is_ascii_alphanumeric()));
-    let arithmetic = [" * ", " + ", " / ", " - "].iter().any(|operator| {
-        text.split_once(operator).is_some_and(|(left, _)| number::classify(left).is_some())
-    });
+    if let Some((name, _)) = text.split_once('(')
+        && name.as_bytes().last().is_some_and(u8::is_ascii_alphanumeric)
+    {
+        return true;
+    }
+    for operator in [" * ", " + ", " / ", " - "] {
+        if let Some((left, _)) = text.split_once(operator)
+            && number::classify(left).is_some()
+        {
+            return true;
+        }
+    }
     // `null (not given)` is a null with a remark as likely as it is text.
-    let first_word = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    let is_remarked_on = literal(first_word).is_some_and(|(kind, _)| !kind.is_number());
-    call || arithmetic
-        || is_remarked_on
+    let first_word = leading(text, usize::MAX, char::is_alphanumeric);
+    matches!(literal(first_word), Some((kind, _)) if !kind.is_number())
         || text.ends_with(':')
         || is_any_of(text.trim_start_matches(['-', '+']), &["nan", "infinity", "inf", "nil"])
         || !text.contains(char::is_alphanumeric)
@@ -134,14 +141,14 @@ impl<O: Observer> Run<'_, O> {
             Token::Colon => false,
             Token::Other if gap.is_empty() => false,
             Token::Other if self.parser.draft.in_object => {
-                self.source.bare_key(next.start)?.is_some_and(|key| self.keys.knows(key))
+                matches!(self.source.bare_key(next.start)?, Some(key) if self.keys.knows(key))
             }
             Token::Other => {
                 let in_word = |b: u8| b.is_ascii_alphanumeric() || b"-.".contains(&b);
                 let word_end = self.source.skip_while(next.start, in_word)?;
                 // `[1 2]` lacks a comma, but `[1 250]` may be one number.
                 let word = &self.source.text[next.start..word_end];
-                literal(word).is_some() && word.bytes().take_while(u8::is_ascii_digit).count() < 3
+                literal(word).is_some() && run_end(word.as_bytes(), 0, u8::is_ascii_digit) < 3
             }
             Token::Quote(_) if gap.is_empty() => self.source.key(next.start)?.is_some(),
             Token::Comment => !gap.is_empty() || self.source.has(next.start, "/")?,
@@ -204,8 +211,6 @@ impl<O: Observer> Run<'_, O> {
             return Ok(self.source.char(after_colon)?.is_some_and(is_space));
         }
         let words = before.trim_end_matches([' ', '\'', '”']);
-        let in_word = |&c: &char| c.is_alphanumeric() || c == '_';
-        let len: usize = words.chars().rev().take(64).take_while(in_word).map(char::len_utf8).sum();
-        Ok(self.keys.knows(&words[words.len() - len..]))
+        Ok(self.keys.knows(trailing(words, 64, in_name)))
     }
 }

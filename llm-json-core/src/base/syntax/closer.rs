@@ -1,7 +1,7 @@
 //! How arrays and objects end: with the right closer, the wrong one, or none.
 
 use super::source::Token;
-use super::value::{Bracket, Expect};
+use super::value::{Bracket, Expect, Frame};
 use super::{Ending, Halt, Observer, Run, Scan, State};
 use crate::base::outcome::RepairKind;
 use crate::base::tree::{Kind, NodeId};
@@ -67,7 +67,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     pub(super) fn in_tuple(&self) -> bool {
-        self.parser.stack.last().is_some_and(|frame| frame.bracket == Bracket::Round)
+        matches!(self.parser.stack.last(), Some(Frame { bracket: Bracket::Round, .. }))
     }
 
     pub(super) fn close_tuple(&mut self, at: usize) -> Scan {

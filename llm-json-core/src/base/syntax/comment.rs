@@ -43,11 +43,17 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whether the open list has had a comment, so that its items are being annotated.
     fn has_commented_item(&self) -> bool {
-        let start =
-            self.parser.stack.last().map_or(0, |list| self.parser.tree[list.node].span.start);
-        let mut marks =
-            self.parser.marks.iter().rev().take(64).take_while(|mark| mark.start > start);
-        marks.any(|mark| mark.kind == RepairKind::Comment)
+        let Some(list) = self.parser.stack.last() else { return false };
+        let start = self.parser.tree[list.node].span.start;
+        for mark in self.parser.marks.iter().rev().take(64) {
+            if mark.start <= start {
+                break;
+            }
+            if mark.kind == RepairKind::Comment {
+                return true;
+            }
+        }
+        false
     }
 }
 
@@ -57,6 +63,5 @@ pub(crate) fn counts_what_is_left_out(comment: &str) -> bool {
     let text = comment.trim_matches(['/', '*', '#', ' ', '\r', '(', ')', '+']);
     let mut words = text.trim_start_matches("and ").split(' ');
     starts_with_ellipsis(text)
-        || words.next().is_some_and(|count| count.parse::<u32>().is_ok())
-            && words.next() == Some("more")
+        || words.next().unwrap_or_default().parse::<u32>().is_ok() && words.next() == Some("more")
 }

@@ -93,7 +93,10 @@ impl Source<'_> {
         {
             return Ok(None);
         }
-        for &(mark, meaning, _) in MARKS.iter().filter(|mark| mark.0.as_bytes()[0] == rest[0]) {
+        for &(mark, meaning, _) in MARKS {
+            if mark.as_bytes()[0] != rest[0] {
+                continue;
+            }
             let end = at + mark.len();
             let needs_line = matches!(mark, THINKING | DONE_THINKING);
             if self.has(at, mark)? && (!needs_line || self.is_whole_line(at, end)?) {
@@ -136,16 +139,16 @@ fn tag(inner: &str) -> Option<Framing> {
     }
     // In `<function=think_twice>`, the name is `function`.
     let name = name.split('=').next().unwrap_or(name).to_lowercase();
-    let word = REASONING_WORDS.into_iter().find(|word| name.contains(word));
+    let Some(&word) = REASONING_WORDS.iter().find(|word| name.contains(**word)) else {
+        return Some(Tag);
+    };
+    if inner.ends_with('/') {
+        return Some(Tag);
+    }
     let closes = name.starts_with('/')
         || inner.ends_with('|') && !inner.starts_with('|')
         || name
             .split(['_', '-', '▁', ':'])
             .any(|part| part.starts_with("end") || matches!(part, "stop" | "close"));
-    Some(match word {
-        Some(_) if inner.ends_with('/') => Tag,
-        Some(word) if closes => Closes(word),
-        Some(word) => Opens(word),
-        None => Tag,
-    })
+    Some(if closes { Closes(word) } else { Opens(word) })
 }

@@ -27,10 +27,11 @@ impl<O: Observer> Run<'_, O> {
     fn unusual_quoted_key(&mut self, start: usize) -> Scan {
         let source = self.source;
         let content = start + 1;
-        let is_declared = |key: &&str| self.keys.knows_exactly(key);
         if source.key(start)?.is_none() {
             // `"score: 3` has lost its closing quote.
-            if let Some(key) = source.bare_key(content)?.filter(is_declared) {
+            if let Some(key) = source.bare_key(content)?
+                && self.keys.knows_exactly(key)
+            {
                 self.mark(RepairKind::Quotes, start..content + key.len());
                 self.took_key(Slice::new(content..content + key.len()), content + key.len());
                 return Ok(());
@@ -38,7 +39,7 @@ impl<O: Observer> Run<'_, O> {
             // In `{"{"a": 1}`, the prompt had written `{"` for the model.
             if source.text[..start].ends_with('{')
                 && source.has(content, "{\"")?
-                && source.key(content + 1)?.filter(is_declared).is_some()
+                && self.has_declared_key(content + 1)?
             {
                 self.mark(RepairKind::DoubledBraces, start..content + 1);
                 self.parser.pos = content + 1;
@@ -46,6 +47,11 @@ impl<O: Observer> Run<'_, O> {
             }
         }
         self.string(Quote::Double, start, content, content)
+    }
+
+    /// Whether a key stands at `at` with its colon, spelled just as it is declared.
+    pub(super) fn has_declared_key(&self, at: usize) -> Scan<bool> {
+        Ok(matches!(self.source.key(at)?, Some(key) if self.keys.knows_exactly(key)))
     }
 
     #[inline(always)]
@@ -100,7 +106,7 @@ impl<O: Observer> Run<'_, O> {
             return Ok(());
         }
         let rest = &self.source.text[at..];
-        if rest.len() < MAX_KEY_BYTES && rest.chars().all(|c| c.is_alphanumeric() || c == '_') {
+        if rest.len() < MAX_KEY_BYTES && rest.chars().all(bare::in_name) {
             self.parser.pos = self.source.text.len();
             return Err(Halt::CutOff);
         }
@@ -111,7 +117,7 @@ impl<O: Observer> Run<'_, O> {
     pub(super) fn missing_colon(&mut self, token: Token, at: usize) -> Scan {
         let key = self.parser.tree.text(self.source.text, self.parser.draft.key);
         let is_json = token != Token::Other
-            || self.source.byte(at)?.is_some_and(|byte| byte.is_ascii_digit())
+            || matches!(self.source.byte(at)?, Some(b'0'..=b'9'))
             || self.source.starts_literal(at)?;
         if !is_json || !self.keys.knows_exactly(key) || !self.source.text[..at].ends_with(' ') {
             return self.unexpected(at);

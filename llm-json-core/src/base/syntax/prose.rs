@@ -3,21 +3,33 @@
 use super::framing::may_start_mark;
 use super::reasoning::unopened_reasoning;
 use super::source::Token;
-use super::{Observer, Run, Scan, State};
+use super::{Observer, Parser, Run, Scan, State};
 use crate::base::tree::Kind;
 use std::ops::Range;
+
+impl Parser {
+    fn forget_from(&mut self, start: usize) {
+        let is_before = |range: &Range<usize>| range.start < start;
+        self.candidates.truncate(self.candidates.partition_point(|one| one.span.end <= start));
+        self.fences.truncate(self.fences.partition_point(is_before));
+        self.reasoning.truncate(self.reasoning.partition_point(is_before));
+    }
+}
 
 impl<O: Observer> Run<'_, O> {
     /// Moves to the next byte that may start a bracket, a mark or a fence.
     fn next_landmark(&mut self) -> usize {
         let bytes = self.source.bytes();
+        let mut at = self.parser.pos.min(bytes.len());
         // 0xEF starts the full-width brackets.
-        let is_landmark = |&at: &usize| match bytes[at] {
-            b'{' | b'}' | b']' | b'`' | 0xEF => true,
-            _ => may_start_mark(&bytes[at..]),
-        };
-        self.parser.pos = (self.parser.pos..bytes.len()).find(is_landmark).unwrap_or(bytes.len());
-        self.parser.pos
+        while at < bytes.len()
+            && !matches!(bytes[at], b'{' | b'}' | b']' | b'`' | 0xEF)
+            && !may_start_mark(&bytes[at..])
+        {
+            at += 1;
+        }
+        self.parser.pos = at;
+        at
     }
 
     pub(super) fn prose(&mut self) -> Scan {
@@ -57,8 +69,8 @@ impl<O: Observer> Run<'_, O> {
 
     /// Whether a fence is open. One in mid-line may be only mentioned, and never closed.
     fn is_in_code(&self) -> bool {
-        self.parser.is_in_fence()
-            && self.parser.fences.last().is_some_and(|fence| self.source.starts_line(fence.start))
+        let Some(fence) = self.parser.fences.last() else { return false };
+        self.parser.is_in_fence() && self.source.starts_line(fence.start)
     }
 
     fn last_reasoning_end(&self) -> usize {
@@ -67,13 +79,8 @@ impl<O: Observer> Run<'_, O> {
 
     /// Forgets what was found in `block`, which has turned out to be reasoning.
     pub(super) fn leave_unopened_reasoning(&mut self, block: Range<usize>) {
-        fn drop_from<T>(found: &mut Vec<T>, start: usize, place: impl Fn(&T) -> usize) {
-            found.truncate(found.partition_point(|one| place(one) < start));
-        }
         let parser = &mut *self.parser;
-        drop_from(&mut parser.candidates, block.start, |candidate| candidate.span.end - 1);
-        drop_from(&mut parser.fences, block.start, |fence| fence.start);
-        drop_from(&mut parser.reasoning, block.start, |earlier| earlier.start);
+        parser.forget_from(block.start);
         parser.state = State::Prose;
         parser.pos = block.end;
         self.observer.voided(block.start);
@@ -97,8 +104,14 @@ impl<O: Observer> Run<'_, O> {
     /// The reasoning that the last closing mark in `range` ends.
     pub(super) fn reasoning_ended_in(&self, range: Range<usize>) -> Option<Range<usize>> {
         let text = self.source.text.get(..range.end)?;
-        let mut marks = range.rev().filter(|&at| may_start_mark(&text.as_bytes()[at..]));
-        marks.find_map(|at| unopened_reasoning(text, self.last_reasoning_end().min(at), at))
+        for at in range.rev() {
+            if may_start_mark(&text.as_bytes()[at..])
+                && let Some(block) = unopened_reasoning(text, self.last_reasoning_end().min(at), at)
+            {
+                return Some(block);
+            }
+        }
+        None
     }
 
     /// Passes over the rest of a broken value, so that no piece of it is taken for the answer.

@@ -2,6 +2,7 @@
 
 use super::source::{Quote, Token};
 use super::{Observer, Run, Scan};
+use crate::base::text::starts_with_digit;
 
 const ESCAPED_QUOTES: &str =
     "the string to be closed, and the quotes inside it to be written `\\\"`";
@@ -51,11 +52,7 @@ impl<O: Observer> Run<'_, O> {
         let single = matches!(quote, Quote::Single | Quote::CurlySingle);
 
         if let Inner::Brackets { depth, since } = *inner {
-            let depth = text[since..at].bytes().fold(depth, |depth, byte| match byte {
-                b'{' | b'[' => depth + 1,
-                b'}' | b']' => depth.saturating_sub(1),
-                _ => depth,
-            });
+            let depth = depth_after(&text[since..at], depth);
             if depth > 0 {
                 *inner = Inner::Brackets { depth, since: at };
                 return Ok(false);
@@ -65,7 +62,7 @@ impl<O: Observer> Run<'_, O> {
                 return Ok(true);
             }
         }
-        let in_word = previous.is_some_and(|c| c.is_ascii_alphanumeric());
+        let in_word = matches!(previous, Some('0'..='9' | 'a'..='z' | 'A'..='Z'));
         let is_apostrophe = single
             && previous.is_some_and(char::is_alphanumeric)
             && self.source.char(end)?.is_some_and(char::is_alphabetic);
@@ -81,7 +78,7 @@ impl<O: Observer> Run<'_, O> {
         }
         // `„Zima"` opens with one kind of quote and closes with another.
         let in_quotation = quote == Quote::Double && has_open_curly(before);
-        let follows_letter = !single && previous.is_some_and(|c| c.is_ascii_alphabetic());
+        let follows_letter = !single && matches!(previous, Some('a'..='z' | 'A'..='Z'));
         let ends = follows_letter && !in_quotation || self.structure_follows(end, in_quotation)?;
         if ends || in_quotation && self.parser.draft.in_object {
             return Ok(ends);
@@ -115,14 +112,13 @@ impl<O: Observer> Run<'_, O> {
     pub(super) fn curly_end(&self, content: usize, at: usize) -> Scan<Option<usize>> {
         let before = self.source.text[content..at].trim_end_matches(' ');
         let text = before.strip_suffix(',');
-        let body = text.unwrap_or(before).strip_suffix('”');
-        let Some(body) = body.filter(|body| !has_open_curly(body)) else { return Ok(None) };
+        let Some(body) = text.unwrap_or(before).strip_suffix('”') else { return Ok(None) };
+        if has_open_curly(body) {
+            return Ok(None);
+        }
         let next = self.source.ahead(at)?;
         let ends = match next.token {
-            Token::Quote(_) => {
-                text.is_some()
-                    && self.source.key(next.start)?.is_some_and(|key| self.keys.knows_exactly(key))
-            }
+            Token::Quote(_) => text.is_some() && self.has_declared_key(next.start)?,
             Token::Close(_) => {
                 matches!(self.source.ahead(next.end)?.token, Token::End | Token::Fence)
             }
@@ -140,10 +136,9 @@ impl<O: Observer> Run<'_, O> {
         let is_key = next.token == Token::Colon
             && (self.keys.knows(quoted) || {
                 let value = self.source.ahead(next.end)?;
-                value.token != Token::Other
-                    || text[value.start..].starts_with(|c: char| c.is_ascii_digit())
+                value.token != Token::Other || starts_with_digit(&text[value.start..])
             });
-        let in_code = text[..start].chars().rev().nth(1).is_some_and(|c| "(= `".contains(c));
+        let in_code = matches!(text[..start].chars().rev().nth(1), Some('(' | '=' | ' ' | '`'));
         // `"abc "` may end in a space, but `"a, "b` has lost a quote.
         let runs_on = self.source.char(end)?.is_some_and(char::is_alphanumeric);
         // `"a"{},"b"` is two strings with a wrong bracket between them.
@@ -151,7 +146,7 @@ impl<O: Observer> Run<'_, O> {
         let joins_strings = is_punctuation && !in_code
             || quoted.trim().starts_with('+') && quoted.trim().ends_with('+')
             || quoted.len() > 2 && quoted.ends_with(char::is_whitespace) && (runs_on || !in_code);
-        let opens_key = self.source.key(at)?.is_some_and(|key| self.keys.knows_exactly(key));
+        let opens_key = self.has_declared_key(at)?;
         Ok(!is_key && !opens_key && !joins_strings && !self.structure_follows(end, true)?)
     }
 
@@ -161,7 +156,7 @@ impl<O: Observer> Run<'_, O> {
         let in_object = self.parser.draft.in_object;
         let next = self.source.ahead(end)?;
         let gap = &self.source.bytes()[end..next.start];
-        let is_known = |key: Option<&str>| key.is_some_and(|key| self.keys.knows(key));
+        let is_known = |key: Option<&str>| matches!(key, Some(key) if self.keys.knows(key));
         Ok(match next.token {
             Token::End | Token::Close(_) => true,
             Token::Comma => {
@@ -198,6 +193,18 @@ impl<O: Observer> Run<'_, O> {
             _ => false,
         })
     }
+}
+
+/// How many brackets are open after `text`, if `depth` were before it.
+fn depth_after(text: &str, mut depth: usize) -> usize {
+    for byte in text.bytes() {
+        match byte {
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    depth
 }
 
 /// Whether the last quote in `text` is an opening `„` or `“`. In German, `“` closes `„`.

@@ -16,14 +16,19 @@ const NEAR_BYTES: usize = 256;
 /// The name of the reasoning that opens at `at` of a reply, and the mark's length. The caller knows
 /// whether `at` is in a fence, where none does.
 pub(crate) fn opening_reasoning(text: &str, at: usize) -> Option<(&'static str, usize)> {
-    Source::new(text, true).opening_reasoning(at).ok().flatten().map(|(name, end)| (name, end - at))
+    let (name, end) = Source::new(text, true).opening_reasoning(at).ok()??;
+    Some((name, end - at))
 }
 
 /// How much of `text` is the rest of the reasoning `name`, with its closing mark.
 pub(crate) fn reasoning_len(text: &str, name: &'static str) -> usize {
     let source = Source::new(text, true);
-    let end_at = |(at, _): (usize, char)| source.closing_reasoning(at, name).ok().flatten();
-    text.char_indices().find_map(end_at).unwrap_or(text.len())
+    for (at, _) in text.char_indices() {
+        if let Ok(Some(end)) = source.closing_reasoning(at, name) {
+            return end;
+        }
+    }
+    text.len()
 }
 
 /// What turns out to have been reasoning, if the mark at `at` closes some that was not open. Earlier
@@ -79,14 +84,17 @@ impl<'a> Source<'a> {
         if self.is_mentioned(at..end)? {
             return Ok(None);
         }
-        let mut marks =
-            self.text[since..at].rmatch_indices(['<', '[', '◁']).map(|(at, _)| since + at);
-        let opens = |&start: &usize| {
-            framing(&self.text[start..at]).is_some_and(|(mark, len)| {
-                mark == Opens(name) && self.is_mentioned(start..start + len).is_ok_and(|is| !is)
-            })
-        };
-        Ok(Some(marks.find(opens).unwrap_or(0)..end))
+        for (offset, c) in self.text[since..at].char_indices().rev() {
+            let start = since + offset;
+            if matches!(c, '<' | '[' | '◁')
+                && let Some((mark, len)) = framing(&self.text[start..at])
+                && mark == Opens(name)
+                && let Ok(false) = self.is_mentioned(start..start + len)
+            {
+                return Ok(Some(start..end));
+            }
+        }
+        Ok(Some(0..end))
     }
 
     fn line_before(self, at: usize) -> &'a str {

@@ -1,5 +1,7 @@
 //! Finds the next byte of a string that needs attention.
 
+use crate::base::text::run_end;
+
 const BLOCK: usize = 16;
 const WORD: usize = 8;
 
@@ -25,7 +27,7 @@ pub(super) fn skip_plain(bytes: &[u8], mut at: usize) -> usize {
 #[inline(never)]
 fn skip_tail(bytes: &[u8], at: usize) -> usize {
     let Some(last) = bytes.last_chunk() else {
-        return at + bytes[at..].iter().take_while(|&&byte| !is_stop(byte)).count();
+        return run_end(bytes, at, |&byte| !is_stop(byte));
     };
     // The zeros shifted in are a stop at the end.
     let passed = at + WORD - bytes.len();
@@ -35,7 +37,12 @@ fn skip_tail(bytes: &[u8], at: usize) -> usize {
 #[inline(never)]
 fn skip_long(bytes: &[u8], mut at: usize) -> usize {
     let (blocks, _) = bytes[at..].as_chunks();
-    at += BLOCK * blocks.iter().take_while(|block| !has_stop(block)).count();
+    for block in blocks {
+        if has_stop(block) {
+            break;
+        }
+        at += BLOCK;
+    }
     while let Some(word) = bytes[at..].first_chunk() {
         match first_stop(*word) {
             WORD => at += WORD,

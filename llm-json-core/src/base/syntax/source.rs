@@ -96,11 +96,13 @@ impl<'a> Source<'a> {
 
     #[inline]
     pub(super) fn byte(self, at: usize) -> Scan<Option<u8>> {
-        self.bytes().get(at).map_or_else(|| self.at_end(None), |&byte| Ok(Some(byte)))
+        let Some(&byte) = self.bytes().get(at) else { return self.at_end(None) };
+        Ok(Some(byte))
     }
 
     pub(super) fn char(self, at: usize) -> Scan<Option<char>> {
-        self.text[at..].chars().next().map_or_else(|| self.at_end(None), |c| Ok(Some(c)))
+        let Some(c) = self.text[at..].chars().next() else { return self.at_end(None) };
+        Ok(Some(c))
     }
 
     /// Whether `word` stands at `at`, in any ASCII letter case.
@@ -143,7 +145,8 @@ impl<'a> Source<'a> {
             Some(body) => body.find("*/").map(|len| len + 4),
             None => memchr(b'\n', &self.bytes()[at..]),
         };
-        len.map_or_else(|| self.at_end(None), |len| Ok(Some(at + len)))
+        let Some(len) = len else { return self.at_end(None) };
+        Ok(Some(at + len))
     }
 
     /// The end of the run of bytes from `start` that `skips` accepts.
@@ -158,7 +161,10 @@ impl<'a> Source<'a> {
         skips: impl Fn(u8) -> bool,
     ) -> Scan<usize> {
         let mut at = start;
-        while at - start < max_len && self.byte(at)?.is_some_and(&skips) {
+        while at - start < max_len
+            && let Some(byte) = self.byte(at)?
+            && skips(byte)
+        {
             at += 1;
         }
         Ok(at)
@@ -208,9 +214,7 @@ impl<'a> Source<'a> {
             '<' if self.ends_turn(end)? => Token::Tag,
             '\\' => match self.byte(end)? {
                 Some(b'"') => return Ok((Token::Quote(Quote::Escaped), end + 1)),
-                Some(b'n' | b'r' | b't')
-                    if !self.byte(end + 1)?.is_some_and(|b| b.is_ascii_lowercase()) =>
-                {
+                Some(b'n' | b'r' | b't') if !matches!(self.byte(end + 1)?, Some(b'a'..=b'z')) => {
                     return Ok((Token::Space, end + 1));
                 }
                 _ => Token::Other,

@@ -245,11 +245,24 @@ impl<O: Observer> Run<'_, O> {
         if parser.literal_escapes {
             return Backslashes::Escapes;
         }
-        let outer = parser.stack.windows(2).rev().filter(|pair| pair[0].kind == Kind::Object);
-        let outer_keys = outer.map(|pair| parser.tree[pair[1].node].key);
-        let own_key = parser.draft.in_object.then_some(parser.draft.key);
-        let keys = own_key.into_iter().chain(outer_keys);
-        self.keys.backslashes(keys.map(|key| parser.tree.text(self.source.text, key)))
+        if !self.keys.has_verbatim() {
+            return Backslashes::MayBeRaw;
+        }
+        // The innermost key that is declared decides.
+        let under = |key| self.keys.backslashes(parser.tree.text(self.source.text, key));
+        if parser.draft.in_object
+            && let Some(backslashes) = under(parser.draft.key)
+        {
+            return backslashes;
+        }
+        for pair in parser.stack.windows(2).rev() {
+            if pair[0].kind == Kind::Object
+                && let Some(backslashes) = under(parser.tree[pair[1].node].key)
+            {
+                return backslashes;
+            }
+        }
+        Backslashes::MayBeRaw
     }
 
     fn finish_string(&mut self, string: &OpenString, end: usize) -> Scan {

@@ -1,5 +1,6 @@
 //! TeX commands that start like a JSON escape, and the math that they stand in.
 
+use crate::base::text::run_end;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,7 +13,8 @@ pub(super) enum Command {
 
 /// The letters after the backslash that `text` starts with, and what follows them.
 pub(super) fn word(text: &str) -> (&str, &str) {
-    text[1..].split_at(text[1..].bytes().take_while(u8::is_ascii_alphabetic).count())
+    let rest = &text[1..];
+    rest.split_at(run_end(rest.as_bytes(), 0, u8::is_ascii_alphabetic))
 }
 
 /// Whether `text` starts as a command with an argument does, such as a macro's `\norm{`.

@@ -199,7 +199,7 @@ impl<O: Observer> Run<'_, O> {
             Token::Open(_) => true,
             Token::Quote(_) => apart,
             _ => {
-                let after_word = before.ends_with(|c: char| c.is_alphanumeric());
+                let after_word = before.ends_with(char::is_alphanumeric);
                 let numeric = self.source.starts_number(at)?;
                 let is_literal = numeric || self.source.starts_literal(at)?;
                 let on_new_line = self.source.text[before.len()..at].contains('\n');

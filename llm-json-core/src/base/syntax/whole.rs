@@ -53,18 +53,19 @@ pub(crate) fn unwrapped(text: &str, range: Range<usize>) -> Range<usize> {
     for _ in 0..8 {
         body = body.trim_matches(is_space);
         if let Some(rest) = body.strip_prefix("```") {
-            let language =
-                rest.split_once('\n').filter(|(language, _)| is_tag(language.trim_end()));
-            body = language.map_or(rest, |(_, rest)| rest);
+            body = match rest.split_once('\n') {
+                Some((language, code)) if is_tag(language.trim_end()) => code,
+                _ => rest,
+            };
         } else if let Some(rest) = body.strip_suffix("```") {
             body = rest;
-        } else if let Some((rest, tag)) =
-            body.strip_suffix('>').and_then(|body| body.rsplit_once('<'))
+        } else if let Some(rest) = body.strip_suffix('>')
+            && let Some((rest, tag)) = rest.rsplit_once('<')
             && is_tag(tag)
         {
             body = rest;
-        } else if let Some((tag, rest)) =
-            body.strip_prefix('<').and_then(|body| body.split_once('>'))
+        } else if let Some(rest) = body.strip_prefix('<')
+            && let Some((tag, rest)) = rest.split_once('>')
             && is_tag(tag)
         {
             body = rest;
@@ -123,10 +124,15 @@ fn string(text: &str, span: Range<usize>, parser: &mut Parser) -> Option<Node> {
         let index = parser.caveats.partition_point(|&(at, _)| at < span.start);
         parser.caveats.insert(index, (span.start, caveat));
     }
-    let quotes = (quote != Quote::Double).then_some(RepairKind::Quotes);
-    let control = raw.contains(|c| c < ' ').then_some(RepairKind::ControlCharacter);
-    let repairs = [escaped, quotes, control].into_iter().flatten();
-    parser.marks.extend(repairs.map(|kind| Mark::new(kind, span.clone())));
+    if let Some(kind) = escaped {
+        parser.marks.push(Mark::new(kind, span.clone()));
+    }
+    if quote != Quote::Double {
+        parser.marks.push(Mark::new(RepairKind::Quotes, span.clone()));
+    }
+    if raw.as_bytes().iter().any(|&byte| byte < b' ') {
+        parser.marks.push(Mark::new(RepairKind::ControlCharacter, span.clone()));
+    }
     Some(Node::new(Kind::String, parser.tree.owned_since(owned_from), Slice::new(span)))
 }
 
