@@ -58,13 +58,15 @@ pub(super) fn between(words: &Words) -> Vec<Bound> {
 /// Whether a text from `first` to `last` has only a part of `1/2`. With more digits it is more often
 /// a date, a count or two sizes.
 pub(super) fn cuts_fraction(first: Word<'_>, last: Word<'_>) -> bool {
-    let starts_one = |above: Word<'_>| {
-        let below =
-            above.next_over(&["/", "⁄"]).filter(|below| !below.gap_after().starts_with('/'));
-        let parts = above.value(1..=1).zip(below.and_then(|below| below.value(1..=1)));
-        parts.is_some_and(|(above, below)| above < below)
+    first.previous().is_some_and(starts_fraction) || starts_fraction(last)
+}
+
+fn starts_fraction(above: Word<'_>) -> bool {
+    let Some(below) = above.next_over(&["/", "⁄"]) else { return false };
+    let (Some(numerator), Some(denominator)) = (above.value(1..=1), below.value(1..=1)) else {
+        return false;
     };
-    first.previous().is_some_and(starts_one) || starts_one(last)
+    numerator < denominator && !below.gap_after().starts_with('/')
 }
 
 /// Whether a text from `first` to `last` leaves out what negates one of them.
@@ -74,8 +76,10 @@ pub(super) fn drops_negation(first: Word<'_>, last: Word<'_>) -> bool {
 
 /// Whether a word beside the text from `first` to `last` may negate it: `not refundable`, `gluten free`.
 pub(super) fn may_drop_negation(first: Word<'_>, last: Word<'_>) -> bool {
-    let filler =
-        word_before(first).filter(|word| word.is_any_of(&["a", "an", "be", "been", "yet"]));
+    let before = match word_before(first) {
+        Some(filler) if filler.is_any_of(&["a", "an", "be", "been", "yet"]) => word_before(filler),
+        before => before,
+    };
     let is_small = |word: Word<'_>| word.as_written().starts_with(char::is_lowercase);
     let negates = |word: Word<'_>| {
         // `Invoice No AB12`, and the answer `No` that ends its line.
@@ -85,19 +89,18 @@ pub(super) fn may_drop_negation(first: Word<'_>, last: Word<'_>) -> bool {
         is_no || word.is_any_of(NEGATING_WORDS) || is_contraction(word)
     };
     let rest = &last.text[last.end()..];
-    !first.is_figure() && word_before(filler.unwrap_or(first)).is_some_and(negates)
-        || !last.is_figure()
-            && last.next_over(&[" "]).is_some_and(|word| word.is_any_of(&["free", "frei"]))
+    !first.is_figure() && before.is_some_and(negates)
+        || !last.is_figure() && last.next_among(&[" "], &["free", "frei"]).is_some()
         || !last.spelling().is_ascii()
             && NEGATING_ENDINGS.iter().any(|ending| rest.starts_with(ending))
 }
 
 fn word_before(word: Word<'_>) -> Option<Word<'_>> {
-    word.previous().filter(|_| matches!(word.gap_before(), " " | "\n"))
+    if matches!(word.gap_before(), " " | "\n") { word.previous() } else { None }
 }
 
 fn is_code(word: Word<'_>) -> bool {
-    word.next_over(&["", "-", "/"]).is_some_and(Word::is_digits)
+    word.next_digits(&["", "-", "/"]).is_some()
 }
 
 /// How well a text from `first` to `last` stands where its code goes on, as `INV-2024` does in
@@ -110,12 +113,16 @@ pub(super) fn fit_in_code(first: Word<'_>, last: Word<'_>) -> Option<Fit> {
             && (is_hyphen(joint) || matches!(joint, "/" | "_"))
             && word.gap_after() == joint
     };
-    let next = last.next().filter(|_| is_within(last));
-    if next.is_some_and(Word::is_digits) && !first.is_digits() {
-        return None;
+    let mut goes_on = false;
+    if let Some(next) = last.next()
+        && is_within(last)
+    {
+        if next.is_digits() && !first.is_digits() {
+            return None;
+        }
+        // `COVID-19-related` has its code whole.
+        goes_on = !next.as_written().starts_with(char::is_lowercase);
     }
-    // `COVID-19-related` has its code whole.
-    let goes_on = next.is_some_and(|next| !next.as_written().starts_with(char::is_lowercase));
     let starts_late = is_within(first) && first.previous().is_some();
     Some(Fit::sure_if(!goes_on && !starts_late))
 }
@@ -126,25 +133,37 @@ pub(super) fn joins_rows(first: Word<'_>, last: Word<'_>) -> bool {
     if !text[first.start()..last.end()].contains('\n') {
         return false;
     }
-    let starts_cell =
-        |word: &Word<'_>| word.gap_before().contains('|') || word.gap_before().contains("\n\n");
-    let mut cells = first.on_to(last).filter(starts_cell);
-    let (Some(cell), None) = (cells.next(), cells.next()) else { return false };
-    let Some((above, _)) = cell.previous().map(|word| text.split_at(word.end())) else {
-        return false;
-    };
+    let mut cell = None;
+    for word in first.on_to(last) {
+        if word.gap_before().contains('|') || word.gap_before().contains("\n\n") {
+            if cell.is_some() {
+                return false;
+            }
+            cell = Some(word);
+        }
+    }
+    let Some(cell) = cell else { return false };
+    let Some(above) = cell.previous() else { return false };
     cell.gap_before().contains('\n')
-        && has_cells(above.bytes().rev())
+        && has_cells(text[..above.end()].bytes().rev())
         && has_cells(text[cell.start()..].bytes())
 }
 
 fn has_cells(row: impl Iterator<Item = u8>) -> bool {
-    row.take(MAX_CELL_BYTES).take_while(|&byte| byte != b'\n').any(|byte| byte == b'|')
+    for byte in row.take(MAX_CELL_BYTES) {
+        match byte {
+            b'|' => return true,
+            b'\n' => break,
+            _ => {}
+        }
+    }
+    false
 }
 
 fn follows_negation(word: Word<'_>) -> bool {
-    let Some(previous) = word.previous().filter(|_| !word.is_figure()) else { return false };
+    let Some(previous) = word.previous() else { return false };
     match word.gap_before() {
+        _ if word.is_figure() => false,
         // `南非` is South Africa.
         "" if previous.is_any_of(NEGATING_CHARACTERS) => {
             !word.text[..word.start()].ends_with("南非")
@@ -165,7 +184,7 @@ fn negates_previous(word: Word<'_>) -> bool {
 fn is_contraction(word: Word<'_>) -> bool {
     word.spelling() == b"t"
         && matches!(word.gap_before(), "'" | "’" | "ʼ")
-        && word.previous().is_some_and(|previous| previous.spelling().ends_with(b"n"))
+        && matches!(word.previous(), Some(previous) if previous.spelling().ends_with(b"n"))
 }
 
 fn is_hyphen(gap: &str) -> bool {

@@ -5,7 +5,6 @@ use super::dates::Dates;
 use super::fact::{Fact, Reading, Readings, Zone};
 use super::notation::{Basis, Fit};
 use super::words::Word;
-use crate::base::order::Order;
 
 /// How many bytes may lie between a date and its time.
 const MAX_APART: usize = 80;
@@ -27,14 +26,15 @@ pub(super) fn readings(first: Option<Word<'_>>) -> Readings {
         };
     }
     let Dates(mut readings) = dates;
-    readings.all.extend(moments(&readings.all, &times));
+    let mut moments = moments(&readings.all, &times);
+    readings.all.append(&mut moments);
     for time in &times {
-        for (micros, zone, fit) in time.readings() {
+        time.for_each_reading(&mut |micros, zone, fit| {
             let basis = Basis::default().at_best(fit);
             readings.add(Fact::Time(micros.rem_euclid(DAY), zone), time.range.clone(), basis);
-        }
+        });
     }
-    readings.all.order_by_key(|reading| reading.range().start);
+    readings.sort();
     readings
 }
 
@@ -52,15 +52,18 @@ pub(super) fn days_at(first: Option<Word<'_>>) -> Readings {
 /// Each date with the times that follow it, or else with the one before it, or else at midnight.
 fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
     let mut moments = Vec::new();
-    let mut places = dates.chunk_by(|a, b| a.range() == b.range()).peekable();
+    let starting_before = |at: usize| times.partition_point(|time| time.range.start < at);
+    let mut later_dates = dates;
     let mut free_from = 0;
-    while let Some(readings) = places.next() {
+    for readings in dates.chunk_by(|a, b| a.range() == b.range()) {
+        later_dates = &later_dates[readings.len()..];
         let date = readings[0].range();
-        let next_date = places.peek().map_or(usize::MAX, |next| next[0].range().start);
-        let limit = next_date.min(date.end + MAX_APART);
-        let (earlier, later) =
-            times.split_at(times.partition_point(|time| time.range.start < date.end));
-        let after = later.iter().take_while(|time| time.range.start < limit).count();
+        let mut limit = date.end + MAX_APART;
+        if let Some(next) = later_dates.first() {
+            limit = limit.min(next.range().start);
+        }
+        let (earlier, later) = times.split_at(starting_before(date.end));
+        let after = starting_before(limit).saturating_sub(earlier.len());
         // `10:30 on 3 April`. Across a line, a time belongs to the date before it, if there is one.
         let is_before = |time: &Time| {
             let apart = date.start.saturating_sub(time.range.end);
@@ -83,9 +86,9 @@ fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
             for time in own {
                 let range = date.start.min(time.range.start)..date.end.max(time.range.end);
                 let later = if time.is_overnight && date.end <= time.range.start { DAY } else { 0 };
-                for (micros, zone, fit) in time.readings() {
+                time.for_each_reading(&mut |micros, zone, fit| {
                     add(micros + later, zone, fit, range.clone());
-                }
+                });
             }
             if nearest.is_none() && !follows_time {
                 add(0, Zone::Unstated, Fit::Sure, date.clone());

@@ -45,16 +45,19 @@ pub(super) struct Time {
 }
 
 impl Time {
-    /// What each clock shows. UTC may be on another day.
-    pub(super) fn readings(&self) -> impl Iterator<Item = (i64, Zone, Fit)> {
-        let own = if self.offsets.is_none() { Zone::Unstated } else { Zone::Own };
-        let offsets = self.offsets.as_deref().unwrap_or_default();
-        let fit = Fit::sure_if(offsets.len() == 1);
-        let utc = offsets.iter().map(move |offset| (self.on_the_clock - offset, Zone::Utc, fit));
+    /// Gives `found` what each clock shows. UTC may be on another day.
+    pub(super) fn for_each_reading(&self, found: &mut dyn FnMut(i64, Zone, Fit)) {
+        let Some(offsets) = &self.offsets else {
+            return found(self.on_the_clock, Zone::Unstated, Fit::Sure);
+        };
+        found(self.on_the_clock, Zone::Own, Fit::Sure);
+        for offset in offsets {
+            found(self.on_the_clock - offset, Zone::Utc, Fit::sure_if(offsets.len() == 1));
+        }
         // A zone that is not known may or may not be the value's.
-        let is_unknown = own == Zone::Own && offsets.is_empty();
-        let any = is_unknown.then_some((self.on_the_clock, Zone::Unstated, Fit::OneOfTwo));
-        [(self.on_the_clock, own, Fit::Sure)].into_iter().chain(utc).chain(any)
+        if offsets.is_empty() {
+            found(self.on_the_clock, Zone::Unstated, Fit::OneOfTwo);
+        }
     }
 }
 
@@ -71,7 +74,9 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
     };
     // A log has `03/Apr/2025:14:30`.
     let is_year = |word: Word<'_>| word.spelling().len() == 4 && word.gap_before() == "/";
-    if first.previous().is_some_and(|word| word.is_digits() && !is_year(word))
+    if let Some(word) = first.previous()
+        && word.is_digits()
+        && !is_year(word)
         && matches!(first.gap_before(), ":" | ".")
     {
         return None;
@@ -97,7 +102,7 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
         }
         _ if face.is_a_time || end.is_some() => None,
         _ => {
-            last = last.next_over(SPACES).filter(|word| word.is_any_of(&["uhr", "uur"]))?;
+            last = last.next_among(SPACES, &["uhr", "uur"])?;
             None
         }
     };
@@ -115,10 +120,12 @@ pub(super) fn read<'a>(first: Word<'a>, previous: Option<&Time>) -> Option<(Time
     };
     let is_stamp = face.has_seconds || is_after_t(first);
     let zone = if end.is_none() { zones::after(last, on_the_clock, is_stamp) } else { None };
-    let (offsets, last) = zone.map_or((None, last), |(offsets, end)| (Some(offsets), end));
+    let (offsets, last) = match zone {
+        Some((offsets, end)) => (Some(offsets), end),
+        None => (None, last),
+    };
     // `3 pm and 10:00` may be on two days.
-    let is_listed = last.next().is_some_and(|word| word.is_any_of(&["and"]));
-    let reaches = if is_listed { None } else { range_end(last).map(Word::start) };
+    let reaches = if last.precedes(&["and"]) { None } else { range_end(last).map(Word::start) };
     let is_overnight = previous.is_some_and(|from| on_the_clock < from.on_the_clock % DAY);
     let has_half = is_afternoon.is_some();
     let range = start..last.end();
@@ -132,7 +139,8 @@ fn range_end(last: Word<'_>) -> Option<Word<'_>> {
     if gap.is_empty() && next.is_any_of(&["to", "until", "till", "through", "and", "到", "至"]) {
         return next.next_over(SPACES);
     }
-    (gap.strip_prefix(|c| DASHES.contains(&c) || "—~〜～".contains(c)) == Some("")).then_some(next)
+    let is_dash = gap.strip_prefix(DASHES) == Some("") || matches!(gap, "—" | "~" | "〜" | "～");
+    is_dash.then_some(next)
 }
 
 /// The time that starts at `first`, if `am` or `pm` follows it.
@@ -143,8 +151,7 @@ fn with_half(first: Word<'_>) -> Option<i64> {
 
 /// Whether it follows the `T` that ISO 8601 puts after a date.
 fn is_after_t(first: Word<'_>) -> bool {
-    let before = first.text[..first.start()].strip_suffix('T');
-    before.is_some_and(|date| date.ends_with(|c: char| c.is_ascii_digit()))
+    matches!(first.text.as_bytes()[..first.start()], [.., b'0'..=b'9', b'T'])
 }
 
 /// The figures of a time.
@@ -159,7 +166,7 @@ struct Face<'a> {
 
 impl Face<'_> {
     fn is_of_twelve(&self) -> bool {
-        (1..=12).contains(&self.hour)
+        matches!(self.hour, 1..=12)
     }
 
     fn in_half(&self, is_afternoon: bool) -> i64 {
@@ -188,7 +195,7 @@ fn face(first: Word<'_>) -> Option<Face<'_>> {
         face.past_the_hour = below(60, next)? * 60 * SECOND;
         face.last = next;
         face.is_a_time = next.gap_before() != ".";
-        if let Some(second) = next.next_over(COLONS).filter(|word| word.is_digits()) {
+        if let Some(second) = next.next_digits(COLONS) {
             let (part, last) = part_of_second(second);
             // A minute may have a leap second.
             face.past_the_hour += below(61, second)? * SECOND + part;
@@ -212,15 +219,17 @@ fn face_in_units(hour: i64, mut last: Word<'_>) -> Option<Face<'_>> {
     let mut past_the_hour = 0;
     let mut least = HOUR;
     for (units, length) in [(["分", "분"], 60 * SECOND), (["秒", "초"], SECOND)] {
-        let count = last.next_over(SPACES).filter(|&word| word.is_digits() || is_numeral(word));
-        let unit = count.and_then(Word::next).filter(|unit| units.contains(&unit.as_written()));
-        let (Some(count), Some(unit)) = (count, unit) else { break };
+        let Some(count) = last.next_over(SPACES) else { break };
+        let Some(unit) = count.next() else { break };
+        if !count.is_digits() && !is_numeral(count) || !units.contains(&unit.as_written()) {
+            break;
+        }
         let count = count.value(1..=2).filter(|&count| count < 60)?;
         past_the_hour += i64::from(count) * length;
         least = length;
         last = unit;
     }
-    if let Some(half) = last.next_over(&[""]).filter(|word| word.is_any_of(&["半"])) {
+    if let Some(half) = last.next_among(&[""], &["半"]) {
         past_the_hour += least / 2;
         last = half;
     }
@@ -239,17 +248,20 @@ fn face_in_units(hour: i64, mut last: Word<'_>) -> Option<Face<'_>> {
 
 /// The microseconds that follow `second`, and the last word of the two.
 fn part_of_second(second: Word<'_>) -> (i64, Word<'_>) {
-    let Some(part) = second.next_over(&["."]).filter(|word| word.is_digits()) else {
-        return (0, second);
-    };
-    let digits = part.spelling().iter().chain(b"00000").take(6);
-    (digits.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')), part)
+    let Some(part) = second.next_digits(&["."]) else { return (0, second) };
+    let mut micros = 0;
+    let mut unit = SECOND;
+    for digit in part.spelling() {
+        unit /= 10;
+        micros += i64::from(digit - b'0') * unit;
+    }
+    (micros, part)
 }
 
 /// Whether `pm`, `am` or words that say as much follow, and the last of them.
 fn half_after<'a>(face: &Face<'a>) -> Option<(bool, Word<'a>)> {
     let next = face.last.next_over(SPACES)?;
-    let unit = ["o clock", "uhr", "uur"].iter().find_map(|unit| face.last.next_phrase(unit));
+    let unit = any_phrase_after(face.last, &["o clock", "uhr", "uur"]);
     // `Take 2 in the morning` has no time.
     if (face.is_a_time || unit.is_some()) && !next.is_digits() {
         let last = unit.unwrap_or(face.last);
@@ -257,7 +269,7 @@ fn half_after<'a>(face: &Face<'a>) -> Option<(bool, Word<'a>)> {
         for (phrases, is_afternoon) in
             [(MORNING, false), (AFTERNOON, true), (NIGHT, is_before_midnight)]
         {
-            if let Some(end) = phrases.iter().find_map(|phrase| last.next_phrase(phrase)) {
+            if let Some(end) = any_phrase_after(last, phrases) {
                 return Some((is_afternoon, end));
             }
         }
@@ -266,15 +278,18 @@ fn half_after<'a>(face: &Face<'a>) -> Option<(bool, Word<'a>)> {
         b"am" | b"pm" => next,
         b"a" | b"p" => {
             // `3:00p` is a time, and `3p` a price.
-            let is_short = face.is_a_time
-                && next.gap_before().is_empty()
-                && !next.next_over(&[""]).is_some_and(Word::is_digits);
-            let m = next.next_over(&[".", ". "]).filter(|word| word.spelling() == b"m");
-            m.or(is_short.then_some(next))?
+            let is_short =
+                face.is_a_time && next.gap_before().is_empty() && next.next_digits(&[""]).is_none();
+            next.next_among(&[".", ". "], &["m"]).or(is_short.then_some(next))?
         }
         _ => return None,
     };
     Some((next.spelling()[0] == b'p', end))
+}
+
+/// The last word of the first of `phrases` that follows `word`.
+fn any_phrase_after<'a>(word: Word<'a>, phrases: &[&str]) -> Option<Word<'a>> {
+    phrases.iter().find_map(|phrase| word.next_phrase(phrase))
 }
 
 /// As [`half_after`], for Chinese, Japanese and Korean, and its first word.

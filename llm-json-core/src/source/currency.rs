@@ -71,14 +71,12 @@ pub(super) fn before(first: Word<'_>) -> Option<char> {
 pub(super) fn after(last: Word<'_>) -> Option<char> {
     // The dot is that of `5 Mill. €`.
     let gap = last.gap_after();
-    let gap = gap
-        .strip_prefix('.')
-        .filter(|_| last.spelling().len() > 1 && !last.is_figure())
-        .unwrap_or(gap);
+    let may_be_abbreviated = last.spelling().len() > 1 && !last.is_figure();
+    let gap = if may_be_abbreviated { gap.strip_prefix('.').unwrap_or(gap) } else { gap };
     let mut rest = gap.strip_prefix(' ').unwrap_or(gap).chars();
     let Some(sign) = rest.next() else { return of_word(last.next()?) };
     let starts_another = rest.next().is_none() && last.next().is_some_and(Word::is_digits);
-    of_sign(sign).filter(|_| !starts_another)
+    if starts_another { None } else { of_sign(sign) }
 }
 
 /// The currency of the figure from `first` to `last`.

@@ -35,7 +35,9 @@ impl Dates {
             let (month, day, last) = month_and_day(first)?;
             return self.add_ending_in_year(first, following(last)?, month, day, Basis::default());
         }
-        if let Some(all) = first.value(8..=8).filter(|all| (1900..2100).contains(&(all / 10_000))) {
+        if let Some(all) = first.value(8..=8)
+            && (1900..2100).contains(&(all / 10_000))
+        {
             let range = first.start()..first.end();
             let is_date =
                 self.add_day(range, all / 10_000, all / 100 % 100, all % 100, Basis::default());
@@ -62,15 +64,9 @@ impl Dates {
         if let Some(month) = month(second).or_else(|| month_that_is_a_word(second, third)) {
             return self.add_ending_in_year(first, third, month, day, Basis::default());
         }
-        if second.is_any_of(&["tha\u{301}ng"]) {
-            let year = third.next().filter(|word| word.is_any_of(&["na\u{306}m"]))?.next()?;
-            return self.add_ending_in_year(
-                first,
-                year,
-                third.value(1..=2)?,
-                day,
-                Basis::default(),
-            );
+        if second.is_any_of(&["tha\u{301}ng"]) && third.precedes(&["na\u{306}m"]) {
+            let (month, year) = (third.value(1..=2)?, third.next()?.next()?);
+            return self.add_ending_in_year(first, year, month, day, Basis::default());
         }
         self.add_figures(first, second, third)
     }
@@ -79,9 +75,8 @@ impl Dates {
     pub(super) fn add_around_time<'a>(&mut self, first: Word<'a>) -> Option<(Time, Word<'a>)> {
         let (month, day, last) = month_and_day(first)?;
         let (time, last) = clock::read(last.next_over(&[" ", "\t"])?, None)?;
-        let year = last
-            .next_over(&[" ", "\t"])
-            .filter(|year| matches!(year.value(4..=4), Some(1900..2100)))?;
+        let year = last.next_over(&[" ", "\t"])?;
+        let Some(1900..2100) = year.value(4..=4) else { return None };
         Some((time, self.add_ending_in_year(first, year, month, day, Basis::default())?))
     }
 
@@ -95,8 +90,7 @@ impl Dates {
         let (a, b) = (first.value(1..=2)?, second.value(1..=2)?);
         let (is_dotted, is_full) =
             (second.gap_before().starts_with('.'), year.spelling().len() == 4);
-        let is_numbered = first.gap_before().trim_end().ends_with('§')
-            || first.previous().is_some_and(|word| word.is_any_of(NUMBERED));
+        let is_numbered = first.gap_before().trim_end().ends_with('§') || first.follows(NUMBERED);
         if !is_numeric_date(first, second, year) || is_dotted && !is_full && is_numbered {
             return None;
         }
@@ -158,8 +152,11 @@ fn years(word: Word<'_>) -> Option<(u32, Option<u32>)> {
     if let Some(full) = word.value(4..=4) {
         return Some((full, None));
     }
-    let is_hour = word.gap_after() == ":" && word.next().is_some_and(Word::is_digits);
-    let short = word.value(2..=2).filter(|_| !is_hour && !is_count(word))?;
+    let short = word.value(2..=2)?;
+    let is_hour = word.next_digits(&[":"]).is_some();
+    if is_hour || is_count(word) {
+        return None;
+    }
     let (likely, other) = if short < FIRST_OLD_YEAR { (2000, 1900) } else { (1900, 2000) };
     Some((likely + short, Some(other + short)))
 }
@@ -177,8 +174,8 @@ fn month_that_is_a_word(name: Word<'_>, year: Word<'_>) -> Option<u32> {
     let is_joined = year.spelling().len() == 4
         || matches!(name.gap_after().trim_end(), "." | "-" | "/")
         || name.gap_after().is_empty();
-    lexicon::month_or_word(name)
-        .filter(|_| next.is_any_of(&["de", "del"]) || next.is_digits() && is_joined)
+    let is_in_date = next.is_any_of(&["de", "del"]) || next.is_digits() && is_joined;
+    if is_in_date { lexicon::month_or_word(name) } else { None }
 }
 
 /// The order that a format at `first` states: `DD/MM/YYYY`, `TT.MM.JJJJ`, `month/day/year`.
@@ -187,7 +184,7 @@ fn format_at(first: Word<'_>) -> Option<Notation> {
     const MONTHS: &[&str] = &["m", "mm", "month", "мм"];
     const YEARS: &[&str] = &["y", "yy", "yyyy", "year", "jj", "jjjj", "aa", "aaaa", "гг", "гггг"];
     let second = first.next_over(&["/", ".", "-", " / "])?;
-    second.next_over(&[second.gap_before()]).filter(|third| third.is_any_of(YEARS))?;
+    second.next_among(&[second.gap_before()], YEARS)?;
     if first.is_any_of(DAYS) && second.is_any_of(MONTHS) {
         return Some(DayFirst);
     }
@@ -196,15 +193,7 @@ fn format_at(first: Word<'_>) -> Option<Notation> {
 
 /// The one order by which the figures `a` and `b` fall on the weekday that stands beside them.
 fn order_by_weekday(first: Word<'_>, last: Word<'_>, a: u32, b: u32) -> Option<Notation> {
-    let is_near = |gap: &str| gap.len() <= 3 && !gap.contains('\n');
-    // In `05/06/2024 Wed, 07/06/2024`, it belongs to the date before.
-    let is_taken =
-        |name: &Word<'_>| name.gap_before() == " " && name.previous().is_some_and(Word::is_digits);
-    let article = first.previous().filter(|word| word.is_any_of(&["den", "der", "the", "le"]));
-    let start = article.unwrap_or(first);
-    let before = start.previous().filter(|name| is_near(start.gap_before()) && !is_taken(name));
-    let after = last.next().filter(|name| is_near(name.gap_before()));
-    let weekday = before.and_then(lexicon::weekday).or_else(|| after.and_then(lexicon::weekday))?;
+    let weekday = weekday_beside(first, last)?;
     let (year, a_monday) = (years(last)?.0, day_number(2024, 1, 1)?);
     let falls_on_it = |month, day| {
         Some((day_number(year, month, day)? - a_monday).rem_euclid(7) == i64::from(weekday))
@@ -216,6 +205,23 @@ fn order_by_weekday(first: Word<'_>, last: Word<'_>, a: u32, b: u32) -> Option<N
     }
 }
 
+fn weekday_beside(first: Word<'_>, last: Word<'_>) -> Option<u32> {
+    let is_near = |gap: &str| gap.len() <= 3 && !gap.contains('\n');
+    // In `05/06/2024 Wed, 07/06/2024`, it belongs to the date before.
+    let is_taken =
+        |name: Word<'_>| name.gap_before() == " " && name.previous().is_some_and(Word::is_digits);
+    let start = if first.follows(&["den", "der", "the", "le"]) { first.previous()? } else { first };
+    if let Some(before) = start.previous()
+        && is_near(start.gap_before())
+        && !is_taken(before)
+        && let Some(weekday) = lexicon::weekday(before)
+    {
+        return Some(weekday);
+    }
+    let after = last.next()?;
+    if is_near(after.gap_before()) { lexicon::weekday(after) } else { None }
+}
+
 /// Whether two digits that stand apart belong to what follows them: `April 3, 20 people came`.
 fn is_count(digits: Word<'_>) -> bool {
     const LINKS: &[&str] = &["at", "to", "and", "or", "until", "from", "by", "in", "for"];
@@ -224,7 +230,7 @@ fn is_count(digits: Word<'_>) -> bool {
     };
     digits.gap_before().ends_with(char::is_whitespace)
         && (digits.gap_after().starts_with('%')
-            || digits.next_over(&[".", ","]).is_some_and(Word::is_digits)
+            || digits.next_digits(&[".", ","]).is_some()
             || digits.next_over(&[" "]).is_some_and(is_counted))
 }
 
@@ -233,14 +239,30 @@ fn unit_after<'a>(word: Word<'a>, units: &[&str]) -> Option<Word<'a>> {
 }
 
 /// The next part of a date.
-fn following(word: Word<'_>) -> Option<Word<'_>> {
-    let is_slight = |gap: &str| {
-        let mut marks = gap.chars().filter(|c| !c.is_whitespace());
-        marks.by_ref().take(2).all(|c| ".,-/'’–‐‑°．／－".contains(c)) && marks.next().is_none()
-    };
-    let near = std::iter::successors(word.next(), |word| word.next()).take(4);
-    near.take_while(|word| word.gap_before() == " " || is_slight(word.gap_before()))
-        .find(|word| !word.is_any_of(FILLERS))
+fn following(mut word: Word<'_>) -> Option<Word<'_>> {
+    for _ in 0..4 {
+        word = word.next()?;
+        if word.gap_before() != " " && !is_slight(word.gap_before()) {
+            return None;
+        }
+        if !word.is_any_of(FILLERS) {
+            return Some(word);
+        }
+    }
+    None
+}
+
+/// Whether `gap` has only white space, and up to two of the marks that a date may have.
+fn is_slight(gap: &str) -> bool {
+    let mut marks = 0;
+    for c in gap.chars() {
+        if marks < 2 && ".,-/'’–‐‑°．／－".contains(c) {
+            marks += 1;
+        } else if !c.is_whitespace() {
+            return false;
+        }
+    }
+    true
 }
 
 /// Whether one separator joins these three runs of digits, and no fourth: `1.2.3.4` is an address.
@@ -263,6 +285,9 @@ fn day_number(year: u32, month: u32, day: u32) -> Option<i64> {
         let month = i64::from(month + 9) % 12;
         year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5
     };
-    let number = (1..=12).contains(&month).then(|| first_of(month) + i64::from(day) - 1)?;
-    (day > 0 && number < first_of(month + 1)).then_some(number)
+    if !(1..=12).contains(&month) || day == 0 {
+        return None;
+    }
+    let number = first_of(month) + i64::from(day) - 1;
+    (number < first_of(month + 1)).then_some(number)
 }

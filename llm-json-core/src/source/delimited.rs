@@ -3,6 +3,8 @@
 //! One line cannot tell `7,5` from 7.5. A table can: it starts at a line with a separator that no
 //! number or sentence would have, and the lines after that have as many.
 
+use super::html;
+use crate::base::text::{starts_with_digit, trailing};
 use std::ops::Range;
 
 /// In the order in which they are tried, since the cells between semicolons may hold commas.
@@ -35,10 +37,10 @@ pub(super) fn rows(text: &str) -> Vec<Row> {
             continue;
         }
         if let Some(table) = SEPARATORS.iter().find_map(|&one| table_at(text, start, one)) {
-            from = table.last().map_or(from, |row| row.range.end);
-            rows.extend(
-                table.into_iter().map(|Record { range, separators, .. }| Row { range, separators }),
-            );
+            for Record { range, separators, .. } in table {
+                from = range.end;
+                rows.push(Row { range, separators });
+            }
         }
     }
     rows
@@ -119,13 +121,19 @@ impl<'a> Record<'a> {
 
     /// How many separators it has before the empty cells at its end.
     fn filled(&self) -> usize {
-        let trailing = self.separators.iter().rev().zip((0..self.range.end).rev());
-        self.separators.len() - trailing.take_while(|&(&at, last)| at == last).count()
+        let mut filled = &self.separators[..];
+        let mut end = self.range.end;
+        while let [earlier @ .., last] = filled
+            && last + 1 == end
+        {
+            filled = earlier;
+            end -= 1;
+        }
+        filled.len()
     }
 
     fn names_columns(&self) -> bool {
-        let is_figure = |&at: &usize| self.text[at + 1..].starts_with(|c: char| c.is_ascii_digit());
-        !self.separators.iter().any(is_figure)
+        !self.separators.iter().any(|&at| starts_with_digit(&self.text[at + 1..]))
     }
 
     fn is_row_under(&self, top: &Self, previous: Option<&Self>, is_adjacent: bool) -> bool {
@@ -140,8 +148,8 @@ impl<'a> Record<'a> {
             return true;
         }
         // `Pump 3,5` is a row among its like, and `Total: 1,250` is none.
-        let starts_with_digit = |row: &Self| row.line().starts_with(|c: char| c.is_ascii_digit());
-        let is_like = previous.is_none_or(|row| starts_with_digit(row) == starts_with_digit(self));
+        let above = previous.unwrap_or(self);
+        let is_like = starts_with_digit(above.line()) == starts_with_digit(self.line());
         let is_sentence = self.line().contains(": ") || self.line().ends_with('.');
         is_adjacent && is_like && !is_sentence
     }
@@ -162,10 +170,9 @@ fn ends_entity(text: &str, at: usize) -> bool {
     if text.as_bytes()[at] != b';' {
         return false;
     }
-    let name =
-        text[..at].bytes().rev().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'#');
-    let start = (at - name.count()).checked_sub(1);
-    start.and_then(|start| text.get(start..)).and_then(super::html::entity).is_some()
+    let name = trailing(&text[..at], usize::MAX, html::is_of_entity);
+    let Some(before) = text[..at - name.len()].strip_suffix('&') else { return false };
+    html::entity(&text[before.len()..]).is_some()
 }
 
 /// The end of the cell at `start` if it is quoted, and else `start`.

@@ -207,7 +207,10 @@ impl Serialize for Source {
 impl<'de> Deserialize<'de> for Source {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Stored { name, text, out_of_prompt, notations } = Stored::deserialize(deserializer)?;
-        let source = Self { is_in_prompt: !out_of_prompt, ..Self::new(text).named(name) };
-        Ok(notations.into_iter().fold(source, Self::with_notation))
+        let mut source = Self { is_in_prompt: !out_of_prompt, ..Self::new(text).named(name) };
+        for &notation in &notations {
+            source = source.with_notation(notation);
+        }
+        Ok(source)
     }
 }

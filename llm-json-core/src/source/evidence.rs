@@ -11,8 +11,9 @@ use std::sync::Arc;
 pub struct Evidence(Arc<[Span]>);
 
 impl Evidence {
-    pub(crate) fn new(spans: impl IntoIterator<Item = Span>) -> Self {
-        Self(spans.into_iter().collect())
+    /// Leaves `spans` empty, to be filled for the next value.
+    pub(super) fn take(spans: &mut Vec<Span>) -> Self {
+        Self(spans.drain(..).collect())
     }
 
     /// Its places. Of a value that stands in over a hundred, the later ones may be left out.
@@ -35,6 +36,6 @@ impl Serialize for Evidence {
 #[cfg(feature = "store")]
 impl<'de> Deserialize<'de> for Evidence {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Vec::<Span>::deserialize(deserializer).map(Self::new)
+        Ok(Self::take(&mut Vec::deserialize(deserializer)?))
     }
 }

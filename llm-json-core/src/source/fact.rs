@@ -2,6 +2,7 @@
 
 use super::notation::{Basis, Habits};
 use crate::base::number;
+use crate::base::order::Order;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,18 +34,23 @@ pub(super) struct Number {
 
 impl Number {
     /// The whole number of these ASCII digits, unless more of them count than 64 bits hold.
-    pub(super) fn of_digits<'a>(digits: impl IntoIterator<Item = &'a u8>) -> Option<Self> {
-        let mut number = Self::default();
-        for digit in digits.into_iter().map(|digit| u64::from(digit - b'0')) {
+    pub(super) fn of_digits(digits: &[u8]) -> Option<Self> {
+        Self::default().followed_by(digits)
+    }
+
+    /// The same, for `digits` that are written after those of this whole number.
+    pub(super) fn followed_by(mut self, digits: &[u8]) -> Option<Self> {
+        for digit in digits {
+            let digit = u64::from(digit - b'0');
             if digit > 0 {
-                let shift = 10_u64.checked_pow(number.exponent.unsigned_abs() + 1)?;
-                number.digits = number.digits.checked_mul(shift)?.checked_add(digit)?;
-                number.exponent = 0;
-            } else if number.digits > 0 {
-                number.exponent += 1;
+                let shift = 10_u64.checked_pow(self.exponent.unsigned_abs() + 1)?;
+                self.digits = self.digits.checked_mul(shift)?.checked_add(digit)?;
+                self.exponent = 0;
+            } else if self.digits > 0 {
+                self.exponent += 1;
             }
         }
-        Some(number)
+        Some(self)
     }
 
     pub(super) fn whole(value: u64) -> Self {
@@ -54,10 +60,11 @@ impl Number {
     pub(super) fn of_json(text: &str) -> Option<Self> {
         number::classify(text)?;
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-        let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-        let number =
-            Self::of_digits(mantissa.as_bytes().iter().filter(|byte| byte.is_ascii_digit()))?;
-        let number = number.scaled(exponent.parse().ok()?).scaled(-i32::try_from(places).ok()?);
+        let unsigned = mantissa.trim_start_matches('-');
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        let number = Self::of_digits(whole.as_bytes())?.followed_by(fraction.as_bytes())?;
+        let places = i32::try_from(fraction.len()).ok()?;
+        let number = number.scaled(exponent.parse().ok()?).scaled(-places);
         Some(if text.starts_with('-') { number.negated() } else { number })
     }
 
@@ -110,6 +117,12 @@ pub(super) struct Readings {
 impl Readings {
     pub(super) fn add(&mut self, fact: Fact, range: Range<usize>, basis: Basis) {
         self.all.push(Reading::new(fact, range, basis));
+    }
+
+    pub(super) fn sort(&mut self) {
+        if !self.all.is_sorted_by(|a, b| a.start <= b.start) {
+            self.all.order_by_key(|reading| reading.start);
+        }
     }
 
     pub(super) fn starting_within(&self, range: &Range<usize>) -> &[Reading] {

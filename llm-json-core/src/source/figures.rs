@@ -11,7 +11,6 @@ use super::notation::{Basis, Fit, Shown};
 use super::signs::{DASHES, Minus, has_leading_point, minus};
 use super::words::Word;
 use super::{currency, numerals, scales};
-use crate::base::order::Order;
 use std::ops::Range;
 
 /// The numbers from `first` on. No text may end within one, so this closes their `bounds`.
@@ -35,11 +34,8 @@ pub(super) fn readings(first: Option<Word<'_>>, bounds: &mut [Bound]) -> Reading
         };
         next = last.next();
     }
-    let mut readings = figures.readings;
-    if !readings.all.is_sorted_by_key(|reading| reading.range().start) {
-        readings.all.order_by_key(|reading| reading.range().start);
-    }
-    readings
+    figures.readings.sort();
+    figures.readings
 }
 
 struct Figures<'b> {
@@ -76,17 +72,13 @@ impl Figures<'_> {
     /// Gives the last word that it has used, as the other `add_` methods do.
     fn add_words<'a>(&mut self, first: Word<'a>) -> Word<'a> {
         let Some((value, last)) = numerals::read(first) else { return first };
-        let article = first
-            .previous()
-            .filter(|word| word.is_any_of(&["a"]) && numerals::scale(first).is_some());
-        let first = article.unwrap_or(first);
+        let has_article = numerals::scale(first).is_some() && first.follows(&["a"]);
+        let first = if has_article { first.previous().unwrap_or(first) } else { first };
         let before = |word: Word<'a>, spellings: &[&str]| {
-            word.previous().filter(|other| word.gap_before() == " " && other.is_any_of(spellings))
+            if word.gap_before() == " " && word.follows(spellings) { word.previous() } else { None }
         };
         let of = before(first, &["of"]).unwrap_or(first);
-        if article.is_some()
-            && let Some(part) = before(of, numerals::PARTS)
-        {
+        if has_article && let Some(part) = before(of, numerals::PARTS) {
             // `three quarters of a million` is not read, and is no million.
             if part.is_any_of(&["half"]) {
                 self.add_signed(Number::whole(value / 2), part, last, Basis::default());
@@ -119,13 +111,14 @@ impl Figures<'_> {
         }
         let count = first.value(1..=9).map(u64::from);
         let compound = count.and_then(|count| numerals::and_a_half(count, first));
-        let mixed = || numerals::read_mixed(first).map(|(sum, last)| (Number::whole(sum), last));
-        if let Some((number, last)) = compound.or_else(mixed) {
+        if let Some((number, last)) = compound.or_else(|| numerals::read_mixed(first)) {
             self.add_signed(number, first, last, Basis::default());
             self.join(first, last);
             return last;
         }
-        if let Some((number, last)) = count.and_then(|count| numerals::dozens(count, first)) {
+        if let Some(count) = count
+            && let Some((number, last)) = numerals::dozens(count, first)
+        {
             // On an order, a dozen may be the unit.
             self.add_signed(number, first, last, Basis::default());
             self.in_doubt_until = self.in_doubt_until.max(first.end());
@@ -255,8 +248,7 @@ impl Figures<'_> {
                 self.set_bounds(last, raised, Bound::InDoubt);
                 return last;
             }
-            let is_factor = first.gap_before().contains(['×', '*', '·'])
-                || first.previous().is_some_and(|word| word.is_any_of(&["x"]));
+            let is_factor = first.gap_before().contains(['×', '*', '·']) || first.follows(&["x"]);
             if !is_factor {
                 self.add_signed(Number::whole(1).scaled(power), first, raised, basis);
             }
@@ -289,15 +281,13 @@ impl Figures<'_> {
             let basis = basis.at_best(Fit::sure_if(is_sure));
             self.readings.add(Fact::Number(number), range.clone(), basis);
             if let Some(end) = percent_end {
-                self.readings.add(
-                    Fact::Number(number.scaled(-2)),
-                    range.start..end.max(range.end),
-                    basis,
-                );
+                let share = Fact::Number(number.scaled(-2));
+                self.readings.add(share, range.start..end.max(range.end), basis);
             }
         };
         let digits = start..last.end();
-        match minus(first, digits.clone(), percent_end).filter(|_| number != number.negated()) {
+        match minus(first, digits.clone(), percent_end) {
+            Some(_) if number == number.negated() => add(number, digits, true),
             None => add(number, digits, true),
             Some((range, Minus::Certain)) => add(number.negated(), range, true),
             Some((range, minus)) => {

@@ -4,7 +4,7 @@ use super::document::Source;
 use super::evidence::{Evidence, Span};
 use super::notation::Fit;
 use super::scan::Place;
-use super::sought::{Key, Sought};
+use super::sought::Sought;
 use crate::base::order::Order;
 use crate::base::table::HashMap;
 use std::hash::Hash;
@@ -49,13 +49,21 @@ impl Source {
 
 /// The evidence of each value. Its spans are in the order of the sources, and then of the text.
 pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
-    let values = Numbered::of(sought.iter());
-    let evidence = find_distinct(sources, &values);
-    values.numbers.iter().map(|&number| evidence[number].clone()).collect()
+    let mut values = Numbered::with_capacity(sought.len());
+    for value in sought {
+        values.add(value);
+    }
+    let distinct = find_distinct(sources, &values);
+    let mut evidence = Vec::with_capacity(sought.len());
+    for &number in &values.numbers {
+        evidence.push(distinct[number].clone());
+    }
+    evidence
 }
 
 /// A series in which equal items have one number, so that each is hashed and compared only once.
 pub(super) struct Numbered<'a, T> {
+    known: HashMap<&'a T, usize>,
     /// By their numbers.
     distinct: Vec<&'a T>,
     /// One for each item of the series.
@@ -63,63 +71,82 @@ pub(super) struct Numbered<'a, T> {
 }
 
 impl<'a, T: Hash + Eq> Numbered<'a, T> {
-    pub(super) fn of(items: impl Iterator<Item = &'a T>) -> Self {
-        let mut known = HashMap::with_capacity_and_hasher(items.size_hint().0, Default::default());
-        let mut distinct = Vec::new();
-        let mut numbers = Vec::new();
-        for item in items {
-            let number = *known.entry(item).or_insert(distinct.len());
-            if number == distinct.len() {
-                distinct.push(item);
-            }
-            numbers.push(number);
+    pub(super) fn with_capacity(items: usize) -> Self {
+        let known = HashMap::with_capacity_and_hasher(items, Default::default());
+        Self { known, distinct: Vec::new(), numbers: Vec::with_capacity(items) }
+    }
+
+    pub(super) fn add(&mut self, item: &'a T) {
+        let number = *self.known.entry(item).or_insert(self.distinct.len());
+        if number == self.distinct.len() {
+            self.distinct.push(item);
         }
-        Self { distinct, numbers }
+        self.numbers.push(number);
     }
 }
 
 /// As [`find_all`], by the values' numbers.
 pub(super) fn find_distinct(sources: &[Source], values: &Numbered<'_, Sought>) -> Vec<Evidence> {
-    let all_keys: Vec<&Key> = values.distinct.iter().flat_map(|sought| &sought.keys).collect();
-    if all_keys.is_empty() || sources.is_empty() {
+    let mut keys = Numbered::with_capacity(values.distinct.len());
+    // Where the keys of each value start in that series, and then where it ends.
+    let mut starts = Vec::with_capacity(values.distinct.len() + 1);
+    let mut has_elements = false;
+    starts.push(0);
+    for sought in &values.distinct {
+        for key in &sought.keys {
+            keys.add(key);
+        }
+        starts.push(keys.numbers.len());
+        has_elements |= sought.has_elements;
+    }
+    if keys.distinct.is_empty() || sources.is_empty() {
         return vec![Evidence::default(); values.distinct.len()];
     }
-    let keys = Numbered::of(all_keys.into_iter());
-    let mut rest = &keys.numbers[..];
-    let take = |sought: &&Sought| rest.split_off(..sought.keys.len()).unwrap_or_default();
-    let keys_of: Vec<&[usize]> = values.distinct.iter().map(take).collect();
-    let mut wanted: Vec<_> = keys.distinct.iter().map(|&key| (key, BASE_PLACES)).collect();
-    for &key in values.numbers.iter().flat_map(|&value| keys_of[value]) {
-        wanted[key].1 += PLACES_PER_USE;
+    let keys_of = |value: usize| &keys.numbers[starts[value]..starts[value + 1]];
+    let mut wanted = Vec::with_capacity(keys.distinct.len());
+    for &key in &keys.distinct {
+        wanted.push((key, BASE_PLACES));
+    }
+    for &value in &values.numbers {
+        for &key in keys_of(value) {
+            wanted[key].1 += PLACES_PER_USE;
+        }
     }
 
-    let has_elements = values.distinct.iter().any(|sought| sought.has_elements);
     let mut searched = Vec::new();
     for source in sources {
         let Some((text, index)) = source.indexed() else { continue };
-        let views = index.views(text, has_elements);
-        let in_views: Vec<_> = views.map(|view| (view, view.places(source, &wanted))).collect();
+        let mut in_views = Vec::new();
+        for &view in &index.views(text, has_elements) {
+            in_views.push((view, view.places(source, &wanted)));
+        }
         searched.push((source.name(), text, index, in_views));
     }
 
-    let mut evidence = Vec::with_capacity(keys_of.len());
+    let mut evidence = Vec::with_capacity(values.distinct.len());
     let (mut places, mut spans) = (Vec::new(), Vec::new());
-    for (sought, keys) in std::iter::zip(&values.distinct, keys_of) {
+    for (value, sought) in values.distinct.iter().enumerate() {
         for &(name, text, index, ref in_views) in &searched {
+            places.clear();
             for (view, found) in in_views {
-                if sought.has_elements || !view.keeps_elements {
-                    let found = keys.iter().flat_map(|&key| &found[key]);
-                    places.extend(found.map(|(range, fit)| (view.span_of(sought, range), *fit)));
+                if view.keeps_elements && !sought.has_elements {
+                    continue;
+                }
+                for &key in keys_of(value) {
+                    for (range, fit) in &found[key] {
+                        places.push((view.span_of(sought, range), *fit));
+                    }
                 }
             }
             remove_overlaps(&mut places);
-            for (range, fit) in places.drain(..) {
+            for (range, fit) in &places {
                 let (line, column) = index.lines.place(text, range.start);
-                let has_two_readings = fit == Fit::OneOfTwo;
-                spans.push(Span { source: name.to_owned(), range, line, column, has_two_readings });
+                let (source, range) = (name.to_owned(), range.clone());
+                let has_two_readings = *fit == Fit::OneOfTwo;
+                spans.push(Span { source, range, line, column, has_two_readings });
             }
         }
-        evidence.push(Evidence::new(spans.drain(..)));
+        evidence.push(Evidence::take(&mut spans));
     }
     evidence
 }

@@ -5,7 +5,6 @@ use super::notation::Notation::{self, DecimalComma, DecimalPoint};
 use super::signs::DASHES;
 use super::words::Word;
 use super::{currency, scales};
-use std::iter::successors;
 
 /// More groups than these are the columns of a table.
 const MAX_SPACED_GROUPS: usize = 6;
@@ -32,11 +31,10 @@ pub(super) fn ends<'a>(groups: &[Group<'a>]) -> (Word<'a>, Word<'a>) {
 /// `1,759 €/l`, `USD 1.085`.
 pub(super) fn notation_of_price(first: Word<'_>, last: Word<'_>) -> Option<Notation> {
     let currency = currency::beside(first, last)?;
-    let mut following = successors(Some(last), |word| word.next()).take(2);
-    let is_rate = following.any(|word| {
-        word.gap_after().contains('/')
-            || word.next().is_some_and(|next| next.is_any_of(&["per", "pro", "je", "le"]))
-    });
+    let starts_per = |word: Word<'_>| {
+        word.gap_after().contains('/') || word.precedes(&["per", "pro", "je", "le"])
+    };
+    let is_rate = starts_per(last) || last.next().is_some_and(starts_per);
     let is_round = last.spelling() == b"000";
     let has_scale = scales::after(first, last).is_some();
     match last.gap_before() {
@@ -51,7 +49,9 @@ pub(super) fn collect<'a>(first: Word<'a>, over_spaces: bool, groups: &mut Vec<G
     groups.clear();
     groups.push((None, first));
     let mut last = (None, first);
-    while let Some(next) = last.1.next().filter(|next| next.is_digits()) {
+    while let Some(next) = last.1.next()
+        && next.is_digits()
+    {
         let is_thousands = || {
             next.spelling().len() == 3
                 && last.1.spelling().len() <= 3
@@ -94,25 +94,34 @@ pub(super) fn value(groups: &[Group<'_>], point: Mark) -> Option<Number> {
             return None;
         }
     }
-    let number = Number::of_digits(groups.iter().flat_map(|(_, word)| word.spelling()))?;
+    let mut number = Number::default();
+    for (_, word) in groups {
+        number = number.followed_by(word.spelling())?;
+    }
     Some(number.scaled(-(places as i32)))
 }
 
 /// Whether its commas part the cells of a row that stands in no table, as in `Widget,3,125.50`.
 pub(super) fn is_among_cells(groups: &[Group<'_>]) -> bool {
     let (first, last) = ends(groups);
-    let goes_on = |rest: &str| {
-        rest.starts_with(|c: char| !c.is_whitespace() && !DASHES.contains(&c) && c != '|')
+    if groups.len() == 1 {
+        return false;
+    }
+    let mut after = last.text[last.end()..].chars();
+    let goes_on = match (after.next(), after.next()) {
+        (Some(','), Some(c)) => !c.is_whitespace() && !DASHES.contains(&c) && c != '|',
+        _ => false,
     };
-    groups.len() > 1
-        && (first.gap_before().trim_end_matches(DASHES).ends_with(',')
-            || last.text[last.end()..].strip_prefix(',').is_some_and(goes_on))
+    goes_on || first.gap_before().trim_end_matches(DASHES).ends_with(',')
 }
 
 /// The number that starts at `first` and ends in a fraction: `½`, `1½` or `1 1/2`. A bare `1/2` is
 /// more often a count or a date.
 pub(super) fn fraction(first: Word<'_>) -> Option<(Number, Word<'_>)> {
-    let second = first.next().filter(|word| word.is_figure() && word.spelling().len() <= 3)?;
+    let second = first.next()?;
+    if !second.is_figure() || second.spelling().len() > 3 {
+        return None;
+    }
     let (whole, above) = match first.value(1..=9) {
         Some(whole) if matches!(second.gap_before(), "" | " " | "\u{a0}") => (whole, second),
         Some(_) => return None,
@@ -127,8 +136,11 @@ pub(super) fn fraction(first: Word<'_>) -> Option<(Number, Word<'_>)> {
         _ => return None,
     };
     let is_usual =
-        [2, 4, 8, 16].contains(&denominator) && numerator % 2 == 1 && numerator < denominator;
-    let part = is_usual.then(|| u64::from(10_000 * numerator / denominator))?;
+        matches!(denominator, 2 | 4 | 8 | 16) && numerator % 2 == 1 && numerator < denominator;
+    if !is_usual {
+        return None;
+    }
+    let part = u64::from(10_000 * numerator / denominator);
     Some((Number::whole(u64::from(whole) * 10_000 + part).scaled(-4), below))
 }
 
@@ -136,26 +148,30 @@ pub(super) fn fraction(first: Word<'_>) -> Option<(Number, Word<'_>)> {
 pub(super) fn ends_column(last: Word<'_>) -> bool {
     matches!(last.gap_after(), "\n" | "\n\n")
         || last.next().is_none() && last.gap_after().is_empty()
-        || last.next_over(&[" "]).is_some_and(Word::is_digits)
+        || last.next_digits(&[" "]).is_some()
 }
 
 /// Whether the text of `word` parts two figures by one space where they cannot be one: `Pin 2 12.50`.
-pub(super) fn has_columns(word: Word<'_>) -> bool {
-    let first = successors(Some(word), |word| word.previous()).last();
+pub(super) fn has_columns(mut word: Word<'_>) -> bool {
+    while let Some(previous) = word.previous() {
+        word = previous;
+    }
     let mut groups = Vec::new();
-    successors(first, |word| word.next()).any(|word| {
+    while let Some(next) = word.next() {
         let is_count = word.value(1..=3).is_some() && word.gap_before() == " ";
-        let Some(next) =
-            word.next_over(&[" "]).filter(|next| is_count && next.value(1..=2).is_some())
-        else {
-            return false;
-        };
-        collect(next, false, &mut groups);
-        // A phone number starts with a zero or a plus.
-        ends_column(ends(&groups).1)
-            && !word.previous().is_some_and(Word::is_digits)
-            && word.spelling()[0] != b'0'
-    })
+        if is_count && next.gap_before() == " " && next.value(1..=2).is_some() {
+            collect(next, false, &mut groups);
+            // A phone number starts with a zero or a plus.
+            if ends_column(ends(&groups).1)
+                && !word.previous().is_some_and(Word::is_digits)
+                && word.spelling()[0] != b'0'
+            {
+                return true;
+            }
+        }
+        word = next;
+    }
+    false
 }
 
 /// Whether `digits` end a name, as in `K2` and `B-12`, and so start no groups of thousands.
@@ -173,7 +189,7 @@ pub(super) fn is_whole_line(first: Word<'_>, last: Word<'_>) -> bool {
 /// Whether the line from `first` to `last` starts a text of such lines, or is under one with a comma.
 pub(super) fn may_be_first_row(first: Word<'_>, last: Word<'_>) -> bool {
     if first.previous().is_none() {
-        return last.next().is_some_and(|next| next.is_digits() && next.gap_after() == ",");
+        return matches!(last.next(), Some(next) if next.is_digits() && next.gap_after() == ",");
     }
     let above = first.text[..first.start() - 1].rsplit('\n').next().unwrap_or_default();
     above.matches(',').count() == 1 && above.contains(char::is_alphabetic)

@@ -2,7 +2,7 @@
 
 use super::markup::Markup;
 use super::plain::{Cut, Part};
-use crate::base::text::is_any_of;
+use crate::base::text::{is_any_of, leading};
 use std::ops::Range;
 
 /// The longest is `&CounterClockwiseContourIntegral;`.
@@ -26,7 +26,9 @@ const OF_HTML: &[&str] = &[
 fn is_of_html(attribute: &str) -> bool {
     attribute.contains(['-', ':'])
         || attribute.starts_with("on")
-        || [TELLING, NAMING, OF_HTML].iter().any(|names| is_any_of(attribute, names))
+        || is_any_of(attribute, TELLING)
+        || is_any_of(attribute, NAMING)
+        || is_any_of(attribute, OF_HTML)
 }
 
 /// What a tag of HTML is to a reader, unless it is none.
@@ -58,16 +60,24 @@ fn part_of(name: &str, is_closing: bool) -> Option<Part> {
 }
 
 pub(super) fn entities(text: &str) -> Vec<Cut> {
-    let cut = |at| entity(&text[at..]).map(|(c, len)| (at..at + len, Part::of(c)));
-    memchr::memchr_iter(b'&', text.as_bytes()).filter_map(cut).collect()
+    let mut cuts = Vec::new();
+    for at in memchr::memchr_iter(b'&', text.as_bytes()) {
+        if let Some((c, len)) = entity(&text[at..]) {
+            cuts.push((at..at + len, Part::of(c)));
+        }
+    }
+    cuts
 }
 
 /// The character of the entity that `text` starts with, and that entity's length.
 pub(super) fn entity(text: &str) -> Option<(char, usize)> {
-    let name = text.strip_prefix('&')?.bytes().take(MAX_ENTITY_BYTES);
-    let len = name.take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'#').count() + 2;
+    let len = leading(text.strip_prefix('&')?, MAX_ENTITY_BYTES, is_of_entity).len() + 2;
     let decoded = html_escape::decode_html_entities(text.get(..len)?);
     Some((decoded.parse().ok()?, len))
+}
+
+pub(super) fn is_of_entity(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '#'
 }
 
 /// Adds the tag or comment at `start`, if it is one, and gives its end.
@@ -84,18 +94,19 @@ pub(super) fn add_element(text: &str, start: usize, markup: &mut Markup) -> Opti
         part_of(&tag.name, tag.is_closing).or(is_declaration.then_some(Part::BlockEnd))
     else {
         // The names and attributes of XML are data.
-        markup.elements.extend([(start..start + 1, Part::CellEnd), (end - 1..end, Part::CellEnd)]);
+        markup.elements.push((start..start + 1, Part::CellEnd));
+        markup.elements.push((end - 1..end, Part::CellEnd));
         return Some(end);
     };
     if hide(&tag, start, part, markup) {
         return Some(end);
     }
     let has_data = !is_declaration && tag.has_data();
-    let is_telling = |name: &str| {
-        is_any_of(name, TELLING) || has_data && (is_any_of(name, NAMING) || !is_of_html(name))
-    };
-    let telling = tag.attributes.iter().filter(|(name, _)| is_telling(name));
-    markup.asides.extend(telling.map(|(_, value)| value.clone()));
+    for (name, value) in &tag.attributes {
+        if is_any_of(name, TELLING) || has_data && (is_any_of(name, NAMING) || !is_of_html(name)) {
+            markup.asides.push(value.clone());
+        }
+    }
     if tag.name == "sup"
         && let Some(end) = add_raised(text, start..end, markup)
     {
@@ -126,10 +137,8 @@ fn hide(tag: &Tag<'_>, start: usize, part: Part, markup: &mut Markup) -> bool {
         hidden.entry(tag.name.clone()).or_default().push(Some(before));
         return false;
     }
-    let Some(open) = hidden.get_mut(&tag.name).filter(|open| !open.is_empty()) else {
-        return false;
-    };
-    if !tag.is_closing {
+    let Some(open) = hidden.get_mut(&tag.name) else { return false };
+    if !open.is_empty() && !tag.is_closing {
         open.push(None);
         return false;
     }
@@ -152,7 +161,7 @@ fn add_raised(text: &str, opening: Range<usize>, markup: &mut Markup) -> Option<
     const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     let mut at = opening.end;
     let mut cuts = vec![(opening, Part::Nothing)];
-    for c in text[at..].chars().take_while(|c| matches!(c, '0'..='9' | '-' | '−')) {
+    for c in leading(&text[at..], usize::MAX, |c| matches!(c, '0'..='9' | '-' | '−')).chars() {
         let raised = c.to_digit(10).map_or('⁻', |digit| RAISED[digit as usize]);
         cuts.push((at..at + c.len_utf8(), Part::Char(raised)));
         at += c.len_utf8();
@@ -173,14 +182,14 @@ fn find(
     if markup.lacks.contains(&closer) {
         return None;
     }
-    let starts = memchr::memchr_iter(closer.as_bytes()[0], &text.as_bytes()[from..]);
-    let mut places = starts.map(|at| from + at..from + at + closer.len());
-    let found = places
-        .find(|place| text.get(place.clone()).is_some_and(|one| one.eq_ignore_ascii_case(closer)));
-    if found.is_none() {
-        markup.lacks.push(closer);
+    for at in memchr::memchr_iter(closer.as_bytes()[0], &text.as_bytes()[from..]) {
+        let place = from + at..from + at + closer.len();
+        if text.get(place.clone()).unwrap_or_default().eq_ignore_ascii_case(closer) {
+            return Some(place);
+        }
     }
-    found
+    markup.lacks.push(closer);
+    None
 }
 
 struct Tag<'a> {
@@ -230,14 +239,19 @@ impl<'a> Tag<'a> {
                 rest = after;
                 continue;
             };
-            let quote = valued.chars().next().filter(|c| matches!(c, '"' | '\''));
-            let value = &valued[usize::from(quote.is_some())..];
-            let len = value
-                .find(|c: char| quote.map_or(c == '>' || c.is_whitespace(), |quote| c == quote))?;
-            let from = text.len() - value.len();
-            attributes.push((key, from..from + len));
-            is_hidden |= hides(key, &value[..len]);
-            rest = &value[len + usize::from(quote.is_some())..];
+            let (value, from, after) = match valued.chars().next()? {
+                quote @ ('"' | '\'') => {
+                    let (value, after) = valued[1..].split_once(quote)?;
+                    (value, text.len() - valued.len() + 1, after)
+                }
+                _ => {
+                    let value = leading(valued, usize::MAX, |c| c != '>' && !c.is_whitespace());
+                    (value, text.len() - valued.len(), &valued[value.len()..])
+                }
+            };
+            attributes.push((key, from..from + value.len()));
+            is_hidden |= hides(key, value);
+            rest = after;
         }
     }
 }
@@ -257,6 +271,6 @@ fn hides(attribute: &str, value: &str) -> bool {
 /// The name that `text` starts with, and the rest.
 fn split_name(text: &str) -> Option<(&str, &str)> {
     let is_of_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | ':');
-    let len = text.len() - text.trim_start_matches(is_of_name).len();
-    text.starts_with(|c: char| c.is_ascii_alphabetic()).then(|| text.split_at(len))
+    let name = leading(text, usize::MAX, is_of_name);
+    name.as_bytes().first()?.is_ascii_alphabetic().then_some((name, &text[name.len()..]))
 }

@@ -23,18 +23,26 @@ pub(super) struct Index {
 
 impl Index {
     pub(super) fn of(text: &str) -> Self {
-        let Markup { marks, elements, asides, .. } = Markup::of(text);
+        let Markup { marks: mut cuts, elements, asides: aside_ranges, .. } = Markup::of(text);
         let entities = html::entities(text);
-        let without_rest = || [all_but(&asides, text.len()), entities.clone()].concat();
-        let asides = (!asides.is_empty()).then(|| Plain::of(text, without_rest()));
+        let mut asides = None;
+        if !aside_ranges.is_empty() {
+            let mut cuts = all_but(&aside_ranges, text.len());
+            for entity in &entities {
+                cuts.push(entity.clone());
+            }
+            asides = Some(View::of(Plain::of(text, cuts), false));
+        }
         let rows = delimited::rows(text);
-        let cuts = [marks, elements, entities, bounds_of_cells(&rows, text)].concat();
+        cuts.extend(elements);
+        cuts.extend(entities);
+        add_bounds_of_cells(&rows, text, &mut cuts);
         Self {
             lines: Lines::of(text),
             #[cfg(feature = "sources")]
             rows,
             shown: View::of(Plain::of(text, cuts), false),
-            asides: asides.map(|plain| View::of(plain, false)),
+            asides,
             with_elements: OnceLock::new(),
         }
     }
@@ -47,26 +55,28 @@ impl Index {
     }
 
     /// The ways to see `text`, which this is the index of.
-    pub(super) fn views(
-        &self,
-        text: &str,
-        with_elements: bool,
-    ) -> impl Iterator<Item = &View> + use<'_> {
-        let make = || View::of(Plain::of(text, Markup::of(text).marks), true);
-        let with_elements = with_elements.then(|| self.with_elements.get_or_init(make));
-        [Some(&self.shown), self.asides.as_ref(), with_elements].into_iter().flatten()
+    pub(super) fn views(&self, text: &str, with_elements: bool) -> Vec<&View> {
+        let mut views = vec![&self.shown];
+        if let Some(asides) = &self.asides {
+            views.push(asides);
+        }
+        if with_elements {
+            let make = || View::of(Plain::of(text, Markup::of(text).marks), true);
+            views.push(self.with_elements.get_or_init(make));
+        }
+        views
     }
 }
 
-fn bounds_of_cells(rows: &[delimited::Row], text: &str) -> Vec<Cut> {
-    let mut cuts = Vec::new();
+fn add_bounds_of_cells(rows: &[delimited::Row], text: &str, cuts: &mut Vec<Cut>) {
     for row in rows {
-        cuts.extend(row.separators.iter().map(|&at| (at..at + 1, Part::CellEnd)));
+        for &at in &row.separators {
+            cuts.push((at..at + 1, Part::CellEnd));
+        }
         if row.range.end < text.len() {
             cuts.push((row.range.end..row.range.end + 1, Part::BlockEnd));
         }
     }
-    cuts
 }
 
 /// Cuts out all of a text of `len` bytes that is not in `kept`.

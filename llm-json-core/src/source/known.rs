@@ -8,6 +8,7 @@ use crate::base::outcome::Doubt;
 use crate::base::table::HashMap;
 use crate::read::answer::Node;
 use std::collections::BTreeMap;
+use std::mem::take;
 
 /// Every place of a value, be it its own or an equal's, and whether a right answer copies it from there.
 pub(crate) type AllPlaces = (Evidence, bool);
@@ -15,7 +16,8 @@ pub(crate) type AllPlaces = (Evidence, bool);
 /// Each is by the [serial number](Node::serial) of its value.
 #[derive(Default)]
 pub(crate) struct Known {
-    values: Vec<(Option<Evidence>, Option<AllPlaces>)>,
+    /// The evidence is empty where there is none.
+    values: Vec<(Evidence, Option<AllPlaces>)>,
     doubts: HashMap<u32, Vec<Doubt>>,
 }
 
@@ -27,11 +29,17 @@ impl Known {
         mut evidence: BTreeMap<String, Evidence>,
         places: Vec<(String, AllPlaces)>,
     ) {
-        let mut places = places.into_iter().peekable();
+        let mut places = places.into_iter();
         answer.for_each_with_path(&mut |path, value| {
-            let all = places.next_if(|(own, _)| own == path).map(|(_, all)| all);
-            self.values.resize(value.serial as usize, (None, None));
-            self.values.push((evidence.remove(path), all));
+            let own = evidence.get_mut(path).map(take).unwrap_or_default();
+            let mut all = None;
+            if let [(next, _), ..] = places.as_slice()
+                && next == path
+            {
+                all = places.next().map(|(_, all)| all);
+            }
+            self.values.resize(value.serial as usize, Default::default());
+            self.values.push((own, all));
         });
     }
 
@@ -41,25 +49,23 @@ impl Known {
 
     /// What a search of `whole` would find.
     pub(super) fn placed_in(mut self, whole: &Node, places: &mut Places) -> SourceFindings {
-        let mut evidence =
-            Vec::with_capacity(self.values.iter().filter(|one| one.0.is_some()).count());
-        let mut doubts = Vec::new();
+        let mut found = SourceFindings::default();
         whole.for_each_with_path(&mut |path, value| {
-            let known = self.values.get_mut(value.serial as usize);
-            let (own, all) = known.map(std::mem::take).unwrap_or_default();
-            evidence.extend(own.map(|own| (path.to_owned(), own)));
-            if let Some(all) = all {
-                places.add(value, all);
+            if let Some(known) = self.values.get_mut(value.serial as usize) {
+                let (own, all) = take(known);
+                if own.is_found() {
+                    found.evidence.insert(path.to_owned(), own);
+                }
+                if let Some(all) = all {
+                    places.add(value, all);
+                }
             }
-            for doubt in self.doubts.remove(&value.serial).into_iter().flatten() {
-                doubts.push(doubt.with_path(path.to_owned()));
+            if let Some(doubts) = self.doubts.get_mut(&value.serial) {
+                for doubt in take(doubts) {
+                    found.doubts.push(doubt.with_path(path.to_owned()));
+                }
             }
         });
-        drop(self);
-        SourceFindings {
-            evidence: evidence.into_iter().collect(),
-            doubts,
-            ..SourceFindings::default()
-        }
+        found
     }
 }

@@ -42,15 +42,24 @@ impl Leaf<'_> {
 
 pub(crate) fn sought(node: &Node, graph: &TypeGraph) -> Option<Sought> {
     let ty = &graph[node.ty?];
-    matches!(node.kind, Kind::Text | Kind::Number | Kind::Decimal)
-        .then(|| Sought::of(&node.text, ty, node.kind != Kind::Text))
+    match node.kind {
+        Kind::Text => Some(Sought::of(&node.text, ty, false)),
+        Kind::Number | Kind::Decimal => Some(Sought::of(&node.text, ty, true)),
+        _ => None,
+    }
 }
 
 /// Whether two scalars differ only in case, spacing, notation or the punctuation of a sentence.
 pub(crate) fn reads_the_same(a: &Node, b: &Node, graph: &TypeGraph) -> bool {
-    let is_choice = |node: &Node| node.ty.is_some_and(|ty| graph[ty].is_choice());
-    !is_choice(a)
-        && sought(a, graph).zip(sought(b, graph)).is_some_and(|(a, b)| source::same(&a, &b))
+    if is_choice(a, graph) {
+        return false;
+    }
+    let (Some(a), Some(b)) = (sought(a, graph), sought(b, graph)) else { return false };
+    source::same(&a, &b)
+}
+
+fn is_choice(node: &Node, graph: &TypeGraph) -> bool {
+    node.ty.is_some_and(|ty| graph[ty].is_choice())
 }
 
 /// Every string and number in `root`, in order.
@@ -91,19 +100,19 @@ impl<'a> Walk<'a, '_> {
         if let Some(sought) = sought(node, graph) {
             let if_missing = match sourced {
                 Some(true) => IfMissing::Fault,
-                None if !node.text.trim().is_empty()
-                    && !node.ty.is_some_and(|ty| graph[ty].is_choice()) =>
-                {
-                    IfMissing::Doubt
-                }
+                None if !node.text.trim().is_empty() && !is_choice(node, graph) => IfMissing::Doubt,
                 _ => IfMissing::Nothing,
             };
-            let cited =
-                holder.filter(|(holder, _)| sourced == Some(true) && holder.has_as_quote(node));
-            let slot = cited.map_or(node.slot, |(cited, _)| cited.slot);
+            let (mut slot, mut quote_of) = (node.slot, None);
+            if let Some((cited, len)) = holder
+                && sourced == Some(true)
+                && cited.has_as_quote(node)
+            {
+                slot = cited.slot;
+                quote_of = Some(self.path[..len].to_owned());
+            }
             let may_be_null =
                 slot.is_some_and(|slot| graph[slot].takes(crate::base::tree::Kind::Null));
-            let quote_of = cited.map(|(_, len)| self.path[..len].to_owned());
             let path = self.path.clone();
             let row = if node.is_item { None } else { row };
             self.leaves.push(Leaf {

@@ -17,7 +17,8 @@ const MAX_BYTES: usize = 48;
 struct Table {
     /// Each number, with its names between spaces.
     rows: &'static [(u8, &'static str)],
-    by_name: OnceLock<HashMap<Vec<u8>, u8>>,
+    /// The row of each name.
+    by_name: OnceLock<HashMap<String, usize>>,
 }
 
 impl Table {
@@ -31,23 +32,30 @@ impl Table {
         }
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name = HashMap::default();
-            for &(number, names) in self.rows {
+            for (row, (_, names)) in self.rows.iter().enumerate() {
                 for name in names.split(' ') {
-                    by_name.insert(without_accents(&Words::of(name).folded).into_owned(), number);
+                    by_name.insert(without_accents(&Words::of(name).folded).into_owned(), row);
                 }
             }
             by_name
         });
-        by_name.get(&*without_accents(word.spelling())).copied()
+        let row = *by_name.get(&*without_accents(word.spelling()))?;
+        Some(self.rows[row].0)
     }
 }
 
-fn without_accents(spelling: &[u8]) -> Cow<'_, [u8]> {
+fn without_accents(spelling: &[u8]) -> Cow<'_, str> {
+    let spelling = str::from_utf8(spelling).unwrap_or_default();
     if spelling.is_ascii() {
         return spelling.into();
     }
-    let is_accent = |c| matches!(c, '\u{300}'..='\u{36f}');
-    String::from_utf8_lossy(spelling).replace(is_accent, "").into_bytes().into()
+    let mut bare = String::with_capacity(spelling.len());
+    for c in spelling.chars() {
+        if !matches!(c, '\u{300}'..='\u{36f}') {
+            bare.push(c);
+        }
+    }
+    bare.into()
 }
 
 /// From 1.

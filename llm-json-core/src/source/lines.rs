@@ -25,11 +25,15 @@ impl Lines {
 fn advance(place: (usize, usize), text: &[u8], from: usize, to: usize) -> (usize, usize) {
     let (mut line, mut column) = place;
     let mut rest = from;
-    for at in memchr::memchr2_iter(b'\n', b'\r', &text[from..to]).map(|at| from + at) {
+    for offset in memchr::memchr2_iter(b'\n', b'\r', &text[from..to]) {
+        let at = from + offset;
         line += usize::from(!text[at..].starts_with(b"\r\n"));
         column = 1;
         rest = at + 1;
     }
-    let starts_character = |byte: &&u8| **byte & 0xC0 != 0x80;
-    (line, column + text[rest..to].iter().filter(starts_character).count())
+    for byte in &text[rest..to] {
+        let starts_character = byte & 0xC0 != 0x80;
+        column += usize::from(starts_character);
+    }
+    (line, column)
 }

@@ -4,6 +4,7 @@ use super::html;
 use super::plain::{Cut, Part};
 use super::words::is_unspaced;
 use crate::base::table::HashMap;
+use crate::base::text::run_end;
 use std::ops::Range;
 
 /// How far the end of an emphasis, or of a link's text, may be from its start.
@@ -55,7 +56,9 @@ impl Markup {
 
     /// Gives the end of what it has read, as the other `add_` methods do.
     fn add_escape(&mut self, text: &str, at: usize) -> Option<usize> {
-        text[at + 1..].strip_prefix(|c| "-+$*_.#()[]<>~".contains(c))?;
+        if !b"-+$*_.#()[]<>~".contains(text.as_bytes().get(at + 1)?) {
+            return None;
+        }
         self.marks.push((at..at + 1, Part::Nothing));
         Some(at + 2)
     }
@@ -63,15 +66,15 @@ impl Markup {
     /// A terminal's code for a colour, as in a saved log.
     fn add_colour(&mut self, text: &str, start: usize) -> Option<usize> {
         let code = text[start + 1..].strip_prefix('[')?;
-        let rest = code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-        let end = text.len() - rest.strip_prefix('m')?.len();
+        let len = run_end(code.as_bytes(), 0, |byte| matches!(byte, b'0'..=b'9' | b';'));
+        let end = text.len() - code[len..].strip_prefix('m')?.len();
         self.marks.push((start..end, Part::Opening));
         Some(end)
     }
 
     fn add_emphasis(&mut self, text: &str, start: usize) -> usize {
         let mark = text.as_bytes()[start];
-        let end = start + text[start..].bytes().take_while(|&byte| byte == mark).count();
+        let end = run_end(text.as_bytes(), start, |&byte| byte == mark);
         let before = text[..start].chars().next_back().unwrap_or(' ');
         let after = text[end..].chars().next().unwrap_or(' ');
         let is_in_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
@@ -84,7 +87,8 @@ impl Markup {
             && (mark != b'_' || !is_in_word(after))
             && let Some(opening) = self.emphases.pop_if(is_open)
         {
-            self.marks.extend([(opening, Part::Opening), (start..end, Part::Closing)]);
+            self.marks.push((opening, Part::Opening));
+            self.marks.push((start..end, Part::Closing));
         } else if !after.is_whitespace() && (may_be_in_word || !is_in_word(before)) {
             self.emphases.push(start..end);
         }
@@ -102,7 +106,8 @@ impl Markup {
         }
         let target = at + 2..at + 2 + inside.len();
         let end = target.end + 1;
-        self.elements.extend([(start..start + 1, Part::LinkOpening), (at..end, Part::Closing)]);
+        self.elements.push((start..start + 1, Part::LinkOpening));
+        self.elements.push((at..end, Part::Closing));
         self.asides.push(target);
         Some(end)
     }
@@ -110,10 +115,18 @@ impl Markup {
 
 /// Where the bytes stand that markup starts with, in order.
 fn marks(text: &[u8]) -> impl Iterator<Item = usize> {
-    let mut searches = [[b'<', b'*', b'_'], [b'[', b']', b'`'], [b'\\', ESCAPE, ESCAPE]]
-        .map(|[a, b, c]| memchr::memchr3_iter(a, b, c, text).peekable());
+    let search = |a, b, c| memchr::memchr3_iter(a, b, c, text).peekable();
+    let mut searches =
+        [search(b'<', b'*', b'_'), search(b'[', b']', b'`'), search(b'\\', ESCAPE, ESCAPE)];
     std::iter::from_fn(move || {
-        let first = searches.iter_mut().filter_map(|search| search.peek().copied()).min()?;
-        searches.iter_mut().find_map(|search| search.next_if_eq(&first))
+        let (mut first, mut nearest) = (usize::MAX, None);
+        for search in &mut searches {
+            if let Some(&at) = search.peek()
+                && at < first
+            {
+                (first, nearest) = (at, Some(search));
+            }
+        }
+        nearest?.next()
     })
 }

@@ -114,8 +114,7 @@ pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
     let mut sum = Sum::EMPTY;
     sum.add(numeral(first)?)?;
     // `million` alone is no number, but `a million` and `十` are.
-    let follows_article = || first.previous().is_some_and(|word| word.is_any_of(&["a"]));
-    if sum.count.is_none() && !first.is_any_of(&["十"]) && !follows_article() {
+    if sum.count.is_none() && !first.is_any_of(&["十"]) && !first.follows(&["a"]) {
         return None;
     }
     let mut last = first;
@@ -123,12 +122,14 @@ pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
         if sum.count.is_none() && next.is_any_of(&["and", "零"]) {
             // In `between one hundred and two hundred` it joins two numbers.
             let lowest = sum.minor.min(sum.major);
-            let starts_another =
-                |word| following(word).and_then(scale).is_some_and(|power| power >= lowest);
-            let Some(after) = following(next).filter(|&word| !starts_another(word)) else { break };
+            let Some(after) = following(next) else { break };
+            if following(after).and_then(scale).is_some_and(|power| power >= lowest) {
+                break;
+            }
             next = after;
         }
-        if numeral(next).and_then(|numeral| sum.add(numeral)).is_none() {
+        let Some(numeral) = numeral(next) else { break };
+        if sum.add(numeral).is_none() {
             break;
         }
         last = next;
@@ -138,7 +139,7 @@ pub(super) fn read(first: Word<'_>) -> Option<(u64, Word<'_>)> {
 
 /// The number in figures and East Asian powers that starts at `first`, if it goes on after its first
 /// power: `3万5000`, `1億2,000万`, `1억 2천만`.
-pub(super) fn read_mixed(first: Word<'_>) -> Option<(u64, Word<'_>)> {
+pub(super) fn read_mixed(first: Word<'_>) -> Option<(Number, Word<'_>)> {
     let second = first.next()?;
     let power = if second.is_digits() { second.next()? } else { second };
     if power.spelling().is_ascii() {
@@ -163,8 +164,10 @@ pub(super) fn read_mixed(first: Word<'_>) -> Option<(u64, Word<'_>)> {
     }
     // `3万5` is 35,000 in speech, and `제5조10항` is an article's paragraph.
     let is_ordinal = first.text[..first.start()].ends_with(['제', '第']);
-    (parts > 2 && !is_ordinal && sum.count.is_none_or(|count| count >= 10))
-        .then(|| (sum.total(), last))
+    if parts <= 2 || is_ordinal || matches!(sum.count, Some(..10)) {
+        return None;
+    }
+    Some((Number::whole(sum.total()), last))
 }
 
 fn mixed_part(word: Word<'_>) -> Option<(Numeral, Word<'_>)> {
@@ -176,7 +179,7 @@ fn mixed_part(word: Word<'_>) -> Option<(Numeral, Word<'_>)> {
         Some(rest) if count < 10 && rest.is_digits() => (count * 1000 + rest.value(3..=3)?, rest),
         _ => (count, word),
     };
-    let goes_on = last.next_over(&[".", ","]).is_some_and(Word::is_digits);
+    let goes_on = last.next_digits(&[".", ","]).is_some();
     (!goes_on).then_some((Numeral::Count(count.into()), last))
 }
 
@@ -184,19 +187,27 @@ fn mixed_part(word: Word<'_>) -> Option<(Numeral, Word<'_>)> {
 pub(super) fn and_a_half(value: u64, last: Word<'_>) -> Option<(Number, Word<'_>)> {
     let mut half = last;
     for expected in ["and", "a", "half"] {
-        half.next().filter(|word| word.is_any_of(&[expected]))?;
+        if !half.precedes(&[expected]) {
+            return None;
+        }
         half = following(half)?;
     }
     // In `a million and a half` it is half of the million.
     let tenths = value.checked_mul(10)?.checked_add(5 * 10_u64.pow(scale(last).unwrap_or(0)))?;
-    let power = following(half).and_then(|word| Some((scale(word)?, word)));
-    let (power, end) = power.unwrap_or((0, half));
-    Some((Number::whole(tenths).scaled(power as i32 - 1), end))
+    let number = Number::whole(tenths).scaled(-1);
+    if let Some(end) = following(half)
+        && let Some(power) = scale(end)
+    {
+        return Some((number.scaled(power as i32), end));
+    }
+    Some((number, half))
 }
 
 /// `value`, which ends at `last`, with the `dozen` that follows it.
 pub(super) fn dozens(value: u64, last: Word<'_>) -> Option<(Number, Word<'_>)> {
-    last.next().filter(|word| word.is_any_of(&["dozen"]))?;
+    if !last.precedes(&["dozen"]) {
+        return None;
+    }
     Some((Number::whole(value.checked_mul(12)?), following(last)?))
 }
 
@@ -222,13 +233,18 @@ pub(super) fn fit_as_count(value: u64, last: Word<'_>) -> Option<Fit> {
 /// What Chinese means by `value` if it ends as `三百五` does: 350, where Japanese means 305.
 pub(super) fn as_spoken(value: u64, last: Word<'_>) -> Option<u64> {
     let Some(Numeral::Count(digit @ 1..10)) = numeral(last) else { return None };
-    let power = scale(last.previous()?).filter(|_| value >= 100 && !last.spelling().is_ascii())?;
-    (value - digit).checked_add(digit * 10_u64.pow(power - 1)).filter(|&spoken| spoken != value)
+    if value < 100 || last.spelling().is_ascii() {
+        return None;
+    }
+    let power = scale(last.previous()?)?;
+    let spoken = (value - digit).checked_add(digit * 10_u64.pow(power - 1))?;
+    (spoken != value).then_some(spoken)
 }
 
 fn following(word: Word<'_>) -> Option<Word<'_>> {
-    let joins = |gap: &str| gap != "\n\n" && matches!(gap.trim(), "" | "-" | "‐" | "‑");
-    word.next().filter(|next| joins(next.gap_before()))
+    let next = word.next()?;
+    let gap = next.gap_before();
+    (gap != "\n\n" && matches!(gap.trim(), "" | "-" | "‐" | "‑")).then_some(next)
 }
 
 /// A number so far. Its powers must fall, which also keeps it within 64 bits.

@@ -14,6 +14,7 @@
 
 use super::numerals;
 use crate::base::order::Order;
+use crate::base::text::{leading, run_end, trailing};
 use std::ops::Range;
 
 /// The gaps that may stand between a figure and a word of its own, such as `million` or `pm`.
@@ -78,7 +79,7 @@ struct Edit {
 
 impl Plain {
     pub(super) fn of(original: &str, mut cuts: Vec<Cut>) -> Self {
-        if !cuts.is_sorted_by_key(|(range, _)| range.start) {
+        if !cuts.is_sorted_by(|(a, _), (b, _)| a.start <= b.start) {
             cuts.order_by_key(|(range, _)| range.start);
         }
         let mut plain = Self { text: String::with_capacity(original.len()), edits: Vec::new() };
@@ -115,7 +116,7 @@ impl Plain {
             if gap.has_soft_hyphen {
                 return self.put("", start..reader.at);
             }
-            if let Some(hyphen) = before.chars().next_back().filter(|c| matches!(c, '-' | '‐'))
+            if let Some(hyphen @ ('-' | '‐')) = before.chars().next_back()
                 && let Some(head) = self.text.strip_suffix(hyphen)
                 && is_one_word(last_word(head), first_word(rest))
             {
@@ -129,28 +130,38 @@ impl Plain {
     /// Where `range` of the plain text stands in the original.
     pub(super) fn in_original(&self, range: &Range<usize>) -> Range<usize> {
         let (start, end) = (range.start as u32, range.end as u32);
-        let start = match self.last_edit(|edit| edit.plain.start <= start) {
+        let start = match self.last_edit_before(start + 1) {
             Some(edit) if start < edit.plain.end => edit.original.start,
             Some(edit) => edit.original.end + (start - edit.plain.end),
             None => start,
         };
-        let edit = self.last_edit(|edit| edit.plain.start < end);
-        let end = edit.map_or(end, |edit| edit.original.end + end.saturating_sub(edit.plain.end));
+        let end = match self.last_edit_before(end) {
+            Some(edit) => edit.original.end + end.saturating_sub(edit.plain.end),
+            None => end,
+        };
         start as usize..end as usize
+    }
+
+    /// The last edit that starts before the byte `at` of the plain text.
+    fn last_edit_before(&self, at: u32) -> Option<&Edit> {
+        self.edits[..self.edits.partition_point(|edit| edit.plain.start < at)].last()
     }
 
     /// Where `range` of the original stands in the plain text.
     pub(super) fn in_plain(&self, range: &Range<usize>) -> Range<usize> {
         let place = |at: u32| {
-            let edit = self.last_edit(|edit| edit.original.start < at);
-            let at = edit.map_or(at, |edit| edit.plain.end + at.saturating_sub(edit.original.end));
-            (at as usize..).find(|&at| self.text.is_char_boundary(at)).unwrap_or_default()
+            let earlier =
+                &self.edits[..self.edits.partition_point(|edit| edit.original.start < at)];
+            let mut at = match earlier.last() {
+                Some(edit) => (edit.plain.end + at.saturating_sub(edit.original.end)) as usize,
+                None => at as usize,
+            };
+            while !self.text.is_char_boundary(at) {
+                at += 1;
+            }
+            at
         };
         place(range.start as u32)..place(range.end as u32)
-    }
-
-    fn last_edit(&self, is_before: impl Fn(&Edit) -> bool) -> Option<&Edit> {
-        self.edits[..self.edits.partition_point(is_before)].last()
     }
 }
 
@@ -164,8 +175,10 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn move_to(&mut self, at: usize) {
         self.at = at;
-        while self.cuts.first().is_some_and(|(range, _)| range.start < at) {
-            self.cuts = &self.cuts[1..];
+        while let [(range, _), later @ ..] = self.cuts
+            && range.start < at
+        {
+            self.cuts = later;
         }
     }
 
@@ -193,7 +206,9 @@ impl<'a> Reader<'a> {
 
     /// The next part, and its end.
     fn peek(&self) -> Option<(Part, usize)> {
-        if let Some((range, part)) = self.cuts.first().filter(|(range, _)| range.start == self.at) {
+        if let Some((range, part)) = self.cuts.first()
+            && range.start == self.at
+        {
             return Some((*part, range.end));
         }
         let rest = &self.text[self.at..];
@@ -216,8 +231,7 @@ impl<'a> Reader<'a> {
                 Part::LinkOpening => gap.opens_link = true,
                 Part::Space => {
                     // The padding of a table is taken at once.
-                    let run =
-                        self.before_next_cut().bytes().take_while(|&byte| byte == b' ').count();
+                    let run = run_end(self.before_next_cut().as_bytes(), 0, |&byte| byte == b' ');
                     gap.width += run.max(1);
                     end = end.max(self.at + run);
                 }
@@ -321,8 +335,8 @@ fn takes_footnote(text: &str) -> bool {
     let text = text.strip_suffix(['.', ',']).unwrap_or(text);
     let word = last_word(text);
     let before = &text[..text.len() - word.len()];
-    let is_unit =
-        before.strip_suffix(' ').unwrap_or(before).ends_with(|c: char| c == '/' || c.is_numeric());
+    let before = before.strip_suffix(' ').unwrap_or(before);
+    let is_unit = before.ends_with('/') || before.ends_with(char::is_numeric);
     word.chars().nth(2).is_some() && !is_unit
 }
 
@@ -330,15 +344,14 @@ pub(super) fn is_raised(c: char) -> bool {
     matches!(c, '⁰' | '¹' | '²' | '³' | '⁴'..='⁹' | '⁻')
 }
 
-fn has_case(c: &char) -> bool {
+fn has_case(c: char) -> bool {
     c.is_lowercase() || c.is_uppercase()
 }
 
 fn first_word(text: &str) -> &str {
-    &text[..text.chars().take(MAX_WORD_CHARS).take_while(has_case).map(char::len_utf8).sum()]
+    leading(text, MAX_WORD_CHARS, has_case)
 }
 
 fn last_word(text: &str) -> &str {
-    let letters = text.chars().rev().take(MAX_WORD_CHARS).take_while(has_case);
-    &text[text.len() - letters.map(char::len_utf8).sum::<usize>()..]
+    trailing(text, MAX_WORD_CHARS, has_case)
 }

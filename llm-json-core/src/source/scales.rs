@@ -86,18 +86,22 @@ pub(super) fn of_range<'a>(low: Number, first: Word<'a>, last: Word<'a>) -> Opti
     let next = last.next()?;
     let gap = next.gap_before().trim_end_matches(currency::is_currency);
     let is_tight = gap.strip_prefix(DASHES) == Some("");
-    let follows_between = || first.previous().is_some_and(|word| word.is_any_of(&["between"]));
     let start = if next.is_digits() {
         let is_spaced = gap == " – " || gap == " - " && currency::before(first).is_some();
         (is_tight || is_spaced).then_some(next)?
-    } else if next.is_any_of(&["to", "or", "bis"]) || next.is_any_of(&["and"]) && follows_between()
+    } else if next.is_any_of(&["to", "or", "bis"])
+        || next.is_any_of(&["and"]) && first.follows(&["between"])
     {
-        next.next().filter(|word| gap == " " && word.is_digits() && word.gap_before().len() <= 4)?
+        let start = next.next()?;
+        (gap == " " && start.is_digits() && start.gap_before().len() <= 4).then_some(start)?
     } else {
         return None;
     };
     let end = end_of_figure(start);
-    let scale = after(start, end).filter(|scale| !scale.last.is_figure() && !ends_code(first))?;
+    let scale = after(start, end)?;
+    if scale.last.is_figure() || ends_code(first) {
+        return None;
+    }
     let mut groups = Vec::new();
     collect(start, false, &mut groups);
     let high = value(&groups, Mark::Dot).or(value(&groups, Mark::Comma))?;
@@ -107,7 +111,7 @@ pub(super) fn of_range<'a>(low: Number, first: Word<'a>, last: Word<'a>) -> Opti
 }
 
 fn exponent(word: Word<'_>) -> Option<i32> {
-    let is_negative = word.gap_before().ends_with(|c| c == '⁻' || DASHES.contains(&c));
+    let is_negative = word.gap_before().ends_with('⁻') || word.gap_before().ends_with(DASHES);
     let power = word.value(1..=3).or(word.small_value())? as i32;
     Some(if is_negative { -power } else { power })
 }
@@ -116,17 +120,21 @@ fn in_words(word: Word<'_>) -> Option<Scale<'_>> {
     let rest = &word.text[word.start()..];
     if let Some(&(name, power)) = THAI.iter().find(|(name, _)| rest.starts_with(name)) {
         let end = word.start() + name.len();
-        let last =
-            std::iter::successors(Some(word), |word| word.next()).find(|word| word.end() >= end)?;
+        let mut last = word;
+        while last.end() < end {
+            last = last.next()?;
+        }
         return Some(Scale::certain(power, last));
     }
-    let Some(power) = numerals::scale(word).map(|power| power as i32) else {
+    let Some(power) = numerals::scale(word) else {
+        let mut power = lexicon::scale(word);
         // `5 Mil` is a thickness, and `Mila` a name.
-        let is_small = || word.as_written().starts_with(char::is_lowercase);
-        let power = lexicon::scale(word)
-            .or_else(|| lexicon::scale_in_small_letters(word).filter(|_| is_small()));
+        if power.is_none() && word.as_written().starts_with(char::is_lowercase) {
+            power = lexicon::scale_in_small_letters(word);
+        }
         return Some(Scale::certain(power?, word));
     };
+    let power = power as i32;
     let next = word.next_over(&["", " "]).map_or("", Word::as_written);
     match (word.as_written(), word.gap_before()) {
         (name, _) if name.is_ascii() => Some(Scale::certain(power, word)),

@@ -15,31 +15,30 @@ const MAX_UNFIT_BYTES: usize = 1 << 16;
 
 pub(super) type Place = (Range<usize>, Fit);
 
-/// The places of each pattern that start and end at a bound and do not overlap, up to the number
-/// that is given with it. None starts but at `starts`, which rise. `fits` has the last word, given a
-/// pattern's index and a range.
+pub(super) struct Pattern<'a> {
+    pub(super) bytes: &'a [u8],
+    /// The number of its key.
+    pub(super) key: usize,
+    /// How many of its places are kept.
+    pub(super) most: usize,
+}
+
+/// Adds to `places`, by key, those of each pattern within `stretches` that start and end at a bound
+/// and do not overlap. `fits` has the last word, given a key's number and a range.
 pub(super) fn scan(
     text: &[u8],
-    starts: impl Iterator<Item = usize>,
-    patterns: &[(&[u8], usize)],
+    stretches: &[Range<usize>],
+    patterns: &[Pattern<'_>],
     bound: &dyn Fn(usize) -> Bound,
     fits: &dyn Fn(usize, Range<usize>) -> Option<Fit>,
-) -> Vec<Vec<Place>> {
-    let mut places = vec![Vec::<Place>::new(); patterns.len()];
-    // What cannot fit is not worth an automaton, however long a model made it.
-    let (mut fitting, mut needles) = (Vec::new(), Vec::new());
-    for (index, &(pattern, _)) in patterns.iter().enumerate() {
-        if pattern.len() <= text.len() {
-            fitting.push(index);
-            needles.push(pattern);
-        }
-    }
-    if fitting.is_empty() {
-        return places;
-    }
-    let stretches = stretches(text, starts, &needles);
+    places: &mut [Vec<Place>],
+) {
     if stretches.is_empty() {
-        return places;
+        return;
+    }
+    let mut needles = Vec::with_capacity(patterns.len());
+    for pattern in patterns {
+        needles.push(pattern.bytes);
     }
     let automaton = Automaton::new(&needles);
     // Stepping by hand passes over the matches within a word, and those of a pattern that has all its
@@ -50,21 +49,21 @@ pub(super) fn scan(
         let shortest = if bound(end) == Bound::DecimalPoint { PASSAGE_BYTES } else { 0 };
         let all = || {
             let mut all = Vec::new();
-            automaton.for_each_match(state, |needle| all.push(fitting[needle]));
+            automaton.for_each_match(state, |index| all.push(index));
             all
         };
         wanted.entry(state).or_insert_with(all).retain(|&index| {
-            let (pattern, most) = patterns[index];
-            let places = &mut places[index];
-            let start = end - pattern.len();
+            let Pattern { bytes, key, most } = patterns[index];
+            let places = &mut places[key];
+            let start = end - bytes.len();
             if places.len() < most
-                && pattern.len() >= shortest
+                && bytes.len() >= shortest
                 && bound(start).may_start()
                 && places.last().is_none_or(|(last, _)| last.end <= start)
             {
-                match fits(index, start..end) {
+                match fits(key, start..end) {
                     Some(fit) => places.push((start..end, fit)),
-                    None => unfit[index] += pattern.len(),
+                    None => unfit[index] += bytes.len(),
                 }
             }
             places.len() < most && unfit[index] < MAX_UNFIT_BYTES
@@ -72,42 +71,48 @@ pub(super) fn scan(
     };
     for stretch in stretches {
         let mut state = START;
-        for (end, &byte) in (stretch.start + 1..).zip(&text[stretch]) {
+        for (end, &byte) in (stretch.start + 1..).zip(&text[stretch.clone()]) {
             state = automaton.next(state, byte);
             if automaton.is_match(state) && bound(end).may_end() {
                 add_matches(state, end);
             }
         }
     }
-    places
 }
 
 /// The parts of `text` in which a pattern may stand, to judge by its first bytes. They do not overlap.
-/// Most words start no pattern, and a look-up for each is far quicker than an automaton's steps.
-fn stretches(
+/// No pattern starts but at `starts`, which rise. Most words start none, and a look-up for each is far
+/// quicker than an automaton's steps.
+pub(super) fn stretches(
     text: &[u8],
     starts: impl Iterator<Item = usize>,
-    patterns: &[&[u8]],
+    patterns: &[Pattern<'_>],
 ) -> Vec<Range<usize>> {
+    if patterns.is_empty() {
+        return Vec::new();
+    }
     // Heads that share a slot cost only time.
     let bits = (patterns.len().ilog2() + 6).min(20);
     let slot = |head: u64| (head.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize;
     let mut longest = vec![0_u32; 1 << bits];
     let mut masks = Vec::new();
-    for pattern in patterns {
+    for Pattern { bytes, .. } in patterns {
         // A head has 1, 2, 4 or 8 bytes, so that a word needs at most four look-ups.
-        let width = 1 << pattern.len().clamp(1, 8).ilog2();
+        let width = 1 << bytes.len().clamp(1, 8).ilog2();
         let mask = u64::MAX >> (64 - 8 * width);
         if !masks.contains(&mask) {
             masks.push(mask);
         }
-        let longest = &mut longest[slot(head(pattern) & mask)];
-        *longest = (*longest).max(pattern.len() as u32);
+        let longest = &mut longest[slot(head(bytes) & mask)];
+        *longest = (*longest).max(bytes.len() as u32);
     }
     let mut stretches: Vec<Range<usize>> = Vec::new();
     for start in starts {
         let head = head(&text[start..]);
-        let len = masks.iter().fold(0, |len, mask| longest[slot(head & mask)].max(len));
+        let mut len = 0;
+        for mask in &masks {
+            len = longest[slot(head & mask)].max(len);
+        }
         if len == 0 {
             continue;
         }

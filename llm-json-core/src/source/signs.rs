@@ -4,7 +4,7 @@ use super::currency::{self, is_currency};
 use super::numerals;
 use super::plain::SPACES;
 use super::words::{Word, is_unspaced};
-use std::iter::successors;
+use crate::base::text::{leading, trailing};
 use std::ops::Range;
 
 pub(super) const DASHES: [char; 7] = ['-', '−', '–', '‐', '‑', '‒', '－'];
@@ -77,16 +77,21 @@ pub(super) fn minus(
         // The brackets of `mean (SD)` follow a figure, and those of an account stand in a column.
         let label = before.strip_suffix(' ').unwrap_or(before);
         let is_set_apart = label.ends_with([':', '|', '\t']) || is_amount() && !ends_number(label);
-        let ends_cell = rest.chars().next().is_none_or(|c| "\n\t|\"".contains(c));
-        let follows_currency = label
-            .strip_suffix(is_currency)
-            .is_some_and(|rest| !ends_number(rest.trim_end_matches(' ')) || label == before);
+        let ends_cell = matches!(rest.chars().next(), None | Some('\n' | '\t' | '|' | '"'));
+        let follows_currency = match label.strip_suffix(is_currency) {
+            Some(rest) => !ends_number(rest.trim_end_matches(' ')) || label == before,
+            None => false,
+        };
         let is_in_account = is_set_apart && ends_cell || follows_currency;
         return Some((before.len()..text.len() - rest.len(), Minus::likely_if(is_in_account)));
     }
-    let rest = rest.strip_prefix(DASHES).filter(|_| ends_number(&text[..digits.end]))?;
-    let ends_word = rest.chars().next().is_none_or(|c| c.is_whitespace() || "|\"".contains(c));
-    ends_word.then(|| (digits.start..text.len() - rest.len(), Minus::likely_if(is_amount())))
+    let rest = rest.strip_prefix(DASHES)?;
+    let ends_word =
+        rest.is_empty() || rest.starts_with(char::is_whitespace) || rest.starts_with(['|', '"']);
+    if !ends_word || !ends_number(&text[..digits.end]) {
+        return None;
+    }
+    Some((digits.start..text.len() - rest.len(), Minus::likely_if(is_amount())))
 }
 
 /// Where the word for a minus sign starts that ends `lead`, the text before the number at `first`.
@@ -95,12 +100,19 @@ fn in_words(first: Word<'_>, lead: &str) -> Option<(usize, Minus)> {
     if lead.ends_with(is_unspaced) {
         let before = UNSPACED_SIGNS.iter().find_map(|sign| lead.strip_suffix(sign))?;
         // `正负5` is ±5, and `3胜2负5平` is a team's record.
-        let is_certain = !before.ends_with(|c: char| c.is_numeric() || "正胜勝".contains(c));
+        let is_certain =
+            !before.ends_with(char::is_numeric) && !before.ends_with(['正', '胜', '勝']);
         return Some((before.len(), Minus::certain_if(is_certain)));
     }
-    let mut earlier = successors(first.previous(), |word| word.previous()).take(2);
-    let word = earlier.find(|word| word.end() == lead.len())?;
-    let previous = word.previous().filter(|_| SPACES.contains(&word.gap_before()));
+    let mut word = first.previous()?;
+    // A currency may stand between.
+    if word.end() != lead.len() {
+        word = word.previous()?;
+    }
+    if word.end() != lead.len() {
+        return None;
+    }
+    let previous = if SPACES.contains(&word.gap_before()) { word.previous() } else { None };
     let is_small = word.as_written().starts_with(char::is_lowercase);
     let minus = match str::from_utf8(word.spelling()).ok()? {
         _ if !is_small && first.gap_before().contains('\n') => Minus::Unlikely,
@@ -109,8 +121,7 @@ fn in_words(first: Word<'_>, lead: &str) -> Option<(usize, Minus)> {
             const LINKS: &[&str] =
                 &["plus", "or", "плюс", "au", "du", "ou", "al", "ao", "lo", "pelo", "o"];
             let is_operand = |word: Word<'_>| word.is_digits() || numerals::is_numeral(word);
-            let is_linked = word.previous().is_some_and(|word| word.is_any_of(LINKS));
-            Minus::certain_if(!is_linked && !previous.is_some_and(is_operand))
+            Minus::certain_if(!word.follows(LINKS) && !previous.is_some_and(is_operand))
         }
         "negative" | "negativ" => {
             // `HER2 negative 45` is a count, as is a row `Negative   45`.
@@ -144,35 +155,37 @@ pub(super) fn minus_of_figure(first: Word<'_>) -> Option<(Range<usize>, Minus)> 
     if let Some((start, is_certain)) = minus_of_exponent(first) {
         return Some((start..digits.end, Minus::certain_if(is_certain)));
     }
-    minus(first, digits.clone(), percent_end).or_else(|| {
-        let lead = without_currency(&first.text[..digits.start]);
-        let before = lead.strip_suffix(' ').unwrap_or(lead).strip_suffix(DASHES)?;
-        Some((before.len()..digits.end, Minus::Unlikely))
-    })
+    if let Some(found) = minus(first, digits.clone(), percent_end) {
+        return Some(found);
+    }
+    let lead = without_currency(&first.text[..digits.start]);
+    let before = lead.strip_suffix(' ').unwrap_or(lead).strip_suffix(DASHES)?;
+    Some((before.len()..digits.end, Minus::Unlikely))
 }
 
 /// The last run of digits of the figure that starts at `first`.
 pub(super) fn end_of_figure(first: Word<'_>) -> Word<'_> {
     /// So that each group of `1.1.1.…` costs constant time.
     const MAX_GROUPS: usize = 8;
-    let goes_on = |next: &Word<'_>| match next.gap_before() {
-        "." | "," | "·" => next.is_digits(),
-        " " | "'" | "’" | "\u{a0}" => next.value(3..=3).is_some(),
-        _ => false,
-    };
-    successors(Some(first), |word| word.next().filter(goes_on))
-        .take(MAX_GROUPS)
-        .last()
-        .unwrap_or(first)
+    let mut last = first;
+    for _ in 1..MAX_GROUPS {
+        let Some(next) = last.next() else { break };
+        match next.gap_before() {
+            "." | "," | "·" if next.is_digits() => last = next,
+            " " | "'" | "’" | "\u{a0}" if next.value(3..=3).is_some() => last = next,
+            _ => break,
+        }
+    }
+    last
 }
 
 /// `.5`, but not `No.5` or `...5`.
 pub(super) fn has_leading_point(first: Word<'_>) -> bool {
-    let is_open = |c: char| {
-        c.is_whitespace() || is_currency(c) || DASHES.contains(&c) || "([=<>≤≥±+|\"".contains(c)
-    };
-    let before = first.text[..first.start()].strip_suffix('.');
-    first.is_digits() && before.is_some_and(|before| before.chars().next_back().is_none_or(is_open))
+    let Some(before) = first.text[..first.start()].strip_suffix('.') else { return false };
+    let c = before.chars().next_back().unwrap_or(' ');
+    let is_open =
+        c.is_whitespace() || is_currency(c) || DASHES.contains(&c) || "([=<>≤≥±+|\"".contains(c);
+    is_open && first.is_digits()
 }
 
 /// Where the sign of `1e-5` or `10⁻³` starts, and whether it is certain: `¹⁻³` cites three notes.
@@ -189,8 +202,8 @@ fn minus_of_exponent(power: Word<'_>) -> Option<(usize, bool)> {
 
 /// Whether `text` ends with a figure, or with one and the sign of its unit: `5%`, `5°`, `6"`.
 fn ends_number(text: &str) -> bool {
-    let figure = trim_end(text, 2, |c| "‰°℃℉\"'′″”’".contains(c));
-    figure.ends_with(char::is_numeric) || text.ends_with('%')
+    let unit = trailing(text, 2, |c| "‰°℃℉\"'′″”’".contains(c));
+    text[..text.len() - unit.len()].ends_with(char::is_numeric) || text.ends_with('%')
 }
 
 /// Whether a dash after `text` can join nothing to it, and so is a sign.
@@ -201,28 +214,29 @@ fn awaits_number(text: &str) -> bool {
     let may_end_bound = unit.starts_with(is_unspaced)
         && unit.trim_start_matches(['百', '千', '万', '萬', '亿', '億']).chars().count() <= 1
         && ends_number(&text[..text.len() - unit.len()]);
-    let is_open = |c: char| c.is_whitespace() || OPENERS.contains(c);
-    text.chars().next_back().is_none_or(is_open) || !unit.is_empty() && !may_end_bound
+    let last = text.chars().next_back().unwrap_or(' ');
+    last.is_whitespace() || OPENERS.contains(last) || !unit.is_empty() && !may_end_bound
 }
 
 /// What `text` ends with that takes no hyphen: a currency, or a little of a script with no spaces.
+/// Only a few characters are looked at, so that each figure costs constant time.
 fn unit(text: &str) -> &str {
-    let code = &text[trim_end(text, 4, |c| c.is_ascii_alphabetic()).len()..];
+    let code = trailing(text, 4, |c| c.is_ascii_alphabetic());
     if currency::of_code(code).is_some() {
         return code;
     }
-    &text[trim_end(text, 4, |c| is_unspaced(c) || is_currency(c)).len()..]
+    trailing(text, 4, |c| is_unspaced(c) || is_currency(c))
 }
 
 /// Whether the figures on both sides of a dash have like units: `3度-5度`, `5 USD-10 USD`.
 fn joins_units(before: &str, after: &str) -> bool {
     let unit = unit(before);
-    let bound = trim_end(&before[..before.len() - unit.len()], 1, |c| c == ' ');
-    if unit.is_empty() || !ends_number(bound) {
+    let bound = &before[..before.len() - unit.len()];
+    if unit.is_empty() || !ends_number(bound.strip_suffix(' ').unwrap_or(bound)) {
         return false;
     }
-    let in_figure = |c: &char| c.is_numeric() || "., ".contains(*c);
-    let rest = &after[after.chars().take(32).take_while(in_figure).map(char::len_utf8).sum()..];
+    let figure = leading(after, 32, |c| c.is_numeric() || "., ".contains(c));
+    let rest = &after[figure.len()..];
     rest.starts_with(unit)
         || UNSPACED_UNITS.contains(&unit)
             && UNSPACED_UNITS.iter().any(|other| rest.starts_with(other))
@@ -230,18 +244,12 @@ fn joins_units(before: &str, after: &str) -> bool {
 
 /// Whether `text` ends as `-0.9-` does. After `10-`, a second dash may be the rest of a long one.
 fn opens_negative_range(text: &str) -> bool {
-    text.strip_suffix(DASHES).is_some_and(|bound| {
-        let sign = bound.trim_end_matches(|c: char| c.is_numeric() || ".,·%".contains(c));
-        let before = sign.strip_suffix(DASHES);
-        sign.len() < bound.len()
-            && before.is_some_and(|before| !before.ends_with(char::is_alphanumeric))
-    })
-}
-
-/// Takes off no more than `most` characters, so that each figure costs constant time.
-fn trim_end(text: &str, most: usize, is_cut: impl Fn(char) -> bool) -> &str {
-    let cut = text.char_indices().rev().take(most).take_while(|&(_, c)| is_cut(c));
-    &text[..cut.last().map_or(text.len(), |(at, _)| at)]
+    let Some(bound) = text.strip_suffix(DASHES) else { return false };
+    let figure = trailing(bound, usize::MAX, |c| c.is_numeric() || ".,·%".contains(c));
+    let Some(before) = bound[..bound.len() - figure.len()].strip_suffix(DASHES) else {
+        return false;
+    };
+    !figure.is_empty() && !before.ends_with(char::is_alphanumeric)
 }
 
 /// `text` without the `$`, `US$ ` or `RM` that it ends with.
@@ -249,7 +257,7 @@ fn without_currency(text: &str) -> &str {
     let unspaced = text.strip_suffix(' ').unwrap_or(text);
     let unsigned = unspaced.strip_suffix(is_currency);
     let rest = unsigned.unwrap_or(unspaced);
-    let capitals = rest.bytes().rev().take(4).take_while(u8::is_ascii_uppercase).count();
+    let capitals = trailing(rest, 4, |c| c.is_ascii_uppercase()).len();
     match (unsigned, capitals) {
         (Some(_), ..=3) | (None, 2..=3) => &rest[..rest.len() - capitals],
         _ => text,

@@ -19,8 +19,10 @@ const MAX_DATE_BYTES: usize = 35;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Sought {
     pub(super) keys: Vec<Key>,
-    /// The punctuation before and after a text's words. A span takes in as much as the source has.
-    pub(super) edges: [Box<str>; 2],
+    /// The punctuation before a text's words. A span takes in as much as the source has.
+    pub(super) lead: Box<str>,
+    /// The same after them.
+    pub(super) tail: Box<str>,
     /// The days that a text which is only a date may mean, in the order of [`calendar::days_at`].
     days: Vec<Fact>,
     /// Whether it has a tag, a link or an entity, and so may be copied with its markup.
@@ -66,12 +68,13 @@ impl Sought {
         let text = plain.text.trim();
         let words = Words::of(text);
         if text.len() <= MAX_DATE_BYTES && words.folded.iter().any(u8::is_ascii_digit) {
-            sought.days = meanings(calendar::days_at(words.first(text)), text).collect();
+            sought.days = meanings(&calendar::days_at(words.first(text)), text);
         }
         if let Some(first) = words.first(text) {
             let last = words.at(text, words.folded.len() - 1);
             let symbols = Symbols::of_value(first, last);
-            sought.edges = [first.gap_before().into(), last.gap_after().into()];
+            sought.lead = first.gap_before().into();
+            sought.tail = last.gap_after().into();
             sought.keys.reserve_exact(1);
             sought.keys.push(Key::Words(words.folded.into(), symbols, Addressed::of(text)));
         } else if !text.is_empty() {
@@ -82,7 +85,7 @@ impl Sought {
 
     /// A number in JSON's notation, unless it has over 19 digits that count.
     pub(crate) fn number(json: &str) -> Option<Self> {
-        Number::of_json(json).map(|number| Self::of_facts([Fact::Number(number)]))
+        Some(Self::of_facts(&[Fact::Number(Number::of_json(json)?)]))
     }
 
     fn date(text: &str) -> Option<Self> {
@@ -94,32 +97,40 @@ impl Sought {
             return None;
         }
         let words = Words::of(text);
-        let mut facts = meanings(calendar::readings(words.first(text)), text);
+        let facts = meanings(&calendar::readings(words.first(text)), text);
         let on = |fact, zone| match fact {
             Fact::Time(micros, _) => Fact::Time(micros, zone),
             Fact::Moment(micros, _) => Fact::Moment(micros, zone),
             other => other,
         };
         // Where only one side states a zone, the clocks are compared.
-        Some(match facts.next()? {
+        Some(match *facts.first()? {
             own @ (Fact::Time(_, Zone::Own) | Fact::Moment(_, Zone::Own)) => {
-                Self::of_facts([facts.next()?, on(own, Zone::Unstated)])
+                Self::of_facts(&[*facts.get(1)?, on(own, Zone::Unstated)])
             }
-            date @ Fact::Date(_) => Self::of_facts([date]),
-            unstated => Self::of_facts([unstated, on(unstated, Zone::Own)]),
+            date @ Fact::Date(_) => Self::of_facts(&[date]),
+            unstated => Self::of_facts(&[unstated, on(unstated, Zone::Own)]),
         })
     }
 
-    fn of_facts(facts: impl IntoIterator<Item = Fact>) -> Self {
-        Self { keys: facts.into_iter().map(Key::Fact).collect(), ..Self::default() }
+    fn of_facts(facts: &[Fact]) -> Self {
+        let mut keys = Vec::with_capacity(facts.len());
+        for &fact in facts {
+            keys.push(Key::Fact(fact));
+        }
+        Self { keys, ..Self::default() }
     }
 }
 
 /// Those of `readings` that all of `text` can be read as, in the likelier century.
-fn meanings(readings: Readings, text: &str) -> impl Iterator<Item = Fact> + use<> {
-    let mut readings = readings.all;
-    readings.retain(|reading| reading.range() == (0..text.len()) && reading.basis.fit == Fit::Sure);
-    readings.into_iter().map(|reading| reading.fact)
+fn meanings(readings: &Readings, text: &str) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    for reading in &readings.all {
+        if reading.range() == (0..text.len()) && reading.basis.fit == Fit::Sure {
+            facts.push(reading.fact);
+        }
+    }
+    facts
 }
 
 /// Whether two answers are one value. Unlike a value and its source, they must have the same symbols.

@@ -5,10 +5,10 @@ use super::currency::{self, is_currency};
 use super::notation::Fit;
 use super::signs::{DASHES, Minus, end_of_figure, has_leading_point, minus_of_figure};
 use super::words::{Word, is_unspaced};
+use crate::base::text::{leading, trailing};
 use foldhash::fast::FixedState;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::iter::successors;
 use unicode_normalization::UnicodeNormalization;
 
 /// How many characters between two words are read.
@@ -86,10 +86,8 @@ impl Symbols {
     /// Those among and around the words from `first` to `last`.
     pub(super) fn of(first: Word<'_>, last: Word<'_>) -> Self {
         let at = |word: Word<'_>| word.folded_start() - first.folded_start();
-        let is_in_cell = |c: &char| !matches!(c, '\n' | '|');
-        let lead = first.gap_before().chars().rev().take(MAX_GAP_CHARS).take_while(is_in_cell);
-        let lead = &first.gap_before()
-            [first.gap_before().len() - lead.map(char::len_utf8).sum::<usize>()..];
+        let is_in_cell = |c: char| !matches!(c, '\n' | '|');
+        let lead = trailing(first.gap_before(), MAX_GAP_CHARS, is_in_cell);
         // The full stop of the sentence before is not the point of `.5`.
         let opening = Gap { has_dot: lead.ends_with('.'), ..Gap::of(0, None, lead, Some(first)) };
         let mut gaps = Vec::with_capacity(first.on_to(last).len() + 2);
@@ -97,7 +95,7 @@ impl Symbols {
         for word in first.on_to(last) {
             let mut gap = Gap::of(at(word), word.previous(), word.gap_before(), Some(word));
             if let Some(joint) = &mut gap.joint
-                && let Some(previous) = gaps.last_mut().and_then(|gap| gap.joint.as_mut())
+                && let Some(Gap { joint: Some(previous), .. }) = gaps.last_mut()
                 && joint.mark == previous.mark
             {
                 joint.is_repeated = true;
@@ -105,8 +103,7 @@ impl Symbols {
             }
             gaps.push(gap);
         }
-        let tail = last.gap_after().chars().take(MAX_GAP_CHARS).take_while(is_in_cell);
-        let tail = &last.gap_after()[..tail.map(char::len_utf8).sum()];
+        let tail = leading(last.gap_after(), MAX_GAP_CHARS, is_in_cell);
         gaps.push(Gap::of(usize::MAX, Some(last), tail, None));
         Self { gaps, digest: 0 }
     }
@@ -114,8 +111,15 @@ impl Symbols {
     /// Those of a value. One that is only `(5.00)` or `5.00-` is an amount, and so is negative.
     pub(super) fn of_value(first: Word<'_>, last: Word<'_>) -> Self {
         let mut symbols = Self::of(first, last);
-        let figure = successors(Some(first), |word| word.next()).find(|word| word.is_digits());
-        if figure.and_then(minus_of_figure).is_some_and(|(all, _)| all == (0..first.text.len()))
+        let mut figure = first;
+        while !figure.is_digits()
+            && let Some(next) = figure.next()
+        {
+            figure = next;
+        }
+        if figure.is_digits()
+            && let Some((all, _)) = minus_of_figure(figure)
+            && all == (0..first.text.len())
             && let Some(gap) = symbols.gaps.iter_mut().find(|gap| gap.may_start_negative)
         {
             gap.starts_negative = true;
@@ -140,8 +144,10 @@ impl Symbols {
         let is_unsure = |own: &Gap, other: &Gap| {
             other.qualifies(own) || own.may_differ(other) || other.may_differ(own)
         };
-        (!self.any_against(source, is_false))
-            .then(|| Fit::sure_if(!self.any_against(source, is_unsure)))
+        if self.any_against(source, is_false) {
+            return None;
+        }
+        Some(Fit::sure_if(!self.any_against(source, is_unsure)))
     }
 
     /// Whether two answers with the same words have the same symbols too.
@@ -154,11 +160,16 @@ impl Symbols {
     /// Whether `test` holds for a gap of either, and what the other has in its place.
     fn any_against(&self, other: &Self, test: impl Fn(&Gap, &Gap) -> bool) -> bool {
         let in_word = Gap::default();
-        let (mut own, mut others) = (self.gaps.iter().peekable(), other.gaps.iter().peekable());
-        while let (Some(a), Some(b)) = (own.peek(), others.peek()) {
-            let at = a.at.min(b.at);
-            let (a, b) = (own.next_if(|gap| gap.at == at), others.next_if(|gap| gap.at == at));
-            if test(a.unwrap_or(&in_word), b.unwrap_or(&in_word)) {
+        let (mut own, mut others) = (&self.gaps[..], &other.gaps[..]);
+        while let ([a, later @ ..], [b, later_others @ ..]) = (own, others) {
+            let mut pair = (&in_word, &in_word);
+            if a.at <= b.at {
+                (pair.0, own) = (a, later);
+            }
+            if b.at <= a.at {
+                (pair.1, others) = (b, later_others);
+            }
+            if test(pair.0, pair.1) {
                 return true;
             }
         }
@@ -176,7 +187,10 @@ impl Gap {
             usual = in_usual_form(text);
             gap.add_marks(&usual, before);
         }
-        if let Some(figure) = after.filter(|word| word.is_figure() && !word.overlaps_previous()) {
+        if let Some(figure) = after
+            && figure.is_figure()
+            && !figure.overlaps_previous()
+        {
             gap.add_figure(figure, &usual);
         }
         let (Some(before), Some(after)) = (before, after) else { return gap };
@@ -184,8 +198,10 @@ impl Gap {
             gap.joint = Some(Joint::of(&usual, after));
             gap.symbols.retain(|c| !"./".contains(c));
         } else if before.is_digits() {
-            gap.units
-                .extend(milli_or_mega(after.as_written()).or(bits_or_bytes(after.as_written())));
+            let unit = after.as_written();
+            if let Some(letter) = milli_or_mega(unit).or(bits_or_bytes(unit)) {
+                gap.units.push(letter);
+            }
         } else if !before.is_figure() && !after.is_figure() {
             let letters = after.as_written();
             gap.is_space = is_blank && !text.is_empty() && !letters.starts_with(is_unspaced);
@@ -198,29 +214,36 @@ impl Gap {
     }
 
     fn add_marks(&mut self, text: &str, before: Option<Word<'_>>) {
-        // The dots of `../a` are no full stops.
-        let is_symbol = |c: char| {
-            !c.is_whitespace() && !PUNCTUATION.contains(c) || c == '.' && text.contains("./")
-        };
-        self.symbols = text.chars().filter(|&c| is_symbol(c)).collect();
-        self.units = text.chars().filter(|&c| is_currency(c) || matches!(c, '%' | '‰')).collect();
-        self.signs = text.chars().filter(|&c| is_sign(c)).collect();
+        for c in text.chars() {
+            // The dots of `../a` are no full stops.
+            if !c.is_whitespace() && !PUNCTUATION.contains(c) || c == '.' && text.contains("./") {
+                self.symbols.push(c);
+            }
+            match c {
+                '(' | ')' | '[' | ']' => self.bracket = Some(c),
+                _ if is_currency(c) || matches!(c, '%' | '‰') => self.units.push(c),
+                _ if is_sign(c) => self.signs.push(c),
+                _ => {}
+            }
+        }
         self.has_dot = text.contains('.');
-        self.bracket = text.chars().rfind(|c| "()[]".contains(*c));
         self.ends_clause = text.contains(['.', ',', ';', '!', '?']);
         let Some(word) = before else { return };
         // Feet and inches.
-        self.units
-            .extend(text.chars().next().filter(|c| word.is_figure() && matches!(c, '\'' | '"')));
+        if let Some(prime @ ('\'' | '"')) = text.chars().next()
+            && word.is_figure()
+        {
+            self.units.push(prime);
+        }
         // `C#` and `O-` have a sign, and `No #5`, `pre- and` and `X-Men` have none.
         let is_short =
             word.spelling().len() <= 3 && word.as_written().starts_with(char::is_uppercase);
-        let is_trailing = |c: &char| *c == '+' || is_short && matches!(c, '-' | '#');
+        let is_trailing = |c: char| c == '+' || is_short && matches!(c, '-' | '#');
         if word.next().is_none()
             || word.gap_after().chars().nth(1).is_some()
             || word.gap_after() == "|"
         {
-            self.qualifiers = text.chars().take_while(is_trailing).collect();
+            self.qualifiers.push_str(leading(text, usize::MAX, is_trailing));
         }
         if text.starts_with('#') {
             self.signs.insert(0, '#');
@@ -235,7 +258,11 @@ impl Gap {
         self.currency = currency::beside(figure, end_of_figure(figure));
         // A line that starts with `> ` is a quotation.
         if self.at > 0 || text != "> " {
-            self.qualifiers.extend(text.chars().filter(|c| "<>≤≥≠".contains(*c)));
+            for c in text.chars() {
+                if "<>≤≥≠".contains(c) {
+                    self.qualifiers.push(c);
+                }
+            }
         }
     }
 
@@ -243,8 +270,8 @@ impl Gap {
         let clash = |a: &str, b: &str| !a.is_empty() && !is_among(a, b) && !is_among(b, a);
         clash(&self.units, &other.units)
             || clash(&self.signs, &other.signs)
-            || self.currency.zip(other.currency).is_some_and(|(a, b)| a != b)
-            || self.joint.zip(other.joint).is_some_and(|(a, b)| !a.agrees_with(b))
+            || matches!((self.currency, other.currency), (Some(a), Some(b)) if a != b)
+            || matches!((self.joint, other.joint), (Some(a), Some(b)) if !a.agrees_with(b))
             || self.starts_fraction && !other.has_dot
             || self.starts_negative && !other.may_start_negative
             || self.follows_negation && (!other.is_bound || self.ends_clause != other.ends_clause)
@@ -257,10 +284,13 @@ impl Gap {
 
     /// `a typical` may not be `atypical`, nor `1,250` be `1.250`.
     fn may_differ(&self, other: &Self) -> bool {
-        let swaps_mark = |(a, b): (Joint, Joint)| {
-            (a.mark, b.mark) == ('.', ',') && a.may_group_thousands && !a.is_repeated
+        let swaps_mark = match (self.joint, other.joint) {
+            (Some(a), Some(b)) => {
+                (a.mark, b.mark) == ('.', ',') && a.may_group_thousands && !a.is_repeated
+            }
+            _ => false,
         };
-        self.is_space && !other.is_bound || self.joint.zip(other.joint).is_some_and(swaps_mark)
+        self.is_space && !other.is_bound || swaps_mark
     }
 
     fn meaning(&self) -> impl PartialEq + '_ {
@@ -298,14 +328,18 @@ impl Joint {
 /// The first letter of `mW` or `MW`, whose case makes a billionfold difference.
 fn milli_or_mega(unit: &str) -> Option<char> {
     let base = unit.strip_prefix(['m', 'M'])?;
-    ["W", "Wh", "V", "J", "Hz", "Pa", "Ω"].contains(&base).then(|| unit.chars().next())?
+    if ["W", "Wh", "V", "J", "Hz", "Pa", "Ω"].contains(&base) { unit.chars().next() } else { None }
 }
 
 /// The `b` of `Mb` or the `B` of `MB`. Whoever writes `mb` has not said which.
 fn bits_or_bytes(unit: &str) -> Option<char> {
     let base = unit.strip_prefix(['K', 'M', 'G', 'T'])?;
     let base = base.strip_prefix('i').unwrap_or(base);
-    matches!(base, "b" | "B" | "bps" | "Bps").then(|| base.chars().next())?
+    match base {
+        "b" | "bps" => Some('b'),
+        "B" | "Bps" => Some('B'),
+        _ => None,
+    }
 }
 
 /// Whether `all` has each of `some`, in order.
@@ -331,9 +365,16 @@ fn in_usual_form(gap: &str) -> Cow<'_, str> {
         _ if DASHES.contains(&c) => '-',
         _ => c,
     };
-    let mut text: String = gap.chars().take(MAX_GAP_CHARS).collect();
-    text.retain(|c| !matches!(c, '™' | '℠'));
-    let mut text: String = text.as_str().nfkc().map(usual).collect();
+    let mut start = String::new();
+    for c in gap.chars().take(MAX_GAP_CHARS) {
+        if !matches!(c, '™' | '℠') {
+            start.push(c);
+        }
+    }
+    let mut text = String::new();
+    for c in start.as_str().nfkc() {
+        text.push(usual(c));
+    }
     for (typed, symbol) in TYPED {
         if text.contains(typed) {
             text = text.replace(typed, symbol);

@@ -8,14 +8,13 @@ use super::document::Source;
 use super::fact::{Fact, Readings};
 use super::notation::{Fit, Notation};
 use super::plain::Plain;
-use super::scan::{Place, scan};
+use super::scan::{Pattern, Place, scan, stretches};
 use super::signs::minus_of_figure;
 use super::sought::{Key, Sought};
 use super::symbols::Symbols;
-use super::words::Words;
+use super::words::{Word, Words};
 use super::{calendar, figures};
 use crate::base::table::HashMap;
-use std::iter::zip;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -50,30 +49,28 @@ impl View {
         let shifted = |range: Range<usize>, by: usize| range.start + by..range.end + by;
 
         let folded = self.words.folded_within(&within);
-        let (keys, patterns) =
-            of_kind(wanted, |key| if let Key::Words(bytes, ..) = key { Some(bytes) } else { None });
         let text = &self.words.folded[folded.clone()];
+        let patterns = patterns_in(text, wanted, |key| matches!(key, Key::Words(..)));
         let starts = self.words.folded_starts(&folded).map(|at| at - folded.start);
         let bound = |at: usize| self.bounds[folded.start + at];
-        let fits =
-            |pattern: usize, range| self.fit(wanted[keys[pattern]].0, shifted(range, folded.start));
-        let found = scan(text, starts, &patterns, &bound, &fits);
-        let unfolded = |(range, fit): Place| {
-            let word = |at| self.words.at(&self.plain.text, folded.start + at);
-            (word(range.start).start()..word(range.end - 1).end(), fit)
-        };
-        for (key, found) in zip(keys, found) {
-            places[key] = found.into_iter().map(unfolded).collect();
+        let fits = |key: usize, range| self.fit(wanted[key].0, shifted(range, folded.start));
+        scan(text, &stretches(text, starts, &patterns), &patterns, &bound, &fits, &mut places);
+        let word = |at| self.words.at(&self.plain.text, folded.start + at);
+        for pattern in &patterns {
+            for (range, _) in &mut places[pattern.key] {
+                *range = word(range.start).start()..word(range.end - 1).end();
+            }
         }
 
-        let (keys, patterns) =
-            of_kind(wanted, |key| if let Key::Symbols(bytes) = key { Some(bytes) } else { None });
         let text = self.plain.text[within.clone()].as_bytes();
-        let found =
-            scan(text, 0..text.len(), &patterns, &|_| Bound::StartOrEnd, &|_, _| Some(Fit::Sure));
-        let in_whole = |(range, fit)| (shifted(range, within.start), fit);
-        for (key, found) in zip(keys, found) {
-            places[key] = found.into_iter().map(in_whole).collect();
+        let patterns = patterns_in(text, wanted, |key| matches!(key, Key::Symbols(_)));
+        let (bound, fits) = (|_| Bound::StartOrEnd, |_, _| Some(Fit::Sure));
+        let stretches = stretches(text, 0..text.len(), &patterns);
+        scan(text, &stretches, &patterns, &bound, &fits, &mut places);
+        for pattern in &patterns {
+            for (range, _) in &mut places[pattern.key] {
+                *range = shifted(range.clone(), within.start);
+            }
         }
         places
     }
@@ -84,7 +81,7 @@ impl View {
         let text = &self.plain.text;
         let (first, last) = (self.words.at(text, range.start), self.words.at(text, range.end - 1));
         let cuts_character =
-            first.overlaps_previous() || last.next().is_some_and(|next| next.overlaps_previous());
+            first.overlaps_previous() || last.next().is_some_and(Word::overlaps_previous);
         if cuts_character
             || cuts_fraction(first, last)
             || drops_negation(first, last)
@@ -112,16 +109,16 @@ impl View {
     ) -> Vec<Vec<Place>> {
         let mut places = vec![Vec::new(); wanted.len()];
         let mut facts = HashMap::default();
+        let (mut has_numbers, mut has_dates) = (false, false);
         for (index, (key, _)) in wanted.iter().enumerate() {
-            if let Key::Fact(fact) = key {
-                facts.insert(*fact, index);
+            let Key::Fact(fact) = key else { continue };
+            facts.insert(*fact, index);
+            match fact {
+                Fact::Number(_) => has_numbers = true,
+                _ => has_dates = true,
             }
         }
-        let is_number = |fact: &Fact| matches!(fact, Fact::Number(_));
-        let read_dates = || calendar::readings(self.words.first(&self.plain.text));
-        let numbers = facts.keys().any(is_number).then_some(&self.numbers);
-        let dates = (!facts.keys().all(is_number)).then(|| self.dates.get_or_init(read_dates));
-        for readings in numbers.into_iter().chain(dates) {
+        let mut add_places = |readings: &Readings| {
             for reading in readings.starting_within(within) {
                 if let Some(&key) = facts.get(&reading.fact)
                     && places[key].len() < wanted[key].1
@@ -134,6 +131,13 @@ impl View {
                     places[key].push((reading.range(), fit.max(Fit::sure_if(!is_in_address))));
                 }
             }
+        };
+        if has_numbers {
+            add_places(&self.numbers);
+        }
+        if has_dates {
+            let read_dates = || calendar::readings(self.words.first(&self.plain.text));
+            add_places(self.dates.get_or_init(read_dates));
         }
         places
     }
@@ -142,11 +146,8 @@ impl View {
     /// and as much of its own punctuation as stands around it: `(5.00)`, `(Ltd.)`.
     pub(super) fn span_of(&self, sought: &Sought, found: &Range<usize>) -> Range<usize> {
         let text = &self.plain.text;
-        let [before, after] = &sought.edges;
-        let shared = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
-        let lead: usize =
-            text[..found.start].chars().rev().zip(before.chars().rev()).map_while(shared).sum();
-        let tail: usize = text[found.end..].chars().zip(after.chars()).map_while(shared).sum();
+        let lead = shared_len(text[..found.start].chars().rev(), sought.lead.chars().rev());
+        let tail = shared_len(text[found.end..].chars(), sought.tail.chars());
         let mut range = found.start - lead..found.end + tail;
         if let [Key::Words(_, symbols, _)] = &sought.keys[..] {
             for at in symbols.negatives() {
@@ -160,11 +161,33 @@ impl View {
     }
 }
 
-/// The index and the pattern of each key that has `bytes`.
-fn of_kind<'k>(
+/// How many bytes the characters take that both start with.
+fn shared_len<I: Iterator<Item = char>>(a: I, mut b: I) -> usize {
+    let mut len = 0;
+    for c in a {
+        if b.next() != Some(c) {
+            break;
+        }
+        len += c.len_utf8();
+    }
+    len
+}
+
+/// The patterns of the keys of one kind, that are to be sought in `text`.
+fn patterns_in<'k>(
+    text: &[u8],
     wanted: &Wanted<'k>,
-    bytes: fn(&Key) -> Option<&[u8]>,
-) -> (Vec<usize>, Vec<(&'k [u8], usize)>) {
-    let numbered = wanted.iter().enumerate();
-    numbered.filter_map(|(index, &(key, most))| Some((index, (bytes(key)?, most)))).unzip()
+    is_of_kind: fn(&Key) -> bool,
+) -> Vec<Pattern<'k>> {
+    let mut patterns = Vec::new();
+    for (index, &(key, most)) in wanted.iter().enumerate() {
+        // What cannot fit is not worth an automaton, however long a model made it.
+        if let Key::Words(bytes, ..) | Key::Symbols(bytes) = key
+            && is_of_kind(key)
+            && bytes.len() <= text.len()
+        {
+            patterns.push(Pattern { bytes, key: index, most });
+        }
+    }
+    patterns
 }

@@ -1,6 +1,7 @@
 //! A plain text as its runs of letters and of digits, with case and Unicode form folded away.
 
 use super::plain::is_raised;
+use crate::base::text::{leading, run_end};
 use std::ops::{Range, RangeInclusive};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{canonical_combining_class, is_combining_mark};
@@ -80,8 +81,8 @@ impl Words {
     fn add_cluster(&mut self, text: &str, from: usize) -> usize {
         let mut chars = text[from..].chars();
         let Some(first) = chars.next() else { return text.len() };
-        let accents = chars.take_while(|&c| !c.is_ascii() && canonical_combining_class(c) != 0);
-        let to = from + first.len_utf8() + accents.map(char::len_utf8).sum::<usize>();
+        let is_accent = |c: char| !c.is_ascii() && canonical_combining_class(c) != 0;
+        let to = from + first.len_utf8() + leading(chars.as_str(), usize::MAX, is_accent).len();
         match first {
             '™' | '℠' => self.close(),
             _ => {
@@ -121,9 +122,12 @@ impl Words {
         } else if c.is_alphanumeric() && c != 'ʼ' {
             self.extend(Kind::Letters, place);
             // By way of capitals, so that `ß` is `ss` and `ς` is `σ`.
-            let capitals = c.to_lowercase().flat_map(char::to_uppercase);
-            for c in capitals.flat_map(char::to_lowercase) {
-                self.push(c);
+            for small in c.to_lowercase() {
+                for capital in small.to_uppercase() {
+                    for c in capital.to_lowercase() {
+                        self.push(c);
+                    }
+                }
             }
         } else {
             self.close();
@@ -162,14 +166,18 @@ impl Words {
 
     /// The word of `text` that has the byte `at` of the folded text.
     pub(super) fn at<'a>(&'a self, text: &'a str, at: usize) -> Word<'a> {
-        let index = self.runs.partition_point(|run| run.at as usize <= at) - 1;
-        Word { text, words: self, index }
+        Word { text, words: self, index: self.starting_before(at + 1) - 1 }
+    }
+
+    /// How many words start before the byte `at` of the folded text.
+    fn starting_before(&self, at: usize) -> usize {
+        self.runs.partition_point(|run| (run.at as usize) < at)
     }
 
     /// Where the words start that do so in `range` of the folded text.
     pub(super) fn folded_starts(&self, range: &Range<usize>) -> impl Iterator<Item = usize> {
-        let before = |at: usize| self.runs.partition_point(|run| (run.at as usize) < at);
-        self.runs[before(range.start)..before(range.end)].iter().map(|run| run.at as usize)
+        let runs = &self.runs[self.starting_before(range.start)..self.starting_before(range.end)];
+        runs.iter().map(|run| run.at as usize)
     }
 
     /// The folded text of the words that lie wholly in `range` of the text.
@@ -213,15 +221,44 @@ impl<'a> Word<'a> {
     /// The next word, if one of `gaps` is all that stands before it.
     #[inline]
     pub(super) fn next_over(self, gaps: &[&str]) -> Option<Self> {
-        self.next().filter(|next| gaps.contains(&next.gap_before()))
+        let next = self.next()?;
+        gaps.contains(&next.gap_before()).then_some(next)
+    }
+
+    /// As [`next_over`](Self::next_over), if that is one of `spellings`.
+    pub(super) fn next_among(self, gaps: &[&str], spellings: &[&str]) -> Option<Self> {
+        let next = self.next_over(gaps)?;
+        next.is_any_of(spellings).then_some(next)
+    }
+
+    /// As [`next_over`](Self::next_over), if that is digits.
+    pub(super) fn next_digits(self, gaps: &[&str]) -> Option<Self> {
+        let next = self.next_over(gaps)?;
+        next.is_digits().then_some(next)
+    }
+
+    /// Whether the previous word is one of `spellings`.
+    pub(super) fn follows(self, spellings: &[&str]) -> bool {
+        matches!(self.previous(), Some(previous) if previous.is_any_of(spellings))
+    }
+
+    /// Whether the next word is one of `spellings`.
+    pub(super) fn precedes(self, spellings: &[&str]) -> bool {
+        matches!(self.next(), Some(next) if next.is_any_of(spellings))
     }
 
     /// The last word of `phrase`, which is in small letters, if that comes next.
     pub(super) fn next_phrase(self, phrase: &str) -> Option<Self> {
-        phrase.split(' ').try_fold(self, |word, expected| {
-            let next = word.next().filter(|next| next.spelling() == expected.as_bytes())?;
-            matches!(next.gap_before(), "" | " " | "\n" | "'" | "’").then_some(next)
-        })
+        let mut word = self;
+        for expected in phrase.split(' ') {
+            word = word.next()?;
+            if word.spelling() != expected.as_bytes()
+                || !matches!(word.gap_before(), "" | " " | "\n" | "'" | "’")
+            {
+                return None;
+            }
+        }
+        Some(word)
     }
 
     pub(super) fn start(self) -> usize {
@@ -273,9 +310,14 @@ impl<'a> Word<'a> {
     }
 
     fn value_as(self, kind: Kind, digits: RangeInclusive<usize>) -> Option<u32> {
-        let spelling = (self.run().kind == kind).then(|| self.spelling())?;
-        let append = |value, digit: &u8| value * 10 + u32::from(digit - b'0');
-        digits.contains(&spelling.len()).then(|| spelling.iter().fold(0, append))
+        if self.run().kind != kind || !digits.contains(&self.spelling().len()) {
+            return None;
+        }
+        let mut value = 0;
+        for digit in self.spelling() {
+            value = value * 10 + u32::from(digit - b'0');
+        }
+        Some(value)
     }
 
     /// The spaces and punctuation since the previous word.
@@ -286,17 +328,16 @@ impl<'a> Word<'a> {
     }
 
     pub(super) fn gap_after(self) -> &'a str {
-        self.next().map_or_else(|| &self.text[self.end()..], Self::gap_before)
+        match self.next() {
+            Some(next) => next.gap_before(),
+            None => &self.text[self.end()..],
+        }
     }
 
     /// Whether it starts within the character that the previous word ends with.
     pub(super) fn overlaps_previous(self) -> bool {
-        self.previous().is_some_and(|previous| previous.end() > self.start())
+        matches!(self.previous(), Some(previous) if previous.end() > self.start())
     }
-}
-
-fn run_end(text: &[u8], from: usize, is_of_run: impl Fn(&u8) -> bool) -> usize {
-    from + text[from..].iter().take_while(|byte| is_of_run(byte)).count()
 }
 
 /// Thai, Lao, Tibetan, Burmese, Hangul (whose particles join their noun), Khmer, kana and Han.
@@ -313,5 +354,6 @@ fn digit(c: char) -> Option<u8> {
         0x1d7e2, 0x1d7ec, 0x1d7f6,
     ];
     let zero = ZEROS[ZEROS.partition_point(|&zero| zero <= c as u32).checked_sub(1)?];
-    u8::try_from(c as u32 - zero).ok().filter(|&digit| digit < 10)
+    let digit = c as u32 - zero;
+    (digit < 10).then_some(digit as u8)
 }

@@ -66,38 +66,53 @@ fn in_words(first: Word<'_>) -> Option<(&'static [i64], Word<'_>)> {
     {
         return Some((&[], city));
     }
-    let is_name = |word: &Word<'_>| {
-        word.as_written().starts_with(char::is_uppercase) && !word.is_any_of(&["local"])
-    };
-    let names = std::iter::successors(Some(first), |word| word.next_over(&[" "])).take(3);
-    let last = names.take_while(is_name).find_map(|name| name.next_phrase("time"));
-    // `End time: 15:00` is a label.
-    let is_label = |last: &Word<'_>| {
-        last.gap_after().contains(':') || last.next_over(&[" ", "\t"]).is_some_and(Word::is_digits)
-    };
+    if let Some(last) = named_time(first) {
+        // `End time: 15:00` is a label.
+        let is_label = last.gap_after().contains(':') || last.next_digits(&[" ", "\t"]).is_some();
+        if !is_label && first.gap_before() != "\n" {
+            return Some((&[], last));
+        }
+    }
     let is_bare = matches!(first.as_written(), "Eastern" | "Central" | "Mountain" | "Pacific")
         && first.next_over(&[" "]).is_none();
-    let last = last
-        .filter(|last| !is_label(last) && first.gap_before() != "\n")
-        .or(is_bare.then_some(first))?;
-    Some((&[], last))
+    is_bare.then_some((&[], first))
+}
+
+/// The `time` that follows up to three names from `name` on.
+fn named_time(mut name: Word<'_>) -> Option<Word<'_>> {
+    for _ in 0..3 {
+        if !name.as_written().starts_with(char::is_uppercase) || name.is_any_of(&["local"]) {
+            break;
+        }
+        if let Some(last) = name.next_phrase("time") {
+            return Some(last);
+        }
+        name = name.next_over(&[" "])?;
+    }
+    None
 }
 
 /// How many microseconds the zone after `last` may be ahead of UTC, and its last word.
 pub(super) fn after(last: Word<'_>, time: i64, is_stamp: bool) -> Option<(Vec<i64>, Word<'_>)> {
-    let unit = last.next_over(SPACES).filter(|word| word.is_any_of(&["h", "hrs", "uhr", "uur"]));
+    let unit = last.next_among(SPACES, &["h", "hrs", "uhr", "uur"]);
     let next = unit.unwrap_or(last).next()?;
     // The dot is that of `p.m.`.
     let gap = next.gap_before();
-    let gap = gap.strip_prefix('.').filter(|_| last.spelling() == b"m").unwrap_or(gap);
+    let gap = if last.spelling() == b"m" { gap.strip_prefix('.').unwrap_or(gap) } else { gap };
     if SPACES.contains(&gap.strip_suffix(['(', '[']).unwrap_or(gap)) {
         if next.is_any_of(&["z", "utc", "gmt"]) {
             let (offset, end) = next.next().and_then(offset).unwrap_or((0, next));
             return Some((vec![offset], end));
         }
-        let abbreviated = named(next.as_written()).map(|minutes| (minutes, next));
-        let (minutes, end) = abbreviated.or_else(|| in_words(next))?;
-        return Some((minutes.iter().map(|minutes| minutes * MINUTE).collect(), end));
+        let (minutes, end) = match named(next.as_written()) {
+            Some(minutes) => (minutes, next),
+            None => in_words(next)?,
+        };
+        let mut offsets = Vec::with_capacity(minutes.len());
+        for minutes in minutes {
+            offsets.push(minutes * MINUTE);
+        }
+        return Some((offsets, end));
     }
     let (offset, end) = offset(next)?;
     // `10:00-11:00`, `10:00 -11:00` and `10:00:00-11:00:00` are ranges, and `14:30 -5` has no zone.
@@ -122,5 +137,5 @@ fn offset(first: Word<'_>) -> Option<(i64, Word<'_>)> {
         (None, Some(minutes)) => (first.value(1..=2)?, minutes.value(2..=2)?, minutes),
         (None, None) => (first.value(1..=2)?, 0, first),
     };
-    (hours <= 14 && minutes < 60).then(|| (sign * i64::from(hours * 60 + minutes) * MINUTE, last))
+    (hours <= 14 && minutes < 60).then_some((sign * i64::from(hours * 60 + minutes) * MINUTE, last))
 }
