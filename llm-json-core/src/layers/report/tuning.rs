@@ -33,7 +33,7 @@ impl Record {
         let answer = if self.tools.is_empty() {
             Message::assistant(answer)
         } else {
-            let Reply { text, tool_calls, .. } = serde_json::from_str(answer).ok()?;
+            let Reply { text, tool_calls, .. } = serde_json::from_slice(answer.as_bytes()).ok()?;
             Message { tool_calls, ..Message::assistant(text) }
         };
         let first = self.attempts.iter().find(|attempt| attempt.opinion.is_none())?;

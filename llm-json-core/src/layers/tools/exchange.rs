@@ -162,7 +162,7 @@ impl<A, T> Exchange<Turn<A, T>> for TurnExchange<A, T> {
     }
 
     fn restore(&mut self, stored: &str) -> Option<Turn<A, T>> {
-        let reply: Reply = serde_json::from_str(stored).ok()?;
+        let reply: Reply = serde_json::from_slice(stored.as_bytes()).ok()?;
         self.dialogue.open_for_log();
         let (calls, settled) = self.read_calls(&reply, 0).ok()?;
         let answer = match &mut self.answer {
