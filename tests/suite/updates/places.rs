@@ -85,6 +85,21 @@ fn hidden_keys_do_not_pass_to_another_item_unasked() {
 }
 
 #[test]
+fn an_undeclared_key_that_is_shown_raises_no_query() {
+    let fields = json!({"item": {"type": "string"}, "qty": {"type": "integer"}});
+    let line =
+        json!({"type": "object", "properties": fields, "dependentRequired": {"size": ["qty"]}});
+    let schema = Schema::lenient(&json!({"type": "array", "items": line}).to_string()).unwrap();
+    let task =
+        Task::new("7 of gear, M8.").with_current(&json!([{"item": "nut", "qty": 2, "size": "M8"}]));
+    let gear = json!({"item": "gear", "qty": 7, "size": "M8"});
+    let done =
+        run(&Extractor::from_schema(schema), task, &[json!([replace("/0", &gear)])]).unwrap();
+    assert_eq!((done.attempts.len(), doubts(&done)), (1, vec![]));
+    assert_eq!(done.value, json!([gear]));
+}
+
+#[test]
 fn a_remark_or_a_placeholder_is_not_stored_in_silence() {
     let task = Task::new("Hello, Bo.").with_current(&json!({}));
     let extractor = Extractor::<BTreeMap<String, String>>::new();

@@ -89,7 +89,7 @@ pub(super) struct Talk {
     /// Its replies up to the first that was read to the end.
     pub(super) intents: Vec<Intent>,
     /// The queries that it has been asked.
-    pub(super) queries: HashSet<String>,
+    pub(super) queries: HashSet<(String, String)>,
     /// How often it has had each question, by its hash.
     times_sent: HashMap<u64, usize>,
 }
@@ -129,7 +129,7 @@ impl Update {
     }
 
     /// Notes which operations of `trial` are to be written again, and why.
-    fn take_stock(&mut self, trial: &Trial) {
+    fn take_stock(&mut self, trial: Trial) {
         let Self { stored, options, prompts, talk, .. } = self;
         talk.problems.clear();
         for operation in &trial.operations {
@@ -143,13 +143,13 @@ impl Update {
             talk.problems.push(problem(&pointer, fault.message()));
         }
         if talk.awaits_intent() {
-            talk.intents.push(Intent::of(trial));
+            talk.intents.push(Intent::of(&trial));
         }
-        talk.earlier.clear();
-        for (index, operation) in trial.operations.iter().enumerate() {
-            let is_asked = prompts.targeted == Some(false) || !trial.faults_of(index).is_empty();
-            talk.earlier.push((operation.clone(), is_asked));
+        let mut asked = Vec::new();
+        for index in 0..trial.operations.len() {
+            asked.push(prompts.targeted == Some(false) || trial.faults_of(index).next().is_some());
         }
+        talk.earlier = std::iter::zip(trial.operations, asked).collect();
     }
 
     fn question(&mut self, words: &str) -> Question {
@@ -213,7 +213,7 @@ impl<T: DeserializeOwned> Exchange<T> for Update {
             }
         }
         let verdict = self.review_values(&trial, rejection);
-        self.take_stock(&trial);
+        self.take_stock(trial);
         verdict
     }
 

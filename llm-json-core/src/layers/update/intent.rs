@@ -1,15 +1,14 @@
 //! Holds a patch that retries have mended to what the model first meant to do.
 
-use super::operation::{Edit, Operation, places_of};
+use super::operation::{Edit, Operation};
 use super::pointer::{Spot, Target};
 use super::stored::{Stored, is_stored, stored_position};
 use super::strays::strays;
 use super::trial::Trial;
-use crate::base::order::Order;
 use crate::base::outcome::{Cause, Code, Doubt, Issue, Reason};
 use crate::base::path::joined;
 use crate::base::table::{HashMap, HashSet};
-use crate::read::answer::Node;
+use crate::read::answer::{Node, Path};
 
 /// What had to become of an operation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,27 +21,24 @@ enum Standing {
 }
 
 pub(super) struct Intent {
-    operations: Vec<Operation>,
-    /// One for each operation.
-    standings: Vec<Standing>,
+    operations: Vec<(Operation, Standing)>,
     /// Whether its reply was read to the end, so that any other operation is an afterthought.
     pub(super) is_whole: bool,
 }
 
 impl Intent {
     pub(super) fn of(trial: &Trial) -> Self {
-        let mut standings = vec![Standing::Sound; trial.operations.len()];
-        for (index, worst) in standings.iter_mut().enumerate() {
-            for fault in trial.faults_of(index) {
-                *worst = standing(fault).max(*worst);
-            }
+        let mut operations = Vec::new();
+        for (index, operation) in trial.operations.iter().enumerate() {
+            let standing = trial.faults_of(index).map(standing).max().unwrap_or(Standing::Sound);
+            operations.push((operation.clone(), standing));
         }
-        Self { operations: trial.operations.clone(), standings, is_whole: true }
+        Self { operations, is_whole: true }
     }
 
     pub(super) fn of_fragments(operations: Vec<Operation>) -> Self {
-        let standings = vec![Standing::Doubtful; operations.len()];
-        Self { operations, standings, is_whole: false }
+        let operations = operations.into_iter().map(|one| (one, Standing::Doubtful)).collect();
+        Self { operations, is_whole: false }
     }
 
     /// The doubts about what `later` does otherwise. `is_given` says whether the task has the scalar at a path.
@@ -61,38 +57,29 @@ impl Intent {
         let mut unplaced = Vec::new();
         let mut dropped = None;
         let mut has_mend = false;
-        let mut rivals = 0_usize;
-        for index in self.sound_first() {
-            let operation = &self.operations[index];
-            let standing = self.standings[index];
-            rivals += usize::from(operation.is_in_conflict);
+        // The sound ones come first, since the new items of a list are theirs before any other's.
+        let (sound, faulty): (Vec<_>, Vec<_>) =
+            self.operations.iter().partition(|(_, standing)| *standing == Standing::Sound);
+        for (operation, standing) in sound.into_iter().chain(faulty) {
             let Some(edit) = &operation.edit else {
-                unplaced.push(operation);
                 // A move takes two operations to make.
-                if operation.verb() == "move" {
-                    unplaced.push(operation);
-                }
+                let parts = if operation.verb() == "move" { 2 } else { 1 };
+                unplaced.extend(std::iter::repeat_n(operation, parts));
                 continue;
             };
             let path = effects.path_of(&edit.target);
             if !effects.has_any(edit) {
                 doubts.push(withdrawal(operation, &path));
-                if standing == Standing::Broken && dropped.is_none() {
-                    dropped = Some((operation, path));
-                }
-            } else if standing != Standing::Sound {
+                dropped = dropped.or((*standing == Standing::Broken).then_some((operation, path)));
+            } else if *standing != Standing::Sound {
                 has_mend = true;
             } else if !effects.has_same(edit) {
                 let message = format!("a retry overruled {}", operation.shown());
                 doubts.push(Doubt::new(path, Reason::Changed, message));
             }
         }
-        let afterthoughts =
-            if self.is_whole { self.afterthoughts(later, stored) } else { Vec::new() };
-        if let Some((operation, path)) = dropped
-            && !has_mend
-            && afterthoughts.is_empty()
-        {
+        let afterthoughts = if self.is_whole { self.afterthoughts(later) } else { Vec::new() };
+        if let Some((operation, path)) = dropped.filter(|_| !has_mend && afterthoughts.is_empty()) {
             let expected = format!("{} to be corrected", operation.shown());
             return Err(Issue::mismatch(Code::ItemsLost, expected, "it left out").with_path(path));
         }
@@ -101,10 +88,11 @@ impl Intent {
             doubts.push(withdrawal(operation, ""));
         }
         // One of two that had the same place may have been meant for another.
+        let rivals = self.operations.iter().filter(|(one, _)| one.is_in_conflict).count();
         let accounted_for = unplaced.len() + rivals.saturating_sub(1);
         let written = self.scalars();
-        doubts.append(&mut strays(&unplaced, later, &afterthoughts, stored));
-        for (rank, &(edit, path)) in afterthoughts.iter().enumerate() {
+        doubts.extend(strays(&unplaced, later, &afterthoughts, stored));
+        for (rank, (edit, path)) in afterthoughts.into_iter().enumerate() {
             let takes_away = edit.takes_away();
             if rank >= accounted_for && (takes_away || edit.target.is_gap()) {
                 let what = if takes_away { "removed a value here" } else { "added it" };
@@ -120,34 +108,26 @@ impl Intent {
         Ok(doubts)
     }
 
-    /// The indices of its operations. The new items of a list are the sound ones' before any other's.
-    fn sound_first(&self) -> Vec<usize> {
-        let mut indices: Vec<usize> = (0..self.standings.len()).collect();
-        indices.order_by_key(|&index| self.standings[index] != Standing::Sound);
-        indices
-    }
-
     /// The edits of `later` in places that this patch did not name, each with its path.
-    fn afterthoughts<'a>(&self, later: &'a Trial, stored: &Stored) -> Vec<(&'a Edit, &'a str)> {
-        let named = places_of(&self.operations);
-        let list_of = |gap: &Target| stored.root.at(&gap.path).serial as usize;
-        let mut new_items: HashMap<usize, usize> = HashMap::default();
-        for operation in &self.operations {
-            if let Some(target) = operation.target()
-                && target.is_gap()
-            {
-                *new_items.entry(list_of(target)).or_default() += 1;
+    fn afterthoughts<'a>(&self, later: &'a Trial) -> Vec<(&'a Edit, &'a str)> {
+        let mut named: HashSet<&Target> = HashSet::default();
+        let mut items: HashMap<&Path, usize> = HashMap::default();
+        for (operation, _) in &self.operations {
+            let Some(target) = operation.target() else { continue };
+            named.insert(target);
+            if target.is_gap() {
+                *items.entry(&target.path).or_default() += 1;
             }
         }
         let mut afterthoughts = Vec::new();
-        for (index, operation) in later.operations.iter().enumerate() {
+        for (operation, path) in std::iter::zip(&later.operations, &later.paths) {
             let Some(edit) = &operation.edit else { continue };
-            if operation.is_covered_by(&named) {
+            if edit.target.covers().any(|cover| named.contains(&cover)) {
                 continue;
             }
-            match new_items.get_mut(&list_of(&edit.target)) {
+            match items.get_mut(&edit.target.path) {
                 Some(count @ 1..) if edit.target.is_gap() => *count -= 1,
-                _ => afterthoughts.push((edit, later.paths[index].as_str())),
+                _ => afterthoughts.push((edit, path.as_str())),
             }
         }
         afterthoughts
@@ -156,7 +136,7 @@ impl Intent {
     /// The text of each scalar that it had as a value.
     fn scalars(&self) -> HashSet<&str> {
         let mut scalars = HashSet::default();
-        for operation in &self.operations {
+        for (operation, _) in &self.operations {
             if let Some(value) = operation.value().or(operation.member("value")) {
                 value.for_each(&mut |node| _ = scalars.insert(&*node.text));
             }
@@ -195,11 +175,11 @@ pub(super) fn new_scalars<'a>(edit: &'a Edit, path: &str) -> Vec<(String, &'a No
 /// What a later patch has done in the places of an earlier one.
 struct Effects<'a> {
     stored: &'a Stored,
-    edits: HashSet<Edit>,
+    edits: HashSet<&'a Edit>,
     /// What stands in the place of each stored value, and its path, by their serial number.
     now: HashMap<u32, (&'a Node, String)>,
     /// How many of each list's new items no edit has accounted for yet.
-    new_items: HashMap<usize, usize>,
+    new_items: HashMap<u32, usize>,
 }
 
 impl<'a> Effects<'a> {
@@ -208,24 +188,15 @@ impl<'a> Effects<'a> {
         later.result.for_each_with_path(&mut |path, node| {
             now.insert(node.serial, (node, path.to_owned()));
         });
-        let mut edits = HashSet::default();
-        for operation in &later.operations {
-            if let Some(edit) = &operation.edit {
-                edits.insert(edit.clone());
-            }
-        }
+        let edits = later.operations.iter().filter_map(|one| one.edit.as_ref()).collect();
         Self { stored, edits, now, new_items: HashMap::default() }
     }
 
     /// The path in the result of `target`, or of the nearest of its holders that is left.
     fn path_of(&self, target: &Target) -> String {
-        for len in (0..=target.path.len()).rev() {
-            let holder = self.stored.root.at(&target.path[..len]);
-            if let Some((_, path)) = self.now.get(&holder.serial) {
-                return path.clone();
-            }
-        }
-        String::new()
+        let holders = (0..=target.path.len()).map(|len| self.stored.root.at(&target.path[..len]));
+        let nearest = holders.rev().find_map(|holder| self.now.get(&holder.serial));
+        nearest.map(|(_, path)| path.clone()).unwrap_or_default()
     }
 
     fn has_any(&mut self, edit: &Edit) -> bool {
@@ -236,8 +207,9 @@ impl<'a> Effects<'a> {
             Spot::Value => now != old || edit.value.as_ref() == Some(old),
             Spot::Key(key) => now.member(key).is_some(),
             Spot::Before(_) => {
-                let left = self.new_items.entry(old.serial as usize);
-                let left = left.or_insert_with(|| count_new_items(old, now));
+                let is_new = |item: &&Node| stored_position(old, item).is_none();
+                let count = || now.children.iter().filter(is_new).count();
+                let left = self.new_items.entry(old.serial).or_insert_with(count);
                 let is_accounted_for = *left > 0 || self.edits.contains(edit);
                 *left = left.saturating_sub(1);
                 is_accounted_for
@@ -247,22 +219,15 @@ impl<'a> Effects<'a> {
 
     fn has_same(&self, edit: &Edit) -> bool {
         let old = self.stored.root.at(&edit.target.path);
-        if self.edits.contains(edit) {
-            return true;
-        }
+        let now = self.now.get(&old.serial).map(|&(now, _)| now);
         let value = edit.value.as_ref();
-        let Some(&(now, _)) = self.now.get(&old.serial) else {
-            return value.is_none() && !edit.target.is_gap();
-        };
-        match &edit.target.spot {
-            Spot::Value => Some(now) == value,
-            Spot::Key(key) => now.member(key) == value,
-            Spot::Before(_) => value.is_some_and(|item| now.children.contains(item)),
-        }
+        self.edits.contains(edit)
+            || match &edit.target.spot {
+                Spot::Value => now == value,
+                Spot::Key(key) => now.and_then(|now| now.member(key)) == value,
+                Spot::Before(_) => {
+                    now.zip(value).is_some_and(|(now, it)| now.children.contains(it))
+                }
+            }
     }
-}
-
-/// How many items of the list that `old` has become are none of its own.
-fn count_new_items(old: &Node, now: &Node) -> usize {
-    now.children.iter().filter(|item| stored_position(old, item).is_none()).count()
 }

@@ -166,20 +166,21 @@ impl Update {
 
     /// Takes the queries that the model has answered with the same again out of `issues`, as doubts.
     fn settle_queries(&self, issues: &mut Vec<Issue>, path: &str, remarks: &mut Remarks) {
-        for issue in std::mem::take(issues) {
-            let placed = issue.clone().under(path);
-            if placed.is_query_of_reader() && self.talk.queries.contains(&identity(&placed)) {
-                remarks.add(placed.confirmed());
-            } else {
-                issues.push(issue);
+        issues.retain(|issue| {
+            let issue = issue.clone().under(path);
+            let is_confirmed =
+                issue.is_query_of_reader() && self.talk.queries.contains(&identity(&issue));
+            if is_confirmed {
+                remarks.add(issue.confirmed());
             }
-        }
+            !is_confirmed
+        });
     }
 }
 
 /// What tells a query from others, though a retry may move its item.
-pub(super) fn identity(query: &Issue) -> String {
-    format!("{:?} {:?}", without_indices(query.path()), query.found().unwrap_or_default())
+pub(super) fn identity(query: &Issue) -> (String, String) {
+    (without_indices(query.path()), query.found().unwrap_or_default().to_owned())
 }
 
 /// A `fault` of the result, which says so if it was in the stored value already.

@@ -3,7 +3,8 @@
 use super::pointer::{Spot, Target};
 use crate::base::outcome::{Code, Issue};
 use crate::base::table::{HashMap, HashSet};
-use crate::read::answer::{Node, hash};
+use crate::read::answer::Node;
+use std::collections::VecDeque;
 
 #[derive(Clone, Default)]
 pub(super) struct Operation {
@@ -59,20 +60,16 @@ impl Operation {
         self.written.as_ref().map_or_else(|| "the whole value".to_owned(), Node::shown)
     }
 
-    /// A hash of its list and its item, if it adds an item.
-    fn insertion(&self) -> Option<u64> {
-        match &self.edit {
-            Some(Edit { target, value: Some(item) }) if target.is_gap() => {
-                Some(hash((&target.path, item.digest())))
-            }
-            _ => None,
-        }
+    /// Its list and its item, if it adds an item.
+    fn insertion(&self) -> Option<(Vec<usize>, u64)> {
+        let Edit { target, value } = self.edit.as_ref().filter(|edit| edit.target.is_gap())?;
+        Some((target.path.clone(), value.as_ref()?.digest()))
     }
 
     /// Whether one of `places` is its own, or holds it.
-    pub(super) fn is_covered_by(&self, places: &Places) -> bool {
+    fn is_covered_by(&self, places: &HashSet<Target>) -> bool {
         let Some(target) = self.target() else { return false };
-        target.covers().iter().any(|cover| places.contains_key(cover))
+        target.covers().any(|cover| places.contains(&cover))
     }
 }
 
@@ -83,116 +80,93 @@ impl Target {
     }
 
     /// The places at which an operation settles this one too: itself, and the values that hold it.
-    fn covers(&self) -> Vec<Self> {
-        let mut covers = Vec::new();
-        for len in 0..=self.path.len() {
-            covers.push(Self { path: self.path[..len].to_vec(), spot: Spot::Value });
-        }
-        if matches!(self.spot, Spot::Key(_)) {
-            covers.push(self.clone());
-        }
-        covers
+    pub(super) fn covers(&self) -> impl Iterator<Item = Self> {
+        let holder = |len| Self { path: self.path[..len].to_vec(), spot: Spot::Value };
+        let key = matches!(self.spot, Spot::Key(_)).then(|| self.clone());
+        (0..=self.path.len()).map(holder).chain(key)
     }
-}
-
-/// The indices of the operations at each place, from the last to the first.
-pub(super) type Places = HashMap<Target, Vec<usize>>;
-
-pub(super) fn places_of(operations: &[Operation]) -> Places {
-    let mut places = Places::default();
-    for (index, one) in operations.iter().enumerate().rev() {
-        if let Some(target) = one.target() {
-            places.entry(target.clone()).or_default().push(index);
-        }
-    }
-    places
 }
 
 /// Faults each pair of operations of which one undoes the other, or works in what the other takes away.
 pub(super) fn mark_conflicts(operations: &mut Vec<Operation>) {
     // To set a value twice is harmless. To remove an item twice may be meant for its neighbour.
     let mut seen = HashSet::default();
-    for one in std::mem::take(operations) {
-        let is_new = match &one.edit {
-            Some(edit) if edit.value.is_some() && !edit.target.is_gap() => {
-                seen.insert(edit.clone())
-            }
-            _ => true,
-        };
-        if is_new {
-            operations.push(one);
+    operations.retain(|one| match &one.edit {
+        Some(edit) if edit.value.is_some() && !edit.target.is_gap() => seen.insert(edit.clone()),
+        _ => true,
+    });
+    let mut owners = HashMap::default();
+    for (index, one) in operations.iter().enumerate() {
+        if let Some(target) = one.target() {
+            owners.insert(target.clone(), index);
         }
     }
-    let places = places_of(operations);
-    for index in 0..operations.len() {
-        let Some(target) = operations[index].target() else { continue };
-        for cover in &target.covers() {
-            if let Some(indices) = places.get(cover)
-                && indices[0] != index
+    let mut pairs = Vec::new();
+    for (index, one) in operations.iter().enumerate() {
+        let Some(target) = one.target() else { continue };
+        for cover in target.covers() {
+            if let Some(&rival) = owners.get(&cover)
+                && rival != index
             {
-                mark_conflict(operations, index, indices[0]);
-                mark_conflict(operations, indices[0], index);
+                pairs.push((index, rival));
+                pairs.push((rival, index));
                 break;
             }
         }
     }
-}
-
-fn mark_conflict(operations: &mut [Operation], index: usize, rival: usize) {
-    if operations[index].is_in_conflict {
-        return;
+    for (index, rival) in pairs {
+        if !operations[index].is_in_conflict {
+            let found = format!("{} as well", operations[rival].shown());
+            let issue = Issue::mismatch(Code::DuplicateKey, "one operation for each place", found);
+            let hint = "a path always means what is shown at it, whatever other operations do";
+            operations[index].faults.push(issue.hint(Some(hint.to_owned())));
+            operations[index].is_in_conflict = true;
+        }
     }
-    let found = format!("{} as well", operations[rival].shown());
-    let issue = Issue::mismatch(Code::DuplicateKey, "one operation for each place", found);
-    let hint = "a path always means what is shown at it, whatever other operations do";
-    operations[index].faults.push(issue.hint(Some(hint.to_owned())));
-    operations[index].is_in_conflict = true;
 }
 
 /// The `earlier` patch with a retry's operations in place of those that were asked for again. A model may
 /// send the others too, and none of those counts twice.
-pub(super) fn mended(earlier: &[(Operation, bool)], retry: Vec<Operation>) -> Vec<Operation> {
-    let places = places_of(&retry);
-    let mut kept_items: HashMap<u64, usize> = HashMap::default();
-    let mut stands = vec![false; earlier.len()];
-    for (index, (one, is_asked)) in earlier.iter().enumerate() {
-        stands[index] = !is_asked && !one.is_covered_by(&places);
-        if stands[index]
-            && let Some(item) = one.insertion()
-        {
-            *kept_items.entry(item).or_default() += 1;
+pub(super) fn mended(earlier: &[(Operation, bool)], mut retry: Vec<Operation>) -> Vec<Operation> {
+    let mut places = HashSet::default();
+    for one in &retry {
+        if let Some(target) = one.target() {
+            places.insert(target.clone());
         }
     }
-    let mut mends = Vec::new();
-    for one in retry {
-        if let Some(item) = one.insertion()
-            && let Some(count @ 1..) = kept_items.get_mut(&item)
+    let stands = |(one, is_asked): &(Operation, bool)| !is_asked && !one.is_covered_by(&places);
+    let mut kept_items: HashMap<_, usize> = HashMap::default();
+    for one in earlier {
+        if stands(one)
+            && let Some(insertion) = one.0.insertion()
         {
+            *kept_items.entry(insertion).or_default() += 1;
+        }
+    }
+    retry.retain(|one| match one.insertion().and_then(|item| kept_items.get_mut(&item)) {
+        Some(count @ 1..) => {
             *count -= 1;
-        } else {
-            mends.push(one);
+            false
         }
-    }
+        _ => true,
+    });
 
     // Items that go in one gap keep the order of the first patch.
-    let mut waiting = places_of(&mends);
-    let mut is_placed = vec![false; mends.len()];
+    let mut mends: HashMap<Target, VecDeque<usize>> = HashMap::default();
+    for (index, one) in retry.iter().enumerate() {
+        if let Some(target) = one.target() {
+            mends.entry(target.clone()).or_default().push_back(index);
+        }
+    }
+    let mut retry: Vec<Option<Operation>> = retry.into_iter().map(Some).collect();
     let mut operations = Vec::new();
-    for (index, (one, _)) in earlier.iter().enumerate() {
-        if stands[index] {
-            operations.push(one.clone());
-        } else if let Some(target) = one.target()
-            && let Some(indices) = waiting.get_mut(target)
-            && let Some(mend) = indices.pop()
-        {
-            operations.push(std::mem::take(&mut mends[mend]));
-            is_placed[mend] = true;
+    for one in earlier {
+        if stands(one) {
+            operations.push(one.0.clone());
+        } else if let Some(index) = one.0.target().and_then(|at| mends.get_mut(at)?.pop_front()) {
+            operations.extend(retry[index].take());
         }
     }
-    for (index, one) in mends.into_iter().enumerate() {
-        if !is_placed[index] {
-            operations.push(one);
-        }
-    }
+    operations.extend(retry.into_iter().flatten());
     operations
 }

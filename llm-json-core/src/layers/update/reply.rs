@@ -253,9 +253,9 @@ impl PatchReader<'_> {
 
     /// `edit`, with all that its value repeats of the old one taken from that.
     fn in_place(&self, edit: Edit, verb: &str, faults: &mut Vec<Issue>) -> Edit {
-        let Edit { target: target @ Target { spot: Spot::Value, .. }, value: Some(new) } = edit
-        else {
-            return edit;
+        let Edit { target, value } = edit;
+        let Some(new) = value.clone().filter(|_| target.spot == Spot::Value) else {
+            return Edit { target, value };
         };
         let is_cleared = verb == "replace" && new.children.is_empty();
         if let Some(query) = query_other_item(self.stored, &target.path, &new, self.options.graph())

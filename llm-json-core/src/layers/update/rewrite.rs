@@ -74,30 +74,28 @@ impl<'a> Rewrite<'a, '_> {
     fn members(&mut self, old: &'a Node, new: &mut Node) {
         let object = new.ty.and_then(|ty| self.graph[ty].object());
         let partners = align(old, new, &|_| false);
-        let mut written = std::mem::take(&mut new.children);
-        let mut is_taken = vec![false; written.len()];
+        let mut written: Vec<Option<Node>> = new.children.drain(..).map(Some).collect();
         for (member, partner) in std::iter::zip(&old.children, partners) {
             let is_of_other_variant =
                 old.ty != new.ty && object.is_some_and(|it| it.type_of(&member.key).is_none());
-            match partner {
-                Some(position) if !is_taken[position] => {
-                    is_taken[position] = true;
-                    let own = std::mem::take(&mut written[position]);
+            match partner.and_then(|position| written[position].take()) {
+                Some(own) => {
                     if own.is_null() && !member.is_empty() {
                         self.lost.push(member);
                     }
                     new.children.push(self.value(member, own));
                 }
-                _ if is_of_other_variant => {}
-                _ if member.is_empty() && !member.is_item => new.children.push(member.clone()),
-                _ => self.lost.push(member),
+                None if is_of_other_variant => {}
+                None if member.is_empty() && !member.is_item => new.children.push(member.clone()),
+                None => self.lost.push(member),
             }
         }
-        for (position, member) in written.into_iter().enumerate() {
+        let says_nothing = |member: &Node| {
             let field = object.and_then(|object| object.field(&member.key));
-            let is_optional = field.is_some_and(|field| !field.required);
-            let says_nothing = member.is_null() && !member.is_stated_null && is_optional;
-            if !is_taken[position] && !says_nothing {
+            member.is_null() && !member.is_stated_null && field.is_some_and(|field| !field.required)
+        };
+        for member in written.into_iter().flatten() {
+            if !says_nothing(&member) {
                 new.children.push(member);
             }
         }

@@ -26,17 +26,11 @@ pub(super) fn stored_position(holder: &Node, child: &Node) -> Option<usize> {
 #[derive(Default)]
 pub(super) struct Stored {
     pub(super) root: Node,
-    /// One for each value, in the order of their serial numbers, which start at 1.
-    contents: Vec<Contents>,
-}
-
-/// What is known of the children of one value.
-#[derive(Default)]
-struct Contents {
-    /// The members that the model is not shown, each with its position.
-    hidden: Option<Vec<(usize, Node)>>,
-    /// The position of each member or keyed item, by its name.
-    names: Option<HashMap<String, usize>>,
+    /// The members that the model is not shown, each with its position, by their object's serial.
+    hidden: HashMap<u32, Vec<(usize, Node)>>,
+    /// The position of each member and keyed item, by its holder's serial and then its name.
+    names: HashMap<u32, HashMap<String, usize>>,
+    values: u32,
 }
 
 impl Stored {
@@ -73,11 +67,9 @@ impl Stored {
     }
 
     fn enrol(&mut self, node: &mut Node, graph: &TypeGraph) {
-        let index = self.contents.len();
-        self.contents.push(Contents::default());
-        node.serial = index as u32 + 1;
-        if let Some(ty) = node.ty
-            && let Some(object) = graph[ty].object()
+        self.values += 1;
+        node.serial = self.values;
+        if let Some(object) = node.ty.and_then(|ty| graph[ty].object())
             && node.children.iter().any(|member| member.slot.is_none())
         {
             let mut hidden = Vec::new();
@@ -90,37 +82,32 @@ impl Stored {
                 }
             }
             node.children = shown;
-            self.contents[index].hidden = Some(hidden);
+            if !hidden.is_empty() {
+                self.hidden.insert(node.serial, hidden);
+            }
         }
         for child in &mut node.children {
             self.enrol(child, graph);
         }
-        if !node.children.is_empty() {
-            self.contents[index].names = names_in(node, graph);
+        if let Some(names) = names_in(node, graph).filter(|names| !names.is_empty()) {
+            self.names.insert(node.serial, names);
         }
-    }
-
-    fn contents(&self, holder: &Node) -> Option<&Contents> {
-        self.contents.get((holder.serial as usize).checked_sub(1)?)
-    }
-
-    fn hidden(&self, holder: &Node) -> Option<&[(usize, Node)]> {
-        self.contents(holder)?.hidden.as_deref()
     }
 
     /// The position in `holder` of the member or keyed item of this name.
     pub(super) fn position(&self, holder: &Node, name: &str) -> Option<usize> {
-        self.contents(holder)?.names.as_ref()?.get(name).copied()
+        self.names.get(&holder.serial)?.get(name).copied()
     }
 
     /// Whether each item of `list` has a key of its own.
     pub(super) fn is_keyed(&self, list: &Node) -> bool {
-        matches!(self.contents(list), Some(Contents { names: Some(_), .. }))
+        self.names.contains_key(&list.serial)
     }
 
     /// Whether `node`, or a value in it, has members that the model is not shown.
     pub(super) fn has_hidden_keys(&self, node: &Node) -> bool {
-        self.hidden(node).is_some() || node.children.iter().any(|child| self.has_hidden_keys(child))
+        self.hidden.contains_key(&node.serial)
+            || node.children.iter().any(|child| self.has_hidden_keys(child))
     }
 
     /// The caller's value of a `result` that has been accepted, with its hidden keys.
@@ -165,7 +152,7 @@ impl Stored {
         for child in &mut node.children {
             self.put_hidden_in(child);
         }
-        for (position, member) in self.hidden(node).unwrap_or_default() {
+        for (position, member) in self.hidden.get(&node.serial).into_iter().flatten() {
             if node.kind == Kind::Object && node.member(&member.key).is_none() {
                 node.children.insert(node.children.len().min(*position), member.clone());
             }

@@ -56,19 +56,16 @@ impl Trial {
     }
 
     /// The faults for which the operation at `index` is to be written again.
-    pub(super) fn faults_of(&self, index: usize) -> Vec<&Issue> {
-        let operation = &self.operations[index];
+    pub(super) fn faults_of(&self, index: usize) -> impl Iterator<Item = &Issue> {
         let path = &self.paths[index];
-        let mut faults: Vec<&Issue> = operation.faults.iter().collect();
-        for fault in &self.faults {
-            let is_in_value = operation.value().is_some() && is_within(fault.path(), path);
+        let has_value = self.operations[index].value().is_some();
+        let bears_on_it = move |fault: &&Issue| {
+            let is_in_value = has_value && is_within(fault.path(), path);
             let is_of_holder = is_within(path, fault.path()) && fault.code() != Code::ItemsLost;
             // A check sees the whole value, so the cause may lie anywhere.
-            if is_in_value || is_of_holder || fault.is_from_check() {
-                faults.push(fault);
-            }
-        }
-        faults
+            is_in_value || is_of_holder || fault.is_from_check()
+        };
+        self.operations[index].faults.iter().chain(self.faults.iter().filter(bears_on_it))
     }
 }
 
