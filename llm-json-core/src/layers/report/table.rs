@@ -4,7 +4,7 @@ use super::accuracy::Accuracy;
 use super::summary::Summary;
 use crate::base::order::Order;
 use crate::base::outcome::Layer;
-use crate::base::table::HashSet;
+use crate::base::table::{HashMap, HashSet};
 use crate::base::text::{clip, one_line};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -184,7 +184,7 @@ impl Table<'_> {
 
     /// A row for each key that is among the commonest of any label.
     fn commonest(&mut self, kind: &str, counts: fn(&Summary) -> Vec<(String, u64)>) {
-        let mut columns = Vec::new();
+        let mut columns: Vec<HashMap<String, u64>> = Vec::new();
         let mut shown = Vec::new();
         for summary in &self.summaries {
             let mut column = counts(summary);
@@ -194,13 +194,12 @@ impl Table<'_> {
                     shown.push(key.clone());
                 }
             }
-            columns.push(column);
+            columns.push(column.into_iter().collect());
         }
         for key in &shown {
             let mut row = self.start_row(&format!("{kind} {key}"));
             for column in &columns {
-                let found = column.iter().find(|(own, _)| own == key);
-                row.cells.push(found.map_or(0, |&(_, count)| count).to_string());
+                row.cells.push(column.get(key).unwrap_or(&0).to_string());
             }
             self.rows.push(row);
         }

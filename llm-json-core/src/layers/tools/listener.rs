@@ -18,11 +18,11 @@ const MAX_CALLS: usize = 256;
 
 /// The queries that a model has been asked in this turn, each with the tool that it was about.
 #[derive(Default)]
-pub(super) struct Asked(HashSet<String>);
+pub(super) struct Asked(HashSet<(Option<usize>, String, String)>);
 
 impl Asked {
-    fn key(tool: Option<usize>, query: &Issue) -> String {
-        format!("{tool:?} {:?} {:?}", query.path(), query.found().unwrap_or_default())
+    fn key(tool: Option<usize>, query: &Issue) -> (Option<usize>, String, String) {
+        (tool, query.path().to_owned(), query.found().unwrap_or_default().to_owned())
     }
 
     pub(super) fn note(&mut self, tool: Option<usize>, issues: &[Issue]) {

@@ -35,53 +35,30 @@ pub(super) fn remarks(ledger: &mut Ledger, catalog: &Catalog) -> Remarks {
         }
     }
     // A reply that was cut off does not show which calls were still to come.
-    if let Some(first) = given_up.first() {
-        doubts.append(&mut additions(first, slots, catalog));
-    }
-    for earlier in given_up {
-        doubts.append(&mut departures(earlier, slots, catalog));
-    }
-    for earlier in unused {
-        doubts.append(&mut departures(earlier, slots, catalog));
+    let has_whole_reply = !given_up.is_empty();
+    for (round, earlier) in given_up.iter_mut().chain(unused).enumerate() {
+        let paired = counterparts(earlier, slots, catalog);
+        // Text with no name in it may have stood for any number of calls.
+        if round == 0 && has_whole_reply && !earlier.iter().any(|slot| slot.entry.is_nameless) {
+            let added = (0..slots.len()).filter(|&index| !paired.contains(&Some(index)));
+            let message = "a retry added this call, or changed what had passed in it";
+            doubts.extend(added.map(|index| changed(index, message)));
+        }
+        for (slot, call) in std::iter::zip(earlier, paired) {
+            match call {
+                Some(index) => doubts.extend(changes(slot, &slots[index].entry, index, catalog)),
+                None => doubts.push(withdrawn(&slot.entry)),
+            }
+        }
     }
     let mut remarks = Remarks::default();
     let mut seen = HashSet::default();
     for doubt in doubts {
-        if seen.insert(format!("{:?} {doubt}", doubt.path())) {
+        if seen.insert((doubt.path().to_owned(), doubt.to_string())) {
             remarks.add(doubt);
         }
     }
     remarks
-}
-
-/// The calls of the turn that its `first` reply did not make.
-fn additions(first: &[CallSlot], slots: &[CallSlot], catalog: &Catalog) -> Vec<Doubt> {
-    let mut doubts = Vec::new();
-    // Text with no name in it may have stood for any number of calls.
-    if first.iter().any(|slot| slot.entry.is_nameless) {
-        return doubts;
-    }
-    let paired = counterparts(first, slots, catalog);
-    for index in 0..slots.len() {
-        if !paired.contains(&Some(index)) {
-            let message = "a retry added this call, or changed what had passed in it";
-            doubts.push(changed(index, message));
-        }
-    }
-    doubts
-}
-
-/// What the turn has changed or withdrawn of the calls of an `earlier` reply.
-fn departures(earlier: &mut [CallSlot], slots: &[CallSlot], catalog: &Catalog) -> Vec<Doubt> {
-    let mut doubts = Vec::new();
-    let paired = counterparts(earlier, slots, catalog);
-    for (place, slot) in earlier.iter_mut().enumerate() {
-        match paired[place] {
-            Some(index) => doubts.append(&mut changes(slot, &slots[index].entry, index, catalog)),
-            None => doubts.push(withdrawn(&slot.entry)),
-        }
-    }
-    doubts
 }
 
 /// For each call of a reply that was given up, the one of the turn that is surely it or its fix.
@@ -93,16 +70,10 @@ pub(super) fn counterparts(
     pair(earlier.len(), slots.len(), &|slot, place| {
         let slot = &earlier[slot];
         let call = &slots[place].entry;
-        let is_taken = slot.takes(call);
-        if !is_taken || slot.entry.is_good() {
-            return is_taken;
-        }
-        for (index, other) in slots.iter().enumerate() {
-            if index != place && slot.may_repeat(call, &other.entry, catalog) {
-                return false;
-            }
-        }
-        true
+        let mut others = slots[..place].iter().chain(&slots[place + 1..]);
+        slot.takes(call)
+            && (slot.entry.is_good()
+                || !others.any(|other| slot.may_repeat(call, &other.entry, catalog)))
     })
 }
 

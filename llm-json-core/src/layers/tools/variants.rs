@@ -134,17 +134,11 @@ fn only_name<'a>(
 /// The key beside `tag` under which every variant keeps its content, if it is adjacently tagged.
 /// A schema does not say, so the key must also be a usual one.
 fn content_key<'a>(graph: &'a TypeGraph, branches: &[TyId], tag: &str) -> Option<&'a str> {
-    let mut content = None;
-    for &branch in branches {
-        let Some(object) = graph[branch].object() else { continue };
-        for field in &object.fields {
-            if field.name != tag && *content.get_or_insert(field.name.as_str()) != field.name {
-                return None;
-            }
-        }
-    }
-    let key = content?;
+    let objects = branches.iter().filter_map(|&branch| graph[branch].object());
+    let fields = objects.flat_map(|object| &object.fields);
+    let mut others = fields.map(|field| field.name.as_str()).filter(|name| *name != tag);
+    let first = others.next()?;
     let is_usual =
-        ARGUMENT_KEYS.contains(&key) || matches!(key, "params" | "content" | "data" | "c");
-    is_usual.then_some(key)
+        ARGUMENT_KEYS.contains(&first) || matches!(first, "params" | "content" | "data" | "c");
+    (is_usual && others.all(|name| name == first)).then_some(first)
 }

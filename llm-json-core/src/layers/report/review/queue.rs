@@ -18,8 +18,7 @@ pub(in crate::layers::report) struct Queue {
     /// The labels that have had a document, an opinion, a token probability, a doubt or an absence.
     labels: HashSet<String>,
     /// The runs with the lowest keys. A key is a hash, so they are a fair sample in any order.
-    /// All have the rank [`Rank::Sampled`].
-    sampled: BTreeMap<(Rank, Fingerprint), String>,
+    sampled: BTreeMap<Fingerprint, String>,
     /// Every run that fits, so that a person can find any of them.
     ranked: BTreeMap<(Rank, Fingerprint), String>,
     /// The schemas that corrections will be held to, each with its extractor's label.
@@ -46,8 +45,6 @@ impl Default for Queue {
 /// How much a run needs a person. A failure shows in the results anyway, and a wrong value does not.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
-    /// Drawn at random, whatever its doubts.
-    Sampled,
     Undoubted,
     Failed,
     /// With the weight of its worst doubt.
@@ -108,11 +105,11 @@ impl Queue {
         self.bytes += unsampled.len();
         self.ranked.insert((rank, key), unsampled);
         let is_drawn = self.sampled.len() < self.sample_size
-            || self.sampled.last_key_value().is_some_and(|((_, last), _)| key < *last);
+            || self.sampled.last_key_value().is_some_and(|(last, _)| key < *last);
         if is_drawn && rank != Rank::Failed {
             let entry = entry(record, &answer, key, true);
             self.bytes += entry.len();
-            self.sampled.insert((Rank::Sampled, key), entry);
+            self.sampled.insert(key, entry);
         }
         self.trim();
     }
@@ -122,7 +119,7 @@ impl Queue {
     }
 
     fn remove(&mut self, rank: Rank, key: Fingerprint) {
-        if let Some(entry) = self.sampled.remove(&(Rank::Sampled, key)) {
+        if let Some(entry) = self.sampled.remove(&key) {
             self.bytes -= entry.len();
         }
         if let Some(entry) = self.ranked.remove(&(rank, key)) {
@@ -161,7 +158,7 @@ impl Queue {
             entries.push(entry.as_str());
         }
         for (&(_, key), entry) in self.ranked.iter().rev() {
-            if !self.sampled.contains_key(&(Rank::Sampled, key)) {
+            if !self.sampled.contains_key(&key) {
                 entries.push(entry);
             }
         }

@@ -16,6 +16,7 @@ use crate::base::outcome::{Code, Issue};
 use crate::base::reply::View;
 use crate::base::suspect::comment_disowns_call;
 use crate::base::syntax::{self, is_space};
+use crate::base::table::HashMap;
 use crate::base::text::excerpt;
 use std::ops::Range;
 
@@ -56,7 +57,7 @@ pub(crate) fn find(reply: View<'_>, known: Known<'_>, natively: bool) -> Found {
         words: Vec::new(),
         queried: Vec::new(),
         hints: Vec::new(),
-        described: vec![None; known.tools.len()],
+        described: HashMap::default(),
         withdrawn: None,
     };
     let mut at = 0;
@@ -97,7 +98,7 @@ struct Finder<'a> {
     /// Why the suspect at a place does not count, where a model could not tell. The last reason stands.
     hints: Vec<(usize, &'static str)>,
     /// For each tool, where a sentence first describes a call to it.
-    described: Vec<Option<usize>>,
+    described: HashMap<usize, usize>,
     /// Where a call stands that has turned out to be in reasoning.
     withdrawn: Option<usize>,
 }
@@ -159,11 +160,7 @@ impl Finder<'_> {
         self.calls.truncate(kept);
         let first_query = self.queried.iter().map(|line| line.start).find(|&at| at >= block.start);
         self.queried.retain(|line| line.start < block.start);
-        for place in &mut self.described {
-            if *place >= Some(block.start) {
-                *place = None;
-            }
-        }
+        self.described.retain(|_, at| *at < block.start);
         self.words.truncate(self.words.partition_point(|words| words.start < block.start));
         if let Some(last) = self.words.last_mut() {
             last.end = last.end.min(block.start);
@@ -412,7 +409,7 @@ impl Finder<'_> {
         match (Suspect { text, word, known, calls, is_in_fence }).verdict() {
             Verdict::Word => {}
             Verdict::Call => self.query(at),
-            Verdict::Described(tool) => _ = self.described[tool].get_or_insert(at),
+            Verdict::Described(tool) => _ = self.described.entry(tool).or_insert(at),
         }
     }
 
@@ -462,11 +459,11 @@ impl Finder<'_> {
         self.void_calls(&is_disowned, DISOWNED_HINT);
         for call in &self.calls {
             if let Some((tool, _)) = self.reader.known.named(&call.name) {
-                self.described[tool] = None;
+                self.described.remove(&tool);
             }
         }
-        for tool in 0..self.described.len() {
-            if let Some(at) = self.described[tool] {
+        for tool in 0..self.reader.known.tools.len() {
+            if let Some(&at) = self.described.get(&tool) {
                 self.query(at);
             }
         }
