@@ -1,7 +1,7 @@
 //! E-mail addresses, URLs and hosts. Each is one token, with its punctuation.
 
 use super::words::is_unspaced;
-use crate::base::text::{leading, trailing};
+use crate::base::text::leading;
 use std::ops::Range;
 
 /// A bare name that ends in one of these is a host. With another end it may be `node.js`.
@@ -26,9 +26,8 @@ pub(super) fn addresses(text: &str) -> Vec<Address> {
         if at < from || !is_start {
             continue;
         }
-        let head = trailing(&before[from..], usize::MAX, |c| is_of_name(c) || c == '\'');
-        let start = before.len() - head.len();
-        from = before.len() + leading(after, usize::MAX, is_of_name).len();
+        let start = from + before[from..].trim_end_matches(|c| is_of_name(c) || c == '\'').len();
+        from = text.len() - after.trim_start_matches(is_of_name).len();
         if let Some(address) = address(text, start..from) {
             from = from.max(address.range.end);
             found.push(address);
@@ -101,40 +100,25 @@ impl Addressed {
 
     /// Whether the value, whose words stand at `place` of `text`, cuts and changes no address there.
     pub(super) fn fits(&self, text: &str, all: &[Address], place: &Range<usize>) -> bool {
-        for Address { range, is_certain } in touching(all, place) {
-            if *is_certain {
-                if !self.has_any || range.start < place.start || place.end < range.end {
-                    return false;
-                }
-            } else if let Some(whole) = &self.whole
-                && !is_in_small_letters(&text[range.clone()], whole)
-            {
-                return false;
+        let is_kept = |one: &Address| {
+            if one.is_certain {
+                return self.has_any
+                    && place.start <= one.range.start
+                    && one.range.end <= place.end;
             }
+            self.whole.as_ref().is_none_or(|whole| {
+                text[one.range.clone()].chars().flat_map(char::to_lowercase).eq(whole.chars())
+            })
+        };
+        if !touching(all, place).iter().all(is_kept) {
+            return false;
         }
         if self.names.is_empty() {
             return true;
         }
         // A line may break within an address.
         let written = text[place.clone()].replace(char::is_whitespace, "").to_lowercase();
-        let mut rest = written.as_str();
-        for name in &self.names {
-            let Some((_, after)) = rest.split_once(name.as_str()) else { return false };
-            rest = after;
-        }
-        true
+        let after = |rest: &'_ str, name: &str| rest.find(name).map(|at| at + name.len());
+        self.names.iter().try_fold(0, |at, name| Some(at + after(&written[at..], name)?)).is_some()
     }
-}
-
-/// Whether `written` is `small` once each of its letters is made small.
-fn is_in_small_letters(written: &str, small: &str) -> bool {
-    let mut small = small.chars();
-    for c in written.chars() {
-        for c in c.to_lowercase() {
-            if small.next() != Some(c) {
-                return false;
-            }
-        }
-    }
-    small.next().is_none()
 }

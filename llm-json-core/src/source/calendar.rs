@@ -53,15 +53,12 @@ pub(super) fn days_at(first: Option<Word<'_>>) -> Readings {
 fn moments(dates: &[Reading], times: &[Time]) -> Vec<Reading> {
     let mut moments = Vec::new();
     let starting_before = |at: usize| times.partition_point(|time| time.range.start < at);
-    let mut later_dates = dates;
+    let mut places = dates.chunk_by(|a, b| a.range() == b.range()).peekable();
     let mut free_from = 0;
-    for readings in dates.chunk_by(|a, b| a.range() == b.range()) {
-        later_dates = &later_dates[readings.len()..];
+    while let Some(readings) = places.next() {
         let date = readings[0].range();
-        let mut limit = date.end + MAX_APART;
-        if let Some(next) = later_dates.first() {
-            limit = limit.min(next.range().start);
-        }
+        let next_date = places.peek().map_or(usize::MAX, |next| next[0].range().start);
+        let limit = next_date.min(date.end + MAX_APART);
         let (earlier, later) = times.split_at(starting_before(date.end));
         let after = starting_before(limit).saturating_sub(earlier.len());
         // `10:30 on 3 April`. Across a line, a time belongs to the date before it, if there is one.

@@ -6,7 +6,6 @@ use super::known::{AllPlaces, Known};
 use super::leaves::{IfMissing, Leaf, leaves};
 use super::repeats::Found;
 use super::rows::{self, ListFindings, Places};
-use crate::base::order::Order;
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path;
 use crate::base::text::{clip, excerpt, words};
@@ -15,7 +14,6 @@ use crate::read::decode::MAX_LISTED;
 use crate::schema::TypeGraph;
 use crate::source::{Evidence, Source, Span};
 use std::collections::BTreeMap;
-use std::mem::take;
 use std::sync::Arc;
 
 /// A quote that has only such words is in any source.
@@ -87,10 +85,27 @@ impl SourceCheck {
         if self.sources.is_empty() {
             return grounding;
         }
-        let mut leaves = leaves(root, graph);
-        leaves.order_by_key(|leaf| leaf.node.origin.piece);
-        for leaves in leaves.chunk_by_mut(|a, b| a.node.origin.piece == b.node.origin.piece) {
-            let mut found = self.find(leaves);
+        let mut by_piece: BTreeMap<Option<usize>, Vec<Leaf<'_>>> = BTreeMap::new();
+        for leaf in leaves(root, graph) {
+            by_piece.entry(leaf.node.origin.piece).or_default().push(leaf);
+        }
+        for (piece, leaves) in by_piece {
+            let excerpt = piece.and_then(|piece| self.pieces.get(piece));
+            let sources =
+                excerpt.map_or(&self.sources[..], |excerpt| std::slice::from_ref(&excerpt.text));
+            let values = Numbered::of(leaves.iter().map(|leaf| &leaf.sought));
+            let mut places = find_distinct(sources, &values);
+            if let Some(excerpt) = excerpt
+                && !places.iter().all(Evidence::is_found)
+            {
+                let in_context = find_distinct(&excerpt.context, &values);
+                for (own, in_context) in std::iter::zip(&mut places, in_context) {
+                    if !own.is_found() {
+                        *own = in_context;
+                    }
+                }
+            }
+            let mut found = Found { leaves: &leaves, values: values.numbers, places };
             found.prefer_numbers_that_stand_alone();
             for (index, leaf) in leaves.iter().enumerate() {
                 let own = (found.places_of(index).clone(), leaf.is_copied());
@@ -103,59 +118,33 @@ impl SourceCheck {
                 let message = "its item is given more often than the source has it";
                 grounding.doubts.push(Doubt::new(&leaf.path, Reason::NotInSource, message));
             }
-            for (index, evidence) in found.share_out().into_iter().enumerate() {
-                grounding.add(&mut leaves[index], evidence);
+            let evidence = found.share_out();
+            for (leaf, evidence) in std::iter::zip(leaves, evidence) {
+                grounding.add(leaf, evidence);
             }
         }
         grounding
     }
-
-    /// Where the values of `leaves` stand, which are all from one piece or from none.
-    fn find<'a, 'n>(&self, leaves: &'a [Leaf<'n>]) -> Found<'a, 'n> {
-        let mut values = Numbered::with_capacity(leaves.len());
-        for leaf in leaves {
-            values.add(&leaf.sought);
-        }
-        let Some(excerpt) = leaves[0].node.origin.piece.and_then(|piece| self.pieces.get(piece))
-        else {
-            let places = find_distinct(&self.sources, &values);
-            return Found { leaves, values: values.numbers, places };
-        };
-        let mut places = find_distinct(std::slice::from_ref(&excerpt.text), &values);
-        if !places.iter().all(Evidence::is_found) {
-            for (value, in_context) in
-                find_distinct(&excerpt.context, &values).into_iter().enumerate()
-            {
-                if !places[value].is_found() {
-                    places[value] = in_context;
-                }
-            }
-        }
-        Found { leaves, values: values.numbers, places }
-    }
 }
 
 impl SourceFindings {
-    /// Takes the paths out of `leaf`.
-    fn add(&mut self, leaf: &mut Leaf<'_>, evidence: Evidence) {
+    fn add(&mut self, leaf: Leaf<'_>, evidence: Evidence) {
         // A full stop is in any source, and shows nothing.
         let is_empty_quote =
             leaf.quote_of.is_some() && !leaf.node.text.contains(char::is_alphanumeric);
         match leaf.if_missing {
             _ if evidence.is_found() && !is_empty_quote => {
-                if let Some(doubt) = weakness(leaf, &evidence) {
-                    self.doubts.push(doubt);
-                }
-                if let Some(cited) = leaf.quote_of.take() {
+                self.doubts.extend(weakness(&leaf, &evidence));
+                if let Some(cited) = leaf.quote_of {
                     self.evidence.insert(path::joined(&cited, "value"), evidence.clone());
                     self.evidence.insert(cited, evidence.clone());
                 }
-                self.evidence.insert(take(&mut leaf.path), evidence);
+                self.evidence.insert(leaf.path, evidence);
             }
             IfMissing::Fault if self.faults.len() < MAX_LISTED => self.faults.push(fault(leaf)),
             IfMissing::Doubt => {
                 let message = "it is not in the source";
-                self.doubts.push(Doubt::new(take(&mut leaf.path), Reason::NotInSource, message));
+                self.doubts.push(Doubt::new(leaf.path, Reason::NotInSource, message));
             }
             IfMissing::Fault | IfMissing::Nothing => {}
         }
@@ -181,7 +170,7 @@ fn weakness(leaf: &Leaf<'_>, evidence: &Evidence) -> Option<Doubt> {
 }
 
 /// Its words must not push the model to any value that is merely there.
-fn fault(Leaf { node, path, may_be_null, quote_of, .. }: &Leaf<'_>) -> Issue {
+fn fault(Leaf { node, path, may_be_null, quote_of, .. }: Leaf<'_>) -> Issue {
     let value = if node.kind == Kind::Text {
         excerpt(&node.text)
     } else {
@@ -195,5 +184,5 @@ fn fault(Leaf { node, path, may_be_null, quote_of, .. }: &Leaf<'_>) -> Issue {
     let otherwise = if node.is_item && !may_be_null { "leave it out" } else { "give null" };
     Issue::mismatch(Code::NotInSource, expected, format!("{value}, which is not there"))
         .hint(Some(format!("if the source does not state it, {otherwise}, and never take another value in its place")))
-        .at(path.clone(), node.origin.span.clone())
+        .at(path, node.origin.span.clone())
 }

@@ -4,7 +4,7 @@ use super::document::Source;
 use super::evidence::{Evidence, Span};
 use super::notation::Fit;
 use super::scan::Place;
-use super::sought::Sought;
+use super::sought::{Key, Sought};
 use crate::base::order::Order;
 use crate::base::table::HashMap;
 use std::hash::Hash;
@@ -49,21 +49,13 @@ impl Source {
 
 /// The evidence of each value. Its spans are in the order of the sources, and then of the text.
 pub(crate) fn find_all(sources: &[Source], sought: &[Sought]) -> Vec<Evidence> {
-    let mut values = Numbered::with_capacity(sought.len());
-    for value in sought {
-        values.add(value);
-    }
-    let distinct = find_distinct(sources, &values);
-    let mut evidence = Vec::with_capacity(sought.len());
-    for &number in &values.numbers {
-        evidence.push(distinct[number].clone());
-    }
-    evidence
+    let values = Numbered::of(sought.iter());
+    let evidence = find_distinct(sources, &values);
+    values.numbers.iter().map(|&number| evidence[number].clone()).collect()
 }
 
 /// A series in which equal items have one number, so that each is hashed and compared only once.
 pub(super) struct Numbered<'a, T> {
-    known: HashMap<&'a T, usize>,
     /// By their numbers.
     distinct: Vec<&'a T>,
     /// One for each item of the series.
@@ -71,48 +63,46 @@ pub(super) struct Numbered<'a, T> {
 }
 
 impl<'a, T: Hash + Eq> Numbered<'a, T> {
-    pub(super) fn with_capacity(items: usize) -> Self {
-        let known = HashMap::with_capacity_and_hasher(items, Default::default());
-        Self { known, distinct: Vec::new(), numbers: Vec::with_capacity(items) }
-    }
-
-    pub(super) fn add(&mut self, item: &'a T) {
-        let number = *self.known.entry(item).or_insert(self.distinct.len());
-        if number == self.distinct.len() {
-            self.distinct.push(item);
+    pub(super) fn of(items: impl Iterator<Item = &'a T>) -> Self {
+        let mut known = HashMap::with_capacity_and_hasher(items.size_hint().0, Default::default());
+        let mut distinct = Vec::new();
+        let mut numbers = Vec::new();
+        for item in items {
+            let number = *known.entry(item).or_insert(distinct.len());
+            if number == distinct.len() {
+                distinct.push(item);
+            }
+            numbers.push(number);
         }
-        self.numbers.push(number);
+        Self { distinct, numbers }
     }
 }
 
 /// As [`find_all`], by the values' numbers.
 pub(super) fn find_distinct(sources: &[Source], values: &Numbered<'_, Sought>) -> Vec<Evidence> {
-    let mut keys = Numbered::with_capacity(values.distinct.len());
-    // Where the keys of each value start in that series, and then where it ends.
-    let mut starts = Vec::with_capacity(values.distinct.len() + 1);
-    let mut has_elements = false;
-    starts.push(0);
+    let mut all_keys: Vec<&Key> = Vec::new();
     for sought in &values.distinct {
         for key in &sought.keys {
-            keys.add(key);
+            all_keys.push(key);
         }
-        starts.push(keys.numbers.len());
-        has_elements |= sought.has_elements;
     }
-    if keys.distinct.is_empty() || sources.is_empty() {
+    if all_keys.is_empty() || sources.is_empty() {
         return vec![Evidence::default(); values.distinct.len()];
     }
-    let keys_of = |value: usize| &keys.numbers[starts[value]..starts[value + 1]];
-    let mut wanted = Vec::with_capacity(keys.distinct.len());
-    for &key in &keys.distinct {
-        wanted.push((key, BASE_PLACES));
+    let keys = Numbered::of(all_keys.into_iter());
+    let mut rest = &keys.numbers[..];
+    let mut keys_of = Vec::with_capacity(values.distinct.len());
+    for sought in &values.distinct {
+        keys_of.push(rest.split_off(..sought.keys.len()).unwrap_or_default());
     }
+    let mut wanted: Vec<_> = keys.distinct.iter().map(|&key| (key, BASE_PLACES)).collect();
     for &value in &values.numbers {
-        for &key in keys_of(value) {
+        for &key in keys_of[value] {
             wanted[key].1 += PLACES_PER_USE;
         }
     }
 
+    let has_elements = values.distinct.iter().any(|sought| sought.has_elements);
     let mut searched = Vec::new();
     for source in sources {
         let Some((text, index)) = source.indexed() else { continue };
@@ -123,16 +113,16 @@ pub(super) fn find_distinct(sources: &[Source], values: &Numbered<'_, Sought>) -
         searched.push((source.name(), text, index, in_views));
     }
 
-    let mut evidence = Vec::with_capacity(values.distinct.len());
+    let mut evidence = Vec::with_capacity(keys_of.len());
     let (mut places, mut spans) = (Vec::new(), Vec::new());
-    for (value, sought) in values.distinct.iter().enumerate() {
+    for (sought, keys) in std::iter::zip(&values.distinct, keys_of) {
         for &(name, text, index, ref in_views) in &searched {
             places.clear();
             for (view, found) in in_views {
                 if view.keeps_elements && !sought.has_elements {
                     continue;
                 }
-                for &key in keys_of(value) {
+                for &key in keys {
                     for (range, fit) in &found[key] {
                         places.push((view.span_of(sought, range), *fit));
                     }

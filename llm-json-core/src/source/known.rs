@@ -8,7 +8,6 @@ use crate::base::outcome::Doubt;
 use crate::base::table::HashMap;
 use crate::read::answer::Node;
 use std::collections::BTreeMap;
-use std::mem::take;
 
 /// Every place of a value, be it its own or an equal's, and whether a right answer copies it from there.
 pub(crate) type AllPlaces = (Evidence, bool);
@@ -16,8 +15,7 @@ pub(crate) type AllPlaces = (Evidence, bool);
 /// Each is by the [serial number](Node::serial) of its value.
 #[derive(Default)]
 pub(crate) struct Known {
-    /// The evidence is empty where there is none.
-    values: Vec<(Evidence, Option<AllPlaces>)>,
+    values: Vec<(Option<Evidence>, Option<AllPlaces>)>,
     doubts: HashMap<u32, Vec<Doubt>>,
 }
 
@@ -26,20 +24,14 @@ impl Known {
     pub(crate) fn add(
         &mut self,
         answer: &Node,
-        mut evidence: BTreeMap<String, Evidence>,
+        evidence: BTreeMap<String, Evidence>,
         places: Vec<(String, AllPlaces)>,
     ) {
-        let mut places = places.into_iter();
+        let mut places = places.into_iter().peekable();
         answer.for_each_with_path(&mut |path, value| {
-            let own = evidence.get_mut(path).map(take).unwrap_or_default();
-            let mut all = None;
-            if let [(next, _), ..] = places.as_slice()
-                && next == path
-            {
-                all = places.next().map(|(_, all)| all);
-            }
-            self.values.resize(value.serial as usize, Default::default());
-            self.values.push((own, all));
+            let all = places.next_if(|(own, _)| own == path).map(|(_, all)| all);
+            self.values.resize(value.serial as usize, (None, None));
+            self.values.push((evidence.get(path).cloned(), all));
         });
     }
 
@@ -49,23 +41,25 @@ impl Known {
 
     /// What a search of `whole` would find.
     pub(super) fn placed_in(mut self, whole: &Node, places: &mut Places) -> SourceFindings {
-        let mut found = SourceFindings::default();
+        let mut evidence =
+            Vec::with_capacity(self.values.iter().filter(|one| one.0.is_some()).count());
+        let mut doubts = Vec::new();
         whole.for_each_with_path(&mut |path, value| {
-            if let Some(known) = self.values.get_mut(value.serial as usize) {
-                let (own, all) = take(known);
-                if own.is_found() {
-                    found.evidence.insert(path.to_owned(), own);
-                }
-                if let Some(all) = all {
-                    places.add(value, all);
-                }
+            let known = self.values.get_mut(value.serial as usize);
+            let (own, all) = known.map(std::mem::take).unwrap_or_default();
+            evidence.extend(own.map(|own| (path.to_owned(), own)));
+            if let Some(all) = all {
+                places.add(value, all);
             }
-            if let Some(doubts) = self.doubts.get_mut(&value.serial) {
-                for doubt in take(doubts) {
-                    found.doubts.push(doubt.with_path(path.to_owned()));
-                }
+            for doubt in self.doubts.remove(&value.serial).into_iter().flatten() {
+                doubts.push(doubt.with_path(path.to_owned()));
             }
         });
-        found
+        drop(self);
+        SourceFindings {
+            evidence: evidence.into_iter().collect(),
+            doubts,
+            ..SourceFindings::default()
+        }
     }
 }

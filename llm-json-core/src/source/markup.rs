@@ -115,18 +115,10 @@ impl Markup {
 
 /// Where the bytes stand that markup starts with, in order.
 fn marks(text: &[u8]) -> impl Iterator<Item = usize> {
-    let search = |a, b, c| memchr::memchr3_iter(a, b, c, text).peekable();
-    let mut searches =
-        [search(b'<', b'*', b'_'), search(b'[', b']', b'`'), search(b'\\', ESCAPE, ESCAPE)];
+    let mut searches = [[b'<', b'*', b'_'], [b'[', b']', b'`'], [b'\\', ESCAPE, ESCAPE]]
+        .map(|[a, b, c]| memchr::memchr3_iter(a, b, c, text).peekable());
     std::iter::from_fn(move || {
-        let (mut first, mut nearest) = (usize::MAX, None);
-        for search in &mut searches {
-            if let Some(&at) = search.peek()
-                && at < first
-            {
-                (first, nearest) = (at, Some(search));
-            }
-        }
-        nearest?.next()
+        let first = searches.iter_mut().filter_map(|search| search.peek().copied()).min()?;
+        searches.iter_mut().find_map(|search| search.next_if_eq(&first))
     })
 }

@@ -57,9 +57,8 @@ impl<'a, 'n> Found<'a, 'n> {
             }
             // In `Pin 2 2.00`, the row's first 2 is its quantity, and its second its price.
             let earlier = in_row.entry((row, value)).or_insert(0);
-            for place in *earlier..*earlier + on_line.len() {
-                own.push(on_line[place % on_line.len()].clone());
-            }
+            own.extend_from_slice(on_line);
+            own.rotate_left(*earlier % on_line.len().max(1));
             *earlier += 1;
             if equals == 1 && own.is_empty() {
                 if !unplaced[value].is_found() {

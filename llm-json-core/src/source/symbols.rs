@@ -160,16 +160,11 @@ impl Symbols {
     /// Whether `test` holds for a gap of either, and what the other has in its place.
     fn any_against(&self, other: &Self, test: impl Fn(&Gap, &Gap) -> bool) -> bool {
         let in_word = Gap::default();
-        let (mut own, mut others) = (&self.gaps[..], &other.gaps[..]);
-        while let ([a, later @ ..], [b, later_others @ ..]) = (own, others) {
-            let mut pair = (&in_word, &in_word);
-            if a.at <= b.at {
-                (pair.0, own) = (a, later);
-            }
-            if b.at <= a.at {
-                (pair.1, others) = (b, later_others);
-            }
-            if test(pair.0, pair.1) {
+        let (mut own, mut others) = (self.gaps.iter().peekable(), other.gaps.iter().peekable());
+        while let (Some(a), Some(b)) = (own.peek(), others.peek()) {
+            let at = a.at.min(b.at);
+            let (a, b) = (own.next_if(|gap| gap.at == at), others.next_if(|gap| gap.at == at));
+            if test(a.unwrap_or(&in_word), b.unwrap_or(&in_word)) {
                 return true;
             }
         }

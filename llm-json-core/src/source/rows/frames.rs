@@ -2,8 +2,8 @@
 
 use super::layout::Likeness;
 use crate::base::table::HashSet;
-use crate::base::text::lowercase_words;
-use crate::source::structure::{Line, Text, bare, starts_with_digit};
+use crate::base::text::{lowercase_words, starts_with_digit};
+use crate::source::structure::{Line, Text, bare};
 
 const MAX_FRAMES: usize = 32;
 

@@ -12,12 +12,12 @@ use crate::read::decode::MAX_LISTED;
 const MAX_QUOTED: usize = 3;
 const QUOTED_CHARS: usize = 70;
 
-/// The records that a model has been asked about, by their [`key`].
+/// The records that a model has been asked about.
 #[derive(Default)]
 pub(crate) struct RowQueries {
-    unclaimed: HashSet<String>,
-    mixed: HashSet<String>,
-    empty_fields: HashSet<String>,
+    unclaimed: HashSet<(String, usize)>,
+    mixed: HashSet<(String, usize)>,
+    empty_fields: HashSet<((String, usize), String)>,
 }
 
 #[derive(Default)]
@@ -31,8 +31,8 @@ pub(crate) struct RowObjections {
     pub(crate) to_ask: Option<ListFindings>,
 }
 
-fn key(span: &Span) -> String {
-    format!("{} in {}", span.range.start, span.source)
+fn key(span: &Span) -> (String, usize) {
+    (span.source.clone(), span.range.start)
 }
 
 impl RowQueries {
@@ -57,8 +57,7 @@ impl RowQueries {
             }
             for empty in &list.empty_fields {
                 objections.doubts.push(empty.doubt(root));
-                if self.empty_fields.insert(format!("{:?} at {}", empty.field, key(&empty.record)))
-                {
+                if self.empty_fields.insert((key(&empty.record), empty.field.clone())) {
                     objections.queries.push(empty.issue(root));
                 }
             }

@@ -1,8 +1,7 @@
 //! Lines that look like rows and only sum them up.
 
 use crate::base::table::HashSet;
-use crate::base::text::{is_any_of, words};
-use crate::source::structure::starts_with_digit;
+use crate::base::text::{is_any_of, starts_with_digit, words};
 
 #[rustfmt::skip]
 const TOTALS: &[&str] = &[

@@ -11,7 +11,7 @@ mod tables;
 pub(crate) use headings::PLAIN;
 pub(crate) use lead::{Lead, Marker};
 pub(crate) use line::{Line, Role, tag_name};
-pub(crate) use tables::{Columns, Table, bare, is_figure, is_year, starts_with_digit};
+pub(crate) use tables::{Columns, Table, bare, is_figure, is_year};
 
 use super::{Source, Span};
 use crate::base::table::HashMap;

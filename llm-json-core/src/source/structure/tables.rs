@@ -3,6 +3,7 @@
 use super::headings::is_plain_heading;
 use super::line::opens_with;
 use super::{Line, Marker, Role, Text};
+use crate::base::text::starts_with_digit;
 use std::ops::Range;
 
 const MAX_HEADER_BYTES: usize = 2000;
@@ -253,10 +254,6 @@ pub(crate) fn is_figure(word: &str) -> bool {
 
 pub(crate) fn is_year(word: &str) -> bool {
     word.len() == 4 && (word.starts_with("19") || word.starts_with("20"))
-}
-
-pub(crate) fn starts_with_digit(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// `text` from its first letter or digit to its last.

@@ -88,7 +88,7 @@ impl Merger<'_> {
 
     /// Gives what was said of `value` the present path.
     fn place_remarks(&mut self, value: &Node) {
-        let Remarks { warnings, doubts } = self.notes.take_remarks(value);
+        let Remarks { warnings, doubts } = self.notes.take_remarks(value).unwrap_or_default();
         for issue in warnings {
             self.remarks.warnings.push(issue.with_path(self.words.clone()));
         }

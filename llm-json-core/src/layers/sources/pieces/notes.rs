@@ -1,6 +1,7 @@
 //! What is known of the pieces' values, kept until their paths in the whole are known.
 
 use crate::base::outcome::{Doubt, Issue, Reason};
+use crate::base::table::HashMap;
 use crate::read::answer::Node;
 use crate::run::exchange::Findings;
 use crate::run::retry::Remarks;
@@ -9,7 +10,7 @@ use crate::source::Known;
 /// Each is by the [serial number](Node::serial) of its value.
 pub(super) struct Notes {
     is_found: Vec<bool>,
-    remarks: Vec<Remarks>,
+    remarks: HashMap<u32, Remarks>,
     pub(super) known: Known,
 }
 
@@ -21,7 +22,7 @@ pub(super) fn is_of_source(doubt: &Doubt) -> bool {
 impl Notes {
     pub(super) fn new() -> Self {
         // No piece gave a value whose number is 0.
-        Self { is_found: vec![false], remarks: vec![Remarks::default()], known: Known::default() }
+        Self { is_found: vec![false], remarks: HashMap::default(), known: Known::default() }
     }
 
     /// Numbers the values of a piece's `answer`, and notes what was found of them.
@@ -34,18 +35,17 @@ impl Notes {
             if is_of_source(&doubt) {
                 self.known.add_doubt(value, doubt);
             } else {
-                self.remarks[value.serial as usize].doubts.push(doubt);
+                self.remarks.entry(value.serial).or_default().doubts.push(doubt);
             }
         }
         for issue in warnings {
-            self.remarks[at(issue.path()).serial as usize].warnings.push(issue);
+            self.remarks.entry(at(issue.path()).serial).or_default().warnings.push(issue);
         }
     }
 
     fn number(&mut self, value: &mut Node, path: &mut String, findings: &Findings) {
         value.serial = self.is_found.len() as u32;
         self.is_found.push(findings.evidence.contains_key(path.as_str()));
-        self.remarks.push(Remarks::default());
         let len = path.len();
         for index in 0..value.children.len() {
             value.push_step(path, index);
@@ -59,7 +59,7 @@ impl Notes {
         self.is_found[value.serial as usize]
     }
 
-    pub(super) fn take_remarks(&mut self, value: &Node) -> Remarks {
-        std::mem::take(&mut self.remarks[value.serial as usize])
+    pub(super) fn take_remarks(&mut self, value: &Node) -> Option<Remarks> {
+        if self.remarks.is_empty() { None } else { self.remarks.remove(&value.serial) }
     }
 }

@@ -175,13 +175,11 @@ fn opened(lines: &[Line<'_>], paragraph: Range<usize>) -> Vec<Range<usize>> {
 }
 
 fn first_recurring<'a>(lines: &[Line<'a>]) -> Option<Lead<'a>> {
-    let mut leads = Vec::new();
     let mut counts: HashMap<Lead<'_>, usize> = HashMap::default();
     for line in lines {
         for lead in line.lead.openings() {
-            leads.push(lead);
             *counts.entry(lead).or_default() += 1;
         }
     }
-    leads.iter().find(|lead| counts[lead] > 1).copied()
+    lines.iter().find_map(|line| line.lead.openings().find(|lead| counts[lead] > 1))
 }
