@@ -38,8 +38,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
     /// The next call to make, with its span.
     pub(super) fn next_call(&mut self) -> Option<(Request, Span)> {
         self.settle(1);
-        let call = self.state.calls.first()?;
-        Some((call.request.clone(), call.span.clone()))
+        self.state.calls.values().next().map(|call| (call.request.clone(), call.span.clone()))
     }
 
     /// Every call that could be made now, pieces and opinions side by side. With none, the run is done.
@@ -49,7 +48,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
             self.state.is_replaying = is_replaying;
             self.settle(usize::MAX);
         }
-        self.state.calls.iter().map(|call| call.request.clone()).collect()
+        self.state.calls.values().map(|call| call.request.clone()).collect()
     }
 
     /// The same, for a run that may have async checks.
@@ -64,7 +63,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
                 }
                 Halt::Check => self.await_checks().await,
                 _ if self.state.is_replaying => self.state.is_replaying = false,
-                _ => return self.state.calls.iter().map(|call| call.request.clone()).collect(),
+                _ => return self.state.calls.values().map(|call| call.request.clone()).collect(),
             }
         }
     }
@@ -106,11 +105,7 @@ impl<T, E: Debug + 'static> Stepper<T, E> {
         let mut under_way: Vec<(usize, Pin<Box<F>>)> = Vec::new();
         loop {
             let halt = self.advance(WIDTH);
-            for due in &self.state.calls {
-                let serial = due.request.serial;
-                if serial < unbegun {
-                    continue;
-                }
+            for (&serial, due) in self.state.calls.range(unbegun..) {
                 let request = due.request.clone();
                 let span = due.span.clone();
                 if yields_its_own && self.answer_loop.retries.call() == Some(serial) {

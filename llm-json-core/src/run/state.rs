@@ -5,11 +5,13 @@ use super::likelihood;
 use super::trace::{Span, Trace};
 use crate::base::outcome::{Doubt, Status};
 use crate::base::reply::{Finish, Reply, Thinking, Usage};
+use crate::base::table::HashMap;
 use crate::model::conversation::{Request, Task};
 use crate::model::record::{Attempt, ErrorKind, ModelError, Outcome, Record, is_blank};
 use crate::run::exchange::{Failure, Findings};
 use crate::run::pace::{Budget, NoRoom, Reservation, Ticket};
 use crate::schema::Schema;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
@@ -49,10 +51,10 @@ pub(super) struct RunState {
     /// The record so far, until it is published.
     record: Option<Box<Record>>,
     pub(super) attempts: Vec<Attempt>,
-    /// The span of each attempt that is still being judged, with its index.
-    spans: Vec<(usize, Span)>,
-    /// The calls that are under way, in the order of their serial numbers.
-    pub(super) calls: Vec<Call>,
+    /// The span of each attempt that is still being judged.
+    spans: HashMap<usize, Span>,
+    /// The calls that are under way, by their serial numbers.
+    pub(super) calls: BTreeMap<usize, Call>,
     calls_begun: usize,
     budget: Option<Arc<Budget>>,
     /// Whether stored replies may be still to come, so that the budget does not know what is left.
@@ -86,8 +88,8 @@ impl RunState {
             schema,
             record: Some(record),
             attempts: Vec::new(),
-            spans: Vec::new(),
-            calls: Vec::new(),
+            spans: HashMap::default(),
+            calls: BTreeMap::new(),
             calls_begun: 0,
             budget: Budget::of(config.token_budget, config.cost_budget, config.spent_earlier),
             is_replaying: false,
@@ -130,23 +132,14 @@ impl RunState {
         self.awaits_its_turn() || self.until_deadline().is_none_or(|left| left > pause)
     }
 
-    fn position(&self, serial: usize) -> Option<usize> {
-        self.calls.binary_search_by_key(&serial, |call| call.request.serial).ok()
-    }
-
-    /// The call of this serial number, if it is under way.
-    pub(super) fn call(&self, serial: usize) -> Option<&Call> {
-        Some(&self.calls[self.position(serial)?])
-    }
-
     /// Whether a call that is under way has used up its time.
     pub(super) fn is_late(&self, serial: usize) -> bool {
-        let Some(Call { request, began, .. }) = self.call(serial) else { return false };
+        let Some(Call { request, began, .. }) = self.calls.get(&serial) else { return false };
         request.time_left.is_some_and(|left| self.config.clock.now().saturating_sub(*began) >= left)
     }
 
     pub(super) fn is_cut_by_job(&self, serial: usize, reply: &Reply) -> bool {
-        let Some(Call { reserved: [_, Some(jobs)], .. }) = self.call(serial) else {
+        let Some(Call { reserved: [_, Some(jobs)], .. }) = self.calls.get(&serial) else {
             return false;
         };
         jobs.has_cut(reply)
@@ -182,7 +175,7 @@ impl RunState {
         let serial = self.calls_begun;
         self.calls_begun += 1;
         request.serial = serial;
-        self.calls.push(Call { request, span, began: now, ticket, reserved });
+        self.calls.insert(serial, Call { request, span, began: now, ticket, reserved });
         Ok(serial)
     }
 
@@ -208,14 +201,8 @@ impl RunState {
 
     /// Adds the attempt of a call that was under way, and gives its index.
     pub(super) fn end(&mut self, serial: usize, reply: Reply, ending: Ending) -> Option<usize> {
-        let call = self.calls.remove(self.position(serial)?);
-        Some(self.ended(call, reply, ending))
-    }
-
-    fn ended(&mut self, call: Call, reply: Reply, ending: Ending) -> usize {
-        let Call { request, span, began, ticket, reserved } = call;
-        let is_cut_by_budget =
-            reserved.iter().any(|own| matches!(own, Some(own) if own.has_cut(&reply)));
+        let Call { request, span, began, ticket, reserved } = self.calls.remove(&serial)?;
+        let is_cut_by_budget = reserved.iter().flatten().any(|reserved| reserved.has_cut(&reply));
         let is_whole = matches!(ending, Ending::Whole) && !is_cut_by_budget;
         let mut attempt = Attempt {
             elapsed: self.config.clock.now().saturating_sub(began),
@@ -232,7 +219,7 @@ impl RunState {
         if is_whole {
             self.cache(&request, &mut attempt);
         }
-        self.add(attempt, span)
+        Some(self.add(attempt, span))
     }
 
     fn cache(&self, request: &Request, attempt: &mut Attempt) {
@@ -283,7 +270,7 @@ impl RunState {
         if attempt.error.is_some() {
             self.trace.end_attempt(&span, &attempt);
         } else if !span.is_disabled() {
-            self.spans.push((index, span));
+            self.spans.insert(index, span);
         }
         self.attempts.push(attempt);
         index
@@ -291,16 +278,18 @@ impl RunState {
 
     pub(super) fn close(&mut self, index: usize, outcome: Outcome) {
         self.attempts[index].outcome = outcome;
-        if let Some(position) = self.spans.iter().position(|(own, _)| *own == index) {
-            let (_, span) = self.spans.swap_remove(position);
+        if let Some(span) = self.spans.remove(&index) {
             self.trace.end_attempt(&span, &self.attempts[index]);
         }
     }
 
     pub(super) fn abandon_calls(&mut self) {
-        for call in std::mem::take(&mut self.calls) {
-            let ending = Ending::Abandoned("the run ended before the reply came");
-            self.ended(call, Reply::default(), ending);
+        while let Some(&serial) = self.calls.keys().next() {
+            self.end(
+                serial,
+                Reply::default(),
+                Ending::Abandoned("the run ended before the reply came"),
+            );
         }
     }
 
@@ -343,11 +332,9 @@ impl RunState {
         let is_unbegun = self.interruption == Some(ErrorKind::CostBudget)
             && record.attempts.iter().all(|attempt| attempt.cached);
         if !self.config.observers.is_empty() && !is_unbegun {
-            let is_own_prompt =
-                |first: &Attempt| record.user_prompt.as_ref() == Some(&first.prompt);
-            if record.attempts.first().is_none_or(is_own_prompt) {
-                record.user_prompt = None;
-            }
+            record
+                .user_prompt
+                .take_if(|own| record.attempts.first().is_none_or(|first| first.prompt == *own));
             #[cfg(feature = "report")]
             if let Some(expected) = &self.task.expected {
                 record.grade_task(expected, tree.as_ref(), &self.schema.0);

@@ -169,7 +169,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
     pub fn step(&mut self) -> Step<'_, T> {
         self.state.has_timer = true;
         let halt = self.advance(1);
-        match (self.state.calls.first(), halt, &self.answer_loop.candidate) {
+        match (self.state.calls.values().next(), halt, &self.answer_loop.candidate) {
             (Some(call), ..) => Step::Call(call.request.clone()),
             (_, Halt::Wait(pause), _) => {
                 self.state.keep_wait(pause);
@@ -229,8 +229,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
     /// Takes the result of the call that [`Step::Call`] asked for: text, a [`Reply`], or a `Result`
     /// of one. It is ignored if no call is due, as when a queue delivers it twice.
     pub fn take(&mut self, output: impl ModelOutput<Error = E>) {
-        if let Some(call) = self.state.calls.first() {
-            let serial = call.request.serial;
+        if let Some(&serial) = self.state.calls.keys().next() {
             let (reply, end) = ended(output);
             self.end_call(serial, reply, end);
         }
@@ -247,7 +246,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
 
     /// How the call ended, if it is under way. The closure's own error is kept for the caller.
     pub(super) fn ending(&mut self, serial: usize, end: End<E>) -> Option<Ending> {
-        let purpose = self.state.call(serial)?.request.purpose;
+        let purpose = self.state.calls.get(&serial)?.request.purpose;
         let (ending, error) = match end {
             End::Whole => (Ending::Whole, None),
             End::Dropped => (Ending::Dropped, None),
@@ -308,8 +307,7 @@ impl<T, E: fmt::Debug + 'static> Stepper<T, E> {
             return self.answer_loop.cancel(cause, Some(fault));
         };
         self.state.interruption.get_or_insert(cause);
-        let serials: Vec<usize> = self.state.calls.iter().map(|call| call.request.serial).collect();
-        for serial in serials {
+        for serial in Vec::from_iter(self.state.calls.keys().copied()) {
             if let Some(opinion) = running.calling(serial) {
                 opinion.end_call(&mut self.state, Reply::default(), Ending::Failed(fault.clone()));
             }
