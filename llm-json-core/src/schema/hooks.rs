@@ -4,11 +4,10 @@
 //! in a registry and its index in a private keyword. That works through any `JsonSchema` type in
 //! between, so no check is lost inside a list, a map or a generic.
 
-use crate::base::table::HashMap;
 use crate::base::tree::{Cursor, DeError};
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
 /// The prefix of a check's keyword. Each has its own, so merging two schemas keeps both.
@@ -61,7 +60,7 @@ pub(crate) type Twins = fn(&[Cursor<'_>]) -> Vec<Result<usize, DeError>>;
 pub(crate) fn hashed_twins<K: DeserializeOwned + Hash + Eq>(
     members: &[Cursor<'_>],
 ) -> Vec<Result<usize, DeError>> {
-    let mut firsts = HashMap::<K, usize>::default();
+    let mut firsts = HashMap::<K, usize>::new();
     let mut places = Vec::with_capacity(members.len());
     for (place, member) in members.iter().enumerate() {
         places.push(member.key_as().map(|key| *firsts.entry(key).or_insert(place)));

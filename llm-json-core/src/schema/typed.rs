@@ -1,41 +1,23 @@
 //! The schemas of Rust types, compiled once each.
 
 use super::hooks::{self, Parse};
-use super::{Schema, Ty, TypeGraph, compile};
+use super::{ROOT, Schema, Ty, TypeGraph, compile};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use std::any::TypeId;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 type Generate = fn(&mut SchemaGenerator) -> schemars::Schema;
 
-type Slot = &'static OnceLock<Schema>;
+type Slots = BTreeMap<TypeId, &'static OnceLock<Schema>>;
 
-/// The slot of each type, sorted by the type's id.
-struct Slots(Vec<(TypeId, Slot)>);
-
-impl Slots {
-    fn search(&self, id: TypeId) -> Result<usize, usize> {
-        self.0.binary_search_by(|(other, _)| other.cmp(&id))
-    }
-
-    fn get(&self, id: TypeId) -> Option<Slot> {
-        Some(self.0[self.search(id).ok()?].1)
-    }
-
-    fn insert(&mut self, id: TypeId, slot: Slot) {
-        if let Err(place) = self.search(id) {
-            self.0.insert(place, (id, slot));
-        }
-    }
-}
-
-static SHARED: Mutex<Slots> = Mutex::new(Slots(Vec::new()));
+static SHARED: Mutex<Slots> = Mutex::new(BTreeMap::new());
 
 thread_local! {
     /// Each thread takes the lock once for each type.
-    static SEEN: RefCell<Slots> = const { RefCell::new(Slots(Vec::new())) };
+    static SEEN: RefCell<Slots> = const { RefCell::new(BTreeMap::new()) };
 }
 
 impl Schema {
@@ -47,25 +29,20 @@ impl Schema {
 }
 
 fn cached(id: TypeId, generate: Generate, parse: Parse) -> &'static Schema {
-    if let Ok(Some(schema)) = SEEN.try_with(|seen| seen.borrow().get(id)?.get()) {
+    if let Ok(Some(schema)) =
+        SEEN.try_with(|seen| seen.borrow().get(&id).and_then(|slot| slot.get()))
+    {
         return schema;
     }
-    let slot = shared_slot(id);
+    let slot: &OnceLock<Schema> = {
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        shared.entry(id).or_insert_with(|| Box::leak(Box::default()))
+    };
     let schema = slot.get_or_init(|| {
         Schema(Arc::new(TypeGraph { parse: Some(parse), ..build(generate, parse) }))
     });
     let _ = SEEN.try_with(|seen| seen.borrow_mut().insert(id, slot));
     schema
-}
-
-fn shared_slot(id: TypeId) -> Slot {
-    let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(slot) = shared.get(id) {
-        return slot;
-    }
-    let slot = Box::leak(Box::default());
-    shared.insert(id, slot);
-    slot
 }
 
 fn build(generate: Generate, parse: Parse) -> TypeGraph {
@@ -78,8 +55,9 @@ fn build(generate: Generate, parse: Parse) -> TypeGraph {
         // Compiling has asked each derived field about its keys. The root is asked about any map that
         // is still unknown, even inside those fields, since it may read them in its own way.
         Ok(graph) => {
-            let of_root = vec![parse];
-            graph.with_key_types(&[of_root])
+            let mut readers = vec![Vec::new(); graph.types.len()];
+            readers[ROOT].push(parse);
+            graph.with_key_types(&readers)
         }
         Err(defect) => {
             TypeGraph { types: vec![Ty::default()], defect: Some(defect), ..TypeGraph::default() }

@@ -61,8 +61,10 @@ fn escape(text: &str, rules: Escapes) -> Escape {
 /// `\x41` and `\U0001F600` are escapes in Python, and may be meant so.
 #[cold]
 fn foreign(text: &str, quote: Quote) -> Escape {
-    let has_digits =
-        |count: usize| text.len() >= 2 + count && is_hex(&text.as_bytes()[2..2 + count]);
+    let has_digits = |count: usize| {
+        text.get(2..2 + count)
+            .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
     match text[1..].chars().next() {
         Some(c @ ('“' | '”' | '„' | '‘' | '’' | '«' | '»')) => Escape::Needless(c),
         Some('x') if has_digits(2) => Escape::Broken(ESCAPED_BACKSLASHES),
@@ -74,37 +76,24 @@ fn foreign(text: &str, quote: Quote) -> Escape {
     }
 }
 
-fn is_hex(digits: &[u8]) -> bool {
-    digits.iter().all(u8::is_ascii_hexdigit)
-}
-
 fn unicode(text: &str) -> Escape {
-    let Some(mut code) = code_unit(text, 0) else {
+    let unit = |at: usize| {
+        let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
+        digits.chars().try_fold(0, |unit, digit| Some(unit * 16 + digit.to_digit(16)? as u16))
+    };
+    let Some(first) = unit(0) else {
         // `\underline` is a word, and `\u00e` has lost a digit.
         let (name, _) = tex::word(text);
-        if name.len() > 2 && !is_hex(&name.as_bytes()[1..]) {
+        if name.len() > 2 && !name[1..].bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Escape::Invalid;
         }
         return Escape::Broken("four hexadecimal digits after each `\\u`");
     };
-    if let high @ 0xD800..0xDC00 = code
-        && let Some(low @ 0xDC00..0xE000) = code_unit(text, 6)
-    {
-        code = 0x1_0000 + (high - 0xD800) * 0x400 + (low - 0xDC00);
+    let second = if (0xD800..0xDC00).contains(&first) { unit(6) } else { None };
+    match char::decode_utf16(std::iter::once(first).chain(second)).next() {
+        Some(Ok(c)) => Escape::Valid(c, 6 * c.len_utf16()),
+        _ => Escape::Broken("both halves of a surrogate pair in this string"),
     }
-    match char::from_u32(code) {
-        Some(c) => Escape::Valid(c, 6 * c.len_utf16()),
-        None => Escape::Broken("both halves of a surrogate pair in this string"),
-    }
-}
-
-/// The value of the `\u` escape at `at`.
-fn code_unit(text: &str, at: usize) -> Option<u32> {
-    let mut unit = 0;
-    for digit in text.get(at..at + 6)?.strip_prefix("\\u")?.chars() {
-        unit = unit * 16 + digit.to_digit(16)?;
-    }
-    Some(unit)
 }
 
 /// Appends `text` from `at` for as long as it is plain or has escapes that are beyond doubt, and

@@ -43,7 +43,7 @@ impl PartialEq for Cursor<'_> {
             && match a {
                 Kind::Object => std::iter::zip(self.sorted_members(), other.sorted_members())
                     .all(|(a, b)| a.key() == b.key() && a == b),
-                _ => std::iter::zip(self.children(), other.children()).all(|(a, b)| a == b),
+                _ => self.children().eq(other.children()),
             }
     }
 }

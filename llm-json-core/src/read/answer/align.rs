@@ -5,6 +5,7 @@ use super::node::{Kind, Node};
 use crate::base::order::Order;
 use crate::base::table::HashMap;
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 
 /// An item with no equal is compared with this many on either side, which keeps the cost linear.
 const REACH: usize = 32;
@@ -100,18 +101,13 @@ impl Pairs {
             }
         }
 
-        // The places of equal items are stacked under the last of them, with the first on top.
-        let (indices, mut places) = self.left();
-        let mut lasts: HashMap<&Node, usize> = HashMap::default();
-        let mut stacks: Vec<Vec<usize>> = vec![Vec::new(); others.len()];
-        while let Some(place) = places.pop() {
-            let last = *lasts.entry(&others[place]).or_insert(place);
-            stacks[last].push(place);
+        let (indices, places) = self.left();
+        let mut equals: HashMap<&Node, VecDeque<usize>> = HashMap::default();
+        for place in places {
+            equals.entry(&others[place]).or_default().push_back(place);
         }
         for index in indices {
-            if let Some(&last) = lasts.get(&own[index])
-                && let Some(place) = stacks[last].pop()
-            {
+            if let Some(place) = equals.get_mut(&own[index]).and_then(VecDeque::pop_front) {
                 self.pair(index, place);
             }
         }
@@ -148,33 +144,30 @@ impl Pairs {
 
     /// Pairs what follows the same item in both lists. A set is all one gap.
     fn pair_gaps(&mut self, is_set: bool, is_unsettled: &dyn Fn(usize) -> bool) {
-        // A gap is known by the place in the other list at which it begins.
-        let mut own_gaps: Vec<Vec<usize>> = vec![Vec::new(); self.taken.len() + 1];
-        let mut other_gaps = own_gaps.clone();
-        let mut gap = 0;
+        let mut gaps: HashMap<Option<usize>, (Vec<usize>, Vec<usize>)> = HashMap::default();
+        let mut after = None;
         for (index, &partner) in self.partners.iter().enumerate() {
-            match partner {
-                None => own_gaps[gap].push(index),
-                Some(place) if !is_set => gap = place + 1,
-                Some(_) => {}
+            if partner.is_none() {
+                gaps.entry(after).or_default().0.push(index);
+            } else if !is_set {
+                after = partner;
             }
         }
-        gap = 0;
+        after = None;
         for (place, &is_taken) in self.taken.iter().enumerate() {
             if !is_taken {
-                other_gaps[gap].push(place);
+                gaps.entry(after).or_default().1.push(place);
             } else if !is_set {
-                gap = place + 1;
+                after = Some(place);
             }
         }
-        for (gap, indices) in own_gaps.iter_mut().enumerate() {
-            let places = &other_gaps[gap];
+        for (mut indices, places) in gaps.into_values() {
             // With too few to go round, `[1, 300, 2]` to `[1, 30]` has lost its 2.
             indices.order_by_key(|&index| !is_unsettled(index));
             indices.truncate(places.len());
             indices.sort_unstable();
-            for (rank, &index) in indices.iter().enumerate() {
-                self.pair(index, places[rank]);
+            for (index, place) in std::iter::zip(indices, places) {
+                self.pair(index, place);
             }
         }
     }

@@ -66,7 +66,7 @@ pub(super) fn contradiction<'t>(
             || (COLONS.contains(&mark) || mark == BOXED) && is_rival(said) && is_unlabelled();
         if contradicts { text[at..at + mark.len() + rest.len()].lines().next() } else { None }
     };
-    for mark in [COLONS[0], COLONS[1], "=", " is ", BOXED] {
+    for mark in COLONS.into_iter().chain(["=", " is ", BOXED]) {
         for (at, _) in text.match_indices(mark) {
             if let Some(words) = labelled(at, mark) {
                 return Some(words);

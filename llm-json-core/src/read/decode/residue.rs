@@ -10,12 +10,12 @@ use super::prose::{
 use crate::base::names::{Vocabulary, fold};
 use crate::base::outcome::Code;
 use crate::base::syntax::{self, EVERY_ITEM, Fault, is_space};
-use crate::base::table::HashSet;
 use crate::base::text::{floor_boundary, is_any_of};
 use crate::base::tree::{Cursor, Kind};
 use crate::read::shape::NEUTRAL_KEYS;
 use crate::schema::Choices;
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::ops::Range;
 
 const ALL_INSIDE: &str = "all of the answer to be inside one pair of brackets";
@@ -366,8 +366,8 @@ fn awaits_operand(line: &str) -> bool {
 }
 
 fn keys_within(value: Cursor<'_>) -> HashSet<String> {
-    let mut written = HashSet::default();
-    let mut folded = HashSet::default();
+    let mut written = HashSet::new();
+    let mut folded = HashSet::new();
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
         for child in value.children() {

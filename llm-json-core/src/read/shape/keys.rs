@@ -6,11 +6,11 @@ use super::findings::At;
 use crate::base::names::Match;
 use crate::base::number;
 use crate::base::outcome::{Cause, Code, Issue, RepairKind};
-use crate::base::table::HashMap;
 use crate::base::text::excerpt;
 use crate::base::tree::{Cursor, Kind, Node, NodeId, Slice};
 use crate::schema::hooks::Twins;
 use crate::schema::{Field, Form, Object, Rest, TyId};
+use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -85,34 +85,32 @@ impl Fitter<'_> {
             Some(twins) if !self.in_trial && self.settings.runs_checks => {
                 self.read_keys(&sound, twins, at)
             }
-            _ => Vec::new(),
+            _ => HashMap::new(),
         };
         self.mark_repeats(&mut roles, &firsts);
         roles
     }
 
-    /// Reports each key that its type refuses. Gives each that is a later spelling, with the first.
+    /// Reports each key that its type refuses. Gives the first spelling of each that is a later one.
     fn read_keys(
         &mut self,
         entries: &[NodeId],
         twins: Twins,
         at: &At<'_>,
-    ) -> Vec<(NodeId, NodeId)> {
-        let mut members = Vec::with_capacity(entries.len());
-        for &entry in entries {
-            members.push(self.value(entry));
-        }
-        let mut firsts = Vec::new();
-        for (index, place) in twins(&members).iter().enumerate() {
-            let entry = entries[index];
-            match *place {
+    ) -> HashMap<NodeId, NodeId> {
+        let places = twins(&entries.iter().map(|&entry| self.value(entry)).collect::<Vec<_>>());
+        let mut firsts = HashMap::new();
+        for (&entry, place) in std::iter::zip(entries, places) {
+            match place {
                 Ok(place) if entries[place] == entry => {}
-                Ok(place) => firsts.push((entry, entries[place])),
-                Err(ref error) => {
+                Ok(place) => {
+                    firsts.insert(entry, entries[place]);
+                }
+                Err(error) => {
                     let span = self.value(entry).key_span();
                     let at = &at.key(self.tree[entry].key);
                     self.report(Code::InvalidValue, span, at, &|this| {
-                        refusal_of_key(error, this.value(entry).key())
+                        refusal_of_key(&error, this.value(entry).key())
                     });
                 }
             }
@@ -129,29 +127,20 @@ impl Fitter<'_> {
         field.required && self.value(object).get_among_first(&field.name).is_none()
     }
 
-    /// `firsts` leads from a key such as `1.00` to the `1.0` that its type takes it for. It is in
-    /// the order of `roles`.
+    /// `firsts` leads from a key such as `1.00` to the `1.0` that its type takes it for.
     pub(super) fn mark_repeats(
         &self,
         roles: &mut [(NodeId, Role)],
-        mut firsts: &[(NodeId, NodeId)],
+        firsts: &HashMap<NodeId, NodeId>,
     ) {
         if roles.len() < 2 {
             return;
         }
-        let mut seen: HashMap<Result<usize, &str>, NodeId> =
-            HashMap::with_capacity_and_hasher(roles.len(), Default::default());
+        let mut seen: HashMap<Result<usize, &str>, NodeId> = HashMap::with_capacity(roles.len());
         for (member, role) in roles {
-            let mut spelled_by = *member;
-            if let [(later, first), rest @ ..] = firsts
-                && later == member
-            {
-                spelled_by = *first;
-                firsts = rest;
-            }
             let identity = match *role {
                 Role::Field(index, _) => Ok(index),
-                _ => Err(self.value(spelled_by).key()),
+                _ => Err(self.value(*firsts.get(member).unwrap_or(member)).key()),
             };
             let first = *seen.entry(identity).or_insert(*member);
             if first != *member {

@@ -11,6 +11,7 @@ use crate::base::outcome::{Code, Issue, RepairKind};
 use crate::base::tree::{Cursor, Kind, NodeId, Slice};
 use crate::read::rules;
 use crate::schema::{Field, Object, ROOT, Rest, Ty, TyId};
+use std::collections::HashMap;
 
 impl Fitter<'_> {
     pub(super) fn object(&mut self, node: NodeId, id: TyId, object: &Object, at: &At<'_>) {
@@ -188,7 +189,7 @@ impl Fitter<'_> {
         for member in members {
             roles.push((member.id, entry));
         }
-        self.mark_repeats(&mut roles, &[]);
+        self.mark_repeats(&mut roles, &HashMap::new());
         let mut kept = Vec::with_capacity(roles.len());
         for &(member, role) in &roles {
             if let Role::Repeat(repeat) = role {

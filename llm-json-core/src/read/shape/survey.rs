@@ -3,6 +3,7 @@
 use super::nesting::member_type;
 use crate::base::tree::{Cursor, Kind};
 use crate::schema::{Field, Form, Object, ROOT, TyId, TypeGraph};
+use std::collections::BTreeMap;
 
 /// A survey looks at no more fields than this, since their number times the objects' has no bound.
 const MAX_LOOKS: usize = 5_000_000;
@@ -29,24 +30,16 @@ pub(super) fn survey<'g>(
 ) -> Option<Vec<(&'g Field, Filling)>> {
     let mut survey = Survey {
         graph,
-        fillings: vec![Vec::new(); graph.types.len()],
+        fields: BTreeMap::new(),
         vacated: vec![false; graph.types.len()],
         looks_left: MAX_LOOKS,
     };
     survey.visit(answer, &[ROOT])?;
-    let mut fields = Vec::new();
-    for (id, fillings) in survey.fillings.iter().enumerate() {
-        let Some(object) = graph[id].object() else { continue };
-        for (index, &filling) in fillings.iter().enumerate() {
-            fields.push((&object.fields[index], filling));
-        }
-    }
-    Some(fields)
+    Some(survey.fields.into_values().collect())
 }
 
 pub(crate) fn has_absent_field(graph: &TypeGraph, answer: Cursor<'_>) -> bool {
-    let Some(fields) = survey(graph, answer) else { return true };
-    fields.iter().any(|field| field.1 == Filling::Absent)
+    survey(graph, answer).is_none_or(|fields| fields.iter().any(|field| field.1 == Filling::Absent))
 }
 
 /// The fields that some object of `answer` lacks, or has no value for.
@@ -62,13 +55,13 @@ pub(crate) fn vacant_fields<'g>(graph: &'g TypeGraph, answer: Cursor<'_>) -> Vec
 
 struct Survey<'g> {
     graph: &'g TypeGraph,
-    /// By the object's type and the field's index. A type that has not been met has none.
-    fillings: Vec<Vec<Filling>>,
+    /// By the object's type and the field's index.
+    fields: BTreeMap<(TyId, usize), (&'g Field, Filling)>,
     vacated: Vec<bool>,
     looks_left: usize,
 }
 
-impl Survey<'_> {
+impl<'g> Survey<'g> {
     fn branches(&self, types: &[TyId]) -> Vec<TyId> {
         let mut pending = types.to_vec();
         let mut branches = Vec::new();
@@ -106,26 +99,20 @@ impl Survey<'_> {
                         if is_blank(member) { Filling::Blank } else { Filling::Given };
                 }
             }
-            for (index, &filling) in fillings.iter().enumerate() {
-                let is_news = self.note(id, object, index, filling);
+            for (index, (field, filling)) in object.fields.iter().zip(fillings).enumerate() {
+                let is_news = self.note((id, index), field, filling);
                 if is_news && filling == Filling::Absent {
-                    self.vacate(&[object.fields[index].ty]);
+                    self.vacate(&[field.ty]);
                 }
             }
         }
         for (index, child) in value.children().enumerate() {
-            let mut inner = Vec::new();
-            for &id in &types {
-                let ty = match &graph[id].form {
-                    Form::List(list) => Some(list.item_at(index)),
-                    Form::Object(object) => member_type(object, child.key()),
-                    _ => None,
-                };
-                if let Some(ty) = ty {
-                    inner.push(ty);
-                }
-            }
-            self.visit(child, &inner)?;
+            let inner = |&id: &TyId| match &graph[id].form {
+                Form::List(list) => Some(list.item_at(index)),
+                Form::Object(object) => member_type(object, child.key()),
+                _ => None,
+            };
+            self.visit(child, &types.iter().filter_map(inner).collect::<Vec<_>>())?;
         }
         Some(())
     }
@@ -140,15 +127,11 @@ impl Survey<'_> {
         })
     }
 
-    /// Notes what an `object` of the type `id` has for a field, and gives whether no other had as little.
-    fn note(&mut self, id: TyId, object: &Object, index: usize, filling: Filling) -> bool {
-        if self.fillings[id].is_empty() {
-            self.fillings[id] = vec![Filling::Given; object.fields.len()];
-        }
-        let least = &mut self.fillings[id][index];
-        let is_news = filling < *least;
+    /// Gives whether that is news.
+    fn note(&mut self, place: (TyId, usize), field: &'g Field, filling: Filling) -> bool {
+        let is_news = self.fields.get(&place).is_none_or(|known| filling < known.1);
         if is_news {
-            *least = filling;
+            self.fields.insert(place, (field, filling));
         }
         is_news
     }
@@ -162,11 +145,11 @@ impl Survey<'_> {
             }
             self.vacated[id] = true;
             match &self.graph[id].form {
-                Form::List(list) => pending.append(&mut self.branches(&[list.item])),
+                Form::List(list) => pending.extend(self.branches(&[list.item])),
                 Form::Object(object) => {
                     for (index, field) in object.fields.iter().enumerate() {
-                        self.note(id, object, index, Filling::Blank);
-                        pending.append(&mut self.branches(&[field.ty]));
+                        self.note((id, index), field, Filling::Blank);
+                        pending.extend(self.branches(&[field.ty]));
                     }
                 }
                 _ => {}

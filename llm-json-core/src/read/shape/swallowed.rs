@@ -25,35 +25,25 @@ pub(super) fn swallower<'t>(object: &Object, value: Cursor<'t>) -> Option<Cursor
         member.kind() == Kind::String
             && memchr::memchr2(b'<', b':', member.bytes()).is_some()
             && memchr::memchr3(b'<', b'"', b'\'', member.bytes()).is_some()
-            && opens_field(member.text(), &is_absent)
+            && opened_fields(member.text()).take(64).any(is_absent)
     })
 }
 
-/// Whether `text` seems to open a field that `is_absent`, in XML or in JSON.
-fn opens_field(text: &str, is_absent: &dyn Fn(&str) -> bool) -> bool {
-    const OPENERS: &[&str] = &["<parameter name=\"", "<parameter=", "<", "\", \"", "', '", "\",\""];
-    const MAX_NAMES: usize = 64;
+/// The names of the fields that `text` seems to open, in XML or in JSON.
+fn opened_fields(text: &str) -> impl Iterator<Item = &str> {
+    let name = |rest: &str| {
+        rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)).count()
+    };
+    let after = move |opener: &'static str| {
+        text.split(opener).skip(1).map(move |rest| rest.split_at(name(rest)))
+    };
+    let parameters = after("<parameter name=\"").chain(after("<parameter="));
     // Markup has tags too, but starts with one that opens.
     let closes_first = text.find('<').is_some_and(|at| text[at..].starts_with("</"));
+    let tags = after("<").filter(move |(_, rest)| closes_first && rest.starts_with('>'));
     let is_json = text.contains('{');
-    let ends_name = |c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-';
-    let mut names = 0;
-    for &opener in OPENERS {
-        for after in text.split(opener).skip(1) {
-            let (name, rest) = after.split_at(after.find(ends_name).unwrap_or(after.len()));
-            let is_name = match opener {
-                "<" => closes_first && rest.starts_with('>'),
-                _ if opener.starts_with("<parameter") => true,
-                _ => !is_json && (rest.starts_with("\":") || rest.starts_with("':")),
-            };
-            if is_name && is_absent(name) {
-                return true;
-            }
-            names += usize::from(is_name);
-            if names == MAX_NAMES {
-                return false;
-            }
-        }
-    }
-    false
+    let members = after("\", \"").chain(after("', '")).chain(after("\",\""));
+    let members = members
+        .filter(move |(_, rest)| !is_json && (rest.starts_with("\":") || rest.starts_with("':")));
+    parameters.chain(tags).chain(members).map(|(name, _)| name)
 }
