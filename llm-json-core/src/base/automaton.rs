@@ -32,12 +32,8 @@ struct State {
 impl Automaton {
     /// The patterns may have 4 GiB in all. An empty one is never found.
     pub(crate) fn new(patterns: &[&[u8]]) -> Self {
-        let mut sorted = Vec::with_capacity(patterns.len());
-        for (index, pattern) in patterns.iter().enumerate() {
-            if !pattern.is_empty() {
-                sorted.push(index);
-            }
-        }
+        let mut sorted: Vec<usize> = (0..patterns.len()).collect();
+        sorted.retain(|&index| !patterns[index].is_empty());
         sorted.order_by_key(|&index| patterns[index]);
         // The patterns that go on from each state of one depth.
         let mut level = Vec::new();

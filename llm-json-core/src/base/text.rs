@@ -153,14 +153,8 @@ pub(crate) fn undecorated(text: &str) -> &str {
         text.strip_suffix(['.', '。']).filter(|rest| !rest.ends_with('.')).unwrap_or(text)
     }
     let text = unstopped(text);
-    for mark in ["***", "**", "__", "*", "_", "`"] {
-        if let Some(rest) = text.strip_prefix(mark)
-            && let Some(within) = rest.strip_suffix(mark)
-        {
-            return unstopped(within);
-        }
-    }
-    text
+    let within = |mark: &str| text.strip_prefix(mark)?.strip_suffix(mark);
+    ["***", "**", "__", "*", "_", "`"].into_iter().find_map(within).map_or(text, unstopped)
 }
 
 /// `a == b` without the call to `memcmp`, which costs more than comparing a short key does.

@@ -42,11 +42,8 @@ impl Leaf<'_> {
 
 pub(crate) fn sought(node: &Node, graph: &TypeGraph) -> Option<Sought> {
     let ty = &graph[node.ty?];
-    match node.kind {
-        Kind::Text => Some(Sought::of(&node.text, ty, false)),
-        Kind::Number | Kind::Decimal => Some(Sought::of(&node.text, ty, true)),
-        _ => None,
-    }
+    matches!(node.kind, Kind::Text | Kind::Number | Kind::Decimal)
+        .then(|| Sought::of(&node.text, ty, node.kind != Kind::Text))
 }
 
 /// Whether two scalars differ only in case, spacing, notation or the punctuation of a sentence.

@@ -249,16 +249,10 @@ impl<'a> Word<'a> {
 
     /// The last word of `phrase`, which is in small letters, if that comes next.
     pub(super) fn next_phrase(self, phrase: &str) -> Option<Self> {
-        let mut word = self;
-        for expected in phrase.split(' ') {
-            word = word.next()?;
-            if word.spelling() != expected.as_bytes()
-                || !matches!(word.gap_before(), "" | " " | "\n" | "'" | "’")
-            {
-                return None;
-            }
-        }
-        Some(word)
+        phrase.split(' ').try_fold(self, |word, expected| {
+            let next = word.next().filter(|next| next.spelling() == expected.as_bytes())?;
+            matches!(next.gap_before(), "" | " " | "\n" | "'" | "’").then_some(next)
+        })
     }
 
     pub(super) fn start(self) -> usize {
@@ -328,10 +322,7 @@ impl<'a> Word<'a> {
     }
 
     pub(super) fn gap_after(self) -> &'a str {
-        match self.next() {
-            Some(next) => next.gap_before(),
-            None => &self.text[self.end()..],
-        }
+        self.next().map_or_else(|| &self.text[self.end()..], Self::gap_before)
     }
 
     /// Whether it starts within the character that the previous word ends with.

@@ -267,15 +267,7 @@ fn is_joint(before: &str, after: &str) -> bool {
 }
 
 fn is_in_brackets(before: &str) -> bool {
-    let mut depth = 0_isize;
-    for byte in before.bytes() {
-        match byte {
-            b'{' | b'[' | b'(' => depth += 1,
-            b'}' | b']' | b')' => depth -= 1,
-            _ => {}
-        }
-    }
-    depth > 0
+    before.matches(['{', '[', '(']).count() > before.matches(['}', ']', ')']).count()
 }
 
 fn is_in_quotes(before: &str, kind: char) -> bool {

@@ -184,15 +184,9 @@ fn bracketed(text: &str) -> Option<&str> {
         ("（", "）"),
         ("【", "】"),
     ];
-    for &(open, close) in &PAIRS {
-        if let Some(rest) = text.strip_prefix(open)
-            && let Some(inner) = rest.strip_suffix(close)
-        {
-            let is_plain = !inner.contains(['<', '>', '[', ']', '{', '}', '"', '\'']);
-            return is_plain.then_some(inner.trim());
-        }
-    }
-    None
+    let inner =
+        PAIRS.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))?;
+    (!inner.contains(['<', '>', '[', ']', '{', '}', '"', '\''])).then_some(inner.trim())
 }
 
 /// Whether `text` has the form of a slot, and names its key or a type, or asks to be filled in.

@@ -161,10 +161,7 @@ impl<'a> Source<'a> {
         skips: impl Fn(u8) -> bool,
     ) -> Scan<usize> {
         let mut at = start;
-        while at - start < max_len
-            && let Some(byte) = self.byte(at)?
-            && skips(byte)
-        {
+        while at - start < max_len && self.byte(at)?.is_some_and(&skips) {
             at += 1;
         }
         Ok(at)

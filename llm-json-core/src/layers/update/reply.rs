@@ -183,10 +183,7 @@ impl PatchReader<'_> {
                 && old.is_item
                 && old.children.iter().any(|it| !it.is_item && it == value)
         };
-        if let Some(value) = expected
-            && !is_old(value)
-            && !names_old(value)
-        {
+        if let Some(value) = expected.filter(|value| !is_old(value) && !names_old(value)) {
             let expected = format!("the path of {}", value.shown());
             let found = format!("{}, which holds {}", excerpt(&pointer), old.shown());
             return Err(Issue::mismatch(Code::Ambiguous, expected, found));
@@ -258,14 +255,9 @@ impl PatchReader<'_> {
             return Edit { target, value };
         };
         let is_cleared = verb == "replace" && new.children.is_empty();
-        if let Some(query) = query_other_item(self.stored, &target.path, &new, self.options.graph())
-        {
-            faults.push(query);
-        }
+        faults.extend(query_other_item(self.stored, &target.path, &new, self.options.graph()));
         let (new, lost) = rewritten(self.stored.root.at(&target.path), new, self.options.graph());
-        if let Some(first) = lost.first()
-            && !is_cleared
-        {
+        if let Some(first) = lost.first().filter(|_| !is_cleared) {
             let name =
                 if first.key.is_empty() { String::new() } else { excerpt(&first.key) + ": " };
             let more = if lost.len() > 1 { " and more" } else { "" };

@@ -94,10 +94,7 @@ impl Attempt {
     }
 
     pub(crate) fn view_read(&self) -> View<'_> {
-        match &self.merged {
-            Some(merged) => merged.view(),
-            None => self.reply.view(),
-        }
+        self.merged.as_ref().map_or_else(|| self.reply.view(), Viewable::view)
     }
 
     /// Whether its reply was rejected for saying nothing, which is the provider's doing.
@@ -107,10 +104,7 @@ impl Attempt {
 
     /// What the server calls the model, if that was asked for the answer and has no name of ours.
     pub(crate) fn unnamed_model(&self) -> Option<&str> {
-        if self.model.is_some() || self.opinion.is_some() {
-            return None;
-        }
-        self.reply.model.as_deref()
+        self.reply.model.as_deref().filter(|_| self.model.is_none() && self.opinion.is_none())
     }
 
     /// What the model wrote before its answer under [`think_first`](crate::Extractor::think_first). A
@@ -152,11 +146,5 @@ pub(crate) fn total_usage(attempts: &[Attempt]) -> Usage {
 }
 
 pub(crate) fn total_cost(attempts: &[Attempt]) -> Option<Cost> {
-    let mut total: Option<Cost> = None;
-    for attempt in attempts {
-        if let Some(cost) = attempt.cost {
-            total = Some(total.unwrap_or_default() + cost);
-        }
-    }
-    total
+    attempts.iter().filter_map(|attempt| attempt.cost).reduce(|total, cost| total + cost)
 }

@@ -25,16 +25,10 @@ impl Record {
         graph: &TypeGraph,
     ) {
         let Ok(wanted) = &expected.value else { return };
-        let answer = match answer {
-            Some(answer) => Some(answer.clone()),
-            None => self.answer_as_tree(graph),
-        };
-        let mut normalized = None;
-        if let Some(answer) = &answer
-            && let Some(value) = (expected.normalize)(answer.laid_out().value())
-        {
-            normalized = Some(as_tree(&value, graph));
-        }
+        let answer = answer.cloned().or_else(|| self.answer_as_tree(graph));
+        let normalize = |answer: &Node| (expected.normalize)(answer.laid_out().value());
+        let normalized = answer.as_ref().and_then(normalize);
+        let normalized = normalized.map(|value| as_tree(&value, graph));
         self.grade_trees(wanted, answer, normalized, graph);
     }
 

@@ -42,10 +42,7 @@ impl<'a> Layout<'a> {
         let first = blocks.partition_point(|block| block.end <= range.start);
         let mut stretches = Vec::new();
         let mut from = range.start;
-        for block in &blocks[first..] {
-            if block.start >= range.end {
-                break;
-            }
+        for block in blocks[first..].iter().take_while(|block| block.start < range.end) {
             if from < block.start {
                 stretches.push(from..block.start);
             }

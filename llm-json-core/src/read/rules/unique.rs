@@ -8,19 +8,11 @@ const FEW: usize = 8;
 
 /// The first item that equals an earlier one, and its index.
 pub(super) fn first_repeat(list: Cursor<'_>) -> Option<(usize, Cursor<'_>)> {
+    let mut items = list.children().enumerate();
     if list.children().len() <= FEW {
-        for (index, item) in list.children().enumerate() {
-            if list.children().at_most(index).any(|earlier| earlier == item) {
-                return Some((index, item));
-            }
-        }
-        return None;
+        return items
+            .find(|&(index, item)| list.children().take(index).any(|earlier| earlier == item));
     }
     let mut seen = HashSet::with_capacity(list.children().len());
-    for (index, item) in list.children().enumerate() {
-        if !seen.insert(item) {
-            return Some((index, item));
-        }
-    }
-    None
+    items.find(|&(_, item)| !seen.insert(item))
 }

@@ -67,11 +67,7 @@ pub(crate) fn is_template(value: Cursor<'_>) -> bool {
         if value.kind().is_text() {
             return is_placeholder(value.text()).then_some(1);
         }
-        let mut count = 0;
-        for child in value.children() {
-            count += placeholders(child)?;
-        }
-        Some(count)
+        value.children().try_fold(0, |count, child| Some(count + placeholders(child)?))
     }
     // The first value of most answers settles it.
     let first = value.children().next().and_then(Cursor::as_str);

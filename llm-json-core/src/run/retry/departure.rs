@@ -7,6 +7,7 @@ use crate::base::path::push_key;
 use crate::base::table::HashSet;
 use crate::base::text::clip;
 use crate::read::answer::{Kind, Node, align};
+use std::cell::LazyCell;
 use std::cell::OnceCell;
 
 /// Mended keys are compared in pairs, so only this many are, and only this far.
@@ -365,15 +366,11 @@ fn unpair_copies(
     if !old.is_list() {
         return;
     }
-    let mut rows: Option<HashSet<&Node>> = None;
+    let rows = LazyCell::new(|| old.children.iter().collect::<HashSet<&Node>>());
     for (index, partner) in partners.iter_mut().enumerate() {
         let Some(place) = *partner else { continue };
         let (row, later) = (&old.children[index], &new.children[place]);
-        if row.is_container()
-            && !is_unsettled(index)
-            && row != later
-            && rows.get_or_insert_with(|| old.children.iter().collect()).contains(later)
-        {
+        if row.is_container() && !is_unsettled(index) && row != later && rows.contains(later) {
             *partner = None;
         }
     }

@@ -82,18 +82,14 @@ impl EarlierAnswers {
     fn losses(&self, later: &Node) -> Vec<Departure<'_>> {
         let mut losses = Vec::new();
         for (age, passed) in self.answers.iter().rev().enumerate() {
-            for one in passed.departures(&[], later) {
-                let is_loss = match one.how {
-                    // Another model may well leave out a field that the first made up, but not its rows.
-                    How::Lost => age == 0 && (!self.is_anothers || one.is_of_rows()),
-                    // A list may be emptied in several steps.
-                    How::Emptied => true,
-                    _ => false,
-                };
-                if is_loss {
-                    losses.push(one);
-                }
-            }
+            losses = passed.departures(&[], later);
+            losses.retain(|one| match one.how {
+                // Another model may well leave out a field that the first made up, but not its rows.
+                How::Lost => age == 0 && (!self.is_anothers || one.is_of_rows()),
+                // A list may be emptied in several steps.
+                How::Emptied => true,
+                _ => false,
+            });
             if !losses.is_empty() {
                 break;
             }
