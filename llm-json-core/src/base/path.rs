@@ -116,11 +116,15 @@ pub(crate) fn split_first(path: &str) -> Option<(Segment<'_>, &str)> {
 
 /// `items[].qty` for `items[3].qty`.
 pub(crate) fn without_indices(path: &str) -> String {
-    let mut pieces = path.split('[');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |path, piece| {
-        path + "[" + piece.trim_start_matches(|c: char| c.is_ascii_digit())
-    })
+    let mut general = String::with_capacity(path.len());
+    let mut is_in_index = false;
+    for c in path.chars() {
+        if !is_in_index || !c.is_ascii_digit() {
+            general.push(c);
+            is_in_index = c == '[';
+        }
+    }
+    general
 }
 
 /// `inner`, a path within the value at `outer`, as a path from the root.
@@ -161,11 +165,17 @@ impl Paths {
     }
 
     pub(crate) fn spell(&self, id: PathId) -> String {
-        let chain: Vec<PathId> =
-            std::iter::successors(Some(id), |id| self.steps[id.index()].0).collect();
-        chain.iter().rev().fold(String::new(), |path, id| {
-            let start = id.index().checked_sub(1).map_or(0, |before| self.steps[before].1);
-            joined(&path, &self.text[start..self.steps[id.index()].1])
-        })
+        let mut chain = Vec::new();
+        let mut next = Some(id);
+        while let Some(id) = next {
+            chain.push(id.index());
+            next = self.steps[id.index()].0;
+        }
+        let mut path = String::new();
+        while let Some(index) = chain.pop() {
+            let start = if index == 0 { 0 } else { self.steps[index - 1].1 };
+            path = joined(&path, &self.text[start..self.steps[index].1]);
+        }
+        path
     }
 }

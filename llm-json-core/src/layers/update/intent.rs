@@ -188,7 +188,12 @@ impl<'a> Effects<'a> {
         later.result.for_each_with_path(&mut |path, node| {
             now.insert(node.serial, (node, path.to_owned()));
         });
-        let edits = later.operations.iter().filter_map(|one| one.edit.as_ref()).collect();
+        let mut edits = HashSet::default();
+        for operation in &later.operations {
+            if let Some(edit) = &operation.edit {
+                edits.insert(edit);
+            }
+        }
         Self { stored, edits, now, new_items: HashMap::default() }
     }
 

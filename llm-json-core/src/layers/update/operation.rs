@@ -167,6 +167,8 @@ pub(super) fn mended(earlier: &[(Operation, bool)], mut retry: Vec<Operation>) -
             operations.extend(retry[index].take());
         }
     }
-    operations.extend(retry.into_iter().flatten());
+    for one in retry.into_iter().flatten() {
+        operations.push(one);
+    }
     operations
 }

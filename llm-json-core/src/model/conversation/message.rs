@@ -137,6 +137,11 @@ pub(crate) mod stored {
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Vec<Message>, D::Error> {
-        Ok(Vec::deserialize(deserializer)?.into_iter().map(|Stored(message)| message).collect())
+        let stored = Vec::deserialize(deserializer)?;
+        let mut messages = Vec::with_capacity(stored.len());
+        for Stored(message) in stored {
+            messages.push(message);
+        }
+        Ok(messages)
     }
 }

@@ -8,11 +8,19 @@ const FEW: usize = 8;
 
 /// The first item that equals an earlier one, and its index.
 pub(super) fn first_repeat(list: Cursor<'_>) -> Option<(usize, Cursor<'_>)> {
-    let mut items = list.children().enumerate();
     if list.children().len() <= FEW {
-        return items
-            .find(|&(index, item)| list.children().take(index).any(|earlier| earlier == item));
+        for (index, item) in list.children().enumerate() {
+            if list.children().at_most(index).any(|earlier| earlier == item) {
+                return Some((index, item));
+            }
+        }
+        return None;
     }
     let mut seen = HashSet::with_capacity(list.children().len());
-    items.find(|&(_, item)| !seen.insert(item))
+    for (index, item) in list.children().enumerate() {
+        if !seen.insert(item) {
+            return Some((index, item));
+        }
+    }
+    None
 }

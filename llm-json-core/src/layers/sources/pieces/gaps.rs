@@ -14,11 +14,13 @@ pub(super) fn is_placeholder(value: &Node, graph: &TypeGraph) -> bool {
 
 /// `value` as it would be had only one piece given it.
 pub(super) fn completed(mut value: Node, graph: &TypeGraph) -> Node {
-    value.children = std::mem::take(&mut value.children)
-        .into_iter()
-        .filter(|child| child.is_item || !is_placeholder(child, graph))
-        .map(|child| completed(child, graph))
-        .collect();
+    let children = std::mem::take(&mut value.children);
+    value.children.reserve_exact(children.len());
+    for child in children {
+        if child.is_item || !is_placeholder(&child, graph) {
+            value.children.push(completed(child, graph));
+        }
+    }
     if let Some(object) = value.ty.and_then(|ty| graph[ty].object()) {
         complete(&mut value.children, object, graph, MAX_MADE_DEPTH);
     }
