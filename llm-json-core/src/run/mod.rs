@@ -25,6 +25,7 @@
 //! | --- | --- |
 //! | lacks a value that passed | rejected as `items_lost`, unless an issue such as `max_len` asked for less |
 //! | changes what passed within a part that was asked for alone, or gives a copy of another item | rejected as `changed` |
+//! | changes another field, and stops short of the whole answer | accepted with that field as it passed, a warning and a doubt |
 //! | changes, adds or reorders anything else that passed | accepted, with a warning and a doubt |
 //! | leaves out a faulty item, or changes the value under a refused or repeated key | the same |
 //! | does not go on with the value that a cut-off reply stopped in | the same |

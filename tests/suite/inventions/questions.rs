@@ -2,6 +2,7 @@
 
 use super::{Bill, NO_TOTAL, WITH_TOTAL, play};
 use crate::support::{BAD, Ticket, schema};
+use llm_json_core::doubt::Reason;
 use llm_json_core::prompts::Dialect;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::{Extractor, LlmOutput, Task};
@@ -83,7 +84,7 @@ fn a_type_too_wide_for_the_offer_of_null_is_sent_without_it() {
 }
 
 #[test]
-fn a_field_is_taken_from_among_others_that_are_unchanged() {
+fn a_field_is_taken_from_among_others_which_stay_as_they_passed() {
     let bills = Extractor::<Bill>::new();
     let first = r#"{"seller": "Acme Tools", "boxes": "some", "total": 12.5}"#;
     let done =
@@ -92,5 +93,22 @@ fn a_field_is_taken_from_among_others_that_are_unchanged() {
     assert!(done.attempts[1].prompt.ends_with(r#"It needs only the key "boxes"."#));
 
     let changed = r#"{"seller": "Acme", "boxes": 3}"#;
-    assert!(play(&bills.max_retries(1), WITH_TOTAL, &[first, changed]).is_err());
+    let done = play(&bills, WITH_TOTAL, &[first, changed]).unwrap();
+    assert_eq!(done.value, Bill { seller: "Acme Tools".to_owned(), boxes: 3, total: 12.5 });
+    let [doubt] = done.doubts() else { panic!("{:?}", done.doubts()) };
+    assert_eq!((doubt.path(), doubt.reasons()), ("seller", &[Reason::Changed][..]));
+
+    let denied = r#"{"seller": null, "boxes": 3}"#;
+    assert!(play(&bills.max_retries(1), WITH_TOTAL, &[first, denied]).is_err());
+}
+
+#[test]
+fn an_empty_string_is_asked_about_as_a_gap_with_no_demand_for_a_value() {
+    let brand = json!({"type": "string", "minLength": 1});
+    let product = json!({"type": "object", "properties": {"brand": brand}, "required": ["brand"]});
+    let products = Extractor::<Value>::from_schema(schema(&product));
+    let replies = [r#"{"brand": ""}"#, r#"{"brand": "Acme"}"#];
+    let done = play(&products, "Acme tea, 20 bags", &replies).unwrap();
+    let prompt = &done.attempts[1].prompt;
+    assert!(prompt.contains("or null") && !prompt.contains("expected"), "{prompt}");
 }

@@ -18,7 +18,7 @@ named_enum! {
         OpinionDiffers = "opinion_differs",
         /// A second opinion could not be had.
         NoOpinion = "no_opinion",
-        /// A retry changed, added or withdrew it, though that was not asked for.
+        /// A retry gave another value for it, or added or withdrew it, though that was not asked for.
         Changed = "changed",
         /// It is valid but perhaps not meant, and asking the model did not change that.
         Queried = "queried",

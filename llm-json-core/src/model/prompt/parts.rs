@@ -2,8 +2,8 @@
 
 use super::fence::block;
 use super::minify::minified;
-use super::repair::{MAX_ISSUE_CHARS, MAX_ISSUES, is_null_or_missing};
-use crate::base::outcome::Issue;
+use super::repair::{MAX_ISSUE_CHARS, MAX_ISSUES, is_gap};
+use crate::base::outcome::{Code, Issue};
 use crate::base::text::{clip, one_line};
 use std::fmt;
 
@@ -83,8 +83,9 @@ impl AskedPart {
     }
 
     fn broken_rules(&self) -> Option<String> {
-        // "Expected a number" is what makes a model invent one.
-        let broken = self.issues.iter().filter(|issue| !(self.is_gap && is_null_or_missing(issue)));
+        // "Expected a number" or "at least 1 character" is what makes a model invent a value.
+        let demands_value = |issue: &Issue| is_gap(issue) || issue.code() == Code::TooShort;
+        let broken = self.issues.iter().filter(|issue| !(self.is_gap && demands_value(issue)));
         let rules: Vec<&str> = broken.filter_map(Issue::expected).collect();
         if rules.is_empty() {
             return None;

@@ -318,11 +318,7 @@ impl RepairPrompt<'_> {
 
 /// Whether `issue` is about a value that the model did not give.
 pub(crate) fn is_gap(issue: &Issue) -> bool {
-    issue.code() == Code::Blank || is_null_or_missing(issue)
-}
-
-pub(super) fn is_null_or_missing(issue: &Issue) -> bool {
-    issue.code() == Code::MissingKey || issue.cause() == Cause::Null
+    matches!(issue.code(), Code::Blank | Code::MissingKey) || issue.cause() == Cause::Null
 }
 
 impl fmt::Display for RepairPrompt<'_> {

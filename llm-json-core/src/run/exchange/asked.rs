@@ -7,7 +7,7 @@ use crate::model::prompt::{AskedPart, PartsForm, RepairPrompt};
 use crate::read::decode::{self, Options};
 #[cfg(feature = "sources")]
 use crate::run::retry::Rows;
-use crate::run::retry::{EarlierAnswers, Merged, Rejected, Rest, Targets};
+use crate::run::retry::{Merged, Rejected, Rest, Targets};
 use crate::schema::Schema;
 
 /// What the latest question asks for.
@@ -119,9 +119,9 @@ impl Asked {
         match self {
             Self::Whole | Self::Scalar(_) => PartsReply::Whole,
             Self::Fields { fields, items, .. } => {
-                read_parts(fields, items.as_deref(), options, &reader.earlier, reply, attempt)
+                read_parts(fields, items.as_deref(), options, reader, reply, attempt)
             }
-            Self::Parts(parts) => read_parts(parts, None, options, &reader.earlier, reply, attempt),
+            Self::Parts(parts) => read_parts(parts, None, options, reader, reply, attempt),
             Self::Rest(rest) => read_rest(rest, options, reader, reply, attempt),
             #[cfg(feature = "sources")]
             Self::Rows(rows) => read_rows(rows, options, reader, reply, attempt),
@@ -180,7 +180,7 @@ fn read_parts(
     asked: &Targets,
     wider: Option<&Targets>,
     options: &Options,
-    earlier: &EarlierAnswers,
+    reader: &mut Reader,
     reply: View<'_>,
     attempt: usize,
 ) -> PartsReply {
@@ -201,13 +201,18 @@ fn read_parts(
     }
     let forms = || std::iter::once(asked).chain(wider);
     let whole = Rejected::in_reply(options, reply, attempt);
-    if let Some(parts) = whole.as_ref().and_then(|whole| asked.read_among_others(whole)) {
+    if let Some(whole) = &whole
+        && let Some((parts, doubts)) = asked.read_among_others(whole)
+    {
+        for doubt in doubts {
+            reader.remarks.add(doubt);
+        }
         return merge(asked, parts, None);
     }
     let whole = whole.map(|whole| whole.root);
     let whole =
         whole.filter(|root| root.ty.is_some() && !forms().any(|form| form.are_named_in(root)));
-    if whole.as_ref().is_some_and(|root| earlier.is_held_by(root)) {
+    if whole.as_ref().is_some_and(|root| reader.earlier.is_held_by(root)) {
         return PartsReply::Whole;
     }
     for (index, form) in forms().enumerate() {
