@@ -427,7 +427,9 @@ fn a_null_is_queried_where_its_row_fills_the_column() {
         )
     };
     let right = guests(r#"{"name": "Bob", "town": "Rome"},"#);
-    for lazy in [r#"{"name": "Bob", "town": null}"#, r#"{"name": "Bob"}"#] {
+    for lazy in
+        [r#"{"name": "Bob", "town": null}"#, r#"{"name": "Bob", "town": ""}"#, r#"{"name": "Bob"}"#]
+    {
         let (short, row) = (guests(""), format!("[{lazy}]"));
         let done = run(Extractor::<Vec<Guest>>::new(), source, &[&short, &row, &right]);
         let bob = &done.value[1];
@@ -437,6 +439,16 @@ fn a_null_is_queried_where_its_row_fills_the_column() {
         let done = run(Extractor::<Vec<Guest>>::new(), source, &[&stubborn, &stubborn]);
         assert_eq!(doubts(&done), [("[1].town", &[Reason::Queried][..])]);
     }
+}
+
+#[test]
+fn an_empty_required_string_is_queried_where_its_row_fills_the_column() {
+    let right = rows("bolt nut pin clip");
+    let lazy = right.replace("nut", "");
+    let done = run(Extractor::<Vec<Row>>::new(), TABLE, &[&lazy, &right]);
+    assert_eq!((&*done.value[1].name, doubts(&done)), ("nut", vec![]));
+    let done = run(Extractor::<Vec<Row>>::new(), TABLE, &[&lazy, &lazy]);
+    assert_eq!(doubts(&done), [("[1].name", &[Reason::Queried][..])]);
 }
 
 #[test]

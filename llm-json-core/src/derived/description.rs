@@ -17,7 +17,7 @@ pub struct Container<'a> {
     pub reference: Generate,
     /// `deny_unknown_fields`.
     pub closed: bool,
-    /// How it is compared as a map's key.
+    /// Finds the keys that are equal, where it is a map's key.
     pub twins: Option<Twins>,
     pub attrs: &'a [Attr<'a>],
     pub body: Body<'a>,
@@ -25,7 +25,12 @@ pub struct Container<'a> {
 
 pub enum Body<'a> {
     Struct(Data<'a>),
-    Enum { tagging: Tagging, variants: &'a [Variant<'a>], select: Option<Select> },
+    /// `select` tells which variant serde takes, if the enum is untagged.
+    Enum {
+        tagging: Tagging,
+        variants: &'a [Variant<'a>],
+        select: Option<Select>,
+    },
 }
 
 pub enum Tagging {
@@ -61,6 +66,7 @@ pub enum Attr<'a> {
     },
     Skip,
     Flatten,
+    /// `#[serde(other)]`.
     Other,
     Untagged,
     /// A `#[serde(alias)]`.
@@ -102,7 +108,7 @@ pub(super) enum Source {
         reference: Generate,
         inline: Generate,
     },
-    /// A `deserialize_with` function, and the field's own type if that has a schema.
+    /// A `deserialize_with` function, which is probed for the shape that it expects, and the field's own type if that has a schema.
     Function {
         read: ReadProbe,
         own: Option<(ReadProbe, Generate)>,
@@ -199,6 +205,7 @@ impl<T: PartialEq> Maybe<T> {
     }
 }
 
+/// A date of a crate that schemars does not know is described as a type that it does.
 impl<T: HasStandIn + DeserializeOwned> Maybe<T> {
     pub fn wire() -> Wire {
         Wire::declared::<T::StandIn>(parse::<T>, is_optional::<T>)

@@ -95,6 +95,7 @@ impl<E> ExtractError<E> {
         if let Some(absence) = self.absence() {
             return Some(absence.to_string());
         }
+        // A bad setting, a check's own error, a panic or a piece ended it, and no reply.
         if let Some(fault) = &self.0.failure.fault {
             return Some(fault.to_string());
         }
@@ -157,6 +158,7 @@ impl<E: fmt::Debug + 'static> Error for ExtractError<E> {
             }
             // The fault of a piece only names it, and has a call or a reply behind it.
             (Some(_), _) if self.pieces().is_empty() => None,
+            // The closure's error is a source only if its type is one that `as_error` knows.
             (_, Some(error)) => as_error(error).or_else(found_within),
             (_, None) => Some(self.rejection()?),
         }

@@ -13,11 +13,12 @@ const PASSAGE_BYTES: usize = 32;
 /// so that `a+a+…` in `a-a-…` would take quadratic time.
 const MAX_UNFIT_BYTES: usize = 1 << 16;
 
+/// Where a value stands, and whether the text there has another reading.
 pub(super) type Place = (Range<usize>, Fit);
 
 pub(super) struct Pattern<'a> {
     pub(super) bytes: &'a [u8],
-    /// The number of its key.
+    /// The index of the sought form of a value that these bytes spell.
     pub(super) key: usize,
     /// How many of its places are kept.
     pub(super) most: usize,
@@ -46,6 +47,7 @@ pub(super) fn scan(
     let mut wanted: HashMap<StateId, Vec<usize>> = HashMap::default();
     let mut unfit = vec![0; patterns.len()];
     let mut add_matches = |state: StateId, end: usize| {
+        // A quoted sentence may end at the point of `0.05`, and a mere value may not.
         let shortest = if bound(end) == Bound::DecimalPoint { PASSAGE_BYTES } else { 0 };
         let all = || {
             let mut all = Vec::new();

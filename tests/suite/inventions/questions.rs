@@ -4,6 +4,7 @@ use super::{Bill, NO_TOTAL, WITH_TOTAL, play};
 use crate::support::{BAD, Ticket, schema};
 use llm_json_core::doubt::Reason;
 use llm_json_core::prompts::Dialect;
+use llm_json_core::run::ErrorKind;
 use llm_json_core::testing::ScriptedModel;
 use llm_json_core::{Extractor, LlmOutput, Task};
 use serde::Deserialize;
@@ -100,6 +101,32 @@ fn a_field_is_taken_from_among_others_which_stay_as_they_passed() {
 
     let denied = r#"{"seller": null, "boxes": 3}"#;
     assert!(play(&bills.max_retries(1), WITH_TOTAL, &[first, denied]).is_err());
+}
+
+#[test]
+fn a_field_of_an_inner_object_is_taken_from_beside_unchanged_siblings() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Address {
+        street: String,
+        city: String,
+        #[llm(min_len = 5)]
+        zip: String,
+    }
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Order {
+        id: String,
+        address: Address,
+    }
+    let orders = Extractor::<Order>::new().max_retries(1);
+    let task = "Order A1 goes to Rue Neuve, 69001 Lyon, from 75001 Paris.";
+    let first = r#"{"id": "A1", "address": {"street": "Rue Neuve", "city": "Lyon", "zip": "690"}}"#;
+    let done = play(&orders, task, &[first, r#"{"city": "Lyon", "zip": "69001"}"#]).unwrap();
+    let Order { id, address: Address { street, city, zip } } = &done.value;
+    assert_eq!([id, street, city, zip], ["A1", "Rue Neuve", "Lyon", "69001"]);
+
+    // The first reply gave the address, so a retry that fails does not show it to be absent.
+    let error = play(&orders, task, &[first, r#"{"city": "Paris", "zip": "75001"}"#]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Exhausted);
 }
 
 #[test]

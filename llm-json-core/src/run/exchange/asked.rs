@@ -229,6 +229,9 @@ fn read_parts(
             return merge(form, part, is_faulty.then_some(rejection));
         }
     }
+    if let Some(parts) = asked.read_beside_siblings(reply, attempt) {
+        return merge(asked, parts, None);
+    }
     // It is a whole that has lost something, and the model should hear what.
     if whole.is_some() { PartsReply::Whole } else { PartsReply::Unusable(rejection) }
 }

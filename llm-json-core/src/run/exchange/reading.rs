@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub(crate) struct Reading<T> {
     pub(crate) result: Result<Parsed<T>, Rejection>,
-    /// The value as JSON, if anyone will look.
+    /// The value as JSON, if an observer, a second opinion or a least probability needs it.
     pub(crate) answer: Option<String>,
     /// The earlier answer with this reply's parts in it. It is then what was read.
     pub(crate) merged: Option<String>,
@@ -19,9 +19,9 @@ pub(crate) struct Reading<T> {
 /// What is known of a value besides its issues.
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// The value as a tree, if anyone will look.
+    /// The value as a tree, if an observer, a second opinion or a least probability needs it.
     pub(crate) tree: Option<Node>,
-    /// The same as JSON, once a subtask has ended with it.
+    /// That tree as JSON, once a piece or an opinion has ended with it.
     pub(crate) json: Option<String>,
     pub(crate) doubts: Vec<Doubt>,
     /// What to ask the model, if a retry is left, before the value passes with those doubts.
@@ -36,7 +36,7 @@ pub(crate) struct Findings {
 }
 
 impl<T: DeserializeOwned> Reading<T> {
-    /// What `read` makes of a reply, with the value that it has had built.
+    /// What `read` makes of a reply. It is given a callback that deserializes the accepted answer as a `T`.
     pub(crate) fn built(read: impl FnOnce(Build<'_>) -> Reading<()>) -> Self {
         let mut value = None;
         let reading = read(&mut |fitted| T::deserialize(fitted).map(|built| value = Some(built)));

@@ -110,10 +110,15 @@ impl Faults {
         matches!(self.by_path.get(self.position(path)), Some((own, _)) if own.starts_with(path))
     }
 
-    /// Whether it has a value at `path`, in words, that is not at fault.
+    /// Whether it has a value at `path`, in words, that is not at fault. One that holds values is there,
+    /// though some of those are at fault.
     pub(super) fn has_sound_value(&self, path: &str) -> bool {
         let (path, rest) = self.root.locate(path);
-        rest.is_empty() && !self.root.at(&path).is_null() && !self.any_within(&path)
+        let value = self.root.at(&path);
+        if !rest.is_empty() || value.is_null() || !self.at(&path).is_empty() {
+            return false;
+        }
+        value.values() > 0 || !self.any_within(&path)
     }
 
     /// The paths, in words, that have `fault`.

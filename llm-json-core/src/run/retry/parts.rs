@@ -1,5 +1,6 @@
 //! The faulty parts of an answer: asking for them alone, and merging the reply in.
 
+mod among_others;
 #[cfg(feature = "sources")]
 mod passage;
 
@@ -7,7 +8,7 @@ use super::passed::Passed;
 use super::place::{Place, SAVING, is_of_one_value};
 use super::rejected::Rejected;
 use crate::base::order::Order;
-use crate::base::outcome::{Code, Doubt, Issue, Reason, Rejection, Repair, RepairKind};
+use crate::base::outcome::{Code, Issue, Rejection, Repair, RepairKind};
 use crate::base::path;
 use crate::base::reply::{View, estimate_tokens};
 use crate::base::tree;
@@ -224,44 +225,6 @@ impl Targets {
         let children = vec![draft.root.keyed(&asked.key)];
         let root = Node { kind: Kind::Object, children, ..Node::default() };
         Some((Merged { root, repairs: draft.repairs }, is_faulty))
-    }
-
-    /// The fields that were asked for, from a failed try at the whole. A small model writes the fields
-    /// before them too, and stops there or slips in their format. Those stay as they passed, with a
-    /// doubt for each that it has now read in another way.
-    pub(crate) fn read_among_others(&self, whole: &Rejected) -> Option<(Merged, Vec<Doubt>)> {
-        let Rejected { root, issues, repairs, .. } = whole;
-        let is_slip = |issue: &Issue| matches!(issue.code(), Code::MissingKey | Code::Format);
-        let is_answered =
-            |part: &AskedPart| part.is_top_level() && root.member(&part.key).is_some();
-        let is_usable = whole.is_whole()
-            && !issues.is_empty()
-            && issues.iter().all(is_slip)
-            && !self.hold_any(issues)
-            && self.asked.iter().all(is_answered);
-        if !is_usable {
-            return None;
-        }
-        let mut doubts = Vec::new();
-        for (index, member) in root.children.iter().enumerate() {
-            let earlier = self.passed.root.member(&member.key);
-            if earlier == Some(member) || self.asked.iter().any(|part| *part.key == *member.key) {
-                continue;
-            }
-            if member.is_container() {
-                return None;
-            }
-            let path = root.spell(&[index]);
-            if issues.iter().any(|issue| issue.path() == path) {
-                continue;
-            }
-            // A field that the answer lacks has no value to keep.
-            earlier?;
-            let message = format!("a retry gave {} for it, unasked", member.shown());
-            let doubt = Doubt::new(path, Reason::Changed, message);
-            doubts.push(doubt.with_other("a retry", member.to_value()));
-        }
-        Some((Merged { root: root.clone(), repairs: repairs.clone() }, doubts))
     }
 
     /// The answer with the parts that were read in it.

@@ -119,7 +119,7 @@ impl Place {
     }
 
     /// What holds the part, and the part's place there.
-    fn holder<'a>(&self, root: &'a Node) -> (&'a Node, Option<usize>) {
+    pub(super) fn holder<'a>(&self, root: &'a Node) -> (&'a Node, Option<usize>) {
         match (&self.missing, self.path.split_last()) {
             (None, Some((&index, holder))) => (root.at(holder), Some(index)),
             _ => (root.at(&self.path), None),

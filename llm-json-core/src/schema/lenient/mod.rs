@@ -81,6 +81,7 @@ fn validator(root: Cursor<'_>) -> Result<(Validator, Draft), SchemaError> {
     let named = drafts.iter().find(|(name, _)| {
         declared.as_ref().and_then(Value::as_str).is_some_and(|uri| uri.contains(name))
     });
+    // Real schemas write some patterns and references more loosely than the validator allows.
     let mut respelt = schema.clone();
     respell::respell(&mut respelt);
     let build = |draft: Draft| {
@@ -100,6 +101,7 @@ fn validator(root: Cursor<'_>) -> Result<(Validator, Draft), SchemaError> {
     }
 }
 
+/// The `jsonschema` validator, which has the last word on a value, and the schema's text.
 #[derive(Debug)]
 struct Specification {
     validator: Validator,

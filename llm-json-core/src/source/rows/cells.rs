@@ -6,7 +6,7 @@ use super::lists::Family;
 use super::records::Records;
 use crate::base::suspect::is_filler;
 use crate::base::table::HashMap;
-use crate::read::answer::Node;
+use crate::read::answer::{self, Node};
 use crate::source::structure::{Line, Text, bare};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,6 +106,10 @@ fn is_blank(cell: &str) -> bool {
     Cell::of(cell) == Cell::Empty || is_filler(cell)
 }
 
+fn is_left_empty(value: &Node) -> bool {
+    value.is_null() || value.kind == answer::Kind::Text && value.text.trim().is_empty()
+}
+
 /// The fields that an item leaves empty, though its row fills the column that other items have them from.
 pub(super) fn empty_fields(records: &Records<'_>, root: &Node) -> Vec<EmptyField> {
     let &Records { family, text, .. } = records;
@@ -140,8 +144,7 @@ pub(super) fn empty_fields(records: &Records<'_>, root: &Node) -> Vec<EmptyField
         let [(column, kind)] = sources[index][..] else { continue };
         for &(record, item, cells) in &rows {
             let item = family.path_of(item);
-            let is_given =
-                root.at(&item).children.iter().any(|one| *one.key == **field && !one.is_null());
+            let is_given = root.at(&item).member(field).is_some_and(|value| !is_left_empty(value));
             if !is_given && Cell::of(cells[column]) == kind && !is_blank(cells[column]) {
                 let record = text.span(&records.bytes[record]);
                 empty.push(EmptyField { item, field: (*field).to_owned(), record });

@@ -1,4 +1,4 @@
-//! How many fields a choice of signals keeps, how many of those are wrong, and how sure that is.
+//! How many fields a choice of doubts to heed keeps, how many of those are wrong, and how sure that is.
 
 use serde::{Deserialize, Serialize};
 use std::fmt;

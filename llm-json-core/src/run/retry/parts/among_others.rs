@@ -1,0 +1,75 @@
+//! Reads the fields that were asked for from a reply that has others too.
+
+use super::{Merged, Targets};
+use crate::base::outcome::{Code, Doubt, Issue, Reason};
+use crate::base::reply::View;
+use crate::model::prompt::AskedPart;
+use crate::read::answer::Node;
+use crate::run::retry::Rejected;
+
+impl Targets {
+    /// The fields that were asked for, from a failed try at the whole. A small model writes the fields
+    /// before them too, and stops there or slips in their format. Those stay as they passed, with a
+    /// doubt for each that it has now read in another way.
+    pub(crate) fn read_among_others(&self, whole: &Rejected) -> Option<(Merged, Vec<Doubt>)> {
+        let Rejected { root, issues, repairs, .. } = whole;
+        let is_slip = |issue: &Issue| matches!(issue.code(), Code::MissingKey | Code::Format);
+        let is_answered =
+            |part: &AskedPart| part.is_top_level() && root.member(&part.key).is_some();
+        let is_usable = whole.is_whole()
+            && !issues.is_empty()
+            && issues.iter().all(is_slip)
+            && !self.hold_any(issues)
+            && self.asked.iter().all(is_answered);
+        if !is_usable {
+            return None;
+        }
+        let mut doubts = Vec::new();
+        for (index, member) in root.children.iter().enumerate() {
+            let earlier = self.passed.root.member(&member.key);
+            if earlier == Some(member) || self.is_asked(member) {
+                continue;
+            }
+            if member.is_container() {
+                return None;
+            }
+            let path = root.spell(&[index]);
+            if issues.iter().any(|issue| issue.path() == path) {
+                continue;
+            }
+            // A field that the answer lacks has no value to keep.
+            earlier?;
+            let message = format!("a retry gave {} for it, unasked", member.shown());
+            let doubt = Doubt::new(path, Reason::Changed, message);
+            doubts.push(doubt.with_other("a retry", member.to_value()));
+        }
+        Some((Merged { root: root.clone(), repairs: repairs.clone() }, doubts))
+    }
+
+    /// The fields that were asked for, from a reply that repeats others of the inner object that holds
+    /// them. It must have changed none of those, or it may be about another object.
+    pub(crate) fn read_beside_siblings(&self, reply: View<'_>, attempt: usize) -> Option<Merged> {
+        let answer = &self.passed.root;
+        let (holder, _) = self.places.first()?.holder(answer);
+        let options = self.whole.rooted_at(holder.ty?);
+        let draft = Rejected::in_reply(&options, reply, attempt)?.if_whole_and_sound()?;
+        let Rejected { root, issues, repairs, .. } = draft;
+        for (place, part) in std::iter::zip(&self.places, &self.asked) {
+            let is_field_of_holder =
+                std::ptr::eq(place.holder(answer).0, holder) && place.name(answer) == part.key;
+            if !is_field_of_holder || root.member(&part.key).is_none() {
+                return None;
+            }
+        }
+        let is_unchanged =
+            |member: &Node| self.is_asked(member) || holder.member(&member.key) == Some(member);
+        let is_usable = !std::ptr::eq(holder, answer)
+            && issues.iter().all(|issue| issue.code() == Code::MissingKey)
+            && root.children.iter().all(is_unchanged);
+        is_usable.then_some(Merged { root, repairs })
+    }
+
+    fn is_asked(&self, member: &Node) -> bool {
+        self.asked.iter().any(|part| *part.key == *member.key)
+    }
+}
