@@ -72,6 +72,15 @@ pub(crate) fn floor_boundary(text: &str, index: usize) -> usize {
     index
 }
 
+/// The character boundary at or after `index`, or the end of `text`.
+pub(crate) fn ceil_boundary(text: &str, index: usize) -> usize {
+    let mut index = index.min(text.len());
+    while !text.is_char_boundary(index) {
+        index += 1;
+    }
+    index
+}
+
 /// The characters that `text` starts with and that `is_kept` accepts, up to `most` of them.
 pub(crate) fn leading(text: &str, most: usize, is_kept: impl Fn(char) -> bool) -> &str {
     let mut end = 0;

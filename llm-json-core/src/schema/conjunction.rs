@@ -162,7 +162,7 @@ impl<'t> Conjunction<'t> {
     }
 
     pub(super) fn has(&self, keyword: &str) -> bool {
-        !self.all(keyword).is_empty()
+        self.0.iter().any(|schema| schema.get(keyword).is_some())
     }
 
     /// The first value of `keyword` that is of this kind.

@@ -14,7 +14,7 @@
 
 use super::numerals;
 use crate::base::order::Order;
-use crate::base::text::{leading, run_end, trailing};
+use crate::base::text::{ceil_boundary, leading, run_end, trailing};
 use std::ops::Range;
 
 /// The gaps that may stand between a figure and a word of its own, such as `million` or `pm`.
@@ -152,14 +152,11 @@ impl Plain {
         let place = |at: u32| {
             let earlier =
                 &self.edits[..self.edits.partition_point(|edit| edit.original.start < at)];
-            let mut at = match earlier.last() {
+            let at = match earlier.last() {
                 Some(edit) => (edit.plain.end + at.saturating_sub(edit.original.end)) as usize,
                 None => at as usize,
             };
-            while !self.text.is_char_boundary(at) {
-                at += 1;
-            }
-            at
+            ceil_boundary(&self.text, at)
         };
         place(range.start as u32)..place(range.end as u32)
     }

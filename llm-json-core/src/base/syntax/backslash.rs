@@ -2,7 +2,7 @@
 //! double, as in `"$a \neq b$"` and `"C:\temp"`.
 
 use super::tex::{self, Command};
-use crate::base::text::run_end;
+use crate::base::text::{ceil_boundary, run_end};
 use Reading::{Either, Escape, LikelyEscape, Raw};
 use std::ops::Range;
 
@@ -84,10 +84,7 @@ fn word_start(text: &str, at: usize) -> usize {
     while start > at.saturating_sub(MAX_WORD_BYTES) && in_path(&text.as_bytes()[start - 1]) {
         start -= 1;
     }
-    while start < at && !text.is_char_boundary(start) {
-        start += 1;
-    }
-    start
+    ceil_boundary(text, start).min(at)
 }
 
 /// `A:` and `Q:` are more often labels, and `x:` a key.

@@ -86,9 +86,9 @@ impl CallSlot {
         else {
             return false;
         };
-        let object = catalog.tool(tool).arguments.0[ROOT].object();
-        let fields = object.map_or(&[][..], |object| &object.fields);
-        let needs_none = object.is_none_or(|object| object.required == 0);
+        let arguments = &catalog.tool(tool).arguments.0[ROOT];
+        let fields = arguments.fields();
+        let needs_none = arguments.object().is_none_or(|object| object.required == 0);
         let had =
             |key: &str| self.entry.arguments.as_ref()?.member(key).filter(|had| !had.is_null());
         let tells_apart = |argument: &Node| {

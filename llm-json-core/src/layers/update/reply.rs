@@ -10,7 +10,7 @@ use crate::base::options::Mode;
 use crate::base::outcome::{Code, Issue, Layer, Mark, Marks, Rejection, Repair, RepairKind};
 use crate::base::reply::View;
 use crate::base::text::excerpt;
-use crate::base::tree::{self, Cursor, NodeId, Tree};
+use crate::base::tree::{self, NodeId, Tree};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::{self, Options};
 use crate::read::shape::{self, Settings, Slot};
@@ -66,7 +66,7 @@ impl PatchReader<'_> {
             Ok(answer) => answer,
             Err(rejection) => return self.whole_value().ok_or(rejection),
         };
-        let items = child_ids(answer.value(self.reply.text));
+        let items = answer.value(self.reply.text).children().ids();
         // `{"items": []}` is no wrapped patch if the type has such a field.
         if items.is_empty()
             && answer.repair_kinds().any(|kind| kind == RepairKind::Wrapper)
@@ -301,10 +301,6 @@ impl PatchReader<'_> {
     }
 }
 
-fn child_ids(value: Cursor<'_>) -> Vec<NodeId> {
-    value.children().map(|child| child.id).collect()
-}
-
 fn lacks_slash(path: &str) -> bool {
     !path.is_empty() && !path.starts_with('/')
 }
@@ -318,7 +314,7 @@ fn is_like_operation(node: &Node) -> bool {
 fn restore_bare_text(tree: &mut Tree, node: NodeId, reply: &str) {
     let value = tree.at(reply, node);
     let written = reply.get(value.span()).unwrap_or_default();
-    let children = child_ids(value);
+    let children = value.children().ids();
     if value.kind().is_number()
         && written != value.text()
         && number::respell(written).as_deref() == Some(value.text())

@@ -72,16 +72,18 @@ impl Stored {
         if let Some(object) = node.ty.and_then(|ty| graph[ty].object())
             && node.children.iter().any(|member| member.slot.is_none())
         {
+            let mut are_hidden = Vec::new();
+            for member in &node.children {
+                are_hidden.push(is_hidden(member, node, object, graph));
+            }
             let mut hidden = Vec::new();
-            let mut shown = Vec::new();
-            for (position, member) in node.children.iter().enumerate() {
-                if is_hidden(member, node, object, graph) {
-                    hidden.push((position, member.clone()));
+            for (position, member) in std::mem::take(&mut node.children).into_iter().enumerate() {
+                if are_hidden[position] {
+                    hidden.push((position, member));
                 } else {
-                    shown.push(member.clone());
+                    node.children.push(member);
                 }
             }
-            node.children = shown;
             if !hidden.is_empty() {
                 self.hidden.insert(node.serial, hidden);
             }
@@ -132,7 +134,7 @@ impl Stored {
     ) -> Result<String, Rejection> {
         let mut laid_out = result.laid_out();
         laid_out.check(&exacting(options), build)?;
-        if !self.has_hidden_keys(&self.root) {
+        if self.hidden.is_empty() {
             return Ok(laid_out.json);
         }
         let mut whole = result.clone();

@@ -131,7 +131,7 @@ impl RepairPrompt<'_> {
         let reply = self.rejection.reply();
         let balanced = reply.matches(['{', '[']).count() <= reply.matches(['}', ']']).count();
         // Where every field is optional, `{"error": "…"}` lacks none that is required.
-        let fields = self.schema.0[ROOT].object().map_or(&[][..], |object| &object.fields);
+        let fields = self.schema.0[ROOT].fields();
         let has_a_field = fields.is_empty() || fields.iter().any(|one| reply.contains(&one.name));
         balanced && has_a_field && self.schema.0.required_keys().all(|key| reply.contains(key))
     }

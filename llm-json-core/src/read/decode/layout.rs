@@ -1,7 +1,7 @@
 //! Where a value stands among the lines and fences of its reply.
 
 use crate::base::syntax::{self, Parser, is_space};
-use crate::base::text::{floor_boundary, is_among};
+use crate::base::text::{ceil_boundary, floor_boundary, is_among};
 use std::ops::Range;
 
 /// A line is looked at this far from a value, so that each look costs constant time.
@@ -78,10 +78,7 @@ impl<'a> Layout<'a> {
 
 /// What stands before `at` on its line, after any fence or tag.
 pub(crate) fn lead_in(text: &str, at: usize) -> &str {
-    let mut from = at.saturating_sub(NEAR_BYTES);
-    while from < at && !text.is_char_boundary(from) {
-        from += 1;
-    }
+    let from = ceil_boundary(text, at.saturating_sub(NEAR_BYTES));
     let mut line = text[from..at].rsplit(['\n', '\r']).next().unwrap_or_default();
     // In `[a] [b] [c]`, each value would otherwise try every earlier one as a mark.
     let mut next =

@@ -58,8 +58,7 @@ pub(crate) fn unconfirmed(
     let mut doubts = Vec::new();
     answer.at(&way).for_each_with_path(&mut |within, node| {
         let path = joined(&start, within);
-        let fields =
-            node.ty.and_then(|ty| graph[ty].object()).map_or(&[][..], |object| &object.fields);
+        let fields = node.ty.map_or(&[][..], |ty| graph[ty].fields());
         for field in fields.iter().filter(|field| node.member(&field.name).is_none()) {
             let mut path = path.clone();
             push_key(&mut path, &field.name);

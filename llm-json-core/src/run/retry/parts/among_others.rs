@@ -51,20 +51,21 @@ impl Targets {
     pub(crate) fn read_beside_siblings(&self, reply: View<'_>, attempt: usize) -> Option<Merged> {
         let answer = &self.passed.root;
         let (holder, _) = self.places.first()?.holder(answer);
-        let options = self.whole.rooted_at(holder.ty?);
-        let draft = Rejected::in_reply(&options, reply, attempt)?.if_whole_and_sound()?;
-        let Rejected { root, issues, repairs, .. } = draft;
+        if std::ptr::eq(holder, answer) {
+            return None;
+        }
         for (place, part) in std::iter::zip(&self.places, &self.asked) {
-            let is_field_of_holder =
-                std::ptr::eq(place.holder(answer).0, holder) && place.name(answer) == part.key;
-            if !is_field_of_holder || root.member(&part.key).is_none() {
+            if !std::ptr::eq(place.holder(answer).0, holder) || place.name(answer) != part.key {
                 return None;
             }
         }
+        let options = self.whole.rooted_at(holder.ty?);
+        let draft = Rejected::in_reply(&options, reply, attempt)?.if_whole_and_sound()?;
+        let Rejected { root, issues, repairs, .. } = draft;
         let is_unchanged =
             |member: &Node| self.is_asked(member) || holder.member(&member.key) == Some(member);
-        let is_usable = !std::ptr::eq(holder, answer)
-            && issues.iter().all(|issue| issue.code() == Code::MissingKey)
+        let is_usable = issues.iter().all(|issue| issue.code() == Code::MissingKey)
+            && self.asked.iter().all(|part| root.member(&part.key).is_some())
             && root.children.iter().all(is_unchanged);
         is_usable.then_some(Merged { root, repairs })
     }
