@@ -191,8 +191,11 @@ impl Ledger {
     /// our own estimate.
     pub(super) fn expected(&self, model: &str, input_tokens: u64) -> Option<Usage> {
         let Replies { count, usage, estimated_input } = self.replies.get(model)?;
-        let counted = input_tokens.saturating_mul(usage.input_tokens) / estimated_input.max(&1);
-        Some(Usage::new(input_tokens.max(counted), usage.output_tokens.div_ceil(*count)))
+        let scaled = input_tokens.saturating_mul(usage.input_tokens) / estimated_input.max(&1);
+        // What was counted beyond the estimates may be the same for a short prompt, as a file's tokens are.
+        let beyond = usage.input_tokens.saturating_sub(*estimated_input).div_ceil(*count);
+        let counted = scaled.max(input_tokens.saturating_add(beyond));
+        Some(Usage::new(counted, usage.output_tokens.div_ceil(*count)))
     }
 
     /// The results of `task`, in the order they came.
