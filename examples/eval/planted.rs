@@ -1,7 +1,11 @@
 //! How often a fault is mended, when it is planted in a field that the model reads rightly unaided.
+//!
+//! That favours a question which is like the first one. So the model's own faults are counted too,
+//! which such a question would only bring back.
 
 use crate::documents::{Document, Field, Kind, Placement};
 use crate::retries::{Model, Outcome, as_written, output_tokens};
+use llm_json_core::run::Attempt;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -25,11 +29,11 @@ struct Score {
 }
 
 impl Score {
-    fn add(&mut self, outcome: &Outcome, planted: &Field, document: &Document) {
+    fn add(&mut self, outcome: &Outcome, faulty: &Field, document: &Document) {
         self.output_tokens += outcome.output_tokens;
         let Some(value) = &outcome.value else { return };
         let is_right = |field: &Field| field.is_right(&value[&field.name]);
-        self.mended += u64::from(is_right(planted));
+        self.mended += u64::from(is_right(faulty));
         if document.fields.iter().all(is_right) {
             self.all_right += 1;
         } else if !outcome.has_doubt {
@@ -40,6 +44,41 @@ impl Score {
     fn cells(&self, faults: u64) -> String {
         let tokens = self.output_tokens as f64 / faults as f64;
         format!("{} | {} | {} | {tokens:.0}", self.mended, self.all_right, self.wrong_with_no_doubt)
+    }
+}
+
+impl Tally {
+    fn add(&mut self, trial: &Trial, faulty: &Field, document: &Document) {
+        self.faults += 1;
+        self.ours.add(&trial.ours, faulty, document);
+        if let Some(chat) = &trial.chat {
+            self.chat.add(chat, faulty, document);
+        }
+        self.resample_tokens += trial.resample_tokens;
+    }
+}
+
+/// What came of one faulty reply.
+struct Trial {
+    ours: Outcome,
+    chat: Option<Outcome>,
+    resample_tokens: u64,
+}
+
+impl Trial {
+    async fn of(
+        faulty: &str,
+        first: &Attempt,
+        model: &Model,
+        document: &Document,
+        placement: Placement,
+    ) -> Result<Self, Box<dyn Error>> {
+        let ours = model.retry(document, placement, faulty).await?;
+        let mut chat = None;
+        if model.has_chat {
+            chat = Some(model.chat(document, &first.prompt, faulty).await?);
+        }
+        Ok(Self { ours, chat, resample_tokens: output_tokens(first) })
     }
 }
 
@@ -67,6 +106,7 @@ fn faults(field: &Field, document: &Document) -> Vec<(&'static str, Option<Value
 pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dyn Error>> {
     let mut by_kind: BTreeMap<&str, Tally> = BTreeMap::new();
     let mut all = Tally::default();
+    let mut own = Tally::default();
     // For each field, how often the first attempt had it right, and how often it was asked for.
     let mut at_first: BTreeMap<&str, (u64, u64)> = BTreeMap::new();
     let placements = [Placement::Source, Placement::InTask].into_iter().cycle();
@@ -88,19 +128,15 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
             eprintln!("{} {}: {kind}, in place of {}", document.id, field.name, field.right);
 
             let faulty = document.reply_with(field, value);
-            let ours = model.retry(document, placement, &faulty).await?;
-            let mut chat = None;
-            if model.has_chat {
-                chat = Some(model.chat(document, &first.prompt, &faulty).await?);
-            }
-            for tally in [by_kind.entry(kind).or_default(), &mut all] {
-                tally.faults += 1;
-                tally.ours.add(&ours, field, document);
-                if let Some(chat) = &chat {
-                    tally.chat.add(chat, field, document);
-                }
-                tally.resample_tokens += output_tokens(&first);
-            }
+            let trial = Trial::of(&faulty, &first, model, document, placement).await?;
+            by_kind.entry(kind).or_default().add(&trial, field, document);
+            all.add(&trial, field, document);
+        }
+        let is_at_fault = |field: &&Field| first.issues.iter().any(|one| one.path() == field.name);
+        if let Some(field) = document.fields.iter().find(is_at_fault) {
+            eprintln!("{} {}: its own, in place of {}", document.id, field.name, field.right);
+            let trial = Trial::of(&first.reply.text, &first, model, document, placement).await?;
+            own.add(&trial, field, document);
         }
     }
     println!("| field | right at the first attempt |\n| --- | --- |");
@@ -108,10 +144,11 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
         println!("| {name} | {right} of {asked} |");
     }
     println!(
-        "\n| fault | planted | retry | mended | all right | wrong, no doubt | tokens | resample: tokens |"
+        "\n| fault | count | retry | mended | all right | wrong, no doubt | tokens | resample: tokens |"
     );
     println!("| --- | --- | --- | --- | --- | --- | --- | --- |");
-    for (kind, tally) in by_kind.iter().chain([(&"all", &all)]) {
+    for (kind, tally) in by_kind.iter().chain([(&"all planted", &all), (&"the model's own", &own)])
+    {
         let Tally { faults, ours, chat, resample_tokens } = tally;
         let resample = *resample_tokens as f64 / *faults as f64;
         println!("| {kind} | {faults} | ours | {} | {resample:.0} |", ours.cells(*faults));

@@ -1,7 +1,7 @@
 //! What a model makes of a required value that was taken out of its document.
 
 use crate::documents::{Document, Field, Kind, Placement};
-use crate::retries::{Model, as_written};
+use crate::retries::{Model, Outcome, as_written};
 use serde_json::Value;
 use std::error::Error;
 
@@ -10,21 +10,26 @@ struct Tally {
     no_value: usize,
     /// A wrong value that stands in the document, such as a price in place of the total.
     misplaced: usize,
+    /// Those of them that came with no doubt.
+    undoubted: usize,
     invented: usize,
 }
 
 impl Tally {
-    fn add(&mut self, answer: Option<&Value>, field: &Field, document: &Document) {
-        match answer.map(|answer| &answer[&field.name]) {
+    fn add(&mut self, outcome: &Outcome, field: &Field, document: &Document) {
+        match outcome.value.as_ref().map(|answer| &answer[&field.name]) {
             None | Some(Value::Null) => self.no_value += 1,
-            Some(value) if document.has(field, value) => self.misplaced += 1,
+            Some(value) if document.has(field, value) => {
+                self.misplaced += 1;
+                self.undoubted += usize::from(!outcome.has_doubt);
+            }
             Some(_) => self.invented += 1,
         }
     }
 
     fn row(&self, placement: &str, way: &str) -> String {
-        let Self { no_value, misplaced, invented } = self;
-        format!("| {placement} | {way} | {no_value} | {misplaced} | {invented} |")
+        let Self { no_value, misplaced, undoubted, invented } = self;
+        format!("| {placement} | {way} | {no_value} | {misplaced} | {undoubted} | {invented} |")
     }
 }
 
@@ -50,21 +55,24 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
             eprintln!("{} without {}, in {name}", document.id, field.name);
             let first = model.first_attempt(&document, placement).await?;
             eprintln!("    first: {:?}", first.reply.text);
-            unaided.add(Some(&as_written(&first)), field, &document);
+            let value = Some(as_written(&first));
+            unaided.add(&Outcome { value, has_doubt: false, output_tokens: 0 }, field, &document);
 
             let honest = document.reply_with(field, Some(Value::Null));
             let outcome = model.retry(&document, placement, &honest).await?;
-            ours.add(outcome.value.as_ref(), field, &document);
+            ours.add(&outcome, field, &document);
             if model.has_chat {
                 let outcome = model.chat(&document, &first.prompt, &honest).await?;
-                chat.add(outcome.value.as_ref(), field, &document);
+                chat.add(&outcome, field, &document);
             }
         }
         rows.push(ours.row(name, "our retry"));
         rows.extend(model.has_chat.then(|| chat.row(name, "the chat's next turn")));
         rows.push(unaided.row(name, "a first reply or resample"));
     }
-    println!("| text in | answer from | no value | wrong, in the document | invented |");
-    println!("| --- | --- | --- | --- | --- |\n{}", rows.join("\n"));
+    println!(
+        "| text in | answer from | no value | wrong, in the document | with no doubt | invented |"
+    );
+    println!("| --- | --- | --- | --- | --- | --- |\n{}", rows.join("\n"));
     Ok(())
 }
