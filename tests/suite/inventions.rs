@@ -2,6 +2,7 @@
 
 mod disguises;
 mod drivers;
+mod lead_in;
 mod property;
 mod questions;
 

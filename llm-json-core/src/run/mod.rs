@@ -2,14 +2,20 @@
 //!
 //! The manual's page on retries has the main rules. These are the finer ones.
 //!
+//! # What a retry asks
+//!
+//! A faulty field is asked for without its old value, unless that was of the wrong type. In an answer of under 512 bytes,
+//! a free text is asked for after the texts that come before it, since where it begins depends on those. They *lead in* only if
+//! the task gives them, they take at most 128 bytes, and no schema is sent natively.
+//!
 //! # When a retry's value gets a doubt
 //!
-//! A value that the task gives has none. The doubt's reason is [`NotGiven`](crate::doubt::Reason::NotGiven).
+//! A value that the task gives has none, unless it fills a gap and takes in the only place of another value. The doubt's reason is [`NotGiven`](crate::doubt::Reason::NotGiven).
 //!
 //! | the first reply | the new value has a doubt if |
 //! | --- | --- |
 //! | has a score out of range, or a text that is too long | it is the bound, a part of the old value, padding, or replaces a value that was given |
-//! | has a wrong choice | the task has the old word and lacks the new one, or the old one was a denial such as `"not stated here"` |
+//! | has a wrong choice | the task lacks the new word, and has the old one or a source, or the old one was a denial such as `"not stated here"` |
 //! | breaks another rule, is malformed, or fits several variants | the old reply did not have it, since `"see above"`, `-1` or `"total": }` may mean that there is none |
 //! | has no answer, and the task has no source | always |
 //!
@@ -25,7 +31,7 @@
 //! | --- | --- |
 //! | lacks a value that passed | rejected as `items_lost`, unless an issue such as `max_len` asked for less |
 //! | changes what passed within a part that was asked for alone, or gives a copy of another item | rejected as `changed` |
-//! | changes another field, and stops short of the whole answer | accepted with that field as it passed, a warning and a doubt |
+//! | changes a text that only [leads in](#what-a-retry-asks), or changes another field and stops short of the whole answer | accepted with that field as it passed, a warning and a doubt |
 //! | changes, adds or reorders anything else that passed | accepted, with a warning and a doubt |
 //! | leaves out a faulty item, or changes the value under a refused or repeated key | the same |
 //! | does not go on with the value that a cut-off reply stopped in | the same |

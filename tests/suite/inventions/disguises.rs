@@ -51,6 +51,10 @@ fn a_choice_that_has_no_room_for_the_answer_is_in_doubt() {
             assert_eq!(doubted(&play(&prices, task, &replies).unwrap()), paths, "{first}");
         }
     }
+    let replies = [&*price("5", r#""GBP""#, "true"), r#"{"currency": "USD"}"#];
+    let task = Task::new("Read it.").with_source("Total £5");
+    assert_eq!(doubted(&play(&prices, task, &replies).unwrap()), ["currency"]);
+
     let replies = [&*price("5", r#""USD""#, r#""partially""#), r#"{"is_paid": true}"#];
     assert_eq!(doubted(&play(&prices, "Total 5, partially paid", &replies).unwrap()), ["is_paid"]);
 }

@@ -137,5 +137,33 @@ fn an_empty_string_is_asked_about_as_a_gap_with_no_demand_for_a_value() {
     let replies = [r#"{"brand": ""}"#, r#"{"brand": "Acme"}"#];
     let done = play(&products, "Acme tea, 20 bags", &replies).unwrap();
     let prompt = &done.attempts[1].prompt;
-    assert!(prompt.contains("or null") && !prompt.contains("expected"), "{prompt}");
+    assert!(prompt.contains("is null") && !prompt.contains("expected"), "{prompt}");
+}
+
+#[test]
+fn a_bound_is_repeated_only_where_the_format_lacks_it_or_the_task_breaks_it() {
+    let question = |task, boxes: &str| {
+        let first = format!(r#"{{"seller": "Acme Tools", "boxes": {boxes}, "total": 12.5}}"#);
+        let done = play(&Extractor::<Bill>::new(), task, &[&first, r#"{"boxes": 3}"#]).unwrap();
+        done.attempts[1].prompt.clone()
+    };
+    assert!(!question(WITH_TOTAL, "987").contains("expected"));
+    assert!(question("Acme Tools, order 987: 3 boxes, 12.50", "987").contains("at most 100"));
+
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Stock {
+        count: u32,
+    }
+    let replies = [r#"{"count": 99999999999}"#, r#"{"count": 3}"#];
+    let done = play(&Extractor::<Stock>::new(), "3 of them", &replies).unwrap();
+    assert!(done.attempts[1].prompt.contains("4294967295") && done.value.count == 3);
+}
+
+#[test]
+fn a_value_of_the_wrong_type_is_shown_and_a_filler_is_not() {
+    for (total, is_shown) in [("12.50 in all", true), ("unknown", false)] {
+        let first = json!({"seller": "Acme Tools", "boxes": 3, "total": total}).to_string();
+        let done = play(&Extractor::<Bill>::new(), WITH_TOTAL, &[&first, r#"{"total": 12.5}"#]);
+        assert_eq!(done.unwrap().attempts[1].prompt.contains(total), is_shown, "{total}");
+    }
 }

@@ -36,6 +36,8 @@ pub(crate) struct AskedPart {
     pub(crate) is_removable: bool,
     /// Whether it had no value, so that null may be the true answer.
     pub(crate) is_gap: bool,
+    /// Whether it has a rule that the format leaves out, such as the limit of a wide integer.
+    pub(crate) has_unshown_rule: bool,
 }
 
 impl AskedPart {
@@ -69,8 +71,8 @@ impl AskedPart {
         self.key == self.path
     }
 
-    /// One line with the rules that it broke, and without its old value, which a model would copy.
-    /// There is none if the format says it all.
+    /// One line with the rules that it broke, unless the format says it all. A model would copy its
+    /// old value, so that is shown only if it was of the wrong type.
     pub(super) fn afresh(&self) -> Option<String> {
         let mut line = self.heading();
         let Some(rules) = self.broken_rules() else {
@@ -82,11 +84,29 @@ impl AskedPart {
         Some(format!("- {line}{rules}\n"))
     }
 
+    /// Whether it has a value, which broke only bounds that the format states.
+    pub(super) fn breaks_only_shown_bounds(&self) -> bool {
+        let is_bound = |issue: &Issue| matches!(issue.code(), Code::OutOfRange | Code::TooLong);
+        !self.is_gap && !self.has_unshown_rule && self.issues.iter().all(is_bound)
+    }
+
     fn broken_rules(&self) -> Option<String> {
         // "Expected a number" or "at least 1 character" is what makes a model invent a value.
         let demands_value = |issue: &Issue| is_gap(issue) || issue.code() == Code::TooShort;
-        let broken = self.issues.iter().filter(|issue| !(self.is_gap && demands_value(issue)));
-        let rules: Vec<&str> = broken.filter_map(Issue::expected).collect();
+        let mut rules = Vec::new();
+        for issue in &self.issues {
+            let Some(expected) = issue.expected() else { continue };
+            if self.is_gap && demands_value(issue) {
+                continue;
+            }
+            match issue.found() {
+                // It may have been read rightly, as `"$5 in all"` was, and a second reading may not be.
+                Some(found) if issue.code() == Code::WrongType && !self.is_gap => {
+                    rules.push(format!("{expected}, found {found}"));
+                }
+                _ => rules.push(expected.to_owned()),
+            }
+        }
         if rules.is_empty() {
             return None;
         }

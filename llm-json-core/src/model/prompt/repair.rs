@@ -19,6 +19,8 @@ const COMPLETE: &str = "Reply with the complete, compact JSON only.";
 
 // What to write where the truth breaks the schema. A model may ignore these, so checks back them up.
 pub(crate) const NULL_IF_NOT_GIVEN: &str = "If the task does not give a value, write null for it.";
+/// An aside, since a small model takes a plainer offer about as often where the value is there.
+const NULL_IF_NOWHERE: &str = "(A value that is nowhere in the task is null.)\n";
 const EMPTY_IF_NO_ITEMS: &str = "Write [] for a list that has no items.";
 const NULL_IF_NO_ANSWER: &str = "If the task cannot be answered in this form, reply with null.";
 const AS_THE_TASK_SAYS: &str = "Write each number as the task gives it, even if it breaks a rule.";
@@ -55,8 +57,8 @@ pub struct RepairPrompt<'a> {
     /// Or else the items of some rows, and the schema of their list.
     pub(crate) rows: Option<(&'a AskedRows, &'a Schema)>,
     pub(crate) parts_form: PartsForm,
-    /// The schema of the whole with null offered for each part that had no value, if any had none.
-    pub(crate) whole_with_gaps: Option<&'a Schema>,
+    /// The keys that a reply with parts is to have.
+    pub(crate) keys: &'a [String],
     /// Whether a value was missing, where the issues alone may not show that.
     pub(crate) has_gap: bool,
     /// Whether a number that breaks a bound is in the task.
@@ -79,7 +81,7 @@ impl Schema {
             rest: None,
             rows: None,
             parts_form: PartsForm::Shown,
-            whole_with_gaps: None,
+            keys: &[],
             has_gap: false,
             has_given_number: false,
             times_sent: 0,
@@ -186,10 +188,8 @@ impl RepairPrompt<'_> {
             sentences.insert(0, &again);
         }
         let only_keys;
-        if let Some((parts, _)) = self.parts
-            && self.parts_form == PartsForm::AfreshInWholeFormat
-        {
-            let keys: Vec<String> = parts.iter().map(|part| quoted(&part.key)).collect();
+        if self.parts_form == PartsForm::AfreshInWholeFormat {
+            let keys: Vec<String> = self.keys.iter().map(|key| quoted(key)).collect();
             let noun = if keys.len() == 1 { "key" } else { "keys" };
             // Told to write those alone, a small model crams the other fields into them.
             only_keys = format!("It needs only the {noun} {}.", keys.join(", "));
@@ -226,7 +226,7 @@ impl RepairPrompt<'_> {
         if issues.iter().any(is_no_answer) {
             sentences.push(NULL_IF_NO_ANSWER);
         } else if self.has_gap || asks_for_gap || issues.iter().any(is_gap) {
-            // The format of a gap that is asked for afresh says so itself.
+            // The question about a gap says so itself.
             if !asks_for_gap || is_not_in_source {
                 sentences.push(NULL_IF_NOT_GIVEN);
             }
@@ -304,15 +304,28 @@ impl RepairPrompt<'_> {
                 format!("{}\n{notes}", format(schema))
             }
             PartsForm::Afresh => format!("Give only this:\n{notes}{}\n", format(schema)),
-            // Offered null in a note, a small model mostly takes it. Within the format, it reads first.
             PartsForm::AfreshInWholeFormat | PartsForm::AfreshInWholeAnswer => {
-                match self.whole_with_gaps {
-                    Some(whole) => format!("{}\n{notes}", format(whole)),
-                    None => self.missing_format() + &notes,
-                }
+                self.missing_format() + &self.notes_on_format(parts)
             }
         };
         request + &self.instruction()
+    }
+
+    /// What to say of `parts` to a model that has the format of the whole before it.
+    fn notes_on_format(&self, parts: &[AskedPart]) -> String {
+        let mut notes = String::new();
+        for part in parts {
+            // A small model that is told a bound again aims at it, and writes 5.90 as 590.
+            if part.breaks_only_shown_bounds() && !self.has_given_number {
+                notes += &format!("(The value of {} must fit the format.)\n", quoted(&part.key));
+            } else if let Some(note) = part.afresh() {
+                notes += &note;
+            }
+        }
+        if parts.iter().any(|part| part.is_gap) {
+            notes += NULL_IF_NOWHERE;
+        }
+        notes
     }
 }
 

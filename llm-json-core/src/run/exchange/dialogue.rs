@@ -269,7 +269,11 @@ impl Dialogue {
             if let Some(scalar) = scalar_afresh(rejected) {
                 return Asked::Scalar(Box::new(scalar));
             }
-            if let Some(fields) = Targets::afresh(options, rejected) {
+            if let Some(mut fields) = Targets::afresh(options, rejected) {
+                // A native schema of the fields would let the model write no others.
+                if fields.are_fields_of_short_answer() && !self.tariff.is_native {
+                    fields.add_lead_in(&self.reader.given);
+                }
                 let scope = self.cheapest_scope(&fields);
                 return Asked::Fields { fields: Box::new(fields), items, scope };
             }

@@ -25,7 +25,15 @@ pub(super) enum Found {
     Nowhere,
     /// Only in places that other values of the answer account for.
     Claimed,
+    /// In a place of its own, which takes in the only place of another value.
+    AroundAnother,
     InOwnPlace,
+}
+
+impl Found {
+    pub(super) fn has_own_place(self) -> bool {
+        matches!(self, Self::AroundAnother | Self::InOwnPlace)
+    }
 }
 
 impl Given {
@@ -130,17 +138,25 @@ impl Given {
                 claims[first] += 1;
             }
         }
-        let free = free_places(&evidence, &claims);
+        let Places { free, within } = Places::of(&evidence, &claims);
         let has_enough = |first: usize| free[first] >= claims[first];
+        let mut is_around = vec![false; leaves.len()];
+        for (inner, outer) in within {
+            is_around[outer] |= !has_enough(inner);
+        }
 
         let mut found = HashMap::default();
         for (index, leaf) in leaves.iter().enumerate() {
             let how = if !evidence[index].is_found() {
                 Found::Nowhere
-            } else if leaf.is_quote() || has_enough(firsts[&leaf.sought]) {
+            } else if leaf.is_quote() {
                 Found::InOwnPlace
-            } else {
+            } else if !has_enough(firsts[&leaf.sought]) {
                 Found::Claimed
+            } else if is_around[firsts[&leaf.sought]] {
+                Found::AroundAnother
+            } else {
+                Found::InOwnPlace
             };
             found.insert(leaf.path.clone(), how);
         }
@@ -163,32 +179,44 @@ impl Witness for Given {
     }
 }
 
-/// How many places each value that has `claims` has that lie in no other's, as the 12 of `12 Main St` does.
-fn free_places(evidence: &[Evidence], claims: &[usize]) -> Vec<usize> {
-    let mut places: Vec<(&Span, usize)> = Vec::new();
-    for (value, evidence) in evidence.iter().enumerate() {
-        if claims[value] > 0 {
-            for span in evidence.spans() {
-                places.push((span, value));
+/// Where the values of an answer stand, in relation to each other.
+struct Places {
+    /// How many places each value has that lie in no other's, as the 12 of `12 Main St` does.
+    free: Vec<usize>,
+    /// For each place that does, its value and the other.
+    within: Vec<(usize, usize)>,
+}
+
+impl Places {
+    /// Only the values that have `claims` count.
+    fn of(evidence: &[Evidence], claims: &[usize]) -> Self {
+        let mut places: Vec<(&Span, usize)> = Vec::new();
+        for (value, evidence) in evidence.iter().enumerate() {
+            if claims[value] > 0 {
+                for span in evidence.spans() {
+                    places.push((span, value));
+                }
             }
         }
-    }
-    places.order_by_key(|&(span, _)| (&span.source, span.range.start, Reverse(span.range.end)));
+        places.order_by_key(|&(span, _)| (&span.source, span.range.start, Reverse(span.range.end)));
 
-    let mut free = vec![0; evidence.len()];
-    let mut outer: Option<&Span> = None;
-    for sharers in places.chunk_by(|a, b| a.0 == b.0) {
-        let (span, value) = sharers[0];
-        if let Some(outer) = outer
-            && outer.source == span.source
-            && span.range.end <= outer.range.end
-        {
-            continue;
+        let mut free = vec![0; evidence.len()];
+        let mut within = Vec::new();
+        let mut outer: Option<(&Span, usize)> = None;
+        for sharers in places.chunk_by(|a, b| a.0 == b.0) {
+            let (span, value) = sharers[0];
+            if let Some((outer_span, outer_value)) = outer
+                && outer_span.source == span.source
+                && span.range.end <= outer_span.range.end
+            {
+                within.push((value, outer_value));
+                continue;
+            }
+            outer = Some((span, value));
+            if sharers.len() == 1 {
+                free[value] += 1;
+            }
         }
-        outer = Some(span);
-        if sharers.len() == 1 {
-            free[value] += 1;
-        }
+        Self { free, within }
     }
-    free
 }

@@ -44,7 +44,7 @@ impl<'a> Search<'a> {
 
     /// Whether the task has the scalar at `path`, if only as another value.
     pub(super) fn is_in_task(&self, path: &str) -> bool {
-        matches!(self.found(path), Some(Found::Claimed | Found::InOwnPlace))
+        self.found(path).is_some_and(|found| found != Found::Nowhere)
     }
 
     /// How the scalar at `path` is found, unless it cannot be sought.
@@ -70,9 +70,11 @@ impl<'a> Search<'a> {
                 scalars.push((path, leaf, found));
             }
         });
-        if scalars.iter().any(|scalar| scalar.2 == Some(Found::InOwnPlace)) {
+        if value.is_container()
+            && scalars.iter().any(|scalar| scalar.2.is_some_and(Found::has_own_place))
+        {
             for (.., found) in &mut scalars {
-                if *found == Some(Found::Claimed) {
+                if matches!(found, Some(Found::Claimed | Found::AroundAnother)) {
                     *found = Some(Found::InOwnPlace);
                 }
             }
@@ -157,11 +159,13 @@ impl Objections {
         for (path, scalar, found) in later.scalars(value, path) {
             let why = match found {
                 Some(Found::InOwnPlace) => continue,
+                // An address holds its city. But a model with nothing to give also runs on into the next value.
+                Some(Found::AroundAnother) => "it takes in another value",
                 Some(Found::Claimed) => "the task has it only as another value",
                 Some(Found::Nowhere) => "the task's text does not have it",
                 None => "it cannot be sought in the task",
             };
-            if may_pass || found.is_none() {
+            if may_pass || found.is_none_or(Found::has_own_place) {
                 self.doubt(&path, format!("{FILLED}, and {why}"));
                 continue;
             }

@@ -1,6 +1,7 @@
 //! The faulty parts of an answer: asking for them alone, and merging the reply in.
 
 mod among_others;
+mod lead_in;
 #[cfg(feature = "sources")]
 mod passage;
 
@@ -15,7 +16,7 @@ use crate::base::tree;
 use crate::model::prompt::{AskedPart, NULL_FOR_GAP};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
-use crate::schema::{Field, Form, ROOT, Schema, TyId, TypeGraph};
+use crate::schema::{Field, Form, ROOT, Rule, Schema, Ty, TyId, TypeGraph};
 use crate::source::Source;
 use serde::de::IgnoredAny;
 use std::borrow::Cow;
@@ -33,7 +34,8 @@ pub(crate) struct Targets {
     /// Reads the reply: an object with a key for each part.
     parts: Options,
     whole: Options,
-    whole_with_gaps: Option<Schema>,
+    /// The keys that the reply is to have: those of the parts, and any that lead in to them.
+    keys: Vec<String>,
 }
 
 /// An answer with new parts in it.
@@ -78,7 +80,9 @@ impl Targets {
             let is_shared = places.iter().filter(|other| other.name(root) == name).count() > 1;
             let is_taken = place.depth() > 1 && graph.declares(ROOT, name);
             let key = if is_shared || is_taken { numbered_key(index) } else { name.to_owned() };
-            asked.push(place.afresh(key, issues, root, &places)?);
+            let mut part = place.afresh(key, issues, root, &places)?;
+            part.has_unshown_rule = graph.any_branch(place.ty, &has_remote_rule);
+            asked.push(part);
         }
         Some(Self::new(whole, rejected, places, asked))
     }
@@ -91,9 +95,9 @@ impl Targets {
     ) -> Self {
         let schema = schema_of(&places, &asked, &rejected.root, whole.graph());
         let parts = Options { schema: Cow::Owned(schema), ..whole.trusting() };
-        let whole_with_gaps = with_gaps(&asked, &rejected.root, whole.graph());
+        let keys = asked.iter().map(|part| part.key.clone()).collect();
         let passed = Passed::in_rejected(rejected);
-        Self { passed, places, asked, parts, whole: whole.clone(), whole_with_gaps }
+        Self { passed, places, asked, parts, whole: whole.clone(), keys }
     }
 
     /// Whether asking for these alone clearly costs less than asking for the whole.
@@ -141,9 +145,8 @@ impl Targets {
         &self.parts.schema
     }
 
-    /// The schema of the whole with null offered for each gap, if any of its own fields is one.
-    pub(crate) fn whole_with_gaps(&self) -> Option<&Schema> {
-        self.whole_with_gaps.as_ref()
+    pub(crate) fn keys(&self) -> &[String] {
+        &self.keys
     }
 
     pub(crate) fn asked(&self) -> &[AskedPart] {
@@ -318,21 +321,8 @@ fn schema_of(places: &[Place], asked: &[AskedPart], root: &Node, whole: &TypeGra
     graph.rooted_at(root).into()
 }
 
-fn with_gaps(asked: &[AskedPart], root: &Node, whole: &TypeGraph) -> Option<Schema> {
-    let gaps: Vec<&AskedPart> = asked.iter().filter(|part| part.is_gap).collect();
-    if gaps.is_empty() || !asked.iter().all(AskedPart::is_top_level) {
-        return None;
-    }
-    let id = root.ty?;
-    let mut object = whole[id].object()?.clone();
-    let mut graph = whole.clone();
-    for field in &mut object.fields {
-        if let Some(gap) = gaps.iter().find(|gap| gap.key == field.name) {
-            field.ty = type_of(gap, field.ty, &mut graph);
-        }
-    }
-    graph.types[id].form = Form::Object(Box::new(object));
-    Some(graph.into())
+fn has_remote_rule(ty: &Ty) -> bool {
+    ty.rules.iter().any(Rule::is_remote)
 }
 
 /// The type in which `part` is asked for: its own type `ty`, or that with null offered.

@@ -117,7 +117,7 @@ impl<'a, 'o> Walk<'a, 'o> {
     }
 
     fn is_given(&self) -> bool {
-        self.later.found(&self.new_path) == Some(Found::InOwnPlace)
+        self.later.found(&self.new_path).is_some_and(Found::has_own_place)
     }
 
     fn after_no_value(&mut self, new: &'a Node, may_be_judgement: bool) {
@@ -230,9 +230,11 @@ impl<'a, 'o> Walk<'a, 'o> {
             return old.ty.is_none() && !self.respells(old, new) || is_cut_or_padded(old, new);
         }
         let given = self.later.given;
-        let has_only_old = || given.has_text(&old.text) && !given.has_text(&new.text);
+        // A source may give the old one in other words, as `£` does GBP.
+        let is_unconfirmed =
+            || (given.has_source() || given.has_text(&old.text)) && !given.has_text(&new.text);
         !self.respells(old, new)
-            && (new.kind == Kind::Bool || has_negation(&old.text) || has_only_old())
+            && (new.kind == Kind::Bool || has_negation(&old.text) || is_unconfirmed())
     }
 
     /// Whether `new`, which the task lacks, is more than a second try at a judgement.

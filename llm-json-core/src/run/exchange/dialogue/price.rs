@@ -18,7 +18,7 @@ const LEAST_SAVED: usize = 1024;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tariff {
     /// Whether the schema is sent natively. It then leads the cached prefix, so another forfeits the cache.
-    is_native: bool,
+    pub(super) is_native: bool,
     /// How many tokens of the request are known to be in the cache.
     cached: u64,
     /// Whether only what was marked is cached.
