@@ -10,7 +10,9 @@
 //!
 //! # When a retry's value gets a doubt
 //!
-//! A value that the task gives has none, unless it fills a gap and takes in the only place of another value. The doubt's reason is [`NotGiven`](crate::doubt::Reason::NotGiven).
+//! A value that the task gives has none, but in two cases. One is a value that fills a gap, and overlaps the only place of another.
+//! The other is the start of a text which the task gives, and which was too long. An empty text always has one.
+//! The doubt's reason is [`NotGiven`](crate::doubt::Reason::NotGiven).
 //!
 //! | the first reply | the new value has a doubt if |
 //! | --- | --- |
@@ -32,6 +34,7 @@
 //! | lacks a value that passed | rejected as `items_lost`, unless an issue such as `max_len` asked for less |
 //! | changes what passed within a part that was asked for alone, or gives a copy of another item | rejected as `changed` |
 //! | changes a text that only [leads in](#what-a-retry-asks), or changes another field and stops short of the whole answer | accepted with that field as it passed, a warning and a doubt |
+//! | moves words from a text that leads in to one that was asked for | accepted, with a doubt for each |
 //! | changes, adds or reorders anything else that passed | accepted, with a warning and a doubt |
 //! | leaves out a faulty item, or changes the value under a refused or repeated key | the same |
 //! | does not go on with the value that a cut-off reply stopped in | the same |

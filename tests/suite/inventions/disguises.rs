@@ -165,3 +165,26 @@ fn a_number_from_elsewhere_in_the_old_reply_fills_no_gap() {
         );
     }
 }
+
+#[test]
+fn a_text_that_is_emptied_or_cut_short_to_fit_is_in_doubt() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Address {
+        #[llm(max_len = 12)]
+        city: String,
+    }
+    for (first, retry, paths) in [
+        ("North Las Vegas", "North Las", &["city"][..]),
+        ("North Las Vegas", "", &["city"]),
+        ("somewhere in Nevada", " ", &["city"]),
+        ("Oak Road, Leeds", "Leeds", &[]),
+        ("Leeds, I should think", "Leeds", &[]),
+    ] {
+        for task in placements("From Oak Road, Leeds to North Las Vegas") {
+            let replies = [first, retry].map(|city| json!({"city": city}).to_string());
+            let done =
+                play(&Extractor::<Address>::new(), task, &[&replies[0], &replies[1]]).unwrap();
+            assert_eq!((&*done.value.city, &doubted(&done)[..]), (retry, paths));
+        }
+    }
+}

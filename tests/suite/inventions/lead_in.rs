@@ -50,13 +50,14 @@ fn only_short_texts_of_the_task_lead_in_and_only_to_a_text() {
 
 #[test]
 fn what_leads_in_stays_as_it_passed_with_a_doubt_if_it_is_read_in_another_way() {
-    let brands: [(Option<Value>, &[&str]); 7] = [
+    let brands: [(Option<Value>, &[&str]); 8] = [
         (None, &[]),
         (Some(json!("Acme Leaf")), &[]),
         (Some(json!("ACME LEAF")), &[]),
         (Some(json!("Acme")), &["brand"]),
         (Some(json!("Acme Leaf tea, Wild Mint")), &["brand"]),
         (Some(json!("a".repeat(201))), &["brand"]),
+        (Some(json!(["Acme", "Leaf"])), &["brand"]),
         (Some(Value::Null), &["brand"]),
     ];
     for (brand, doubts) in brands {
@@ -80,21 +81,45 @@ fn a_gap_is_held_to_the_task_and_to_the_texts_that_passed() {
         r#"{"brand": "Acme Leaf", "flavor": null}"#,
         r#"{"brand": "Acme Leaf"}"#,
         r#"{"brand": "Acme Leaf", "flavor": "Lemon"}"#,
-        r#"{"brand": "Acme", "flavor": "Leaf"}"#,
-        r#"{"brand": "Acme", "bags": 20, "flavor": "Leaf", "strength": 3}"#,
+        r#"{"brand": "Acme Leaf", "flavor": "Leaf"}"#,
+        r#"{"brand": null, "flavor": "Leaf"}"#,
     ] {
         assert_eq!(absent(play(&teas, title, &[NO_FLAVOR, retry])), ["flavor"], "{retry}");
     }
 }
 
 #[test]
-fn a_text_that_fills_a_gap_has_a_doubt_if_it_takes_in_the_only_place_of_another_value() {
+fn a_text_that_fills_a_gap_has_a_doubt_if_it_overlaps_the_only_place_of_another_value() {
     let teas = Extractor::<Tea>::new();
-    let replies = [NO_FLAVOR, r#"{"flavor": "tea, 20 bags"}"#];
-    let done = play(&teas, "Acme Leaf tea, 20 bags, strength 3", &replies).unwrap();
-    assert_eq!(doubted(&done), ["flavor"]);
-
+    for retry in [r#"{"flavor": "tea, 20 bags"}"#, r#"{"flavor": "Leaf tea"}"#] {
+        let done = play(&teas, "Acme Leaf tea, 20 bags, strength 3", &[NO_FLAVOR, retry]).unwrap();
+        assert_eq!(doubted(&done), ["flavor"], "{retry}");
+    }
     let replies = [NO_FLAVOR, r#"{"flavor": "Blend 20"}"#];
     let done = play(&teas, "Acme Leaf tea, Blend 20, strength 3. Bags: 20", &replies).unwrap();
     assert_eq!(done.doubts(), []);
+}
+
+#[test]
+fn words_may_move_from_what_leads_in_to_the_gap_with_a_doubt_for_each() {
+    let first = NO_FLAVOR.replace("Acme Leaf", "Acme Leaf tea, Wild Mint");
+    for retry in [
+        r#"{"brand": "Acme Leaf", "flavor": "Wild Mint"}"#,
+        r#"{"brand": "Acme Leaf", "bags": 20, "flavor": "Wild Mint", "strength": 3}"#,
+    ] {
+        let done = play(&Extractor::<Tea>::new(), TITLE, &[&first, retry]).unwrap();
+        let mut paths = doubted(&done);
+        paths.sort_unstable();
+        assert_eq!((&done.value, paths), (&tea(), vec!["brand", "flavor"]), "{retry}");
+    }
+}
+
+#[test]
+fn a_retry_that_fails_does_not_change_what_leads_in() {
+    let too_long = NO_FLAVOR.replace("null", r#""one of the wilder mints""#);
+    let failed = r#"{"brand": "Acme", "flavor": "one of the wilder mints"}"#;
+    let model = ScriptedModel::new([&*too_long, failed, "{}"]);
+    Extractor::<Tea>::new().run(TITLE, |request| model.reply(request)).unwrap_err();
+    let prompt = model.requests()[2].prompt();
+    assert!(prompt.contains(r#""brand": "Acme Leaf""#), "{prompt}");
 }

@@ -151,7 +151,7 @@ fn a_native_schema_is_kept_where_the_cache_saves_more_than_the_whole_answer_cost
         (is_kept, sent[1].prompt())
     };
     let (is_kept, prompt) = retry(Dialect::OpenAi, TERMS.repeat(100), &BAD.replace('9', "987"));
-    assert!(is_kept && !prompt.contains("987") && prompt.contains(r#""priority" must fit"#));
+    assert!(is_kept && !prompt.contains("987") && prompt.contains("- priority: expected"));
     assert!(!retry(Dialect::OpenAi, TERMS.to_owned(), BAD).0);
     // Nothing was marked, so there is no cache to lose.
     assert!(!retry(Dialect::Anthropic, TERMS.repeat(100), BAD).0);

@@ -17,6 +17,9 @@ pub(crate) const BE_BRIEF: &str =
     "Be brief in your wording, so that the whole answer fits, but leave out no item.";
 const COMPLETE: &str = "Reply with the complete, compact JSON only.";
 
+/// A small model that is told a field's bound again aims at it, and writes 5.90 as 590.
+const MIND_THE_RULES: &str = "(Mind the rules of the format.)\n";
+
 // What to write where the truth breaks the schema. A model may ignore these, so checks back them up.
 pub(crate) const NULL_IF_NOT_GIVEN: &str = "If the task does not give a value, write null for it.";
 /// An aside, since a small model takes a plainer offer about as often where the value is there.
@@ -313,14 +316,13 @@ impl RepairPrompt<'_> {
 
     /// What to say of `parts` to a model that has the format of the whole before it.
     fn notes_on_format(&self, parts: &[AskedPart]) -> String {
+        // Only this form names the keys in its last line.
+        let may_hint = self.parts_form == PartsForm::AfreshInWholeFormat && !self.has_given_number;
         let mut notes = String::new();
-        for part in parts {
-            // A small model that is told a bound again aims at it, and writes 5.90 as 590.
-            if part.breaks_only_shown_bounds() && !self.has_given_number {
-                notes += &format!("(The value of {} must fit the format.)\n", quoted(&part.key));
-            } else if let Some(note) = part.afresh() {
-                notes += &note;
-            }
+        if may_hint && parts.iter().all(AskedPart::breaks_only_shown_bounds) {
+            notes += MIND_THE_RULES;
+        } else {
+            notes.extend(parts.iter().filter_map(AskedPart::afresh));
         }
         if parts.iter().any(|part| part.is_gap) {
             notes += NULL_IF_NOWHERE;

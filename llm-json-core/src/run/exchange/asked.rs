@@ -207,7 +207,7 @@ fn read_parts(
         for doubt in doubts {
             reader.remarks.add(doubt);
         }
-        return merge(asked, parts, None);
+        return merge(asked, parts, asked.hold_any(&whole.issues).then_some(rejection));
     }
     let whole = whole.map(|whole| whole.root);
     let whole =

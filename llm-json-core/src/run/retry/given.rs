@@ -25,7 +25,7 @@ pub(super) enum Found {
     Nowhere,
     /// Only in places that other values of the answer account for.
     Claimed,
-    /// In a place of its own, which takes in the only place of another value.
+    /// In a place of its own, which takes in some or all of the only place of another value.
     AroundAnother,
     InOwnPlace,
 }
@@ -138,11 +138,11 @@ impl Given {
                 claims[first] += 1;
             }
         }
-        let Places { free, within } = Places::of(&evidence, &claims);
+        let Places { free, straddled, overlaps } = Places::of(&evidence, &claims);
         let has_enough = |first: usize| free[first] >= claims[first];
         let mut is_around = vec![false; leaves.len()];
-        for (inner, outer) in within {
-            is_around[outer] |= !has_enough(inner);
+        for (value, other) in overlaps {
+            is_around[value] |= free[other] < claims[other] + straddled[other];
         }
 
         let mut found = HashMap::default();
@@ -183,8 +183,10 @@ impl Witness for Given {
 struct Places {
     /// How many places each value has that lie in no other's, as the 12 of `12 Main St` does.
     free: Vec<usize>,
-    /// For each place that does, its value and the other.
-    within: Vec<(usize, usize)>,
+    /// How many times those share their start or end with another's.
+    straddled: Vec<usize>,
+    /// A value and another, wherever its place takes in some or all of the other's.
+    overlaps: Vec<(usize, usize)>,
 }
 
 impl Places {
@@ -201,22 +203,29 @@ impl Places {
         places.order_by_key(|&(span, _)| (&span.source, span.range.start, Reverse(span.range.end)));
 
         let mut free = vec![0; evidence.len()];
-        let mut within = Vec::new();
+        let mut straddled = vec![0; evidence.len()];
+        let mut overlaps = Vec::new();
         let mut outer: Option<(&Span, usize)> = None;
         for sharers in places.chunk_by(|a, b| a.0 == b.0) {
             let (span, value) = sharers[0];
-            if let Some((outer_span, outer_value)) = outer
+            if let Some((outer_span, other)) = outer
                 && outer_span.source == span.source
-                && span.range.end <= outer_span.range.end
+                && span.range.start < outer_span.range.end
+                && (other != value || span.range.end <= outer_span.range.end)
             {
-                within.push((value, outer_value));
-                continue;
+                overlaps.push((other, value));
+                if span.range.end <= outer_span.range.end {
+                    continue;
+                }
+                overlaps.push((value, other));
+                straddled[value] += 1;
+                straddled[other] += 1;
             }
             outer = Some((span, value));
             if sharers.len() == 1 {
                 free[value] += 1;
             }
         }
-        Self { free, within }
+        Self { free, straddled, overlaps }
     }
 }

@@ -160,7 +160,7 @@ impl Objections {
             let why = match found {
                 Some(Found::InOwnPlace) => continue,
                 // An address holds its city. But a model with nothing to give also runs on into the next value.
-                Some(Found::AroundAnother) => "it takes in another value",
+                Some(Found::AroundAnother) => "it takes in words of another value",
                 Some(Found::Claimed) => "the task has it only as another value",
                 Some(Found::Nowhere) => "the task's text does not have it",
                 None => "it cannot be sought in the task",

@@ -255,6 +255,14 @@ impl Targets {
         if !issues.is_empty() {
             return Err(Rejection::new(issues, 0, reply));
         }
+        // A field that leads in is among them only if it gave up words to a part.
+        for (index, earlier) in self.passed.root.children.iter().enumerate() {
+            if self.leads_in(&earlier.key)
+                && let Some(new) = parts.root.member(&earlier.key)
+            {
+                root.replace(&[index], new.clone());
+            }
+        }
         removed.order_by(Ord::cmp);
         for path in removed.into_iter().rev() {
             root.remove(path);

@@ -207,7 +207,13 @@ impl<'a, 'o> Walk<'a, 'o> {
 
     fn after_broken_rule(&mut self, old: &Node, new: &Node) {
         let may_be_stated_limit = self.is_at_bound(new) && !self.later.has_source();
-        if old == new || self.is_given() && !may_be_stated_limit {
+        if old == new {
+            return;
+        }
+        if self.is_emptied_or_cut_short(old, new) {
+            return self.doubt_change(old);
+        }
+        if self.is_given() && !may_be_stated_limit {
             return;
         }
         let is_suspect = match self.later.found(&self.new_path) {
@@ -219,6 +225,17 @@ impl<'a, 'o> Walk<'a, 'o> {
         if is_suspect {
             self.doubt_change(old);
         }
+    }
+
+    /// The start of a text that the task gives is given too, so finding it there shows nothing.
+    fn is_emptied_or_cut_short(&self, old: &Node, new: &Node) -> bool {
+        if new.kind != Kind::Text {
+            return false;
+        }
+        let start = new.text.trim();
+        let was_too_long = self.faults.at(&self.old_path).contains(&Fault::TooLong);
+        let is_cut = was_too_long && old.text.trim() != start && old.text.trim().starts_with(start);
+        start.is_empty() || is_cut && self.was_given()
     }
 
     /// Whether `new`, which cannot be sought, replaces an answer that its type has no room for, such as

@@ -5,53 +5,85 @@ use crate::base::outcome::{Code, Doubt, Issue, Reason};
 use crate::base::path::{Segment, split_first};
 use crate::base::reply::View;
 use crate::model::prompt::AskedPart;
-use crate::read::answer::Node;
+use crate::read::answer::{Kind, Node};
 use crate::run::retry::Rejected;
-use crate::source::reads_the_same;
+use crate::source::{Source, reads_the_same};
 
 impl Targets {
     /// The fields that were asked for, from a reply with others that is not to replace the whole: it
     /// stops short, slips in a format, or differs only in what leads in. The others stay as they passed,
     /// with a doubt for each that the model has now read in another way.
     pub(crate) fn read_among_others(&self, whole: &Rejected) -> Option<(Merged, Vec<Doubt>)> {
-        let Rejected { root, issues, repairs, .. } = whole;
-        let is_slip = |issue: &Issue| match split_first(issue.path()) {
-            Some((Segment::Key(key), "")) if self.leads_in(&key) => true,
-            _ => matches!(issue.code(), Code::MissingKey | Code::Format),
-        };
-        let is_answered =
-            |part: &AskedPart| part.is_top_level() && root.member(&part.key).is_some();
-        let is_usable = whole.is_whole()
-            && (!issues.is_empty() || self.keys.len() > self.asked.len())
-            && issues.iter().all(is_slip)
-            && !self.hold_any(issues)
-            && self.asked.iter().all(is_answered);
-        if !is_usable {
+        if !self.can_be_read_from(whole) {
             return None;
         }
+        let Rejected { root, issues, repairs, .. } = whole;
+        let mut taken = Node { kind: Kind::Object, ..Node::default() };
         let mut doubts = Vec::new();
         for (index, member) in root.children.iter().enumerate() {
-            let earlier = self.passed.root.member(&member.key);
-            if earlier == Some(member) || self.is_asked(&member.key) {
+            if self.is_asked(&member.key) {
+                taken.children.push(member.clone());
                 continue;
             }
-            let leads_in = self.leads_in(&member.key);
-            if member.is_container() || issues.is_empty() && !leads_in {
-                return None;
+            let earlier = self.passed.root.member(&member.key);
+            if earlier == Some(member) {
+                continue;
             }
             let path = root.spell(&[index]);
-            if !leads_in && issues.iter().any(|issue| issue.path() == path) {
-                continue;
+            let is_faulty = issues.iter().any(|issue| issue.path() == path);
+            if !self.leads_in(&member.key) {
+                if member.is_container() || issues.is_empty() {
+                    return None;
+                }
+                if is_faulty {
+                    continue;
+                }
             }
             // A field that the answer lacks has no value to keep.
-            if reads_the_same(earlier?, member, self.whole.graph()) {
+            let earlier = earlier?;
+            if reads_the_same(earlier, member, self.whole.graph()) {
+                continue;
+            }
+            // The words were divided anew, so neither value fits the other's old reading.
+            if !is_faulty && let Some(part) = self.part_taken_from(earlier, root) {
+                taken.children.push(member.clone());
+                let message = format!("a retry took it from {path}, which was {}", earlier.shown());
+                doubts.push(Doubt::new(part.path.clone(), Reason::Changed, message));
                 continue;
             }
             let message = format!("a retry for another field gave {} for it", member.shown());
             let doubt = Doubt::new(path, Reason::Changed, message);
             doubts.push(doubt.with_other("a retry", member.to_value()));
         }
-        Some((Merged { root: root.clone(), repairs: repairs.clone() }, doubts))
+        Some((Merged { root: taken, repairs: repairs.clone() }, doubts))
+    }
+
+    fn can_be_read_from(&self, whole: &Rejected) -> bool {
+        let Rejected { root, issues, .. } = whole;
+        let has_lead_in = self.keys.len() > self.asked.len();
+        if !has_lead_in && (issues.is_empty() || self.hold_any(issues)) {
+            return false;
+        }
+        let is_harmless = |issue: &Issue| match split_first(issue.path()) {
+            Some((Segment::Key(key), "")) if self.keys.iter().any(|own| *own == key) => true,
+            _ => matches!(issue.code(), Code::MissingKey | Code::Format),
+        };
+        let is_answered =
+            |part: &AskedPart| part.is_top_level() && root.member(&part.key).is_some();
+        whole.is_whole() && issues.iter().all(is_harmless) && self.asked.iter().all(is_answered)
+    }
+
+    /// The part whose text in `reply` stood in the `earlier` value of a field that leads in.
+    fn part_taken_from(&self, earlier: &Node, reply: &Node) -> Option<&AskedPart> {
+        if !self.leads_in(&earlier.key) {
+            return None;
+        }
+        let earlier = Source::new(&*earlier.text);
+        self.asked.iter().find(|part| {
+            reply.member(&part.key).is_some_and(|new| {
+                new.kind == Kind::Text && earlier.find_text(&new.text).is_found()
+            })
+        })
     }
 
     /// The fields that were asked for, from a reply that repeats others of the inner object that holds
