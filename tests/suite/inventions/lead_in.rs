@@ -4,7 +4,7 @@ use super::{absent, doubted, play};
 use llm_json_core::model::Constraint;
 use llm_json_core::prompts::Dialect;
 use llm_json_core::testing::ScriptedModel;
-use llm_json_core::{Extractor, LlmOutput, Reply};
+use llm_json_core::{Extractor, LlmOutput, Reply, Task};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,10 +19,14 @@ struct Tea {
 }
 
 const TITLE: &str = "Acme Leaf tea, Wild Mint, 20 bags, strength 3";
-const NO_FLAVOR: &str = r#"{"brand": "Acme Leaf", "bags": 20, "flavor": null, "strength": 3}"#;
+const NO_FLAVOR: &str = r#"{"brand": "Acme Leaf", "bags": 20, "strength": 3}"#;
 
 fn tea() -> Tea {
     Tea { brand: "Acme Leaf".to_owned(), bags: 20, flavor: "Wild Mint".to_owned(), strength: 3 }
+}
+
+fn with_flavor(flavor: &str) -> String {
+    NO_FLAVOR.replace('}', &format!(r#", "flavor": {flavor}}}"#))
 }
 
 /// The keys that the retry after `first` names.
@@ -40,6 +44,7 @@ fn only_short_texts_of_the_task_lead_in_and_only_to_a_text() {
     assert_eq!(keys_asked(TITLE, no_strength), r#"key "strength"."#);
 
     let alone = r#"key "flavor"."#;
+    assert_eq!(keys_asked(TITLE, with_flavor("null")), alone);
     assert_eq!(keys_asked(TITLE, NO_FLAVOR.replace("Acme Leaf", "A house brand")), alone);
     let words: Vec<String> = (0..25).map(|n| format!("word{n}")).collect();
     let long = |text: &str| text.replace("Acme Leaf", &words.join(" "));
@@ -76,7 +81,7 @@ fn what_leads_in_stays_as_it_passed_with_a_doubt_if_it_is_read_in_another_way() 
 #[test]
 fn a_gap_is_held_to_the_task_and_to_the_texts_that_passed() {
     let teas = Extractor::<Tea>::new();
-    let title = "Acme Leaf tea, 20 bags, strength 3";
+    let task = Task::new("Read it.").with_source("Acme Leaf tea, 20 bags, strength 3");
     for retry in [
         r#"{"brand": "Acme Leaf", "flavor": null}"#,
         r#"{"brand": "Acme Leaf"}"#,
@@ -84,7 +89,7 @@ fn a_gap_is_held_to_the_task_and_to_the_texts_that_passed() {
         r#"{"brand": "Acme Leaf", "flavor": "Leaf"}"#,
         r#"{"brand": null, "flavor": "Leaf"}"#,
     ] {
-        assert_eq!(absent(play(&teas, title, &[NO_FLAVOR, retry])), ["flavor"], "{retry}");
+        assert_eq!(absent(play(&teas, task.clone(), &[NO_FLAVOR, retry])), ["flavor"], "{retry}");
     }
 }
 
@@ -116,7 +121,7 @@ fn words_may_move_from_what_leads_in_to_the_gap_with_a_doubt_for_each() {
 
 #[test]
 fn a_retry_that_fails_does_not_change_what_leads_in() {
-    let too_long = NO_FLAVOR.replace("null", r#""one of the wilder mints""#);
+    let too_long = with_flavor(r#""one of the wilder mints""#);
     let failed = r#"{"brand": "Acme", "flavor": "one of the wilder mints"}"#;
     let model = ScriptedModel::new([&*too_long, failed, "{}"]);
     Extractor::<Tea>::new().run(TITLE, |request| model.reply(request)).unwrap_err();

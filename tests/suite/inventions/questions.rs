@@ -137,7 +137,7 @@ fn an_empty_string_is_asked_about_as_a_gap_with_no_demand_for_a_value() {
     let replies = [r#"{"brand": ""}"#, r#"{"brand": "Acme"}"#];
     let done = play(&products, "Acme tea, 20 bags", &replies).unwrap();
     let prompt = &done.attempts[1].prompt;
-    assert!(prompt.contains("is null") && !prompt.contains("expected"), "{prompt}");
+    assert!(prompt.contains("or null") && !prompt.contains("expected"), "{prompt}");
 }
 
 #[test]

@@ -67,6 +67,10 @@ impl AskedPart {
         words
     }
 
+    pub(crate) fn is_left_out(&self) -> bool {
+        self.issues.iter().all(|issue| issue.code() == Code::MissingKey)
+    }
+
     pub(crate) fn is_top_level(&self) -> bool {
         self.key == self.path
     }

@@ -22,7 +22,7 @@ const MIND_THE_RULES: &str = "(Mind the rules of the format.)\n";
 
 // What to write where the truth breaks the schema. A model may ignore these, so checks back them up.
 pub(crate) const NULL_IF_NOT_GIVEN: &str = "If the task does not give a value, write null for it.";
-/// An aside, since a small model takes a plainer offer about as often where the value is there.
+/// For a key that was left out. A small model takes a plainer offer even where the value is there.
 const NULL_IF_NOWHERE: &str = "(A value that is nowhere in the task is null.)\n";
 const EMPTY_IF_NO_ITEMS: &str = "Write [] for a list that has no items.";
 const NULL_IF_NO_ANSWER: &str = "If the task cannot be answered in this form, reply with null.";
@@ -60,6 +60,8 @@ pub struct RepairPrompt<'a> {
     /// Or else the items of some rows, and the schema of their list.
     pub(crate) rows: Option<(&'a AskedRows, &'a Schema)>,
     pub(crate) parts_form: PartsForm,
+    /// The schema of the whole with null offered for each gap, if the model found no value for one.
+    pub(crate) whole_with_gaps: Option<&'a Schema>,
     /// The keys that a reply with parts is to have.
     pub(crate) keys: &'a [String],
     /// Whether a value was missing, where the issues alone may not show that.
@@ -84,6 +86,7 @@ impl Schema {
             rest: None,
             rows: None,
             parts_form: PartsForm::Shown,
+            whole_with_gaps: None,
             keys: &[],
             has_gap: false,
             has_given_number: false,
@@ -307,8 +310,12 @@ impl RepairPrompt<'_> {
                 format!("{}\n{notes}", format(schema))
             }
             PartsForm::Afresh => format!("Give only this:\n{notes}{}\n", format(schema)),
+            // Offered null in a note, a small model mostly takes it. Within the format, it reads first.
             PartsForm::AfreshInWholeFormat | PartsForm::AfreshInWholeAnswer => {
-                self.missing_format() + &self.notes_on_format(parts)
+                match self.whole_with_gaps {
+                    Some(whole) => format!("{}\n{notes}", format(whole)),
+                    None => self.missing_format() + &self.notes_on_format(parts),
+                }
             }
         };
         request + &self.instruction()

@@ -98,6 +98,7 @@ impl Asked {
             _ => PartsForm::Shown,
         };
         prompt.parts = self.targets().map(|targets| (targets.asked(), targets.schema()));
+        prompt.whole_with_gaps = self.targets().and_then(Targets::whole_with_gaps);
         prompt.keys = self.targets().map_or(&[], Targets::keys);
         match self {
             Self::Scalar(part) => prompt.parts = Some((std::slice::from_ref(part), whole)),

@@ -34,6 +34,7 @@ pub(crate) struct Targets {
     /// Reads the reply: an object with a key for each part.
     parts: Options,
     whole: Options,
+    whole_with_gaps: Option<Schema>,
     /// The keys that the reply is to have: those of the parts, and any that lead in to them.
     keys: Vec<String>,
 }
@@ -95,9 +96,10 @@ impl Targets {
     ) -> Self {
         let schema = schema_of(&places, &asked, &rejected.root, whole.graph());
         let parts = Options { schema: Cow::Owned(schema), ..whole.trusting() };
+        let whole_with_gaps = with_gaps(&asked, &rejected.root, whole.graph());
         let keys = asked.iter().map(|part| part.key.clone()).collect();
         let passed = Passed::in_rejected(rejected);
-        Self { passed, places, asked, parts, whole: whole.clone(), keys }
+        Self { passed, places, asked, parts, whole: whole.clone(), whole_with_gaps, keys }
     }
 
     /// Whether asking for these alone clearly costs less than asking for the whole.
@@ -143,6 +145,12 @@ impl Targets {
 
     pub(crate) fn schema(&self) -> &Schema {
         &self.parts.schema
+    }
+
+    /// The schema of the whole with null offered for each gap, if the model found no value for one of
+    /// its own fields. A key that was only left out may be a slip.
+    pub(crate) fn whole_with_gaps(&self) -> Option<&Schema> {
+        self.whole_with_gaps.as_ref()
     }
 
     pub(crate) fn keys(&self) -> &[String] {
@@ -327,6 +335,23 @@ fn schema_of(places: &[Place], asked: &[AskedPart], root: &Node, whole: &TypeGra
     }
     let root = graph.add_object(fields);
     graph.rooted_at(root).into()
+}
+
+fn with_gaps(asked: &[AskedPart], root: &Node, whole: &TypeGraph) -> Option<Schema> {
+    let gaps: Vec<&AskedPart> = asked.iter().filter(|part| part.is_gap).collect();
+    if gaps.iter().all(|gap| gap.is_left_out()) || !asked.iter().all(AskedPart::is_top_level) {
+        return None;
+    }
+    let id = root.ty?;
+    let mut object = whole[id].object()?.clone();
+    let mut graph = whole.clone();
+    for field in &mut object.fields {
+        if let Some(gap) = gaps.iter().find(|gap| gap.key == field.name) {
+            field.ty = type_of(gap, field.ty, &mut graph);
+        }
+    }
+    graph.types[id].form = Form::Object(Box::new(object));
+    Some(graph.into())
 }
 
 fn has_remote_rule(ty: &Ty) -> bool {

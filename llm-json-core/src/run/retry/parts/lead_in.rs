@@ -17,6 +17,10 @@ impl Targets {
     /// Has the model write the texts before the last one asked for, if that costs little. Only those
     /// that the task gives are among them, since one that the model composed would come out differently.
     pub(crate) fn add_lead_in(&mut self, given: &Given) {
+        // Beside a plain offer of null, more keys only make a small model take that more often.
+        if self.whole_with_gaps.is_some() {
+            return;
+        }
         let root = &self.passed.root;
         let graph = self.whole.graph();
         let Some(ty) = root.ty else { return };
