@@ -12,7 +12,7 @@
 //! # When a retry's value gets a doubt
 //!
 //! A value that the task gives has none, but in two cases. One is a value that fills a gap, and overlaps the only place of another.
-//! The other is the start of a text which the task gives, and which was too long. An empty text always has one.
+//! The other is the start of a text which the task gives, and which was too long. An empty text in place of a faulty one has a doubt too.
 //! The doubt's reason is [`NotGiven`](crate::doubt::Reason::NotGiven).
 //!
 //! | the first reply | the new value has a doubt if |
