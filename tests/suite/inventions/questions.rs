@@ -141,22 +141,25 @@ fn an_empty_string_is_asked_about_as_a_gap_with_no_demand_for_a_value() {
 }
 
 #[test]
-fn a_bound_is_repeated_only_where_the_format_lacks_it_or_the_task_breaks_it() {
+fn a_bound_is_repeated_unless_the_format_has_it_and_the_task_is_only_to_be_read_again() {
     let question = |task, boxes: &str| {
         let first = format!(r#"{{"seller": "Acme Tools", "boxes": {boxes}, "total": 12.5}}"#);
         let done = play(&Extractor::<Bill>::new(), task, &[&first, r#"{"boxes": 3}"#]).unwrap();
         done.attempts[1].prompt.clone()
     };
     assert!(!question(WITH_TOTAL, "987").contains("expected"));
+    assert!(question("Make up a bill.", "987").contains("at most 100"));
     assert!(question("Acme Tools, order 987: 3 boxes, 12.50", "987").contains("at most 100"));
 
     #[derive(Debug, Deserialize, LlmOutput)]
     struct Stock {
+        name: String,
         count: u32,
     }
-    let replies = [r#"{"count": 99999999999}"#, r#"{"count": 3}"#];
-    let done = play(&Extractor::<Stock>::new(), "3 of them", &replies).unwrap();
-    assert!(done.attempts[1].prompt.contains("4294967295") && done.value.count == 3);
+    let replies = [r#"{"name": "nails", "count": 99999999999}"#, r#"{"count": 3}"#];
+    let done = play(&Extractor::<Stock>::new(), "3 nails", &replies).unwrap();
+    assert!(done.attempts[1].prompt.contains("4294967295"));
+    assert_eq!((&*done.value.name, done.value.count), ("nails", 3));
 }
 
 #[test]

@@ -68,6 +68,8 @@ pub struct RepairPrompt<'a> {
     pub(crate) has_gap: bool,
     /// Whether a number that breaks a bound is in the task.
     pub(crate) has_given_number: bool,
+    /// Whether the answer is read from the task, and is no mere judgement, which needs its bounds in sight.
+    pub(crate) is_read_from_task: bool,
     /// How often this model has had this very prompt.
     pub(crate) times_sent: usize,
 }
@@ -90,6 +92,7 @@ impl Schema {
             keys: &[],
             has_gap: false,
             has_given_number: false,
+            is_read_from_task: false,
             times_sent: 0,
         }
     }
@@ -323,8 +326,7 @@ impl RepairPrompt<'_> {
 
     /// What to say of `parts` to a model that has the format of the whole before it.
     fn notes_on_format(&self, parts: &[AskedPart]) -> String {
-        // Only this form names the keys in its last line.
-        let may_hint = self.parts_form == PartsForm::AfreshInWholeFormat && !self.has_given_number;
+        let may_hint = self.is_read_from_task && !self.has_given_number;
         let mut notes = String::new();
         if may_hint && parts.iter().all(AskedPart::breaks_only_shown_bounds) {
             notes += MIND_THE_RULES;

@@ -110,6 +110,12 @@ impl Guard {
         latest.paths_of(&Fault::OutOfRange).iter().any(|path| search.is_in_task(path))
     }
 
+    /// Whether the latest answer has any value that is in the task.
+    pub(crate) fn has_given_value(&self, given: &Given, graph: &TypeGraph) -> bool {
+        let Some(latest) = self.answers.last() else { return false };
+        given.has_each(&latest.root, graph).values().any(|is_found| *is_found)
+    }
+
     /// The next model starts afresh. A key left out or a reply in words may have been this one's slip,
     /// but where it wrote null, it takes a value that is given to overrule it.
     pub(crate) fn hand_over(&mut self) {
