@@ -68,8 +68,8 @@ pub struct RepairPrompt<'a> {
     pub(crate) has_gap: bool,
     /// Whether a number that breaks a bound is in the task.
     pub(crate) has_given_number: bool,
-    /// Whether the answer is read from the task, and is no mere judgement, which needs its bounds in sight.
-    pub(crate) is_read_from_task: bool,
+    /// Whether a hint takes the place of the bounds that were broken.
+    pub(crate) hints_at_bounds: bool,
     /// How often this model has had this very prompt.
     pub(crate) times_sent: usize,
 }
@@ -92,7 +92,7 @@ impl Schema {
             keys: &[],
             has_gap: false,
             has_given_number: false,
-            is_read_from_task: false,
+            hints_at_bounds: false,
             times_sent: 0,
         }
     }
@@ -299,7 +299,11 @@ impl RepairPrompt<'_> {
 
     fn request_for(&self, parts: &[AskedPart], schema: &Schema) -> String {
         let format = |schema: &Schema| schema.section(self.wording);
-        let notes: String = parts.iter().filter_map(AskedPart::afresh).collect();
+        let notes: String = if self.hints_at_bounds {
+            MIND_THE_RULES.to_owned()
+        } else {
+            parts.iter().filter_map(AskedPart::afresh).collect()
+        };
         let request = match self.parts_form {
             PartsForm::Shown => {
                 let parts: Vec<String> = parts.iter().map(AskedPart::shown).collect();
@@ -317,26 +321,23 @@ impl RepairPrompt<'_> {
             PartsForm::AfreshInWholeFormat | PartsForm::AfreshInWholeAnswer => {
                 match self.whole_with_gaps {
                     Some(whole) => format!("{}\n{notes}", format(whole)),
-                    None => self.missing_format() + &self.notes_on_format(parts),
+                    None if parts.iter().any(|part| part.is_gap) => {
+                        self.missing_format() + &notes + NULL_IF_NOWHERE
+                    }
+                    None => self.missing_format() + &notes,
                 }
             }
         };
         request + &self.instruction()
     }
 
-    /// What to say of `parts` to a model that has the format of the whole before it.
-    fn notes_on_format(&self, parts: &[AskedPart]) -> String {
-        let may_hint = self.is_read_from_task && !self.has_given_number;
-        let mut notes = String::new();
-        if may_hint && parts.iter().all(AskedPart::breaks_only_shown_bounds) {
-            notes += MIND_THE_RULES;
-        } else {
-            notes.extend(parts.iter().filter_map(AskedPart::afresh));
-        }
-        if parts.iter().any(|part| part.is_gap) {
-            notes += NULL_IF_NOWHERE;
-        }
-        notes
+    /// Whether the last line names the parts, and the format states each bound that they broke.
+    pub(crate) fn could_hint_at_bounds(&self) -> bool {
+        self.parts_form == PartsForm::AfreshInWholeFormat
+            && !self.has_given_number
+            && self
+                .parts
+                .is_some_and(|(parts, _)| parts.iter().all(AskedPart::breaks_only_shown_bounds))
     }
 }
 

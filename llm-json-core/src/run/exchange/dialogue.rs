@@ -13,7 +13,7 @@ use crate::base::outcome::{Issue, Rejection};
 use crate::base::reply::{Finish, Reply, View, Viewable};
 use crate::base::tree::Kind;
 use crate::model::conversation::{Question, Task, Transcript};
-use crate::model::prompt::{PartsForm, sources_section};
+use crate::model::prompt::sources_section;
 use crate::read::answer::{Build, Node};
 use crate::read::decode::{self, Options};
 #[cfg(feature = "sources")]
@@ -204,10 +204,9 @@ impl Dialogue {
         self.asked.put_in(&mut prompt, &options.schema);
         prompt.has_gap = guard.awaits_values();
         prompt.has_given_number = guard.has_given_number_out_of_range(given, options.graph());
-        // Only this form names its keys in any case, so that a hint will do.
-        if prompt.parts_form == PartsForm::AfreshInWholeFormat {
-            prompt.is_read_from_task = guard.has_given_value(given, options.graph());
-        }
+        // An answer with no value of the task is a judgement, which needs its bounds in sight.
+        prompt.hints_at_bounds =
+            prompt.could_hint_at_bounds() && guard.has_given_value(given, options.graph());
         let transcript = self.prompter.follow_up(
             &options.schema,
             prompt,

@@ -161,6 +161,10 @@ impl Targets {
         &self.asked
     }
 
+    fn is_asked(&self, key: &str) -> bool {
+        self.asked.iter().any(|part| part.key == key)
+    }
+
     /// Whether any of `issues` lies in one of the parts.
     pub(crate) fn hold_any(&self, issues: &[Issue]) -> bool {
         issues.iter().any(|issue| self.places.iter().any(|place| place.holds(issue.path())))

@@ -110,8 +110,4 @@ impl Targets {
             && root.children.iter().all(is_unchanged);
         is_usable.then_some(Merged { root, repairs })
     }
-
-    pub(super) fn is_asked(&self, key: &str) -> bool {
-        self.asked.iter().any(|part| part.key == key)
-    }
 }
