@@ -170,3 +170,21 @@ fn a_value_of_the_wrong_type_is_shown_and_a_filler_is_not() {
         assert_eq!(done.unwrap().attempts[1].prompt.contains(total), is_shown, "{total}");
     }
 }
+
+#[test]
+fn a_field_is_asked_for_and_read_in_the_same_way_whatever_its_key() {
+    let retry = |key: &str| {
+        let text = json!({"type": "string"});
+        let properties = json!({"a": text, key: {"type": "number"}, "z": text});
+        let form = json!({"type": "object", "properties": properties, "required": ["a", key, "z"]});
+        let first = json!({"a": "Acme Tools", key: null, "z": "Thank you"}).to_string();
+        let second = json!({"a": "Acme", key: 12.5}).to_string();
+        let extractor = Extractor::from_schema(schema(&form));
+        let done = play(&extractor, "Acme Tools 12.50 Thank you", &[&first, &second]).unwrap();
+        assert_eq!(done.value, json!({"a": "Acme Tools", key: 12.5, "z": "Thank you"}));
+        done.attempts[1].prompt.replace(key, "total")
+    };
+    for key in ["Net total", "net.total", "total[0]", "total (€)"] {
+        assert_eq!(retry(key), retry("total"), "{key}");
+    }
+}

@@ -4,6 +4,7 @@ use super::fence::block;
 use super::minify::minified;
 use super::repair::{MAX_ISSUE_CHARS, MAX_ISSUES, is_gap};
 use crate::base::outcome::{Code, Issue};
+use crate::base::path::strip_key;
 use crate::base::text::{clip, one_line};
 use std::fmt;
 
@@ -43,7 +44,7 @@ pub(crate) struct AskedPart {
 impl AskedPart {
     fn heading(&self) -> String {
         let mut heading = one_line(&self.key);
-        if self.key != self.path {
+        if !self.is_top_level() {
             heading += &format!(" is {}", one_line(&self.path));
         }
         if !self.context.is_empty() {
@@ -71,8 +72,9 @@ impl AskedPart {
         self.issues.iter().all(|issue| issue.code() == Code::MissingKey)
     }
 
+    /// Whether it is the whole answer, or one of that answer's own fields under its own name.
     pub(crate) fn is_top_level(&self) -> bool {
-        self.key == self.path
+        self.path.is_empty() || strip_key(&self.path, &self.key) == Some("")
     }
 
     /// One line with the rules that it broke, unless the format says it all. A model would copy its
