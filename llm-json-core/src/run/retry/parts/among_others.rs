@@ -9,6 +9,18 @@ use crate::read::answer::{Kind, Node};
 use crate::run::retry::Rejected;
 use crate::source::{Source, reads_the_same};
 
+/// What a reply makes of a field that was not asked for.
+enum Other {
+    /// It says the same, or only slips in its format.
+    Harmless,
+    /// It is read in another way, and stays as it passed.
+    Reread(Doubt),
+    /// It gave up words to a field that was asked for, so its old value no longer fits beside that.
+    Divided(Doubt),
+    /// It is new, or so changed that the reply must be judged as a whole.
+    OfNewAnswer,
+}
+
 impl Targets {
     /// The fields that were asked for, from a reply with others that is not to replace the whole: it
     /// stops short, slips in a format, or differs only in what leads in. The others stay as they passed,
@@ -17,45 +29,54 @@ impl Targets {
         if !self.can_be_read_from(whole) {
             return None;
         }
-        let Rejected { root, issues, repairs, .. } = whole;
         let mut taken = Node { kind: Kind::Object, ..Node::default() };
         let mut doubts = Vec::new();
-        for (index, member) in root.children.iter().enumerate() {
+        for (index, member) in whole.root.children.iter().enumerate() {
             if self.is_asked(&member.key) {
                 taken.children.push(member.clone());
                 continue;
             }
-            let earlier = self.passed.root.member(&member.key);
-            if earlier == Some(member) {
-                continue;
-            }
-            let path = root.spell(&[index]);
-            let is_faulty = issues.iter().any(|issue| issue.path() == path);
-            if !self.leads_in(&member.key) {
-                if member.is_container() || issues.is_empty() {
-                    return None;
+            match self.compare_other(whole, index) {
+                Other::Harmless => {}
+                Other::Reread(doubt) => doubts.push(doubt),
+                Other::Divided(doubt) => {
+                    taken.children.push(member.clone());
+                    doubts.push(doubt);
                 }
-                if is_faulty {
-                    continue;
-                }
+                Other::OfNewAnswer => return None,
             }
-            // A field that the answer lacks has no value to keep.
-            let earlier = earlier?;
-            if reads_the_same(earlier, member, self.whole.graph()) {
-                continue;
-            }
-            // The words were divided anew, so neither value fits the other's old reading.
-            if !is_faulty && let Some(part) = self.part_taken_from(earlier, root) {
-                taken.children.push(member.clone());
-                let message = format!("a retry took it from {path}, which was {}", earlier.shown());
-                doubts.push(Doubt::new(part.path.clone(), Reason::Changed, message));
-                continue;
-            }
-            let message = format!("a retry for another field gave {} for it", member.shown());
-            let doubt = Doubt::new(path, Reason::Changed, message);
-            doubts.push(doubt.with_other("a retry", member.to_value()));
         }
-        Some((Merged { root: taken, repairs: repairs.clone() }, doubts))
+        Some((Merged { root: taken, repairs: whole.repairs.clone() }, doubts))
+    }
+
+    /// Compares the member of `reply` at `index`, which was not asked for, with what had passed.
+    fn compare_other(&self, reply: &Rejected, index: usize) -> Other {
+        let member = &reply.root.children[index];
+        let earlier = self.passed.root.member(&member.key);
+        if earlier == Some(member) {
+            return Other::Harmless;
+        }
+        let path = reply.root.spell(&[index]);
+        let is_faulty = reply.issues.iter().any(|issue| issue.path() == path);
+        if !self.leads_in(&member.key) {
+            if member.is_container() || reply.issues.is_empty() {
+                return Other::OfNewAnswer;
+            }
+            if is_faulty {
+                return Other::Harmless;
+            }
+        }
+        let Some(earlier) = earlier else { return Other::OfNewAnswer };
+        if reads_the_same(earlier, member, self.whole.graph()) {
+            return Other::Harmless;
+        }
+        if !is_faulty && let Some(part) = self.part_taken_from(earlier, &reply.root) {
+            let message = format!("a retry took it from {path}, which was {}", earlier.shown());
+            return Other::Divided(Doubt::new(part.path.clone(), Reason::Changed, message));
+        }
+        let message = format!("a retry for another field gave {} for it", member.shown());
+        let doubt = Doubt::new(path, Reason::Changed, message);
+        Other::Reread(doubt.with_other("a retry", member.to_value()))
     }
 
     fn can_be_read_from(&self, whole: &Rejected) -> bool {
