@@ -252,6 +252,11 @@ fn an_item_that_pads_a_list_is_in_doubt() {
         assert_eq!(done.value.names[2], third);
         assert_eq!(doubted(&done), paths, "{third}");
     }
+    for (third, why) in [("Di", "does not have it"), ("Bo", "only as"), ("Bo and Cy", "takes in")] {
+        let second = json!({"names": ["Ann", "Bo", third]}).to_string();
+        let done = play(&Extractor::<Team>::new(), "Ann, Bo and Cy.", &[first, &second]).unwrap();
+        assert!(done.doubts()[0].to_string().contains(why), "{}", done.doubts()[0]);
+    }
 }
 
 #[test]

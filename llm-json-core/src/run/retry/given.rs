@@ -19,8 +19,8 @@ pub(crate) struct Given {
     texts: OnceLock<Vec<Source>>,
 }
 
-/// How a string or number of an answer stands in the task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a string or number of an answer stands in the task, from the weakest way to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Found {
     Nowhere,
     /// Only in places that other values of the answer account for.
@@ -33,6 +33,18 @@ pub(super) enum Found {
 impl Found {
     pub(super) fn has_own_place(self) -> bool {
         matches!(self, Self::AroundAnother | Self::InOwnPlace)
+    }
+
+    /// What speaks against a value that is `found` so, or that cannot be sought.
+    pub(super) fn weakness(found: Option<Self>) -> Option<&'static str> {
+        match found {
+            Some(Self::InOwnPlace) => None,
+            // An address holds its city. But a model with nothing to give also runs on into the next value.
+            Some(Self::AroundAnother) => Some("it takes in words of another value"),
+            Some(Self::Claimed) => Some("the task has it only as another value"),
+            Some(Self::Nowhere) => Some("the task's text does not have it"),
+            None => Some("it cannot be sought in the task"),
+        }
     }
 }
 

@@ -157,14 +157,7 @@ impl Objections {
     ) {
         let may_pass = may_be_judgement || later.given.has_attachment();
         for (path, scalar, found) in later.scalars(value, path) {
-            let why = match found {
-                Some(Found::InOwnPlace) => continue,
-                // An address holds its city. But a model with nothing to give also runs on into the next value.
-                Some(Found::AroundAnother) => "it takes in words of another value",
-                Some(Found::Claimed) => "the task has it only as another value",
-                Some(Found::Nowhere) => "the task's text does not have it",
-                None => "it cannot be sought in the task",
-            };
+            let Some(why) = Found::weakness(found) else { continue };
             if may_pass || found.is_none_or(Found::has_own_place) {
                 self.doubt(&path, format!("{FILLED}, and {why}"));
                 continue;

@@ -164,10 +164,11 @@ impl<'a, 'o> Walk<'a, 'o> {
             }
             let mut path = self.new_path.clone();
             list.push_step(&mut path, place);
+            // The item is as doubtful as the least found of its values.
             let scalars = self.later.scalars(item, &path);
-            let has = |wanted: Found| scalars.iter().any(|scalar| scalar.2 == Some(wanted));
-            if has(Found::Nowhere) || !has(Found::InOwnPlace) {
-                let message = "a retry added it to make up the count, and it is not in the task";
+            let least = scalars.iter().filter_map(|(.., found)| *found).min();
+            if let Some(why) = Found::weakness(least) {
+                let message = format!("a retry added it to make up the count, and {why}");
                 self.objections.doubt(&path, message);
             }
         }
