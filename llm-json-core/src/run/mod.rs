@@ -12,13 +12,14 @@
 //! # When a retry's value gets a doubt
 //!
 //! A value that the task gives has none, but in two cases. One is a value that fills a gap, and overlaps the only place of another.
-//! The other is the start of a text which the task gives, and which was too long. An empty text in place of a faulty one has a doubt too.
+//! The other is a cut or padded form of a text which the task gives, and which was too long or too short.
+//! An empty text in place of a faulty one has a doubt too.
 //! The doubt's reason is [`NotGiven`](crate::doubt::Reason::NotGiven).
 //!
 //! | the first reply | the new value has a doubt if |
 //! | --- | --- |
 //! | has a score out of range, or a text that is too long | it is the bound, a part of the old value, padding, or replaces a value that was given |
-//! | has a wrong choice | the task lacks the new word, and has the old one or a source, or the old one was a denial such as `"not stated here"` |
+//! | has a wrong choice | a source lacks the new word, a task with no source has the old one, or the old one was a denial such as `"not stated here"` |
 //! | breaks another rule, is malformed, or fits several variants | the old reply did not have it, since `"see above"`, `-1` or `"total": }` may mean that there is none |
 //! | has no answer, and the task has no source | always |
 //!

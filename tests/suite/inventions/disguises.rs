@@ -55,6 +55,9 @@ fn a_choice_that_has_no_room_for_the_answer_is_in_doubt() {
     let task = Task::new("Read it.").with_source("Total £5");
     assert_eq!(doubted(&play(&prices, task, &replies).unwrap()), ["currency"]);
 
+    let task = "Give the currency (USD or EUR). Total 5 GBP";
+    assert_eq!(doubted(&play(&prices, task, &replies).unwrap()), ["currency"]);
+
     let replies = [&*price("5", r#""USD""#, r#""partially""#), r#"{"is_paid": true}"#];
     assert_eq!(doubted(&play(&prices, "Total 5, partially paid", &replies).unwrap()), ["is_paid"]);
 }
@@ -177,7 +180,9 @@ fn a_text_that_is_emptied_or_cut_short_to_fit_is_in_doubt() {
         ("North Las Vegas", "North Las", &["city"][..]),
         ("North Las Vegas", "", &["city"]),
         ("somewhere in Nevada", " ", &["city"]),
-        ("Oak Road, Leeds", "Leeds", &[]),
+        ("North Las Vegas", "north las…", &["city"]),
+        ("North Las Vegas", "Las Vegas", &["city"]),
+        ("North Las Vegas", "Leeds", &[]),
         ("Leeds, I should think", "Leeds", &[]),
     ] {
         for task in placements("From Oak Road, Leeds to North Las Vegas") {
@@ -185,6 +190,22 @@ fn a_text_that_is_emptied_or_cut_short_to_fit_is_in_doubt() {
             let done =
                 play(&Extractor::<Address>::new(), task, &[&replies[0], &replies[1]]).unwrap();
             assert_eq!((&*done.value.city, &doubted(&done)[..]), (retry, paths));
+        }
+    }
+}
+
+#[test]
+fn a_text_that_is_padded_with_the_words_beside_it_is_in_doubt() {
+    #[derive(Debug, Deserialize, LlmOutput)]
+    struct Name {
+        #[llm(min_len = 3)]
+        last: String,
+    }
+    for (retry, paths) in [("Ann Li", &["last"][..]), ("Ray", &[])] {
+        for task in placements("To Ann Li, from Bo Ray") {
+            let replies = [r#"{"last": "Li"}"#, &json!({"last": retry}).to_string()];
+            let done = play(&Extractor::<Name>::new(), task, &replies).unwrap();
+            assert_eq!((&*done.value.last, &doubted(&done)[..]), (retry, paths));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a retry asks, and the schema that is sent with it.
 
-use super::{Bill, NO_TOTAL, WITH_TOTAL, play};
+use super::{Bill, NO_TOTAL, WITH_TOTAL, absent, doubted, play};
 use crate::support::{BAD, Ticket, schema};
 use llm_json_core::doubt::Reason;
 use llm_json_core::prompts::Dialect;
@@ -10,6 +10,16 @@ use llm_json_core::{Extractor, LlmOutput, Task};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::collections::HashSet;
+
+/// A path cuts a key of this length short.
+const LONG_KEY: &str =
+    "What is the total amount that the customer has to pay, including all taxes?";
+
+/// The schema of an object that requires each of its `properties`.
+fn object(properties: Value) -> Value {
+    let required: Vec<&String> = properties.as_object().unwrap().keys().collect();
+    json!({"type": "object", "properties": properties, "required": required})
+}
 
 #[test]
 fn a_faulty_field_is_asked_for_alone_with_its_rule_and_without_its_value() {
@@ -175,8 +185,7 @@ fn a_value_of_the_wrong_type_is_shown_and_a_filler_is_not() {
 fn a_field_is_asked_for_and_read_in_the_same_way_whatever_its_key() {
     let retry = |key: &str| {
         let text = json!({"type": "string"});
-        let properties = json!({"a": text, key: {"type": "number"}, "z": text});
-        let form = json!({"type": "object", "properties": properties, "required": ["a", key, "z"]});
+        let form = object(json!({"a": text, key: {"type": "number"}, "z": text}));
         let first = json!({"a": "Acme Tools", key: null, "z": "Thank you"}).to_string();
         let second = json!({"a": "Acme", key: 12.5}).to_string();
         let extractor = Extractor::from_schema(schema(&form));
@@ -184,7 +193,66 @@ fn a_field_is_asked_for_and_read_in_the_same_way_whatever_its_key() {
         assert_eq!(done.value, json!({"a": "Acme Tools", key: 12.5, "z": "Thank you"}));
         done.attempts[1].prompt.replace(key, "total")
     };
-    for key in ["Net total", "net.total", "total[0]", "total (€)"] {
+    for key in ["Net total", "net.total", "total[0]", "total (€)", LONG_KEY] {
         assert_eq!(retry(key), retry("total"), "{key}");
     }
+}
+
+#[test]
+fn a_long_key_that_was_left_out_is_held_to_the_task() {
+    let form = object(json!({"seller": {"type": "string"}, LONG_KEY: {"type": "number"}}));
+    let bills = Extractor::from_schema(schema(&form));
+    let first = r#"{"seller": "Acme Tools"}"#;
+    let source = || Task::new("Read it.").with_source(WITH_TOTAL);
+    let done = play(&bills, source(), &[first, &json!({LONG_KEY: 12.5}).to_string()]).unwrap();
+    assert_eq!((&done.value[LONG_KEY], done.doubts()), (&json!(12.5), &[][..]));
+
+    for invented in [json!({LONG_KEY: 55}), json!({"seller": "Acme Tools", LONG_KEY: 55})] {
+        let replies = [first, &invented.to_string()];
+        assert_eq!(doubted(&play(&bills, WITH_TOTAL, &replies).unwrap()).len(), 1);
+        let error = play(&bills, source(), &replies).unwrap_err();
+        assert_eq!(
+            error.absence().unwrap().rest(),
+            &json!({"seller": "Acme Tools", LONG_KEY: null})
+        );
+    }
+}
+
+#[test]
+fn a_numbered_key_is_never_one_of_the_schema() {
+    let part = object(json!({"score": {"type": "integer"}}));
+    let form = object(json!({"part_1": part, "part_2": part, "part_3": part}));
+    let first =
+        r#"{"part_1": {"score": 11}, "part_2": {"score": null}, "part_3": {"score": null}}"#;
+    let replies = [first, r#"{"fix_1": 22, "fix_2": 33}"#];
+    let done = play(&Extractor::from_schema(schema(&form)), "11, 22 and 33", &replies).unwrap();
+    assert!(done.attempts[1].prompt.contains("fix_1 is part_2.score"));
+    assert_eq!([&done.value["part_2"]["score"], &done.value["part_3"]["score"]], [22, 33]);
+}
+
+#[test]
+fn an_inner_field_is_taken_from_its_place_in_the_answer_and_from_no_other() {
+    let line = object(json!({"price": {"type": "number"}, "qty": {"type": "integer"}}));
+    let form = object(json!({"id": {"type": "integer"}, "bought": line, "sold": line}));
+    let trades = Extractor::from_schema(schema(&form)).max_retries(1);
+    let task = "Trade 7: bought 2 at 3.10, sold 5 at 4.40";
+    let with_sold =
+        |sold: Value| json!({"id": 7, "bought": {"price": 3.1, "qty": 2}, "sold": sold});
+    let right = with_sold(json!({"price": 4.4, "qty": 5}));
+    for sold in
+        [json!({"qty": 5}), json!({"price": null, "qty": 5}), json!({"price": "x", "qty": 5})]
+    {
+        let first = with_sold(sold).to_string();
+        for retry in
+            [r#"{"sold": {"price": 4.4}}"#, r#"{"id": 7, "sold": {"price": 4.4, "qty": 5}}"#]
+        {
+            let done = play(&trades, task, &[&first, retry]).unwrap();
+            assert_eq!((&done.value, done.doubts()), (&right, &[][..]), "{first} {retry}");
+        }
+        for retry in [r#"{"bought": {"price": 4.4}}"#, r#"{"sold": {"price": 4.4, "qty": 2}}"#] {
+            assert!(play(&trades, task, &[&first, retry]).is_err(), "{first} {retry}");
+        }
+    }
+    let first = with_sold(json!({"price": null, "qty": 5})).to_string();
+    assert_eq!(absent(play(&trades, task, &[&first, r#"{"sold": {"price": 9}}"#])), ["sold.price"]);
 }

@@ -92,7 +92,7 @@ impl Dialogue {
                 self.said.used_ids.insert(call.id.clone());
             }
         }
-        self.ledger.give_up();
+        self.ledger.give_up(&self.catalog);
         for slots in &mut self.ledger.given_up {
             for slot in slots {
                 slot.guard.hand_over();
@@ -121,7 +121,7 @@ impl Dialogue {
         let listener = Listener { catalog, offered, asked, is_logged, has_answer, build, built: 0 };
         let Heard { mut calls, words, queries, rejection } = listener.hear(reply);
         if let Some(rejection) = rejection {
-            ledger.pass_over(calls);
+            ledger.pass_over(calls, catalog);
             return Err(rejection);
         }
         let mut message = Message::assistant(&words);
@@ -246,7 +246,7 @@ impl Dialogue {
 
     /// Tells the model why its latest reply was rejected.
     pub(super) fn correct(&mut self, rejection: &Rejection) {
-        let Self { said, ledger, .. } = self;
+        let Self { said, ledger, catalog, .. } = self;
         let Latest { message, slots, faults } = said.latest.take().unwrap_or_else(|| Latest {
             message: Message::assistant("(a reply that could not be used)"),
             slots: None,
@@ -284,7 +284,11 @@ impl Dialogue {
         for CallSlot { entry, .. } in &ledger.slots {
             said.asked.note(entry.tool, &entry.faults);
         }
-        if asks_for_all { ledger.give_up() } else { record_faults(&mut ledger.slots) }
+        if asks_for_all {
+            ledger.give_up(catalog)
+        } else {
+            record_faults(&mut ledger.slots, catalog)
+        }
     }
 }
 

@@ -30,7 +30,7 @@ impl Ledger {
     pub(super) fn take(&mut self, calls: &[Entry], catalog: &Catalog) -> Option<Vec<usize>> {
         // With no good call at stake, words alone can only withdraw the faulty ones.
         if calls.is_empty() && !self.slots.iter().any(|slot| slot.entry.is_good()) {
-            self.give_up();
+            self.give_up(catalog);
         }
         if self.slots.is_empty() {
             for call in calls {
@@ -105,20 +105,20 @@ impl Ledger {
     }
 
     /// Keeps no call, so that the next reply is taken as it is.
-    pub(super) fn give_up(&mut self) {
+    pub(super) fn give_up(&mut self, catalog: &Catalog) {
         if !self.slots.is_empty() {
-            record_faults(&mut self.slots);
+            record_faults(&mut self.slots, catalog);
             self.given_up.push(std::mem::take(&mut self.slots));
         }
     }
 
     /// Notes the calls of a reply that could not be used.
-    pub(super) fn pass_over(&mut self, calls: Vec<Entry>) {
+    pub(super) fn pass_over(&mut self, calls: Vec<Entry>, catalog: &Catalog) {
         let mut slots = Vec::new();
         for call in calls {
             slots.push(CallSlot::new(call));
         }
-        record_faults(&mut slots);
+        record_faults(&mut slots, catalog);
         self.unused.push(slots);
     }
 
@@ -151,8 +151,8 @@ impl Ledger {
 }
 
 /// Records the faults of each call, so that its fix can be checked against them.
-pub(super) fn record_faults(slots: &mut [CallSlot]) {
+pub(super) fn record_faults(slots: &mut [CallSlot], catalog: &Catalog) {
     for slot in slots {
-        slot.record_faults();
+        slot.record_faults(catalog);
     }
 }

@@ -31,11 +31,15 @@ impl CallSlot {
     }
 
     /// Records what passed and what failed in its call, now that all its faults are known.
-    pub(super) fn record_faults(&mut self) {
+    pub(super) fn record_faults(&mut self, catalog: &Catalog) {
         self.shortfalls.append(&mut Shortfall::all_in(&self.entry));
         if let Some(rejected) = self.rejected() {
             self.earlier.note(&rejected);
-            self.guard.note(&rejected);
+            let graph = match self.entry.tool {
+                Some(tool) => &catalog.tool(tool).arguments.0,
+                None => catalog.options.graph(),
+            };
+            self.guard.note(&rejected, graph);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::node::{Kind, Node};
 use crate::base::path::{Segment, is_short_for, push_index, push_key, split_first};
+use crate::schema::TypeGraph;
 
 /// The child index at each level, from the root down.
 pub(crate) type Path = Vec<usize>;
@@ -48,6 +49,15 @@ impl Node {
     pub(crate) fn get(&self, words: &str) -> Option<&Self> {
         let (path, rest) = self.locate(words);
         rest.is_empty().then(|| self.at(&path))
+    }
+
+    /// The key of this object that a path's `step` stands for, which cuts a long key short.
+    pub(crate) fn declared_key(&self, step: &str, graph: &TypeGraph) -> String {
+        let fields = self.ty.map_or(&[][..], |ty| graph[ty].fields());
+        match fields.iter().find(|field| is_short_for(step, &field.name)) {
+            Some(field) => field.name.clone(),
+            None => step.to_owned(),
+        }
     }
 
     /// Whether the value at `path` is the quote of a [`Cited`](crate::Cited).

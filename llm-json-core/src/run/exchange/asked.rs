@@ -216,6 +216,9 @@ fn read_parts(
     if whole.as_ref().is_some_and(|root| reader.earlier.is_held_by(root)) {
         return PartsReply::Whole;
     }
+    if let Some(parts) = asked.read_in_place(reply, attempt) {
+        return merge(asked, parts, None);
+    }
     for (index, form) in forms().enumerate() {
         // The first was read above.
         if index > 0
@@ -229,9 +232,6 @@ fn read_parts(
         if let Some((part, is_faulty)) = form.read_only_part(reply, attempt) {
             return merge(form, part, is_faulty.then_some(rejection));
         }
-    }
-    if let Some(parts) = asked.read_beside_siblings(reply, attempt) {
-        return merge(asked, parts, None);
     }
     // It is a whole that has lost something, and the model should hear what.
     if whole.is_some() { PartsReply::Whole } else { PartsReply::Unusable(rejection) }

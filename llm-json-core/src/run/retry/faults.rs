@@ -8,6 +8,7 @@ use crate::base::suspect::{self, Sign, Suspicion};
 use crate::base::table::HashSet;
 use crate::base::text::is_filler;
 use crate::read::answer::{Kind, Node, Path};
+use crate::schema::TypeGraph;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Fault {
@@ -21,6 +22,7 @@ pub(super) enum Fault {
     NotInSource,
     OutOfRange,
     TooLong,
+    TooShort,
     /// A scalar broke any other rule.
     BrokenRule,
     /// A list or object is of the wrong kind, or fits several variants, so its own values were not judged.
@@ -42,7 +44,7 @@ pub(super) struct Faults {
 }
 
 impl Faults {
-    pub(super) fn of(rejected: &Rejected) -> Self {
+    pub(super) fn of(rejected: &Rejected, graph: &TypeGraph) -> Self {
         let mut warnings = Vec::new();
         let mut found = Vec::new();
         for issue in &rejected.issues {
@@ -51,7 +53,7 @@ impl Faults {
             {
                 warnings.push(issue.clone());
             }
-            if let Some(fault) = classify(issue, rejected) {
+            if let Some(fault) = classify(issue, rejected, graph) {
                 found.push(fault);
             }
         }
@@ -155,7 +157,7 @@ impl Faults {
     }
 
     /// The answer with null in place of each scalar that is at fault, and at each of `absent`.
-    pub(super) fn sound_part(&self, absent: &[String]) -> Node {
+    pub(super) fn sound_part(&self, absent: &[String], graph: &TypeGraph) -> Node {
         let mut root = self.root.clone();
         for (path, _) in &self.by_path {
             if !self.root.at(path).is_container() {
@@ -171,6 +173,7 @@ impl Faults {
             match split_first(rest) {
                 None => root.replace(&path, Node::default()),
                 Some((Segment::Key(key), "")) if root.at(&path).kind == Kind::Object => {
+                    let key = root.at(&path).declared_key(&key, graph);
                     root.append(&path, Node::default().keyed(&key));
                 }
                 Some(_) => {}
@@ -193,7 +196,7 @@ fn find_nulls(node: &Node, path: &mut Path, found: &mut Vec<(Path, Fault)>) {
 }
 
 /// The fault that `issue` stands for, and its place in the answer.
-fn classify(issue: &Issue, rejected: &Rejected) -> Option<(Path, Fault)> {
+fn classify(issue: &Issue, rejected: &Rejected, graph: &TypeGraph) -> Option<(Path, Fault)> {
     let root = &rejected.root;
     let (path, rest) = root.locate(issue.path());
     let node = root.at(&path);
@@ -207,7 +210,9 @@ fn classify(issue: &Issue, rejected: &Rejected) -> Option<(Path, Fault)> {
         // A reply that stops early lacks keys that it would have come to.
         let is_left_out = issue.code() == Code::MissingKey && rejected.is_whole();
         return match (step, after) {
-            (Segment::Key(key), "") if is_left_out => Some((path, Fault::MissingKey(key.into()))),
+            (Segment::Key(key), "") if is_left_out => {
+                Some((path, Fault::MissingKey(node.declared_key(&key, graph))))
+            }
             _ => None,
         };
     }
@@ -236,6 +241,7 @@ fn classify(issue: &Issue, rejected: &Rejected) -> Option<(Path, Fault)> {
         Code::NotInSource => Fault::NotInSource,
         Code::OutOfRange => Fault::OutOfRange,
         Code::TooLong => Fault::TooLong,
+        Code::TooShort => Fault::TooShort,
         _ => Fault::BrokenRule,
     };
     Some((path, fault))

@@ -128,8 +128,8 @@ impl Guard {
     }
 
     /// Notes the faults of `rejected`.
-    pub(crate) fn note(&mut self, rejected: &Rejected) {
-        self.answers.push(Faults::of(rejected));
+    pub(crate) fn note(&mut self, rejected: &Rejected, graph: &TypeGraph) {
+        self.answers.push(Faults::of(rejected, graph));
     }
 
     /// What speaks against `later`, which is a whole answer.
@@ -183,10 +183,10 @@ impl Guard {
             self.damaged.push(Written::of(rejection.reply()));
         }
         if let Some(said) = no_answer(rejection, rejected, graph) {
-            return self.review_no_answer(said);
+            return self.review_no_answer(said, graph);
         }
         let Some(rejected) = rejected else { return Verdict::AskAgain };
-        let mut faults = Faults::of(rejected);
+        let mut faults = Faults::of(rejected, graph);
         let verdict = self.verdict_on(rejected, &faults, given, graph);
         if rejection.reply().trim_end().ends_with("null") {
             faults.add_final_null(rejected);
@@ -200,9 +200,9 @@ impl Guard {
         verdict
     }
 
-    fn review_no_answer(&mut self, said: NoAnswer) -> Verdict {
+    fn review_no_answer(&mut self, said: NoAnswer, graph: &TypeGraph) -> Verdict {
         if let Some((faults, paths)) = self.open_gaps() {
-            return Verdict::Absent(self.absence(faults, paths));
+            return Verdict::Absent(self.absence(faults, paths, graph));
         }
         // After a try at an answer, words only fail to mend it.
         if said == NoAnswer::InWords && self.answers.len() > self.inherited {
@@ -220,7 +220,7 @@ impl Guard {
 
     /// What follows from `rejected`, which has not been noted yet.
     pub(crate) fn verdict(&self, rejected: &Rejected, given: &Given, graph: &TypeGraph) -> Verdict {
-        self.verdict_on(rejected, &Faults::of(rejected), given, graph)
+        self.verdict_on(rejected, &Faults::of(rejected, graph), given, graph)
     }
 
     fn verdict_on(
@@ -249,20 +249,21 @@ impl Guard {
         if was_asked && !objections.absent.is_empty() {
             objections.absent.extend(paths);
             objections.drop_repeats();
-            Verdict::Absent(self.absence(faults, objections.absent))
+            Verdict::Absent(self.absence(faults, objections.absent, graph))
         } else if let Some(path) = objections.task_breaks_bound {
             Verdict::TaskBreaksBound(path)
         } else if paths.is_empty() {
             Verdict::AskAgain
         } else {
-            Verdict::SeemsAbsent(self.absence(faults, paths))
+            Verdict::SeemsAbsent(self.absence(faults, paths, graph))
         }
     }
 
     /// The rest is taken from the fullest answer, since a retry may send only a part.
-    fn absence(&self, latest: &Faults, paths: Vec<String>) -> Absence {
+    fn absence(&self, latest: &Faults, paths: Vec<String>, graph: &TypeGraph) -> Absence {
         let answers = self.answers[self.inherited..].iter().chain([latest]);
-        let fullest = answers.map(|answer| answer.sound_part(&paths)).max_by_key(Node::values);
+        let fullest =
+            answers.map(|answer| answer.sound_part(&paths, graph)).max_by_key(Node::values);
         Absence::new(paths, fullest.unwrap_or_default().to_value())
     }
 }

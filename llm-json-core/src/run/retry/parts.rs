@@ -1,6 +1,7 @@
 //! The faulty parts of an answer: asking for them alone, and merging the reply in.
 
 mod among_others;
+mod in_place;
 mod lead_in;
 #[cfg(feature = "sources")]
 mod passage;
@@ -53,9 +54,10 @@ impl Targets {
         let graph = whole.graph();
         let size = root.size();
         let places = places_of(rejected, |issue| Place::of(issue, root, size, graph))?;
+        let stem = stem_of_keys(graph);
         let mut asked = Vec::new();
         for (index, place) in places.iter().enumerate() {
-            let mut part = place.shown(numbered_key(index), issues, root);
+            let mut part = place.shown(numbered_key(&stem, index), issues, root);
             // Only a check or the source can mean that an item should not be there at all.
             let may_go = |issue: &Issue| matches!(issue.code(), Code::Check | Code::NotInSource);
             part.is_removable = place.is_in_list(root)
@@ -74,13 +76,15 @@ impl Targets {
             return None;
         }
         let places = places_of(rejected, |issue| Place::of_field(issue, root, graph))?;
+        let stem = stem_of_keys(graph);
         let mut asked = Vec::new();
         for (index, place) in places.iter().enumerate() {
             // A small model knows what to look for only by the field's own name.
             let name = place.name(root);
             let is_shared = places.iter().filter(|other| other.name(root) == name).count() > 1;
             let is_taken = place.depth() > 1 && graph.declares(ROOT, name);
-            let key = if is_shared || is_taken { numbered_key(index) } else { name.to_owned() };
+            let key =
+                if is_shared || is_taken { numbered_key(&stem, index) } else { name.to_owned() };
             let mut part = place.afresh(key, issues, root, &places)?;
             part.has_unshown_rule = graph.any_branch(place.ty, &has_remote_rule);
             asked.push(part);
@@ -301,8 +305,25 @@ impl Options {
     }
 }
 
-fn numbered_key(index: usize) -> String {
-    format!("part_{}", index + 1)
+fn numbered_key(stem: &str, index: usize) -> String {
+    format!("{stem}{}", index + 1)
+}
+
+/// How numbered keys begin. A model would take one that the schema has too for that field.
+fn stem_of_keys(graph: &TypeGraph) -> String {
+    let is_taken = |stem: &str| {
+        let is_numbered = |field: &Field| {
+            field.name.strip_prefix(stem).is_some_and(|rest| rest.parse::<usize>().is_ok())
+        };
+        graph.has_type(|ty| ty.fields().iter().any(is_numbered))
+    };
+    let mut stem = "part_".to_owned();
+    let mut repeats = 0;
+    while is_taken(&stem) {
+        repeats += 1;
+        stem = "fix_".repeat(repeats);
+    }
+    stem
 }
 
 /// The places that hold all of `rejected`'s issues, unless one of those has none.

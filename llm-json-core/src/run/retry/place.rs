@@ -82,11 +82,12 @@ impl Place {
         (!place.holder(root).0.is_cited() && !may_go).then_some(place)
     }
 
-    fn of_missing_key(holder: Path, key: &str, root: &Node, graph: &TypeGraph) -> Option<Self> {
-        let ty = graph[root.at(&holder).ty?].object()?.field(key)?.ty;
+    fn of_missing_key(holder: Path, step: &str, root: &Node, graph: &TypeGraph) -> Option<Self> {
+        let key = root.at(&holder).declared_key(step, graph);
+        let ty = graph[root.at(&holder).ty?].object()?.field(&key)?.ty;
         let mut words = root.spell(&holder);
-        push_key(&mut words, key);
-        Some(Self { path: holder, missing: Some(key.to_owned()), words, ty })
+        push_key(&mut words, &key);
+        Some(Self { path: holder, missing: Some(key), words, ty })
     }
 
     /// How many steps it lies from the root.

@@ -1,7 +1,7 @@
 //! Paths in a salvaged value, as paths in the reply that it came from.
 
 use crate::base::outcome::{Issue, Repair, RepairKind};
-use crate::base::path::{Segment, push_index, push_key, split_first};
+use crate::base::path::{Segment, push_index, split_first};
 
 /// `issue`, with the indices that the model wrote. With `"x"` dropped from `["x", 1, 99]`, a check
 /// finds 99 at `[1]`, and the model knows it as `[2]`.
@@ -14,7 +14,7 @@ pub(crate) fn as_written(issue: Issue, repairs: &[Repair]) -> Issue {
     let mut rest = issue.path();
     while let Some((segment, after)) = split_first(rest) {
         match segment {
-            Segment::Key(key) => push_key(&mut written, &key),
+            Segment::Key(_) => written += &rest[..rest.len() - after.len()],
             Segment::Index(mut index) => {
                 // Items are dropped in order, so each gap at or before this one moves it on.
                 for repair in repairs {

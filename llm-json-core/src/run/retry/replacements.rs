@@ -211,7 +211,7 @@ impl<'a, 'o> Walk<'a, 'o> {
         if old == new {
             return;
         }
-        if self.is_emptied_or_cut_short(old, new) {
+        if self.is_resized_to_fit(old, new) {
             return self.doubt_change(old);
         }
         if self.is_given() && !may_be_stated_limit {
@@ -228,15 +228,15 @@ impl<'a, 'o> Walk<'a, 'o> {
         }
     }
 
-    /// The start of a text that the task gives is given too, so finding it there shows nothing.
-    fn is_emptied_or_cut_short(&self, old: &Node, new: &Node) -> bool {
+    /// A part of a text that the task gives is given too, and so is that text with the words beside it.
+    /// Finding either there shows nothing.
+    fn is_resized_to_fit(&self, old: &Node, new: &Node) -> bool {
         if new.kind != Kind::Text {
             return false;
         }
-        let start = new.text.trim();
-        let was_too_long = self.faults.at(&self.old_path).contains(&Fault::TooLong);
-        let is_cut = was_too_long && old.text.trim() != start && old.text.trim().starts_with(start);
-        start.is_empty() || is_cut && self.was_given()
+        let faults = self.faults.at(&self.old_path);
+        let broke_length = faults.contains(&Fault::TooLong) || faults.contains(&Fault::TooShort);
+        new.text.trim().is_empty() || broke_length && is_cut_or_padded(old, new) && self.was_given()
     }
 
     /// Whether `new`, which cannot be sought, replaces an answer that its type has no room for, such as
@@ -248,9 +248,11 @@ impl<'a, 'o> Walk<'a, 'o> {
             return old.ty.is_none() && !self.respells(old, new) || is_cut_or_padded(old, new);
         }
         let given = self.later.given;
-        // A source may give the old one in other words, as `£` does GBP.
-        let is_unconfirmed =
-            || (given.has_source() || given.has_text(&old.text)) && !given.has_text(&new.text);
+        // A source may give the old one in other words, as `£` does GBP. A task's own text may list
+        // the choices, so it confirms none.
+        let is_unconfirmed = || {
+            if given.has_source() { !given.has_text(&new.text) } else { given.has_text(&old.text) }
+        };
         !self.respells(old, new)
             && (new.kind == Kind::Bool || has_negation(&old.text) || is_unconfirmed())
     }

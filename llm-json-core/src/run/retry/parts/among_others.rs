@@ -2,8 +2,7 @@
 
 use super::{Merged, Targets};
 use crate::base::outcome::{Code, Doubt, Issue, Reason};
-use crate::base::path::{Segment, split_first};
-use crate::base::reply::View;
+use crate::base::path::strip_key;
 use crate::model::prompt::AskedPart;
 use crate::read::answer::{Kind, Node};
 use crate::run::retry::Rejected;
@@ -85,9 +84,9 @@ impl Targets {
         if !has_lead_in && (issues.is_empty() || self.hold_any(issues)) {
             return false;
         }
-        let is_harmless = |issue: &Issue| match split_first(issue.path()) {
-            Some((Segment::Key(key), "")) if self.keys.iter().any(|own| *own == key) => true,
-            _ => matches!(issue.code(), Code::MissingKey | Code::Format),
+        let is_harmless = |issue: &Issue| {
+            matches!(issue.code(), Code::MissingKey | Code::Format)
+                || self.keys.iter().any(|key| strip_key(issue.path(), key) == Some(""))
         };
         let is_answered =
             |part: &AskedPart| part.is_top_level() && root.member(&part.key).is_some();
@@ -105,30 +104,5 @@ impl Targets {
                 new.kind == Kind::Text && earlier.find_text(&new.text).is_found()
             })
         })
-    }
-
-    /// The fields that were asked for, from a reply that repeats others of the inner object that holds
-    /// them. It must have changed none of those, or it may be about another object.
-    pub(crate) fn read_beside_siblings(&self, reply: View<'_>, attempt: usize) -> Option<Merged> {
-        let answer = &self.passed.root;
-        let (holder, _) = self.places.first()?.holder(answer);
-        if std::ptr::eq(holder, answer) {
-            return None;
-        }
-        for (place, part) in std::iter::zip(&self.places, &self.asked) {
-            if !std::ptr::eq(place.holder(answer).0, holder) || place.name(answer) != part.key {
-                return None;
-            }
-        }
-        let options = self.whole.rooted_at(holder.ty?);
-        let draft = Rejected::in_reply(&options, reply, attempt)?.if_whole_and_sound()?;
-        let Rejected { root, issues, repairs, .. } = draft;
-        let is_unchanged = |member: &Node| {
-            self.is_asked(&member.key) || holder.member(&member.key) == Some(member)
-        };
-        let is_usable = issues.iter().all(|issue| issue.code() == Code::MissingKey)
-            && self.asked.iter().all(|part| root.member(&part.key).is_some())
-            && root.children.iter().all(is_unchanged);
-        is_usable.then_some(Merged { root, repairs })
     }
 }
