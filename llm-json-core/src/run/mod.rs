@@ -19,7 +19,7 @@
 //! | the first reply | the new value has a doubt if |
 //! | --- | --- |
 //! | has a score out of range, or a text that is too long | it is the bound, a part of the old value, padding, or replaces a value that was given |
-//! | has a wrong choice | a source lacks the new word, a task with no source has the old one, or the old one was a denial such as `"not stated here"` |
+//! | has a wrong choice | the task has the old word, a source lacks the new one, or the old one was a denial such as `"not stated here"` |
 //! | breaks another rule, is malformed, or fits several variants | the old reply did not have it, since `"see above"`, `-1` or `"total": }` may mean that there is none |
 //! | has no answer, and the task has no source | always |
 //!

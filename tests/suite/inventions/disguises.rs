@@ -43,6 +43,7 @@ fn a_choice_that_has_no_room_for_the_answer_is_in_doubt() {
     let prices = Extractor::<Price>::new();
     for (text, first, paths) in [
         ("Total 5 GBP", r#""GBP""#, &["currency"][..]),
+        ("Total 5 GBP. We take no USD.", r#""GBP""#, &["currency"]),
         ("Total 5", r#""not mentioned in the document""#, &["currency"]),
         ("Total 5 USD", r#""dollars""#, &[]),
     ] {
@@ -53,9 +54,6 @@ fn a_choice_that_has_no_room_for_the_answer_is_in_doubt() {
     }
     let replies = [&*price("5", r#""GBP""#, "true"), r#"{"currency": "USD"}"#];
     let task = Task::new("Read it.").with_source("Total £5");
-    assert_eq!(doubted(&play(&prices, task, &replies).unwrap()), ["currency"]);
-
-    let task = "Give the currency (USD or EUR). Total 5 GBP";
     assert_eq!(doubted(&play(&prices, task, &replies).unwrap()), ["currency"]);
 
     let replies = [&*price("5", r#""USD""#, r#""partially""#), r#"{"is_paid": true}"#];

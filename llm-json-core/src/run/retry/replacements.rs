@@ -248,11 +248,10 @@ impl<'a, 'o> Walk<'a, 'o> {
             return old.ty.is_none() && !self.respells(old, new) || is_cut_or_padded(old, new);
         }
         let given = self.later.given;
-        // A source may give the old one in other words, as `£` does GBP. A task's own text may list
-        // the choices, so it confirms none.
-        let is_unconfirmed = || {
-            if given.has_source() { !given.has_text(&new.text) } else { given.has_text(&old.text) }
-        };
+        // A task may name the new one only to list it. A source may give the old one in other words,
+        // as `£` does GBP.
+        let is_unconfirmed =
+            || given.has_text(&old.text) || given.has_source() && !given.has_text(&new.text);
         !self.respells(old, new)
             && (new.kind == Kind::Bool || has_negation(&old.text) || is_unconfirmed())
     }
