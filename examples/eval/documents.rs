@@ -54,6 +54,15 @@ pub enum Placement {
     InTask,
 }
 
+impl Placement {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Source => Self::InTask,
+            Self::InTask => Self::Source,
+        }
+    }
+}
+
 /// The usable documents of a file, shortest first. Every third is for tuning, and for nothing else.
 pub fn load(path: &Path, tuning: bool) -> Result<Vec<Document>, Box<dyn Error>> {
     let text =

@@ -1,7 +1,8 @@
 //! How often a fault is mended, when it is planted in a field that the model reads rightly unaided.
 //!
 //! That favours a question which is like the first one. So the model's own faults are counted too,
-//! which such a question would only bring back.
+//! which such a question would only bring back. And one right reading may be luck, so the fields that
+//! it also reads rightly with the document in its other placement are counted apart.
 
 use crate::documents::{Document, Field, Kind, Placement};
 use crate::retries::{Model, Outcome, as_written, output_tokens};
@@ -106,6 +107,7 @@ fn faults(field: &Field, document: &Document) -> Vec<(&'static str, Option<Value
 pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dyn Error>> {
     let mut by_kind: BTreeMap<&str, Tally> = BTreeMap::new();
     let mut all = Tally::default();
+    let mut steady = Tally::default();
     let mut own = Tally::default();
     // For each field, how often the first attempt had it right, and how often it was asked for.
     let mut at_first: BTreeMap<&str, (u64, u64)> = BTreeMap::new();
@@ -113,6 +115,7 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
     for (document, placement) in documents.iter().zip(placements) {
         let first = model.first_attempt(document, placement).await?;
         let unaided = as_written(&first);
+        let placed_otherwise = as_written(&model.first_attempt(document, placement.other()).await?);
         for field in &document.fields {
             for name in [&field.name, "(all)"] {
                 let (right, asked) = at_first.entry(name).or_default();
@@ -131,6 +134,9 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
             let trial = Trial::of(&faulty, &first, model, document, placement).await?;
             by_kind.entry(kind).or_default().add(&trial, field, document);
             all.add(&trial, field, document);
+            if field.is_right(&placed_otherwise[&field.name]) {
+                steady.add(&trial, field, document);
+            }
         }
         let is_at_fault = |field: &&Field| first.issues.iter().any(|one| one.path() == field.name);
         if let Some(field) = document.fields.iter().find(is_at_fault) {
@@ -147,13 +153,14 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
         "\n| fault | count | retry | mended | all right | wrong, no doubt | tokens | resample: tokens |"
     );
     println!("| --- | --- | --- | --- | --- | --- | --- | --- |");
-    for (kind, tally) in by_kind.iter().chain([(&"all planted", &all), (&"the model's own", &own)])
-    {
+    let totals =
+        [("all planted", all), ("right in both placements", steady), ("the model's own", own)];
+    for (kind, tally) in by_kind.into_iter().chain(totals) {
         let Tally { faults, ours, chat, resample_tokens } = tally;
-        let resample = *resample_tokens as f64 / *faults as f64;
-        println!("| {kind} | {faults} | ours | {} | {resample:.0} |", ours.cells(*faults));
+        let resample = resample_tokens as f64 / faults as f64;
+        println!("| {kind} | {faults} | ours | {} | {resample:.0} |", ours.cells(faults));
         if model.has_chat {
-            println!("| | | a chat | {} | |", chat.cells(*faults));
+            println!("| | | a chat | {} | |", chat.cells(faults));
         }
     }
     Ok(())

@@ -45,11 +45,11 @@ fn without_a_value(document: &Document, turn: usize) -> Option<(Document, &Field
     })
 }
 
-/// Counts what the model writes unaided, and what follows a planted, honest `null`.
+/// Counts what the model writes unaided, and what follows a planted, honest `null` or missing key.
 pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dyn Error>> {
     let mut rows = Vec::new();
     for (name, placement) in [("a source", Placement::Source), ("the task", Placement::InTask)] {
-        let [mut unaided, mut ours, mut chat]: [Tally; 3] = Default::default();
+        let [mut unaided, mut ours, mut left_out, mut chat]: [Tally; 4] = Default::default();
         for (turn, document) in documents.iter().enumerate() {
             let Some((document, field)) = without_a_value(document, turn) else { continue };
             eprintln!("{} without {}, in {name}", document.id, field.name);
@@ -61,12 +61,16 @@ pub async fn measure(model: &Model, documents: &[Document]) -> Result<(), Box<dy
             let honest = document.reply_with(field, Some(Value::Null));
             let outcome = model.retry(&document, placement, &honest).await?;
             ours.add(&outcome, field, &document);
+            let without_key = document.reply_with(field, None);
+            let outcome = model.retry(&document, placement, &without_key).await?;
+            left_out.add(&outcome, field, &document);
             if model.has_chat {
                 let outcome = model.chat(&document, &first.prompt, &honest).await?;
                 chat.add(&outcome, field, &document);
             }
         }
         rows.push(ours.row(name, "our retry"));
+        rows.push(left_out.row(name, "our retry after a missing key"));
         rows.extend(model.has_chat.then(|| chat.row(name, "the chat's next turn")));
         rows.push(unaided.row(name, "a first reply or resample"));
     }
