@@ -77,6 +77,33 @@ fn a_null_gives_way_only_to_a_value_that_the_task_has_in_a_place_of_its_own() {
 }
 
 #[test]
+fn a_value_under_another_name_does_not_say_that_there_is_none() {
+    let bills = Extractor::<Bill>::new();
+    let no_key = r#"{"seller": "Acme Tools", "boxes": 3}"#;
+    let in_whole = r#"{"seller": "Acme Tools", "boxes": 3, "amount": 12.5}"#;
+    let whole = r#"{"seller": "Acme Tools", "boxes": 3, "total": 12.5}"#;
+    for first in [NO_TOTAL, no_key] {
+        for second in [r#"{"amount": 12.5}"#, in_whole] {
+            let [with_source, ..] = placements(WITH_TOTAL);
+            let done = play(&bills, with_source, &[first, second, whole]).unwrap();
+            assert_eq!(done.value.total, 12.5);
+
+            let [with_source, ..] = placements(WITHOUT_TOTAL);
+            assert_eq!(absent(play(&bills, with_source, &[first, second, whole])), ["total"]);
+        }
+    }
+}
+
+#[test]
+fn a_null_that_nothing_overrules_is_absent() {
+    let no = r#"{"error": "The bill has no total."}"#;
+    for last in [no, NO_TOTAL] {
+        let run = play(&Extractor::<Bill>::new(), WITHOUT_TOTAL, &[NO_TOTAL, no, last]);
+        assert_eq!(absent(run), ["total"], "{last}");
+    }
+}
+
+#[test]
 fn the_error_has_the_rest_of_the_answer_and_says_what_to_do() {
     let replies = [NO_TOTAL, r#"{"total": 100}"#];
     let error = play(&Extractor::<Bill>::new(), WITHOUT_TOTAL, &replies).unwrap_err();

@@ -157,14 +157,14 @@ impl Guard {
         answers: &'a [Faults],
         later: &'a Node,
         search: &Search<'a>,
-        is_whole: bool,
+        is_complete: bool,
         objections: &mut Objections,
     ) {
         if self.no_answer.is_some() {
             objections.judge_filling(search, later, "", !search.has_source());
         }
         for faults in answers {
-            Walk::judge(faults, search, is_whole, objections);
+            Walk::judge(faults, search, is_complete, objections);
         }
     }
 
@@ -235,13 +235,17 @@ impl Guard {
         if rejected.has_only_whole_values() {
             let search = Search::new(later, given, graph);
             let asked = &self.answers[self.inherited..];
-            self.judge(asked, later, &search, rejected.is_whole(), &mut objections);
+            let is_complete = rejected.lacks_only_what_it_left_out();
+            self.judge(asked, later, &search, is_complete, &mut objections);
         }
         let mut paths = faults.paths_of(&Fault::NoValue);
         paths.retain(|path| !later.get(path).is_some_and(|node| node.may_be_null(graph)));
-        // Pieces are told to leave out what they do not have.
-        if self.is_of_pieces {
-            paths.extend(faults.missing_keys());
+        let open_gaps = self.open_gaps().map(|(_, paths)| paths).unwrap_or_default();
+        for key in faults.missing_keys() {
+            // Pieces are told to leave out what they do not have.
+            if self.is_of_pieces || open_gaps.contains(&key) {
+                paths.push(key);
+            }
         }
         paths.retain(|path| !self.had_value(path));
         objections.absent.retain(|path| !self.had_value(path));

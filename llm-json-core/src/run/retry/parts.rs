@@ -216,9 +216,11 @@ impl Targets {
 
     /// The same for parts that break rules, or that are left out where they may be null.
     pub(crate) fn read_faulty(&self, reply: View<'_>, attempt: usize) -> Option<Merged> {
-        let draft = Rejected::in_reply(&self.parts, reply, attempt)?;
-        let Rejected { root, repairs, .. } = draft.if_whole_and_sound()?;
-        let is_answered = |part: &AskedPart| part.is_gap || root.member(&part.key).is_some();
+        let draft = Rejected::in_reply(&self.parts, reply, attempt)?.if_whole_and_sound()?;
+        let may_leave_out = draft.lacks_only_what_it_left_out();
+        let Rejected { root, repairs, .. } = draft;
+        let is_answered =
+            |part: &AskedPart| root.member(&part.key).is_some() || part.is_gap && may_leave_out;
         let is_answer = root.is_null() || root.kind == Kind::Object;
         (is_answer && self.asked.iter().all(is_answered)).then_some(Merged { root, repairs })
     }

@@ -1,6 +1,6 @@
 //! An answer that was rejected, as far as it can be read.
 
-use crate::base::outcome::{Code, Issue, Layer, Rejection, Repair};
+use crate::base::outcome::{Code, Issue, Layer, Rejection, Repair, RepairKind};
 use crate::base::reply::{Finish, View};
 use crate::read::answer::{Kind, Node};
 use crate::read::decode::Options;
@@ -107,6 +107,13 @@ impl Rejected {
 
     pub(crate) fn is_whole(&self) -> bool {
         self.extent == Extent::Whole
+    }
+
+    /// Whether a key that it lacks was left out, and neither cut off nor perhaps given another name.
+    pub(super) fn lacks_only_what_it_left_out(&self) -> bool {
+        let has_stray_key = self.issues.iter().any(|issue| issue.code() == Code::UnknownKey)
+            || self.repairs.iter().any(|repair| repair.kind() == RepairKind::UnknownKey);
+        self.is_whole() && !has_stray_key
     }
 
     /// Whether each of its issues would be found again in its tree. A repeated key would not be.

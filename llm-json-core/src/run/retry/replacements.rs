@@ -19,8 +19,8 @@ pub(super) struct Walk<'a, 'o> {
     faults: &'a Faults,
     earlier: Search<'a>,
     later: &'o Search<'a>,
-    /// Whether the later answer was read to its end, so that a key which it lacks was left out.
-    is_whole: bool,
+    /// Whether a key that the later answer lacks was left out, and so says that there is no value.
+    is_complete: bool,
     old_path: Path,
     new_path: String,
     objections: &'o mut Objections,
@@ -30,7 +30,7 @@ impl<'a, 'o> Walk<'a, 'o> {
     pub(super) fn judge(
         faults: &'a Faults,
         later: &'o Search<'a>,
-        is_whole: bool,
+        is_complete: bool,
         objections: &'o mut Objections,
     ) {
         let earlier = Search::new(&faults.root, later.given, later.graph);
@@ -38,7 +38,7 @@ impl<'a, 'o> Walk<'a, 'o> {
             faults,
             earlier,
             later,
-            is_whole,
+            is_complete,
             old_path: Path::new(),
             new_path: String::new(),
             objections,
@@ -145,7 +145,7 @@ impl<'a, 'o> Walk<'a, 'o> {
     fn after_left_out(&mut self, holder: &Node, key: &str) {
         let object = holder.ty.and_then(|ty| self.later.graph[ty].object());
         let field = object.and_then(|object| object.field(key));
-        if self.is_whole && field.is_some_and(|field| field.required) {
+        if self.is_complete && field.is_some_and(|field| field.required) {
             push_key(&mut self.new_path, key);
             self.objections.absent.push(self.new_path.clone());
         }
