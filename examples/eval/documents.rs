@@ -1,6 +1,6 @@
 //! Real receipts and product titles, as tasks with known answers.
 //!
-//! A file has one document a line: `{"id", "gold", "source"}`. `docs/retries.md` names the data sets.
+//! A file has one document a line: `{"id", "gold", "source"}`. `benches/README.md` names the data sets.
 
 use chrono::NaiveDate;
 use llm_json_core::{Schema, Task};
