@@ -185,12 +185,13 @@ fn a_value_of_the_wrong_type_is_shown_and_a_filler_is_not() {
 fn a_field_is_asked_for_and_read_in_the_same_way_whatever_its_key() {
     let retry = |key: &str| {
         let text = json!({"type": "string"});
-        let form = object(json!({"a": text, key: {"type": "number"}, "z": text}));
-        let first = json!({"a": "Acme Tools", key: null, "z": "Thank you"}).to_string();
-        let second = json!({"a": "Acme", key: 12.5}).to_string();
+        // These keys come first and last whether or not serde_json sorts them.
+        let form = object(json!({"A": text, key: {"type": "number"}, "z": text}));
+        let first = json!({"A": "Acme Tools", key: null, "z": "Thank you"}).to_string();
+        let second = json!({"A": "Acme", key: 12.5}).to_string();
         let extractor = Extractor::from_schema(schema(&form));
         let done = play(&extractor, "Acme Tools 12.50 Thank you", &[&first, &second]).unwrap();
-        assert_eq!(done.value, json!({"a": "Acme Tools", key: 12.5, "z": "Thank you"}));
+        assert_eq!(done.value, json!({"A": "Acme Tools", key: 12.5, "z": "Thank you"}));
         done.attempts[1].prompt.replace(key, "total")
     };
     for key in ["Net total", "net.total", "total[0]", "total (€)", LONG_KEY] {
