@@ -7,7 +7,8 @@
 //! A faulty field is asked for without its old value, unless that was of the wrong type. In an answer of under 512 bytes,
 //! a free text is asked for after the texts that come before it, since where it begins depends on those. They *lead in* only if
 //! the task gives them, they take at most 128 bytes, and no schema is sent natively. A field for which the model wrote
-//! `null` or a filler is asked for alone, with `null` offered in its format.
+//! `null` or a filler is asked for alone, with `null` offered in its format. A reply that leaves that key out says that there
+//! is no value, unless it has an unknown key, which may hold the value. Then the model is asked again.
 //!
 //! # When a retry's value gets a doubt
 //!
